@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 
 use clap::{Arg, Command};
 
-use crate::names;
+use crate::core::names;
 
 /// The words that follow a program's name.
 #[derive(Debug, Default, PartialEq, Eq)]

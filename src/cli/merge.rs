@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use super::{Status, warn};
-use crate::error::Result;
-use crate::format::text::Output;
-use crate::names;
-use crate::ops::hash::merge::{Shortfall, merge};
+use crate::core::error::Result;
+use crate::core::names;
+use crate::core::text::Output;
+use crate::jobs::hash::merge::{Shortfall, merge};
 
 /// Join the shares of `--shard` into one manifest
 #[derive(Debug, clap::Args)]

@@ -2,10 +2,10 @@
 
 mod bench;
 mod compare;
-mod family;
 mod fixity;
 mod generate;
 mod getopt;
+mod hashdeep;
 mod image;
 mod merge;
 mod progress;
@@ -22,10 +22,10 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand as _};
 
-use crate::error::{Error, Result};
-use crate::format::text::{Output, screen};
-use family::Personality;
+use crate::core::error::{Error, Result};
+use crate::core::text::{Output, screen};
 use getopt::Words;
+use hashdeep::Personality;
 
 /// The exit status of a subcommand. A worse one outranks a better one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -69,7 +69,7 @@ pub fn main() -> ExitCode {
         let arguments = if cfg!(windows) { with_wildcards_expanded(arguments) } else { arguments };
         ExitCode::from(conclude(Subcommand::parse_from(arguments).run()) as u8)
     } else {
-        ExitCode::from(family::run(personality, arguments))
+        ExitCode::from(hashdeep::run(personality, arguments))
     }
 }
 

@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 
+use crate::core::text::screen;
 use crate::engine::Meter;
-use crate::format::text::screen;
 
 /// A run is long once it has taken this long.
 const PATIENCE: Duration = Duration::from_secs(1);

@@ -5,10 +5,10 @@ mod stats;
 use std::time::Instant;
 
 use super::progress::Bar;
+use crate::core::error::Result;
+use crate::core::record::parse_size;
+use crate::core::text::screen;
 use crate::engine::{Engine, Settings};
-use crate::error::Result;
-use crate::format::text::screen;
-use crate::record::parse_size;
 
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Speed")]

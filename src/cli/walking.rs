@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use crate::error::Result;
-use crate::format::text::Output;
-use crate::walk;
+use crate::core::error::Result;
+use crate::core::text::Output;
+use crate::tree;
 
 #[derive(Debug, clap::Args)]
 pub struct Walking {
@@ -27,10 +27,10 @@ pub struct Walking {
 
 impl Walking {
     /// A walk that passes over the file which `output` is writing.
-    pub fn options(&self, output: &Output) -> Result<walk::Options> {
-        Ok(walk::Options {
+    pub fn options(&self, output: &Output) -> Result<tree::Options> {
+        Ok(tree::Options {
             follow_links: self.follow,
-            filter: walk::Filter::from_flags(&self.exclude, &self.only)?,
+            filter: tree::Filter::from_flags(&self.exclude, &self.only)?,
             skip: output.own_files().into(),
             ..Default::default()
         })

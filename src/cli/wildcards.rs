@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
-use crate::names;
+use crate::core::names;
 use crate::sys::{self, Folder, Kind};
 
 /// No Windows name can hold a wildcard, so nothing needs quoting. Elsewhere the shell has expanded.

@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use super::exact::{self, ExactHasher};
 use super::{Digest, Kernels, feed_zeros};
-use crate::record::Blk;
+use crate::core::record::Blk;
 
 pub(super) struct BlockHasher {
     blk: Blk,

@@ -4,7 +4,7 @@ use super::buffer::{BlockBuffer, Padding};
 use super::constants::{MD5_START, SHA1_START, SHA224_START, SHA256_START};
 use super::lanes::{Function, Lane, Scheduler, State};
 use super::{Digest, Kernels};
-use crate::record::Exact;
+use crate::core::record::Exact;
 
 #[derive(Clone)]
 pub(super) struct Chain {

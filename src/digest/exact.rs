@@ -6,7 +6,7 @@ use super::blake3_tree::Tree;
 use super::chain::{self, Chain};
 use super::single::Single;
 use super::{Digest, Kernels};
-use crate::record::Exact;
+use crate::core::record::Exact;
 
 pub(super) enum ExactHasher {
     Chain(Chain),

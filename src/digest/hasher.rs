@@ -4,8 +4,8 @@ use super::blkhash::{self, BlockHasher};
 use super::exact::ExactHasher;
 use super::split::Subtree;
 use super::{Kernels, Leaves, feed_zeros};
-use crate::record::{Algorithm, Digests};
-use crate::similarity;
+use crate::core::record::{Algorithm, Digests};
+use crate::digest::similarity;
 
 /// The running state of one algorithm over one stream.
 pub struct Hasher(pub(super) State);

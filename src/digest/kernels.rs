@@ -2,8 +2,9 @@
 
 use super::lanes::{Backend, Function, Scheduler};
 use super::single;
-use crate::record::{Algorithm, Blk, Exact, Similarity};
-use crate::{names, similarity};
+use crate::core::names;
+use crate::core::record::{Algorithm, Blk, Exact, Similarity};
+use crate::digest::similarity;
 
 /// The chosen kernels. Detected once and passed around as a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,7 +2,7 @@
 
 use super::hasher::State;
 use super::{Hasher, Kernels, blkhash, exact};
-use crate::record::{Algorithm, Digests};
+use crate::core::record::{Algorithm, Digests};
 
 /// Updates each hasher with its bytes. All must have the same algorithm and kernels; there may be
 /// any number, with any lengths.

@@ -13,6 +13,7 @@ mod hasher;
 mod kernels;
 mod lanes;
 mod many;
+pub mod similarity;
 mod single;
 mod split;
 #[cfg(test)]

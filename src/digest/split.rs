@@ -2,7 +2,7 @@
 
 use super::blake3_tree::{self, Halves};
 use super::{Kernels, blkhash};
-use crate::record::{Algorithm, Blk, Exact};
+use crate::core::record::{Algorithm, Blk, Exact};
 
 /// Turns segments of a stream into [`Leaves`], in any order and on any thread.
 pub struct Splitter(Shape);

@@ -8,7 +8,7 @@ use super::Origin;
 use super::shared::Shared;
 use super::streams::{digest_all, digest_pieces};
 use super::task::{Cache, Finished, Task, Ticket};
-use crate::record::Record;
+use crate::core::record::Record;
 use crate::source::{Access, OpenFile, PathOpener};
 use crate::sys::{Kind, Stat};
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::{Plan, Settings};
-use crate::record::Algorithm;
+use crate::core::record::Algorithm;
 use crate::sys;
 
 const PAGE: usize = 4 << 10;
@@ -12,7 +12,7 @@ const PAGE: usize = 4 << 10;
 const WORKER_MEMORY: usize = 4 * PAGE;
 /// A worker's own: a directory, a small file, its first lane and one spread input.
 const WORKER_DESCRIPTORS: usize = 4;
-/// Left for the walker and for whatever the judge opens.
+/// Left for the walker and for whatever the consumer opens.
 const CALLER_DESCRIPTORS: usize = 6;
 /// What is worth having for readers, and for images with several files each.
 const EXTRA_DESCRIPTORS: usize = 128;

@@ -1,4 +1,4 @@
-//! The calling thread's part: admits inputs, hands them out, and gives results to the judge in order.
+//! The calling thread's part: admits inputs, hands them out, and gives results to the consumer in order.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -13,14 +13,14 @@ use super::shared::{Lifeline, Shared};
 use super::task::{Cache, Finished, Report, Task};
 use super::window::Window;
 use super::worker::Worker;
-use super::{Engine, Input, Judge, Origin, Outcome, Plan};
-use crate::error::{Error, Result};
+use super::{Consumer, Engine, Input, Origin, Outcome, Plan};
+use crate::core::error::{Error, Result};
 use crate::sys;
 
 /// Names travel to the workers this many at a time, or fewer if a worker is idle.
 const TASKS_PER_JOB: usize = 240;
 const FEWEST_TASKS_PER_JOB: usize = 48;
-/// How long the judge's output may sit in a buffer while nothing else happens.
+/// How long the consumer's output may sit in a buffer while nothing else happens.
 const IDLE_AFTER: Duration = Duration::from_millis(20);
 /// A stopped run waits this long for its sources to close. A read from a pipe may never return.
 const WIND_DOWN: Duration = Duration::from_secs(2);
@@ -29,7 +29,7 @@ pub struct Conductor<'a, T, J> {
     engine: &'a Engine,
     shared: Arc<Shared>,
     reports: Receiver<Report>,
-    judge: &'a mut J,
+    consumer: &'a mut J,
     window: Window<T>,
     /// Admitted, and not yet handed out.
     tasks: Vec<Task>,
@@ -39,7 +39,7 @@ pub struct Conductor<'a, T, J> {
     pool: Option<(Stopper, rayon::ThreadPool)>,
 }
 
-/// Ends the other threads' loops, even if the inputs or the judge panic.
+/// Ends the other threads' loops, even if the inputs or the consumer panic.
 struct Stopper(Arc<Shared>);
 
 impl Drop for Stopper {
@@ -55,8 +55,8 @@ fn equip(engine: &Engine, plan: &Plan, threads: usize) -> (Arc<Shared>, Receiver
     (Arc::new(Shared::new(engine, plan, budget, sender)), reports)
 }
 
-impl<'a, T, J: Judge<T>> Conductor<'a, T, J> {
-    pub fn new(engine: &'a Engine, plan: &Plan, judge: &'a mut J) -> Self {
+impl<'a, T, J: Consumer<T>> Conductor<'a, T, J> {
+    pub fn new(engine: &'a Engine, plan: &Plan, consumer: &'a mut J) -> Self {
         // Until there is a pool, this thread is the only one.
         let (shared, reports) = equip(engine, plan, 1);
         Self {
@@ -68,7 +68,7 @@ impl<'a, T, J: Judge<T>> Conductor<'a, T, J> {
             devices: Devices::default(),
             pool: None,
             reports,
-            judge,
+            consumer,
         }
     }
 
@@ -118,7 +118,7 @@ impl<'a, T, J: Judge<T>> Conductor<'a, T, J> {
             match input.origin {
                 Origin::Nothing => {
                     self.window.admit(input.tag, cost, Some(Outcome::NotRead));
-                    self.window.release(self.judge)?;
+                    self.window.release(self.consumer)?;
                 }
                 origin => {
                     let ticket = self.window.admit(input.tag, cost, None);
@@ -199,7 +199,7 @@ impl<'a, T, J: Judge<T>> Conductor<'a, T, J> {
         let report = match self.reports.recv_timeout(IDLE_AFTER) {
             Ok(report) => report,
             Err(_) => {
-                self.judge.idle()?;
+                self.consumer.idle()?;
                 self.reports.recv().unwrap_or(Report::Died)
             }
         };
@@ -209,7 +209,7 @@ impl<'a, T, J: Judge<T>> Conductor<'a, T, J> {
     fn take(&mut self, report: Report) -> Result<()> {
         match report {
             Report::Finished(finished) => self.settle(finished),
-            Report::Pieces(ticket, pieces) => self.window.add_pieces(ticket, pieces, self.judge),
+            Report::Pieces(ticket, pieces) => self.window.add_pieces(ticket, pieces, self.consumer),
             Report::Cold(tasks) => {
                 self.devices.take_cold(&self.shared, tasks);
                 Ok(())
@@ -222,8 +222,8 @@ impl<'a, T, J: Judge<T>> Conductor<'a, T, J> {
 
     fn settle(&mut self, finished: Vec<Finished>) -> Result<()> {
         self.shared.meter.files_done.add(finished.len() as u64);
-        finished.into_iter().try_for_each(|one| self.window.settle(one, self.judge))?;
-        self.window.release(self.judge)
+        finished.into_iter().try_for_each(|one| self.window.settle(one, self.consumer))?;
+        self.window.release(self.consumer)
     }
 
     /// Waits for the other threads to let go of their sources, some of which own child processes.

@@ -4,11 +4,11 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::error::Result;
-use crate::record::{Algorithm, Algorithms, Record};
+use crate::core::error::Result;
+use crate::core::record::{Algorithm, Algorithms, Record};
 use crate::source::Source;
 use crate::sys::{FileId, Kind, Stat};
-use crate::walk::Entry;
+use crate::tree::Entry;
 
 /// Opens a source on a worker, when its turn comes.
 pub type Opener = Box<dyn FnOnce() -> io::Result<Box<dyn Source>> + Send>;
@@ -84,7 +84,7 @@ pub enum Outcome {
 }
 
 /// Receives results, on the thread that called [`run`](super::run). An error stops the run.
-pub trait Judge<T> {
+pub trait Consumer<T> {
     /// An input's result, in the order of the inputs.
     fn outcome(&mut self, tag: T, outcome: Outcome) -> Result<()>;
 
@@ -105,7 +105,7 @@ pub trait Judge<T> {
     }
 }
 
-impl<T, F: FnMut(T, Outcome) -> Result<()>> Judge<T> for F {
+impl<T, F: FnMut(T, Outcome) -> Result<()>> Consumer<T> for F {
     fn outcome(&mut self, tag: T, outcome: Outcome) -> Result<()> {
         self(tag, outcome)
     }

@@ -7,8 +7,8 @@ use super::budget::Permit;
 use super::shared::Shared;
 use super::streams::{self, Cutter};
 use super::task::{Finished, Report, Ticket};
+use crate::core::record::Record;
 use crate::digest::{Hasher, update_many};
-use crate::record::Record;
 use crate::source::{Opened, Peeked};
 use crate::sys::Stat;
 

@@ -4,7 +4,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use crate::record::Algorithms;
+use crate::core::record::Algorithms;
 
 /// A number that several threads add to.
 #[derive(Debug, Default)]

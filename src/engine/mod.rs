@@ -1,6 +1,6 @@
 //! The one pipeline behind every mode: inputs in, records out, in the same order.
 //!
-//! The calling thread conducts: it admits inputs to the [`window`], and hands results to the judge
+//! The calling thread conducts: it admits inputs to the [`window`], and hands results to the consumer
 //! in order. [Workers](worker) take jobs from the [`queue`], and hash an input in one of three ways:
 //! small files whole, in a [`batch`]; larger ones side by side, in [`lanes`]; or one input
 //! [`spread`] over all of them. Files that are not in the page cache go to their device's [`reader`].
@@ -25,11 +25,11 @@ mod worker;
 
 use std::sync::Arc;
 
-pub use input::{Hashed, Input, Judge, Origin, Outcome, Plan};
+pub use input::{Consumer, Hashed, Input, Origin, Outcome, Plan};
 pub use meter::Meter;
 pub use settings::Settings;
 
-use crate::error::Result;
+use crate::core::error::Result;
 
 /// Settings to run with, and the counters of all runs made with them.
 #[derive(Clone, Debug, Default)]
@@ -39,17 +39,17 @@ pub struct Engine {
 }
 
 impl Engine {
-    /// Hashes `inputs` as `plan` says. The iterator and the judge run on the calling thread, and
-    /// the iterator may be far ahead of the judge.
+    /// Hashes `inputs` as `plan` says. The iterator and the consumer run on the calling thread, and
+    /// the iterator may be far ahead of the consumer.
     pub fn run<T>(
         &self,
         plan: &Plan,
         inputs: impl IntoIterator<Item = Input<T>>,
-        judge: &mut impl Judge<T>,
+        consumer: &mut impl Consumer<T>,
     ) -> Result<()> {
         if let Ok(mut computed) = self.meter.algorithms.lock() {
             computed.extend(plan.algorithms.iter().copied());
         }
-        conductor::Conductor::new(self, plan, judge).conduct(inputs.into_iter())
+        conductor::Conductor::new(self, plan, consumer).conduct(inputs.into_iter())
     }
 }

@@ -9,8 +9,8 @@ use super::budget::Budget;
 use super::queue::Queue;
 use super::task::{Cache, Finished, Report, Task};
 use super::{Engine, Meter, Origin, Plan, Settings};
+use crate::core::record::Algorithm;
 use crate::digest::Splitter;
-use crate::record::Algorithm;
 use crate::source::{self, Access, Opened, PathOpener};
 use crate::sys;
 

@@ -1,8 +1,8 @@
 //! Cuts an input into the streams of a plan: the whole, and its pieces.
 
 use super::Plan;
+use crate::core::record::{Algorithm, Digests, Record};
 use crate::digest::{Hasher, Kernels, digest_many};
-use crate::record::{Algorithm, Digests, Record};
 
 /// The most pieces digested, or reported, in one go.
 pub const PIECES_AT_ONCE: usize = 1024;

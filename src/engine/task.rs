@@ -3,7 +3,7 @@
 use std::io;
 
 use super::{Hashed, Origin, Outcome};
-use crate::record::{Digests, Record};
+use crate::core::record::{Digests, Record};
 use crate::sys::Stat;
 
 /// An input's place in the order, counted from 0.

@@ -5,11 +5,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::*;
+use crate::core::error::Error;
+use crate::core::record::{Digests, Record};
 use crate::digest::{Hasher, Kernels};
-use crate::error::Error;
-use crate::record::{Digests, Record};
 use crate::source::Source;
-use crate::walk::{self, Walk};
+use crate::tree::{self, Walk};
 
 /// An input's head and pieces, then its whole record; `None` if it failed.
 type Answer = Option<Vec<Record>>;
@@ -40,7 +40,7 @@ struct Collector {
     pieces: Vec<Record>,
 }
 
-impl Judge<usize> for Collector {
+impl Consumer<usize> for Collector {
     fn piece(&mut self, tag: &usize, piece: Record) -> Result<()> {
         assert_eq!(*tag, self.answers.len());
         self.pieces.push(piece);
@@ -175,7 +175,7 @@ fn random_settings(rng: &mut fastrand::Rng) -> Settings {
 }
 
 fn files_in(folder: &Path) -> Vec<Origin> {
-    let options = walk::Options { recursive: true, ..walk::Options::default() };
+    let options = tree::Options { recursive: true, ..tree::Options::default() };
     Walk::new(folder, &options).map(|entry| Origin::from(&entry.unwrap())).collect()
 }
 
@@ -263,7 +263,7 @@ fn a_slow_first_input_stops_admission() {
         open: Box::new(move || Err(io::Error::other(gate.recv().unwrap_err()))),
     };
     struct Gatekeeper<'a>(Option<crossbeam_channel::Sender<()>>, &'a std::cell::Cell<usize>, usize);
-    impl Judge<()> for Gatekeeper<'_> {
+    impl Consumer<()> for Gatekeeper<'_> {
         fn outcome(&mut self, (): (), _: Outcome) -> Result<()> {
             Ok(())
         }
@@ -278,9 +278,9 @@ fn a_slow_first_input_stops_admission() {
     let drawn = std::cell::Cell::new(0);
     let origins = [first].into_iter().chain((0..300_000).map(|_| Origin::Nothing));
     let inputs = origins.map(|origin| Input { origin, tag: drawn.set(drawn.get() + 1) });
-    let mut judge = Gatekeeper(Some(open_the_gate), &drawn, 0);
-    Engine::default().run(&Plan::whole("md5".parse().unwrap()), inputs, &mut judge).unwrap();
-    assert!((1000..100_000).contains(&judge.2), "{} inputs were admitted", judge.2);
+    let mut consumer = Gatekeeper(Some(open_the_gate), &drawn, 0);
+    Engine::default().run(&Plan::whole("md5".parse().unwrap()), inputs, &mut consumer).unwrap();
+    assert!((1000..100_000).contains(&consumer.2), "{} inputs were admitted", consumer.2);
     assert_eq!(drawn.get(), 300_001);
 }
 

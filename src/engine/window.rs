@@ -1,12 +1,13 @@
-//! The inputs between admission and the judge. Work is reordered only within it.
+//! The inputs between admission and the consumer. Work is reordered only within it.
 
 use std::collections::VecDeque;
 
 use super::task::{Finished, Task, Ticket};
-use super::{Judge, Origin, Outcome, Plan};
-use crate::error::Result;
-use crate::record::{Algorithm, Record};
-use crate::{names, sys};
+use super::{Consumer, Origin, Outcome, Plan};
+use crate::core::error::Result;
+use crate::core::names;
+use crate::core::record::{Algorithm, Record};
+use crate::sys;
 
 /// The cap on pending names and records.
 const CAPACITY: u64 = 12 << 20;
@@ -101,21 +102,21 @@ impl<T> Window<T> {
         &mut self,
         ticket: Ticket,
         pieces: Vec<Record>,
-        judge: &mut impl Judge<T>,
+        consumer: &mut impl Consumer<T>,
     ) -> Result<()> {
         let (is_oldest, most) = (ticket == self.oldest, (CAPACITY / self.record_cost) as usize);
         let slot = self.slot(ticket);
         slot.pieces.extend(pieces);
         if is_oldest && slot.pieces.len() > most {
-            slot.pieces.drain(..).try_for_each(|piece| judge.piece(&slot.tag, piece))?;
+            slot.pieces.drain(..).try_for_each(|piece| consumer.piece(&slot.tag, piece))?;
         }
         Ok(())
     }
 
-    pub fn settle(&mut self, finished: Finished, judge: &mut impl Judge<T>) -> Result<()> {
+    pub fn settle(&mut self, finished: Finished, consumer: &mut impl Consumer<T>) -> Result<()> {
         let slot = self.slot(finished.ticket);
         if let Outcome::Hashed(hashed) = &finished.outcome {
-            judge.hashed(&slot.tag, hashed)?;
+            consumer.hashed(&slot.tag, hashed)?;
             if slot.pieces.is_empty() {
                 slot.pieces = finished.pieces;
             } else {
@@ -128,15 +129,15 @@ impl<T> Window<T> {
         Ok(())
     }
 
-    /// Gives the judge every result whose turn has come.
-    pub fn release(&mut self, judge: &mut impl Judge<T>) -> Result<()> {
+    /// Gives the consumer every result whose turn has come.
+    pub fn release(&mut self, consumer: &mut impl Consumer<T>) -> Result<()> {
         while let Some(Slot { tag, cost, pieces, outcome: Some(outcome) }) =
             self.slots.pop_front_if(|slot| slot.outcome.is_some())
         {
             self.oldest += 1;
             self.used -= cost;
-            pieces.into_iter().try_for_each(|piece| judge.piece(&tag, piece))?;
-            judge.outcome(tag, outcome)?;
+            pieces.into_iter().try_for_each(|piece| consumer.piece(&tag, piece))?;
+            consumer.outcome(tag, outcome)?;
         }
         Ok(())
     }

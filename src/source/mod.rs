@@ -2,6 +2,7 @@
 
 mod ahead;
 mod file;
+pub mod image;
 mod mapped;
 mod open;
 mod peeked;

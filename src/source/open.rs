@@ -9,7 +9,7 @@ use super::file::FileSource;
 use super::mapped::MappedSource;
 use super::stream::StreamSource;
 use super::{Opened, changed_while_read, fill, require_unchanged};
-use crate::names;
+use crate::core::names;
 use crate::sys::{self, Folder, Kind, Stat};
 
 /// How to read a file. None of this changes the bytes.

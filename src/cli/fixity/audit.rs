@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use super::report::{Allowing, Printer, Reporting, Selecting};
 use crate::cli::tuning::Tuning;
 use crate::cli::{Status, warn};
-use crate::error::{Error, Result};
-use crate::ops::fixity::Audit;
-use crate::record::Algorithms;
+use crate::core::error::{Error, Result};
+use crate::core::record::Algorithms;
+use crate::jobs::fixity::Audit;
 
 /// Compare a tree with a list: changed, corrupt, moved, copied, new, missing, unreadable
 ///

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use super::report::{Allowing, Printer, Reporting, Selecting};
 use crate::cli::{Status, warn};
-use crate::error::Result;
-use crate::ops::fixity::{self, Diff};
-use crate::record::Algorithms;
+use crate::core::error::Result;
+use crate::core::record::Algorithms;
+use crate::jobs::fixity::{self, Diff};
 
 /// Compare two lists as audit compares a tree, reading no files
 ///

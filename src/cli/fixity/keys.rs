@@ -3,9 +3,9 @@
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
-use crate::error::{Error, Result, describe};
-use crate::names;
-use crate::sign::{self, Signer};
+use crate::core::error::{Error, Result, describe};
+use crate::core::names;
+use crate::fixity::sign::{self, Signer};
 
 /// Make a minisign key pair, overwriting nothing
 ///

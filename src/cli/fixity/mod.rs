@@ -7,7 +7,7 @@ mod report;
 mod update;
 
 use super::Status;
-use crate::error::Result;
+use crate::core::error::Result;
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {

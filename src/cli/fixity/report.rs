@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use crate::cli::{Status as Exit, warn};
-use crate::error::Result;
-use crate::format::findings::Style;
-use crate::format::text::Output;
-use crate::ops::fixity::{Finding, Observer, Selection, Status, Summary};
-use crate::own_file::OwnFile;
+use crate::core::error::Result;
+use crate::core::own_file::OwnFile;
+use crate::core::text::Output;
+use crate::jobs::fixity::{Finding, Observer, Selection, Status, Summary};
+use crate::report::findings::Style;
 
 #[derive(Debug, clap::Args)]
 pub struct Selecting {

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use super::report::{self, Printer, Reporting, Selecting};
 use crate::cli::Status;
 use crate::cli::tuning::Tuning;
-use crate::error::Result;
-use crate::ops::fixity::{Update, Updated};
-use crate::record::Algorithms;
+use crate::core::error::Result;
+use crate::core::record::Algorithms;
+use crate::jobs::fixity::{Update, Updated};
 
 /// Create or refresh a manifest; an interrupted run resumes
 ///

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-use crate::cli::family::Personality;
-use crate::error::{Error, Result};
-use crate::{names, sys};
+use crate::cli::hashdeep::Personality;
+use crate::core::error::{Error, Result};
+use crate::core::names;
+use crate::sys;
 
 /// Without `force`, makes no link if any would replace another program.
 pub fn make(folder: &Path, force: bool) -> Result<()> {

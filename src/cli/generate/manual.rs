@@ -6,8 +6,8 @@ use clap::{Arg, Command};
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, bold, roman};
 
-use crate::cli::family::{Personality, help};
-use crate::record::Exact;
+use crate::cli::hashdeep::{Personality, help};
+use crate::core::record::Exact;
 
 const STATUSES: [(&str, &str); 4] = [
     ("0", "Everything was read and written, and matched where that was asked."),

@@ -7,9 +7,9 @@ use std::path::PathBuf;
 
 use clap_complete::Shell;
 
-use super::family::Personality;
+use super::hashdeep::Personality;
 use super::{Status, print};
-use crate::error::{Error, Result};
+use crate::core::error::{Error, Result};
 
 /// Make the manual, shell completions or the hashdeep-family names
 #[derive(Debug, clap::Subcommand)]

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use crate::cli::{Status, warn};
-use crate::error::Result;
-use crate::format::text::{Output, Part, screen};
-use crate::names;
-use crate::ops::triage::{self, Description, Progress, Source};
-use crate::record::Algorithms;
+use crate::core::error::Result;
+use crate::core::names;
+use crate::core::record::Algorithms;
+use crate::core::text::{Output, Part, screen};
+use crate::jobs::triage::{self, Description, Progress, Source};
 
 pub const AFTERWORD: &str = "\
 Examples:

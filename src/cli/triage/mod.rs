@@ -4,7 +4,7 @@ mod index;
 mod sort;
 
 use super::Status;
-use crate::error::Result;
+use crate::core::error::Result;
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use crate::cli::tuning::Tuning;
 use crate::cli::walking::Walking;
 use crate::cli::{Status, warn};
-use crate::error::Result;
-use crate::format::Style;
-use crate::format::text::Output;
-use crate::format::triage::{self as report, Class, Finding, Tally, Writer};
-use crate::names;
-use crate::ops::triage::{self, Event, ImageUse, Lists, References, Selection};
-use crate::record::Algorithms;
+use crate::core::error::Result;
+use crate::core::names;
+use crate::core::record::Algorithms;
+use crate::core::text::Output;
+use crate::jobs::triage::{self, Event, ImageUse, Lists, References, Selection};
+use crate::report::Style;
+use crate::report::triage::{self as report, Class, Finding, Tally, Writer};
 
 pub const AFTERWORD: &str = "\
 Statuses, of which the earlier outranks the later:

@@ -18,7 +18,7 @@ mod x86;
 pub use backend::Backend;
 pub use scheduler::Scheduler;
 
-use crate::record::Exact;
+use crate::core::record::Exact;
 
 pub type Block = [u8; 64];
 

@@ -11,7 +11,7 @@ mod tiger;
 mod whirlpool;
 
 use super::Digest;
-use crate::record::Exact;
+use crate::core::record::Exact;
 
 /// A digest that has no lanes, computed by our own code.
 pub(super) trait Single: Send {

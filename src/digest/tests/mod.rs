@@ -6,7 +6,7 @@ mod trees;
 use fastrand::Rng;
 
 use super::*;
-use crate::record::{Algorithm, Digests, Exact};
+use crate::core::record::{Algorithm, Digests, Exact};
 
 /// The answer, from the scalar crates and blkhash's definition.
 fn expected(algorithm: Algorithm, bytes: &[u8]) -> Vec<u8> {

@@ -3,9 +3,9 @@
 use std::io;
 
 use super::Claim;
+use crate::core::record::Record;
 use crate::digest::Leaves;
 use crate::engine::shared::Shared;
-use crate::record::Record;
 use crate::source::Source;
 
 /// A hole is followed in steps of this size, so that progress shows and a stop is noticed.

@@ -4,11 +4,11 @@ use std::io;
 
 use super::Claim;
 use super::segment::{Content, Segment};
+use crate::core::record::Record;
 use crate::digest::update_many;
 use crate::engine::lanes::LaneBuffer;
 use crate::engine::shared::Shared;
 use crate::engine::streams::{self, PIECES_AT_ONCE};
-use crate::record::Record;
 use crate::source::{Source, changed_while_read};
 
 /// How a plan's pieces are dealt out.

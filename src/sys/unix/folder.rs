@@ -10,7 +10,7 @@ use rustix::fs::{self, Mode, OFlags};
 use rustix::io::Errno;
 
 use super::metadata::{convert, kind, stat_at};
-use crate::names;
+use crate::core::names;
 use crate::sys::{FileId, Kind, Stat};
 
 #[cfg(target_os = "linux")]

@@ -8,7 +8,7 @@ use std::path::Path;
 use rustix::fs::{self, AtFlags, FileType};
 
 use super::folder::reach;
-use crate::names;
+use crate::core::names;
 use crate::sys::{FileId, Kind, Stat, Timestamp};
 
 /// Describes `path`, or with `follow` what it links to.

@@ -17,7 +17,7 @@ use windows_sys::Win32::Storage::FileSystem::{
 
 use super::path::literal;
 use super::{check, name_from_bytes, open, stat, stat_open};
-use crate::names;
+use crate::core::names;
 use crate::sys::{FileId, Kind, Stat};
 
 /// NTFS journals a rename, and a folder cannot be flushed without the right to write to it.

@@ -5,7 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::windows::ffi::OsStringExt;
 use std::path::{Component, Path, PathBuf};
 
-use crate::names;
+use crate::core::names;
 use crate::sys::Kind;
 
 /// Reads WTF-8. A byte that is not WTF-8 becomes a lone surrogate, so it names no other file.

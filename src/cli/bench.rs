@@ -1,0 +1,165 @@
+//! The command line of bench.
+
+use std::path::{Path, PathBuf};
+
+use super::{Status, print, warn};
+use crate::core::error::{Error, Result};
+use crate::core::names;
+use crate::core::record::Algorithms;
+use crate::digest::Kernels;
+use crate::engine::Settings;
+use crate::tuning::{self as bench, Contest, Event, Speed, saved};
+
+#[derive(Debug, clap::Subcommand)]
+pub enum Command {
+    /// Measure each algorithm's speed on this machine, or calibrate deepsum for it
+    #[command(args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
+    Bench {
+        /// The algorithms to measure, between commas [default: every one]
+        #[arg(short = 'c', value_name = "ALG,...")]
+        algorithms: Option<Algorithms>,
+
+        #[command(subcommand)]
+        task: Option<Task>,
+    },
+}
+
+#[derive(Debug, clap::Subcommand)]
+pub enum Task {
+    /// Measure the best kernels, parallel threshold and read size, and save them for later runs
+    ///
+    /// Takes under 20 seconds, and is best run on an idle machine. The settings change speed, never
+    /// output. They are saved in the file that DEEPSUM_CONFIG names, or else in deepsum/settings.toml
+    /// in the platform's folder for settings.
+    Calibrate {
+        /// Measure on these files, which are only read [default: temporary files]
+        #[arg(value_name = "DIR")]
+        folder: Option<PathBuf>,
+    },
+}
+
+pub fn run(Command::Bench { algorithms, task }: Command) -> Result<Status> {
+    match task {
+        Some(Task::Calibrate { folder }) => calibrate(folder.as_deref())?,
+        None => show_speeds(&algorithms.unwrap_or_else(bench::every_algorithm))?,
+    }
+    Ok(Status::Passed)
+}
+
+/// The settings before any option applies, and where they came from: the saved ones if they can be
+/// used, or else the defaults, and in both cases the kernels that `DEEPSUM_SIMD` names.
+pub fn starting_settings() -> Result<(Settings, String)> {
+    let load = |path: PathBuf| {
+        let settings = saved::load(&path).unwrap_or_else(|error| {
+            warn(format_args!(
+                "warning: {error}; using the default settings \
+                 (run `deepsum bench calibrate` again, or delete the file)"
+            ));
+            None
+        });
+        Some((settings?, format!("calibrated, from {}", names::shown(&path))))
+    };
+    let defaults = || (Settings::default(), "built-in defaults".into());
+    let (mut settings, origin) = saved::path().and_then(load).unwrap_or_else(defaults);
+    if let Some(name) = std::env::var_os("DEEPSUM_SIMD").filter(|name| !name.is_empty()) {
+        settings.kernels = Kernels::named(&name.to_string_lossy())
+            .map_err(|problem| Error::Refused(format!("DEEPSUM_SIMD: {problem}")))?;
+    }
+    Ok((settings, origin))
+}
+
+fn say(text: impl AsRef<str>) -> Result<()> {
+    print(format!("{}\n", text.as_ref()).as_bytes())
+}
+
+fn show_speeds(algorithms: &Algorithms) -> Result<()> {
+    let (settings, origin) = starting_settings()?;
+    let (kernels, threads) = (settings.kernels, settings.threads());
+    say(format!("CPU: {}\nSettings: {origin}\n", bench::identity()))?;
+    let width =
+        algorithms.iter().map(|it| it.to_string().len()).fold("algorithm".len(), usize::max);
+    let row = |[name, kernel, one, many, one_time, many_time]: [&str; 6]| {
+        say(format!("{name:width$}  {kernel:12}{one:>12}{many:>13}{one_time:>15}{many_time:>15}"))
+    };
+    row(["algorithm", "kernel", "one file", "many files", "1 TiB, 1 core", "1 TiB, all"])?;
+    for &algorithm in algorithms.iter() {
+        let Speed { one_file, many_files } = Speed::measure(algorithm, kernels);
+        row([
+            &algorithm.to_string(),
+            &kernels.describe(algorithm),
+            &rate(one_file),
+            &rate(many_files),
+            &time_for_a_tebibyte(many_files),
+            &time_for_a_tebibyte(many_files * threads as f64),
+        ])?;
+    }
+    say(format!(
+        "\nSpeeds are of one core, and leave out reading. The times are estimates for many files;\n\
+         \"all\" assumes that every core ({threads} here) does as well."
+    ))
+}
+
+fn calibrate(folder: Option<&Path>) -> Result<()> {
+    let target = saved::path().ok_or_else(|| {
+        Error::Refused("there is no folder for settings; set DEEPSUM_CONFIG to a file".into())
+    })?;
+    let settings = bench::calibrate(folder, &target, &mut |event| say(describe(event)))?;
+    say(format!(
+        "Saved in {}, with {} = {} and {} = {}.",
+        names::shown(&target),
+        saved::THRESHOLD,
+        settings.parallel_threshold,
+        saved::READ_SIZE,
+        settings.read_size,
+    ))
+}
+
+fn describe(event: Event) -> String {
+    match event {
+        Event::Sampled { files, bytes, telling } => format!(
+            "Hashing {files} cached files ({:.1} MB) with {} on every core.{}\n",
+            bytes as f64 / 1e6,
+            Algorithms::standard(),
+            if telling { "" } else { " That is too little to go by, so the default sizes stay." },
+        ),
+        Event::Measured(Contest { setting, values, chosen }) => {
+            let line = |(index, (value, speed)): (usize, &(String, Option<f64>))| {
+                let remark = match (index == 0, index == chosen) {
+                    (true, true) => "  default, kept",
+                    (true, false) => "  default",
+                    (false, true) => "  chosen",
+                    (false, false) => "",
+                };
+                format!("  {value:12}{:>12}{remark}\n", speed.map_or("no time".into(), rate))
+            };
+            format!("{setting}\n{}", values.iter().enumerate().map(line).collect::<String>())
+        }
+        Event::Overruled(settings) => {
+            format!(
+                "That choice of {settings} did not prove itself on every kind of work, and is dropped.\n"
+            )
+        }
+    }
+}
+
+fn rate(bytes_a_second: f64) -> String {
+    format!("{:.0} MB/s", bytes_a_second / 1e6)
+}
+
+fn time_for_a_tebibyte(bytes_a_second: f64) -> String {
+    match (1_u64 << 40) as f64 / bytes_a_second {
+        seconds @ ..100.0 => format!("{seconds:.0} s"),
+        seconds @ ..6000.0 => format!("{:.1} min", seconds / 60.0),
+        seconds => format!("{:.1} h", seconds / 3600.0),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn times_take_a_unit_that_suits_them() {
+        assert_eq!([2e10, 1e9, 1e8].map(time_for_a_tebibyte), ["55 s", "18.3 min", "3.1 h"]);
+    }
+}

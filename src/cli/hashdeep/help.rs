@@ -1,0 +1,102 @@
+//! Help that begins with examples and fits a screen, made from the flags' own definitions.
+
+use std::fmt::Write;
+
+use clap::{Arg, Command, CommandFactory};
+
+use super::Personality;
+use crate::cli::Subcommand;
+use crate::core::record::{Exact, Similarity};
+
+const WIDTH: usize = 80;
+
+/// The release of hashdeep whose behaviour the family names follow.
+pub const FAMILY_VERSION: &str = "4.4";
+pub const VERSION: &str = concat!(env!("CARGO_PKG_NAME"), " ", env!("CARGO_PKG_VERSION"));
+pub const LICENCE: &str =
+    concat!("deepsum is free software, with no warranty: ", env!("CARGO_PKG_LICENSE"), ".");
+
+/// Commands that show what a personality is for, each with its purpose.
+pub fn examples(personality: Personality) -> Vec<(String, &'static str)> {
+    let examples: &[_] = match personality {
+        Personality::Deepsum => &[
+            ("-r DIR > known", "hash a tree"),
+            ("-r -a -k known DIR", "audit it"),
+            ("update MANIFEST DIR", "make or refresh a manifest"),
+            ("audit MANIFEST DIR", "say what changed, moved or rotted"),
+        ],
+        Personality::Hashdeep => &[
+            ("-r DIR > known", "hash a tree"),
+            ("-r -a -k known DIR", "audit it"),
+            ("-r -x -k known DIR", "list the files that are not known"),
+        ],
+        Personality::Single(_) => &[
+            ("-r DIR > known", "hash a tree"),
+            ("-r -x known DIR", "list the files that are not known"),
+        ],
+    };
+    let name = personality.name();
+    examples.iter().map(|&(flags, purpose)| (format!("{name} {flags}"), purpose)).collect()
+}
+
+/// The commonest flags, and the names of the rest.
+pub fn summary(personality: Personality) -> String {
+    let (command, name) = (personality.command(), personality.name());
+    let mut text = opening(personality, &command);
+    _ = writeln!(text, "\nUsage: {name} [FLAGS] [PATH]...");
+    let flags = command.get_arguments().filter(|arg| !arg.is_positional());
+    let (rare, common): (Vec<_>, Vec<_>) = flags.partition(|arg| arg.is_hide_short_help_set());
+    for arg in common {
+        let value = arg.get_value_names().filter(|_| arg.get_action().takes_values());
+        let value = value.map(|names| format!(" {}", names[0])).unwrap_or_default();
+        _ = writeln!(text, "  {:17}{}", flag(arg) + &value, arg.get_help().unwrap_or_default());
+    }
+    if !matches!(personality, Personality::Single(_)) {
+        let exact = Exact::all().map(Exact::name).chain(["blk-sha256"]);
+        let digests = exact.chain(Similarity::ALL.map(Similarity::name));
+        text += &wrapped("Digests:", digests.map(String::from));
+    }
+    text +=
+        &wrapped(&format!("More flags, which `{name} -hh` describes:"), rare.into_iter().map(flag));
+    if personality == Personality::Deepsum {
+        let commands = Subcommand::command();
+        let names = commands.get_subcommands().map(|command| command.get_name().to_owned());
+        text += &wrapped("Commands, which `deepsum COMMAND -h` describes:", names);
+    }
+    text
+}
+
+/// Every flag and subcommand.
+pub fn everything(personality: Personality) -> String {
+    let command = personality.whole_command();
+    let opening = opening(personality, &command);
+    let mut command = command.help_template("{usage-heading} {usage}\n\n{all-args}{after-help}");
+    format!("{opening}\n{}", command.render_long_help())
+}
+
+fn opening(personality: Personality, command: &Command) -> String {
+    let mut text = format!("{}\n\nExamples:\n", command.get_about().unwrap_or_default());
+    for (line, purpose) in examples(personality) {
+        _ = writeln!(text, "  {line:34}{purpose}");
+    }
+    text
+}
+
+fn flag(arg: &Arg) -> String {
+    let short = arg.get_short().map(|letter| format!("-{letter}"));
+    let long = arg.get_long().map(|name| format!("--{name}"));
+    short.into_iter().chain(long).collect::<Vec<_>>().join("/")
+}
+
+fn wrapped(heading: &str, words: impl Iterator<Item = String>) -> String {
+    let (mut text, mut column) = (format!("\n{heading}"), WIDTH);
+    for word in words {
+        if column + 1 + word.len() > WIDTH {
+            text += "\n ";
+            column = 1;
+        }
+        _ = write!(text, " {word}");
+        column += 1 + word.len();
+    }
+    text + "\n"
+}

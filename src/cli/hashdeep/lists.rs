@@ -1,0 +1,52 @@
+//! Has the lists that the flags name loaded, and refuses those that cannot serve the task.
+
+use super::messages::{Messages, Stop, refuse_if};
+use super::request::{Request, Task};
+use crate::core::record::Algorithms;
+use crate::jobs::hash::{Known, Loader, Rules};
+
+/// The known entries, and the digests that a manifest would show: `chosen` and those of the lists.
+pub fn load(
+    request: &Request,
+    chosen: Algorithms,
+    messages: &Messages,
+) -> Result<(Known, Algorithms), Stop> {
+    let loader = Loader {
+        hint: request.algorithms.clone().unwrap_or_default(),
+        sole_digest: request.md5deep.map(|(digest, _)| digest),
+        matches_near: matches!(request.task, Task::Match(_)),
+        threshold: request.threshold,
+        rules: Rules {
+            ignore_case: request.ignore_case,
+            digest_only: request.md5deep.is_some(),
+            style: messages.style,
+        },
+        warn: &|message| messages.insist(message),
+    };
+    let (known, columns) = loader.load(&request.lists, chosen)?;
+    check(&known, request)?;
+    Ok((known, columns))
+}
+
+fn check(known: &Known, request: &Request) -> Result<(), Stop> {
+    refuse_if(
+        request.threshold.is_some() && !known.has_near_entries(),
+        "--threshold is for -m or -x with a list of similarity digests",
+    )?;
+    if request.task == Task::List {
+        return Ok(());
+    }
+    refuse_if(request.lists.is_empty(), "-a, -m and -x need known hashes: add -k LIST")?;
+    refuse_if(
+        known.is_empty()?,
+        "no known hashes were loaded, so there is nothing to compare with",
+    )?;
+    if !matches!(request.task, Task::Audit { .. }) {
+        return Ok(());
+    }
+    refuse_if(
+        !known.has_exact_digests(),
+        "similarity digests cannot prove a file unchanged; audit with exact ones, or use -m",
+    )?;
+    refuse_if(!known.has_names()?, "the known hashes have no file names to audit; use -m or -x")
+}

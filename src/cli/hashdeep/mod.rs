@@ -1,0 +1,115 @@
+//! The flags of hashdeep and md5deep, translated into settings.
+
+mod call;
+mod flags;
+pub mod help;
+mod lists;
+mod messages;
+mod personality;
+mod request;
+mod select;
+mod verify;
+mod writers;
+
+use std::ffi::OsString;
+
+use clap::{ArgMatches, FromArgMatches};
+
+pub use personality::Personality;
+
+use super::getopt::Words;
+use super::{Status, print, wildcards};
+use crate::core::names;
+use crate::list::write::{Invocation, Style};
+use call::Call;
+use flags::{Common, Hashdeep, Md5deep};
+use messages::{Messages, Stop};
+use request::Request;
+
+/// A command line, with what is peculiar to its personality translated.
+struct Translated {
+    flags: Common,
+    /// A contradiction counts only if no help was asked for.
+    request: Result<Request, Stop>,
+    /// A version or licence to print, in place of any work.
+    notice: Option<&'static str>,
+    is_silent: bool,
+}
+
+/// Runs a whole command line, and gives its exit status.
+pub fn run(personality: Personality, arguments: Vec<OsString>) -> u8 {
+    let mut arguments = arguments.into_iter();
+    let program = arguments.next().unwrap_or_else(|| personality.name().into());
+    let command = personality.command().no_binary_name(true);
+    let Words { options, typed, operands } = Words::split(&command, arguments);
+    // `--verify-image` has the statuses of a subcommand.
+    let is_verifying = options.iter().any(|option| option == "--verify-image");
+    let stopped = |status| if is_verifying { Status::Incomplete as u8 } else { status };
+
+    let parsed = command.try_get_matches_from(options);
+    let (translated, matches) = match parsed.and_then(|it| Ok((translate(personality, &it)?, it))) {
+        Ok(parsed) => parsed,
+        Err(error) => return stopped(complain(personality, &error)),
+    };
+    let Translated { mut flags, request, notice, is_silent } = translated;
+    flags.paths = wildcards::expand(&operands).into_iter().map(Into::into).collect();
+    flags.tuning.map_files = flags.map_files == Some(true);
+    flags.tuning.force_progress = flags.progress;
+    let style = Style { nul: flags.nul, ascii: flags.ascii };
+    let messages = Messages::new(personality, is_silent || !flags.silent.is_empty(), style);
+    let words = [program].into_iter().chain(typed).chain(operands).collect();
+    let call = Call { flags, matches, invocation: Invocation { words }, messages };
+
+    let status = match text_asked_for(personality, &call.flags, notice) {
+        Some(text) => print(text.as_bytes()).map(|()| 0).map_err(Stop::Fatal),
+        None if call.flags.verify_image => {
+            request.and_then(|request| verify::run(&request, &call.flags))
+        }
+        None => request.and_then(|request| call.hash(&request)),
+    };
+    status.unwrap_or_else(|stop| stopped(call.messages.stop(stop)))
+}
+
+fn translate(personality: Personality, matches: &ArgMatches) -> Result<Translated, clap::Error> {
+    if let Personality::Single(digest) = personality {
+        let flags = Md5deep::from_arg_matches(matches)?;
+        let version = flags.family_version.then_some(help::FAMILY_VERSION);
+        return Ok(Translated {
+            request: Request::of_md5deep(digest, &flags, matches),
+            notice: version.or(flags.licence.then_some(help::LICENCE)),
+            is_silent: !flags.only_bad_lines.is_empty(),
+            flags: flags.common,
+        });
+    }
+    let flags = Hashdeep::from_arg_matches(matches)?;
+    let version =
+        if personality == Personality::Deepsum { help::VERSION } else { help::FAMILY_VERSION };
+    Ok(Translated {
+        request: Request::of_hashdeep(&flags, matches),
+        notice: flags.family_version.then_some(version),
+        is_silent: false,
+        flags: flags.common,
+    })
+}
+
+fn text_asked_for(
+    personality: Personality,
+    flags: &Common,
+    notice: Option<&str>,
+) -> Option<String> {
+    match flags.help {
+        0 => notice.or(flags.version.then_some(help::VERSION)).map(|line| format!("{line}\n")),
+        1 => Some(help::summary(personality)),
+        _ => Some(help::everything(personality)),
+    }
+}
+
+/// Reports what clap refused, in the family's form. As with getopt's messages, `-s` has no effect.
+fn complain(personality: Personality, error: &clap::Error) -> u8 {
+    let text = error.to_string();
+    let problem = text.trim_start_matches("error: ").split("\nUsage:").next().unwrap_or_default();
+    let problem = problem.split("\nFor more information").next().unwrap_or_default();
+    let lines = problem.lines().filter(|line| !line.is_empty()).map(names::shown);
+    let messages = Messages::new(personality, false, Style::default());
+    messages.stop(Stop::BadValue(lines.collect::<Vec<_>>().join("\n")))
+}

@@ -1,0 +1,8 @@
+//! What every layer shares: errors, names, records, text and atomic files.
+
+pub mod atomic;
+pub mod error;
+pub mod names;
+pub mod own_file;
+pub mod record;
+pub mod text;

@@ -1,0 +1,207 @@
+//! Many digests of one algorithm, searchable for those near another.
+
+use std::hash::BuildHasher;
+use std::sync::OnceLock;
+
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+use smallvec::SmallVec;
+
+use super::digest::{Digest, FULL_SCORE, Malformed, is_distance};
+use super::ssdeep;
+use crate::core::record::Similarity;
+
+const DEFAULT_LEAST_SCORE: u32 = 1;
+const DEFAULT_GREATEST_DISTANCE: u32 = 100;
+
+/// A member that is near enough.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Match {
+    pub member: usize,
+    pub score: u32,
+}
+
+/// A class that is near enough. Members with equal digests form one class, and are scored once.
+#[derive(Clone, Copy, Debug)]
+pub struct Kin {
+    pub class: u32,
+    pub score: u32,
+}
+
+/// Members are numbered from 0 as they are added. The first search indexes them.
+#[derive(Debug)]
+pub struct Collection {
+    /// `None` for exact digests.
+    algorithm: Option<Similarity>,
+    threshold: u32,
+    digests: Vec<Digest>,
+    catalogue: OnceLock<Catalogue>,
+}
+
+impl Collection {
+    /// `threshold` is the least score that matches, or for TLSH the greatest distance.
+    pub fn new(algorithm: Similarity, threshold: Option<u32>) -> Result<Self, String> {
+        let threshold = match threshold {
+            None if is_distance(algorithm) => DEFAULT_GREATEST_DISTANCE,
+            None => DEFAULT_LEAST_SCORE,
+            Some(given) if given <= FULL_SCORE || is_distance(algorithm) => given,
+            Some(given) => {
+                let name = algorithm.name();
+                return Err(format!("--threshold {given}: {name} scores run from 0 to 100"));
+            }
+        };
+        Ok(Self { algorithm: Some(algorithm), threshold, ..Self::exact() })
+    }
+
+    /// A collection of exact digests, in which only equals match.
+    pub fn exact() -> Self {
+        let (digests, catalogue) = Default::default();
+        Self { algorithm: None, threshold: FULL_SCORE, digests, catalogue }
+    }
+
+    fn parse(&self, digest: &[u8]) -> Result<Digest, Malformed> {
+        match self.algorithm {
+            Some(algorithm) => Digest::parse(algorithm, digest),
+            None => Ok(Digest::Exact(digest.into())),
+        }
+    }
+
+    pub fn add(&mut self, digest: &[u8]) -> Result<(), Malformed> {
+        self.parse(digest).map(|digest| self.push(digest))
+    }
+
+    pub fn push(&mut self, digest: Digest) {
+        self.catalogue.take();
+        self.digests.push(digest);
+    }
+
+    /// The closest match, and of equals the first.
+    pub fn best(&self, digest: &[u8]) -> Result<Option<Match>, Malformed> {
+        let kin = self.kin(&self.parse(digest)?, 0);
+        let firsts = (kin.iter())
+            .map(|kin| Match { member: self.members(kin.class)[0] as usize, score: kin.score });
+        let perfect = if self.is_distance() { 0 } else { FULL_SCORE };
+        Ok(firsts.min_by_key(|found| (found.score.abs_diff(perfect), found.member)))
+    }
+
+    /// The classes near a member that have a later member.
+    pub fn kin_after(&self, member: usize) -> Vec<Kin> {
+        self.kin(&self.digests[member], member + 1)
+    }
+
+    /// The classes near `query` that have a member numbered `from` or more, in no order.
+    pub fn kin(&self, query: &Digest, from: usize) -> Vec<Kin> {
+        let catalogue = self.catalogue();
+        let classes = &catalogue.classes;
+        let first = classes.partition_point(|members| last(members) < from) as u32;
+        let equal = || {
+            let class = catalogue.class_of(query, &self.digests).filter(|&class| class >= first);
+            class.map(|class| Kin { class, score: FULL_SCORE })
+        };
+        let mut kin = Vec::new();
+        let mut offer = |class, score| {
+            if self.admits(score) {
+                kin.push(Kin { class, score });
+            }
+        };
+        match (query, &catalogue.grams) {
+            (Digest::Exact(_), _) => kin.extend(equal()),
+            (Digest::Ssdeep(query), Some(grams)) => {
+                let equal = equal();
+                grams.search(query, first, |class, score| {
+                    if equal.is_none_or(|equal| equal.class != class) {
+                        offer(class, score);
+                    }
+                });
+                kin.extend(equal);
+            }
+            _ => {
+                for (members, class) in classes[first as usize..].iter().zip(first..) {
+                    if let Some(score) = query.score(&self.digests[last(members)]) {
+                        offer(class, score);
+                    }
+                }
+            }
+        }
+        kin
+    }
+
+    /// The members of `kin` that are numbered `from` or more, in order.
+    pub fn matches(&self, kin: &[Kin], from: usize) -> Vec<Match> {
+        let mut matches = Vec::new();
+        for &Kin { class, score } in kin {
+            let members = self.members(class);
+            let wanted = &members[members.partition_point(|&member| (member as usize) < from)..];
+            matches.extend(wanted.iter().map(|&member| Match { member: member as usize, score }));
+        }
+        matches.sort_unstable_by_key(|found| found.member);
+        matches
+    }
+
+    pub fn class_count(&self) -> usize {
+        self.catalogue().classes.len()
+    }
+
+    /// A class's members, in order. There is at least one.
+    pub fn members(&self, class: u32) -> &[u32] {
+        &self.catalogue().classes[class as usize]
+    }
+
+    fn is_distance(&self) -> bool {
+        self.algorithm.is_some_and(is_distance)
+    }
+
+    fn admits(&self, score: u32) -> bool {
+        if self.is_distance() { score <= self.threshold } else { score >= self.threshold }
+    }
+
+    fn catalogue(&self) -> &Catalogue {
+        // The index skips pairs that score 0, so it cannot serve a threshold of 0.
+        let indexed = self.algorithm == Some(Similarity::Ssdeep) && self.threshold > 0;
+        self.catalogue.get_or_init(|| Catalogue::new(&self.digests, indexed))
+    }
+}
+
+type Members = SmallVec<[u32; 4]>;
+
+fn last(members: &Members) -> usize {
+    members[members.len() - 1] as usize
+}
+
+#[derive(Debug)]
+struct Catalogue {
+    /// Ordered by their last members, so that those which reach past any member form a suffix.
+    classes: Vec<Members>,
+    /// Each class's last member, found by its digest.
+    lasts: HashTable<u32>,
+    hasher: RandomState,
+    grams: Option<ssdeep::Index>,
+}
+
+impl Catalogue {
+    fn new(digests: &[Digest], indexed: bool) -> Self {
+        let hasher = RandomState::default();
+        let hash = |&member: &u32| hasher.hash_one(&digests[member as usize]);
+        let mut lasts = HashTable::with_capacity(digests.len());
+        let mut classes = vec![Members::new(); digests.len()];
+        for member in (0..digests.len() as u32).rev() {
+            let is_equal = |&other: &u32| digests[other as usize] == digests[member as usize];
+            let last = *lasts.entry(hash(&member), is_equal, hash).or_insert(member).get();
+            classes[last as usize].push(member);
+        }
+        classes.retain(|members| !members.is_empty());
+        classes.iter_mut().for_each(|members| members.reverse());
+        let ssdeep_digests = classes.iter().filter_map(|members| match &digests[last(members)] {
+            Digest::Ssdeep(digest) => Some(**digest),
+            _ => None,
+        });
+        let grams = indexed.then(|| ssdeep::Index::new(ssdeep_digests.collect()));
+        Self { classes, lasts, hasher, grams }
+    }
+
+    fn class_of(&self, digest: &Digest, digests: &[Digest]) -> Option<u32> {
+        let is_equal = |&member: &u32| digests[member as usize] == *digest;
+        let member = *self.lasts.find(self.hasher.hash_one(digest), is_equal)?;
+        Some(self.classes.partition_point(|members| last(members) < member as usize) as u32)
+    }
+}

@@ -1,0 +1,98 @@
+//! Digests that can be near each other, and their scores. No I/O happens here.
+//!
+//! A digest travels as its reference program's text, less the file name.
+
+mod bloom;
+mod collection;
+mod cpu;
+mod digest;
+mod mrsh;
+mod rolling;
+mod row;
+mod sdhash;
+mod ssdeep;
+#[cfg(test)]
+mod tests;
+mod tlsh;
+
+pub use collection::{Collection, Kin};
+pub use digest::{Digest, Malformed, is_distance};
+#[cfg(fuzzing)]
+pub use row::exercise;
+pub use row::{SSDEEP_HEADER, canonical, is_ssdeep_header, parse_row, recognise};
+pub use sdhash::with_name as sdhash_with_name;
+pub use tlsh::NO_TLSH;
+
+use crate::core::record::Similarity;
+use cpu::Cpu;
+
+/// The running state of one similarity digest over one stream.
+pub struct Hasher(State);
+
+enum State {
+    Ssdeep(Box<ssdeep::Hasher>),
+    Tlsh(Box<tlsh::Hasher>),
+    Sdhash(Box<sdhash::Hasher>),
+    Mrsh(Box<mrsh::Hasher>),
+}
+
+impl Hasher {
+    pub fn new(algorithm: Similarity) -> Self {
+        Self::on(Cpu::detect(), algorithm)
+    }
+
+    /// As [`new`](Self::new), with no instructions beyond those that every CPU of the target has.
+    pub fn baseline(algorithm: Similarity) -> Self {
+        Self::on(Cpu::BASELINE, algorithm)
+    }
+
+    /// The kernel that [`new`](Self::new) chooses, for `--stats`.
+    pub fn kernel_name(algorithm: Similarity) -> &'static str {
+        if algorithm != Similarity::Tlsh && Cpu::detect().has_avx2() { "avx2" } else { "scalar" }
+    }
+
+    fn on(cpu: Cpu, algorithm: Similarity) -> Self {
+        Self(match algorithm {
+            Similarity::Ssdeep => State::Ssdeep(ssdeep::Hasher::new(cpu).into()),
+            Similarity::Tlsh => State::Tlsh(Box::default()),
+            Similarity::Sdhash => State::Sdhash(sdhash::Hasher::new(cpu).into()),
+            Similarity::MrshV2 => State::Mrsh(mrsh::Hasher::new(cpu).into()),
+        })
+    }
+
+    pub fn update(&mut self, bytes: &[u8]) {
+        match &mut self.0 {
+            State::Ssdeep(hasher) => hasher.update(bytes),
+            State::Tlsh(hasher) => hasher.update(bytes),
+            State::Sdhash(hasher) => hasher.update(bytes),
+            State::Mrsh(hasher) => hasher.update(bytes),
+        }
+    }
+
+    /// The digest's text, or `None` if the input has none: see [`why_absent`].
+    pub fn finish(self) -> Option<Vec<u8>> {
+        let text = match self.0 {
+            State::Ssdeep(hasher) => hasher.finish(),
+            State::Tlsh(hasher) => hasher.finish(),
+            State::Sdhash(hasher) => hasher.finish(),
+            State::Mrsh(hasher) => Some(hasher.finish()),
+        };
+        text.map(String::into_bytes)
+    }
+}
+
+/// Why an input may have no digest, or one that can match nothing. Follows its name in a message.
+pub fn why_absent(algorithm: Similarity) -> &'static str {
+    match algorithm {
+        Similarity::Ssdeep => "too large for ssdeep, which stops at 192 GiB",
+        Similarity::Tlsh => {
+            "too small, too uniform or too large for tlsh, which needs 50 bytes to 3.9 GiB of varied data"
+        }
+        Similarity::Sdhash => {
+            "too small or too uniform for sdhash, which needs 512 bytes to hash and about 1 KiB of varied data to compare"
+        }
+        Similarity::MrshV2 => {
+            "too small or too uniform for mrsh-v2, which needs about 2 KiB of varied data to compare"
+        }
+    }
+}

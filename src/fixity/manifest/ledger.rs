@@ -1,0 +1,273 @@
+//! The format of state files and checkpoints: a first line, then frames that each have a CRC.
+//!
+//! Frames are only ever appended, so a crash can tear the last one and no other.
+
+use std::fs::File;
+use std::io::{self, BufReader, ErrorKind, Read, Write};
+use std::path::Path;
+
+use crate::core::record::Algorithms;
+use crate::fixity::verdict::{Baseline, Digested, Stamp, Trust};
+
+pub const STATE_MAGIC: &[u8] = b"deepsum state 1\n";
+pub const CHECKPOINT_MAGIC: &[u8] = b"deepsum checkpoint 1\n";
+
+const BINDING: u8 = b'B';
+const ALGORITHMS: u8 = b'A';
+/// Longer than any real frame, so that a damaged length cannot exhaust memory.
+const MAX_FRAME: u32 = 16 << 20;
+/// A first line is still ours with this many wrong bytes, besides zeros.
+const MAX_DEFACED: usize = 2;
+
+/// Which run an observation comes from. The numbers are its frame's type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Section {
+    /// One that finished.
+    Settled = b'S' as isize,
+    /// One that was interrupted, or is still going.
+    Journal = b'J' as isize,
+}
+
+/// The digests that a file had, and its stamp at the time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Observation<'a> {
+    pub path: &'a [u8],
+    pub baseline: Baseline,
+    pub digests: Digested<'a>,
+}
+
+/// Turns observations into frames.
+#[derive(Default)]
+pub struct Encoder {
+    pub bytes: Vec<u8>,
+    declared: Algorithms,
+}
+
+impl Encoder {
+    /// `binding` says what the observations are about, in any way that the caller can compare.
+    pub fn start(&mut self, magic: &[u8], binding: &[u8]) {
+        self.bytes.extend_from_slice(magic);
+        self.frame(&[&[BINDING], binding]);
+    }
+
+    pub fn observe(&mut self, section: Section, observation: &Observation) {
+        let Observation { path, baseline: Baseline { stamp, trust }, digests } = *observation;
+        if self.declared != *digests.algorithms {
+            self.declared = digests.algorithms.clone();
+            self.frame(&[&[ALGORITHMS], digests.algorithms.to_string().as_bytes()]);
+        }
+        let stamp = [stamp.size, stamp.modified, stamp.changed, stamp.inode].map(u64::to_le_bytes);
+        let (kind, length) = ([section as u8, trust as u8], (path.len() as u32).to_le_bytes());
+        self.frame(&[&kind, stamp.as_flattened(), &length, path, digests.packed]);
+    }
+
+    fn frame(&mut self, parts: &[&[u8]]) {
+        let start = self.bytes.len();
+        self.bytes.extend([0; 8]);
+        parts.iter().for_each(|part| self.bytes.extend_from_slice(part));
+        let (head, payload) = self.bytes[start..].split_at_mut(8);
+        let fields = [payload.len() as u32, crc32fast::hash(payload)];
+        head.copy_from_slice(fields.map(u32::to_le_bytes).as_flattened());
+    }
+}
+
+/// Writes a whole state file, with no journal.
+pub struct StateWriter<W> {
+    out: W,
+    encoder: Encoder,
+}
+
+impl<W: Write> StateWriter<W> {
+    const BATCH: usize = 256 << 10;
+
+    pub fn begin(out: W, root: &[u8]) -> Self {
+        let mut encoder = Encoder::default();
+        encoder.start(STATE_MAGIC, root);
+        Self { out, encoder }
+    }
+
+    pub fn add(&mut self, observation: &Observation) -> io::Result<()> {
+        self.encoder.observe(Section::Settled, observation);
+        if self.encoder.bytes.len() >= Self::BATCH {
+            self.out.write_all(&self.encoder.bytes)?;
+            self.encoder.bytes.clear();
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> io::Result<()> {
+        self.out.write_all(&self.encoder.bytes)
+    }
+}
+
+/// Reads frames up to the first that is torn or damaged.
+pub struct Decoder<R> {
+    input: BufReader<R>,
+    payload: Vec<u8>,
+    /// The length of the frames understood so far, with the first line.
+    pub sound_length: u64,
+}
+
+/// How a file begins.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Opening {
+    Bound(Vec<u8>),
+    /// It is empty, or was cut off before its first frame was whole.
+    Unbegun,
+    /// Its first line is nearly ours: zeroed by a crash, slightly damaged, or of another version.
+    Defaced,
+    Foreign,
+}
+
+impl<R: Read> Decoder<R> {
+    pub fn new(input: R) -> Self {
+        let input = BufReader::with_capacity(256 << 10, input);
+        Self { input, payload: Vec::new(), sound_length: 0 }
+    }
+
+    pub fn open(&mut self, magic: &[u8]) -> io::Result<Opening> {
+        let mut start = Vec::new();
+        self.input.by_ref().take(magic.len() as u64).read_to_end(&mut start)?;
+        if !magic.starts_with(&start) {
+            let is_odd = |&(found, expected): &(&u8, &u8)| found != expected && *found != 0;
+            let tolerated = if start.len() == magic.len() { MAX_DEFACED } else { 0 };
+            let is_ours = start.iter().zip(magic).filter(is_odd).count() <= tolerated;
+            return Ok(if is_ours { Opening::Defaced } else { Opening::Foreign });
+        }
+        if !self.next_frame()? || self.payload[0] != BINDING {
+            return Ok(Opening::Unbegun);
+        }
+        self.sound_length = (magic.len() + 8 + self.payload.len()) as u64;
+        Ok(Opening::Bound(self.payload[1..].into()))
+    }
+
+    /// Gives each observation after the opening.
+    pub fn replay(&mut self, mut each: impl FnMut(Section, &Observation)) -> io::Result<()> {
+        let mut algorithms = Algorithms::default();
+        while self.next_frame()? {
+            if let [ALGORITHMS, names @ ..] = &self.payload[..] {
+                let Ok(declared) = String::from_utf8_lossy(names).parse() else { break };
+                algorithms = declared;
+            } else {
+                let Some((section, found)) = observation(&self.payload, &algorithms) else { break };
+                each(section, &found);
+            }
+            self.sound_length += 8 + self.payload.len() as u64;
+        }
+        Ok(())
+    }
+
+    /// Whether a whole frame was read. Its payload is never empty.
+    fn next_frame(&mut self) -> io::Result<bool> {
+        let mut head = [[0; 4]; 2];
+        let read = self.input.read_exact(head.as_flattened_mut()).and_then(|()| {
+            let [length, crc] = head.map(u32::from_le_bytes);
+            if !(1..=MAX_FRAME).contains(&length) {
+                return Ok(false);
+            }
+            self.payload.resize(length as usize, 0);
+            self.input.read_exact(&mut self.payload)?;
+            Ok(crc32fast::hash(&self.payload) == crc)
+        });
+        match read {
+            Err(error) if error.kind() == ErrorKind::UnexpectedEof => Ok(false),
+            read => read,
+        }
+    }
+}
+
+fn observation<'a>(
+    payload: &'a [u8],
+    algorithms: &'a Algorithms,
+) -> Option<(Section, Observation<'a>)> {
+    let (&[section, trust], rest) = payload.split_first_chunk()?;
+    let section = [Section::Settled, Section::Journal].into_iter().find(|&s| s as u8 == section)?;
+    let trust = [Trust::Sound, Trust::Racy, Trust::Doubted, Trust::Rotten]
+        .into_iter()
+        .find(|&known| known as u8 == trust)?;
+    let (stamp, rest) = rest.split_first_chunk::<32>()?;
+    let [size, modified, changed, inode] =
+        std::array::from_fn(|field| u64::from_le_bytes(stamp.as_chunks().0[field]));
+    let (length, rest) = rest.split_first_chunk()?;
+    let (path, packed) = rest.split_at_checked(u32::from_le_bytes(*length) as usize)?;
+    let baseline = Baseline { stamp: Stamp { size, modified, changed, inode }, trust };
+    Some((section, Observation { path, baseline, digests: Digested { algorithms, packed } }))
+}
+
+/// Gives each observation in a state file, without writing to it.
+pub fn read_state(path: &Path, each: impl FnMut(Section, &Observation)) -> io::Result<()> {
+    if !path.is_file() {
+        return Ok(());
+    }
+    let mut decoder = Decoder::new(File::open(path)?);
+    match decoder.open(STATE_MAGIC)? {
+        Opening::Bound(_) => decoder.replay(each),
+        Opening::Unbegun | Opening::Defaced | Opening::Foreign => Ok(()),
+    }
+}
+
+/// Reads `bytes` as a state file. Cutting off the unsound part must lose no observation.
+#[cfg(any(test, fuzzing))]
+pub fn exercise(bytes: &[u8]) {
+    let (observations, sound_length) = describe(bytes);
+    assert_eq!(describe(&bytes[..sound_length]), (observations, sound_length));
+}
+
+#[cfg(any(test, fuzzing))]
+fn describe(bytes: &[u8]) -> (Vec<String>, usize) {
+    let (mut decoder, mut found) = (Decoder::new(bytes), Vec::new());
+    if let Opening::Bound(_) = decoder.open(STATE_MAGIC).unwrap() {
+        decoder.replay(|section, seen| found.push(format!("{section:?} {seen:?}"))).unwrap();
+    }
+    (found, decoder.sound_length as usize)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A state file, and what it should be read as.
+    fn sample() -> (Vec<u8>, Vec<String>) {
+        let (mut encoder, mut expected) = (Encoder::default(), Vec::new());
+        encoder.start(STATE_MAGIC, b"root");
+        for (section, trust, names, path) in [
+            (Section::Settled, Trust::Sound, "md5", &b"a"[..]),
+            (Section::Settled, Trust::Rotten, "md5", b"d/\xff\n"),
+            (Section::Settled, Trust::Doubted, "md5", b"e"),
+            (Section::Journal, Trust::Racy, "md5,blk-sha256@1m", b"a"),
+        ] {
+            let stamp = Stamp { size: 1, modified: 2, changed: 3, inode: u64::MAX };
+            let digests = Digested { algorithms: &names.parse().unwrap(), packed: b"\x02ab\0" };
+            let observation = Observation { path, baseline: Baseline { stamp, trust }, digests };
+            encoder.observe(section, &observation);
+            expected.push(format!("{section:?} {observation:?}"));
+        }
+        (encoder.bytes, expected)
+    }
+
+    #[test]
+    fn damage_loses_what_follows_it_and_invents_nothing() {
+        let (bytes, expected) = sample();
+        assert_eq!(describe(&bytes), (expected.clone(), bytes.len()));
+        for at in 0..bytes.len() {
+            let (mut flipped, mut zeroed) = (bytes.clone(), bytes[..at].to_vec());
+            flipped[at] ^= 1;
+            zeroed.resize(bytes.len() + 100, 0);
+            let survivors = describe(&bytes[..at]).0;
+            assert!(expected.starts_with(&survivors) && survivors.len() < expected.len());
+            assert_eq!(describe(&flipped).0, survivors);
+            assert!(expected.starts_with(&describe(&zeroed).0));
+        }
+    }
+
+    #[test]
+    fn mutated_frames_with_good_checksums_never_panic() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..3_000 {
+            let mut encoder = Encoder { bytes: sample().0, ..Encoder::default() };
+            let noise: Vec<u8> = (0..rng.usize(..50)).map(|_| rng.u8(..3) / 2).collect();
+            encoder.frame(&[&[*rng.choice(b"ABJSx").unwrap()], &noise]);
+            exercise(&encoder.bytes);
+        }
+    }
+}

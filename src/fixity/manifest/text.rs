@@ -1,0 +1,147 @@
+//! The manifest: a hashdeep 1.0 file whose comments hold what hashdeep has no place for.
+
+use std::io::{self, Write};
+
+use crate::core::names;
+use crate::core::record::Algorithms;
+use crate::core::text::{self, Spelling};
+use crate::fixity::verdict::Digested;
+
+const VERSION: &str = "deepsum manifest ";
+const CURRENT: &str = "1";
+const EXCLUDE: &str = "exclude ";
+const LINK: &str = "link ./";
+/// No path holds two slashes in a row, so the first of these ends the path.
+const BEFORE_TARGET: &str = " // ";
+
+/// A `##` line that means something in a manifest.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Directive {
+    /// `update` wrote this file.
+    Version,
+    Exclude(String),
+    Link {
+        path: Vec<u8>,
+        target: Vec<u8>,
+    },
+}
+
+impl Directive {
+    /// Whether a list that opens with this comment was written by `update`.
+    pub fn is_version(comment: &[u8]) -> bool {
+        comment.starts_with(VERSION.as_bytes())
+    }
+
+    /// Reads a comment, less its `## `. `None` if it is only a remark.
+    pub fn parse(comment: &[u8]) -> Result<Option<Self>, String> {
+        let damaged = || format!("the line `## {}` is damaged", names::printable(comment));
+        let text = match comment.strip_prefix(b"\\") {
+            Some(escaped) => names::unescape(escaped).ok_or_else(damaged)?,
+            None => comment.into(),
+        };
+        if let Some(version) = text.strip_prefix(VERSION.as_bytes()) {
+            if version != CURRENT.as_bytes() {
+                let version = names::printable(version);
+                return Err(format!("it is a version {version} manifest; use a newer deepsum"));
+            }
+            Ok(Some(Self::Version))
+        } else if let Some(glob) = text.strip_prefix(EXCLUDE.as_bytes()) {
+            Ok(Some(Self::Exclude(String::from_utf8(glob.into()).map_err(|_| damaged())?)))
+        } else if let Some(link) = text.strip_prefix(LINK.as_bytes()) {
+            let end = memchr::memmem::find(link, BEFORE_TARGET.as_bytes()).ok_or_else(damaged)?;
+            let (path, target) = (link[..end].into(), link[end + BEFORE_TARGET.len()..].into());
+            Ok(Some(Self::Link { path, target }))
+        } else {
+            Ok(None)
+        }
+    }
+}
+
+/// Writes the header, then any links, then the files; each in the order given.
+pub struct ManifestWriter<'a, W> {
+    out: W,
+    algorithms: &'a Algorithms,
+    line: Vec<u8>,
+}
+
+impl<'a, W: Write> ManifestWriter<'a, W> {
+    pub fn begin(mut out: W, algorithms: &'a Algorithms, exclude: &[String]) -> io::Result<Self> {
+        writeln!(out, "%%%% HASHDEEP-1.0\n%%%% size,{algorithms},filename\n## {VERSION}{CURRENT}")?;
+        let mut writer = Self { out, algorithms, line: Vec::new() };
+        for glob in exclude {
+            writer.comment(&[EXCLUDE.as_bytes(), glob.as_bytes()].concat())?;
+        }
+        Ok(writer)
+    }
+
+    pub fn link(&mut self, path: &[u8], target: &[u8]) -> io::Result<()> {
+        self.comment(&[LINK.as_bytes(), path, BEFORE_TARGET.as_bytes(), target].concat())
+    }
+
+    pub fn file(&mut self, path: &[u8], size: u64, digests: Digested) -> io::Result<()> {
+        let spelling = Spelling::choose(false, [path]);
+        spelling.mark(&mut self.line);
+        text::number(&mut self.line, size);
+        for &algorithm in self.algorithms.iter() {
+            self.line.push(b',');
+            text::digest(&mut self.line, algorithm, digests.get(algorithm).unwrap_or_default());
+        }
+        self.line.extend_from_slice(b",./");
+        spelling.name(&mut self.line, path);
+        self.end_line()
+    }
+
+    pub fn finish(mut self) -> io::Result<()> {
+        self.out.flush()
+    }
+
+    fn comment(&mut self, text: &[u8]) -> io::Result<()> {
+        let spelling = Spelling::choose(false, [text]);
+        self.line.extend_from_slice(b"## ");
+        spelling.mark(&mut self.line);
+        spelling.name(&mut self.line, text);
+        self.end_line()
+    }
+
+    fn end_line(&mut self) -> io::Result<()> {
+        self.line.push(b'\n');
+        let written = self.out.write_all(&self.line);
+        self.line.clear();
+        written
+    }
+}
+
+/// Reads `bytes` as a comment. A link that it yields must survive being written and read again.
+#[cfg(any(test, fuzzing))]
+pub fn exercise(bytes: &[u8]) {
+    let Ok(Some(Directive::Link { path, target })) = Directive::parse(bytes) else { return };
+    let (mut written, algorithms) = (Vec::new(), Algorithms::standard());
+    ManifestWriter::begin(&mut written, &algorithms, &[]).unwrap().link(&path, &target).unwrap();
+    let line = written.split(|&byte| byte == b'\n').nth(3).unwrap();
+    assert!(!names::breaks_a_line(line));
+    assert_eq!(Directive::parse(&line[3..]), Ok(Some(Directive::Link { path, target })));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_link_reads_back() {
+        let pieces: [&[u8]; 8] = [b" // ", b"/", b" ", b"\\", b"n", b"\n", b"\r", b"\xff"];
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..5_000 {
+            let mut comment =
+                rng.choice([&b"link ./"[..], b"\\link ./", b"exclude "]).unwrap().to_vec();
+            (0..rng.usize(..7)).for_each(|_| comment.extend(rng.choice(pieces).unwrap()));
+            exercise(&comment);
+        }
+    }
+
+    #[test]
+    fn a_later_version_is_refused() {
+        assert_eq!(Directive::parse(b"deepsum manifest 1"), Ok(Some(Directive::Version)));
+        assert!(Directive::parse(b"deepsum manifest 2").unwrap_err().contains("newer"));
+        assert_eq!(Directive::parse(b"checked by AB"), Ok(None));
+    }
+}

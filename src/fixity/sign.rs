@@ -1,0 +1,276 @@
+//! minisign keys and signatures.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::SystemTime;
+
+use data_encoding::BASE64;
+use minisign::{KeyPair, PublicKey, SecretKey, SignatureBox};
+
+use crate::core::atomic::{self, Replacement};
+use crate::core::error::{Error, Result};
+use crate::core::names;
+use crate::fixity::manifest::{signature_of, signatures};
+use crate::sys;
+
+/// minisign reads a trusted comment's line into 8 KiB.
+const MAX_COMMENT: usize = 8000;
+/// More than any key or signature file holds.
+const MAX_TEXT: u64 = 64 << 10;
+
+/// Makes a key pair, and never overwrites a file. `password` is asked once nothing is in the way.
+pub fn generate(
+    public: &Path,
+    secret: &Path,
+    comment: Option<&str>,
+    password: impl FnOnce() -> Result<Option<String>>,
+) -> Result<()> {
+    let comment = comment.map(|text| one_line(text, 1000)).transpose()?;
+    if let Some(taken) = [public, secret].into_iter().find(|path| path.symlink_metadata().is_ok()) {
+        let name = names::shown(taken);
+        return Err(Error::Refused(format!("{name} exists, and keygen never overwrites a file")));
+    }
+    let make = |password: Option<String>| {
+        let KeyPair { pk, sk } = match password {
+            Some(_) => KeyPair::generate_encrypted_keypair(password)?,
+            None => KeyPair::generate_unencrypted_keypair()?,
+        };
+        let secret = sk.to_box(Some(comment.unwrap_or("minisign secret key")))?;
+        Ok::<_, minisign::PError>((pk.to_box()?.to_bytes(), secret.to_bytes()))
+    };
+    let (public_text, secret_text) =
+        make(password()?).map_err(|error| Error::Refused(format!("cannot make a key: {error}")))?;
+    create(secret, &secret_text, true)?;
+    create(public, &public_text, false).inspect_err(|_| _ = fs::remove_file(secret))
+}
+
+fn create(path: &Path, text: &[u8], is_secret: bool) -> Result<()> {
+    let created = if is_secret { sys::create_private(path) } else { File::create_new(path) };
+    let mut file = created.map_err(Error::at(path))?;
+    let written = file.write_all(text).and_then(|()| file.sync_all());
+    let synced = written.and_then(|()| sys::sync_folder(atomic::folder_of(path)));
+    synced.inspect_err(|_| _ = fs::remove_file(path)).map_err(Error::at(path))
+}
+
+/// A comment as a signature can hold it. Verifiers differ over outer spaces, so they are dropped.
+fn one_line(comment: &str, limit: usize) -> Result<&str> {
+    if comment.len() > limit || comment.contains(['\n', '\r', '\0']) {
+        return Err(Error::Refused(format!("a comment must be one line of at most {limit} bytes")));
+    }
+    Ok(comment.trim())
+}
+
+/// A secret key, ready to use.
+pub struct Signer {
+    secret: SecretKey,
+    path: PathBuf,
+}
+
+impl Signer {
+    /// `password` is asked only if the key has one.
+    pub fn open(path: &Path, password: impl FnOnce() -> Result<String>) -> Result<Self> {
+        let text = read_text(path).map_err(Error::at(path))?;
+        let bytes = text.lines().nth(1).and_then(|line| BASE64.decode(line.trim().as_bytes()).ok());
+        // Unlike the crate's other readers, this takes minisign's plain keys, which have no checksum.
+        let Some(mut secret) = bytes.and_then(|bytes| SecretKey::from_bytes(&bytes).ok()) else {
+            return Err(Error::damaged(path, None, "it is not a minisign secret key"));
+        };
+        if secret.is_encrypted() {
+            let refuse = |error| Error::Refused(format!("{}: {error}", names::shown(path)));
+            secret = SecretKey::from_box(text.into(), Some(password()?)).map_err(refuse)?;
+        }
+        Ok(Self { secret, path: path.into() })
+    }
+
+    /// Writes `FILE.minisig`. Without a `comment`, the trusted one has the time and the file's name.
+    pub fn sign(&self, file: &Path, comment: Option<&str>) -> Result<()> {
+        let comment = match comment {
+            Some(text) => one_line(text, MAX_COMMENT)?.into(),
+            None => {
+                let seconds = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
+                let name = names::shown(file.file_name().unwrap_or_default());
+                format!("timestamp:{seconds}\tfile:{name}\thashed")
+            }
+        };
+        let data = File::open(file).map_err(Error::at(file))?;
+        // With the public half, the crate checks its own signature and so notices a damaged key.
+        let signature = PublicKey::from_secret_key(&self.secret).and_then(|public| {
+            let label = Some("signature from deepsum");
+            minisign::sign(Some(&public), &self.secret, data, Some(&comment), label)
+        });
+        let signature = signature.map_err(|error| match error.kind() {
+            minisign::ErrorKind::Io => Error::at(file)(io::Error::other(error.to_string())),
+            _ => Error::damaged(&self.path, None, "the key is damaged"),
+        })?;
+        let target = signature_of(file);
+        let draft = Replacement::begin(&target)?;
+        draft.file().write_all(&signature.to_bytes()).map_err(Error::at(&target))?;
+        draft.commit()
+    }
+}
+
+fn read_text(path: &Path) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(MAX_TEXT).read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into())
+}
+
+/// Reads a key file, or one that holds only the key's line.
+fn read_public_key(path: &Path) -> Result<PublicKey> {
+    let text = read_text(path).map_err(Error::at(path))?;
+    let key = text.lines().take(2).find_map(|line| PublicKey::from_base64(line.trim()).ok());
+    key.ok_or_else(|| Error::damaged(path, None, "it is not a minisign public key"))
+}
+
+/// A file whose signature is good, to be read a second time by whatever parses it.
+pub struct Verified {
+    pub trusted_comment: String,
+    path: PathBuf,
+    reader: Witnessed,
+    signed: blake3::Hash,
+}
+
+impl Verified {
+    /// A link may have a signature beside it and another beside its target. Either will do.
+    pub fn open(path: &Path, public_key: &Path) -> Result<Self> {
+        let key = read_public_key(public_key)?;
+        let open = || File::open(path).map_err(Error::at(path));
+        let check = |signature: &PathBuf| {
+            Self::check(path, open()?, &key, &read_signature(path, signature)?)
+        };
+        signatures(path).iter().map(check).reduce(Result::or).unwrap_or_else(|| {
+            open()?;
+            let name = names::shown(&signature_of(path)).into_owned();
+            Err(unauthentic(path, format!("its signature, {name}, is missing")))
+        })
+    }
+
+    fn check(path: &Path, file: File, key: &PublicKey, signature: &SignatureBox) -> Result<Self> {
+        let mut reader = Witnessed(Arc::new(Mutex::new((file, blake3::Hasher::new()))));
+        let verified = minisign::verify(key, signature, &mut reader, true, false, true);
+        verified.map_err(|error| match error.kind() {
+            minisign::ErrorKind::Io => Error::at(path)(io::Error::other(error.to_string())),
+            _ if signature.keynum() != key.keynum() => {
+                unauthentic(path, "its signature was made with another key")
+            }
+            _ => unauthentic(path, "its signature is bad: the list or the signature was altered"),
+        })?;
+        let signed = reader.lock().1.finalize();
+        reader.rewind().map_err(Error::at(path))?;
+        let trusted_comment = signature.trusted_comment().unwrap_or_default();
+        Ok(Self { trusted_comment, path: path.into(), reader, signed })
+    }
+
+    /// The file from its start. Believe nothing from it until [`confirm`](Self::confirm) succeeds.
+    pub fn reader(&self) -> impl Read + Send + 'static {
+        self.reader.clone()
+    }
+
+    /// Fails unless the second reading gave the very bytes that were verified.
+    pub fn confirm(&mut self) -> Result<()> {
+        io::copy(&mut self.reader, &mut io::sink()).map_err(Error::at(&self.path))?;
+        if self.reader.lock().1.finalize() != self.signed {
+            return Err(unauthentic(&self.path, "it changed after its signature was checked"));
+        }
+        Ok(())
+    }
+}
+
+fn read_signature(list: &Path, path: &Path) -> Result<SignatureBox> {
+    let name = names::shown(path);
+    let text = match fs::metadata(path) {
+        Ok(found) if !found.is_file() => String::new(),
+        _ => read_text(path).map_err(Error::at(path))?,
+    };
+    parse_signature(&text)
+        .ok_or_else(|| unauthentic(list, format!("{name} is not a minisign signature")))
+}
+
+fn parse_signature(text: &str) -> Option<SignatureBox> {
+    // The crate leaves the length of the comment's signature unchecked, and panics on a short one.
+    let comment_signature = BASE64.decode(text.lines().nth(3)?.trim().as_bytes()).ok()?;
+    SignatureBox::from_string(text).ok().filter(|_| comment_signature.len() == 64)
+}
+
+fn unauthentic(list: &Path, problem: impl Into<String>) -> Error {
+    Error::Unauthentic { path: list.into(), problem: problem.into() }
+}
+
+/// A file, and a digest of what has been read from it since the last seek.
+#[derive(Clone)]
+struct Witnessed(Arc<Mutex<(File, blake3::Hasher)>>);
+
+impl Witnessed {
+    fn lock(&self) -> MutexGuard<'_, (File, blake3::Hasher)> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Read for Witnessed {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let (file, hasher) = &mut *self.lock();
+        let length = file.read(buffer)?;
+        hasher.update(&buffer[..length]);
+        Ok(length)
+    }
+}
+
+impl Seek for Witnessed {
+    fn seek(&mut self, position: SeekFrom) -> io::Result<u64> {
+        let (file, hasher) = &mut *self.lock();
+        hasher.reset();
+        file.seek(position)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A folder with a key pair and a signed list.
+    fn signed() -> (tempfile::TempDir, PathBuf, PathBuf) {
+        let folder = tempfile::tempdir().unwrap();
+        let [public, secret, list] = ["pub", "key", "list"].map(|name| folder.path().join(name));
+        generate(&public, &secret, None, || Ok(None)).unwrap();
+        fs::write(&list, "genuine").unwrap();
+        Signer::open(&secret, || unreachable!()).unwrap().sign(&list, Some(" case 7 ")).unwrap();
+        (folder, list, public)
+    }
+
+    #[test]
+    fn a_list_rewritten_after_its_check_is_refused() {
+        let (_folder, list, public) = signed();
+        let mut verified = Verified::open(&list, &public).unwrap();
+        assert_eq!(verified.trusted_comment, "case 7");
+        verified.reader().read_exact(&mut [0; 3]).unwrap();
+        verified.confirm().unwrap();
+
+        let mut verified = Verified::open(&list, &public).unwrap();
+        fs::write(&list, "forgery").unwrap();
+        assert_eq!(io::read_to_string(verified.reader()).unwrap(), "forgery");
+        fs::write(&list, "genuine").unwrap();
+        assert!(matches!(verified.confirm(), Err(Error::Unauthentic { .. })));
+    }
+
+    #[test]
+    fn no_mutated_signature_vouches_for_another_comment() {
+        let (_folder, list, public) = signed();
+        let signature = fs::read(signature_of(&list)).unwrap();
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..300 {
+            let (mut mutated, at) = (signature.clone(), rng.usize(..signature.len()));
+            match rng.u8(..3) {
+                0 => mutated.truncate(at),
+                1 => _ = mutated.remove(at),
+                _ => mutated[at] = rng.alphanumeric() as u8,
+            }
+            fs::write(signature_of(&list), mutated).unwrap();
+            match Verified::open(&list, &public) {
+                Ok(verified) => assert_eq!(verified.trusted_comment, "case 7"),
+                Err(error) => assert!(matches!(error, Error::Unauthentic { .. }), "{error}"),
+            }
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! What a path holds, and whether two descriptions of that agree.
+
+use crate::core::record::{Algorithm, Algorithms};
+
+/// A set of a list's columns, one bit each.
+pub type ColumnSet = u64;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Content<'a> {
+    /// `digests` are [packed](pack) in the order of the list's columns. Any may be absent.
+    File { size: Option<u64>, digests: &'a [u8] },
+    /// A symbolic link, with its target.
+    Link(&'a [u8]),
+}
+
+impl Content<'_> {
+    /// Whether both describe the same bytes. `None` if nothing differs but no digest is shared.
+    pub fn agrees_with(self, other: Content) -> Option<bool> {
+        match (self, other) {
+            (Self::Link(target), Content::Link(other)) => Some(target == other),
+            (Self::File { size: Some(size), .. }, Content::File { size: Some(other), .. })
+                if size != other =>
+            {
+                Some(false)
+            }
+            (Self::File { digests, .. }, Content::File { digests: other, .. }) => {
+                let pairs = unpack(digests).zip(unpack(other));
+                pairs.filter_map(|(left, right)| Some(left? == right?)).reduce(|a, b| a && b)
+            }
+            _ => Some(false),
+        }
+    }
+
+    pub fn size(self) -> Option<u64> {
+        match self {
+            Self::File { size, .. } => size,
+            Self::Link(_) => None,
+        }
+    }
+}
+
+/// Fills `packed` with digests, each after a byte with its length. An absent one has length 0, as
+/// has one too long for a manifest. State files store this form, so it must never change.
+pub fn pack<'a>(packed: &mut Vec<u8>, digests: impl IntoIterator<Item = Option<&'a [u8]>>) {
+    packed.clear();
+    for digest in digests {
+        let digest = digest.filter(|digest| digest.len() <= u8::MAX.into()).unwrap_or_default();
+        packed.push(digest.len() as u8);
+        packed.extend_from_slice(digest);
+    }
+}
+
+/// The inverse of [`pack`].
+pub fn unpack(mut packed: &[u8]) -> impl Iterator<Item = Option<&[u8]>> {
+    std::iter::from_fn(move || {
+        let length = usize::from(*packed.split_off_first()?);
+        packed.split_off(..length).map(|digest| (length > 0).then_some(digest))
+    })
+}
+
+/// Packs into `buffer` the digests that stand at the given places of `packed`.
+pub fn rearrange<'a>(packed: &[u8], places: &[Option<usize>], buffer: &'a mut Vec<u8>) -> &'a [u8] {
+    pack(buffer, places.iter().map(|&place| unpack(packed).nth(place?).flatten()));
+    buffer
+}
+
+/// Packed digests that know their algorithms.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Digested<'a> {
+    pub algorithms: &'a Algorithms,
+    pub packed: &'a [u8],
+}
+
+impl<'a> Digested<'a> {
+    pub fn get(self, algorithm: Algorithm) -> Option<&'a [u8]> {
+        unpack(self.packed).nth(self.algorithms.column(algorithm)?).flatten()
+    }
+
+    /// Packs the digests of `columns` into `buffer`, in that order.
+    pub fn arrange(
+        self,
+        columns: impl IntoIterator<Item = Algorithm>,
+        buffer: &mut Vec<u8>,
+    ) -> &[u8] {
+        pack(buffer, columns.into_iter().map(|algorithm| self.get(algorithm)));
+        buffer
+    }
+}

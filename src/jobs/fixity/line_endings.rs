@@ -1,0 +1,170 @@
+//! Finds the changed text files that would match with other line endings.
+
+use std::collections::VecDeque;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+
+use foldhash::HashSet;
+
+use super::columns::Columns;
+use crate::core::error::Result;
+use crate::core::names;
+use crate::engine::{Engine, Input, Origin, Outcome, Plan};
+use crate::fixity::verdict::{Digested, Inventory, Status, Verdict, Verdicts, pack};
+use crate::source::Source;
+use crate::sys::{self, Kind};
+
+const LF: &[u8] = b"\n";
+const CRLF: &[u8] = b"\r\n";
+
+/// The rows of those files. A file is read again only if its size leaves the question open, and
+/// only up to its first NUL.
+pub fn find(
+    engine: &Engine,
+    root: &Path,
+    listed: &Inventory,
+    verdicts: &Verdicts,
+    columns: &mut Columns,
+) -> Result<HashSet<usize>> {
+    let attempts = |Verdict { finding, row, .. }| {
+        let row = row.filter(|_| finding.status == Status::Changed && finding.note.is_none())?;
+        let path = root.join(names::to_path(finding.path));
+        let size = sys::stat(&path, true).ok()?.size;
+        let endings = worth_trying(listed.content(row).size(), size);
+        Some(endings.iter().map(move |&ending| {
+            let path = path.clone();
+            let open = Box::new(move || Converted::open(&path, ending));
+            Input { origin: Origin::Custom { open, size: None }, tag: row }
+        }))
+    };
+    let mut inputs = verdicts.irregular().filter_map(attempts).flatten().peekable();
+    let (mut rows, mut packed, mut translated) = (HashSet::default(), Vec::new(), Vec::new());
+    if inputs.peek().is_some() {
+        let plan = Plan::whole(columns.possible());
+        engine.run(&plan, inputs, &mut |row, outcome| {
+            let Outcome::Hashed(hashed) = outcome else { return Ok(()) };
+            pack(&mut packed, hashed.record.digests.iter());
+            let digests = Digested { algorithms: &plan.algorithms, packed: &packed };
+            let converted = columns.translate(hashed.record.size, digests, &mut translated);
+            if listed.content(row).agrees_with(converted) == Some(true) {
+                rows.insert(row);
+            }
+            Ok(())
+        })?;
+    }
+    Ok(rows)
+}
+
+/// The endings that could turn a file of `size` into one of the `recorded` size.
+fn worth_trying(recorded: Option<u64>, size: u64) -> &'static [&'static [u8]] {
+    match recorded {
+        None => &[LF, CRLF],
+        Some(recorded) if recorded < size && recorded >= size / 2 => &[LF],
+        Some(recorded) if recorded > size && recorded / 2 <= size => &[CRLF],
+        Some(_) => &[],
+    }
+}
+
+/// A text file with every line ending replaced.
+struct Converted(Mutex<Conversion<File>>);
+
+struct Conversion<R> {
+    text: R,
+    ending: &'static [u8],
+    /// The last byte read was a CR, which an LF may follow.
+    holds_return: bool,
+    ready: VecDeque<u8>,
+}
+
+impl Converted {
+    fn open(path: &Path, ending: &'static [u8]) -> io::Result<Box<dyn Source>> {
+        let text = sys::open(path)?;
+        if sys::stat_open(&text)?.kind != Kind::File {
+            return Err(io::ErrorKind::InvalidInput.into());
+        }
+        let conversion = Conversion { text, ending, holds_return: false, ready: VecDeque::new() };
+        Ok(Box::new(Self(conversion.into())))
+    }
+}
+
+impl Source for Converted {
+    fn size(&self) -> Option<u64> {
+        None
+    }
+
+    fn is_seekable(&self) -> bool {
+        false
+    }
+
+    fn read_at(&self, _offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).fill(buffer)
+    }
+}
+
+impl<R: Read> Conversion<R> {
+    fn fill(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while self.ready.len() < buffer.len() {
+            let length = self.text.read(buffer)?;
+            if length == 0 {
+                self.release_return();
+                break;
+            }
+            self.convert(&buffer[..length])?;
+        }
+        let length = self.ready.len().min(buffer.len());
+        self.ready.read_exact(&mut buffer[..length]).map(|()| length)
+    }
+
+    fn convert(&mut self, mut text: &[u8]) -> io::Result<()> {
+        while !text.is_empty() {
+            let plain = memchr::memchr3(b'\n', b'\r', 0, text).unwrap_or(text.len());
+            match text[0] {
+                0 => return Err(io::ErrorKind::InvalidData.into()),
+                b'\n' => self.ready.extend(self.ending),
+                _ => self.release_return(),
+            }
+            self.holds_return = text[0] == b'\r';
+            self.ready.extend(&text[..plain]);
+            text = &text[plain.max(1)..];
+        }
+        Ok(())
+    }
+
+    fn release_return(&mut self) {
+        if std::mem::take(&mut self.holds_return) {
+            self.ready.push_back(b'\r');
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn converting_in_pieces_equals_replacing_in_the_whole() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..3_000 {
+            let text: String =
+                (0..rng.usize(..12)).filter_map(|_| rng.choice(['a', '\r', '\n'])).collect();
+            let ending = rng.choice(["\n", "\r\n"]).unwrap();
+            let mut conversion = Conversion {
+                text: text.as_bytes(),
+                ending: ending.as_bytes(),
+                holds_return: false,
+                ready: VecDeque::new(),
+            };
+            let (mut converted, mut buffer) = (Vec::<u8>::new(), vec![0; rng.usize(1..5)]);
+            while let length @ 1.. = conversion.fill(&mut buffer).unwrap() {
+                converted.extend(&buffer[..length]);
+            }
+            let expected = text.replace("\r\n", "\n").replace('\n', ending);
+            assert_eq!(converted, expected.as_bytes(), "{text:?}");
+            let size = text.len() as u64;
+            let is_tried = worth_trying(Some(expected.len() as u64), size) == [ending.as_bytes()];
+            assert!(is_tried || expected == text, "{text:?}");
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! Turns the paths of a list made elsewhere into paths beneath the root.
+
+use std::ops::Range;
+use std::path::Path;
+
+use super::Observer;
+use super::listing::Listing;
+use super::prefixes::{self, Exists, sample};
+use super::scope::exists;
+use crate::core::error::{Error, Result};
+use crate::core::names;
+use crate::fixity::verdict::Inventory;
+use crate::list::Origin;
+
+/// What has been taken off a list's paths.
+#[derive(Default)]
+pub struct Mapping {
+    has_backslashes: bool,
+    has_dot: bool,
+    prefix: Vec<u8>,
+}
+
+/// Maps and consolidates a list for an audit of `root`.
+pub fn onto_tree(
+    listing: &mut Listing,
+    root: &Path,
+    strip: Option<&Path>,
+    observer: &mut dyn Observer,
+) -> Result<()> {
+    let exists: Exists = &|path| exists(root, path);
+    if listing.is_manifest {
+        return if strip.is_some() { Err(never_remapped(listing)) } else { listing.consolidate() };
+    }
+    let mut mapping = Mapping::tidy(listing, exists);
+    let prefix = match strip {
+        Some(typed) => mapping.typed(listing, typed).ok_or_else(|| matches_nothing(typed))?,
+        None => prefixes::for_tree(listing, root, exists),
+    };
+    listing.consolidate()?;
+    mapping.strip(listing, prefix)?;
+    mapping.tell(listing, exists, observer);
+    Ok(())
+}
+
+pub fn never_remapped(manifest: &Listing) -> Error {
+    let advice = "so --strip-prefix does not apply; to audit part of it, use --only";
+    manifest.refuse(None, &format!("a manifest written by update is never remapped, {advice}"))
+}
+
+pub fn matches_nothing(prefix: &Path) -> Error {
+    Error::Refused(format!("--strip-prefix {}: no listed path begins so", names::shown(prefix)))
+}
+
+impl Mapping {
+    /// Turns backslashes that separate into slashes, and drops `.` and empty components.
+    pub fn tidy(listing: &mut Listing, exists: Exists) -> Self {
+        let has_backslashes = backslashes_separate(listing, exists);
+        let mut has_dot = false;
+        listing.entries.edit_paths(|path| {
+            if has_backslashes {
+                to_slashes(path);
+            }
+            has_dot |= path.starts_with(b"./");
+            tidy(path)
+        });
+        Self { has_backslashes, has_dot, prefix: Vec::new() }
+    }
+
+    /// The value of `--strip-prefix` as the list's paths now have it, if any of them does.
+    pub fn typed(&self, listing: &Listing, typed: &Path) -> Option<Vec<u8>> {
+        let mut prefix = names::with_slashes(names::bytes(typed)).into_owned();
+        if self.has_backslashes {
+            to_slashes(&mut prefix);
+        }
+        let kept = tidy(&mut prefix);
+        let mut prefix = prefix[kept].to_vec();
+        if !prefix.is_empty() && !prefix.ends_with(b"/") {
+            prefix.push(b'/');
+        }
+        listing.entries.paths().any(|path| path.starts_with(&prefix)).then_some(prefix)
+    }
+
+    /// Paths that lack the prefix are left as they are. The list is consolidated before and after.
+    pub fn strip(&mut self, listing: &mut Listing, prefix: Vec<u8>) -> Result<()> {
+        let mut stripped = 0;
+        if !prefix.is_empty() {
+            listing.entries.edit_paths(|path| {
+                let has_prefix = path.starts_with(&prefix);
+                stripped += usize::from(has_prefix);
+                (if has_prefix { prefix.len() } else { 0 })..path.len()
+            });
+        }
+        // Paths that all lose one prefix keep their order.
+        if ![0, listing.entries.len()].contains(&stripped) {
+            listing.consolidate()?;
+        }
+        self.prefix = prefix;
+        Ok(())
+    }
+
+    /// Says what was mapped, and what else would have to be for most paths to be found.
+    pub fn tell(&self, listing: &Listing, exists: Exists, observer: &mut dyn Observer) {
+        let name = listing.name();
+        let prefix = [if self.has_dot { &b"./"[..] } else { b"" }, &self.prefix].concat();
+        if !prefix.is_empty() {
+            let prefix = self.as_listed(&prefix);
+            observer.notice(&format!("{name}: mapped the prefix {prefix} to the root"));
+        }
+        if let Some(shift) = prefixes::shift(&listing.entries, exists) {
+            let prefix = quoted(&self.as_listed(&[&self.prefix, shift].concat()));
+            let advice = format!("if the files were not moved, add --strip-prefix {prefix}");
+            observer.notice(&format!("{name}: its paths have folders that are not here; {advice}"));
+        }
+    }
+
+    pub fn as_listed(&self, prefix: &[u8]) -> String {
+        let text = names::printable(prefix);
+        if self.has_backslashes { text.replace('/', "\\") } else { text.into() }
+    }
+}
+
+/// As a POSIX shell or PowerShell needs it.
+pub fn quoted(word: &str) -> String {
+    if word.chars().all(|one| one.is_alphanumeric() || "/._-:".contains(one)) {
+        word.into()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
+}
+
+fn to_slashes(path: &mut [u8]) {
+    path.iter_mut().filter(|byte| **byte == b'\\').for_each(|byte| *byte = b'/');
+}
+
+/// Drops `.` and empty components but for the slashes that begin an absolute or UNC path.
+fn tidy(path: &mut [u8]) -> Range<usize> {
+    let lead = path.iter().take(2).take_while(|&&byte| byte == b'/').count();
+    let (mut start, mut length) = (lead, lead);
+    while start < path.len() {
+        let end = memchr::memchr(b'/', &path[start..]).map_or(path.len(), |at| start + at + 1);
+        if !matches!(&path[start..end], b"/" | b"./" | b".") {
+            path.copy_within(start..end, length);
+            length += end - start;
+        }
+        start = end;
+    }
+    0..length
+}
+
+/// Whether a list has backslashes, and either no slashes or a beginning that only Windows gives.
+pub fn looks_like_windows(entries: &Inventory) -> bool {
+    let begins_so =
+        |path: &[u8]| matches!(path, [b'.' | b'\\', b'\\', ..] | [_, b':', b'\\' | b'/', ..]);
+    let has = |byte| entries.paths().any(|path| memchr::memchr(byte, path).is_some());
+    has(b'\\') && (!has(b'/') || entries.paths().all(begins_so))
+}
+
+/// Exact names win: a backslash is an ordinary character in a name on Unix.
+fn backslashes_separate(listing: &Listing, exists: Exists) -> bool {
+    if listing.about.origin == Origin::Image {
+        return true;
+    }
+    if !looks_like_windows(&listing.entries) {
+        return false;
+    }
+    let paths = sample(listing.entries.paths().filter(|path| path.contains(&b'\\')));
+    let is_found_converted = |path: &&&[u8]| {
+        let mut path = path.to_vec();
+        to_slashes(&mut path);
+        let kept = tidy(&mut path);
+        exists(&path[kept])
+    };
+    let exact = paths.iter().filter(|path| exists(path)).count();
+    exact == 0 || paths.iter().filter(is_found_converted).count() > exact
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tidying_keeps_what_anchors_a_path() {
+        for (listed, expected) in [
+            ("./a", "a"),
+            ("././a//b/./c", "a/b/c"),
+            ("/a/./b", "/a/b"),
+            ("//host/share//a", "//host/share/a"),
+            ("../.a/..", "../.a/.."),
+            (".", ""),
+        ] {
+            let mut path = listed.as_bytes().to_vec();
+            let kept = tidy(&mut path);
+            assert_eq!(&path[kept], expected.as_bytes());
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! The known entries of a run, and which of them its files have used.
+
+use std::ops::ControlFlow;
+
+use hashbrown::HashSet;
+
+use super::near::Near;
+use super::rules::{Rules, Verdict};
+use crate::core::error::Result;
+use crate::core::names;
+use crate::core::own_file::OwnFile;
+use crate::core::record::{Algorithms, Record};
+use crate::fixity::manifest;
+use crate::known::{Entry, Id, Marks, Set};
+use crate::list::Format;
+use crate::list::write::{Matched, Row};
+
+/// The lists of a run.
+pub struct Known {
+    pub(super) set: Set,
+    /// The digests that files are looked up by.
+    pub(super) algorithms: Algorithms,
+    pub(super) near: Near,
+    pub(super) rules: Rules,
+    /// No list, and no line of one, failed to load.
+    pub is_complete: bool,
+}
+
+/// Looks files up, and marks the entries that they use.
+pub struct Ledger<'a> {
+    known: &'a Known,
+    /// The columns of the records that it is given.
+    columns: &'a Algorithms,
+    used: Marks,
+    /// Entries whose namesakes have been marked, so that many equal files cost no more than one.
+    credited: Marks,
+    /// The name, with any offsets, of the latest row.
+    pub name: Vec<u8>,
+    /// The name of the entry that the latest row was taken to be.
+    pub known_name: Vec<u8>,
+}
+
+impl<'a> Ledger<'a> {
+    pub fn new(known: &'a Known, columns: &'a Algorithms) -> Self {
+        let (used, credited) = (Marks::default(), Marks::default());
+        Self { known, columns, used, credited, name: Vec::new(), known_name: Vec::new() }
+    }
+
+    /// `None` if no entry shares a digest with the row.
+    pub fn look_up(&mut self, row: &Row, record: Option<&Record>) -> Result<Option<Verdict>> {
+        self.name.clear();
+        self.name.extend_from_slice(row.name);
+        row.append_offsets(&mut self.name);
+        let Some(record) = record else { return Ok(None) };
+        let Known { set, rules, .. } = self.known;
+        let found = set.find(self.columns, record)?;
+        let converted = rules.style.convert(&self.name);
+        let spellings = [&self.name[..], &converted];
+        let spellings = &spellings[..if spellings[0] == spellings[1] { 1 } else { 2 }];
+        let Some((hit, verdict)) = rules.choose(&found, spellings) else { return Ok(None) };
+        self.used.insert(hit.id);
+        if verdict.is_match() && self.credited.insert(hit.id) {
+            for namesake in rules.namesakes(&found, hit) {
+                self.used.insert(namesake.id);
+            }
+        }
+        self.known_name.clear();
+        self.known_name.extend_from_slice(self.known.name_of(hit.id, hit.name));
+        Ok(Some(verdict))
+    }
+
+    pub fn nearest(&mut self, record: &Record) -> Option<Matched<'a>> {
+        self.known.near.find(self.columns, record, &mut self.used)
+    }
+
+    /// Gives the name of each unused entry, in list order. A file listed twice comes once.
+    pub fn unused(&self, mut each: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+        let mut seen = HashSet::new();
+        self.known.set.scan(|id, entry| {
+            let mut is_new = || entry.name.is_none() || seen.insert(fingerprint(&entry));
+            if !self.used.contains(id) && is_new() {
+                each(self.known.name_of(id, entry.name))?;
+            }
+            Ok(ControlFlow::Continue(()))
+        })
+    }
+
+    pub fn all_used(&self) -> Result<bool> {
+        let mut all = true;
+        self.known.set.scan(|id, _| {
+            all = self.used.contains(id);
+            Ok(if all { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
+        })?;
+        Ok(all)
+    }
+}
+
+impl Known {
+    pub fn is_empty(&self) -> Result<bool> {
+        self.set.is_empty()
+    }
+
+    pub fn has_exact_digests(&self) -> bool {
+        !self.set.algorithms().is_empty()
+    }
+
+    /// Whether some entry can match only by a similarity digest.
+    pub fn has_near_entries(&self) -> bool {
+        self.near.algorithms().next().is_some()
+    }
+
+    pub fn has_names(&self) -> Result<bool> {
+        let mut has_names = false;
+        self.set.scan(|_, entry| {
+            has_names = entry.name.is_some();
+            Ok(if has_names { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        })?;
+        Ok(has_names)
+    }
+
+    /// The lists with their state files and signatures, which an audit does not count as new.
+    pub(super) fn files(&self) -> impl Iterator<Item = OwnFile> {
+        let paths = self.set.paths().flat_map(|list| {
+            let state = manifest::sidecar(list, manifest::STATE);
+            manifest::signatures(list).into_iter().chain([state, list.into()])
+        });
+        paths.filter_map(|path| OwnFile::at(&path))
+    }
+
+    /// md5deep names the entries of an EnCase list after the list.
+    fn name_of<'a>(&'a self, id: Id, name: Option<&'a [u8]>) -> &'a [u8] {
+        name.unwrap_or_else(|| match self.set.sources(id.list) {
+            [source] if source.format == Format::Encase.to_string() => names::bytes(&source.name),
+            _ => b"",
+        })
+    }
+}
+
+/// Equal for entries that are equal, and smaller than they are.
+fn fingerprint(entry: &Entry) -> [u8; 16] {
+    let mut hasher = blake3::Hasher::new();
+    hasher.update(&entry.size.unwrap_or(0).to_le_bytes());
+    for field in entry.digests().map(|(_, digest)| digest).chain(entry.name) {
+        hasher.update(&field.len().to_le_bytes()).update(field);
+    }
+    let mut fingerprint = [0; 16];
+    hasher.finalize_xof().fill(&mut fingerprint);
+    fingerprint
+}

@@ -1,0 +1,151 @@
+//! Joins the shares of a run into the manifest that one run would have written.
+
+mod reader;
+
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, HashMap};
+use std::fs::File;
+use std::io::{BufReader, Write};
+use std::path::{Path, PathBuf};
+
+#[cfg(fuzzing)]
+pub use reader::exercise;
+use reader::{Ending, Opening, Reader};
+
+use crate::core::error::{Error, Result};
+use crate::core::names::shown;
+use crate::core::text::{Output, Spelling};
+use crate::list::INCOMPLETE;
+
+type Share<'a> = Reader<'a, BufReader<File>>;
+
+/// A share that is whole, but whose run could not read everything.
+#[derive(Debug)]
+pub struct Shortfall<'a> {
+    pub share: &'a Path,
+    pub unread: u64,
+}
+
+/// Refuses shares that are not one complete set. Those in files are checked to their ends before
+/// anything is written; a pipe can be checked only as it is read.
+/// `target` is the file that `out` replaces, which a set with no records must not empty.
+pub fn merge<'a>(
+    paths: &'a [PathBuf],
+    target: Option<&Path>,
+    out: &mut Output,
+) -> Result<Vec<Shortfall<'a>>> {
+    let mut shares = paths.iter().map(|path| open(path)).collect::<Result<Vec<_>>>()?;
+    require_one_set(&shares)?;
+    let rereadable = paths.iter().filter(|path| path.is_file());
+    require_same_trees(rereadable.map(|path| open(path)?.read_through()))?;
+
+    let mut next = BinaryHeap::new();
+    for (index, share) in shares.iter_mut().enumerate() {
+        next.extend(share.take_place().map(|place| Reverse((place, index))));
+    }
+    if let Some(target) = target.filter(|target| next.is_empty() && super::holds_hashes(target)) {
+        return Err(Error::Refused(format!(
+            "the shares hold no files (was the drive mounted?), so {} is left as it was",
+            shown(target)
+        )));
+    }
+    // Shares without records have been read to their ends by now.
+    if !next.is_empty() || shares.iter().any(Reader::has_unread) {
+        out.line().extend_from_slice(&shares[0].opening.header);
+        _ = write!(out.line(), "## Merged from {} shares\n## ", shares.len());
+        out.end_line()?;
+    }
+    let terminator = shares[0].opening.terminator;
+    let spelling = if out.is_terminal() { Spelling::Shown } else { Spelling::Raw };
+    while let Some(Reverse((_, index))) = next.pop() {
+        let share = &mut shares[index];
+        while let Some(record) = share.next_record()? {
+            spelling.name(out.line(), record);
+            out.end_with(terminator)?;
+        }
+        next.extend(share.take_place().map(|place| Reverse((place, index))));
+    }
+    let endings = require_same_trees(shares.into_iter().map(Reader::read_through))?;
+    let unread = endings.iter().map(|ending| ending.unread).fold(0, u64::saturating_add);
+    if unread > 0 {
+        _ = write!(out.line(), "## {INCOMPLETE}{unread} unread");
+        out.end_with(terminator)?;
+    }
+    let shortfalls =
+        endings.iter().map(|ending| Shortfall { share: ending.path, unread: ending.unread });
+    Ok(shortfalls.filter(|shortfall| shortfall.unread > 0).collect())
+}
+
+fn open(path: &Path) -> Result<Share<'_>> {
+    Reader::open(BufReader::new(File::open(path).map_err(Error::at(path))?), path)
+}
+
+fn require_one_set(shares: &[Share]) -> Result<()> {
+    let Some(first) = shares.first() else { return Err(Error::Refused("name the shares".into())) };
+    let Opening { header, settings, shard, .. } = &first.opening;
+    for Reader { opening, path, .. } in shares {
+        let differences = [
+            (opening.shard.count != shard.count, "number of shares"),
+            (opening.header != *header, "digests"),
+            (opening.settings != *settings, "settings"),
+        ];
+        if let Some((_, what)) = differences.iter().find(|difference| difference.0) {
+            return Err(mismatch(first.path, path, what));
+        }
+    }
+    let mut numbered: Vec<_> =
+        shares.iter().map(|share| (share.opening.shard.number, share.path)).collect();
+    numbered.sort();
+    if let Some([(number, one), (_, other)]) =
+        numbered.windows(2).find(|pair| pair[0].0 == pair[1].0)
+    {
+        let (one, other, count) = (shown(one), shown(other), shard.count);
+        return Err(Error::Refused(format!(
+            "{one} and {other} are both share {number}/{count}; give it once"
+        )));
+    }
+    let is_absent = |number: &u32| numbered.binary_search_by_key(number, |share| share.0).is_err();
+    let absent = (1..=shard.count).filter(is_absent).take(10);
+    let absent: Vec<_> = absent.map(|number| format!("{number}/{}", shard.count)).collect();
+    match shard.count as usize - shares.len() {
+        0 => Ok(()),
+        count => Err(Error::Refused(format!(
+            "missing share {}{}; make each with --shard and merge them all",
+            absent.join(", "),
+            if count > absent.len() {
+                format!(" and {} more", count - absent.len())
+            } else {
+                String::new()
+            },
+        ))),
+    }
+}
+
+/// Refuses shares whose runs were given other paths, or plainly saw another tree beneath one.
+fn require_same_trees<'a>(
+    endings: impl Iterator<Item = Result<Ending<'a>>>,
+) -> Result<Vec<Ending<'a>>> {
+    let endings = endings.collect::<Result<Vec<_>>>()?;
+    if let Some(other) = endings.iter().find(|ending| ending.arguments != endings[0].arguments) {
+        return Err(mismatch(endings[0].path, other.path, "paths that they were given"));
+    }
+    let filled: HashMap<u64, &Path> = (endings.iter())
+        .flat_map(|ending| ending.folders.filled.iter().map(|&argument| (argument, ending.path)))
+        .collect();
+    for Ending { path, folders, .. } in &endings {
+        if let Some(other) = folders.empty.iter().find_map(|argument| filled.get(argument)) {
+            let (share, other) = (shown(path), shown(other));
+            return Err(Error::Refused(format!(
+                "{share} found a folder empty in which {other} found files (was the drive \
+                 mounted?); make it again"
+            )));
+        }
+    }
+    Ok(endings)
+}
+
+fn mismatch(one: &Path, other: &Path, what: &str) -> Error {
+    let (one, other) = (shown(one), shown(other));
+    let advice = "make every share with the same command, but for the I of --shard";
+    Error::Refused(format!("{one} and {other} differ in the {what}; {advice}"))
+}

@@ -1,0 +1,196 @@
+//! Checks EWF evidence against its own checksums and stored digests.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::origin;
+use super::sets::Sets;
+use crate::core::error::{Result, describe};
+use crate::core::record::{Algorithm, Algorithms, Digests, Exact};
+use crate::engine::{Engine, Input, Outcome, Plan};
+use crate::report::evidence::{BadSectors, Check, Detail, Examined, FileCheck, Report, Unexamined};
+use crate::source::image::ewf::{self, Evidence, Fault, StoredDigest, Value};
+use crate::source::image::{self, is_damage};
+use crate::sys::Kind;
+use crate::tree::{self, Entry, Walk};
+
+/// Reports on each of `paths`, and on the EWF images that the walk finds beneath them. `extra`
+/// names digests to compute besides those that each image stores.
+pub fn verify(
+    engine: &Engine,
+    paths: &[PathBuf],
+    options: &tree::Options,
+    extra: &Algorithms,
+    mut each: impl FnMut(&Report) -> Result<()>,
+) -> Result<()> {
+    let mut verifier = Verifier { engine, extra, sets: Sets::default() };
+    for found in paths.iter().flat_map(|root| Walk::new(root, options)) {
+        let report = match found {
+            Err(failure) => Some(Report::unreadable(&failure.name.path, &failure.error)),
+            Ok(entry) if entry.kind == Kind::Directory => {
+                let problem = io::Error::other("is a folder; add -r to verify the images in it");
+                Some(Report::unreadable(&entry.name.path, &problem))
+            }
+            Ok(entry) if entry.name.is_root() || is_evidence(&entry) => {
+                verifier.verify(&entry.name.path)?
+            }
+            Ok(_) => None,
+        };
+        report.as_ref().map_or(Ok(()), &mut each)?;
+    }
+    Ok(())
+}
+
+/// Whether a file met in a walk is EWF evidence, or may be for all that can be told.
+fn is_evidence(entry: &Entry) -> bool {
+    let is_file = entry.kind == Kind::File || entry.name.path.is_file();
+    is_file && image::is_evidence(&entry.name.path).unwrap_or(true)
+}
+
+/// Verifies the images of one run, each set of segments once.
+struct Verifier<'a> {
+    engine: &'a Engine,
+    extra: &'a Algorithms,
+    sets: Sets,
+}
+
+impl Verifier<'_> {
+    /// Reports on the image that `path` is part of, unless another of its segments came before.
+    fn verify(&mut self, path: &Path) -> Result<Option<Report>> {
+        let open = |first: &Path| {
+            let evidence = Evidence::open(first)?;
+            let segments = evidence.segment_ids().collect();
+            Ok((evidence, segments))
+        };
+        let Some((path, opened)) = self.sets.open(path, open) else { return Ok(None) };
+        let examined = match opened {
+            Ok(evidence) => self.examine(&evidence)?,
+            Err(error) => Err(error),
+        };
+        let unexamined =
+            |error| Unexamined { is_damage: is_damage(&error), reason: describe(&error) };
+        Ok(Some(Report { path, outcome: examined.map_err(unexamined) }))
+    }
+
+    fn examine(&self, evidence: &Evidence) -> Result<io::Result<Examined>> {
+        let algorithms = self.algorithms(&evidence.digests);
+        let plan = Plan::whole(algorithms.clone());
+        let (view, reader) = evidence.inspection();
+        let mut outcome = Outcome::NotRead;
+        self.engine.run(
+            &plan,
+            [Input { origin: origin(Ok(view)), tag: () }],
+            &mut |(), result| {
+                outcome = result;
+                Ok(())
+            },
+        )?;
+        let computed = match outcome {
+            Outcome::Failed(error) => return Ok(Err(error)),
+            Outcome::Hashed(hashed) if evidence.is_whole => hashed.record.digests,
+            // With chunks lost, the digest of the rest would mean nothing.
+            _ => Digests::default(),
+        };
+        let digests = checks(&algorithms, &evidence.digests, &computed);
+        let files = evidence.format.is_logical().then(|| self.check_files(evidence)).transpose()?;
+        let files = match files.transpose() {
+            Ok(files) => files,
+            Err(error) => return Ok(Err(error)),
+        };
+        let bad_sectors = reader.bad_sectors();
+        Ok(evidence.confirm().map(|()| describe_all(evidence, digests, bad_sectors, files)))
+    }
+
+    fn check_files(&self, evidence: &Evidence) -> Result<io::Result<Vec<FileCheck>>> {
+        let algorithms = self.algorithms(evidence.files.iter().flat_map(|file| &file.digests));
+        let inputs = (evidence.files.iter())
+            .map(|file| Input { origin: origin(evidence.content(file)), tag: file });
+        let mut checked = Vec::with_capacity(evidence.files.len());
+        // What is no fault of the image must not be reported as damage.
+        let mut trouble = None;
+        self.engine.run(
+            &Plan::whole(algorithms.clone()),
+            inputs,
+            &mut |file: &ewf::File, outcome| {
+                let (computed, error) = match outcome {
+                    Outcome::Hashed(hashed) => (hashed.record.digests, None),
+                    Outcome::Failed(error) if is_damage(&error) => {
+                        (Digests::default(), Some(describe(&error)))
+                    }
+                    Outcome::Failed(error) => {
+                        trouble = Some(error);
+                        return Ok(());
+                    }
+                    Outcome::NotRead => unreachable!("every file has an origin"),
+                };
+                let digests = checks(&algorithms, &file.digests, &computed);
+                checked.push(FileCheck {
+                    path: file.path.clone(),
+                    size: file.size,
+                    digests,
+                    error,
+                });
+                Ok(())
+            },
+        )?;
+        Ok(trouble.map_or(Ok(checked), Err))
+    }
+
+    /// The stored algorithms and the extra ones. With neither, MD5 gives something to write down.
+    fn algorithms<'d>(&self, stored: impl IntoIterator<Item = &'d StoredDigest>) -> Algorithms {
+        let mut algorithms = self.extra.clone();
+        algorithms.extend(stored.into_iter().map(|digest| digest.algorithm));
+        if algorithms.is_empty() {
+            algorithms.insert(Exact::Md5.into());
+        }
+        algorithms
+    }
+}
+
+/// A check for each stored digest, and one for each algorithm that has none.
+fn checks(algorithms: &Algorithms, stored: &[StoredDigest], computed: &Digests) -> Vec<Check> {
+    let mut checks = Vec::new();
+    for (column, &algorithm) in algorithms.iter().enumerate() {
+        let check =
+            |stored| Check { algorithm, stored, computed: computed.get(column).map(Box::from) };
+        let own = stored.iter().filter(|digest| Algorithm::from(digest.algorithm) == algorithm);
+        let before = checks.len();
+        checks.extend(own.map(|digest| check(Some(digest.value.clone()))));
+        if checks.len() == before {
+            checks.push(check(None));
+        }
+    }
+    checks
+}
+
+fn describe_all(
+    evidence: &Evidence,
+    digests: Vec<Check>,
+    bad_sectors: Vec<ewf::BadSectors>,
+    files: Option<Vec<FileCheck>>,
+) -> Examined {
+    let detail = |value: &Value| match value {
+        Value::Text(text) => Detail::Text(text.clone()),
+        Value::Moment(seconds) => Detail::Moment(*seconds),
+    };
+    let bad = |bad: ewf::BadSectors| BadSectors {
+        sectors: bad.sectors,
+        segments: bad.segments,
+        is_unread: bad.faults.contains(&Fault::Unreadable),
+        problems: bad.faults.into_iter().map(Fault::describe).collect(),
+    };
+    let flaw = |flaw: &ewf::Flaw| (evidence.segment(flaw.segment).into(), flaw.problem.clone());
+    let run = |&(first, count): &(u64, u64)| first..=first.saturating_add(count - 1);
+    Examined {
+        format: evidence.format.name(),
+        segments: evidence.segments().map(PathBuf::from).collect(),
+        size: evidence.size(),
+        sector_size: evidence.sector_size(),
+        case: evidence.case.details().map(|(name, value)| (name, detail(value))).collect(),
+        acquisition_errors: evidence.acquisition_errors.iter().map(run).collect(),
+        digests,
+        bad_sections: evidence.flaws.iter().map(flaw).collect(),
+        bad_sectors: bad_sectors.into_iter().map(bad).collect(),
+        files,
+    }
+}

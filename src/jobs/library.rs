@@ -1,0 +1,170 @@
+//! The library's API: hash a tree, keep a manifest of it, and audit it.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::fixity::{Audit, Finding, Selection, Summary, Update};
+use crate::core::error::{Error, Result};
+use crate::core::record::{Algorithms, Record};
+use crate::engine::{Engine, Input, Origin, Outcome, Plan, Settings};
+use crate::sys::Kind;
+use crate::tree::{self, Failure, Filter, Name, Walk};
+
+/// A folder and everything beneath it, with the choices of how to read it.
+#[derive(Clone, Debug)]
+pub struct Tree {
+    root: PathBuf,
+    /// Empty until chosen, since a list or a manifest has its own.
+    algorithms: Algorithms,
+    exclude: Vec<String>,
+    follow_links: bool,
+    settings: Settings,
+}
+
+/// One file of a tree, or a folder that could not be listed.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct HashedFile<'a> {
+    /// The tree's root, followed by the names that lead to the file.
+    pub path: &'a Path,
+    /// What reading it gave, or why it has no digests.
+    pub contents: io::Result<Contents<'a>>,
+}
+
+/// A file that was read to its end and did not change meanwhile.
+#[derive(Debug)]
+pub struct Contents<'a> {
+    algorithms: &'a Algorithms,
+    record: Record,
+}
+
+impl Contents<'_> {
+    /// How many bytes were read.
+    pub fn size(&self) -> u64 {
+        self.record.size
+    }
+
+    /// The digest by the algorithm of this name: raw bytes, or the text of a similarity digest.
+    /// `None` if it was not asked for, or the file is too small to have one.
+    pub fn digest(&self, algorithm: &str) -> Option<&[u8]> {
+        self.record.digests.get(self.algorithms.column(algorithm.parse().ok()?)?)
+    }
+
+    /// As [`digest`](Self::digest), in lower-case hexadecimal.
+    pub fn hex(&self, algorithm: &str) -> Option<String> {
+        self.digest(algorithm).map(const_hex::encode)
+    }
+}
+
+impl Tree {
+    /// The whole tree at `root`, with MD5 and SHA-256, on every core, following no links.
+    pub fn new(root: impl Into<PathBuf>) -> Self {
+        let (algorithms, exclude, settings) = Default::default();
+        Self { root: root.into(), algorithms, exclude, follow_links: false, settings }
+    }
+
+    /// Chooses the digests, named as for `-c`: `"sha256,blake3"`. Fails on an unknown name.
+    pub fn digests(self, names: &str) -> Result<Self> {
+        Ok(Self { algorithms: names.parse().map_err(Error::Refused)?, ..self })
+    }
+
+    /// Leaves out what a glob matches, as `--exclude` does.
+    #[must_use]
+    pub fn exclude(mut self, glob: impl Into<String>) -> Self {
+        self.exclude.push(glob.into());
+        self
+    }
+
+    /// Whether to read through links and junctions.
+    #[must_use]
+    pub fn follow_links(self, follow_links: bool) -> Self {
+        Self { follow_links, ..self }
+    }
+
+    /// How many threads hash.
+    #[must_use]
+    pub fn threads(self, threads: usize) -> Self {
+        Self { settings: Settings { threads: Some(threads), ..self.settings }, ..self }
+    }
+
+    /// Hashes every regular file, and gives each to `each` in the order of the paths.
+    ///
+    /// A file that cannot be read does not stop the run: it arrives with its error. An error from
+    /// `each` does, and comes back as [`Error::Output`].
+    pub fn hash(&self, mut each: impl FnMut(HashedFile) -> io::Result<()>) -> Result<()> {
+        let options = tree::Options {
+            recursive: true,
+            follow_links: self.follow_links,
+            filter: Filter::new(&self.exclude, Vec::new())?,
+            ..tree::Options::default()
+        };
+        let inputs = Walk::new(&self.root, &options).filter_map(|found| match found {
+            Ok(entry) if entry.kind != Kind::File => None,
+            Ok(entry) => Some(Input { origin: Origin::from(&entry), tag: (entry.name, None) }),
+            Err(Failure { name, error, .. }) => {
+                Some(Input { origin: Origin::Nothing, tag: (name, Some(error)) })
+            }
+        });
+        let algorithms = &if self.algorithms.is_empty() {
+            Algorithms::standard()
+        } else {
+            self.algorithms.clone()
+        };
+        let mut consumer = |(name, failure): (Name, Option<io::Error>), outcome| {
+            let contents = match outcome {
+                Outcome::Hashed(hashed) => Ok(Contents { algorithms, record: hashed.record }),
+                Outcome::Failed(error) => Err(error),
+                Outcome::NotRead => Err(failure.unwrap_or(io::ErrorKind::Other.into())),
+            };
+            each(HashedFile { path: &name.path, contents }).map_err(Error::Output)
+        };
+        self.engine().run(&Plan::whole(algorithms.clone()), inputs, &mut consumer)
+    }
+
+    /// Creates `manifest`, or adds new files to it and follows moves, as `deepsum update` does.
+    /// Changed and missing files are reported to `each`, and keep their old records.
+    ///
+    /// Fails with [`Error::Refused`] if nothing can be written without losing a record: none of the
+    /// recorded files is beneath the root, or a changed or missing one lacks a new digest.
+    pub fn update(
+        &self,
+        manifest: impl Into<PathBuf>,
+        each: impl FnMut(&Finding),
+    ) -> Result<Summary> {
+        let update = Update {
+            selection: self.selection(),
+            follow_links: self.follow_links,
+            algorithms: self.algorithms.clone(),
+            ..Update::new(manifest, &self.root)
+        };
+        let updated = update.run(&self.engine(), &mut infallibly(each))?;
+        updated.objection.map(Error::Refused).map_or(Ok(updated.summary), Err)
+    }
+
+    /// Reads every byte and compares the tree with `list`, as `deepsum audit` does. `each` is given
+    /// one finding for every file. The audit has passed only if [`Summary::is_verified`].
+    pub fn audit(&self, list: impl Into<PathBuf>, each: impl FnMut(&Finding)) -> Result<Summary> {
+        let audit = Audit {
+            selection: self.selection(),
+            follow_links: self.follow_links,
+            algorithms: self.algorithms.clone(),
+            ..Audit::new(list, &self.root)
+        };
+        audit.run(&self.engine(), &mut infallibly(each))
+    }
+
+    fn selection(&self) -> Selection {
+        Selection { exclude: self.exclude.clone(), ..Selection::default() }
+    }
+
+    fn engine(&self) -> Engine {
+        Engine { settings: self.settings.clone(), meter: Default::default() }
+    }
+}
+
+fn infallibly(mut each: impl FnMut(&Finding)) -> impl FnMut(&Finding) -> Result<()> {
+    move |finding| {
+        each(finding);
+        Ok(())
+    }
+}

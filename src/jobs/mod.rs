@@ -1,0 +1,10 @@
+//! One driver for each job, and the parts that several share.
+
+pub mod compare;
+pub mod fixity;
+pub mod hash;
+pub mod image;
+pub mod library;
+mod lookup;
+pub mod triage;
+mod unmatched;

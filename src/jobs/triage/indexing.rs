@@ -1,0 +1,53 @@
+//! Compiles lists into an index, and checks one.
+
+use std::path::{Path, PathBuf};
+
+use crate::core::atomic::{self, Replacement};
+use crate::core::error::{Error, Result};
+use crate::core::names;
+use crate::core::record::Algorithms;
+use crate::known::index::{self, Description, Index, Progress};
+use crate::list::{self, Opened};
+use crate::sys::{self, Kind};
+
+/// Replaces `target` with an index of `lists`, or leaves it as it was.
+/// `hint` names digests that the lists leave unlabelled.
+pub fn build_index(
+    target: &Path,
+    lists: &[PathBuf],
+    hint: &Algorithms,
+    progress: &mut dyn FnMut(Progress),
+) -> Result<Description> {
+    refuse_to_destroy(target)?;
+    // A misspelt last list should not wait for hours of reading to be noticed.
+    for list in lists {
+        sys::stat(list, true).map_err(Error::at(list))?;
+    }
+    let draft = Replacement::begin(target)?;
+    // Beside the index, since the temporary folder may be small or live in memory.
+    let scratch_folder = atomic::folder_of(target);
+    let built = index::compile(lists, hint, (draft.file(), target), scratch_folder, progress)?;
+    draft.commit()?;
+    Ok(built)
+}
+
+/// Reads every page of an index.
+pub fn check_index(path: &Path) -> Result<Description> {
+    match list::open(path, &[])? {
+        Opened::Index => Index::open(path)?.check(),
+        _ => {
+            Err(Error::damaged(path, None, "not an index; `deepsum index -o INDEX LIST` makes one"))
+        }
+    }
+}
+
+fn refuse_to_destroy(target: &Path) -> Result<()> {
+    let problem = match sys::stat(target, true) {
+        Ok(stat) if stat.kind != Kind::File => "an index must be a regular file",
+        Ok(stat) if stat.size > 0 && !matches!(list::open(target, &[]), Ok(Opened::Index)) => {
+            "this is not an index, and the new one would destroy it"
+        }
+        _ => return Ok(()),
+    };
+    Err(Error::Refused(format!("{}: {problem}; give -o another name", names::shown(target))))
+}

@@ -1,0 +1,44 @@
+//! Which known entries bear on a file, and which of them decides its class.
+
+use crate::core::record::{Algorithm, Exact};
+use crate::known::Agreement;
+use crate::report::triage::{Class, Relation, Role};
+
+/// How a file stands to an entry that shares a digest with it, or `None` if that says nothing.
+/// `good` holds how the file compares with the entries of the good lists.
+pub fn relation<'a>(
+    role: Role,
+    agreement: &'a Agreement,
+    mut good: impl Iterator<Item = &'a Agreement>,
+) -> Option<Relation<'a>> {
+    let Agreement { agrees, differs, size_differs } = agreement;
+    // A slip in another column must not excuse what a strong digest has identified as bad.
+    if agreement.is_full() || (role == Role::Bad && has_strong_digest(agreement)) {
+        return Some(Relation::Exact);
+    }
+    // Reference sets hold both twins of the published collisions.
+    let is_answered_by = |other: &Agreement| {
+        let tells_twins_apart =
+            !differs.is_empty() && differs.iter().all(|digest| other.agrees.contains(digest));
+        other.is_full() && (has_strong_digest(other) || tells_twins_apart)
+    };
+    let is_answered = role == Role::Good && good.any(is_answered_by);
+    (!is_answered).then_some(Relation::Collision { agrees, differs, size_differs: *size_differs })
+}
+
+/// Whether a digest agrees for which nobody can make two files alike.
+fn has_strong_digest(agreement: &Agreement) -> bool {
+    agreement.agrees.iter().any(|algorithm| {
+        let is_broken = |exact| matches!(exact, Exact::Md5 | Exact::Sha1);
+        match *algorithm {
+            Algorithm::Exact(exact) => !is_broken(exact),
+            Algorithm::Blk(blk) => !is_broken(blk.inner) && !is_broken(blk.outer),
+            Algorithm::Similarity(_) => false,
+        }
+    })
+}
+
+/// Whether a class makes the run fail.
+pub fn is_alarming(class: Class) -> bool {
+    matches!(class, Class::Bad | Class::Similar | Class::Collision)
+}

@@ -1,0 +1,113 @@
+//! A block: the rows that begin on one page. Only a lone row ever needs more than that page.
+
+use super::pages::PAYLOAD;
+use crate::known::entry::{Entry, Shape};
+use crate::known::wire::{Cursor, put_number, put_text};
+
+pub const MOST_ROWS: u8 = 64;
+/// The length that precedes a block of one page takes two bytes.
+const ROOM: usize = PAYLOAD - 2;
+/// The most that a shape's number and a count of rows can take.
+const RUN_HEADER: usize = 11;
+
+/// A block being filled: runs of rows, each after its shape's number and its length in rows.
+#[derive(Default)]
+pub struct Draft {
+    runs: Vec<u8>,
+    rows: u8,
+    /// The last run's shape, and where its length stands.
+    run: Option<(usize, usize)>,
+}
+
+impl Draft {
+    pub fn is_empty(&self) -> bool {
+        self.rows == 0
+    }
+
+    pub fn has_room(&self, row: &[u8]) -> bool {
+        self.rows < MOST_ROWS && self.runs.len() + RUN_HEADER + row.len() <= ROOM
+    }
+
+    pub fn push(&mut self, shape: usize, row: &[u8]) {
+        match self.run {
+            Some((last, count_at)) if last == shape => self.runs[count_at] += 1,
+            _ => {
+                put_number(&mut self.runs, shape as u64);
+                self.run = Some((shape, self.runs.len()));
+                self.runs.push(1);
+            }
+        }
+        self.runs.extend_from_slice(row);
+        self.rows += 1;
+    }
+
+    /// Appends the block and begins another.
+    pub fn drain_into(&mut self, bytes: &mut Vec<u8>) {
+        put_text(bytes, &self.runs);
+        self.runs.clear();
+        (self.rows, self.run) = (0, None);
+    }
+}
+
+/// How many bytes the block that begins with these has in all.
+pub fn length(start: &[u8]) -> Option<u64> {
+    let mut rest = Cursor::new(start);
+    rest.number()?.checked_add((start.len() - rest.rest().len()) as u64)
+}
+
+/// Reads the entries of a block in turn. Its methods give `None` if the block makes no sense.
+pub struct Rows<'a> {
+    rest: Cursor<'a>,
+    shapes: &'a [Shape],
+    /// The present run's shape, and how many of its rows are still to come.
+    run: Option<(&'a Shape, usize)>,
+    row: usize,
+}
+
+impl<'a> Rows<'a> {
+    pub fn of(block: &'a [u8], shapes: &'a [Shape]) -> Option<Self> {
+        Some(Self { rest: Cursor::new(Cursor::new(block).text()?), shapes, run: None, row: 0 })
+    }
+
+    /// Whether another row follows that may hold `wanted`. Bare digests that cannot are passed over.
+    pub fn seek(&mut self, wanted: Option<&[u8]>) -> Option<bool> {
+        loop {
+            let (shape, left) = match self.run {
+                Some(run @ (_, 1..)) => run,
+                _ if self.rest.rest().is_empty() => return Some(false),
+                _ => (
+                    self.shapes.get(self.rest.count()?)?,
+                    self.rest.count().filter(|&rows| rows > 0)?,
+                ),
+            };
+            let mut passed = 0;
+            if let Some(wanted) = wanted.filter(|wanted| is_bare(shape, wanted.len())) {
+                let rows = self.rest.rest().get(..left.checked_mul(wanted.len())?)?;
+                let differs = |row: &&[u8]| row[0] != wanted[0] || *row != wanted;
+                passed = rows.chunks(wanted.len()).take_while(differs).count();
+                self.rest = Cursor::new(&self.rest.rest()[passed * wanted.len()..]);
+            }
+            self.row += passed;
+            self.run = Some((shape, left - passed));
+            if passed < left {
+                return Some(true);
+            }
+        }
+    }
+
+    /// The row that [`seek`](Self::seek) found, and its number in the block.
+    pub fn take(&mut self) -> Option<(u8, Entry<'a>)> {
+        let (shape, left) = self.run.as_mut()?;
+        *left = left.checked_sub(1)?;
+        let row = u8::try_from(self.row).ok().filter(|&row| row < MOST_ROWS)?;
+        self.row += 1;
+        let entry = Entry::decode(shape, &mut self.rest)?;
+        (*left == 0 || !self.rest.rest().is_empty()).then_some((row, entry))
+    }
+}
+
+/// Whether a row of this shape is one digest of `length` bytes and nothing else.
+fn is_bare(shape: &Shape, length: usize) -> bool {
+    let is_alone = !(shape.sized || shape.named || shape.packaged);
+    is_alone && matches!(&shape.columns[..], [only] if only[0].length() == Some(length))
+}

@@ -1,0 +1,180 @@
+//! The index file: entries in list order, found through sorted keys. See docs/index-format.md.
+
+mod block;
+mod build;
+mod catalogue;
+mod compile;
+mod header;
+mod keys;
+mod pages;
+mod sort;
+#[cfg(test)]
+mod tests;
+
+use std::ops::ControlFlow;
+use std::path::Path;
+
+pub use compile::{Progress, compile};
+
+use super::entry::Source;
+use super::part::{Part, Visitor};
+use super::wire;
+use crate::core::error::Result;
+use crate::core::record::{Algorithm, Algorithms, Record};
+use catalogue::Catalogue;
+use header::{Header, Layout};
+use pages::{Access, PAGE, PAYLOAD, Pages};
+
+/// An index no larger than this is checked in full when it opens, which takes about a millisecond.
+const CHECKED_ON_OPENING: u64 = 2 << 20;
+
+/// More pages than this would push each other out of the processor's cache.
+const MOST_PREFETCHED: usize = 512;
+
+/// What an index holds.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Description {
+    /// The lists that went into it.
+    pub sources: Vec<Source>,
+    /// The size of the file.
+    pub bytes: u64,
+}
+
+impl Description {
+    fn of(header: &Header, catalogue: &Catalogue) -> Self {
+        Self { sources: catalogue.sources.clone(), bytes: header.file_size() }
+    }
+}
+
+pub struct Index {
+    pages: Pages,
+    header: Header,
+    layout: Layout,
+    catalogue: Catalogue,
+}
+
+impl Index {
+    pub fn open(path: &Path) -> Result<Self> {
+        let pages = Pages::open(path)?;
+        let header = Header::read(&pages)?;
+        let (layout, mut bytes) = (header.layout(), Vec::new());
+        pages.read(layout.catalogue, (0, header.catalogue_bytes), Access::Map, &mut bytes)?;
+        let catalogue = Catalogue::decode(&bytes)
+            .filter(|catalogue| catalogue.end() == layout.rows.end())
+            .ok_or_else(|| pages.damaged("its record of sources makes no sense"))?;
+        let index = Self { pages, header, layout, catalogue };
+        if header.file_size() <= CHECKED_ON_OPENING {
+            index.check()?;
+        }
+        Ok(index)
+    }
+
+    /// Verifies every page.
+    pub fn check(&self) -> Result<Description> {
+        let Layout { rows, buckets, catalogue, .. } = self.layout;
+        let (mut seal, mut copy) = (crc32fast::Hasher::new(), [0; PAGE]);
+        for page in rows.first..rows.end() {
+            self.pages.page(page, rows.salt, Access::Read, &mut copy)?;
+            seal.update(&copy[PAYLOAD..]);
+        }
+        if seal.finalize() != self.header.seal {
+            return Err(self.pages.damaged("it holds pages of another index"));
+        }
+        for page in buckets.first..catalogue.end() {
+            self.pages.page(page, buckets.salt, Access::Read, &mut copy)?;
+        }
+        Ok(Description::of(&self.header, &self.catalogue))
+    }
+
+    /// Visits the block that begins on `page`, or with `wanted` at least its entries that hold
+    /// those bytes. Goes on with the page after it.
+    fn visit_block(
+        &self,
+        page: u64,
+        wanted: Option<&[u8]>,
+        visit: Visitor<'_>,
+    ) -> Result<ControlFlow<(), u64>> {
+        let senseless = || self.pages.damaged(&format!("the rows on page {page} make no sense"));
+        let rows = self.layout.rows;
+        let shelf = self.catalogue.shelf_at(page).filter(|_| page >= rows.first);
+        let shapes = &shelf.ok_or_else(senseless)?.shapes;
+        let mut first = [0; PAGE];
+        self.pages.page(page, rows.salt, Access::Read, &mut first)?;
+        let (mut bytes, mut long) = (&first[..PAYLOAD], Vec::new());
+        let length = block::length(bytes).ok_or_else(senseless)?;
+        if length > PAYLOAD as u64 {
+            let offset = (page - rows.first) * PAYLOAD as u64;
+            self.pages.read(rows, (offset, length), Access::Read, &mut long)?;
+            bytes = &long;
+        }
+        let first_place = page * u64::from(block::MOST_ROWS);
+        let mut rows = block::Rows::of(bytes, shapes).ok_or_else(senseless)?;
+        while rows.seek(wanted).ok_or_else(senseless)? {
+            let (row, entry) = rows.take().ok_or_else(senseless)?;
+            if visit(first_place + u64::from(row), entry)?.is_break() {
+                return Ok(ControlFlow::Break(()));
+            }
+        }
+        Ok(ControlFlow::Continue(page + length.div_ceil(PAYLOAD as u64)))
+    }
+}
+
+impl Part for Index {
+    fn sources(&self) -> &[Source] {
+        &self.catalogue.sources
+    }
+
+    fn near(&self, _: Algorithm, digest: &[u8], visit: Visitor<'_>) -> Result<()> {
+        for page in keys::blocks_for(&self.pages, &self.header, wire::key(digest))? {
+            if self.visit_block(page.into(), Some(digest), visit)?.is_break() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn prepare(&self, algorithms: &Algorithms, records: &[&Record]) -> Result<()> {
+        let columns = || self.sources().iter().flat_map(|source| &source.columns);
+        let has_keys =
+            |it: &Algorithm| it.is_exact() && columns().any(|column| column.contains(it));
+        let digests = (0..algorithms.len())
+            .filter(|&column| has_keys(&algorithms[column]))
+            .flat_map(|column| records.iter().filter_map(move |record| record.digests.get(column)));
+        let homes = digests.map(|digest| keys::home(&self.header, wire::key(digest)));
+        self.pages.prefetch(homes.take(MOST_PREFETCHED));
+        Ok(())
+    }
+
+    fn scan(&self, source: usize, visit: Visitor<'_>) -> Result<()> {
+        let mut pages = self.catalogue.shelves[source].pages.clone();
+        while !pages.is_empty() {
+            match self.visit_block(pages.start, None, visit)? {
+                ControlFlow::Continue(next) => pages.start = next,
+                ControlFlow::Break(()) => break,
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Opens `bytes` as an index, looks up and reads all that it holds, and must not panic.
+/// The checksums are made right first, or next to nothing would get past them.
+#[cfg(any(test, fuzzing))]
+pub fn exercise(bytes: &[u8]) {
+    let mut bytes = bytes.to_vec();
+    Header::reseal(&mut bytes);
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    std::io::Write::write_all(&mut file, &bytes).unwrap();
+    let Ok(index) = Index::open(file.path()) else { return };
+    for source in 0..index.sources().len() {
+        let mut last = None;
+        _ = index.scan(source, &mut |place, entry| {
+            assert!(last.replace(place) < Some(place), "places rise");
+            assert_eq!(entry.digests().count(), entry.shape.columns.len());
+            for (column, digest) in entry.digests().take(1) {
+                index.near(column[0], digest, &mut |_, _| Ok(ControlFlow::Break(())))?;
+            }
+            Ok(ControlFlow::Continue(()))
+        });
+    }
+}

@@ -1,0 +1,218 @@
+//! NSRL RDSv3 databases, minimal and full.
+//!
+//! A digest that the database has an index for is searched for. Otherwise the database is read
+//! through once, when all the files are hashed, and only the rows that they need are kept.
+
+mod connection;
+mod row;
+
+use std::cell::{OnceCell, RefCell};
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+
+use hashbrown::{HashMap, HashSet};
+use rusqlite::{Connection, Params};
+
+use super::entry::Source;
+use super::part::{Part, Visitor};
+use super::table::Table;
+use super::wire;
+use crate::core::error::{Error, Result};
+use crate::core::record::{Algorithm, Algorithms, Exact, Record};
+use connection::DIGESTS;
+use row::Decoder;
+
+/// Up to this size, reading a database through takes a fraction of a second. A larger one that can
+/// be searched by SHA-256 is read through for MD5 and SHA-1 only on request.
+const QUICK_TO_READ: u64 = 256 << 20;
+
+const SHA256: Algorithm = Algorithm::Exact(Exact::Sha256);
+
+pub struct Database {
+    path: PathBuf,
+    connection: Connection,
+    /// Its columns are the digests that lookups use.
+    source: Source,
+    /// The query for each digest that has an index.
+    searches: HashMap<Algorithm, String>,
+    packages: OnceCell<HashMap<i64, Vec<u8>>>,
+    kept: RefCell<Option<Kept>>,
+}
+
+/// The rows that a run needs, each once.
+#[derive(Default)]
+struct Kept {
+    table: Table,
+    places: Vec<u64>,
+}
+
+impl Database {
+    pub fn open(path: &Path, hint: &Algorithms) -> Result<Self> {
+        let connection = connection::open(path).map_err(failure(path))?;
+        if let Err(error) = connection.prepare(&connection::all_files()) {
+            let problem = format!(
+                "not an NSRL RDSv3 database: it needs a FILE table or view with sha256, sha1, md5, \
+                 file_name, file_size and package_id ({})",
+                describe(&error)
+            );
+            return Err(Error::damaged(path, None, problem));
+        }
+        let search =
+            |digest: Exact| Some((digest.into(), connection::search(&connection, digest)?));
+        let searches: HashMap<Algorithm, _> = DIGESTS.into_iter().filter_map(search).collect();
+        let mut format = String::from("NSRL RDSv3");
+        format.extend(connection::release(&connection).map(|release| format!(" {release}")));
+        let source = Source { name: path.into(), format, ..Source::default() };
+        let (packages, kept) = Default::default();
+        let mut database = Self { path: path.into(), connection, source, searches, packages, kept };
+        database.source.columns = database.choose_columns(hint)?;
+        Ok(database)
+    }
+
+    fn choose_columns(&self, hint: &Algorithms) -> Result<Vec<Algorithms>> {
+        let size = self.path.metadata().map_err(Error::at(&self.path))?.len();
+        let is_asked_for = |weak: Exact| hint.contains(&weak.into());
+        let is_read_through = size <= QUICK_TO_READ
+            || is_asked_for(Exact::Md5)
+            || is_asked_for(Exact::Sha1)
+            || !self.finds_every_row_by_sha256()?;
+        let is_used = |digest: &Algorithm| is_read_through || self.searches.contains_key(digest);
+        let used = DIGESTS.map(Algorithm::from).into_iter().filter(is_used);
+        Ok(used.map(|digest| [digest].into_iter().collect()).collect())
+    }
+
+    fn finds_every_row_by_sha256(&self) -> Result<bool> {
+        let Some(search) = self.searches.get(&SHA256) else { return Ok(false) };
+        let lacks_one = self.connection.prepare(search).and_then(|mut it| it.exists(["", ""]));
+        Ok(!lacks_one.map_err(failure(&self.path))?)
+    }
+
+    /// Visits the rows of a query, but for those that repeat the last in another package.
+    /// `is_wanted` sees each row's digests first.
+    fn query(
+        &self,
+        (query, parameters): (&str, impl Params),
+        mut is_wanted: impl FnMut(&[u8]) -> bool,
+        visit: Visitor<'_>,
+    ) -> Result<()> {
+        let failed = failure(&self.path);
+        let mut statement = self.connection.prepare_cached(query).map_err(&failed)?;
+        let mut rows = statement.query(parameters).map_err(&failed)?;
+        let (mut decoder, mut last) = (Decoder::default(), None);
+        while let Some(row) = rows.next().map_err(&failed)? {
+            let mut digests = decoder.digests(row).map_err(|why| self.damaged(why))?;
+            if !digests.any(&mut is_wanted) {
+                continue;
+            }
+            drop(digests);
+            let (place, entry) = decoder.entry(row, self.packages()?);
+            if last.replace(place) != Some(place) && visit(place, entry)?.is_break() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn search(&self, search: &str, digest: &[u8], visit: Visitor<'_>) -> Result<()> {
+        let cases = [const_hex::encode_upper(digest), const_hex::encode(digest)];
+        self.query((search, cases), |_| true, visit)
+    }
+
+    fn packages(&self) -> Result<&HashMap<i64, Vec<u8>>> {
+        if let Some(packages) = self.packages.get() {
+            return Ok(packages);
+        }
+        let packages = connection::packages(&self.connection).map_err(failure(&self.path))?;
+        Ok(self.packages.get_or_init(|| packages))
+    }
+
+    fn damaged(&self, why: String) -> Error {
+        Error::damaged(&self.path, None, format!("{why}; {ADVICE}"))
+    }
+}
+
+impl Part for Database {
+    fn sources(&self) -> &[Source] {
+        std::slice::from_ref(&self.source)
+    }
+
+    fn near(&self, algorithm: Algorithm, digest: &[u8], visit: Visitor<'_>) -> Result<()> {
+        match (&*self.kept.borrow(), self.searches.get(&algorithm)) {
+            (Some(Kept { table, places }), _) => {
+                table.near(algorithm, digest, &mut |row, entry| visit(places[row as usize], entry))
+            }
+            (None, Some(search)) => self.search(search, digest, visit),
+            (None, None) => Err(self.damaged(format!("it cannot be searched by {algorithm}"))),
+        }
+    }
+
+    fn scan(&self, _: usize, visit: Visitor<'_>) -> Result<()> {
+        self.query((&connection::grouped_files(&self.connection), []), |_| true, visit)
+    }
+
+    fn needs_all_records(&self) -> bool {
+        self.source.columns.iter().any(|column| !self.searches.contains_key(&column[0]))
+    }
+
+    fn unsearched(&self) -> Algorithms {
+        let is_used = |digest: &Algorithm| self.source.columns.iter().any(|it| it.contains(digest));
+        DIGESTS.map(Algorithm::from).into_iter().filter(|digest| !is_used(digest)).collect()
+    }
+
+    fn prepare(&self, algorithms: &Algorithms, records: &[&Record]) -> Result<()> {
+        if !self.needs_all_records() {
+            return Ok(());
+        }
+        let (mut kept, mut seen) = (Kept::default(), HashSet::new());
+        let mut keep = |place, entry: super::Entry<'_>| {
+            if seen.insert(place) {
+                kept.table.push(entry)?;
+                kept.places.push(place);
+            }
+            Ok(ControlFlow::Continue(()))
+        };
+        // A file that a search finds by SHA-256 needs no more; if all are found, nothing is read.
+        let (mut searched, mut wanted) = (HashMap::new(), HashSet::new());
+        for record in records {
+            let digest = |algorithm| record.digests.get(algorithms.column(algorithm)?);
+            if let Some((search, sha256)) = self.searches.get(&SHA256).zip(digest(SHA256)) {
+                if !searched.contains_key(sha256) {
+                    let mut is_found = false;
+                    self.search(search, sha256, &mut |place, entry| {
+                        is_found = true;
+                        keep(place, entry)
+                    })?;
+                    searched.insert(sha256, is_found);
+                }
+                if searched[sha256] {
+                    continue;
+                }
+            }
+            wanted.extend(DIGESTS.into_iter().filter_map(|it| digest(it.into())).map(wire::key));
+        }
+        if !wanted.is_empty() {
+            let is_wanted = |digest: &[u8]| wanted.contains(&wire::key(digest));
+            self.query((&connection::all_files(), []), is_wanted, &mut keep)?;
+        }
+        self.kept.replace(Some(kept));
+        Ok(())
+    }
+}
+
+const ADVICE: &str = "check the database against the digest that NIST publishes for it";
+
+fn failure(path: &Path) -> impl Fn(rusqlite::Error) -> Error {
+    move |error| {
+        let problem = format!("cannot read the database: {}; {ADVICE}", describe(&error));
+        Error::damaged(path, None, problem)
+    }
+}
+
+/// SQLite's words, without the query, and safe to show: they may quote the database.
+fn describe(error: &rusqlite::Error) -> String {
+    let words = match error {
+        rusqlite::Error::SqlInputError { msg, .. } => msg.clone(),
+        error => error.to_string(),
+    };
+    crate::core::names::shown(&words).into_owned()
+}

@@ -1,0 +1,36 @@
+//! What a table, an index and a database have in common.
+
+use std::ops::ControlFlow;
+
+use super::entry::{Entry, Source};
+use crate::core::error::Result;
+use crate::core::record::{Algorithm, Algorithms, Record};
+
+/// Takes an entry and its place: a number that no other entry of its part has.
+pub type Visitor<'v> = &'v mut dyn FnMut(u64, Entry<'_>) -> Result<ControlFlow<()>>;
+
+/// The entries of one LIST.
+pub trait Part {
+    fn sources(&self) -> &[Source];
+
+    /// Visits, once each and in list order, the entries that hold a digest and perhaps some others.
+    fn near(&self, algorithm: Algorithm, digest: &[u8], visit: Visitor<'_>) -> Result<()>;
+
+    /// Visits the entries of one source in list order.
+    fn scan(&self, source: usize, visit: Visitor<'_>) -> Result<()>;
+
+    /// Whether [`near`](Self::near) needs [`prepare`](Self::prepare) first.
+    fn needs_all_records(&self) -> bool {
+        false
+    }
+
+    /// The digests that entries have but are not looked up by, because that would take too long.
+    fn unsearched(&self) -> Algorithms {
+        Algorithms::default()
+    }
+
+    /// Learns the records that will be looked up next: all of them, if it needs all.
+    fn prepare(&self, _algorithms: &Algorithms, _records: &[&Record]) -> Result<()> {
+        Ok(())
+    }
+}

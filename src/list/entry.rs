@@ -1,0 +1,166 @@
+//! One record of a list: as callers borrow it, and as readers build it.
+
+use std::io::Write;
+use std::ops::Range;
+use std::path::Path;
+
+use super::fields;
+use super::kinds::{Kind, Kinds};
+use crate::core::error::{Error, Result};
+use crate::core::names;
+
+/// One file, or one piece of a file.
+#[derive(Clone, Copy)]
+pub struct Entry<'a> {
+    /// Where the record begins, counted from 1. In a binary list, its number.
+    pub line: u64,
+    /// The name with the format's own quoting undone, and otherwise as listed. Never empty.
+    pub name: Option<&'a [u8]>,
+    pub size: Option<u64>,
+    /// A package, category or description.
+    pub label: Option<&'a [u8]>,
+    row: &'a Row,
+    list: &'a Path,
+}
+
+/// One of an entry's digests.
+#[derive(Clone, Copy, Debug)]
+pub struct Digest<'a> {
+    pub kind: &'a Kind,
+    /// Raw bytes, or a similarity digest's text.
+    pub bytes: &'a [u8],
+}
+
+/// What a piecewise name, `FILE offset FIRST-LAST`, stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Piece<'a> {
+    pub file: &'a [u8],
+    pub first: u64,
+    pub last: u64,
+}
+
+impl<'a> Entry<'a> {
+    /// The digests, in the list's order and each of another kind. There is at least one, unless
+    /// the list has only similarity digests and the file was too small for them.
+    pub fn digests(&self) -> impl ExactSizeIterator<Item = Digest<'a>> + Clone + use<'a> {
+        let row = self.row;
+        row.digests.iter().map(move |(kind, span)| Digest {
+            kind: &row.kinds.all()[*kind],
+            bytes: &row.digest_bytes[span.clone()],
+        })
+    }
+
+    /// The name, for a caller to whom a record without one is damaged.
+    pub fn path(&self) -> Result<&'a [u8]> {
+        let problem = "the digest has no file name beside it; is the line cut short?";
+        self.name.ok_or_else(|| Error::damaged(self.list, Some(self.line), problem))
+    }
+
+    /// The piece that this entry describes, if its name ends in a range that agrees with its size.
+    pub fn piece(&self) -> Option<Piece<'a>> {
+        let name = self.name?;
+        let (start, range) = name.split_at(memchr::memrchr(b' ', name)? + 1);
+        let file = start.strip_suffix(b" offset ")?;
+        let (first, last) = fields::split_once(range, b'-')?;
+        let (first, last) = (fields::number(first)?, fields::number(last)?);
+        let span = last.checked_sub(first)?;
+        let agrees = self.size.is_none_or(|size| size.saturating_sub(1) == span);
+        agrees.then_some(Piece { file, first, last })
+    }
+}
+
+/// The buffers that every record of a list is read into.
+pub struct Row {
+    pub kinds: Kinds,
+    pub line: u64,
+    pub name: Vec<u8>,
+    pub size: Option<u64>,
+    /// The label, or a comment's text.
+    pub label: Vec<u8>,
+    /// Whether the file was too small for a similarity digest that the record has a place for.
+    pub lacks_similarity: bool,
+    digests: Vec<(usize, Range<usize>)>,
+    digest_bytes: Vec<u8>,
+}
+
+impl Row {
+    pub fn new(kinds: Kinds) -> Self {
+        Self {
+            kinds,
+            line: 0,
+            name: Vec::new(),
+            size: None,
+            label: Vec::new(),
+            lacks_similarity: false,
+            digests: Vec::new(),
+            digest_bytes: Vec::new(),
+        }
+    }
+
+    /// Forgets the last record.
+    pub fn begin(&mut self, line: u64) {
+        self.line = line;
+        self.name.clear();
+        self.size = None;
+        self.label.clear();
+        self.lacks_similarity = false;
+        self.digests.clear();
+        self.digest_bytes.clear();
+    }
+
+    /// Sets the name, undoing coreutils' escapes if its line was marked with a backslash.
+    pub fn set_name(&mut self, name: &[u8], escaped: bool) -> std::result::Result<(), String> {
+        if escaped {
+            let problem = "the line begins with \\ but its name has an unknown escape";
+            self.name = names::unescape(name).ok_or(problem)?;
+        } else {
+            self.name.clear();
+            self.name.extend_from_slice(name);
+        }
+        Ok(())
+    }
+
+    /// Adds the range that hashdeep puts after the name of a piece.
+    pub fn name_as_piece(&mut self, offset: u64) {
+        let last = offset.saturating_add(self.size.unwrap_or(0)).saturating_sub(1);
+        _ = write!(self.name, " offset {offset}-{last}");
+    }
+
+    pub fn push_digest(&mut self, kind: usize, bytes: &[u8]) {
+        let start = self.digest_bytes.len();
+        self.digest_bytes.extend_from_slice(bytes);
+        self.digests.push((kind, start..self.digest_bytes.len()));
+    }
+
+    /// Adds a digest if `hex` is hexadecimal. The caller has checked its length.
+    #[must_use]
+    pub fn push_hex(&mut self, kind: usize, hex: &[u8]) -> bool {
+        let start = self.digest_bytes.len();
+        self.digest_bytes.resize(start + hex.len() / 2, 0);
+        let valid = const_hex::decode_to_slice(hex, &mut self.digest_bytes[start..]).is_ok();
+        if valid {
+            self.digests.push((kind, start..self.digest_bytes.len()));
+        }
+        valid
+    }
+
+    pub fn has_digests(&self) -> bool {
+        !self.digests.is_empty()
+    }
+
+    pub fn has_kind(&self, kind: usize) -> bool {
+        self.digests.iter().any(|digest| digest.0 == kind)
+    }
+
+    pub fn entry<'a>(&'a self, list: &'a Path) -> Entry<'a> {
+        let given = |text: &'a [u8]| (!text.is_empty()).then_some(text);
+        Entry {
+            line: self.line,
+            name: given(&self.name),
+            size: self.size,
+            label: given(&self.label),
+            row: self,
+            list,
+        }
+    }
+}

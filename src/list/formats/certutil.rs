@@ -1,0 +1,91 @@
+//! What `certutil -hashfile` prints: `SHA256 hash of NAME:`, the digest, then a status line.
+
+use super::{Found, Reader, Step, Stop, ZEROED};
+use crate::list::entry::Row;
+use crate::list::fields::{self, excerpt, strip_prefix_any_case};
+use crate::list::head::Head;
+use crate::list::input::Lines;
+use crate::list::{About, Format, Naming, kinds};
+
+/// The algorithm and the name in a record's first line.
+fn opening(line: &[u8]) -> Option<(&[u8], &[u8])> {
+    let (tag, rest) = fields::split_once(fields::unindented(line), b' ')?;
+    let name = strip_prefix_any_case(rest, "hash of ")?.trim_ascii_end().strip_suffix(b":")?;
+    (kinds::stated_by(tag) != Ok(None)).then_some((tag, name))
+}
+
+fn status(line: &[u8]) -> Option<&[u8]> {
+    strip_prefix_any_case(fields::unindented(line), "CertUtil:")
+}
+
+pub struct Wording {
+    /// Older versions say `hash of file NAME:`.
+    says_file: bool,
+}
+
+impl Wording {
+    pub fn of(head: &Head) -> Option<Self> {
+        let mut openings = head.content().filter_map(opening).peekable();
+        let fits = openings.peek().is_some() || head.content().any(|line| status(line).is_some());
+        fits.then(|| Self { says_file: openings.all(|(_, name)| name.starts_with(b"file ")) })
+    }
+
+    pub fn open(self, lines: Lines) -> Found {
+        let about = About::new(Format::Certutil, Naming::Paths);
+        (about, Box::new(Certutil { lines, wording: self, digits: Vec::new() }))
+    }
+}
+
+struct Certutil {
+    lines: Lines,
+    wording: Wording,
+    digits: Vec<u8>,
+}
+
+impl Reader for Certutil {
+    fn next(&mut self, row: &mut Row) -> Result<Step, Stop> {
+        let Some(line) = self.lines.next_with_content()? else { return Ok(Step::End) };
+        row.begin(line.number);
+        let Some((tag, name)) = opening(line.text).filter(|_| !line.zeroed) else {
+            return Ok(Step::Damaged(stray(line.text, line.zeroed)));
+        };
+        let algorithm = kinds::stated_by(tag);
+        row.name.extend_from_slice(name);
+
+        self.digits.clear();
+        let mut is_spaced = false;
+        match self.lines.next_with_content()? {
+            Some(line) if opening(line.text).is_none() && status(line.text).is_none() => {
+                is_spaced = line.text.trim_ascii().contains(&b' ');
+                self.digits.extend(line.text.iter().filter(|byte| !byte.is_ascii_whitespace()));
+            }
+            _ => self.lines.put_back(),
+        }
+        if (self.wording.says_file || is_spaced) && row.name.starts_with(b"file ") {
+            row.name.drain(.."file ".len());
+        }
+
+        let closing = self.lines.next_with_content()?.filter(|line| !line.zeroed);
+        if closing.and_then(|line| status(line.text)).is_none_or(is_failure) {
+            self.lines.put_back();
+        }
+        Ok(algorithm.and_then(|algorithm| fields::push_digest(row, algorithm, &self.digits)).into())
+    }
+}
+
+fn is_failure(status: &[u8]) -> bool {
+    memchr::memmem::find(&status.to_ascii_uppercase(), b"FAILED").is_some()
+}
+
+/// Says what a line outside any record means.
+fn stray(line: &[u8], zeroed: bool) -> String {
+    match status(line) {
+        _ if zeroed => ZEROED.into(),
+        Some(status) if is_failure(status) => "certutil failed to hash a file here".into(),
+        Some(_) => "certutil's message has no name and digest before it".into(),
+        None => format!(
+            "expected `SHA256 hash of NAME:`, in English, but found {}; a title needs a # before it",
+            excerpt(line)
+        ),
+    }
+}

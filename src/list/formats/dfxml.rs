@@ -1,0 +1,269 @@
+//! Digital Forensics XML: a `<fileobject>` for each file.
+
+use std::io::{self, BufRead, Read};
+
+use data_encoding::BASE64;
+use quick_xml::escape::resolve_predefined_entity;
+use quick_xml::events::{BytesRef, BytesStart, Event};
+
+use super::{Found, Reader, Step, Stop, ZEROED};
+use crate::list::entry::Row;
+use crate::list::input::Input;
+use crate::list::{About, Format, Naming, fields, kinds};
+
+/// How deeply elements may nest.
+const DEPTH_LIMIT: usize = 256;
+
+const STRAY_TEXT: &str = "text stands between elements; is a tag damaged?";
+
+pub fn fits(start: &[u8]) -> bool {
+    let holds = |word: &[u8]| memchr::memmem::find(start, word).is_some();
+    start.trim_ascii_start().starts_with(b"<") && (holds(b"dfxml") || holds(b"fileobject"))
+}
+
+pub fn open(input: Input) -> Found {
+    let mut xml = quick_xml::Reader::from_reader(Source { input, event_bytes: 0, stop: None });
+    xml.config_mut().expand_empty_elements = true;
+    let reader = Dfxml { xml, event: Vec::new(), document: Document::default() };
+    (About::new(Format::Dfxml, Naming::Paths), Box::new(reader))
+}
+
+/// Feeds the parser, and stops it from gathering an endless element.
+struct Source {
+    input: Input,
+    event_bytes: usize,
+    /// The real reason for the last error.
+    stop: Option<Stop>,
+}
+
+impl Read for Source {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.fill_buf()?.read(buffer)?;
+        self.consume(count);
+        Ok(count)
+    }
+}
+
+impl BufRead for Source {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        if self.event_bytes > self.input.limit {
+            self.stop = Some(self.input.too_long());
+        } else if self.input.rest().is_empty() {
+            self.stop = self.input.read_more().err();
+        }
+        match self.stop {
+            Some(_) => Err(io::ErrorKind::InvalidData.into()),
+            None => Ok(self.input.rest()),
+        }
+    }
+
+    fn consume(&mut self, count: usize) {
+        self.event_bytes += count;
+        self.input.consume_text(count);
+    }
+}
+
+struct Dfxml {
+    xml: quick_xml::Reader<Source>,
+    event: Vec<u8>,
+    document: Document,
+}
+
+impl Reader for Dfxml {
+    fn next(&mut self, row: &mut Row) -> Result<Step, Stop> {
+        loop {
+            self.event.clear();
+            self.xml.get_mut().event_bytes = 0;
+            let event = self.xml.read_event_into(&mut self.event);
+            let Source { input, stop, .. } = self.xml.get_mut();
+            let event = event.map_err(|error| fields::excerpt(error.to_string().as_bytes()));
+            match event.and_then(|event| self.document.take(event, input.line, row)) {
+                Ok(Some(step)) => return Ok(step),
+                Ok(None) if self.document.file.text.len() > input.limit => {
+                    return Err(input.too_long());
+                }
+                Ok(None) => {}
+                Err(problem) => {
+                    let malformed = || Stop::on(input.line, format!("malformed XML: {problem}"));
+                    return Err(stop.take().unwrap_or_else(malformed));
+                }
+            }
+        }
+    }
+}
+
+#[derive(Default)]
+struct Document {
+    /// How many elements are open.
+    depth: usize,
+    /// What the innermost holds so far. DFXML never mixes the two, but a broken tag does.
+    has_text: bool,
+    has_elements: bool,
+    file: FileObject,
+}
+
+impl Document {
+    fn take(&mut self, event: Event, line: u64, row: &mut Row) -> Result<Option<Step>, String> {
+        match event {
+            // The parser would take the next record's tag for an attribute of this one.
+            Event::Start(element) if element.contains('<') => {
+                return Err("a tag is cut short".into());
+            }
+            Event::Start(_) if self.has_text => return Err(STRAY_TEXT.into()),
+            Event::Start(_) if self.depth == DEPTH_LIMIT => {
+                return Err("elements nest too deeply".into());
+            }
+            Event::Start(element) => {
+                (self.depth, self.has_elements) = (self.depth + 1, false);
+                self.file.enter(&element, self.depth, line, row);
+            }
+            Event::End(_) => {
+                self.depth = self.depth.saturating_sub(1);
+                (self.has_text, self.has_elements) = (false, true);
+                return Ok(self.file.leave(self.depth + 1, row));
+            }
+            Event::Text(text) => self.text(&text.xml10_content())?,
+            Event::CData(text) => self.text(&text.xml10_content())?,
+            Event::GeneralRef(reference) => {
+                let undefined = || {
+                    format!("the entity {} is not defined", fields::excerpt(reference.as_bytes()))
+                };
+                self.text(resolve(&reference).ok_or_else(undefined)?.encode_utf8(&mut [0; 4]))?;
+            }
+            Event::Eof if self.depth > 0 => return Err("the document is cut short".into()),
+            Event::Eof => return Ok(Some(Step::End)),
+            _ => {}
+        }
+        Ok(None)
+    }
+
+    fn text(&mut self, text: &str) -> Result<(), &'static str> {
+        self.has_text |= !text.trim_matches([' ', '\t', '\n', '\r', '\u{feff}']).is_empty();
+        if text.contains('\0') {
+            return Err(ZEROED);
+        }
+        if self.has_text && self.has_elements {
+            return Err(STRAY_TEXT);
+        }
+        self.file.append(text);
+        Ok(())
+    }
+}
+
+fn resolve(reference: &BytesRef) -> Option<char> {
+    let predefined = || resolve_predefined_entity(reference)?.chars().next();
+    reference.resolve_char_ref().ok()?.or_else(predefined)
+}
+
+#[derive(Clone, Copy)]
+enum Field {
+    Name { is_base64: bool },
+    Size,
+    Digest,
+    Type,
+    Error,
+}
+
+/// The `<fileobject>` being read. Only its own children count: digests further down are those of
+/// pieces, or of other files.
+#[derive(Default)]
+struct FileObject {
+    depth: Option<usize>,
+    field: Option<Field>,
+    /// The field's content, and the attribute that goes with it.
+    text: String,
+    attribute: String,
+    is_regular: bool,
+    problem: Option<String>,
+    /// Why a digest was passed over, which matters if there is no other.
+    passed_over: Option<String>,
+}
+
+impl FileObject {
+    fn enter(&mut self, element: &BytesStart, depth: usize, line: u64, row: &mut Row) {
+        let name = element.local_name();
+        let is = |word: &str| name.as_ref().eq_ignore_ascii_case(word);
+        if self.depth.is_none() && is("fileobject") {
+            row.begin(line);
+            (self.depth, self.is_regular) = (Some(depth), true);
+            (self.problem, self.passed_over) = (None, None);
+        } else if self.depth == Some(depth - 1) {
+            self.text.clear();
+            self.field = match () {
+                () if is("filename") => {
+                    Some(Field::Name { is_base64: self.keep(element, "base64") })
+                }
+                () if is("hashdigest") => {
+                    self.keep(element, "type");
+                    Some(Field::Digest)
+                }
+                () if is("filesize") => Some(Field::Size),
+                () if is("name_type") => Some(Field::Type),
+                () if is("error") => Some(Field::Error),
+                () if is("fileobject") => {
+                    self.problem = Some("the <fileobject> has another inside it".into());
+                    None
+                }
+                () => None,
+            };
+        }
+    }
+
+    /// Keeps an attribute's value, and says whether it was there.
+    fn keep(&mut self, element: &BytesStart, key: &str) -> bool {
+        let mut attributes = element.attributes().flatten();
+        let found =
+            attributes.find(|each| each.key.local_name().as_ref().eq_ignore_ascii_case(key));
+        self.attribute.clear();
+        found.inspect(|attribute| self.attribute.push_str(&attribute.value)).is_some()
+    }
+
+    fn append(&mut self, text: &str) {
+        if self.field.is_some() {
+            self.text.push_str(text);
+        }
+    }
+
+    /// Closes the element at `depth`, which may complete the record.
+    fn leave(&mut self, depth: usize, row: &mut Row) -> Option<Step> {
+        if depth == self.depth? + 1 {
+            let field = self.field.take()?;
+            let problem = self.store(field, row).err();
+            self.problem = self.problem.take().or(problem);
+        }
+        self.depth.take_if(|own| *own == depth)?;
+        match self.problem.take() {
+            // Folders, links and devices have no content to check.
+            _ if !self.is_regular => None,
+            Some(problem) => Some(Step::Damaged(problem)),
+            None if row.has_digests() || row.lacks_similarity => Some(Step::Entry),
+            None => {
+                Some(Step::Damaged(self.passed_over.take().unwrap_or(fields::NO_DIGEST.into())))
+            }
+        }
+    }
+
+    fn store(&mut self, field: Field, row: &mut Row) -> Result<(), String> {
+        let value = self.text.trim().as_bytes();
+        match field {
+            Field::Name { .. } if !row.name.is_empty() => {
+                return Err("the file has two names".into());
+            }
+            Field::Name { is_base64: false } => row.set_name(self.text.as_bytes(), false)?,
+            Field::Name { is_base64: true } => {
+                let name = BASE64.decode(self.attribute.as_bytes());
+                row.name = name.map_err(|_| "the name's base64 attribute is damaged")?;
+            }
+            Field::Size => row.size = fields::size(value)?,
+            Field::Digest => match kinds::stated_by(self.attribute.as_bytes()) {
+                Ok(algorithm) => fields::push_digest(row, algorithm, value)?,
+                Err(foreign) => self.passed_over = Some(foreign),
+            },
+            Field::Type => self.is_regular = matches!(value, b"r" | b"-" | b""),
+            Field::Error => {
+                return Err(format!("the file was not read: {}", fields::excerpt(value)));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,61 @@
+//! EnCase's binary hash set: a header, then MD5 digests in records of 18 bytes.
+
+use super::{Found, Reader, Step, Stop};
+use crate::core::record::Exact;
+use crate::list::entry::Row;
+use crate::list::input::Input;
+use crate::list::{About, Format, Naming};
+
+pub const MAGIC: &[u8] = b"HASH\r\n\xff\0";
+const COUNT_AT: usize = 16;
+const SET_NAME: std::ops::Range<usize> = 1032..1112;
+const HEADER_BYTES: usize = 1152;
+const RECORD_BYTES: usize = 18;
+
+pub fn open(mut input: Input) -> Result<Found, Stop> {
+    let cut_short = || Stop::whole("the EnCase hash set ends within its header");
+    let header = input.rest().get(..HEADER_BYTES).ok_or_else(cut_short)?;
+    let count = u32::from_le_bytes(*header[COUNT_AT..].first_chunk().ok_or_else(cut_short)?);
+    let units = header[SET_NAME].as_chunks().0.iter().map(|&unit| u16::from_le_bytes(unit));
+    let set_name =
+        String::from_utf16_lossy(&units.take_while(|&unit| unit != 0).collect::<Vec<_>>());
+    input.consume(HEADER_BYTES);
+    let reader = Encase { input, set_name, promised: count.into(), read: 0 };
+    Ok((About::new(Format::Encase, Naming::Labels), Box::new(reader)))
+}
+
+struct Encase {
+    input: Input,
+    set_name: String,
+    promised: u64,
+    read: u64,
+}
+
+impl Reader for Encase {
+    fn next(&mut self, row: &mut Row) -> Result<Step, Stop> {
+        while self.input.rest().len() < RECORD_BYTES && self.input.read_more()? {}
+        let Some(record) = self.input.rest().get(..RECORD_BYTES) else {
+            let Self { promised, read, .. } = *self;
+            return match self.input.rest().len() {
+                0 if read == promised => Ok(Step::End),
+                0 => Err(Stop::whole(format!(
+                    "the header promises {promised} digests, but {read} follow"
+                ))),
+                _ => Err(Stop::whole(format!("the hash set ends within digest {}", read + 1))),
+            };
+        };
+        self.read += 1;
+        row.begin(self.read);
+        row.label.extend_from_slice(self.set_name.as_bytes());
+        let kind = row.kinds.stated(Exact::Md5.into());
+        row.push_digest(kind, &record[..Exact::Md5.length()]);
+        let is_zeroed = record.iter().all(|&byte| byte == 0);
+        self.input.consume(RECORD_BYTES);
+        Ok(match is_zeroed {
+            true => {
+                Step::Damaged("the digest is all zeros, so part of the set has been lost".into())
+            }
+            false => Step::Entry,
+        })
+    }
+}

@@ -1,0 +1,192 @@
+//! JSON: one object a line as deepsum writes it, an array of objects, or Project VIC.
+
+mod record;
+mod tokens;
+
+use foldhash::{HashMap, HashMapExt};
+
+use super::{Found, Reader, Step, Stop};
+use crate::list::entry::Row;
+use crate::list::input::Input;
+use crate::list::{About, Format, Naming, fields};
+use record::{Key, Record};
+use tokens::Tokens;
+
+const DEPTH_LIMIT: usize = 32;
+/// How many keys have their meaning remembered, and how long they may be.
+const KEY_LIMIT: usize = 256;
+
+const UNREAD_RECORDS: &str =
+    "an array of digests would be passed over; put all the records under a key called \"files\"";
+const RECORDS_IN_RECORD: &str =
+    "the object has both a digest and an array of records; remove its own digest";
+
+pub fn fits(start: &[u8]) -> bool {
+    let Some((open, rest)) = start.trim_ascii_start().split_first() else { return false };
+    matches!((open, rest.trim_ascii_start()), (b'{', [b'"', ..]) | (b'[', [b'{' | b']', ..]))
+}
+
+pub fn open(input: Input) -> Found {
+    let has_key = |key: &[u8]| {
+        let start = input.rest();
+        memchr::memmem::find_iter(start, key).any(|at| {
+            !start[..at].ends_with(b"\\")
+                && start[at + key.len()..].trim_ascii_start().starts_with(b":")
+        })
+    };
+    let is_vic = [&b"\"@odata.context\""[..], b"\"odata.metadata\"", b"\"MediaID\""]
+        .into_iter()
+        .any(has_key);
+    let about = About::new(Format::Json, if is_vic { Naming::Labels } else { Naming::Paths });
+    let (tokens, keys) = (Tokens::new(input), HashMap::new());
+    (about, Box::new(Json { tokens, is_vic, open: Vec::new(), record: Record::default(), keys }))
+}
+
+/// Whether a value is an array of objects that have digests.
+fn holds_records(value: &[u8]) -> bool {
+    value.strip_prefix(b"[").is_some_and(|rest| rest.trim_ascii_start().starts_with(b"{"))
+        && fields::holds_a_digest(value)
+}
+
+/// An array or object that has been stepped into.
+struct Open {
+    kind: Container,
+    is_empty: bool,
+    /// The line of an array of objects with digests, under a key that means nothing here.
+    unread: Option<u64>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Container {
+    Records,
+    Record,
+    /// An object that turned out to hold records, rather than be one.
+    Wrapper,
+    Digests,
+}
+
+struct Json {
+    tokens: Tokens,
+    is_vic: bool,
+    open: Vec<Open>,
+    record: Record,
+    keys: HashMap<Vec<u8>, Key>,
+}
+
+impl Reader for Json {
+    fn next(&mut self, row: &mut Row) -> Result<Step, Stop> {
+        loop {
+            let step = match self.open.last_mut() {
+                None if self.tokens.peek()?.is_none() => Some(Step::End),
+                None => self.element(row)?,
+                Some(open) => {
+                    let Open { kind, is_empty, .. } =
+                        std::mem::replace(open, Open { is_empty: false, ..*open });
+                    self.within(kind, is_empty, row)?
+                }
+            };
+            if let Some(step) = step {
+                return Ok(step);
+            }
+        }
+    }
+}
+
+impl Json {
+    /// Reads the next element or member of a container, or its end.
+    fn within(
+        &mut self,
+        kind: Container,
+        is_empty: bool,
+        row: &mut Row,
+    ) -> Result<Option<Step>, Stop> {
+        if self.tokens.take(if kind == Container::Records { b']' } else { b'}' })? {
+            return Ok(self.close(row));
+        }
+        if !is_empty {
+            self.tokens.expect(b',')?;
+        }
+        match kind {
+            Container::Records => self.element(row),
+            _ => self.member(kind, row).map(|()| None),
+        }
+    }
+
+    fn close(&mut self, row: &mut Row) -> Option<Step> {
+        let Open { kind, unread, .. } = self.open.pop()?;
+        let step = match kind {
+            Container::Record => std::mem::take(&mut self.record).finish(self.is_vic, row),
+            _ => None,
+        };
+        match unread {
+            // Within a file's own record, such digests are those of its pieces.
+            Some(line) if kind == Container::Wrapper || !row.has_digests() => {
+                row.begin(line);
+                Some(Step::Damaged(UNREAD_RECORDS.into()))
+            }
+            _ => step,
+        }
+    }
+
+    fn element(&mut self, row: &mut Row) -> Result<Option<Step>, Stop> {
+        self.tokens.peek()?;
+        row.begin(self.tokens.input.line);
+        self.record = Record::default();
+        if self.enter(b'{', Container::Record)? || self.enter(b'[', Container::Records)? {
+            return Ok(None);
+        }
+        let value = fields::excerpt(self.tokens.value()?);
+        Ok(Some(Step::Damaged(format!("found {value} in place of a record"))))
+    }
+
+    fn member(&mut self, kind: Container, row: &mut Row) -> Result<(), Stop> {
+        let key = self.key()?;
+        self.tokens.expect(b':')?;
+        let own = self.open.len() - 1;
+        let may_wrap = kind == Container::Wrapper || !row.has_digests();
+        if key == Key::Records && may_wrap && self.enter(b'[', Container::Records)? {
+            self.open[own].kind = Container::Wrapper;
+        } else if key != Key::Digests || !self.enter(b'{', Container::Digests)? {
+            let line = self.tokens.input.line;
+            let value = self.tokens.value()?;
+            // Project VIC nests further digests of the same file.
+            if !self.is_vic && holds_records(value) {
+                self.open[own].unread.get_or_insert(line);
+                if key == Key::Records {
+                    self.record.refuse(RECORDS_IN_RECORD);
+                }
+            }
+            if kind != Container::Wrapper {
+                self.record.member(key, value, row);
+            }
+        }
+        Ok(())
+    }
+
+    fn key(&mut self) -> Result<Key, Stop> {
+        if self.tokens.peek()? != Some(b'"') {
+            return Err(self.tokens.unexpected());
+        }
+        let spelt = self.tokens.value()?;
+        if let Some(&key) = self.keys.get(spelt) {
+            return Ok(key);
+        }
+        let key = Key::of(&tokens::text(spelt).unwrap_or_default());
+        if self.keys.len() < KEY_LIMIT && spelt.len() < KEY_LIMIT {
+            self.keys.insert(spelt.into(), key);
+        }
+        Ok(key)
+    }
+
+    /// Steps into a container, if its bracket comes next.
+    fn enter(&mut self, bracket: u8, kind: Container) -> Result<bool, Stop> {
+        if !self.tokens.take(bracket)? {
+            return Ok(false);
+        }
+        if self.open.len() == DEPTH_LIMIT {
+            return Err(Stop::on(self.tokens.input.line, "the JSON nests too deeply"));
+        }
+        self.open.push(Open { kind, is_empty: true, unread: None });
+        Ok(true)
+    }
+}

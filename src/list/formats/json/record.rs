@@ -1,0 +1,151 @@
+//! Gathers the members of one JSON object into an entry.
+
+use data_encoding::BASE64;
+
+use super::tokens;
+use crate::core::record::Algorithm;
+use crate::list::entry::Row;
+use crate::list::formats::Step;
+use crate::list::headings::{self, Heading};
+use crate::list::{fields, kinds};
+
+/// More than there are lengths of digest.
+const UNNAMED_LIMIT: usize = 16;
+
+/// What a key introduces.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Key {
+    /// An array of records, or of objects that hold such arrays.
+    Records,
+    /// An object of digests, if it is an object.
+    Digests,
+    /// The name's exact bytes.
+    Base64Name,
+    /// A sign that the object describes a case or a whole run, not a file.
+    Overview,
+    Category,
+    Column(Heading),
+}
+
+impl Key {
+    pub fn of(text: &[u8]) -> Self {
+        match headings::letters(text).as_str() {
+            "value" | "media" | "files" | "entries" => Self::Records,
+            "digests" | "hashes" | "checksums" => Self::Digests,
+            "pathbase64" => Self::Base64Name,
+            "caseid" | "summary" => Self::Overview,
+            "category" => Self::Category,
+            _ => Self::Column(Heading::of(text)),
+        }
+    }
+}
+
+/// The keys that can give a file's name, best first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum NameSource {
+    Base64,
+    Path(usize),
+    Name(usize),
+}
+
+#[derive(Default)]
+pub struct Record {
+    name_source: Option<NameSource>,
+    folder: Vec<u8>,
+    offset: Option<u64>,
+    /// Digests whose algorithm another member may state.
+    unnamed_digests: Vec<Vec<u8>>,
+    algorithm: Option<Algorithm>,
+    has_digest_key: bool,
+    is_overview: bool,
+    problem: Option<String>,
+}
+
+impl Record {
+    pub fn member(&mut self, key: Key, value: &[u8], row: &mut Row) {
+        if key == Key::Overview {
+            self.is_overview = true;
+        } else if key != Key::Column(Heading::Unknown) && self.problem.is_none() {
+            self.problem = tokens::text(value).and_then(|text| self.store(key, &text, row)).err();
+        }
+    }
+
+    pub fn refuse(&mut self, problem: &str) {
+        self.problem.get_or_insert_with(|| problem.into());
+    }
+
+    fn store(&mut self, key: Key, text: &[u8], row: &mut Row) -> Result<(), String> {
+        self.has_digest_key |= matches!(key, Key::Column(Heading::Digest(_)));
+        match key {
+            Key::Column(Heading::Digest(Some(algorithm))) => {
+                fields::push_optional_digest(row, Some(algorithm), text.trim_ascii())?;
+            }
+            _ if text.is_empty() => {}
+            Key::Column(Heading::Digest(None)) => self.add_unnamed(text.trim_ascii())?,
+            Key::Column(Heading::Algorithm) => self.algorithm = kinds::stated_by(text)?,
+            Key::Column(Heading::Size) => row.size = fields::size(text)?,
+            Key::Column(Heading::Offset) => self.offset = fields::size(text)?,
+            Key::Column(Heading::Label) => text.clone_into(&mut row.label),
+            Key::Column(Heading::Folder) => text.clone_into(&mut self.folder),
+            Key::Category => {
+                row.label.clear();
+                row.label.extend(b"category ".iter().chain(text));
+            }
+            Key::Base64Name => {
+                let name = BASE64.decode(text).map_err(|_| "path_base64 is damaged")?;
+                self.offer_name(NameSource::Base64, &name, row)?;
+            }
+            Key::Column(Heading::Path { rank }) => {
+                self.offer_name(NameSource::Path(rank), text, row)?
+            }
+            Key::Column(Heading::Name { rank }) => {
+                self.offer_name(NameSource::Name(rank), text, row)?
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn add_unnamed(&mut self, digest: &[u8]) -> Result<(), String> {
+        if self.unnamed_digests.len() == UNNAMED_LIMIT {
+            return Err("the record has too many digests".into());
+        }
+        if !self.unnamed_digests.iter().any(|other| other == digest) {
+            self.unnamed_digests.push(digest.into());
+        }
+        Ok(())
+    }
+
+    fn offer_name(&mut self, source: NameSource, name: &[u8], row: &mut Row) -> Result<(), String> {
+        if self.name_source == Some(source) && row.name != name {
+            return Err("the file has two names".into());
+        }
+        if self.name_source.is_none_or(|best| source < best) {
+            self.name_source = Some(source);
+            name.clone_into(&mut row.name);
+        }
+        Ok(())
+    }
+
+    /// `None` for an object that rightly has no digest. Project VIC has records whose only digests
+    /// are perceptual, and gives 0 for a size that it does not know.
+    pub fn finish(self, is_vic: bool, row: &mut Row) -> Option<Step> {
+        let unnamed = (self.unnamed_digests.iter())
+            .try_for_each(|digest| fields::push_optional_digest(row, self.algorithm, digest));
+        if let Some(problem) = self.problem.or(unnamed.err()) {
+            return Some(Step::Damaged(problem));
+        }
+        if !row.has_digests() && !row.lacks_similarity {
+            let is_expected = self.is_overview || (is_vic && self.has_digest_key);
+            return (!is_expected).then(|| Step::Damaged(fields::NO_DIGEST.into()));
+        }
+        if matches!(self.name_source, Some(NameSource::Name(_))) && !self.folder.is_empty() {
+            let name = std::mem::take(&mut row.name);
+            fields::push_folder(&mut row.name, &self.folder);
+            row.name.extend(name);
+        }
+        row.size = row.size.filter(|&size| size > 0 || !is_vic);
+        self.offset.inspect(|&offset| row.name_as_piece(offset));
+        Some(Step::Entry)
+    }
+}

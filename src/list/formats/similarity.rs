@@ -1,0 +1,56 @@
+//! The lists of ssdeep, TLSH, sdhash and mrsh-v2. Their rows are parsed by [`crate::digest::similarity`].
+
+use super::{ByLine, Found, LineFormat, Step, Stop};
+use crate::core::record::Similarity;
+use crate::digest::similarity;
+use crate::list::entry::Row;
+use crate::list::head::Head;
+use crate::list::input::{Line, Lines};
+use crate::list::{About, Format, Naming, fields};
+
+/// The longest line of a digest that grows with its file.
+const GROWING_LINE_LIMIT: usize = 1 << 30;
+
+fn is_header(line: &[u8]) -> bool {
+    similarity::is_ssdeep_header(fields::unindented(line).trim_ascii_end())
+}
+
+/// Where ssdeep's header stands.
+pub fn header(head: &Head) -> Option<usize> {
+    head.preamble.iter().find(|(_, line)| is_header(line)).map(|&(place, _)| place)
+}
+
+pub fn without_header(head: &Head) -> Option<Similarity> {
+    // An mrsh-v2 row begins with a name, which may begin with `#`.
+    let first = head.lines.iter().copied().find(|line| !fields::is_blank(line));
+    first.into_iter().chain(head.content()).find_map(similarity::recognise)
+}
+
+pub fn open(mut lines: Lines, algorithm: Similarity) -> Found {
+    if algorithm.grows() {
+        lines.input.limit = GROWING_LINE_LIMIT;
+    }
+    (About::new(Format::Similarity, Naming::Labels), Box::new(ByLine { lines, format: algorithm }))
+}
+
+impl LineFormat for Similarity {
+    fn parse(&mut self, line: Line, row: &mut Row) -> Result<Option<Step>, Stop> {
+        let kind = row.kinds.stated((*self).into());
+        let text = line.text.strip_prefix(fields::BOM).unwrap_or(line.text);
+        // Only TLSH ends a row with a bare name, whose spaces count.
+        let text = if *self == Self::Tlsh { text } else { text.trim_ascii_end() };
+        let is_comment =
+            fields::is_comment(text) && similarity::recognise(text) != Some(Self::MrshV2);
+        if is_comment || fields::is_blank(text) || is_header(text) {
+            return Ok(None);
+        }
+        Ok(Some(match similarity::parse_row(*self, text) {
+            Ok(parsed) => {
+                parsed.digest.inspect(|digest| row.push_digest(kind, digest));
+                row.name = parsed.name.unwrap_or_default();
+                Step::Entry
+            }
+            Err(malformed) => Step::Damaged(malformed.to_string()),
+        }))
+    }
+}

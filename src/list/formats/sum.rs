@@ -1,0 +1,187 @@
+//! A digest and perhaps a name on each line: md5sum and its kin, md5deep, BagIt and bare digests.
+
+use std::path::Path;
+
+use data_encoding::BASE32_NOPAD;
+
+use super::bag::Bag;
+use super::tagged::TaggedLine;
+use super::{ByLine, Found, LineFormat, Step, Stop};
+use crate::core::record::{Algorithm, Exact};
+use crate::list::entry::Row;
+use crate::list::fields::{self, split_run};
+use crate::list::head::{Head, mostly};
+use crate::list::headings::Heading;
+use crate::list::input::{Line, Lines};
+use crate::list::{About, Format, Naming, Origin};
+
+const SHA1: Algorithm = Algorithm::Exact(Exact::Sha1);
+
+/// The parts of a line, not yet checked.
+struct Parts<'a> {
+    escaped: bool,
+    size: Option<u64>,
+    digest: &'a [u8],
+    /// What stands between the digest and the name.
+    gap: &'a [u8],
+    name: &'a [u8],
+}
+
+impl<'a> Parts<'a> {
+    fn of(line: &'a [u8]) -> Self {
+        let (escaped, line) =
+            fields::strip_escape_mark(line.strip_prefix(fields::BOM).unwrap_or(line));
+        let (size, line) = leading_size(line)
+            .map_or((None, line.trim_ascii_start()), |(size, rest)| (Some(size), rest));
+        let (digest, rest) = first_field(line);
+        let rest = without_time(rest);
+        let (gap, name) = match rest {
+            [b' ' | b'\t', b' ' | b'*', ..] => rest.split_at(2),
+            [b'\t', ..] => split_run(rest, |&byte| byte == b'\t'),
+            [b',' | b';' | b'|', ..] if fields::is_blank(rest) => (rest, &[][..]),
+            _ => rest.split_at(rest.len().min(1)),
+        };
+        Self { escaped, size, digest, gap, name }
+    }
+
+    /// Whether the "name" is really more columns, or a quoted cell.
+    fn is_a_row(&self) -> bool {
+        let Some(&separator) = self.gap.first().filter(|&&byte| byte != b' ') else { return false };
+        let is_value = |cell: &[u8]| fields::is_digest(cell) || fields::number(cell).is_some();
+        let mut cells = self.name.split(|&byte| byte == separator).map(<[u8]>::trim_ascii);
+        self.name.starts_with(b"\"") || (self.name.contains(&separator) && cells.any(is_value))
+    }
+}
+
+fn first_field(line: &[u8]) -> (&[u8], &[u8]) {
+    let word = &line[..memchr::memchr2(b' ', b'\t', line).unwrap_or(line.len())];
+    line.split_at(memchr::memchr3(b',', b';', b'|', word).unwrap_or(word.len()))
+}
+
+/// What `md5deep -z` puts in front: ten columns, then two spaces or with `-c` a comma and one.
+fn leading_size(line: &[u8]) -> Option<(u64, &[u8])> {
+    let (digits, rest) = split_run(line.trim_ascii_start(), u8::is_ascii_digit);
+    let is_padded = line.len() - rest.len() >= 10;
+    let rest = rest.strip_prefix(b"  ").or(rest.strip_prefix(b", ").filter(|_| is_padded))?;
+    Some((fields::number(digits).filter(|_| digits.len() <= 20)?, rest))
+}
+
+/// Drops what `md5deep -t` puts after the digest.
+fn without_time(rest: &[u8]) -> &[u8] {
+    const TIME: &[u8] = b"0000:00:00:00:00:00";
+    let matches =
+        |(&byte, &model): (&u8, &u8)| byte == model || (model == b'0' && byte.is_ascii_digit());
+    match rest.get(1..=TIME.len()) {
+        Some(time) if time.iter().zip(TIME).all(matches) => &rest[1 + TIME.len()..],
+        _ => rest,
+    }
+}
+
+/// The algorithm that a line such as X-Ways' first names, or `Some(None)` for one like `Hash`.
+fn type_line(line: &[u8]) -> Option<Option<Algorithm>> {
+    match (line.len() < 32 && !fields::is_comment(line)).then(|| Heading::of(line))? {
+        Heading::Digest(algorithm) if algorithm.is_none_or(Algorithm::is_exact) => Some(algorithm),
+        _ => None,
+    }
+}
+
+fn base32_sha1(text: &[u8]) -> Option<[u8; 20]> {
+    let mut text = <[u8; 32]>::try_from(text).ok()?;
+    text.make_ascii_uppercase();
+    let mut digest = [0; 20];
+    // Thirty-two hexadecimal digits are far likelier to be a SHA-1 cut short.
+    (!fields::is_digest(&text) && BASE32_NOPAD.decode_mut(&text, &mut digest).is_ok())
+        .then_some(digest)
+}
+
+pub struct Sum {
+    naming: Naming,
+    bag: Option<Bag>,
+    stated: Option<Algorithm>,
+    /// The lengths of the digests so far.
+    lengths: Vec<usize>,
+}
+
+impl Sum {
+    /// The reader, and how many lines of titles stand above the list.
+    pub fn fitting(head: &Head, path: &Path) -> Option<(usize, Self)> {
+        let typed = head.preamble.iter().find_map(|&(place, line)| Some((place, type_line(line)?)));
+        let is_sha1 = typed.is_some_and(|(_, algorithm)| algorithm == Some(SHA1));
+        let is_digest = |text| fields::is_digest(text) || (is_sha1 && base32_sha1(text).is_some());
+        let records: Vec<_> =
+            head.content().map(Parts::of).filter(|parts| is_digest(parts.digest)).collect();
+        if records.is_empty() || mostly(&records, Parts::is_a_row) {
+            return None;
+        }
+        let is_bag = mostly(&records, |parts| Bag::is_payload(parts.name))
+            && (Bag::is_manifest_name(path)
+                || mostly(&records, |parts| matches!(parts.gap, b" " | b"\t")));
+        let is_bare = mostly(&records, |parts| parts.name.trim_ascii().is_empty());
+        let sum = Self {
+            naming: if is_bare { Naming::Labels } else { Naming::Paths },
+            bag: is_bag.then(|| Bag::of(path)),
+            stated: None,
+            lengths: Vec::new(),
+        };
+        Some((typed.map_or(0, |(place, _)| place), sum))
+    }
+
+    pub fn open(self, lines: Lines) -> Found {
+        let mut about = About::new(Format::Sum, self.naming);
+        if self.bag.is_some() {
+            about.origin = Origin::Bag;
+        }
+        (about, Box::new(ByLine { lines, format: self }))
+    }
+
+    fn record(&mut self, line: Line, row: &mut Row) -> Result<(), String> {
+        let parts = Parts::of(line.text);
+        if self.stated == Some(SHA1)
+            && let Some(digest) = base32_sha1(parts.digest)
+        {
+            let kind = row.kinds.stated(SHA1);
+            row.push_digest(kind, &digest);
+        } else if let Err(problem) = fields::push_digest(row, self.stated, parts.digest) {
+            // `sha256sum -c` takes both layouts in one list.
+            return match TaggedLine::of(line.text) {
+                Some(tagged) => tagged.read_into(row),
+                None if fields::resembles_a_digest(parts.digest) => Err(problem),
+                None => Err(fields::not_a_record(line.text)),
+            };
+        }
+        let is_bare = parts.name.trim_ascii().is_empty()
+            && (self.naming == Naming::Labels || parts.name.is_empty());
+        if !self.lengths.contains(&parts.digest.len()) {
+            // The front of a long digest is a well-formed short one.
+            if is_bare
+                && !self.lengths.is_empty()
+                && (line.unfinished || self.naming == Naming::Paths)
+            {
+                return Err(
+                    "the line seems to be cut short: it ends in a digest of a new length".into()
+                );
+            }
+            self.lengths.push(parts.digest.len());
+        }
+        row.size = parts.size;
+        match &self.bag {
+            _ if is_bare => {}
+            Some(bag) if !parts.escaped => bag.decode(parts.name, &mut row.name),
+            _ => row.set_name(parts.name, parts.escaped)?,
+        }
+        Ok(())
+    }
+}
+
+impl LineFormat for Sum {
+    fn parse(&mut self, line: Line, row: &mut Row) -> Result<Option<Step>, Stop> {
+        if fields::is_blank_or_comment(line.text) {
+            return Ok(None);
+        }
+        if let Some(algorithm) = type_line(line.text) {
+            self.stated = algorithm;
+            return Ok(None);
+        }
+        Ok(Some(self.record(line, row).into()))
+    }
+}

@@ -1,0 +1,132 @@
+//! Rows and columns: spreadsheets, and the exports of PowerShell, FTK Imager, NSRL 2, HashKeeper
+//! and iLook. They differ only in their headings.
+
+mod cells;
+mod layout;
+mod record;
+
+pub use layout::Layout;
+
+use super::{Found, Reader, Step, Stop, ZEROED};
+use crate::list::entry::Row;
+use crate::list::input::Lines;
+use crate::list::{About, Format, fields};
+use cells::{BadQuote, Cells};
+use layout::Dialect;
+
+/// How many line breaks the quoted cells of one row may hold.
+const BREAK_LIMIT: usize = 1000;
+
+/// `lines` begins with the header, if there is one.
+pub fn open(lines: Lines, mut layout: Layout) -> Result<Found, Stop> {
+    if let Some(doubt) = layout.doubt.take() {
+        return Err(Stop::on(lines.input.line, doubt));
+    }
+    Ok((
+        About::new(Format::Table, layout.naming),
+        Box::new(Table { lines, layout, cells: Cells::default() }),
+    ))
+}
+
+struct Table {
+    lines: Lines,
+    layout: Layout,
+    cells: Cells,
+}
+
+impl Reader for Table {
+    fn next(&mut self, row: &mut Row) -> Result<Step, Stop> {
+        while self.lines.advance()? {
+            let line = self.lines.current();
+            let number = line.number;
+            if is_rule(line.text) {
+                continue;
+            }
+            let split = self.split_row()?;
+            let is_whole = split.is_ok();
+            let outcome = split.and_then(|()| self.layout.read(&self.cells, number, row));
+            let is_comment = self.is_comment(outcome.is_ok());
+            if outcome.is_ok() && !is_comment {
+                return Ok(Step::Entry);
+            }
+            row.begin(number);
+            if self.lines.current().zeroed {
+                return Ok(Step::Damaged(ZEROED.into()));
+            }
+            if is_comment && self.layout.dialect == Dialect::Hashdeep && self.copy_comment(row) {
+                return Ok(Step::Comment);
+            }
+            if !(is_comment
+                || (is_whole && (self.is_header() || self.layout.is_vacant(&self.cells))))
+            {
+                return Ok(outcome.into());
+            }
+        }
+        Ok(Step::End)
+    }
+}
+
+/// Whether a line is empty, or only underlines a header.
+fn is_rule(line: &[u8]) -> bool {
+    fields::is_blank(line)
+        || (line.len() > 3 && line.iter().all(|byte| b"-=+:|,;\t ".contains(byte)))
+}
+
+impl Table {
+    /// Splits the current line, joining the next ones to it while a quoted cell is open.
+    fn split_row(&mut self) -> Result<Result<(), String>, Stop> {
+        let may_span = !fields::is_comment(self.lines.current().text);
+        for _ in 0..=BREAK_LIMIT {
+            let line = self.lines.current();
+            match self.cells.split(line.text, self.layout.separator) {
+                Ok(()) if line.zeroed => return Ok(Err(ZEROED.into())),
+                Ok(()) => return Ok(Ok(())),
+                Err(BadQuote::Open) if may_span && self.lines.join_next()? => {}
+                Err(_) => break,
+            }
+        }
+        // Only this line is lost: those after it are read afresh.
+        self.lines.put_back();
+        self.lines.advance()?;
+        Ok(Err("a quote is opened and not closed; is the line cut short?".into()))
+    }
+
+    /// A name in the first column may begin with `#`, so there a comment must not be a record, nor
+    /// look like what is left of one.
+    fn is_comment(&self, reads_as_record: bool) -> bool {
+        let line = fields::unindented(self.lines.current().text);
+        let line = line.strip_prefix(b"\"").unwrap_or(line);
+        let Layout { name, folder, digests, size, .. } = &self.layout;
+        let begins_with_value = *size == Some(0) || digests.iter().any(|digest| digest.0 == 0);
+        match line {
+            _ if !fields::is_comment(line) => false,
+            _ if begins_with_value => true,
+            _ if reads_as_record || fields::holds_a_digest(line) => false,
+            [b'#'] | [b'#', b' ' | b'#', ..] => true,
+            _ => (*name != Some(0) && *folder != Some(0)) || line.starts_with(b"#TYPE "),
+        }
+    }
+
+    /// Whether the row is the header, which lists joined with `cat` repeat.
+    fn is_header(&self) -> bool {
+        let is_signature = self.layout.dialect == Dialect::Hashdeep
+            && self.cells.filled() == 1
+            && self.cells.value(0).eq_ignore_ascii_case(super::hashdeep::SIGNATURE.as_bytes());
+        let headings = self.layout.headings.iter().filter(|text| !text.is_empty());
+        let line = self.lines.current().text;
+        let header = Cells::of(line, self.layout.separator.for_header());
+        is_signature
+            || header.is_some_and(|header| {
+                header.values().filter(|text| !text.is_empty()).eq(headings.map(Vec::as_slice))
+            })
+    }
+
+    /// Puts a `##` line together again. False for any other comment.
+    fn copy_comment(&self, row: &mut Row) -> bool {
+        let cells: Vec<_> = (0..self.cells.filled()).map(|place| self.cells.text(place)).collect();
+        let line = cells.join(&b',');
+        let Some(comment) = line.strip_prefix(b"##") else { return false };
+        row.label.extend_from_slice(comment.strip_prefix(b" ").unwrap_or(comment));
+        true
+    }
+}

@@ -1,0 +1,96 @@
+//! `SHA256 (name) = digest`, as BSD, `sha256sum --tag` and OpenSSL write it.
+
+use super::{Found, Reader, Step, Stop, ZEROED};
+use crate::list::entry::Row;
+use crate::list::head::Head;
+use crate::list::input::Lines;
+use crate::list::{About, Format, Naming, fields, kinds};
+
+/// Shorter than any digest, so that a checksum line is never taken for a tag.
+const TAG_LIMIT: usize = 31;
+
+pub struct TaggedLine<'a> {
+    tag: &'a [u8],
+    escaped: bool,
+    name: &'a [u8],
+    digest: &'a [u8],
+}
+
+impl<'a> TaggedLine<'a> {
+    /// Works inwards from both ends, since the name may hold brackets and equals signs.
+    pub fn of(line: &'a [u8]) -> Option<Self> {
+        let (escaped, line) = fields::strip_escape_mark(fields::unindented(line));
+        let (tag, rest) = fields::split_once(line, b'(')?;
+        let (name, digest) = rest.split_at(memchr::memrchr(b'=', rest)?);
+        let name = name.trim_ascii_end().strip_suffix(b")")?;
+        let tag = tag.trim_ascii_end();
+        let is_word = tag.first()?.is_ascii_alphabetic() && tag.iter().all(u8::is_ascii_graphic);
+        let line = Self { tag, escaped, name, digest: digest[1..].trim_ascii() };
+        (is_word && tag.len() <= TAG_LIMIT).then_some(line)
+    }
+
+    pub fn read_into(&self, row: &mut Row) -> Result<(), String> {
+        row.set_name(self.name, self.escaped)?;
+        self.add_digest(row)
+    }
+
+    fn add_digest(&self, row: &mut Row) -> Result<(), String> {
+        let algorithm = kinds::stated_by(self.tag)?;
+        fields::push_digest(row, algorithm, self.digest)
+    }
+}
+
+pub fn fits(head: &Head) -> bool {
+    let is_credible =
+        |line: TaggedLine| kinds::stated_by(line.tag) != Ok(None) || fields::is_digest(line.digest);
+    head.content().filter_map(TaggedLine::of).any(is_credible)
+}
+
+pub fn open(lines: Lines) -> Found {
+    (About::new(Format::Tagged, Naming::Paths), Box::new(Tagged { lines, name: Vec::new() }))
+}
+
+struct Tagged {
+    lines: Lines,
+    /// The current entry's name as its lines spell it.
+    name: Vec<u8>,
+}
+
+impl Reader for Tagged {
+    fn next(&mut self, row: &mut Row) -> Result<Step, Stop> {
+        let Some(line) = self.lines.next_with_content()? else { return Ok(Step::End) };
+        row.begin(line.number);
+        if line.zeroed {
+            return Ok(Step::Damaged(ZEROED.into()));
+        }
+        let Some(first) = TaggedLine::of(line.text) else {
+            return Ok(Step::Damaged(fields::not_a_record(line.text)));
+        };
+        let outcome = first.read_into(row);
+        // A digest that deepsum cannot compute is no loss if the file has another.
+        if outcome.is_ok() || kinds::is_foreign(first.tag) {
+            let escaped = first.escaped;
+            first.name.clone_into(&mut self.name);
+            self.add_further_digests(escaped, row)?;
+        }
+        Ok(if row.has_digests() { Step::Entry } else { outcome.into() })
+    }
+}
+
+impl Tagged {
+    /// A file hashed with several algorithms has a line for each.
+    fn add_further_digests(&mut self, escaped: bool, row: &mut Row) -> Result<(), Stop> {
+        while let Some(line) = self.lines.next_with_content()? {
+            let belongs = TaggedLine::of(line.text).is_some_and(|next| {
+                (next.escaped, next.name) == (escaped, &self.name)
+                    && !line.zeroed
+                    && (next.add_digest(row).is_ok() || kinds::is_foreign(next.tag))
+            });
+            if !belongs {
+                self.lines.put_back();
+                break;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,269 @@
+//! A window on a stream that never holds more than one record, and the lines in it.
+
+use std::io::{self, Read};
+
+use super::fields::{self, BOM};
+use super::formats::{Stop, ZEROED};
+use crate::core::record::size_with_unit;
+
+pub type Bytes = Box<dyn Read + Send>;
+
+/// The longest line, quoted row, JSON value or XML element, in bytes.
+const LINE_LIMIT: usize = 16 << 20;
+
+/// How much of a list its format is recognised from, and the size of a read.
+pub const HEAD_BYTES: usize = 128 << 10;
+
+pub struct Input {
+    bytes: Bytes,
+    buffer: Vec<u8>,
+    /// `buffer[start..end]` has been read and not consumed.
+    start: usize,
+    end: usize,
+    exhausted: bool,
+    pub limit: usize,
+    /// The line that `start` is on.
+    pub line: u64,
+}
+
+impl Input {
+    /// Reads the head, less any byte order mark.
+    pub fn new(bytes: Bytes) -> Result<Self, Stop> {
+        let buffer = vec![0; HEAD_BYTES];
+        let mut input =
+            Self { bytes, buffer, start: 0, end: 0, exhausted: false, limit: LINE_LIMIT, line: 1 };
+        input.read_more()?;
+        while input.rest().starts_with(BOM) {
+            input.consume(BOM.len());
+        }
+        Ok(input)
+    }
+
+    /// What has been read and not consumed.
+    pub fn rest(&self) -> &[u8] {
+        &self.buffer[self.start..self.end]
+    }
+
+    /// The stream again, from the first byte not consumed.
+    pub fn into_bytes(self) -> Bytes {
+        let rest = io::Cursor::new(self.rest().to_vec());
+        if self.exhausted { Box::new(rest) } else { Box::new(rest.chain(self.bytes)) }
+    }
+
+    /// Whether [`rest`](Self::rest) reaches the end of the list.
+    pub fn is_exhausted(&self) -> bool {
+        self.exhausted
+    }
+
+    pub fn consume(&mut self, count: usize) {
+        self.start += count;
+    }
+
+    /// Consumes text, and counts its lines.
+    pub fn consume_text(&mut self, count: usize) {
+        self.line += memchr::memchr_iter(b'\n', &self.rest()[..count]).count() as u64;
+        self.consume(count);
+    }
+
+    /// Lengthens [`rest`](Self::rest). False if the list has no more.
+    pub fn read_more(&mut self) -> Result<bool, Stop> {
+        if self.exhausted {
+            return Ok(false);
+        }
+        let kept = self.end - self.start;
+        if kept > self.limit {
+            return Err(self.too_long());
+        }
+        self.buffer.copy_within(self.start..self.end, 0);
+        (self.start, self.end) = (0, kept);
+        if kept == self.buffer.len() {
+            self.buffer.resize((2 * kept).min(self.limit + 1), 0);
+        }
+        // A full buffer makes the result independent of how a pipe delivers the bytes.
+        while self.end < self.buffer.len() && !self.exhausted {
+            match self.bytes.read(&mut self.buffer[self.end..]) {
+                Ok(0) => self.exhausted = true,
+                Ok(count) => self.end += count,
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(Stop::Io(error)),
+            }
+        }
+        Ok(self.end > kept)
+    }
+
+    pub fn too_long(&self) -> Stop {
+        let limit = size_with_unit(self.limit as u64).to_uppercase();
+        let (count, unit) = limit.split_at(limit.len() - 1);
+        Stop::on(
+            self.line,
+            format!("longer than the limit of {count} {unit}iB; is this a hash list?"),
+        )
+    }
+}
+
+/// One line, without its ending.
+#[derive(Clone, Copy)]
+pub struct Line<'a> {
+    pub text: &'a [u8],
+    pub number: u64,
+    /// Whether it holds a NUL, as a list does where a disk lost a block.
+    pub zeroed: bool,
+    /// Whether the list stops without ending it.
+    pub unfinished: bool,
+}
+
+/// Splits a stream at whichever of LF, CRLF, CR and NUL it ends its records with.
+pub struct Lines {
+    pub input: Input,
+    ending: u8,
+    /// The current line's length with its ending, and how many physical lines it joins.
+    taken: usize,
+    joined: u64,
+    zeroed: bool,
+    unfinished: bool,
+}
+
+impl Lines {
+    pub fn new(input: Input) -> Self {
+        let ending = ending_of(input.rest(), input.is_exhausted());
+        Self { input, ending, taken: 0, joined: 0, zeroed: false, unfinished: false }
+    }
+
+    /// The lines at the start of the list. The last may be cut short, if it is the only one.
+    pub fn head(&self) -> Vec<&[u8]> {
+        let (mut rest, mut lines) = (self.input.rest(), Vec::new());
+        while !rest.is_empty() {
+            let end = match self.ending {
+                0 if is_remark(rest) => memchr::memchr2(b'\n', 0, rest),
+                ending => memchr::memchr(ending, rest),
+            };
+            let (line, after) = rest.split_at(end.map_or(rest.len(), |end| end + 1));
+            if end.is_some() || self.input.is_exhausted() || line.len() > HEAD_BYTES / 2 {
+                lines.push(without_ending(line, self.ending));
+            }
+            rest = after;
+        }
+        lines
+    }
+
+    /// Moves to the next line. False at the end.
+    #[inline]
+    pub fn advance(&mut self) -> Result<bool, Stop> {
+        self.input.consume(self.taken);
+        self.input.line += self.joined;
+        self.put_back();
+        self.join_next()
+    }
+
+    /// Makes the next [`advance`](Self::advance) arrive at the current line again.
+    pub fn put_back(&mut self) {
+        (self.taken, self.joined, self.zeroed) = (0, 0, false);
+    }
+
+    /// Makes the next line part of the current one. False at the end.
+    #[inline]
+    pub fn join_next(&mut self) -> Result<bool, Stop> {
+        let mut searched = self.taken;
+        let end = loop {
+            let rest = self.input.rest();
+            let ending = if self.ending == 0 && is_remark(rest) { b'\n' } else { self.ending };
+            let unseen = &rest[searched..];
+            let found = match self.zeroed {
+                false => memchr::memchr2(ending, 0, unseen),
+                true => memchr::memchr(ending, unseen),
+            };
+            match found {
+                Some(at) if unseen[at] == 0 && self.ending != 0 => self.zeroed = true,
+                Some(at) => break Some(searched + at + 1),
+                None => {
+                    searched = rest.len();
+                    if !self.input.read_more()? {
+                        break None;
+                    }
+                }
+            }
+        };
+        let before = std::mem::replace(&mut self.taken, end.unwrap_or(searched));
+        self.unfinished = end.is_none();
+        self.joined += u64::from(self.taken > before);
+        Ok(self.taken > before)
+    }
+
+    #[inline]
+    pub fn current(&self) -> Line<'_> {
+        let text = without_ending(&self.input.rest()[..self.taken], self.ending);
+        Line { text, number: self.input.line, zeroed: self.zeroed, unfinished: self.unfinished }
+    }
+
+    /// Moves to the next line that is neither empty nor a comment.
+    pub fn next_with_content(&mut self) -> Result<Option<Line<'_>>, Stop> {
+        while self.advance()? {
+            if self.zeroed || !fields::is_blank_or_comment(self.current().text) {
+                return Ok(Some(self.current()));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Passes over the lines above a header, unless one may be what is left of a record.
+    pub fn below_titles(mut self, count: usize) -> Result<Self, Stop> {
+        for _ in 0..count {
+            self.advance()?;
+            let Line { text, number, zeroed, .. } = self.current();
+            if zeroed {
+                return Err(Stop::on(number, ZEROED));
+            }
+            if !fields::is_comment(text) && fields::longest_hex_run(text) >= 16 {
+                return Err(Stop::on(number, fields::not_a_record(text)));
+            }
+        }
+        self.advance()?;
+        self.put_back();
+        Ok(self)
+    }
+}
+
+/// Headers and comments end in LF even where records end in NUL.
+fn is_remark(line: &[u8]) -> bool {
+    matches!(line.first(), Some(b'%' | b'#' | b'\n'))
+}
+
+#[inline]
+fn without_ending(line: &[u8], ending: u8) -> &[u8] {
+    if ending == 0 && !is_remark(line) {
+        return line.strip_suffix(b"\0").unwrap_or(line);
+    }
+    let mut text = line.strip_suffix(b"\n").unwrap_or(line);
+    while let [before @ .., b'\r'] = text {
+        text = before;
+    }
+    text
+}
+
+fn ending_of(head: &[u8], is_whole: bool) -> u8 {
+    if ends_records_with_nul(head, is_whole) {
+        0
+    } else if head.contains(&b'\r') && !head.contains(&b'\n') {
+        b'\r'
+    } else {
+        b'\n'
+    }
+}
+
+/// Tells `-0` from damage, whose zeros come in runs or stand alone among ordinary lines.
+fn ends_records_with_nul(head: &[u8], is_whole: bool) -> bool {
+    /// More line breaks than a name is likely to hold.
+    const MANY: usize = 16;
+    let Some(last) = memchr::memrchr(0, head) else { return false };
+    let lines = |text: &[u8]| {
+        text.split(|&byte| byte == b'\n')
+            .filter(|line| !line.is_empty() && !is_remark(line))
+            .count()
+    };
+    let (before, after) = (&head[..last], &head[last + 1..]);
+    let is_stray = (is_whole && !after.is_empty())
+        || lines(before) > if before.ends_with(b"\n") { 1 } else { MANY };
+    let is_alone = !before.contains(&0) && is_stray;
+    let is_followed = lines(after) > if is_whole { 0 } else { MANY };
+    !is_alone && !is_followed && memchr::memmem::find(head, b"\0\0").is_none()
+}

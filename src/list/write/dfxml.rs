@@ -1,0 +1,222 @@
+//! Digital Forensics XML, laid out as hashdeep does it.
+
+use std::io::Write;
+use std::time::SystemTime;
+
+use super::hashdeep::with_match_line;
+use super::{Invocation, Needs, Row, Writer};
+use crate::core::error::Result;
+use crate::core::names;
+use crate::core::record::{Algorithm, Algorithms, Exact};
+use crate::core::text::{self, Output, Part, Utc, xml};
+use crate::sys;
+use crate::sys::{Kind, Stat};
+
+/// A file's true size precedes its pieces, so they wait for it, but only up to this many bytes.
+const MOST_HELD: usize = 1 << 20;
+
+const PROLOGUE: &str = concat!(
+    "<?xml version='1.0' encoding='UTF-8'?>\n",
+    "<dfxml \n",
+    "  xmlns='http://www.forensicswiki.org/wiki/Category:Digital_Forensics_XML' \n",
+    "  xmlns:deep='http://md5deep.sourceforge.net/md5deep/' \n",
+    "  xmlns:xsi='http://www.w3.org/2001/XMLSchema-instance' \n",
+    "  xmlns:dc='http://purl.org/dc/elements/1.1/' version='1.0'>\n",
+);
+
+/// A `fileobject` for every input. Only those that the run selects get digests.
+pub struct Dfxml {
+    algorithms: Algorithms,
+    invocation: Invocation,
+    selected_as: Selected,
+    /// Leave out the inputs that failed (`-s`).
+    is_silent: bool,
+    current: FileObject,
+}
+
+/// How a selected row is shown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Selected {
+    Digests,
+    /// Digests, then `<matched>` if it matched, as md5deep has it.
+    MarkedDigests,
+    /// The line that hashdeep's `-m` or `-x` would print, as a report.
+    Report {
+        which: bool,
+    },
+}
+
+/// What is known of the input in hand.
+#[derive(Default)]
+struct FileObject {
+    /// Elements that are not yet written.
+    held: Vec<u8>,
+    is_open: bool,
+    has_size: bool,
+}
+
+impl Dfxml {
+    pub fn new(
+        algorithms: Algorithms,
+        invocation: Invocation,
+        selected_as: Selected,
+        is_silent: bool,
+    ) -> Self {
+        Self { algorithms, invocation, selected_as, is_silent, current: FileObject::default() }
+    }
+
+    fn append_configuration(&self, xml: &mut Vec<u8>) {
+        let mut listed = self.algorithms.clone();
+        listed.extend(Exact::HASHDEEP);
+        xml.extend_from_slice(b"  <deep:configuration>\n    <algorithms>\n");
+        for algorithm in listed.iter() {
+            let enabled = u8::from(self.algorithms.contains(algorithm));
+            _ = writeln!(xml, "      <algorithm name='{algorithm}' enabled='{enabled}'/>");
+        }
+        xml.extend_from_slice(b"    </algorithms>\n  </deep:configuration>\n");
+        xml.extend_from_slice(b"  <metadata>\n    <dc:type>Hash List</dc:type>\n  </metadata>\n");
+    }
+
+    fn append_creator(&self, out: &mut Output) {
+        out.line().extend_from_slice(b"  <creator version='1.0'>\n");
+        element(out, 4, "program", env!("CARGO_PKG_NAME").as_bytes());
+        element(out, 4, "version", env!("CARGO_PKG_VERSION").as_bytes());
+        out.line().extend_from_slice(b"    <execution_environment>\n");
+        let tags = ["os_sysname", "os_release", "os_version", "host", "arch"];
+        for (tag, value) in tags.into_iter().zip(sys::describe_host()) {
+            element(out, 6, tag, value.as_bytes());
+        }
+        let words: Vec<_> = self.invocation.words.iter().map(names::bytes).collect();
+        element(out, 6, "command_line", &words.join(&b' '));
+        if let Some(id) = sys::user_id() {
+            _ = writeln!(out.line(), "      <uid>{id}</uid>");
+        }
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
+        _ = writeln!(out.line(), "      <start_time>{}</start_time>", Utc::at(now as i64));
+        out.line().extend_from_slice(b"    </execution_environment>\n  </creator>");
+    }
+
+    fn hold_digests(&mut self, row: &Row, indent: usize) {
+        let held = &mut self.current.held;
+        for (column, &algorithm) in self.algorithms.iter().enumerate() {
+            // An empty element says that the file was too small for this digest.
+            if let Some(digests) = row.digests {
+                append_digest(held, indent, algorithm, digests.get(column).unwrap_or_default());
+            }
+        }
+    }
+
+    /// Writes what is held, after as much of the object's beginning as is still unwritten.
+    fn release(&mut self, out: &mut Output, name: &[u8], size: Option<(u64, Option<&Stat>)>) {
+        if !std::mem::replace(&mut self.current.is_open, true) {
+            out.line().extend_from_slice(b"  <fileobject>\n");
+            element(out, 4, "filename", name);
+        }
+        if let Some((size, stat)) = size.filter(|_| !self.current.has_size) {
+            self.current.has_size = true;
+            _ = writeln!(out.line(), "    <filesize>{size}</filesize>");
+            stat.inspect(|stat| append_times(out.line(), stat));
+        }
+        out.line().append(&mut self.current.held);
+    }
+
+    fn close(&mut self, out: &mut Output) -> Result<()> {
+        self.current = FileObject::default();
+        out.line().extend_from_slice(b"  </fileobject>");
+        out.end_line()
+    }
+}
+
+impl Writer for Dfxml {
+    fn needs(&self) -> Needs {
+        Needs { stat: true, head: false, whole: true }
+    }
+
+    fn start(&mut self, out: &mut Output) -> Result<()> {
+        out.line().extend_from_slice(PROLOGUE.as_bytes());
+        self.append_configuration(out.line());
+        self.append_creator(out);
+        out.end_line()
+    }
+
+    fn row(&mut self, out: &mut Output, row: &Row) -> Result<()> {
+        if let Selected::Report { which } = self.selected_as {
+            return with_match_line(row, which, |parts| self.report(out, parts));
+        }
+        if let Some(offset) = row.offset {
+            let (held, size) = (&mut self.current.held, row.size);
+            _ = writeln!(held, "    <byte_run file_offset='{offset}' len='{size}'>   ");
+            self.hold_digests(row, 6);
+            self.current.held.extend_from_slice(b"    </byte_run>\n");
+        } else {
+            self.hold_digests(row, 4);
+        }
+        if self.selected_as == Selected::MarkedDigests && row.matched.is_some() {
+            self.current.held.extend_from_slice(b"    <matched>1</matched>");
+        }
+        if self.current.held.len() > MOST_HELD {
+            let stat = row.stat.filter(|stat| stat.kind == Kind::File && stat.size > 0);
+            self.release(out, row.name, stat.map(|stat| (stat.size, Some(stat))));
+            out.flush()?;
+        }
+        Ok(())
+    }
+
+    fn end_input(&mut self, out: &mut Output, whole: &Row, was_cut: bool) -> Result<()> {
+        if was_cut {
+            self.hold_digests(whole, 4);
+        }
+        self.release(out, whole.name, Some((whole.size, whole.stat)));
+        self.close(out)
+    }
+
+    fn fail_input(&mut self, out: &mut Output, name: &[u8], reason: &str) -> Result<()> {
+        self.current.held.clear();
+        if self.is_silent && !self.current.is_open {
+            return Ok(());
+        }
+        self.release(out, name, None);
+        element(out, 4, "error", reason.as_bytes());
+        self.close(out)
+    }
+
+    fn report(&mut self, out: &mut Output, parts: &[Part]) -> Result<()> {
+        let words = parts.iter().map(|part| match part {
+            Part::Text(text) => text.as_bytes(),
+            Part::Name(name) => name,
+        });
+        element(out, 2, "deep:report", &words.collect::<Vec<_>>().concat());
+        out.line().pop();
+        out.end_line()
+    }
+
+    fn finish(&mut self, out: &mut Output) -> Result<()> {
+        out.line().extend_from_slice(b"</dfxml>");
+        out.end_line()
+    }
+}
+
+/// Appends an element of outside text, on a line of its own.
+fn element(out: &mut Output, indent: usize, tag: &str, content: &[u8]) {
+    let shown = out.is_terminal().then(|| names::printable(content));
+    let line = out.line();
+    line.resize(line.len() + indent, b' ');
+    xml::name_element(line, tag, shown.as_deref().map_or(content, str::as_bytes));
+    line.push(b'\n');
+}
+
+fn append_digest(xml: &mut Vec<u8>, indent: usize, algorithm: Algorithm, digest: &[u8]) {
+    let kind = algorithm.to_string().to_ascii_uppercase();
+    _ = write!(xml, "{:indent$}<hashdigest type='{kind}'>", "");
+    text::digest(xml, algorithm, digest);
+    xml.extend_from_slice(b"</hashdigest>\n");
+}
+
+fn append_times(xml: &mut Vec<u8>, stat: &Stat) {
+    for (tag, time) in [("mtime", stat.modified), ("ctime", stat.changed), ("atime", stat.accessed)]
+    {
+        if time.seconds != 0 {
+            _ = writeln!(xml, "    <{tag}>{}</{tag}>", Utc::at(time.seconds));
+        }
+    }
+}

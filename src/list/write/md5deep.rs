@@ -1,0 +1,136 @@
+//! The lines of md5deep and its four twins.
+
+use std::io::Write;
+
+use super::{Needs, Row, Style, Writer, append_stars};
+use crate::core::error::Result;
+use crate::core::record::Algorithm;
+use crate::core::text::{self, Output, Part, Utc};
+
+/// The flags that shape a line.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Md5deepLayout {
+    /// `-z`
+    pub size: bool,
+    /// `-c`
+    pub commas: bool,
+    /// `-k`
+    pub asterisk: bool,
+    /// `-q`
+    pub nameless: bool,
+    /// `-t`
+    pub time: bool,
+    /// `-Z`
+    pub triage: bool,
+}
+
+impl Md5deepLayout {
+    fn append_size(self, line: &mut Vec<u8>, row: &Row) {
+        if self.size {
+            _ = write!(line, "{:10}{}", row.size, if self.commas { ", " } else { "  " });
+        }
+    }
+
+    /// What stands between the digest and the name.
+    fn separator(self) -> &'static [u8] {
+        match self {
+            Self { commas: true, .. } => b",",
+            Self { asterisk: true, .. } => b" *",
+            Self { triage: true, .. } => b"\t",
+            _ => b"  ",
+        }
+    }
+}
+
+/// A digest and a name for every row.
+pub struct Md5deep {
+    pub algorithm: Algorithm,
+    pub layout: Md5deepLayout,
+    pub style: Style,
+}
+
+impl Md5deep {
+    fn append_triage(&self, line: &mut Vec<u8>, row: &Row) {
+        let whole = row.offset.and(row.stat).map_or(row.size, |stat| stat.size);
+        text::number(line, whole);
+        line.push(b'\t');
+        match row.head.and_then(|head| head.get(0)) {
+            Some(head) => text::hex(line, head),
+            None => append_stars(line, self.algorithm),
+        }
+        line.push(b'\t');
+    }
+
+    fn append_time(&self, line: &mut Vec<u8>, row: &Row) {
+        let Utc { year, month, day, hour, minute, second } =
+            Utc::at(row.stat.map_or(0, |stat| stat.changed.seconds));
+        line.push(if self.layout.commas { b',' } else { b' ' });
+        _ = write!(line, "{year:04}:{month:02}:{day:02}:{hour:02}:{minute:02}:{second:02}");
+    }
+}
+
+impl Writer for Md5deep {
+    fn needs(&self) -> Needs {
+        let Md5deepLayout { time, triage, .. } = self.layout;
+        Needs { stat: time || triage, head: triage, whole: false }
+    }
+
+    fn row(&mut self, out: &mut Output, row: &Row) -> Result<()> {
+        let layout = self.layout;
+        let spelling = self.style.begin(out, (!layout.nameless).then_some(row.name));
+        let line = out.line();
+        if layout.triage {
+            self.append_triage(line, row);
+        }
+        layout.append_size(line, row);
+        row.append_digest(line, 0, self.algorithm);
+        if layout.nameless {
+            line.extend_from_slice(b"  ");
+        } else if !row.is_stdin || row.offset.is_some() {
+            if layout.time {
+                self.append_time(line, row);
+            }
+            line.extend_from_slice(layout.separator());
+            self.style.name(line, spelling, row.name);
+        }
+        row.append_offsets(line);
+        self.style.end(out)
+    }
+}
+
+/// The rows that matching selects.
+pub struct Md5deepMatches {
+    /// The digest to print before each name (`-M`, `-X`).
+    pub algorithm: Option<Algorithm>,
+    pub layout: Md5deepLayout,
+    pub style: Style,
+    /// Say which known entry matched, or that none did (`-w`).
+    pub which: bool,
+}
+
+impl Writer for Md5deepMatches {
+    fn row(&mut self, out: &mut Output, row: &Row) -> Result<()> {
+        let known = row.matched.filter(|_| self.which).map(|matched| matched.name);
+        let spelling = self.style.begin(out, [row.name].into_iter().chain(known));
+        let line = out.line();
+        self.layout.append_size(line, row);
+        if let Some(algorithm) = self.algorithm {
+            row.append_digest(line, 0, algorithm);
+            line.extend_from_slice(Md5deepLayout { triage: false, ..self.layout }.separator());
+        }
+        spelling.name(line, row.name);
+        match known {
+            Some(known) => {
+                line.extend_from_slice(b" matched ");
+                spelling.name(line, known);
+            }
+            None if self.which => line.extend_from_slice(b" does NOT match"),
+            None => row.append_offsets(line),
+        }
+        self.style.end(out)
+    }
+
+    fn report(&mut self, out: &mut Output, parts: &[Part]) -> Result<()> {
+        Style { ascii: false, ..self.style }.report(out, parts)
+    }
+}

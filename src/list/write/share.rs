@@ -1,0 +1,139 @@
+//! Shares: hashdeep manifests of a part of a run, with the comments that let them be merged.
+//!
+//! ```text
+//! (hashdeep's header)
+//! ## deepsum share, version 1: I/N
+//! ## settings: WORDS
+//! ## at ARGUMENT PATH        before the records of each input
+//! ## empty ARGUMENT          for a folder in which the walk met no file at all
+//! ## end: R records, U unread, arguments DIGEST
+//! ```
+
+use std::fmt;
+use std::io::Write;
+use std::str::FromStr;
+
+use super::{Manifest, Row, Writer};
+use crate::core::error::Result;
+use crate::core::names;
+use crate::core::text::{self, Output};
+
+pub const VERSION: &str = "1";
+pub const OPENING: &str = "## deepsum share, version ";
+pub const SETTINGS: &str = "## settings: ";
+/// The word of the settings which says that the lines after them end in NUL.
+pub const NUL_SETTING: &str = "nul";
+pub const PLACE: &str = "## at ";
+pub const EMPTY: &str = "## empty ";
+pub const END: &str = "## end: ";
+
+/// One of several disjoint parts of a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shard {
+    /// Counted from 1.
+    pub number: u32,
+    pub count: u32,
+}
+
+impl Shard {
+    /// Whether a relative path, with `/` between its components, falls to this shard.
+    /// Shares are stored and mixed between machines, so this must never change.
+    pub fn holds(self, path: &[u8]) -> bool {
+        let digest = blake3::hash(path);
+        let start = digest.as_bytes().first_chunk().expect("a digest has 32 bytes");
+        u64::from_le_bytes(*start) % u64::from(self.count) == u64::from(self.number - 1)
+    }
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
+        let parse = || {
+            let (number, count) = text.split_once('/')?;
+            Some(Self { number: number.parse().ok()?, count: count.parse().ok()? })
+        };
+        (parse().filter(|shard| (1..=shard.count).contains(&shard.number)))
+            .ok_or("give I/N with I from 1 to N, such as 2/8")
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.number, self.count)
+    }
+}
+
+/// Writes one share.
+pub struct Share {
+    manifest: Manifest,
+    shard: Shard,
+    /// Everything but the arguments that decides what a run writes.
+    settings: String,
+    terminator: u8,
+    arguments: u64,
+    argument_names: blake3::Hasher,
+    records: u64,
+    unread: u64,
+}
+
+impl Share {
+    pub fn new(manifest: Manifest, shard: Shard, settings: String, terminator: u8) -> Self {
+        let argument_names = blake3::Hasher::new();
+        Self {
+            manifest,
+            shard,
+            settings,
+            terminator,
+            arguments: 0,
+            argument_names,
+            records: 0,
+            unread: 0,
+        }
+    }
+}
+
+impl Writer for Share {
+    fn start(&mut self, out: &mut Output) -> Result<()> {
+        self.manifest.header(out);
+        let nul = if self.terminator == 0 { format!("{NUL_SETTING} ") } else { String::new() };
+        let Self { shard, settings, .. } = self;
+        _ = write!(out.line(), "{OPENING}{VERSION}: {shard}\n{SETTINGS}{nul}{settings}");
+        out.end_line()
+    }
+
+    fn argument(&mut self, name: &[u8]) {
+        self.arguments += 1;
+        self.argument_names.update(&names::with_slashes(name)).update(b"\0");
+    }
+
+    fn empty_argument(&mut self, out: &mut Output) -> Result<()> {
+        _ = write!(out.line(), "{EMPTY}{}", self.arguments);
+        out.end_with(self.terminator)
+    }
+
+    fn row(&mut self, out: &mut Output, row: &Row) -> Result<()> {
+        if row.offset.is_none_or(|offset| offset == 0) {
+            let path = names::with_slashes(row.below_argument);
+            let spelling =
+                if out.is_terminal() { text::Spelling::Shown } else { text::Spelling::Escaped };
+            _ = write!(out.line(), "{PLACE}{} ", self.arguments);
+            spelling.name(out.line(), &path);
+            out.end_with(self.terminator)?;
+        }
+        self.records += 1;
+        self.manifest.row(out, row)
+    }
+
+    fn fail_input(&mut self, _: &mut Output, _: &[u8], _: &str) -> Result<()> {
+        self.unread += 1;
+        Ok(())
+    }
+
+    fn finish(&mut self, out: &mut Output) -> Result<()> {
+        let Self { records, unread, .. } = self;
+        _ = write!(out.line(), "{END}{records} records, {unread} unread, arguments ");
+        text::hex(out.line(), &self.argument_names.finalize().as_bytes()[..16]);
+        out.end_with(self.terminator)
+    }
+}

@@ -1,0 +1,162 @@
+//! What triage says of one file.
+
+use std::path::Path;
+
+use crate::core::record::{Algorithm, Algorithms, Record, Similarity};
+
+/// A file's class. Of the first four, the earlier outranks the later.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
+pub enum Class {
+    Bad,
+    Collision,
+    Similar,
+    Good,
+    Unknown,
+    Unreadable,
+    Skipped,
+}
+
+impl Class {
+    /// In the order of a summary.
+    pub const ALL: [Self; 7] = [
+        Self::Good,
+        Self::Bad,
+        Self::Similar,
+        Self::Collision,
+        Self::Unknown,
+        Self::Unreadable,
+        Self::Skipped,
+    ];
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Bad => "bad",
+            Self::Collision => "collision",
+            Self::Similar => "similar",
+            Self::Good => "good",
+            Self::Unknown => "unknown",
+            Self::Unreadable => "unreadable",
+            Self::Skipped => "skipped",
+        }
+    }
+}
+
+/// What the user said a list holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Good,
+    Bad,
+}
+
+impl Role {
+    /// The class of a file that a list in this role holds.
+    pub fn class(self) -> Class {
+        match self {
+            Self::Good => Class::Good,
+            Self::Bad => Class::Bad,
+        }
+    }
+}
+
+/// How a file stands to a known entry.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Relation<'a> {
+    Exact,
+    /// A digest agrees, yet the content is not the entry's.
+    Collision {
+        agrees: &'a Algorithms,
+        differs: &'a Algorithms,
+        size_differs: bool,
+    },
+    Similar {
+        algorithm: Similarity,
+        score: u32,
+    },
+}
+
+/// A known entry that bears on a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Match<'a> {
+    /// As it was given.
+    pub list: &'a Path,
+    /// If the list is an index, the list that the entry came from.
+    pub source: Option<&'a Path>,
+    pub role: Role,
+    pub relation: Relation<'a>,
+    pub name: Option<&'a [u8]>,
+    pub package: Option<&'a [u8]>,
+}
+
+impl Match<'_> {
+    /// The class that this match alone would give.
+    pub fn class(&self) -> Class {
+        match self.relation {
+            Relation::Exact => self.role.class(),
+            Relation::Collision { .. } => Class::Collision,
+            Relation::Similar { .. } => Class::Similar,
+        }
+    }
+}
+
+/// One line of the report.
+#[derive(Clone, Copy, Debug)]
+pub struct Finding<'a> {
+    pub class: Class,
+    pub path: &'a Path,
+    /// `None` if the file was not read.
+    pub content: Option<Content<'a>>,
+    /// The one that decided the class comes first.
+    pub matches: &'a [Match<'a>],
+    /// Why the file was not read, or not compared in every way.
+    pub note: Option<&'a str>,
+}
+
+impl Finding<'_> {
+    /// Whether a good list holds the file and was overruled.
+    pub fn is_conflict(&self) -> bool {
+        self.class != Class::Good && self.matches.iter().any(|it| it.class() == Class::Good)
+    }
+
+    /// The first similarity score.
+    pub fn score(&self) -> Option<u32> {
+        self.matches.iter().find_map(|it| match it.relation {
+            Relation::Similar { score, .. } => Some(score),
+            _ => None,
+        })
+    }
+}
+
+/// A file's size and digests.
+#[derive(Clone, Copy, Debug)]
+pub struct Content<'a> {
+    pub record: &'a Record,
+    /// The record's columns.
+    pub columns: &'a Algorithms,
+    /// Those worth printing: not a guess at a list's algorithm that has proved wrong.
+    pub relevant: &'a Algorithms,
+}
+
+impl<'a> Content<'a> {
+    pub fn digests(&self) -> impl Iterator<Item = (Algorithm, Option<&'a [u8]>)> {
+        let digests = self.columns.iter().copied().zip(self.record.digests.iter());
+        digests.filter(|(algorithm, _)| self.relevant.contains(algorithm))
+    }
+}
+
+/// How many files fell in each class.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Tally([u64; Class::ALL.len()]);
+
+impl Tally {
+    pub fn add(&mut self, class: Class) {
+        self.0[class as usize] += 1;
+    }
+
+    pub fn of(&self, class: Class) -> u64 {
+        self.0[class as usize]
+    }
+
+    pub fn total(&self) -> u64 {
+        self.0.iter().sum()
+    }
+}

@@ -1,0 +1,244 @@
+//! The catalogue of L01 and Lx01: the files that the image holds, and where their bytes are.
+
+use std::io;
+use std::str::Lines;
+
+use super::StoredDigest;
+use super::reader::{Extent, Filling};
+use crate::core::names;
+use crate::core::record::Exact;
+use crate::source::image::bytes::damaged;
+
+/// Room for some millions of files.
+pub const LONGEST_CATALOGUE: usize = 2 << 30;
+/// Paths repeat their folders' names, but not so often that they dwarf the catalogue.
+const PATH_BYTES_PER_BYTE: usize = 32;
+/// The most that NTFS long allowed. A sparse file costs its forger nothing, and us days.
+const LARGEST_FILE: u64 = 16 << 40;
+const IS_SPARSE: u64 = 0x0400_0000;
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct File {
+    /// With `/` between its components, none of which leads out of the image.
+    pub path: String,
+    pub size: u64,
+    pub digests: Vec<StoredDigest>,
+    /// `None` if the catalogue's account of them makes no sense.
+    pub(super) extents: Option<Vec<Extent>>,
+}
+
+impl File {
+    /// How much of the image's data the file needs, at least.
+    pub(super) fn reach(&self) -> u64 {
+        let (mut start, mut reach) = (0, 0);
+        for &Extent { end, filling } in self.extents.iter().flatten() {
+            reach = reach.max(match filling {
+                Filling::From(at) => at.saturating_add(end - start),
+                Filling::Repeated(at) => at.saturating_add(1),
+                Filling::Zeros => 0,
+            });
+            start = end;
+        }
+        reach
+    }
+}
+
+/// The files in a catalogue, in the order of every listing.
+pub fn parse(text: &str) -> io::Result<Vec<File>> {
+    let malformed = || damaged("the list of files is malformed");
+    let mut lines = text.lines();
+    // Each category follows an empty line, and begins with its name and a line of counts.
+    let mut previous = "";
+    lines.find(|&line| std::mem::replace(&mut previous, line).is_empty() && line == "entry");
+    let columns = Columns::new(lines.nth(1).ok_or_else(malformed)?);
+    let mut files = walk(lines, &columns, text.len()).ok_or_else(malformed)?;
+    files.sort_by(|left, right| names::order(left.path.as_bytes(), right.path.as_bytes()));
+    Ok(files)
+}
+
+/// Entries come depth first, each as a line with its number of children and a line of values.
+fn walk(mut lines: Lines, columns: &Columns, length: usize) -> Option<Vec<File>> {
+    let mut next = || {
+        let children = lines.next()?.split_once('\t')?.1.parse::<u64>().ok()?;
+        Some((children, columns.pick(lines.next()?)))
+    };
+    let (mut files, mut path) = (Vec::new(), String::new());
+    let mut budget = length.saturating_mul(PATH_BYTES_PER_BYTE);
+    // For each open folder, the children still to come and the length of its path.
+    let mut folders = vec![(next()?.0, 0)];
+    while let Some((remaining, path_length)) = folders.last_mut() {
+        if *remaining == 0 {
+            folders.pop();
+            continue;
+        }
+        *remaining -= 1;
+        let (children, entry) = next()?;
+        path.truncate(*path_length);
+        push_component(&mut path, entry.name);
+        if entry.is_folder != "1" {
+            budget = budget.checked_sub(path.len())?;
+            files.push(entry.file(&path)?);
+        }
+        folders.push((children, path.len()));
+    }
+    // Entries beyond the count would be files that nobody checks.
+    lines.next().is_none_or(|line| line.trim_matches('\0').is_empty()).then_some(files)
+}
+
+/// Names are anyone's text, so whatever would make one a path of its own is spelt as in a URL.
+fn push_component(path: &mut String, name: &str) {
+    let is_first = path.is_empty();
+    if !is_first {
+        path.push('/');
+    }
+    match name {
+        "" => path.push_str("NoName"),
+        "." | ".." => path.push_str(&name.replace('.', "%2E")),
+        _ => {
+            for (at, character) in name.char_indices() {
+                match character {
+                    '/' => path.push_str("%2F"),
+                    '\\' => path.push_str("%5C"),
+                    '\0' => path.push_str("%00"),
+                    ':' if is_first && at == 1 => path.push_str("%3A"),
+                    _ => path.push(character),
+                }
+            }
+        }
+    }
+}
+
+/// Where each value that we use stands in a line. Programs differ in which they write.
+struct Columns([Option<usize>; 8]);
+
+struct Entry<'a> {
+    is_folder: &'a str,
+    name: &'a str,
+    size: &'a str,
+    extents: &'a str,
+    duplicate_at: &'a str,
+    flags: &'a str,
+    md5: &'a str,
+    sha1: &'a str,
+}
+
+impl Columns {
+    fn new(tags: &str) -> Self {
+        let wanted = ["p", "n", "ls", "be", "du", "opr", "ha", "sha"];
+        Self(wanted.map(|wanted| tags.split('\t').position(|tag| tag == wanted)))
+    }
+
+    fn pick<'a>(&self, line: &'a str) -> Entry<'a> {
+        let values: Vec<_> = line.split('\t').collect();
+        let [is_folder, name, size, extents, duplicate_at, flags, md5, sha1] =
+            self.0.map(|column| column.and_then(|at| values.get(at).copied()).unwrap_or(""));
+        Entry { is_folder, name, size, extents, duplicate_at, flags, md5, sha1 }
+    }
+}
+
+impl Entry<'_> {
+    fn file(&self, path: &str) -> Option<File> {
+        let size = if self.size.is_empty() { 0 } else { self.size.parse().ok()? };
+        let mut digests = Vec::new();
+        for (algorithm, text) in [(Exact::Md5, self.md5), (Exact::Sha1, self.sha1)] {
+            if text.bytes().any(|digit| digit != b'0') {
+                let value = const_hex::decode(text)
+                    .ok()
+                    .filter(|value| value.len() == algorithm.length())?;
+                digests.extend(StoredDigest::new(algorithm, &value));
+            }
+        }
+        Some(File { path: path.into(), size, digests, extents: self.content(size) })
+    }
+
+    fn content(&self, size: u64) -> Option<Vec<Extent>> {
+        let whole = |filling| Some(vec![Extent { end: size, filling }]);
+        match size {
+            0 => return Some(Vec::new()),
+            LARGEST_FILE.. => return None,
+            _ => {}
+        }
+        let mut extents = self.stored_extents()?;
+        let stored = extents.last().map_or(0, |extent| extent.end);
+        let is_sparse = self.flags.parse::<u64>().is_ok_and(|flags| flags & IS_SPARSE != 0);
+        // A duplicate or a run of one byte is stored as a single byte.
+        match (self.duplicate_at.parse(), &extents[..]) {
+            (Ok(at), _) if is_sparse || stored < size => whole(Filling::From(at)),
+            _ if stored >= size => {
+                extents.truncate(extents.partition_point(|extent| extent.end < size) + 1);
+                extents.last_mut()?.end = size;
+                Some(extents)
+            }
+            (_, &[Extent { end: 1, filling: Filling::From(at) }]) if is_sparse => {
+                whole(Filling::Repeated(at))
+            }
+            _ => None,
+        }
+    }
+
+    /// Reads a count, then for each extent an optional `S` (sparse), an offset and a length, in hex.
+    fn stored_extents(&self) -> Option<Vec<Extent>> {
+        let hex = |word| u64::from_str_radix(word, 16).ok();
+        let mut words = self.extents.split_whitespace().skip(1).peekable();
+        let (mut extents, mut end) = (Vec::new(), 0u64);
+        while words.peek().is_some() {
+            let is_hole = words.next_if_eq(&"S").is_some();
+            let at = hex(words.next()?)?;
+            end = end.checked_add(hex(words.next()?)?)?;
+            extents.push(Extent {
+                end,
+                filling: if is_hole { Filling::Zeros } else { Filling::From(at) },
+            });
+        }
+        Some(extents)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each row is a number of children, then the values of p, n, ls, be, du and opr.
+    fn catalogue(top: usize, rows: &[(usize, &str)]) -> String {
+        let rows = rows
+            .iter()
+            .map(|(children, row)| format!("0\t{children}\n{}\n", row.replace('|', "\t")));
+        let head = "5\nrec\ntb\n9\n\nentry\n0\t1\np\tn\tls\tbe\tdu\topr";
+        format!("{head}\n0\t{top}\n1\n{}\n", rows.collect::<String>())
+    }
+
+    #[test]
+    fn names_stay_inside_the_image_and_come_in_order() {
+        let rows =
+            [(1, "1|.."), (0, "|/etc\\x"), (1, "|a"), (0, "|stream"), (0, "|C:"), (0, "|a.b")];
+        let files = parse(&catalogue(4, &rows)).unwrap();
+        let paths: Vec<_> = files.iter().map(|file| &*file.path).collect();
+        assert_eq!(paths, ["%2E%2E/%2Fetc%5Cx", "C%3A", "a", "a/stream", "a.b"]);
+    }
+
+    #[test]
+    fn every_way_of_storing_a_file_is_understood() {
+        use Filling::{From, Repeated, Zeros};
+        for (row, expected) in [
+            ("|f|0|1 5 1", Some(vec![])),
+            ("|f|20|1 a 14|-1", Some(vec![(20, From(10))])),
+            ("|f|7|3 0 2 S 0 3 10 9", Some(vec![(2, From(0)), (5, Zeros), (7, From(16))])),
+            ("|f|900|1 5 1||67108864", Some(vec![(900, Repeated(5))])),
+            ("|f|900|1 5 1|33|67108864", Some(vec![(900, From(33))])),
+            ("|f|900|1 5 1", None),
+            ("|f|9|1 5", None),
+            ("|f|999999999999999999|1 5 1||67108864", None),
+        ] {
+            let extents = parse(&catalogue(1, &[(0, row)])).unwrap().remove(0).extents;
+            let pairs = extents.map(|all| all.iter().map(|one| (one.end, one.filling)).collect());
+            assert_eq!(pairs, expected, "{row}");
+        }
+    }
+
+    #[test]
+    fn counts_must_match_the_entries() {
+        let rows = [(0, "|a"), (0, "|b")];
+        assert!(parse(&catalogue(1, &rows)).is_err());
+        assert!(parse(&catalogue(3, &rows)).is_err());
+    }
+}

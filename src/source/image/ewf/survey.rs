@@ -1,0 +1,242 @@
+//! What the sections of a set add up to. Both versions of the format report here.
+
+use std::io;
+
+use super::case::Case;
+use super::table::Table;
+use super::{Flaw, Format, StoredDigest};
+use crate::core::record::Exact;
+use crate::source::image::bytes::{damaged, is_damage, le32, refused};
+use crate::source::image::files::Handle;
+use crate::source::image::inflate::{Codec, Failure};
+
+/// No one reads more than this many of anything, and a forged image could hold millions.
+const MOST_REPORTED: usize = 10_000;
+const MOST_DIGESTS: usize = 16;
+/// Case notes run to a few thousand characters.
+const LONGEST_TEXT: usize = 4 << 20;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Geometry {
+    pub sectors: u64,
+    pub sector_size: u64,
+    pub sectors_per_chunk: u64,
+}
+
+/// How a segment ends.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Ending {
+    Next,
+    Done,
+    /// Its chain of sections could not be followed.
+    Broken,
+}
+
+/// One section of the segment being surveyed.
+pub struct Section<'a> {
+    pub file: &'a Handle,
+    pub name: String,
+    pub descriptor_at: u64,
+    pub data_at: u64,
+    pub length: u64,
+}
+
+pub struct Survey {
+    pub format: Format,
+    /// The index of the segment being surveyed.
+    pub segment: usize,
+    pub geometry: Option<Geometry>,
+    pub set: [u8; 16],
+    pub case: Case,
+    pub tables: Vec<Table>,
+    /// The segment in which a table was lost. Those after it cannot be placed, and are left out.
+    pub gap: Option<usize>,
+    pub digests: Vec<StoredDigest>,
+    /// The first sector and the count of each run that could not be read from the original disk.
+    pub acquisition_errors: Vec<(u64, u64)>,
+    /// The text that lists the files of logical evidence.
+    pub catalogue: Option<Vec<u8>>,
+    pub flaws: Vec<Flaw>,
+}
+
+impl Survey {
+    pub fn new(format: Format, set: [u8; 16]) -> Self {
+        Self {
+            format,
+            segment: 0,
+            geometry: None,
+            set,
+            case: Case::default(),
+            tables: Vec::new(),
+            gap: None,
+            digests: Vec::new(),
+            acquisition_errors: Vec::new(),
+            catalogue: None,
+            flaws: Vec::new(),
+        }
+    }
+
+    pub fn flaw(&mut self, problem: String) {
+        if self.flaws.len() < MOST_REPORTED {
+            self.flaws.push(Flaw { segment: self.segment, problem });
+        }
+    }
+
+    pub fn lose_table(&mut self) {
+        self.gap.get_or_insert(self.segment);
+    }
+
+    pub fn broken(&mut self, problem: String) -> Ending {
+        self.flaw(problem);
+        self.lose_table();
+        Ending::Broken
+    }
+
+    /// Turns damage within a section into a flaw, so that the survey goes on.
+    pub fn tolerate<T>(&mut self, section: &Section, read: io::Result<T>) -> io::Result<Option<T>> {
+        match read {
+            Err(error) if is_damage(&error) => {
+                let Section { name, descriptor_at, .. } = section;
+                self.flaw(format!("the {name} section at offset {descriptor_at} {error}"));
+                Ok(None)
+            }
+            read => read.map(Some),
+        }
+    }
+
+    /// How many chunks the tables so far list.
+    pub fn chunks(&self) -> u64 {
+        self.tables.last().map_or(0, |table| table.first_chunk + table.count)
+    }
+
+    /// Whether there is as yet no sign of the things that come last.
+    pub fn expects_more(&self) -> bool {
+        let lacks_chunks =
+            |disk: Geometry| self.chunks().saturating_mul(disk.sectors_per_chunk) < disk.sectors;
+        self.digests.is_empty()
+            && match self.format.is_logical() {
+                true => self.catalogue.is_none(),
+                false => self.geometry.is_some_and(lacks_chunks),
+            }
+    }
+
+    pub fn add_table(&mut self, table: Table) {
+        if self.gap.is_none() && table.count > 0 {
+            self.tables.push(table);
+        }
+    }
+
+    /// Every segment that describes the disk must describe the same one.
+    pub fn add_geometry(&mut self, geometry: Geometry, set: [u8; 16]) -> io::Result<()> {
+        let is_unset = |set: [u8; 16]| set == [0; 16];
+        let same_set = set == self.set || is_unset(set) || is_unset(self.set);
+        if *self.geometry.get_or_insert(geometry) != geometry || !same_set {
+            return Err(match self.segment {
+                0 => damaged("contradicts an earlier one about the disk and its size"),
+                _ => foreign(),
+            });
+        }
+        if is_unset(self.set) {
+            self.set = set;
+        }
+        Ok(())
+    }
+
+    pub fn add_digest(&mut self, algorithm: Exact, value: &[u8]) -> io::Result<()> {
+        match StoredDigest::new(algorithm, value).filter(|new| !self.digests.contains(new)) {
+            Some(_) if self.digests.len() == MOST_DIGESTS => {
+                return Err(damaged("holds one digest too many"));
+            }
+            Some(new) => self.digests.push(new),
+            None => {}
+        }
+        Ok(())
+    }
+
+    pub fn add_acquisition_error(&mut self, first: u64, count: u64) {
+        if count > 0 && self.acquisition_errors.len() < 100 * MOST_REPORTED {
+            self.acquisition_errors.push((first, count));
+        }
+    }
+}
+
+pub fn foreign() -> io::Error {
+    refused("it belongs to another image; replace it with this image's own segment")
+}
+
+pub fn adler32(bytes: &[u8]) -> u64 {
+    zlib_rs::adler32::adler32(1, bytes).into()
+}
+
+/// Whether the last four bytes are the Adler-32 of the rest.
+pub fn is_intact(record: &[u8]) -> bool {
+    record.split_last_chunk::<4>().is_some_and(|(data, sum)| adler32(data) == le32(sum, 0))
+}
+
+pub fn bad_checksum() -> io::Error {
+    damaged("fails its checksum")
+}
+
+impl Section<'_> {
+    pub fn require(&self, at: u64, length: u64) -> io::Result<()> {
+        match at.checked_add(length) {
+            Some(end) if end <= self.length => Ok(()),
+            _ => Err(damaged("is too short for what it says it holds")),
+        }
+    }
+
+    /// The first `N` bytes, which end in their own checksum.
+    pub fn record<const N: usize>(&self) -> io::Result<[u8; N]> {
+        self.require(0, N as u64)?;
+        let record = self.file.array::<N>(self.data_at)?;
+        if is_intact(&record) { Ok(record) } else { Err(bad_checksum()) }
+    }
+
+    /// Checks an array that is followed by its checksum, then shows each entry to `each`.
+    pub fn entries(
+        &self,
+        at: u64,
+        count: u64,
+        width: u64,
+        mut each: impl FnMut(&[u8]),
+    ) -> io::Result<()> {
+        if count > 0 {
+            self.checksum(at, count * width)?;
+        }
+        self.file.stream(self.data_at + at.min(self.length), count * width, |piece| {
+            piece.chunks(width as usize).for_each(&mut each);
+            Ok(())
+        })
+    }
+
+    /// The checksum that follows `length` bytes at `at`, if it is right.
+    pub fn checksum(&self, at: u64, length: u64) -> io::Result<u64> {
+        self.require(at, length + 4)?;
+        let mut sum = 1;
+        self.file.stream(self.data_at + at, length, |piece| {
+            sum = zlib_rs::adler32::adler32(sum, piece);
+            Ok(())
+        })?;
+        let stored = le32(&self.file.array::<4>(self.data_at + at + length)?, 0);
+        if stored == u64::from(sum) { Ok(stored) } else { Err(bad_checksum()) }
+    }
+
+    pub fn data(&self, at: u64, length: u64, limit: usize) -> io::Result<Vec<u8>> {
+        self.require(at, length)?;
+        if length > limit as u64 {
+            return Err(damaged("is absurdly large"));
+        }
+        self.file.bytes(self.data_at + at, length)
+    }
+
+    /// The section's data, which are compressed text.
+    pub fn inflated(&self) -> io::Result<Vec<u8>> {
+        let packed = self.data(0, self.length, LONGEST_TEXT)?;
+        // Some writers deflate one section of an image that otherwise uses bzip2.
+        let codec = if packed.starts_with(b"BZh") { Codec::Bzip2 } else { Codec::Zlib };
+        codec.inflate_up_to(&packed, LONGEST_TEXT).map_err(|failure| match failure {
+            Failure::Corrupt => bad_checksum(),
+            Failure::TooLong => damaged("inflates to an absurd size"),
+        })
+    }
+}

@@ -1,0 +1,151 @@
+//! Where each chunk is stored. Entries stay in their file, so memory does not grow with the image.
+
+use std::io;
+
+use crate::source::image::bytes::{field, le32, le64};
+use crate::source::image::files::Handle;
+
+/// In version 1, the top bit of an offset.
+const IS_COMPRESSED: u64 = 1 << 31;
+
+// In version 2, an entry's flags.
+const COMPRESSED: u64 = 1;
+const CHECKSUMMED: u64 = 2;
+const PATTERN: u64 = 4;
+
+pub struct Table {
+    pub segment: usize,
+    pub first_chunk: u64,
+    pub count: u64,
+    pub entries_at: u64,
+    pub layout: Layout,
+}
+
+pub enum Layout {
+    /// Version 1: each chunk ends where the next begins.
+    Offsets(Offsets),
+    /// Version 2: an offset, a length and flags.
+    Extents,
+}
+
+pub struct Offsets {
+    base: u64,
+    /// Where the last chunk ends.
+    end: u64,
+    /// EnCase 6.7 let offsets run over 2 GiB and into the flag. This is the first entry that does.
+    overflow: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Packing {
+    Compressed,
+    /// Followed by its Adler-32.
+    Checksummed,
+    Bare,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Chunk {
+    Stored {
+        offset: u64,
+        length: u64,
+        packing: Packing,
+    },
+    /// These bytes, over and over.
+    Pattern([u8; 8]),
+}
+
+impl Offsets {
+    pub fn new(
+        file: &Handle,
+        entries_at: u64,
+        count: u64,
+        base: u64,
+        end: u64,
+    ) -> io::Result<Self> {
+        let mut offsets = Self { base, end, overflow: u64::MAX };
+        if end.saturating_sub(base) > IS_COMPRESSED {
+            let (mut previous, mut indices) = (0, 0..);
+            file.stream(entries_at, 4 * count, |entries| {
+                for (entry, index) in entries.chunks(4).zip(&mut indices) {
+                    let (entry, offset) = (le32(entry, 0), le32(entry, 0) % IS_COMPRESSED);
+                    if offset < previous && entry >= IS_COMPRESSED {
+                        offsets.overflow = offsets.overflow.min(index);
+                    }
+                    previous = offset;
+                }
+                Ok(())
+            })?;
+        }
+        Ok(offsets)
+    }
+
+    fn decode(&self, index: u64, entry: u64) -> (u64, Packing) {
+        match entry.checked_sub(IS_COMPRESSED).filter(|_| index < self.overflow) {
+            Some(offset) => (self.base.saturating_add(offset), Packing::Compressed),
+            None => (self.base.saturating_add(entry), Packing::Checksummed),
+        }
+    }
+}
+
+impl Table {
+    /// Looks up a chunk by its number in the image.
+    pub fn chunk(&self, file: &Handle, number: u64) -> io::Result<Chunk> {
+        let index = number - self.first_chunk;
+        let Layout::Offsets(offsets) = &self.layout else {
+            return Ok(extent(&file.array::<16>(self.entries_at + 16 * index)?));
+        };
+        let entries = file.up_to(self.entries_at + 4 * index, 8)?;
+        let (offset, packing) = offsets.decode(index, le32(&entries, 0));
+        let end = match index + 1 {
+            next if next < self.count => offsets.decode(next, le32(&entries, 4)).0,
+            _ => offsets.end,
+        };
+        Ok(Chunk::Stored { offset, length: end.saturating_sub(offset), packing })
+    }
+
+    /// How many chunks from `number` on are zeros that take no room. It may understate.
+    pub fn empty_chunks(&self, file: &Handle, number: u64) -> io::Result<u64> {
+        const BATCH: u64 = 256;
+        let (index, Layout::Extents) = (number - self.first_chunk, &self.layout) else {
+            return Ok(0);
+        };
+        let entries =
+            file.bytes(self.entries_at + 16 * index, 16 * BATCH.min(self.count - index))?;
+        let is_empty = |entry: &&[u8]| extent(entry) == Chunk::Pattern([0; 8]);
+        Ok(entries.chunks(16).take_while(is_empty).count() as u64)
+    }
+}
+
+fn extent(entry: &[u8]) -> Chunk {
+    let flags = le32(entry, 12);
+    let packing = match (flags & COMPRESSED != 0, flags & CHECKSUMMED != 0) {
+        (true, _) if flags & PATTERN != 0 => return Chunk::Pattern(field(entry, 0)),
+        (true, _) => Packing::Compressed,
+        (false, true) => Packing::Checksummed,
+        (false, false) => Packing::Bare,
+    };
+    Chunk::Stored { offset: le64(entry, 0), length: le32(entry, 8), packing }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn offsets_past_two_gibibytes_are_not_taken_for_compressed_chunks() {
+        let entries = [0x8000_0010u32, 0x7fff_fff0, 0x8000_7ff4, 0x8000_fff8].map(u32::to_le_bytes);
+        let scratch = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&scratch, entries.as_flattened()).unwrap();
+        let file = Handle::open(scratch.path()).unwrap();
+        let layout = Layout::Offsets(Offsets::new(&file, 0, 4, 0, 0x8001_7ffc).unwrap());
+        let table = Table { segment: 0, first_chunk: 0, count: 4, entries_at: 0, layout };
+
+        let first = table.chunk(&file, 0).unwrap();
+        assert!(matches!(first, Chunk::Stored { offset: 0x10, packing: Packing::Compressed, .. }));
+        for (number, offset) in [(1, 0x7fff_fff0), (2, 0x8000_7ff4), (3, 0x8000_fff8)] {
+            let expected = Chunk::Stored { offset, length: 0x8004, packing: Packing::Checksummed };
+            assert_eq!(table.chunk(&file, number).unwrap(), expected);
+        }
+    }
+}

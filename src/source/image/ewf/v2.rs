@@ -1,0 +1,240 @@
+//! The sections of Ex01 and Lx01, each of which ends with a descriptor that points to the one before.
+
+use std::io;
+
+use md5::{Digest, Md5};
+
+use super::case::{self, Fields};
+use super::logical::LONGEST_CATALOGUE;
+use super::survey::{Ending, Geometry, Section, Survey, bad_checksum, is_intact};
+use super::table::{Layout, Table};
+use crate::core::record::Exact;
+use crate::source::image::bytes::{damaged, field, le32, le64};
+use crate::source::image::encrypted;
+use crate::source::image::files::Handle;
+
+pub const FIRST_SECTION: u64 = 32;
+const DESCRIPTOR: u64 = 64;
+/// A table's header with its padding.
+const TABLE_HEADER: u64 = 32;
+/// A segment of the greatest size has a few hundred thousand.
+const MOST_SECTIONS: usize = 1 << 20;
+
+const HAS_MD5: u64 = 1;
+const IS_ENCRYPTED: u64 = 2;
+
+const DEVICE: u64 = 1;
+const CASE: u64 = 2;
+const SECTOR_DATA: u64 = 3;
+const SECTOR_TABLE: u64 = 4;
+const ERROR_TABLE: u64 = 5;
+const SESSION_TABLE: u64 = 6;
+const MD5: u64 = 8;
+const SHA1: u64 = 9;
+const RESTART: u64 = 0x0a;
+const KEYS: u64 = 0x0b;
+const NEXT: u64 = 0x0d;
+const DONE: u64 = 0x0f;
+const ANALYTICAL: u64 = 0x10;
+const FILES: u64 = 0x20;
+const FILE_OFFSETS: u64 = 0x21;
+const FILE_DIGESTS: u64 = 0x22;
+const FILE_EXTRAS: u64 = 0x23;
+
+struct Descriptor {
+    at: u64,
+    kind: u64,
+    flags: u64,
+    previous: u64,
+    size: u64,
+    md5: [u8; 16],
+    is_intact: bool,
+}
+
+impl Descriptor {
+    fn read(file: &Handle, at: u64) -> io::Result<Option<Self>> {
+        if at < FIRST_SECTION || !file.holds(at, DESCRIPTOR) {
+            return Ok(None);
+        }
+        let raw = file.array::<{ DESCRIPTOR as usize }>(at)?;
+        Ok(Some(Self {
+            at,
+            kind: le32(&raw, 0),
+            flags: le32(&raw, 4),
+            previous: le64(&raw, 8),
+            size: le64(&raw, 16),
+            md5: field(&raw, 32),
+            is_intact: is_intact(&raw),
+        }))
+    }
+
+    fn last(file: &Handle) -> io::Result<Option<Self>> {
+        let last = Self::read(file, file.size.saturating_sub(DESCRIPTOR))?;
+        Ok(last.filter(|last| last.is_intact || matches!(last.kind, NEXT | DONE)))
+    }
+
+    fn data_at(&self) -> u64 {
+        if self.previous == 0 { FIRST_SECTION } else { self.previous.saturating_add(DESCRIPTOR) }
+    }
+
+    /// The start is given twice. If the pointer leads to nothing sound, the size may.
+    fn mend(&mut self, file: &Handle) -> io::Result<()> {
+        let by_size = self.at.saturating_sub(self.size).saturating_sub(DESCRIPTOR);
+        if !Self::read(file, self.previous)?.is_some_and(|found| found.is_intact)
+            && self.previous != 0
+        {
+            self.previous = by_size;
+        }
+        Ok(())
+    }
+
+    fn name(&self) -> String {
+        match self.kind {
+            DEVICE => "device information",
+            CASE => "case data",
+            SECTOR_DATA => "sector data",
+            SECTOR_TABLE => "sector table",
+            ERROR_TABLE => "error table",
+            SESSION_TABLE => "session table",
+            MD5 => "MD5",
+            SHA1 => "SHA-1",
+            FILES => "single files",
+            other => return format!("type {other:#x}"),
+        }
+        .into()
+    }
+}
+
+pub fn ends_properly(file: &Handle) -> io::Result<bool> {
+    Ok(Descriptor::last(file)?.is_some_and(|last| last.is_intact))
+}
+
+pub fn survey_segment(survey: &mut Survey, file: &Handle) -> io::Result<Ending> {
+    let descriptors = chain(survey, file)?;
+    let mut described = Fields::default();
+    for descriptor in descriptors.iter().rev() {
+        let (name, data_at) = (descriptor.name(), descriptor.data_at());
+        let room = descriptor.at - data_at;
+        let length = if descriptor.is_intact { descriptor.size.min(room) } else { room };
+        let section = Section { file, name, descriptor_at: descriptor.at, data_at, length };
+        if descriptor.is_intact {
+            let checked = check(descriptor, &section);
+            survey.tolerate(&section, checked)?;
+        }
+        let read = visit(survey, descriptor.kind, &section, &mut described);
+        if survey.tolerate(&section, read)?.is_none() && descriptor.kind == SECTOR_TABLE {
+            survey.lose_table();
+        }
+    }
+    survey.geometry = survey.geometry.or_else(|| geometry(&described, survey.format.is_logical()));
+    Ok(match descriptors.first().map(|last| last.kind) {
+        Some(NEXT) => Ending::Next,
+        Some(DONE) => Ending::Done,
+        _ => survey.broken(format!(
+            "truncated: it ends after {} bytes, before its last section",
+            file.size
+        )),
+    })
+}
+
+/// The descriptors that can be reached, the last one first.
+fn chain(survey: &mut Survey, file: &Handle) -> io::Result<Vec<Descriptor>> {
+    let (mut descriptors, mut next) = (Vec::new(), Descriptor::last(file)?);
+    while let Some(mut descriptor) = next {
+        let at = descriptor.at;
+        if !descriptor.is_intact {
+            survey.flaw(format!("the section descriptor at offset {at} fails its checksum"));
+            descriptor.mend(file)?;
+        } else if descriptor.flags & IS_ENCRYPTED != 0 || descriptor.kind == KEYS {
+            return Err(encrypted());
+        }
+        let previous = descriptor.previous;
+        next = Descriptor::read(file, previous)?;
+        if descriptor.data_at() > at {
+            survey.broken(format!(
+                "the chain of sections loops: offset {at} leads back to {previous}"
+            ));
+            descriptor.previous = at.saturating_sub(DESCRIPTOR);
+            next = None;
+        } else if (previous != 0
+            && !descriptor.is_intact
+            && !next.as_ref().is_some_and(|next| next.is_intact))
+            || (previous != 0 && next.is_none())
+            || descriptors.len() == MOST_SECTIONS
+        {
+            survey.broken(format!("the sections before offset {at} cannot be found"));
+            next = None;
+        }
+        descriptors.push(descriptor);
+    }
+    Ok(descriptors)
+}
+
+/// Holds a section to what its descriptor says.
+fn check(descriptor: &Descriptor, section: &Section) -> io::Result<()> {
+    section.require(0, descriptor.size)?;
+    if descriptor.flags & HAS_MD5 == 0 {
+        return Ok(());
+    }
+    let mut md5 = Md5::new();
+    section.file.stream(section.data_at, section.length, |piece| {
+        md5.update(piece);
+        Ok(())
+    })?;
+    if md5.finalize()[..] == descriptor.md5 { Ok(()) } else { Err(bad_checksum()) }
+}
+
+fn visit(
+    survey: &mut Survey,
+    kind: u64,
+    section: &Section,
+    described: &mut Fields,
+) -> io::Result<()> {
+    let entries = |width, each: &mut dyn FnMut(&[u8])| {
+        section.entries(TABLE_HEADER, le32(&section.record::<20>()?, 0), width, each)
+    };
+    match kind {
+        DEVICE | CASE => {
+            let fields = Fields::parse(&case::decode(&section.inflated()?));
+            survey.case.add(&fields, false);
+            described.extend(fields);
+        }
+        SECTOR_TABLE => table(survey, section)?,
+        ERROR_TABLE => {
+            entries(16, &mut |entry| survey.add_acquisition_error(le64(entry, 0), le32(entry, 8)))?;
+        }
+        SESSION_TABLE => entries(32, &mut |_| {})?,
+        FILE_DIGESTS => entries(16, &mut |_| {})?,
+        FILE_OFFSETS | FILE_EXTRAS => entries(8, &mut |_| {})?,
+        MD5 => survey.add_digest(Exact::Md5, &section.record::<20>()?[..16])?,
+        SHA1 => survey.add_digest(Exact::Sha1, &section.record::<24>()?[..20])?,
+        RESTART | ANALYTICAL => _ = section.inflated()?,
+        FILES => survey.catalogue = Some(section.data(0, section.length, LONGEST_CATALOGUE)?),
+        _ => {}
+    }
+    Ok(())
+}
+
+fn table(survey: &mut Survey, section: &Section) -> io::Result<()> {
+    let header = section.record::<20>()?;
+    let (first_chunk, count) = (le64(&header, 0), le32(&header, 8));
+    section.require(TABLE_HEADER, 16 * count)?;
+    if first_chunk != survey.chunks() && survey.gap.is_none() {
+        return Err(damaged(format!("begins at chunk {first_chunk}, not {}", survey.chunks())));
+    }
+    // Entries that fail their checksum are still worth trying: each chunk has its own.
+    survey.tolerate(section, section.checksum(TABLE_HEADER, 16 * count))?;
+    let (segment, entries_at) = (survey.segment, section.data_at + TABLE_HEADER);
+    survey.add_table(Table { segment, first_chunk, count, entries_at, layout: Layout::Extents });
+    Ok(())
+}
+
+fn geometry(described: &Fields, is_logical: bool) -> Option<Geometry> {
+    let number = |tag| described.get(tag).map(str::parse);
+    // Logical evidence need not say, since it has no sectors.
+    Some(Geometry {
+        sectors: number("ts").or(is_logical.then_some(Ok(0)))?.ok()?,
+        sector_size: number("bp").unwrap_or(Ok(512)).ok()?,
+        sectors_per_chunk: number("sb")?.ok()?,
+    })
+}

@@ -1,0 +1,205 @@
+//! Reads a chain of qcow2 images, with perhaps a raw disk at the bottom.
+//!
+//! Table entries are read as they are needed. The system caches them, so no reader waits for
+//! another and memory does not grow with the disk.
+
+use std::io;
+
+use super::{Cluster, Header, OFFSET};
+use crate::source::Source;
+use crate::source::image::bytes::{be64, damaged, in_file, within};
+use crate::source::image::cache::ChunkCache;
+use crate::source::image::chain::{Chain, Format};
+use crate::source::image::files::{Files, Handle};
+use crate::source::image::inflate::Codec;
+
+/// The most table entries that one look-up reads.
+const BATCH: u64 = 512;
+
+pub struct Disk {
+    files: Files,
+    /// The top one first. Each has the file of the same index.
+    layers: Vec<Layer>,
+}
+
+enum Layer {
+    Raw { size: u64 },
+    Qcow2 { header: Header, cache: ChunkCache },
+}
+
+impl Layer {
+    fn size(&self) -> u64 {
+        match self {
+            Self::Raw { size } | Self::Qcow2 { header: Header { size, .. }, .. } => *size,
+        }
+    }
+}
+
+impl Disk {
+    /// Gives the chain back if any of its layers needs QEMU.
+    pub fn over(chain: Chain) -> Result<Self, Box<Chain>> {
+        let layers = chain.layers.iter().map(|layer| match layer.format {
+            Format::Raw { size } => Some(Layer::Raw { size }),
+            Format::Qcow2 { header, .. } if header.is_readable_here() => Some(Layer::Qcow2 {
+                header,
+                cache: ChunkCache::new(header.cluster_size() as usize),
+            }),
+            _ => None,
+        });
+        match layers.collect() {
+            Some(layers) => Ok(Self { files: chain.files, layers }),
+            None => Err(Box::new(chain)),
+        }
+    }
+
+    /// Names the backing file at fault, if that is where `work` fails.
+    fn in_layer<T>(
+        &self,
+        depth: usize,
+        work: impl FnOnce(Handle) -> io::Result<T>,
+    ) -> io::Result<T> {
+        let result = work(self.files.get(depth)?);
+        if depth == 0 {
+            result
+        } else {
+            result.map_err(in_file("backing file", self.files.path(depth)))
+        }
+    }
+
+    /// Fills `buffer` with what the layers from `depth` down hold. Beyond their end, that is zeros.
+    fn fill(&self, depth: usize, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        let layer = self.layers.get(depth);
+        let inside = within(buffer, offset, layer.map_or(0, Layer::size)).len();
+        let (buffer, beyond) = buffer.split_at_mut(inside);
+        beyond.fill(0);
+        let (header, cache) = match layer {
+            Some(Layer::Qcow2 { header, cache }) => (header, cache),
+            Some(_) if inside > 0 => return self.in_layer(depth, |file| file.fill(offset, buffer)),
+            _ => return Ok(()),
+        };
+        let mut done = 0;
+        while done < inside {
+            let (offset, rest) = (offset + done as u64, &mut buffer[done..]);
+            let (cluster, length) = self.in_layer(depth, |file| {
+                let (cluster, length) = header.run_at(&file, offset, rest.len() as u64)?;
+                header.read_run(&file, cache, cluster, offset, &mut rest[..length as usize])?;
+                Ok((cluster, length as usize))
+            })?;
+            if cluster == Cluster::Unallocated {
+                self.fill(depth + 1, offset, &mut rest[..length])?;
+            }
+            done += length;
+        }
+        Ok(())
+    }
+
+    /// How many of the `limit` bytes at `offset` are zeros by the word of the first layer that has them.
+    fn zeros(&self, depth: usize, offset: u64, limit: u64) -> io::Result<u64> {
+        let Some(layer) = self.layers.get(depth).filter(|layer| offset < layer.size()) else {
+            return Ok(limit);
+        };
+        let limit = limit.min(layer.size() - offset);
+        let Layer::Qcow2 { header, .. } = layer else {
+            return Ok(self.files.get(depth)?.hole_at(offset).min(limit));
+        };
+        match self.in_layer(depth, |file| header.run_at(&file, offset, limit))? {
+            (Cluster::Unallocated, length) => self.zeros(depth + 1, offset, length),
+            (Cluster::Zeros, length) => Ok(length),
+            // A preallocated image maps every cluster to a hole in its file.
+            (Cluster::Plain(start), length) => Ok(self
+                .files
+                .get(depth)?
+                .hole_at(start + offset % header.cluster_size())
+                .min(length)),
+            (Cluster::Compressed { .. }, _) => Ok(0),
+        }
+    }
+}
+
+impl Header {
+    /// The cluster at `offset`, and how many of the next `limit` bytes go on in the same way.
+    fn run_at(&self, file: &Handle, offset: u64, limit: u64) -> io::Result<(Cluster, u64)> {
+        let span = self.l2_entries() * self.cluster_size();
+        let reach = |unit: u64| (offset % unit + limit).div_ceil(unit).min(BATCH);
+        let length = |count: usize, unit: u64| (count as u64 * unit - offset % unit).min(limit);
+
+        let tables = file.bytes(self.l1_at + offset / span * 8, reach(span) * 8)?;
+        let absent = tables.chunks(8).take_while(|entry| be64(entry, 0) & OFFSET == 0).count();
+        if absent > 0 {
+            return Ok((Cluster::Unallocated, length(absent, span)));
+        }
+        let index = offset % span / self.cluster_size();
+        let count = reach(self.cluster_size()).min(self.l2_entries() - index);
+        let entries =
+            file.bytes(self.aligned(be64(&tables, 0) & OFFSET)? + index * 8, count * 8)?;
+        let first = self.cluster(be64(&entries, 0))?;
+        let continues = |&(entry, step): &(&[u8], u64)| {
+            let expected = match first {
+                Cluster::Plain(start) => Cluster::Plain(start + step * self.cluster_size()),
+                Cluster::Compressed { .. } => return step == 0,
+                other => other,
+            };
+            self.cluster(be64(entry, 0)).is_ok_and(|cluster| cluster == expected)
+        };
+        let count = entries.chunks(8).zip(0..).take_while(continues).count();
+        Ok((first, length(count, self.cluster_size())))
+    }
+
+    /// Fills `part` from a run that begins in `cluster`, unless the run is the backing file's.
+    fn read_run(
+        &self,
+        file: &Handle,
+        cache: &ChunkCache,
+        cluster: Cluster,
+        offset: u64,
+        part: &mut [u8],
+    ) -> io::Result<()> {
+        let skip = offset % self.cluster_size();
+        match cluster {
+            Cluster::Unallocated => {}
+            Cluster::Zeros => part.fill(0),
+            Cluster::Plain(start) => file.fill(start + skip, part)?,
+            Cluster::Compressed { offset: start, at_most } => {
+                cache.read(offset - skip, skip as usize, part, |cluster| {
+                    file.require(start, 1)?;
+                    match Codec::Deflate.inflate(&file.up_to(start, at_most)?, cluster) {
+                        Ok(length) if length == cluster.len() => Ok(()),
+                        _ => Err(damaged(format!(
+                            "the compressed cluster for offset {} is damaged",
+                            offset - skip
+                        ))),
+                    }
+                })?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Source for Disk {
+    fn size(&self) -> Option<u64> {
+        Some(self.layers[0].size())
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
+        let buffer = within(buffer, offset, self.layers[0].size());
+        self.fill(0, offset, buffer).map(|()| buffer.len())
+    }
+
+    fn zeros_at(&self, offset: u64) -> io::Result<u64> {
+        // One run may end where another kind of zeros begins; a few of them fill any segment.
+        const MOST_RUNS: usize = 64;
+        let (size, mut end) = (self.layers[0].size(), offset);
+        for _ in 0..MOST_RUNS {
+            match self.zeros(0, end, size.saturating_sub(end))? {
+                0 => break,
+                length => end += length,
+            }
+        }
+        Ok(end - offset)
+    }
+
+    fn finish(&self) -> io::Result<()> {
+        self.files.confirm_all()
+    }
+}

@@ -1,0 +1,246 @@
+//! One `qemu-nbd` process for one image, and the source that reads from it.
+
+use std::fs::{self, File, Permissions};
+use std::io::{self, Read, Seek};
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::net::UnixStream;
+use std::path::{self, Path};
+use std::process::{Child, Command, Stdio};
+use std::sync::{Mutex, OnceLock};
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::{Receiver, Sender};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use super::nbd::{Connection, Stretch};
+use super::vhdx::BlockTable;
+use crate::core::error::describe;
+use crate::core::names;
+use crate::source::Source;
+use crate::source::image::bytes::{in_file, refused, within};
+use crate::source::image::chain::{Chain, Format, Layer};
+use crate::source::image::files::Files;
+
+const PROGRAM: &str = "qemu-nbd";
+const SOCKET: &str = "socket";
+const PATIENCE: Duration = Duration::from_secs(120);
+/// A socket's whole path must fit in about a hundred bytes.
+const LONGEST_TEMP_DIR: usize = 70;
+/// With these, QEMU reads for one worker while it sends to another. Small disks make do with one.
+const CONNECTIONS: usize = 3;
+const LARGE_DISK: u64 = 256 << 20;
+
+pub fn serve(chain: Chain) -> io::Result<Box<dyn Source>> {
+    let folder = private_folder()?;
+    let image = stage(&chain, folder.path())?;
+    let is_vhdx = matches!(chain.layers[0].format, Format::Vhdx);
+    let blocks = if is_vhdx { BlockTable::find(&chain.files.get(0)?) } else { None };
+    chain.files.close();
+    let mut log = tempfile::tempfile_in(&folder)?;
+    let mut server = Server::start(folder.path(), &image, log.try_clone()?)?;
+    let socket = folder.path().join(SOCKET);
+    let Some(first) = server.await_client(&socket)? else {
+        return Err(last_words(&mut log));
+    };
+
+    let size = first.size;
+    let (put_back, idle) = crossbeam_channel::bounded(CONNECTIONS);
+    _ = put_back.send(first);
+    for _ in (1..CONNECTIONS).filter(|_| size >= LARGE_DISK) {
+        _ = put_back.send(Connection::open(UnixStream::connect(&socket)?)?);
+    }
+    // The folder goes now, and the server ends with its last client, so that nothing is left
+    // even if this process is killed.
+    let (known, failure) = Default::default();
+    Ok(Box::new(Served {
+        size,
+        idle,
+        put_back,
+        known,
+        failure,
+        blocks,
+        files: chain.files,
+        _server: server,
+    }))
+}
+
+fn private_folder() -> io::Result<TempDir> {
+    let usual = path::absolute(std::env::temp_dir())?;
+    let parent = if names::bytes(&usual).len() > LONGEST_TEMP_DIR { "/tmp".into() } else { usual };
+    (tempfile::Builder::new().prefix("deepsum-").permissions(Permissions::from_mode(0o700)))
+        .tempdir_in(&parent)
+        .map_err(in_file("temporary folder", &parent))
+}
+
+/// Links each of the chain's files into `folder` under a plain name, and describes the chain in
+/// those names. No name from the user or from an image is then parsed by QEMU.
+fn stage(chain: &Chain, folder: &Path) -> io::Result<Value> {
+    let name_of = |index: usize| format!("file-{index}");
+    let node = |name: String| json!({"driver": "file", "filename": name});
+    for index in 0..chain.files.count() {
+        symlink(path::absolute(chain.files.path(index))?, folder.join(name_of(index)))?;
+    }
+    // A null backing file tells QEMU to ignore whatever the image says.
+    let mut below = Value::Null;
+    for Layer { file, format } in chain.layers.iter().rev() {
+        let mut layer = match format {
+            Format::Raw { .. } => json!({"driver": "raw"}),
+            Format::Vhdx => json!({"driver": "vhdx"}),
+            Format::Vhd => json!({"driver": "vpc"}),
+            Format::Vdi => json!({"driver": "vdi"}),
+            Format::Vmdk(_) => json!({"driver": "vmdk", "backing": below}),
+            Format::Qcow2 { header, .. } => {
+                header.require_whole(&chain.files.get(*file)?)?;
+                json!({"driver": "qcow2", "backing": below})
+            }
+        };
+        layer["file"] = node(name_of(*file));
+        match format {
+            Format::Qcow2 { data_file: Some(data), .. } => {
+                layer["data-file"] = node(name_of(*data))
+            }
+            Format::Vmdk(Some(descriptor)) => {
+                let name = format!("descriptor-{file}");
+                fs::write(folder.join(&name), descriptor.rewritten(name_of))?;
+                layer["file"] = node(name);
+            }
+            _ => {}
+        }
+        below = layer;
+    }
+    Ok(below)
+}
+
+/// Why the server ended before it served.
+fn last_words(log: &mut File) -> io::Error {
+    let mut said = Vec::new();
+    _ = log.rewind().and_then(|()| log.take(64 << 10).read_to_end(&mut said));
+    // It begins by quoting our names for the files, which mean nothing to the user.
+    let start = memchr::memmem::rfind(&said, b"': ").map_or(0, |at| at + 3);
+    let said = String::from_utf8_lossy(&said[start..]);
+    let words = said.split_whitespace().collect::<Vec<_>>().join(" ");
+    refused(format!(
+        "{PROGRAM} cannot open the image, which may be damaged or truncated: {}",
+        names::shown(&words)
+    ))
+}
+
+/// Ends when it is dropped.
+struct Server(Child);
+
+impl Server {
+    fn start(folder: &Path, image: &Value, log: File) -> io::Result<Self> {
+        let mut command = Command::new(PROGRAM);
+        command.arg("--read-only").arg(format!("--shared={CONNECTIONS}"));
+        command.arg("--socket").arg(folder.join(SOCKET));
+        command.arg("--format").arg(image["driver"].as_str().unwrap_or_default());
+        command.arg(format!("json:{image}"));
+        command.current_dir(folder).stdin(Stdio::null()).stdout(Stdio::null()).stderr(log);
+        command.spawn().map(Self).map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => not_installed(),
+            _ => refused(format!("cannot run {PROGRAM}: {}", describe(&error))),
+        })
+    }
+
+    /// The first connection, or `None` if the server gave up on the image.
+    fn await_client(&mut self, socket: &Path) -> io::Result<Option<Connection>> {
+        let started = Instant::now();
+        while self.0.try_wait()?.is_none() {
+            // It listens before it opens the image, so an early client may be hung up on.
+            if let Ok(stream) = UnixStream::connect(socket) {
+                stream.set_read_timeout(Some(PATIENCE))?;
+                match Connection::open(stream) {
+                    Ok(connection) => return Ok(Some(connection)),
+                    Err(error) if error.kind() == io::ErrorKind::Other => return Err(error),
+                    Err(_) => {}
+                }
+            }
+            if started.elapsed() > PATIENCE {
+                return Err(refused(format!("{PROGRAM} did not answer")));
+            }
+            std::thread::sleep((started.elapsed() / 8).max(Duration::from_millis(1)));
+        }
+        // POSIX lets a spawn succeed, and the child then report in this way that it could not start.
+        if self.0.wait()?.code() == Some(127) { Err(not_installed()) } else { Ok(None) }
+    }
+}
+
+fn not_installed() -> io::Error {
+    refused(format!(
+        "this image needs {PROGRAM}, which is not on the PATH; install the package \
+         qemu-utils (Debian, Ubuntu), qemu-img (Fedora, Arch) or qemu (Homebrew)"
+    ))
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        _ = self.0.kill();
+        _ = self.0.wait();
+    }
+}
+
+struct Served {
+    size: u64,
+    idle: Receiver<Connection>,
+    put_back: Sender<Connection>,
+    /// The server's latest answer about where the zeros are.
+    known: Mutex<Vec<Stretch>>,
+    /// Why a request first failed. Later ones only find its connection closed.
+    failure: OnceLock<String>,
+    blocks: Option<BlockTable>,
+    files: Files,
+    _server: Server,
+}
+
+impl Served {
+    fn ask<T>(&self, request: impl FnOnce(&mut Connection) -> io::Result<T>) -> io::Result<T> {
+        let mut connection = self.idle.recv().map_err(io::Error::other)?;
+        let answer = request(&mut connection).map_err(|error| {
+            let cause = self.failure.get_or_init(|| match error.kind() {
+                io::ErrorKind::UnexpectedEof | io::ErrorKind::BrokenPipe => {
+                    "it hung up; the image may be damaged, or its parent may have changed".into()
+                }
+                _ => describe(&error),
+            });
+            refused(format!("{PROGRAM} cannot read the image: {cause}"))
+        });
+        _ = self.put_back.send(connection);
+        answer
+    }
+}
+
+impl Source for Served {
+    fn size(&self) -> Option<u64> {
+        Some(self.size)
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
+        let buffer = within(buffer, offset, self.size);
+        self.ask(|connection| connection.read(offset, buffer)).map(|()| buffer.len())
+    }
+
+    fn zeros_at(&self, offset: u64) -> io::Result<u64> {
+        let find = |known: &[Stretch]| {
+            let stretch =
+                known.get(known.partition_point(|stretch| stretch.range.end <= offset))?;
+            let zeros = if stretch.is_zeros { stretch.range.end - offset } else { 0 };
+            stretch.range.contains(&offset).then_some(zeros)
+        };
+        if offset >= self.size {
+            return Ok(0);
+        }
+        if let Some(blocks) = &self.blocks {
+            return Ok(blocks.zeros_at(&self.files.get(0)?, offset)?.min(self.size - offset));
+        }
+        let mut known = self.known.lock().unwrap();
+        if find(&known).is_none() {
+            *known = self.ask(|connection| connection.status(offset))?;
+        }
+        Ok(find(&known).unwrap_or(0))
+    }
+
+    fn finish(&self) -> io::Result<()> {
+        self.files.confirm_all()
+    }
+}

@@ -1,0 +1,90 @@
+//! Where a VHDX has no data. QEMU reads the format, but cannot say where its holes are.
+
+use std::io;
+
+use crate::source::image::bytes::{le32, le64};
+use crate::source::image::files::Handle;
+
+const REGION_TABLE: u64 = 192 << 10;
+/// The size of the region table, and of the table that begins the metadata.
+const TABLE: u64 = 64 << 10;
+/// The most entries that one look-up reads.
+const BATCH: u64 = 512;
+
+// The first field of each GUID is enough to tell those of the specification apart.
+const BLOCK_TABLE: u64 = 0x2dc2_7766;
+const METADATA: u64 = 0x8b7c_a206;
+const FILE_PARAMETERS: u64 = 0xcaa1_6737;
+const LOGICAL_SECTOR_SIZE: u64 = 0x8141_bf1d;
+
+const STATE: u64 = 7;
+/// Not present, undefined, zero and unmapped all read as zeros in an image with no parent.
+const LAST_EMPTY_STATE: u64 = 3;
+const FULLY_PRESENT: u64 = 6;
+const OFFSET: u64 = !0xf_ffff;
+
+pub struct BlockTable {
+    at: u64,
+    block_size: u64,
+    /// How many blocks' entries come before each entry for a sector bitmap.
+    group: u64,
+}
+
+/// The one entry of a table with this GUID.
+fn entry(entries: &[u8], count: u64, guid: u64) -> Option<&[u8]> {
+    let mut found =
+        entries.chunks_exact(32).take(count as usize).filter(|entry| le32(entry, 0) == guid);
+    found.next().filter(|_| found.next().is_none())
+}
+
+impl BlockTable {
+    /// `None` if it cannot be found, which only means that holes are read.
+    pub fn find(file: &Handle) -> Option<Self> {
+        let regions = file.bytes(REGION_TABLE, TABLE).ok()?;
+        let region = |guid| Some(le64(entry(&regions[16..], le32(&regions, 8), guid)?, 16));
+        let metadata = region(METADATA)?;
+        let items = file.bytes(metadata, TABLE).ok()?;
+        let item = |guid| {
+            let offset = le32(entry(&items[32..], le32(&items, 8) >> 16, guid)?, 16);
+            let value = le32(&file.array::<4>(metadata + offset).ok()?, 0);
+            value.is_power_of_two().then_some(value)
+        };
+        let block_size = item(FILE_PARAMETERS)?;
+        let group = (item(LOGICAL_SECTOR_SIZE)? << 23) / block_size;
+        (group > 0).then_some(Self { at: region(BLOCK_TABLE)?, block_size, group })
+    }
+
+    /// How many bytes from `offset` on are zeros. It may reach beyond the end of the disk.
+    pub fn zeros_at(&self, file: &Handle, offset: u64) -> io::Result<u64> {
+        let (block, skip) = (offset / self.block_size, offset % self.block_size);
+        let count = BATCH.min(self.group - block % self.group);
+        let entries =
+            file.bytes(self.at.saturating_add(8 * (block + block / self.group)), 8 * count)?;
+        let first = le64(&entries, 0);
+        if first & STATE == FULLY_PRESENT {
+            return Ok(file
+                .hole_at((first & OFFSET).saturating_add(skip))
+                .min(self.block_size - skip));
+        }
+        let empty =
+            entries.chunks(8).take_while(|entry| le64(entry, 0) & STATE <= LAST_EMPTY_STATE);
+        Ok((empty.count() as u64 * self.block_size).saturating_sub(skip))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn entries_for_sector_bitmaps_are_stepped_over() {
+        let entries = [2, 0, 0, FULLY_PRESENT, 3, 0, 2, 7].map(u64::to_le_bytes);
+        let scratch = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&scratch, entries.as_flattened()).unwrap();
+        let file = Handle::open(scratch.path()).unwrap();
+        let table = BlockTable { at: 0, block_size: 100, group: 2 };
+        let zeros =
+            [10, 199, 200, 350, 400, 500].map(|offset| table.zeros_at(&file, offset).unwrap());
+        assert_eq!(zeros, [190, 1, 0, 50, 100, 0]);
+    }
+}

@@ -1,0 +1,209 @@
+//! Enough of VMDK to know every file that an image names, and that each is whole.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::core::names;
+use crate::source::image::bytes::{damaged, in_file, le32, le64, refused};
+use crate::source::image::chain::{Admit, Backing, Declared, Format};
+use crate::source::image::detect::Container;
+use crate::source::image::files::Handle;
+
+const SECTOR: u64 = 512;
+const LONGEST_DESCRIPTOR: u64 = 1 << 20;
+const SPARSE: &[u8] = b"KDMV";
+const OLD_SPARSE: &[u8] = b"COWD";
+const ACCESS_MODES: [&[u8]; 3] = [b"RW", b"RDONLY", b"NOACCESS"];
+const FLAT_KINDS: [&str; 2] = ["FLAT", "VMFS"];
+const SPARSE_KINDS: [&str; 3] = ["SPARSE", "VMFSSPARSE", "SESPARSE"];
+
+/// An image whose data are in other files.
+#[cfg_attr(not(unix), expect(dead_code, reason = "only qemu-nbd is told"))]
+pub struct Descriptor {
+    /// Its content id and its parent's. QEMU checks that a parent was not written to since.
+    ids: [u32; 2],
+    extents: Vec<(usize, Extent)>,
+}
+
+struct Extent {
+    sectors: u64,
+    kind: &'static str,
+    name: Vec<u8>,
+    /// Where a flat extent begins in its file, in sectors.
+    start: u64,
+}
+
+#[cfg(unix)]
+impl Descriptor {
+    /// The text for QEMU, written afresh so that it can read into it nothing that we did not.
+    pub fn rewritten(&self, name_of: impl Fn(usize) -> String) -> String {
+        let [own, parent] = self.ids;
+        let mut text = format!(
+            "# Disk DescriptorFile\nversion=1\nCID={own:08x}\nparentCID={parent:08x}\n\
+             createType=\"monolithicFlat\"\n"
+        );
+        for (file, Extent { sectors, kind, start, .. }) in &self.extents {
+            let start = if *kind == "FLAT" { format!(" {start}") } else { String::new() };
+            text += &format!("RW {sectors} {kind} \"{}\"{start}\n", name_of(*file));
+        }
+        text
+    }
+}
+
+pub fn inspect_vmdk(file: &Handle, admit: &mut Admit) -> io::Result<(Format, Option<Backing>)> {
+    let head = file.up_to(0, SECTOR)?;
+    if head.starts_with(OLD_SPARSE) {
+        return Err(refused("this is one extent of a VMDK image; name its descriptor instead"));
+    }
+    let is_sparse = head.starts_with(SPARSE);
+    let text = descriptor_text(file, if is_sparse { embedded_at(file)? } else { 0 })?;
+    let parent = setting(&text, "parentFileNameHint").filter(|name| !name.is_empty());
+    let id = |key| u32::from_str_radix(str::from_utf8(setting(&text, key)?).ok()?, 16).ok();
+    let ids = [id("CID").unwrap_or(0), id("parentCID").unwrap_or(u32::MAX)];
+    if parent.is_none() && ids[1] != u32::MAX {
+        return Err(damaged("the image has a parent, but does not name it"));
+    }
+    let declared = Declared::Container(Container::Vmdk);
+    let backing = parent.map(|name| Backing { name: name.into(), declared });
+    if is_sparse && le64(&head, 12) != 0 {
+        check_sparse(file)?;
+        return Ok((Format::Vmdk(None), backing));
+    }
+
+    let mut admitted = Vec::new();
+    for extent in extents(&text)? {
+        let (index, other) = admit("extent", &extent.name)?;
+        extent.check(&other.file).map_err(in_file("extent", &other.named))?;
+        admitted.push((index, extent));
+    }
+    if admitted.is_empty() {
+        return Err(damaged("the VMDK descriptor lists no extents"));
+    }
+    Ok((Format::Vmdk(Some(Descriptor { ids, extents: admitted })), backing))
+}
+
+/// The descriptor beside an extent called `disk-s001.vmdk` or `disk-f001.vmdk`, if it lists it.
+pub fn descriptor_of(path: &Path) -> Option<PathBuf> {
+    let name = names::bytes(path.file_name()?);
+    let stem = name.strip_suffix(b".vmdk")?;
+    let (disk, suffix) = stem.split_at(memchr::memrchr(b'-', stem)?);
+    let [b'-', b's' | b'f', b'0'..=b'9', ..] = suffix else { return None };
+    let descriptor = path.with_file_name(names::to_path(&[disk, b".vmdk"].concat()));
+    let text = descriptor_text(&Handle::open(&descriptor).ok()?, 0).ok()?;
+    extents(&text).ok()?.iter().any(|extent| extent.name == name).then_some(descriptor)
+}
+
+fn embedded_at(file: &Handle) -> io::Result<u64> {
+    let at = le64(&file.array::<{ SECTOR as usize }>(0)?, 28).saturating_mul(SECTOR);
+    if at == 0 || file.array(at)? == [0] {
+        return Err(refused("this is one extent of a VMDK image; name its descriptor instead"));
+    }
+    Ok(at)
+}
+
+fn descriptor_text(file: &Handle, at: u64) -> io::Result<Vec<u8>> {
+    let mut text = file.up_to(at, LONGEST_DESCRIPTOR)?;
+    text.truncate(memchr::memchr(0, &text).unwrap_or(text.len()));
+    if text.len() as u64 == LONGEST_DESCRIPTOR {
+        return Err(damaged("the VMDK descriptor is absurdly long"));
+    }
+    Ok(text)
+}
+
+fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(|&byte| byte == b'\n' || byte == b'\r').map(<[u8]>::trim_ascii)
+}
+
+fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty())
+}
+
+fn setting<'a>(text: &'a [u8], key: &str) -> Option<&'a [u8]> {
+    lines(text).find_map(|line| {
+        let value =
+            line.strip_prefix(key.as_bytes())?.trim_ascii().strip_prefix(b"=")?.trim_ascii();
+        Some(value.strip_prefix(b"\"").and_then(|rest| rest.strip_suffix(b"\"")).unwrap_or(value))
+    })
+}
+
+/// QEMU passes over an extent that it does not know, and serves a shorter disk. We refuse.
+fn extents(text: &[u8]) -> io::Result<Vec<Extent>> {
+    lines(text)
+        .filter(|line| words(line).next().is_some_and(|word| ACCESS_MODES.contains(&word)))
+        .map(|line| {
+            Extent::parse(line).ok_or_else(|| {
+                refused(format!("this VMDK extent cannot be read: {}", names::printable(line)))
+            })
+        })
+        .collect()
+}
+
+impl Extent {
+    /// Reads `ACCESS SECTORS KIND "NAME" [START]`.
+    fn parse(line: &[u8]) -> Option<Self> {
+        let number = |word| str::from_utf8(word).ok()?.parse::<u64>().ok();
+        let mut parts = line.splitn(3, |&byte| byte == b'"');
+        let (before, name, after) = (parts.next()?, parts.next()?, parts.next()?);
+        let [_, sectors, kind] = words(before).collect::<Vec<_>>()[..] else { return None };
+        Some(Self {
+            sectors: number(sectors).filter(|&sectors| sectors > 0)?,
+            kind: FLAT_KINDS
+                .into_iter()
+                .chain(SPARSE_KINDS)
+                .find(|known| known.as_bytes() == kind)?,
+            name: name.into(),
+            start: words(after).next().filter(|_| kind == b"FLAT").map_or(Some(0), number)?,
+        })
+    }
+
+    fn check(&self, file: &Handle) -> io::Result<()> {
+        if FLAT_KINDS.contains(&self.kind) {
+            let [start, length] =
+                [self.start, self.sectors].map(|count| count.saturating_mul(SECTOR));
+            return file.require(start, length);
+        }
+        let head = file.array::<{ SECTOR as usize }>(0)?;
+        if head.starts_with(OLD_SPARSE) {
+            let first_free_sector = le32(&head, 28);
+            return file.require(0, first_free_sector * SECTOR);
+        }
+        if !head.starts_with(SPARSE) {
+            return Ok(());
+        }
+        // With no capacity it would be another descriptor, whose names QEMU would follow.
+        if le64(&head, 12) == 0 {
+            return Err(damaged("it is a descriptor, where data should be"));
+        }
+        check_sparse(file)
+    }
+}
+
+/// Fails unless every grain of a sparse extent lies within its file.
+fn check_sparse(file: &Handle) -> io::Result<()> {
+    const COMPRESSED: u64 = 1 << 16;
+    const DIRECTORY_IN_FOOTER: u64 = u64::MAX;
+    let mut header = file.array::<{ SECTOR as usize }>(0)?;
+    if le64(&header, 56) == DIRECTORY_IN_FOOTER {
+        header = file.array(file.size.saturating_sub(2 * SECTOR))?;
+        if !header.starts_with(SPARSE) {
+            return Err(damaged("truncated or damaged: the VMDK footer is missing"));
+        }
+    }
+    let (capacity, grain, per_table) = (le64(&header, 12), le64(&header, 20), le32(&header, 44));
+    if !(1..=1 << 21).contains(&grain) || !(1..=512).contains(&per_table) {
+        return Err(damaged("the VMDK header gives an absurd grain size"));
+    }
+    // A compressed grain is shorter, and one that was cut short fails to inflate.
+    let least = if le32(&header, 8) & COMPRESSED == 0 { grain * SECTOR } else { 1 };
+    let tables = capacity.div_ceil(grain * per_table);
+    file.stream(le64(&header, 56).saturating_mul(SECTOR), tables.saturating_mul(4), |directory| {
+        for table_at in directory.chunks(4).map(|entry| le32(entry, 0)).filter(|&at| at != 0) {
+            let table = file.bytes(table_at * SECTOR, 4 * per_table)?;
+            // 0 and 1 stand for grains that are not stored.
+            if let Some(last @ 2..) = table.chunks(4).map(|entry| le32(entry, 0)).max() {
+                file.require(last * SECTOR, least)?;
+            }
+        }
+        Ok(())
+    })
+}
