@@ -1,7 +1,7 @@
 //! What can stop a job.
 
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fmt, io};
 
 use crate::core::names;
 
@@ -11,10 +11,11 @@ pub type Result<T> = std::result::Result<T, Error>;
 /// Why a job has no complete answer.
 ///
 /// One unreadable file among many is not an `Error`: it is reported with that file.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// A file that the whole job depends on could not be read or written.
+    #[error("{}: {}", names::shown(path), describe(source))]
     Io {
         /// The file.
         path: PathBuf,
@@ -22,6 +23,7 @@ pub enum Error {
         source: io::Error,
     },
     /// A list, index, key or image does not hold what it should.
+    #[error("{}: {}{problem}", names::shown(path), line.map_or_else(String::new, |line| format!("line {line}: ")))]
     Damaged {
         /// The file.
         path: PathBuf,
@@ -31,6 +33,7 @@ pub enum Error {
         problem: String,
     },
     /// A list's signature is missing or bad.
+    #[error("{}: {problem}", names::shown(path))]
     Unauthentic {
         /// The list.
         path: PathBuf,
@@ -38,9 +41,14 @@ pub enum Error {
         problem: String,
     },
     /// The results could not be written.
-    Output(io::Error),
+    #[error("cannot write the results: {}", describe(.0))]
+    Output(#[source] io::Error),
     /// The request is contradictory, or carrying it out would lose something.
+    #[error("{0}")]
     Refused(String),
+    /// The caller cancelled the job before it had an answer.
+    #[error("cancelled")]
+    Cancelled,
 }
 
 impl Error {
@@ -51,31 +59,6 @@ impl Error {
 
     pub(crate) fn damaged(path: &Path, line: Option<u64>, problem: impl Into<String>) -> Self {
         Self::Damaged { path: path.into(), line, problem: problem.into() }
-    }
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Io { path, source } => write!(f, "{}: {}", names::shown(path), describe(source)),
-            Self::Damaged { path, line: Some(line), problem } => {
-                write!(f, "{}: line {line}: {problem}", names::shown(path))
-            }
-            Self::Damaged { path, line: None, problem } | Self::Unauthentic { path, problem } => {
-                write!(f, "{}: {problem}", names::shown(path))
-            }
-            Self::Output(source) => write!(f, "cannot write the results: {}", describe(source)),
-            Self::Refused(reason) => f.write_str(reason),
-        }
-    }
-}
-
-impl std::error::Error for Error {
-    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
-        match self {
-            Self::Io { source, .. } | Self::Output(source) => Some(source),
-            Self::Damaged { .. } | Self::Unauthentic { .. } | Self::Refused(_) => None,
-        }
     }
 }
 
