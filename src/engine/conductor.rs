@@ -104,6 +104,7 @@ impl<'a, T, J: Consumer<T>> Conductor<'a, T, J> {
     /// Admits inputs until the window is full; false once there are no more.
     fn admit(&mut self, inputs: &mut impl Iterator<Item = Input<T>>) -> Result<bool> {
         for count in 1_usize.. {
+            self.engine.cancel().check()?;
             let costed = |input: Input<T>| (self.window.cost(&input.origin), input);
             let next = self
                 .held
@@ -196,14 +197,15 @@ impl<'a, T, J: Consumer<T>> Conductor<'a, T, J> {
 
     fn await_report(&mut self) -> Result<()> {
         self.devices.start_sweeps(&self.shared);
-        let report = match self.reports.recv_timeout(IDLE_AFTER) {
-            Ok(report) => report,
-            Err(_) => {
-                self.consumer.idle()?;
-                self.reports.recv().unwrap_or(Report::Died)
+        let mut is_idle = false;
+        loop {
+            self.engine.cancel().check()?;
+            match self.reports.recv_timeout(IDLE_AFTER) {
+                Ok(report) => return self.take(report),
+                Err(_) if std::mem::replace(&mut is_idle, true) => {}
+                Err(_) => self.consumer.idle()?,
             }
-        };
-        self.take(report)
+        }
     }
 
     fn take(&mut self, report: Report) -> Result<()> {

@@ -1,35 +1,12 @@
 //! What goes into the engine, and what comes out.
 
 use std::io;
-use std::path::Path;
-use std::sync::Arc;
 
 use crate::core::error::Result;
 use crate::core::record::{Algorithm, Algorithms, Record};
-use crate::source::Source;
-use crate::sys::{FileId, Kind, Stat};
+use crate::source::Origin;
+use crate::sys::Stat;
 use crate::tree::Entry;
-
-/// Opens a source on a worker, when its turn comes.
-pub type Opener = Box<dyn FnOnce() -> io::Result<Box<dyn Source>> + Send>;
-
-/// Where one input's bytes are.
-pub enum Origin {
-    /// A file, device or named pipe.
-    Path {
-        path: Arc<Path>,
-        kind: Kind,
-        id: FileId,
-    },
-    Stdin,
-    /// Any other source, such as a disk image, with its size if that is known before it opens.
-    Custom {
-        open: Opener,
-        size: Option<u64>,
-    },
-    /// Nothing to read. The input only keeps its place in the order.
-    Nothing,
-}
 
 impl From<&Entry> for Origin {
     fn from(entry: &Entry) -> Self {

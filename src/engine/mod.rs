@@ -7,6 +7,7 @@
 
 mod batch;
 mod budget;
+mod cancel;
 mod conductor;
 mod input;
 mod lanes;
@@ -25,11 +26,13 @@ mod worker;
 
 use std::sync::Arc;
 
-pub use input::{Consumer, Hashed, Input, Origin, Outcome, Plan};
+pub use cancel::Cancel;
+pub use input::{Consumer, Hashed, Input, Outcome, Plan};
 pub use meter::Meter;
 pub use settings::Settings;
 
 use crate::core::error::Result;
+pub use crate::source::Origin;
 
 /// Settings to run with, and the counters of all runs made with them.
 #[derive(Clone, Debug, Default)]
@@ -39,6 +42,20 @@ pub struct Engine {
 }
 
 impl Engine {
+    pub fn new(settings: Settings) -> Self {
+        Self { settings, meter: Arc::default() }
+    }
+
+    /// Makes every run stop once `cancel` is cancelled.
+    pub fn with_cancel(mut self, cancel: Cancel) -> Self {
+        self.settings.cancel = cancel;
+        self
+    }
+
+    pub fn cancel(&self) -> &Cancel {
+        &self.settings.cancel
+    }
+
     /// Hashes `inputs` as `plan` says. The iterator and the consumer run on the calling thread, and
     /// the iterator may be far ahead of the consumer.
     pub fn run<T>(

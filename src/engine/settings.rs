@@ -19,6 +19,7 @@ pub struct Settings {
     /// Map files instead of reading them (`-Fm`).
     pub map_files: bool,
     pub kernels: Kernels,
+    pub cancel: super::Cancel,
 }
 
 impl Settings {
@@ -47,6 +48,7 @@ impl Default for Settings {
             read_size: 64 << 10,
             map_files: false,
             kernels: Kernels::detect(),
+            cancel: super::Cancel::new(),
         }
     }
 }

@@ -5,6 +5,7 @@ mod file;
 pub mod image;
 mod mapped;
 mod open;
+mod origin;
 mod peeked;
 mod stream;
 
@@ -14,6 +15,9 @@ use std::sync::Arc;
 
 pub use ahead::ReadAhead;
 pub use open::{Access, OpenFile, PathOpener, stdin};
+#[allow(unused_imports, reason = "trees name it")]
+pub use origin::Opener;
+pub use origin::Origin;
 pub use peeked::Peeked;
 
 use crate::sys::{self, Stat};

@@ -1,0 +1,29 @@
+//! Says where an input's bytes are, without opening it.
+
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::Source;
+use crate::sys::{FileId, Kind};
+
+/// Opens a source. The engine calls it on one of its threads, when it is ready to read.
+pub type Opener = Box<dyn FnOnce() -> io::Result<Box<dyn Source>> + Send>;
+
+/// Where one input's bytes are.
+pub enum Origin {
+    /// A file, device or named pipe.
+    Path {
+        path: Arc<Path>,
+        kind: Kind,
+        id: FileId,
+    },
+    Stdin,
+    /// Any other source, such as a disk image, with its size if that is known before it opens.
+    Custom {
+        open: Opener,
+        size: Option<u64>,
+    },
+    /// Nothing to read. The input only keeps its place in the order.
+    Nothing,
+}
