@@ -9,6 +9,7 @@ mod member;
 mod nsrl;
 mod open;
 mod part;
+mod similar;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -26,6 +27,7 @@ pub use entry::{Entry, Source};
 pub use found::{Agreement, Found, Hit};
 pub use marks::Marks;
 pub use open::no_entries;
+pub use similar::SimilarityIndex;
 
 use crate::core::error::{Error, Result};
 use crate::core::names;

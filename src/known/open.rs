@@ -10,7 +10,6 @@ use super::text;
 use crate::core::error::{Error, Result};
 use crate::core::record::{Algorithm, Algorithms};
 use crate::list::{self, List};
-use crate::sys::{self, Kind};
 
 pub enum Opened {
     /// To be read once, from start to end.
@@ -44,13 +43,9 @@ pub fn open(path: &Path, hint: &Algorithms) -> Result<Opened> {
     // which it would never think of. Other hints are applied to the candidates afterwards.
     let has_blkhash = hint.iter().any(|algorithm| matches!(algorithm, Algorithm::Blk(_)));
     Ok(match list::open(path, if has_blkhash { hint } else { &[] })? {
-        list::Opened::List(list) => Opened::Text(list),
-        _ if sys::stat(path, true).map_err(Error::at(path))?.kind != Kind::File => {
-            let problem = "an index or database cannot be read from a pipe; save it to a file";
-            return Err(Error::damaged(path, None, problem));
-        }
-        list::Opened::Index => Opened::Stored(Box::new(Index::open(path)?)),
-        list::Opened::Sqlite => Opened::Stored(database(path, hint)?),
+        list::ListFile::Text(list) => Opened::Text(list),
+        list::ListFile::Index => Opened::Stored(Box::new(Index::open(path)?)),
+        list::ListFile::Database => Opened::Stored(database(path, hint)?),
     })
 }
 

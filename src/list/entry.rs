@@ -4,14 +4,14 @@ use std::io::Write;
 use std::ops::Range;
 use std::path::Path;
 
+use super::column::{DigestColumn, DigestColumns};
 use super::fields;
-use super::kinds::{Kind, Kinds};
 use crate::core::error::{Error, Result};
 use crate::core::names;
 
 /// One file, or one piece of a file.
 #[derive(Clone, Copy)]
-pub struct Entry<'a> {
+pub struct ListEntry<'a> {
     /// Where the record begins, counted from 1. In a binary list, its number.
     pub line: u64,
     /// The name with the format's own quoting undone, and otherwise as listed. Never empty.
@@ -25,8 +25,8 @@ pub struct Entry<'a> {
 
 /// One of an entry's digests.
 #[derive(Clone, Copy, Debug)]
-pub struct Digest<'a> {
-    pub kind: &'a Kind,
+pub struct ListedDigest<'a> {
+    pub kind: &'a DigestColumn,
     /// Raw bytes, or a similarity digest's text.
     pub bytes: &'a [u8],
 }
@@ -39,12 +39,12 @@ pub struct Piece<'a> {
     pub last: u64,
 }
 
-impl<'a> Entry<'a> {
+impl<'a> ListEntry<'a> {
     /// The digests, in the list's order and each of another kind. There is at least one, unless
     /// the list has only similarity digests and the file was too small for them.
-    pub fn digests(&self) -> impl ExactSizeIterator<Item = Digest<'a>> + Clone + use<'a> {
+    pub fn digests(&self) -> impl ExactSizeIterator<Item = ListedDigest<'a>> + Clone + use<'a> {
         let row = self.row;
-        row.digests.iter().map(move |(kind, span)| Digest {
+        row.digests.iter().map(move |(kind, span)| ListedDigest {
             kind: &row.kinds.all()[*kind],
             bytes: &row.digest_bytes[span.clone()],
         })
@@ -71,7 +71,7 @@ impl<'a> Entry<'a> {
 
 /// The buffers that every record of a list is read into.
 pub struct Row {
-    pub kinds: Kinds,
+    pub kinds: DigestColumns,
     pub line: u64,
     pub name: Vec<u8>,
     pub size: Option<u64>,
@@ -84,7 +84,7 @@ pub struct Row {
 }
 
 impl Row {
-    pub fn new(kinds: Kinds) -> Self {
+    pub fn new(kinds: DigestColumns) -> Self {
         Self {
             kinds,
             line: 0,
@@ -152,9 +152,9 @@ impl Row {
         self.digests.iter().any(|digest| digest.0 == kind)
     }
 
-    pub fn entry<'a>(&'a self, list: &'a Path) -> Entry<'a> {
+    pub fn entry<'a>(&'a self, list: &'a Path) -> ListEntry<'a> {
         let given = |text: &'a [u8]| (!text.is_empty()).then_some(text);
-        Entry {
+        ListEntry {
             line: self.line,
             name: given(&self.name),
             size: self.size,

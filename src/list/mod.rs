@@ -5,6 +5,7 @@
 //! skipped in silence would hide a lost file.
 
 mod about;
+mod column;
 mod encoding;
 mod entry;
 mod fields;
@@ -22,18 +23,20 @@ pub mod write;
 use std::fs::File;
 use std::io::{Cursor, Read};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use about::{About, Format, Naming, Origin};
-pub use entry::Entry;
+pub use column::{Basis, DigestColumn, DigestColumn as Kind};
+pub use entry::{ListEntry, ListEntry as Entry};
 pub use formats::ending::{INCOMPLETE, Trailer};
-pub use kinds::Kind;
 pub use spelling::image_prefix;
 
 use crate::core::error::{Error, Result};
 use crate::core::record::Algorithm;
+use crate::sys;
+use column::DigestColumns;
 use entry::Row;
 use formats::{Reader, Step, Stop};
-use kinds::Kinds;
 
 /// The first bytes of an index file.
 pub const INDEX_MAGIC: &[u8; 8] = b"\x89DSINDEX";
@@ -45,36 +48,66 @@ const OPENING_COMMENT_BYTES: usize = 16 << 20;
 const PREVIEWED_ENTRIES: usize = 200;
 
 /// What a LIST argument turned out to be.
-pub enum Opened {
-    List(Box<List>),
-    /// An SQLite database, which `known::set` reads.
-    Sqlite,
-    /// An index, which `known::set` reads.
+pub enum ListFile {
+    /// To be read once, from start to end.
+    Text(Box<List>),
+    /// An SQLite database, which `known` searches where it lies.
+    Database,
+    /// An index, which `known` searches where it lies.
     Index,
 }
 
-/// Opens a file or pipe. `hint` is what the user said the digests are, if anything.
-pub fn open(path: &Path, hint: &[Algorithm]) -> Result<Opened> {
-    route(File::open(path).map_err(Error::at(path))?, path, hint)
+/// Whether a LIST argument means standard input: it is `-`, and no file has that name.
+/// Such a list has no state file or signature beside it.
+pub fn is_stdin(argument: &Path) -> bool {
+    argument.as_os_str() == "-" && argument.symlink_metadata().is_err()
 }
 
-fn route(mut bytes: impl Read + Send + 'static, path: &Path, hint: &[Algorithm]) -> Result<Opened> {
+/// The bytes of a LIST argument.
+pub fn open_bytes(argument: &Path) -> Result<File> {
+    static IS_STDIN_TAKEN: AtomicBool = AtomicBool::new(false);
+    if !is_stdin(argument) {
+        return File::open(argument).map_err(Error::at(argument));
+    }
+    if IS_STDIN_TAKEN.swap(true, Ordering::Relaxed) {
+        let reason = "`-` is given twice, but standard input can be read only once";
+        return Err(Error::Refused(format!("{reason}; save one of the lists to a file")));
+    }
+    sys::stdin_file().map_err(Error::at(argument))
+}
+
+/// Opens a LIST argument of any sort. `hint` is what the user said the digests are, if anything.
+pub fn open(argument: &Path, hint: &[Algorithm]) -> Result<ListFile> {
+    let opened = route(open_bytes(argument)?, argument, hint)?;
+    if !matches!(opened, ListFile::Text(_)) && !argument.is_file() {
+        let problem = "an index or database cannot be read from a pipe or standard input; \
+            give the name of its file";
+        return Err(Error::damaged(argument, None, problem));
+    }
+    Ok(opened)
+}
+
+fn route(
+    mut bytes: impl Read + Send + 'static,
+    path: &Path,
+    hint: &[Algorithm],
+) -> Result<ListFile> {
     let mut start = Vec::new();
     let mut head = bytes.by_ref().take(input::HEAD_BYTES as u64);
     head.read_to_end(&mut start).map_err(Error::at(path))?;
     if start.starts_with(SQLITE_MAGIC) {
-        return Ok(Opened::Sqlite);
+        return Ok(ListFile::Database);
     }
     if start.starts_with(INDEX_MAGIC) {
-        return Ok(Opened::Index);
+        return Ok(ListFile::Index);
     }
     let bytes = Box::new(Cursor::new(start.clone()).chain(bytes));
     let (mut about, reader) = recognise::list(&start, bytes, path).map_err(|stop| stop.at(path))?;
     preview(start, path, &mut about);
-    let row = Row::new(Kinds::new(path, hint));
+    let row = Row::new(DigestColumns::new(path, hint));
     let mut list = List { path: path.into(), about, reader, row, held: None };
     list.read_opening_comments()?;
-    Ok(Opened::List(Box::new(list)))
+    Ok(ListFile::Text(Box::new(list)))
 }
 
 /// Learns how a list names its files by reading its first entries from a copy of its start.
@@ -83,7 +116,7 @@ fn preview(start: Vec<u8>, path: &Path, about: &mut About) {
     else {
         return;
     };
-    let mut row = Row::new(Kinds::new(path, &[]));
+    let mut row = Row::new(DigestColumns::new(path, &[]));
     let mut names = Vec::new();
     while names.len() < PREVIEWED_ENTRIES {
         match reader.next(&mut row) {
@@ -123,7 +156,12 @@ pub struct List {
 impl List {
     /// As [`open`], for callers that have no use for a database or an index.
     pub fn open(path: &Path, hint: &[Algorithm]) -> Result<Self> {
-        Self::read(File::open(path).map_err(Error::at(path))?, path, hint)
+        Self::read(open_bytes(path)?, path, hint)
+    }
+
+    /// Opens a list that deepsum is about to write, such as a manifest. Here `-` is a file's name.
+    pub fn open_file(path: &Path) -> Result<Self> {
+        Self::read(File::open(path).map_err(Error::at(path))?, path, &[])
     }
 
     /// As [`List::open`], from any reader. `path` names the list.
@@ -133,9 +171,9 @@ impl List {
         hint: &[Algorithm],
     ) -> Result<Self> {
         let what = match route(bytes, path, hint)? {
-            Opened::List(list) => return Ok(*list),
-            Opened::Sqlite => "a database",
-            Opened::Index => "an index",
+            ListFile::Text(list) => return Ok(*list),
+            ListFile::Database => "a database",
+            ListFile::Index => "an index",
         };
         let advice = "holds no paths; use `deepsum triage` to look files up in it";
         Err(Error::damaged(path, None, format!("{what} {advice}")))
@@ -149,10 +187,14 @@ impl List {
         &self.about
     }
 
-    /// The kinds of digest met so far: on opening, those of a hashdeep header or the first entry.
-    /// Later lines may add more, but a kind never changes its place.
-    pub fn kinds(&self) -> &[Kind] {
+    /// The columns met so far: on opening, those of a hashdeep header or of the first entry.
+    /// Later lines may add more, but a column never changes its place.
+    pub fn columns(&self) -> &[DigestColumn] {
         self.row.kinds.all()
+    }
+
+    pub fn kinds(&self) -> &[DigestColumn] {
+        self.columns()
     }
 
     /// The next entry, comment or damaged line. After an error nothing more can be read.
@@ -219,8 +261,8 @@ pub fn exercise(bytes: &[u8]) {
                 assert!(entry.line >= last_line.max(1));
                 last_line = entry.line;
                 _ = (entry.piece(), entry.name.map(|name| about.respelt(name)));
-                for entry::Digest { kind, bytes } in entry.digests() {
-                    let mut all = kind.candidates.iter().chain(&kind.long_shots);
+                for entry::ListedDigest { kind, bytes } in entry.digests() {
+                    let mut all = kind.possible();
                     assert!(
                         all.all(|algorithm| algorithm.length().is_none_or(|n| n == bytes.len()))
                     );

@@ -12,7 +12,7 @@ use crate::core::names;
 use crate::core::record::{Algorithm, Algorithms, Exact};
 use crate::digest::similarity;
 use crate::known::no_entries;
-use crate::list::{self, Entry, Kind, List, Opened};
+use crate::list::{self, Entry, Kind, List, ListFile};
 
 /// An open list. A digest on the command line is a list of one line.
 pub enum Listed {
@@ -36,8 +36,8 @@ enum Belief {
 impl Listed {
     pub fn open(path: &Path, hint: Option<Algorithm>) -> Result<Self> {
         Ok(match list::open(path, hint.as_slice())? {
-            Opened::List(list) => Self::Text { list, typed: None },
-            Opened::Index | Opened::Sqlite => Self::Stored(Stored::open(path, hint)?),
+            ListFile::Text(list) => Self::Text { list, typed: None },
+            ListFile::Index | ListFile::Database => Self::Stored(Stored::open(path, hint)?),
         })
     }
 

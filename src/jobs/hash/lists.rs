@@ -10,7 +10,7 @@ use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::{Algorithms, Exact};
 use crate::known::Set;
-use crate::list::{self, Format, Item, Opened};
+use crate::list::{self, Format, Item, ListFile};
 
 /// A source of known hashes. hashdeep loads each as it meets it, so each has settings of its own.
 #[derive(Debug)]
@@ -129,7 +129,7 @@ pub fn holds_hashes(path: &Path) -> bool {
         return false;
     }
     match list::open(path, &[]) {
-        Ok(Opened::List(mut list)) => {
+        Ok(ListFile::Text(mut list)) => {
             while let Ok(Some(item)) = list.next_item() {
                 if matches!(item, Item::Entry(_)) {
                     return true;

@@ -7,7 +7,7 @@ use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::Algorithms;
 use crate::known::index::{self, Description, Index, Progress};
-use crate::list::{self, Opened};
+use crate::list::{self, ListFile};
 use crate::sys::{self, Kind};
 
 /// Replaces `target` with an index of `lists`, or leaves it as it was.
@@ -20,7 +20,7 @@ pub fn build_index(
 ) -> Result<Description> {
     refuse_to_destroy(target)?;
     // A misspelt last list should not wait for hours of reading to be noticed.
-    for list in lists {
+    for list in lists.iter().filter(|list| !list::is_stdin(list)) {
         sys::stat(list, true).map_err(Error::at(list))?;
     }
     let draft = Replacement::begin(target)?;
@@ -34,7 +34,7 @@ pub fn build_index(
 /// Reads every page of an index.
 pub fn check_index(path: &Path) -> Result<Description> {
     match list::open(path, &[])? {
-        Opened::Index => Index::open(path)?.check(),
+        ListFile::Index => Index::open(path)?.check(),
         _ => {
             Err(Error::damaged(path, None, "not an index; `deepsum index -o INDEX LIST` makes one"))
         }
@@ -44,7 +44,7 @@ pub fn check_index(path: &Path) -> Result<Description> {
 fn refuse_to_destroy(target: &Path) -> Result<()> {
     let problem = match sys::stat(target, true) {
         Ok(stat) if stat.kind != Kind::File => "an index must be a regular file",
-        Ok(stat) if stat.size > 0 && !matches!(list::open(target, &[]), Ok(Opened::Index)) => {
+        Ok(stat) if stat.size > 0 && !matches!(list::open(target, &[]), Ok(ListFile::Index)) => {
             "this is not an index, and the new one would destroy it"
         }
         _ => return Ok(()),

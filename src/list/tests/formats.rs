@@ -315,7 +315,7 @@ fn similarity_lists_keep_their_own_quoting() {
 #[test]
 fn databases_and_indexes_are_routed() {
     let route = |magic: &[u8]| route(Cursor::new(magic.to_vec()), Path::new("x"), &[]);
-    assert!(matches!(route(SQLITE_MAGIC), Ok(Opened::Sqlite)));
-    assert!(matches!(route(INDEX_MAGIC), Ok(Opened::Index)));
+    assert!(matches!(route(SQLITE_MAGIC), Ok(ListFile::Database)));
+    assert!(matches!(route(INDEX_MAGIC), Ok(ListFile::Index)));
     complains("SQLite format 3\0", "deepsum triage");
 }

@@ -11,7 +11,7 @@ use std::sync::LazyLock;
 
 use sha2::Digest as _;
 
-use super::entry::Digest;
+use super::entry::ListedDigest;
 use super::*;
 
 static PLACEHOLDERS: LazyLock<Vec<(String, String)>> = LazyLock::new(|| {
@@ -47,7 +47,7 @@ fn open_text(template: &str) -> List {
 
 /// `name|size|digests`. A digest is labelled with its likeliest algorithm.
 fn spelt(entry: &Entry) -> String {
-    let digest = |Digest { kind, bytes }| {
+    let digest = |ListedDigest { kind, bytes }| {
         let (algorithm, hex) = (kind.candidates[0], const_hex::encode(bytes));
         match PLACEHOLDERS.iter().find(|known| known.1 == hex) {
             Some((name, _)) => format!("{algorithm}:{}", &name[name.len() - 2..name.len() - 1]),

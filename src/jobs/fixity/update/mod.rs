@@ -138,7 +138,7 @@ impl Update {
             }
             Some(list) => Loader::open(list, &[]).map(Some),
             None if !has_manifest => Ok(None),
-            None => match List::open(&self.manifest, &[]) {
+            None => match List::open_file(&self.manifest) {
                 Ok(list) if Loader::is_manifest(&list) => Loader::new(list).map(Some),
                 Err(error @ (Error::Io { .. } | Error::Damaged { line: Some(_), .. })) => {
                     Err(error)

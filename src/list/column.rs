@@ -1,0 +1,170 @@
+//! The one rule for which algorithm made a list's digests.
+
+use std::path::Path;
+
+use super::kinds::mentioned;
+use crate::core::names;
+use crate::core::record::{Algorithm, Exact};
+
+/// Why a column is taken to hold its likely algorithms. The stronger reason is the greater.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Basis {
+    /// They make digests of that length.
+    Length,
+    /// The list's file name mentions them, as `SHA256SUMS` does.
+    FileName,
+    /// The user gave them to `-c`.
+    Hint,
+    /// The list states it, no other algorithm has that length, or a file has matched.
+    Certain,
+}
+
+/// The algorithms that may have made one column of a list's digests.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DigestColumn {
+    /// Its place in [`List::columns`](super::List::columns).
+    pub index: usize,
+    pub candidates: Vec<Algorithm>,
+    pub long_shots: Vec<Algorithm>,
+    basis: Basis,
+}
+
+impl DigestColumn {
+    /// Ranks `algorithms`, which have one length: first those in `hint`, or else those that the
+    /// list's file name mentions, or else the commonest.
+    pub fn new(algorithms: &[Algorithm], hint: &[Algorithm], in_file_name: &[Algorithm]) -> Self {
+        let mut all = algorithms.to_vec();
+        all.sort_by_key(|&algorithm| rarity(algorithm));
+        let among = |chosen: &[Algorithm]| -> Vec<_> {
+            chosen.iter().copied().filter(|algorithm| all.contains(algorithm)).collect()
+        };
+        let (hinted, named) = (among(hint), among(in_file_name));
+        let (basis, candidates, long_shots) = if !hinted.is_empty() {
+            (Basis::Hint, hinted, Vec::new())
+        } else if !named.is_empty() {
+            all.retain(|algorithm| !named.contains(algorithm));
+            (Basis::FileName, named, all)
+        } else {
+            (if all.len() == 1 { Basis::Certain } else { Basis::Length }, all, Vec::new())
+        };
+        Self { index: 0, candidates, long_shots, basis }
+    }
+
+    pub fn basis(&self) -> Basis {
+        self.basis
+    }
+
+    /// The algorithms to try first, likeliest first. There is at least one.
+    pub fn likely(&self) -> &[Algorithm] {
+        &self.candidates
+    }
+
+    pub fn likeliest(&self) -> Algorithm {
+        self.candidates[0]
+    }
+
+    /// The algorithm, if just one is likely.
+    pub fn algorithm(&self) -> Option<Algorithm> {
+        (self.candidates.len() == 1).then(|| self.likeliest())
+    }
+
+    /// The likely algorithms, and then those that only the file name speaks against.
+    pub fn possible(&self) -> impl Iterator<Item = Algorithm> + Clone {
+        self.candidates.iter().chain(&self.long_shots).copied()
+    }
+
+    /// Whether nothing is left to find out: one algorithm is possible, or a file has matched.
+    pub fn is_settled(&self) -> bool {
+        self.basis == Basis::Certain || self.possible().count() == 1
+    }
+
+    /// Records that a file's digest by `algorithm` is in this column. The first match rules the
+    /// other algorithms out; a later one by another shows that the list mixes the two.
+    pub fn settle(&mut self, algorithm: Algorithm) {
+        if self.basis != Basis::Certain {
+            self.candidates.clear();
+            self.long_shots.clear();
+            self.basis = Basis::Certain;
+        }
+        if !self.candidates.contains(&algorithm) {
+            self.candidates.push(algorithm);
+        }
+    }
+
+    /// What to say after the list's name when files were hashed with `tried` and none settled this
+    /// column. `None` if its algorithm was never in doubt.
+    pub fn doubt(&self, tried: &[Algorithm]) -> Option<String> {
+        if self.is_settled() && self.basis != Basis::FileName {
+            return None;
+        }
+        let is_named = self.basis == Basis::FileName && tried == self.candidates;
+        let reason = if is_named { ", which only its name suggests" } else { "" };
+        let tried = Vec::from_iter(tried.iter().map(Algorithm::to_string)).join(" or ");
+        Some(format!(
+            "no file matched it as {tried}{reason}; if its digests are of another algorithm, \
+             name that with -c"
+        ))
+    }
+}
+
+/// Orders the algorithms of one length by how seldom lists use them.
+fn rarity(algorithm: Algorithm) -> u8 {
+    use Exact::*;
+    match algorithm {
+        Algorithm::Exact(Md5 | Sha1 | Sha224 | Sha256 | Sha384 | Sha512) => 0,
+        Algorithm::Exact(Blake3 | Whirlpool) => 1,
+        _ => 2,
+    }
+}
+
+/// The columns that a list has used so far.
+pub struct DigestColumns {
+    all: Vec<DigestColumn>,
+    /// For each length of unlabelled digest met so far, the number of its column.
+    by_length: Vec<(usize, usize)>,
+    hint: Vec<Algorithm>,
+    in_file_name: Vec<Algorithm>,
+}
+
+impl DigestColumns {
+    pub fn new(list: &Path, hint: &[Algorithm]) -> Self {
+        let in_file_name = mentioned(names::bytes(list.file_name().unwrap_or_default()));
+        Self { all: Vec::new(), by_length: Vec::new(), hint: hint.into(), in_file_name }
+    }
+
+    pub fn all(&self) -> &[DigestColumn] {
+        &self.all
+    }
+
+    /// The column for digests whose algorithm the list states.
+    pub fn stated(&mut self, algorithm: Algorithm) -> usize {
+        let known = self.all.iter().position(|column| column.possible().eq([algorithm]));
+        known.unwrap_or_else(|| self.add(DigestColumn::new(&[algorithm], &[], &[])))
+    }
+
+    /// The column for unlabelled digests of `length` bytes, if any algorithm has that length.
+    pub fn of_length(&mut self, length: usize) -> Option<usize> {
+        if let Some(&(_, column)) = self.by_length.iter().find(|known| known.0 == length) {
+            return Some(column);
+        }
+        // A blkhash digest has too many variants to try, so only the user can suggest one.
+        let blkhashes = self.hint.iter().filter(|it| matches!(it, Algorithm::Blk(_)));
+        let all = Exact::all().map(Algorithm::from).chain(blkhashes.copied());
+        let fitting: Vec<_> = all.filter(|it| it.length() == Some(length)).collect();
+        let column = match fitting[..] {
+            [] => return None,
+            [only] => self.stated(only),
+            _ => self.add(DigestColumn::new(&fitting, &self.hint, &self.in_file_name)),
+        };
+        self.by_length.push((length, column));
+        Some(column)
+    }
+
+    fn add(&mut self, column: DigestColumn) -> usize {
+        let known = self.all.iter().position(|known| known.possible().eq(column.possible()));
+        known.unwrap_or_else(|| {
+            self.all.push(DigestColumn { index: self.all.len(), ..column });
+            self.all.len() - 1
+        })
+    }
+}
