@@ -1,18 +1,29 @@
 //! `--exclude` and `--only`: which relative paths take part.
 
+use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use globset::{Candidate, GlobBuilder, GlobSet, GlobSetBuilder};
+use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use crate::core::error::{Error, Result};
 use crate::core::names;
 
 /// Selects paths that are relative to a root and use `/`. The default selects everything.
+///
+/// Names are compared in composed form (NFC), so `café` as typed selects `café` as macOS stores it.
 #[derive(Clone, Debug, Default)]
 pub struct Filter {
     excluded: GlobSet,
+    /// As they were given.
     only: Vec<Vec<u8>>,
+    /// The same, composed, and the folders on the way to them.
+    wanted: PathSet,
+    on_the_way: PathSet,
 }
+
+type PathSet = hashbrown::HashSet<Vec<u8>>;
 
 impl Filter {
     /// A glob with a slash before its end is anchored at the root; any other matches at any depth.
@@ -34,10 +45,15 @@ impl Filter {
                     "--exclude needs a glob, such as '*.tmp' or /.git".into(),
                 ));
             }
-            let mut glob = GlobBuilder::new(&anchored);
-            globs.add(glob.literal_separator(true).backslash_escape(true).build().map_err(refuse)?);
+            for spelling in BTreeSet::from([anchored.nfc().collect(), anchored]) {
+                let mut glob = GlobBuilder::new(&spelling);
+                let glob = glob.literal_separator(true).backslash_escape(true).build();
+                globs.add(glob.map_err(refuse)?);
+            }
         }
-        Ok(Self { excluded: globs.build().map_err(refuse)?, only })
+        let wanted: PathSet = only.iter().map(|path| composed(path).into()).collect();
+        let on_the_way = wanted.iter().flat_map(|path| lineage(path)).map(Vec::from).collect();
+        Ok(Self { excluded: globs.build().map_err(refuse)?, only, wanted, on_the_way })
     }
 
     /// From the values of `--exclude` and `--only`, as they were typed.
@@ -63,15 +79,88 @@ impl Filter {
         memchr::memchr_iter(b'/', path).all(|end| self.admits(&path[..end], true))
     }
 
+    /// Whether a glob leaves out this path, or a folder above it.
+    pub fn excludes(&self, path: &[u8]) -> bool {
+        !self.excluded.is_empty() && lineage(path).skip(1).any(|path| self.matches_a_glob(path))
+    }
+
     /// Whether a walk that has reached this entry's folder goes on to the entry.
     pub fn admits(&self, path: &[u8], is_folder: bool) -> bool {
-        let wanted = |only: &Vec<u8>| {
-            names::contains(only, path) || (is_folder && names::contains(path, only))
+        let is_wanted = || {
+            let path = composed(path);
+            lineage(&path).any(|path| self.wanted.contains(path))
+                || (is_folder && self.on_the_way.contains(&*path))
         };
-        (self.only.is_empty() || self.only.iter().any(wanted))
-            && (self.excluded.is_empty()
-                || !self.excluded.is_match_candidate(&globset::Candidate::from_bytes(path)))
+        (self.only.is_empty() || is_wanted()) && !self.matches_a_glob(path)
     }
+
+    fn matches_a_glob(&self, path: &[u8]) -> bool {
+        let matches = |path: &[u8]| self.excluded.is_match_candidate(&Candidate::from_bytes(path));
+        !self.excluded.is_empty()
+            && (matches(path) || matches!(composed(path), Cow::Owned(other) if matches(&other)))
+    }
+}
+
+/// The values of `--only` that have matched nothing so far. A mistyped one must not let a run pass
+/// for a check of what it meant. Iterating takes them out, in the order in which they were given.
+pub struct UnmatchedOnly<'a> {
+    given: std::slice::Iter<'a, Vec<u8>>,
+    /// Composed.
+    left: BTreeSet<Vec<u8>>,
+}
+
+impl<'a> UnmatchedOnly<'a> {
+    pub fn new(filter: &'a Filter) -> Self {
+        let left = filter.wanted.iter().filter(|path| !path.is_empty()).cloned().collect();
+        Self { given: filter.only.iter(), left }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.left.is_empty()
+    }
+
+    /// Notes a path that exists. If it `is_unreadable`, anything may lie beneath it.
+    pub fn see(&mut self, path: &[u8], is_unreadable: bool) {
+        let path = composed(path);
+        lineage(&path).for_each(|path| _ = self.left.remove(path));
+        if is_unreadable {
+            self.left.retain(|only| !names::contains(&path, only));
+        }
+    }
+}
+
+impl<'a> Iterator for UnmatchedOnly<'a> {
+    type Item = &'a [u8];
+
+    fn next(&mut self) -> Option<&'a [u8]> {
+        self.given.find(|only| self.left.remove(&*composed(only))).map(Vec::as_slice)
+    }
+}
+
+/// The root, each folder on the way to a path, and the path itself.
+fn lineage(path: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let ends = std::iter::once(0).chain(memchr::memchr_iter(b'/', path)).chain([path.len()]);
+    ends.map(|end| &path[..end])
+}
+
+/// A path in composed form (NFC). Borrowed exactly when it is so already.
+pub fn composed(path: &[u8]) -> Cow<'_, [u8]> {
+    if path.is_ascii() || path.utf8_chunks().all(|chunk| is_nfc(chunk.valid())) {
+        return path.into();
+    }
+    let mut composed = Vec::with_capacity(path.len());
+    for chunk in path.utf8_chunks() {
+        composed.extend(chunk.valid().nfc().collect::<String>().bytes());
+        composed.extend(chunk.invalid());
+    }
+    composed.into()
+}
+
+/// A path as it stands, then its composed and decomposed forms unless it is ASCII.
+pub fn spellings(path: &[u8]) -> impl Iterator<Item = Cow<'_, [u8]>> {
+    let text = if path.is_ascii() { None } else { str::from_utf8(path).ok() };
+    let forms = text.into_iter().flat_map(|text| [text.nfc().collect(), text.nfd().collect()]);
+    std::iter::once(path.into()).chain(forms.map(|form: String| form.into_bytes().into()))
 }
 
 /// A typed path as a walk names it. `option` is where it was typed.
@@ -118,5 +207,25 @@ mod tests {
     fn only_takes_whole_components() {
         assert_eq!(selected(&["*.tmp"], &["d"]), ["d/.git/a", "d/e/c"]);
         assert_eq!(selected(&[], &["d/e/c", "a.tmp"]), ["a.tmp", "d/e/c"]);
+    }
+
+    #[test]
+    fn lookups_agree_with_a_search_of_every_only() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut path = || {
+            let parts = (0..rng.usize(1..4)).map(|_| rng.choice(["a", "ab", "é", "e\u{301}"]));
+            parts.flatten().collect::<Vec<_>>().join("/").into_bytes()
+        };
+        for _ in 0..500 {
+            let (only, seen) = (vec![path(), path()], path());
+            let filter = Filter::new(&[], only.clone()).unwrap();
+            let holds = |only: &[u8]| names::contains(&composed(only), &composed(&seen));
+            assert_eq!(filter.selects(&seen), only.iter().any(|only| holds(only)));
+            let mut unmatched = UnmatchedOnly::new(&filter);
+            unmatched.see(&seen, false);
+            let unmatched: Vec<_> = unmatched.collect();
+            assert!(unmatched.iter().all(|only| !holds(only)));
+            assert_eq!(unmatched.is_empty(), only.iter().all(|only| holds(only)));
+        }
     }
 }

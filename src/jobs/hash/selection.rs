@@ -49,6 +49,7 @@ impl Selection {
             stat: needs_stat || self.size_limit.is_some(),
             filter: self.filter.clone(),
             skip,
+            ..Default::default()
         }
     }
 }

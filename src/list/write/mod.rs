@@ -13,7 +13,9 @@ mod tables;
 pub use dfxml::{Dfxml, Selected};
 pub use hashdeep::{Invocation, Manifest, Names};
 pub use md5deep::{Md5deep, Md5deepLayout, Md5deepMatches};
-pub use share::{Shard, Share};
+pub use share::Share;
+
+pub use crate::tree::Shard;
 pub use similar::SimilarityList;
 pub use style::Style;
 pub use sums::{BsdSums, GnuSums};

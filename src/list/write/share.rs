@@ -9,14 +9,13 @@
 //! ## end: R records, U unread, arguments DIGEST
 //! ```
 
-use std::fmt;
 use std::io::Write;
-use std::str::FromStr;
 
 use super::{Manifest, Row, Writer};
 use crate::core::error::Result;
 use crate::core::names;
 use crate::core::text::{self, Output};
+use crate::tree::Shard;
 
 pub const VERSION: &str = "1";
 pub const OPENING: &str = "## deepsum share, version ";
@@ -26,43 +25,6 @@ pub const NUL_SETTING: &str = "nul";
 pub const PLACE: &str = "## at ";
 pub const EMPTY: &str = "## empty ";
 pub const END: &str = "## end: ";
-
-/// One of several disjoint parts of a run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Shard {
-    /// Counted from 1.
-    pub number: u32,
-    pub count: u32,
-}
-
-impl Shard {
-    /// Whether a relative path, with `/` between its components, falls to this shard.
-    /// Shares are stored and mixed between machines, so this must never change.
-    pub fn holds(self, path: &[u8]) -> bool {
-        let digest = blake3::hash(path);
-        let start = digest.as_bytes().first_chunk().expect("a digest has 32 bytes");
-        u64::from_le_bytes(*start) % u64::from(self.count) == u64::from(self.number - 1)
-    }
-}
-
-impl FromStr for Shard {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
-        let parse = || {
-            let (number, count) = text.split_once('/')?;
-            Some(Self { number: number.parse().ok()?, count: count.parse().ok()? })
-        };
-        (parse().filter(|shard| (1..=shard.count).contains(&shard.number)))
-            .ok_or("give I/N with I from 1 to N, such as 2/8")
-    }
-}
-
-impl fmt::Display for Shard {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}", self.number, self.count)
-    }
-}
 
 /// Writes one share.
 pub struct Share {

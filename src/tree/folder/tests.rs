@@ -1,13 +1,16 @@
 use std::fs;
 
 use super::*;
+use crate::core::own_file::{OwnFile, ids_agree};
+use crate::sys::FileId;
+use crate::tree::{Failure, Filter};
 
 fn relative_names(walk: Walk<'_>) -> Vec<String> {
     walk.map(|entry| String::from_utf8(entry.unwrap().name.relative().into()).unwrap()).collect()
 }
 
-fn recursive() -> Options {
-    Options { recursive: true, follow_links: true, ..Options::default() }
+fn recursive() -> Selection {
+    Selection { follow_links: true, ..Selection::default() }
 }
 
 /// Makes a random tree, and returns its files in the order of `names::order`.
@@ -31,18 +34,19 @@ fn random_tree(root: &Path, rng: &mut fastrand::Rng) -> Vec<String> {
 }
 
 #[test]
-fn scouts_change_neither_order_nor_selection() {
+fn prefetching_changes_neither_order_nor_selection() {
     for seed in 0..4 {
         let root = tempfile::tempdir().unwrap();
         let mut files = random_tree(root.path(), &mut fastrand::Rng::with_seed(seed));
-        let options =
-            Options { filter: Filter::new(&["b".into()], Vec::new()).unwrap(), ..recursive() };
+        let selection =
+            Selection { filter: Filter::new(&["b".into()], Vec::new()).unwrap(), ..recursive() };
         let enters = |folder: &[u8]| folder != b"a/a-";
-        files.retain(|file| options.filter.selects(file.as_bytes()) && !file.starts_with("a/a-/"));
-        assert_eq!(relative_names(Walk::new(root.path(), &options).entering(&enters)), files);
-        let mut scouted = Walk::new(root.path(), &options).entering(&enters);
-        scouted.scouts.start(scouted.examine());
-        assert_eq!(relative_names(scouted), files);
+        files
+            .retain(|file| selection.filter.selects(file.as_bytes()) && !file.starts_with("a/a-/"));
+        assert_eq!(relative_names(Walk::new(root.path(), &selection).entering(&enters)), files);
+        let mut prefetched = Walk::new(root.path(), &selection).entering(&enters);
+        prefetched.prefetcher.start(prefetched.examine());
+        assert_eq!(relative_names(prefetched), files);
     }
 }
 
@@ -53,7 +57,7 @@ fn an_own_file_is_skipped_but_not_its_other_links() {
     fs::write(&own, "").unwrap();
     fs::hard_link(&own, root.path().join("twin")).unwrap();
     let walked =
-        |own| relative_names(Walk::new(root.path(), &Options { skip: vec![own], ..recursive() }));
+        |own| relative_names(Walk::new(root.path(), &Selection { skip: vec![own], ..recursive() }));
     let named = OwnFile::at(&root.path().join(".").join("own")).unwrap();
     assert_eq!(walked(OwnFile::being_written(named.id)), [""; 0]);
     assert_eq!(walked(named), ["twin"]);
@@ -86,11 +90,11 @@ fn bad_links_fail_and_the_walk_goes_on() {
             format!("{} failed {}", names::printable(&failure.name.relative()), failure.is_link)
         }
     };
-    let seen = |options| Walk::new(root.path(), &options).map(describe).collect::<Vec<_>>();
+    let seen = |selection| Walk::new(root.path(), &selection).map(describe).collect::<Vec<_>>();
     assert_eq!(
         seen(recursive()),
         ["cycle failed true", "dangling failed true", "good File", "z File"]
     );
-    let unfollowed = seen(Options { follow_links: false, ..recursive() });
+    let unfollowed = seen(Selection { follow_links: false, ..recursive() });
     assert_eq!(unfollowed, ["cycle Symlink", "dangling Symlink", "good Symlink", "z File"]);
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Sender};
 
-use super::listing::{Examine, Listing};
+use super::listing::{DirectoryListing, Examine};
 use crate::sys;
 
 const THREADS: usize = 4;
@@ -20,22 +20,22 @@ const WORTH_HANDING_OVER: Duration = Duration::from_micros(100);
 const SEEKING: Duration = Duration::from_millis(3);
 
 /// A listing on its way. `None` arrives if the directory is too large.
-pub(super) type Promise = Receiver<Option<io::Result<Listing>>>;
-type Request = (PathBuf, Sender<Option<io::Result<Listing>>>);
+pub(super) type PendingListing = Receiver<Option<io::Result<DirectoryListing>>>;
+type ListingRequest = (PathBuf, Sender<Option<io::Result<DirectoryListing>>>);
 
 #[derive(Default)]
-pub(super) struct Scouts {
-    requests: Option<Sender<Request>>,
+pub(super) struct ListingPrefetcher {
+    requests: Option<Sender<ListingRequest>>,
     timed: u32,
     time: Duration,
 }
 
-impl Scouts {
+impl ListingPrefetcher {
     /// Notes how long the walk took to list `path`, and starts the threads once they would pay.
     pub fn observe(&mut self, path: &Path, time: Duration, examine: Examine) {
         self.timed += 1;
         self.time += time;
-        if self.timed < SAMPLE || self.are_out() {
+        if self.timed < SAMPLE || self.is_running() {
             return;
         }
         let mean = std::mem::take(&mut self.time) / std::mem::take(&mut self.timed);
@@ -48,27 +48,29 @@ impl Scouts {
     }
 
     pub fn start(&mut self, examine: Examine) {
-        let (sender, requests) = crossbeam_channel::unbounded::<Request>();
+        let (sender, requests) = crossbeam_channel::unbounded::<ListingRequest>();
         for _ in 0..THREADS {
             let requests = requests.clone();
-            let scout = move || {
+            let serve = move || {
                 for (path, reply) in requests {
-                    _ = reply.send(Listing::read_if_small(&path, examine, MOST_NAMES).transpose());
+                    _ = reply.send(
+                        DirectoryListing::read_if_small(&path, examine, MOST_NAMES).transpose(),
+                    );
                 }
             };
             // With no thread at all, requests fail and the walk lists for itself.
-            _ = std::thread::Builder::new().stack_size(256 << 10).spawn(scout);
+            _ = std::thread::Builder::new().stack_size(256 << 10).spawn(serve);
         }
         self.requests = Some(sender);
     }
 
-    pub fn are_out(&self) -> bool {
+    pub fn is_running(&self) -> bool {
         self.requests.is_some()
     }
 
-    pub fn request(&self, path: PathBuf) -> Option<Promise> {
-        let (reply, promise) = crossbeam_channel::bounded(1);
+    pub fn request(&self, path: PathBuf) -> Option<PendingListing> {
+        let (reply, pending) = crossbeam_channel::bounded(1);
         self.requests.as_ref()?.send((path, reply)).ok()?;
-        Some(promise)
+        Some(pending)
     }
 }

@@ -13,7 +13,7 @@ pub(super) struct Examine {
 }
 
 /// A directory's entries, last first. Its descriptor is closed, so depth costs none.
-pub(super) struct Listing {
+pub(super) struct DirectoryListing {
     pub id: FileId,
     /// Why some entries may be lacking.
     pub error: Option<io::Error>,
@@ -62,7 +62,7 @@ impl Child {
     }
 }
 
-impl Listing {
+impl DirectoryListing {
     pub fn read(path: &Path, examine: Examine) -> io::Result<Self> {
         let too_large = || io::Error::other("this folder's names take more than 4 GiB; split it");
         Self::read_if_small(path, examine, usize::MAX)?.ok_or_else(too_large)

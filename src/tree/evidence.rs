@@ -1,0 +1,84 @@
+//! The tree of files in logical evidence (L01, Lx01).
+
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::entry::{Entry, Name, StoredFile};
+use super::folder::identity_of;
+use super::interface::{Entries, FolderTest, ReadOrder, Tree};
+use super::selection::Selection;
+use crate::core::names;
+use crate::source::Source;
+use crate::source::image::ewf::Evidence;
+use crate::sys::Kind;
+
+pub struct EvidenceTree {
+    /// The first segment.
+    pub root: Arc<Path>,
+    pub evidence: Arc<Evidence>,
+}
+
+struct EvidenceFile {
+    evidence: Arc<Evidence>,
+    index: usize,
+}
+
+impl EvidenceTree {
+    fn path(&self, index: usize) -> &[u8] {
+        self.evidence.files[index].path.as_bytes()
+    }
+
+    fn entry(&self, index: usize) -> Entry {
+        let file = EvidenceFile { evidence: self.evidence.clone(), index };
+        Entry::stored(Name::below(&self.root, self.path(index)), file)
+    }
+}
+
+impl Tree for EvidenceTree {
+    fn root(&self) -> &Path {
+        &self.root
+    }
+
+    fn read_order(&self) -> ReadOrder {
+        ReadOrder::Any
+    }
+
+    /// Files come in the order of the evidence's own catalogue.
+    fn walk<'a>(
+        self: Arc<Self>,
+        selection: &'a Selection,
+        enters: Option<&'a FolderTest<'a>>,
+    ) -> Entries<'a> {
+        Box::new((0..self.evidence.files.len()).filter_map(move |index| {
+            let path = self.path(index);
+            let mut folders = memchr::memchr_iter(b'/', path).map(|end| &path[..end]);
+            (selection.filter.selects(path) && enters.is_none_or(|test| folders.all(test)))
+                .then(|| Ok(self.entry(index)))
+        }))
+    }
+
+    fn find(&self, path: &[u8], _follow_links: bool) -> Option<Entry> {
+        let index = (0..self.evidence.files.len())
+            .find(|&index| names::contains(path, self.path(index)))?;
+        let entry = self.entry(index);
+        Some(match self.path(index) == path {
+            true => entry,
+            false => Entry { name: Name::below(&self.root, path), kind: Kind::Directory, ..entry },
+        })
+    }
+
+    fn identity(&self) -> io::Result<Vec<u8>> {
+        identity_of(&self.root)
+    }
+}
+
+impl StoredFile for EvidenceFile {
+    fn size(&self) -> Option<u64> {
+        Some(self.evidence.files[self.index].size)
+    }
+
+    fn open(&self) -> io::Result<Box<dyn Source>> {
+        Ok(Box::new(self.evidence.content(&self.evidence.files[self.index])?))
+    }
+}

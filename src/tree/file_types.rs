@@ -1,0 +1,125 @@
+//! Which types of file are read.
+
+use std::io::{self, Read};
+use std::path::Path;
+
+use super::entry::Entry;
+use crate::core::names;
+use crate::sys::{self, Kind};
+
+const DISGUISED: &str = "Is Windows executable but does not have executable extension";
+
+/// Without `-o`, a path that the user names is read whatever it is: a pipe, say.
+#[derive(Clone, Debug)]
+pub enum FileTypes {
+    /// Beneath a root, only regular files.
+    Regular,
+    /// Disks too, as hashdeep does, but nothing whose reading may never end.
+    Stored,
+    Letters(TypeLetters),
+}
+
+pub(super) enum Choice {
+    Take,
+    TakeWithRemark(&'static str),
+    /// Not read, and the job hears of it.
+    Skip,
+    /// The user asked for other types.
+    Ignore,
+}
+
+impl FileTypes {
+    /// `-o` without `l` passes over every link, even one that is named or leads nowhere.
+    pub fn ignores_links(&self) -> bool {
+        matches!(self, Self::Letters(letters) if !letters.has(Kind::Symlink))
+    }
+
+    pub(super) fn choose(&self, entry: &Entry) -> io::Result<Choice> {
+        Ok(match (self, entry.kind) {
+            (_, Kind::Directory) => {
+                return Err(io::Error::new(io::ErrorKind::IsADirectory, "Is a directory"));
+            }
+            (Self::Letters(letters), _) => letters.choose(entry)?,
+            (_, Kind::File) | (Self::Stored, Kind::BlockDevice | Kind::Other) => Choice::Take,
+            _ if entry.name.is_root() => Choice::Take,
+            _ => Choice::Skip,
+        })
+    }
+}
+
+/// The letters of `-o`.
+#[derive(Clone, Debug, Default)]
+pub struct TypeLetters {
+    kinds: Vec<Kind>,
+    executables: bool,
+}
+
+impl TypeLetters {
+    const LETTERS: [(char, Kind); 7] = [
+        ('b', Kind::BlockDevice),
+        ('c', Kind::CharacterDevice),
+        ('d', Kind::Other),
+        ('f', Kind::File),
+        ('l', Kind::Symlink),
+        ('p', Kind::Fifo),
+        ('s', Kind::Socket),
+    ];
+
+    /// Whether the letter names a type.
+    pub fn add(&mut self, letter: char) -> bool {
+        match Self::LETTERS.iter().find(|row| row.0 == letter) {
+            Some(&(_, kind)) => self.kinds.push(kind),
+            None if letter == 'e' => self.executables = true,
+            None => return false,
+        }
+        true
+    }
+
+    /// The letters that were added, each once and in a fixed order.
+    pub fn letters(&self) -> String {
+        let kinds = Self::LETTERS.iter().filter(|row| self.has(row.1)).map(|row| row.0);
+        kinds.chain(self.executables.then_some('e')).collect()
+    }
+
+    fn has(&self, kind: Kind) -> bool {
+        self.kinds.contains(&kind)
+    }
+
+    /// A link needs `l` and its target's type, unless it leads to an executable that is wanted.
+    fn choose(&self, entry: &Entry) -> io::Result<Choice> {
+        if self.executables && is_windows_executable(entry)? {
+            let is_disguised = !has_executable_extension(&entry.name.path);
+            return Ok(if is_disguised { Choice::TakeWithRemark(DISGUISED) } else { Choice::Take });
+        }
+        let wanted = self.has(entry.kind) && (!entry.is_link || self.has(Kind::Symlink));
+        Ok(if wanted { Choice::Take } else { Choice::Ignore })
+    }
+}
+
+fn is_windows_executable(entry: &Entry) -> io::Result<bool> {
+    const SIGNATURE_POINTER: usize = 0x3c;
+    let path = &entry.name.path;
+    let is_file = match entry.kind {
+        Kind::Symlink => sys::stat(path, true).is_ok_and(|stat| stat.kind == Kind::File),
+        kind => kind == Kind::File,
+    };
+    let start = if is_file { read_start(path, 8192)? } else { Vec::new() };
+    let Some(&[low, high, ..]) = start.get(SIGNATURE_POINTER..) else { return Ok(false) };
+    let signature = start.get(u16::from_le_bytes([low, high]).into()..).unwrap_or_default();
+    Ok(start.starts_with(b"MZ") && signature.starts_with(b"PE\0\0"))
+}
+
+fn has_executable_extension(path: &Path) -> bool {
+    const EXTENSIONS: [&[u8]; 11] = [
+        b".exe", b".dll", b".com", b".sys", b".cpl", b".hxs", b".hxi", b".olb", b".rll", b".mui",
+        b".tlb",
+    ];
+    let ending = names::bytes(path).last_chunk::<4>();
+    ending.is_some_and(|ending| EXTENSIONS.iter().any(|known| ending.eq_ignore_ascii_case(known)))
+}
+
+fn read_start(path: &Path, length: u64) -> io::Result<Vec<u8>> {
+    let mut start = Vec::with_capacity(length as usize);
+    sys::open(path)?.take(length).read_to_end(&mut start)?;
+    Ok(start)
+}

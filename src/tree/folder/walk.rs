@@ -1,0 +1,216 @@
+//! Lists a folder depth first, each directory sorted by the bytes of its names.
+
+use std::collections::VecDeque;
+use std::io;
+use std::path::{MAIN_SEPARATOR, Path, is_separator};
+use std::time::Instant;
+
+use super::listing::{DirectoryListing, Examine};
+use super::prefetch::{ListingPrefetcher, PendingListing};
+use crate::core::names;
+use crate::core::own_file::ids_agree;
+use crate::sys::{self, FileId, Kind, Stat};
+use crate::tree::entry::{Entry, Failure, Name};
+use crate::tree::interface::FolderTest;
+use crate::tree::selection::Selection;
+
+/// Directories nested deeper than this are refused.
+pub const MAX_DEPTH: usize = 4096;
+
+/// The entries beneath one root, or the root itself if it is not a directory.
+pub struct Walk<'a> {
+    selection: &'a Selection,
+    enters: Option<&'a FolderTest<'a>>,
+    /// The path of the latest entry.
+    path: Vec<u8>,
+    below_root: usize,
+    /// The directories being walked, outermost first.
+    levels: Vec<OpenDirectory>,
+    pub(super) prefetcher: ListingPrefetcher,
+    started: bool,
+}
+
+type NextEntry = Option<Result<Entry, Failure>>;
+
+struct OpenDirectory {
+    listing: DirectoryListing,
+    /// The length of its path, with the separator after it.
+    path_length: usize,
+    /// Other threads are listing these subdirectories, each given with its place in `listing`.
+    ahead: VecDeque<(usize, PendingListing)>,
+    /// The places below this have not been considered for prefetching.
+    unconsidered: usize,
+}
+
+impl<'a> Walk<'a> {
+    pub fn new(root: &Path, selection: &'a Selection) -> Self {
+        let path = names::bytes(root).to_vec();
+        let (levels, prefetcher) = Default::default();
+        Self {
+            selection,
+            enters: None,
+            below_root: path.len(),
+            path,
+            levels,
+            prefetcher,
+            started: false,
+        }
+    }
+
+    /// Passes over the folders beneath the root that `test` rejects, without opening them.
+    pub fn entering(self, test: &'a FolderTest<'a>) -> Self {
+        Self { enters: Some(test), ..self }
+    }
+
+    fn name(&self) -> Name {
+        let below_root = self.below_root.min(self.path.len());
+        Name { path: Path::new(&sys::name_from_bytes(&self.path)).into(), below_root }
+    }
+
+    fn fail(&self, error: io::Error, is_link: bool) -> NextEntry {
+        Some(Err(Failure { name: self.name(), error, is_link }))
+    }
+
+    fn entry(&self, kind: Kind, is_link: bool, id: FileId, stat: Option<Stat>) -> NextEntry {
+        let name = self.name();
+        let skipped = kind == Kind::File
+            && self.selection.skip.iter().any(|own| own.is(id.inode, &name.path));
+        (!skipped).then_some(Ok(Entry { name, kind, is_link, id, stat, stored: None }))
+    }
+
+    pub(super) fn examine(&self) -> Examine {
+        Examine { stat: self.selection.stat, follow_links: self.selection.follow_links }
+    }
+
+    fn admits(&self, path: &[u8], may_be_folder: bool) -> bool {
+        let filter = &self.selection.filter;
+        filter.selects_everything()
+            || filter.admits(&names::with_slashes(&path[self.below_root..]), may_be_folder)
+    }
+
+    fn would_enter(&self, path: &[u8]) -> bool {
+        self.enters.is_none_or(|test| test(&names::with_slashes(&path[self.below_root..])))
+    }
+
+    fn visit_root(&mut self) -> NextEntry {
+        let root = names::to_path(&self.path);
+        let mut stat = sys::stat(&root, false);
+        let is_link = stat.as_ref().is_ok_and(|stat| stat.kind == Kind::Symlink);
+        if is_link {
+            stat = sys::stat(&root, true);
+        }
+        match stat {
+            Ok(stat) if stat.kind == Kind::Directory && self.selection.recursive => {
+                let failure = self.enter(is_link, None);
+                self.below_root = self.levels.first().map_or(0, |level| level.path_length);
+                failure
+            }
+            Ok(stat) => self.entry(stat.kind, is_link, stat.id, Some(stat)),
+            Err(error) => self.fail(error, is_link),
+        }
+    }
+
+    fn list(&mut self) -> io::Result<DirectoryListing> {
+        let (path, started) = (names::to_path(&self.path), Instant::now());
+        let listing = DirectoryListing::read(&path, self.examine());
+        self.prefetcher.observe(&path, started.elapsed(), self.examine());
+        listing
+    }
+
+    /// Descends into the directory at `self.path`.
+    fn enter(&mut self, is_link: bool, pending: Option<PendingListing>) -> NextEntry {
+        if self.levels.len() >= MAX_DEPTH {
+            let problem = format!("more than {MAX_DEPTH} folders deep; hash it from a deeper root");
+            return self.fail(io::Error::other(problem), false);
+        }
+        let prefetched = pending.and_then(|pending| pending.recv().ok().flatten());
+        let mut listing = match prefetched.unwrap_or_else(|| self.list()) {
+            Ok(listing) => listing,
+            Err(error) => return self.fail(error, false),
+        };
+        if self.levels.iter().any(|ancestor| ids_agree(ancestor.listing.id, listing.id)) {
+            return self.fail(io::Error::other("symlink creates cycle"), is_link);
+        }
+        let failure = listing.error.take().and_then(|error| self.fail(error, false));
+        if names::without_drive(&self.path).last().is_some_and(|&byte| !is_separator(byte.into())) {
+            self.path.push(MAIN_SEPARATOR as u8);
+        }
+        let (path_length, unconsidered) = (self.path.len(), listing.left());
+        self.levels.push(OpenDirectory {
+            listing,
+            path_length,
+            ahead: VecDeque::new(),
+            unconsidered,
+        });
+        failure
+    }
+
+    /// Has other threads list the next few subdirectories of the innermost directory.
+    fn look_ahead(&mut self) {
+        const PER_LEVEL: usize = 6;
+        const IN_ALL: usize = 30;
+        let mut out: usize = self.levels.iter().map(|level| level.ahead.len()).sum();
+        let Some(mut level) = self.levels.pop() else { return };
+        level.unconsidered = level.unconsidered.min(level.listing.left());
+        while level.unconsidered > 0 && level.ahead.len() < PER_LEVEL && out < IN_ALL {
+            level.unconsidered -= 1;
+            let Some(name) = level.listing.folder_at(level.unconsidered) else { continue };
+            let path = [&self.path[..level.path_length], name].concat();
+            if self.admits(&path, true) && self.would_enter(&path) {
+                let pending = self.prefetcher.request(names::to_path(&path));
+                level.ahead.extend(pending.map(|pending| (level.unconsidered, pending)));
+                out += 1;
+            }
+        }
+        self.levels.push(level);
+    }
+
+    /// Moves to the next name in the innermost directory, which may yield nothing.
+    fn step(&mut self) -> NextEntry {
+        let OpenDirectory { listing, path_length, ahead, .. } = self.levels.last_mut()?;
+        let device = listing.id.device;
+        let Some((name, child)) = listing.next() else {
+            self.levels.pop();
+            return None;
+        };
+        self.path.truncate(*path_length);
+        self.path.extend_from_slice(name);
+        let pending =
+            ahead.pop_front_if(|(place, _)| *place == listing.left()).map(|(_, pending)| pending);
+        let is_folder = child.kind == Kind::Directory;
+        // An entry that could not be examined may be a folder on the way to an `--only`.
+        if !self.admits(&self.path, is_folder || child.stat.as_deref().is_some_and(Result::is_err))
+        {
+            return None;
+        }
+        match child.stat.map(|stat| *stat).transpose() {
+            Err(error) => self.fail(error, child.is_link),
+            Ok(_) if is_folder && !self.would_enter(&self.path) => None,
+            Ok(_) if is_folder => {
+                if self.prefetcher.is_running() {
+                    self.look_ahead();
+                }
+                self.enter(child.is_link, pending)
+            }
+            Ok(stat) => {
+                let id = stat.map_or(FileId { device, inode: child.inode }, |stat| stat.id);
+                self.entry(child.kind, child.is_link, id, stat)
+            }
+        }
+    }
+}
+
+impl Iterator for Walk<'_> {
+    type Item = Result<Entry, Failure>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let mut found = None;
+        if !std::mem::replace(&mut self.started, true) {
+            found = self.visit_root();
+        }
+        while found.is_none() && !self.levels.is_empty() {
+            found = self.step();
+        }
+        found
+    }
+}

@@ -1,0 +1,78 @@
+//! Puts what a disk image holds in the place of its file, for `--image`.
+
+use std::io;
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+
+use super::entry::{Entry, Failure, Name, StoredFile};
+use super::evidence::EvidenceTree;
+use super::interface::Tree;
+use super::segment_sets::SegmentSets;
+use super::selection::ImageUse;
+use crate::source::image::{self, Content};
+use crate::source::{Opener, Source};
+use crate::sys::Kind;
+
+/// What stands in the place of an image's file.
+pub(super) enum ImageContent {
+    /// A disk, or why the image cannot be opened.
+    Disk(Result<Entry, Failure>),
+    Files(Arc<dyn Tree>),
+}
+
+/// What the image at `entry` holds. `None` for a segment of a set that has been opened already.
+pub(super) fn open(entry: Entry, usage: &ImageUse, sets: &mut SegmentSets) -> Option<ImageContent> {
+    let as_file = |entry| Some(ImageContent::Disk(Ok(entry)));
+    let allowed = match usage {
+        // On macOS and the BSDs, character devices are the disks.
+        ImageUse::Contents(allowed) if entry.kind != Kind::CharacterDevice => &allowed[..],
+        ImageUse::LogicalEvidence if is_ewf(&entry) => &[],
+        _ => return as_file(entry),
+    };
+    let open = |first: &Path| image::open(first, allowed).map(|it| (it.content, it.segments));
+    let (first, opened) = sets.open(&entry.name.path, open)?;
+
+    // The image is named after its first segment, whichever was met.
+    let below_root =
+        if entry.name.is_root() { first.as_os_str().len() } else { entry.name.below_root };
+    let name = Name { path: first.into(), below_root };
+    let fail = |name, error| Some(ImageContent::Disk(Err(Failure::new(name, error))));
+    match opened {
+        Ok(Content::Files(evidence)) => {
+            let tree = EvidenceTree { root: name.path, evidence: evidence.into() };
+            Some(ImageContent::Files(Arc::new(tree)))
+        }
+        Err(error) => fail(name, error),
+        Ok(_) if matches!(usage, ImageUse::LogicalEvidence) => {
+            fail(name, io::Error::other(HOLDS_A_DISK))
+        }
+        Ok(Content::Raw) => as_file(Entry { name, ..entry }),
+        Ok(Content::Disk { size, open }) => {
+            as_file(Entry::stored(name, ImagedDisk { size, open: Mutex::new(Some(open)) }))
+        }
+    }
+}
+
+const HOLDS_A_DISK: &str = "this image holds a disk; deepsum reads no file systems, so mount it \
+                            read-only and give the mount point";
+
+fn is_ewf(entry: &Entry) -> bool {
+    entry.kind == Kind::File && image::recognise(&entry.name.path) == Some("EWF")
+}
+
+/// A disk in an image. It opens once, as that may start a process.
+struct ImagedDisk {
+    size: Option<u64>,
+    open: Mutex<Option<Opener>>,
+}
+
+impl StoredFile for ImagedDisk {
+    fn size(&self) -> Option<u64> {
+        self.size
+    }
+
+    fn open(&self) -> io::Result<Box<dyn Source>> {
+        let open = self.open.lock().ok().and_then(|mut open| open.take());
+        open.ok_or_else(|| io::Error::other("the image has been read already"))?()
+    }
+}

@@ -1,0 +1,44 @@
+//! What every tree can do, whether it is a folder or lies within an image.
+
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::entry::{Entry, Failure};
+use super::selection::Selection;
+
+pub type Entries<'a> = Box<dyn Iterator<Item = Result<Entry, Failure>> + 'a>;
+
+/// Is given a folder's path below the root, and says whether to enter it.
+pub type FolderTest<'a> = dyn Fn(&[u8]) -> bool + Sync + 'a;
+
+/// When a tree's entries can be opened. The order of a job's output does not depend on it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ReadOrder {
+    /// At any time, and more than once.
+    Any,
+    /// Once each, in the order of the walk, as in a compressed tar file.
+    #[expect(dead_code, reason = "every tree so far can seek")]
+    InTurn,
+}
+
+pub trait Tree: Send + Sync {
+    /// The path that was given, with which every entry's name begins.
+    fn root(&self) -> &Path;
+
+    fn read_order(&self) -> ReadOrder;
+
+    /// The entries that the selection's filter admits, except in folders that `enters` rejects.
+    fn walk<'a>(
+        self: Arc<Self>,
+        selection: &'a Selection,
+        enters: Option<&'a FolderTest<'a>>,
+    ) -> Entries<'a>;
+
+    /// The entry or folder at a path below the root, with its metadata. The empty path is the root.
+    /// A path that would lead out of the tree finds nothing.
+    fn find(&self, path: &[u8], follow_links: bool) -> Option<Entry>;
+
+    /// Bytes that tell this tree from a copy of it. Fails unless the tree can be listed.
+    fn identity(&self) -> io::Result<Vec<u8>>;
+}

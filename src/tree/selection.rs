@@ -1,0 +1,79 @@
+//! The choices that decide which files a job takes. Every command fills in this one type.
+
+use std::path::PathBuf;
+use std::{fs, io};
+
+use super::file_types::FileTypes;
+use super::filter::Filter;
+use super::shard::Shard;
+use crate::core::error::{Error, Result};
+use crate::core::own_file::OwnFile;
+
+/// The default takes every regular file at any depth, and follows no link beneath a root.
+#[derive(Clone, Debug)]
+pub struct Selection {
+    /// Enter folders. Without this, a folder is a failure.
+    pub recursive: bool,
+    /// Follow the links beneath a root. A root that is a link is followed anyway.
+    pub follow_links: bool,
+    /// Give every entry its `stat`.
+    pub stat: bool,
+    pub filter: Filter,
+    /// Files to pass over in silence: the run's own lists and outputs.
+    pub skip: Vec<OwnFile>,
+    pub types: FileTypes,
+    /// It needs `stat`.
+    pub size_limit: Option<SizeLimit>,
+    pub shard: Option<Shard>,
+    pub images: ImageUse,
+    /// Take a file again for each root that leads to it, as hashdeep does.
+    pub repeats: bool,
+}
+
+impl Default for Selection {
+    fn default() -> Self {
+        Self {
+            recursive: true,
+            follow_links: false,
+            stat: false,
+            filter: Filter::default(),
+            skip: Vec::new(),
+            types: FileTypes::Regular,
+            size_limit: None,
+            shard: None,
+            images: ImageUse::AsFile,
+            repeats: false,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct SizeLimit {
+    pub largest: u64,
+    /// List larger files without digests, rather than leave them out.
+    pub lists_larger: bool,
+}
+
+/// What becomes of a disk image. The filter chooses among images, and not within them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ImageUse {
+    /// It is a file like any other.
+    AsFile,
+    /// Every file stands for the disk or the files that it holds. Backing files may lie in these
+    /// folders, as well as beside their image.
+    Contents(Vec<PathBuf>),
+    /// Logical evidence stands for its files, and EWF evidence of a disk is a failure.
+    LogicalEvidence,
+}
+
+impl ImageUse {
+    /// [`Contents`](Self::Contents), with the folders of `--allow-backing` as they were typed.
+    pub fn contents(allow_backing: &[PathBuf]) -> Result<Self> {
+        let resolve = |folder: &PathBuf| match fs::canonicalize(folder) {
+            Ok(real) if real.is_dir() => Ok(real),
+            Ok(_) => Err(Error::at(folder)(io::Error::other("--allow-backing takes a folder"))),
+            Err(error) => Err(Error::at(folder)(error)),
+        };
+        allow_backing.iter().map(resolve).collect::<Result<_>>().map(Self::Contents)
+    }
+}

@@ -1,0 +1,246 @@
+//! Applies a selection to trees. This is the one walk behind every job.
+
+use std::collections::{HashSet, VecDeque};
+use std::io::{self, Seek, SeekFrom};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::entry::{Entry, Failure, Name};
+use super::file_types::{Choice, FileTypes};
+use super::filter::{Filter, UnmatchedOnly};
+use super::folder::FolderTree;
+use super::images::{self, ImageContent};
+use super::interface::{Entries, FolderTest, Tree};
+use super::segment_sets::SegmentSets;
+use super::selection::{ImageUse, Selection};
+use crate::core::names;
+use crate::source::Origin;
+use crate::sys::{self, Kind};
+
+/// The next thing that a selection has for its job.
+pub enum Selected {
+    /// What follows lies beneath this root.
+    Root(Name),
+    /// What follows lies within the image that was met under this name.
+    Image(Name),
+    File(Entry),
+    /// A link or a special file, which is not read.
+    Skipped(Entry),
+    /// A file with its size, which is over the limit.
+    TooLarge(Entry, u64),
+    /// Something to tell the user about the file that follows.
+    Remark(Name, &'static str),
+    Failed(Failure),
+    /// The walk of this root met nothing that the filter admits.
+    Empty(Name),
+    /// A value of `--only` that matched nothing beneath any root. These come last.
+    Unmatched(Vec<u8>),
+}
+
+impl Selected {
+    /// What the engine is to read for it, if anything.
+    pub fn origin(&self) -> Origin {
+        if let Self::File(entry) = self { entry.origin() } else { Origin::Nothing }
+    }
+}
+
+/// A tree to walk, or why the next one cannot be named.
+type NextTree = Result<Arc<dyn Tree>, Failure>;
+
+pub struct Selector<'a, T> {
+    selection: &'a Selection,
+    enters: Option<&'a FolderTest<'a>>,
+    trees: T,
+    root: Option<OpenRoot<'a>>,
+    /// What remains of the logical evidence in hand.
+    within_image: Option<Entries<'a>>,
+    segment_sets: SegmentSets,
+    unmatched: UnmatchedOnly<'a>,
+    /// The real paths of the roots that overlap, and of the files taken beneath them.
+    overlapping: HashSet<PathBuf>,
+    taken: HashSet<PathBuf>,
+    ready: VecDeque<Selected>,
+}
+
+struct OpenRoot<'a> {
+    name: Name,
+    entries: Entries<'a>,
+    is_empty: bool,
+    /// Its real path, if another root overlaps it.
+    shared: Option<PathBuf>,
+}
+
+impl Selection {
+    /// What this selects beneath each of the paths.
+    pub fn in_paths<'a>(&'a self, paths: &'a [PathBuf]) -> impl Iterator<Item = Selected> + 'a {
+        let trees = paths.iter().map(|path| Ok(FolderTree::at(path)));
+        let overlapping = if self.repeats { HashSet::new() } else { overlapping(paths) };
+        Selector { overlapping, ..Selector::new(self, trees) }
+    }
+
+    /// What this selects in one tree, without opening the folders that `enters` rejects.
+    pub fn in_tree<'a>(
+        &'a self,
+        tree: Arc<dyn Tree>,
+        enters: Option<&'a FolderTest<'a>>,
+    ) -> impl Iterator<Item = Selected> + 'a {
+        Selector { enters, ..Selector::new(self, std::iter::once(Ok(tree))) }
+    }
+
+    /// Whether a root that was [empty](Selected::Empty) would be so without the filter too.
+    pub fn finds_nothing_in(&self, root: &Name) -> bool {
+        let unfiltered = Self { filter: Filter::default(), ..self.clone() };
+        root.path.is_dir() && FolderTree::at(&*root.path).walk(&unfiltered, None).next().is_none()
+    }
+}
+
+/// The real paths of the roots that lie within another, contain another or are given twice.
+fn overlapping(roots: &[PathBuf]) -> HashSet<PathBuf> {
+    let several = roots.iter().filter(|_| roots.len() > 1);
+    let mut real: Vec<_> = several.filter_map(|root| root.canonicalize().ok()).collect();
+    // Paths sort by their components, so a folder comes just before all that lies within it.
+    real.sort_unstable();
+    let (mut found, mut outer) = (HashSet::new(), 0);
+    for index in 1..real.len() {
+        if real[index].starts_with(&real[outer]) {
+            found.extend([real[outer].clone(), real[index].clone()]);
+        } else {
+            outer = index;
+        }
+    }
+    found
+}
+
+impl<'a, T: Iterator<Item = NextTree>> Selector<'a, T> {
+    /// Each tree is drawn only when the one before it has been walked.
+    pub fn new(selection: &'a Selection, trees: T) -> Self {
+        Self {
+            selection,
+            enters: None,
+            trees,
+            root: None,
+            within_image: None,
+            segment_sets: SegmentSets::default(),
+            unmatched: UnmatchedOnly::new(&selection.filter),
+            overlapping: HashSet::new(),
+            taken: HashSet::new(),
+            ready: VecDeque::new(),
+        }
+    }
+
+    pub fn trees(&self) -> &T {
+        &self.trees
+    }
+
+    fn begin(&mut self, tree: Arc<dyn Tree>) -> Selected {
+        let name = Name::root(tree.root());
+        let ignores_links = self.selection.types.ignores_links();
+        if !(ignores_links && name.path.is_symlink() && name.path.is_dir()) {
+            let real = (!self.overlapping.is_empty()).then(|| name.path.canonicalize().ok());
+            let shared = real.flatten().filter(|real| self.overlapping.contains(real));
+            let entries = tree.walk(self.selection, self.enters);
+            self.root = Some(OpenRoot { name: name.clone(), entries, is_empty: true, shared });
+        }
+        Selected::Root(name)
+    }
+
+    /// Takes one step through the open root, which may select nothing.
+    fn step(&mut self) -> Option<Selected> {
+        let root = self.root.as_mut()?;
+        let Some(found) = root.entries.next() else {
+            return self.root.take().filter(|it| it.is_empty).map(|it| Selected::Empty(it.name));
+        };
+        root.is_empty = false;
+        let name = found.as_ref().map_or_else(|failure| &failure.name, |entry| &entry.name);
+        if !self.unmatched.is_empty() {
+            self.unmatched.see(&name.relative(), found.is_err());
+        }
+        if let Some(real) = &root.shared
+            && !self.taken.insert(real.join(names::to_path(&name.relative())))
+        {
+            return None;
+        }
+        match found {
+            Ok(entry) => self.choose(entry),
+            Err(failure) if failure.is_link && self.selection.types.ignores_links() => None,
+            Err(failure) => Some(Selected::Failed(failure)),
+        }
+    }
+
+    fn choose(&mut self, entry: Entry) -> Option<Selected> {
+        let Selection { shard, images, types, .. } = self.selection;
+        let is_ours = shard.is_none_or(|shard| shard.holds_name(&entry.name));
+        if !is_ours && *images == ImageUse::AsFile {
+            return None;
+        }
+        let remark = match FileTypes::choose(types, &entry) {
+            Ok(Choice::Take) => None,
+            Ok(Choice::TakeWithRemark(text)) => Some(Selected::Remark(entry.name.clone(), text)),
+            Ok(Choice::Ignore) => return None,
+            Ok(Choice::Skip) => return is_ours.then_some(Selected::Skipped(entry)),
+            Err(error) => {
+                return is_ours.then(|| Selected::Failed(Failure::new(entry.name, error)));
+            }
+        };
+        if *images == ImageUse::AsFile && remark.is_none() {
+            return self.limit_size(Ok(entry));
+        }
+        self.ready.extend(remark.filter(|_| is_ours));
+
+        // Every share opens every image, to know which segments belong to another share's set.
+        let met_as = entry.name.clone();
+        let content = images::open(entry, images, &mut self.segment_sets).filter(|_| is_ours)?;
+        self.ready.extend((*images != ImageUse::AsFile).then_some(Selected::Image(met_as)));
+        match content {
+            ImageContent::Disk(disk) => self.ready.extend(self.limit_size(disk)),
+            ImageContent::Files(tree) => self.within_image = Some(tree.walk(&WHOLE_TREE, None)),
+        }
+        None
+    }
+
+    fn limit_size(&self, found: Result<Entry, Failure>) -> Option<Selected> {
+        let entry = match found {
+            Ok(entry) => entry,
+            Err(failure) => return Some(Selected::Failed(failure)),
+        };
+        let Some(limit) = self.selection.size_limit else { return Some(Selected::File(entry)) };
+        match size_or_zero(&entry) {
+            size if size <= limit.largest => Some(Selected::File(entry)),
+            size => limit.lists_larger.then_some(Selected::TooLarge(entry, size)),
+        }
+    }
+}
+
+static WHOLE_TREE: std::sync::LazyLock<Selection> = std::sync::LazyLock::new(Selection::default);
+
+fn size_or_zero(entry: &Entry) -> u64 {
+    let measure = || io::Result::Ok(sys::open(&entry.name.path)?.seek(SeekFrom::End(0))?);
+    if entry.kind == Kind::BlockDevice { measure().ok() } else { entry.size() }.unwrap_or(0)
+}
+
+impl<T: Iterator<Item = NextTree>> Iterator for Selector<'_, T> {
+    type Item = Selected;
+
+    fn next(&mut self) -> Option<Selected> {
+        loop {
+            let selected = if !self.ready.is_empty() {
+                self.ready.pop_front()
+            } else if let Some(entries) = &mut self.within_image {
+                let found = entries.next();
+                self.within_image.take_if(|_| found.is_none());
+                found.and_then(|found| self.limit_size(found))
+            } else if self.root.is_some() {
+                self.step()
+            } else {
+                return match self.trees.next() {
+                    Some(Ok(tree)) => Some(self.begin(tree)),
+                    Some(Err(failure)) => Some(Selected::Failed(failure)),
+                    None => self.unmatched.next().map(|only| Selected::Unmatched(only.into())),
+                };
+            };
+            if selected.is_some() {
+                return selected;
+            }
+        }
+    }
+}
