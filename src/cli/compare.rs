@@ -3,16 +3,13 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use super::format::FormatFlag;
 use super::tuning::Tuning;
-use super::{Status, warn};
-use crate::cli::walking::Walking;
-use crate::core::error::{Result, describe};
-use crate::core::names;
+use super::walking::Walking;
+use crate::core::error::Result;
 use crate::core::record::{Algorithm, Algorithms};
-use crate::core::text::Output;
-use crate::jobs::compare::{self, Event, Request, Summary};
-use crate::report::Style;
-use crate::report::compare::{Label, Writer};
+use crate::jobs::compare::{self, Request};
+use crate::jobs::exit::Exit;
 
 const ALGORITHMS: &str = "\
 Algorithms:
@@ -71,9 +68,8 @@ pub struct Arguments {
     #[arg(long)]
     groups: bool,
 
-    /// How to print the results
-    #[arg(long, value_enum, default_value = "text")]
-    format: Style,
+    #[command(flatten)]
+    format: FormatFlag,
 
     #[command(flatten)]
     walking: Walking,
@@ -89,10 +85,10 @@ fn one_algorithm(name: &str) -> std::result::Result<Algorithm, String> {
     }
 }
 
-pub fn run(Command::Compare(arguments): Command) -> Result<Status> {
-    let output = Output::stdout()?;
+pub fn run(Command::Compare(arguments): Command) -> Result<Exit> {
+    let mut printer = arguments.format.printer()?;
     let request = Request {
-        walk: arguments.walking.options(&output)?,
+        walk: arguments.walking.options(printer.own_files())?,
         algorithm: arguments.algorithm,
         paths: arguments.paths,
         paths_are_lists: arguments.lists,
@@ -101,70 +97,7 @@ pub fn run(Command::Compare(arguments): Command) -> Result<Status> {
         threshold: arguments.threshold,
         groups: arguments.groups,
     };
-    let names_lists = request.against.len() > 1 || (arguments.lists && request.paths.len() > 1);
-    let mut printer = Printer {
-        writer: Writer::new(output, arguments.format, names_lists),
-        has_groups: request.groups,
-        has_matched: false,
-        status: Status::Passed,
-    };
-    let summary = (arguments.tuning)
+    let exit = (arguments.tuning)
         .with_engine(|engine| compare::run(engine, &request, &mut |event| printer.print(event)))?;
-    printer.finish(&summary)
-}
-
-struct Printer {
-    writer: Writer,
-    has_groups: bool,
-    has_matched: bool,
-    status: Status,
-}
-
-impl Printer {
-    fn print(&mut self, event: Event) -> Result<()> {
-        self.has_matched |= matches!(event, Event::Pair { .. } | Event::Group(_));
-        match event {
-            Event::Started(algorithm) => self.writer.begin(algorithm, self.has_groups)?,
-            Event::Pair { a, b, score } => self.writer.pair(a, b, score)?,
-            Event::Group(labels) => self.writer.group(labels)?,
-            Event::Unsuitable(label, reason) => warn(format_args!("{}: {reason}", shown(label))),
-            Event::Undigested(label) => {
-                self.status = Status::Incomplete;
-                warn(format_args!(
-                    "{}: not compared: its digests are of another kind",
-                    shown(label)
-                ));
-            }
-            Event::Unmatched(complaint) => {
-                self.status = Status::Incomplete;
-                warn(complaint);
-            }
-            Event::Unreadable(path, error) => {
-                self.status = Status::Incomplete;
-                warn(format_args!("{}: {}", names::shown(path), describe(error)));
-            }
-        }
-        Ok(())
-    }
-
-    fn finish(self, summary: &Summary) -> Result<Status> {
-        self.writer.finish()?;
-        if summary.skipped > 0 {
-            warn(format_args!("links and special files skipped: {}", summary.skipped));
-        }
-        if let Some(guess) = summary.guess.filter(|_| !self.has_matched) {
-            warn(format_args!(
-                "nothing matched by {guess}; if the digests are another kind, give -c"
-            ));
-        }
-        Ok(self.status)
-    }
-}
-
-fn shown(label: &Label) -> String {
-    let name = names::printable(&label.name);
-    match &label.list {
-        Some(list) => format!("{}: {name}", names::shown(&**list)),
-        None => name.into(),
-    }
+    printer.finish().map(|()| exit)
 }

@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
+use super::format;
 use super::tuning::Tuning;
-use super::{Status, warn};
-use crate::core::error::{Error, Result};
-use crate::core::names;
+use crate::core::error::Result;
 use crate::core::record::Algorithms;
 use crate::core::text::Output;
+use crate::jobs::exit::Exit;
 use crate::jobs::image;
-use crate::report::evidence::{self, Report, Verdict};
+use crate::report::ReportFormat;
 use crate::tree;
 
 /// What to verify, and how to report it.
@@ -23,29 +23,13 @@ pub(super) struct Verify<'a> {
 }
 
 /// Writes a report on each image to `output`.
-pub(super) fn verify(request: &Verify, tuning: &Tuning, output: &mut Output) -> Result<Status> {
+pub(super) fn verify(request: &Verify, tuning: &Tuning, output: Output) -> Result<Exit> {
     let (recursive, skip) = (request.recursive, output.own_files().to_vec());
     let options = tree::Options { recursive, skip, ..Default::default() };
-    let mut worst = None;
-    tuning.with_engine(|engine| {
-        image::verify(engine, request.images, &options, &request.extra, |report| {
-            worst = worst.max(Some(tell(report, request.json, output)?));
-            Ok(())
-        })
+    let format = ReportFormat::named(if request.json { "json" } else { "text" });
+    let mut printer = format::printer(output, format.expect("both are in the table"));
+    let exit = tuning.with_engine(|engine| {
+        image::verify(engine, request.images, &options, &request.extra, &mut |it| printer.print(it))
     })?;
-    worst.ok_or_else(|| Error::Refused("found no EWF image to verify".into()))
-}
-
-fn tell(report: &Report, json: bool, output: &mut Output) -> Result<Status> {
-    if json { evidence::write_json(output, report) } else { evidence::write_text(output, report) }?;
-    // The next image may take hours.
-    output.flush()?;
-    for complaint in report.complaints() {
-        warn(format_args!("{}: {complaint}", names::shown(&report.path)));
-    }
-    Ok(match report.verdict() {
-        _ if !report.is_complete() => Status::Incomplete,
-        Verdict::Ok => Status::Passed,
-        _ => Status::Findings,
-    })
+    printer.finish().map(|()| exit)
 }

@@ -3,6 +3,7 @@
 mod bench;
 mod compare;
 mod fixity;
+mod format;
 mod generate;
 mod getopt;
 mod hashdeep;
@@ -24,18 +25,9 @@ use clap::{CommandFactory, Parser, Subcommand as _};
 
 use crate::core::error::{Error, Result};
 use crate::core::text::{Output, screen};
+use crate::jobs::exit::Exit as Status;
 use getopt::Words;
 use hashdeep::Personality;
-
-/// The exit status of a subcommand. A worse one outranks a better one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Status {
-    Passed = 0,
-    /// Something is wrong with the data.
-    Findings = 1,
-    /// There is no complete answer.
-    Incomplete = 2,
-}
 
 #[derive(Debug, Parser)]
 #[command(name = "deepsum")]

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::core::error::Result;
-use crate::core::text::Output;
+use crate::core::own_file::OwnFile;
 use crate::tree;
 
 #[derive(Debug, clap::Args)]
@@ -26,12 +26,12 @@ pub struct Walking {
 }
 
 impl Walking {
-    /// A walk that passes over the file which `output` is writing.
-    pub fn options(&self, output: &Output) -> Result<tree::Options> {
+    /// A walk that passes over the files in `skip`.
+    pub fn options(&self, skip: Vec<OwnFile>) -> Result<tree::Options> {
         Ok(tree::Options {
             follow_links: self.follow,
             filter: tree::Filter::from_flags(&self.exclude, &self.only)?,
-            skip: output.own_files().into(),
+            skip,
             ..Default::default()
         })
     }

@@ -1,17 +1,16 @@
-//! Writers. Digests become hex and names become text only here.
+//! Prints the events of any job in any format, and decides nothing.
+//!
+//! Each kind of result describes itself once, in `results/`. A format sees only those
+//! descriptions, so a new one is a file beside `json.rs` and a line in `formats.rs`.
 
-pub mod compare;
-pub mod evidence;
+mod csv;
+mod describe;
 pub mod findings;
-pub mod triage;
+mod formats;
+mod json;
+mod printer;
+mod results;
+mod text;
 
-/// How `triage` and `compare` print their results.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum Style {
-    /// Lines for people to read
-    Text,
-    /// One object a line
-    Json,
-    /// A header, then one row a result; any summary goes to stderr
-    Csv,
-}
+pub use formats::{FORMATS, ReportFormat};
+pub use printer::{Printer, Show};

@@ -28,8 +28,5 @@ pub fn run(request: &Request, flags: &Common) -> Result<u8, Stop> {
         extra: request.algorithms.clone().unwrap_or_default(),
         json: flags.format.is_some(),
     };
-    let mut out = Output::to(flags.output.as_deref())?;
-    let status = image::verify(&verify, &flags.tuning, &mut out)?;
-    out.finish()?;
-    Ok(status as u8)
+    Ok(image::verify(&verify, &flags.tuning, Output::to(flags.output.as_deref())?)? as u8)
 }

@@ -2,16 +2,17 @@
 
 use std::path::PathBuf;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use crate::cli::format::FormatFlag;
 use crate::cli::tuning::Tuning;
 use crate::cli::walking::Walking;
-use crate::cli::{Status, warn};
 use crate::core::error::Result;
-use crate::core::names;
 use crate::core::record::Algorithms;
-use crate::core::text::Output;
-use crate::jobs::triage::{self, Event, ImageUse, Lists, References, Selection};
-use crate::report::Style;
-use crate::report::triage::{self as report, Class, Finding, Tally, Writer};
+use crate::jobs::event::triage::Class;
+use crate::jobs::exit::Exit;
+use crate::jobs::triage::{self, ImageUse, Lists, References, Selection};
+use crate::report::Show;
 
 pub const AFTERWORD: &str = "\
 Statuses, of which the earlier outranks the later:
@@ -47,11 +48,11 @@ pub struct Arguments {
 
     /// Print only files with these statuses; the summary still counts all
     #[arg(long, value_name = "STATUS,...", value_delimiter = ',', hide_possible_values = true)]
+    #[arg(value_parser = classes())]
     show: Vec<Class>,
 
-    /// How to print the results
-    #[arg(long, value_enum, default_value = "text")]
-    format: Style,
+    #[command(flatten)]
+    format: FormatFlag,
 
     /// Compute these digests too, and take unlabelled digests of their lengths to be these
     #[arg(short = 'c', value_name = "ALGS")]
@@ -76,10 +77,19 @@ pub struct Arguments {
     tuning: Tuning,
 }
 
-pub fn run(arguments: Arguments) -> Result<Status> {
+fn classes() -> impl TypedValueParser<Value = Class> {
+    let named = |word: String| Class::ALL.into_iter().find(|class| class.word() == word);
+    PossibleValuesParser::new(Class::ALL.map(Class::word))
+        .try_map(move |word| named(word).ok_or("no such status"))
+}
+
+pub fn run(arguments: Arguments) -> Result<Exit> {
     let Arguments { paths, good, bad, show, format, threshold, .. } = arguments;
-    let output = Output::stdout()?;
-    let walk = arguments.walking.options(&output)?;
+    let mut printer = format.printer()?;
+    if !show.is_empty() {
+        printer.show = Show::Statuses(show.into_iter().map(Class::word).collect());
+    }
+    let walk = arguments.walking.options(printer.own_files())?;
     let images = match (arguments.image, arguments.as_files) {
         (true, _) => ImageUse::Opened,
         (_, true) => ImageUse::AsFile,
@@ -89,51 +99,8 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     selection.check()?;
     let algorithms = arguments.algorithms.iter().flat_map(|set| set.iter().copied()).collect();
     let references = References::load(&Lists { good, bad, algorithms, threshold })?;
-    let mut writer = Writer::begin(output, format, &references.reported())?;
-    let mut has_unmatched = false;
-    let tally = arguments.tuning.with_engine(|engine| {
-        triage::run(engine, &references, &selection, &mut |event| {
-            has_unmatched |= matches!(event, Event::Unmatched(_));
-            print(&mut writer, &show, event)
-        })
+    let exit = arguments.tuning.with_engine(|engine| {
+        triage::run(engine, &references, &selection, &mut |event| printer.print(event))
     })?;
-    writer.finish(&tally)?;
-    if format == Style::Csv {
-        warn(report::summary(&tally));
-    }
-    Ok(if has_unmatched { Status::Incomplete } else { conclude(&tally) })
-}
-
-fn print(writer: &mut Writer, show: &[Class], event: Event<'_>) -> Result<()> {
-    match event {
-        Event::Finding(finding) => {
-            if let Finding { class: Class::Unreadable, path, note: Some(why), .. } = finding {
-                warn(format_args!("{}: {}", names::shown(path), names::shown(why)));
-            }
-            if show.is_empty() || show.contains(&finding.class) {
-                writer.finding(finding)?;
-            }
-        }
-        Event::Notice(notice) | Event::Unmatched(notice) => warn(notice),
-        Event::Idle => writer.flush()?,
-    }
-    Ok(())
-}
-
-fn conclude(tally: &Tally) -> Status {
-    if tally.total() == 0 {
-        warn(
-            "found no files to sort; is the drive mounted, and do --only and --exclude leave any?",
-        );
-        Status::Incomplete
-    } else if tally.of(Class::Skipped) == tally.total() {
-        warn("found only links and special files, so nothing was read; --follow follows links");
-        Status::Incomplete
-    } else if tally.of(Class::Unreadable) > 0 {
-        Status::Incomplete
-    } else if Class::ALL.into_iter().any(|it| triage::is_alarming(it) && tally.of(it) > 0) {
-        Status::Findings
-    } else {
-        Status::Passed
-    }
+    printer.finish().map(|()| exit)
 }

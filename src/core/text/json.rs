@@ -1,11 +1,116 @@
 //! JSON objects that carry any name without loss.
 
-use std::io::Write;
+use std::borrow::Borrow;
+use std::io::{self, Write};
 
 use data_encoding::BASE64;
+use serde::ser::{Serialize, SerializeMap, Serializer};
+use serde_json::ser::{CharEscape, CompactFormatter, Formatter};
 
+use super::field::{Field, FieldValue};
 use crate::core::names::steers_a_terminal;
 use crate::core::record::Algorithm;
+
+/// Appends an object. A name that is not UTF-8 has U+FFFD under its key, and its exact bytes
+/// under `KEY_base64`.
+pub fn append<'a>(line: &mut Vec<u8>, fields: impl IntoIterator<Item: Borrow<Field<'a>>>) {
+    object(&mut serde_json::Serializer::with_formatter(line, TerminalSafe), fields)
+        .expect("keys are strings, and memory takes any bytes");
+}
+
+fn object<'a, S: Serializer>(
+    serializer: S,
+    fields: impl IntoIterator<Item: Borrow<Field<'a>>>,
+) -> Result<S::Ok, S::Error> {
+    let mut map = serializer.serialize_map(None)?;
+    for field in fields {
+        let (key, value) = field.borrow();
+        if !matches!(value, FieldValue::Absent) {
+            map.serialize_entry(key, value)?;
+        }
+        if is_lossy(value) {
+            map.serialize_entry(&format!("{key}_base64"), &base64(value))?;
+        }
+    }
+    map.end()
+}
+
+fn is_lossy(value: &FieldValue) -> bool {
+    match value {
+        FieldValue::Name(name) => !name.is_ascii() && str::from_utf8(name).is_err(),
+        FieldValue::List(items) => items.iter().any(is_lossy),
+        _ => false,
+    }
+}
+
+fn base64(value: &FieldValue) -> FieldValue<'static> {
+    match value {
+        FieldValue::Name(name) => BASE64.encode(name).into(),
+        FieldValue::List(items) => FieldValue::list(items.iter().map(base64)),
+        _ => FieldValue::Null,
+    }
+}
+
+impl Serialize for FieldValue<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Absent | Self::Null => serializer.serialize_none(),
+            Self::Flag(flag) => serializer.serialize_bool(*flag),
+            Self::Number(number) => serializer.serialize_u64(*number),
+            Self::Text(text) => serializer.serialize_str(text),
+            Self::Name(name) => match str::from_utf8(name) {
+                Ok(text) => serializer.serialize_str(text),
+                Err(_) => serializer.serialize_str(&String::from_utf8_lossy(name)),
+            },
+            Self::Hex(bytes) => serializer.serialize_bytes(bytes),
+            Self::List(items) => serializer.collect_seq(items),
+            Self::Object(fields) => object(serializer, fields),
+        }
+    }
+}
+
+/// Escapes whatever a terminal would obey, not only what JSON requires, and writes bytes as hex.
+struct TerminalSafe;
+
+impl Formatter for TerminalSafe {
+    fn write_string_fragment<W: Write + ?Sized>(
+        &mut self,
+        out: &mut W,
+        text: &str,
+    ) -> io::Result<()> {
+        if text.bytes().fold(0, u8::max) <= b'~' {
+            return out.write_all(text.as_bytes());
+        }
+        text.chars().try_for_each(|character| match steers_a_terminal(character) {
+            true => write!(out, "\\u{:04x}", character as u32),
+            false => out.write_all(character.encode_utf8(&mut [0; 4]).as_bytes()),
+        })
+    }
+
+    /// Of the control characters, only `\n`, `\r` and `\t` take their short forms.
+    fn write_char_escape<W: Write + ?Sized>(
+        &mut self,
+        out: &mut W,
+        escape: CharEscape,
+    ) -> io::Result<()> {
+        let escape = match escape {
+            CharEscape::Backspace => CharEscape::AsciiControl(0x08),
+            CharEscape::FormFeed => CharEscape::AsciiControl(0x0c),
+            escape => escape,
+        };
+        CompactFormatter.write_char_escape(out, escape)
+    }
+
+    fn write_byte_array<W: Write + ?Sized>(&mut self, out: &mut W, bytes: &[u8]) -> io::Result<()> {
+        out.write_all(b"\"")?;
+        for chunk in bytes.chunks(64) {
+            let hex = &mut [0; 128][..2 * chunk.len()];
+            const_hex::encode_to_slice(chunk, hex).map_err(io::Error::other)?;
+            out.write_all(hex)?;
+        }
+        out.write_all(b"\"")
+    }
+}
 
 /// An object being appended to a line. It closes when it is dropped.
 pub struct Object<'a> {
@@ -49,16 +154,6 @@ impl<'a> Object<'a> {
         }
     }
 
-    /// As with a single name, `KEY_base64` has the exact bytes if they are not all UTF-8.
-    pub fn names(&mut self, key: &str, names: &[&[u8]]) -> &mut Self {
-        array(self.key(key), names, |line, name| string(line, &String::from_utf8_lossy(name)));
-        if names.iter().any(|name| str::from_utf8(name).is_err()) {
-            let line = self.key(&format!("{key}_base64"));
-            array(line, names, |line, name| string(line, &BASE64.encode(name)));
-        }
-        self
-    }
-
     /// An absent digest is `null`.
     pub fn digest(&mut self, key: &str, algorithm: Algorithm, digest: Option<&[u8]>) -> &mut Self {
         let line = self.key(key);
@@ -86,20 +181,6 @@ impl Drop for Object<'_> {
     }
 }
 
-/// Appends an array. `append` gives each item as JSON.
-pub fn array<T>(
-    line: &mut Vec<u8>,
-    items: impl IntoIterator<Item = T>,
-    mut append: impl FnMut(&mut Vec<u8>, T),
-) {
-    line.push(b'[');
-    for (place, item) in items.into_iter().enumerate() {
-        line.extend((place > 0).then_some(b','));
-        append(line, item);
-    }
-    line.push(b']');
-}
-
 /// Appends a quoted string. Whatever a terminal would obey is escaped, not only what JSON requires.
 pub fn string(line: &mut Vec<u8>, text: &str) {
     let is_plain = |byte: u8| matches!(byte, b' '..=b'~') && byte != b'"' && byte != b'\\';
@@ -121,6 +202,22 @@ pub fn string(line: &mut Vec<u8>, text: &str) {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::core::text::field;
+
+    #[test]
+    fn every_kind_of_value_has_its_spelling() {
+        let mut line = Vec::new();
+        let names = FieldValue::list([&b"a"[..], b"\xff"]);
+        let inner = vec![field("absent", None::<u64>), field("null", FieldValue::Null)];
+        let text = field("text", "\u{8}\u{c}\t\u{7f}é/\u{202e}");
+        let hex = field("hex", FieldValue::Hex(&[0, 0xab]));
+        append(&mut line, [text, hex, field("names", names), field("inner", inner)]);
+        let expected = concat!(
+            r#"{"text":"\u0008\u000c\t\u007fé/\u202e","hex":"00ab","names":["a","�"],"#,
+            r#""names_base64":["YQ==","/w=="],"inner":{"null":null}}"#
+        );
+        assert_eq!(str::from_utf8(&line), Ok(expected));
+    }
 
     #[test]
     fn any_name_reads_back() {
@@ -141,7 +238,7 @@ mod tests {
             let name: Vec<u8> =
                 (0..rng.usize(..6)).flat_map(|_| rng.choice(pieces).unwrap()).copied().collect();
             let mut line = Vec::new();
-            Object::new(&mut line).number("size", 1).name("path", &name);
+            append(&mut line, [field("size", 1u64), field("path", &name[..])]);
             assert_eq!(crate::core::names::printable(&line).as_bytes(), line);
             let object: serde_json::Value = serde_json::from_slice(&line).unwrap();
             let read = match object["path_base64"].as_str() {

@@ -1,6 +1,7 @@
 //! What every writer shares. Text is appended to a line of bytes, which an [`Output`] sends on.
 
 pub mod csv;
+mod field;
 pub mod json;
 mod output;
 pub mod screen;
@@ -8,6 +9,7 @@ mod spelling;
 mod time;
 pub mod xml;
 
+pub use field::{Field, FieldValue, field};
 pub use output::Output;
 pub use spelling::{Part, Spelling};
 pub use time::Utc;

@@ -5,11 +5,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
-use super::{Event, Label, Report, Subject, Take};
+use super::subject::{Subject, Take};
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::Algorithm;
 use crate::engine::{Engine, Input, Origin, Outcome, Plan};
+use crate::jobs::event::compare::Label;
+use crate::jobs::event::{Event, Listener, NoticeKind};
 use crate::jobs::unmatched::Unmatched;
 use crate::sys::Kind;
 use crate::tree::{self, Entry, Failure, Walk};
@@ -32,8 +34,7 @@ pub struct Files<'a> {
 type Found = std::result::Result<Entry, Failure>;
 
 impl Files<'_> {
-    /// Returns how many links and special files were passed over.
-    pub fn read(&self, sizes: Sizes, report: &mut Report, take: &mut Take) -> Result<u64> {
+    pub fn read(&self, sizes: Sizes, report: &mut Listener, take: &mut Take) -> Result<()> {
         let stat = !matches!(sizes, Sizes::Any);
         let options = tree::Options { recursive: true, stat, ..self.options.clone() };
         let (mut skipped, mut selected) = (0, false);
@@ -60,14 +61,17 @@ impl Files<'_> {
             };
             return Err(Error::Refused(format!("found no files to compare; {advice}")));
         }
-        unmatched.complaints().try_for_each(|it| report(Event::Unmatched(&it)))?;
-        Ok(skipped)
+        unmatched.complaints().try_for_each(|it| report(Event::incomplete(&it)))?;
+        if skipped > 0 {
+            report(Event::remark(&format!("links and special files skipped: {skipped}")))?;
+        }
+        Ok(())
     }
 
     fn hash(
         &self,
         found: impl IntoIterator<Item = Found>,
-        report: &mut Report,
+        report: &mut Listener,
         take: &mut Take,
     ) -> Result<()> {
         let inputs = found.into_iter().map(|found| match found {
@@ -84,10 +88,12 @@ impl Files<'_> {
                 let subject = Subject::new(label, Some(size), self.algorithm, digest, report)?;
                 subject.map_or(Ok(()), |subject| take(subject, report))
             }
-            Outcome::Failed(error) => report(Event::Unreadable(&path, &error)),
-            Outcome::NotRead => {
-                failure.map_or(Ok(()), |error| report(Event::Unreadable(&path, &error)))
+            Outcome::Failed(error) => {
+                report(Event::about(names::bytes(&*path), NoticeKind::Unread(&error)))
             }
+            Outcome::NotRead => failure.map_or(Ok(()), |error| {
+                report(Event::about(names::bytes(&*path), NoticeKind::Unread(&error)))
+            }),
         };
         self.engine.run(&Plan::whole([self.algorithm].into_iter().collect()), inputs, &mut consumer)
     }

@@ -6,11 +6,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::stored::Stored;
-use super::{Event, Label, Report, Subject, Take};
+use super::subject::{Subject, Take, undigested};
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::{Algorithm, Algorithms, Exact};
 use crate::digest::similarity;
+use crate::jobs::event::Listener;
+use crate::jobs::event::compare::Label;
 use crate::known::no_entries;
 use crate::list::{self, Entry, Kind, List, ListFile};
 
@@ -146,7 +148,7 @@ pub fn read(
     lists: Vec<Listed>,
     algorithm: Algorithm,
     wanted: Option<&[&[u8]]>,
-    report: &mut Report,
+    report: &mut Listener,
     take: &mut Take,
 ) -> Result<()> {
     lists.into_iter().try_for_each(|listed| match (listed, wanted) {
@@ -162,7 +164,7 @@ fn read_text(
     list: &mut List,
     typed: Option<&[u8]>,
     algorithm: Algorithm,
-    report: &mut Report,
+    report: &mut Listener,
     take: &mut Take,
 ) -> Result<()> {
     let path: Arc<Path> = list.path().into();
@@ -182,11 +184,11 @@ pub fn offer(
     size: Option<u64>,
     algorithm: Algorithm,
     digest: Option<&[u8]>,
-    report: &mut Report,
+    report: &mut Listener,
     take: &mut Take,
 ) -> Result<()> {
     if digest.is_none() && !may_lack(algorithm) {
-        return report(Event::Undigested(&label));
+        return undigested(&label, report);
     }
     let subject = Subject::new(label, size, algorithm, digest, report)?;
     subject.map_or(Ok(()), |subject| take(subject, report))

@@ -1,10 +1,12 @@
 //! Turns searches of a collection into pairs or groups.
 
 use super::groups::Groups;
+use super::subject::Subject;
 use super::workers::Workers;
-use super::{Event, Label, Report, Subject};
 use crate::core::error::Result;
 use crate::digest::similarity::{Collection, Kin};
+use crate::jobs::event::compare::Label;
+use crate::jobs::event::{Event, Listener};
 
 /// Subjects wait until they stand for this many bytes, so that a tree of any size can be compared
 /// against a list. The largest digests are a few percent of that.
@@ -30,7 +32,7 @@ impl Members {
     }
 
     /// All against all.
-    pub fn report_pairs(&self, workers: &Workers, report: &mut Report) -> Result<()> {
+    pub fn report_pairs(&self, workers: &Workers, report: &mut Listener) -> Result<()> {
         let collection = &self.collection;
         workers.run(
             self.labels.len(),
@@ -40,7 +42,7 @@ impl Members {
     }
 
     /// All against all. One search serves for all the members of a class.
-    pub fn report_groups(&self, workers: &Workers, report: &mut Report) -> Result<()> {
+    pub fn report_groups(&self, workers: &Workers, report: &mut Listener) -> Result<()> {
         let collection = &self.collection;
         let mut groups = Groups::new(collection.class_count());
         workers.run(
@@ -60,7 +62,7 @@ impl Members {
         a: &Label,
         kin: &[Kin],
         from: usize,
-        report: &mut Report,
+        report: &mut Listener,
     ) -> Result<()> {
         self.collection.matches(kin, from).into_iter().try_for_each(|found| {
             report(Event::Pair { a, b: &self.labels[found.member], score: found.score })
@@ -103,13 +105,13 @@ impl<'a> Against<'a> {
         }
     }
 
-    pub fn add(&mut self, subject: Subject, report: &mut Report) -> Result<()> {
+    pub fn add(&mut self, subject: Subject, report: &mut Listener) -> Result<()> {
         self.waiting_bytes += SUBJECT_BYTES + subject.size.unwrap_or(0).min(BATCH_BYTES);
         self.waiting.push(subject);
         if self.waiting_bytes >= BATCH_BYTES { self.search_waiting(report) } else { Ok(()) }
     }
 
-    pub fn finish(mut self, report: &mut Report) -> Result<()> {
+    pub fn finish(mut self, report: &mut Listener) -> Result<()> {
         self.search_waiting(report)?;
         let Some(groups) = self.groups else { return Ok(()) };
         let subjects = self.grouped.iter().map(|(node, label)| (*node, label));
@@ -117,7 +119,7 @@ impl<'a> Against<'a> {
         groups.iter().try_for_each(|group| report(Event::Group(group)))
     }
 
-    fn search_waiting(&mut self, report: &mut Report) -> Result<()> {
+    fn search_waiting(&mut self, report: &mut Listener) -> Result<()> {
         let (members, batch) = (self.members, std::mem::take(&mut self.waiting));
         self.waiting_bytes = 0;
         self.workers.run(

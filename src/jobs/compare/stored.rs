@@ -6,10 +6,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::lists::offer;
-use super::{Event, Label, Report, Take};
+use super::subject::{Take, undigested};
 use crate::core::error::Result;
 use crate::core::names;
 use crate::core::record::{Algorithm, Algorithms};
+use crate::jobs::event::Listener;
+use crate::jobs::event::compare::Label;
 use crate::known::{Entry, Set, Source, no_entries};
 
 /// The only list in its set.
@@ -41,7 +43,7 @@ impl Stored {
         self.set.sources(LIST).iter().all(states)
     }
 
-    pub fn read(&self, algorithm: Algorithm, report: &mut Report, take: &mut Take) -> Result<()> {
+    pub fn read(&self, algorithm: Algorithm, report: &mut Listener, take: &mut Take) -> Result<()> {
         self.set.scan(|_, entry| {
             offer(self.label(entry), entry.size, algorithm, entry.digest(algorithm), report, take)?;
             Ok(ControlFlow::Continue(()))
@@ -53,13 +55,13 @@ impl Stored {
         &self,
         algorithm: Algorithm,
         digests: &[&[u8]],
-        report: &mut Report,
+        report: &mut Listener,
         take: &mut Take,
     ) -> Result<()> {
         for source in self.set.sources(LIST) {
             if !source.columns.iter().any(|column| column.contains(&algorithm)) {
                 let name = names::bytes(&*source.name).into();
-                report(Event::Undigested(&Label { name, list: Some(self.path.clone()) }))?;
+                undigested(&Label { name, list: Some(self.path.clone()) }, report)?;
             }
         }
         let (mut found, mut seen) = (Vec::new(), HashSet::new());

@@ -5,11 +5,15 @@ use std::path::{Path, PathBuf};
 
 use super::origin;
 use super::sets::Sets;
-use crate::core::error::{Result, describe};
+use crate::core::error::{Error, Result, describe};
+use crate::core::names;
 use crate::core::record::{Algorithm, Algorithms, Digests, Exact};
+use crate::core::text::Utc;
 use crate::engine::{Engine, Input, Outcome, Plan};
-use crate::report::evidence::{BadSectors, Check, Detail, Examined, FileCheck, Report, Unexamined};
-use crate::source::image::ewf::{self, Evidence, Fault, StoredDigest, Value};
+use crate::jobs::event::image::{DigestCheck, Examined, FileCheck, ImageReport, Unexamined};
+use crate::jobs::event::{Event, Listener, NoticeKind};
+use crate::jobs::exit::Exit;
+use crate::source::image::ewf::{self, Evidence, StoredDigest, Value};
 use crate::source::image::{self, is_damage};
 use crate::sys::Kind;
 use crate::tree::{self, Entry, Walk};
@@ -21,24 +25,37 @@ pub fn verify(
     paths: &[PathBuf],
     options: &tree::Options,
     extra: &Algorithms,
-    mut each: impl FnMut(&Report) -> Result<()>,
-) -> Result<()> {
+    listener: &mut Listener,
+) -> Result<Exit> {
+    let mut worst = None;
     let mut verifier = Verifier { engine, extra, sets: Sets::default() };
     for found in paths.iter().flat_map(|root| Walk::new(root, options)) {
         let report = match found {
-            Err(failure) => Some(Report::unreadable(&failure.name.path, &failure.error)),
+            Err(failure) => Some(unreadable(&failure.name.path, &failure.error)),
             Ok(entry) if entry.kind == Kind::Directory => {
                 let problem = io::Error::other("is a folder; add -r to verify the images in it");
-                Some(Report::unreadable(&entry.name.path, &problem))
+                Some(unreadable(&entry.name.path, &problem))
             }
             Ok(entry) if entry.name.is_root() || is_evidence(&entry) => {
                 verifier.verify(&entry.name.path)?
             }
             Ok(_) => None,
         };
-        report.as_ref().map_or(Ok(()), &mut each)?;
+        let Some(report) = report else { continue };
+        listener(Event::Image(&report))?;
+        // The next image may take hours.
+        listener(Event::Idle)?;
+        for complaint in report.complaints() {
+            listener(Event::about(names::bytes(&report.path), NoticeKind::Remark(&complaint)))?;
+        }
+        worst = worst.max(Some(report.exit()));
     }
-    Ok(())
+    worst.ok_or_else(|| Error::Refused("found no EWF image to verify".into()))
+}
+
+fn unreadable(path: &Path, error: &io::Error) -> ImageReport {
+    let outcome = Err(Unexamined { is_damage: false, reason: describe(error) });
+    ImageReport { path: path.into(), outcome }
 }
 
 /// Whether a file met in a walk is EWF evidence, or may be for all that can be told.
@@ -56,7 +73,7 @@ struct Verifier<'a> {
 
 impl Verifier<'_> {
     /// Reports on the image that `path` is part of, unless another of its segments came before.
-    fn verify(&mut self, path: &Path) -> Result<Option<Report>> {
+    fn verify(&mut self, path: &Path) -> Result<Option<ImageReport>> {
         let open = |first: &Path| {
             let evidence = Evidence::open(first)?;
             let segments = evidence.segment_ids().collect();
@@ -69,7 +86,7 @@ impl Verifier<'_> {
         };
         let unexamined =
             |error| Unexamined { is_damage: is_damage(&error), reason: describe(&error) };
-        Ok(Some(Report { path, outcome: examined.map_err(unexamined) }))
+        Ok(Some(ImageReport { path, outcome: examined.map_err(unexamined) }))
     }
 
     fn examine(&self, evidence: &Evidence) -> Result<io::Result<Examined>> {
@@ -148,11 +165,18 @@ impl Verifier<'_> {
 }
 
 /// A check for each stored digest, and one for each algorithm that has none.
-fn checks(algorithms: &Algorithms, stored: &[StoredDigest], computed: &Digests) -> Vec<Check> {
+fn checks(
+    algorithms: &Algorithms,
+    stored: &[StoredDigest],
+    computed: &Digests,
+) -> Vec<DigestCheck> {
     let mut checks = Vec::new();
     for (column, &algorithm) in algorithms.iter().enumerate() {
-        let check =
-            |stored| Check { algorithm, stored, computed: computed.get(column).map(Box::from) };
+        let check = |stored| DigestCheck {
+            algorithm,
+            stored,
+            computed: computed.get(column).map(Box::from),
+        };
         let own = stored.iter().filter(|digest| Algorithm::from(digest.algorithm) == algorithm);
         let before = checks.len();
         checks.extend(own.map(|digest| check(Some(digest.value.clone()))));
@@ -165,19 +189,13 @@ fn checks(algorithms: &Algorithms, stored: &[StoredDigest], computed: &Digests) 
 
 fn describe_all(
     evidence: &Evidence,
-    digests: Vec<Check>,
+    digests: Vec<DigestCheck>,
     bad_sectors: Vec<ewf::BadSectors>,
     files: Option<Vec<FileCheck>>,
 ) -> Examined {
     let detail = |value: &Value| match value {
-        Value::Text(text) => Detail::Text(text.clone()),
-        Value::Moment(seconds) => Detail::Moment(*seconds),
-    };
-    let bad = |bad: ewf::BadSectors| BadSectors {
-        sectors: bad.sectors,
-        segments: bad.segments,
-        is_unread: bad.faults.contains(&Fault::Unreadable),
-        problems: bad.faults.into_iter().map(Fault::describe).collect(),
+        Value::Text(text) => text.clone(),
+        Value::Moment(seconds) => Utc::at(*seconds).to_string(),
     };
     let flaw = |flaw: &ewf::Flaw| (evidence.segment(flaw.segment).into(), flaw.problem.clone());
     let run = |&(first, count): &(u64, u64)| first..=first.saturating_add(count - 1);
@@ -190,7 +208,7 @@ fn describe_all(
         acquisition_errors: evidence.acquisition_errors.iter().map(run).collect(),
         digests,
         bad_sections: evidence.flaws.iter().map(flaw).collect(),
-        bad_sectors: bad_sectors.into_iter().map(bad).collect(),
+        bad_sectors,
         files,
     }
 }

@@ -14,7 +14,6 @@ pub use crate::known::index::{Description, Progress};
 pub use indexing::{build_index, check_index};
 pub use inputs::{ImageUse, Selection};
 pub use references::{Lists, References};
-pub use rules::is_alarming;
 
 use super::lookup::hash_for_lookups;
 use super::unmatched::Unmatched;
@@ -24,33 +23,25 @@ use crate::core::own_file::OwnFile;
 use crate::core::record::{Algorithm, Algorithms, Record};
 use crate::digest::similarity;
 use crate::engine::{Consumer, Engine, Outcome, Plan};
-use crate::report::triage::{Class, Content, Finding, Match, Tally};
+use crate::jobs::event::triage::{Class, Classified, FileDigests, Match, Tally};
+use crate::jobs::event::{Event, Listener, NoticeKind};
+use crate::jobs::exit::Exit;
 use crate::tree;
 use inputs::{Tag, Unread};
 
 /// How many files are tried under every algorithm that an unlabelled digest could have.
 const FILES_TO_GUESS_BY: u64 = 256;
 
-/// What a triage tells its caller, as it happens.
-pub enum Event<'a> {
-    Finding(&'a Finding<'a>),
-    /// Something about the lists or paths that the user should know.
-    Notice(&'a str),
-    /// Part of the selection matches nothing, so the answer is incomplete.
-    Unmatched(&'a str),
-    /// No result is ready, so this is a cheap moment to flush.
-    Idle,
-}
-
 /// Reads each selected file once, and gives a finding for it.
 pub fn run(
     engine: &Engine,
     references: &References,
     selection: &Selection,
-    listener: &mut dyn FnMut(Event<'_>) -> Result<()>,
-) -> Result<Tally> {
+    listener: &mut Listener,
+) -> Result<Exit> {
     let set = &references.set;
-    references.caveats().try_for_each(|caveat| listener(Event::Notice(&caveat)))?;
+    listener(Event::TriageStarted(&references.reported()))?;
+    references.caveats().try_for_each(|caveat| listener(Event::remark(&caveat)))?;
     let mut options = tree::Options { recursive: true, ..selection.walk.clone() };
     options.skip.extend(set.paths().filter_map(OwnFile::at));
     let plan = Plan::whole(references.computed());
@@ -61,25 +52,39 @@ pub fn run(
         is_guessing: !set.is_settled(),
         doubts: references.doubts().collect(),
         tally: Tally::default(),
-        listener,
+        listener: &mut |event| listener(event),
     };
     let (unmatched, empty) = (Unmatched::new(&options.filter), RefCell::default());
     let inputs = selection.inputs(&options, &unmatched, &empty)?;
     hash_for_lookups(engine, set, &plan, &references.requested, inputs, &mut sorter)?;
-    let Sorter { tally, doubts, listener, .. } = sorter;
+    let Sorter { tally, doubts, .. } = sorter;
     if tally.total() > tally.of(Class::Skipped) + tally.of(Class::Unreadable) {
-        doubts.iter().try_for_each(|(_, doubt)| listener(Event::Notice(doubt)))?;
+        doubts.iter().try_for_each(|(_, doubt)| listener(Event::remark(doubt)))?;
     }
-    // A run that found nothing at all is the caller's to report.
+    let mut is_complete = tally.of(Class::Unreadable) == 0;
     if tally.total() > 0 {
         for folder in empty.take() {
             let notice =
                 format!("{}: holds no files; is the drive mounted?", names::shown(&folder));
-            listener(Event::Notice(&notice))?;
+            listener(Event::remark(&notice))?;
         }
-        unmatched.complaints().try_for_each(|it| listener(Event::Unmatched(&it)))?;
+        for complaint in unmatched.complaints() {
+            is_complete = false;
+            listener(Event::incomplete(&complaint))?;
+        }
     }
-    Ok(tally)
+    listener(Event::Tally(&tally))?;
+    if tally.of(Class::Skipped) == tally.total() {
+        is_complete = false;
+        listener(Event::incomplete(match tally.total() {
+            0 => {
+                "found no files to sort; is the drive mounted, and do --only and --exclude leave any?"
+            }
+            _ => "found only links and special files, so nothing was read; --follow follows links",
+        }))?;
+    }
+    let is_flagged = Class::ALL.into_iter().any(|class| class.is_flagged() && tally.of(class) > 0);
+    Ok(Exit::new(is_complete, is_flagged))
 }
 
 struct Sorter<'a> {
@@ -91,7 +96,7 @@ struct Sorter<'a> {
     /// By list, those that no match has yet dispelled.
     doubts: Vec<(usize, String)>,
     tally: Tally,
-    listener: &'a mut dyn FnMut(Event<'_>) -> Result<()>,
+    listener: &'a mut Listener<'a>,
 }
 
 impl Sorter<'_> {
@@ -108,15 +113,25 @@ impl Sorter<'_> {
             (&Algorithm::Similarity(algorithm), None) => Some(similarity::why_absent(algorithm)),
             _ => None,
         });
-        let content = Some(Content { record, columns: self.columns, relevant: &self.reported });
+        let content = Some(FileDigests { record, columns: self.columns, relevant: &self.reported });
         self.tally.add(class);
-        (self.listener)(Event::Finding(&Finding { class, path, content, matches: &matches, note }))
+        (self.listener)(Event::Classified(&Classified {
+            class,
+            path,
+            content,
+            matches: &matches,
+            note,
+        }))
     }
 
     fn unread(&mut self, path: &Path, class: Class, why: &str) -> Result<()> {
         self.tally.add(class);
-        let finding = Finding { class, path, content: None, matches: &[], note: Some(why) };
-        (self.listener)(Event::Finding(&finding))
+        if class == Class::Unreadable {
+            let why = names::shown(why);
+            (self.listener)(Event::about(names::bytes(path), NoticeKind::Incomplete(&why)))?;
+        }
+        let finding = Classified { class, path, content: None, matches: &[], note: Some(why) };
+        (self.listener)(Event::Classified(&finding))
     }
 
     fn review_guesses(&mut self) {
@@ -144,7 +159,7 @@ impl Consumer<Tag> for Sorter<'_> {
             && !self.references.set.needs_all_records()
         {
             let notices = self.references.stop_guessing(FILES_TO_GUESS_BY);
-            notices.iter().try_for_each(|notice| (self.listener)(Event::Notice(notice)))?;
+            notices.iter().try_for_each(|notice| (self.listener)(Event::remark(notice)))?;
             self.review_guesses();
         }
         Ok(())

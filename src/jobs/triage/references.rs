@@ -7,8 +7,8 @@ use super::rules;
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::{Algorithm, Algorithms, Exact, Record};
+use crate::jobs::event::triage::{Match, Relation, Role};
 use crate::known::{self as set, Found, Set, Source};
-use crate::report::triage::{Match, Relation, Role};
 
 /// A good list with this many entries is a reference set, and those use the usual algorithms.
 const REFERENCE_SET_ENTRIES: u64 = 100_000;

@@ -1,8 +1,8 @@
 //! Which known entries bear on a file, and which of them decides its class.
 
 use crate::core::record::{Algorithm, Exact};
+use crate::jobs::event::triage::{Relation, Role};
 use crate::known::Agreement;
-use crate::report::triage::{Class, Relation, Role};
 
 /// How a file stands to an entry that shares a digest with it, or `None` if that says nothing.
 /// `good` holds how the file compares with the entries of the good lists.
@@ -36,9 +36,4 @@ fn has_strong_digest(agreement: &Agreement) -> bool {
             Algorithm::Similarity(_) => false,
         }
     })
-}
-
-/// Whether a class makes the run fail.
-pub fn is_alarming(class: Class) -> bool {
-    matches!(class, Class::Bad | Class::Similar | Class::Collision)
 }

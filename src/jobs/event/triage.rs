@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::core::record::{Algorithm, Algorithms, Record, Similarity};
 
 /// A file's class. Of the first four, the earlier outranks the later.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Class {
     Bad,
     Collision,
@@ -27,6 +27,11 @@ impl Class {
         Self::Unreadable,
         Self::Skipped,
     ];
+
+    /// Whether such a file makes the run fail.
+    pub fn is_flagged(self) -> bool {
+        matches!(self, Self::Bad | Self::Similar | Self::Collision)
+    }
 
     pub fn word(self) -> &'static str {
         match self {
@@ -98,20 +103,20 @@ impl Match<'_> {
     }
 }
 
-/// One line of the report.
+/// One file, with its class and the reasons for it.
 #[derive(Clone, Copy, Debug)]
-pub struct Finding<'a> {
+pub struct Classified<'a> {
     pub class: Class,
     pub path: &'a Path,
     /// `None` if the file was not read.
-    pub content: Option<Content<'a>>,
+    pub content: Option<FileDigests<'a>>,
     /// The one that decided the class comes first.
     pub matches: &'a [Match<'a>],
     /// Why the file was not read, or not compared in every way.
     pub note: Option<&'a str>,
 }
 
-impl Finding<'_> {
+impl Classified<'_> {
     /// Whether a good list holds the file and was overruled.
     pub fn is_conflict(&self) -> bool {
         self.class != Class::Good && self.matches.iter().any(|it| it.class() == Class::Good)
@@ -128,7 +133,7 @@ impl Finding<'_> {
 
 /// A file's size and digests.
 #[derive(Clone, Copy, Debug)]
-pub struct Content<'a> {
+pub struct FileDigests<'a> {
     pub record: &'a Record,
     /// The record's columns.
     pub columns: &'a Algorithms,
@@ -136,7 +141,7 @@ pub struct Content<'a> {
     pub relevant: &'a Algorithms,
 }
 
-impl<'a> Content<'a> {
+impl<'a> FileDigests<'a> {
     pub fn digests(&self) -> impl Iterator<Item = (Algorithm, Option<&'a [u8]>)> {
         let digests = self.columns.iter().copied().zip(self.record.digests.iter());
         digests.filter(|(algorithm, _)| self.relevant.contains(algorithm))

@@ -1,20 +1,14 @@
-//! The report of `--verify-image`, and the verdict that follows from it.
+//! What `--verify-image` found in one image, and the status that follows from it.
 
-mod json;
-mod text;
-
-use std::io;
 use std::ops::RangeInclusive;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-pub use json::write_json;
-pub use text::write_text;
-
-use crate::core::error::describe;
+use crate::core::names;
 use crate::core::record::Algorithm;
-use crate::core::text::Utc;
+use crate::jobs::exit::Exit;
+use crate::source::image::ewf::{BadSectors, Fault};
 
-pub struct Report {
+pub struct ImageReport {
     /// The image's first segment.
     pub path: PathBuf,
     pub outcome: Result<Examined, Unexamined>,
@@ -22,7 +16,7 @@ pub struct Report {
 
 /// Why an image could not be checked at all.
 pub struct Unexamined {
-    /// The fault is in the image's own bytes, and not in what is at hand.
+    /// The image's own bytes are wrong, as opposed to a missing segment or a failed read.
     pub is_damage: bool,
     pub reason: String,
 }
@@ -32,10 +26,10 @@ pub struct Examined {
     pub segments: Vec<PathBuf>,
     pub size: u64,
     pub sector_size: u64,
-    pub case: Vec<(&'static str, Detail)>,
-    /// Sectors that the original disk did not give up. The image is no worse for them.
+    pub case: Vec<(&'static str, String)>,
+    /// Sectors of the original disk that could not be read. They are not damage to the image.
     pub acquisition_errors: Vec<RangeInclusive<u64>>,
-    pub digests: Vec<Check>,
+    pub digests: Vec<DigestCheck>,
     /// Each with its segment.
     pub bad_sections: Vec<(PathBuf, String)>,
     pub bad_sectors: Vec<BadSectors>,
@@ -43,35 +37,21 @@ pub struct Examined {
     pub files: Option<Vec<FileCheck>>,
 }
 
-pub enum Detail {
-    Text(String),
-    /// Seconds since the start of 1970, in UTC.
-    Moment(i64),
-}
-
-pub struct Check {
+pub struct DigestCheck {
     pub algorithm: Algorithm,
     pub stored: Option<Box<[u8]>>,
     pub computed: Option<Box<[u8]>>,
 }
 
-pub struct BadSectors {
-    pub sectors: RangeInclusive<u64>,
-    pub segments: Vec<PathBuf>,
-    pub problems: Vec<&'static str>,
-    /// The device failed, so they may be sound on another copy or another try.
-    pub is_unread: bool,
-}
-
 pub struct FileCheck {
     pub path: String,
     pub size: u64,
-    pub digests: Vec<Check>,
+    pub digests: Vec<DigestCheck>,
     pub error: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verdict {
+pub enum ImageStatus {
     Ok,
     Damaged,
     /// There is no stored digest to compare with.
@@ -79,7 +59,7 @@ pub enum Verdict {
     Unreadable,
 }
 
-impl Verdict {
+impl ImageStatus {
     pub fn word(self) -> &'static str {
         match self {
             Self::Ok => "ok",
@@ -90,36 +70,48 @@ impl Verdict {
     }
 }
 
-impl Check {
+impl DigestCheck {
     /// `None` unless there are two digests to compare.
-    fn matches(&self) -> Option<bool> {
+    pub fn matches(&self) -> Option<bool> {
         Some(self.stored.as_ref()? == self.computed.as_ref()?)
     }
 }
 
-fn any_differs(checks: &[Check]) -> bool {
+/// Whether the device failed, so that the sectors may be sound on another copy or another try.
+fn is_unread(bad: &BadSectors) -> bool {
+    bad.faults.contains(&Fault::Unreadable)
+}
+
+impl BadSectors {
+    /// What is wrong with them, in words.
+    pub fn problem(&self) -> String {
+        Vec::from_iter(self.faults.iter().map(|fault| fault.describe())).join("; ")
+    }
+}
+
+fn any_differs(checks: &[DigestCheck]) -> bool {
     checks.iter().any(|check| check.matches() == Some(false))
 }
 
-fn any_stored(checks: &[Check]) -> bool {
+fn any_stored(checks: &[DigestCheck]) -> bool {
     checks.iter().any(|check| check.stored.is_some())
 }
 
 impl FileCheck {
-    fn verdict(&self) -> Verdict {
+    pub fn status(&self) -> ImageStatus {
         if self.error.is_some() || any_differs(&self.digests) {
-            Verdict::Damaged
+            ImageStatus::Damaged
         } else if any_stored(&self.digests) || self.size == 0 {
-            Verdict::Ok
+            ImageStatus::Ok
         } else {
-            Verdict::Unchecked
+            ImageStatus::Unchecked
         }
     }
 }
 
 impl Examined {
-    fn count_files(&self, verdict: Verdict) -> usize {
-        self.files.iter().flatten().filter(|file| file.verdict() == verdict).count()
+    pub fn count_files(&self, status: ImageStatus) -> usize {
+        self.files.iter().flatten().filter(|file| file.status() == status).count()
     }
 
     /// The first sign of damage, in words.
@@ -128,13 +120,18 @@ impl Examined {
         let section =
             self.bad_sections.first().map(|(segment, problem)| match &self.segments[..] {
                 [_] => problem.clone(),
-                _ => format!("segment {}: {problem}", crate::core::names::shown(segment)),
+                _ => format!("segment {}: {problem}", names::shown(segment)),
             });
         let sectors = || {
-            let BadSectors { sectors, problems, .. } = self.bad_sectors.first()?;
-            Some(format!("sectors {}-{}: {}", sectors.start(), sectors.end(), problems.join("; ")))
+            let bad = self.bad_sectors.first()?;
+            Some(format!(
+                "sectors {}-{}: {}",
+                bad.sectors.start(),
+                bad.sectors.end(),
+                bad.problem()
+            ))
         };
-        let files = || match self.count_files(Verdict::Damaged) {
+        let files = || match self.count_files(ImageStatus::Damaged) {
             0 => None,
             count => Some(format!("{count} of its files cannot be read or do not match")),
         };
@@ -145,32 +142,29 @@ impl Examined {
 
     /// Whether some of the data have no stored digest, and damage does not explain that.
     fn lacks_digest(&self) -> bool {
-        let files_have_theirs = self.files.is_some() && self.count_files(Verdict::Unchecked) == 0;
+        let files_have_theirs =
+            self.files.is_some() && self.count_files(ImageStatus::Unchecked) == 0;
         !any_stored(&self.digests) && !files_have_theirs && self.bad_sections.is_empty()
     }
 }
 
-impl Report {
-    pub fn unreadable(path: &Path, error: &io::Error) -> Self {
-        let reason = describe(error);
-        Self { path: path.into(), outcome: Err(Unexamined { is_damage: false, reason }) }
-    }
-
-    pub fn verdict(&self) -> Verdict {
+impl ImageReport {
+    pub fn status(&self) -> ImageStatus {
         match &self.outcome {
-            Err(Unexamined { is_damage: true, .. }) => Verdict::Damaged,
-            Err(_) => Verdict::Unreadable,
-            Ok(image) if image.bad_sectors.iter().any(|bad| bad.is_unread) => Verdict::Unreadable,
-            Ok(image) if image.damage().is_some() => Verdict::Damaged,
-            Ok(image) if image.lacks_digest() => Verdict::Unchecked,
-            Ok(_) => Verdict::Ok,
+            Err(Unexamined { is_damage: true, .. }) => ImageStatus::Damaged,
+            Err(_) => ImageStatus::Unreadable,
+            Ok(image) if image.bad_sectors.iter().any(is_unread) => ImageStatus::Unreadable,
+            Ok(image) if image.damage().is_some() => ImageStatus::Damaged,
+            Ok(image) if image.lacks_digest() => ImageStatus::Unchecked,
+            Ok(_) => ImageStatus::Ok,
         }
     }
 
-    /// Whether the verdict is the whole answer. A damaged image may lack its digest as well.
-    pub fn is_complete(&self) -> bool {
-        self.verdict() != Verdict::Unreadable
-            && !self.outcome.as_ref().is_ok_and(Examined::lacks_digest)
+    /// An image without a stored digest gives no complete answer, even if it is also damaged.
+    pub fn exit(&self) -> Exit {
+        let lacks_digest = self.outcome.as_ref().is_ok_and(Examined::lacks_digest);
+        let status = self.status();
+        Exit::new(status != ImageStatus::Unreadable && !lacks_digest, status != ImageStatus::Ok)
     }
 
     /// Why the image did not pass, in a line for each reason.
@@ -187,14 +181,5 @@ impl Report {
         };
         let damage = image.damage().map(|damage| format!("damaged: {damage}"));
         damage.into_iter().chain(image.lacks_digest().then(|| lack.into())).collect()
-    }
-}
-
-impl Detail {
-    fn text(&self) -> String {
-        match self {
-            Self::Text(text) => text.clone(),
-            Self::Moment(seconds) => Utc::at(*seconds).to_string(),
-        }
     }
 }

@@ -1,0 +1,41 @@
+//! A header, then rows for a spreadsheet.
+
+use super::describe::{Describe, ReportWriter};
+use crate::core::error::Result;
+use crate::core::text::{self, FieldValue, Output, Part};
+
+#[derive(Default)]
+pub struct CsvReport {
+    columns: Vec<String>,
+}
+
+impl ReportWriter for CsvReport {
+    fn start(&mut self, out: &mut Output, columns: Vec<String>) -> Result<()> {
+        self.columns = columns;
+        out.report(&[Part::Text(&self.columns.join(","))])
+    }
+
+    fn result(&mut self, out: &mut Output, result: &dyn Describe) -> Result<()> {
+        result.rows(&mut |fields| {
+            for (place, column) in self.columns.iter().enumerate() {
+                out.line().extend((place > 0).then_some(b','));
+                if let Some((_, value)) = fields.iter().find(|(key, _)| key == column) {
+                    cell(out, value);
+                }
+            }
+            out.end_line()
+        })
+    }
+}
+
+fn cell(out: &mut Output, value: &FieldValue) {
+    match value {
+        FieldValue::Flag(true) => out.csv_name(b"yes"),
+        FieldValue::Number(number) => text::number(out.line(), *number),
+        FieldValue::Text(text) => out.csv_name(text.as_bytes()),
+        FieldValue::Name(name) => out.csv_name(name),
+        FieldValue::Hex(bytes) => text::hex(out.line(), bytes),
+        FieldValue::Absent | FieldValue::Null | FieldValue::Flag(false) => {}
+        FieldValue::List(_) | FieldValue::Object(_) => unreachable!("no column nests"),
+    }
+}

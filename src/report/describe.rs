@@ -1,0 +1,69 @@
+//! The two sides of a report: results that describe themselves, and formats that write them.
+
+use crate::core::error::Result;
+use crate::core::text::{Field, Output, Part};
+
+/// What a result says of one file.
+#[derive(Clone, Copy)]
+pub struct Headline<'a> {
+    pub status: &'static str,
+    pub path: &'a [u8],
+    pub is_failure: bool,
+}
+
+/// Takes the parts of each line in turn.
+pub type EachLine<'a> = dyn FnMut(&[Part]) -> Result<()> + 'a;
+
+/// Takes the fields of each row or object in turn.
+pub type EachRow<'a> = dyn FnMut(&[Field]) -> Result<()> + 'a;
+
+/// One result of any job.
+pub trait Describe {
+    /// `None` for a result that judges no file, such as a pair of duplicates.
+    fn headline(&self) -> Option<Headline<'_>> {
+        None
+    }
+
+    /// The result in words.
+    fn lines(&self, line: &mut EachLine) -> Result<()>;
+
+    /// Gives `object` everything that is known, once. Values may nest.
+    fn fields(&self, object: &mut EachRow) -> Result<()>;
+
+    /// The result as rows of a table, with each field named after its column.
+    fn rows(&self, row: &mut EachRow) -> Result<()> {
+        self.fields(row)
+    }
+}
+
+/// The end of a report.
+pub struct Totals {
+    /// The number of files with each status.
+    pub counts: Vec<(&'static str, u64)>,
+    /// The counts in words.
+    pub sentence: String,
+}
+
+impl Totals {
+    /// Such as `6 good, 1 bad`, without the statuses that no file has.
+    pub fn listed(counts: &[(&str, u64)]) -> String {
+        let counts = counts.iter().filter(|(_, count)| *count > 0);
+        Vec::from_iter(counts.map(|(status, count)| format!("{count} {status}"))).join(", ")
+    }
+}
+
+/// One format, for every job.
+pub trait ReportWriter {
+    /// Comes first, with the columns that a table of these results would have.
+    fn start(&mut self, _out: &mut Output, _columns: Vec<String>) -> Result<()> {
+        Ok(())
+    }
+
+    fn result(&mut self, out: &mut Output, result: &dyn Describe) -> Result<()>;
+
+    /// Follows the last result of a job that counts files. Returns false if the format has no
+    /// place for totals, which then go to stderr.
+    fn totals(&mut self, _out: &mut Output, _totals: &Totals) -> Result<bool> {
+        Ok(false)
+    }
+}

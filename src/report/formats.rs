@@ -1,0 +1,31 @@
+//! The table of report formats.
+
+use super::describe::ReportWriter;
+use super::{csv, json, text};
+
+#[derive(Clone, Copy, Debug)]
+pub struct ReportFormat {
+    /// The value of `--format`.
+    pub name: &'static str,
+    pub help: &'static str,
+    pub(super) writer: fn() -> Box<dyn ReportWriter>,
+}
+
+pub const FORMATS: &[ReportFormat] = &[
+    format::<text::TextReport>("text", "Lines for people to read"),
+    format::<json::JsonReport>("json", "One object a line"),
+    format::<csv::CsvReport>("csv", "A header, then one row a result; any summary goes to stderr"),
+];
+
+const fn format<W: ReportWriter + Default + 'static>(
+    name: &'static str,
+    help: &'static str,
+) -> ReportFormat {
+    ReportFormat { name, help, writer: || Box::new(W::default()) }
+}
+
+impl ReportFormat {
+    pub fn named(name: &str) -> Option<Self> {
+        FORMATS.iter().find(|format| format.name == name).copied()
+    }
+}

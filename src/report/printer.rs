@@ -1,0 +1,112 @@
+//! Hands each event to a format, or to stderr.
+
+use super::describe::{Describe, Headline, ReportWriter, Totals};
+use super::formats::ReportFormat;
+use super::results::{compare, fixity, image, triage};
+use crate::core::error::Result;
+use crate::core::own_file::OwnFile;
+use crate::core::text::Output;
+use crate::jobs::event::compare::CompareMode;
+use crate::jobs::event::{Event, Notice};
+
+/// Which files are printed. The totals count all.
+pub enum Show {
+    All,
+    Failures,
+    Statuses(Vec<&'static str>),
+}
+
+impl Show {
+    fn includes(&self, headline: Headline) -> bool {
+        match self {
+            Self::All => true,
+            Self::Failures => headline.is_failure,
+            Self::Statuses(statuses) => statuses.contains(&headline.status),
+        }
+    }
+}
+
+/// The listener that prints.
+pub struct Printer<'a> {
+    pub show: Show,
+    out: Output,
+    writer: Box<dyn ReportWriter>,
+    notices: &'a dyn Fn(Notice),
+    has_started: bool,
+    mode: CompareMode,
+    groups: u64,
+}
+
+impl<'a> Printer<'a> {
+    pub fn new(out: Output, format: ReportFormat, notices: &'a dyn Fn(Notice)) -> Self {
+        let (writer, mode) = ((format.writer)(), CompareMode::default());
+        Self { show: Show::All, out, writer, notices, has_started: false, mode, groups: 0 }
+    }
+
+    /// The files being written, which a walk must skip.
+    pub fn own_files(&self) -> Vec<OwnFile> {
+        self.out.own_files().to_vec()
+    }
+
+    pub fn print(&mut self, event: Event) -> Result<()> {
+        match event {
+            Event::Notice(notice) => {
+                (self.notices)(notice);
+                Ok(())
+            }
+            Event::Idle => self.out.flush(),
+            Event::Finding(finding) => {
+                self.start(fixity::columns)?;
+                self.result(finding)
+            }
+            Event::Summary { counts, caveat } => {
+                self.start(fixity::columns)?;
+                self.totals(&fixity::totals(counts, caveat))
+            }
+            Event::TriageStarted(digests) => self.start(|| triage::columns(digests)),
+            Event::Classified(file) => self.result(file),
+            Event::Tally(tally) => self.totals(&triage::totals(tally)),
+            Event::CompareStarted(mode) => {
+                self.mode = mode;
+                self.start(|| compare::columns(mode))
+            }
+            Event::Pair { a, b, score } => {
+                self.result(&compare::MatchedPair { a, b, score, mode: self.mode })
+            }
+            Event::Group(labels) => {
+                self.groups += 1;
+                self.result(&compare::MatchedGroup { labels, number: self.groups, mode: self.mode })
+            }
+            Event::Image(report) => {
+                self.start(image::columns)?;
+                self.result(report)
+            }
+        }
+    }
+
+    /// Only this can say that the whole report was written.
+    pub fn finish(self) -> Result<()> {
+        self.out.finish()
+    }
+
+    fn start(&mut self, columns: impl FnOnce() -> Vec<String>) -> Result<()> {
+        if std::mem::replace(&mut self.has_started, true) {
+            return Ok(());
+        }
+        self.writer.start(&mut self.out, columns())
+    }
+
+    fn result(&mut self, result: &dyn Describe) -> Result<()> {
+        if result.headline().is_some_and(|headline| !self.show.includes(headline)) {
+            return Ok(());
+        }
+        self.writer.result(&mut self.out, result)
+    }
+
+    /// Flushes, so that `update` changes its manifest only once the report is out.
+    fn totals(&mut self, totals: &Totals) -> Result<()> {
+        let is_written = self.writer.totals(&mut self.out, totals)?;
+        self.out.flush()?;
+        if is_written { Ok(()) } else { self.print(Event::remark(&totals.sentence)) }
+    }
+}

@@ -1,0 +1,75 @@
+//! The findings of `audit`, `diff` and `update`.
+
+use smallvec::{SmallVec, smallvec};
+
+use crate::core::error::Result;
+use crate::core::text::{Part, field};
+use crate::fixity::verdict::{Action, Finding, Note, Status, Summary};
+use crate::report::describe::{Describe, EachLine, EachRow, Headline, Totals};
+
+/// Pads a status to the longest, and one space more.
+const PADDING: &str = "           ";
+
+pub fn columns() -> Vec<String> {
+    ["status", "path", "from", "survives_at", "note", "action"].map(String::from).into()
+}
+
+impl Describe for Finding<'_> {
+    fn headline(&self) -> Option<Headline<'_>> {
+        let is_failure = !matches!(self.status, Status::Ok | Status::Unchecked);
+        Some(Headline { status: self.status.name(), path: self.path, is_failure })
+    }
+
+    /// `STATUS (REMARKS) FROM -> PATH`, with only the status and the path on every line.
+    fn lines(&self, line: &mut EachLine) -> Result<()> {
+        let status = self.status.name();
+        let mut parts: SmallVec<[Part; 16]> =
+            smallvec![Part::Text(status), Part::Text(&PADDING[status.len()..])];
+        let remarks = [
+            self.note.map(|note| ("", Part::Name(note.text().as_bytes()))),
+            self.survives_at.map(|path| ("content survives at ", Part::Name(path))),
+            self.action.map(|action| ("", Part::Text(words(action).0))),
+        ];
+        let mut separator = "(";
+        for (lead, remark) in remarks.into_iter().flatten() {
+            parts.extend([Part::Text(separator), Part::Text(lead), remark]);
+            separator = "; ";
+        }
+        parts.extend((separator != "(").then_some(Part::Text(") ")));
+        if let Some(from) = self.from {
+            parts.extend([Part::Name(from), Part::Text(" -> ")]);
+        }
+        parts.push(Part::Name(self.path));
+        line(&parts)
+    }
+
+    fn fields(&self, object: &mut EachRow) -> Result<()> {
+        object(&[
+            field("status", self.status.name()),
+            field("path", self.path),
+            field("from", self.from),
+            field("survives_at", self.survives_at),
+            field("note", self.note.map(Note::text)),
+            field("action", self.action.map(|action| words(action).1)),
+        ])
+    }
+}
+
+/// An action for people, and for programs.
+fn words(action: Action) -> (&'static str, &'static str) {
+    match action {
+        Action::Accepted => ("accepted", "accepted"),
+        Action::Pruned => ("pruned", "pruned"),
+        Action::NeedsAccept => ("needs --accept", "needs-accept"),
+        Action::NeedsAcceptFile => ("may be damage: needs --accept-file", "needs-accept-file"),
+        Action::NeedsPrune => ("needs --prune", "needs-prune"),
+    }
+}
+
+/// Such as `summary: 7 ok, 1 changed`.
+pub fn totals(summary: &Summary, caveat: Option<&str>) -> Totals {
+    let counts: Vec<_> = Status::ALL.iter().map(|&it| (it.name(), summary.count(it))).collect();
+    let listed = if summary.total() == 0 { "no files".into() } else { Totals::listed(&counts) };
+    let caveat = caveat.map(|caveat| format!(" ({caveat})")).unwrap_or_default();
+    Totals { counts, sentence: format!("summary: {listed}{caveat}") }
+}
