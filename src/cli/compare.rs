@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use super::format::FormatFlag;
 use super::tuning::Tuning;
-use super::walking::Walking;
+use super::walking::WalkFlags;
 use crate::core::error::Result;
 use crate::core::record::{Algorithm, Algorithms};
-use crate::jobs::compare::{self, Request};
+use crate::jobs::compare::{self, CompareRequest};
 use crate::jobs::exit::Exit;
 
 const ALGORITHMS: &str = "\
@@ -29,17 +29,17 @@ Exit status: 0 whether or not anything matched; 2 if something could not be read
 file to compare.";
 
 #[derive(Debug, clap::Subcommand)]
-pub enum Command {
+pub enum CompareCommand {
     /// Find duplicates by an exact digest, or near matches by a similarity digest
     ///
     /// Compares everything under the PATHs with everything else, or with --digest and --against.
     /// Each pair is printed once, with its score.
     #[command(after_help = ALGORITHMS)]
-    Compare(Arguments),
+    Compare(CompareFlags),
 }
 
 #[derive(Debug, clap::Args)]
-pub struct Arguments {
+pub struct CompareFlags {
     /// Files and folders, or with --lists, lists
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
@@ -72,7 +72,7 @@ pub struct Arguments {
     format: FormatFlag,
 
     #[command(flatten)]
-    walking: Walking,
+    walking: WalkFlags,
 
     #[command(flatten)]
     tuning: Tuning,
@@ -85,10 +85,10 @@ fn one_algorithm(name: &str) -> std::result::Result<Algorithm, String> {
     }
 }
 
-pub fn run(Command::Compare(arguments): Command) -> Result<Exit> {
+pub fn run(CompareCommand::Compare(arguments): CompareCommand) -> Result<Exit> {
     let mut printer = arguments.format.printer()?;
-    let request = Request {
-        walk: arguments.walking.options(printer.own_files())?,
+    let request = CompareRequest {
+        selection: arguments.walking.selection(printer.own_files())?,
         algorithm: arguments.algorithm,
         paths: arguments.paths,
         paths_are_lists: arguments.lists,

@@ -8,9 +8,9 @@ use crate::core::error::Result;
 use crate::core::record::Algorithms;
 use crate::core::text::Output;
 use crate::jobs::exit::Exit;
-use crate::jobs::image;
+use crate::jobs::verify;
 use crate::report::ReportFormat;
-use crate::tree;
+use crate::tree::Selection;
 
 /// What to verify, and how to report it.
 pub(super) struct Verify<'a> {
@@ -25,11 +25,11 @@ pub(super) struct Verify<'a> {
 /// Writes a report on each image to `output`.
 pub(super) fn verify(request: &Verify, tuning: &Tuning, output: Output) -> Result<Exit> {
     let (recursive, skip) = (request.recursive, output.own_files().to_vec());
-    let options = tree::Options { recursive, skip, ..Default::default() };
+    let selection = Selection { recursive, skip, repeats: true, ..Default::default() };
     let format = ReportFormat::named(if request.json { "json" } else { "text" });
     let mut printer = format::printer(output, format.expect("both are in the table"));
     let exit = tuning.with_engine(|engine| {
-        image::verify(engine, request.images, &options, &request.extra, &mut |it| printer.print(it))
+        verify::run(engine, request.images, &selection, &request.extra, &mut |it| printer.print(it))
     })?;
     printer.finish().map(|()| exit)
 }

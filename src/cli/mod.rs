@@ -35,9 +35,9 @@ enum Subcommand {
     #[command(flatten)]
     Fixity(fixity::Command),
     #[command(flatten)]
-    Triage(triage::Command),
+    Triage(triage::TriageCommand),
     #[command(flatten)]
-    Compare(compare::Command),
+    Compare(compare::CompareCommand),
     #[command(flatten)]
     Bench(bench::Command),
     Merge(merge::Merge),

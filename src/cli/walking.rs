@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use crate::core::error::Result;
 use crate::core::own_file::OwnFile;
-use crate::tree;
+use crate::tree::{Filter, Selection};
 
 #[derive(Debug, clap::Args)]
-pub struct Walking {
+pub struct WalkFlags {
     /// Leave out what matches this glob, relative to each PATH; may be repeated
     #[arg(long, value_name = "GLOB")]
     exclude: Vec<String>,
@@ -25,12 +25,12 @@ pub struct Walking {
     _recursive: bool,
 }
 
-impl Walking {
-    /// A walk that passes over the files in `skip`.
-    pub fn options(&self, skip: Vec<OwnFile>) -> Result<tree::Options> {
-        Ok(tree::Options {
+impl WalkFlags {
+    /// A selection that passes over the files in `skip`.
+    pub fn selection(&self, skip: Vec<OwnFile>) -> Result<Selection> {
+        Ok(Selection {
             follow_links: self.follow,
-            filter: tree::Filter::from_flags(&self.exclude, &self.only)?,
+            filter: Filter::from_flags(&self.exclude, &self.only)?,
             skip,
             ..Default::default()
         })

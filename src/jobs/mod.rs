@@ -9,4 +9,4 @@ pub mod image;
 pub mod library;
 mod lookup;
 pub mod triage;
-mod unmatched;
+pub mod verify;

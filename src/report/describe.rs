@@ -1,7 +1,7 @@
 //! The two sides of a report: results that describe themselves, and formats that write them.
 
 use crate::core::error::Result;
-use crate::core::text::{Field, Output, Part};
+use crate::core::text::{Field, Output, Part, field};
 
 /// What a result says of one file.
 #[derive(Clone, Copy)]
@@ -9,6 +9,13 @@ pub struct Headline<'a> {
     pub status: &'static str,
     pub path: &'a [u8],
     pub is_failure: bool,
+}
+
+impl<'a> Headline<'a> {
+    /// The first two fields of any result that has a headline.
+    pub fn fields(self) -> [Field<'a>; 2] {
+        [field("status", self.status), field("path", self.path)]
+    }
 }
 
 /// Takes the parts of each line in turn.

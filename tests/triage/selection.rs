@@ -45,11 +45,23 @@ fn a_run_with_no_file_to_read_is_no_answer() {
     {
         std::os::unix::fs::symlink("../a", scratch.path("mnt/link")).unwrap();
         refuses("only links and special files");
-        scratch
-            .pipe("a", "deepsum triage --bad evil /dev/stdin")
-            .exits(2)
-            .mentions("nothing was read");
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_pipe_that_is_named_is_read() {
+    let scratch = Scratch::with_files(&[("evil", &md5("a"))]);
+    let ran = scratch.pipe("a", "deepsum triage --bad evil /dev/stdin").exits(1);
+    assert_eq!(classes(&ran), ["bad"]);
+}
+
+#[test]
+fn a_file_that_two_paths_reach_is_sorted_once() {
+    let scratch = tree(&["a", "sub/b"]);
+    scratch.write("ok", md5("a"));
+    let ran = scratch.run("deepsum triage --good ok tree tree/sub tree/a").exits(0);
+    assert_eq!(classes(&ran), ["good", "unknown"]);
 }
 
 #[test]

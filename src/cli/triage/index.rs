@@ -22,7 +22,7 @@ Exit status: 2 if a list or index is damaged or cannot be read; INDEX is then le
 const REDRAW_PERIOD: Duration = Duration::from_millis(250);
 
 #[derive(Debug, clap::Args)]
-pub struct Arguments {
+pub struct IndexFlags {
     /// Hash lists in any format, NSRL RDSv3 databases, or other indexes
     #[arg(value_name = "LIST", required = true)]
     lists: Vec<PathBuf>,
@@ -44,7 +44,7 @@ pub struct Arguments {
     check: bool,
 }
 
-pub fn run(arguments: Arguments) -> Result<Status> {
+pub fn run(arguments: IndexFlags) -> Result<Status> {
     let mut output = Output::stdout()?;
     if let Some(target) = &arguments.output {
         let hint = arguments.algorithms.unwrap_or_default();

@@ -6,13 +6,14 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use crate::cli::format::FormatFlag;
 use crate::cli::tuning::Tuning;
-use crate::cli::walking::Walking;
+use crate::cli::walking::WalkFlags;
 use crate::core::error::Result;
 use crate::core::record::Algorithms;
 use crate::jobs::event::triage::Class;
 use crate::jobs::exit::Exit;
-use crate::jobs::triage::{self, ImageUse, Lists, References, Selection};
+use crate::jobs::triage::{self, Lists, References};
 use crate::report::Show;
+use crate::tree::{ImageUse, Selection};
 
 pub const AFTERWORD: &str = "\
 Statuses, of which the earlier outranks the later:
@@ -33,7 +34,7 @@ or there was no file to read.";
 
 #[derive(Debug, clap::Args)]
 #[command(group = clap::ArgGroup::new("lists").args(["good", "bad"]).required(true).multiple(true))]
-pub struct Arguments {
+pub struct TriageFlags {
     /// Files and folders
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
@@ -63,7 +64,7 @@ pub struct Arguments {
     threshold: Option<u32>,
 
     #[command(flatten)]
-    walking: Walking,
+    walking: WalkFlags,
 
     /// Sort the files within logical evidence (L01, Lx01)
     #[arg(long)]
@@ -83,24 +84,21 @@ fn classes() -> impl TypedValueParser<Value = Class> {
         .try_map(move |word| named(word).ok_or("no such status"))
 }
 
-pub fn run(arguments: Arguments) -> Result<Exit> {
-    let Arguments { paths, good, bad, show, format, threshold, .. } = arguments;
+pub fn run(arguments: TriageFlags) -> Result<Exit> {
+    let TriageFlags { paths, good, bad, show, format, threshold, .. } = arguments;
     let mut printer = format.printer()?;
     if !show.is_empty() {
         printer.show = Show::Statuses(show.into_iter().map(Class::word).collect());
     }
-    let walk = arguments.walking.options(printer.own_files())?;
-    let images = match (arguments.image, arguments.as_files) {
-        (true, _) => ImageUse::Opened,
-        (_, true) => ImageUse::AsFile,
-        _ => ImageUse::Refused,
-    };
-    let selection = Selection { paths, walk, images };
-    selection.check()?;
+    let images = (arguments.image.then_some(ImageUse::LogicalEvidence))
+        .or(arguments.as_files.then_some(ImageUse::AsFile));
+    paths.iter().try_for_each(|path| triage::refuse_disk(path, images.as_ref()))?;
+    let images = images.unwrap_or(ImageUse::AsFile);
+    let selection = Selection { images, ..arguments.walking.selection(printer.own_files())? };
     let algorithms = arguments.algorithms.iter().flat_map(|set| set.iter().copied()).collect();
     let references = References::load(&Lists { good, bad, algorithms, threshold })?;
     let exit = arguments.tuning.with_engine(|engine| {
-        triage::run(engine, &references, &selection, &mut |event| printer.print(event))
+        triage::run(engine, &references, &paths, selection, &mut |event| printer.print(event))
     })?;
     printer.finish().map(|()| exit)
 }

@@ -1,20 +1,16 @@
-//! Finds the files that could match, and hashes them.
+//! Hashes the selected files whose sizes could match.
 
 use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::{fs, io};
+use std::path::PathBuf;
 
 use super::subject::{Subject, Take};
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::Algorithm;
-use crate::engine::{Engine, Input, Origin, Outcome, Plan};
+use crate::engine::{Engine, Input, Outcome, Plan};
 use crate::jobs::event::compare::Label;
-use crate::jobs::event::{Event, Listener, NoticeKind};
-use crate::jobs::unmatched::Unmatched;
-use crate::sys::Kind;
-use crate::tree::{self, Entry, Failure, Walk};
+use crate::jobs::event::{Event, Listener, NoticeKind, nothing_to_read, unmatched_only};
+use crate::tree::{Entry, Failure, Selected, Selection};
 
 /// The sizes of the files that are worth reading.
 pub enum Sizes {
@@ -24,122 +20,69 @@ pub enum Sizes {
     Among(HashSet<u64>),
 }
 
-pub struct Files<'a> {
-    pub engine: &'a Engine,
-    pub algorithm: Algorithm,
-    pub roots: &'a [PathBuf],
-    pub options: tree::Options,
-}
-
-type Found = std::result::Result<Entry, Failure>;
-
-impl Files<'_> {
-    pub fn read(&self, sizes: Sizes, report: &mut Listener, take: &mut Take) -> Result<()> {
-        let stat = !matches!(sizes, Sizes::Any);
-        let options = tree::Options { recursive: true, stat, ..self.options.clone() };
-        let (mut skipped, mut selected) = (0, false);
-        let unmatched = Unmatched::new(&options.filter);
-        let found = walk_once(self.roots, &options, &unmatched).filter(|found| {
-            let is_wanted = is_wanted(found);
-            skipped += u64::from(!is_wanted);
-            selected |= is_wanted;
-            is_wanted
-        });
-        match sizes {
-            Sizes::Any => self.hash(found, report, take)?,
-            Sizes::Repeated => self.hash(with_repeated_sizes(found.collect()), report, take)?,
-            Sizes::Among(sizes) => {
-                let agrees = |found: &Found| size(found).is_none_or(|size| sizes.contains(&size));
-                self.hash(found.filter(agrees), report, take)?;
-            }
+pub fn read(
+    engine: &Engine,
+    algorithm: Algorithm,
+    (paths, selection): (&[PathBuf], &Selection),
+    sizes: Sizes,
+    listener: &mut Listener,
+    take: &mut Take,
+) -> Result<()> {
+    let selection = Selection { stat: !matches!(sizes, Sizes::Any), ..selection.clone() };
+    let (mut found, mut skipped, mut unmatched) = (0, 0, Vec::new());
+    let files = selection.in_paths(paths).filter(|selected| {
+        match selected {
+            Selected::File(_) | Selected::Failed(_) => found += 1,
+            Selected::Skipped(_) => skipped += 1,
+            Selected::Unmatched(only) => unmatched.push(unmatched_only(only)),
+            _ => {}
         }
-        if !selected {
-            let advice = if skipped > 0 {
-                "there are only links and special files, and --follow follows links"
-            } else {
-                "is the drive mounted, and do --only and --exclude leave any?"
-            };
-            return Err(Error::Refused(format!("found no files to compare; {advice}")));
-        }
-        unmatched.complaints().try_for_each(|it| report(Event::incomplete(&it)))?;
-        if skipped > 0 {
-            report(Event::remark(&format!("links and special files skipped: {skipped}")))?;
-        }
-        Ok(())
-    }
-
-    fn hash(
-        &self,
-        found: impl IntoIterator<Item = Found>,
-        report: &mut Listener,
-        take: &mut Take,
-    ) -> Result<()> {
-        let inputs = found.into_iter().map(|found| match found {
-            Ok(entry) => Input { origin: (&entry).into(), tag: (entry.name.path, None) },
-            Err(failure) => {
-                Input { origin: Origin::Nothing, tag: (failure.name.path, Some(failure.error)) }
-            }
-        });
-        let mut consumer = |(path, failure): (Arc<Path>, Option<io::Error>), outcome| match outcome
-        {
-            Outcome::Hashed(hashed) => {
-                let label = Label { name: names::bytes(&*path).into(), list: None };
-                let (size, digest) = (hashed.record.size, hashed.record.digests.get(0));
-                let subject = Subject::new(label, Some(size), self.algorithm, digest, report)?;
-                subject.map_or(Ok(()), |subject| take(subject, report))
-            }
-            Outcome::Failed(error) => {
-                report(Event::about(names::bytes(&*path), NoticeKind::Unread(&error)))
-            }
-            Outcome::NotRead => failure.map_or(Ok(()), |error| {
-                report(Event::about(names::bytes(&*path), NoticeKind::Unread(&error)))
-            }),
-        };
-        self.engine.run(&Plan::whole([self.algorithm].into_iter().collect()), inputs, &mut consumer)
-    }
-}
-
-/// A pipe or device is read only when it is named.
-fn is_wanted(found: &Found) -> bool {
-    found.as_ref().ok().is_none_or(|entry| entry.kind == Kind::File || entry.name.is_root())
-}
-
-/// Walks the roots. Where they overlap, a file is found once: otherwise it would be reported as
-/// its own duplicate, and someone might delete it.
-fn walk_once<'a>(
-    roots: &'a [PathBuf],
-    options: &'a tree::Options,
-    unmatched: &'a Unmatched,
-) -> impl Iterator<Item = Found> {
-    let mut seen = HashSet::new();
-    let found = roots.iter().flat_map(move |root| {
-        let real_root = (roots.len() > 1).then(|| fs::canonicalize(root).ok()).flatten();
-        Walk::new(root, options).map(move |found| {
-            if is_wanted(&found) {
-                unmatched.see(&found);
-            }
-            let below = found.as_ref().ok().map(|entry| entry.name.relative());
-            let real_path = real_root.as_ref().zip(below);
-            (real_path.map(|(root, below)| root.join(names::to_path(&below))), found)
-        })
+        matches!(selected, Selected::File(_) | Selected::Failed(_))
     });
-    found
-        .filter_map(move |(path, found)| path.is_none_or(|path| seen.insert(path)).then_some(found))
+    let files: Box<dyn Iterator<Item = Selected>> = match sizes {
+        Sizes::Any => Box::new(files),
+        Sizes::Repeated => Box::new(with_repeated_sizes(files.collect()).into_iter()),
+        Sizes::Among(sizes) => {
+            Box::new(files.filter(move |file| size(file).is_none_or(|it| sizes.contains(&it))))
+        }
+    };
+    let inputs = files.map(|file| Input { origin: file.origin(), tag: file });
+    let mut consumer = |file, outcome| match (file, outcome) {
+        (Selected::File(entry), Outcome::Hashed(hashed)) => {
+            let label = Label { name: names::bytes(&*entry.name.path).into(), list: None };
+            let (size, digest) = (hashed.record.size, hashed.record.digests.get(0));
+            let subject = Subject::new(label, Some(size), algorithm, digest, listener)?;
+            subject.map_or(Ok(()), |subject| take(subject, listener))
+        }
+        (Selected::File(Entry { name, .. }), Outcome::Failed(error))
+        | (Selected::Failed(Failure { name, error, .. }), _) => {
+            listener(Event::about(names::bytes(&*name.path), NoticeKind::Unread(&error)))
+        }
+        _ => unreachable!("every selected file has an origin"),
+    };
+    engine.run(&Plan::whole([algorithm].into_iter().collect()), inputs, &mut consumer)?;
+    if found == 0 {
+        return Err(Error::Refused(nothing_to_read(skipped > 0).into()));
+    }
+    if skipped > 0 {
+        listener(Event::remark(&format!("links and special files skipped: {skipped}")))?;
+    }
+    unmatched.iter().try_for_each(|message| listener(Event::incomplete(message)))
 }
 
 /// Only a regular file's size is known before it is read.
-fn size(found: &Found) -> Option<u64> {
-    found.as_ref().ok()?.stat.filter(|stat| stat.kind == Kind::File).map(|stat| stat.size)
+fn size(file: &Selected) -> Option<u64> {
+    if let Selected::File(entry) = file { entry.size() } else { None }
 }
 
-fn with_repeated_sizes(mut found: Vec<Found>) -> Vec<Found> {
+fn with_repeated_sizes(mut files: Vec<Selected>) -> Vec<Selected> {
     let mut counts = HashMap::new();
-    for file in found.iter().filter(|found| found.is_ok()) {
+    for file in files.iter().filter(|file| matches!(file, Selected::File(_))) {
         *counts.entry(size(file)).or_insert(0u64) += 1;
     }
     // A pipe or device might equal a file of any size.
     if !counts.contains_key(&None) {
-        found.retain(|found| found.is_err() || counts[&size(found)] > 1);
+        files.retain(|file| counts.get(&size(file)) != Some(&1));
     }
-    found
+    files
 }

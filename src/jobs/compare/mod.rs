@@ -12,25 +12,25 @@ use std::collections::{BTreeSet, HashSet};
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use crate::core::error::{Error, Result};
+use crate::core::error::Result;
 use crate::core::own_file::OwnFile;
 use crate::core::record::Algorithm;
 use crate::digest::similarity;
-use crate::digest::similarity::Collection;
 use crate::engine::Engine;
 use crate::jobs::event::compare::CompareMode;
 use crate::jobs::event::{Event, Listener};
 use crate::jobs::exit::Exit;
-use crate::tree;
-use files::{Files, Sizes};
+use crate::known::SimilarityIndex;
+use crate::tree::Selection;
+use files::Sizes;
 use lists::Listed;
-use search::{Against, Members};
+use search::BatchSearch;
 use subject::{Subject, Take};
 use workers::Workers;
 
-/// What to compare. With no `digests` and nothing `against`, the paths meet each other.
+/// What to compare. With no `digests` and nothing `against`, the paths are compared with each other.
 #[derive(Clone, Debug, Default)]
-pub struct Request {
+pub struct CompareRequest {
     /// If absent: one that all the lists and digests hold, and exact if possible.
     pub algorithm: Option<Algorithm>,
     pub paths: Vec<PathBuf>,
@@ -42,11 +42,11 @@ pub struct Request {
     pub threshold: Option<u32>,
     /// Report groups, and not the pairs that link them.
     pub groups: bool,
-    pub walk: tree::Options,
+    pub selection: Selection,
 }
 
 /// Matches are no failure, so the run passes unless something could not be compared.
-pub fn run(engine: &Engine, request: &Request, listener: &mut Listener) -> Result<Exit> {
+pub fn run(engine: &Engine, request: &CompareRequest, listener: &mut Listener) -> Result<Exit> {
     let (mut has_matched, mut is_complete) = (false, true);
     let guess = compare(engine, request, &mut |event| {
         has_matched |= matches!(event, Event::Pair { .. } | Event::Group(_));
@@ -64,7 +64,7 @@ pub fn run(engine: &Engine, request: &Request, listener: &mut Listener) -> Resul
 /// Returns the algorithm if no list named it, so that it was only the likeliest.
 fn compare(
     engine: &Engine,
-    request: &Request,
+    request: &CompareRequest,
     listener: &mut Listener,
 ) -> Result<Option<Algorithm>> {
     let hint = request.algorithm;
@@ -74,35 +74,34 @@ fn compare(
     let listed = request.paths.iter().filter(|_| request.paths_are_lists);
     let listed: Vec<_> = listed.map(|path| Listed::open(path, hint)).collect::<Result<_>>()?;
     let (algorithm, is_guess) = lists::agree(known.iter().chain(&listed), hint)?;
-    let mut members = Members::new(collection(algorithm, request.threshold)?);
+    let mut members = SimilarityIndex::new(algorithm, request.threshold)?;
     listener(Event::CompareStarted(CompareMode {
         has_groups: request.groups,
         is_distance: matches!(algorithm, Algorithm::Similarity(it) if similarity::is_distance(it)),
         names_lists: request.against.len() > 1 || listed.len() > 1,
     }))?;
 
-    let mut options = request.walk.clone();
-    options.skip.extend(request.against.iter().filter_map(|list| OwnFile::at(list)));
-    let files = Files { engine, algorithm, roots: &request.paths, options };
+    let mut selection = request.selection.clone();
+    selection.skip.extend(request.against.iter().filter_map(|list| OwnFile::at(list)));
     let read_paths = |sizes, listener: &mut Listener, take: &mut Take| {
         if request.paths_are_lists {
             lists::read(listed, algorithm, None, listener, take)
         } else {
-            files.read(sizes, listener, take)
+            files::read(engine, algorithm, (&request.paths, &selection), sizes, listener, take)
         }
     };
 
-    let workers = Workers::new(engine.settings.threads());
+    let workers = Workers::new(engine.settings.threads(), engine.cancel().clone());
     if known.is_empty() {
         let sizes = if algorithm.is_exact() { Sizes::Repeated } else { Sizes::Any };
         read_paths(sizes, listener, &mut |subject, _| {
-            members.add(subject);
+            members.push(subject.digest, subject.label);
             Ok(())
         })?;
         if request.groups {
-            members.report_groups(&workers, listener)?;
+            search::all_groups(&members, &workers, listener)?;
         } else {
-            members.report_pairs(&workers, listener)?;
+            search::all_pairs(&members, &workers, listener)?;
         }
     } else if algorithm.is_exact() && known.iter().any(|it| matches!(it, Listed::Stored(_))) {
         // Such a list may not fit in memory, so the subjects are held instead.
@@ -117,11 +116,11 @@ fn compare(
             Some(&exact_digests(&subjects)),
             listener,
             &mut |subject, _| {
-                members.add(subject);
+                members.push(subject.digest, subject.label);
                 Ok(())
             },
         )?;
-        let mut against = Against::new(&members, &workers, request.groups);
+        let mut against = BatchSearch::new(&members, &workers, request.groups);
         subjects.into_iter().try_for_each(|subject| against.add(subject, listener))?;
         against.finish(listener)?;
     } else {
@@ -131,10 +130,10 @@ fn compare(
                 (Some(sizes), Some(size)) => _ = sizes.insert(size),
                 _ => sizes = None,
             }
-            members.add(subject);
+            members.push(subject.digest, subject.label);
             Ok(())
         })?;
-        let mut against = Against::new(&members, &workers, request.groups);
+        let mut against = BatchSearch::new(&members, &workers, request.groups);
         let sizes = sizes.map_or(Sizes::Any, Sizes::Among);
         read_paths(sizes, listener, &mut |subject, listener| against.add(subject, listener))?;
         against.finish(listener)?;
@@ -143,24 +142,11 @@ fn compare(
     Ok((is_guess && !request.paths_are_lists).then_some(algorithm))
 }
 
-/// Each once.
+/// The distinct digests of the subjects, in order.
 fn exact_digests(subjects: &[Subject]) -> Vec<&[u8]> {
     let digests = subjects.iter().filter_map(|subject| match &subject.digest {
         similarity::Digest::Exact(bytes) => Some(&bytes[..]),
         _ => None,
     });
     BTreeSet::from_iter(digests).into_iter().collect()
-}
-
-fn collection(algorithm: Algorithm, threshold: Option<u32>) -> Result<Collection> {
-    match (algorithm, threshold) {
-        (Algorithm::Similarity(kind), _) => {
-            Collection::new(kind, threshold).map_err(Error::Refused)
-        }
-        (_, None) => Ok(Collection::exact()),
-        (_, Some(_)) => Err(Error::Refused(format!(
-            "--threshold needs a similarity digest, such as -c ssdeep; {algorithm} finds only \
-             exact duplicates"
-        ))),
-    }
 }

@@ -4,85 +4,78 @@ use super::groups::Groups;
 use super::subject::Subject;
 use super::workers::Workers;
 use crate::core::error::Result;
-use crate::digest::similarity::{Collection, Kin};
+use crate::digest::similarity::Kin;
 use crate::jobs::event::compare::Label;
 use crate::jobs::event::{Event, Listener};
+use crate::known::SimilarityIndex;
 
-/// Subjects wait until they stand for this many bytes, so that a tree of any size can be compared
-/// against a list. The largest digests are a few percent of that.
+/// A batch is searched once its files total this size, which bounds the memory that their digests
+/// take: the largest are a few percent of a file.
 const BATCH_BYTES: u64 = 256 << 20;
 
-/// What each subject weighs beside its size.
+/// Added to each size, so that a batch of empty files ends too.
 const SUBJECT_BYTES: u64 = 32 << 10;
 
-/// Digests that are all held at once, with their names.
-pub struct Members {
-    collection: Collection,
-    labels: Vec<Label>,
+/// Reports each pair of members that match.
+pub fn all_pairs(
+    members: &SimilarityIndex<Label>,
+    workers: &Workers,
+    listener: &mut Listener,
+) -> Result<()> {
+    let (collection, labels) = (members.collection(), members.labels());
+    workers.run(
+        labels.len(),
+        |member| collection.kin_after(member),
+        |member, kin| report_pairs(members, &labels[member], &kin, member + 1, listener),
+    )
 }
 
-impl Members {
-    pub fn new(collection: Collection) -> Self {
-        Self { collection, labels: Vec::new() }
-    }
+/// Reports the groups that the members form. Members with equal digests are searched for once.
+pub fn all_groups(
+    members: &SimilarityIndex<Label>,
+    workers: &Workers,
+    listener: &mut Listener,
+) -> Result<()> {
+    let collection = members.collection();
+    let mut groups = Groups::new(collection.class_count());
+    workers.run(
+        collection.class_count(),
+        |class| collection.kin_after(collection.members(class as u32)[0] as usize),
+        |class, kin| {
+            kin.iter().for_each(|kin| groups.link(class, kin.class as usize));
+            Ok(())
+        },
+    )?;
+    let groups = groups.gather(labels_with_classes(members));
+    groups.iter().try_for_each(|group| listener(Event::Group(group)))
+}
 
-    pub fn add(&mut self, subject: Subject) {
-        self.collection.push(subject.digest);
-        self.labels.push(subject.label);
-    }
+/// Pairs `a` with each member that it matched, from number `from` on.
+fn report_pairs(
+    members: &SimilarityIndex<Label>,
+    a: &Label,
+    kin: &[Kin],
+    from: usize,
+    listener: &mut Listener,
+) -> Result<()> {
+    members.collection().matches(kin, from).into_iter().try_for_each(|found| {
+        listener(Event::Pair { a, b: &members.labels()[found.member], score: found.score })
+    })
+}
 
-    /// All against all.
-    pub fn report_pairs(&self, workers: &Workers, report: &mut Listener) -> Result<()> {
-        let collection = &self.collection;
-        workers.run(
-            self.labels.len(),
-            |member| collection.kin_after(member),
-            |member, kin| self.report_matches(&self.labels[member], &kin, member + 1, report),
-        )
-    }
-
-    /// All against all. One search serves for all the members of a class.
-    pub fn report_groups(&self, workers: &Workers, report: &mut Listener) -> Result<()> {
-        let collection = &self.collection;
-        let mut groups = Groups::new(collection.class_count());
-        workers.run(
-            collection.class_count(),
-            |class| collection.kin_after(collection.members(class as u32)[0] as usize),
-            |class, kin| {
-                kin.iter().for_each(|kin| groups.link(class, kin.class as usize));
-                Ok(())
-            },
-        )?;
-        let groups = groups.gather(self.labels_with_classes());
-        groups.iter().try_for_each(|group| report(Event::Group(group)))
-    }
-
-    fn report_matches(
-        &self,
-        a: &Label,
-        kin: &[Kin],
-        from: usize,
-        report: &mut Listener,
-    ) -> Result<()> {
-        self.collection.matches(kin, from).into_iter().try_for_each(|found| {
-            report(Event::Pair { a, b: &self.labels[found.member], score: found.score })
-        })
-    }
-
-    fn labels_with_classes(&self) -> impl Iterator<Item = (usize, &Label)> {
-        let mut classes = vec![0; self.labels.len()];
-        for class in 0..self.collection.class_count() {
-            for &member in self.collection.members(class as u32) {
-                classes[member as usize] = class;
-            }
+fn labels_with_classes(members: &SimilarityIndex<Label>) -> impl Iterator<Item = (usize, &Label)> {
+    let mut classes = vec![0; members.labels().len()];
+    for class in 0..members.collection().class_count() {
+        for &member in members.collection().members(class as u32) {
+            classes[member as usize] = class;
         }
-        classes.into_iter().zip(&self.labels)
     }
+    classes.into_iter().zip(members.labels())
 }
 
 /// Compares a stream of subjects against members, a batch at a time.
-pub struct Against<'a> {
-    members: &'a Members,
+pub struct BatchSearch<'a> {
+    members: &'a SimilarityIndex<Label>,
     workers: &'a Workers,
     waiting: Vec<Subject>,
     waiting_bytes: u64,
@@ -92,9 +85,13 @@ pub struct Against<'a> {
     grouped: Vec<(usize, Label)>,
 }
 
-impl<'a> Against<'a> {
-    pub fn new(members: &'a Members, workers: &'a Workers, wants_groups: bool) -> Self {
-        let groups = wants_groups.then(|| Groups::new(members.collection.class_count()));
+impl<'a> BatchSearch<'a> {
+    pub fn new(
+        members: &'a SimilarityIndex<Label>,
+        workers: &'a Workers,
+        wants_groups: bool,
+    ) -> Self {
+        let groups = wants_groups.then(|| Groups::new(members.collection().class_count()));
         Self {
             members,
             workers,
@@ -105,28 +102,28 @@ impl<'a> Against<'a> {
         }
     }
 
-    pub fn add(&mut self, subject: Subject, report: &mut Listener) -> Result<()> {
+    pub fn add(&mut self, subject: Subject, listener: &mut Listener) -> Result<()> {
         self.waiting_bytes += SUBJECT_BYTES + subject.size.unwrap_or(0).min(BATCH_BYTES);
         self.waiting.push(subject);
-        if self.waiting_bytes >= BATCH_BYTES { self.search_waiting(report) } else { Ok(()) }
+        if self.waiting_bytes >= BATCH_BYTES { self.search_waiting(listener) } else { Ok(()) }
     }
 
-    pub fn finish(mut self, report: &mut Listener) -> Result<()> {
-        self.search_waiting(report)?;
+    pub fn finish(mut self, listener: &mut Listener) -> Result<()> {
+        self.search_waiting(listener)?;
         let Some(groups) = self.groups else { return Ok(()) };
         let subjects = self.grouped.iter().map(|(node, label)| (*node, label));
-        let groups = groups.gather(subjects.chain(self.members.labels_with_classes()));
-        groups.iter().try_for_each(|group| report(Event::Group(group)))
+        let groups = groups.gather(subjects.chain(labels_with_classes(self.members)));
+        groups.iter().try_for_each(|group| listener(Event::Group(group)))
     }
 
-    fn search_waiting(&mut self, report: &mut Listener) -> Result<()> {
+    fn search_waiting(&mut self, listener: &mut Listener) -> Result<()> {
         let (members, batch) = (self.members, std::mem::take(&mut self.waiting));
         self.waiting_bytes = 0;
         self.workers.run(
             batch.len(),
-            |place| members.collection.kin(&batch[place].digest, 0),
+            |place| members.collection().kin(&batch[place].digest, 0),
             |place, kin| match &mut self.groups {
-                None => members.report_matches(&batch[place].label, &kin, 0, report),
+                None => report_pairs(members, &batch[place].label, &kin, 0, listener),
                 Some(_) if kin.is_empty() => Ok(()),
                 Some(groups) => {
                     let node = groups.add_node();

@@ -6,26 +6,28 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::core::error::Result;
+use crate::engine::Cancel;
 
 /// A round ends once it holds this many results, however few searches gave them.
 const RESULTS_IN_A_ROUND: usize = 1 << 18;
 
-/// What a search weighs even if it finds nothing, in results.
+/// A search counts as this many results more, so that a round of empty searches ends too.
 const SEARCH_WEIGHT: usize = 16;
 
-type Start = Box<dyn FnOnce() -> Option<ThreadPool>>;
+type StartPool = Box<dyn FnOnce() -> Option<ThreadPool>>;
 
 pub struct Workers {
     /// Started when first needed. Without it, the calling thread searches.
-    pool: LazyCell<Option<ThreadPool>, Start>,
+    pool: LazyCell<Option<ThreadPool>, StartPool>,
+    cancel: Cancel,
 }
 
 impl Workers {
-    pub fn new(threads: usize) -> Self {
+    pub fn new(threads: usize, cancel: Cancel) -> Self {
         let start = move || {
             (threads > 1).then(|| ThreadPoolBuilder::new().num_threads(threads).build().ok())?
         };
-        Self { pool: LazyCell::new(Box::new(start)) }
+        Self { pool: LazyCell::new(Box::new(start)), cancel }
     }
 
     /// Gives `deliver` the results of each search in `0..count`, on the calling thread.
@@ -35,6 +37,8 @@ impl Workers {
         search: impl Fn(usize) -> Vec<T> + Sync,
         mut deliver: impl FnMut(usize, Vec<T>) -> Result<()>,
     ) -> Result<()> {
+        let mut deliver =
+            |number, results| self.cancel.check().and_then(|()| deliver(number, results));
         let Some(pool) = (count > 1).then(|| self.pool.as_ref()).flatten() else {
             return (0..count).try_for_each(|number| deliver(number, search(number)));
         };
@@ -95,7 +99,7 @@ mod tests {
                 delivered += 1;
                 Ok(())
             };
-            Workers::new(threads).run(300, search, deliver).unwrap();
+            Workers::new(threads, Cancel::new()).run(300, search, deliver).unwrap();
             assert_eq!(delivered, 300);
         }
     }

@@ -5,7 +5,7 @@ pub mod image;
 mod notice;
 pub mod triage;
 
-pub use notice::{Notice, NoticeKind};
+pub use notice::{Notice, NoticeKind, nothing_to_read, unmatched_only};
 
 use crate::core::error::Result;
 use crate::core::record::Algorithms;

@@ -41,6 +41,20 @@ impl Notice<'_> {
     }
 }
 
+/// The message for a value of `--only` that matched nothing beneath any PATH.
+pub fn unmatched_only(only: &[u8]) -> String {
+    format!("--only {} selects no files; it is relative to each PATH", names::printable(only))
+}
+
+/// The message for a run that had no file to read.
+pub fn nothing_to_read(has_skipped: bool) -> &'static str {
+    if has_skipped {
+        "found only links and special files, so nothing was read; --follow follows links"
+    } else {
+        "found no files; is the drive mounted, and do --only and --exclude leave any?"
+    }
+}
+
 impl fmt::Display for Notice<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(name) = self.name {

@@ -1,14 +1,10 @@
 //! Disk images as inputs to the engine, and the verification of EWF evidence.
 
 mod sets;
-mod verify;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io, iter};
-
-pub use crate::source::image::recognise;
-pub use verify::verify;
 
 use crate::core::error::{Error, Result};
 use crate::engine::Origin;

@@ -1,51 +1,51 @@
 //! Sorts files into known-good, known-bad and unknown, and compiles the lists for that.
 
+mod disks;
 mod indexing;
-mod inputs;
 mod lookalikes;
 mod references;
 mod rules;
 
-use std::cell::RefCell;
-use std::path::Path;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 pub use crate::known::Source;
 pub use crate::known::index::{Description, Progress};
+pub use disks::refuse_disk;
 pub use indexing::{build_index, check_index};
-pub use inputs::{ImageUse, Selection};
 pub use references::{Lists, References};
 
 use super::lookup::hash_for_lookups;
-use super::unmatched::Unmatched;
 use crate::core::error::{Result, describe};
 use crate::core::names;
 use crate::core::own_file::OwnFile;
 use crate::core::record::{Algorithm, Algorithms, Record};
 use crate::digest::similarity;
-use crate::engine::{Consumer, Engine, Outcome, Plan};
+use crate::engine::{Consumer, Engine, Input, Outcome, Plan};
 use crate::jobs::event::triage::{Class, Classified, FileDigests, Match, Tally};
-use crate::jobs::event::{Event, Listener, NoticeKind};
+use crate::jobs::event::{Event, Listener, NoticeKind, nothing_to_read, unmatched_only};
 use crate::jobs::exit::Exit;
-use crate::tree;
-use inputs::{Tag, Unread};
+use crate::sys::Kind;
+use crate::tree::{Selected, Selection};
 
 /// How many files are tried under every algorithm that an unlabelled digest could have.
 const FILES_TO_GUESS_BY: u64 = 256;
 
-/// Reads each selected file once, and gives a finding for it.
+/// Reads each selected file once, and reports its class.
 pub fn run(
     engine: &Engine,
     references: &References,
-    selection: &Selection,
+    paths: &[PathBuf],
+    mut selection: Selection,
     listener: &mut Listener,
 ) -> Result<Exit> {
     let set = &references.set;
     listener(Event::TriageStarted(&references.reported()))?;
     references.caveats().try_for_each(|caveat| listener(Event::remark(&caveat)))?;
-    let mut options = tree::Options { recursive: true, ..selection.walk.clone() };
-    options.skip.extend(set.paths().filter_map(OwnFile::at));
+    selection.skip.extend(set.paths().filter_map(OwnFile::at));
     let plan = Plan::whole(references.computed());
-    let mut sorter = Sorter {
+    let mut classifier = Classifier {
         references,
         columns: &plan.algorithms,
         reported: references.reported(),
@@ -54,52 +54,67 @@ pub fn run(
         tally: Tally::default(),
         listener: &mut |event| listener(event),
     };
-    let (unmatched, empty) = (Unmatched::new(&options.filter), RefCell::default());
-    let inputs = selection.inputs(&options, &unmatched, &empty)?;
-    hash_for_lookups(engine, set, &plan, &references.requested, inputs, &mut sorter)?;
-    let Sorter { tally, doubts, .. } = sorter;
-    if tally.total() > tally.of(Class::Skipped) + tally.of(Class::Unreadable) {
+    let (mut empty, mut unmatched) = (Vec::new(), Vec::new());
+    let inputs = selection.in_paths(paths).filter_map(|selected| {
+        let origin = selected.origin();
+        let tag = match selected {
+            Selected::File(entry) => (entry.name.path, None),
+            Selected::Skipped(entry) => (entry.name.path, Some(NotSorted::Skipped(entry.kind))),
+            Selected::Failed(it) => (it.name.path, Some(NotSorted::Failed(it.error))),
+            Selected::Empty(root) => {
+                empty.push(root);
+                return None;
+            }
+            Selected::Unmatched(only) => {
+                unmatched.push(only);
+                return None;
+            }
+            _ => return None,
+        };
+        Some(Input { origin, tag })
+    });
+    hash_for_lookups(engine, set, &plan, &references.requested, inputs, &mut classifier)?;
+    let Classifier { tally, doubts, .. } = classifier;
+    let (skipped, unreadable) = (tally.of(Class::Skipped), tally.of(Class::Unreadable));
+    if tally.total() > skipped + unreadable {
         doubts.iter().try_for_each(|(_, doubt)| listener(Event::remark(doubt)))?;
     }
-    let mut is_complete = tally.of(Class::Unreadable) == 0;
+    // If there was nothing at all, the one message below says so.
     if tally.total() > 0 {
-        for folder in empty.take() {
-            let notice =
-                format!("{}: holds no files; is the drive mounted?", names::shown(&folder));
-            listener(Event::remark(&notice))?;
+        for root in empty.iter().filter(|root| selection.finds_nothing_in(root)) {
+            let remark = NoticeKind::Remark("holds no files; is the drive mounted?");
+            listener(Event::about(names::bytes(&*root.path), remark))?;
         }
-        for complaint in unmatched.complaints() {
-            is_complete = false;
-            listener(Event::incomplete(&complaint))?;
-        }
+        unmatched.iter().try_for_each(|only| listener(Event::incomplete(&unmatched_only(only))))?;
     }
     listener(Event::Tally(&tally))?;
-    if tally.of(Class::Skipped) == tally.total() {
-        is_complete = false;
-        listener(Event::incomplete(match tally.total() {
-            0 => {
-                "found no files to sort; is the drive mounted, and do --only and --exclude leave any?"
-            }
-            _ => "found only links and special files, so nothing was read; --follow follows links",
-        }))?;
+    if skipped == tally.total() {
+        listener(Event::incomplete(nothing_to_read(skipped > 0)))?;
     }
+    let is_complete = skipped < tally.total() && unreadable == 0 && unmatched.is_empty();
     let is_flagged = Class::ALL.into_iter().any(|class| class.is_flagged() && tally.of(class) > 0);
     Ok(Exit::new(is_complete, is_flagged))
 }
 
-struct Sorter<'a> {
+/// Why an input is given to the engine only to keep its place in the order.
+enum NotSorted {
+    Skipped(Kind),
+    Failed(io::Error),
+}
+
+struct Classifier<'a> {
     references: &'a References,
     columns: &'a Algorithms,
     reported: Algorithms,
     /// Some list's algorithm is still unknown.
     is_guessing: bool,
-    /// By list, those that no match has yet dispelled.
+    /// For each list that has not matched yet, a notice that its algorithm may be the wrong one.
     doubts: Vec<(usize, String)>,
     tally: Tally,
     listener: &'a mut Listener<'a>,
 }
 
-impl Sorter<'_> {
+impl Classifier<'_> {
     fn read(&mut self, path: &Path, record: &Record) -> Result<()> {
         let found = self.references.set.find(self.columns, record)?;
         let matches = self.references.matches(&found, self.columns, record);
@@ -126,10 +141,6 @@ impl Sorter<'_> {
 
     fn unread(&mut self, path: &Path, class: Class, why: &str) -> Result<()> {
         self.tally.add(class);
-        if class == Class::Unreadable {
-            let why = names::shown(why);
-            (self.listener)(Event::about(names::bytes(path), NoticeKind::Incomplete(&why)))?;
-        }
         let finding = Classified { class, path, content: None, matches: &[], note: Some(why) };
         (self.listener)(Event::Classified(&finding))
     }
@@ -142,18 +153,25 @@ impl Sorter<'_> {
     }
 }
 
-impl Consumer<Tag> for Sorter<'_> {
-    fn outcome(&mut self, Tag { path, unread }: Tag, outcome: Outcome) -> Result<()> {
-        match (outcome, unread) {
+impl Consumer<(Arc<Path>, Option<NotSorted>)> for Classifier<'_> {
+    fn outcome(
+        &mut self,
+        (path, why): (Arc<Path>, Option<NotSorted>),
+        outcome: Outcome,
+    ) -> Result<()> {
+        match (outcome, why) {
             (Outcome::Hashed(hashed), _) => self.read(&path, &hashed.record)?,
-            (Outcome::Failed(error), _) => {
+            (Outcome::Failed(error), _) | (_, Some(NotSorted::Failed(error))) => {
+                (self.listener)(Event::about(names::bytes(&*path), NoticeKind::Unread(&error)))?;
                 self.unread(&path, Class::Unreadable, &describe(&error))?
             }
-            (_, Some(Unread::Skipped(what))) => self.unread(&path, Class::Skipped, what)?,
-            (_, Some(Unread::Failed(why))) => self.unread(&path, Class::Unreadable, &why)?,
-            (Outcome::NotRead, None) => self.unread(&path, Class::Unreadable, "not read")?,
+            (_, Some(NotSorted::Skipped(kind))) => {
+                let what = if kind == Kind::Symlink { "link" } else { "special file" };
+                self.unread(&path, Class::Skipped, what)?
+            }
+            (Outcome::NotRead, None) => unreachable!("every selected file has an origin"),
         }
-        // Where results were held back, every candidate has been computed already.
+        // A set that needs all records first has had every candidate computed by now.
         if self.is_guessing
             && self.tally.total() == FILES_TO_GUESS_BY
             && !self.references.set.needs_all_records()

@@ -25,8 +25,7 @@ impl Describe for ImageReport {
     }
 
     fn fields(&self, object: &mut EachRow) -> Result<()> {
-        let mut fields =
-            vec![field("status", self.status().word()), field("path", names::bytes(&self.path))];
+        let mut fields = Vec::from_iter(self.headline().into_iter().flat_map(Headline::fields));
         match &self.outcome {
             Ok(image) => fields.extend(examined(image)),
             Err(unexamined) => fields.push(field("error", &*unexamined.reason)),

@@ -52,9 +52,9 @@ impl Describe for Classified<'_> {
 }
 
 /// What an object and a row have in common.
-fn shared_fields<'a>(file: &Classified<'a>) -> Vec<Field<'a>> {
+fn shared_fields<'a>(file: &'a Classified) -> Vec<Field<'a>> {
     let mut fields = Vec::with_capacity(12);
-    fields.extend([field("status", file.class.word()), field("path", names::bytes(file.path))]);
+    fields.extend(file.headline().into_iter().flat_map(Headline::fields));
     if let Some(content) = file.content {
         fields.push(field("size", content.record.size));
         for (algorithm, digest) in content.digests() {

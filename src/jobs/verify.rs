@@ -3,8 +3,6 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::origin;
-use super::sets::Sets;
 use crate::core::error::{Error, Result, describe};
 use crate::core::names;
 use crate::core::record::{Algorithm, Algorithms, Digests, Exact};
@@ -15,31 +13,28 @@ use crate::jobs::event::{Event, Listener, NoticeKind};
 use crate::jobs::exit::Exit;
 use crate::source::image::ewf::{self, Evidence, StoredDigest, Value};
 use crate::source::image::{self, is_damage};
+use crate::source::{Origin, Source};
 use crate::sys::Kind;
-use crate::tree::{self, Entry, Walk};
+use crate::tree::{Entry, Failure, SegmentSets, Selected, Selection};
 
 /// Reports on each of `paths`, and on the EWF images that the walk finds beneath them. `extra`
 /// names digests to compute besides those that each image stores.
-pub fn verify(
+pub fn run(
     engine: &Engine,
     paths: &[PathBuf],
-    options: &tree::Options,
+    selection: &Selection,
     extra: &Algorithms,
     listener: &mut Listener,
 ) -> Result<Exit> {
     let mut worst = None;
-    let mut verifier = Verifier { engine, extra, sets: Sets::default() };
-    for found in paths.iter().flat_map(|root| Walk::new(root, options)) {
-        let report = match found {
-            Err(failure) => Some(unreadable(&failure.name.path, &failure.error)),
-            Ok(entry) if entry.kind == Kind::Directory => {
-                let problem = io::Error::other("is a folder; add -r to verify the images in it");
-                Some(unreadable(&entry.name.path, &problem))
-            }
-            Ok(entry) if entry.name.is_root() || is_evidence(&entry) => {
+    let mut verifier = Verifier { engine, extra, sets: SegmentSets::default() };
+    for selected in selection.in_paths(paths) {
+        let report = match selected {
+            Selected::Failed(failure) => Some(unreadable(&failure)),
+            Selected::File(entry) | Selected::Skipped(entry) if is_evidence(&entry) => {
                 verifier.verify(&entry.name.path)?
             }
-            Ok(_) => None,
+            _ => None,
         };
         let Some(report) = report else { continue };
         listener(Event::Image(&report))?;
@@ -53,22 +48,35 @@ pub fn verify(
     worst.ok_or_else(|| Error::Refused("found no EWF image to verify".into()))
 }
 
-fn unreadable(path: &Path, error: &io::Error) -> ImageReport {
-    let outcome = Err(Unexamined { is_damage: false, reason: describe(error) });
-    ImageReport { path: path.into(), outcome }
+fn unreadable(Failure { name, error, .. }: &Failure) -> ImageReport {
+    let reason = match error.kind() {
+        io::ErrorKind::IsADirectory => "is a folder; add -r to verify the images in it".into(),
+        _ => describe(error),
+    };
+    ImageReport {
+        path: name.path.to_path_buf(),
+        outcome: Err(Unexamined { is_damage: false, reason }),
+    }
 }
 
-/// Whether a file met in a walk is EWF evidence, or may be for all that can be told.
+/// A file that was named is taken for evidence. So is one met in a walk, or a link to one, unless
+/// its first bytes show that it is not.
 fn is_evidence(entry: &Entry) -> bool {
-    let is_file = entry.kind == Kind::File || entry.name.path.is_file();
-    is_file && image::is_evidence(&entry.name.path).unwrap_or(true)
+    let (name, path) = (&entry.name, &entry.name.path);
+    let is_file = entry.kind == Kind::File || path.is_file();
+    name.is_root() || (is_file && image::is_evidence(path).unwrap_or(true))
+}
+
+fn origin(view: io::Result<ewf::View>) -> Origin {
+    let size = view.as_ref().ok().and_then(Source::size);
+    Origin::Custom { size, open: Box::new(|| Ok(Box::new(view?))) }
 }
 
 /// Verifies the images of one run, each set of segments once.
 struct Verifier<'a> {
     engine: &'a Engine,
     extra: &'a Algorithms,
-    sets: Sets,
+    sets: SegmentSets,
 }
 
 impl Verifier<'_> {
@@ -123,7 +131,7 @@ impl Verifier<'_> {
         let inputs = (evidence.files.iter())
             .map(|file| Input { origin: origin(evidence.content(file)), tag: file });
         let mut checked = Vec::with_capacity(evidence.files.len());
-        // What is no fault of the image must not be reported as damage.
+        // An error that is not in the image, such as a failing drive, must not count as damage.
         let mut trouble = None;
         self.engine.run(
             &Plan::whole(algorithms.clone()),
