@@ -2,8 +2,9 @@
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
+use super::console::warn;
 use crate::core::error::Result;
-use crate::core::text::{Output, screen};
+use crate::core::text::Output;
 use crate::report::{FORMATS, Printer, ReportFormat};
 
 #[derive(Debug, clap::Args)]
@@ -27,5 +28,5 @@ impl FormatFlag {
 
 /// Prints results to `output`, and notices on stderr.
 pub fn printer(output: Output, format: ReportFormat) -> Printer<'static> {
-    Printer::new(output, format, &|notice| screen::tell(format!("deepsum: {notice}\n").as_bytes()))
+    Printer::new(output, format, &|notice| warn(notice))
 }

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
-use super::{Status, warn};
+use super::console::warn;
 use crate::core::error::Result;
 use crate::core::names;
 use crate::core::text::Output;
+use crate::jobs::exit::Exit;
 use crate::jobs::hash::merge::{Shortfall, merge};
 
 /// Join the shares of `--shard` into one manifest
@@ -24,7 +25,7 @@ pub struct Merge {
     output: Option<PathBuf>,
 }
 
-pub fn run(command: &Merge) -> Result<Status> {
+pub fn run(command: &Merge) -> Result<Exit> {
     let mut out = Output::to(command.output.as_deref())?;
     let shortfalls = merge(&command.shares, command.output.as_deref(), &mut out)?;
     out.finish()?;
@@ -34,5 +35,5 @@ pub fn run(command: &Merge) -> Result<Status> {
             "{share}: the manifest lacks {unread} input(s) that this share could not read"
         ));
     }
-    Ok(if shortfalls.is_empty() { Status::Passed } else { Status::Incomplete })
+    Ok(Exit::new(shortfalls.is_empty(), false))
 }

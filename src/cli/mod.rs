@@ -2,6 +2,7 @@
 
 mod bench;
 mod compare;
+mod console;
 mod fixity;
 mod format;
 mod generate;
@@ -16,16 +17,14 @@ mod walking;
 mod wildcards;
 
 use std::ffi::OsString;
-use std::fmt::Display;
-use std::io::ErrorKind;
 use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand as _};
 
-use crate::core::error::{Error, Result};
-use crate::core::text::{Output, screen};
+use crate::core::error::Result;
 use crate::jobs::exit::Exit as Status;
+use console::{is_closed_pipe, print, warn};
 use getopt::Words;
 use hashdeep::Personality;
 
@@ -98,21 +97,4 @@ fn conclude(result: Result<Status>) -> Status {
         }
         Status::Incomplete
     })
-}
-
-/// Whether the reader of the results has left, as `head` does. That needs a status but no message.
-fn is_closed_pipe(error: &Error) -> bool {
-    matches!(error, Error::Output(cause) if cause.kind() == ErrorKind::BrokenPipe)
-}
-
-/// Tells the user something on stderr, clear of the progress bar.
-fn warn(message: impl Display) {
-    screen::tell(format!("deepsum: {message}\n").as_bytes());
-}
-
-/// Writes a finished text to stdout.
-fn print(text: &[u8]) -> Result<()> {
-    let mut out = Output::stdout()?;
-    out.line().extend_from_slice(text);
-    out.finish()
 }

@@ -122,5 +122,5 @@ fn a_list_may_be_a_pipe_but_an_index_may_not() {
     scratch.pipe(md5("a"), "deepsum index -o index /dev/stdin").exits(0);
     assert_eq!(classes(&scratch.run("deepsum triage --good index tree")), ["good"]);
     let ran = scratch.pipe(scratch.read("index"), "deepsum triage --good /dev/stdin tree");
-    ran.exits(2).mentions("save it to a file");
+    ran.exits(2).mentions("cannot be read from a pipe");
 }

@@ -4,11 +4,12 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use crate::cli::{Status, warn};
+use crate::cli::console::warn;
 use crate::core::error::Result;
 use crate::core::names;
 use crate::core::record::Algorithms;
 use crate::core::text::{Output, Part, screen};
+use crate::jobs::exit::Exit;
 use crate::jobs::triage::{self, Description, Progress, Source};
 
 pub const AFTERWORD: &str = "\
@@ -44,7 +45,7 @@ pub struct IndexFlags {
     check: bool,
 }
 
-pub fn run(arguments: IndexFlags) -> Result<Status> {
+pub fn run(arguments: IndexFlags) -> Result<Exit> {
     let mut output = Output::stdout()?;
     if let Some(target) = &arguments.output {
         let hint = arguments.algorithms.unwrap_or_default();
@@ -60,7 +61,7 @@ pub fn run(arguments: IndexFlags) -> Result<Status> {
             describe(&mut output, path, &triage::check_index(path)?)?;
         }
     }
-    output.finish().map(|()| Status::Passed)
+    output.finish().map(|()| Exit::Passed)
 }
 
 fn describe(output: &mut Output, path: &Path, index: &Description) -> Result<()> {
