@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use super::wire::{Cursor, put_number, put_text};
+use super::wire::{ByteReader, put_number, put_text};
 use crate::core::record::{Algorithm, Algorithms};
 
 /// A list that entries came from. An index has one for each list that went into it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Source {
+pub struct SourceList {
     /// The list's path, as it was given when it was first read.
     pub name: PathBuf,
     /// What sort of list it is, in words.
@@ -53,7 +53,7 @@ impl Shapes {
 
 /// One known file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Entry<'a> {
+pub struct KnownEntry<'a> {
     pub(super) shape: &'a Shape,
     /// One for each column, as [`put_digest`] writes them.
     pub(super) digests: &'a [u8],
@@ -62,10 +62,10 @@ pub struct Entry<'a> {
     pub package: Option<&'a [u8]>,
 }
 
-impl<'a> Entry<'a> {
+impl<'a> KnownEntry<'a> {
     /// Each digest, after the algorithms that may have made it.
     pub fn digests(&self) -> impl Iterator<Item = (&'a Algorithms, &'a [u8])> + use<'a> {
-        let mut rest = Cursor::new(self.digests);
+        let mut rest = ByteReader::new(self.digests);
         self.shape
             .columns
             .iter()
@@ -77,7 +77,7 @@ impl<'a> Entry<'a> {
         self.digests().find(|(column, _)| column.contains(&algorithm)).map(|(_, digest)| digest)
     }
 
-    /// Which of its list's [sources](super::Set::sources) holds it.
+    /// Which of its list's [sources](super::KnownList::sources) holds it.
     pub fn source(&self) -> usize {
         self.shape.source
     }
@@ -99,7 +99,7 @@ impl<'a> Entry<'a> {
     }
 
     /// The inverse of [`encode`](Self::encode); `None` if the bytes run out.
-    pub(super) fn decode(shape: &'a Shape, row: &mut Cursor<'a>) -> Option<Self> {
+    pub(super) fn decode(shape: &'a Shape, row: &mut ByteReader<'a>) -> Option<Self> {
         let start = row.rest();
         for column in &shape.columns {
             digest(row, column)?;
@@ -110,15 +110,6 @@ impl<'a> Entry<'a> {
         let package = if shape.packaged { Some(row.text()?) } else { None };
         Some(Self { shape, digests, size, name, package })
     }
-}
-
-/// A column's candidates, or just those that it is `settled` to be.
-pub fn possible<'a>(
-    column: &'a Algorithms,
-    settled: &'a Algorithms,
-) -> impl Iterator<Item = Algorithm> + 'a {
-    let is_open = !column.iter().any(|candidate| settled.contains(candidate));
-    column.iter().copied().filter(move |candidate| is_open || settled.contains(candidate))
 }
 
 /// Appends a digest: bare if its algorithm fixes its length.
@@ -132,7 +123,7 @@ pub fn put_digest(digests: &mut Vec<u8>, algorithm: Algorithm, digest: &[u8]) {
     }
 }
 
-fn digest<'a>(row: &mut Cursor<'a>, column: &Algorithms) -> Option<&'a [u8]> {
+fn digest<'a>(row: &mut ByteReader<'a>, column: &Algorithms) -> Option<&'a [u8]> {
     match column[0].length() {
         Some(length) => row.take(length),
         None => row.text(),

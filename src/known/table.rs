@@ -1,10 +1,10 @@
 //! Entries in memory: rows end to end, and a chained hash table over their digests.
 
-use std::cell::OnceCell;
+use std::sync::OnceLock;
 
-use super::entry::{Entry, Shapes, Source};
-use super::part::{Part, Visitor};
-use super::wire::{self, Cursor};
+use super::entry::{KnownEntry, Shapes, SourceList};
+use super::store::{Store, Visitor};
+use super::wire::{self, ByteReader};
 use crate::core::error::{Error, Result};
 use crate::core::record::Algorithm;
 
@@ -12,15 +12,15 @@ use crate::core::record::Algorithm;
 const NONE: u32 = u32::MAX;
 
 #[derive(Default)]
-pub struct Table {
-    pub source: Source,
+pub struct MemoryTable {
+    pub source: SourceList,
     shapes: Shapes,
     /// For each entry, the number of its shape and then its fields.
     rows: Vec<u8>,
     starts: Vec<usize>,
     digests: usize,
     /// Built by the first lookup, when its size is known.
-    chains: OnceCell<Chains>,
+    chains: OnceLock<Chains>,
 }
 
 struct Chains {
@@ -34,8 +34,8 @@ struct Link {
     next: u32,
 }
 
-impl Table {
-    pub fn push(&mut self, entry: Entry<'_>) -> Result<()> {
+impl MemoryTable {
+    pub fn push(&mut self, entry: KnownEntry<'_>) -> Result<()> {
         self.digests += entry.shape.columns.len();
         if self.digests >= NONE as usize {
             let advice = "too many digests to hold in memory: compile them with `deepsum index`";
@@ -48,9 +48,10 @@ impl Table {
         Ok(())
     }
 
-    fn get(&self, number: usize) -> Entry<'_> {
-        let mut row = Cursor::new(&self.rows[self.starts[number]..]);
-        let entry = row.count().and_then(|shape| Entry::decode(&self.shapes.all[shape], &mut row));
+    fn get(&self, number: usize) -> KnownEntry<'_> {
+        let mut row = ByteReader::new(&self.rows[self.starts[number]..]);
+        let entry =
+            row.count().and_then(|shape| KnownEntry::decode(&self.shapes.all[shape], &mut row));
         entry.expect("a table reads its own rows")
     }
 
@@ -73,12 +74,12 @@ impl Table {
     }
 }
 
-impl Part for Table {
-    fn sources(&self) -> &[Source] {
+impl Store for MemoryTable {
+    fn sources(&self) -> &[SourceList] {
         std::slice::from_ref(&self.source)
     }
 
-    fn near(&self, _: Algorithm, digest: &[u8], visit: Visitor<'_>) -> Result<()> {
+    fn search(&self, _: Algorithm, digest: &[u8], visit: Visitor<'_>) -> Result<()> {
         let Chains { heads, links } = self.chains.get_or_init(|| self.chain());
         let mut at = heads[wire::bucket(wire::key(digest), heads.len() as u64) as usize];
         let mut previous = NONE;

@@ -2,9 +2,12 @@
 
 use std::fmt::Write;
 use std::path::PathBuf;
+use std::sync::Arc;
 
+use super::set::COSTLY_LOOKUP;
 use super::*;
-use crate::core::record::Exact;
+use crate::core::error::{Error, Result};
+use crate::core::record::{Algorithms, Exact, Record};
 
 /// A known file whose digests are each one byte repeated, so that many entries share them.
 #[derive(Clone, Debug)]
@@ -64,21 +67,18 @@ impl Files {
         lists.iter().zip(texts).for_each(|(path, text)| std::fs::write(path, text).unwrap());
         let index = folder.path().join("index");
         let target = (&std::fs::File::create(&index).unwrap(), index.as_path());
-        index::compile(&lists, &Algorithms::default(), target, folder.path(), &mut |_| ()).unwrap();
+        compile(&lists, &Algorithms::default(), target, folder.path(), &mut |_| ()).unwrap();
         Self { _folder: folder, lists, index }
     }
 }
 
-pub fn load(paths: &[PathBuf]) -> Result<Set> {
-    let mut set = Set::default();
-    for path in paths {
-        set.load(path, &Algorithms::default(), &mut Err)?;
-    }
-    Ok(set)
+pub fn load(paths: &[PathBuf]) -> Result<KnownSet> {
+    let load = |path: &PathBuf| KnownList::load(path, &Algorithms::default(), &mut Err);
+    paths.iter().map(load).collect::<Result<_>>().map(KnownSet::new)
 }
 
 /// Checks one lookup in a set whose entries, with the numbers of their lists, are `entries`.
-fn check_lookup(set: &Set, ids: &[Id], entries: &[(usize, &Known)], file: &Known) {
+fn check_lookup(set: &KnownSet, ids: &[EntryId], entries: &[(usize, &Known)], file: &Known) {
     let mut sharing = Vec::new();
     for (&id, &(list, known)) in ids.iter().zip(entries) {
         let agreement = known.agreement(file);
@@ -87,7 +87,7 @@ fn check_lookup(set: &Set, ids: &[Id], entries: &[(usize, &Known)], file: &Known
         }
     }
     let found = set.find(&Algorithms::standard(), &file.record()).unwrap();
-    fn seen(hit: Hit<'_>) -> (Id, usize, &[u8], Agreement) {
+    fn seen(hit: Hit<'_>) -> (EntryId, usize, &[u8], Agreement) {
         (hit.id, hit.id.list + hit.source, hit.name.unwrap(), hit.agreement.clone())
     }
     let mut distinct = sharing.clone();
@@ -117,27 +117,31 @@ fn tables_and_indexes_find_what_a_search_of_every_entry_finds() {
             set.scan(|id, entry| {
                 ids.push(id);
                 names.push(entry.name.unwrap().to_vec());
-                Ok(ControlFlow::Continue(()))
+                Ok(())
             })
             .unwrap();
             assert!(names.iter().eq(entries.iter().map(|entry| entry.1.name.as_bytes())));
             assert!(ids.is_sorted_by(|a, b| a < b));
             assert_eq!(set.count().unwrap(), 2 * length);
-            for _ in 0..100 {
-                check_lookup(&set, &ids, &entries, &Known::random(&mut rng, digests + 1));
-            }
+            let files: Vec<_> = (0..100).map(|_| Known::random(&mut rng, digests + 1)).collect();
+            let check = |file| check_lookup(&set, &ids, &entries, file);
+            std::thread::scope(|scope| {
+                for share in files.chunks(25) {
+                    scope.spawn(move || share.iter().for_each(check));
+                }
+            });
         }
     }
 }
 
 #[test]
-fn a_crowd_of_identical_entries_is_read_once() {
+fn many_identical_entries_are_read_once() {
     let known = |number: usize| Known { size: 0, md5: 1, sha256: 1, name: number.to_string() };
-    let files = Files::new(&[hashdeep_list(&(0..=CROWD).map(known).collect::<Vec<_>>())]);
+    let files = Files::new(&[hashdeep_list(&(0..=COSTLY_LOOKUP).map(known).collect::<Vec<_>>())]);
     for path in [&files.lists[0], &files.index] {
         let set = load(std::slice::from_ref(path)).unwrap();
         let find = || set.find(&Algorithms::standard(), &known(0).record()).unwrap();
-        assert!(Rc::ptr_eq(&find(), &find()));
+        assert!(Arc::ptr_eq(&find(), &find()));
         assert_eq!((find().distinct().count(), find().named(b"7").count()), (1, 1));
     }
 }
@@ -161,21 +165,22 @@ fn a_match_settles_only_its_own_source() {
 fn lines_without_the_one_digest_are_damage_unless_all_are() {
     let [md5, sha1] = [16, 20].map(|length| const_hex::encode(vec![7; length]));
     let files = Files::new(&[format!("{sha1}  a\n{md5}  b\n{sha1}  c\n"), format!("{sha1}  a\n")]);
-    let (mut set, mut lines) = (Set::default(), Vec::new());
+    let mut lines = Vec::new();
     let mut note = |damage| {
         lines.push(if let Error::Damaged { line, .. } = damage { line } else { None });
         Ok(())
     };
-    set.load_only(&files.lists[0], Exact::Md5.into(), &mut note).unwrap();
-    let refusal = set.load_only(&files.lists[1], Exact::Md5.into(), &mut note).unwrap_err();
+    let list = KnownList::load_only(&files.lists[0], Exact::Md5.into(), &mut note).unwrap();
+    let refusal =
+        KnownList::load_only(&files.lists[1], Exact::Md5.into(), &mut note).err().unwrap();
     assert!(refusal.to_string().ends_with("holds no md5 digests"), "{refusal}");
-    assert_eq!((lines, set.count().unwrap()), (vec![Some(1), Some(3)], 1));
+    assert_eq!((lines, list.count().unwrap()), (vec![Some(1), Some(3)], 1));
 }
 
 #[test]
 fn marks_tell_ids_apart() {
     let ids = [(0, 0), (0, 127), (0, 128), (1, 0), (1, u64::MAX)];
-    let (ids, mut marks) = (ids.map(|(list, place)| Id { list, place }), Marks::default());
+    let (ids, mut marks) = (ids.map(|(list, place)| EntryId { list, place }), EntryIds::default());
     for (marked, &id) in ids.iter().enumerate() {
         assert!(ids.iter().enumerate().all(|(it, &id)| marks.contains(id) == (it < marked)));
         assert!(marks.insert(id) && !marks.insert(id));

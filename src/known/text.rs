@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use super::entry::{self, Entry, Shape, Source};
+use super::entry::{self, KnownEntry, Shape, SourceList};
 use crate::core::error::{Error, Result};
 use crate::core::record::{Algorithm, Algorithms};
-use crate::list::{self, Item, Kind, List};
+use crate::list::{Basis, DigestColumn, Item, List, ListEntry};
 
 /// Passes on every entry that has a digest, then describes the list.
 /// An entry that lacks a `required` digest counts as a damaged line, unless all do.
@@ -14,10 +14,10 @@ pub fn read(
     hint: &Algorithms,
     required: Option<Algorithm>,
     on_damage: &mut dyn FnMut(Error) -> Result<()>,
-    mut each: impl FnMut(Entry<'_>) -> Result<()>,
-) -> Result<Source> {
+    mut each: impl FnMut(KnownEntry<'_>) -> Result<()>,
+) -> Result<SourceList> {
     let path = list.path().to_owned();
-    let (mut converter, mut entries, mut lacking) = (Converter::default(), 0, Vec::new());
+    let (mut converter, mut entries, mut lacking) = (EntryConverter::default(), 0, Vec::new());
     while let Some(item) = list.next_item()? {
         let listed = match item {
             Item::Entry(listed) if listed.digests().len() > 0 => listed,
@@ -40,12 +40,19 @@ pub fn read(
             lacking.drain(..).try_for_each(|(line, it)| on_damage(lacks(&path, line, it)))?;
         }
     }
-    let named = list.kinds().iter().filter(|kind| !kind.long_shots.is_empty());
-    Ok(Source {
+    let named = list.columns().iter().filter(|column| column.basis() == Basis::FileName);
+    // A list may state an algorithm on some lines and leave it to its name on others.
+    let mut columns = Vec::new();
+    for column in list.columns().iter().map(|column| candidates(column, hint).collect()) {
+        if !columns.contains(&column) {
+            columns.push(column);
+        }
+    }
+    Ok(SourceList {
         name: path,
         format: list.about().format.to_string(),
-        columns: list.kinds().iter().map(|kind| candidates(kind, hint).collect()).collect(),
-        suggested: named.flat_map(|kind| kind.candidates.iter().copied()).collect(),
+        columns,
+        suggested: named.flat_map(|column| column.likely().to_vec()).collect(),
         entries: Some(entries),
     })
 }
@@ -56,15 +63,15 @@ fn lacks(list: &Path, line: u64, algorithm: Algorithm) -> Error {
 
 /// The buffers that every entry of a list is converted in.
 #[derive(Default)]
-struct Converter {
+struct EntryConverter {
     shape: Shape,
     /// The reader's number for each of the shape's columns.
     kinds: Vec<usize>,
     digests: Vec<u8>,
 }
 
-impl Converter {
-    fn convert<'a>(&'a mut self, listed: list::Entry<'a>, hint: &Algorithms) -> Entry<'a> {
+impl EntryConverter {
+    fn convert<'a>(&'a mut self, listed: ListEntry<'a>, hint: &Algorithms) -> KnownEntry<'a> {
         let Self { shape, kinds, digests } = self;
         let listed_kinds = listed.digests().map(|digest| digest.kind.index);
         if !listed_kinds.clone().eq(kinds.iter().copied()) {
@@ -77,13 +84,13 @@ impl Converter {
         shape.packaged = package.is_some();
         digests.clear();
         for digest in listed.digests() {
-            entry::put_digest(digests, digest.kind.candidates[0], digest.bytes);
+            entry::put_digest(digests, digest.kind.likeliest(), digest.bytes);
         }
-        Entry { shape, digests, size, name, package }
+        KnownEntry { shape, digests, size, name, package }
     }
 }
 
-/// A list's file name rules out no algorithm that the user has named.
-fn candidates(kind: &Kind, hint: &Algorithms) -> impl Iterator<Item = Algorithm> {
-    kind.candidates.iter().chain(kind.long_shots.iter().filter(|it| hint.contains(it))).copied()
+/// The likely algorithms, and any other possible one that the user has named.
+fn candidates(column: &DigestColumn, hint: &Algorithms) -> impl Iterator<Item = Algorithm> {
+    column.possible().filter(|it| column.likely().contains(it) || hint.contains(it))
 }

@@ -16,9 +16,9 @@ pub fn put_text(bytes: &mut Vec<u8>, text: &[u8]) {
 
 /// Reads what was put. Every method gives `None` where the bytes run out.
 #[derive(Clone, Copy, Debug)]
-pub struct Cursor<'a>(&'a [u8]);
+pub struct ByteReader<'a>(&'a [u8]);
 
-impl<'a> Cursor<'a> {
+impl<'a> ByteReader<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
         Self(bytes)
     }
@@ -57,7 +57,7 @@ impl<'a> Cursor<'a> {
     }
 }
 
-/// Spreads digests evenly, even made-up ones that differ in a few bits. Part of the index format.
+/// Spreads digests evenly, even made-up ones that differ in a few bits. Store of the index format.
 pub fn key(digest: &[u8]) -> u64 {
     digest.as_chunks::<4>().0.chunks(2).fold(0, |key, halves| {
         let word =
@@ -81,8 +81,8 @@ mod tests {
         for number in [0, 127, 128, 16_383, 16_384, u64::from(u32::MAX), u64::MAX] {
             let mut bytes = Vec::new();
             put_number(&mut bytes, number);
-            assert_eq!(Cursor::new(&bytes).number(), Some(number));
-            assert_eq!(Cursor::new(&bytes[..bytes.len() - 1]).number(), None);
+            assert_eq!(ByteReader::new(&bytes).number(), Some(number));
+            assert_eq!(ByteReader::new(&bytes[..bytes.len() - 1]).number(), None);
         }
     }
 

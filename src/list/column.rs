@@ -78,6 +78,11 @@ impl DigestColumn {
         self.basis == Basis::Certain || self.possible().count() == 1
     }
 
+    /// Whether the list states `algorithm`, or a file has matched by it.
+    pub fn is_certain_of(&self, algorithm: Algorithm) -> bool {
+        self.basis == Basis::Certain && self.candidates.contains(&algorithm)
+    }
+
     /// Records that a file's digest by `algorithm` is in this column. The first match rules the
     /// other algorithms out; a later one by another shows that the list mixes the two.
     pub fn settle(&mut self, algorithm: Algorithm) {

@@ -42,6 +42,9 @@ use formats::{Reader, Step, Stop};
 pub const INDEX_MAGIC: &[u8; 8] = b"\x89DSINDEX";
 const SQLITE_MAGIC: &[u8; 16] = b"SQLite format 3\0";
 
+pub const STDIN_TWICE: &str =
+    "`-` is given twice, but standard input can be read only once; save one list to a file";
+
 /// Opening comments beyond this many bytes arrive as items, so that memory stays bounded.
 const OPENING_COMMENT_BYTES: usize = 16 << 20;
 
@@ -70,8 +73,7 @@ pub fn open_bytes(argument: &Path) -> Result<File> {
         return File::open(argument).map_err(Error::at(argument));
     }
     if IS_STDIN_TAKEN.swap(true, Ordering::Relaxed) {
-        let reason = "`-` is given twice, but standard input can be read only once";
-        return Err(Error::Refused(format!("{reason}; save one of the lists to a file")));
+        return Err(Error::Refused(STDIN_TWICE.into()));
     }
     sys::stdin_file().map_err(Error::at(argument))
 }

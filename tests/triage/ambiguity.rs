@@ -57,7 +57,7 @@ fn a_file_name_that_no_match_bears_out_is_doubted() {
         }
     }
     let ran = scratch.run("deepsum compare --against SHA256SUMS tree").exits(0);
-    ran.mentions("nothing matched by sha256");
+    ran.mentions("SHA256SUMS: no file matched it as sha256");
 }
 
 #[test]

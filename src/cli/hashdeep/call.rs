@@ -33,7 +33,7 @@ impl Call {
         let piece_size = select::piece_size(flags, messages)?;
         let selection = select::selection(flags, matches, messages)?;
         let presentation = Presentation::new(request, flags, messages.style)?;
-        let (known, columns) = lists::load(request, presentation.chosen(), messages)?;
+        let (known, columns) = lists::load(request, &selection, presentation.chosen(), messages)?;
         let columns = presentation.columns(columns)?;
         self.check(request, &selection)?;
 
@@ -55,6 +55,7 @@ impl Call {
             let notices = &mut |notice: Notice| messages.notice(notice);
             job.run(engine, Sink { writer: &mut *writer, out: &mut out, notices })
         })?;
+        known.doubts().filter(|_| summary.done > 0).for_each(|doubt| messages.warn(doubt));
         let is_delivered = self.deliver(out, request, summary)?;
         let is_sound = is_delivered && !summary.failed && summary.unread == 0 && known.is_complete;
         Ok(if is_sound { 0 } else { FAILURE })

@@ -3,14 +3,23 @@
 use super::messages::{Messages, Stop, refuse_if};
 use super::request::{Request, Task};
 use crate::core::record::Algorithms;
-use crate::jobs::hash::{Known, Loader, Rules};
+use crate::jobs::hash::{Known, Loader, Rules, Selection, Source};
+use crate::list;
 
 /// The known entries, and the digests that a manifest would show: `chosen` and those of the lists.
 pub fn load(
     request: &Request,
+    selection: &Selection,
     chosen: Algorithms,
     messages: &Messages,
 ) -> Result<(Known, Algorithms), Stop> {
+    let is_stdin = |source: &Source| matches!(source, Source::File(path) if list::is_stdin(path));
+    let from_stdin = request.lists.iter().filter(|list| is_stdin(&list.source)).count();
+    refuse_if(from_stdin > 1, list::STDIN_TWICE)?;
+    refuse_if(
+        from_stdin > 0 && selection.is_stdin(),
+        "standard input cannot be both the list and the data to hash; name the files to hash",
+    )?;
     let loader = Loader {
         hint: request.algorithms.clone().unwrap_or_default(),
         sole_digest: request.md5deep.map(|(digest, _)| digest),

@@ -10,7 +10,9 @@ use crate::core::names;
 use crate::core::record::Algorithms;
 use crate::core::text::{Output, Part, screen};
 use crate::jobs::exit::Exit;
-use crate::jobs::triage::{self, Description, Progress, Source};
+use crate::jobs::triage;
+use crate::known::index::IndexSummary;
+use crate::known::{IndexProgress, SourceList};
 
 pub const AFTERWORD: &str = "\
 Examples:
@@ -64,7 +66,7 @@ pub fn run(arguments: IndexFlags) -> Result<Exit> {
     output.finish().map(|()| Exit::Passed)
 }
 
-fn describe(output: &mut Output, path: &Path, index: &Description) -> Result<()> {
+fn describe(output: &mut Output, path: &Path, index: &IndexSummary) -> Result<()> {
     let entries = |count| format!("{count} {}", if count == 1 { "entry" } else { "entries" });
     let total = index.sources.iter().filter_map(|it| it.entries).fold(0, u64::saturating_add);
     let totals = format!(": {} in {} bytes, from", entries(total), index.bytes);
@@ -78,7 +80,7 @@ fn describe(output: &mut Output, path: &Path, index: &Description) -> Result<()>
     })
 }
 
-fn warn_of_ambiguity(source: &Source) {
+fn warn_of_ambiguity(source: &SourceList) {
     for candidates in source.columns.iter().filter(|column| column.len() > 1) {
         warn(format_args!(
             "{}: its digests could be any of {candidates}, so lookups begin by computing each; \
@@ -94,16 +96,16 @@ struct StatusLine {
 }
 
 impl StatusLine {
-    fn draw(&mut self, progress: Progress) {
+    fn draw(&mut self, progress: IndexProgress) {
         if !self.is_shown || self.drawn.is_some_and(|drawn| drawn.elapsed() < REDRAW_PERIOD) {
             return;
         }
         self.drawn = Some(Instant::now());
         screen::show_status(&match progress {
-            Progress::Reading { list, lists, entries } => {
+            IndexProgress::Reading { list, lists, entries } => {
                 format!("reading list {list} of {lists}: {entries} entries")
             }
-            Progress::Sorting { done, digests } => {
+            IndexProgress::Sorting { done, digests } => {
                 format!("sorting {digests} digests: {}%", 100 * done / digests)
             }
         });

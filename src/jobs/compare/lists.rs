@@ -1,11 +1,11 @@
 //! Digests that were computed before: in lists, or on the command line.
 
+use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::io::Cursor;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::stored::Stored;
 use super::subject::{Subject, Take, undigested};
 use crate::core::error::{Error, Result};
 use crate::core::names;
@@ -13,8 +13,8 @@ use crate::core::record::{Algorithm, Algorithms, Exact};
 use crate::digest::similarity;
 use crate::jobs::event::Listener;
 use crate::jobs::event::compare::Label;
-use crate::known::no_entries;
-use crate::list::{self, Entry, Kind, List, ListFile};
+use crate::known::{KnownEntry, KnownList, no_entries};
+use crate::list::{self, Basis, DigestColumn, List, ListEntry, ListFile};
 
 /// An open list. A digest on the command line is a list of one line.
 pub enum Listed {
@@ -23,23 +23,19 @@ pub enum Listed {
         /// The line, if it came from the command line.
         typed: Option<Vec<u8>>,
     },
-    Stored(Stored),
-}
-
-/// How sure it is that a list holds an algorithm.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Belief {
-    Possible,
-    /// Its file name says so.
-    Named,
-    Stated,
+    /// An index or database, which is searched where it lies.
+    Stored(KnownList),
 }
 
 impl Listed {
     pub fn open(path: &Path, hint: Option<Algorithm>) -> Result<Self> {
         Ok(match list::open(path, hint.as_slice())? {
             ListFile::Text(list) => Self::Text { list, typed: None },
-            ListFile::Index | ListFile::Database => Self::Stored(Stored::open(path, hint)?),
+            stored => {
+                let hint = hint.into_iter().collect();
+                let list = KnownList::read(stored, path, &hint, None, &mut Err)?;
+                Self::Stored(list.require_entries()?)
+            }
         })
     }
 
@@ -58,7 +54,7 @@ impl Listed {
         }
         let text = Cursor::new([line, b"\n"].concat());
         match List::read(text, Path::new("--digest"), hint.as_slice()) {
-            Ok(list) if !list.kinds().is_empty() => {
+            Ok(list) if !list.columns().is_empty() => {
                 Ok(Self::Text { list: list.into(), typed: Some(line.into()) })
             }
             _ => Err(refuse(
@@ -68,53 +64,67 @@ impl Listed {
         }
     }
 
-    /// The algorithms that the list may hold, likeliest first. None if it has no digests.
-    fn offers(&self) -> Vec<Algorithm> {
+    fn path(&self) -> &Path {
         match self {
-            Self::Text { list, .. } => list.kinds().iter().flat_map(readings).collect(),
-            Self::Stored(stored) => {
-                let all: Algorithms = stored.columns().flat_map(|it| it.iter().copied()).collect();
-                all.to_vec()
+            Self::Text { list, .. } => list.path(),
+            Self::Stored(list) => list.path(),
+        }
+    }
+
+    /// Each column, after the number of the list within an index that has it.
+    fn columns(&self) -> Vec<(usize, DigestColumn)> {
+        match self {
+            Self::Text { list, .. } => list.columns().iter().map(|it| (0, it.clone())).collect(),
+            Self::Stored(list) => {
+                let mut columns = Vec::from_iter(list.columns());
+                columns.sort_by_key(|(_, column)| column.likeliest());
+                columns
             }
         }
     }
 
-    fn belief(&self, algorithm: Algorithm) -> Belief {
-        match self {
-            Self::Text { list, .. } => {
-                let kinds = list.kinds().iter().filter(|kind| kind.algorithm() == Some(algorithm));
-                let belief = |kind: &Kind| match kind.long_shots[..] {
-                    [] => Belief::Stated,
-                    _ => Belief::Named,
-                };
-                kinds.map(belief).max().unwrap_or(Belief::Possible)
-            }
-            Self::Stored(stored) if stored.states(algorithm) => Belief::Stated,
-            Self::Stored(_) => Belief::Possible,
-        }
+    /// The algorithms that the list may hold, likeliest first. None if it has no digests.
+    fn offers(&self) -> Vec<Algorithm> {
+        let mut seen = HashSet::new();
+        let columns = self.columns();
+        columns.iter().flat_map(|(_, it)| it.possible()).filter(|&it| seen.insert(it)).collect()
+    }
+
+    /// Why the list is thought to hold `algorithm`. An index is as sure as its least sure list.
+    fn basis(&self, algorithm: Algorithm) -> Basis {
+        let columns = self.columns();
+        let of_source = |source| {
+            let own =
+                columns.iter().filter(|it| (it.0, it.1.algorithm()) == (source, Some(algorithm)));
+            own.map(|(_, column)| column.basis()).max()
+        };
+        columns
+            .iter()
+            .map(|&(source, _)| of_source(source))
+            .min()
+            .flatten()
+            .unwrap_or(Basis::Length)
+    }
+
+    fn doubt(&self, tried: Algorithm) -> Option<String> {
+        let mut columns = self.columns().into_iter().map(|(_, column)| column);
+        let doubt =
+            columns.find(|column| column.possible().any(|it| it == tried))?.doubt(&[tried])?;
+        Some(format!("{}: {doubt}", names::shown(self.path())))
     }
 
     /// For a message: the list and what it holds.
     fn describe(&self) -> String {
-        let (path, held): (&Path, Algorithms) = match self {
-            Self::Text { list, .. } => {
-                (list.path(), list.kinds().iter().map(Kind::likeliest).collect())
-            }
-            Self::Stored(stored) => (&stored.path, stored.columns().map(|it| it[0]).collect()),
-        };
-        format!("{} holds {held}", names::shown(path))
+        let held: Algorithms = self.columns().iter().map(|(_, it)| it.likeliest()).collect();
+        format!("{} holds {held}", names::shown(self.path()))
     }
 }
 
-fn readings(kind: &Kind) -> impl Iterator<Item = Algorithm> {
-    kind.candidates.iter().chain(&kind.long_shots).copied()
-}
-
-/// Chooses the one algorithm of a comparison, and says whether that took a guess.
+/// Chooses the one algorithm of a comparison, and what to say if that was a guess and nothing matches.
 pub fn agree<'a>(
     lists: impl Iterator<Item = &'a Listed>,
     asked: Option<Algorithm>,
-) -> Result<(Algorithm, bool)> {
+) -> Result<(Algorithm, Option<String>)> {
     let lists: Vec<_> = lists.filter(|listed| !listed.offers().is_empty()).collect();
     let mut common = match (asked, lists.first()) {
         (Some(asked), _) => vec![asked],
@@ -136,11 +146,12 @@ pub fn agree<'a>(
             )));
         }
     }
-    let belief = |algorithm| lists.iter().map(|listed| listed.belief(algorithm)).max();
+    let basis = |algorithm| lists.iter().map(|listed| listed.basis(algorithm)).max();
     // MD5 and SHA-1 have known collisions, so a longer digest decides if there is one.
     let strength = |algorithm: Algorithm| algorithm.length().map(|length| length.min(32));
-    common.sort_by_key(|&algorithm| std::cmp::Reverse((belief(algorithm), strength(algorithm))));
-    Ok((common[0], common.len() > 1 && belief(common[0]) != Some(Belief::Stated)))
+    common.sort_by_key(|&algorithm| std::cmp::Reverse((basis(algorithm), strength(algorithm))));
+    let is_guess = common.len() > 1 && basis(common[0]) < Some(Basis::Hint);
+    Ok((common[0], lists.iter().filter(|_| is_guess).find_map(|listed| listed.doubt(common[0]))))
 }
 
 /// Given the exact digests that are `wanted`, an index or database yields only their entries.
@@ -148,50 +159,90 @@ pub fn read(
     lists: Vec<Listed>,
     algorithm: Algorithm,
     wanted: Option<&[&[u8]]>,
-    report: &mut Listener,
+    listener: &mut Listener,
     take: &mut Take,
 ) -> Result<()> {
     lists.into_iter().try_for_each(|listed| match (listed, wanted) {
         (Listed::Text { mut list, typed }, _) => {
-            read_text(&mut list, typed.as_deref(), algorithm, report, take)
+            read_text(&mut list, typed.as_deref(), algorithm, listener, take)
         }
-        (Listed::Stored(stored), Some(wanted)) => stored.look_up(algorithm, wanted, report, take),
-        (Listed::Stored(stored), None) => stored.read(algorithm, report, take),
+        (Listed::Stored(list), Some(wanted)) => look_up(&list, algorithm, wanted, listener, take),
+        (Listed::Stored(list), None) => {
+            let path = list.path().into();
+            list.scan(|_, entry| {
+                let label = stored_label(&list, &path, entry);
+                offer(label, entry.size, algorithm, entry.digest(algorithm), listener, take)
+            })
+        }
     })
+}
+
+fn look_up(
+    list: &KnownList,
+    algorithm: Algorithm,
+    digests: &[&[u8]],
+    listener: &mut Listener,
+    take: &mut Take,
+) -> Result<()> {
+    let path: Arc<Path> = list.path().into();
+    for source in list.sources() {
+        if !source.columns.iter().any(|column| column.contains(&algorithm)) {
+            let name = names::bytes(&*source.name).into();
+            undigested(&Label { name, list: Some(path.clone()) }, listener)?;
+        }
+    }
+    let (mut found, mut seen) = (Vec::new(), HashSet::new());
+    list.look_up(algorithm, digests, |place, digest, entry| {
+        let label = stored_label(list, &path, entry);
+        // A database repeats a file for each package that has it.
+        if seen.insert((digest.to_vec(), label.name.clone())) {
+            found.push((place, label, entry.size, digest.to_vec()));
+        }
+    })?;
+    found.sort_by_key(|&(place, ..)| place);
+    found.into_iter().try_for_each(|(_, label, size, digest)| {
+        offer(label, size, algorithm, Some(&digest), listener, take)
+    })
+}
+
+/// An entry without a name goes by the list that it came from.
+fn stored_label(list: &KnownList, path: &Arc<Path>, entry: KnownEntry<'_>) -> Label {
+    let source = || names::bytes(&*list.sources()[entry.source()].name);
+    Label { name: entry.name.unwrap_or_else(source).into(), list: Some(path.clone()) }
 }
 
 fn read_text(
     list: &mut List,
     typed: Option<&[u8]>,
     algorithm: Algorithm,
-    report: &mut Listener,
+    listener: &mut Listener,
     take: &mut Take,
 ) -> Result<()> {
     let path: Arc<Path> = list.path().into();
     let mut has_digests = false;
     while let Some(entry) = list.next_entry()? {
         has_digests |= entry.digests().next().is_some();
-        let digest = entry.digests().find(|held| readings(held.kind).any(|a| a == algorithm));
+        let digest = entry.digests().find(|held| held.kind.possible().any(|a| a == algorithm));
         let digest = digest.map(|digest| digest.bytes);
-        offer(label(&entry, &path, typed), entry.size, algorithm, digest, report, take)?;
+        offer(label(&entry, &path, typed), entry.size, algorithm, digest, listener, take)?;
     }
     if has_digests { Ok(()) } else { Err(no_entries(&path)) }
 }
 
 /// Has an entry taken, or reports why it cannot be compared.
-pub fn offer(
+fn offer(
     label: Label,
     size: Option<u64>,
     algorithm: Algorithm,
     digest: Option<&[u8]>,
-    report: &mut Listener,
+    listener: &mut Listener,
     take: &mut Take,
 ) -> Result<()> {
     if digest.is_none() && !may_lack(algorithm) {
-        return undigested(&label, report);
+        return undigested(&label, listener);
     }
-    let subject = Subject::new(label, size, algorithm, digest, report)?;
-    subject.map_or(Ok(()), |subject| take(subject, report))
+    let subject = Subject::new(label, size, algorithm, digest, listener)?;
+    subject.map_or(Ok(()), |subject| take(subject, listener))
 }
 
 /// Whether lists have rows for files that are too small to have this digest.
@@ -201,7 +252,7 @@ fn may_lack(algorithm: Algorithm) -> bool {
 }
 
 /// A digest without a name goes by what was typed, or by its place in its list.
-fn label(entry: &Entry, list: &Arc<Path>, typed: Option<&[u8]>) -> Label {
+fn label(entry: &ListEntry, list: &Arc<Path>, typed: Option<&[u8]>) -> Label {
     let name = match entry.name.or(typed) {
         Some(name) => name.into(),
         None => [names::bytes(&**list), format!(":{}", entry.line).as_bytes()].concat(),

@@ -4,7 +4,6 @@ mod files;
 mod groups;
 mod lists;
 mod search;
-mod stored;
 mod subject;
 mod workers;
 
@@ -48,32 +47,30 @@ pub struct CompareRequest {
 /// Matches are no failure, so the run passes unless something could not be compared.
 pub fn run(engine: &Engine, request: &CompareRequest, listener: &mut Listener) -> Result<Exit> {
     let (mut has_matched, mut is_complete) = (false, true);
-    let guess = compare(engine, request, &mut |event| {
+    let doubt = compare(engine, request, &mut |event| {
         has_matched |= matches!(event, Event::Pair { .. } | Event::Group(_));
         is_complete &= !matches!(event, Event::Notice(notice) if notice.is_incomplete());
         listener(event)
     })?;
-    if let Some(guess) = guess.filter(|_| !has_matched) {
-        let advice =
-            format!("nothing matched by {guess}; if the digests are another kind, give -c");
-        listener(Event::remark(&advice))?;
+    if let Some(doubt) = doubt.filter(|_| !has_matched) {
+        listener(Event::remark(&doubt))?;
     }
     Ok(Exit::new(is_complete, false))
 }
 
-/// Returns the algorithm if no list named it, so that it was only the likeliest.
+/// Returns what to say if nothing matched, where the algorithm was only a guess.
 fn compare(
     engine: &Engine,
     request: &CompareRequest,
     listener: &mut Listener,
-) -> Result<Option<Algorithm>> {
+) -> Result<Option<String>> {
     let hint = request.algorithm;
     let digests = request.digests.iter().map(|digest| Listed::digest(digest, hint));
     let lists = request.against.iter().map(|path| Listed::open(path, hint));
     let known: Vec<_> = digests.chain(lists).collect::<Result<_>>()?;
     let listed = request.paths.iter().filter(|_| request.paths_are_lists);
     let listed: Vec<_> = listed.map(|path| Listed::open(path, hint)).collect::<Result<_>>()?;
-    let (algorithm, is_guess) = lists::agree(known.iter().chain(&listed), hint)?;
+    let (algorithm, doubt) = lists::agree(known.iter().chain(&listed), hint)?;
     let mut members = SimilarityIndex::new(algorithm, request.threshold)?;
     listener(Event::CompareStarted(CompareMode {
         has_groups: request.groups,
@@ -139,7 +136,7 @@ fn compare(
         against.finish(listener)?;
     }
     // Between lists, equal digests are equal whatever made them.
-    Ok((is_guess && !request.paths_are_lists).then_some(algorithm))
+    Ok(doubt.filter(|_| !request.paths_are_lists))
 }
 
 /// The distinct digests of the subjects, in order.

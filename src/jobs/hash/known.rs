@@ -1,26 +1,23 @@
 //! The known entries of a run, and which of them its files have used.
 
-use std::ops::ControlFlow;
-
 use hashbrown::HashSet;
 
-use super::near::Near;
 use super::rules::{Rules, Verdict};
 use crate::core::error::Result;
 use crate::core::names;
 use crate::core::own_file::OwnFile;
 use crate::core::record::{Algorithms, Record};
 use crate::fixity::manifest;
-use crate::known::{Entry, Id, Marks, Set};
-use crate::list::Format;
+use crate::known::{EntryId, EntryIds, KnownEntry, KnownSet, SimilarEntries};
 use crate::list::write::{Matched, Row};
+use crate::list::{self, Format};
 
 /// The lists of a run.
 pub struct Known {
-    pub(super) set: Set,
+    pub(super) set: KnownSet,
     /// The digests that files are looked up by.
     pub(super) algorithms: Algorithms,
-    pub(super) near: Near,
+    pub(super) similar: SimilarEntries,
     pub(super) rules: Rules,
     /// No list, and no line of one, failed to load.
     pub is_complete: bool,
@@ -31,9 +28,9 @@ pub struct Ledger<'a> {
     known: &'a Known,
     /// The columns of the records that it is given.
     columns: &'a Algorithms,
-    used: Marks,
+    used: EntryIds,
     /// Entries whose namesakes have been marked, so that many equal files cost no more than one.
-    credited: Marks,
+    credited: EntryIds,
     /// The name, with any offsets, of the latest row.
     pub name: Vec<u8>,
     /// The name of the entry that the latest row was taken to be.
@@ -42,7 +39,7 @@ pub struct Ledger<'a> {
 
 impl<'a> Ledger<'a> {
     pub fn new(known: &'a Known, columns: &'a Algorithms) -> Self {
-        let (used, credited) = (Marks::default(), Marks::default());
+        let (used, credited) = (EntryIds::default(), EntryIds::default());
         Self { known, columns, used, credited, name: Vec::new(), known_name: Vec::new() }
     }
 
@@ -69,8 +66,11 @@ impl<'a> Ledger<'a> {
         Ok(Some(verdict))
     }
 
+    /// The nearest entry, by the first algorithm that finds any. Every near entry counts as used.
     pub fn nearest(&mut self, record: &Record) -> Option<Matched<'a>> {
-        self.known.near.find(self.columns, record, &mut self.used)
+        let hits = self.known.similar.nearest(self.columns, record, Some(&mut self.used));
+        let best = hits.min_by_key(|hit| (hit.algorithm, hit.distance()))?;
+        Some(Matched { name: best.name.unwrap_or_default(), score: Some(best.score) })
     }
 
     /// Gives the name of each unused entry, in list order. A file listed twice comes once.
@@ -81,23 +81,18 @@ impl<'a> Ledger<'a> {
             if !self.used.contains(id) && is_new() {
                 each(self.known.name_of(id, entry.name))?;
             }
-            Ok(ControlFlow::Continue(()))
+            Ok(())
         })
     }
 
     pub fn all_used(&self) -> Result<bool> {
-        let mut all = true;
-        self.known.set.scan(|id, _| {
-            all = self.used.contains(id);
-            Ok(if all { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
-        })?;
-        Ok(all)
+        Ok(!self.known.set.any(|id, _| !self.used.contains(id))?)
     }
 }
 
 impl Known {
     pub fn is_empty(&self) -> Result<bool> {
-        self.set.is_empty()
+        Ok(!self.set.any(|_, _| true)?)
     }
 
     pub fn has_exact_digests(&self) -> bool {
@@ -106,21 +101,21 @@ impl Known {
 
     /// Whether some entry can match only by a similarity digest.
     pub fn has_near_entries(&self) -> bool {
-        self.near.algorithms().next().is_some()
+        self.similar.algorithms().next().is_some()
     }
 
     pub fn has_names(&self) -> Result<bool> {
-        let mut has_names = false;
-        self.set.scan(|_, entry| {
-            has_names = entry.name.is_some();
-            Ok(if has_names { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
-        })?;
-        Ok(has_names)
+        self.set.any(|_, entry| entry.name.is_some())
+    }
+
+    /// What to tell the user after a run: see [`KnownSet::doubts`].
+    pub fn doubts(&self) -> impl Iterator<Item = String> {
+        self.set.doubts()
     }
 
     /// The lists with their state files and signatures, which an audit does not count as new.
     pub(super) fn files(&self) -> impl Iterator<Item = OwnFile> {
-        let paths = self.set.paths().flat_map(|list| {
+        let paths = self.set.paths().filter(|list| !list::is_stdin(list)).flat_map(|list| {
             let state = manifest::sidecar(list, manifest::STATE);
             manifest::signatures(list).into_iter().chain([state, list.into()])
         });
@@ -128,8 +123,8 @@ impl Known {
     }
 
     /// md5deep names the entries of an EnCase list after the list.
-    fn name_of<'a>(&'a self, id: Id, name: Option<&'a [u8]>) -> &'a [u8] {
-        name.unwrap_or_else(|| match self.set.sources(id.list) {
+    fn name_of<'a>(&'a self, id: EntryId, name: Option<&'a [u8]>) -> &'a [u8] {
+        name.unwrap_or_else(|| match self.set.lists()[id.list].sources() {
             [source] if source.format == Format::Encase.to_string() => names::bytes(&source.name),
             _ => b"",
         })
@@ -137,7 +132,7 @@ impl Known {
 }
 
 /// Equal for entries that are equal, and smaller than they are.
-fn fingerprint(entry: &Entry) -> [u8; 16] {
+fn fingerprint(entry: &KnownEntry) -> [u8; 16] {
     let mut hasher = blake3::Hasher::new();
     hasher.update(&entry.size.unwrap_or(0).to_le_bytes());
     for field in entry.digests().map(|(_, digest)| digest).chain(entry.name) {

@@ -4,12 +4,11 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use super::known::Known;
-use super::near::Near;
 use super::rules::Rules;
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::{Algorithms, Exact};
-use crate::known::Set;
+use crate::known::{KnownList, KnownSet, SimilarEntries};
 use crate::list::{self, Format, Item, ListFile};
 
 /// A source of known hashes. hashdeep loads each as it meets it, so each has settings of its own.
@@ -46,40 +45,38 @@ pub struct Loader<'a> {
 impl Loader<'_> {
     /// The known entries, and the digests that a manifest would show: `chosen` and the lists' own.
     pub fn load(&self, lists: &[List], chosen: Algorithms) -> Result<(Known, Algorithms)> {
-        let (mut set, mut is_complete) = (Set::default(), true);
+        let (mut loaded, mut is_complete) = (Vec::<KnownList>::new(), true);
         let (mut columns, mut allowed) = (chosen.clone(), chosen);
-        let mut numbers = Vec::new();
-        for list in lists {
-            let Some(number) = self.load_one(&mut set, list, &mut is_complete)? else { continue };
-            if list.adds_algorithms {
-                let guesses: Vec<_> = set.ambiguities(number).flat_map(|it| it.to_vec()).collect();
-                let own = set.algorithms_of(number);
+        for argument in lists {
+            let Some(list) = self.load_one(argument, &mut is_complete)? else { continue };
+            if argument.adds_algorithms {
+                let unsettled = list.columns().filter(|(_, column)| !column.is_settled());
+                let guesses: Vec<_> = unsettled.flat_map(|(_, it)| it.likely().to_vec()).collect();
+                let own = list.algorithms();
                 columns.extend(own.iter().copied().filter(|it| !guesses.contains(it)));
                 allowed.extend(own.iter().copied());
             }
-            if self.sole_digest.is_none() && list.reports_failure {
-                self.warn_of_other_columns(&set, numbers.last().copied(), number);
+            let headers = loaded.last().and_then(header).zip(header(&list));
+            let differs = headers.is_some_and(|(previous, own)| previous != own);
+            if differs && self.sole_digest.is_none() && argument.reports_failure {
+                let problem = "its columns differ from those of the previous list";
+                (self.warn)(&format_args!("{}: {problem}", names::shown(list.path())));
             }
-            numbers.push(number);
+            loaded.push(list);
         }
+        let (set, mut similar) = (KnownSet::new(loaded), SimilarEntries::default());
         let mut algorithms: Algorithms =
             set.algorithms().iter().copied().filter(|it| allowed.contains(it)).collect();
-        let near = if self.matches_near {
-            Near::gather(&set, &numbers, &algorithms, self.threshold)?
-        } else {
-            Near::default()
-        };
-        algorithms.extend(near.algorithms());
-        Ok((Known { set, algorithms, near, rules: self.rules, is_complete }, columns))
+        if self.matches_near {
+            let mut lists = set.lists().iter().enumerate();
+            lists.try_for_each(|list| similar.add(list, &algorithms, self.threshold))?;
+        }
+        algorithms.extend(similar.algorithms());
+        Ok((Known { set, algorithms, similar, rules: self.rules, is_complete }, columns))
     }
 
-    /// The list's number, if it could be used at all.
-    fn load_one(
-        &self,
-        set: &mut Set,
-        list: &List,
-        is_complete: &mut bool,
-    ) -> Result<Option<usize>> {
+    /// `None` if the list cannot be used at all.
+    fn load_one(&self, list: &List, is_complete: &mut bool) -> Result<Option<KnownList>> {
         let mut bad_line = |error: Error| {
             *is_complete = false;
             if list.reports_bad_lines {
@@ -89,13 +86,15 @@ impl Loader<'_> {
         };
         let loaded = match (&list.source, self.sole_digest) {
             (Source::Digest(exact, bytes, name), _) => {
-                set.add_digest((*exact).into(), bytes, name.as_bytes())
+                KnownList::of_digest((*exact).into(), bytes, name.as_bytes())
             }
-            (Source::File(path), Some(exact)) => set.load_only(path, exact.into(), &mut bad_line),
-            (Source::File(path), None) => set.load(path, &self.hint, &mut bad_line),
+            (Source::File(path), Some(exact)) => {
+                KnownList::load_only(path, exact.into(), &mut bad_line)
+            }
+            (Source::File(path), None) => KnownList::load(path, &self.hint, &mut bad_line),
         };
         match loaded {
-            Ok(number) => Ok(Some(number)),
+            Ok(list) => Ok(Some(list)),
             // A header that names an unknown digest, or damage that cannot be read past.
             Err(error @ Error::Damaged { line: Some(_), .. }) => Err(error),
             Err(error) => {
@@ -107,18 +106,13 @@ impl Loader<'_> {
             }
         }
     }
+}
 
-    fn warn_of_other_columns(&self, set: &Set, previous: Option<usize>, list: usize) {
-        let header = |list| match set.sources(list) {
-            [source] if source.format == Format::Hashdeep.to_string() => Some(&source.columns),
-            _ => None,
-        };
-        if previous.and_then(header).zip(header(list)).is_some_and(|(before, now)| before != now) {
-            let name = names::shown(set.path(list));
-            (self.warn)(&format_args!(
-                "{name}: its columns differ from those of the previous list"
-            ));
-        }
+/// The columns of a hashdeep list.
+fn header(list: &KnownList) -> Option<&[Algorithms]> {
+    match list.sources() {
+        [source] if source.format == Format::Hashdeep.to_string() => Some(&source.columns),
+        _ => None,
     }
 }
 

@@ -8,7 +8,6 @@ mod lists;
 mod matching;
 pub mod merge;
 mod naming;
-mod near;
 mod rows;
 mod rules;
 mod scope;

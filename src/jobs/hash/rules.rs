@@ -1,6 +1,6 @@
 //! hashdeep's rules for choosing among the known entries that share a digest with a file.
 
-use crate::known::{Found, Hit};
+use crate::known::{Hit, Hits};
 use crate::list::write::Style;
 
 /// What counts when a file is compared with an entry.
@@ -33,13 +33,13 @@ impl Verdict {
 impl Rules {
     /// The entry that a file is taken to be: one of its name that agrees in full; or else, among
     /// those that agree in the earliest column, one of its name or else the first.
-    pub fn choose<'a>(self, found: &'a Found, names: &[&'a [u8]]) -> Option<(Hit<'a>, Verdict)> {
-        let named = || names.iter().flat_map(|name| self.named(found, name));
+    pub fn choose<'a>(self, hits: &'a Hits, names: &[&'a [u8]]) -> Option<(Hit<'a>, Verdict)> {
+        let named = || names.iter().flat_map(|name| self.named(hits, name));
         if let Some(hit) = named().find(|hit| self.agrees(hit)) {
             return Some((hit, Verdict::Ok));
         }
         let column = |hit: &Hit| hit.agreement.agrees.first().copied();
-        let first = found.distinct().min_by_key(column)?;
+        let first = hits.distinct().min_by_key(column)?;
         let hit = named().find(|hit| column(hit) == column(&first)).unwrap_or(first);
         let verdict = if self.agrees(&hit) {
             Verdict::Moved
@@ -53,13 +53,13 @@ impl Rules {
 
     /// The entries that a file uses up along with `chosen`: all of that name that it agrees with,
     /// as when a list is given twice.
-    pub fn namesakes<'a>(self, found: &'a Found, chosen: Hit<'a>) -> impl Iterator<Item = Hit<'a>> {
-        let named = chosen.name.into_iter().flat_map(move |name| self.named(found, name));
+    pub fn namesakes<'a>(self, hits: &'a Hits, chosen: Hit<'a>) -> impl Iterator<Item = Hit<'a>> {
+        let named = chosen.name.into_iter().flat_map(move |name| self.named(hits, name));
         named.filter(move |hit| self.agrees(hit))
     }
 
-    fn named<'a>(self, found: &'a Found, name: &'a [u8]) -> impl Iterator<Item = Hit<'a>> {
-        found.named(name).filter(move |hit| self.ignore_case || hit.name == Some(name))
+    fn named<'a>(self, hits: &'a Hits, name: &'a [u8]) -> impl Iterator<Item = Hit<'a>> {
+        hits.named(name).filter(move |hit| self.ignore_case || hit.name == Some(name))
     }
 
     fn agrees(self, hit: &Hit) -> bool {

@@ -6,7 +6,8 @@ use crate::core::atomic::{self, Replacement};
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::Algorithms;
-use crate::known::index::{self, Description, Index, Progress};
+use crate::known::index::{Index, IndexSummary};
+use crate::known::{self, IndexProgress};
 use crate::list::{self, ListFile};
 use crate::sys::{self, Kind};
 
@@ -16,8 +17,8 @@ pub fn build_index(
     target: &Path,
     lists: &[PathBuf],
     hint: &Algorithms,
-    progress: &mut dyn FnMut(Progress),
-) -> Result<Description> {
+    progress: &mut dyn FnMut(IndexProgress),
+) -> Result<IndexSummary> {
     refuse_to_destroy(target)?;
     // A misspelt last list should not wait for hours of reading to be noticed.
     for list in lists.iter().filter(|list| !list::is_stdin(list)) {
@@ -26,13 +27,13 @@ pub fn build_index(
     let draft = Replacement::begin(target)?;
     // Beside the index, since the temporary folder may be small or live in memory.
     let scratch_folder = atomic::folder_of(target);
-    let built = index::compile(lists, hint, (draft.file(), target), scratch_folder, progress)?;
+    let built = known::compile(lists, hint, (draft.file(), target), scratch_folder, progress)?;
     draft.commit()?;
     Ok(built)
 }
 
 /// Reads every page of an index.
-pub fn check_index(path: &Path) -> Result<Description> {
+pub fn check_index(path: &Path) -> Result<IndexSummary> {
     match list::open(path, &[])? {
         ListFile::Index => Index::open(path)?.check(),
         _ => {

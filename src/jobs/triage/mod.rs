@@ -2,7 +2,6 @@
 
 mod disks;
 mod indexing;
-mod lookalikes;
 mod references;
 mod rules;
 
@@ -10,8 +9,6 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use crate::known::Source;
-pub use crate::known::index::{Description, Progress};
 pub use disks::refuse_disk;
 pub use indexing::{build_index, check_index};
 pub use references::{Lists, References};
@@ -50,7 +47,6 @@ pub fn run(
         columns: &plan.algorithms,
         reported: references.reported(),
         is_guessing: !set.is_settled(),
-        doubts: references.doubts().collect(),
         tally: Tally::default(),
         listener: &mut |event| listener(event),
     };
@@ -74,10 +70,10 @@ pub fn run(
         Some(Input { origin, tag })
     });
     hash_for_lookups(engine, set, &plan, &references.requested, inputs, &mut classifier)?;
-    let Classifier { tally, doubts, .. } = classifier;
+    let tally = classifier.tally;
     let (skipped, unreadable) = (tally.of(Class::Skipped), tally.of(Class::Unreadable));
     if tally.total() > skipped + unreadable {
-        doubts.iter().try_for_each(|(_, doubt)| listener(Event::remark(doubt)))?;
+        set.doubts().try_for_each(|doubt| listener(Event::remark(&doubt)))?;
     }
     // If there was nothing at all, the one message below says so.
     if tally.total() > 0 {
@@ -108,8 +104,6 @@ struct Classifier<'a> {
     reported: Algorithms,
     /// Some list's algorithm is still unknown.
     is_guessing: bool,
-    /// For each list that has not matched yet, a notice that its algorithm may be the wrong one.
-    doubts: Vec<(usize, String)>,
     tally: Tally,
     listener: &'a mut Listener<'a>,
 }
@@ -120,7 +114,6 @@ impl Classifier<'_> {
         let matches = self.references.matches(&found, self.columns, record);
         if !matches.is_empty() {
             self.review_guesses();
-            self.doubts.retain(|&(list, _)| found.distinct().all(|hit| hit.id.list != list));
         }
         let class = matches.first().map_or(Class::Unknown, Match::class);
         let mut digests = self.columns.iter().zip(record.digests.iter());

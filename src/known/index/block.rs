@@ -1,8 +1,8 @@
 //! A block: the rows that begin on one page. Only a lone row ever needs more than that page.
 
 use super::pages::PAYLOAD;
-use crate::known::entry::{Entry, Shape};
-use crate::known::wire::{Cursor, put_number, put_text};
+use crate::known::entry::{KnownEntry, Shape};
+use crate::known::wire::{ByteReader, put_number, put_text};
 
 pub const MOST_ROWS: u8 = 64;
 /// The length that precedes a block of one page takes two bytes.
@@ -12,14 +12,14 @@ const RUN_HEADER: usize = 11;
 
 /// A block being filled: runs of rows, each after its shape's number and its length in rows.
 #[derive(Default)]
-pub struct Draft {
+pub struct BlockBuilder {
     runs: Vec<u8>,
     rows: u8,
     /// The last run's shape, and where its length stands.
     run: Option<(usize, usize)>,
 }
 
-impl Draft {
+impl BlockBuilder {
     pub fn is_empty(&self) -> bool {
         self.rows == 0
     }
@@ -51,22 +51,27 @@ impl Draft {
 
 /// How many bytes the block that begins with these has in all.
 pub fn length(start: &[u8]) -> Option<u64> {
-    let mut rest = Cursor::new(start);
+    let mut rest = ByteReader::new(start);
     rest.number()?.checked_add((start.len() - rest.rest().len()) as u64)
 }
 
 /// Reads the entries of a block in turn. Its methods give `None` if the block makes no sense.
-pub struct Rows<'a> {
-    rest: Cursor<'a>,
+pub struct BlockReader<'a> {
+    rest: ByteReader<'a>,
     shapes: &'a [Shape],
     /// The present run's shape, and how many of its rows are still to come.
     run: Option<(&'a Shape, usize)>,
     row: usize,
 }
 
-impl<'a> Rows<'a> {
+impl<'a> BlockReader<'a> {
     pub fn of(block: &'a [u8], shapes: &'a [Shape]) -> Option<Self> {
-        Some(Self { rest: Cursor::new(Cursor::new(block).text()?), shapes, run: None, row: 0 })
+        Some(Self {
+            rest: ByteReader::new(ByteReader::new(block).text()?),
+            shapes,
+            run: None,
+            row: 0,
+        })
     }
 
     /// Whether another row follows that may hold `wanted`. Bare digests that cannot are passed over.
@@ -85,7 +90,7 @@ impl<'a> Rows<'a> {
                 let rows = self.rest.rest().get(..left.checked_mul(wanted.len())?)?;
                 let differs = |row: &&[u8]| row[0] != wanted[0] || *row != wanted;
                 passed = rows.chunks(wanted.len()).take_while(differs).count();
-                self.rest = Cursor::new(&self.rest.rest()[passed * wanted.len()..]);
+                self.rest = ByteReader::new(&self.rest.rest()[passed * wanted.len()..]);
             }
             self.row += passed;
             self.run = Some((shape, left - passed));
@@ -96,12 +101,12 @@ impl<'a> Rows<'a> {
     }
 
     /// The row that [`seek`](Self::seek) found, and its number in the block.
-    pub fn take(&mut self) -> Option<(u8, Entry<'a>)> {
+    pub fn take(&mut self) -> Option<(u8, KnownEntry<'a>)> {
         let (shape, left) = self.run.as_mut()?;
         *left = left.checked_sub(1)?;
         let row = u8::try_from(self.row).ok().filter(|&row| row < MOST_ROWS)?;
         self.row += 1;
-        let entry = Entry::decode(shape, &mut self.rest)?;
+        let entry = KnownEntry::decode(shape, &mut self.rest)?;
         (*left == 0 || !self.rest.rest().is_empty()).then_some((row, entry))
     }
 }

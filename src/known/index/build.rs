@@ -4,48 +4,49 @@ use std::fs::File;
 use std::io;
 use std::path::Path;
 
-use super::block::Draft;
-use super::catalogue::{Catalogue, Shelf};
-use super::header::Header;
+use super::block::BlockBuilder;
+use super::catalogue::{IndexCatalogue, IndexSummary, SourceRows};
+use super::header::IndexHeader;
 use super::keys;
-use super::pages::Writer;
-use super::sort::{RUN_LENGTH, Sorter};
+use super::pages::PageWriter;
+use super::sort::{KeySorter, RUN_LENGTH};
 use crate::core::record::Algorithms;
-use crate::known::entry::{self, Entry, Shapes, Source};
+use crate::known::entry::{KnownEntry, Shapes, SourceList};
 use crate::known::wire;
+use crate::list::DigestColumn;
 
-pub struct Builder<'a> {
+pub struct IndexBuilder<'a> {
     file: &'a File,
-    rows: Writer<'a>,
-    sorter: Sorter,
-    catalogue: Catalogue,
+    rows: PageWriter<'a>,
+    sorter: KeySorter,
+    catalogue: IndexCatalogue,
     /// The shapes and the number of entries of the source being read.
     shapes: Shapes,
     entries: u64,
-    block: Draft,
+    block: BlockBuilder,
     block_keys: Vec<u64>,
     row: Vec<u8>,
     block_bytes: Vec<u8>,
 }
 
-impl<'a> Builder<'a> {
+impl<'a> IndexBuilder<'a> {
     /// Keys that outgrow memory are sorted in `scratch_folder`.
     pub fn new(file: &'a File, scratch_folder: &Path) -> Self {
         Self {
             file,
-            rows: Writer::new(file, Header::FIRST_ROW_PAGE, 0),
-            sorter: Sorter::new(scratch_folder, RUN_LENGTH),
-            catalogue: Catalogue::default(),
+            rows: PageWriter::new(file, IndexHeader::FIRST_ROW_PAGE, 0),
+            sorter: KeySorter::new(scratch_folder, RUN_LENGTH),
+            catalogue: IndexCatalogue::default(),
             shapes: Shapes::default(),
             entries: 0,
-            block: Draft::default(),
+            block: BlockBuilder::default(),
             block_keys: Vec::new(),
             row: Vec::new(),
             block_bytes: Vec::new(),
         }
     }
 
-    pub fn push(&mut self, entry: Entry<'_>) -> io::Result<()> {
+    pub fn push(&mut self, entry: KnownEntry<'_>) -> io::Result<()> {
         self.row.clear();
         entry.encode(&mut self.row);
         if !self.block.has_room(&self.row) {
@@ -58,23 +59,23 @@ impl<'a> Builder<'a> {
     }
 
     /// Records that the entries since the last call came from `source`.
-    pub fn end_source(&mut self, source: Source, hint: &Algorithms) -> io::Result<()> {
+    pub fn end_source(&mut self, source: SourceList, hint: &Algorithms) -> io::Result<()> {
         self.end_block()?;
         let mut shapes = std::mem::take(&mut self.shapes).all;
         for column in shapes.iter_mut().flat_map(|shape| &mut shape.columns) {
-            *column = entry::possible(column, hint).collect();
+            *column = DigestColumn::new(column, hint, &[]).likely().iter().copied().collect();
         }
         let pages = self.catalogue.end()..self.rows.page();
         let entries = Some(std::mem::take(&mut self.entries));
-        self.catalogue.push(Source { entries, ..source }, Shelf { pages, shapes });
+        self.catalogue.push(SourceList { entries, ..source }, SourceRows { pages, shapes });
         Ok(())
     }
 
     /// `progress` hears how many keys are in place, and of how many.
-    pub fn finish(self, progress: impl FnMut(u64, u64)) -> io::Result<(Header, Catalogue)> {
+    pub fn finish(self, progress: impl FnMut(u64, u64)) -> io::Result<IndexSummary> {
         let catalogue = self.catalogue.encode();
-        let mut header = Header {
-            row_pages: self.rows.page() - Header::FIRST_ROW_PAGE,
+        let mut header = IndexHeader {
+            row_pages: self.rows.page() - IndexHeader::FIRST_ROW_PAGE,
             seal: self.rows.finish()?,
             keys: self.sorter.count(),
             overflow_keys: 0,
@@ -85,11 +86,11 @@ impl<'a> Builder<'a> {
         for (page, salt, bytes) in
             [(catalogue_page, header.seal, catalogue), (0, 0, header.encode())]
         {
-            let mut writer = Writer::new(self.file, page, salt);
+            let mut writer = PageWriter::new(self.file, page, salt);
             writer.write(&bytes)?;
             writer.finish()?;
         }
-        Ok((header, self.catalogue))
+        Ok(self.catalogue.summary(&header))
     }
 
     fn end_block(&mut self) -> io::Result<()> {

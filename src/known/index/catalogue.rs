@@ -2,40 +2,53 @@
 
 use std::ops::Range;
 
-use super::header::Header;
+use super::header::IndexHeader;
 use crate::core::names;
 use crate::core::record::Algorithms;
-use crate::known::entry::{Shape, Source};
-use crate::known::wire::{Cursor, put_number, put_text};
+use crate::known::entry::{Shape, SourceList};
+use crate::known::wire::{ByteReader, put_number, put_text};
 
 const SIZED: u64 = 1;
 const NAMED: u64 = 2;
 const PACKAGED: u64 = 4;
 
+/// What an index holds.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct IndexSummary {
+    /// The lists that went into it.
+    pub sources: Vec<SourceList>,
+    /// The size of the file.
+    pub bytes: u64,
+}
+
 /// Where one source's entries are, and how to read them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Shelf {
+pub struct SourceRows {
     pub pages: Range<u64>,
     pub shapes: Vec<Shape>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Catalogue {
-    pub sources: Vec<Source>,
+pub struct IndexCatalogue {
+    pub sources: Vec<SourceList>,
     /// One for each source.
-    pub shelves: Vec<Shelf>,
+    pub rows: Vec<SourceRows>,
 }
 
-impl Catalogue {
+impl IndexCatalogue {
+    pub fn summary(&self, header: &IndexHeader) -> IndexSummary {
+        IndexSummary { sources: self.sources.clone(), bytes: header.file_size() }
+    }
+
     /// The page after the last source's.
     pub fn end(&self) -> u64 {
-        self.shelves.last().map_or(Header::FIRST_ROW_PAGE, |shelf| shelf.pages.end)
+        self.rows.last().map_or(IndexHeader::FIRST_ROW_PAGE, |rows| rows.pages.end)
     }
 
     /// Adds a source, whose columns are taken from its shapes.
-    pub fn push(&mut self, mut source: Source, mut shelf: Shelf) {
+    pub fn push(&mut self, mut source: SourceList, mut rows: SourceRows) {
         (source.columns, source.suggested) = Default::default();
-        for shape in &mut shelf.shapes {
+        for shape in &mut rows.shapes {
             shape.source = self.sources.len();
             for column in &shape.columns {
                 if !source.columns.contains(column) {
@@ -44,36 +57,37 @@ impl Catalogue {
             }
         }
         self.sources.push(source);
-        self.shelves.push(shelf);
+        self.rows.push(rows);
     }
 
-    pub fn shelf_at(&self, page: u64) -> Option<&Shelf> {
-        self.shelves.get(self.shelves.partition_point(|shelf| shelf.pages.end <= page))
+    pub fn rows_at(&self, page: u64) -> Option<&SourceRows> {
+        self.rows.get(self.rows.partition_point(|rows| rows.pages.end <= page))
     }
 
     pub fn encode(&self) -> Vec<u8> {
         let mut bytes = Vec::new();
-        for (source, shelf) in self.sources.iter().zip(&self.shelves) {
+        for (source, rows) in self.sources.iter().zip(&self.rows) {
             put_text(&mut bytes, names::bytes(&source.name));
             put_text(&mut bytes, source.format.as_bytes());
             put_number(&mut bytes, source.entries.unwrap_or_default());
-            put_number(&mut bytes, shelf.pages.end - shelf.pages.start);
-            put_number(&mut bytes, shelf.shapes.len() as u64);
-            shelf.shapes.iter().for_each(|shape| put_shape(&mut bytes, shape));
+            put_number(&mut bytes, rows.pages.end - rows.pages.start);
+            put_number(&mut bytes, rows.shapes.len() as u64);
+            rows.shapes.iter().for_each(|shape| put_shape(&mut bytes, shape));
         }
         bytes
     }
 
     pub fn decode(bytes: &[u8]) -> Option<Self> {
-        let (mut catalogue, mut rest) = (Self::default(), Cursor::new(bytes));
+        let (mut catalogue, mut rest) = (Self::default(), ByteReader::new(bytes));
         while !rest.rest().is_empty() {
             let name = names::to_path(rest.text()?);
             let format = str::from_utf8(rest.text()?).ok()?.into();
             let (entries, start) = (rest.number()?, catalogue.end());
             let pages = start..start.checked_add(rest.number()?)?;
             let shapes = (0..rest.count()?).map(|_| shape(&mut rest)).collect::<Option<_>>()?;
-            let source = Source { name, format, entries: Some(entries), ..Source::default() };
-            catalogue.push(source, Shelf { pages, shapes });
+            let source =
+                SourceList { name, format, entries: Some(entries), ..SourceList::default() };
+            catalogue.push(source, SourceRows { pages, shapes });
         }
         Some(catalogue)
     }
@@ -86,14 +100,14 @@ fn put_shape(bytes: &mut Vec<u8>, shape: &Shape) {
     shape.columns.iter().for_each(|column| put_text(bytes, column.to_string().as_bytes()));
 }
 
-fn shape(rest: &mut Cursor<'_>) -> Option<Shape> {
+fn shape(rest: &mut ByteReader<'_>) -> Option<Shape> {
     let flags = rest.number().filter(|flags| flags & !(SIZED | NAMED | PACKAGED) == 0)?;
     let [sized, named, packaged] = [SIZED, NAMED, PACKAGED].map(|flag| flags & flag != 0);
     let columns = (0..rest.count()?).map(|_| column(rest)).collect::<Option<_>>()?;
     Some(Shape { source: 0, columns, sized, named, packaged })
 }
 
-fn column(rest: &mut Cursor<'_>) -> Option<Algorithms> {
+fn column(rest: &mut ByteReader<'_>) -> Option<Algorithms> {
     let column: Algorithms = str::from_utf8(rest.text()?).ok()?.parse().ok()?;
     column.iter().all(|candidate| candidate.length() == column[0].length()).then_some(column)
 }

@@ -3,14 +3,14 @@
 use std::fs::File;
 use std::io;
 
-use super::header::Header;
-use super::pages::{Access, PAGE, PAYLOAD, Pages, Writer};
-use super::sort::Sorter;
+use super::header::IndexHeader;
+use super::pages::{PAGE, PAYLOAD, PageAccess, PageWriter, Pages};
+use super::sort::KeySorter;
 use crate::core::error::Result;
-use crate::known::wire::{self, Cursor};
+use crate::known::wire::{self, ByteReader};
 
 /// A tag, then the page on which a block of rows begins.
-type Item = [u8; ITEM_BYTES];
+type KeySlot = [u8; ITEM_BYTES];
 pub const ITEM_BYTES: usize = 6;
 /// A bucket begins with the place of its overflow, and the number of its items.
 const BUCKET_HEADER: usize = 12;
@@ -23,19 +23,19 @@ fn tag_of(key: u64, buckets: u64) -> u16 {
 }
 
 /// The page that a lookup of this key begins with.
-pub fn home(header: &Header, key: u64) -> u64 {
+pub fn home(header: &IndexHeader, key: u64) -> u64 {
     header.layout().buckets.first + wire::bucket(key, header.buckets())
 }
 
 /// In order, the pages whose blocks may hold a digest with this key.
-pub fn blocks_for(pages: &Pages, header: &Header, key: u64) -> Result<Vec<u32>> {
+pub fn blocks_for(pages: &Pages, header: &IndexHeader, key: u64) -> Result<Vec<u32>> {
     let mut page = [0; PAGE];
-    pages.page(home(header, key), header.seal, Access::Map, &mut page)?;
+    pages.page(home(header, key), header.seal, PageAccess::Map, &mut page)?;
     let (items, overflow) = bucket(&page).ok_or_else(|| pages.damaged("its keys make no sense"))?;
     let (tag, mut blocks) = (tag_of(key, header.buckets()), Vec::new());
     if !gather(items, tag, &mut blocks) && overflow.1 > 0 {
         let mut bytes = Vec::new();
-        pages.read(header.layout().overflow, overflow, Access::Map, &mut bytes)?;
+        pages.read(header.layout().overflow, overflow, PageAccess::Map, &mut bytes)?;
         gather(bytes.as_chunks().0, tag, &mut blocks);
     }
     blocks.sort_unstable();
@@ -44,8 +44,8 @@ pub fn blocks_for(pages: &Pages, header: &Header, key: u64) -> Result<Vec<u32>> 
 }
 
 /// The items on a bucket's page, then the offset and length of those that overflow.
-fn bucket(page: &[u8]) -> Option<(&[Item], (u64, u64))> {
-    let mut rest = Cursor::new(page);
+fn bucket(page: &[u8]) -> Option<(&[KeySlot], (u64, u64))> {
+    let mut rest = ByteReader::new(page);
     let first = u64::from_le_bytes(rest.array()?);
     let count = u32::from_le_bytes(rest.array()?) as usize;
     let items = rest.take(count.min(SLOTS) * ITEM_BYTES)?.as_chunks().0;
@@ -54,8 +54,8 @@ fn bucket(page: &[u8]) -> Option<(&[Item], (u64, u64))> {
 }
 
 /// Adds the blocks of the items that have a tag. Returns whether a greater tag follows them.
-fn gather(items: &[Item], tag: u16, blocks: &mut Vec<u32>) -> bool {
-    let own = |&[low, high, ..]: &Item| u16::from_le_bytes([low, high]);
+fn gather(items: &[KeySlot], tag: u16, blocks: &mut Vec<u32>) -> bool {
+    let own = |&[low, high, ..]: &KeySlot| u16::from_le_bytes([low, high]);
     for item @ &[_, _, block @ ..] in &items[items.partition_point(|item| own(item) < tag)..] {
         if own(item) != tag {
             return true;
@@ -68,43 +68,44 @@ fn gather(items: &[Item], tag: u16, blocks: &mut Vec<u32>) -> bool {
 /// Writes the buckets and their overflow, and returns the number of keys in the latter.
 pub fn write(
     file: &File,
-    header: &Header,
-    sorter: Sorter,
+    header: &IndexHeader,
+    sorter: KeySorter,
     mut progress: impl FnMut(u64, u64),
 ) -> io::Result<u64> {
     let layout = header.layout();
     let [buckets, overflow] = [layout.buckets, layout.overflow]
-        .map(|section| Writer::new(file, section.first, section.salt));
-    let mut filler = Filler { buckets, overflow, ended: 0, items: Vec::new(), count: 0, spilt: 0 };
+        .map(|section| PageWriter::new(file, section.first, section.salt));
+    let mut writer =
+        BucketWriter { buckets, overflow, ended: 0, items: Vec::new(), count: 0, spilt: 0 };
     let mut written = 0;
     sorter.finish(|key, block| {
-        filler.move_to(wire::bucket(key, header.buckets()))?;
+        writer.move_to(wire::bucket(key, header.buckets()))?;
         let ([low, high], [a, b, c, d]) =
             (tag_of(key, header.buckets()).to_le_bytes(), block.to_le_bytes());
         written += 1;
         progress(written, header.keys);
-        filler.push([low, high, a, b, c, d])
+        writer.push([low, high, a, b, c, d])
     })?;
-    filler.move_to(header.buckets())?;
-    filler.buckets.finish()?;
-    filler.overflow.finish()?;
-    Ok(filler.spilt)
+    writer.move_to(header.buckets())?;
+    writer.buckets.finish()?;
+    writer.overflow.finish()?;
+    Ok(writer.spilt)
 }
 
 /// Fills the buckets in order.
-struct Filler<'a> {
-    buckets: Writer<'a>,
-    overflow: Writer<'a>,
+struct BucketWriter<'a> {
+    buckets: PageWriter<'a>,
+    overflow: PageWriter<'a>,
     /// How many buckets are written, and how many of their items overflowed.
     ended: u64,
     spilt: u64,
     /// The present bucket's items that fit on its page, and the number of them all.
-    items: Vec<Item>,
+    items: Vec<KeySlot>,
     count: u64,
 }
 
-impl Filler<'_> {
-    fn push(&mut self, item: Item) -> io::Result<()> {
+impl BucketWriter<'_> {
+    fn push(&mut self, item: KeySlot) -> io::Result<()> {
         self.count += 1;
         if self.items.len() == SLOTS {
             return self.overflow.write(&item);

@@ -3,7 +3,6 @@
 mod block;
 mod build;
 mod catalogue;
-mod compile;
 mod header;
 mod keys;
 mod pages;
@@ -14,16 +13,17 @@ mod tests;
 use std::ops::ControlFlow;
 use std::path::Path;
 
-pub use compile::{Progress, compile};
+pub(super) use build::IndexBuilder;
 
-use super::entry::Source;
-use super::part::{Part, Visitor};
+use super::entry::SourceList;
+use super::store::{Store, Visitor};
 use super::wire;
 use crate::core::error::Result;
 use crate::core::record::{Algorithm, Algorithms, Record};
-use catalogue::Catalogue;
-use header::{Header, Layout};
-use pages::{Access, PAGE, PAYLOAD, Pages};
+use catalogue::IndexCatalogue;
+pub use catalogue::IndexSummary;
+use header::{IndexHeader, IndexLayout};
+use pages::{PAGE, PAYLOAD, PageAccess, Pages};
 
 /// An index no larger than this is checked in full when it opens, which takes about a millisecond.
 const CHECKED_ON_OPENING: u64 = 2 << 20;
@@ -31,35 +31,20 @@ const CHECKED_ON_OPENING: u64 = 2 << 20;
 /// More pages than this would push each other out of the processor's cache.
 const MOST_PREFETCHED: usize = 512;
 
-/// What an index holds.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Description {
-    /// The lists that went into it.
-    pub sources: Vec<Source>,
-    /// The size of the file.
-    pub bytes: u64,
-}
-
-impl Description {
-    fn of(header: &Header, catalogue: &Catalogue) -> Self {
-        Self { sources: catalogue.sources.clone(), bytes: header.file_size() }
-    }
-}
-
 pub struct Index {
     pages: Pages,
-    header: Header,
-    layout: Layout,
-    catalogue: Catalogue,
+    header: IndexHeader,
+    layout: IndexLayout,
+    catalogue: IndexCatalogue,
 }
 
 impl Index {
     pub fn open(path: &Path) -> Result<Self> {
         let pages = Pages::open(path)?;
-        let header = Header::read(&pages)?;
+        let header = IndexHeader::read(&pages)?;
         let (layout, mut bytes) = (header.layout(), Vec::new());
-        pages.read(layout.catalogue, (0, header.catalogue_bytes), Access::Map, &mut bytes)?;
-        let catalogue = Catalogue::decode(&bytes)
+        pages.read(layout.catalogue, (0, header.catalogue_bytes), PageAccess::Map, &mut bytes)?;
+        let catalogue = IndexCatalogue::decode(&bytes)
             .filter(|catalogue| catalogue.end() == layout.rows.end())
             .ok_or_else(|| pages.damaged("its record of sources makes no sense"))?;
         let index = Self { pages, header, layout, catalogue };
@@ -70,20 +55,20 @@ impl Index {
     }
 
     /// Verifies every page.
-    pub fn check(&self) -> Result<Description> {
-        let Layout { rows, buckets, catalogue, .. } = self.layout;
+    pub fn check(&self) -> Result<IndexSummary> {
+        let IndexLayout { rows, buckets, catalogue, .. } = self.layout;
         let (mut seal, mut copy) = (crc32fast::Hasher::new(), [0; PAGE]);
         for page in rows.first..rows.end() {
-            self.pages.page(page, rows.salt, Access::Read, &mut copy)?;
+            self.pages.page(page, rows.salt, PageAccess::Read, &mut copy)?;
             seal.update(&copy[PAYLOAD..]);
         }
         if seal.finalize() != self.header.seal {
             return Err(self.pages.damaged("it holds pages of another index"));
         }
         for page in buckets.first..catalogue.end() {
-            self.pages.page(page, buckets.salt, Access::Read, &mut copy)?;
+            self.pages.page(page, buckets.salt, PageAccess::Read, &mut copy)?;
         }
-        Ok(Description::of(&self.header, &self.catalogue))
+        Ok(self.catalogue.summary(&self.header))
     }
 
     /// Visits the block that begins on `page`, or with `wanted` at least its entries that hold
@@ -96,19 +81,19 @@ impl Index {
     ) -> Result<ControlFlow<(), u64>> {
         let senseless = || self.pages.damaged(&format!("the rows on page {page} make no sense"));
         let rows = self.layout.rows;
-        let shelf = self.catalogue.shelf_at(page).filter(|_| page >= rows.first);
-        let shapes = &shelf.ok_or_else(senseless)?.shapes;
+        let source = self.catalogue.rows_at(page).filter(|_| page >= rows.first);
+        let shapes = &source.ok_or_else(senseless)?.shapes;
         let mut first = [0; PAGE];
-        self.pages.page(page, rows.salt, Access::Read, &mut first)?;
+        self.pages.page(page, rows.salt, PageAccess::Read, &mut first)?;
         let (mut bytes, mut long) = (&first[..PAYLOAD], Vec::new());
         let length = block::length(bytes).ok_or_else(senseless)?;
         if length > PAYLOAD as u64 {
             let offset = (page - rows.first) * PAYLOAD as u64;
-            self.pages.read(rows, (offset, length), Access::Read, &mut long)?;
+            self.pages.read(rows, (offset, length), PageAccess::Read, &mut long)?;
             bytes = &long;
         }
         let first_place = page * u64::from(block::MOST_ROWS);
-        let mut rows = block::Rows::of(bytes, shapes).ok_or_else(senseless)?;
+        let mut rows = block::BlockReader::of(bytes, shapes).ok_or_else(senseless)?;
         while rows.seek(wanted).ok_or_else(senseless)? {
             let (row, entry) = rows.take().ok_or_else(senseless)?;
             if visit(first_place + u64::from(row), entry)?.is_break() {
@@ -119,12 +104,12 @@ impl Index {
     }
 }
 
-impl Part for Index {
-    fn sources(&self) -> &[Source] {
+impl Store for Index {
+    fn sources(&self) -> &[SourceList] {
         &self.catalogue.sources
     }
 
-    fn near(&self, _: Algorithm, digest: &[u8], visit: Visitor<'_>) -> Result<()> {
+    fn search(&self, _: Algorithm, digest: &[u8], visit: Visitor<'_>) -> Result<()> {
         for page in keys::blocks_for(&self.pages, &self.header, wire::key(digest))? {
             if self.visit_block(page.into(), Some(digest), visit)?.is_break() {
                 break;
@@ -146,7 +131,7 @@ impl Part for Index {
     }
 
     fn scan(&self, source: usize, visit: Visitor<'_>) -> Result<()> {
-        let mut pages = self.catalogue.shelves[source].pages.clone();
+        let mut pages = self.catalogue.rows[source].pages.clone();
         while !pages.is_empty() {
             match self.visit_block(pages.start, None, visit)? {
                 ControlFlow::Continue(next) => pages.start = next,
@@ -162,7 +147,7 @@ impl Part for Index {
 #[cfg(any(test, fuzzing))]
 pub fn exercise(bytes: &[u8]) {
     let mut bytes = bytes.to_vec();
-    Header::reseal(&mut bytes);
+    IndexHeader::reseal(&mut bytes);
     let mut file = tempfile::NamedTempFile::new().unwrap();
     std::io::Write::write_all(&mut file, &bytes).unwrap();
     let Ok(index) = Index::open(file.path()) else { return };
@@ -172,7 +157,7 @@ pub fn exercise(bytes: &[u8]) {
             assert!(last.replace(place) < Some(place), "places rise");
             assert_eq!(entry.digests().count(), entry.shape.columns.len());
             for (column, digest) in entry.digests().take(1) {
-                index.near(column[0], digest, &mut |_, _| Ok(ControlFlow::Break(())))?;
+                index.search(column[0], digest, &mut |_, _| Ok(ControlFlow::Break(())))?;
             }
             Ok(ControlFlow::Continue(()))
         });

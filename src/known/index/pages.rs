@@ -15,14 +15,14 @@ const WRITE_BATCH: usize = 1 << 20;
 
 /// Pages whose payloads, joined, make one run of bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Section {
+pub struct PageRange {
     pub first: u64,
     pub bytes: u64,
     /// Enters every checksum, so that a page from another index is refused.
     pub salt: u32,
 }
 
-impl Section {
+impl PageRange {
     /// The page after the last.
     pub fn end(&self) -> u64 {
         self.first + self.bytes.div_ceil(PAYLOAD as u64)
@@ -37,7 +37,7 @@ pub fn checksum(payload: &[u8], page: u64, salt: u32) -> [u8; 4] {
 }
 
 #[derive(Clone, Copy)]
-pub enum Access {
+pub enum PageAccess {
     /// Through the map, with no system call. For the keys, which every lookup visits.
     Map,
     /// By a read. For a page that is wanted once, this costs less than faulting it in, and it does
@@ -71,9 +71,9 @@ impl Pages {
     /// Appends `length` verified bytes of a section, from `offset` on.
     pub fn read(
         &self,
-        section: Section,
+        section: PageRange,
         (offset, length): (u64, u64),
-        access: Access,
+        access: PageAccess,
         bytes: &mut Vec<u8>,
     ) -> Result<()> {
         let end = offset.checked_add(length).filter(|&end| end <= section.bytes);
@@ -95,16 +95,16 @@ impl Pages {
         &self,
         number: u64,
         salt: u32,
-        access: Access,
+        access: PageAccess,
         copy: &mut [u8; PAGE],
     ) -> Result<()> {
         let offset = number * PAGE as u64;
         let is_whole = match access {
-            Access::Map => {
+            PageAccess::Map => {
                 let copied = self.mapped(number).map(|page| *copy = *page);
                 copied.is_some() && self.mapping.is_intact()
             }
-            Access::Read => {
+            PageAccess::Read => {
                 sys::read_at(&self.file, offset, copy).map_err(Error::at(&self.path))? == PAGE
             }
         };
@@ -137,7 +137,7 @@ impl Pages {
 }
 
 /// Writes one section. Several may write to one file in turn.
-pub struct Writer<'a> {
+pub struct PageWriter<'a> {
     file: &'a File,
     salt: u32,
     /// Sealed pages that wait, then the payload of the page being filled.
@@ -146,7 +146,7 @@ pub struct Writer<'a> {
     checksums: crc32fast::Hasher,
 }
 
-impl<'a> Writer<'a> {
+impl<'a> PageWriter<'a> {
     pub fn new(file: &'a File, first: u64, salt: u32) -> Self {
         Self { file, salt, buffer: Vec::new(), buffer_page: first, checksums: <_>::default() }
     }

@@ -11,14 +11,14 @@ use std::path::{Path, PathBuf};
 /// Items in one run: 256 MiB of them.
 pub const RUN_LENGTH: usize = 1 << 24;
 /// An item is a key above a page number.
-type Item = u128;
+type KeyAndPage = u128;
 const ITEM_BYTES: usize = 12;
 const READ_BYTES: u64 = (ITEM_BYTES as u64) << 14;
 
-pub struct Sorter {
+pub struct KeySorter {
     folder: PathBuf,
     run_length: usize,
-    items: Vec<Item>,
+    items: Vec<KeyAndPage>,
     /// Has no name, so nothing is left behind however the process ends.
     scratch: Option<File>,
     /// The bytes of each run in the scratch file.
@@ -26,7 +26,7 @@ pub struct Sorter {
     count: u64,
 }
 
-impl Sorter {
+impl KeySorter {
     pub fn new(folder: &Path, run_length: usize) -> Self {
         let (items, runs) = (Vec::new(), Vec::new());
         Self { folder: folder.into(), run_length, items, scratch: None, runs, count: 0 }
@@ -40,14 +40,14 @@ impl Sorter {
         if self.items.len() == self.run_length {
             self.spill()?;
         }
-        self.items.push(Item::from(key) << 32 | Item::from(page));
+        self.items.push(KeyAndPage::from(key) << 32 | KeyAndPage::from(page));
         self.count += 1;
         Ok(())
     }
 
     /// Passes on every key and page, by key and then by page.
     pub fn finish(mut self, mut each: impl FnMut(u64, u32) -> io::Result<()>) -> io::Result<()> {
-        let mut emit = |item: Item| each((item >> 32) as u64, item as u32);
+        let mut emit = |item: KeyAndPage| each((item >> 32) as u64, item as u32);
         if self.scratch.is_some() {
             self.spill()?;
         }
@@ -56,7 +56,7 @@ impl Sorter {
             return self.items.into_iter().try_for_each(emit);
         };
         drop(self.items);
-        let mut runs: Vec<_> = self.runs.into_iter().map(Run::new).collect();
+        let mut runs: Vec<_> = self.runs.into_iter().map(SortedRun::new).collect();
         let mut heads = BinaryHeap::new();
         for (number, run) in runs.iter_mut().enumerate() {
             heads.extend(run.next(&scratch)?.map(|item| Reverse((item, number))));
@@ -88,18 +88,18 @@ impl Sorter {
     }
 }
 
-struct Run {
+struct SortedRun {
     unread: Range<u64>,
     buffer: Vec<u8>,
     used: usize,
 }
 
-impl Run {
+impl SortedRun {
     fn new(unread: Range<u64>) -> Self {
         Self { unread, buffer: Vec::new(), used: 0 }
     }
 
-    fn next(&mut self, mut scratch: &File) -> io::Result<Option<Item>> {
+    fn next(&mut self, mut scratch: &File) -> io::Result<Option<KeyAndPage>> {
         if self.used == self.buffer.len() {
             if self.unread.is_empty() {
                 return Ok(None);
@@ -110,10 +110,10 @@ impl Run {
             scratch.read_exact(&mut self.buffer)?;
             (self.unread.start, self.used) = (self.unread.start + length, 0);
         }
-        let mut item = [0; size_of::<Item>()];
+        let mut item = [0; size_of::<KeyAndPage>()];
         item[..ITEM_BYTES].copy_from_slice(&self.buffer[self.used..][..ITEM_BYTES]);
         self.used += ITEM_BYTES;
-        Ok(Some(Item::from_le_bytes(item)))
+        Ok(Some(KeyAndPage::from_le_bytes(item)))
     }
 }
 
@@ -127,7 +127,7 @@ mod tests {
         for (count, run_length) in [(0, 4), (4, 4), (5, 4), (8, 4), (999, 7), (40_000, 17_000)] {
             let mut items: Vec<_> =
                 (0..count).map(|_| (rng.u64(..) & 255 << 56, rng.u32(..))).collect();
-            let (mut sorter, mut sorted) = (Sorter::new(folder.path(), run_length), Vec::new());
+            let (mut sorter, mut sorted) = (KeySorter::new(folder.path(), run_length), Vec::new());
             items.iter().for_each(|&(key, page)| sorter.push(key, page).unwrap());
             let collect = |key, page| {
                 sorted.push((key, page));

@@ -15,7 +15,7 @@ fn bare_list(numbers: Range<u32>) -> String {
 
 fn holds(index: &Index, number: u32) -> Result<bool> {
     let (sought, mut is_held) = (digest(number), false);
-    index.near(Exact::Sha256.into(), &sought, &mut |_, entry| {
+    index.search(Exact::Sha256.into(), &sought, &mut |_, entry| {
         is_held |= entry.exact_digests().any(|known| known == sought);
         Ok(ControlFlow::Continue(()))
     })?;
@@ -31,7 +31,7 @@ fn a_large_index_is_compact_and_damage_never_changes_an_answer() {
     let sample = || (0..2 * HELD).step_by(37);
     let index = Index::open(&files.index).unwrap();
     assert!(sample().all(|number| holds(&index, number).unwrap() == (number < HELD)));
-    let Layout { rows, buckets, overflow, .. } = index.layout;
+    let IndexLayout { rows, buckets, overflow, .. } = index.layout;
     drop(index);
     for section in [rows, buckets, overflow] {
         let mut flip = || {
@@ -61,11 +61,11 @@ fn keys_that_overflow_their_bucket_are_found() {
     assert!(index.header.overflow_keys > 200);
     assert!((0..7_000).all(|number| holds(&index, number).unwrap() == (number <= 6_000)));
     let mut copies = 0;
-    let mut count = |_, entry: crate::known::Entry<'_>| {
+    let mut count = |_, entry: crate::known::KnownEntry<'_>| {
         copies += entry.exact_digests().filter(|known| *known == digest(0)).count();
         Ok(ControlFlow::Continue(()))
     };
-    index.near(Exact::Sha256.into(), &digest(0), &mut count).unwrap();
+    index.search(Exact::Sha256.into(), &digest(0), &mut count).unwrap();
     assert_eq!(copies, 200);
 }
 
@@ -114,7 +114,7 @@ fn nonsense_under_sound_checksums_never_panics() {
     let files = Files::new(&[bare_list(0..3), named, similar]);
     let sound = fs::read(&files.index).unwrap();
     let mut resealed = sound.clone();
-    Header::reseal(&mut resealed);
+    IndexHeader::reseal(&mut resealed);
     assert_eq!(resealed, sound);
     let mut rng = fastrand::Rng::with_seed(1);
     for _ in 0..1_500 {

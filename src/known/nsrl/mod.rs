@@ -6,21 +6,21 @@
 mod connection;
 mod row;
 
-use std::cell::{OnceCell, RefCell};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, OnceLock, RwLock};
 
 use hashbrown::{HashMap, HashSet};
 use rusqlite::{Connection, Params};
 
-use super::entry::Source;
-use super::part::{Part, Visitor};
-use super::table::Table;
+use super::entry::{KnownEntry, SourceList};
+use super::store::{Store, Visitor};
+use super::table::MemoryTable;
 use super::wire;
 use crate::core::error::{Error, Result};
 use crate::core::record::{Algorithm, Algorithms, Exact, Record};
 use connection::DIGESTS;
-use row::Decoder;
+use row::RowDecoder;
 
 /// Up to this size, reading a database through takes a fraction of a second. A larger one that can
 /// be searched by SHA-256 is read through for MD5 and SHA-1 only on request.
@@ -30,19 +30,20 @@ const SHA256: Algorithm = Algorithm::Exact(Exact::Sha256);
 
 pub struct Database {
     path: PathBuf,
-    connection: Connection,
+    /// A connection serves one query at a time, so each thread takes one from here or opens another.
+    idle: Mutex<Vec<Connection>>,
     /// Its columns are the digests that lookups use.
-    source: Source,
+    source: SourceList,
     /// The query for each digest that has an index.
     searches: HashMap<Algorithm, String>,
-    packages: OnceCell<HashMap<i64, Vec<u8>>>,
-    kept: RefCell<Option<Kept>>,
+    packages: OnceLock<HashMap<i64, Vec<u8>>>,
+    kept: RwLock<Option<KeptRows>>,
 }
 
 /// The rows that a run needs, each once.
 #[derive(Default)]
-struct Kept {
-    table: Table,
+struct KeptRows {
+    table: MemoryTable,
     places: Vec<u64>,
 }
 
@@ -62,50 +63,33 @@ impl Database {
         let searches: HashMap<Algorithm, _> = DIGESTS.into_iter().filter_map(search).collect();
         let mut format = String::from("NSRL RDSv3");
         format.extend(connection::release(&connection).map(|release| format!(" {release}")));
-        let source = Source { name: path.into(), format, ..Source::default() };
-        let (packages, kept) = Default::default();
-        let mut database = Self { path: path.into(), connection, source, searches, packages, kept };
-        database.source.columns = database.choose_columns(hint)?;
-        Ok(database)
-    }
-
-    fn choose_columns(&self, hint: &Algorithms) -> Result<Vec<Algorithms>> {
-        let size = self.path.metadata().map_err(Error::at(&self.path))?.len();
-        let is_asked_for = |weak: Exact| hint.contains(&weak.into());
-        let is_read_through = size <= QUICK_TO_READ
-            || is_asked_for(Exact::Md5)
-            || is_asked_for(Exact::Sha1)
-            || !self.finds_every_row_by_sha256()?;
-        let is_used = |digest: &Algorithm| is_read_through || self.searches.contains_key(digest);
-        let used = DIGESTS.map(Algorithm::from).into_iter().filter(is_used);
-        Ok(used.map(|digest| [digest].into_iter().collect()).collect())
-    }
-
-    fn finds_every_row_by_sha256(&self) -> Result<bool> {
-        let Some(search) = self.searches.get(&SHA256) else { return Ok(false) };
-        let lacks_one = self.connection.prepare(search).and_then(|mut it| it.exists(["", ""]));
-        Ok(!lacks_one.map_err(failure(&self.path))?)
+        let columns = choose_columns(path, &connection, &searches, hint)?;
+        let source = SourceList { name: path.into(), format, columns, ..SourceList::default() };
+        let (idle, packages, kept) =
+            (Mutex::new(vec![connection]), OnceLock::new(), <_>::default());
+        Ok(Self { path: path.into(), idle, source, searches, packages, kept })
     }
 
     /// Visits the rows of a query, but for those that repeat the last in another package.
     /// `is_wanted` sees each row's digests first.
     fn query(
         &self,
+        connection: &Connection,
         (query, parameters): (&str, impl Params),
         mut is_wanted: impl FnMut(&[u8]) -> bool,
         visit: Visitor<'_>,
     ) -> Result<()> {
         let failed = failure(&self.path);
-        let mut statement = self.connection.prepare_cached(query).map_err(&failed)?;
+        let mut statement = connection.prepare_cached(query).map_err(&failed)?;
         let mut rows = statement.query(parameters).map_err(&failed)?;
-        let (mut decoder, mut last) = (Decoder::default(), None);
+        let (mut decoder, mut last) = (RowDecoder::default(), None);
         while let Some(row) = rows.next().map_err(&failed)? {
             let mut digests = decoder.digests(row).map_err(|why| self.damaged(why))?;
             if !digests.any(&mut is_wanted) {
                 continue;
             }
             drop(digests);
-            let (place, entry) = decoder.entry(row, self.packages()?);
+            let (place, entry) = decoder.entry(row, self.packages(connection)?);
             if last.replace(place) != Some(place) && visit(place, entry)?.is_break() {
                 break;
             }
@@ -113,16 +97,25 @@ impl Database {
         Ok(())
     }
 
-    fn search(&self, search: &str, digest: &[u8], visit: Visitor<'_>) -> Result<()> {
-        let cases = [const_hex::encode_upper(digest), const_hex::encode(digest)];
-        self.query((search, cases), |_| true, visit)
+    fn with_connection(&self, work: impl FnOnce(&Connection) -> Result<()>) -> Result<()> {
+        let idle = self.idle.lock().unwrap().pop();
+        let connection = idle.map_or_else(|| connection::open(&self.path), Ok);
+        let connection = connection.map_err(failure(&self.path))?;
+        let result = work(&connection);
+        self.idle.lock().unwrap().push(connection);
+        result
     }
 
-    fn packages(&self) -> Result<&HashMap<i64, Vec<u8>>> {
+    fn select(&self, search: &str, digest: &[u8], visit: Visitor<'_>) -> Result<()> {
+        let cases = [const_hex::encode_upper(digest), const_hex::encode(digest)];
+        self.with_connection(|it| self.query(it, (search, cases), |_| true, visit))
+    }
+
+    fn packages(&self, connection: &Connection) -> Result<&HashMap<i64, Vec<u8>>> {
         if let Some(packages) = self.packages.get() {
             return Ok(packages);
         }
-        let packages = connection::packages(&self.connection).map_err(failure(&self.path))?;
+        let packages = connection::packages(connection).map_err(failure(&self.path))?;
         Ok(self.packages.get_or_init(|| packages))
     }
 
@@ -131,23 +124,26 @@ impl Database {
     }
 }
 
-impl Part for Database {
-    fn sources(&self) -> &[Source] {
+impl Store for Database {
+    fn sources(&self) -> &[SourceList] {
         std::slice::from_ref(&self.source)
     }
 
-    fn near(&self, algorithm: Algorithm, digest: &[u8], visit: Visitor<'_>) -> Result<()> {
-        match (&*self.kept.borrow(), self.searches.get(&algorithm)) {
-            (Some(Kept { table, places }), _) => {
-                table.near(algorithm, digest, &mut |row, entry| visit(places[row as usize], entry))
+    fn search(&self, algorithm: Algorithm, digest: &[u8], visit: Visitor<'_>) -> Result<()> {
+        match (&*self.kept.read().unwrap(), self.searches.get(&algorithm)) {
+            (Some(KeptRows { table, places }), _) => {
+                table
+                    .search(algorithm, digest, &mut |row, entry| visit(places[row as usize], entry))
             }
-            (None, Some(search)) => self.search(search, digest, visit),
+            (None, Some(search)) => self.select(search, digest, visit),
             (None, None) => Err(self.damaged(format!("it cannot be searched by {algorithm}"))),
         }
     }
 
     fn scan(&self, _: usize, visit: Visitor<'_>) -> Result<()> {
-        self.query((&connection::grouped_files(&self.connection), []), |_| true, visit)
+        self.with_connection(|it| {
+            self.query(it, (&connection::grouped_files(it), []), |_| true, visit)
+        })
     }
 
     fn needs_all_records(&self) -> bool {
@@ -163,8 +159,8 @@ impl Part for Database {
         if !self.needs_all_records() {
             return Ok(());
         }
-        let (mut kept, mut seen) = (Kept::default(), HashSet::new());
-        let mut keep = |place, entry: super::Entry<'_>| {
+        let (mut kept, mut seen) = (KeptRows::default(), HashSet::new());
+        let mut keep = |place, entry: KnownEntry<'_>| {
             if seen.insert(place) {
                 kept.table.push(entry)?;
                 kept.places.push(place);
@@ -178,7 +174,7 @@ impl Part for Database {
             if let Some((search, sha256)) = self.searches.get(&SHA256).zip(digest(SHA256)) {
                 if !searched.contains_key(sha256) {
                     let mut is_found = false;
-                    self.search(search, sha256, &mut |place, entry| {
+                    self.select(search, sha256, &mut |place, entry| {
                         is_found = true;
                         keep(place, entry)
                     })?;
@@ -192,11 +188,32 @@ impl Part for Database {
         }
         if !wanted.is_empty() {
             let is_wanted = |digest: &[u8]| wanted.contains(&wire::key(digest));
-            self.query((&connection::all_files(), []), is_wanted, &mut keep)?;
+            let all = connection::all_files();
+            self.with_connection(|it| self.query(it, (&all, []), is_wanted, &mut keep))?;
         }
-        self.kept.replace(Some(kept));
+        *self.kept.write().unwrap() = Some(kept);
         Ok(())
     }
+}
+
+/// The digests that lookups will use: all three if the database is read through, and otherwise
+/// those that it has an index for.
+fn choose_columns(
+    path: &Path,
+    connection: &Connection,
+    searches: &HashMap<Algorithm, String>,
+    hint: &Algorithms,
+) -> Result<Vec<Algorithms>> {
+    let misses_rows_by_sha256 = || match searches.get(&SHA256) {
+        Some(search) => connection.prepare(search)?.exists(["", ""]),
+        None => Ok(true),
+    };
+    let is_read_through = path.metadata().map_err(Error::at(path))?.len() <= QUICK_TO_READ
+        || [Exact::Md5, Exact::Sha1].iter().any(|&weak| hint.contains(&weak.into()))
+        || misses_rows_by_sha256().map_err(failure(path))?;
+    let is_used = |digest: &Algorithm| is_read_through || searches.contains_key(digest);
+    let used = DIGESTS.map(Algorithm::from).into_iter().filter(is_used);
+    Ok(used.map(|digest| [digest].into_iter().collect()).collect())
 }
 
 const ADVICE: &str = "check the database against the digest that NIST publishes for it";

@@ -8,10 +8,10 @@ use rusqlite::types::ValueRef;
 
 use super::connection::{DIGESTS, NAME, PACKAGE, SIZE};
 use crate::core::names;
-use crate::known::entry::{Entry, Shape};
+use crate::known::entry::{KnownEntry, Shape};
 
 #[derive(Default)]
-pub struct Decoder {
+pub struct RowDecoder {
     /// Which of [`DIGESTS`] the latest row has, and those digests end to end.
     present: [bool; DIGESTS.len()],
     digests: Vec<u8>,
@@ -19,7 +19,7 @@ pub struct Decoder {
     package: Vec<u8>,
 }
 
-impl Decoder {
+impl RowDecoder {
     /// Reads a row's digests, or says what is wrong with one.
     pub fn digests(&mut self, row: &Row<'_>) -> Result<impl Iterator<Item = &[u8]>, String> {
         self.digests.clear();
@@ -51,7 +51,7 @@ impl Decoder {
         &'a mut self,
         row: &'a Row<'_>,
         packages: &'a HashMap<i64, Vec<u8>>,
-    ) -> (u64, Entry<'a>) {
+    ) -> (u64, KnownEntry<'a>) {
         let size = row.get_ref_unwrap(SIZE).as_i64().ok().and_then(|size| size.try_into().ok());
         let name = row.get_ref_unwrap(NAME).as_bytes().ok().filter(|name| !name.is_empty());
         let package = row.get_ref_unwrap(PACKAGE).as_i64().ok().map(|id| {
@@ -64,6 +64,6 @@ impl Decoder {
         self.shape.packaged = package.is_some();
         let (digests, package) = (self.digests.as_slice(), package.map(Vec::as_slice));
         let place = foldhash::quality::FixedState::default().hash_one((digests, size, name));
-        (place, Entry { shape: &self.shape, digests, size, name, package })
+        (place, KnownEntry { shape: &self.shape, digests, size, name, package })
     }
 }

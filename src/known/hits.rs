@@ -3,8 +3,8 @@
 use std::cmp::Ordering;
 use std::ops::Range;
 
-use super::Id;
-use super::entry::Entry;
+use super::entry::KnownEntry;
+use super::id::EntryId;
 use crate::core::record::Algorithms;
 
 /// How an entry compares with a file. What either lacks is not compared.
@@ -25,8 +25,8 @@ impl Agreement {
 /// An entry that shares a digest with the file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Hit<'a> {
-    pub id: Id,
-    /// Which of its list's [sources](super::Set::sources) holds it.
+    pub id: EntryId,
+    /// Which of its list's [sources](super::KnownList::sources) holds it.
     pub source: usize,
     pub name: Option<&'a [u8]>,
     pub package: Option<&'a [u8]>,
@@ -35,32 +35,32 @@ pub struct Hit<'a> {
 
 /// Entries of one source that compare alike.
 #[derive(Debug)]
-struct Group {
-    first: Member,
+struct HitGroup {
+    first: StoredHit,
     source: usize,
     agreement: Agreement,
 }
 
 #[derive(Clone, Debug)]
-struct Member {
-    id: Id,
+struct StoredHit {
+    id: EntryId,
     group: usize,
-    /// The name and then the package, in [`Found::texts`].
+    /// The name and then the package, in [`Hits::texts`].
     name: Range<usize>,
     package_end: usize,
 }
 
 /// The answer to a lookup. No method's cost grows with the number of identical entries.
 #[derive(Debug, Default)]
-pub struct Found {
+pub struct Hits {
     /// In list order.
-    groups: Vec<Group>,
+    groups: Vec<HitGroup>,
     /// The entries that have names, by folded name and then in list order.
-    named: Vec<Member>,
+    named: Vec<StoredHit>,
     texts: Vec<u8>,
 }
 
-impl Found {
+impl Hits {
     /// In list order, the first entry of each source for each way of comparing.
     pub fn distinct(&self) -> impl Iterator<Item = Hit<'_>> + Clone {
         self.groups.iter().map(|group| self.hit(&group.first))
@@ -68,23 +68,23 @@ impl Found {
 
     /// In list order, every entry whose name equals `name` but for ASCII case.
     pub fn named<'a>(&'a self, name: &'a [u8]) -> impl Iterator<Item = Hit<'a>> + Clone {
-        let order = move |member: &Member| folded_order(&self.texts[member.name.clone()], name);
+        let order = move |member: &StoredHit| folded_order(&self.texts[member.name.clone()], name);
         let start = self.named.partition_point(|member| order(member).is_lt());
         let members = self.named[start..].iter().take_while(move |member| order(member).is_eq());
         members.map(|member| self.hit(member))
     }
 
-    fn hit(&self, member: &Member) -> Hit<'_> {
+    fn hit(&self, member: &StoredHit) -> Hit<'_> {
         let text = |range| Some(&self.texts[range]).filter(|text: &&[u8]| !text.is_empty());
-        let Group { source, agreement, .. } = &self.groups[member.group];
+        let HitGroup { source, agreement, .. } = &self.groups[member.group];
         let (name, package) = (member.name.clone(), member.name.end..member.package_end);
         Hit { id: member.id, source: *source, name: text(name), package: text(package), agreement }
     }
 
     /// Entries that compare alike must arrive in list order.
-    pub(super) fn add(&mut self, id: Id, entry: Entry<'_>, agreement: &Agreement) {
+    pub(super) fn add(&mut self, id: EntryId, entry: KnownEntry<'_>, agreement: &Agreement) {
         let source = entry.shape.source;
-        let alike = |group: &Group| {
+        let alike = |group: &HitGroup| {
             (group.first.id.list, group.source, &group.agreement) == (id.list, source, agreement)
         };
         let group = self.groups.iter().rposition(alike);
@@ -96,9 +96,13 @@ impl Found {
         let name = start..self.texts.len();
         self.texts.extend_from_slice(entry.package.unwrap_or_default());
         let (is_new, group) = (group.is_none(), group.unwrap_or(self.groups.len()));
-        let member = Member { id, group, name, package_end: self.texts.len() };
+        let member = StoredHit { id, group, name, package_end: self.texts.len() };
         if is_new {
-            self.groups.push(Group { first: member.clone(), source, agreement: agreement.clone() });
+            self.groups.push(HitGroup {
+                first: member.clone(),
+                source,
+                agreement: agreement.clone(),
+            });
         }
         if entry.name.is_some() {
             self.named.push(member);
@@ -112,7 +116,7 @@ impl Found {
             moved_to[std::mem::replace(&mut group.first.group, number)] = number;
         }
         self.named.iter_mut().for_each(|member| member.group = moved_to[member.group]);
-        let name = |member: &Member| &self.texts[member.name.clone()];
+        let name = |member: &StoredHit| &self.texts[member.name.clone()];
         self.named.sort_unstable_by(|a, b| folded_order(name(a), name(b)).then(a.id.cmp(&b.id)));
     }
 }

@@ -2,24 +2,24 @@
 
 use std::ops::ControlFlow;
 
-use super::entry::{Entry, Source};
+use super::entry::{KnownEntry, SourceList};
 use crate::core::error::Result;
 use crate::core::record::{Algorithm, Algorithms, Record};
 
-/// Takes an entry and its place: a number that no other entry of its part has.
-pub type Visitor<'v> = &'v mut dyn FnMut(u64, Entry<'_>) -> Result<ControlFlow<()>>;
+/// Takes an entry and its place: a number that no other entry of its store has.
+pub type Visitor<'v> = &'v mut dyn FnMut(u64, KnownEntry<'_>) -> Result<ControlFlow<()>>;
 
 /// The entries of one LIST.
-pub trait Part {
-    fn sources(&self) -> &[Source];
+pub trait Store: Send + Sync {
+    fn sources(&self) -> &[SourceList];
 
-    /// Visits, once each and in list order, the entries that hold a digest and perhaps some others.
-    fn near(&self, algorithm: Algorithm, digest: &[u8], visit: Visitor<'_>) -> Result<()>;
+    /// Visits, once each and in list order, the entries that hold a digest. It may visit others too.
+    fn search(&self, algorithm: Algorithm, digest: &[u8], visit: Visitor<'_>) -> Result<()>;
 
     /// Visits the entries of one source in list order.
     fn scan(&self, source: usize, visit: Visitor<'_>) -> Result<()>;
 
-    /// Whether [`near`](Self::near) needs [`prepare`](Self::prepare) first.
+    /// Whether [`search`](Self::search) needs [`prepare`](Self::prepare) first.
     fn needs_all_records(&self) -> bool {
         false
     }
