@@ -4,6 +4,8 @@
 mod support;
 
 mod endings;
+mod misnamed;
 mod overwriting;
 mod round_trip;
 mod samples;
+mod standard_input;
