@@ -83,7 +83,7 @@ pub fn open(argument: &Path, hint: &[Algorithm]) -> Result<ListFile> {
     let opened = route(open_bytes(argument)?, argument, hint)?;
     if !matches!(opened, ListFile::Text(_)) && !argument.is_file() {
         let problem = "an index or database cannot be read from a pipe or standard input; \
-            give the name of its file";
+            save it to a file, and name that";
         return Err(Error::damaged(argument, None, problem));
     }
     Ok(opened)
