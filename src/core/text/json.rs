@@ -14,8 +14,24 @@ use crate::core::record::Algorithm;
 /// Appends an object. A name that is not UTF-8 has U+FFFD under its key, and its exact bytes
 /// under `KEY_base64`.
 pub fn append<'a>(line: &mut Vec<u8>, fields: impl IntoIterator<Item: Borrow<Field<'a>>>) {
-    object(&mut serde_json::Serializer::with_formatter(line, TerminalSafe), fields)
+    let start = line.len();
+    object(&mut serde_json::Serializer::with_formatter(&mut *line, HexAndControls), fields)
         .expect("keys are strings, and memory takes any bytes");
+    if line[start..].iter().fold(0, |highest, &byte| byte.max(highest)) > b'~' {
+        escape_for_terminals(line, start);
+    }
+}
+
+/// JSON lets DEL, direction marks and the like stand as they are, but a terminal obeys them.
+/// They can only be within strings, so one pass over the finished object escapes them all.
+fn escape_for_terminals(line: &mut Vec<u8>, start: usize) {
+    for character in String::from_utf8_lossy(&line.split_off(start)).chars() {
+        if steers_a_terminal(character) {
+            _ = write!(line, "\\u{:04x}", character as u32);
+        } else {
+            line.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
+        }
+    }
 }
 
 fn object<'a, S: Serializer>(
@@ -69,24 +85,10 @@ impl Serialize for FieldValue<'_> {
     }
 }
 
-/// Escapes whatever a terminal would obey, not only what JSON requires, and writes bytes as hex.
-struct TerminalSafe;
+/// Compact JSON, with our spellings of bytes and of control characters.
+struct HexAndControls;
 
-impl Formatter for TerminalSafe {
-    fn write_string_fragment<W: Write + ?Sized>(
-        &mut self,
-        out: &mut W,
-        text: &str,
-    ) -> io::Result<()> {
-        if text.bytes().fold(0, u8::max) <= b'~' {
-            return out.write_all(text.as_bytes());
-        }
-        text.chars().try_for_each(|character| match steers_a_terminal(character) {
-            true => write!(out, "\\u{:04x}", character as u32),
-            false => out.write_all(character.encode_utf8(&mut [0; 4]).as_bytes()),
-        })
-    }
-
+impl Formatter for HexAndControls {
     /// Of the control characters, only `\n`, `\r` and `\t` take their short forms.
     fn write_char_escape<W: Write + ?Sized>(
         &mut self,
