@@ -1,13 +1,14 @@
 //! Hands each event to a format, or to stderr.
 
 use super::describe::{Describe, Headline, ReportWriter, Totals};
-use super::formats::ReportFormat;
+use super::formats::{FORMATS, ReportFormat};
 use super::results::{compare, fixity, image, triage};
 use crate::core::error::Result;
 use crate::core::own_file::OwnFile;
 use crate::core::text::Output;
 use crate::jobs::event::compare::CompareMode;
 use crate::jobs::event::{Event, Notice};
+use crate::list::write::ListWriter;
 
 /// Which files are printed. The totals count all.
 pub enum Show {
@@ -31,6 +32,7 @@ pub struct Printer<'a> {
     pub show: Show,
     out: Output,
     writer: Box<dyn ReportWriter>,
+    list_writer: Option<Box<dyn ListWriter>>,
     notices: &'a dyn Fn(Notice),
     has_started: bool,
     mode: CompareMode,
@@ -40,7 +42,12 @@ pub struct Printer<'a> {
 impl<'a> Printer<'a> {
     pub fn new(out: Output, format: ReportFormat, notices: &'a dyn Fn(Notice)) -> Self {
         let (writer, mode) = ((format.writer)(), CompareMode::default());
-        Self { show: Show::All, out, writer, notices, has_started: false, mode, groups: 0 }
+        Self { show: Show::All, out, writer, list_writer: None, notices, has_started: false, mode, groups: 0 }
+    }
+
+    /// For a hashing run, whose formats are those of lists.
+    pub fn listing(out: Output, writer: Box<dyn ListWriter>, notices: &'a dyn Fn(Notice)) -> Self {
+        Self { list_writer: Some(writer), ..Self::new(out, FORMATS[0], notices) }
     }
 
     /// The files being written, which a walk must skip.
@@ -51,10 +58,16 @@ impl<'a> Printer<'a> {
     pub fn print(&mut self, event: Event) -> Result<()> {
         match event {
             Event::Notice(notice) => {
+                // Results go out first, in case both streams lead to one place.
+                self.out.flush()?;
                 (self.notices)(notice);
                 Ok(())
             }
             Event::Idle => self.out.flush(),
+            Event::Listing(event) => match &mut self.list_writer {
+                Some(writer) => writer.write(&mut self.out, event),
+                None => Ok(()),
+            },
             Event::Finding(finding) => {
                 self.start(fixity::columns)?;
                 self.result(finding)

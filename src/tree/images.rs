@@ -20,6 +20,15 @@ pub(super) enum ImageContent {
     Files(Arc<dyn Tree>),
 }
 
+impl ImageContent {
+    pub fn path(&self) -> &Path {
+        match self {
+            Self::Disk(Ok(Entry { name, .. }) | Err(Failure { name, .. })) => &name.path,
+            Self::Files(tree) => tree.root(),
+        }
+    }
+}
+
 /// What the image at `entry` holds. `None` for a segment of a set that has been opened already.
 pub(super) fn open(entry: Entry, usage: &ImageUse, sets: &mut SegmentSets) -> Option<ImageContent> {
     let as_file = |entry| Some(ImageContent::Disk(Ok(entry)));

@@ -1,7 +1,7 @@
 //! Applies a selection to trees. This is the one walk behind every job.
 
 use std::collections::{HashSet, VecDeque};
-use std::io::{self, Seek, SeekFrom};
+use std::io::{Seek, SeekFrom};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -21,7 +21,8 @@ use crate::sys::{self, Kind};
 pub enum Selected {
     /// What follows lies beneath this root.
     Root(Name),
-    /// What follows lies within the image that was met under this name.
+    /// What follows lies within an image. A root goes by its first segment here, and any other
+    /// image by the name under which the walk met it.
     Image(Name),
     File(Entry),
     /// A link or a special file, which is not read.
@@ -38,6 +39,15 @@ pub enum Selected {
 }
 
 impl Selected {
+    pub fn name(&self) -> Option<&Name> {
+        match self {
+            Self::Root(name) | Self::Image(name) | Self::Remark(name, _) | Self::Empty(name) => Some(name),
+            Self::File(entry) | Self::Skipped(entry) | Self::TooLarge(entry, _) => Some(&entry.name),
+            Self::Failed(failure) => Some(&failure.name),
+            Self::Unmatched(_) => None,
+        }
+    }
+
     /// What the engine is to read for it, if anything.
     pub fn origin(&self) -> Origin {
         if let Self::File(entry) = self { entry.origin() } else { Origin::Nothing }
@@ -190,7 +200,10 @@ impl<'a, T: Iterator<Item = NextTree>> Selector<'a, T> {
         // Every share opens every image, to know which segments belong to another share's set.
         let met_as = entry.name.clone();
         let content = images::open(entry, images, &mut self.segment_sets).filter(|_| is_ours)?;
-        self.ready.extend((*images != ImageUse::AsFile).then_some(Selected::Image(met_as)));
+        if *images != ImageUse::AsFile {
+            let name = if met_as.is_root() { Name::root(content.path()) } else { met_as };
+            self.ready.push_back(Selected::Image(name));
+        }
         match content {
             ImageContent::Disk(disk) => self.ready.extend(self.limit_size(disk)),
             ImageContent::Files(tree) => self.within_image = Some(tree.walk(&WHOLE_TREE, None)),
@@ -214,7 +227,7 @@ impl<'a, T: Iterator<Item = NextTree>> Selector<'a, T> {
 static WHOLE_TREE: std::sync::LazyLock<Selection> = std::sync::LazyLock::new(Selection::default);
 
 fn size_or_zero(entry: &Entry) -> u64 {
-    let measure = || io::Result::Ok(sys::open(&entry.name.path)?.seek(SeekFrom::End(0))?);
+    let measure = || sys::open(&entry.name.path)?.seek(SeekFrom::End(0));
     if entry.kind == Kind::BlockDevice { measure().ok() } else { entry.size() }.unwrap_or(0)
 }
 

@@ -7,12 +7,12 @@ use clap::{Args, Parser, ValueEnum};
 
 use crate::cli::tuning::Tuning;
 use crate::core::record::{Algorithm, Algorithms, Similarity};
-use crate::list::write::Shard;
+use crate::tree::Shard;
 
 /// Hash file trees and audit them against known hashes
 #[derive(Debug, Parser)]
 #[command(args_override_self = true, disable_help_flag = true)]
-pub struct Hashdeep {
+pub struct HashdeepFlags {
     /// Digests to compute [default: md5,sha256]
     ///
     /// Exact: md5 sha1 sha256 tiger whirlpool (`all` is these five) sha224 sha384 sha512 sha3-224
@@ -62,13 +62,13 @@ pub struct Hashdeep {
     pub family_version: bool,
 
     #[command(flatten)]
-    pub common: Common,
+    pub common: SharedFlags,
 }
 
 /// Hash files with one digest, or match them against known hashes
 #[derive(Debug, Parser)]
 #[command(args_override_self = true, disable_help_flag = true)]
-pub struct Md5deep {
+pub struct Md5deepFlags {
     /// Print the names of files that are in LIST
     #[arg(short = 'm', value_name = "LIST")]
     pub names_in: Vec<PathBuf>,
@@ -135,11 +135,11 @@ pub struct Md5deep {
     pub licence: bool,
 
     #[command(flatten)]
-    pub common: Common,
+    pub common: SharedFlags,
 }
 
 #[derive(Debug, Args)]
-pub struct Common {
+pub struct SharedFlags {
     /// Files or folders; with none, standard input is hashed
     #[arg(value_name = "PATH", hide_short_help = true)]
     pub paths: Vec<PathBuf>,
@@ -165,7 +165,7 @@ pub struct Common {
     /// sum and bsd default to SHA-256. json is one object a line. The formats of the similarity
     /// digests imply their digest.
     #[arg(long, value_name = "FORMAT")]
-    pub format: Option<Format>,
+    pub format: Option<ListFormat>,
 
     /// Pass over what matches GLOB, below each PATH
     ///
@@ -246,7 +246,7 @@ pub struct Common {
     #[arg(short = 'F', value_name = "MODE", value_parser = is_mapped, hide_short_help = true)]
     pub map_files: Option<bool>,
 
-    /// Accepted and ignored (hashdeep: use Common Crypto)
+    /// Accepted and ignored (hashdeep: use SharedFlags Crypto)
     #[arg(short = 'C', hide_short_help = true)]
     _common_crypto: bool,
 
@@ -267,7 +267,7 @@ pub struct Common {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub enum Format {
+pub enum ListFormat {
     Hashdeep,
     Sum,
     Bsd,
@@ -280,7 +280,7 @@ pub enum Format {
     MrshV2,
 }
 
-impl Format {
+impl ListFormat {
     const OF_SIMILARITY: [(Self, Similarity); 4] = [
         (Self::Ssdeep, Similarity::Ssdeep),
         (Self::Tlsh, Similarity::Tlsh),

@@ -1,29 +1,29 @@
 //! Has the lists that the flags name loaded, and refuses those that cannot serve the task.
 
-use super::messages::{Messages, Stop, refuse_if};
-use super::request::{Request, Task};
+use super::messages::{Messages, EarlyExit, refuse_if};
+use super::request::{HashRequest, HashTask};
 use crate::core::record::Algorithms;
-use crate::jobs::hash::{Known, Loader, Rules, Selection, Source};
+use crate::jobs::hash::{Known, Loader, Rules, PathArguments, Source};
 use crate::list;
 
 /// The known entries, and the digests that a manifest would show: `chosen` and those of the lists.
 pub fn load(
-    request: &Request,
-    selection: &Selection,
+    request: &HashRequest,
+    arguments: &PathArguments,
     chosen: Algorithms,
     messages: &Messages,
-) -> Result<(Known, Algorithms), Stop> {
+) -> Result<(Known, Algorithms), EarlyExit> {
     let is_stdin = |source: &Source| matches!(source, Source::File(path) if list::is_stdin(path));
     let from_stdin = request.lists.iter().filter(|list| is_stdin(&list.source)).count();
     refuse_if(from_stdin > 1, list::STDIN_TWICE)?;
     refuse_if(
-        from_stdin > 0 && selection.is_stdin(),
+        from_stdin > 0 && arguments.is_stdin(),
         "standard input cannot be both the list and the data to hash; name the files to hash",
     )?;
     let loader = Loader {
         hint: request.algorithms.clone().unwrap_or_default(),
         sole_digest: request.md5deep.map(|(digest, _)| digest),
-        matches_near: matches!(request.task, Task::Match(_)),
+        matches_near: matches!(request.task, HashTask::Match(_)),
         threshold: request.threshold,
         rules: Rules {
             ignore_case: request.ignore_case,
@@ -37,12 +37,12 @@ pub fn load(
     Ok((known, columns))
 }
 
-fn check(known: &Known, request: &Request) -> Result<(), Stop> {
+fn check(known: &Known, request: &HashRequest) -> Result<(), EarlyExit> {
     refuse_if(
         request.threshold.is_some() && !known.has_near_entries(),
         "--threshold is for -m or -x with a list of similarity digests",
     )?;
-    if request.task == Task::List {
+    if request.task == HashTask::List {
         return Ok(());
     }
     refuse_if(request.lists.is_empty(), "-a, -m and -x need known hashes: add -k LIST")?;
@@ -50,7 +50,7 @@ fn check(known: &Known, request: &Request) -> Result<(), Stop> {
         known.is_empty()?,
         "no known hashes were loaded, so there is nothing to compare with",
     )?;
-    if !matches!(request.task, Task::Audit { .. }) {
+    if !matches!(request.task, HashTask::Audit { .. }) {
         return Ok(());
     }
     refuse_if(

@@ -6,11 +6,10 @@ use std::io::ErrorKind;
 
 use super::Personality;
 use crate::cli::is_closed_pipe;
-use crate::core::error::{Error, describe};
-use crate::core::names;
+use crate::core::error::Error;
 use crate::core::text::screen;
-use crate::jobs::hash::Notice;
-use crate::list::write::Style;
+use crate::jobs::event::{Notice, NoticeKind};
+use crate::list::write::LineStyle;
 
 /// An audit failed, a known entry stayed unused, or something was not read or written.
 pub const FAILURE: u8 = 1;
@@ -19,7 +18,7 @@ pub const USAGE: u8 = 64;
 
 /// Why a run ends early.
 #[derive(Debug)]
-pub enum Stop {
+pub enum EarlyExit {
     /// A wrong call, with status [`USAGE`].
     Usage(String),
     /// A value that cannot be read. hashdeep gives these [`FAILURE`], and md5deep [`USAGE`].
@@ -28,26 +27,26 @@ pub enum Stop {
     Fatal(Error),
 }
 
-impl From<Error> for Stop {
+impl From<Error> for EarlyExit {
     fn from(error: Error) -> Self {
         Self::Fatal(error)
     }
 }
 
 /// Stops with a usage error if `is_wrong`.
-pub fn refuse_if(is_wrong: bool, problem: &str) -> Result<(), Stop> {
-    if is_wrong { Err(Stop::Usage(problem.into())) } else { Ok(()) }
+pub fn refuse_if(is_wrong: bool, problem: &str) -> Result<(), EarlyExit> {
+    if is_wrong { Err(EarlyExit::Usage(problem.into())) } else { Ok(()) }
 }
 
 pub struct Messages {
     pub personality: Personality,
     pub silent: bool,
-    pub style: Style,
+    pub style: LineStyle,
     has_advised_recursion: Cell<bool>,
 }
 
 impl Messages {
-    pub fn new(personality: Personality, silent: bool, style: Style) -> Self {
+    pub fn new(personality: Personality, silent: bool, style: LineStyle) -> Self {
         Self { personality, silent, style, has_advised_recursion: Cell::new(false) }
     }
 
@@ -63,36 +62,35 @@ impl Messages {
     }
 
     pub fn notice(&self, notice: Notice) {
-        match notice {
-            Notice::Collision { name, known, digests_differ } => {
-                let words = if digests_differ { "partial hash match" } else { "Hash collision" };
-                self.about(name, &format!("{words} with {}", self.shown(known)));
+        let Some(name) = notice.name else { return self.warn(notice) };
+        match notice.kind {
+            NoticeKind::Collision { known, digests_differ } => {
+                let known = &self.style.convert(known);
+                self.about(name, NoticeKind::Collision { known, digests_differ });
             }
             _ if self.silent => {}
-            Notice::Remark { name, text } => self.about(name, text),
-            Notice::Unread { name, error } => {
-                self.about(name, &describe(error));
-                if error.kind() == ErrorKind::IsADirectory
-                    && error.raw_os_error().is_none()
-                    && !self.has_advised_recursion.replace(true)
-                {
-                    self.insist("add -r to hash the files in a directory");
-                }
-            }
+            kind => self.about(name, kind),
+        }
+        if let NoticeKind::Unread(error) = notice.kind
+            && error.kind() == ErrorKind::IsADirectory
+            && error.raw_os_error().is_none()
+            && !self.has_advised_recursion.replace(true)
+        {
+            self.warn("add -r to hash the files in a directory");
         }
     }
 
     /// Reports why the run ends, and gives its status.
-    pub fn stop(&self, stop: Stop) -> u8 {
+    pub fn stop(&self, stop: EarlyExit) -> u8 {
         let (problem, status) = match stop {
-            Stop::Fatal(error) => {
+            EarlyExit::Fatal(error) => {
                 if !is_closed_pipe(&error) {
                     self.insist(error);
                 }
                 return FAILURE;
             }
-            Stop::Usage(problem) => (problem, USAGE),
-            Stop::BadValue(problem) => (problem, self.personality.bad_value_status()),
+            EarlyExit::Usage(problem) => (problem, USAGE),
+            EarlyExit::BadValue(problem) => (problem, if matches!(self.personality, Personality::Single(_)) { USAGE } else { FAILURE }),
         };
         if !self.silent || status == FAILURE {
             let name = self.personality.name();
@@ -102,12 +100,8 @@ impl Messages {
     }
 
     /// As in hashdeep, a line about a file does not name the program.
-    fn about(&self, name: &[u8], text: &str) {
-        let end = char::from(self.style.terminator());
-        screen::tell(format!("{}: {text}{end}", self.shown(name)).as_bytes());
-    }
-
-    fn shown(&self, name: &[u8]) -> String {
-        names::printable(&self.style.convert(name)).into_owned()
+    fn about(&self, name: &[u8], kind: NoticeKind) {
+        let notice = Notice { name: Some(&self.style.convert(name)), kind };
+        screen::tell(format!("{notice}{}", char::from(self.style.terminator())).as_bytes());
     }
 }

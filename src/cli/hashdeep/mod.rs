@@ -20,17 +20,17 @@ pub use personality::Personality;
 use super::getopt::Words;
 use super::{Status, print, wildcards};
 use crate::core::names;
-use crate::list::write::{Invocation, Style};
+use crate::list::write::{CommandLine, LineStyle};
 use call::Call;
-use flags::{Common, Hashdeep, Md5deep};
-use messages::{Messages, Stop};
-use request::Request;
+use flags::{SharedFlags, HashdeepFlags, Md5deepFlags};
+use messages::{Messages, EarlyExit};
+use request::HashRequest;
 
 /// A command line, with what is peculiar to its personality translated.
 struct Translated {
-    flags: Common,
+    flags: SharedFlags,
     /// A contradiction counts only if no help was asked for.
-    request: Result<Request, Stop>,
+    request: Result<HashRequest, EarlyExit>,
     /// A version or licence to print, in place of any work.
     notice: Option<&'static str>,
     is_silent: bool,
@@ -55,13 +55,13 @@ pub fn run(personality: Personality, arguments: Vec<OsString>) -> u8 {
     flags.paths = wildcards::expand(&operands).into_iter().map(Into::into).collect();
     flags.tuning.map_files = flags.map_files == Some(true);
     flags.tuning.force_progress = flags.progress;
-    let style = Style { nul: flags.nul, ascii: flags.ascii };
+    let style = LineStyle { nul: flags.nul, ascii: flags.ascii };
     let messages = Messages::new(personality, is_silent || !flags.silent.is_empty(), style);
     let words = [program].into_iter().chain(typed).chain(operands).collect();
-    let call = Call { flags, matches, invocation: Invocation { words }, messages };
+    let call = Call { flags, matches, command_line: CommandLine { words }, messages };
 
     let status = match text_asked_for(personality, &call.flags, notice) {
-        Some(text) => print(text.as_bytes()).map(|()| 0).map_err(Stop::Fatal),
+        Some(text) => print(text.as_bytes()).map(|()| 0).map_err(EarlyExit::Fatal),
         None if call.flags.verify_image => {
             request.and_then(|request| verify::run(&request, &call.flags))
         }
@@ -72,20 +72,20 @@ pub fn run(personality: Personality, arguments: Vec<OsString>) -> u8 {
 
 fn translate(personality: Personality, matches: &ArgMatches) -> Result<Translated, clap::Error> {
     if let Personality::Single(digest) = personality {
-        let flags = Md5deep::from_arg_matches(matches)?;
+        let flags = Md5deepFlags::from_arg_matches(matches)?;
         let version = flags.family_version.then_some(help::FAMILY_VERSION);
         return Ok(Translated {
-            request: Request::of_md5deep(digest, &flags, matches),
+            request: HashRequest::of_md5deep(digest, &flags, matches),
             notice: version.or(flags.licence.then_some(help::LICENCE)),
             is_silent: !flags.only_bad_lines.is_empty(),
             flags: flags.common,
         });
     }
-    let flags = Hashdeep::from_arg_matches(matches)?;
+    let flags = HashdeepFlags::from_arg_matches(matches)?;
     let version =
         if personality == Personality::Deepsum { help::VERSION } else { help::FAMILY_VERSION };
     Ok(Translated {
-        request: Request::of_hashdeep(&flags, matches),
+        request: HashRequest::of_hashdeep(&flags, matches),
         notice: flags.family_version.then_some(version),
         is_silent: false,
         flags: flags.common,
@@ -94,7 +94,7 @@ fn translate(personality: Personality, matches: &ArgMatches) -> Result<Translate
 
 fn text_asked_for(
     personality: Personality,
-    flags: &Common,
+    flags: &SharedFlags,
     notice: Option<&str>,
 ) -> Option<String> {
     match flags.help {
@@ -110,6 +110,6 @@ fn complain(personality: Personality, error: &clap::Error) -> u8 {
     let problem = text.trim_start_matches("error: ").split("\nUsage:").next().unwrap_or_default();
     let problem = problem.split("\nFor more information").next().unwrap_or_default();
     let lines = problem.lines().filter(|line| !line.is_empty()).map(names::shown);
-    let messages = Messages::new(personality, false, Style::default());
-    messages.stop(Stop::BadValue(lines.collect::<Vec<_>>().join("\n")))
+    let messages = Messages::new(personality, false, LineStyle::default());
+    messages.stop(EarlyExit::BadValue(lines.collect::<Vec<_>>().join("\n")))
 }

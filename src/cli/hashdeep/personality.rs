@@ -5,8 +5,7 @@ use std::path::Path;
 
 use clap::{Command, CommandFactory, Subcommand as _};
 
-use super::flags::{Hashdeep, Md5deep};
-use super::messages::{FAILURE, USAGE};
+use super::flags::{HashdeepFlags, Md5deepFlags};
 use crate::cli::Subcommand;
 use crate::core::record::Exact;
 
@@ -44,8 +43,8 @@ impl Personality {
     /// The definition of its flags.
     pub fn command(self) -> Command {
         match self {
-            Self::Deepsum | Self::Hashdeep => Hashdeep::command().name(self.name()),
-            Self::Single(_) => Md5deep::command().name(self.name()),
+            Self::Deepsum | Self::Hashdeep => HashdeepFlags::command().name(self.name()),
+            Self::Single(_) => Md5deepFlags::command().name(self.name()),
         }
     }
 
@@ -63,10 +62,5 @@ impl Personality {
         let commands = Subcommand::augment_subcommands(Command::new(""));
         let command = command.subcommands(commands.get_subcommands().cloned().map(with_help));
         command.args_conflicts_with_subcommands(true).disable_help_subcommand(true)
-    }
-
-    /// The status for an unknown flag or a value that cannot be read.
-    pub(super) fn bad_value_status(self) -> u8 {
-        if matches!(self, Self::Single(_)) { USAGE } else { FAILURE }
     }
 }

@@ -2,16 +2,16 @@
 
 use clap::ArgMatches;
 
-use super::flags::{Hashdeep, Md5deep};
-use super::messages::{Stop, refuse_if};
+use super::flags::{HashdeepFlags, Md5deepFlags};
+use super::messages::{EarlyExit, refuse_if};
 use crate::core::names;
 use crate::core::record::{Algorithms, Exact};
 use crate::jobs::hash::{List, Source, Wanted};
 use crate::list::write::Md5deepLayout;
 
 #[derive(Debug, Default)]
-pub struct Request {
-    pub task: Task,
+pub struct HashRequest {
+    pub task: HashTask,
     /// The digests of `-c`, or md5deep's one.
     pub algorithms: Option<Algorithms>,
     /// Only the flags before a list can quiet it, and only a `-c` after it can drop its digests.
@@ -25,7 +25,7 @@ pub struct Request {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Task {
+pub enum HashTask {
     #[default]
     List,
     Match(Wanted),
@@ -34,12 +34,12 @@ pub enum Task {
     },
 }
 
-impl Request {
-    pub fn of_hashdeep(flags: &Hashdeep, matches: &ArgMatches) -> Result<Self, Stop> {
+impl HashRequest {
+    pub fn of_hashdeep(flags: &HashdeepFlags, matches: &ArgMatches) -> Result<Self, EarlyExit> {
         let tasks = [
-            (flags.audit, Task::Audit { verbosity: flags.verbosity }),
-            (flags.names_known.saturating_add(flags.rows_known), Task::Match(Wanted::Known)),
-            (flags.names_unknown.saturating_add(flags.rows_unknown), Task::Match(Wanted::Unknown)),
+            (flags.audit, HashTask::Audit { verbosity: flags.verbosity }),
+            (flags.names_known.saturating_add(flags.rows_known), HashTask::Match(Wanted::Known)),
+            (flags.names_unknown.saturating_add(flags.rows_unknown), HashTask::Match(Wanted::Unknown)),
         ];
         let count: usize = tasks.iter().map(|&(count, _)| usize::from(count)).sum();
         refuse_if(count > 1, "give only one of -a, -m, -M, -x and -X, and give it once")?;
@@ -54,7 +54,7 @@ impl Request {
             }
         });
         Ok(Self {
-            task: tasks.iter().find(|(count, _)| *count > 0).map_or(Task::List, |row| row.1),
+            task: tasks.iter().find(|(count, _)| *count > 0).map_or(HashTask::List, |row| row.1),
             algorithms: flags.algorithms.clone(),
             lists: lists.collect(),
             matches_have_digests: flags.rows_known > 0 || flags.rows_unknown > 0,
@@ -64,7 +64,7 @@ impl Request {
         })
     }
 
-    pub fn of_md5deep(digest: Exact, flags: &Md5deep, matches: &ArgMatches) -> Result<Self, Stop> {
+    pub fn of_md5deep(digest: Exact, flags: &Md5deepFlags, matches: &ArgMatches) -> Result<Self, EarlyExit> {
         let is_positive = flags.names_in.len() + flags.rows_in.len() + flags.equal_to.len() > 0;
         let is_negative =
             flags.names_not_in.len() + flags.rows_not_in.len() + flags.not_equal_to.len() > 0;
@@ -74,13 +74,13 @@ impl Request {
             "-n and -w need known hashes: add -m LIST or -x LIST",
         )?;
         refuse_if(flags.size && flags.common.piece_size.is_some(), "-z cannot be used with -p")?;
-        let &Md5deep { size, commas, asterisk, nameless, time, triage, .. } = flags;
+        let &Md5deepFlags { size, commas, asterisk, nameless, time, triage, .. } = flags;
         Ok(Self {
             task: match (is_positive, is_negative) {
-                _ if flags.unused => Task::Match(Wanted::UnusedEntries),
-                (true, _) => Task::Match(Wanted::Known),
-                (_, true) => Task::Match(Wanted::Unknown),
-                _ => Task::List,
+                _ if flags.unused => HashTask::Match(Wanted::UnusedEntries),
+                (true, _) => HashTask::Match(Wanted::Known),
+                (_, true) => HashTask::Match(Wanted::Unknown),
+                _ => HashTask::List,
             },
             algorithms: Some(Algorithms::from_iter([digest])),
             lists: md5deep_lists(digest, flags, matches)?,
@@ -94,7 +94,7 @@ impl Request {
     }
 }
 
-fn md5deep_lists(digest: Exact, flags: &Md5deep, matches: &ArgMatches) -> Result<Vec<List>, Stop> {
+fn md5deep_lists(digest: Exact, flags: &Md5deepFlags, matches: &ArgMatches) -> Result<Vec<List>, EarlyExit> {
     let mut sources = Vec::new();
     for (id, paths) in [
         ("names_in", &flags.names_in),
@@ -123,12 +123,12 @@ fn md5deep_lists(digest: Exact, flags: &Md5deep, matches: &ArgMatches) -> Result
     Ok(sources.into_iter().map(list).collect())
 }
 
-fn typed_digest(digest: Exact, text: &str) -> Result<Source, Stop> {
+fn typed_digest(digest: Exact, text: &str) -> Result<Source, EarlyExit> {
     match const_hex::decode(text) {
         Ok(bytes) if bytes.len() == digest.length() => {
             Ok(Source::Digest(digest, bytes, text.into()))
         }
-        _ => Err(Stop::Usage(format!(
+        _ => Err(EarlyExit::Usage(format!(
             "'{}' is not a {} digest, which has {} hex digits",
             names::shown(text),
             digest.name(),

@@ -2,60 +2,70 @@
 
 use clap::ArgMatches;
 
-use super::flags::Common;
-use super::messages::{Messages, Stop, refuse_if};
+use super::flags::SharedFlags;
+use super::messages::{Messages, EarlyExit, refuse_if};
 use super::request::places;
 use crate::core::names;
 use crate::core::record::parse_size;
-use crate::jobs::hash::{FileTypes, Naming, Selection, SizeLimit};
-use crate::tree::Filter;
+use crate::jobs::hash::{HashJob, PathArguments, PathStyle};
+use crate::tree::{FileTypes, Filter, ImageUse, Selection, SizeLimit, TypeLetters};
 
-pub fn selection(
-    flags: &Common,
-    matches: &ArgMatches,
-    messages: &Messages,
-) -> Result<Selection, Stop> {
-    refuse_if(flags.as_given && flags.bare, "-l and -b cannot be used together")?;
-    let filter = Filter::from_flags(&flags.exclude, &flags.only);
-    let selection = Selection {
-        names_from: flags.names_from.clone(),
-        paths: flags.paths.clone(),
-        recursive: flags.recursive,
-        naming: match (flags.as_given, flags.bare) {
-            (true, _) => Naming::AsGiven,
-            (_, true) => Naming::Bare,
-            _ => Naming::Absolute,
-        },
-        filter: filter.map_err(|error| Stop::Usage(error.to_string()))?,
-        types: (!flags.types.is_empty()).then(|| types(&flags.types, messages)),
-        size_limit: size_limit(flags, matches, messages)?,
-        shard: flags.shard,
-        images: flags.image.then(|| flags.allow_backing.clone()),
+pub fn arguments(flags: &SharedFlags) -> Result<PathArguments, EarlyExit> {
+    let style = match (flags.as_given, flags.bare) {
+        (true, true) => return Err(EarlyExit::Usage("-l and -b cannot be used together".into())),
+        (true, _) => PathStyle::AsGiven,
+        (_, true) => PathStyle::Bare,
+        _ => PathStyle::Absolute,
     };
-    if selection.is_stdin() {
+    let arguments =
+        PathArguments { names_from: flags.names_from.clone(), paths: flags.paths.clone(), style };
+    if arguments.is_stdin() {
         refuse_if(flags.image, "--image cannot read standard input; name the image")?;
         refuse_if(flags.shard.is_some(), "--shard cannot split standard input; name a folder")?;
     }
-    Ok(selection)
+    Ok(arguments)
 }
 
-pub fn piece_size(flags: &Common, messages: &Messages) -> Result<Option<u64>, Stop> {
-    let parse = |text| size("-p", text, messages).map_err(Stop::BadValue);
+pub fn selection(
+    flags: &SharedFlags,
+    matches: &ArgMatches,
+    messages: &Messages,
+) -> Result<Selection, EarlyExit> {
+    let filter = Filter::from_flags(&flags.exclude, &flags.only);
+    let types = types(&flags.types, messages);
+    Ok(Selection {
+        recursive: flags.recursive,
+        follow_links: !types.ignores_links(),
+        filter: filter.map_err(|error| EarlyExit::Usage(error.to_string()))?,
+        types,
+        size_limit: size_limit(flags, matches, messages)?,
+        shard: flags.shard,
+        images: if flags.image { ImageUse::contents(&flags.allow_backing)? } else { ImageUse::AsFile },
+        repeats: true,
+        ..Selection::default()
+    })
+}
+
+pub fn piece_size(flags: &SharedFlags, messages: &Messages) -> Result<Option<u64>, EarlyExit> {
+    let parse = |text| size("-p", text, messages).map_err(EarlyExit::BadValue);
     flags.piece_size.as_deref().map(parse).transpose()
 }
 
 /// Everything besides its arguments that decides what a share holds. Shares of different releases
 /// are compared by this text, so its words must not change.
-pub fn share_settings(flags: &Common, selection: &Selection, piece_size: Option<u64>) -> String {
-    let mut words = vec![match selection.naming {
-        Naming::Absolute => "names=absolute".to_owned(),
-        Naming::AsGiven => "names=given".to_owned(),
-        Naming::Bare => "names=bare".to_owned(),
+pub fn share_settings(flags: &SharedFlags, job: &HashJob) -> String {
+    let HashJob { selection, piece_size, .. } = job;
+    let mut words = vec![match job.arguments.style {
+        PathStyle::Absolute => "names=absolute".to_owned(),
+        PathStyle::AsGiven => "names=given".to_owned(),
+        PathStyle::Bare => "names=bare".to_owned(),
     }];
     let switches = [(flags.recursive, "recursive"), (flags.ascii, "ascii"), (flags.image, "image")];
     words.extend(switches.iter().filter(|switch| switch.0).map(|switch| switch.1.to_owned()));
     words.extend(piece_size.map(|size| format!("pieces={size}")));
-    words.extend(selection.types.as_ref().map(|types| format!("types={}", types.letters())));
+    if let FileTypes::Letters(types) = &selection.types {
+ words.push(format!("types={}", types.letters()));
+ }
     words.extend(selection.size_limit.map(|SizeLimit { largest, lists_larger }| {
         format!("{}={largest}", if lists_larger { "star-above" } else { "omit-above" })
     }));
@@ -68,7 +78,10 @@ pub fn share_settings(flags: &Common, selection: &Selection, piece_size: Option<
 }
 
 fn types(letters: &[String], messages: &Messages) -> FileTypes {
-    let mut types = FileTypes::default();
+    if letters.is_empty() {
+ return FileTypes::Stored;
+ }
+    let mut types = TypeLetters::default();
     for letter in letters.iter().flat_map(|letters| letters.chars()) {
         if !types.add(letter) {
             let letter = letter.escape_default();
@@ -76,20 +89,20 @@ fn types(letters: &[String], messages: &Messages) -> FileTypes {
                 .warn(format_args!("-o: ignoring '{letter}', which is none of b c d e f l p s"));
         }
     }
-    types
+    FileTypes::Letters(types)
 }
 
 /// As in hashdeep, the last size counts, and any `-I` asks for stars.
 fn size_limit(
-    flags: &Common,
+    flags: &SharedFlags,
     matches: &ArgMatches,
     messages: &Messages,
-) -> Result<Option<SizeLimit>, Stop> {
+) -> Result<Option<SizeLimit>, EarlyExit> {
     let is_stars_last =
         places(matches, "star_larger").last() > places(matches, "omit_larger").last();
     let (flag, text) =
         if is_stars_last { ("-I", &flags.star_larger) } else { ("-i", &flags.omit_larger) };
-    let largest = text.as_deref().map(|text| size(flag, text, messages).map_err(Stop::Usage));
+    let largest = text.as_deref().map(|text| size(flag, text, messages).map_err(EarlyExit::Usage));
     let lists_larger = flags.star_larger.is_some();
     Ok(largest.transpose()?.map(|largest| SizeLimit { largest, lists_larger }))
 }

@@ -1,15 +1,15 @@
 //! `--verify-image`, which shares a few of the family's flags.
 
-use super::flags::{Common, Format};
-use super::messages::{Stop, refuse_if};
-use super::request::{Request, Task};
+use super::flags::{SharedFlags, ListFormat};
+use super::messages::{EarlyExit, refuse_if};
+use super::request::{HashRequest, HashTask};
 use crate::cli::image::{self, Verify};
 use crate::core::text::Output;
 
-pub fn run(request: &Request, flags: &Common) -> Result<u8, Stop> {
+pub fn run(request: &HashRequest, flags: &SharedFlags) -> Result<u8, EarlyExit> {
     refuse_if(flags.paths.is_empty(), "--verify-image needs the first segment of an image")?;
     refuse_if(
-        flags.dfxml || flags.format.is_some_and(|format| format != Format::Json),
+        flags.dfxml || flags.format.is_some_and(|format| format != ListFormat::Json),
         "--verify-image reports as text, or with --format json",
     )?;
     let changes_inputs = [&flags.piece_size, &flags.omit_larger, &flags.star_larger]
@@ -19,7 +19,7 @@ pub fn run(request: &Request, flags: &Common) -> Result<u8, Stop> {
         || flags.names_from.is_some()
         || flags.shard.is_some();
     refuse_if(
-        request.task != Task::List || !request.lists.is_empty() || changes_inputs,
+        request.task != HashTask::List || !request.lists.is_empty() || changes_inputs,
         "--verify-image checks whole images against themselves; to match or select, use --image",
     )?;
     let verify = Verify {

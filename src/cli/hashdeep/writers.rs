@@ -1,49 +1,49 @@
 //! Chooses the digests to print and the writer that prints them.
 
-use super::flags::{Common, Format};
-use super::messages::{Stop, refuse_if};
-use super::request::{Request, Task};
+use super::flags::{SharedFlags, ListFormat};
+use super::messages::{EarlyExit, refuse_if};
+use super::request::{HashRequest, HashTask};
 use crate::core::record::{Algorithm, Algorithms, Exact};
 use crate::jobs::hash::Wanted;
 use crate::list::write::{
-    BsdSums, Csv, Dfxml, GnuSums, Invocation, Json, Manifest, Md5deep, Md5deepMatches, Names,
-    Selected, Share, SimilarityList, Style, Writer,
+    BsdSums, CsvWriter, DfxmlWriter, GnuSums, CommandLine, JsonWriter, HashdeepWriter, Md5deepWriter, Md5deepMatches, NamesWriter,
+    DfxmlRows, ShareWriter, SimilarityWriter, LineStyle, ListWriter,
 };
 
 /// How a run's results look.
 pub struct Presentation<'a> {
-    request: &'a Request,
-    flags: &'a Common,
+    request: &'a HashRequest,
+    flags: &'a SharedFlags,
     /// `None` for the personality's own.
-    format: Option<Format>,
-    style: Style,
+    format: Option<ListFormat>,
+    style: LineStyle,
 }
 
 impl<'a> Presentation<'a> {
-    pub fn new(request: &'a Request, flags: &'a Common, style: Style) -> Result<Self, Stop> {
-        let other = flags.format.is_some_and(|format| format != Format::Dfxml);
+    pub fn new(request: &'a HashRequest, flags: &'a SharedFlags, style: LineStyle) -> Result<Self, EarlyExit> {
+        let other = flags.format.is_some_and(|format| format != ListFormat::Dfxml);
         refuse_if(flags.dfxml && other, "-d means --format dfxml; give one format")?;
-        let format = if flags.dfxml { Some(Format::Dfxml) } else { flags.format };
-        let format = format.filter(|&it| it != Format::Hashdeep || request.md5deep.is_some());
-        let prints_digests = request.task == Task::List || request.matches_have_digests;
+        let format = if flags.dfxml { Some(ListFormat::Dfxml) } else { flags.format };
+        let format = format.filter(|&it| it != ListFormat::Hashdeep || request.md5deep.is_some());
+        let prints_digests = request.task == HashTask::List || request.matches_have_digests;
         let format = match request.algorithms.as_deref() {
             Some(&[only]) if prints_digests && flags.format.is_none() => {
-                format.or(Format::needed_by(only))
+                format.or(ListFormat::needed_by(only))
             }
             _ => format,
         };
-        let has_reports = matches!(format, None | Some(Format::Dfxml));
+        let has_reports = matches!(format, None | Some(ListFormat::Dfxml));
         refuse_if(
-            matches!(request.task, Task::Audit { .. }) && !has_reports,
+            matches!(request.task, HashTask::Audit { .. }) && !has_reports,
             "-a prints hashdeep's report; for JSON, use `deepsum audit --format json LIST`",
         )?;
         refuse_if(
-            request.task == Task::Match(Wanted::UnusedEntries) && !has_reports,
+            request.task == HashTask::Match(Wanted::UnusedEntries) && !has_reports,
             "-n prints names only; leave out --format",
         )?;
-        let is_manifest = format.map_or(request.md5deep.is_none(), |it| it == Format::Hashdeep);
+        let is_manifest = format.map_or(request.md5deep.is_none(), |it| it == ListFormat::Hashdeep);
         refuse_if(
-            flags.shard.is_some() && request.task != Task::List,
+            flags.shard.is_some() && request.task != HashTask::List,
             "--shard cannot match or audit; hash in shares, merge them and use `deepsum diff`",
         )?;
         refuse_if(
@@ -56,7 +56,7 @@ impl<'a> Presentation<'a> {
     /// The digests to print, before any list adds its own.
     pub fn chosen(&self) -> Algorithms {
         let implied = || match self.format? {
-            Format::Sum | Format::Bsd => Some(Algorithm::from(Exact::Sha256)),
+            ListFormat::Sum | ListFormat::Bsd => Some(Algorithm::from(Exact::Sha256)),
             format => format.similarity().map(Algorithm::from),
         };
         let implied =
@@ -65,11 +65,11 @@ impl<'a> Presentation<'a> {
     }
 
     /// The digests that are printed, given those that a manifest would show.
-    pub fn columns(&self, of_manifest: Algorithms) -> Result<Algorithms, Stop> {
+    pub fn columns(&self, of_manifest: Algorithms) -> Result<Algorithms, EarlyExit> {
         let columns = match (self.request.task, self.format) {
-            (Task::Match(_), None) if !self.request.matches_have_digests => Algorithms::default(),
-            (Task::Audit { .. }, None) => Algorithms::default(),
-            (_, None | Some(Format::Hashdeep | Format::Csv | Format::Json | Format::Dfxml)) => {
+            (HashTask::Match(_), None) if !self.request.matches_have_digests => Algorithms::default(),
+            (HashTask::Audit { .. }, None) => Algorithms::default(),
+            (_, None | Some(ListFormat::Hashdeep | ListFormat::Csv | ListFormat::Json | ListFormat::Dfxml)) => {
                 of_manifest
             }
             _ => self.chosen(),
@@ -78,16 +78,16 @@ impl<'a> Presentation<'a> {
         Ok(columns)
     }
 
-    fn require_room_for(&self, columns: &Algorithms) -> Result<(), Stop> {
+    fn require_room_for(&self, columns: &Algorithms) -> Result<(), EarlyExit> {
         match self.format {
-            None | Some(Format::Hashdeep) => refuse_if(
-                columns.iter().any(|&algorithm| Format::needed_by(algorithm).is_some()),
+            None | Some(ListFormat::Hashdeep) => refuse_if(
+                columns.iter().any(|&algorithm| ListFormat::needed_by(algorithm).is_some()),
                 "sdhash and mrsh-v2 digests are too long for a manifest: give one alone, or use --format json",
             ),
-            Some(Format::Sum) if columns.len() > 1 => Err(Stop::Usage(
+            Some(ListFormat::Sum) if columns.len() > 1 => Err(EarlyExit::Usage(
                 "--format sum holds one digest: give one name to -c, or use --format bsd".into(),
             )),
-            Some(Format::Sum | Format::Bsd) => refuse_if(
+            Some(ListFormat::Sum | ListFormat::Bsd) => refuse_if(
                 columns.iter().any(|algorithm| !algorithm.is_exact()),
                 "--format sum and bsd hold exact digests only",
             ),
@@ -102,18 +102,18 @@ impl<'a> Presentation<'a> {
     pub fn writer(
         &self,
         columns: &Algorithms,
-        invocation: Invocation,
+        command_line: CommandLine,
         is_silent: bool,
         share_settings: impl FnOnce() -> String,
-    ) -> Box<dyn Writer> {
+    ) -> Box<dyn ListWriter> {
         let (style, which, terminator) = (self.style, self.flags.which, self.style.terminator());
-        let is_listing = self.request.task == Task::List;
-        if let Some(similarity) = self.format.and_then(Format::similarity) {
-            return Box::new(SimilarityList(similarity));
+        let is_listing = self.request.task == HashTask::List;
+        if let Some(similarity) = self.format.and_then(ListFormat::similarity) {
+            return Box::new(SimilarityWriter(similarity));
         }
         match (self.format, self.request.md5deep) {
             (None, Some((exact, layout))) if is_listing => {
-                Box::new(Md5deep { algorithm: exact.into(), layout, style })
+                Box::new(Md5deepWriter { algorithm: exact.into(), layout, style })
             }
             (None, Some((_, layout))) => Box::new(Md5deepMatches {
                 algorithm: columns.first().copied(),
@@ -121,36 +121,36 @@ impl<'a> Presentation<'a> {
                 style,
                 which,
             }),
-            (None, None) if columns.is_empty() => Box::new(Names { style, which }),
-            (None | Some(Format::Hashdeep), _) => {
-                let manifest = Manifest::new(columns.clone(), style, invocation);
+            (None, None) if columns.is_empty() => Box::new(NamesWriter { style, which }),
+            (None | Some(ListFormat::Hashdeep), _) => {
+                let manifest = HashdeepWriter::new(columns.clone(), style, command_line);
                 match self.flags.shard {
                     Some(shard) => {
-                        Box::new(Share::new(manifest, shard, share_settings(), terminator))
+                        Box::new(ShareWriter::new(manifest, shard, share_settings(), terminator))
                     }
                     None => Box::new(manifest),
                 }
             }
-            (Some(Format::Sum), _) => Box::new(GnuSums { algorithm: columns[0], terminator }),
-            (Some(Format::Bsd), _) => Box::new(BsdSums::new(columns, terminator)),
-            (Some(Format::Csv), _) => Box::new(Csv {
+            (Some(ListFormat::Sum), _) => Box::new(GnuSums { algorithm: columns[0], terminator }),
+            (Some(ListFormat::Bsd), _) => Box::new(BsdSums::new(columns, terminator)),
+            (Some(ListFormat::Csv), _) => Box::new(CsvWriter {
                 algorithms: columns.clone(),
                 has_pieces: self.flags.piece_size.is_some(),
             }),
-            (Some(Format::Json), _) => Box::new(Json::new(columns)),
+            (Some(ListFormat::Json), _) => Box::new(JsonWriter::new(columns)),
             (Some(_), _) => {
-                Box::new(Dfxml::new(columns.clone(), invocation, self.selected_as(), is_silent))
+                Box::new(DfxmlWriter::new(columns.clone(), command_line, self.selected_as(), is_silent))
             }
         }
     }
 
-    fn selected_as(&self) -> Selected {
+    fn selected_as(&self) -> DfxmlRows {
         match self.request {
-            Request { md5deep: Some(_), .. } => Selected::MarkedDigests,
-            Request { task: Task::Match(_), matches_have_digests: false, .. } => {
-                Selected::Report { which: self.flags.which }
+            HashRequest { md5deep: Some(_), .. } => DfxmlRows::MarkedDigests,
+            HashRequest { task: HashTask::Match(_), matches_have_digests: false, .. } => {
+                DfxmlRows::Report { which: self.flags.which }
             }
-            _ => Selected::Digests,
+            _ => DfxmlRows::Digests,
         }
     }
 }

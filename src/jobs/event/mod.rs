@@ -10,6 +10,7 @@ pub use notice::{Notice, NoticeKind, nothing_to_read, unmatched_only};
 use crate::core::error::Result;
 use crate::core::record::Algorithms;
 use crate::fixity::verdict::{Finding, Summary};
+use crate::list::write::ListEvent;
 use compare::{CompareMode, Label};
 use image::ImageReport;
 use triage::{Classified, Tally};
@@ -24,6 +25,8 @@ pub enum Event<'a> {
     /// No result is ready, so this is a cheap moment to flush.
     Idle,
 
+    /// Part of a hashing or matching run.
+    Listing(ListEvent<'a>),
     /// One file of an audit, diff or update.
     Finding(&'a Finding<'a>),
     /// Follows the last finding. The caveat says what the counts do not prove.

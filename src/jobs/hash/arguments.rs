@@ -4,73 +4,78 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::slice;
+use std::sync::Arc;
 
-use super::naming::{Naming, Root};
-use super::selection::Selection;
+use super::naming::{PathStyle, PrintedRoot};
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::sys::{self, Kind};
+use crate::tree::{Failure, FolderTree, Name, Tree};
 
 /// The longest line of a `-f` file.
 const LONGEST_NAME: u64 = 1 << 20;
 
-pub struct Arguments<'a> {
+#[derive(Debug)]
+pub struct PathArguments {
+    /// A file with a name on each line. Its names come before `paths`.
+    pub names_from: Option<PathBuf>,
+    pub paths: Vec<PathBuf>,
+    pub style: PathStyle,
+}
+
+impl PathArguments {
+    pub fn is_stdin(&self) -> bool {
+        self.paths.is_empty() && self.names_from.is_none()
+    }
+}
+
+/// A tree for each argument in turn.
+pub struct ArgumentTrees<'a> {
     list: Option<(&'a Path, BufReader<File>)>,
     paths: slice::Iter<'a, PathBuf>,
-    naming: Naming,
+    is_past_list: bool,
+    style: PathStyle,
     working_folder: PathBuf,
 }
 
-pub struct Argument {
-    pub path: PathBuf,
-    pub root: Root,
-    /// Why the rest of the `-f` file, which is then the `path`, cannot be read.
-    pub error: Option<io::Error>,
-}
-
-impl<'a> Arguments<'a> {
-    pub fn new(selection: &'a Selection) -> Result<Self> {
+impl<'a> ArgumentTrees<'a> {
+    pub fn new(arguments: &'a PathArguments) -> Result<Self> {
+        let PathArguments { names_from, paths, style } = arguments;
         let open = |path: &'a Path| Ok((path, open_list(path).map_err(Error::at(path))?));
-        let naming = selection.naming;
-        let is_needed =
-            naming != Naming::AsGiven && selection.paths.iter().any(|p| p.is_relative());
+        let is_needed = *style != PathStyle::AsGiven && paths.iter().any(|it| it.is_relative());
         let working_folder = if is_needed { std::env::current_dir() } else { Ok(PathBuf::new()) };
         Ok(Self {
-            list: selection.names_from.as_deref().map(open).transpose()?,
-            paths: selection.paths.iter(),
-            naming,
+            list: names_from.as_deref().map(open).transpose()?,
+            paths: paths.iter(),
+            is_past_list: false,
+            style: *style,
             working_folder: working_folder.map_err(Error::at(Path::new(".")))?,
         })
     }
 
     /// Names `path` as the latest argument is named. As in hashdeep, those of `-f` stay relative.
-    pub fn root(&self, path: &Path) -> Root {
-        let base = if self.list.is_some() { Path::new("") } else { &self.working_folder };
-        Root::new(path, self.naming, base)
-    }
-
-    fn next_listed(&mut self) -> Option<Argument> {
-        let (list, lines) = self.list.as_mut()?;
-        let (path, error) = match next_name(lines) {
-            Ok(Some(path)) => (path, None),
-            Ok(None) => return self.list.take().and(None),
-            Err(error) => (list.to_path_buf(), Some(error)),
-        };
-        let root = self.root(&path);
-        self.list.take_if(|_| error.is_some());
-        Some(Argument { root, path, error })
+    pub fn printed(&self, path: &Path) -> PrintedRoot {
+        let base = if self.is_past_list { &self.working_folder } else { Path::new("") };
+        PrintedRoot::new(path, self.style, base)
     }
 }
 
-impl Iterator for Arguments<'_> {
-    type Item = Argument;
+impl Iterator for ArgumentTrees<'_> {
+    type Item = std::result::Result<Arc<dyn Tree>, Failure>;
 
-    fn next(&mut self) -> Option<Argument> {
-        self.next_listed().or_else(|| {
-            let path = self.paths.next()?.clone();
-            let root = self.root(&path);
-            Some(Argument { path, root, error: None })
-        })
+    fn next(&mut self) -> Option<Self::Item> {
+        if let Some((list, mut lines)) = self.list.take() {
+            match next_name(&mut lines) {
+                Ok(Some(path)) => {
+                    self.list = Some((list, lines));
+                    return Some(Ok(FolderTree::at(path)));
+                }
+                Ok(None) => {}
+                Err(error) => return Some(Err(Failure::new(Name::root(list), error))),
+            }
+        }
+        self.is_past_list = true;
+        self.paths.next().map(|path| Ok(FolderTree::at(path)))
     }
 }
 

@@ -2,11 +2,12 @@
 
 use super::known::{Known, Ledger};
 use super::rules::Verdict;
-use super::{Notice, Policy, Sink};
+use super::policy::{RowPolicy, line};
 use crate::core::error::Result;
 use crate::core::record::{Algorithms, Record};
 use crate::core::text::Part;
-use crate::list::write::{Matched, Row};
+use crate::jobs::event::{Event, Listener, NoticeKind};
+use crate::list::write::{ListEvent, Matched, Row};
 
 /// What matching prints.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,14 +29,14 @@ impl<'a> Matcher<'a> {
     }
 }
 
-impl Policy for Matcher<'_> {
-    fn row(&mut self, sink: &mut Sink, row: &Row, record: Option<&Record>) -> Result<()> {
+impl RowPolicy for Matcher<'_> {
+    fn row(&mut self, listener: &mut Listener, row: &Row, record: Option<&Record>) -> Result<()> {
         let verdict = self.ledger.look_up(row, record)?;
         let near = record.filter(|_| verdict.is_none()).and_then(|it| self.ledger.nearest(it));
         let (name, known) = (&self.ledger.name, &self.ledger.known_name);
         if let Some(verdict) = verdict.filter(|verdict| !verdict.is_match()) {
             let digests_differ = verdict == Verdict::DigestDiffers;
-            sink.notify(Notice::Collision { name, known, digests_differ })?;
+            listener(Event::about(name, NoticeKind::Collision { known, digests_differ }))?;
         }
         let matched = verdict
             .is_some_and(Verdict::is_match)
@@ -43,15 +44,15 @@ impl Policy for Matcher<'_> {
             .or(near);
         match (self.wanted, matched) {
             (Wanted::Known, Some(_)) | (Wanted::Unknown, None) => {
-                sink.row(&Row { matched, ..*row })
+                listener(Event::Listing(ListEvent::Row(&Row { matched, ..*row })))
             }
             _ => Ok(()),
         }
     }
 
-    fn conclude(&mut self, sink: &mut Sink, _unread: u64) -> Result<bool> {
+    fn conclude(&mut self, listener: &mut Listener, _unread: u64) -> Result<bool> {
         if self.wanted == Wanted::UnusedEntries {
-            self.ledger.unused(|name| sink.report(&[Part::Name(name)]))?;
+            self.ledger.unused(|name| listener(line(&[Part::Name(name)])))?;
         }
         self.ledger.all_used()
     }

@@ -7,7 +7,7 @@ use crate::core::names;
 use crate::sys::{self, Kind};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Naming {
+pub enum PathStyle {
     #[default]
     Absolute,
     /// `-l`
@@ -17,8 +17,8 @@ pub enum Naming {
 }
 
 /// An argument, and how the paths beneath it are printed.
-#[derive(Debug)]
-pub struct Root {
+#[derive(Clone, Debug)]
+pub struct PrintedRoot {
     /// The length of the argument, which begins every path beneath it.
     length: usize,
     /// What is printed in its place, if that differs.
@@ -26,13 +26,13 @@ pub struct Root {
     pub is_bare: bool,
 }
 
-impl Root {
+impl PrintedRoot {
     /// A relative `path` is put after `base`, which may be empty.
-    pub fn new(path: &Path, naming: Naming, base: &Path) -> Self {
+    pub fn new(path: &Path, style: PathStyle, base: &Path) -> Self {
         let given = names::bytes(path);
-        let printed = (naming != Naming::AsGiven && !given.is_empty()).then(|| tidy(base, path));
+        let printed = (style != PathStyle::AsGiven && !given.is_empty()).then(|| tidy(base, path));
         let printed = printed.filter(|printed| printed != given);
-        Self { length: given.len(), printed, is_bare: naming == Naming::Bare }
+        Self { length: given.len(), printed, is_bare: style == PathStyle::Bare }
     }
 
     /// The part of a path that follows the argument and its separator.

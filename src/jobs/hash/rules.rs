@@ -1,7 +1,7 @@
 //! hashdeep's rules for choosing among the known entries that share a digest with a file.
 
 use crate::known::{Hit, Hits};
-use crate::list::write::Style;
+use crate::list::write::LineStyle;
 
 /// What counts when a file is compared with an entry.
 #[derive(Clone, Copy, Debug, Default)]
@@ -11,7 +11,7 @@ pub struct Rules {
     /// md5deep compares one digest, and no sizes.
     pub digest_only: bool,
     /// With `-u`, a list may spell a name either way.
-    pub style: Style,
+    pub style: LineStyle,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -12,7 +12,7 @@ use crate::core::names;
 use crate::list::write::without_offsets;
 use crate::tree::Filter;
 
-pub struct Scope<'a> {
+pub struct AuditScope<'a> {
     filter: &'a Filter,
     rules: Rules,
     has_pieces: bool,
@@ -20,7 +20,7 @@ pub struct Scope<'a> {
     arguments: HashSet<Vec<u8>>,
 }
 
-impl<'a> Scope<'a> {
+impl<'a> AuditScope<'a> {
     pub fn new(filter: &'a Filter, rules: Rules, has_pieces: bool) -> Self {
         Self { filter, rules, has_pieces, arguments: HashSet::new() }
     }

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::time::SystemTime;
 
 use super::hashdeep::with_match_line;
-use super::{Invocation, Needs, Row, Writer};
+use super::{ListEvent, CommandLine, Needs, Row, ListWriter};
 use crate::core::error::Result;
 use crate::core::names;
 use crate::core::record::{Algorithm, Algorithms, Exact};
@@ -25,18 +25,18 @@ const PROLOGUE: &str = concat!(
 );
 
 /// A `fileobject` for every input. Only those that the run selects get digests.
-pub struct Dfxml {
+pub struct DfxmlWriter {
     algorithms: Algorithms,
-    invocation: Invocation,
-    selected_as: Selected,
+    command_line: CommandLine,
+    selected_as: DfxmlRows,
     /// Leave out the inputs that failed (`-s`).
     is_silent: bool,
-    current: FileObject,
+    current: OpenFileObject,
 }
 
 /// How a selected row is shown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Selected {
+pub enum DfxmlRows {
     Digests,
     /// Digests, then `<matched>` if it matched, as md5deep has it.
     MarkedDigests,
@@ -48,21 +48,21 @@ pub enum Selected {
 
 /// What is known of the input in hand.
 #[derive(Default)]
-struct FileObject {
+struct OpenFileObject {
     /// Elements that are not yet written.
     held: Vec<u8>,
     is_open: bool,
     has_size: bool,
 }
 
-impl Dfxml {
+impl DfxmlWriter {
     pub fn new(
         algorithms: Algorithms,
-        invocation: Invocation,
-        selected_as: Selected,
+        command_line: CommandLine,
+        selected_as: DfxmlRows,
         is_silent: bool,
     ) -> Self {
-        Self { algorithms, invocation, selected_as, is_silent, current: FileObject::default() }
+        Self { algorithms, command_line, selected_as, is_silent, current: OpenFileObject::default() }
     }
 
     fn append_configuration(&self, xml: &mut Vec<u8>) {
@@ -86,7 +86,7 @@ impl Dfxml {
         for (tag, value) in tags.into_iter().zip(sys::describe_host()) {
             element(out, 6, tag, value.as_bytes());
         }
-        let words: Vec<_> = self.invocation.words.iter().map(names::bytes).collect();
+        let words: Vec<_> = self.command_line.words.iter().map(names::bytes).collect();
         element(out, 6, "command_line", &words.join(&b' '));
         if let Some(id) = sys::user_id() {
             _ = writeln!(out.line(), "      <uid>{id}</uid>");
@@ -120,48 +120,6 @@ impl Dfxml {
         out.line().append(&mut self.current.held);
     }
 
-    fn close(&mut self, out: &mut Output) -> Result<()> {
-        self.current = FileObject::default();
-        out.line().extend_from_slice(b"  </fileobject>");
-        out.end_line()
-    }
-}
-
-impl Writer for Dfxml {
-    fn needs(&self) -> Needs {
-        Needs { stat: true, head: false, whole: true }
-    }
-
-    fn start(&mut self, out: &mut Output) -> Result<()> {
-        out.line().extend_from_slice(PROLOGUE.as_bytes());
-        self.append_configuration(out.line());
-        self.append_creator(out);
-        out.end_line()
-    }
-
-    fn row(&mut self, out: &mut Output, row: &Row) -> Result<()> {
-        if let Selected::Report { which } = self.selected_as {
-            return with_match_line(row, which, |parts| self.report(out, parts));
-        }
-        if let Some(offset) = row.offset {
-            let (held, size) = (&mut self.current.held, row.size);
-            _ = writeln!(held, "    <byte_run file_offset='{offset}' len='{size}'>   ");
-            self.hold_digests(row, 6);
-            self.current.held.extend_from_slice(b"    </byte_run>\n");
-        } else {
-            self.hold_digests(row, 4);
-        }
-        if self.selected_as == Selected::MarkedDigests && row.matched.is_some() {
-            self.current.held.extend_from_slice(b"    <matched>1</matched>");
-        }
-        if self.current.held.len() > MOST_HELD {
-            let stat = row.stat.filter(|stat| stat.kind == Kind::File && stat.size > 0);
-            self.release(out, row.name, stat.map(|stat| (stat.size, Some(stat))));
-            out.flush()?;
-        }
-        Ok(())
-    }
-
     fn end_input(&mut self, out: &mut Output, whole: &Row, was_cut: bool) -> Result<()> {
         if was_cut {
             self.hold_digests(whole, 4);
@@ -180,7 +138,64 @@ impl Writer for Dfxml {
         self.close(out)
     }
 
-    fn report(&mut self, out: &mut Output, parts: &[Part]) -> Result<()> {
+    fn close(&mut self, out: &mut Output) -> Result<()> {
+        self.current = OpenFileObject::default();
+        out.line().extend_from_slice(b"  </fileobject>");
+        out.end_line()
+    }
+}
+
+impl ListWriter for DfxmlWriter {
+    fn needs(&self) -> Needs {
+        Needs { stat: true, head: false, whole: true }
+    }
+
+
+    fn row(&mut self, out: &mut Output, row: &Row) -> Result<()> {
+        if let DfxmlRows::Report { which } = self.selected_as {
+            return with_match_line(row, which, |parts| report(out, parts));
+        }
+        if let Some(offset) = row.offset {
+            let (held, size) = (&mut self.current.held, row.size);
+            _ = writeln!(held, "    <byte_run file_offset='{offset}' len='{size}'>   ");
+            self.hold_digests(row, 6);
+            self.current.held.extend_from_slice(b"    </byte_run>\n");
+        } else {
+            self.hold_digests(row, 4);
+        }
+        if self.selected_as == DfxmlRows::MarkedDigests && row.matched.is_some() {
+            self.current.held.extend_from_slice(b"    <matched>1</matched>");
+        }
+        if self.current.held.len() > MOST_HELD {
+            let stat = row.stat.filter(|stat| stat.kind == Kind::File && stat.size > 0);
+            self.release(out, row.name, stat.map(|stat| (stat.size, Some(stat))));
+            out.flush()?;
+        }
+        Ok(())
+    }
+
+
+
+
+    fn other(&mut self, out: &mut Output, event: ListEvent) -> Result<()> {
+match event {
+ListEvent::Start => {
+        out.line().extend_from_slice(PROLOGUE.as_bytes());
+        self.append_configuration(out.line());
+        self.append_creator(out);
+        out.end_line()}
+ListEvent::InputDone { whole, was_cut } => self.end_input(out, whole, was_cut),
+ListEvent::InputFailed { name, reason } => self.fail_input(out, name, reason),
+ListEvent::Line(parts) => report(out, parts),
+ListEvent::End => {
+        out.line().extend_from_slice(b"</dfxml>");
+        out.end_line()}
+_ => Ok(()),
+}
+}
+}
+
+    fn report(out: &mut Output, parts: &[Part]) -> Result<()> {
         let words = parts.iter().map(|part| match part {
             Part::Text(text) => text.as_bytes(),
             Part::Name(name) => name,
@@ -189,12 +204,6 @@ impl Writer for Dfxml {
         out.line().pop();
         out.end_line()
     }
-
-    fn finish(&mut self, out: &mut Output) -> Result<()> {
-        out.line().extend_from_slice(b"</dfxml>");
-        out.end_line()
-    }
-}
 
 /// Appends an element of outside text, on a line of its own.
 fn element(out: &mut Output, indent: usize, tag: &str, content: &[u8]) {

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::io::Write;
 
-use super::{Row, Style, Writer};
+use super::{ListEvent, Row, LineStyle, ListWriter};
 use crate::core::error::Result;
 use crate::core::names;
 use crate::core::record::Algorithms;
@@ -12,12 +12,12 @@ use crate::sys;
 
 /// How the run was started, for headers to echo.
 #[derive(Clone, Debug)]
-pub struct Invocation {
+pub struct CommandLine {
     /// The program, its options, then its files.
     pub words: Vec<OsString>,
 }
 
-impl Invocation {
+impl CommandLine {
     /// hashdeep reads lines of up to 2047 bytes, and wraps its echo after about this many.
     const WRAP: usize = 2013;
 
@@ -50,29 +50,29 @@ impl Invocation {
 }
 
 /// `size,DIGEST...,name` under a header. As in hashdeep, no rows means no header.
-pub struct Manifest {
+pub struct HashdeepWriter {
     algorithms: Algorithms,
-    style: Style,
+    style: LineStyle,
     /// Present until the header is written.
-    invocation: Option<Invocation>,
+    command_line: Option<CommandLine>,
 }
 
-impl Manifest {
-    pub fn new(algorithms: Algorithms, style: Style, invocation: Invocation) -> Self {
-        Self { algorithms, style, invocation: Some(invocation) }
+impl HashdeepWriter {
+    pub fn new(algorithms: Algorithms, style: LineStyle, command_line: CommandLine) -> Self {
+        Self { algorithms, style, command_line: Some(command_line) }
     }
 
     /// Writes the header, unless it has been written.
     pub fn header(&mut self, out: &mut Output) {
-        if let Some(invocation) = self.invocation.take() {
+        if let Some(command_line) = self.command_line.take() {
             let terminal = out.is_terminal();
             _ = writeln!(out.line(), "%%%% HASHDEEP-1.0\n%%%% size,{},filename", self.algorithms);
-            invocation.append_comments(out.line(), terminal);
+            command_line.append_comments(out.line(), terminal);
         }
     }
 }
 
-impl Writer for Manifest {
+impl ListWriter for HashdeepWriter {
     fn row(&mut self, out: &mut Output, row: &Row) -> Result<()> {
         self.header(out);
         let spelling = self.style.begin(out, [row.name]);
@@ -90,18 +90,19 @@ impl Writer for Manifest {
 }
 
 /// The names that `-m` and `-x` select, and the lines of an audit.
-pub struct Names {
-    pub style: Style,
+pub struct NamesWriter {
+    pub style: LineStyle,
     /// Say which known entry matched (`-w`).
     pub which: bool,
 }
 
-impl Writer for Names {
+impl ListWriter for NamesWriter {
     fn row(&mut self, out: &mut Output, row: &Row) -> Result<()> {
         with_match_line(row, self.which, |parts| self.style.report(out, parts))
     }
 
-    fn report(&mut self, out: &mut Output, parts: &[Part]) -> Result<()> {
+    fn other(&mut self, out: &mut Output, event: ListEvent) -> Result<()> {
+        let ListEvent::Line(parts) = event else { return Ok(()) };
         self.style.report(out, parts)
     }
 }

@@ -2,7 +2,8 @@
 
 use std::io::Write;
 
-use super::{Needs, Row, Style, Writer, append_stars};
+use super::{ListEvent, Needs, Row, LineStyle, ListWriter};
+use super::row::append_stars;
 use crate::core::error::Result;
 use crate::core::record::Algorithm;
 use crate::core::text::{self, Output, Part, Utc};
@@ -43,13 +44,13 @@ impl Md5deepLayout {
 }
 
 /// A digest and a name for every row.
-pub struct Md5deep {
+pub struct Md5deepWriter {
     pub algorithm: Algorithm,
     pub layout: Md5deepLayout,
-    pub style: Style,
+    pub style: LineStyle,
 }
 
-impl Md5deep {
+impl Md5deepWriter {
     fn append_triage(&self, line: &mut Vec<u8>, row: &Row) {
         let whole = row.offset.and(row.stat).map_or(row.size, |stat| stat.size);
         text::number(line, whole);
@@ -69,7 +70,7 @@ impl Md5deep {
     }
 }
 
-impl Writer for Md5deep {
+impl ListWriter for Md5deepWriter {
     fn needs(&self) -> Needs {
         let Md5deepLayout { time, triage, .. } = self.layout;
         Needs { stat: time || triage, head: triage, whole: false }
@@ -103,12 +104,12 @@ pub struct Md5deepMatches {
     /// The digest to print before each name (`-M`, `-X`).
     pub algorithm: Option<Algorithm>,
     pub layout: Md5deepLayout,
-    pub style: Style,
+    pub style: LineStyle,
     /// Say which known entry matched, or that none did (`-w`).
     pub which: bool,
 }
 
-impl Writer for Md5deepMatches {
+impl ListWriter for Md5deepMatches {
     fn row(&mut self, out: &mut Output, row: &Row) -> Result<()> {
         let known = row.matched.filter(|_| self.which).map(|matched| matched.name);
         let spelling = self.style.begin(out, [row.name].into_iter().chain(known));
@@ -130,7 +131,8 @@ impl Writer for Md5deepMatches {
         self.style.end(out)
     }
 
-    fn report(&mut self, out: &mut Output, parts: &[Part]) -> Result<()> {
-        Style { ascii: false, ..self.style }.report(out, parts)
+    fn other(&mut self, out: &mut Output, event: ListEvent) -> Result<()> {
+        let ListEvent::Line(parts) = event else { return Ok(()) };
+        LineStyle { ascii: false, ..self.style }.report(out, parts)
     }
 }

@@ -11,7 +11,7 @@
 
 use std::io::Write;
 
-use super::{Manifest, Row, Writer};
+use super::{ListEvent, HashdeepWriter, Row, ListWriter};
 use crate::core::error::Result;
 use crate::core::names;
 use crate::core::text::{self, Output};
@@ -27,8 +27,8 @@ pub const EMPTY: &str = "## empty ";
 pub const END: &str = "## end: ";
 
 /// Writes one share.
-pub struct Share {
-    manifest: Manifest,
+pub struct ShareWriter {
+    manifest: HashdeepWriter,
     shard: Shard,
     /// Everything but the arguments that decides what a run writes.
     settings: String,
@@ -39,8 +39,8 @@ pub struct Share {
     unread: u64,
 }
 
-impl Share {
-    pub fn new(manifest: Manifest, shard: Shard, settings: String, terminator: u8) -> Self {
+impl ShareWriter {
+    pub fn new(manifest: HashdeepWriter, shard: Shard, settings: String, terminator: u8) -> Self {
         let argument_names = blake3::Hasher::new();
         Self {
             manifest,
@@ -55,25 +55,7 @@ impl Share {
     }
 }
 
-impl Writer for Share {
-    fn start(&mut self, out: &mut Output) -> Result<()> {
-        self.manifest.header(out);
-        let nul = if self.terminator == 0 { format!("{NUL_SETTING} ") } else { String::new() };
-        let Self { shard, settings, .. } = self;
-        _ = write!(out.line(), "{OPENING}{VERSION}: {shard}\n{SETTINGS}{nul}{settings}");
-        out.end_line()
-    }
-
-    fn argument(&mut self, name: &[u8]) {
-        self.arguments += 1;
-        self.argument_names.update(&names::with_slashes(name)).update(b"\0");
-    }
-
-    fn empty_argument(&mut self, out: &mut Output) -> Result<()> {
-        _ = write!(out.line(), "{EMPTY}{}", self.arguments);
-        out.end_with(self.terminator)
-    }
-
+impl ListWriter for ShareWriter {
     fn row(&mut self, out: &mut Output, row: &Row) -> Result<()> {
         if row.offset.is_none_or(|offset| offset == 0) {
             let path = names::with_slashes(row.below_argument);
@@ -87,15 +69,30 @@ impl Writer for Share {
         self.manifest.row(out, row)
     }
 
-    fn fail_input(&mut self, _: &mut Output, _: &[u8], _: &str) -> Result<()> {
+    fn other(&mut self, out: &mut Output, event: ListEvent) -> Result<()> {
+match event {
+ListEvent::Start => {
+        self.manifest.header(out);
+        let nul = if self.terminator == 0 { format!("{NUL_SETTING} ") } else { String::new() };
+        let Self { shard, settings, .. } = self;
+        _ = write!(out.line(), "{OPENING}{VERSION}: {shard}\n{SETTINGS}{nul}{settings}");
+        out.end_line()}
+ListEvent::Argument(name) => {
+        self.arguments += 1;
+        self.argument_names.update(&names::with_slashes(name)).update(b"\0");
+Ok(())}
+ListEvent::EmptyArgument => {
+        _ = write!(out.line(), "{EMPTY}{}", self.arguments);
+        out.end_with(self.terminator)}
+ListEvent::InputFailed { .. } => {
         self.unread += 1;
-        Ok(())
-    }
-
-    fn finish(&mut self, out: &mut Output) -> Result<()> {
+        Ok(())}
+ListEvent::End => {
         let Self { records, unread, .. } = self;
         _ = write!(out.line(), "{END}{records} records, {unread} unread, arguments ");
         text::hex(out.line(), &self.argument_names.finalize().as_bytes()[..16]);
-        out.end_with(self.terminator)
-    }
+        out.end_with(self.terminator)}
+_ => Ok(()),
+}
+}
 }

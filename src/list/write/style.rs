@@ -7,14 +7,14 @@ use crate::core::error::Result;
 use crate::core::text::{Output, Part, Spelling};
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Style {
+pub struct LineStyle {
     /// Lines end in NUL, so no name needs escaping.
     pub nul: bool,
     /// Characters beyond ASCII are written as `U+00E9`.
     pub ascii: bool,
 }
 
-impl Style {
+impl LineStyle {
     pub fn terminator(self) -> u8 {
         if self.nul { 0 } else { b'\n' }
     }

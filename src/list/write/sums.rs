@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Row, Writer};
+use super::{Row, ListWriter};
 use crate::core::error::Result;
 use crate::core::names;
 use crate::core::record::{Algorithm, Algorithms};
@@ -14,7 +14,7 @@ pub struct GnuSums {
     pub terminator: u8,
 }
 
-impl Writer for GnuSums {
+impl ListWriter for GnuSums {
     fn row(&mut self, out: &mut Output, row: &Row) -> Result<()> {
         let (name, spelling) = spell(out, row, self.terminator);
         let line = out.line();
@@ -40,7 +40,7 @@ impl BsdSums {
     }
 }
 
-impl Writer for BsdSums {
+impl ListWriter for BsdSums {
     fn row(&mut self, out: &mut Output, row: &Row) -> Result<()> {
         let (name, spelling) = spell(out, row, self.terminator);
         for (column, (algorithm, tag)) in self.tags.iter().enumerate() {

@@ -2,19 +2,20 @@
 
 use std::io::Write;
 
-use super::{Row, Writer};
+use super::{ListEvent, Row, ListWriter};
 use crate::core::error::Result;
 use crate::core::record::{Algorithm, Algorithms};
-use crate::core::text::{self, Output, json};
+use crate::core::text::{self, FieldValue, Output, field, json};
 
 /// `size,DIGEST...,filename` under a heading, with `offset` first for pieces.
-pub struct Csv {
+pub struct CsvWriter {
     pub algorithms: Algorithms,
     pub has_pieces: bool,
 }
 
-impl Writer for Csv {
-    fn start(&mut self, out: &mut Output) -> Result<()> {
+impl ListWriter for CsvWriter {
+    fn other(&mut self, out: &mut Output, event: ListEvent) -> Result<()> {
+        let ListEvent::Start = event else { return Ok(()) };
         let offset = if self.has_pieces { "offset," } else { "" };
         _ = write!(out.line(), "{offset}size,{},filename", self.algorithms);
         out.end_line()
@@ -38,39 +39,27 @@ impl Writer for Csv {
 }
 
 /// One object a line.
-pub struct Json {
+pub struct JsonWriter {
     keys: Vec<(Algorithm, String)>,
 }
 
-impl Json {
+impl JsonWriter {
     pub fn new(algorithms: &Algorithms) -> Self {
         Self {
             keys: algorithms.iter().map(|&algorithm| (algorithm, algorithm.to_string())).collect(),
         }
     }
 
-    fn append(&self, line: &mut Vec<u8>, row: &Row) {
-        let mut object = json::Object::new(line);
-        object.name("path", row.name);
-        if let Some(offset) = row.offset {
-            object.number("offset", offset);
-        }
-        object.number("size", row.size);
-        for (column, (algorithm, key)) in self.keys.iter().enumerate() {
-            object.digest(key, *algorithm, row.digest(column));
-        }
-        if let Some(matched) = row.matched {
-            object.name("matches", matched.name);
-            if let Some(score) = matched.score {
-                object.number("score", score.into());
-            }
-        }
-    }
 }
 
-impl Writer for Json {
+impl ListWriter for JsonWriter {
     fn row(&mut self, out: &mut Output, row: &Row) -> Result<()> {
-        self.append(out.line(), row);
+        let place = [field("path", row.name), field("offset", row.offset), field("size", row.size)];
+        let digests = self.keys.iter().enumerate().map(|(column, (algorithm, key))| {
+            field(key.as_str(), FieldValue::digest(*algorithm, row.digest(column)))
+        });
+        let matched = row.matched.map(|it| [field("matches", it.name), field("score", it.score)]);
+        json::append(out.line(), place.into_iter().chain(digests).chain(matched.into_iter().flatten()));
         out.end_line()
     }
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::list::Trailer;
-use crate::list::write::Shard;
+use crate::tree::Shard;
 use crate::list::write::share::{EMPTY, END, NUL_SETTING, OPENING, PLACE, SETTINGS, VERSION};
 
 const LONGEST_LINE: u64 = 16 << 20;

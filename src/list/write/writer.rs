@@ -1,0 +1,51 @@
+//! What a hashing run tells a list format.
+
+use super::row::Row;
+use crate::core::error::Result;
+use crate::core::text::{Output, Part};
+
+#[derive(Clone, Copy)]
+pub enum ListEvent<'a> {
+    Start,
+    /// Precedes the inputs of each argument, in a run that takes a share or filters.
+    Argument(&'a [u8]),
+    /// Follows an argument that has no file beneath it.
+    EmptyArgument,
+    /// An input or piece that the run selected.
+    Row(&'a Row<'a>),
+    /// Follows the rows, if any, of each input that did not fail.
+    InputDone { whole: &'a Row<'a>, was_cut: bool },
+    /// Follows the rows, if any, of each input that failed.
+    InputFailed { name: &'a [u8], reason: &'a str },
+    /// A line about the run: an audit's finding or verdict, or an unused entry.
+    Line(&'a [Part<'a>]),
+    End,
+}
+
+/// What a writer prints besides a row's own digests.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Needs {
+    /// [`Row::stat`], even for a piece.
+    pub stat: bool,
+    pub head: bool,
+    /// The digests of a whole input that is cut into pieces.
+    pub whole: bool,
+}
+
+/// One list format.
+pub trait ListWriter {
+    fn needs(&self) -> Needs {
+        Needs::default()
+    }
+
+    fn row(&mut self, out: &mut Output, row: &Row) -> Result<()>;
+
+    /// Any event but a row. Most formats have nothing to write for these.
+    fn other(&mut self, _out: &mut Output, _event: ListEvent) -> Result<()> {
+        Ok(())
+    }
+
+    fn write(&mut self, out: &mut Output, event: ListEvent) -> Result<()> {
+        if let ListEvent::Row(row) = event { self.row(out, row) } else { self.other(out, event) }
+    }
+}
