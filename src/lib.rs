@@ -17,10 +17,13 @@ mod tree;
 mod tuning;
 
 pub use crate::core::error::{Error, Result};
+pub use crate::engine::Cancel;
 pub use crate::fixity::verdict::{Action, Finding, Note, Status, Summary};
-pub use crate::jobs::library::{Contents, HashedFile, Tree};
+pub use crate::jobs::event::{Notice, NoticeKind};
+pub use crate::jobs::library::{Contents, HashedFile, TreeJobs as Tree};
 
 /// The binary's entry point. Not part of the promised API.
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
 

@@ -1,24 +1,41 @@
 //! The library's API: hash a tree, keep a manifest of it, and audit it.
 
-use std::io;
+use std::panic::AssertUnwindSafe;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{fmt, io};
 
+use super::event::Notice;
 use super::fixity::{Audit, Finding, Selection, Summary, Update};
 use crate::core::error::{Error, Result};
 use crate::core::record::{Algorithms, Record};
-use crate::engine::{Engine, Input, Origin, Outcome, Plan, Settings};
+use crate::engine::{Cancel, Engine, Input, Outcome, Plan, Settings};
 use crate::sys::Kind;
-use crate::tree::{self, Failure, Filter, Name, Walk};
+use crate::tree::{self, Filter, FolderTree, Name, Selected};
 
 /// A folder and everything beneath it, with the choices of how to read it.
 #[derive(Clone, Debug)]
-pub struct Tree {
+pub struct TreeJobs {
     root: PathBuf,
     /// Empty until chosen, since a list or a manifest has its own.
     algorithms: Algorithms,
     exclude: Vec<String>,
     follow_links: bool,
     settings: Settings,
+    cancel: Cancel,
+    notices: NoticeHandler,
+}
+
+/// The wrapper keeps a tree usable across `catch_unwind`.
+#[derive(Clone, Default)]
+struct NoticeHandler(Option<Arc<AssertUnwindSafe<Box<OnNotice>>>>);
+
+type OnNotice = dyn Fn(Notice) + Send + Sync;
+
+impl fmt::Debug for NoticeHandler {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("NoticeHandler").finish_non_exhaustive()
+    }
 }
 
 /// One file of a tree, or a folder that could not be listed.
@@ -56,11 +73,19 @@ impl Contents<'_> {
     }
 }
 
-impl Tree {
+impl TreeJobs {
     /// The whole tree at `root`, with MD5 and SHA-256, on every core, following no links.
     pub fn new(root: impl Into<PathBuf>) -> Self {
-        let (algorithms, exclude, settings) = Default::default();
-        Self { root: root.into(), algorithms, exclude, follow_links: false, settings }
+        let (algorithms, exclude, settings, cancel, notices) = Default::default();
+        Self {
+            root: root.into(),
+            algorithms,
+            exclude,
+            follow_links: false,
+            settings,
+            cancel,
+            notices,
+        }
     }
 
     /// Chooses the digests, named as for `-c`: `"sha256,blake3"`. Fails on an unknown name.
@@ -87,23 +112,35 @@ impl Tree {
         Self { settings: Settings { threads: Some(threads), ..self.settings }, ..self }
     }
 
+    /// Lets another thread stop this tree's jobs, which then fail with [`Error::Cancelled`].
+    /// A cancelled update leaves the manifest as it was, and the next one goes on from there.
+    #[must_use]
+    pub fn cancelled_by(self, cancel: Cancel) -> Self {
+        Self { cancel, ..self }
+    }
+
+    /// Receives what the command would print on stderr, such as which prefix of a list was mapped.
+    #[must_use]
+    pub fn on_notice(self, handler: impl Fn(Notice) + Send + Sync + 'static) -> Self {
+        Self { notices: NoticeHandler(Some(Arc::new(AssertUnwindSafe(Box::new(handler))))), ..self }
+    }
+
     /// Hashes every regular file, and gives each to `each` in the order of the paths.
     ///
     /// A file that cannot be read does not stop the run: it arrives with its error. An error from
     /// `each` does, and comes back as [`Error::Output`].
     pub fn hash(&self, mut each: impl FnMut(HashedFile) -> io::Result<()>) -> Result<()> {
-        let options = tree::Options {
-            recursive: true,
-            follow_links: self.follow_links,
-            filter: Filter::new(&self.exclude, Vec::new())?,
-            ..tree::Options::default()
-        };
-        let inputs = Walk::new(&self.root, &options).filter_map(|found| match found {
-            Ok(entry) if entry.kind != Kind::File => None,
-            Ok(entry) => Some(Input { origin: Origin::from(&entry), tag: (entry.name, None) }),
-            Err(Failure { name, error, .. }) => {
-                Some(Input { origin: Origin::Nothing, tag: (name, Some(error)) })
-            }
+        let filter = Filter::new(&self.exclude, Vec::new())?;
+        let selection =
+            tree::Selection { follow_links: self.follow_links, filter, ..Default::default() };
+        let inputs = selection.in_tree(FolderTree::at(&self.root), None).filter_map(|selected| {
+            let origin = selected.origin();
+            let tag = match selected {
+                Selected::File(entry) if entry.kind == Kind::File => (entry.name, None),
+                Selected::Failed(failure) => (failure.name, Some(failure.error)),
+                _ => return None,
+            };
+            Some(Input { origin, tag })
         });
         let algorithms = &if self.algorithms.is_empty() {
             Algorithms::standard()
@@ -158,7 +195,7 @@ impl Tree {
     }
 
     fn engine(&self) -> Engine {
-        Engine { settings: self.settings.clone(), meter: Default::default() }
+        Engine::new(self.settings.clone()).with_cancel(self.cancel.clone())
     }
 }
 

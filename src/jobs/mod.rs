@@ -5,7 +5,6 @@ pub mod event;
 pub mod exit;
 pub mod fixity;
 pub mod hash;
-pub mod image;
 pub mod library;
 mod lookup;
 pub mod triage;

@@ -42,7 +42,16 @@ pub struct Printer<'a> {
 impl<'a> Printer<'a> {
     pub fn new(out: Output, format: ReportFormat, notices: &'a dyn Fn(Notice)) -> Self {
         let (writer, mode) = ((format.writer)(), CompareMode::default());
-        Self { show: Show::All, out, writer, list_writer: None, notices, has_started: false, mode, groups: 0 }
+        Self {
+            show: Show::All,
+            out,
+            writer,
+            list_writer: None,
+            notices,
+            has_started: false,
+            mode,
+            groups: 0,
+        }
     }
 
     /// For a hashing run, whose formats are those of lists.

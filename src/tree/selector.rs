@@ -41,8 +41,12 @@ pub enum Selected {
 impl Selected {
     pub fn name(&self) -> Option<&Name> {
         match self {
-            Self::Root(name) | Self::Image(name) | Self::Remark(name, _) | Self::Empty(name) => Some(name),
-            Self::File(entry) | Self::Skipped(entry) | Self::TooLarge(entry, _) => Some(&entry.name),
+            Self::Root(name) | Self::Image(name) | Self::Remark(name, _) | Self::Empty(name) => {
+                Some(name)
+            }
+            Self::File(entry) | Self::Skipped(entry) | Self::TooLarge(entry, _) => {
+                Some(&entry.name)
+            }
             Self::Failed(failure) => Some(&failure.name),
             Self::Unmatched(_) => None,
         }

@@ -6,7 +6,7 @@ use std::path::Path;
 use clap::ArgMatches;
 
 use super::flags::SharedFlags;
-use super::messages::{FAILURE, Messages, EarlyExit, refuse_if};
+use super::messages::{EarlyExit, FAILURE, Messages, refuse_if};
 use super::request::{HashRequest, HashTask};
 use super::writers::Presentation;
 use super::{lists, select};
@@ -16,10 +16,10 @@ use crate::core::own_file::is_one_file;
 use crate::core::text::Output;
 use crate::jobs::event::Notice;
 use crate::jobs::hash::{
- AuditStyle, HashJob, HashMode, HashTotals, List, PathArguments, Source, holds_hashes,
+    AuditStyle, HashJob, HashMode, HashTotals, List, PathArguments, Source, holds_hashes,
 };
-use crate::report::Printer;
 use crate::list::write::CommandLine;
+use crate::report::Printer;
 use crate::sys;
 
 pub struct Call {
@@ -52,13 +52,15 @@ impl Call {
         let mut job = HashJob { arguments, selection, columns, needs, piece_size, mode };
         let share_settings = || select::share_settings(flags, &job);
         let command_line = self.command_line.clone();
-        let writer = presentation.writer(&job.columns, command_line, messages.silent, share_settings);
+        let writer =
+            presentation.writer(&job.columns, command_line, messages.silent, share_settings);
         job.needs = writer.needs();
 
         let notices = &|notice: Notice| messages.notice(notice);
         let mut printer = Printer::listing(Output::to(flags.output.as_deref())?, writer, notices);
         job.selection.skip = printer.own_files();
-        let summary = flags.tuning.with_engine(|engine| job.run(engine, &mut |it| printer.print(it)))?;
+        let summary =
+            flags.tuning.with_engine(|engine| job.run(engine, &mut |it| printer.print(it)))?;
         known.doubts().filter(|_| summary.done > 0).for_each(|doubt| messages.warn(doubt));
         let is_delivered = self.deliver(printer, request, summary)?;
         let is_sound = is_delivered && !summary.failed && summary.unread == 0 && known.is_complete;
@@ -97,7 +99,12 @@ impl Call {
 
     /// A mistyped path or an unmounted drive must not leave an empty file in place of a manifest.
     /// False if the old file was kept.
-    fn deliver(&self, printer: Printer, request: &HashRequest, summary: HashTotals) -> JobResult<bool> {
+    fn deliver(
+        &self,
+        printer: Printer,
+        request: &HashRequest,
+        summary: HashTotals,
+    ) -> JobResult<bool> {
         let has_nothing = request.task == HashTask::List && summary.done == 0;
         let has_content = |stat: sys::Stat| stat.kind == sys::Kind::File && stat.size > 0;
         let at_risk = (self.flags.output.as_deref())

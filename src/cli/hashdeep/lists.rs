@@ -1,9 +1,9 @@
 //! Has the lists that the flags name loaded, and refuses those that cannot serve the task.
 
-use super::messages::{Messages, EarlyExit, refuse_if};
+use super::messages::{EarlyExit, Messages, refuse_if};
 use super::request::{HashRequest, HashTask};
 use crate::core::record::Algorithms;
-use crate::jobs::hash::{Known, Loader, Rules, PathArguments, Source};
+use crate::jobs::hash::{Known, Loader, PathArguments, Rules, Source};
 use crate::list;
 
 /// The known entries, and the digests that a manifest would show: `chosen` and those of the lists.

@@ -90,7 +90,10 @@ impl Messages {
                 return FAILURE;
             }
             EarlyExit::Usage(problem) => (problem, USAGE),
-            EarlyExit::BadValue(problem) => (problem, if matches!(self.personality, Personality::Single(_)) { USAGE } else { FAILURE }),
+            EarlyExit::BadValue(problem) => (
+                problem,
+                if matches!(self.personality, Personality::Single(_)) { USAGE } else { FAILURE },
+            ),
         };
         if !self.silent || status == FAILURE {
             let name = self.personality.name();

@@ -22,8 +22,8 @@ use super::{Status, print, wildcards};
 use crate::core::names;
 use crate::list::write::{CommandLine, LineStyle};
 use call::Call;
-use flags::{SharedFlags, HashdeepFlags, Md5deepFlags};
-use messages::{Messages, EarlyExit};
+use flags::{HashdeepFlags, Md5deepFlags, SharedFlags};
+use messages::{EarlyExit, Messages};
 use request::HashRequest;
 
 /// A command line, with what is peculiar to its personality translated.

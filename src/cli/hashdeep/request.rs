@@ -39,7 +39,10 @@ impl HashRequest {
         let tasks = [
             (flags.audit, HashTask::Audit { verbosity: flags.verbosity }),
             (flags.names_known.saturating_add(flags.rows_known), HashTask::Match(Wanted::Known)),
-            (flags.names_unknown.saturating_add(flags.rows_unknown), HashTask::Match(Wanted::Unknown)),
+            (
+                flags.names_unknown.saturating_add(flags.rows_unknown),
+                HashTask::Match(Wanted::Unknown),
+            ),
         ];
         let count: usize = tasks.iter().map(|&(count, _)| usize::from(count)).sum();
         refuse_if(count > 1, "give only one of -a, -m, -M, -x and -X, and give it once")?;
@@ -64,7 +67,11 @@ impl HashRequest {
         })
     }
 
-    pub fn of_md5deep(digest: Exact, flags: &Md5deepFlags, matches: &ArgMatches) -> Result<Self, EarlyExit> {
+    pub fn of_md5deep(
+        digest: Exact,
+        flags: &Md5deepFlags,
+        matches: &ArgMatches,
+    ) -> Result<Self, EarlyExit> {
         let is_positive = flags.names_in.len() + flags.rows_in.len() + flags.equal_to.len() > 0;
         let is_negative =
             flags.names_not_in.len() + flags.rows_not_in.len() + flags.not_equal_to.len() > 0;
@@ -94,7 +101,11 @@ impl HashRequest {
     }
 }
 
-fn md5deep_lists(digest: Exact, flags: &Md5deepFlags, matches: &ArgMatches) -> Result<Vec<List>, EarlyExit> {
+fn md5deep_lists(
+    digest: Exact,
+    flags: &Md5deepFlags,
+    matches: &ArgMatches,
+) -> Result<Vec<List>, EarlyExit> {
     let mut sources = Vec::new();
     for (id, paths) in [
         ("names_in", &flags.names_in),

@@ -3,7 +3,7 @@
 use clap::ArgMatches;
 
 use super::flags::SharedFlags;
-use super::messages::{Messages, EarlyExit, refuse_if};
+use super::messages::{EarlyExit, Messages, refuse_if};
 use super::request::places;
 use crate::core::names;
 use crate::core::record::parse_size;
@@ -40,7 +40,11 @@ pub fn selection(
         types,
         size_limit: size_limit(flags, matches, messages)?,
         shard: flags.shard,
-        images: if flags.image { ImageUse::contents(&flags.allow_backing)? } else { ImageUse::AsFile },
+        images: if flags.image {
+            ImageUse::contents(&flags.allow_backing)?
+        } else {
+            ImageUse::AsFile
+        },
         repeats: true,
         ..Selection::default()
     })
@@ -64,8 +68,8 @@ pub fn share_settings(flags: &SharedFlags, job: &HashJob) -> String {
     words.extend(switches.iter().filter(|switch| switch.0).map(|switch| switch.1.to_owned()));
     words.extend(piece_size.map(|size| format!("pieces={size}")));
     if let FileTypes::Letters(types) = &selection.types {
- words.push(format!("types={}", types.letters()));
- }
+        words.push(format!("types={}", types.letters()));
+    }
     words.extend(selection.size_limit.map(|SizeLimit { largest, lists_larger }| {
         format!("{}={largest}", if lists_larger { "star-above" } else { "omit-above" })
     }));
@@ -79,8 +83,8 @@ pub fn share_settings(flags: &SharedFlags, job: &HashJob) -> String {
 
 fn types(letters: &[String], messages: &Messages) -> FileTypes {
     if letters.is_empty() {
- return FileTypes::Stored;
- }
+        return FileTypes::Stored;
+    }
     let mut types = TypeLetters::default();
     for letter in letters.iter().flat_map(|letters| letters.chars()) {
         if !types.add(letter) {

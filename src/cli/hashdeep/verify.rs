@@ -1,6 +1,6 @@
 //! `--verify-image`, which shares a few of the family's flags.
 
-use super::flags::{SharedFlags, ListFormat};
+use super::flags::{ListFormat, SharedFlags};
 use super::messages::{EarlyExit, refuse_if};
 use super::request::{HashRequest, HashTask};
 use crate::cli::image::{self, Verify};

@@ -1,13 +1,14 @@
 //! Chooses the digests to print and the writer that prints them.
 
-use super::flags::{SharedFlags, ListFormat};
+use super::flags::{ListFormat, SharedFlags};
 use super::messages::{EarlyExit, refuse_if};
 use super::request::{HashRequest, HashTask};
 use crate::core::record::{Algorithm, Algorithms, Exact};
 use crate::jobs::hash::Wanted;
 use crate::list::write::{
-    BsdSums, CsvWriter, DfxmlWriter, GnuSums, CommandLine, JsonWriter, HashdeepWriter, Md5deepWriter, Md5deepMatches, NamesWriter,
-    DfxmlRows, ShareWriter, SimilarityWriter, LineStyle, ListWriter,
+    BsdSums, CommandLine, CsvWriter, DfxmlRows, DfxmlWriter, GnuSums, HashdeepWriter, JsonWriter,
+    LineStyle, ListWriter, Md5deepMatches, Md5deepWriter, NamesWriter, ShareWriter,
+    SimilarityWriter,
 };
 
 /// How a run's results look.
@@ -20,7 +21,11 @@ pub struct Presentation<'a> {
 }
 
 impl<'a> Presentation<'a> {
-    pub fn new(request: &'a HashRequest, flags: &'a SharedFlags, style: LineStyle) -> Result<Self, EarlyExit> {
+    pub fn new(
+        request: &'a HashRequest,
+        flags: &'a SharedFlags,
+        style: LineStyle,
+    ) -> Result<Self, EarlyExit> {
         let other = flags.format.is_some_and(|format| format != ListFormat::Dfxml);
         refuse_if(flags.dfxml && other, "-d means --format dfxml; give one format")?;
         let format = if flags.dfxml { Some(ListFormat::Dfxml) } else { flags.format };
@@ -67,11 +72,15 @@ impl<'a> Presentation<'a> {
     /// The digests that are printed, given those that a manifest would show.
     pub fn columns(&self, of_manifest: Algorithms) -> Result<Algorithms, EarlyExit> {
         let columns = match (self.request.task, self.format) {
-            (HashTask::Match(_), None) if !self.request.matches_have_digests => Algorithms::default(),
-            (HashTask::Audit { .. }, None) => Algorithms::default(),
-            (_, None | Some(ListFormat::Hashdeep | ListFormat::Csv | ListFormat::Json | ListFormat::Dfxml)) => {
-                of_manifest
+            (HashTask::Match(_), None) if !self.request.matches_have_digests => {
+                Algorithms::default()
             }
+            (HashTask::Audit { .. }, None) => Algorithms::default(),
+            (
+                _,
+                None
+                | Some(ListFormat::Hashdeep | ListFormat::Csv | ListFormat::Json | ListFormat::Dfxml),
+            ) => of_manifest,
             _ => self.chosen(),
         };
         self.require_room_for(&columns)?;
@@ -138,9 +147,12 @@ impl<'a> Presentation<'a> {
                 has_pieces: self.flags.piece_size.is_some(),
             }),
             (Some(ListFormat::Json), _) => Box::new(JsonWriter::new(columns)),
-            (Some(_), _) => {
-                Box::new(DfxmlWriter::new(columns.clone(), command_line, self.selected_as(), is_silent))
-            }
+            (Some(_), _) => Box::new(DfxmlWriter::new(
+                columns.clone(),
+                command_line,
+                self.selected_as(),
+                is_silent,
+            )),
         }
     }
 

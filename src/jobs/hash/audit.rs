@@ -1,9 +1,9 @@
 //! `-a`: every file must be known under its name, and every known entry must be met.
 
 use super::known::{Known, Ledger};
+use super::policy::{RowPolicy, line};
 use super::rules::Verdict;
 use super::scope::AuditScope;
-use super::policy::{RowPolicy, line};
 use crate::core::error::Result;
 use crate::core::record::{Algorithms, Record};
 use crate::core::text::Part::{Name, Text};
@@ -43,7 +43,13 @@ impl<'a> Auditor<'a> {
         style: AuditStyle<'a>,
         scope: AuditScope<'a>,
     ) -> Self {
-        Self { known, style, scope, ledger: Ledger::new(known, columns), counts: AuditCounts::default() }
+        Self {
+            known,
+            style,
+            scope,
+            ledger: Ledger::new(known, columns),
+            counts: AuditCounts::default(),
+        }
     }
 
     fn report_counts(&self, listener: &mut Listener) -> Result<()> {

@@ -1,8 +1,8 @@
 //! `-m` and `-x`: select the files that are, or are not, known.
 
 use super::known::{Known, Ledger};
-use super::rules::Verdict;
 use super::policy::{RowPolicy, line};
+use super::rules::Verdict;
 use crate::core::error::Result;
 use crate::core::record::{Algorithms, Record};
 use crate::core::text::Part;

@@ -60,7 +60,9 @@ impl HashJob<'_> {
         self.selection.stat = self.needs.stat || self.selection.size_limit.is_some();
         let mut policy: Box<dyn RowPolicy> = match self.mode {
             HashMode::List => Box::new(Lister),
-            HashMode::Match(known, wanted) => Box::new(Matcher::new(known, &plan.algorithms, wanted)),
+            HashMode::Match(known, wanted) => {
+                Box::new(Matcher::new(known, &plan.algorithms, wanted))
+            }
             HashMode::Audit(known, style) => {
                 self.selection.skip.extend(known.files());
                 let has_pieces = self.piece_size.is_some();

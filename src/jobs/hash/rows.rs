@@ -92,17 +92,22 @@ impl<'a, 'l> RowMaker<'a, 'l> {
             Selected::Empty(_) => (self.listener)(Event::Listing(ListEvent::EmptyArgument)),
             Selected::TooLarge(_, size) => self.complete(input, *size, None),
             Selected::Remark(_, text) => self.remark(input, text),
-            Selected::Skipped(entry) => self.remark(input, match entry.kind {
-                Kind::Fifo => "skipped a named pipe; -o p reads these",
-                Kind::CharacterDevice => "skipped a character device; -o c reads these",
-                _ => "skipped a socket",
-            }),
+            Selected::Skipped(entry) => self.remark(
+                input,
+                match entry.kind {
+                    Kind::Fifo => "skipped a named pipe; -o p reads these",
+                    Kind::CharacterDevice => "skipped a character device; -o c reads these",
+                    _ => "skipped a socket",
+                },
+            ),
             Selected::Failed(failure) => self.fail(input, &failure.error),
             // A mistyped `--only` is an input that was not read, as a mistyped argument is.
             Selected::Unmatched(_) => {
                 self.fail(input, &io::Error::other("--only matches no file below any PATH"))
             }
-            Selected::File(_) | Selected::Image(_) => unreachable!("not an input without an origin"),
+            Selected::File(_) | Selected::Image(_) => {
+                unreachable!("not an input without an origin")
+            }
         }
     }
 
@@ -148,7 +153,12 @@ impl Consumer<NamedInput> for RowMaker<'_, '_> {
 }
 
 /// A file may be too small or too uniform for a similarity digest.
-fn explain_absences(plan: &Plan, listener: &mut Listener, row: &Row, record: &Record) -> Result<()> {
+fn explain_absences(
+    plan: &Plan,
+    listener: &mut Listener,
+    row: &Row,
+    record: &Record,
+) -> Result<()> {
     for (column, algorithm) in plan.algorithms.iter().enumerate() {
         if let Algorithm::Similarity(similarity) = *algorithm
             && record.digests.get(column).is_none()

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::time::SystemTime;
 
 use super::hashdeep::with_match_line;
-use super::{ListEvent, CommandLine, Needs, Row, ListWriter};
+use super::{CommandLine, ListEvent, ListWriter, Needs, Row};
 use crate::core::error::Result;
 use crate::core::names;
 use crate::core::record::{Algorithm, Algorithms, Exact};
@@ -62,7 +62,13 @@ impl DfxmlWriter {
         selected_as: DfxmlRows,
         is_silent: bool,
     ) -> Self {
-        Self { algorithms, command_line, selected_as, is_silent, current: OpenFileObject::default() }
+        Self {
+            algorithms,
+            command_line,
+            selected_as,
+            is_silent,
+            current: OpenFileObject::default(),
+        }
     }
 
     fn append_configuration(&self, xml: &mut Vec<u8>) {
@@ -150,7 +156,6 @@ impl ListWriter for DfxmlWriter {
         Needs { stat: true, head: false, whole: true }
     }
 
-
     fn row(&mut self, out: &mut Output, row: &Row) -> Result<()> {
         if let DfxmlRows::Report { which } = self.selected_as {
             return with_match_line(row, which, |parts| report(out, parts));
@@ -174,36 +179,35 @@ impl ListWriter for DfxmlWriter {
         Ok(())
     }
 
-
-
-
     fn other(&mut self, out: &mut Output, event: ListEvent) -> Result<()> {
-match event {
-ListEvent::Start => {
-        out.line().extend_from_slice(PROLOGUE.as_bytes());
-        self.append_configuration(out.line());
-        self.append_creator(out);
-        out.end_line()}
-ListEvent::InputDone { whole, was_cut } => self.end_input(out, whole, was_cut),
-ListEvent::InputFailed { name, reason } => self.fail_input(out, name, reason),
-ListEvent::Line(parts) => report(out, parts),
-ListEvent::End => {
-        out.line().extend_from_slice(b"</dfxml>");
-        out.end_line()}
-_ => Ok(()),
-}
-}
+        match event {
+            ListEvent::Start => {
+                out.line().extend_from_slice(PROLOGUE.as_bytes());
+                self.append_configuration(out.line());
+                self.append_creator(out);
+                out.end_line()
+            }
+            ListEvent::InputDone { whole, was_cut } => self.end_input(out, whole, was_cut),
+            ListEvent::InputFailed { name, reason } => self.fail_input(out, name, reason),
+            ListEvent::Line(parts) => report(out, parts),
+            ListEvent::End => {
+                out.line().extend_from_slice(b"</dfxml>");
+                out.end_line()
+            }
+            _ => Ok(()),
+        }
+    }
 }
 
-    fn report(out: &mut Output, parts: &[Part]) -> Result<()> {
-        let words = parts.iter().map(|part| match part {
-            Part::Text(text) => text.as_bytes(),
-            Part::Name(name) => name,
-        });
-        element(out, 2, "deep:report", &words.collect::<Vec<_>>().concat());
-        out.line().pop();
-        out.end_line()
-    }
+fn report(out: &mut Output, parts: &[Part]) -> Result<()> {
+    let words = parts.iter().map(|part| match part {
+        Part::Text(text) => text.as_bytes(),
+        Part::Name(name) => name,
+    });
+    element(out, 2, "deep:report", &words.collect::<Vec<_>>().concat());
+    out.line().pop();
+    out.end_line()
+}
 
 /// Appends an element of outside text, on a line of its own.
 fn element(out: &mut Output, indent: usize, tag: &str, content: &[u8]) {

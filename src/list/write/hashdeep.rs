@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::io::Write;
 
-use super::{ListEvent, Row, LineStyle, ListWriter};
+use super::{LineStyle, ListEvent, ListWriter, Row};
 use crate::core::error::Result;
 use crate::core::names;
 use crate::core::record::Algorithms;

@@ -2,11 +2,11 @@
 
 use std::io::Write;
 
-use super::{ListEvent, Needs, Row, LineStyle, ListWriter};
 use super::row::append_stars;
+use super::{LineStyle, ListEvent, ListWriter, Needs, Row};
 use crate::core::error::Result;
 use crate::core::record::Algorithm;
-use crate::core::text::{self, Output, Part, Utc};
+use crate::core::text::{self, Output, Utc};
 
 /// The flags that shape a line.
 #[derive(Clone, Copy, Debug, Default)]

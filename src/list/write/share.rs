@@ -11,7 +11,7 @@
 
 use std::io::Write;
 
-use super::{ListEvent, HashdeepWriter, Row, ListWriter};
+use super::{HashdeepWriter, ListEvent, ListWriter, Row};
 use crate::core::error::Result;
 use crate::core::names;
 use crate::core::text::{self, Output};
@@ -70,29 +70,35 @@ impl ListWriter for ShareWriter {
     }
 
     fn other(&mut self, out: &mut Output, event: ListEvent) -> Result<()> {
-match event {
-ListEvent::Start => {
-        self.manifest.header(out);
-        let nul = if self.terminator == 0 { format!("{NUL_SETTING} ") } else { String::new() };
-        let Self { shard, settings, .. } = self;
-        _ = write!(out.line(), "{OPENING}{VERSION}: {shard}\n{SETTINGS}{nul}{settings}");
-        out.end_line()}
-ListEvent::Argument(name) => {
-        self.arguments += 1;
-        self.argument_names.update(&names::with_slashes(name)).update(b"\0");
-Ok(())}
-ListEvent::EmptyArgument => {
-        _ = write!(out.line(), "{EMPTY}{}", self.arguments);
-        out.end_with(self.terminator)}
-ListEvent::InputFailed { .. } => {
-        self.unread += 1;
-        Ok(())}
-ListEvent::End => {
-        let Self { records, unread, .. } = self;
-        _ = write!(out.line(), "{END}{records} records, {unread} unread, arguments ");
-        text::hex(out.line(), &self.argument_names.finalize().as_bytes()[..16]);
-        out.end_with(self.terminator)}
-_ => Ok(()),
-}
-}
+        match event {
+            ListEvent::Start => {
+                self.manifest.header(out);
+                let nul =
+                    if self.terminator == 0 { format!("{NUL_SETTING} ") } else { String::new() };
+                let Self { shard, settings, .. } = self;
+                _ = write!(out.line(), "{OPENING}{VERSION}: {shard}\n{SETTINGS}{nul}{settings}");
+                out.end_line()
+            }
+            ListEvent::Argument(name) => {
+                self.arguments += 1;
+                self.argument_names.update(&names::with_slashes(name)).update(b"\0");
+                Ok(())
+            }
+            ListEvent::EmptyArgument => {
+                _ = write!(out.line(), "{EMPTY}{}", self.arguments);
+                out.end_with(self.terminator)
+            }
+            ListEvent::InputFailed { .. } => {
+                self.unread += 1;
+                Ok(())
+            }
+            ListEvent::End => {
+                let Self { records, unread, .. } = self;
+                _ = write!(out.line(), "{END}{records} records, {unread} unread, arguments ");
+                text::hex(out.line(), &self.argument_names.finalize().as_bytes()[..16]);
+                out.end_with(self.terminator)
+            }
+            _ => Ok(()),
+        }
+    }
 }

@@ -3,7 +3,7 @@
 use crate::digest::similarity::{NO_TLSH, SSDEEP_HEADER, sdhash_with_name};
 use std::borrow::Cow;
 
-use super::{ListEvent, Row, ListWriter};
+use super::{ListEvent, ListWriter, Row};
 use crate::core::error::Result;
 use crate::core::names;
 use crate::core::record::Similarity;

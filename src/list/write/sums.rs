@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Row, ListWriter};
+use super::{ListWriter, Row};
 use crate::core::error::Result;
 use crate::core::names;
 use crate::core::record::{Algorithm, Algorithms};

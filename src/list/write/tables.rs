@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use super::{ListEvent, Row, ListWriter};
+use super::{ListEvent, ListWriter, Row};
 use crate::core::error::Result;
 use crate::core::record::{Algorithm, Algorithms};
 use crate::core::text::{self, FieldValue, Output, field, json};
@@ -49,7 +49,6 @@ impl JsonWriter {
             keys: algorithms.iter().map(|&algorithm| (algorithm, algorithm.to_string())).collect(),
         }
     }
-
 }
 
 impl ListWriter for JsonWriter {
@@ -59,7 +58,10 @@ impl ListWriter for JsonWriter {
             field(key.as_str(), FieldValue::digest(*algorithm, row.digest(column)))
         });
         let matched = row.matched.map(|it| [field("matches", it.name), field("score", it.score)]);
-        json::append(out.line(), place.into_iter().chain(digests).chain(matched.into_iter().flatten()));
+        json::append(
+            out.line(),
+            place.into_iter().chain(digests).chain(matched.into_iter().flatten()),
+        );
         out.end_line()
     }
 }

@@ -14,9 +14,15 @@ pub enum ListEvent<'a> {
     /// An input or piece that the run selected.
     Row(&'a Row<'a>),
     /// Follows the rows, if any, of each input that did not fail.
-    InputDone { whole: &'a Row<'a>, was_cut: bool },
+    InputDone {
+        whole: &'a Row<'a>,
+        was_cut: bool,
+    },
     /// Follows the rows, if any, of each input that failed.
-    InputFailed { name: &'a [u8], reason: &'a str },
+    InputFailed {
+        name: &'a [u8],
+        reason: &'a str,
+    },
     /// A line about the run: an audit's finding or verdict, or an unused entry.
     Line(&'a [Part<'a>]),
     End,

@@ -7,8 +7,8 @@ use std::path::Path;
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::list::Trailer;
-use crate::tree::Shard;
 use crate::list::write::share::{EMPTY, END, NUL_SETTING, OPENING, PLACE, SETTINGS, VERSION};
+use crate::tree::Shard;
 
 const LONGEST_LINE: u64 = 16 << 20;
 const NOT_A_SHARE: &str = "not a share; `merge` takes what `deepsum --shard I/N` writes";
