@@ -42,7 +42,7 @@ pub mod internals {
             "index" => crate::known::index::exercise,
             "images" => crate::source::image::testing::exercise,
             "similarity" => crate::digest::similarity::exercise,
-            "shares" => crate::jobs::hash::merge::exercise,
+            "shares" => crate::list::share::exercise,
             "settings" => crate::tuning::saved::exercise,
             _ => return None,
         })

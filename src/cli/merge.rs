@@ -7,7 +7,7 @@ use crate::core::error::Result;
 use crate::core::names;
 use crate::core::text::Output;
 use crate::jobs::exit::Exit;
-use crate::jobs::hash::merge::{Shortfall, merge};
+use crate::jobs::merge::{Shortfall, merge};
 
 /// Join the shares of `--shard` into one manifest
 #[derive(Debug, clap::Args)]

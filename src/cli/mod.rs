@@ -60,8 +60,12 @@ pub fn main() -> ExitCode {
         let arguments = if cfg!(windows) { with_wildcards_expanded(arguments) } else { arguments };
         ExitCode::from(conclude(Subcommand::parse_from(arguments).run()) as u8)
     } else {
-        ExitCode::from(hashdeep::run(personality, arguments))
+        ExitCode::from(hashdeep::run(personality, arguments, subcommands))
     }
+}
+
+fn subcommands() -> clap::Command {
+    Subcommand::augment_subcommands(clap::Command::new(""))
 }
 
 /// Expands the paths of a subcommand, but not the values of its options, such as `--exclude`.
@@ -84,7 +88,7 @@ impl Subcommand {
             Self::Compare(command) => compare::run(command),
             Self::Bench(command) => bench::run(command),
             Self::Merge(command) => merge::run(&command),
-            Self::Generate(command) => generate::run(&command),
+            Self::Generate(command) => generate::run(&command, &subcommands()),
         }
     }
 }

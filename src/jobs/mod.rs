@@ -7,5 +7,6 @@ pub mod fixity;
 pub mod hash;
 pub mod library;
 mod lookup;
+pub mod merge;
 pub mod triage;
 pub mod verify;

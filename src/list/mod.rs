@@ -15,6 +15,7 @@ mod headings;
 mod input;
 mod kinds;
 mod recognise;
+pub mod share;
 mod spelling;
 #[cfg(test)]
 mod tests;

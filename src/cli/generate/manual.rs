@@ -30,8 +30,8 @@ const VARIABLES: [(&str, &str); 2] = [
     ("DEEPSUM_SIMD", "The kernels to use: scalar, avx2, avx512 or neon."),
 ];
 
-pub fn page() -> io::Result<Vec<u8>> {
-    let mut command = in_full(Personality::Deepsum.whole_command());
+pub fn page(commands: &Command) -> io::Result<Vec<u8>> {
+    let mut command = in_full(Personality::Deepsum.whole_command(commands));
     command.build();
     let man = Man::new(command.clone());
     // clap_mangen drops an empty date, which moves the fields after it.

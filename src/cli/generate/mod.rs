@@ -38,23 +38,23 @@ pub enum Generate {
     },
 }
 
-pub fn run(command: &Generate) -> Result<Status> {
+pub fn run(command: &Generate, subcommands: &clap::Command) -> Result<Status> {
     match command {
-        Generate::Man => print(&manual::page().map_err(Error::Output)?),
-        Generate::Bash => complete(Shell::Bash),
-        Generate::Zsh => complete(Shell::Zsh),
-        Generate::Fish => complete(Shell::Fish),
-        Generate::Powershell => complete(Shell::PowerShell),
+        Generate::Man => print(&manual::page(subcommands).map_err(Error::Output)?),
+        Generate::Bash => complete(Shell::Bash, subcommands),
+        Generate::Zsh => complete(Shell::Zsh, subcommands),
+        Generate::Fish => complete(Shell::Fish, subcommands),
+        Generate::Powershell => complete(Shell::PowerShell, subcommands),
         Generate::Links { dir, force } => links::make(dir, *force),
     }?;
     Ok(Status::Passed)
 }
 
-fn complete(shell: Shell) -> Result<()> {
+fn complete(shell: Shell, subcommands: &clap::Command) -> Result<()> {
     let (personality, mut script) = (Personality::Deepsum, Vec::new());
     clap_complete::generate(
         shell,
-        &mut personality.whole_command(),
+        &mut personality.whole_command(subcommands),
         personality.name(),
         &mut script,
     );

@@ -2,10 +2,9 @@
 
 use std::fmt::Write;
 
-use clap::{Arg, Command, CommandFactory};
+use clap::{Arg, Command};
 
 use super::Personality;
-use crate::cli::Subcommand;
 use crate::core::record::{Exact, Similarity};
 
 const WIDTH: usize = 80;
@@ -40,7 +39,7 @@ pub fn examples(personality: Personality) -> Vec<(String, &'static str)> {
 }
 
 /// The commonest flags, and the names of the rest.
-pub fn summary(personality: Personality) -> String {
+pub fn summary(personality: Personality, subcommands: &Command) -> String {
     let (command, name) = (personality.command(), personality.name());
     let mut text = opening(personality, &command);
     _ = writeln!(text, "\nUsage: {name} [FLAGS] [PATH]...");
@@ -59,16 +58,15 @@ pub fn summary(personality: Personality) -> String {
     text +=
         &wrapped(&format!("More flags, which `{name} -hh` describes:"), rare.into_iter().map(flag));
     if personality == Personality::Deepsum {
-        let commands = Subcommand::command();
-        let names = commands.get_subcommands().map(|command| command.get_name().to_owned());
+        let names = subcommands.get_subcommands().map(|command| command.get_name().to_owned());
         text += &wrapped("Commands, which `deepsum COMMAND -h` describes:", names);
     }
     text
 }
 
 /// Every flag and subcommand.
-pub fn everything(personality: Personality) -> String {
-    let command = personality.whole_command();
+pub fn everything(personality: Personality, subcommands: &Command) -> String {
+    let command = personality.whole_command(subcommands);
     let opening = opening(personality, &command);
     let mut command = command.help_template("{usage-heading} {usage}\n\n{all-args}{after-help}");
     format!("{opening}\n{}", command.render_long_help())

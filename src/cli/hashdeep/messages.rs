@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::io::ErrorKind;
 
 use super::Personality;
-use crate::cli::is_closed_pipe;
+use crate::cli::console::is_closed_pipe;
 use crate::core::error::Error;
 use crate::core::text::screen;
 use crate::jobs::event::{Notice, NoticeKind};

@@ -13,13 +13,15 @@ mod writers;
 
 use std::ffi::OsString;
 
-use clap::{ArgMatches, FromArgMatches};
+use clap::{ArgMatches, Command, FromArgMatches};
 
 pub use personality::Personality;
 
+use super::console::print;
 use super::getopt::Words;
-use super::{Status, print, wildcards};
+use super::wildcards;
 use crate::core::names;
+use crate::jobs::exit::Exit;
 use crate::list::write::{CommandLine, LineStyle};
 use call::Call;
 use flags::{HashdeepFlags, Md5deepFlags, SharedFlags};
@@ -36,15 +38,15 @@ struct Translated {
     is_silent: bool,
 }
 
-/// Runs a whole command line, and gives its exit status.
-pub fn run(personality: Personality, arguments: Vec<OsString>) -> u8 {
+/// Runs a whole command line, and gives its exit status. The help names `subcommands`.
+pub fn run(personality: Personality, arguments: Vec<OsString>, subcommands: fn() -> Command) -> u8 {
     let mut arguments = arguments.into_iter();
     let program = arguments.next().unwrap_or_else(|| personality.name().into());
     let command = personality.command().no_binary_name(true);
     let Words { options, typed, operands } = Words::split(&command, arguments);
     // `--verify-image` has the statuses of a subcommand.
     let is_verifying = options.iter().any(|option| option == "--verify-image");
-    let stopped = |status| if is_verifying { Status::Incomplete as u8 } else { status };
+    let stopped = |status| if is_verifying { Exit::Incomplete as u8 } else { status };
 
     let parsed = command.try_get_matches_from(options);
     let (translated, matches) = match parsed.and_then(|it| Ok((translate(personality, &it)?, it))) {
@@ -60,7 +62,7 @@ pub fn run(personality: Personality, arguments: Vec<OsString>) -> u8 {
     let words = [program].into_iter().chain(typed).chain(operands).collect();
     let call = Call { flags, matches, command_line: CommandLine { words }, messages };
 
-    let status = match text_asked_for(personality, &call.flags, notice) {
+    let status = match text_asked_for(personality, &call.flags, notice, subcommands) {
         Some(text) => print(text.as_bytes()).map(|()| 0).map_err(EarlyExit::Fatal),
         None if call.flags.verify_image => {
             request.and_then(|request| verify::run(&request, &call.flags))
@@ -96,11 +98,12 @@ fn text_asked_for(
     personality: Personality,
     flags: &SharedFlags,
     notice: Option<&str>,
+    subcommands: fn() -> Command,
 ) -> Option<String> {
     match flags.help {
         0 => notice.or(flags.version.then_some(help::VERSION)).map(|line| format!("{line}\n")),
-        1 => Some(help::summary(personality)),
-        _ => Some(help::everything(personality)),
+        1 => Some(help::summary(personality, &subcommands())),
+        _ => Some(help::everything(personality, &subcommands())),
     }
 }
 

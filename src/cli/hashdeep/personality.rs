@@ -3,10 +3,9 @@
 use std::ffi::OsStr;
 use std::path::Path;
 
-use clap::{Command, CommandFactory, Subcommand as _};
+use clap::{Command, CommandFactory};
 
 use super::flags::{HashdeepFlags, Md5deepFlags};
-use crate::cli::Subcommand;
 use crate::core::record::Exact;
 
 /// Which program the binary stands in for.
@@ -49,7 +48,7 @@ impl Personality {
     }
 
     /// The definition of its flags and any subcommands, for manuals and completions.
-    pub fn whole_command(self) -> Command {
+    pub fn whole_command(self, subcommands: &Command) -> Command {
         let command = self.command();
         if self != Self::Deepsum {
             return command;
@@ -59,8 +58,7 @@ impl Personality {
             subcommand
                 .arg(clap::arg!(-h --help "Print help").action(clap::ArgAction::Help).global(true))
         };
-        let commands = Subcommand::augment_subcommands(Command::new(""));
-        let command = command.subcommands(commands.get_subcommands().cloned().map(with_help));
+        let command = command.subcommands(subcommands.get_subcommands().cloned().map(with_help));
         command.args_conflicts_with_subcommands(true).disable_help_subcommand(true)
     }
 }

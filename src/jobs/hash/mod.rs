@@ -6,7 +6,6 @@ mod inputs;
 mod known;
 mod lists;
 mod matching;
-pub mod merge;
 mod naming;
 mod policy;
 mod rows;

@@ -1,23 +1,19 @@
 //! Joins the shares of a run into the manifest that one run would have written.
 
-mod reader;
-
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
 use std::fs::File;
 use std::io::{BufReader, Write};
 use std::path::{Path, PathBuf};
 
-#[cfg(fuzzing)]
-pub use reader::exercise;
-use reader::{Ending, Opening, Reader};
-
+use super::hash::holds_hashes;
 use crate::core::error::{Error, Result};
 use crate::core::names::shown;
 use crate::core::text::{Output, Spelling};
 use crate::list::INCOMPLETE;
+use crate::list::share::{ShareEnding, ShareOpening, ShareReader};
 
-type Share<'a> = Reader<'a, BufReader<File>>;
+type OpenShare<'a> = ShareReader<'a, BufReader<File>>;
 
 /// A share that is whole, but whose run could not read everything.
 #[derive(Debug)]
@@ -43,14 +39,14 @@ pub fn merge<'a>(
     for (index, share) in shares.iter_mut().enumerate() {
         next.extend(share.take_place().map(|place| Reverse((place, index))));
     }
-    if let Some(target) = target.filter(|target| next.is_empty() && super::holds_hashes(target)) {
+    if let Some(target) = target.filter(|target| next.is_empty() && holds_hashes(target)) {
         return Err(Error::Refused(format!(
             "the shares hold no files (was the drive mounted?), so {} is left as it was",
             shown(target)
         )));
     }
     // Shares without records have been read to their ends by now.
-    if !next.is_empty() || shares.iter().any(Reader::has_unread) {
+    if !next.is_empty() || shares.iter().any(ShareReader::has_unread) {
         out.line().extend_from_slice(&shares[0].opening.header);
         _ = write!(out.line(), "## Merged from {} shares\n## ", shares.len());
         out.end_line()?;
@@ -65,7 +61,7 @@ pub fn merge<'a>(
         }
         next.extend(share.take_place().map(|place| Reverse((place, index))));
     }
-    let endings = require_same_trees(shares.into_iter().map(Reader::read_through))?;
+    let endings = require_same_trees(shares.into_iter().map(ShareReader::read_through))?;
     let unread = endings.iter().map(|ending| ending.unread).fold(0, u64::saturating_add);
     if unread > 0 {
         _ = write!(out.line(), "## {INCOMPLETE}{unread} unread");
@@ -76,14 +72,14 @@ pub fn merge<'a>(
     Ok(shortfalls.filter(|shortfall| shortfall.unread > 0).collect())
 }
 
-fn open(path: &Path) -> Result<Share<'_>> {
-    Reader::open(BufReader::new(File::open(path).map_err(Error::at(path))?), path)
+fn open(path: &Path) -> Result<OpenShare<'_>> {
+    ShareReader::open(BufReader::new(File::open(path).map_err(Error::at(path))?), path)
 }
 
-fn require_one_set(shares: &[Share]) -> Result<()> {
+fn require_one_set(shares: &[OpenShare]) -> Result<()> {
     let Some(first) = shares.first() else { return Err(Error::Refused("name the shares".into())) };
-    let Opening { header, settings, shard, .. } = &first.opening;
-    for Reader { opening, path, .. } in shares {
+    let ShareOpening { header, settings, shard, .. } = &first.opening;
+    for ShareReader { opening, path, .. } in shares {
         let differences = [
             (opening.shard.count != shard.count, "number of shares"),
             (opening.header != *header, "digests"),
@@ -123,8 +119,8 @@ fn require_one_set(shares: &[Share]) -> Result<()> {
 
 /// Refuses shares whose runs were given other paths, or plainly saw another tree beneath one.
 fn require_same_trees<'a>(
-    endings: impl Iterator<Item = Result<Ending<'a>>>,
-) -> Result<Vec<Ending<'a>>> {
+    endings: impl Iterator<Item = Result<ShareEnding<'a>>>,
+) -> Result<Vec<ShareEnding<'a>>> {
     let endings = endings.collect::<Result<Vec<_>>>()?;
     if let Some(other) = endings.iter().find(|ending| ending.arguments != endings[0].arguments) {
         return Err(mismatch(endings[0].path, other.path, "paths that they were given"));
@@ -132,7 +128,7 @@ fn require_same_trees<'a>(
     let filled: HashMap<u64, &Path> = (endings.iter())
         .flat_map(|ending| ending.folders.filled.iter().map(|&argument| (argument, ending.path)))
         .collect();
-    for Ending { path, folders, .. } in &endings {
+    for ShareEnding { path, folders, .. } in &endings {
         if let Some(other) = folders.empty.iter().find_map(|argument| filled.get(argument)) {
             let (share, other) = (shown(path), shown(other));
             return Err(Error::Refused(format!(

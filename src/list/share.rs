@@ -1,4 +1,4 @@
-//! Reads one share, as `format::records::share` lays it out. Records pass through as text.
+//! Reads one share, as `write/share.rs` lays it out. Records pass through as text.
 
 use std::cmp::Ordering;
 use std::io::{BufRead, Read};
@@ -15,7 +15,7 @@ const NOT_A_SHARE: &str = "not a share; `merge` takes what `deepsum --shard I/N`
 
 /// What a share says before its records.
 #[derive(Debug)]
-pub struct Opening {
+pub struct ShareOpening {
     /// hashdeep's two `%%%%` lines.
     pub header: Vec<u8>,
     pub shard: Shard,
@@ -25,17 +25,17 @@ pub struct Opening {
 
 /// What a share says after its records.
 #[derive(Clone, Debug)]
-pub struct Ending<'a> {
+pub struct ShareEnding<'a> {
     pub path: &'a Path,
     pub unread: u64,
     /// A digest of the run's arguments.
     pub arguments: String,
-    pub folders: Folders,
+    pub folders: ArgumentFolders,
 }
 
 /// The numbers of the arguments that were folders, by what a share found in them.
 #[derive(Clone, Debug, Default)]
-pub struct Folders {
+pub struct ArgumentFolders {
     /// These had no file for any share.
     pub empty: Vec<u64>,
     /// These gave it records.
@@ -44,40 +44,40 @@ pub struct Folders {
 
 /// Where an input stands in the order of a whole run.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Place {
+pub struct RunPlace {
     argument: u64,
     path: Vec<u8>,
 }
 
-impl Ord for Place {
+impl Ord for RunPlace {
     fn cmp(&self, other: &Self) -> Ordering {
         self.argument.cmp(&other.argument).then_with(|| names::order(&self.path, &other.path))
     }
 }
 
-impl PartialOrd for Place {
+impl PartialOrd for RunPlace {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }
 }
 
-pub struct Reader<'a, R> {
+pub struct ShareReader<'a, R> {
     pub path: &'a Path,
-    pub opening: Opening,
-    lines: Lines<'a, R>,
+    pub opening: ShareOpening,
+    lines: ShareLines<'a, R>,
     records: u64,
     /// The place of the latest input, and whether it has yet to be taken.
-    place: Place,
+    place: RunPlace,
     is_place_new: bool,
-    folders: Folders,
-    ending: Option<Ending<'a>>,
+    folders: ArgumentFolders,
+    ending: Option<ShareEnding<'a>>,
 }
 
-impl<'a, R: BufRead> Reader<'a, R> {
+impl<'a, R: BufRead> ShareReader<'a, R> {
     pub fn open(bytes: R, path: &'a Path) -> Result<Self> {
-        let mut lines = Lines { bytes, path, line: Vec::new(), number: 0, terminator: b'\n' };
+        let mut lines = ShareLines { bytes, path, line: Vec::new(), number: 0, terminator: b'\n' };
         let opening = lines.read_opening()?;
-        let (place, folders, ending) = (Place::default(), Folders::default(), None);
+        let (place, folders, ending) = (RunPlace::default(), ArgumentFolders::default(), None);
         let mut reader =
             Self { path, opening, lines, records: 0, place, is_place_new: false, folders, ending };
         match reader.next_record()? {
@@ -87,7 +87,7 @@ impl<'a, R: BufRead> Reader<'a, R> {
     }
 
     /// The place of the records that come next, once those of the last place have been read.
-    pub fn take_place(&mut self) -> Option<Place> {
+    pub fn take_place(&mut self) -> Option<RunPlace> {
         std::mem::take(&mut self.is_place_new).then(|| self.place.clone())
     }
 
@@ -117,7 +117,8 @@ impl<'a, R: BufRead> Reader<'a, R> {
                     .lines
                     .damaged("records were added or lost; make this share again"));
             }
-            self.ending = Some(Ending { folders: std::mem::take(&mut self.folders), ..ending });
+            self.ending =
+                Some(ShareEnding { folders: std::mem::take(&mut self.folders), ..ending });
         } else {
             return Err(self
                 .lines
@@ -132,7 +133,7 @@ impl<'a, R: BufRead> Reader<'a, R> {
     }
 
     /// Checks whatever has not been read.
-    pub fn read_through(mut self) -> Result<Ending<'a>> {
+    pub fn read_through(mut self) -> Result<ShareEnding<'a>> {
         loop {
             match self.ending {
                 Some(ending) => return Ok(ending),
@@ -142,11 +143,11 @@ impl<'a, R: BufRead> Reader<'a, R> {
     }
 }
 
-fn parse_place(line: &[u8]) -> Option<Place> {
+fn parse_place(line: &[u8]) -> Option<RunPlace> {
     let rest = line.strip_prefix(PLACE.as_bytes())?;
     let space = memchr::memchr(b' ', rest)?;
     let argument = str::from_utf8(&rest[..space]).ok()?.parse().ok()?;
-    Some(Place { argument, path: names::unescape(&rest[space + 1..])? })
+    Some(RunPlace { argument, path: names::unescape(&rest[space + 1..])? })
 }
 
 fn parse_empty(line: &[u8]) -> Option<u64> {
@@ -154,16 +155,21 @@ fn parse_empty(line: &[u8]) -> Option<u64> {
 }
 
 /// The number of records, and the rest.
-fn parse_ending<'a>(line: &[u8], path: &'a Path) -> Option<(u64, Ending<'a>)> {
+fn parse_ending<'a>(line: &[u8], path: &'a Path) -> Option<(u64, ShareEnding<'a>)> {
     let Trailer { records, unread, arguments } =
         Trailer::parse(line.strip_prefix(END.as_bytes())?)?;
     Some((
         records,
-        Ending { path, unread, arguments: arguments.into(), folders: Folders::default() },
+        ShareEnding {
+            path,
+            unread,
+            arguments: arguments.into(),
+            folders: ArgumentFolders::default(),
+        },
     ))
 }
 
-struct Lines<'a, R> {
+struct ShareLines<'a, R> {
     bytes: R,
     path: &'a Path,
     /// The latest line, less its terminator.
@@ -172,7 +178,7 @@ struct Lines<'a, R> {
     terminator: u8,
 }
 
-impl<R: BufRead> Lines<'_, R> {
+impl<R: BufRead> ShareLines<'_, R> {
     /// Every line has a terminator and the last one says so, so running out is an error.
     fn advance(&mut self) -> Result<()> {
         self.line.clear();
@@ -204,7 +210,7 @@ impl<R: BufRead> Lines<'_, R> {
             .ok_or_else(|| Error::damaged(self.path, None, NOT_A_SHARE))
     }
 
-    fn read_opening(&mut self) -> Result<Opening> {
+    fn read_opening(&mut self) -> Result<ShareOpening> {
         let mut header = Vec::new();
         for start in ["%%%% HASHDEEP-1.0", "%%%% size,"] {
             self.expect(start)?;
@@ -226,15 +232,15 @@ impl<R: BufRead> Lines<'_, R> {
         if settings.split(|&byte| byte == b' ').next() == Some(NUL_SETTING.as_bytes()) {
             self.terminator = 0;
         }
-        Ok(Opening { header, shard, settings, terminator: self.terminator })
+        Ok(ShareOpening { header, shard, settings, terminator: self.terminator })
     }
 }
 
 /// Reads `bytes` as a share, and checks that whatever it accepts is in order and adds up.
 #[cfg(any(test, fuzzing))]
 pub fn exercise(bytes: &[u8]) {
-    let Ok(mut reader) = Reader::open(bytes, Path::new("share")) else { return };
-    let (mut last, mut records) = (Place::default(), 0);
+    let Ok(mut reader) = ShareReader::open(bytes, Path::new("share")) else { return };
+    let (mut last, mut records) = (RunPlace::default(), 0);
     while let Some(place) = reader.take_place() {
         assert!(place >= last);
         last = place;
@@ -253,10 +259,10 @@ pub fn exercise(bytes: &[u8]) {
 mod tests {
     use super::*;
 
-    const SHARE: &[u8] = include_bytes!("../../../../tests/family/fixtures/share-v1-2-of-2");
+    const SHARE: &[u8] = include_bytes!("../../tests/family/fixtures/share-v1-2-of-2");
 
     fn is_accepted(bytes: &[u8]) -> bool {
-        Reader::open(bytes, Path::new("share")).and_then(Reader::read_through).is_ok()
+        ShareReader::open(bytes, Path::new("share")).and_then(ShareReader::read_through).is_ok()
     }
 
     #[test]
