@@ -2,45 +2,35 @@
 
 use std::fmt;
 
+use jiff::Timestamp;
+use jiff::tz::Offset;
+
 /// A moment in the Gregorian calendar. It displays as ISO 8601.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Utc {
     pub year: i64,
-    pub month: i64,
-    pub day: i64,
-    pub hour: i64,
-    pub minute: i64,
-    pub second: i64,
+    pub month: i8,
+    pub day: i8,
+    pub hour: i8,
+    pub minute: i8,
+    pub second: i8,
 }
 
 impl Utc {
     /// `seconds` count from the start of 1970.
     pub fn at(seconds: i64) -> Self {
-        let (days, time) = (seconds.div_euclid(86_400), seconds.rem_euclid(86_400));
-        // Count from 1 March 2000: the start of a 400-year cycle in which leap days come last.
-        let days = days - 11_017;
-        let (mut year, mut day) = (2000 + 400 * days.div_euclid(146_097), days.rem_euclid(146_097));
-        for (years, length, most) in [(100, 36_524, 3), (4, 1_461, 24), (1, 365, 3)] {
-            let count = (day / length).min(most);
-            year += count * years;
-            day -= count * length;
-        }
-        let mut month = 3;
-        for length in [31, 30, 31, 30, 31, 31, 30, 31, 30, 31, 31] {
-            if day < length {
-                break;
-            }
-            day -= length;
-            month += 1;
-        }
-        let (year, month) = if month > 12 { (year + 1, month - 12) } else { (year, month) };
+        // jiff stops at the year 9999, and a file's time can be any number. The calendar repeats
+        // every 400 years, so whole cycles are counted apart.
+        const CYCLE: i64 = 146_097 * 86_400;
+        let moment = Timestamp::from_second(seconds.rem_euclid(CYCLE)).expect("it is before 2370");
+        let date = Offset::UTC.to_datetime(moment);
         Self {
-            year,
-            month,
-            day: day + 1,
-            hour: time / 3600,
-            minute: time / 60 % 60,
-            second: time % 60,
+            year: i64::from(date.year()) + 400 * seconds.div_euclid(CYCLE),
+            month: date.month(),
+            day: date.day(),
+            hour: date.hour(),
+            minute: date.minute(),
+            second: date.second(),
         }
     }
 }
@@ -65,6 +55,8 @@ mod tests {
             (1_234_567_890, "2009-02-13T23:31:30Z"),
             (1_709_251_199, "2024-02-29T23:59:59Z"),
             (4_107_542_400, "2100-03-01T00:00:00Z"),
+            (i64::MAX, "292277026596-12-04T15:30:07Z"),
+            (i64::MIN, "-292277022657-01-27T08:29:52Z"),
         ] {
             assert_eq!(Utc::at(seconds).to_string(), date);
         }
