@@ -1,8 +1,13 @@
 //! Expands `*` and `?` in paths on Windows, whose shells leave that to each program.
+//!
+//! The wild crate would also expand the values of options, as in `--exclude *.tmp`, and it passes
+//! over a folder that cannot be listed in silence.
 
 use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Component, Path, PathBuf};
+
+use wildmatch::WildMatch;
 
 use crate::core::names;
 use crate::sys::{self, Folder, Kind};
@@ -41,18 +46,14 @@ fn matches(word: &OsStr) -> Vec<OsString> {
 }
 
 /// `None` for a component without wildcards. The `?` of a `\\?\` prefix is not one.
-fn pattern(component: Component) -> Option<Vec<char>> {
-    match component {
-        // By custom, this takes the names without a dot too.
-        Component::Normal(name) if name == "*.*" => Some(vec!['*']),
-        Component::Normal(name) => {
-            Some(folded(name)).filter(|it| it.contains(&'*') || it.contains(&'?'))
-        }
-        _ => None,
-    }
+fn pattern(component: Component) -> Option<WildMatch> {
+    let Component::Normal(name) = component else { return None };
+    // By custom, `*.*` takes the names without a dot too.
+    let name = if name == "*.*" { "*".into() } else { name.to_string_lossy() };
+    name.contains(['*', '?']).then(|| WildMatch::new_case_insensitive(&name))
 }
 
-fn add_children(folder: &Path, pattern: &[char], found: &mut Vec<PathBuf>) -> io::Result<()> {
+fn add_children(folder: &Path, pattern: &WildMatch, found: &mut Vec<PathBuf>) -> io::Result<()> {
     let place = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
     match sys::stat(place, true) {
         Ok(stat) if stat.kind == Kind::Directory => {}
@@ -62,7 +63,7 @@ fn add_children(folder: &Path, pattern: &[char], found: &mut Vec<PathBuf>) -> io
     let mut fitting = Vec::new();
     let listed = Folder::open(place)?.list(|name, _, _| {
         let name = names::to_path(name);
-        if fits(pattern, &folded(name.as_os_str())) {
+        if pattern.matches(&name.to_string_lossy()) {
             fitting.push(name);
         }
         true
@@ -74,27 +75,6 @@ fn add_children(folder: &Path, pattern: &[char], found: &mut Vec<PathBuf>) -> io
 
 fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
-}
-
-/// Not globset, whose `?` takes one byte and which ignores the case of ASCII only.
-fn fits(pattern: &[char], name: &[char]) -> bool {
-    // Whether the pattern so far fits the name's first `index` characters.
-    let mut reached: Vec<bool> = (0..=name.len()).map(|index| index == 0).collect();
-    for &wanted in pattern {
-        if wanted == '*' {
-            (1..=name.len()).for_each(|index| reached[index] |= reached[index - 1]);
-        } else {
-            let steps =
-                name.iter().zip(&reached).map(|(&it, &was)| was && (wanted == '?' || wanted == it));
-            reached = [false].into_iter().chain(steps).collect();
-        }
-    }
-    reached[name.len()]
-}
-
-fn folded(name: &OsStr) -> Vec<char> {
-    let fold = |character: char| character.to_lowercase().next().unwrap_or(character);
-    name.to_string_lossy().chars().map(fold).collect()
 }
 
 #[cfg(test)]
