@@ -6,9 +6,7 @@ use super::{Status, print, warn};
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::Algorithms;
-use crate::digest::Kernels;
-use crate::engine::Settings;
-use crate::tuning::{self as bench, Contest, Event, Speed, saved};
+use crate::tuning::{self as bench, CalibrationEvent, Contest, Speed, saved};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -20,12 +18,12 @@ pub enum Command {
         algorithms: Option<Algorithms>,
 
         #[command(subcommand)]
-        task: Option<Task>,
+        task: Option<BenchTask>,
     },
 }
 
 #[derive(Debug, clap::Subcommand)]
-pub enum Task {
+pub enum BenchTask {
     /// Measure the best kernels, parallel threshold and read size, and save them for later runs
     ///
     /// Takes under 20 seconds, and is best run on an idle machine. The settings change speed, never
@@ -40,32 +38,10 @@ pub enum Task {
 
 pub fn run(Command::Bench { algorithms, task }: Command) -> Result<Status> {
     match task {
-        Some(Task::Calibrate { folder }) => calibrate(folder.as_deref())?,
+        Some(BenchTask::Calibrate { folder }) => calibrate(folder.as_deref())?,
         None => show_speeds(&algorithms.unwrap_or_else(bench::every_algorithm))?,
     }
     Ok(Status::Passed)
-}
-
-/// The settings before any option applies, and where they came from: the saved ones if they can be
-/// used, or else the defaults, and in both cases the kernels that `DEEPSUM_SIMD` names.
-pub fn starting_settings() -> Result<(Settings, String)> {
-    let load = |path: PathBuf| {
-        let settings = saved::load(&path).unwrap_or_else(|error| {
-            warn(format_args!(
-                "warning: {error}; using the default settings \
-                 (run `deepsum bench calibrate` again, or delete the file)"
-            ));
-            None
-        });
-        Some((settings?, format!("calibrated, from {}", names::shown(&path))))
-    };
-    let defaults = || (Settings::default(), "built-in defaults".into());
-    let (mut settings, origin) = saved::path().and_then(load).unwrap_or_else(defaults);
-    if let Some(name) = std::env::var_os("DEEPSUM_SIMD").filter(|name| !name.is_empty()) {
-        settings.kernels = Kernels::named(&name.to_string_lossy())
-            .map_err(|problem| Error::Refused(format!("DEEPSUM_SIMD: {problem}")))?;
-    }
-    Ok((settings, origin))
 }
 
 fn say(text: impl AsRef<str>) -> Result<()> {
@@ -73,7 +49,7 @@ fn say(text: impl AsRef<str>) -> Result<()> {
 }
 
 fn show_speeds(algorithms: &Algorithms) -> Result<()> {
-    let (settings, origin) = starting_settings()?;
+    let (settings, origin) = saved::in_effect(warn)?;
     let (kernels, threads) = (settings.kernels, settings.threads());
     say(format!("CPU: {}\nSettings: {origin}\n", bench::identity()))?;
     let width =
@@ -114,15 +90,19 @@ fn calibrate(folder: Option<&Path>) -> Result<()> {
     ))
 }
 
-fn describe(event: Event) -> String {
+fn describe(event: CalibrationEvent) -> String {
     match event {
-        Event::Sampled { files, bytes, telling } => format!(
+        CalibrationEvent::Sampled { files, bytes, is_large_enough } => format!(
             "Hashing {files} cached files ({:.1} MB) with {} on every core.{}\n",
             bytes as f64 / 1e6,
             Algorithms::standard(),
-            if telling { "" } else { " That is too little to go by, so the default sizes stay." },
+            if is_large_enough {
+                ""
+            } else {
+                " That is too little to go by, so the default sizes stay."
+            },
         ),
-        Event::Measured(Contest { setting, values, chosen }) => {
+        CalibrationEvent::Measured(Contest { setting, values, chosen }) => {
             let line = |(index, (value, speed)): (usize, &(String, Option<f64>))| {
                 let remark = match (index == 0, index == chosen) {
                     (true, true) => "  default, kept",
@@ -134,7 +114,7 @@ fn describe(event: Event) -> String {
             };
             format!("{setting}\n{}", values.iter().enumerate().map(line).collect::<String>())
         }
-        Event::Overruled(settings) => {
+        CalibrationEvent::Overruled(settings) => {
             format!(
                 "That choice of {settings} did not prove itself on every kind of work, and is dropped.\n"
             )

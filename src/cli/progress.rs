@@ -1,119 +1,97 @@
-//! The progress bar on a terminal's stderr.
+//! Shows on stderr how far a job has got.
 
-use std::io::{self, IsTerminal};
-use std::sync::Arc;
+use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
-use std::thread::{self, JoinHandle};
+use std::thread;
 use std::time::{Duration, Instant};
 
-use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
+use crossbeam_channel::RecvTimeoutError::Timeout;
+use indicatif::{FormattedDuration, HumanBytes, ProgressBar, ProgressStyle};
 
 use crate::core::text::screen;
 use crate::engine::Meter;
 
-/// A run is long once it has taken this long.
-const PATIENCE: Duration = Duration::from_secs(1);
+/// Without `-e`, a job that ends sooner shows no progress.
+const DELAY: Duration = Duration::from_secs(1);
 const TERMINAL_PERIOD: Duration = Duration::from_millis(200);
-/// Under `-e`, stderr may be a log.
 const LOG_PERIOD: Duration = Duration::from_secs(1);
-const BAR_WIDTH: usize = 16;
 
-/// Shows a meter until it is dropped.
-pub struct Bar(Option<(Sender<()>, JoinHandle<()>)>);
+/// What to say of a job, and the percentage done if that is known.
+type ProgressText = (String, Option<u64>);
 
-impl Bar {
-    /// Appears if stderr is a terminal and the run proves long, or at once if `forced` (`-e`).
-    pub fn watch(meter: &Arc<Meter>, forced: bool) -> Self {
-        if !forced && !io::stderr().is_terminal() {
-            return Self(None);
-        }
-        let (stop, stopped) = crossbeam_channel::bounded(0);
-        let meter = meter.clone();
-        let painter = thread::Builder::new().spawn(move || paint(&meter, forced, &stopped));
-        Self(painter.ok().map(|painter| (stop, painter)))
-    }
-}
-
-impl Drop for Bar {
-    fn drop(&mut self) {
-        if let Some((stop, painter)) = self.0.take() {
-            drop(stop);
-            _ = painter.join();
-        }
-    }
-}
-
-fn paint(meter: &Meter, forced: bool, stopped: &Receiver<()>) {
+/// Runs a job that hashes, and shows its meter. `forced` is `-e`.
+pub fn with_meter<R>(forced: bool, meter: &Meter, job: impl FnOnce() -> R) -> R {
     let started = Instant::now();
-    let draw = || {
-        let columns =
-            terminal_size::terminal_size_of(io::stderr()).map_or(80, |(width, _)| width.0);
-        let mut line = Reading::of(meter, started.elapsed()).line();
-        line.truncate(usize::from(columns).saturating_sub(1));
-        screen::show_status(&line);
+    show_during(forced, || describe(meter, started.elapsed()), job)
+}
+
+/// Runs a job that reports its own progress, and shows the latest report in the words of `text`.
+pub fn with_reports<T: Send, R>(
+    forced: bool,
+    text: impl Fn(&T) -> String + Sync,
+    job: impl FnOnce(&mut dyn FnMut(T)) -> R,
+) -> R {
+    let latest = Mutex::new(None);
+    let current = || latest.lock().ok().and_then(|report| report.as_ref().map(&text));
+    let mut store = |report| _ = latest.lock().map(|mut latest| *latest = Some(report));
+    show_during(forced, || (current().unwrap_or("starting".into()), None), || job(&mut store))
+}
+
+/// A terminal gets a bar. If `forced`, a file or pipe gets a plain line each second.
+fn show_during<R>(
+    forced: bool,
+    current: impl Fn() -> ProgressText + Sync,
+    job: impl FnOnce() -> R,
+) -> R {
+    let bar = ProgressBar::new(100);
+    if bar.is_hidden() && !forced {
+        return job();
+    }
+    let period = if bar.is_hidden() { LOG_PERIOD } else { TERMINAL_PERIOD };
+    let (stop, stopped) = crossbeam_channel::bounded::<()>(0);
+    let redraw = || {
+        let mut is_due = forced || stopped.recv_timeout(DELAY) == Err(Timeout);
+        while is_due {
+            draw(&bar, current());
+            is_due = stopped.recv_timeout(period) == Err(Timeout);
+        }
+        screen::set_bar(None);
     };
-    let period = if io::stderr().is_terminal() { TERMINAL_PERIOD } else { LOG_PERIOD };
-    let mut wait = if forced { TERMINAL_PERIOD } else { PATIENCE };
-    if forced {
-        draw();
-    }
-    while stopped.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
-        draw();
-        wait = period;
-    }
-    screen::without_status(|| ());
+    thread::scope(|scope| {
+        // If no thread can start, the job runs without progress.
+        _ = thread::Builder::new().spawn_scoped(scope, redraw);
+        let _stop_when_dropped = stop;
+        job()
+    })
 }
 
-/// A meter at one moment.
-struct Reading {
-    files: u64,
-    bytes: u64,
-    seconds: f64,
-    /// The bytes of the inputs found so far, taking those of unknown size to be like the rest.
-    expected: f64,
-    /// No more inputs will be found.
-    is_final: bool,
-}
-
-impl Reading {
-    fn of(meter: &Meter, elapsed: Duration) -> Self {
-        let per_file = meter.bytes_found.get() as f64 / meter.files_sized.get().max(1) as f64;
-        Self {
-            files: meter.files_done.get(),
-            bytes: meter.bytes_done.get(),
-            seconds: elapsed.as_secs_f64(),
-            expected: per_file * meter.files_found.get() as f64,
-            is_final: meter.all_found.load(Relaxed),
-        }
+fn draw(bar: &ProgressBar, (text, percent): ProgressText) {
+    if bar.is_hidden() {
+        let percent = percent.map(|percent| format!("{percent}% ")).unwrap_or_default();
+        return screen::tell(format!("{percent}{text}\n").as_bytes());
     }
+    let template = if percent.is_some() { "[{bar:16}] {pos:>2}% {wide_msg}" } else { "{wide_msg}" };
+    let style = ProgressStyle::with_template(template).expect("the template is valid");
+    screen::set_bar(Some(bar.clone()));
+    bar.set_style(style.progress_chars("= "));
+    bar.set_position(percent.unwrap_or(0));
+    bar.set_message(text);
+}
 
-    /// ASCII only, so that it can be cut anywhere.
-    fn line(&self) -> String {
-        let (bytes, files) = (self.bytes as f64, self.files);
-        let rate = if self.seconds > 0.0 { bytes / self.seconds } else { 0.0 };
-        let done = format!("{files} files, {}, {}/s", amount(bytes), amount(rate));
-        if rate == 0.0 || self.expected < bytes {
-            return format!("{done}, time left unknown");
-        }
-        let left = clock((self.expected - bytes) / rate);
-        if !self.is_final {
-            return format!("{done}, over {left} left");
-        }
-        let share = bytes / self.expected;
-        let bar = "=".repeat((share * BAR_WIDTH as f64) as usize);
-        format!("[{bar:BAR_WIDTH$}] {:2}% {done}, {left} left", (share * 100.0) as u32)
+fn describe(meter: &Meter, elapsed: Duration) -> ProgressText {
+    let (files, bytes) = (meter.files_done.get(), meter.bytes_done.get());
+    let rate = if elapsed.is_zero() { 0.0 } else { bytes as f64 / elapsed.as_secs_f64() };
+    let done = format!("{files} files, {}, {}/s", HumanBytes(bytes), HumanBytes(rate as u64));
+    // Files whose size is not yet known are taken to be of average size.
+    let average = meter.bytes_found.get() as f64 / meter.files_sized.get().max(1) as f64;
+    let total = average * meter.files_found.get() as f64;
+    // This fails if nothing has been read yet, or more than was expected.
+    let left = Duration::try_from_secs_f64((total - bytes as f64) / rate).map(FormattedDuration);
+    match left {
+        Err(_) => (format!("{done}, time left unknown"), None),
+        Ok(left) if !meter.all_found.load(Relaxed) => (format!("{done}, over {left} left"), None),
+        Ok(left) => (format!("{done}, {left} left"), Some((100.0 * bytes as f64 / total) as u64)),
     }
-}
-
-fn amount(bytes: f64) -> String {
-    const UNITS: [&str; 6] = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
-    let power = (bytes.max(1.0).log2() as usize / 10).min(UNITS.len() - 1);
-    format!("{:.*} {}", power.min(1), bytes / (1_u64 << (10 * power)) as f64, UNITS[power])
-}
-
-fn clock(seconds: f64) -> String {
-    let seconds = seconds.ceil() as u64;
-    format!("{}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60)
 }
 
 #[cfg(test)]
@@ -121,16 +99,20 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_line_claims_only_what_is_known() {
-        let line = |expected, is_final| {
-            Reading { files: 3, bytes: 3 << 20, seconds: 2.0, expected, is_final }.line()
+    fn the_text_claims_only_what_is_known() {
+        let meter = Meter::default();
+        let check = |text: &str, percent| {
+            let expected = (format!("3 files, 3.00 MiB, 1.50 MiB/s, {text}"), percent);
+            assert_eq!(describe(&meter, Duration::from_secs(2)), expected);
         };
-        let total = f64::from(12 << 20);
-        assert_eq!(
-            line(total, true),
-            "[====            ] 25% 3 files, 3.0 MiB, 1.5 MiB/s, 0:00:06 left"
-        );
-        assert_eq!(line(total, false), "3 files, 3.0 MiB, 1.5 MiB/s, over 0:00:06 left");
-        assert_eq!(line(0.0, true), "3 files, 3.0 MiB, 1.5 MiB/s, time left unknown");
+        meter.files_done.add(3);
+        meter.bytes_done.add(3 << 20);
+        check("time left unknown", None);
+        meter.files_found.add(12);
+        meter.files_sized.add(4);
+        meter.bytes_found.add(4 << 20);
+        check("over 00:00:06 left", None);
+        meter.all_found.store(true, Relaxed);
+        check("00:00:06 left", Some(25));
     }
 }

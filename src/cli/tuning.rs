@@ -4,11 +4,12 @@ mod stats;
 
 use std::time::Instant;
 
-use super::progress::Bar;
+use super::{progress, warn};
 use crate::core::error::Result;
 use crate::core::record::parse_size;
 use crate::core::text::screen;
 use crate::engine::{Engine, Settings};
+use crate::tuning::saved;
 
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Speed")]
@@ -46,11 +47,9 @@ impl Tuning {
     /// Runs `job` with an engine tuned as asked, a progress bar while it works and `--stats` after it.
     pub fn with_engine<R>(&self, job: impl FnOnce(&Engine) -> Result<R>) -> Result<R> {
         let (settings, origin) = self.settings()?;
-        let engine = Engine { settings, meter: Default::default() };
+        let engine = Engine::new(settings);
         let started = Instant::now();
-        let bar = Bar::watch(&engine.meter, self.force_progress);
-        let result = job(&engine);
-        drop(bar);
+        let result = progress::with_meter(self.force_progress, &engine.meter, || job(&engine));
         if self.stats {
             screen::tell(stats::report(&engine, &origin, started.elapsed()).as_bytes());
         }
@@ -59,7 +58,7 @@ impl Tuning {
 
     /// The settings, and where those that no option gave came from.
     fn settings(&self) -> Result<(Settings, String)> {
-        let (mut settings, origin) = super::bench::starting_settings()?;
+        let (mut settings, origin) = saved::in_effect(warn)?;
         settings.threads = self.threads;
         settings.readers = self.readers;
         settings.memory = self.memory;

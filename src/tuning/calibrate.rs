@@ -17,20 +17,20 @@ use crate::engine::Settings;
 const THRESHOLDS: [u64; 4] = [16 << 10, 64 << 10, 256 << 10, 1 << 20];
 const READ_SIZES: [u64; 4] = [16 << 10, 32 << 10, 64 << 10, 128 << 10];
 /// A sample with fewer files or bytes says more about starting threads than about hashing.
-const TELLING_FILES: usize = 200;
-const TELLING_BYTES: u64 = 16 << 20;
+const FEWEST_FILES: usize = 200;
+const FEWEST_BYTES: u64 = 16 << 20;
 
 const TIME_PER_KERNEL: Duration = Duration::from_millis(300);
 const TIME_PER_SIZE: Duration = Duration::from_millis(3500);
 /// Nothing starts after this, which leaves room for the last run and for saving within 20 seconds.
 const TIME_IN_ALL: Duration = Duration::from_secs(17);
 
-pub enum Event {
-    /// The files that the sizes are measured on. If they are not `telling`, the defaults stay.
+pub enum CalibrationEvent {
+    /// The files that the sizes are measured on. If they are too few, the defaults stay.
     Sampled {
         files: usize,
         bytes: u64,
-        telling: bool,
+        is_large_enough: bool,
     },
     Measured(Contest),
     /// The winner for these settings did not prove itself on every kind of work, and is dropped.
@@ -41,7 +41,7 @@ pub enum Event {
 pub fn calibrate(
     folder: Option<&Path>,
     target: &Path,
-    tell: &mut dyn FnMut(Event) -> Result<()>,
+    tell: &mut dyn FnMut(CalibrationEvent) -> Result<()>,
 ) -> Result<Settings> {
     let mut calibration = Calibration { deadline: Instant::now() + TIME_IN_ALL, tell };
     let scratch;
@@ -97,7 +97,7 @@ fn once_created(path: &Path) -> PathBuf {
 
 struct Calibration<'a> {
     deadline: Instant,
-    tell: &'a mut dyn FnMut(Event) -> Result<()>,
+    tell: &'a mut dyn FnMut(CalibrationEvent) -> Result<()>,
 }
 
 impl Calibration<'_> {
@@ -126,7 +126,12 @@ impl Calibration<'_> {
         })?;
         let (chosen, bytes) = (times.winner(), streams.bytes() as u64);
         let names = values.iter().map(|kernels| kernels.describe(exact.into())).collect();
-        (self.tell)(Event::Measured(times.report(saved::kernel_key(exact), names, bytes, chosen)))?;
+        (self.tell)(CalibrationEvent::Measured(times.report(
+            saved::kernel_key(exact),
+            names,
+            bytes,
+            chosen,
+        )))?;
         Ok(values[chosen])
     }
 
@@ -141,19 +146,23 @@ impl Calibration<'_> {
     ) -> Result<Settings> {
         let (rivals, algorithms) = ([&default, &rival], Algorithms::from_iter([exact]));
         let [small, large] = sample.split_at(default.parallel_threshold);
-        let is_better = is_telling(sample)
+        let is_better = is_large_enough(sample)
             && self.race(&rivals, sample, &algorithms)?.winner() == 1
             && self.keeps_up(&rivals, &[(&small, algorithms.clone()), (&large, algorithms)])?;
         if is_better {
             return Ok(rival);
         }
-        (self.tell)(Event::Overruled(saved::kernel_key(exact)))?;
+        (self.tell)(CalibrationEvent::Overruled(saved::kernel_key(exact)))?;
         Ok(default)
     }
 
     fn sizes(&mut self, default: Settings, sample: &Sample) -> Result<Settings> {
         let (files, bytes) = (sample.files(), sample.bytes());
-        (self.tell)(Event::Sampled { files, bytes, telling: is_telling(sample) })?;
+        (self.tell)(CalibrationEvent::Sampled {
+            files,
+            bytes,
+            is_large_enough: is_large_enough(sample),
+        })?;
         if files == 0 {
             return Ok(default);
         }
@@ -176,7 +185,7 @@ impl Calibration<'_> {
             (sample, alone(Exact::Sha256)),
         ];
         if sizes(&best) != sizes(&default) && !self.keeps_up(&[&default, &best], &work)? {
-            (self.tell)(Event::Overruled(format!(
+            (self.tell)(CalibrationEvent::Overruled(format!(
                 "{} and {}",
                 saved::THRESHOLD,
                 saved::READ_SIZE
@@ -199,9 +208,14 @@ impl Calibration<'_> {
         let times = Times::take(&values, self.within(TIME_PER_SIZE), |&value| {
             sample.hash(&with(value), &Algorithms::standard()).map(drop)
         })?;
-        let chosen = if is_telling(sample) { times.winner() } else { 0 };
+        let chosen = if is_large_enough(sample) { times.winner() } else { 0 };
         let names = values.iter().copied().map(size_with_unit).collect();
-        (self.tell)(Event::Measured(times.report(setting.into(), names, sample.bytes(), chosen)))?;
+        (self.tell)(CalibrationEvent::Measured(times.report(
+            setting.into(),
+            names,
+            sample.bytes(),
+            chosen,
+        )))?;
         Ok(values[chosen])
     }
 
@@ -226,6 +240,6 @@ impl Calibration<'_> {
     }
 }
 
-fn is_telling(sample: &Sample) -> bool {
-    sample.files() >= TELLING_FILES && sample.bytes() >= TELLING_BYTES
+fn is_large_enough(sample: &Sample) -> bool {
+    sample.files() >= FEWEST_FILES && sample.bytes() >= FEWEST_BYTES
 }

@@ -7,7 +7,7 @@ mod sample;
 pub mod saved;
 mod speed;
 
-pub use calibrate::{Event, calibrate};
+pub use calibrate::{CalibrationEvent, calibrate};
 pub use contest::Contest;
 pub use cpu::identity;
 pub use speed::{Speed, every_algorithm};

@@ -102,7 +102,7 @@ impl Sample {
 
     /// Hashes every file, and says which of them could be read.
     pub fn hash(&self, settings: &Settings, algorithms: &Algorithms) -> Result<Vec<bool>> {
-        let engine = Engine { settings: settings.clone(), meter: Default::default() };
+        let engine = Engine::new(settings.clone());
         let inputs = self.0.iter().map(|(entry, _)| Input { origin: Origin::from(entry), tag: () });
         let mut read = Vec::with_capacity(self.files());
         engine.run(&Plan::whole(algorithms.clone()), inputs, &mut |(), outcome| {

@@ -1,17 +1,21 @@
-//! The settings file: lines of `key = value`, which are also TOML.
+//! The settings file, which calibration writes and every run reads.
 
-use std::collections::BTreeMap;
 use std::env;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::path::{Path, PathBuf};
+
+use etcetera::base_strategy::{BaseStrategy, choose_native_strategy};
+use serde::Deserialize;
+use toml::Spanned;
 
 use super::cpu;
 use crate::core::atomic::{self, Replacement};
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::Exact;
+use crate::digest::Kernels;
 use crate::engine::Settings;
 
 pub const THRESHOLD: &str = "parallel_threshold_bytes";
@@ -20,7 +24,7 @@ pub const READ_SIZE: &str = "read_size_bytes";
 pub(super) const WITH_KERNELS: [Exact; 3] = [Exact::Md5, Exact::Sha1, Exact::Sha256];
 
 const VERSION: u64 = 1;
-const READ_SIZES: RangeInclusive<u64> = 4 << 10..=16 << 20;
+const READ_SIZES: RangeInclusive<usize> = 4 << 10..=16 << 20;
 const LONGEST_FILE: u64 = 16 << 10;
 
 pub(super) fn kernel_key(exact: Exact) -> String {
@@ -29,22 +33,39 @@ pub(super) fn kernel_key(exact: Exact) -> String {
 
 /// `DEEPSUM_CONFIG`, or else a file in the platform's folder for settings, if the user has one.
 pub fn path() -> Option<PathBuf> {
-    let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-    let folder = || {
-        if cfg!(windows) {
-            variable("APPDATA")
-        } else if cfg!(target_os = "macos") {
-            Some(variable("HOME")?.join("Library/Application Support"))
-        } else {
-            let named = variable("XDG_CONFIG_HOME").filter(|folder| folder.is_absolute());
-            named.or_else(|| Some(variable("HOME")?.join(".config")))
-        }
-    };
-    variable("DEEPSUM_CONFIG").or_else(|| Some(folder()?.join("deepsum").join("settings.toml")))
+    if let Some(path) = env::var_os("DEEPSUM_CONFIG").filter(|path| !path.is_empty()) {
+        return Some(path.into());
+    }
+    let base = choose_native_strategy().ok()?;
+    // On macOS, `config_dir` is `Preferences`, which is meant for the system's property lists.
+    let folder = if cfg!(target_os = "macos") { base.data_dir() } else { base.config_dir() };
+    Some(folder.join("deepsum").join("settings.toml"))
+}
+
+/// The settings before any option applies, and where they came from. They are the saved ones, or
+/// the defaults if those cannot be used. `DEEPSUM_SIMD` overrides the kernels of either.
+pub fn in_effect(warn: impl Fn(String)) -> Result<(Settings, String)> {
+    let saved = path().and_then(|path| {
+        let settings = load(&path).unwrap_or_else(|error| {
+            warn(format!(
+                "warning: {error}; using the default settings \
+                 (run `deepsum bench calibrate` again, or delete the file)"
+            ));
+            None
+        });
+        Some((settings?, format!("calibrated, from {}", names::shown(&path))))
+    });
+    let defaults = || (Settings::default(), "built-in defaults".into());
+    let (mut settings, origin) = saved.unwrap_or_else(defaults);
+    if let Some(name) = env::var_os("DEEPSUM_SIMD").filter(|name| !name.is_empty()) {
+        settings.kernels = Kernels::named(&name.to_string_lossy())
+            .map_err(|problem| Error::Refused(format!("DEEPSUM_SIMD: {problem}")))?;
+    }
+    Ok((settings, origin))
 }
 
 /// The settings saved at `path`, or `None` if there are none, which takes one system call to learn.
-pub fn load(path: &Path) -> Result<Option<Settings>> {
+fn load(path: &Path) -> Result<Option<Settings>> {
     match fs::metadata(path) {
         Ok(metadata) if metadata.is_file() => {}
         Ok(metadata) if metadata.is_dir() => return Err(Error::damaged(path, None, "is a folder")),
@@ -99,71 +120,65 @@ fn text(settings: &Settings, cpu: &str) -> String {
     )
 }
 
-/// An error says what is wrong, and on which line if one is to blame.
-type Parsed<T> = std::result::Result<T, (Option<u64>, String)>;
+/// Read first and alone, since another version may have other keys.
+#[derive(Deserialize)]
+struct VersionKey {
+    version: Option<Spanned<u64>>,
+}
 
-fn parse(bytes: &[u8], this_cpu: &str) -> Parsed<Settings> {
+/// A key that is left out keeps its default.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct SettingsFile {
+    #[serde(rename = "version")]
+    _version: Option<u64>,
+    cpu: Option<Spanned<String>>,
+    parallel_threshold_bytes: Option<u64>,
+    read_size_bytes: Option<Spanned<usize>>,
+    md5_kernel: Option<Spanned<String>>,
+    sha1_kernel: Option<Spanned<String>>,
+    sha256_kernel: Option<Spanned<String>>,
+}
+
+/// An error gives the line at fault, if there is one, and what is wrong.
+fn parse(bytes: &[u8], this_cpu: &str) -> std::result::Result<Settings, (Option<u64>, String)> {
     let text = str::from_utf8(bytes).ok().filter(|text| text.len() as u64 <= LONGEST_FILE);
-    let mut keys = Keys::read(text.ok_or((None, "not a settings file".into()))?)?;
-    keys.take("version", |value| match value.parse() {
-        Ok(VERSION) => Ok(()),
-        _ => Err(format!("this release reads version {VERSION} only")),
-    })?;
-    keys.take("cpu", |value| match unquote(value)? {
-        cpu if cpu == this_cpu => Ok(()),
-        cpu => Err(format!("measured on another CPU, {}", names::shown(cpu))),
-    })?;
-    let mut settings = Settings {
-        parallel_threshold: keys.take(THRESHOLD, |value| number(value, 0..=u64::MAX))?,
-        read_size: keys.take(READ_SIZE, |value| number(value, READ_SIZES))? as usize,
-        ..Settings::default()
+    let text = text.ok_or((None, "not a settings file".into()))?;
+    let line = |span: Range<usize>| {
+        1 + bytes.iter().take(span.start).filter(|&&byte| byte == b'\n').count() as u64
     };
-    for exact in WITH_KERNELS {
-        let choose = |value| settings.kernels.with(exact, unquote(value)?);
-        settings.kernels = keys.take(&kernel_key(exact), choose)?;
-    }
-    match keys.0.pop_first() {
-        Some((key, (line, _))) => Err((Some(line), format!("unknown key '{}'", names::shown(key)))),
-        None => Ok(settings),
-    }
-}
+    let fault = |span, problem| (Some(line(span)), problem);
+    let malformed = |error: toml::de::Error| {
+        (error.span().map(line), names::shown(error.message()).to_string())
+    };
 
-/// Each key not yet taken, with its line and its value.
-struct Keys<'a>(BTreeMap<&'a str, (u64, &'a str)>);
-
-impl<'a> Keys<'a> {
-    fn read(text: &'a str) -> Parsed<Self> {
-        let mut keys = BTreeMap::new();
-        let lines = (1..).zip(text.trim_start_matches('\u{feff}').lines().map(str::trim));
-        for (number, line) in lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('#')) {
-            let fault = |problem: &str| (Some(number), problem.into());
-            let (key, value) = line.split_once('=').ok_or_else(|| fault("expected key = value"))?;
-            if keys.insert(key.trim_end(), (number, value.trim_start())).is_some() {
-                return Err(fault("this key was already given"));
-            }
+    let VersionKey { version } = toml::from_str(text).map_err(malformed)?;
+    if let Some(version) = version.filter(|version| *version.get_ref() != VERSION) {
+        return Err(fault(version.span(), format!("this release reads version {VERSION} only")));
+    }
+    let file: SettingsFile = toml::from_str(text).map_err(malformed)?;
+    if let Some(cpu) = file.cpu.filter(|cpu| cpu.get_ref() != this_cpu) {
+        let problem = format!("measured on another CPU, {}", names::shown(cpu.get_ref()));
+        return Err(fault(cpu.span(), problem));
+    }
+    let mut settings = Settings::default();
+    if let Some(threshold) = file.parallel_threshold_bytes {
+        settings.parallel_threshold = threshold;
+    }
+    if let Some(size) = file.read_size_bytes {
+        settings.read_size = *size.get_ref();
+        if !READ_SIZES.contains(&settings.read_size) {
+            let (least, most) = READ_SIZES.into_inner();
+            return Err(fault(size.span(), format!("expected a number from {least} to {most}")));
         }
-        Ok(Self(keys))
     }
-
-    fn take<T>(
-        &mut self,
-        key: &str,
-        read: impl FnOnce(&'a str) -> std::result::Result<T, String>,
-    ) -> Parsed<T> {
-        let (line, value) =
-            self.0.remove(key).ok_or_else(|| (None, format!("{key} is missing")))?;
-        read(value).map_err(|problem| (Some(line), problem))
+    let kernels = [file.md5_kernel, file.sha1_kernel, file.sha256_kernel];
+    for (exact, name) in WITH_KERNELS.into_iter().zip(kernels) {
+        let Some(name) = name else { continue };
+        let chosen = settings.kernels.with(exact, name.get_ref());
+        settings.kernels = chosen.map_err(|problem| fault(name.span(), problem))?;
     }
-}
-
-fn number(value: &str, range: RangeInclusive<u64>) -> std::result::Result<u64, String> {
-    let refusal = || format!("expected a number from {} to {}", range.start(), range.end());
-    value.parse().ok().filter(|number| range.contains(number)).ok_or_else(refusal)
-}
-
-fn unquote(value: &str) -> std::result::Result<&str, String> {
-    let inside = value.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
-    inside.ok_or_else(|| "expected text in double quotes".into())
+    Ok(settings)
 }
 
 /// The CPU of the fixture.
@@ -174,7 +189,7 @@ const CPU: &str = "Example 9000, cpuid a00f11 (scalar single)";
 #[cfg(any(test, fuzzing))]
 pub fn exercise(bytes: &[u8]) {
     if let Ok(settings) = parse(bytes, CPU) {
-        assert!(READ_SIZES.contains(&(settings.read_size as u64)));
+        assert!(READ_SIZES.contains(&settings.read_size));
         let saved = text(&settings, CPU);
         assert_eq!(parse(saved.as_bytes(), CPU).map(|again| text(&again, CPU)), Ok(saved));
     }
@@ -201,13 +216,14 @@ mod tests {
         for (old, new, line, words) in [
             ("version = 1", "version = 2", 3, "version 1 only"),
             ("9000", "9001", 4, "another CPU"),
-            ("262144", "-1", 5, "a number"),
+            ("262144", "-1", 5, "-1"),
             ("32768", "0", 6, "from 4096"),
             ("\"single\"", "\"mmx\"", 7, "choose from"),
-            ("\"single\"", "single", 7, "quotes"),
-            ("# Delete", "Delete", 2, "key = value"),
-            ("# Delete", "x = ", 2, "unknown key 'x'"),
-            ("# Delete", "version = ", 3, "already"),
+            ("\"single\"", "single", 7, "quoted"),
+            ("# Delete", "Delete", 2, "`=`"),
+            ("# Delete", "x = 1 #", 2, "unknown field `x`"),
+            ("# Delete", "version = 1 #", 3, "duplicate"),
+            ("version = 1", "a = 1\nversion = 2", 4, "version 1 only"),
         ] {
             let (at, problem) = parse(VERSION_1.replace(old, new).as_bytes(), CPU).unwrap_err();
             assert!(at == Some(line) && problem.contains(words), "{new}: {at:?} {problem}");
@@ -215,10 +231,11 @@ mod tests {
     }
 
     #[test]
-    fn a_file_cut_short_is_refused() {
-        for length in 0..VERSION_1.trim_end().len() {
-            assert!(parse(&VERSION_1.as_bytes()[..length], CPU).is_err(), "{length}");
-        }
+    fn a_key_that_is_left_out_keeps_its_default() {
+        let read = |file: &str| text(&parse(file.as_bytes(), CPU).unwrap(), CPU);
+        assert_eq!(read(""), text(&Settings::default(), CPU));
+        let expected = Settings { read_size: 8192, ..Settings::default() };
+        assert_eq!(read("read_size_bytes = 8_192 # for NFS"), text(&expected, CPU));
     }
 
     #[test]

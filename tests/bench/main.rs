@@ -72,11 +72,14 @@ fn saved_settings_are_used_unless_damaged_or_foreign_and_never_change_output() {
     run(&scratch, SETTINGS, "--parallel-threshold 7 --stats evidence/0")
         .mentions("parallel_threshold_bytes 7");
 
+    scratch.write(SETTINGS, "parallel_threshold_bytes = 2000");
+    let ran = hash().mentions("parallel_threshold_bytes 2000, read size 65536");
+    assert!(!ran.stderr.contains("warning"), "{}", ran.stderr);
+
     for (text, words) in [
         (edited.replace("cpu = \"", "cpu = \"Z80 "), "another CPU"),
         (edited[..edited.len() - 9].into(), "line 9"),
         ("\0\u{1}binary".into(), "line 1"),
-        (String::new(), "version is missing"),
     ] {
         scratch.write(SETTINGS, text);
         let ran = hash().mentions("warning").mentions(words);

@@ -53,10 +53,10 @@ fn writing_to_a_descriptors_name_reaches_its_holder() {
 }
 
 #[test]
-fn progress_is_drawn_only_on_request_and_then_removed() {
+fn a_log_gets_progress_only_on_request_and_as_plain_lines() {
     let scratch = sample();
     assert_eq!(scratch.run("md5deep a").exits(0).stderr, "");
     let ran = scratch.run("md5deep -le a").exits(0).mentions("B/s");
-    assert!(ran.stderr.ends_with(" \r"));
+    assert!(ran.stderr.ends_with('\n') && !ran.stderr.contains(['\r', '\x1b']));
     assert_eq!(ran.lines(), [format!("{A_MD5}  a")]);
 }

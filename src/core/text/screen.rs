@@ -19,7 +19,25 @@ pub fn without_status<R>(write: impl FnOnce() -> R) -> R {
     if let width @ 1.. = std::mem::take(&mut *showing) {
         _ = io::stderr().write_all(format!("\r{:width$}\r", "").as_bytes());
     }
+    #[cfg(feature = "cli")]
+    if let Some(bar) = &*BAR.lock().unwrap_or_else(PoisonError::into_inner) {
+        return bar.suspend(write);
+    }
     write()
+}
+
+/// The progress bar that is on the terminal.
+#[cfg(feature = "cli")]
+static BAR: Mutex<Option<indicatif::ProgressBar>> = Mutex::new(None);
+
+/// Names the bar to keep lines clear of. `None` erases it.
+#[cfg(feature = "cli")]
+pub fn set_bar(bar: Option<indicatif::ProgressBar>) {
+    let mut shown = BAR.lock().unwrap_or_else(PoisonError::into_inner);
+    if let (Some(old), None) = (&*shown, &bar) {
+        old.finish_and_clear();
+    }
+    *shown = bar;
 }
 
 /// Writes whole lines to stderr. Unlike `eprint!`, it survives a closed stderr.
