@@ -20,12 +20,12 @@ pub struct SourceList {
     pub entries: Option<u64>,
 }
 
-/// Which fields an entry has. Entries share a few shapes, so that rows need no tags.
+/// Which fields an entry has. A list has few shapes, so a row stores only its shape's number.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Shape {
-    /// Counted within one table, index or database.
+    /// The number of its source within the table, index or database.
     pub source: usize,
-    /// The candidates for each digest. Those of one digest have one length.
+    /// For each digest, the algorithms that may have made it. They all give the same length.
     pub columns: Vec<Algorithms>,
     pub sized: bool,
     pub named: bool,

@@ -33,7 +33,7 @@ pub struct Hit<'a> {
     pub agreement: &'a Agreement,
 }
 
-/// Entries of one source that compare alike.
+/// The entries of one source that have the same [`Agreement`] with the file.
 #[derive(Debug)]
 struct HitGroup {
     first: StoredHit,
@@ -61,7 +61,7 @@ pub struct Hits {
 }
 
 impl Hits {
-    /// In list order, the first entry of each source for each way of comparing.
+    /// For each source and each [`Agreement`], the first entry that has it. In list order.
     pub fn distinct(&self) -> impl Iterator<Item = Hit<'_>> + Clone {
         self.groups.iter().map(|group| self.hit(&group.first))
     }
@@ -81,7 +81,7 @@ impl Hits {
         Hit { id: member.id, source: *source, name: text(name), package: text(package), agreement }
     }
 
-    /// Entries that compare alike must arrive in list order.
+    /// Entries with the same agreement must arrive in list order.
     pub(super) fn add(&mut self, id: EntryId, entry: KnownEntry<'_>, agreement: &Agreement) {
         let source = entry.shape.source;
         let alike = |group: &HitGroup| {

@@ -29,7 +29,7 @@ pub trait Store: Send + Sync {
         Algorithms::default()
     }
 
-    /// Learns the records that will be looked up next: all of them, if it needs all.
+    /// Announces the records that will be looked up next. If it needs all records, this is all.
     fn prepare(&self, _algorithms: &Algorithms, _records: &[&Record]) -> Result<()> {
         Ok(())
     }

@@ -8,7 +8,9 @@ use crate::core::record::{Algorithm, Algorithms};
 use crate::list::{Basis, DigestColumn, Item, List, ListEntry};
 
 /// Passes on every entry that has a digest, then describes the list.
-/// An entry that lacks a `required` digest counts as a damaged line, unless all do.
+///
+/// An entry that lacks a `required` digest counts as a damaged line. If all entries lack it, none is
+/// reported, so that the caller can refuse the list in one message.
 pub fn read(
     list: &mut List,
     hint: &Algorithms,
@@ -28,7 +30,7 @@ pub fn read(
             }
         };
         let has = |it: Algorithm| {
-            listed.digests().any(|has| candidates(has.kind, hint).any(|one| one == it))
+            listed.digests().any(|has| candidates(has.column, hint).any(|one| one == it))
         };
         if let Some(missing) = required.filter(|&required| !has(required)) {
             lacking.push((listed.line, missing));
@@ -66,25 +68,25 @@ fn lacks(list: &Path, line: u64, algorithm: Algorithm) -> Error {
 struct EntryConverter {
     shape: Shape,
     /// The reader's number for each of the shape's columns.
-    kinds: Vec<usize>,
+    column_numbers: Vec<usize>,
     digests: Vec<u8>,
 }
 
 impl EntryConverter {
     fn convert<'a>(&'a mut self, listed: ListEntry<'a>, hint: &Algorithms) -> KnownEntry<'a> {
-        let Self { shape, kinds, digests } = self;
-        let listed_kinds = listed.digests().map(|digest| digest.kind.index);
-        if !listed_kinds.clone().eq(kinds.iter().copied()) {
-            *kinds = listed_kinds.collect();
+        let Self { shape, column_numbers, digests } = self;
+        let listed_numbers = listed.digests().map(|digest| digest.column.index);
+        if !listed_numbers.clone().eq(column_numbers.iter().copied()) {
+            *column_numbers = listed_numbers.collect();
             shape.columns =
-                listed.digests().map(|it| candidates(it.kind, hint).collect()).collect();
+                listed.digests().map(|it| candidates(it.column, hint).collect()).collect();
         }
         let (size, name, package) = (listed.size, listed.name, listed.label);
         (shape.sized, shape.named) = (size.is_some(), name.is_some());
         shape.packaged = package.is_some();
         digests.clear();
         for digest in listed.digests() {
-            entry::put_digest(digests, digest.kind.likeliest(), digest.bytes);
+            entry::put_digest(digests, digest.column.likeliest(), digest.bytes);
         }
         KnownEntry { shape, digests, size, name, package }
     }

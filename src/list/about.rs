@@ -2,34 +2,25 @@
 
 use std::fmt;
 
-use super::spelling;
-
 /// What the start of a list says about the whole.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct About {
-    pub format: Format,
-    pub naming: Naming,
-    pub origin: Origin,
+    pub format: ListFormat,
+    pub naming: NameUse,
+    pub origin: PathOrigin,
     /// A hashdeep list's `##` lines before its first record, less the `##` and one space.
     pub comments: Vec<Vec<u8>>,
 }
 
 impl About {
-    pub fn new(format: Format, naming: Naming) -> Self {
-        Self { format, naming, origin: Origin::Unknown, comments: Vec::new() }
-    }
-
-    /// What an entry's name would be if saving the list had altered it, when that differs: in
-    /// code page 1252, written by `-u`, padded with spaces, and so on. Nothing in the list says
-    /// which is meant, so try this only when no file has the name as it stands.
-    pub fn respelt(&self, name: &[u8]) -> Option<Vec<u8>> {
-        spelling::respelt(name, self)
+    pub fn new(format: ListFormat, naming: NameUse) -> Self {
+        Self { format, naming, origin: PathOrigin::Unknown, comments: Vec::new() }
     }
 }
 
 /// The layout of a list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
+pub enum ListFormat {
     Hashdeep,
     /// A digest and perhaps a name on each line: md5sum, md5deep, b3sum, BagIt, X-Ways, Autopsy.
     Sum,
@@ -46,7 +37,7 @@ pub enum Format {
     Similarity,
 }
 
-impl fmt::Display for Format {
+impl fmt::Display for ListFormat {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::Hashdeep => "hashdeep",
@@ -64,16 +55,16 @@ impl fmt::Display for Format {
 
 /// What the entries' names are good for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Naming {
+pub enum NameUse {
     /// They locate files, so the list can be audited.
     Paths,
-    /// They are absent, lack their folders or may be cut short. They only describe a match.
+    /// They are absent, lack their folders or may be cut short, so they can only label a match.
     Labels,
 }
 
-/// The convention that a list's paths follow. Names are delivered with it still in place.
+/// Where a list's paths come from, if that adds a prefix to them. Readers leave the prefix on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Origin {
+pub enum PathOrigin {
     Unknown,
     /// A BagIt payload manifest: paths begin `data/`.
     Bag,

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::kinds::mentioned;
+use super::algorithm_names::mentioned;
 use crate::core::names;
 use crate::core::record::{Algorithm, Exact};
 

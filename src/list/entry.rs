@@ -5,9 +5,14 @@ use std::ops::Range;
 use std::path::Path;
 
 use super::column::{DigestColumn, DigestColumns};
-use super::fields;
-use crate::core::error::{Error, Result};
+use super::fields::{self, bad_digest, is_digest};
+use crate::core::error::Error;
 use crate::core::names;
+use crate::core::record::{Algorithm, Similarity};
+use crate::digest::similarity;
+
+const TWO_OF_A_KIND: &str =
+    "the record has two digests of one kind; remove the one that should not count";
 
 /// One file, or one piece of a file.
 #[derive(Clone, Copy)]
@@ -19,14 +24,14 @@ pub struct ListEntry<'a> {
     pub size: Option<u64>,
     /// A package, category or description.
     pub label: Option<&'a [u8]>,
-    row: &'a Row,
+    row: &'a EntryBuffer,
     list: &'a Path,
 }
 
 /// One of an entry's digests.
 #[derive(Clone, Copy, Debug)]
 pub struct ListedDigest<'a> {
-    pub kind: &'a DigestColumn,
+    pub column: &'a DigestColumn,
     /// Raw bytes, or a similarity digest's text.
     pub bytes: &'a [u8],
 }
@@ -40,18 +45,18 @@ pub struct Piece<'a> {
 }
 
 impl<'a> ListEntry<'a> {
-    /// The digests, in the list's order and each of another kind. There is at least one, unless
+    /// The digests, in the list's order and each in another column. There is at least one, unless
     /// the list has only similarity digests and the file was too small for them.
     pub fn digests(&self) -> impl ExactSizeIterator<Item = ListedDigest<'a>> + Clone + use<'a> {
         let row = self.row;
-        row.digests.iter().map(move |(kind, span)| ListedDigest {
-            kind: &row.kinds.all()[*kind],
+        row.digests.iter().map(move |(column, span)| ListedDigest {
+            column: &row.columns.all()[*column],
             bytes: &row.digest_bytes[span.clone()],
         })
     }
 
     /// The name, for a caller to whom a record without one is damaged.
-    pub fn path(&self) -> Result<&'a [u8]> {
+    pub fn path(&self) -> Result<&'a [u8], Error> {
         let problem = "the digest has no file name beside it; is the line cut short?";
         self.name.ok_or_else(|| Error::damaged(self.list, Some(self.line), problem))
     }
@@ -70,8 +75,8 @@ impl<'a> ListEntry<'a> {
 }
 
 /// The buffers that every record of a list is read into.
-pub struct Row {
-    pub kinds: DigestColumns,
+pub struct EntryBuffer {
+    pub columns: DigestColumns,
     pub line: u64,
     pub name: Vec<u8>,
     pub size: Option<u64>,
@@ -83,10 +88,10 @@ pub struct Row {
     digest_bytes: Vec<u8>,
 }
 
-impl Row {
-    pub fn new(kinds: DigestColumns) -> Self {
+impl EntryBuffer {
+    pub fn new(columns: DigestColumns) -> Self {
         Self {
-            kinds,
+            columns,
             line: 0,
             name: Vec::new(),
             size: None,
@@ -109,7 +114,7 @@ impl Row {
     }
 
     /// Sets the name, undoing coreutils' escapes if its line was marked with a backslash.
-    pub fn set_name(&mut self, name: &[u8], escaped: bool) -> std::result::Result<(), String> {
+    pub fn set_name(&mut self, name: &[u8], escaped: bool) -> Result<(), String> {
         if escaped {
             let problem = "the line begins with \\ but its name has an unknown escape";
             self.name = names::unescape(name).ok_or(problem)?;
@@ -126,20 +131,67 @@ impl Row {
         _ = write!(self.name, " offset {offset}-{last}");
     }
 
-    pub fn push_digest(&mut self, kind: usize, bytes: &[u8]) {
+    /// As [`parse_digest`](Self::parse_digest), where an empty field means that this digest was not taken.
+    pub fn parse_optional_digest(
+        &mut self,
+        stated: Option<Algorithm>,
+        text: &[u8],
+    ) -> Result<(), String> {
+        if text.is_empty() && stated.is_none_or(Algorithm::is_exact) {
+            return Ok(());
+        }
+        self.parse_digest(stated, text)
+    }
+
+    /// Adds a digest of the algorithm that the list states, or else of any with its length.
+    pub fn parse_digest(&mut self, stated: Option<Algorithm>, text: &[u8]) -> Result<(), String> {
+        let column = match stated {
+            Some(Algorithm::Similarity(algorithm)) => {
+                return self.parse_similarity(algorithm, text);
+            }
+            Some(algorithm) => {
+                let fits = algorithm.length().map(|bytes| 2 * bytes) == Some(text.len());
+                (fits && is_digest(text)).then(|| self.columns.stated(algorithm))
+            }
+            None => is_digest(text).then(|| self.columns.of_length(text.len() / 2)).flatten(),
+        };
+        match column {
+            Some(column) if self.has_column(column) => Err(TWO_OF_A_KIND.into()),
+            Some(column) if self.push_hex(column, text) => Ok(()),
+            _ => Err(bad_digest(stated, text)),
+        }
+    }
+
+    fn parse_similarity(&mut self, algorithm: Similarity, text: &[u8]) -> Result<(), String> {
+        let column = self.columns.stated(algorithm.into());
+        if self.has_column(column) {
+            return Err(TWO_OF_A_KIND.into());
+        }
+        let can_be_absent = matches!(algorithm, Similarity::Tlsh | Similarity::Sdhash);
+        if can_be_absent && (text.is_empty() || text == similarity::NO_TLSH.as_bytes()) {
+            self.lacks_similarity = true;
+        } else {
+            let digest = similarity::canonical(algorithm, text)
+                .map_err(|malformed| malformed.to_string())?;
+            self.push_digest(column, &digest);
+        }
+        Ok(())
+    }
+
+    pub fn push_digest(&mut self, column: usize, bytes: &[u8]) {
         let start = self.digest_bytes.len();
         self.digest_bytes.extend_from_slice(bytes);
-        self.digests.push((kind, start..self.digest_bytes.len()));
+        self.digests.push((column, start..self.digest_bytes.len()));
     }
 
     /// Adds a digest if `hex` is hexadecimal. The caller has checked its length.
     #[must_use]
-    pub fn push_hex(&mut self, kind: usize, hex: &[u8]) -> bool {
+    pub fn push_hex(&mut self, column: usize, hex: &[u8]) -> bool {
         let start = self.digest_bytes.len();
         self.digest_bytes.resize(start + hex.len() / 2, 0);
         let valid = const_hex::decode_to_slice(hex, &mut self.digest_bytes[start..]).is_ok();
         if valid {
-            self.digests.push((kind, start..self.digest_bytes.len()));
+            self.digests.push((column, start..self.digest_bytes.len()));
         }
         valid
     }
@@ -148,8 +200,8 @@ impl Row {
         !self.digests.is_empty()
     }
 
-    pub fn has_kind(&self, kind: usize) -> bool {
-        self.digests.iter().any(|digest| digest.0 == kind)
+    pub fn has_column(&self, column: usize) -> bool {
+        self.digests.iter().any(|digest| digest.0 == column)
     }
 
     pub fn entry<'a>(&'a self, list: &'a Path) -> ListEntry<'a> {

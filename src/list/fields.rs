@@ -1,15 +1,11 @@
 //! The pieces that records of every format are made of: digests, sizes and separators.
 
-use super::entry::Row;
 use crate::core::names;
-use crate::core::record::{Algorithm, Exact, Similarity, parse_size};
-use crate::digest::similarity;
+use crate::core::record::{Algorithm, Exact, parse_size};
 
 pub const BOM: &[u8] = b"\xef\xbb\xbf";
 
 pub const NO_DIGEST: &str = "the record has no digest";
-const TWO_OF_A_KIND: &str =
-    "the record has two digests of one kind; remove the one that should not count";
 
 pub fn split_once(text: &[u8], separator: u8) -> Option<(&[u8], &[u8])> {
     memchr::memchr(separator, text).map(|at| (&text[..at], &text[at + 1..]))
@@ -141,53 +137,8 @@ pub fn bare_digest(cell: &[u8]) -> &[u8] {
     }
 }
 
-/// As [`push_digest`], where an empty field means that this digest was not taken.
-pub fn push_optional_digest(
-    row: &mut Row,
-    stated: Option<Algorithm>,
-    text: &[u8],
-) -> Result<(), String> {
-    if text.is_empty() && stated.is_none_or(Algorithm::is_exact) {
-        return Ok(());
-    }
-    push_digest(row, stated, text)
-}
-
-/// Adds a digest of the algorithm that the list states, or else of any with its length.
-pub fn push_digest(row: &mut Row, stated: Option<Algorithm>, text: &[u8]) -> Result<(), String> {
-    let kind = match stated {
-        Some(Algorithm::Similarity(algorithm)) => return push_similarity(row, algorithm, text),
-        Some(algorithm) => {
-            let fits = algorithm.length().map(|bytes| 2 * bytes) == Some(text.len());
-            (fits && is_digest(text)).then(|| row.kinds.stated(algorithm))
-        }
-        None => is_digest(text).then(|| row.kinds.of_length(text.len() / 2)).flatten(),
-    };
-    match kind {
-        Some(kind) if row.has_kind(kind) => Err(TWO_OF_A_KIND.into()),
-        Some(kind) if row.push_hex(kind, text) => Ok(()),
-        _ => Err(bad_digest(stated, text)),
-    }
-}
-
-fn push_similarity(row: &mut Row, algorithm: Similarity, text: &[u8]) -> Result<(), String> {
-    let kind = row.kinds.stated(algorithm.into());
-    if row.has_kind(kind) {
-        return Err(TWO_OF_A_KIND.into());
-    }
-    let can_be_absent = matches!(algorithm, Similarity::Tlsh | Similarity::Sdhash);
-    if can_be_absent && (text.is_empty() || text == similarity::NO_TLSH.as_bytes()) {
-        row.lacks_similarity = true;
-    } else {
-        let digest =
-            similarity::canonical(algorithm, text).map_err(|malformed| malformed.to_string())?;
-        row.push_digest(kind, &digest);
-    }
-    Ok(())
-}
-
 /// Says why a field is not a digest.
-fn bad_digest(stated: Option<Algorithm>, text: &[u8]) -> String {
+pub fn bad_digest(stated: Option<Algorithm>, text: &[u8]) -> String {
     let what = stated.map_or("digest".into(), |algorithm| format!("{algorithm} digest"));
     let quoted = excerpt(text);
     if text.is_empty() {
@@ -229,4 +180,10 @@ pub fn not_a_record(line: &[u8]) -> String {
         "no hash found in {}: a damaged record, or a title that needs a # before it",
         excerpt(line)
     )
+}
+
+/// A heading's letters and digits, in lower case.
+pub fn letters(text: &[u8]) -> String {
+    let text = String::from_utf8_lossy(text);
+    text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }

@@ -1,6 +1,7 @@
 //! What the name of a column, or of a JSON key, says that it holds.
 
-use super::kinds;
+use super::algorithm_names;
+use super::fields::letters;
 use crate::core::record::Algorithm;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -96,7 +97,7 @@ const LABELS: [&str; 11] = [
 
 impl Heading {
     pub fn of(text: &[u8]) -> Self {
-        if let Some(algorithm) = kinds::named(text) {
+        if let Some(algorithm) = algorithm_names::named(text) {
             return Self::Digest(Some(algorithm));
         }
         let letters = letters(text);
@@ -107,7 +108,7 @@ impl Heading {
             (&["offset"], Self::Offset),
             (&FOLDERS, Self::Folder),
             (&LABELS, Self::Label),
-            (&["v1hash", "v3hash", "v4hash"], Self::Digest(kinds::named(b"md5"))),
+            (&["v1hash", "v3hash", "v4hash"], Self::Digest(algorithm_names::named(b"md5"))),
         ];
         (rank(&PATHS).map(|rank| Self::Path { rank }))
             .or_else(|| rank(&NAMES).map(|rank| Self::Name { rank }))
@@ -125,9 +126,9 @@ impl Heading {
         for word in ["hex", "value", "code", "hash", "checksum", "digest", "sum"] {
             core = core.strip_suffix(word).unwrap_or(core);
         }
-        if let Some(algorithm) = kinds::named(core.as_bytes()) {
+        if let Some(algorithm) = algorithm_names::named(core.as_bytes()) {
             Self::Digest(Some(algorithm))
-        } else if kinds::is_foreign(core.as_bytes()) {
+        } else if algorithm_names::is_foreign(core.as_bytes()) {
             Self::Useless
         } else if DIGESTS.contains(&letters) || (core.is_empty() && said_digest) {
             Self::Digest(None)
@@ -135,10 +136,4 @@ impl Heading {
             Self::Unknown
         }
     }
-}
-
-/// A heading's letters and digits, in lower case.
-pub fn letters(text: &[u8]) -> String {
-    let text = String::from_utf8_lossy(text);
-    text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }

@@ -1,7 +1,7 @@
 //! The ways in which lists spell paths.
 
 use super::encoding::{push_code_point, push_cp1252};
-use super::{About, Format, Origin};
+use super::{About, ListFormat, PathOrigin};
 
 /// The length of the image and volume that begin a path such as
 /// `disk.E01\NONAME [NTFS]\[root]\a.txt`, with the separator after them.
@@ -13,34 +13,38 @@ pub fn image_prefix(name: &[u8]) -> Option<usize> {
         .map(|at| at + ROOT.len() + 1)
 }
 
-/// See [`About::respelt`].
-pub fn respelt(name: &[u8], about: &About) -> Option<Vec<u8>> {
-    let bare = unwrapped(name.trim_ascii(), about.format);
-    let mut other = Vec::with_capacity(bare.len());
-    match str::from_utf8(&bare) {
-        Ok(_) => other.extend_from_slice(&bare),
-        Err(_) => push_cp1252(&mut other, &bare),
+impl About {
+    /// What an entry's name would be if saving the list had altered it, when that differs: in
+    /// code page 1252, written by `-u`, padded with spaces, and so on. Nothing in the list says
+    /// which is meant, so try this only when no file has the name as it stands.
+    pub fn respelt(&self, name: &[u8]) -> Option<Vec<u8>> {
+        let bare = unwrapped(name.trim_ascii(), self.format);
+        let mut other = Vec::with_capacity(bare.len());
+        match str::from_utf8(&bare) {
+            Ok(_) => other.extend_from_slice(&bare),
+            Err(_) => push_cp1252(&mut other, &bare),
+        }
+        other = without_code_points(&other);
+        if other == name {
+            other = replaced(name, "\u{a0}".as_bytes(), b" ");
+        }
+        if other == name && self.origin == PathOrigin::Bag {
+            // Many programs that claim BagIt 1.0 do not encode the percent sign.
+            other = replaced(name, b"%", b"%25");
+        }
+        if other == name && self.format == ListFormat::Certutil {
+            // The word was taken for part of "hash of file".
+            other = [b"file ", name].concat();
+        }
+        (other != name && !other.is_empty()).then_some(other)
     }
-    other = without_code_points(&other);
-    if other == name {
-        other = replaced(name, "\u{a0}".as_bytes(), b" ");
-    }
-    if other == name && about.origin == Origin::Bag {
-        // Many programs that claim BagIt 1.0 do not encode the percent sign.
-        other = replaced(name, b"%", b"%25");
-    }
-    if other == name && about.format == Format::Certutil {
-        // The word was taken for part of "hash of file".
-        other = [b"file ", name].concat();
-    }
-    (other != name && !other.is_empty()).then_some(other)
 }
 
 /// The name without a spreadsheet's quotes, or the apostrophe that keeps a cell as text.
-fn unwrapped(name: &[u8], format: Format) -> Vec<u8> {
+fn unwrapped(name: &[u8], format: ListFormat) -> Vec<u8> {
     match name {
         [b'"', inner @ .., b'"'] => replaced(inner, b"\"\"", b"\""),
-        [b'\'', rest @ ..] if format == Format::Table => rest.into(),
+        [b'\'', rest @ ..] if format == ListFormat::Table => rest.into(),
         _ => name.into(),
     }
 }

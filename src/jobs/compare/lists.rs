@@ -222,7 +222,7 @@ fn read_text(
     let mut has_digests = false;
     while let Some(entry) = list.next_entry()? {
         has_digests |= entry.digests().next().is_some();
-        let digest = entry.digests().find(|held| held.kind.possible().any(|a| a == algorithm));
+        let digest = entry.digests().find(|held| held.column.possible().any(|a| a == algorithm));
         let digest = digest.map(|digest| digest.bytes);
         offer(label(&entry, &path, typed), entry.size, algorithm, digest, listener, take)?;
     }

@@ -117,7 +117,7 @@ impl Listing {
 
     fn add(&mut self, entry: Entry, packed: &mut Vec<u8>) -> Result<()> {
         let is_exact = |kind: &Kind| kind.likeliest().is_exact();
-        if !entry.digests().any(|digest| is_exact(digest.kind)) {
+        if !entry.digests().any(|digest| is_exact(digest.column)) {
             let problem = "a similarity digest cannot show that a file is unchanged; \
                 use `deepsum triage` or `deepsum compare --against` with this list";
             return Err(self.refuse(Some(entry.line), problem));
@@ -125,9 +125,9 @@ impl Listing {
         if self.entries.len() == Inventory::MAX_ROWS {
             return Err(self.refuse(Some(entry.line), "it has too many entries; split it"));
         }
-        let kept = entry.digests().filter(|digest| self.is_manifest || is_exact(digest.kind));
-        let columns = kept.clone().map(|digest| digest.kind.index + 1).max().unwrap_or(0);
-        let in_column = |column| kept.clone().find(|digest| digest.kind.index == column);
+        let kept = entry.digests().filter(|digest| self.is_manifest || is_exact(digest.column));
+        let columns = kept.clone().map(|digest| digest.column.index + 1).max().unwrap_or(0);
+        let in_column = |column| kept.clone().find(|digest| digest.column.index == column);
         pack(packed, (0..columns).map(|column| Some(in_column(column)?.bytes)));
         let mut path = entry.path()?;
         if self.is_manifest {

@@ -10,7 +10,7 @@ use crate::core::record::{Algorithms, Record};
 use crate::fixity::manifest;
 use crate::known::{EntryId, EntryIds, KnownEntry, KnownSet, SimilarEntries};
 use crate::list::write::{Matched, Row};
-use crate::list::{self, Format};
+use crate::list::{self, ListFormat};
 
 /// The lists of a run.
 pub struct Known {
@@ -125,7 +125,9 @@ impl Known {
     /// md5deep names the entries of an EnCase list after the list.
     fn name_of<'a>(&'a self, id: EntryId, name: Option<&'a [u8]>) -> &'a [u8] {
         name.unwrap_or_else(|| match self.set.lists()[id.list].sources() {
-            [source] if source.format == Format::Encase.to_string() => names::bytes(&source.name),
+            [source] if source.format == ListFormat::Encase.to_string() => {
+                names::bytes(&source.name)
+            }
             _ => b"",
         })
     }

@@ -1,7 +1,7 @@
 //! Loads the known hashes of a run, and works out which digests they call for.
 
 use std::fmt::Display;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::known::Known;
 use super::rules::Rules;
@@ -9,7 +9,8 @@ use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::{Algorithms, Exact};
 use crate::known::{KnownList, KnownSet, SimilarEntries};
-use crate::list::{self, Format, Item, ListFile};
+use crate::list::ListFormat;
+pub use crate::list::holds_hashes;
 
 /// A source of known hashes. hashdeep loads each as it meets it, so each has settings of its own.
 #[derive(Debug)]
@@ -111,26 +112,7 @@ impl Loader<'_> {
 /// The columns of a hashdeep list.
 fn header(list: &KnownList) -> Option<&[Algorithms]> {
     match list.sources() {
-        [source] if source.format == Format::Hashdeep.to_string() => Some(&source.columns),
+        [source] if source.format == ListFormat::Hashdeep.to_string() => Some(&source.columns),
         _ => None,
-    }
-}
-
-/// Whether a file is a list with at least one usable entry, an index or a database.
-pub fn holds_hashes(path: &Path) -> bool {
-    // Opening a pipe to look would take its data, or wait for some.
-    if !path.is_file() {
-        return false;
-    }
-    match list::open(path, &[]) {
-        Ok(ListFile::Text(mut list)) => {
-            while let Ok(Some(item)) = list.next_item() {
-                if matches!(item, Item::Entry(_)) {
-                    return true;
-                }
-            }
-            false
-        }
-        opened => opened.is_ok(),
     }
 }

@@ -31,8 +31,9 @@ impl Verdict {
 }
 
 impl Rules {
-    /// The entry that a file is taken to be: one of its name that agrees in full; or else, among
-    /// those that agree in the earliest column, one of its name or else the first.
+    /// The entry that a file is taken to be. An entry that has the file's name and agrees in full
+    /// wins. Otherwise hashdeep takes the entries that agree in the earliest column (MD5 before
+    /// SHA-256), and of those the one with the file's name, or else the first.
     pub fn choose<'a>(self, hits: &'a Hits, names: &[&'a [u8]]) -> Option<(Hit<'a>, Verdict)> {
         let named = || names.iter().flat_map(|name| self.named(hits, name));
         if let Some(hit) = named().find(|hit| self.agrees(hit)) {
@@ -51,8 +52,8 @@ impl Rules {
         Some((hit, verdict))
     }
 
-    /// The entries that a file uses up along with `chosen`: all of that name that it agrees with,
-    /// as when a list is given twice.
+    /// The other entries that count as used along with `chosen`: those with the same name that the
+    /// file agrees with too, as when a list is given twice.
     pub fn namesakes<'a>(self, hits: &'a Hits, chosen: Hit<'a>) -> impl Iterator<Item = Hit<'a>> {
         let named = chosen.name.into_iter().flat_map(move |name| self.named(hits, name));
         named.filter(move |hit| self.agrees(hit))

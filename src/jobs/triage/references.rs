@@ -29,7 +29,7 @@ pub struct References {
     /// One for each list of the set.
     roles: Vec<Role>,
     similar: SimilarEntries,
-    /// The digests to compute and report whatever becomes of the exact lookups.
+    /// The digests that stay in the report even when no list needs them any more.
     pub(super) requested: Algorithms,
 }
 
@@ -66,7 +66,7 @@ impl References {
         computed
     }
 
-    /// The digests that a finding shows. Those as long as a small file are shown only on request.
+    /// The digests that a finding shows. One that grows with the file is shown only on request.
     pub fn reported(&self) -> Algorithms {
         let mut reported = self.set.algorithms();
         reported.extend(self.requested.iter().copied());
@@ -87,7 +87,7 @@ impl References {
         })
     }
 
-    /// For when `tried` files have not settled some ambiguous digests. Says what happens to each.
+    /// Decides what to do about each column that `tried` files have not settled, and says so.
     ///
     /// A wrong guess at a good list can only leave files unknown, while one at a bad list would
     /// hide them. So every candidate of a bad list is computed to the end.

@@ -12,18 +12,19 @@ pub fn relation<'a>(
     mut good: impl Iterator<Item = &'a Agreement>,
 ) -> Option<Relation<'a>> {
     let Agreement { agrees, differs, size_differs } = agreement;
-    // A slip in another column must not excuse what a strong digest has identified as bad.
+    // If SHA-256 identifies a bad file, a mistyped size or MD5 in its entry does not clear it.
     if agreement.is_full() || (role == Role::Bad && has_strong_digest(agreement)) {
         return Some(Relation::Exact);
     }
-    // Reference sets hold both twins of the published collisions.
-    let is_answered_by = |other: &Agreement| {
-        let tells_twins_apart =
+    // Reference sets such as the NSRL hold both files of published collisions. A file that is one
+    // of the two is good, though it also collides with the other's entry.
+    let is_cleared_by = |other: &Agreement| {
+        let tells_them_apart =
             !differs.is_empty() && differs.iter().all(|digest| other.agrees.contains(digest));
-        other.is_full() && (has_strong_digest(other) || tells_twins_apart)
+        other.is_full() && (has_strong_digest(other) || tells_them_apart)
     };
-    let is_answered = role == Role::Good && good.any(is_answered_by);
-    (!is_answered).then_some(Relation::Collision { agrees, differs, size_differs: *size_differs })
+    let is_cleared = role == Role::Good && good.any(is_cleared_by);
+    (!is_cleared).then_some(Relation::Collision { agrees, differs, size_differs: *size_differs })
 }
 
 /// Whether a digest agrees for which nobody can make two files alike.

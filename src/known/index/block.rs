@@ -74,7 +74,8 @@ impl<'a> BlockReader<'a> {
         })
     }
 
-    /// Whether another row follows that may hold `wanted`. Bare digests that cannot are passed over.
+    /// Moves to the next row that may hold `wanted`, and says whether there is one. Rows that are
+    /// only a digest are compared here, which is faster than decoding them.
     pub fn seek(&mut self, wanted: Option<&[u8]>) -> Option<bool> {
         loop {
             let (shape, left) = match self.run {

@@ -1,12 +1,13 @@
 //! The first page of an index, from which the place of every section follows.
 
-use super::keys::ITEM_BYTES;
 use super::pages::{PAGE, PAYLOAD, PageAccess, PageRange, Pages};
 use crate::core::error::{Error, Result};
 use crate::known::wire::ByteReader;
 use crate::list::INDEX_MAGIC;
 
 const VERSION: u32 = 1;
+/// The size of one key in a bucket or in the overflow.
+pub const ITEM_BYTES: usize = 6;
 /// A little fewer than fit on a page, so that only about one key in a hundred overflows.
 const KEYS_PER_BUCKET: u64 = 160;
 
@@ -61,7 +62,7 @@ impl IndexHeader {
 
     pub fn read(pages: &Pages) -> Result<Self> {
         let size = pages.unchecked().len() as u64;
-        // Before any checksum, since a later version may place them otherwise.
+        // The version comes first, since a later one may keep its checksums elsewhere.
         if let Some(version) = version(pages.unchecked()).filter(|&version| version > VERSION) {
             let problem = format!(
                 "the index has format version {version}, which is later than this deepsum's \

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io;
 
-use super::header::IndexHeader;
+use super::header::{ITEM_BYTES, IndexHeader};
 use super::pages::{PAGE, PAYLOAD, PageAccess, PageWriter, Pages};
 use super::sort::KeySorter;
 use crate::core::error::Result;
@@ -11,7 +11,6 @@ use crate::known::wire::{self, ByteReader};
 
 /// A tag, then the page on which a block of rows begins.
 type KeySlot = [u8; ITEM_BYTES];
-pub const ITEM_BYTES: usize = 6;
 /// A bucket begins with the place of its overflow, and the number of its items.
 const BUCKET_HEADER: usize = 12;
 /// The items that fit on a bucket's page. The rest overflow.

@@ -71,8 +71,8 @@ impl Index {
         Ok(self.catalogue.summary(&self.header))
     }
 
-    /// Visits the block that begins on `page`, or with `wanted` at least its entries that hold
-    /// those bytes. Goes on with the page after it.
+    /// Visits the entries of the block that begins on `page`, and returns the page after the block.
+    /// Given a `wanted` digest, it may pass over entries that lack it.
     fn visit_block(
         &self,
         page: u64,

@@ -70,8 +70,8 @@ impl Database {
         Ok(Self { path: path.into(), idle, source, searches, packages, kept })
     }
 
-    /// Visits the rows of a query, but for those that repeat the last in another package.
-    /// `is_wanted` sees each row's digests first.
+    /// Visits the rows of a query that have a digest which `is_wanted`. A row that differs from the
+    /// one before only in its package is left out.
     fn query(
         &self,
         connection: &Connection,

@@ -1,17 +1,17 @@
 //! What `certutil -hashfile` prints: `SHA256 hash of NAME:`, the digest, then a status line.
 
 use super::{Found, Reader, Step, Stop, ZEROED};
-use crate::list::entry::Row;
+use crate::list::entry::EntryBuffer;
 use crate::list::fields::{self, excerpt, strip_prefix_any_case};
 use crate::list::head::Head;
 use crate::list::input::Lines;
-use crate::list::{About, Format, Naming, kinds};
+use crate::list::{About, ListFormat, NameUse, algorithm_names};
 
 /// The algorithm and the name in a record's first line.
 fn opening(line: &[u8]) -> Option<(&[u8], &[u8])> {
     let (tag, rest) = fields::split_once(fields::unindented(line), b' ')?;
     let name = strip_prefix_any_case(rest, "hash of ")?.trim_ascii_end().strip_suffix(b":")?;
-    (kinds::stated_by(tag) != Ok(None)).then_some((tag, name))
+    (algorithm_names::stated_by(tag) != Ok(None)).then_some((tag, name))
 }
 
 fn status(line: &[u8]) -> Option<&[u8]> {
@@ -31,7 +31,7 @@ impl Wording {
     }
 
     pub fn open(self, lines: Lines) -> Found {
-        let about = About::new(Format::Certutil, Naming::Paths);
+        let about = About::new(ListFormat::Certutil, NameUse::Paths);
         (about, Box::new(Certutil { lines, wording: self, digits: Vec::new() }))
     }
 }
@@ -43,13 +43,13 @@ struct Certutil {
 }
 
 impl Reader for Certutil {
-    fn next(&mut self, row: &mut Row) -> Result<Step, Stop> {
+    fn next(&mut self, row: &mut EntryBuffer) -> Result<Step, Stop> {
         let Some(line) = self.lines.next_with_content()? else { return Ok(Step::End) };
         row.begin(line.number);
         let Some((tag, name)) = opening(line.text).filter(|_| !line.zeroed) else {
             return Ok(Step::Damaged(stray(line.text, line.zeroed)));
         };
-        let algorithm = kinds::stated_by(tag);
+        let algorithm = algorithm_names::stated_by(tag);
         row.name.extend_from_slice(name);
 
         self.digits.clear();
@@ -69,7 +69,7 @@ impl Reader for Certutil {
         if closing.and_then(|line| status(line.text)).is_none_or(is_failure) {
             self.lines.put_back();
         }
-        Ok(algorithm.and_then(|algorithm| fields::push_digest(row, algorithm, &self.digits)).into())
+        Ok(algorithm.and_then(|algorithm| row.parse_digest(algorithm, &self.digits)).into())
     }
 }
 

@@ -7,9 +7,9 @@ use quick_xml::escape::resolve_predefined_entity;
 use quick_xml::events::{BytesRef, BytesStart, Event};
 
 use super::{Found, Reader, Step, Stop, ZEROED};
-use crate::list::entry::Row;
+use crate::list::entry::EntryBuffer;
 use crate::list::input::Input;
-use crate::list::{About, Format, Naming, fields, kinds};
+use crate::list::{About, ListFormat, NameUse, algorithm_names, fields};
 
 /// How deeply elements may nest.
 const DEPTH_LIMIT: usize = 256;
@@ -25,7 +25,7 @@ pub fn open(input: Input) -> Found {
     let mut xml = quick_xml::Reader::from_reader(Source { input, event_bytes: 0, stop: None });
     xml.config_mut().expand_empty_elements = true;
     let reader = Dfxml { xml, event: Vec::new(), document: Document::default() };
-    (About::new(Format::Dfxml, Naming::Paths), Box::new(reader))
+    (About::new(ListFormat::Dfxml, NameUse::Paths), Box::new(reader))
 }
 
 /// Feeds the parser, and stops it from gathering an endless element.
@@ -70,7 +70,7 @@ struct Dfxml {
 }
 
 impl Reader for Dfxml {
-    fn next(&mut self, row: &mut Row) -> Result<Step, Stop> {
+    fn next(&mut self, row: &mut EntryBuffer) -> Result<Step, Stop> {
         loop {
             self.event.clear();
             self.xml.get_mut().event_bytes = 0;
@@ -103,7 +103,12 @@ struct Document {
 }
 
 impl Document {
-    fn take(&mut self, event: Event, line: u64, row: &mut Row) -> Result<Option<Step>, String> {
+    fn take(
+        &mut self,
+        event: Event,
+        line: u64,
+        row: &mut EntryBuffer,
+    ) -> Result<Option<Step>, String> {
         match event {
             // The parser would take the next record's tag for an attribute of this one.
             Event::Start(element) if element.contains('<') => {
@@ -180,7 +185,7 @@ struct FileObject {
 }
 
 impl FileObject {
-    fn enter(&mut self, element: &BytesStart, depth: usize, line: u64, row: &mut Row) {
+    fn enter(&mut self, element: &BytesStart, depth: usize, line: u64, row: &mut EntryBuffer) {
         let name = element.local_name();
         let is = |word: &str| name.as_ref().eq_ignore_ascii_case(word);
         if self.depth.is_none() && is("fileobject") {
@@ -225,7 +230,7 @@ impl FileObject {
     }
 
     /// Closes the element at `depth`, which may complete the record.
-    fn leave(&mut self, depth: usize, row: &mut Row) -> Option<Step> {
+    fn leave(&mut self, depth: usize, row: &mut EntryBuffer) -> Option<Step> {
         if depth == self.depth? + 1 {
             let field = self.field.take()?;
             let problem = self.store(field, row).err();
@@ -243,7 +248,7 @@ impl FileObject {
         }
     }
 
-    fn store(&mut self, field: Field, row: &mut Row) -> Result<(), String> {
+    fn store(&mut self, field: Field, row: &mut EntryBuffer) -> Result<(), String> {
         let value = self.text.trim().as_bytes();
         match field {
             Field::Name { .. } if !row.name.is_empty() => {
@@ -255,8 +260,8 @@ impl FileObject {
                 row.name = name.map_err(|_| "the name's base64 attribute is damaged")?;
             }
             Field::Size => row.size = fields::size(value)?,
-            Field::Digest => match kinds::stated_by(self.attribute.as_bytes()) {
-                Ok(algorithm) => fields::push_digest(row, algorithm, value)?,
+            Field::Digest => match algorithm_names::stated_by(self.attribute.as_bytes()) {
+                Ok(algorithm) => row.parse_digest(algorithm, value)?,
                 Err(foreign) => self.passed_over = Some(foreign),
             },
             Field::Type => self.is_regular = matches!(value, b"r" | b"-" | b""),

@@ -2,9 +2,9 @@
 
 use super::{Found, Reader, Step, Stop};
 use crate::core::record::Exact;
-use crate::list::entry::Row;
+use crate::list::entry::EntryBuffer;
 use crate::list::input::Input;
-use crate::list::{About, Format, Naming};
+use crate::list::{About, ListFormat, NameUse};
 
 pub const MAGIC: &[u8] = b"HASH\r\n\xff\0";
 const COUNT_AT: usize = 16;
@@ -21,7 +21,7 @@ pub fn open(mut input: Input) -> Result<Found, Stop> {
         String::from_utf16_lossy(&units.take_while(|&unit| unit != 0).collect::<Vec<_>>());
     input.consume(HEADER_BYTES);
     let reader = Encase { input, set_name, promised: count.into(), read: 0 };
-    Ok((About::new(Format::Encase, Naming::Labels), Box::new(reader)))
+    Ok((About::new(ListFormat::Encase, NameUse::Labels), Box::new(reader)))
 }
 
 struct Encase {
@@ -32,7 +32,7 @@ struct Encase {
 }
 
 impl Reader for Encase {
-    fn next(&mut self, row: &mut Row) -> Result<Step, Stop> {
+    fn next(&mut self, row: &mut EntryBuffer) -> Result<Step, Stop> {
         while self.input.rest().len() < RECORD_BYTES && self.input.read_more()? {}
         let Some(record) = self.input.rest().get(..RECORD_BYTES) else {
             let Self { promised, read, .. } = *self;
@@ -47,7 +47,7 @@ impl Reader for Encase {
         self.read += 1;
         row.begin(self.read);
         row.label.extend_from_slice(self.set_name.as_bytes());
-        let kind = row.kinds.stated(Exact::Md5.into());
+        let kind = row.columns.stated(Exact::Md5.into());
         row.push_digest(kind, &record[..Exact::Md5.length()]);
         let is_zeroed = record.iter().all(|&byte| byte == 0);
         self.input.consume(RECORD_BYTES);

@@ -3,11 +3,11 @@
 use super::ending::Expected;
 use super::{ByLine, Found, LineFormat, Step, Stop};
 use crate::core::record::Algorithm;
-use crate::list::entry::Row;
+use crate::list::entry::EntryBuffer;
 use crate::list::fields::{self, excerpt, strip_prefix_any_case};
 use crate::list::head::Head;
 use crate::list::input::{Line, Lines};
-use crate::list::{About, Format, Naming};
+use crate::list::{About, ListFormat, NameUse};
 
 pub const SIGNATURE: &str = "%%%% HASHDEEP-1.0";
 
@@ -32,7 +32,7 @@ fn column_names(line: &[u8]) -> Option<&[u8]> {
 
 pub fn open(lines: Lines) -> Found {
     let format = Hashdeep { columns: Vec::new(), is_padded: false, expected: Expected::default() };
-    (About::new(Format::Hashdeep, Naming::Paths), Box::new(ByLine { lines, format }))
+    (About::new(ListFormat::Hashdeep, NameUse::Paths), Box::new(ByLine { lines, format }))
 }
 
 struct Hashdeep {
@@ -52,7 +52,7 @@ struct Column {
 
 impl LineFormat for Hashdeep {
     #[inline]
-    fn parse(&mut self, line: Line, row: &mut Row) -> Result<Option<Step>, Stop> {
+    fn parse(&mut self, line: Line, row: &mut EntryBuffer) -> Result<Option<Step>, Stop> {
         let step = self.line(line, row)?;
         if line.unfinished
             && let Err(problem) = self.expected.cut()
@@ -69,7 +69,7 @@ impl LineFormat for Hashdeep {
 
 impl Hashdeep {
     #[inline]
-    fn line(&mut self, line: Line, row: &mut Row) -> Result<Option<Step>, Stop> {
+    fn line(&mut self, line: Line, row: &mut EntryBuffer) -> Result<Option<Step>, Stop> {
         let mut text = line.text;
         if !text.first().is_some_and(u8::is_ascii_digit) {
             text = fields::unindented(text);
@@ -90,7 +90,7 @@ impl Hashdeep {
     }
 
     /// Reads either line of a header. Lists joined with `cat` have several.
-    fn header(&mut self, line: &[u8], row: &mut Row) -> Result<(), String> {
+    fn header(&mut self, line: &[u8], row: &mut EntryBuffer) -> Result<(), String> {
         self.is_padded = line.trim_ascii_end() != line;
         let line = line.trim_ascii_end();
         self.columns.clear();
@@ -106,13 +106,13 @@ impl Hashdeep {
                 return Err(format!("the header names {algorithm} twice"));
             }
             let digits = algorithm.length().map(|bytes| 2 * bytes);
-            self.columns.push(Column { algorithm, kind: row.kinds.stated(algorithm), digits });
+            self.columns.push(Column { algorithm, kind: row.columns.stated(algorithm), digits });
         }
         Ok(())
     }
 
     #[inline]
-    fn record(&self, line: &[u8], row: &mut Row) -> Result<(), String> {
+    fn record(&self, line: &[u8], row: &mut EntryBuffer) -> Result<(), String> {
         const CUT_SHORT: &str = "the record ends before its file name";
         if self.columns.is_empty() {
             return Err("the header's second line, `%%%% size,...,filename`, is missing".into());
@@ -129,7 +129,7 @@ impl Hashdeep {
                 rest = after;
             } else {
                 let (field, after) = fields::split_once(rest, b',').ok_or(CUT_SHORT)?;
-                fields::push_digest(row, Some(column.algorithm), field)?;
+                row.parse_digest(Some(column.algorithm), field)?;
                 rest = after;
             }
         }

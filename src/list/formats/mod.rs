@@ -16,7 +16,7 @@ use std::io;
 use std::path::Path;
 
 use super::About;
-use super::entry::Row;
+use super::entry::EntryBuffer;
 use super::input::{Line, Lines};
 use crate::core::error::Error;
 
@@ -25,10 +25,10 @@ pub type Found = (About, Box<dyn Reader>);
 
 pub trait Reader: Send {
     /// Reads the next record or comment into `row`.
-    fn next(&mut self, row: &mut Row) -> Result<Step, Stop>;
+    fn next(&mut self, row: &mut EntryBuffer) -> Result<Step, Stop>;
 }
 
-/// What a reader left in its [`Row`].
+/// What a reader left in its [`EntryBuffer`].
 pub enum Step {
     Entry,
     Comment,
@@ -65,7 +65,7 @@ pub const ZEROED: &str = "the line holds NUL bytes, so part of the list has been
 /// A format with one record on each line.
 trait LineFormat: Send {
     /// `None` for a line that holds nothing.
-    fn parse(&mut self, line: Line, row: &mut Row) -> Result<Option<Step>, Stop>;
+    fn parse(&mut self, line: Line, row: &mut EntryBuffer) -> Result<Option<Step>, Stop>;
 
     /// Says, once, what is wrong with the list ending here.
     fn end(&mut self) -> Result<(), String> {
@@ -79,7 +79,7 @@ struct ByLine<F> {
 }
 
 impl<F: LineFormat> Reader for ByLine<F> {
-    fn next(&mut self, row: &mut Row) -> Result<Step, Stop> {
+    fn next(&mut self, row: &mut EntryBuffer) -> Result<Step, Stop> {
         while self.lines.advance()? {
             let line = self.lines.current();
             row.begin(line.number);

@@ -3,10 +3,10 @@
 use super::{ByLine, Found, LineFormat, Step, Stop};
 use crate::core::record::Similarity;
 use crate::digest::similarity;
-use crate::list::entry::Row;
+use crate::list::entry::EntryBuffer;
 use crate::list::head::Head;
 use crate::list::input::{Line, Lines};
-use crate::list::{About, Format, Naming, fields};
+use crate::list::{About, ListFormat, NameUse, fields};
 
 /// The longest line of a digest that grows with its file.
 const GROWING_LINE_LIMIT: usize = 1 << 30;
@@ -30,12 +30,15 @@ pub fn open(mut lines: Lines, algorithm: Similarity) -> Found {
     if algorithm.grows() {
         lines.input.limit = GROWING_LINE_LIMIT;
     }
-    (About::new(Format::Similarity, Naming::Labels), Box::new(ByLine { lines, format: algorithm }))
+    (
+        About::new(ListFormat::Similarity, NameUse::Labels),
+        Box::new(ByLine { lines, format: algorithm }),
+    )
 }
 
 impl LineFormat for Similarity {
-    fn parse(&mut self, line: Line, row: &mut Row) -> Result<Option<Step>, Stop> {
-        let kind = row.kinds.stated((*self).into());
+    fn parse(&mut self, line: Line, row: &mut EntryBuffer) -> Result<Option<Step>, Stop> {
+        let kind = row.columns.stated((*self).into());
         let text = line.text.strip_prefix(fields::BOM).unwrap_or(line.text);
         // Only TLSH ends a row with a bare name, whose spaces count.
         let text = if *self == Self::Tlsh { text } else { text.trim_ascii_end() };

@@ -8,12 +8,12 @@ use super::bag::Bag;
 use super::tagged::TaggedLine;
 use super::{ByLine, Found, LineFormat, Step, Stop};
 use crate::core::record::{Algorithm, Exact};
-use crate::list::entry::Row;
+use crate::list::entry::EntryBuffer;
 use crate::list::fields::{self, split_run};
 use crate::list::head::{Head, mostly};
 use crate::list::headings::Heading;
 use crate::list::input::{Line, Lines};
-use crate::list::{About, Format, Naming, Origin};
+use crate::list::{About, ListFormat, NameUse, PathOrigin};
 
 const SHA1: Algorithm = Algorithm::Exact(Exact::Sha1);
 
@@ -95,7 +95,7 @@ fn base32_sha1(text: &[u8]) -> Option<[u8; 20]> {
 }
 
 pub struct Sum {
-    naming: Naming,
+    naming: NameUse,
     bag: Option<Bag>,
     stated: Option<Algorithm>,
     /// The lengths of the digests so far.
@@ -118,7 +118,7 @@ impl Sum {
                 || mostly(&records, |parts| matches!(parts.gap, b" " | b"\t")));
         let is_bare = mostly(&records, |parts| parts.name.trim_ascii().is_empty());
         let sum = Self {
-            naming: if is_bare { Naming::Labels } else { Naming::Paths },
+            naming: if is_bare { NameUse::Labels } else { NameUse::Paths },
             bag: is_bag.then(|| Bag::of(path)),
             stated: None,
             lengths: Vec::new(),
@@ -127,21 +127,21 @@ impl Sum {
     }
 
     pub fn open(self, lines: Lines) -> Found {
-        let mut about = About::new(Format::Sum, self.naming);
+        let mut about = About::new(ListFormat::Sum, self.naming);
         if self.bag.is_some() {
-            about.origin = Origin::Bag;
+            about.origin = PathOrigin::Bag;
         }
         (about, Box::new(ByLine { lines, format: self }))
     }
 
-    fn record(&mut self, line: Line, row: &mut Row) -> Result<(), String> {
+    fn record(&mut self, line: Line, row: &mut EntryBuffer) -> Result<(), String> {
         let parts = Parts::of(line.text);
         if self.stated == Some(SHA1)
             && let Some(digest) = base32_sha1(parts.digest)
         {
-            let kind = row.kinds.stated(SHA1);
+            let kind = row.columns.stated(SHA1);
             row.push_digest(kind, &digest);
-        } else if let Err(problem) = fields::push_digest(row, self.stated, parts.digest) {
+        } else if let Err(problem) = row.parse_digest(self.stated, parts.digest) {
             // `sha256sum -c` takes both layouts in one list.
             return match TaggedLine::of(line.text) {
                 Some(tagged) => tagged.read_into(row),
@@ -150,12 +150,12 @@ impl Sum {
             };
         }
         let is_bare = parts.name.trim_ascii().is_empty()
-            && (self.naming == Naming::Labels || parts.name.is_empty());
+            && (self.naming == NameUse::Labels || parts.name.is_empty());
         if !self.lengths.contains(&parts.digest.len()) {
             // The front of a long digest is a well-formed short one.
             if is_bare
                 && !self.lengths.is_empty()
-                && (line.unfinished || self.naming == Naming::Paths)
+                && (line.unfinished || self.naming == NameUse::Paths)
             {
                 return Err(
                     "the line seems to be cut short: it ends in a digest of a new length".into()
@@ -174,7 +174,7 @@ impl Sum {
 }
 
 impl LineFormat for Sum {
-    fn parse(&mut self, line: Line, row: &mut Row) -> Result<Option<Step>, Stop> {
+    fn parse(&mut self, line: Line, row: &mut EntryBuffer) -> Result<Option<Step>, Stop> {
         if fields::is_blank_or_comment(line.text) {
             return Ok(None);
         }

@@ -1,10 +1,10 @@
 //! `SHA256 (name) = digest`, as BSD, `sha256sum --tag` and OpenSSL write it.
 
 use super::{Found, Reader, Step, Stop, ZEROED};
-use crate::list::entry::Row;
+use crate::list::entry::EntryBuffer;
 use crate::list::head::Head;
 use crate::list::input::Lines;
-use crate::list::{About, Format, Naming, fields, kinds};
+use crate::list::{About, ListFormat, NameUse, algorithm_names, fields};
 
 /// Shorter than any digest, so that a checksum line is never taken for a tag.
 const TAG_LIMIT: usize = 31;
@@ -29,25 +29,26 @@ impl<'a> TaggedLine<'a> {
         (is_word && tag.len() <= TAG_LIMIT).then_some(line)
     }
 
-    pub fn read_into(&self, row: &mut Row) -> Result<(), String> {
+    pub fn read_into(&self, row: &mut EntryBuffer) -> Result<(), String> {
         row.set_name(self.name, self.escaped)?;
         self.add_digest(row)
     }
 
-    fn add_digest(&self, row: &mut Row) -> Result<(), String> {
-        let algorithm = kinds::stated_by(self.tag)?;
-        fields::push_digest(row, algorithm, self.digest)
+    fn add_digest(&self, row: &mut EntryBuffer) -> Result<(), String> {
+        let algorithm = algorithm_names::stated_by(self.tag)?;
+        row.parse_digest(algorithm, self.digest)
     }
 }
 
 pub fn fits(head: &Head) -> bool {
-    let is_credible =
-        |line: TaggedLine| kinds::stated_by(line.tag) != Ok(None) || fields::is_digest(line.digest);
+    let is_credible = |line: TaggedLine| {
+        algorithm_names::stated_by(line.tag) != Ok(None) || fields::is_digest(line.digest)
+    };
     head.content().filter_map(TaggedLine::of).any(is_credible)
 }
 
 pub fn open(lines: Lines) -> Found {
-    (About::new(Format::Tagged, Naming::Paths), Box::new(Tagged { lines, name: Vec::new() }))
+    (About::new(ListFormat::Tagged, NameUse::Paths), Box::new(Tagged { lines, name: Vec::new() }))
 }
 
 struct Tagged {
@@ -57,7 +58,7 @@ struct Tagged {
 }
 
 impl Reader for Tagged {
-    fn next(&mut self, row: &mut Row) -> Result<Step, Stop> {
+    fn next(&mut self, row: &mut EntryBuffer) -> Result<Step, Stop> {
         let Some(line) = self.lines.next_with_content()? else { return Ok(Step::End) };
         row.begin(line.number);
         if line.zeroed {
@@ -68,7 +69,7 @@ impl Reader for Tagged {
         };
         let outcome = first.read_into(row);
         // A digest that deepsum cannot compute is no loss if the file has another.
-        if outcome.is_ok() || kinds::is_foreign(first.tag) {
+        if outcome.is_ok() || algorithm_names::is_foreign(first.tag) {
             let escaped = first.escaped;
             first.name.clone_into(&mut self.name);
             self.add_further_digests(escaped, row)?;
@@ -79,12 +80,12 @@ impl Reader for Tagged {
 
 impl Tagged {
     /// A file hashed with several algorithms has a line for each.
-    fn add_further_digests(&mut self, escaped: bool, row: &mut Row) -> Result<(), Stop> {
+    fn add_further_digests(&mut self, escaped: bool, row: &mut EntryBuffer) -> Result<(), Stop> {
         while let Some(line) = self.lines.next_with_content()? {
             let belongs = TaggedLine::of(line.text).is_some_and(|next| {
                 (next.escaped, next.name) == (escaped, &self.name)
                     && !line.zeroed
-                    && (next.add_digest(row).is_ok() || kinds::is_foreign(next.tag))
+                    && (next.add_digest(row).is_ok() || algorithm_names::is_foreign(next.tag))
             });
             if !belongs {
                 self.lines.put_back();

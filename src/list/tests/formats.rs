@@ -32,7 +32,7 @@ fn hashdeep_comments_arrive_once_each() {
 
 #[test]
 fn a_header_alone_gives_its_algorithms() {
-    assert_eq!(open_text(HASHDEEP).kinds()[0].algorithm(), Some(Exact::Md5.into()));
+    assert_eq!(open_text(HASHDEEP).columns()[0].algorithm(), Some(Exact::Md5.into()));
     reads(HASHDEEP, &[]);
     reads("size,md5,filename\n", &[]);
 }
@@ -88,13 +88,13 @@ fn bare_digests_are_labels_at_best() {
     reads(&format!("SHA-1\r\n{base32}\r\n<SHA1:b>\r\n"), &["||sha1:a", "||sha1:b"]);
     reads("<md5:a>\n<sha1:b> note\n<sha256:c>\n", &["||md5:a", "note||sha1:b", "||sha256:c"]);
     reads("BLAKE3\n<sha256:a>", &["||blake3:a"]);
-    assert_eq!(open_text("<md5:a>\n").about().naming, Naming::Labels);
-    assert_eq!(open_text("<md5:a>  a\n").about().naming, Naming::Paths);
+    assert_eq!(open_text("<md5:a>\n").about().naming, NameUse::Labels);
+    assert_eq!(open_text("<md5:a>  a\n").about().naming, NameUse::Paths);
 }
 
 #[test]
 fn a_length_is_narrowed_by_the_hint_or_else_the_file_name() {
-    for (name, hint, candidates, long_shots) in [
+    for (name, hint, candidates, fallbacks) in [
         ("list", "md5", "sha256 blake3 sha3-256", ""),
         ("SHA256SUMS", "md5", "sha256", "blake3 sha3-256"),
         ("sha256/photos.b3", "md5", "blake3", "sha256 sha3-256"),
@@ -108,12 +108,9 @@ fn a_length_is_narrowed_by_the_hint_or_else_the_file_name() {
             List::read(Cursor::new(filled("<sha256:a>  a\n")), Path::new(name), &hint).unwrap();
         let names =
             |all: &[Algorithm]| all.iter().map(Algorithm::to_string).collect::<Vec<_>>().join(" ");
-        let kind = &list.kinds()[0];
-        assert_eq!(
-            [names(&kind.candidates), names(&kind.long_shots)],
-            [candidates, long_shots],
-            "{name}"
-        );
+        let column = &list.columns()[0];
+        let others = Vec::from_iter(column.possible().skip(column.likely().len()));
+        assert_eq!([names(column.likely()), names(&others)], [candidates, fallbacks], "{name}");
     }
 }
 
@@ -126,7 +123,7 @@ fn bags_encode_by_their_version() {
         std::fs::write(folder.path().join("bagit.txt"), format!("BagIt-Version: {version}\n"))
             .unwrap();
         let mut list = List::open(&manifest, &[]).unwrap();
-        assert_eq!(list.about().origin, Origin::Bag);
+        assert_eq!(list.about().origin, PathOrigin::Bag);
         assert_eq!(list.next_entry().unwrap().unwrap().name, Some(expected.as_bytes()));
     }
 }
@@ -134,10 +131,10 @@ fn bags_encode_by_their_version() {
 #[test]
 fn origins_follow_the_paths() {
     for (list, origin) in [
-        ("<md5:a>  data/a\n", Origin::Unknown),
-        ("<md5:a> data/a\n", Origin::Bag),
-        ("<md5:a>  dir/a\n<md5:b>  odd\\b\n", Origin::Unknown),
-        ("MD5,FileNames\n<md5:a>,d.E01\\C [NTFS]\\[root]\\a\n", Origin::Image),
+        ("<md5:a>  data/a\n", PathOrigin::Unknown),
+        ("<md5:a> data/a\n", PathOrigin::Bag),
+        ("<md5:a>  dir/a\n<md5:b>  odd\\b\n", PathOrigin::Unknown),
+        ("MD5,FileNames\n<md5:a>,d.E01\\C [NTFS]\\[root]\\a\n", PathOrigin::Image),
     ] {
         assert_eq!(open_text(list).about().origin, origin, "{list}");
     }
@@ -203,7 +200,7 @@ fn reference_sets_match_but_do_not_locate() {
         ),
     ] {
         reads(list, &[expected]);
-        assert_eq!(open_text(list).about().naming, Naming::Labels, "{list}");
+        assert_eq!(open_text(list).about().naming, NameUse::Labels, "{list}");
     }
 }
 
@@ -234,7 +231,7 @@ fn json_lines_arrays_and_project_vic() {
         {\"MD5\":\"\",\"Category\":null},{\"MD5\":\"<MD5:b>\",\"MediaSize\":0}],\"Name\":\"case\"},{\"CaseID\":\"y\"}]}";
     reads(vic, &["|7|md5:a", "||md5:b"]);
     let mut list = open_text(vic);
-    assert_eq!(list.about().naming, Naming::Labels);
+    assert_eq!(list.about().naming, NameUse::Labels);
     assert_eq!(list.next_entry().unwrap().unwrap().label, Some(&b"category 2"[..]));
 }
 
@@ -314,8 +311,8 @@ fn similarity_lists_keep_their_own_quoting() {
 
 #[test]
 fn databases_and_indexes_are_routed() {
-    let route = |magic: &[u8]| route(Cursor::new(magic.to_vec()), Path::new("x"), &[]);
-    assert!(matches!(route(SQLITE_MAGIC), Ok(ListFile::Database)));
+    let route = |magic: &[u8]| loader::by_content(Cursor::new(magic.to_vec()), Path::new("x"), &[]);
+    assert!(matches!(route(loader::SQLITE_MAGIC), Ok(ListFile::Database)));
     assert!(matches!(route(INDEX_MAGIC), Ok(ListFile::Index)));
     complains("SQLite format 3\0", "deepsum triage");
 }

@@ -5,7 +5,7 @@ mod damage;
 mod formats;
 mod saved_forms;
 
-use std::io::Cursor;
+use std::io::{Cursor, Read};
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -13,6 +13,8 @@ use sha2::Digest as _;
 
 use super::entry::ListedDigest;
 use super::*;
+use crate::core::error::Result;
+use crate::core::record::Algorithm;
 
 static PLACEHOLDERS: LazyLock<Vec<(String, String)>> = LazyLock::new(|| {
     let mut all = Vec::new();
@@ -47,8 +49,8 @@ fn open_text(template: &str) -> List {
 
 /// `name|size|digests`. A digest is labelled with its likeliest algorithm.
 fn spelt(entry: &Entry) -> String {
-    let digest = |ListedDigest { kind, bytes }| {
-        let (algorithm, hex) = (kind.candidates[0], const_hex::encode(bytes));
+    let digest = |ListedDigest { column: kind, bytes }| {
+        let (algorithm, hex) = (kind.likeliest(), const_hex::encode(bytes));
         match PLACEHOLDERS.iter().find(|known| known.1 == hex) {
             Some((name, _)) => format!("{algorithm}:{}", &name[name.len() - 2..name.len() - 1]),
             None => format!("{algorithm}:{}", crate::core::names::printable(bytes)),

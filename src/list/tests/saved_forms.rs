@@ -85,7 +85,7 @@ fn a_table_survives_a_spreadsheet() {
         "%%%% HASHDEEP-1.0\n\"%%%% size,md5,filename\"\n\"1024,<md5:a>,a, b\"\n",
     ] {
         reads(table, &["a, b|1024|md5:a"]);
-        assert_eq!(open_text(table).about().naming, Naming::Paths, "{table}");
+        assert_eq!(open_text(table).about().naming, NameUse::Paths, "{table}");
     }
 }
 

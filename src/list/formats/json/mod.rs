@@ -6,9 +6,9 @@ mod tokens;
 use foldhash::{HashMap, HashMapExt};
 
 use super::{Found, Reader, Step, Stop};
-use crate::list::entry::Row;
+use crate::list::entry::EntryBuffer;
 use crate::list::input::Input;
-use crate::list::{About, Format, Naming, fields};
+use crate::list::{About, ListFormat, NameUse, fields};
 use record::{Key, Record};
 use tokens::Tokens;
 
@@ -37,7 +37,7 @@ pub fn open(input: Input) -> Found {
     let is_vic = [&b"\"@odata.context\""[..], b"\"odata.metadata\"", b"\"MediaID\""]
         .into_iter()
         .any(has_key);
-    let about = About::new(Format::Json, if is_vic { Naming::Labels } else { Naming::Paths });
+    let about = About::new(ListFormat::Json, if is_vic { NameUse::Labels } else { NameUse::Paths });
     let (tokens, keys) = (Tokens::new(input), HashMap::new());
     (about, Box::new(Json { tokens, is_vic, open: Vec::new(), record: Record::default(), keys }))
 }
@@ -74,7 +74,7 @@ struct Json {
 }
 
 impl Reader for Json {
-    fn next(&mut self, row: &mut Row) -> Result<Step, Stop> {
+    fn next(&mut self, row: &mut EntryBuffer) -> Result<Step, Stop> {
         loop {
             let step = match self.open.last_mut() {
                 None if self.tokens.peek()?.is_none() => Some(Step::End),
@@ -98,7 +98,7 @@ impl Json {
         &mut self,
         kind: Container,
         is_empty: bool,
-        row: &mut Row,
+        row: &mut EntryBuffer,
     ) -> Result<Option<Step>, Stop> {
         if self.tokens.take(if kind == Container::Records { b']' } else { b'}' })? {
             return Ok(self.close(row));
@@ -112,7 +112,7 @@ impl Json {
         }
     }
 
-    fn close(&mut self, row: &mut Row) -> Option<Step> {
+    fn close(&mut self, row: &mut EntryBuffer) -> Option<Step> {
         let Open { kind, unread, .. } = self.open.pop()?;
         let step = match kind {
             Container::Record => std::mem::take(&mut self.record).finish(self.is_vic, row),
@@ -128,7 +128,7 @@ impl Json {
         }
     }
 
-    fn element(&mut self, row: &mut Row) -> Result<Option<Step>, Stop> {
+    fn element(&mut self, row: &mut EntryBuffer) -> Result<Option<Step>, Stop> {
         self.tokens.peek()?;
         row.begin(self.tokens.input.line);
         self.record = Record::default();
@@ -139,7 +139,7 @@ impl Json {
         Ok(Some(Step::Damaged(format!("found {value} in place of a record"))))
     }
 
-    fn member(&mut self, kind: Container, row: &mut Row) -> Result<(), Stop> {
+    fn member(&mut self, kind: Container, row: &mut EntryBuffer) -> Result<(), Stop> {
         let key = self.key()?;
         self.tokens.expect(b':')?;
         let own = self.open.len() - 1;

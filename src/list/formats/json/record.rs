@@ -4,10 +4,10 @@ use data_encoding::BASE64;
 
 use super::tokens;
 use crate::core::record::Algorithm;
-use crate::list::entry::Row;
+use crate::list::entry::EntryBuffer;
 use crate::list::formats::Step;
-use crate::list::headings::{self, Heading};
-use crate::list::{fields, kinds};
+use crate::list::headings::Heading;
+use crate::list::{algorithm_names, fields};
 
 /// More than there are lengths of digest.
 const UNNAMED_LIMIT: usize = 16;
@@ -29,7 +29,7 @@ pub enum Key {
 
 impl Key {
     pub fn of(text: &[u8]) -> Self {
-        match headings::letters(text).as_str() {
+        match fields::letters(text).as_str() {
             "value" | "media" | "files" | "entries" => Self::Records,
             "digests" | "hashes" | "checksums" => Self::Digests,
             "pathbase64" => Self::Base64Name,
@@ -62,7 +62,7 @@ pub struct Record {
 }
 
 impl Record {
-    pub fn member(&mut self, key: Key, value: &[u8], row: &mut Row) {
+    pub fn member(&mut self, key: Key, value: &[u8], row: &mut EntryBuffer) {
         if key == Key::Overview {
             self.is_overview = true;
         } else if key != Key::Column(Heading::Unknown) && self.problem.is_none() {
@@ -74,15 +74,15 @@ impl Record {
         self.problem.get_or_insert_with(|| problem.into());
     }
 
-    fn store(&mut self, key: Key, text: &[u8], row: &mut Row) -> Result<(), String> {
+    fn store(&mut self, key: Key, text: &[u8], row: &mut EntryBuffer) -> Result<(), String> {
         self.has_digest_key |= matches!(key, Key::Column(Heading::Digest(_)));
         match key {
             Key::Column(Heading::Digest(Some(algorithm))) => {
-                fields::push_optional_digest(row, Some(algorithm), text.trim_ascii())?;
+                row.parse_optional_digest(Some(algorithm), text.trim_ascii())?;
             }
             _ if text.is_empty() => {}
             Key::Column(Heading::Digest(None)) => self.add_unnamed(text.trim_ascii())?,
-            Key::Column(Heading::Algorithm) => self.algorithm = kinds::stated_by(text)?,
+            Key::Column(Heading::Algorithm) => self.algorithm = algorithm_names::stated_by(text)?,
             Key::Column(Heading::Size) => row.size = fields::size(text)?,
             Key::Column(Heading::Offset) => self.offset = fields::size(text)?,
             Key::Column(Heading::Label) => text.clone_into(&mut row.label),
@@ -116,7 +116,12 @@ impl Record {
         Ok(())
     }
 
-    fn offer_name(&mut self, source: NameSource, name: &[u8], row: &mut Row) -> Result<(), String> {
+    fn offer_name(
+        &mut self,
+        source: NameSource,
+        name: &[u8],
+        row: &mut EntryBuffer,
+    ) -> Result<(), String> {
         if self.name_source == Some(source) && row.name != name {
             return Err("the file has two names".into());
         }
@@ -129,9 +134,9 @@ impl Record {
 
     /// `None` for an object that rightly has no digest. Project VIC has records whose only digests
     /// are perceptual, and gives 0 for a size that it does not know.
-    pub fn finish(self, is_vic: bool, row: &mut Row) -> Option<Step> {
+    pub fn finish(self, is_vic: bool, row: &mut EntryBuffer) -> Option<Step> {
         let unnamed = (self.unnamed_digests.iter())
-            .try_for_each(|digest| fields::push_optional_digest(row, self.algorithm, digest));
+            .try_for_each(|digest| row.parse_optional_digest(self.algorithm, digest));
         if let Some(problem) = self.problem.or(unnamed.err()) {
             return Some(Step::Damaged(problem));
         }

@@ -3,8 +3,8 @@
 use super::cells::{Cells, Separator};
 use crate::core::record::Algorithm;
 use crate::list::head::{Head, mostly};
-use crate::list::headings::{self, Heading};
-use crate::list::{Naming, fields, kinds};
+use crate::list::headings::Heading;
+use crate::list::{NameUse, algorithm_names, fields};
 
 /// Headings that only reference sets have. Their names lack folders.
 const REFERENCE_SETS: [&str; 8] = [
@@ -34,7 +34,7 @@ pub enum Dialect {
 pub struct Layout {
     pub separator: Separator,
     pub dialect: Dialect,
-    pub naming: Naming,
+    pub naming: NameUse,
     /// Empty if there is no header.
     pub headings: Vec<Vec<u8>>,
     pub width: usize,
@@ -72,7 +72,8 @@ impl Samples {
 
     fn has_text(&self, column: usize) -> bool {
         let is_numeric = |byte: &u8| byte.is_ascii_digit() || b" .,:/+-TZAPM".contains(byte);
-        let is_text = |cell: &[u8]| !cell.iter().all(is_numeric) && kinds::named(cell).is_none();
+        let is_text =
+            |cell: &[u8]| !cell.iter().all(is_numeric) && algorithm_names::named(cell).is_none();
         self.mostly(column, is_text) && !self.has_digests(column)
     }
 
@@ -163,8 +164,9 @@ impl Layout {
                 .filter(|&&width| width < COLUMN_LIMIT)?;
             let mut layout =
                 Self::new(separator, Vec::new(), &vec![Heading::Unknown; width], &samples);
-            layout.algorithm = (0..width)
-                .find(|&column| samples.mostly(column, |cell| kinds::named(cell).is_some()));
+            layout.algorithm = (0..width).find(|&column| {
+                samples.mostly(column, |cell| algorithm_names::named(cell).is_some())
+            });
             if let (Separator::Byte(b'\t'), [(1, _), (2, _)], 4) =
                 (separator, &layout.digests[..], width)
                 && mostly(&samples.0, |row| row.value(1).len() == row.value(2).len())
@@ -186,14 +188,14 @@ impl Layout {
     ) -> Self {
         let find = |wanted| headings.iter().position(|&heading| heading == wanted);
         let is_reference =
-            texts.iter().any(|text| REFERENCE_SETS.contains(&headings::letters(text).as_str()));
+            texts.iter().any(|text| REFERENCE_SETS.contains(&fields::letters(text).as_str()));
         // PowerShell cuts paths to the width of the screen.
         let is_screen =
             matches!(separator, Separator::Spaces { .. }) && find(Heading::Algorithm).is_some();
         let mut layout = Self {
             separator,
             dialect: dialect(&texts, headings),
-            naming: if is_reference || is_screen { Naming::Labels } else { Naming::Paths },
+            naming: if is_reference || is_screen { NameUse::Labels } else { NameUse::Paths },
             headings: texts,
             width: headings.len(),
             is_padded: false,
@@ -234,14 +236,16 @@ impl Layout {
             for column in
                 columns(headings, Heading::Unknown).filter(|&column| samples.has_digests(column))
             {
-                let mentioned = self.headings.get(column).map(|text| kinds::mentioned(text));
+                let mentioned =
+                    self.headings.get(column).map(|text| algorithm_names::mentioned(text));
                 self.digests
                     .push((column, mentioned.filter(|all| all.len() == 1).map(|all| all[0])));
             }
         }
         if self.digests.is_empty() {
             let foreign = columns(headings, Heading::Useless).next();
-            self.doubt = foreign.map(|column| kinds::not_computed(&self.headings[column]));
+            self.doubt =
+                foreign.map(|column| algorithm_names::not_computed(&self.headings[column]));
         }
     }
 
@@ -265,7 +269,7 @@ impl Layout {
             (None, None) => (guess_name(headings, samples), self.folder),
         };
         match self.name {
-            None => self.naming = Naming::Labels,
+            None => self.naming = NameUse::Labels,
             Some(name)
                 if is_name(headings[name]) && columns(headings, headings[name]).count() > 1 =>
             {
@@ -276,7 +280,7 @@ impl Layout {
             }
             Some(_) => {}
         }
-        self.folder = self.folder.filter(|_| self.naming == Naming::Paths);
+        self.folder = self.folder.filter(|_| self.naming == NameUse::Paths);
     }
 }
 

@@ -8,9 +8,9 @@ mod record;
 pub use layout::Layout;
 
 use super::{Found, Reader, Step, Stop, ZEROED};
-use crate::list::entry::Row;
+use crate::list::entry::EntryBuffer;
 use crate::list::input::Lines;
-use crate::list::{About, Format, fields};
+use crate::list::{About, ListFormat, fields};
 use cells::{BadQuote, Cells};
 use layout::Dialect;
 
@@ -23,7 +23,7 @@ pub fn open(lines: Lines, mut layout: Layout) -> Result<Found, Stop> {
         return Err(Stop::on(lines.input.line, doubt));
     }
     Ok((
-        About::new(Format::Table, layout.naming),
+        About::new(ListFormat::Table, layout.naming),
         Box::new(Table { lines, layout, cells: Cells::default() }),
     ))
 }
@@ -35,7 +35,7 @@ struct Table {
 }
 
 impl Reader for Table {
-    fn next(&mut self, row: &mut Row) -> Result<Step, Stop> {
+    fn next(&mut self, row: &mut EntryBuffer) -> Result<Step, Stop> {
         while self.lines.advance()? {
             let line = self.lines.current();
             let number = line.number;
@@ -122,7 +122,7 @@ impl Table {
     }
 
     /// Puts a `##` line together again. False for any other comment.
-    fn copy_comment(&self, row: &mut Row) -> bool {
+    fn copy_comment(&self, row: &mut EntryBuffer) -> bool {
         let cells: Vec<_> = (0..self.cells.filled()).map(|place| self.cells.text(place)).collect();
         let line = cells.join(&b',');
         let Some(comment) = line.strip_prefix(b"##") else { return false };

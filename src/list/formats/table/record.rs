@@ -5,10 +5,11 @@ use std::path::Path;
 
 use super::cells::{Cells, Separator};
 use super::layout::{Dialect, Layout};
-use crate::list::entry::Row;
+use crate::list::algorithm_names;
+use crate::list::column::DigestColumns;
+use crate::list::entry::EntryBuffer;
 use crate::list::head::Head;
-use crate::list::kinds::{self, Kinds};
-use crate::list::{Naming, fields};
+use crate::list::{NameUse, fields};
 
 /// A row in which the name may have been split over several cells.
 struct Aligned<'a> {
@@ -26,12 +27,12 @@ impl Aligned<'_> {
 impl Layout {
     /// Whether any of the first records can be read with this layout.
     pub fn reads_any(&self, head: &Head) -> bool {
-        let mut row = Row::new(Kinds::new(Path::new(""), &[]));
+        let mut row = EntryBuffer::new(DigestColumns::new(Path::new(""), &[]));
         let mut rows = head.records.iter().filter_map(|line| Cells::of(line, self.separator));
         !self.digests.is_empty() && rows.any(|cells| self.read(&cells, 0, &mut row).is_ok())
     }
 
-    pub fn read(&self, cells: &Cells, line: u64, row: &mut Row) -> Result<(), String> {
+    pub fn read(&self, cells: &Cells, line: u64, row: &mut EntryBuffer) -> Result<(), String> {
         // Empty cells at the end are padding, or else real ones that a split name pushed along.
         let surplus = |count: usize| count.saturating_sub(self.width);
         let (least, most) = (surplus(cells.filled()), surplus(cells.count()));
@@ -61,7 +62,7 @@ impl Layout {
 
     fn align<'a>(&self, cells: &'a Cells, surplus: usize) -> Result<Aligned<'a>, String> {
         let (count, width) = (cells.count(), self.width);
-        if self.naming == Naming::Paths && self.essential_columns().max() >= Some(count) {
+        if self.naming == NameUse::Paths && self.essential_columns().max() >= Some(count) {
             return Err(format!(
                 "the row ends after {count} of {width} columns: a damaged record, or a note that needs a # before it"
             ));
@@ -89,20 +90,22 @@ impl Layout {
         };
         let may_be_two_rows =
             name.clone().skip(1).any(|place| fields::holds_a_digest(cells.text(place)));
-        let may_be_other_text = (self.has_free_text && self.naming == Naming::Paths)
+        let may_be_other_text = (self.has_free_text && self.naming == NameUse::Paths)
             || name.clone().any(|place| cells.is_quoted(place));
         !may_be_two_rows
             && (self.dialect == Dialect::Hashdeep || !(may_be_thousands || may_be_other_text))
     }
 
-    fn fill(&self, cells: &Aligned, row: &mut Row) -> Result<(), String> {
+    fn fill(&self, cells: &Aligned, row: &mut EntryBuffer) -> Result<(), String> {
         let cell = |column: Option<usize>| column.map_or(&[][..], |column| cells.value(column));
         for &(column, algorithm) in &self.digests {
             let algorithm = match algorithm {
-                None if self.algorithm.is_some() => kinds::stated_by(cell(self.algorithm))?,
+                None if self.algorithm.is_some() => {
+                    algorithm_names::stated_by(cell(self.algorithm))?
+                }
                 stated => stated,
             };
-            fields::push_optional_digest(row, algorithm, fields::bare_digest(cells.value(column)))?;
+            row.parse_optional_digest(algorithm, fields::bare_digest(cells.value(column)))?;
         }
         if !row.has_digests() && !row.lacks_similarity {
             return Err(format!(

@@ -1,8 +1,6 @@
 //! The spellings of algorithms in tags, headings and file names.
 
-pub use super::column::DigestColumns as Kinds;
-use super::fields::{excerpt, strip_prefix_any_case};
-use super::headings;
+use super::fields::{excerpt, letters, strip_prefix_any_case};
 use crate::core::record::{Algorithm, Exact, Similarity};
 
 /// The algorithm that a tag or a column's heading names, in any program's spelling.
@@ -62,7 +60,7 @@ pub fn is_foreign(name: &[u8]) -> bool {
         "tth",
         "xxh",
     ];
-    let letters = headings::letters(name);
+    let letters = letters(name);
     FOREIGN.iter().any(|start| letters.starts_with(start))
 }
 

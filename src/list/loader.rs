@@ -1,0 +1,273 @@
+//! Opens a LIST argument, for every command.
+
+use std::fs::File;
+use std::io::{Cursor, Read};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::about::{About, NameUse, PathOrigin};
+use super::column::{DigestColumn, DigestColumns};
+use super::entry::{EntryBuffer, ListEntry};
+use super::formats::{Reader, Step, Stop};
+use super::spelling::image_prefix;
+use super::{input, recognise};
+use crate::core::error::{Error, Result};
+use crate::core::record::Algorithm;
+use crate::sys;
+
+/// The first bytes of an index file.
+pub const INDEX_MAGIC: &[u8; 8] = b"\x89DSINDEX";
+pub(super) const SQLITE_MAGIC: &[u8; 16] = b"SQLite format 3\0";
+
+pub const STDIN_TWICE: &str =
+    "`-` is given twice, but standard input can be read only once; save one list to a file";
+
+/// [`About::comments`] holds at most this many bytes. Later comments arrive as items.
+const OPENING_COMMENT_BYTES: usize = 16 << 20;
+
+/// How many entries are read to learn how a list names its files.
+const PREVIEWED_ENTRIES: usize = 200;
+
+/// What a LIST argument turned out to be.
+pub enum ListFile {
+    /// To be read once, from start to end.
+    Text(Box<List>),
+    /// An SQLite database, which `known` searches where it lies.
+    Database,
+    /// An index, which `known` searches where it lies.
+    Index,
+}
+
+/// Whether a LIST argument means standard input: it is `-`, and no file has that name.
+/// Such a list has no state file or signature beside it.
+pub fn is_stdin(argument: &Path) -> bool {
+    argument.as_os_str() == "-" && argument.symlink_metadata().is_err()
+}
+
+/// The bytes of a LIST argument.
+pub fn open_bytes(argument: &Path) -> Result<File> {
+    static IS_STDIN_TAKEN: AtomicBool = AtomicBool::new(false);
+    if !is_stdin(argument) {
+        return File::open(argument).map_err(Error::at(argument));
+    }
+    if IS_STDIN_TAKEN.swap(true, Ordering::Relaxed) {
+        return Err(Error::Refused(STDIN_TWICE.into()));
+    }
+    sys::stdin_file().map_err(Error::at(argument))
+}
+
+/// Opens a LIST argument of any sort. `hint` is what the user said the digests are, if anything.
+pub fn open(argument: &Path, hint: &[Algorithm]) -> Result<ListFile> {
+    let opened = by_content(open_bytes(argument)?, argument, hint)?;
+    if !matches!(opened, ListFile::Text(_)) && !argument.is_file() {
+        let problem = "an index or database cannot be read from a pipe or standard input; \
+            save it to a file, and name that";
+        return Err(Error::damaged(argument, None, problem));
+    }
+    Ok(opened)
+}
+
+/// Whether a file is a list with at least one usable entry, an index or a database.
+pub fn holds_hashes(path: &Path) -> bool {
+    // Opening a pipe to look would take its data, or wait for some.
+    match path.is_file().then(|| open(path, &[])) {
+        Some(Ok(ListFile::Text(mut list))) => {
+            while let Ok(Some(item)) = list.next_item() {
+                if matches!(item, Item::Entry(_)) {
+                    return true;
+                }
+            }
+            false
+        }
+        other => matches!(other, Some(Ok(_))),
+    }
+}
+
+/// Tells the three sorts of LIST apart, and starts reading one that is text.
+pub(super) fn by_content(
+    mut bytes: impl Read + Send + 'static,
+    path: &Path,
+    hint: &[Algorithm],
+) -> Result<ListFile> {
+    let mut start = Vec::new();
+    let mut head = bytes.by_ref().take(input::HEAD_BYTES as u64);
+    head.read_to_end(&mut start).map_err(Error::at(path))?;
+    if start.starts_with(SQLITE_MAGIC) {
+        return Ok(ListFile::Database);
+    }
+    if start.starts_with(INDEX_MAGIC) {
+        return Ok(ListFile::Index);
+    }
+    let bytes = Box::new(Cursor::new(start.clone()).chain(bytes));
+    let (mut about, reader) = recognise::list(&start, bytes, path).map_err(|stop| stop.at(path))?;
+    preview(start, path, &mut about);
+    let row = EntryBuffer::new(DigestColumns::new(path, hint));
+    let mut list = List { path: path.into(), about, reader, row, pending: None };
+    list.read_opening_comments()?;
+    Ok(ListFile::Text(Box::new(list)))
+}
+
+/// Learns how a list names its files by reading its first entries from a copy of its start.
+fn preview(start: Vec<u8>, path: &Path, about: &mut About) {
+    let Ok((_, mut reader)) = recognise::list(&start, Box::new(Cursor::new(start.clone())), path)
+    else {
+        return;
+    };
+    let mut row = EntryBuffer::new(DigestColumns::new(path, &[]));
+    let mut names = Vec::new();
+    while names.len() < PREVIEWED_ENTRIES {
+        match reader.next(&mut row) {
+            Ok(Step::Entry) => names.push(row.name.clone()),
+            Ok(Step::Comment | Step::Damaged(_)) => {}
+            Ok(Step::End) | Err(_) => break,
+        }
+    }
+    if !names.is_empty() && names.iter().all(Vec::is_empty) {
+        about.naming = NameUse::Labels;
+    }
+    let is_in_image = |name: &Vec<u8>| image_prefix(name).is_some() && name.contains(&b'\\');
+    if about.origin == PathOrigin::Unknown && names.iter().any(is_in_image) {
+        about.origin = PathOrigin::Image;
+    }
+}
+
+/// The next thing in a list.
+pub enum Item<'a> {
+    Entry(ListEntry<'a>),
+    /// A `##` line that is not among [`About::comments`], less its `##` and one space.
+    Comment(&'a [u8]),
+    /// A line that cannot be used, as an [`Error::Damaged`]. Reading may go on.
+    Damaged(Error),
+}
+
+/// A list being read.
+pub struct List {
+    path: PathBuf,
+    about: About,
+    reader: Box<dyn Reader>,
+    row: EntryBuffer,
+    /// The first step after the opening comments, which was read to find where they end.
+    pending: Option<Step>,
+}
+
+impl List {
+    /// As [`open`], for callers that have no use for a database or an index.
+    pub fn open(path: &Path, hint: &[Algorithm]) -> Result<Self> {
+        Self::read(open_bytes(path)?, path, hint)
+    }
+
+    /// Opens a list that deepsum is about to write, such as a manifest. Here `-` is a file's name.
+    pub fn open_file(path: &Path) -> Result<Self> {
+        Self::read(File::open(path).map_err(Error::at(path))?, path, &[])
+    }
+
+    /// As [`List::open`], from any reader. `path` names the list.
+    pub fn read(
+        bytes: impl Read + Send + 'static,
+        path: &Path,
+        hint: &[Algorithm],
+    ) -> Result<Self> {
+        let what = match by_content(bytes, path, hint)? {
+            ListFile::Text(list) => return Ok(*list),
+            ListFile::Database => "a database",
+            ListFile::Index => "an index",
+        };
+        let advice = "holds no paths; use `deepsum triage` to look files up in it";
+        Err(Error::damaged(path, None, format!("{what} {advice}")))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn about(&self) -> &About {
+        &self.about
+    }
+
+    /// The columns met so far: on opening, those of a hashdeep header or of the first entry.
+    /// Later lines may add more, but a column never changes its place.
+    pub fn columns(&self) -> &[DigestColumn] {
+        self.row.columns.all()
+    }
+
+    pub fn kinds(&self) -> &[DigestColumn] {
+        self.columns()
+    }
+
+    /// The next entry, comment or damaged line. After an error nothing more can be read.
+    pub fn next_item(&mut self) -> Result<Option<Item<'_>>> {
+        Ok(match self.step()? {
+            Step::Entry => Some(Item::Entry(self.row.entry(&self.path))),
+            Step::Comment => Some(Item::Comment(&self.row.label)),
+            Step::Damaged(problem) => Some(Item::Damaged(self.damage(problem))),
+            Step::End => None,
+        })
+    }
+
+    /// The next entry, for callers that ignore comments and stop at the first damaged line.
+    pub fn next_entry(&mut self) -> Result<Option<ListEntry<'_>>> {
+        loop {
+            match self.step()? {
+                Step::Entry => return Ok(Some(self.row.entry(&self.path))),
+                Step::Comment => {}
+                Step::Damaged(problem) => return Err(self.damage(problem)),
+                Step::End => return Ok(None),
+            }
+        }
+    }
+
+    fn step(&mut self) -> Result<Step> {
+        match self.pending.take() {
+            Some(step) => Ok(step),
+            None => self.reader.next(&mut self.row).map_err(|stop: Stop| stop.at(&self.path)),
+        }
+    }
+
+    fn damage(&self, problem: String) -> Error {
+        Error::damaged(&self.path, Some(self.row.line), problem)
+    }
+
+    fn read_opening_comments(&mut self) -> Result<()> {
+        let mut bytes = 0;
+        while self.pending.is_none() {
+            match self.step()? {
+                Step::Comment if bytes < OPENING_COMMENT_BYTES => {
+                    bytes += self.row.label.len() + size_of::<Vec<u8>>();
+                    self.about.comments.push(self.row.label.clone());
+                }
+                step => self.pending = Some(step),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Reads `bytes` as a list, to its end, and checks what every caller relies on.
+#[cfg(any(test, fuzzing))]
+pub fn exercise(bytes: &[u8]) {
+    let Ok(mut list) = List::read(Cursor::new(bytes.to_vec()), Path::new("list"), &[]) else {
+        return;
+    };
+    let about = list.about().clone();
+    let (mut items, mut last_line) = (0, 0);
+    while let Ok(Some(item)) = list.next_item() {
+        items += 1;
+        assert!(items <= bytes.len(), "the reader is not advancing");
+        match item {
+            Item::Entry(entry) => {
+                assert!(entry.line >= last_line.max(1));
+                last_line = entry.line;
+                _ = (entry.piece(), entry.name.map(|name| about.respelt(name)));
+                for super::entry::ListedDigest { column: kind, bytes } in entry.digests() {
+                    let mut all = kind.possible();
+                    assert!(
+                        all.all(|algorithm| algorithm.length().is_none_or(|n| n == bytes.len()))
+                    );
+                    assert_eq!(entry.digests().filter(|other| other.column == kind).count(), 1);
+                }
+            }
+            Item::Damaged(error) => assert!(!error.to_string().contains(char::is_control)),
+            Item::Comment(_) => {}
+        }
+    }
+}
