@@ -1,20 +1,21 @@
-//! Shares out descriptors and buffer memory. A shortage narrows the run and never fails a file.
+//! Shares out descriptors and buffer memory. A shortage makes the run slower, and never fails a file.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::{Plan, Settings};
+use super::input::Plan;
+use super::settings::Settings;
 use crate::core::record::Algorithm;
 use crate::sys;
 
 const PAGE: usize = 4 << 10;
 /// The least that a worker can do with: a page each for a lane, a batch and two segments.
 const WORKER_MEMORY: usize = 4 * PAGE;
-/// A worker's own: a directory, a small file, its first lane and one spread input.
+/// A worker's own: a directory, a small file, its first lane and one segmented input.
 const WORKER_DESCRIPTORS: usize = 4;
 /// Left for the walker and for whatever the consumer opens.
 const CALLER_DESCRIPTORS: usize = 6;
-/// What is worth having for readers, and for images with several files each.
+/// For readers, and for images with several files each.
 const EXTRA_DESCRIPTORS: usize = 128;
 const BATCH_SIZE: usize = 1 << 20;
 const SEGMENT_SIZE: usize = 512 << 10;
@@ -28,10 +29,10 @@ pub struct Budget {
     pub read_size: usize,
     /// The buffer in which a worker gathers small files.
     pub batch_size: usize,
-    /// Spread inputs and readers share `segments` buffers of this size, a power of two.
+    /// Segmented inputs and readers share `segments` buffers of this size, a power of two.
     pub segment_size: usize,
     pub segments: usize,
-    pub descriptors: Descriptors,
+    pub descriptors: DescriptorPool,
 }
 
 impl Budget {
@@ -58,7 +59,9 @@ impl Budget {
             batch_size: batch_size.max(BATCH_SIZE).min(share),
             segment_size,
             segments: memory / 2 / segment_size,
-            descriptors: Descriptors::new(available.saturating_sub(threads * WORKER_DESCRIPTORS)),
+            descriptors: DescriptorPool::new(
+                available.saturating_sub(threads * WORKER_DESCRIPTORS),
+            ),
         }
     }
 
@@ -79,28 +82,28 @@ fn preferred_segment_size(settings: &Settings, plan: &Plan) -> usize {
     plan.algorithms.iter().map(needed).max().unwrap_or(0).clamp(SEGMENT_SIZE, LARGEST_SEGMENT)
 }
 
-/// The descriptors that lanes and readers compete for.
+/// The spare descriptors that lanes and readers compete for.
 #[derive(Debug)]
-pub struct Descriptors(Arc<AtomicUsize>);
+pub struct DescriptorPool(Arc<AtomicUsize>);
 
-impl Descriptors {
+impl DescriptorPool {
     fn new(count: usize) -> Self {
         Self(Arc::new(count.into()))
     }
 
-    pub fn take(&self, count: usize) -> Option<Permit> {
+    pub fn take(&self, count: usize) -> Option<DescriptorPermit> {
         self.0.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(count)).ok()?;
-        Some(Permit { from: self.0.clone(), count })
+        Some(DescriptorPermit { from: self.0.clone(), count })
     }
 }
 
 /// The right to hold some descriptors, given back when it is dropped.
-pub struct Permit {
+pub struct DescriptorPermit {
     from: Arc<AtomicUsize>,
     count: usize,
 }
 
-impl Drop for Permit {
+impl Drop for DescriptorPermit {
     fn drop(&mut self) {
         self.from.fetch_add(self.count, Relaxed);
     }

@@ -60,13 +60,13 @@ pub enum Outcome {
     NotRead,
 }
 
-/// Receives results, on the thread that called [`run`](super::run). An error stops the run.
+/// Receives results, on the thread that called [`run`](super::Engine::run). An error stops the run.
 pub trait Consumer<T> {
     /// An input's result, in the order of the inputs.
     fn outcome(&mut self, tag: T, outcome: Outcome) -> Result<()>;
 
-    /// An input's head and then its pieces, before its outcome. They are held back and dropped if it
-    /// fails, unless there are too many to hold: then a failed outcome voids those given.
+    /// An input's head and then its pieces, before its outcome. An input that fails gives none,
+    /// unless it had too many to hold back. Those must be discarded when its outcome is a failure.
     fn piece(&mut self, _tag: &T, _piece: Record) -> Result<()> {
         Ok(())
     }

@@ -3,45 +3,49 @@
 use std::io;
 use std::sync::Arc;
 
-use super::budget::Permit;
-use super::shared::Shared;
-use super::streams::{self, Cutter};
-use super::task::{Finished, Report, Ticket};
+use super::budget::DescriptorPermit;
+use super::context::RunContext;
+use super::pieces::{self, PieceHasher};
+use super::task::{InputIndex, PendingResult, TaskResult, ThreadMessage};
 use crate::core::record::Record;
 use crate::digest::{Hasher, update_many};
 use crate::source::{Opened, Peeked};
 use crate::sys::Stat;
 
-/// An open input, and how far its streams have come. Between rounds it may move to another worker.
-pub struct Lane {
-    pub ticket: Ticket,
+/// An input and its hashers. It fills one lane, and between rounds it may move to another worker.
+pub struct OpenInput {
+    pub pending: PendingResult,
     pub opened: Opened,
+    /// How much has been hashed.
     pub offset: u64,
     /// The hashers of the whole, in column order.
     pub whole: Vec<Hasher>,
-    pub cutter: Option<Cutter>,
-    pub permit: Option<Permit>,
+    pub pieces: Option<PieceHasher>,
+    pub permit: Option<DescriptorPermit>,
 }
 
-impl Lane {
-    /// Reports the input's head at once, if the plan has one, so that it precedes every piece.
+/// If the plan has a head, hashes and sends it now, so that it comes before every piece. The source
+/// that is returned still gives every byte.
+pub fn send_head(context: &RunContext, index: InputIndex, opened: Opened) -> io::Result<Opened> {
+    let Some(size) = context.plan.head_size else { return Ok(opened) };
+    let peeked = Peeked::new(opened.source, size)?;
+    let (algorithms, kernels) = (&context.plan.algorithms, context.settings.kernels);
+    let digests = pieces::digest_all(algorithms, kernels, &[&peeked.start]).remove(0);
+    let head = Record { offset: 0, size: peeked.start.len() as u64, digests };
+    context.send(ThreadMessage::Pieces(index, vec![head]));
+    Ok(Opened { source: Arc::new(peeked), ..opened })
+}
+
+impl OpenInput {
     pub fn new(
-        shared: &Shared,
-        ticket: Ticket,
-        mut opened: Opened,
-        permit: Option<Permit>,
-    ) -> io::Result<Self> {
-        let (plan, kernels) = (&shared.plan, shared.settings.kernels);
-        if let Some(size) = plan.head_size {
-            let peeked = Peeked::new(opened.source, size)?;
-            let digests =
-                streams::digest_all(&plan.algorithms, kernels, &[&peeked.start]).remove(0);
-            let head = Record { offset: 0, size: peeked.start.len() as u64, digests };
-            shared.report(Report::Pieces(ticket, vec![head]));
-            opened.source = Arc::new(peeked);
-        }
-        let whole = streams::start(plan.whole_algorithms(), kernels);
-        Ok(Self { ticket, opened, offset: 0, whole, cutter: Cutter::new(plan, kernels), permit })
+        context: &RunContext,
+        pending: PendingResult,
+        opened: Opened,
+        permit: Option<DescriptorPermit>,
+    ) -> Self {
+        let (plan, kernels) = (&context.plan, context.settings.kernels);
+        let whole = pieces::new_hashers(plan.whole_algorithms(), kernels);
+        Self { pending, opened, offset: 0, whole, pieces: PieceHasher::new(plan, kernels), permit }
     }
 
     /// The bytes still expected.
@@ -49,47 +53,47 @@ impl Lane {
         self.opened.source.size().map_or(u64::MAX, |size| size.saturating_sub(self.offset))
     }
 
-    /// Reads stop at the end of a piece, and then fall back in step with the pages.
+    /// A read stops at a multiple of `read_size`, or earlier at the end of a piece.
     fn next_read_length(&self, read_size: usize) -> usize {
         let in_step = read_size as u64 - self.offset % read_size as u64;
-        self.cutter.as_ref().map_or(in_step, |cutter| cutter.room().min(in_step)) as usize
+        self.pieces.as_ref().map_or(in_step, |pieces| pieces.room().min(in_step)) as usize
     }
 
-    fn finish(self) -> Finished {
-        if let Err(error) = self.opened.source.finish() {
-            return Finished::failed(self.ticket, error);
+    fn finish(self) -> TaskResult {
+        if let Err(error) = self.opened.finish(self.offset) {
+            return self.pending.failed(error);
         }
-        conclude(self.ticket, self.offset, self.whole, self.cutter, self.opened.stat)
+        finish_hashers(self.pending, self.offset, self.whole, self.pieces, self.opened.stat)
     }
 }
 
 /// The result of an input whose every byte has reached its hashers.
-pub fn conclude(
-    ticket: Ticket,
+pub fn finish_hashers(
+    pending: PendingResult,
     size: u64,
     whole: Vec<Hasher>,
-    cutter: Option<Cutter>,
+    pieces: Option<PieceHasher>,
     stat: Option<Stat>,
-) -> Finished {
-    let pieces: Vec<Record> = cutter.and_then(Cutter::finish).into_iter().collect();
-    Finished { pieces, ..Finished::hashed(ticket, size, streams::finish(whole), stat) }
+) -> TaskResult {
+    let last_piece = pieces.and_then(PieceHasher::finish).into_iter().collect();
+    TaskResult { pieces: last_piece, ..pending.hashed(size, pieces::digests_of(whole), stat) }
 }
 
 /// One worker's lanes.
 #[derive(Default)]
-pub struct Lanes {
-    pub active: Vec<Lane>,
+pub struct WorkerLanes {
+    pub active: Vec<OpenInput>,
     /// Stripes borrow it while there are no lanes in use.
     pub buffer: LaneBuffer,
 }
 
-impl Lanes {
+impl WorkerLanes {
     /// Reads once for each lane, hashes all that was read, and retires the lanes that ended.
-    pub fn advance(&mut self, shared: &Shared, finished: &mut Vec<Finished>) {
-        let read_size = shared.budget.read_size;
-        let slots = self.buffer.slots(shared.budget.lanes, read_size);
+    pub fn advance(&mut self, context: &RunContext, results: &mut Vec<TaskResult>) {
+        let read_size = context.budget.read_size;
+        let slots = self.buffer.slots(context.budget.lanes, read_size);
 
-        let reading = shared.meter.reading.start();
+        let reading = context.meter.reading.start();
         let mut chunks = Vec::with_capacity(self.active.len());
         // For each lane: whether it has met its end.
         let mut ends: Vec<io::Result<bool>> = Vec::with_capacity(self.active.len());
@@ -101,11 +105,11 @@ impl Lanes {
         }
         drop(reading);
 
-        let _hashing = shared.meter.hashing.start();
-        for column in 0..shared.plan.algorithms.len() {
+        let _hashing = context.meter.hashing.start();
+        for column in 0..context.plan.algorithms.len() {
             let mut streams = Vec::with_capacity(chunks.len());
             for (lane, &chunk) in self.active.iter_mut().zip(&chunks) {
-                let piece = lane.cutter.as_mut().and_then(|cutter| cutter.hashers.get_mut(column));
+                let piece = lane.pieces.as_mut().and_then(|pieces| pieces.hashers.get_mut(column));
                 streams.extend(
                     lane.whole
                         .get_mut(column)
@@ -116,31 +120,29 @@ impl Lanes {
             }
             update_many(&mut streams);
         }
-        shared.meter.bytes_done.add(chunks.iter().map(|chunk| chunk.len() as u64).sum());
+        context.meter.bytes_done.add(chunks.iter().map(|chunk| chunk.len() as u64).sum());
 
         for (index, (end, chunk)) in ends.into_iter().zip(chunks).enumerate().rev() {
             let lane = &mut self.active[index];
             lane.offset += chunk.len() as u64;
             if let Some(piece) =
-                lane.cutter.as_mut().and_then(|cutter| cutter.advance(chunk.len() as u64))
+                lane.pieces.as_mut().and_then(|pieces| pieces.advance(chunk.len() as u64))
             {
-                shared.report(Report::Pieces(lane.ticket, vec![piece]));
+                context.send(ThreadMessage::Pieces(lane.pending.index(), vec![piece]));
             }
             match end {
                 Ok(false) => {}
-                Ok(true) => finished.push(self.active.swap_remove(index).finish()),
-                Err(error) => {
-                    finished.push(Finished::failed(self.active.swap_remove(index).ticket, error))
-                }
+                Ok(true) => results.push(self.active.swap_remove(index).finish()),
+                Err(error) => results.push(self.active.swap_remove(index).pending.failed(error)),
             }
         }
     }
 
     /// Takes out every other lane by size, so that both halves have about as much left to do.
-    pub fn split_off_half(&mut self) -> Vec<Lane> {
-        self.active.sort_by_key(Lane::remaining);
+    pub fn split_off_half(&mut self) -> Vec<OpenInput> {
+        self.active.sort_by_key(OpenInput::remaining);
         let mut take = true;
-        let every_other = |_: &mut Lane| {
+        let every_other = |_: &mut OpenInput| {
             take = !take;
             take
         };

@@ -26,8 +26,8 @@ pub struct Stopwatch(Counter);
 
 impl Stopwatch {
     /// Counts until the result is dropped.
-    pub fn start(&self) -> Lap<'_> {
-        Lap(self, Instant::now())
+    pub fn start(&self) -> RunningStopwatch<'_> {
+        RunningStopwatch(self, Instant::now())
     }
 
     pub fn add(&self, time: Duration) {
@@ -39,9 +39,9 @@ impl Stopwatch {
     }
 }
 
-pub struct Lap<'a>(&'a Stopwatch, Instant);
+pub struct RunningStopwatch<'a>(&'a Stopwatch, Instant);
 
-impl Drop for Lap<'_> {
+impl Drop for RunningStopwatch<'_> {
     fn drop(&mut self) {
         self.0.add(self.1.elapsed());
     }

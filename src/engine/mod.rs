@@ -1,26 +1,28 @@
-//! The one pipeline behind every mode: inputs in, records out, in the same order.
+//! Hashes inputs on many threads, and gives their results in the order of the inputs.
 //!
-//! The calling thread conducts: it admits inputs to the [`window`], and hands results to the consumer
-//! in order. [Workers](worker) take jobs from the [`queue`], and hash an input in one of three ways:
-//! small files whole, in a [`batch`]; larger ones side by side, in [`lanes`]; or one input
-//! [`spread`] over all of them. Files that are not in the page cache go to their device's [`reader`].
+//! The calling thread is the [`dispatcher`]: it admits inputs to the [`window`] and gives results to
+//! the consumer. [Workers](worker) take jobs from the [`queue`], and hash an input in one of three
+//! ways: small files whole, in a [`batch`]; larger ones side by side, in [`lanes`]; or one input on
+//! all workers, in [`segments`]. Files that are not in the page cache go to their disk's [`reader`].
 
 mod batch;
 mod budget;
 mod cancel;
-mod conductor;
+mod context;
+mod dispatcher;
+mod first_pass;
 mod input;
 mod lanes;
 mod meter;
+mod pieces;
 mod queue;
 mod reader;
+mod segments;
 mod settings;
-mod shared;
-mod spread;
-mod streams;
 mod task;
 #[cfg(test)]
 mod tests;
+mod threads;
 mod window;
 mod worker;
 
@@ -67,6 +69,7 @@ impl Engine {
         if let Ok(mut computed) = self.meter.algorithms.lock() {
             computed.extend(plan.algorithms.iter().copied());
         }
-        conductor::Conductor::new(self, plan, consumer).conduct(inputs.into_iter())
+        dispatcher::Dispatcher::new(plan, &self.settings, &self.meter, self.cancel(), consumer)
+            .run(inputs.into_iter())
     }
 }

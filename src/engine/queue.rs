@@ -1,107 +1,123 @@
-//! The jobs that wait for a worker. One lock guards them all; no job holds it while it works.
+//! The jobs that wait for a worker. One lock guards them all, and nothing is read or hashed under it.
 
-use std::cmp::{Ordering, Reverse};
-use std::collections::{BinaryHeap, VecDeque};
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
-use crossbeam_channel::{Receiver, Sender};
+use crossbeam_channel::{Receiver, SendTimeoutError, Sender};
 
-use super::Meter;
-use super::budget::Budget;
-use super::lanes::Lane;
-use super::reader::Load;
-use super::spread::{Spreads, Step};
-use super::task::Task;
+use super::batch::FileBatch;
+use super::context::RunContext;
+use super::lanes::OpenInput;
+use super::segments::{CompletedRead, SegmentScheduler, SegmentStep};
+use super::task::{InputIndex, Task};
 
-/// Large inputs start largest first, but only among this many neighbours, or the oldest could
-/// wait until the window is full.
-const TICKETS_PER_EPOCH: u64 = 8192;
+/// Large inputs start largest first, so that no long one is left to finish alone. That holds only
+/// within a group of this many neighbours, or a smaller one could wait until the window is full.
+const INPUTS_PER_GROUP: u64 = 8192;
 
-pub enum Job {
+/// Sorts large inputs by group, then largest first, then in order.
+type StartOrder = (u64, Reverse<u64>, InputIndex);
+
+pub enum WorkerJob {
     /// Hash what a reader has read.
-    Load(Load),
-    /// Work on an input that is spread over the workers.
-    Step(Step),
+    Hash(ReaderOutput),
+    /// Read or hash one segment of an input.
+    Step(SegmentStep),
     /// Open these, and hash the small ones.
-    Sift(Vec<Task>),
-    /// Take over another worker's lanes.
-    Adopt(Vec<Lane>),
+    FirstPass(Vec<Task>),
+    /// Take over some of another worker's lanes.
+    TakeLanes(Vec<OpenInput>),
     /// Open a large input.
     Start(Task),
 }
 
-pub struct Queue {
-    jobs: Mutex<Jobs>,
+pub enum ReaderOutput {
+    Batch(FileBatch),
+    Segment(CompletedRead),
+}
+
+pub struct JobQueue {
+    pub context: RunContext,
+    jobs: Mutex<WaitingJobs>,
     /// Workers wait here for a job, and readers for a buffer.
     job_ready: Condvar,
     buffer_free: Condvar,
-    /// The bounded channel from readers to workers.
-    loads: (Sender<Load>, Receiver<Load>),
+    /// Bounded, so that readers cannot get far ahead of the workers.
+    from_readers: (Sender<ReaderOutput>, Receiver<ReaderOutput>),
     idle_workers: AtomicUsize,
-    stopped: AtomicBool,
 }
 
-pub struct Jobs {
-    pub spreads: Spreads,
-    unsifted: VecDeque<Vec<Task>>,
-    large: BinaryHeap<ByUrgency>,
-    orphans: Vec<Vec<Lane>>,
+struct WaitingJobs {
+    segments: SegmentScheduler,
+    unopened: VecDeque<Vec<Task>>,
+    large: BTreeMap<StartOrder, Task>,
+    spare_lanes: Vec<Vec<OpenInput>>,
     waiting_readers: usize,
 }
 
-impl Queue {
-    pub fn new(budget: &Budget) -> Self {
+impl JobQueue {
+    pub fn new(context: RunContext) -> Self {
         Self {
-            jobs: Mutex::new(Jobs {
-                spreads: Spreads::new(budget),
-                unsifted: VecDeque::new(),
-                large: BinaryHeap::new(),
-                orphans: Vec::new(),
+            jobs: Mutex::new(WaitingJobs {
+                segments: SegmentScheduler::new(&context.budget),
+                unopened: VecDeque::new(),
+                large: BTreeMap::new(),
+                spare_lanes: Vec::new(),
                 waiting_readers: 0,
             }),
             job_ready: Condvar::new(),
             buffer_free: Condvar::new(),
-            loads: crossbeam_channel::bounded(2 * budget.threads + 2),
+            from_readers: crossbeam_channel::bounded(2 * context.budget.threads + 2),
             idle_workers: AtomicUsize::new(0),
-            stopped: AtomicBool::new(false),
+            context,
         }
     }
 
-    fn lock(&self) -> MutexGuard<'_, Jobs> {
-        // A panic ends the run by another route.
+    fn lock(&self) -> MutexGuard<'_, WaitingJobs> {
+        // A panic raises the failure flag, which ends the run.
         self.jobs.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Makes a change, then wakes a worker, who wakes another if there is enough to do.
-    fn offer<R>(&self, change: impl FnOnce(&mut Jobs) -> R) -> R {
-        let result = change(&mut self.lock());
+    /// Makes a change and wakes one worker. That worker wakes the next, if there is enough to do.
+    fn offer(&self, change: impl FnOnce(&mut WaitingJobs)) {
+        change(&mut self.lock());
         if self.has_idle_workers() {
             self.job_ready.notify_one();
         }
-        result
     }
 
-    pub fn push_unsifted(&self, tasks: Vec<Task>) {
+    /// Tells an idle worker of a change that was made without [`offer`](Self::offer).
+    pub fn wake(&self) {
+        self.offer(|_| ());
+    }
+
+    pub fn push_unopened(&self, tasks: Vec<Task>) {
         if !tasks.is_empty() {
-            self.offer(|jobs| jobs.unsifted.push_back(tasks));
+            self.offer(|jobs| jobs.unopened.push_back(tasks));
         }
     }
 
     pub fn push_large(&self, tasks: Vec<Task>) {
+        let keyed = |task: Task| {
+            let (index, size) = (task.pending.index(), task.size.unwrap_or(u64::MAX));
+            ((index / INPUTS_PER_GROUP, Reverse(size), index), task)
+        };
         if !tasks.is_empty() {
-            self.offer(|jobs| jobs.large.extend(tasks.into_iter().map(ByUrgency)));
+            self.offer(|jobs| jobs.large.extend(tasks.into_iter().map(keyed)));
         }
     }
 
-    pub fn push_orphans(&self, lanes: Vec<Lane>) {
-        self.offer(|jobs| jobs.orphans.push(lanes));
+    pub fn push_lanes(&self, lanes: Vec<OpenInput>) {
+        self.offer(|jobs| jobs.spare_lanes.push(lanes));
     }
 
-    /// For a worker that comes back to [`next_job`](Self::next_job) at once, and so need wake nobody.
-    pub fn with_spreads<R>(&self, change: impl FnOnce(&mut Spreads) -> R) -> R {
+    /// Wakes no worker: the caller either asks for its next job at once, or calls [`wake`](Self::wake).
+    pub fn with_segments<R>(&self, change: impl FnOnce(&mut SegmentScheduler) -> R) -> R {
         let mut jobs = self.lock();
-        let result = change(&mut jobs.spreads);
+        let result = change(&mut jobs.segments);
         if jobs.waiting_readers > 0 {
             self.buffer_free.notify_all();
         }
@@ -109,10 +125,14 @@ impl Queue {
     }
 
     /// For a reader: waits until `take` succeeds. `None` if the run has stopped.
-    pub fn await_buffer<R>(&self, mut take: impl FnMut(&mut Spreads) -> Option<R>) -> Option<R> {
+    pub fn await_buffer<R>(
+        &self,
+        mut take: impl FnMut(&mut SegmentScheduler) -> Option<R>,
+    ) -> Option<R> {
+        let _waiting = self.context.meter.readers_waiting.start();
         let mut jobs = self.lock();
-        while !self.is_stopped() {
-            if let Some(taken) = take(&mut jobs.spreads) {
+        while !self.context.is_stopped() {
+            if let Some(taken) = take(&mut jobs.segments) {
                 return Some(taken);
             }
             jobs.waiting_readers += 1;
@@ -122,29 +142,35 @@ impl Queue {
         None
     }
 
-    /// For a reader: waits while the channel is full.
-    pub fn send(&self, mut load: Load) {
-        use crossbeam_channel::SendTimeoutError::Timeout;
-        const STOP_CHECK: std::time::Duration = std::time::Duration::from_millis(100);
-        while let Err(Timeout(unsent)) = self.loads.0.send_timeout(load, STOP_CHECK) {
-            if self.is_stopped() {
+    /// For a reader: waits while the workers are behind.
+    pub fn send_to_workers(&self, mut output: ReaderOutput) {
+        const STOP_CHECK: Duration = Duration::from_millis(100);
+        let _waiting = self.context.meter.readers_waiting.start();
+        while let Err(SendTimeoutError::Timeout(unsent)) =
+            self.from_readers.0.send_timeout(output, STOP_CHECK)
+        {
+            if self.context.is_stopped() {
                 return;
             }
-            load = unsent;
+            output = unsent;
         }
-        self.offer(|_| ());
+        self.wake();
+    }
+
+    fn reader_output(&self) -> Option<WorkerJob> {
+        self.from_readers.1.try_recv().ok().map(WorkerJob::Hash)
     }
 
     pub fn has_idle_workers(&self) -> bool {
         self.idle_workers.load(Relaxed) > 0
     }
 
-    /// Whether some worker has nothing to do, and nothing is on its way to it.
+    /// Whether more workers are idle than jobs are waiting.
     pub fn has_spare_workers(&self) -> bool {
         self.has_idle_workers() && {
             let jobs = self.lock();
             self.idle_workers.load(Relaxed)
-                > jobs.orphans.len() + jobs.unsifted.len() + jobs.large.len()
+                > jobs.spare_lanes.len() + jobs.unopened.len() + jobs.large.len()
         }
     }
 
@@ -152,35 +178,32 @@ impl Queue {
         self.lock().large.len()
     }
 
-    pub fn has_unsifted(&self) -> bool {
-        !self.lock().unsifted.is_empty()
+    pub fn has_unopened(&self) -> bool {
+        !self.lock().unopened.is_empty()
     }
 
-    /// For a worker with lanes in use: what it can do between rounds without stalling them for long.
-    pub fn short_job(&self) -> Option<Job> {
-        (self.loads.1.try_recv().ok().map(Job::Load))
-            .or_else(|| self.lock().unsifted.pop_front().map(Job::Sift))
+    /// For a worker with lanes in use: a job that is short enough to do between two rounds.
+    pub fn short_job(&self) -> Option<WorkerJob> {
+        self.reader_output().or_else(|| self.lock().unopened.pop_front().map(WorkerJob::FirstPass))
     }
 
-    /// The most urgent large input, if `suits` accepts it.
+    /// The large input that is next to start, if `suits` accepts it.
     pub fn pop_large_if(&self, suits: impl FnOnce(&Task) -> bool) -> Option<Task> {
-        let mut jobs = self.lock();
-        suits(&jobs.large.peek()?.0).then(|| jobs.large.pop().map(|urgent| urgent.0))?
+        self.lock().large.first_entry().filter(|first| suits(first.get())).map(|it| it.remove())
     }
 
     /// For a worker with no lanes in use: waits for any job. `None` once the run has stopped.
-    pub fn next_job(&self, meter: &Meter) -> Option<Job> {
+    pub fn next_job(&self) -> Option<WorkerJob> {
         let mut jobs = self.lock();
-        while !self.is_stopped() {
-            let load = || self.loads.1.try_recv().ok().map(Job::Load);
-            if let Some(job) = load().or_else(|| jobs.take()) {
-                if self.has_idle_workers() && (jobs.is_worth_a_wake() || !self.loads.1.is_empty()) {
+        while !self.context.is_stopped() {
+            if let Some(job) = self.reader_output().or_else(|| jobs.take()) {
+                if self.has_idle_workers() && (jobs.has_more() || !self.from_readers.1.is_empty()) {
                     drop(jobs);
                     self.job_ready.notify_one();
                 }
                 return Some(job);
             }
-            let _waiting = meter.workers_waiting.start();
+            let _waiting = self.context.meter.workers_waiting.start();
             self.idle_workers.fetch_add(1, Relaxed);
             jobs = self.job_ready.wait(jobs).unwrap_or_else(PoisonError::into_inner);
             self.idle_workers.fetch_sub(1, Relaxed);
@@ -188,69 +211,34 @@ impl Queue {
         None
     }
 
-    /// For a worker that changed a spread and is going back to its lanes.
-    pub fn wake(&self) {
-        self.offer(|_| ());
-    }
-
     pub fn stop(&self) {
-        self.stopped.store(true, Relaxed);
+        self.context.stopped.store(true, Relaxed);
+        // Once the lock has been ours, each thread has either seen the flag or is waiting.
         drop(self.lock());
         self.job_ready.notify_all();
         self.buffer_free.notify_all();
     }
-
-    pub fn is_stopped(&self) -> bool {
-        self.stopped.load(Relaxed)
-    }
 }
 
-impl Jobs {
-    /// What is under way comes before what is new, which keeps few inputs open.
-    fn take(&mut self) -> Option<Job> {
-        (self.spreads.next_step().map(Job::Step))
-            .or_else(|| self.orphans.pop().map(Job::Adopt))
-            .or_else(|| self.unsifted.pop_front().map(Job::Sift))
-            .or_else(|| self.may_start().then(|| Some(Job::Start(self.large.pop()?.0)))?)
+impl WaitingJobs {
+    /// Open inputs come before new ones, so that few are open at a time.
+    fn take(&mut self) -> Option<WorkerJob> {
+        (self.segments.next_step().map(WorkerJob::Step))
+            .or_else(|| self.spare_lanes.pop().map(WorkerJob::TakeLanes))
+            .or_else(|| self.unopened.pop_front().map(WorkerJob::FirstPass))
+            .or_else(|| {
+                self.may_start().then(|| Some(WorkerJob::Start(self.large.pop_first()?.1)))?
+            })
     }
 
     fn may_start(&self) -> bool {
-        !self.large.is_empty() && !self.spreads.are_enough()
+        !self.large.is_empty() && !self.segments.has_an_input_for_each_worker()
     }
 
-    fn is_worth_a_wake(&self) -> bool {
-        !(self.orphans.is_empty() && self.unsifted.is_empty())
+    /// Whether enough is left to be worth waking another worker.
+    fn has_more(&self) -> bool {
+        !(self.spare_lanes.is_empty() && self.unopened.is_empty())
             || self.may_start()
-            || self.spreads.wants_help()
+            || self.segments.wants_another_worker()
     }
 }
-
-/// Starting the largest first leaves no long input to finish alone.
-struct ByUrgency(Task);
-
-impl ByUrgency {
-    fn key(&self) -> impl Ord {
-        let Task { ticket, size, .. } = self.0;
-        (Reverse(ticket / TICKETS_PER_EPOCH), size.unwrap_or(u64::MAX), Reverse(ticket))
-    }
-}
-
-impl Ord for ByUrgency {
-    fn cmp(&self, other: &Self) -> Ordering {
-        self.key().cmp(&other.key())
-    }
-}
-
-impl PartialOrd for ByUrgency {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl PartialEq for ByUrgency {
-    fn eq(&self, other: &Self) -> bool {
-        self.cmp(other).is_eq()
-    }
-}
-
-impl Eq for ByUrgency {}

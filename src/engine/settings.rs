@@ -12,14 +12,14 @@ pub struct Settings {
     pub readers: Option<usize>,
     /// The cap on buffered file data, in bytes. `None` is enough for full speed.
     pub memory: Option<u64>,
-    /// Files smaller than this take the sequential path.
+    /// Files smaller than this are read whole and hashed in batches.
     pub parallel_threshold: u64,
     /// How much each lane reads at a time.
     pub read_size: usize,
     /// Map files instead of reading them (`-Fm`).
     pub map_files: bool,
     pub kernels: Kernels,
-    pub cancel: super::Cancel,
+    pub cancel: super::cancel::Cancel,
 }
 
 impl Settings {
@@ -48,7 +48,7 @@ impl Default for Settings {
             read_size: 64 << 10,
             map_files: false,
             kernels: Kernels::detect(),
-            cancel: super::Cancel::new(),
+            cancel: super::cancel::Cancel::new(),
         }
     }
 }

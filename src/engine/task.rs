@@ -1,57 +1,115 @@
-//! What the conductor hands out, and what comes back to it.
+//! What the dispatcher hands out, and what comes back to it.
 
 use std::io;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::{Hashed, Origin, Outcome};
+use super::input::{Hashed, Outcome};
+use crate::core::error::{Error, Result};
 use crate::core::record::{Digests, Record};
+use crate::source::Origin;
 use crate::sys::Stat;
 
-/// An input's place in the order, counted from 0.
-pub type Ticket = u64;
+/// The most tasks in one job. Passing them in groups keeps the queue's lock quiet.
+pub const TASKS_PER_JOB: usize = 240;
 
-/// An input that has not been opened, or has been closed again.
+/// An input's place in the order, counted from 0.
+pub type InputIndex = u64;
+
+/// An input that is not open.
 pub struct Task {
-    pub ticket: Ticket,
+    pub pending: PendingResult,
     pub origin: Origin,
-    /// Known once it has been opened.
+    /// Known once it has been opened for the first time.
     pub size: Option<u64>,
-    pub cache: Cache,
+    pub cache: CacheState,
 }
 
-/// What is known about a file and the page cache.
+/// What a reader found when it asked whether a file is in the page cache.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cache {
+pub enum CacheState {
+    /// No reader has seen the file.
     Unknown,
-    /// A reader has seen it and left it to the workers.
     Warm,
     Cold,
 }
 
-/// A message to the conductor.
-pub enum Report {
-    Finished(Vec<Finished>),
+/// What workers and readers send to the dispatcher.
+pub enum ThreadMessage {
+    Results(Vec<TaskResult>),
     /// The next pieces of an input that has more to come.
-    Pieces(Ticket, Vec<Record>),
-    /// These would make a worker wait for their device.
+    Pieces(InputIndex, Vec<Record>),
+    /// These are not in the page cache, so their disk's readers should have them.
     Cold(Vec<Task>),
-    /// A thread has panicked, so some input will never finish.
-    Died,
 }
 
-pub struct Finished {
-    pub ticket: Ticket,
-    /// Those not yet reported.
+pub struct TaskResult {
+    pub pending: PendingResult,
+    /// Those that have not been sent yet.
     pub pieces: Vec<Record>,
     pub outcome: Outcome,
 }
 
-impl Finished {
-    pub fn hashed(ticket: Ticket, size: u64, digests: Digests, stat: Option<Stat>) -> Self {
-        let record = Record { offset: 0, size, digests };
-        Self { ticket, pieces: Vec::new(), outcome: Outcome::Hashed(Hashed { record, stat }) }
+/// Stands for the result that the window is waiting for. It travels with its input and comes back
+/// in a [`TaskResult`]. If it is dropped on the way, the run fails instead of waiting for ever.
+pub struct PendingResult {
+    index: InputIndex,
+    /// Cloned and released on the dispatcher's thread alone, so cores never fight over its count.
+    on_loss: Option<FailureFlag>,
+}
+
+impl PendingResult {
+    pub fn new(index: InputIndex, failure: &FailureFlag) -> Self {
+        Self { index, on_loss: Some(failure.clone()) }
     }
 
-    pub fn failed(ticket: Ticket, error: io::Error) -> Self {
-        Self { ticket, pieces: Vec::new(), outcome: Outcome::Failed(error) }
+    pub fn index(&self) -> InputIndex {
+        self.index
+    }
+
+    pub fn hashed(self, size: u64, digests: Digests, stat: Option<Stat>) -> TaskResult {
+        let outcome = Outcome::Hashed(Hashed { record: Record { offset: 0, size, digests }, stat });
+        TaskResult { pending: self, pieces: Vec::new(), outcome }
+    }
+
+    pub fn failed(self, error: io::Error) -> TaskResult {
+        TaskResult { pending: self, pieces: Vec::new(), outcome: Outcome::Failed(error) }
+    }
+
+    /// For the window, once the result has arrived.
+    pub fn arrived(mut self) -> InputIndex {
+        self.on_loss = None;
+        self.index
+    }
+}
+
+impl Drop for PendingResult {
+    fn drop(&mut self) {
+        self.on_loss.iter().for_each(FailureFlag::raise);
+    }
+}
+
+/// Raised when some result will never come: it was dropped, or a thread has panicked.
+#[derive(Clone, Default)]
+pub struct FailureFlag(Arc<AtomicBool>);
+
+impl FailureFlag {
+    fn raise(&self) {
+        self.0.store(true, Relaxed);
+    }
+
+    /// Runs a thread's loop, and raises the flag if it panics.
+    pub fn raise_on_panic(&self, body: impl FnOnce()) {
+        // The run ends with an error, so nothing that the panic left half done is reported.
+        if std::panic::catch_unwind(std::panic::AssertUnwindSafe(body)).is_err() {
+            self.raise();
+        }
+    }
+
+    pub fn check(&self) -> Result<()> {
+        match self.0.load(Relaxed) {
+            true => Err(Error::Refused("a hashing thread failed; please report this".into())),
+            false => Ok(()),
+        }
     }
 }

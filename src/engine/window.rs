@@ -1,26 +1,31 @@
-//! The inputs between admission and the consumer. Work is reordered only within it.
+//! Holds each input from its admission until the consumer has its result, and so restores the order.
 
 use std::collections::VecDeque;
 
-use super::task::{Finished, Task, Ticket};
-use super::{Consumer, Origin, Outcome, Plan};
+use super::cancel::Cancel;
+use super::input::{Consumer, Outcome, Plan};
+use super::task::{InputIndex, Task, TaskResult};
 use crate::core::error::Result;
 use crate::core::names;
 use crate::core::record::{Algorithm, Record};
+use crate::source::Origin;
 use crate::sys;
 
 /// The cap on pending names and records.
 const CAPACITY: u64 = 12 << 20;
-/// Allocator overhead, and a copy of the name that the tag may hold.
+/// The tag may hold a second copy.
 const COPIES_OF_A_NAME: u64 = 2;
+/// What the allocator adds to each input.
 const OVERHEAD: u64 = 64;
 /// sdhash and mrsh-v2 digests are a few hundredths of their input.
 const INPUT_PER_GROWING_BYTE: u64 = 25;
 
-pub struct Window<T> {
-    slots: VecDeque<Slot<T>>,
-    /// The ticket of the first slot.
-    oldest: Ticket,
+pub struct Window<'a, T, C> {
+    pub consumer: &'a mut C,
+    cancel: &'a Cancel,
+    slots: VecDeque<WindowSlot<T>>,
+    /// The index of the first slot.
+    oldest: InputIndex,
     used: u64,
     /// The memory that one record takes.
     record_cost: u64,
@@ -28,15 +33,15 @@ pub struct Window<T> {
     digests_grow: bool,
 }
 
-struct Slot<T> {
+struct WindowSlot<T> {
     tag: T,
     cost: u64,
     pieces: Vec<Record>,
     outcome: Option<Outcome>,
 }
 
-impl<T> Window<T> {
-    pub fn new(plan: &Plan) -> Self {
+impl<'a, T, C: Consumer<T>> Window<'a, T, C> {
+    pub fn new(plan: &Plan, consumer: &'a mut C, cancel: &'a Cancel) -> Self {
         const LONGEST_TEXT_DIGEST: usize = 160;
         let lengths = plan
             .algorithms
@@ -44,6 +49,8 @@ impl<T> Window<T> {
             .map(|algorithm| algorithm.length().unwrap_or(LONGEST_TEXT_DIGEST));
         let grows = |algorithm: &Algorithm| matches!(algorithm, Algorithm::Similarity(kind) if kind.grows());
         Self {
+            consumer,
+            cancel,
             // Growing by copies would touch twice the pages, which a tiny job notices.
             slots: VecDeque::with_capacity(256),
             oldest: 0,
@@ -60,15 +67,16 @@ impl<T> Window<T> {
             Origin::Path { path, .. } => names::bytes(&**path).len() as u64,
             _ => OVERHEAD,
         };
-        let fixed =
-            (size_of::<Slot<T>>() + size_of::<Task>()) as u64 + COPIES_OF_A_NAME * name + OVERHEAD;
+        let fixed = (size_of::<WindowSlot<T>>() + size_of::<Task>()) as u64
+            + COPIES_OF_A_NAME * name
+            + OVERHEAD;
         if self.piece_size.is_none() && !self.digests_grow {
             return fixed;
         }
         let size = expected_size(origin).unwrap_or(u64::MAX);
         let pieces = self.piece_size.map_or(0, |piece_size| size / piece_size);
         let growth = if self.digests_grow { size / INPUT_PER_GROWING_BYTE } else { 0 };
-        // However large, a growing digest leaves room for other cores to have inputs too.
+        // Growth counts for a sixteenth of the window at most, so other cores get inputs too.
         let records = pieces.saturating_add(1).saturating_mul(self.record_cost);
         records.saturating_add(fixed + growth.min(CAPACITY / 16)).min(CAPACITY)
     }
@@ -77,7 +85,8 @@ impl<T> Window<T> {
         self.used + cost <= CAPACITY
     }
 
-    /// Admission resumes in bursts, so that the walker seldom competes with a seeking reader.
+    /// A full window waits until a quarter is free. The walk then runs in bursts, and seldom
+    /// competes with a reader for a disk that seeks.
     pub fn is_worth_refilling(&self) -> bool {
         self.used <= CAPACITY * 3 / 4
     }
@@ -86,58 +95,49 @@ impl<T> Window<T> {
         self.slots.is_empty()
     }
 
-    pub fn admit(&mut self, tag: T, cost: u64, outcome: Option<Outcome>) -> Ticket {
-        self.slots.push_back(Slot { tag, cost, pieces: Vec::new(), outcome });
+    pub fn admit(&mut self, tag: T, cost: u64, outcome: Option<Outcome>) -> InputIndex {
+        self.slots.push_back(WindowSlot { tag, cost, pieces: Vec::new(), outcome });
         self.used += cost;
         self.oldest + self.slots.len() as u64 - 1
     }
 
-    fn slot(&mut self, ticket: Ticket) -> &mut Slot<T> {
-        &mut self.slots[(ticket - self.oldest) as usize]
-    }
-
-    /// Holds pieces until their input's outcome, unless they overflow the window. An input that
-    /// can do that was admitted alone, so they are in order.
-    pub fn add_pieces(
-        &mut self,
-        ticket: Ticket,
-        pieces: Vec<Record>,
-        consumer: &mut impl Consumer<T>,
-    ) -> Result<()> {
-        let (is_oldest, most) = (ticket == self.oldest, (CAPACITY / self.record_cost) as usize);
-        let slot = self.slot(ticket);
+    /// Holds pieces until their input's outcome is known, unless there are more than the window
+    /// holds. An input with that many was admitted alone, so the consumer can have them at once.
+    pub fn add_pieces(&mut self, index: InputIndex, pieces: Vec<Record>) -> Result<()> {
+        let slot = &mut self.slots[(index - self.oldest) as usize];
         slot.pieces.extend(pieces);
-        if is_oldest && slot.pieces.len() > most {
-            slot.pieces.drain(..).try_for_each(|piece| consumer.piece(&slot.tag, piece))?;
+        if index == self.oldest && slot.pieces.len() as u64 > CAPACITY / self.record_cost {
+            slot.pieces.drain(..).try_for_each(|piece| self.consumer.piece(&slot.tag, piece))?;
         }
         Ok(())
     }
 
-    pub fn settle(&mut self, finished: Finished, consumer: &mut impl Consumer<T>) -> Result<()> {
-        let slot = self.slot(finished.ticket);
-        if let Outcome::Hashed(hashed) = &finished.outcome {
-            consumer.hashed(&slot.tag, hashed)?;
+    pub fn add_result(&mut self, result: TaskResult) -> Result<()> {
+        let slot = &mut self.slots[(result.pending.arrived() - self.oldest) as usize];
+        if let Outcome::Hashed(hashed) = &result.outcome {
+            self.consumer.hashed(&slot.tag, hashed)?;
             if slot.pieces.is_empty() {
-                slot.pieces = finished.pieces;
+                slot.pieces = result.pieces;
             } else {
-                slot.pieces.extend(finished.pieces);
+                slot.pieces.extend(result.pieces);
             }
         } else {
             slot.pieces = Vec::new();
         }
-        slot.outcome = Some(finished.outcome);
+        slot.outcome = Some(result.outcome);
         Ok(())
     }
 
     /// Gives the consumer every result whose turn has come.
-    pub fn release(&mut self, consumer: &mut impl Consumer<T>) -> Result<()> {
-        while let Some(Slot { tag, cost, pieces, outcome: Some(outcome) }) =
+    pub fn deliver(&mut self) -> Result<()> {
+        while let Some(WindowSlot { tag, cost, pieces, outcome: Some(outcome) }) =
             self.slots.pop_front_if(|slot| slot.outcome.is_some())
         {
+            self.cancel.check()?;
             self.oldest += 1;
             self.used -= cost;
-            pieces.into_iter().try_for_each(|piece| consumer.piece(&tag, piece))?;
-            consumer.outcome(tag, outcome)?;
+            pieces.into_iter().try_for_each(|piece| self.consumer.piece(&tag, piece))?;
+            self.consumer.outcome(tag, outcome)?;
         }
         Ok(())
     }

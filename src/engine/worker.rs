@@ -2,159 +2,174 @@
 
 use std::time::{Duration, Instant};
 
-use super::Origin;
-use super::batch::{self, Batch};
-use super::budget::Permit;
-use super::lanes::{Lane, Lanes};
-use super::queue::Job;
-use super::reader::Load;
-use super::shared::Shared;
-use super::spread::{self, Spread};
-use super::task::{Finished, Report, Task};
+use super::batch::FileBatch;
+use super::budget::DescriptorPermit;
+use super::context::RunContext;
+use super::first_pass::FirstPass;
+use super::lanes::{OpenInput, WorkerLanes, send_head};
+use super::queue::{JobQueue, ReaderOutput, WorkerJob};
+use super::segments::{CompletedRead, SegmentStep, SegmentedInput, hash_stripe};
+use super::task::{Task, TaskResult, ThreadMessage};
+use crate::source::Origin;
 use crate::sys::Kind;
 
-/// Below this, sharing an input out costs more than it gains.
-const WORTH_SPREADING: u64 = 2 << 20;
-/// Results wait this long for company, since each report wakes the conductor.
-const REPORT_INTERVAL: Duration = Duration::from_millis(10);
+/// Sharing a smaller input among the workers costs more than it gains.
+const WORTH_SEGMENTS: u64 = 2 << 20;
+/// Results from the lanes are gathered for this long, since each message wakes the dispatcher.
+const SEND_INTERVAL: Duration = Duration::from_millis(10);
 
 pub struct Worker<'a> {
-    shared: &'a Shared,
-    lanes: Lanes,
-    batch: Batch,
-    finished: Vec<Finished>,
-    last_report: Instant,
+    context: &'a RunContext,
+    queue: &'a JobQueue,
+    lanes: WorkerLanes,
+    batch: FileBatch,
+    results: Vec<TaskResult>,
+    last_sent: Instant,
 }
 
 impl<'a> Worker<'a> {
-    pub fn new(shared: &'a Shared) -> Self {
-        Self {
-            shared,
-            lanes: Lanes::default(),
-            batch: Batch::default(),
-            finished: Vec::new(),
-            last_report: Instant::now(),
-        }
+    pub fn new(queue: &'a JobQueue) -> Self {
+        let (lanes, batch, results) = Default::default();
+        Self { context: &queue.context, queue, lanes, batch, results, last_sent: Instant::now() }
     }
 
     pub fn work(mut self) {
-        while let Some(job) = self.shared.queue.next_job(&self.shared.meter) {
+        while let Some(job) = self.queue.next_job() {
             self.perform(job);
-            while !self.lanes.active.is_empty() && !self.shared.queue.is_stopped() {
-                self.turn();
+            while !self.lanes.active.is_empty() && !self.context.is_stopped() {
+                self.round();
             }
-            self.report();
+            self.send_results();
         }
     }
 
-    fn report(&mut self) {
-        if !self.finished.is_empty() {
-            self.shared.report_finished(&mut self.finished);
-            self.last_report = Instant::now();
+    fn send_results(&mut self) {
+        if !self.results.is_empty() {
+            self.context.send_results(&mut self.results);
+            self.last_sent = Instant::now();
         }
     }
 
-    fn perform(&mut self, job: Job) {
-        let shared = self.shared;
+    fn perform(&mut self, job: WorkerJob) {
+        let (context, queue) = (self.context, self.queue);
         match job {
-            Job::Sift(tasks) => self.sift(tasks),
-            Job::Start(task) => self.start(task, None),
-            Job::Adopt(lanes) => self.lanes.active = lanes,
-            Job::Step(step) => self.finished.extend(spread::perform(shared, step, &mut self.lanes)),
-            Job::Load(Load::Segment(read)) => self.finished.extend(spread::accept(shared, read)),
-            Job::Load(Load::Batch(mut batch)) => {
-                batch.digest(shared, &mut self.finished);
-                shared.queue.with_spreads(|spreads| spreads.buffers.give_back(batch.buffer));
+            WorkerJob::FirstPass(tasks) => {
+                let mut pass = FirstPass::run(context, &mut self.batch, tasks);
+                queue.push_large(pass.large);
+                context.send_results(&mut pass.results);
+                if !pass.cold.is_empty() {
+                    context.send(ThreadMessage::Cold(pass.cold));
+                }
+            }
+            WorkerJob::Start(task) => self.start(task, None),
+            WorkerJob::TakeLanes(lanes) => self.lanes.active = lanes,
+            WorkerJob::Hash(ReaderOutput::Batch(mut batch)) => {
+                batch.digest(context, &mut self.results);
+                queue.with_segments(|segments| segments.buffers.give_back(Some(batch.buffer)));
+            }
+            WorkerJob::Hash(ReaderOutput::Segment(read)) => self.add_segment(read),
+            WorkerJob::Step(SegmentStep::Read(source, request)) => {
+                self.add_segment(request.read(context, &*source));
+            }
+            WorkerJob::Step(SegmentStep::Stripe(source, request)) => {
+                let read = hash_stripe(context, &*source, request, &mut self.lanes.buffer);
+                self.add_segment(read);
+            }
+            WorkerJob::Step(SegmentStep::Hash { input, cursor, mut hasher, segment }) => {
+                hasher.update(context, input, &segment);
+                // The scheduler can reuse the segment's buffer only if no worker still holds it.
+                drop(segment);
+                let done = queue.with_segments(|it| it.return_hasher(input, cursor, hasher));
+                self.results.extend(done.map(SegmentedInput::finish));
             }
         }
     }
 
-    fn sift(&mut self, tasks: Vec<Task>) {
-        if self.batch.buffer.is_empty() {
-            self.batch = Batch::new(vec![0; self.shared.budget.batch_size]);
-        }
-        let mut sorted = batch::sift(self.shared, &mut self.batch, tasks);
-        self.shared.queue.push_large(sorted.large);
-        self.shared.report_finished(&mut sorted.finished);
-        if !sorted.cold.is_empty() {
-            self.shared.report(Report::Cold(sorted.cold));
-        }
+    fn add_segment(&mut self, mut read: CompletedRead) {
+        read.hash_leaves(self.context);
+        let done = self.queue.with_segments(|segments| segments.add_segment(read));
+        self.results.extend(done.map(SegmentedInput::finish));
     }
 
-    /// One round of the lanes, and whatever should come before it.
-    fn turn(&mut self) {
-        let queue = &self.shared.queue;
-        let other_job = queue.short_job();
-        let was_busy = other_job.is_some();
-        if let Some(job) = other_job {
+    /// Does one short job if there is one, refills the lanes, and advances them.
+    fn round(&mut self) {
+        let short_job = self.queue.short_job();
+        let was_busy = short_job.is_some();
+        if let Some(job) = short_job {
             self.perform(job);
-            queue.wake();
+            self.queue.wake();
         }
         let is_full = self.fill_lanes();
         // A round costs the same with empty lanes, so first see whether other jobs fill them.
         if is_full || !was_busy {
-            self.lanes.advance(self.shared, &mut self.finished);
-            if queue.has_spare_workers() {
-                self.share();
+            self.lanes.advance(self.context, &mut self.results);
+            if self.queue.has_spare_workers() {
+                self.share_work();
             }
         }
-        if !self.finished.is_empty() && self.last_report.elapsed() > REPORT_INTERVAL {
-            self.report();
+        if !self.results.is_empty() && self.last_sent.elapsed() > SEND_INTERVAL {
+            self.send_results();
         }
     }
 
     /// Opens waiting inputs; false if the lanes could have taken more.
     fn fill_lanes(&mut self) -> bool {
-        let shared = self.shared;
-        while self.lanes.active.len() < shared.budget.lanes {
-            let mut permit = None;
-            let mut is_short = false;
-            let next = shared.queue.pop_large_if(|task| {
-                permit = shared.budget.descriptors.take(descriptors_for(task));
-                is_short = permit.is_none();
-                !is_short && suits_a_lane(shared, task)
+        let context = self.context;
+        while self.lanes.active.len() < context.budget.lanes {
+            let (mut permit, mut lacks_descriptors) = (None, false);
+            let next = self.queue.pop_large_if(|task| {
+                permit = context.budget.descriptors.take(descriptors_for(task));
+                lacks_descriptors = permit.is_none();
+                !lacks_descriptors && suits_a_lane(context, task)
             });
-            let Some(task) = next else { return is_short };
+            let Some(task) = next else { return lacks_descriptors };
             self.start(task, permit);
         }
         true
     }
 
-    fn start(&mut self, task: Task, permit: Option<Permit>) {
-        let shared = self.shared;
-        let (ticket, in_a_lane) = (task.ticket, suits_a_lane(shared, &task));
-        let _reading = shared.meter.reading.start();
-        match shared.open(task).and_then(|opened| Lane::new(shared, ticket, opened, permit)) {
-            Ok(lane) if in_a_lane && !self.should_run_alone(&lane) => self.lanes.active.push(lane),
-            Ok(lane) => self.spread(lane),
-            Err(error) => self.finished.push(Finished::failed(ticket, error)),
+    fn start(&mut self, task: Task, permit: Option<DescriptorPermit>) {
+        let (context, in_a_lane) = (self.context, suits_a_lane(self.context, &task));
+        let Task { pending, origin, mut size, cache } = task;
+        let _reading = context.meter.reading.start();
+        let opened = origin.open(context.access(cache));
+        let input = match opened.and_then(|opened| send_head(context, pending.index(), opened)) {
+            Ok(opened) => OpenInput::new(context, pending, opened, permit),
+            Err(error) => return self.results.push(pending.failed(error)),
+        };
+        if let Some(found) = input.opened.source.size() {
+            context.learn_size(&mut size, found);
+        }
+        if in_a_lane && !self.should_run_alone(&input) {
+            self.lanes.active.push(input);
+        } else {
+            self.hash_in_segments(input);
         }
     }
 
-    /// An input that is more than one worker's share of all that is left sets the length of the
-    /// run, and a stream is fastest on its own.
-    fn should_run_alone(&self, lane: &Lane) -> bool {
-        let Shared { meter, budget, queue, .. } = self.shared;
+    /// An input that is more than one worker's share of all that is left decides when the run
+    /// ends. It gets there sooner in segments than in a lane beside others.
+    fn should_run_alone(&self, input: &OpenInput) -> bool {
+        let RunContext { meter, budget, .. } = self.context;
         let left = meter.bytes_found.get().saturating_sub(meter.bytes_done.get());
         self.lanes.active.is_empty()
-            && lane.remaining() >= least_to_spread(self.shared)
-            && lane.remaining() > left / budget.threads as u64
-            && !queue.has_unsifted()
+            && input.remaining() >= least_for_segments(self.context)
+            && input.remaining() > left / budget.threads as u64
+            && !self.queue.has_unopened()
     }
 
-    fn spread(&mut self, lane: Lane) {
-        let spread = Spread::of(self.shared, lane);
-        self.shared.queue.with_spreads(|spreads| spreads.add(spread));
+    fn hash_in_segments(&self, input: OpenInput) {
+        let input = SegmentedInput::new(self.context, input);
+        self.queue.with_segments(|segments| segments.add(input));
     }
 
-    /// Gives an idle worker something to do.
-    fn share(&mut self) {
+    /// Gives an idle worker half of the lanes, or a part in the only input that is left.
+    fn share_work(&mut self) {
+        let least = least_for_segments(self.context);
         if self.lanes.active.len() > 1 {
-            self.shared.queue.push_orphans(self.lanes.split_off_half());
-        } else if let Some(lane) =
-            self.lanes.active.pop_if(|lane| lane.remaining() >= least_to_spread(self.shared))
-        {
-            self.spread(lane);
+            self.queue.push_lanes(self.lanes.split_off_half());
+        } else if let Some(input) = self.lanes.active.pop_if(|input| input.remaining() >= least) {
+            self.hash_in_segments(input);
         }
     }
 }
@@ -164,22 +179,22 @@ fn descriptors_for(task: &Task) -> usize {
     if matches!(task.origin, Origin::Custom { .. }) { 3 } else { 1 }
 }
 
-fn least_to_spread(shared: &Shared) -> u64 {
-    WORTH_SPREADING.max(shared.settings.parallel_threshold)
+fn least_for_segments(context: &RunContext) -> u64 {
+    WORTH_SEGMENTS.max(context.settings.parallel_threshold)
 }
 
-/// An input that does not suit a lane is spread from its start.
-fn suits_a_lane(shared: &Shared, task: &Task) -> bool {
-    // A pipe would hold up its neighbours, and so might a device.
-    let is_prompt =
+/// An input that does not suit a lane is hashed in segments from its start.
+fn suits_a_lane(context: &RunContext, task: &Task) -> bool {
+    // A pipe would hold up the other lanes, and so might a device.
+    let never_blocks =
         matches!(task.origin, Origin::Path { kind: Kind::File, .. } | Origin::Custom { .. });
-    let Some(size) = task.size.filter(|_| is_prompt) else { return false };
-    let piece_size = shared.plan.piece_size;
+    let Some(size) = task.size.filter(|_| never_blocks) else { return false };
+    let piece_size = context.plan.piece_size;
     // Blocks and pieces fill the lanes by themselves, and an image may hold many descriptors.
-    let fills_lanes_alone = shared.skips_holes()
+    let prefers_segments = context.skips_holes()
         || matches!(task.origin, Origin::Custom { .. })
-        || piece_size.is_some_and(|piece_size| size / piece_size >= shared.budget.lanes as u64);
-    let pieces_cut_reads =
-        piece_size.is_some_and(|piece_size| piece_size < shared.budget.read_size as u64);
-    !(pieces_cut_reads || (fills_lanes_alone && size >= least_to_spread(shared)))
+        || piece_size.is_some_and(|piece_size| size / piece_size >= context.budget.lanes as u64);
+    let pieces_shorten_reads =
+        piece_size.is_some_and(|piece_size| piece_size < context.budget.read_size as u64);
+    !(pieces_shorten_reads || (prefers_segments && size >= least_for_segments(context)))
 }

@@ -18,7 +18,7 @@ const LONGEST_LAG: u64 = 256 << 20;
 const SHORTEST_READ: u64 = 1 << 10;
 
 #[derive(Default)]
-pub struct ReadAhead(Mutex<Run>);
+pub struct ReadAhead(Mutex<PrefetchedRange>);
 
 impl ReadAhead {
     /// Call before reading `range`.
@@ -33,9 +33,9 @@ impl ReadAhead {
 
 /// The stretch of the file that is being read from start to end, as far as it has been asked for.
 #[derive(Default)]
-struct Run(Range<u64>);
+struct PrefetchedRange(Range<u64>);
 
-impl Run {
+impl PrefetchedRange {
     /// What to ask for, given a read. The lead grows with the run, so scattered reads waste little.
     fn extend(&mut self, read: Range<u64>) -> Range<u64> {
         let Range { start, end: asked } = self.0;
@@ -62,7 +62,7 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(1);
         let mut offsets: Vec<u64> = (0..20_000).map(|chunk| chunk * CHUNK).collect();
         offsets.chunks_mut(200).for_each(|neighbours| rng.shuffle(neighbours));
-        let (mut run, mut asked, mut requests) = (Run::default(), 0, 0);
+        let (mut run, mut asked, mut requests) = (PrefetchedRange::default(), 0, 0);
         for offset in offsets {
             let request = run.extend(offset..offset + CHUNK);
             assert_eq!(request.start, asked);
@@ -74,7 +74,7 @@ mod tests {
 
     #[test]
     fn scattered_reads_ask_for_nothing() {
-        let mut run = Run::default();
+        let mut run = PrefetchedRange::default();
         for gibibytes in [7, 2, 9, 1, 5] {
             assert!(run.extend(gibibytes << 30..(gibibytes << 30) + CHUNK).is_empty());
         }

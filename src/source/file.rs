@@ -3,11 +3,21 @@
 use std::fs::File;
 use std::io;
 
-use super::{Access, Source, device_ended_early, fill, require_unchanged};
+use super::read::{Source, fill, require_unchanged};
 use crate::sys::{self, Stat};
 
 /// Eviction trails this far behind the reads, clear of those that other workers have under way.
 const EVICTION_STRIDE: u64 = 64 << 20;
+
+/// How to read a file. None of this changes the bytes.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Access {
+    pub map: bool,
+    /// Ask the file system where the holes are, and do not read them.
+    pub skip_holes: bool,
+    /// Drop what has been read from the page cache.
+    pub evict: bool,
+}
 
 pub struct FileSource {
     file: File,
@@ -36,7 +46,10 @@ impl FileSource {
     fn read_some(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
         if let (None, Some(size)) = (self.before, self.size) {
             return match sys::read_device_at(&self.file, size, offset, buffer)? {
-                0 if offset < size => Err(device_ended_early()),
+                // An unplugged drive reads as if it had ended.
+                0 if offset < size => {
+                    Err(io::Error::other("the device ended before its size; was it disconnected?"))
+                }
                 length => Ok(length),
             };
         }

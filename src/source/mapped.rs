@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io;
 
-use super::{Source, fill, require_unchanged};
+use super::read::{Source, fill, require_unchanged};
 use crate::sys::{self, Mapping, Stat};
 
 /// Mapped pages count as the process's memory until they are released.

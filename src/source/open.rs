@@ -5,22 +5,12 @@ use std::io::{self, Read, Seek};
 use std::path::{Path, is_separator};
 use std::sync::Arc;
 
-use super::file::FileSource;
+use super::file::{Access, FileSource};
 use super::mapped::MappedSource;
+use super::read::{Opened, Source, changed_while_read, ended_early, fill, require_unchanged};
 use super::stream::StreamSource;
-use super::{Opened, changed_while_read, fill, require_unchanged};
 use crate::core::names;
 use crate::sys::{self, Folder, Kind, Stat};
-
-/// How to read a file. None of this changes the bytes.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Access {
-    pub map: bool,
-    /// Ask the file system where the holes are, and do not read them.
-    pub skip_holes: bool,
-    /// Drop what has been read from the page cache.
-    pub evict: bool,
-}
 
 /// Opens files relative to their directory while they keep coming from the same one.
 /// Holds at most one descriptor of its own.
@@ -86,7 +76,20 @@ impl OpenFile {
         if access.evict {
             sys::evict(&self.file, 0, 0);
         }
-        Ok((length < buffer.len()).then_some(length))
+        if length == buffer.len() {
+            return Ok(None);
+        }
+        if (length as u64) < size && !self.is_generated() {
+            Err(ended_early())
+        } else {
+            Ok(Some(length))
+        }
+    }
+
+    /// Whether the kernel makes the file up as it is read, so that its size means nothing. The files
+    /// of /sys all claim 4096 bytes.
+    fn is_generated(&self) -> bool {
+        self.stat.kind == Kind::File && self.stat.allocated == 0 && sys::stores_nothing(&self.file)
     }
 
     /// Whether the file's ends and middle are in the page cache; `None` if the system cannot say.
@@ -118,8 +121,9 @@ impl OpenFile {
     }
 
     pub fn into_source(self, access: Access) -> io::Result<Opened> {
+        let is_generated = self.is_generated();
         let Self { file, stat } = self;
-        let source: Arc<dyn super::Source> = match stat.kind {
+        let source: Arc<dyn Source> = match stat.kind {
             // The files of /proc claim to be empty, and not all of them can seek.
             Kind::File if stat.size == 0 => Arc::new(StreamSource::new(file, Some(stat))),
             Kind::File => match access.map.then(|| sys::Mapping::of(&file)) {
@@ -133,7 +137,8 @@ impl OpenFile {
                 Arc::new(StreamSource::new(file, None))
             }
         };
-        Ok(Opened { source, stat: (stat.kind == Kind::File).then_some(stat) })
+        let least_size = source.size().filter(|_| !is_generated).unwrap_or(0);
+        Ok(Opened { source, stat: (stat.kind == Kind::File).then_some(stat), least_size })
     }
 }
 
@@ -144,9 +149,13 @@ pub fn stdin() -> io::Result<Opened> {
     if stat.kind == Kind::Directory {
         return Err(is_a_directory());
     }
-    if stat.kind == Kind::BlockDevice && (&file).stream_position()? == 0 {
-        return OpenFile { file, stat }.into_source(Access::default());
-    }
+    let input = OpenFile { file, stat };
+    let position = || (&input.file).stream_position();
+    let least_size = match stat.kind {
+        Kind::BlockDevice if position()? == 0 => return input.into_source(Access::default()),
+        Kind::File if !input.is_generated() => stat.size.saturating_sub(position()?),
+        _ => 0,
+    };
     let stat = (stat.kind == Kind::File).then_some(stat);
-    Ok(Opened { source: Arc::new(StreamSource::new(file, stat)), stat })
+    Ok(Opened { source: Arc::new(StreamSource::new(input.file, stat)), stat, least_size })
 }

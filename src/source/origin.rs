@@ -4,7 +4,9 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::Source;
+use super::file::Access;
+use super::open::{PathOpener, stdin};
+use super::read::{Opened, Source};
 use crate::sys::{FileId, Kind};
 
 /// Opens a source. The engine calls it on one of its threads, when it is ready to read.
@@ -26,4 +28,20 @@ pub enum Origin {
     },
     /// Nothing to read. The input only keeps its place in the order.
     Nothing,
+}
+
+impl Origin {
+    pub fn open(self, access: Access) -> io::Result<Opened> {
+        match self {
+            Self::Path { path, kind, .. } => {
+                PathOpener::default().open(&path, kind)?.into_source(access)
+            }
+            Self::Stdin => stdin(),
+            Self::Custom { open, size } => {
+                let source: Arc<dyn Source> = open()?.into();
+                Ok(Opened { least_size: source.size().max(size).unwrap_or(0), source, stat: None })
+            }
+            Self::Nothing => Err(io::Error::other("there is nothing to read")),
+        }
+    }
 }

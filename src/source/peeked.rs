@@ -3,7 +3,7 @@
 use std::io;
 use std::sync::Arc;
 
-use super::Source;
+use super::read::Source;
 
 pub struct Peeked {
     pub start: Vec<u8>,

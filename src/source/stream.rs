@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::time::Duration;
 
-use super::{Source, fill, require_unchanged};
+use super::read::{Source, fill, require_unchanged};
 use crate::sys::{self, Stat};
 
 /// A script may start a pipe's writer just after it starts us.

@@ -15,6 +15,10 @@ pub fn has_true_sizes(_device: u64) -> bool {
     false
 }
 
+pub fn stores_nothing(_: &File) -> bool {
+    false
+}
+
 pub fn memory_size() -> Option<u64> {
     None
 }

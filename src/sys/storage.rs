@@ -29,6 +29,11 @@ pub fn has_true_sizes(device: u64) -> bool {
     fs::major(device) != 0
 }
 
+/// Whether the file's file system has no storage behind it, as /proc and /sys have none.
+pub fn stores_nothing(file: &File) -> bool {
+    fs::fstatfs(file).is_ok_and(|system| system.f_blocks == 0)
+}
+
 /// The machine's memory, in bytes.
 #[allow(clippy::unnecessary_cast, reason = "the field's type differs between architectures")]
 pub fn memory_size() -> Option<u64> {

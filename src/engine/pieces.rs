@@ -1,6 +1,6 @@
-//! Cuts an input into the streams of a plan: the whole, and its pieces.
+//! Hashes bytes with every algorithm of a plan, as a whole or cut into pieces.
 
-use super::Plan;
+use super::input::Plan;
 use crate::core::record::{Algorithm, Digests, Record};
 use crate::digest::{Hasher, Kernels, digest_many};
 
@@ -8,11 +8,11 @@ use crate::digest::{Hasher, Kernels, digest_many};
 pub const PIECES_AT_ONCE: usize = 1024;
 
 /// One hasher for each algorithm, in column order.
-pub fn start(algorithms: &[Algorithm], kernels: Kernels) -> Vec<Hasher> {
+pub fn new_hashers(algorithms: &[Algorithm], kernels: Kernels) -> Vec<Hasher> {
     algorithms.iter().map(|&algorithm| Hasher::new(algorithm, kernels)).collect()
 }
 
-pub fn finish(hashers: impl IntoIterator<Item = Hasher>) -> Digests {
+pub fn digests_of(hashers: impl IntoIterator<Item = Hasher>) -> Digests {
     let mut digests = Digests::default();
     hashers.into_iter().for_each(|hasher| hasher.finish_into(&mut digests));
     digests
@@ -27,8 +27,8 @@ pub fn digest_all(algorithms: &[Algorithm], kernels: Kernels, messages: &[&[u8]]
     rows
 }
 
-/// Follows an input from piece to piece.
-pub struct Cutter {
+/// Hashes an input piece by piece.
+pub struct PieceHasher {
     algorithms: Vec<Algorithm>,
     kernels: Kernels,
     piece_size: u64,
@@ -39,14 +39,14 @@ pub struct Cutter {
     pub hashers: Vec<Hasher>,
 }
 
-impl Cutter {
+impl PieceHasher {
     pub fn new(plan: &Plan, kernels: Kernels) -> Option<Self> {
         let (piece_size, algorithms) = (plan.piece_size?, plan.algorithms.to_vec());
-        let hashers = start(&algorithms, kernels);
+        let hashers = new_hashers(&algorithms, kernels);
         Some(Self { algorithms, kernels, piece_size, offset: 0, filled: 0, hashers })
     }
 
-    /// How many bytes may be given to `hashers` before they must be told of it by [`advance`](Self::advance).
+    /// How many bytes the open piece still takes.
     pub fn room(&self) -> u64 {
         self.piece_size - self.filled
     }
@@ -60,12 +60,12 @@ impl Cutter {
     fn close(&mut self) -> Record {
         let (offset, size) = (self.offset, std::mem::take(&mut self.filled));
         self.offset += size;
-        let next = start(&self.algorithms, self.kernels);
-        Record { offset, size, digests: finish(std::mem::replace(&mut self.hashers, next)) }
+        let next = new_hashers(&self.algorithms, self.kernels);
+        Record { offset, size, digests: digests_of(std::mem::replace(&mut self.hashers, next)) }
     }
 
     /// Takes the input's next bytes, and gives `emit` the pieces that they complete.
-    pub fn feed(&mut self, mut bytes: &[u8], mut emit: impl FnMut(Vec<Record>)) {
+    pub fn update(&mut self, mut bytes: &[u8], mut emit: impl FnMut(Vec<Record>)) {
         while !bytes.is_empty() {
             let whole_pieces = bytes.len() as u64 / self.piece_size;
             if self.filled == 0 && whole_pieces > 1 {

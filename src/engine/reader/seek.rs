@@ -2,14 +2,14 @@
 
 use std::time::{Duration, Instant};
 
-use crate::engine::Origin;
+use crate::engine::context::RunContext;
 use crate::engine::task::Task;
-use crate::source::{OpenFile, PathOpener};
+use crate::source::{OpenFile, Origin, PathOpener};
 use crate::sys::{self, Kind};
 
 /// Half a turn of the fastest platter is 2 ms. Flash, even over a cloud's network, is quicker.
 const SEEK_TIME: Duration = Duration::from_millis(2);
-/// The verdict is the first that this many reads agree on.
+/// Measuring stops once this many reads agree.
 const MAJORITY: usize = 3;
 /// Reads that find their byte cached tell nothing, so more are planned than are needed.
 const PROBES: usize = 11;
@@ -22,7 +22,7 @@ fn open(opener: &mut PathOpener, task: &Task) -> Option<OpenFile> {
 }
 
 /// Times a few scattered reads. `None` if too few of them reached the disk.
-pub fn seeks(tasks: &[Task]) -> Option<bool> {
+pub fn disk_seeks(tasks: &[Task]) -> Option<bool> {
     let (mut slow, mut quick) = (0, 0);
     // Stepping by 5 of 11 keeps each probe far from the one before.
     for probe in (1..=PROBES).map(|step| step * 5 % PROBES) {
@@ -46,7 +46,7 @@ fn time_one_read(task: &Task, probe: usize) -> Option<Duration> {
         return None;
     }
     let offset = size / PROBES as u64 * probe as u64;
-    // A busy machine must not pass for a slow disk.
+    // Time spent waiting for a core is left out, or a busy machine would look like a slow disk.
     let queued = || sys::time_without_a_core().unwrap_or_default();
     let (queued_before, started) = (queued(), Instant::now());
     if sys::is_cached(file, offset) == Some(true) {
@@ -59,8 +59,8 @@ fn time_one_read(task: &Task, probe: usize) -> Option<Duration> {
     Some(started.elapsed().saturating_sub(queued().saturating_sub(queued_before)))
 }
 
-/// Inode order is close to disk order, and makes looking up the true positions a sweep too.
-pub fn sort_by_position(tasks: &mut Vec<Task>) {
+/// Sorts by inode first, so that asking each file for its position does not seek much either.
+pub fn sort_by_position(context: &RunContext, tasks: &mut Vec<Task>) {
     tasks.sort_by_key(|task| match task.origin {
         Origin::Path { id, .. } => Some(id),
         _ => None,
@@ -74,7 +74,8 @@ pub fn sort_by_position(tasks: &mut Vec<Task>) {
         latest = open(&mut opener, &task).and_then(position).unwrap_or(latest);
         (latest, task)
     };
-    let mut placed: Vec<_> = tasks.drain(..).map(place).collect();
+    let mut placed: Vec<_> =
+        tasks.drain(..).take_while(|_| !context.is_stopped()).map(place).collect();
     placed.sort_by_key(|(position, _)| *position);
     tasks.extend(placed.into_iter().map(|(_, task)| task));
 }

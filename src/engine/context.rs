@@ -1,0 +1,101 @@
+//! What every thread of one run needs to know, and its way to send results.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, LazyLock};
+
+use crossbeam_channel::{Receiver, Sender};
+
+use super::budget::Budget;
+use super::input::Plan;
+use super::meter::Meter;
+use super::settings::Settings;
+use super::task::{CacheState, FailureFlag, TaskResult, ThreadMessage};
+use crate::core::record::Algorithm;
+use crate::digest::Splitter;
+use crate::source::Access;
+use crate::sys;
+
+pub struct RunContext {
+    pub plan: Plan,
+    pub settings: Settings,
+    pub budget: Budget,
+    pub meter: Arc<Meter>,
+    /// For each algorithm, the way to digest a segment out of order, if it has one.
+    pub splitters: Vec<Option<Splitter>>,
+    pub failure: FailureFlag,
+    /// Set once the dispatcher takes no more results.
+    pub stopped: AtomicBool,
+    messages: Sender<ThreadMessage>,
+}
+
+impl RunContext {
+    /// The context for up to `threads` workers, and the receiving end of its messages.
+    pub fn new(
+        plan: &Plan,
+        settings: &Settings,
+        meter: &Arc<Meter>,
+        failure: &FailureFlag,
+        threads: usize,
+    ) -> (Self, Receiver<ThreadMessage>) {
+        let budget = Budget::new(settings, plan, threads);
+        let (messages, receiver) = crossbeam_channel::bounded(32 + 4 * budget.threads);
+        let splitter = |&algorithm| Splitter::new(algorithm, settings.kernels, budget.segment_size);
+        let context = Self {
+            splitters: plan.whole_algorithms().iter().map(splitter).collect(),
+            plan: plan.clone(),
+            settings: settings.clone(),
+            meter: meter.clone(),
+            failure: failure.clone(),
+            stopped: false.into(),
+            budget,
+            messages,
+        };
+        (context, receiver)
+    }
+
+    pub fn is_stopped(&self) -> bool {
+        self.stopped.load(Relaxed)
+    }
+
+    pub fn send(&self, message: ThreadMessage) {
+        // This fails only once the run is over.
+        _ = self.messages.send(message);
+    }
+
+    /// Sends what has gathered in `results`, and empties it.
+    pub fn send_results(&self, results: &mut Vec<TaskResult>) {
+        if !results.is_empty() {
+            self.send(ThreadMessage::Results(std::mem::take(results)));
+        }
+    }
+
+    /// Whether to ask the file system where a file's holes are. Only blkhash gains by it: other
+    /// digests must be fed every zero anyway, so they read the zeros and need not trust the answer.
+    pub fn skips_holes(&self) -> bool {
+        self.plan.algorithms.iter().any(|algorithm| matches!(algorithm, Algorithm::Blk(_)))
+    }
+
+    pub fn access(&self, cache: CacheState) -> Access {
+        Access {
+            map: self.settings.map_files,
+            skip_holes: self.skips_holes(),
+            evict: cache == CacheState::Cold && self.meter.bytes_cold.get() > cold_bytes_kept(),
+        }
+    }
+
+    /// Stores an input's size in `known`. The meter counts it only the first time.
+    pub fn learn_size(&self, known: &mut Option<u64>, size: u64) {
+        if known.replace(size).is_none() {
+            self.meter.files_sized.add(1);
+            self.meter.bytes_found.add(size);
+        }
+    }
+}
+
+/// Once a run has read this much that was not cached, it stops leaving such files in the cache:
+/// a tree that large would only push out other programs' pages, and then its own.
+fn cold_bytes_kept() -> u64 {
+    static BYTES: LazyLock<u64> =
+        LazyLock::new(|| sys::memory_size().map_or(u64::MAX, |all| all / 4));
+    *BYTES
+}

@@ -1,0 +1,122 @@
+//! The first look at a group of tasks: small files are hashed on the spot, and the rest sorted out.
+
+use std::time::{Duration, Instant};
+
+use super::batch::FileBatch;
+use super::context::RunContext;
+use super::task::{CacheState, Task, TaskResult};
+use crate::source::{OpenFile, Origin, PathOpener};
+use crate::sys::Kind;
+
+/// Only one small file in this many is asked whether it is cached. Asking costs a system call,
+/// and its neighbours nearly always have the same answer.
+const SMALL_FILES_PER_PROBE: usize = 16;
+/// Opening and reading a cached small file takes far less than this.
+pub const SLOW_FILE: Duration = Duration::from_micros(400);
+
+pub struct FirstPass<'a> {
+    pub results: Vec<TaskResult>,
+    /// Too large for a batch, or not regular files.
+    pub large: Vec<Task>,
+    /// For their disk's readers.
+    pub cold: Vec<Task>,
+    context: &'a RunContext,
+    opener: PathOpener,
+    reading_since: Instant,
+    /// Added to the meter once, at the end.
+    small_files: usize,
+    small_bytes: u64,
+    /// Once one file proves cold, the others on its device are taken to be cold too.
+    cold_device: Option<u64>,
+}
+
+impl<'a> FirstPass<'a> {
+    pub fn run(context: &'a RunContext, batch: &mut FileBatch, tasks: Vec<Task>) -> Self {
+        if batch.buffer.is_empty() {
+            batch.buffer = vec![0; context.budget.batch_size];
+        }
+        let mut pass = Self {
+            results: Vec::with_capacity(tasks.len()),
+            large: Vec::new(),
+            cold: Vec::new(),
+            context,
+            opener: PathOpener::default(),
+            reading_since: Instant::now(),
+            small_files: 0,
+            small_bytes: 0,
+            cold_device: None,
+        };
+        for task in tasks.into_iter().take_while(|_| !context.is_stopped()) {
+            pass.take(batch, task);
+        }
+        pass.digest(batch);
+        context.meter.files_sized.add(pass.small_files as u64);
+        context.meter.bytes_found.add(pass.small_bytes);
+        pass
+    }
+
+    fn take(&mut self, batch: &mut FileBatch, mut task: Task) {
+        let context = self.context;
+        let may_go_to_reader =
+            task.cache == CacheState::Unknown && context.settings.readers.is_none();
+        let (opened, device) = match &task.origin {
+            Origin::Path { kind: Kind::File, id, .. }
+                if may_go_to_reader && self.cold_device == Some(id.device) =>
+            {
+                return self.cold.push(task);
+            }
+            Origin::Path { path, kind: Kind::File, id } => {
+                (self.opener.open(path, Kind::File), id.device)
+            }
+            Origin::Path { kind: Kind::BlockDevice, .. } if may_go_to_reader => {
+                return self.cold.push(task);
+            }
+            &Origin::Custom { size: Some(size), .. } => return self.put_off(task, size),
+            _ => return self.large.push(task),
+        };
+        let file = match opened {
+            Ok(file) => file,
+            Err(error) => return self.results.push(task.pending.failed(error)),
+        };
+        let size = file.stat.size;
+        let is_small = size < context.settings.parallel_threshold.min(batch.buffer.len() as u64);
+        if may_go_to_reader
+            && (!is_small || self.small_files.is_multiple_of(SMALL_FILES_PER_PROBE))
+            && self.is_cold(batch, &file)
+        {
+            self.cold_device = Some(device);
+            return self.cold.push(task);
+        }
+        if !is_small {
+            return self.put_off(task, size);
+        }
+        if !batch.has_room(size) || batch.is_worth_hashing(context.budget.lanes) {
+            self.digest(batch);
+        }
+        if task.size.replace(size).is_none() {
+            self.small_files += 1;
+            self.small_bytes += size;
+        }
+        self.large.extend(batch.read(context, task, file, &mut self.results));
+    }
+
+    fn put_off(&mut self, mut task: Task, size: u64) {
+        self.context.learn_size(&mut task.size, size);
+        self.large.push(task);
+    }
+
+    /// If the file system cannot say what is cached, files count as cold once they prove slow.
+    fn is_cold(&self, batch: &FileBatch, file: &OpenFile) -> bool {
+        let have_been_slow = || {
+            let seen = batch.file_count() + self.large.len();
+            seen >= SMALL_FILES_PER_PROBE && self.reading_since.elapsed() > SLOW_FILE * seen as u32
+        };
+        file.is_cached().map_or_else(have_been_slow, |cached| !cached)
+    }
+
+    fn digest(&mut self, batch: &mut FileBatch) {
+        self.context.meter.reading.add(self.reading_since.elapsed());
+        batch.digest(self.context, &mut self.results);
+        self.reading_since = Instant::now();
+    }
+}

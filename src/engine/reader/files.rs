@@ -1,0 +1,187 @@
+//! Reads files for the workers, one after another.
+
+use std::time::{Duration, Instant};
+
+use crate::engine::batch::FileBatch;
+use crate::engine::context::RunContext;
+use crate::engine::first_pass::SLOW_FILE;
+use crate::engine::lanes::{OpenInput, send_head};
+use crate::engine::queue::{JobQueue, ReaderOutput};
+use crate::engine::segments::SegmentedInput;
+use crate::engine::task::{CacheState, TASKS_PER_JOB, Task, TaskResult};
+use crate::source::{OpenFile, Origin, PathOpener};
+use crate::sys::{self, Kind};
+
+/// How much of a large file is prefetched before a lane takes it. The system's read-ahead does the rest.
+const PREFETCH_SIZE: u64 = 2 << 20;
+/// How many prefetched files may wait for each lane.
+const WAITING_PER_LANE: usize = 3;
+
+/// Which files a reader reads itself.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ReadScope {
+    EveryFile,
+    /// Larger ones are prefetched and passed to the lanes.
+    SmallFiles,
+}
+
+pub struct FileReader<'a> {
+    context: &'a RunContext,
+    queue: &'a JobQueue,
+    scope: ReadScope,
+    opener: PathOpener,
+    /// Its buffer comes from the pool.
+    batch: Option<FileBatch>,
+    /// These proved to be cached, so the workers are quicker at them.
+    warm: Vec<Task>,
+    failures: Vec<TaskResult>,
+    uncached_files: u32,
+}
+
+impl<'a> FileReader<'a> {
+    pub fn new(queue: &'a JobQueue, scope: ReadScope) -> Self {
+        let (opener, batch, warm, failures, uncached_files) = Default::default();
+        Self {
+            context: &queue.context,
+            queue,
+            scope,
+            opener,
+            batch,
+            warm,
+            failures,
+            uncached_files,
+        }
+    }
+
+    /// Returns whether the files had to come from the disk.
+    pub fn read_all(mut self, tasks: Vec<Task>) -> bool {
+        let (context, count, started) = (self.context, tasks.len() as u32, Instant::now());
+        for task in tasks.into_iter().take_while(|_| !context.is_stopped()) {
+            self.open_then(task, Self::take);
+            if self.warm.len() == TASKS_PER_JOB {
+                self.queue.push_unopened(std::mem::take(&mut self.warm));
+            }
+        }
+        self.send_batch();
+        self.queue.push_unopened(self.warm);
+        context.send_results(&mut self.failures);
+        self.uncached_files > count / 2 || started.elapsed() > SLOW_FILE * count
+    }
+
+    fn open_then(&mut self, task: Task, next: fn(&mut Self, Task, OpenFile)) {
+        let Origin::Path { path, kind, .. } = &task.origin else {
+            return self.queue.push_large(vec![task]);
+        };
+        let reading = self.context.meter.reading.start();
+        let opened = self.opener.open(path, *kind);
+        drop(reading);
+        match opened {
+            Ok(file) => next(self, task, file),
+            Err(error) => self.failures.push(task.pending.failed(error)),
+        }
+    }
+
+    fn take(&mut self, mut task: Task, file: OpenFile) {
+        let context = self.context;
+        if file.stat.kind == Kind::BlockDevice {
+            return self.take_device(task, file);
+        }
+        let size = file.stat.size;
+        context.learn_size(&mut task.size, size);
+        match file.is_cached() {
+            Some(true) if context.settings.readers.is_none() => {
+                return self.warm.push(Task { cache: CacheState::Warm, ..task });
+            }
+            Some(false) => {
+                task.cache = CacheState::Cold;
+                self.uncached_files += 1;
+                let to_read =
+                    if context.skips_holes() { size.min(file.stat.allocated) } else { size };
+                context.meter.bytes_cold.add(to_read);
+            }
+            _ => task.cache = CacheState::Warm,
+        }
+        let batched_below = match self.scope {
+            ReadScope::EveryFile => u64::MAX,
+            ReadScope::SmallFiles => context.settings.parallel_threshold,
+        };
+        if size >= batched_below.min(context.budget.segment_size as u64) {
+            self.take_large(task, file);
+        } else if let Some(too_long) = self.read_into_batch(task, file) {
+            self.open_then(too_long, Self::take_large);
+        }
+    }
+
+    /// Workers read flash faster than one reader could.
+    fn take_device(&mut self, mut task: Task, device: OpenFile) {
+        if self.scope == ReadScope::SmallFiles {
+            return self.queue.push_large(vec![task]);
+        }
+        if let Some(size) = device.size() {
+            self.context.learn_size(&mut task.size, size);
+        }
+        self.read_in_segments(task, device);
+    }
+
+    /// Gives the task back if its file is longer than it claimed, and does not fit.
+    fn read_into_batch(&mut self, task: Task, file: OpenFile) -> Option<Task> {
+        if self.batch.as_ref().is_some_and(|batch| !batch.has_room(file.stat.size)) {
+            self.send_batch();
+        }
+        if self.batch.is_none() {
+            let mut buffer = self.queue.await_buffer(|segments| segments.buffers.take())?;
+            buffer.resize(self.context.budget.segment_size, 0);
+            self.batch = Some(FileBatch::new(buffer));
+        }
+        let _reading = self.context.meter.reading.start();
+        self.batch.as_mut()?.read(self.context, task, file, &mut self.failures)
+    }
+
+    fn send_batch(&mut self) {
+        if let Some(batch) = self.batch.take() {
+            self.queue.send_to_workers(ReaderOutput::Batch(batch));
+        }
+    }
+
+    fn take_large(&mut self, task: Task, file: OpenFile) {
+        let RunContext { budget, meter, .. } = self.context;
+        if self.scope == ReadScope::EveryFile {
+            return self.read_in_segments(task, file);
+        }
+        while self.queue.large_waiting() > WAITING_PER_LANE * budget.lanes * budget.threads
+            && !self.context.is_stopped()
+        {
+            // The workers may need the batch's buffer before they can go on.
+            self.send_batch();
+            let _waiting = meter.readers_waiting.start();
+            std::thread::sleep(Duration::from_millis(2));
+        }
+        sys::prefetch(&file.file, 0..PREFETCH_SIZE.min(file.stat.size));
+        self.queue.push_large(vec![task]);
+    }
+
+    /// Reads a file to its end, while the workers hash its segments.
+    fn read_in_segments(&mut self, task: Task, file: OpenFile) {
+        let (context, queue, index) = (self.context, self.queue, task.pending.index());
+        self.send_batch();
+        sys::expect_sequential_reads(&file.file);
+        let opened = file.into_source(context.access(task.cache));
+        let opened = match opened.and_then(|opened| send_head(context, index, opened)) {
+            Ok(opened) => opened,
+            Err(error) => return self.failures.push(task.pending.failed(error)),
+        };
+        let input = OpenInput::new(context, task.pending, opened.clone(), None);
+        let input = SegmentedInput::new(context, input).without_source();
+        queue.with_segments(|segments| segments.add(input));
+        while let Some(request) = queue.await_buffer(|it| it.request_for_reader(index)) {
+            let mut read = request.read(context, &*opened.source);
+            let length = read.request.offset + read.segment.length;
+            read.end = read.end.map(|reason| reason.and_then(|()| opened.finish(length)));
+            let is_last = read.end.is_some();
+            queue.send_to_workers(ReaderOutput::Segment(read));
+            if is_last {
+                break;
+            }
+        }
+    }
+}

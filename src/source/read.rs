@@ -1,0 +1,88 @@
+//! What every source promises, and the checks that hold it to that.
+
+use std::fs::File;
+use std::io;
+use std::sync::Arc;
+
+use crate::sys::{self, Stat};
+
+/// Bytes to hash. Several workers may read one source at once if it [is seekable](Self::is_seekable).
+pub trait Source: Send + Sync {
+    /// The length to expect, if it is known. Reading goes on until the end is met, however late,
+    /// but an end before this length is an error.
+    fn size(&self) -> Option<u64>;
+
+    /// Whether reads may come in any order. If not, each begins where the last one ended.
+    fn is_seekable(&self) -> bool {
+        true
+    }
+
+    /// Fills `buffer` from `offset`. Returns less than its length only at the end of the source.
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize>;
+
+    /// How many bytes from `offset` on are known to be zeros without reading them.
+    /// It may understate, and never reaches beyond the end.
+    fn zeros_at(&self, _offset: u64) -> io::Result<u64> {
+        Ok(0)
+    }
+
+    /// Called after the last read. Fails if what was read cannot be trusted.
+    fn finish(&self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// A source that is ready to read.
+#[derive(Clone)]
+pub struct Opened {
+    pub source: Arc<dyn Source>,
+    /// The regular file behind it, as it was before the first read.
+    pub stat: Option<Stat>,
+    /// It must not end before this many bytes. 0 if it has no size that can be believed.
+    pub least_size: u64,
+}
+
+impl Opened {
+    /// Call when the source has ended after `length` bytes. Fails if they cannot be trusted.
+    pub fn finish(&self, length: u64) -> io::Result<()> {
+        self.source.finish()?;
+        if length < self.least_size { Err(ended_early()) } else { Ok(()) }
+    }
+}
+
+/// Repeats a read that may come back short until `buffer` is full or the end is met.
+/// `read` is given how much has been filled, and the rest of the buffer.
+pub fn fill(
+    buffer: &mut [u8],
+    mut read: impl FnMut(u64, &mut [u8]) -> io::Result<usize>,
+) -> io::Result<usize> {
+    let mut filled = 0;
+    while filled < buffer.len() {
+        match read(filled as u64, &mut buffer[filled..]) {
+            Ok(0) => break,
+            Ok(length) => filled += length,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(filled)
+}
+
+/// The error for a file that was seen to change between its first read and its last.
+pub fn changed_while_read() -> io::Error {
+    io::Error::other("changed while it was being read; hash it again when nothing is writing to it")
+}
+
+/// The error for a source that ends before its size, as a file on a failing network share may.
+pub fn ended_early() -> io::Error {
+    let problem = "ended before its stated size; is it damaged, or was its device disconnected?";
+    io::Error::new(io::ErrorKind::UnexpectedEof, problem)
+}
+
+/// Fails if `file` is no longer as `before` describes it.
+pub fn require_unchanged(file: &File, before: &Stat) -> io::Result<()> {
+    let now = sys::stat_open(file)?;
+    let same =
+        (now.size, now.modified, now.changed) == (before.size, before.modified, before.changed);
+    if same { Ok(()) } else { Err(changed_while_read()) }
+}
