@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::context::RunContext;
 use super::pieces::{digest_all, digest_pieces};
-use super::task::{PendingResult, Task, TaskResult};
+use super::task::{InputTask, PendingResult, TaskResult};
 use crate::core::record::Record;
 use crate::source::OpenFile;
 use crate::sys::Stat;
@@ -53,10 +53,10 @@ impl FileBatch {
     pub fn read(
         &mut self,
         context: &RunContext,
-        task: Task,
+        task: InputTask,
         file: OpenFile,
         results: &mut Vec<TaskResult>,
-    ) -> Option<Task> {
+    ) -> Option<InputTask> {
         let (start, stat) = (self.used(), file.stat);
         match file.read_whole(&mut self.buffer[start..], context.access(task.cache)) {
             Ok(Some(length)) => self.inputs.push((task.pending, start..start + length, stat)),

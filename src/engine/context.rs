@@ -12,7 +12,7 @@ use super::settings::Settings;
 use super::task::{CacheState, FailureFlag, TaskResult, ThreadMessage};
 use crate::core::record::Algorithm;
 use crate::digest::Splitter;
-use crate::source::Access;
+use crate::source::ReadOptions;
 use crate::sys;
 
 pub struct RunContext {
@@ -75,8 +75,8 @@ impl RunContext {
         self.plan.algorithms.iter().any(|algorithm| matches!(algorithm, Algorithm::Blk(_)))
     }
 
-    pub fn access(&self, cache: CacheState) -> Access {
-        Access {
+    pub fn access(&self, cache: CacheState) -> ReadOptions {
+        ReadOptions {
             map: self.settings.map_files,
             skip_holes: self.skips_holes(),
             evict: cache == CacheState::Cold && self.meter.bytes_cold.get() > cold_bytes_kept(),

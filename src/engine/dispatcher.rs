@@ -11,9 +11,11 @@ use super::first_pass::FirstPass;
 use super::input::{Consumer, Input, Outcome, Plan};
 use super::meter::Meter;
 use super::settings::Settings;
-use super::task::{CacheState, FailureFlag, PendingResult, TASKS_PER_JOB, Task, ThreadMessage};
+use super::task::{
+    CacheState, FailureFlag, InputTask, PendingResult, TASKS_PER_JOB, ThreadMessage,
+};
 use super::threads::RunThreads;
-use super::window::Window;
+use super::window::ReorderWindow;
 use crate::core::error::Result;
 use crate::source::Origin;
 
@@ -29,9 +31,9 @@ pub struct Dispatcher<'a, T, C> {
     meter: &'a Arc<Meter>,
     cancel: &'a Cancel,
     failure: FailureFlag,
-    window: Window<'a, T, C>,
+    window: ReorderWindow<'a, T, C>,
     /// Admitted, and not yet handed out.
-    tasks: Vec<Task>,
+    tasks: Vec<InputTask>,
     /// Started when first needed.
     threads: Option<RunThreads>,
 }
@@ -45,7 +47,7 @@ impl<'a, T, C: Consumer<T>> Dispatcher<'a, T, C> {
         consumer: &'a mut C,
     ) -> Self {
         let (window, tasks) =
-            (Window::new(plan, consumer, cancel), Vec::with_capacity(TASKS_PER_JOB));
+            (ReorderWindow::new(plan, consumer, cancel), Vec::with_capacity(TASKS_PER_JOB));
         Self {
             plan,
             settings,
@@ -101,14 +103,14 @@ impl<'a, T, C: Consumer<T>> Dispatcher<'a, T, C> {
             self.window.deliver()?;
         } else {
             let pending = PendingResult::new(self.window.admit(tag, cost, None), &self.failure);
-            self.tasks.push(Task { pending, origin, size: None, cache: CacheState::Unknown });
+            self.tasks.push(InputTask { pending, origin, size: None, cache: CacheState::Unknown });
         }
         let worker_is_idle = self.tasks.len() >= FEWEST_TASKS_PER_JOB
             && self.threads.as_ref().is_some_and(|threads| threads.queue.has_idle_workers());
         if self.tasks.len() >= TASKS_PER_JOB || worker_is_idle { self.hand_out() } else { Ok(()) }
     }
 
-    fn take_tasks(&mut self) -> Vec<Task> {
+    fn take_tasks(&mut self) -> Vec<InputTask> {
         self.meter.files_found.add(self.tasks.len() as u64);
         std::mem::replace(&mut self.tasks, Vec::with_capacity(TASKS_PER_JOB))
     }
@@ -180,5 +182,21 @@ impl<'a, T, C: Consumer<T>> Dispatcher<'a, T, C> {
                 self.threads().map(|threads| threads.readers.take_cold(tasks))
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_task_that_is_dropped_ends_the_run() {
+        let (plan, mut consumer) = (Plan::whole("md5".parse().unwrap()), |(), _| Ok(()));
+        let (settings, meter, cancel) = Default::default();
+        let mut dispatcher = Dispatcher::new(&plan, &settings, &meter, &cancel, &mut consumer);
+        dispatcher.admit(Input { origin: Origin::Stdin, tag: () }).unwrap();
+        dispatcher.tasks.clear();
+        let error = dispatcher.run(std::iter::empty()).unwrap_err();
+        assert!(error.to_string().contains("please report"), "{error}");
     }
 }

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::batch::FileBatch;
 use super::context::RunContext;
-use super::task::{CacheState, Task, TaskResult};
+use super::task::{CacheState, InputTask, TaskResult};
 use crate::source::{OpenFile, Origin, PathOpener};
 use crate::sys::Kind;
 
@@ -17,9 +17,9 @@ pub const SLOW_FILE: Duration = Duration::from_micros(400);
 pub struct FirstPass<'a> {
     pub results: Vec<TaskResult>,
     /// Too large for a batch, or not regular files.
-    pub large: Vec<Task>,
+    pub large: Vec<InputTask>,
     /// For their disk's readers.
-    pub cold: Vec<Task>,
+    pub cold: Vec<InputTask>,
     context: &'a RunContext,
     opener: PathOpener,
     reading_since: Instant,
@@ -31,7 +31,7 @@ pub struct FirstPass<'a> {
 }
 
 impl<'a> FirstPass<'a> {
-    pub fn run(context: &'a RunContext, batch: &mut FileBatch, tasks: Vec<Task>) -> Self {
+    pub fn run(context: &'a RunContext, batch: &mut FileBatch, tasks: Vec<InputTask>) -> Self {
         if batch.buffer.is_empty() {
             batch.buffer = vec![0; context.budget.batch_size];
         }
@@ -55,7 +55,7 @@ impl<'a> FirstPass<'a> {
         pass
     }
 
-    fn take(&mut self, batch: &mut FileBatch, mut task: Task) {
+    fn take(&mut self, batch: &mut FileBatch, mut task: InputTask) {
         let context = self.context;
         let may_go_to_reader =
             task.cache == CacheState::Unknown && context.settings.readers.is_none();
@@ -100,7 +100,7 @@ impl<'a> FirstPass<'a> {
         self.large.extend(batch.read(context, task, file, &mut self.results));
     }
 
-    fn put_off(&mut self, mut task: Task, size: u64) {
+    fn put_off(&mut self, mut task: InputTask, size: u64) {
         self.context.learn_size(&mut task.size, size);
         self.large.push(task);
     }

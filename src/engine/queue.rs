@@ -12,7 +12,7 @@ use super::batch::FileBatch;
 use super::context::RunContext;
 use super::lanes::OpenInput;
 use super::segments::{CompletedRead, SegmentScheduler, SegmentStep};
-use super::task::{InputIndex, Task};
+use super::task::{InputIndex, InputTask};
 
 /// Large inputs start largest first, so that no long one is left to finish alone. That holds only
 /// within a group of this many neighbours, or a smaller one could wait until the window is full.
@@ -27,11 +27,11 @@ pub enum WorkerJob {
     /// Read or hash one segment of an input.
     Step(SegmentStep),
     /// Open these, and hash the small ones.
-    FirstPass(Vec<Task>),
+    FirstPass(Vec<InputTask>),
     /// Take over some of another worker's lanes.
     TakeLanes(Vec<OpenInput>),
     /// Open a large input.
-    Start(Task),
+    Start(InputTask),
 }
 
 pub enum ReaderOutput {
@@ -40,7 +40,6 @@ pub enum ReaderOutput {
 }
 
 pub struct JobQueue {
-    pub context: RunContext,
     jobs: Mutex<WaitingJobs>,
     /// Workers wait here for a job, and readers for a buffer.
     job_ready: Condvar,
@@ -48,12 +47,14 @@ pub struct JobQueue {
     /// Bounded, so that readers cannot get far ahead of the workers.
     from_readers: (Sender<ReaderOutput>, Receiver<ReaderOutput>),
     idle_workers: AtomicUsize,
+    /// Last, so that its channel closes only after the jobs have closed their sources.
+    pub context: RunContext,
 }
 
 struct WaitingJobs {
     segments: SegmentScheduler,
-    unopened: VecDeque<Vec<Task>>,
-    large: BTreeMap<StartOrder, Task>,
+    unopened: VecDeque<Vec<InputTask>>,
+    large: BTreeMap<StartOrder, InputTask>,
     spare_lanes: Vec<Vec<OpenInput>>,
     waiting_readers: usize,
 }
@@ -94,14 +95,14 @@ impl JobQueue {
         self.offer(|_| ());
     }
 
-    pub fn push_unopened(&self, tasks: Vec<Task>) {
+    pub fn push_unopened(&self, tasks: Vec<InputTask>) {
         if !tasks.is_empty() {
             self.offer(|jobs| jobs.unopened.push_back(tasks));
         }
     }
 
-    pub fn push_large(&self, tasks: Vec<Task>) {
-        let keyed = |task: Task| {
+    pub fn push_large(&self, tasks: Vec<InputTask>) {
+        let keyed = |task: InputTask| {
             let (index, size) = (task.pending.index(), task.size.unwrap_or(u64::MAX));
             ((index / INPUTS_PER_GROUP, Reverse(size), index), task)
         };
@@ -188,7 +189,7 @@ impl JobQueue {
     }
 
     /// The large input that is next to start, if `suits` accepts it.
-    pub fn pop_large_if(&self, suits: impl FnOnce(&Task) -> bool) -> Option<Task> {
+    pub fn pop_large_if(&self, suits: impl FnOnce(&InputTask) -> bool) -> Option<InputTask> {
         self.lock().large.first_entry().filter(|first| suits(first.get())).map(|it| it.remove())
     }
 

@@ -17,7 +17,7 @@ pub const TASKS_PER_JOB: usize = 240;
 pub type InputIndex = u64;
 
 /// An input that is not open.
-pub struct Task {
+pub struct InputTask {
     pub pending: PendingResult,
     pub origin: Origin,
     /// Known once it has been opened for the first time.
@@ -40,7 +40,7 @@ pub enum ThreadMessage {
     /// The next pieces of an input that has more to come.
     Pieces(InputIndex, Vec<Record>),
     /// These are not in the page cache, so their disk's readers should have them.
-    Cold(Vec<Task>),
+    Cold(Vec<InputTask>),
 }
 
 pub struct TaskResult {

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::cancel::Cancel;
 use super::input::{Consumer, Outcome, Plan};
-use super::task::{InputIndex, Task, TaskResult};
+use super::task::{InputIndex, InputTask, TaskResult};
 use crate::core::error::Result;
 use crate::core::names;
 use crate::core::record::{Algorithm, Record};
@@ -20,7 +20,7 @@ const OVERHEAD: u64 = 64;
 /// sdhash and mrsh-v2 digests are a few hundredths of their input.
 const INPUT_PER_GROWING_BYTE: u64 = 25;
 
-pub struct Window<'a, T, C> {
+pub struct ReorderWindow<'a, T, C> {
     pub consumer: &'a mut C,
     cancel: &'a Cancel,
     slots: VecDeque<WindowSlot<T>>,
@@ -40,7 +40,7 @@ struct WindowSlot<T> {
     outcome: Option<Outcome>,
 }
 
-impl<'a, T, C: Consumer<T>> Window<'a, T, C> {
+impl<'a, T, C: Consumer<T>> ReorderWindow<'a, T, C> {
     pub fn new(plan: &Plan, consumer: &'a mut C, cancel: &'a Cancel) -> Self {
         const LONGEST_TEXT_DIGEST: usize = 160;
         let lengths = plan
@@ -67,7 +67,7 @@ impl<'a, T, C: Consumer<T>> Window<'a, T, C> {
             Origin::Path { path, .. } => names::bytes(&**path).len() as u64,
             _ => OVERHEAD,
         };
-        let fixed = (size_of::<WindowSlot<T>>() + size_of::<Task>()) as u64
+        let fixed = (size_of::<WindowSlot<T>>() + size_of::<InputTask>()) as u64
             + COPIES_OF_A_NAME * name
             + OVERHEAD;
         if self.piece_size.is_none() && !self.digests_grow {

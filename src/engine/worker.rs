@@ -9,7 +9,7 @@ use super::first_pass::FirstPass;
 use super::lanes::{OpenInput, WorkerLanes, send_head};
 use super::queue::{JobQueue, ReaderOutput, WorkerJob};
 use super::segments::{CompletedRead, SegmentStep, SegmentedInput, hash_stripe};
-use super::task::{Task, TaskResult, ThreadMessage};
+use super::task::{InputTask, TaskResult, ThreadMessage};
 use crate::source::Origin;
 use crate::sys::Kind;
 
@@ -128,9 +128,9 @@ impl<'a> Worker<'a> {
         true
     }
 
-    fn start(&mut self, task: Task, permit: Option<DescriptorPermit>) {
+    fn start(&mut self, task: InputTask, permit: Option<DescriptorPermit>) {
         let (context, in_a_lane) = (self.context, suits_a_lane(self.context, &task));
-        let Task { pending, origin, mut size, cache } = task;
+        let InputTask { pending, origin, mut size, cache } = task;
         let _reading = context.meter.reading.start();
         let opened = origin.open(context.access(cache));
         let input = match opened.and_then(|opened| send_head(context, pending.index(), opened)) {
@@ -175,7 +175,7 @@ impl<'a> Worker<'a> {
 }
 
 /// An image keeps a few of its files open.
-fn descriptors_for(task: &Task) -> usize {
+fn descriptors_for(task: &InputTask) -> usize {
     if matches!(task.origin, Origin::Custom { .. }) { 3 } else { 1 }
 }
 
@@ -184,7 +184,7 @@ fn least_for_segments(context: &RunContext) -> u64 {
 }
 
 /// An input that does not suit a lane is hashed in segments from its start.
-fn suits_a_lane(context: &RunContext, task: &Task) -> bool {
+fn suits_a_lane(context: &RunContext, task: &InputTask) -> bool {
     // A pipe would hold up the other lanes, and so might a device.
     let never_blocks =
         matches!(task.origin, Origin::Path { kind: Kind::File, .. } | Origin::Custom { .. });

@@ -11,7 +11,7 @@ const EVICTION_STRIDE: u64 = 64 << 20;
 
 /// How to read a file. None of this changes the bytes.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Access {
+pub struct ReadOptions {
     pub map: bool,
     /// Ask the file system where the holes are, and do not read them.
     pub skip_holes: bool,
@@ -29,12 +29,12 @@ pub struct FileSource {
 }
 
 impl FileSource {
-    pub fn regular(file: File, stat: Stat, access: Access) -> Self {
+    pub fn regular(file: File, stat: Stat, access: ReadOptions) -> Self {
         let has_holes = access.skip_holes && stat.allocated < stat.size;
         Self { file, size: Some(stat.size), before: Some(stat), has_holes, evict: access.evict }
     }
 
-    pub fn device(file: File, access: Access) -> io::Result<Self> {
+    pub fn device(file: File, access: ReadOptions) -> io::Result<Self> {
         let size = sys::device_size(&file);
         if size.is_none() && sys::read_at(&file, 0, &mut [0; 4096])? == 0 {
             return Err(io::Error::other("the device has no bytes; is there a medium in it?"));
@@ -103,7 +103,7 @@ mod tests {
     #[test]
     fn a_device_must_reach_its_size() {
         let disk = tempfile::tempfile().unwrap();
-        let attach = || FileSource::device(disk.try_clone().unwrap(), Access::default());
+        let attach = || FileSource::device(disk.try_clone().unwrap(), ReadOptions::default());
         assert!(attach().is_err_and(|error| error.to_string().contains("no bytes")));
         disk.set_len(8192).unwrap();
         let device = attach().unwrap();

@@ -11,7 +11,7 @@ mod read;
 mod stream;
 
 pub use ahead::ReadAhead;
-pub use file::Access;
+pub use file::ReadOptions;
 pub use open::{OpenFile, PathOpener};
 #[allow(unused_imports, reason = "trees name it")]
 pub use origin::Opener;

@@ -5,7 +5,7 @@ use std::io::{self, Read, Seek};
 use std::path::{Path, is_separator};
 use std::sync::Arc;
 
-use super::file::{Access, FileSource};
+use super::file::{FileSource, ReadOptions};
 use super::mapped::MappedSource;
 use super::read::{Opened, Source, changed_while_read, ended_early, fill, require_unchanged};
 use super::stream::StreamSource;
@@ -62,7 +62,7 @@ pub struct OpenFile {
 
 impl OpenFile {
     /// Reads the whole file and closes it; `None` if it fills `buffer`, and so may not fit.
-    pub fn read_whole(self, buffer: &mut [u8], access: Access) -> io::Result<Option<usize>> {
+    pub fn read_whole(self, buffer: &mut [u8], access: ReadOptions) -> io::Result<Option<usize>> {
         let Stat { size, id, .. } = self.stat;
         let length = if sys::has_true_sizes(id.device) {
             // A read that stops short at exactly the file's size has met the end.
@@ -120,7 +120,7 @@ impl OpenFile {
         }
     }
 
-    pub fn into_source(self, access: Access) -> io::Result<Opened> {
+    pub fn into_source(self, access: ReadOptions) -> io::Result<Opened> {
         let is_generated = self.is_generated();
         let Self { file, stat } = self;
         let source: Arc<dyn Source> = match stat.kind {
@@ -152,10 +152,32 @@ pub fn stdin() -> io::Result<Opened> {
     let input = OpenFile { file, stat };
     let position = || (&input.file).stream_position();
     let least_size = match stat.kind {
-        Kind::BlockDevice if position()? == 0 => return input.into_source(Access::default()),
+        Kind::BlockDevice if position()? == 0 => return input.into_source(ReadOptions::default()),
         Kind::File if !input.is_generated() => stat.size.saturating_sub(position()?),
         _ => 0,
     };
     let stat = (stat.kind == Kind::File).then_some(stat);
     Ok(Opened { source: Arc::new(StreamSource::new(input.file, stat)), stat, least_size })
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_generated_file_may_end_before_its_size() {
+        // It claims a page and holds a few bytes. With storage, it stands for a damaged file.
+        let open = |allocated| {
+            let path = Path::new("/sys/devices/system/cpu/online");
+            let OpenFile { file, stat } = PathOpener::default().open(path, Kind::File).unwrap();
+            OpenFile { file, stat: Stat { allocated, ..stat } }
+        };
+        for (allocated, is_accepted) in [(0, true), (4096, false)] {
+            let (mut buffer, access) = (vec![0; 1 << 20], ReadOptions::default());
+            assert_eq!(open(allocated).read_whole(&mut buffer, access).is_ok(), is_accepted);
+            let opened = open(allocated).into_source(access).unwrap();
+            let length = opened.source.read_at(0, &mut buffer).unwrap();
+            assert_eq!(opened.finish(length as u64).is_ok(), is_accepted);
+        }
+    }
 }

@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::file::Access;
+use super::file::ReadOptions;
 use super::open::{PathOpener, stdin};
 use super::read::{Opened, Source};
 use crate::sys::{FileId, Kind};
@@ -31,7 +31,7 @@ pub enum Origin {
 }
 
 impl Origin {
-    pub fn open(self, access: Access) -> io::Result<Opened> {
+    pub fn open(self, access: ReadOptions) -> io::Result<Opened> {
         match self {
             Self::Path { path, kind, .. } => {
                 PathOpener::default().open(&path, kind)?.into_source(access)

@@ -127,7 +127,7 @@ fn few_descriptors_narrow_the_run() {
 #[test]
 fn files_that_misstate_their_size_are_read_to_the_end() {
     for path in ["/proc/version", "/sys/devices/system/cpu/online"] {
-        let Ok(data) = std::fs::read(path) else { continue };
+        let data = std::fs::read(path).unwrap();
         let expected =
             format!("{},{},{path}", data.len(), const_hex::encode(Sha256::digest(&data)));
         for tuning in ["", "--readers 1", "--parallel-threshold 0", "-Fm --parallel-threshold 0"] {
@@ -145,6 +145,25 @@ fn a_closed_standard_stream_is_an_error() {
         let ran = in_shell(&scratch, "true", rest).exits(1).mentions("Bad file descriptor");
         assert_eq!(ran.text(), "");
     }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_thread_that_cannot_start_is_an_error_and_a_small_job_needs_none() {
+    let (scratch, _) = varied_tree();
+    // No address space holds a stack of this size.
+    let no_threads = "export RUST_MIN_STACK=4000000000000000000";
+    assert_eq!(in_shell(&scratch, no_threads, "-c md5 tree/0/001").exits(0).lines().len(), 1);
+    let ran = in_shell(&scratch, no_threads, "-c md5 tree/0/007").mentions("cannot start a thread");
+    assert!(matches!(ran.status, Some(1 | 2)) && ran.lines().is_empty());
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn standard_input_may_begin_in_the_middle_of_a_file() {
+    let scratch = Scratch::with_files(&[("a", "skipped\nabc")]);
+    let lines = in_shell(&scratch, "exec <a && read line", "-c md5").exits(0).lines();
+    assert_eq!(lines, ["3,900150983cd24fb0d6963f7d28e17f72,stdin"]);
 }
 
 /// Runs the binary with `rest` as its command line, after `first` in the same shell.
@@ -169,6 +188,7 @@ fn a_pipe_after_an_uncached_file_is_still_a_pipe() {
 
 #[cfg(target_os = "linux")]
 #[test]
+#[ignore = "needs losetup, and the right to attach a loop device"]
 fn a_block_device_hashes_as_its_content_whoever_reads_it() {
     use std::process::Command;
 
@@ -184,9 +204,8 @@ fn a_block_device_hashes_as_its_content_whoever_reads_it() {
     scratch.write("disk", content);
     let mut losetup = Command::new("losetup");
     let attached = losetup.args(["--find", "--show", "--read-only"]).arg(scratch.path("disk"));
-    let Some(attached) = attached.output().ok().filter(|output| output.status.success()) else {
-        return eprintln!("not run: this user cannot attach a loop device");
-    };
+    let attached = attached.output().unwrap();
+    assert!(attached.status.success(), "{}", String::from_utf8_lossy(&attached.stderr));
     let device = Attached(String::from_utf8_lossy(&attached.stdout).trim().into());
     for work in ["", "-p 100k"] {
         let expected = scratch.run(&format!("md5deep -q {work} disk")).exits(0).text();

@@ -8,7 +8,7 @@ use crate::engine::first_pass::SLOW_FILE;
 use crate::engine::lanes::{OpenInput, send_head};
 use crate::engine::queue::{JobQueue, ReaderOutput};
 use crate::engine::segments::SegmentedInput;
-use crate::engine::task::{CacheState, TASKS_PER_JOB, Task, TaskResult};
+use crate::engine::task::{CacheState, InputTask, TASKS_PER_JOB, TaskResult};
 use crate::source::{OpenFile, Origin, PathOpener};
 use crate::sys::{self, Kind};
 
@@ -33,7 +33,7 @@ pub struct FileReader<'a> {
     /// Its buffer comes from the pool.
     batch: Option<FileBatch>,
     /// These proved to be cached, so the workers are quicker at them.
-    warm: Vec<Task>,
+    warm: Vec<InputTask>,
     failures: Vec<TaskResult>,
     uncached_files: u32,
 }
@@ -54,7 +54,7 @@ impl<'a> FileReader<'a> {
     }
 
     /// Returns whether the files had to come from the disk.
-    pub fn read_all(mut self, tasks: Vec<Task>) -> bool {
+    pub fn read_all(mut self, tasks: Vec<InputTask>) -> bool {
         let (context, count, started) = (self.context, tasks.len() as u32, Instant::now());
         for task in tasks.into_iter().take_while(|_| !context.is_stopped()) {
             self.open_then(task, Self::take);
@@ -68,7 +68,7 @@ impl<'a> FileReader<'a> {
         self.uncached_files > count / 2 || started.elapsed() > SLOW_FILE * count
     }
 
-    fn open_then(&mut self, task: Task, next: fn(&mut Self, Task, OpenFile)) {
+    fn open_then(&mut self, task: InputTask, next: fn(&mut Self, InputTask, OpenFile)) {
         let Origin::Path { path, kind, .. } = &task.origin else {
             return self.queue.push_large(vec![task]);
         };
@@ -81,7 +81,7 @@ impl<'a> FileReader<'a> {
         }
     }
 
-    fn take(&mut self, mut task: Task, file: OpenFile) {
+    fn take(&mut self, mut task: InputTask, file: OpenFile) {
         let context = self.context;
         if file.stat.kind == Kind::BlockDevice {
             return self.take_device(task, file);
@@ -90,7 +90,7 @@ impl<'a> FileReader<'a> {
         context.learn_size(&mut task.size, size);
         match file.is_cached() {
             Some(true) if context.settings.readers.is_none() => {
-                return self.warm.push(Task { cache: CacheState::Warm, ..task });
+                return self.warm.push(InputTask { cache: CacheState::Warm, ..task });
             }
             Some(false) => {
                 task.cache = CacheState::Cold;
@@ -113,7 +113,7 @@ impl<'a> FileReader<'a> {
     }
 
     /// Workers read flash faster than one reader could.
-    fn take_device(&mut self, mut task: Task, device: OpenFile) {
+    fn take_device(&mut self, mut task: InputTask, device: OpenFile) {
         if self.scope == ReadScope::SmallFiles {
             return self.queue.push_large(vec![task]);
         }
@@ -124,7 +124,7 @@ impl<'a> FileReader<'a> {
     }
 
     /// Gives the task back if its file is longer than it claimed, and does not fit.
-    fn read_into_batch(&mut self, task: Task, file: OpenFile) -> Option<Task> {
+    fn read_into_batch(&mut self, task: InputTask, file: OpenFile) -> Option<InputTask> {
         if self.batch.as_ref().is_some_and(|batch| !batch.has_room(file.stat.size)) {
             self.send_batch();
         }
@@ -143,7 +143,7 @@ impl<'a> FileReader<'a> {
         }
     }
 
-    fn take_large(&mut self, task: Task, file: OpenFile) {
+    fn take_large(&mut self, task: InputTask, file: OpenFile) {
         let RunContext { budget, meter, .. } = self.context;
         if self.scope == ReadScope::EveryFile {
             return self.read_in_segments(task, file);
@@ -161,7 +161,7 @@ impl<'a> FileReader<'a> {
     }
 
     /// Reads a file to its end, while the workers hash its segments.
-    fn read_in_segments(&mut self, task: Task, file: OpenFile) {
+    fn read_in_segments(&mut self, task: InputTask, file: OpenFile) {
         let (context, queue, index) = (self.context, self.queue, task.pending.index());
         self.send_batch();
         sys::expect_sequential_reads(&file.file);

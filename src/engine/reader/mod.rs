@@ -14,7 +14,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use crossbeam_channel::{Receiver, Sender};
 
 use super::queue::JobQueue;
-use super::task::{CacheState, Task, ThreadMessage};
+use super::task::{CacheState, InputTask, ThreadMessage};
 use crate::source::Origin;
 use crate::sys::{self, Disk, FileId, Kind};
 use files::{FileReader, ReadScope};
@@ -36,15 +36,15 @@ pub struct ReaderPool {
 struct DiskReaders {
     id: u64,
     state: Arc<DiskState>,
-    task_lists: Sender<Vec<Task>>,
+    task_lists: Sender<Vec<InputTask>>,
     /// For a disk that seeks, tasks wait here until the walk pauses, so that many are sorted at once.
-    backlog: Vec<Task>,
+    backlog: Vec<InputTask>,
     started: usize,
 }
 
 /// What the readers of one disk share.
 struct DiskState {
-    task_lists: Receiver<Vec<Task>>,
+    task_lists: Receiver<Vec<InputTask>>,
     /// Whether its latest files were not cached. If so, new ones come straight to its readers.
     is_cold: AtomicBool,
     /// What the system says of the disk, until a reader has measured it.
@@ -57,8 +57,8 @@ impl ReaderPool {
     }
 
     /// Keeps the tasks that a reader should have, and returns the rest.
-    pub fn divert(&mut self, mut tasks: Vec<Task>) -> Vec<Task> {
-        let diverted: Vec<Task> = match self.queue.context.settings.readers {
+    pub fn divert(&mut self, mut tasks: Vec<InputTask>) -> Vec<InputTask> {
+        let diverted: Vec<InputTask> = match self.queue.context.settings.readers {
             Some(0) => return tasks,
             Some(_) => tasks.extract_if(.., |task| volume(task).is_some()).collect(),
             None if self.disks.is_empty() => return tasks,
@@ -68,12 +68,12 @@ impl ReaderPool {
         tasks
     }
 
-    fn is_known_cold(&self, task: &Task) -> bool {
+    fn is_known_cold(&self, task: &InputTask) -> bool {
         let place = volume(task).and_then(|volume| self.by_volume.get(&volume));
         place.is_some_and(|&place| self.disks[place].state.is_cold.load(Relaxed))
     }
 
-    pub fn take_cold(&mut self, tasks: Vec<Task>) {
+    pub fn take_cold(&mut self, tasks: Vec<InputTask>) {
         for task in tasks {
             let disk = self.disk_of(&task);
             disk.state.is_cold.store(true, Relaxed);
@@ -88,7 +88,7 @@ impl ReaderPool {
         self.disks.iter_mut().for_each(|disk| disk.send_backlog(&self.queue));
     }
 
-    fn disk_of(&mut self, task: &Task) -> &mut DiskReaders {
+    fn disk_of(&mut self, task: &InputTask) -> &mut DiskReaders {
         let volume = volume(task).unwrap_or_default();
         let place = *self.by_volume.entry(volume).or_insert_with(|| {
             let found = match &task.origin {
@@ -106,7 +106,7 @@ impl ReaderPool {
 }
 
 /// Identifies the file system or block device that holds a task's bytes, if a reader can take it.
-fn volume(task: &Task) -> Option<FileId> {
+fn volume(task: &InputTask) -> Option<FileId> {
     match task.origin {
         Origin::Path { kind: Kind::File, id, .. } => Some(FileId { inode: 0, ..id }),
         Origin::Path { kind: Kind::BlockDevice, id, .. } => Some(id),

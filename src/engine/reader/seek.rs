@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use crate::engine::context::RunContext;
-use crate::engine::task::Task;
+use crate::engine::task::InputTask;
 use crate::source::{OpenFile, Origin, PathOpener};
 use crate::sys::{self, Kind};
 
@@ -14,7 +14,7 @@ const MAJORITY: usize = 3;
 /// Reads that find their byte cached tell nothing, so more are planned than are needed.
 const PROBES: usize = 11;
 
-fn open(opener: &mut PathOpener, task: &Task) -> Option<OpenFile> {
+fn open(opener: &mut PathOpener, task: &InputTask) -> Option<OpenFile> {
     match &task.origin {
         Origin::Path { path, kind, .. } => opener.open(path, *kind).ok(),
         _ => None,
@@ -22,7 +22,7 @@ fn open(opener: &mut PathOpener, task: &Task) -> Option<OpenFile> {
 }
 
 /// Times a few scattered reads. `None` if too few of them reached the disk.
-pub fn disk_seeks(tasks: &[Task]) -> Option<bool> {
+pub fn disk_seeks(tasks: &[InputTask]) -> Option<bool> {
     let (mut slow, mut quick) = (0, 0);
     // Stepping by 5 of 11 keeps each probe far from the one before.
     for probe in (1..=PROBES).map(|step| step * 5 % PROBES) {
@@ -38,7 +38,7 @@ pub fn disk_seeks(tasks: &[Task]) -> Option<bool> {
     (slow != quick).then_some(slow > quick)
 }
 
-fn time_one_read(task: &Task, probe: usize) -> Option<Duration> {
+fn time_one_read(task: &InputTask, probe: usize) -> Option<Duration> {
     let opened = open(&mut PathOpener::default(), task)?;
     let (OpenFile { file, stat }, size) = (&opened, opened.size()?);
     let is_device = stat.kind == Kind::BlockDevice;
@@ -60,7 +60,7 @@ fn time_one_read(task: &Task, probe: usize) -> Option<Duration> {
 }
 
 /// Sorts by inode first, so that asking each file for its position does not seek much either.
-pub fn sort_by_position(context: &RunContext, tasks: &mut Vec<Task>) {
+pub fn sort_by_position(context: &RunContext, tasks: &mut Vec<InputTask>) {
     tasks.sort_by_key(|task| match task.origin {
         Origin::Path { id, .. } => Some(id),
         _ => None,
@@ -68,7 +68,7 @@ pub fn sort_by_position(context: &RunContext, tasks: &mut Vec<Task>) {
     let mut opener = PathOpener::default();
     // A file with no position keeps its place after its neighbour.
     let mut latest = (0, 0);
-    let place = |task: Task| {
+    let place = |task: InputTask| {
         let position =
             |open: OpenFile| Some((open.stat.id.device, sys::position_on_disk(&open.file)?));
         latest = open(&mut opener, &task).and_then(position).unwrap_or(latest);

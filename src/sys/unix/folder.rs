@@ -25,7 +25,7 @@ const PASS_THROUGH: OFlags = OFlags::PATH.union(OFlags::DIRECTORY).union(OFlags:
 const PASS_THROUGH: OFlags = OFlags::DIRECTORY.union(OFlags::CLOEXEC);
 
 /// Calls `act` with a directory and the rest of `path`, which is short enough for one system call.
-pub(super) fn reach<R>(
+fn reach<R>(
     mut path: &[u8],
     act: impl FnOnce(BorrowedFd<'_>, &[u8]) -> io::Result<R>,
 ) -> io::Result<R> {
@@ -39,6 +39,11 @@ pub(super) fn reach<R>(
         path = next.map_or(b".", |next| &path[cut + next..]);
     }
     act(reached.as_ref().map_or(fs::CWD, AsFd::as_fd), path)
+}
+
+/// Describes `path`, or with `follow` what it links to.
+pub fn stat(path: &Path, follow: bool) -> io::Result<Stat> {
+    reach(names::bytes(path), |folder, rest| stat_at(folder, rest, follow))
 }
 
 /// Opens a file to read it. Never waits for a pipe's writer: see [`make_blocking`](super::make_blocking).

@@ -6,15 +6,15 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 
 /// One guarded mapping. The signal handler may take no lock, so these are atomics in a fixed table.
-struct Slot {
+struct GuardSlot {
     taken: AtomicBool,
     start: AtomicUsize,
     length: AtomicUsize,
     faulted: AtomicBool,
 }
 
-static SLOTS: [Slot; 1024] = [const {
-    Slot {
+static SLOTS: [GuardSlot; 1024] = [const {
+    GuardSlot {
         taken: AtomicBool::new(false),
         start: AtomicUsize::new(0),
         length: AtomicUsize::new(0),
@@ -26,7 +26,7 @@ static PREVIOUS_HANDLER: OnceLock<libc::sigaction> = OnceLock::new();
 static PAGE_SIZE: AtomicUsize = AtomicUsize::new(0);
 
 /// While it lives, an unreadable page of its mapping reads as zeros. Drop it before the mapping.
-pub struct MapGuard(&'static Slot);
+pub struct MapGuard(&'static GuardSlot);
 
 impl MapGuard {
     pub fn new(mapping: &[u8]) -> io::Result<Self> {
@@ -66,7 +66,7 @@ fn install_handler() -> libc::sigaction {
 extern "C" fn on_bus_error(_: c_int, info: *mut libc::siginfo_t, _: *mut c_void) {
     // SAFETY: the kernel passes a valid `siginfo_t`, whose address field is set for SIGBUS.
     let address = unsafe { (*info).si_addr() } as usize;
-    let holds = |slot: &&Slot| {
+    let holds = |slot: &&GuardSlot| {
         // Reading `start` twice tells a slot that changed owner meanwhile, and so is not the one.
         let (start, length) = (slot.start.load(SeqCst), slot.length.load(SeqCst));
         address.wrapping_sub(start) < length && slot.start.load(SeqCst) == start

@@ -3,18 +3,10 @@
 use std::fs::File;
 use std::io;
 use std::os::fd::AsFd;
-use std::path::Path;
 
 use rustix::fs::{self, AtFlags, FileType};
 
-use super::folder::reach;
-use crate::core::names;
 use crate::sys::{FileId, Kind, Stat, Timestamp};
-
-/// Describes `path`, or with `follow` what it links to.
-pub fn stat(path: &Path, follow: bool) -> io::Result<Stat> {
-    reach(names::bytes(path), |folder, rest| stat_at(folder, rest, follow))
-}
 
 pub(super) fn stat_at(folder: impl AsFd, name: &[u8], follow: bool) -> io::Result<Stat> {
     let flags = if follow { AtFlags::empty() } else { AtFlags::SYMLINK_NOFOLLOW };

@@ -10,9 +10,9 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
 pub use file::*;
-pub use folder::{Folder, open, sync_folder};
+pub use folder::{Folder, open, stat, sync_folder};
 pub(super) use map_guard::MapGuard;
-pub use metadata::{stat, stat_open};
+pub use metadata::stat_open;
 pub use process::*;
 
 pub fn name_from_bytes(bytes: &[u8]) -> std::borrow::Cow<'_, OsStr> {

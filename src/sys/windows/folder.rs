@@ -33,7 +33,7 @@ pub struct Folder {
 
 /// The kernel wants its entries on 8-byte boundaries.
 #[repr(align(8))]
-struct Entries([u8; 32 << 10]);
+struct ListingBuffer([u8; 32 << 10]);
 
 impl Folder {
     pub fn open(path: &Path) -> io::Result<Self> {
@@ -59,7 +59,7 @@ impl Folder {
     /// Gives each entry's name, its kind ([`Kind::Other`] if that takes a `stat`) and its file index.
     /// Stops when `each` returns false.
     pub fn list(&self, mut each: impl FnMut(&[u8], Kind, u64) -> bool) -> io::Result<()> {
-        let mut entries = Entries([0; _]);
+        let mut entries = ListingBuffer([0; _]);
         while self.fill(&mut entries)? {
             let mut rest = Some(&entries.0[..]);
             while let Some(raw) = rest {
@@ -74,7 +74,7 @@ impl Folder {
     }
 
     /// False once there are no more entries.
-    fn fill(&self, entries: &mut Entries) -> io::Result<bool> {
+    fn fill(&self, entries: &mut ListingBuffer) -> io::Result<bool> {
         let (start, length) = (entries.0.as_mut_ptr().cast(), entries.0.len() as u32);
         // SAFETY: the handle is open, and the buffer is writable for `length` bytes.
         let called = unsafe {

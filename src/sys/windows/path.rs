@@ -5,7 +5,6 @@ use std::ffi::{OsStr, OsString};
 use std::os::windows::ffi::OsStringExt;
 use std::path::{Component, Path, PathBuf};
 
-use crate::core::names;
 use crate::sys::Kind;
 
 /// Reads WTF-8. A byte that is not WTF-8 becomes a lone surrogate, so it names no other file.
@@ -33,11 +32,13 @@ pub fn name_from_bytes(mut bytes: &[u8]) -> Cow<'_, OsStr> {
 
 /// What a path in the device namespace names, where opening it to ask would disturb it.
 pub fn device_kind(path: &Path) -> Option<Kind> {
-    let [b'\\' | b'/', b'\\' | b'/', b'.' | b'?', b'\\' | b'/', name @ ..] = names::bytes(path)
+    let [b'\\' | b'/', b'\\' | b'/', b'.' | b'?', b'\\' | b'/', name @ ..] =
+        path.as_os_str().as_encoded_bytes()
     else {
         return None;
     };
-    let name = names::with_slashes(name).to_ascii_lowercase();
+    let plain = |&byte: &u8| if byte == b'\\' { b'/' } else { byte.to_ascii_lowercase() };
+    let name: Vec<u8> = name.iter().map(plain).collect();
     if name.starts_with(b"pipe/") {
         return Some(Kind::Fifo);
     }
@@ -54,9 +55,9 @@ pub fn device_kind(path: &Path) -> Option<Kind> {
 pub fn literal(path: &Path) -> Cow<'_, Path> {
     let is_rewritten = |component: Component<'_>| match component {
         Component::Normal(name) => {
-            let is_bare = name == path.as_os_str() && !names::bytes(name).contains(&b'.');
-            matches!(names::bytes(name).last(), Some(b'.' | b' '))
-                || (!is_bare && is_reserved(names::bytes(name)))
+            let is_bare = name == path.as_os_str() && !name.as_encoded_bytes().contains(&b'.');
+            matches!(name.as_encoded_bytes().last(), Some(b'.' | b' '))
+                || (!is_bare && is_reserved(name.as_encoded_bytes()))
         }
         _ => false,
     };
@@ -95,7 +96,7 @@ mod tests {
         for _ in 0..5000 {
             let pick = |_| rng.choice([0x61, 0xe9, 0x2603, 0xd83d, 0xde00, 0xdfff]).unwrap();
             let name = OsString::from_wide(&(0..5).map(pick).collect::<Vec<u16>>());
-            assert_eq!(name_from_bytes(names::bytes(&name)), name);
+            assert_eq!(name_from_bytes(name.as_encoded_bytes()), name);
         }
     }
 

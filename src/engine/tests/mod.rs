@@ -1,5 +1,7 @@
 //! Holds every route through the engine to one obvious loop.
 
+mod failures;
+
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
@@ -8,8 +10,8 @@ use super::*;
 use crate::core::error::Error;
 use crate::core::record::{Digests, Record};
 use crate::digest::{Hasher, Kernels};
-use crate::source::Source;
-use crate::tree::{self, Walk};
+use crate::source::{Origin, Source};
+use crate::tree::{Selected, Selection};
 
 /// An input's head and pieces, then its whole record; `None` if it failed.
 type Answer = Option<Vec<Record>>;
@@ -71,7 +73,7 @@ fn answers(
 ) -> Vec<Answer> {
     let mut collector = Collector::default();
     let inputs = origins.into_iter().enumerate().map(|(tag, origin)| Input { origin, tag });
-    Engine { settings, ..Engine::default() }.run(plan, inputs, &mut collector).unwrap();
+    Engine::new(settings).run(plan, inputs, &mut collector).unwrap();
     collector.answers
 }
 
@@ -80,6 +82,7 @@ enum Quirk {
     None,
     Pipe,
     UnderstatesSize,
+    OverstatesSize(u64),
     FailsAt(u64),
     FailsToFinish,
 }
@@ -103,6 +106,7 @@ impl Source for Memory {
         match self.quirk {
             Quirk::Pipe => None,
             Quirk::UnderstatesSize => Some(size / 2),
+            Quirk::OverstatesSize(excess) => Some(size + excess),
             _ => Some(size),
         }
     }
@@ -175,8 +179,11 @@ fn random_settings(rng: &mut fastrand::Rng) -> Settings {
 }
 
 fn files_in(folder: &Path) -> Vec<Origin> {
-    let options = tree::Options { recursive: true, ..tree::Options::default() };
-    Walk::new(folder, &options).map(|entry| Origin::from(&entry.unwrap())).collect()
+    let origin = |selected| match selected {
+        Selected::File(entry) => Some(entry.origin()),
+        _ => None,
+    };
+    Selection::default().in_paths(&[folder.to_path_buf()]).filter_map(origin).collect()
 }
 
 /// Seeded trials, each with `count` inputs of up to `2^most_bits` bytes, as files and as other sources.
@@ -214,11 +221,13 @@ fn agrees_with_the_obvious_loop(
                 Quirk::None,
                 Quirk::Pipe,
                 Quirk::UnderstatesSize,
+                Quirk::OverstatesSize(1 << rng.u32(..24)),
                 bad,
                 Quirk::FailsToFinish,
             ];
             let quirk = rng.choice(quirks).unwrap();
-            if matches!(quirk, Quirk::FailsAt(_) | Quirk::FailsToFinish) {
+            if matches!(quirk, Quirk::OverstatesSize(_) | Quirk::FailsAt(_) | Quirk::FailsToFinish)
+            {
                 *answer = None;
             }
             origins.push(Memory::origin(data, quirk));
@@ -239,7 +248,7 @@ fn inputs_around_the_threshold() {
 }
 
 #[test]
-fn inputs_large_enough_to_spread() {
+fn inputs_large_enough_for_segments() {
     agrees_with_the_obvious_loop(200..216, 2, 22, 3000);
 }
 
@@ -307,7 +316,7 @@ fn idle_workers_do_not_open_every_input() {
 }
 
 #[test]
-fn a_judge_can_stop_an_endless_run() {
+fn a_consumer_can_stop_an_endless_run() {
     let data = Arc::from(&b"abc"[..]);
     let inputs =
         std::iter::repeat_with(|| Input { origin: Memory::origin(&data, Quirk::None), tag: () });
@@ -324,8 +333,10 @@ fn a_file_that_changes_between_reads_fails() {
         std::fs::write(&path, [1; 10_000]).unwrap();
         let file =
             crate::source::PathOpener::default().open(&path, crate::sys::Kind::File).unwrap();
-        let source =
-            file.into_source(crate::source::Access { map, ..Default::default() }).unwrap().source;
+        let source = file
+            .into_source(crate::source::ReadOptions { map, ..Default::default() })
+            .unwrap()
+            .source;
         assert_eq!(source.read_at(0, &mut [0; 100]).unwrap(), 100);
         assert!(source.finish().is_ok());
         io::Write::write_all(&mut std::fs::File::options().append(true).open(&path).unwrap(), b"x")
