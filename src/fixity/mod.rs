@@ -1,5 +1,19 @@
-//! Manifests, their state, signatures, and the verdicts that follow from them.
+//! Compares a tree with a list, and keeps manifests, their state and their signatures.
+//!
+//! A list is [`loaded`], its [`paths`] are mapped onto the tree, and a [`scan`] of the tree gives one
+//! [`verdict`] for each file. [`update`] decides from the verdicts what the [`manifest`] is to hold.
 
+pub mod audit;
+mod baselines;
+pub mod columns;
+pub mod diff;
+pub mod hashing;
+pub mod line_endings;
+pub mod loaded;
 pub mod manifest;
+pub mod paths;
+pub mod scan;
+pub mod scope;
 pub mod sign;
+pub mod update;
 pub mod verdict;

@@ -128,7 +128,7 @@ fn read_public_key(path: &Path) -> Result<PublicKey> {
 pub struct Verified {
     pub trusted_comment: String,
     path: PathBuf,
-    reader: Witnessed,
+    reader: HashingReader,
     signed: blake3::Hash,
 }
 
@@ -148,7 +148,7 @@ impl Verified {
     }
 
     fn check(path: &Path, file: File, key: &PublicKey, signature: &SignatureBox) -> Result<Self> {
-        let mut reader = Witnessed(Arc::new(Mutex::new((file, blake3::Hasher::new()))));
+        let mut reader = HashingReader(Arc::new(Mutex::new((file, blake3::Hasher::new()))));
         let verified = minisign::verify(key, signature, &mut reader, true, false, true);
         verified.map_err(|error| match error.kind() {
             minisign::ErrorKind::Io => Error::at(path)(io::Error::other(error.to_string())),
@@ -200,15 +200,15 @@ fn unauthentic(list: &Path, problem: impl Into<String>) -> Error {
 
 /// A file, and a digest of what has been read from it since the last seek.
 #[derive(Clone)]
-struct Witnessed(Arc<Mutex<(File, blake3::Hasher)>>);
+struct HashingReader(Arc<Mutex<(File, blake3::Hasher)>>);
 
-impl Witnessed {
+impl HashingReader {
     fn lock(&self) -> MutexGuard<'_, (File, blake3::Hasher)> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl Read for Witnessed {
+impl Read for HashingReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let (file, hasher) = &mut *self.lock();
         let length = file.read(buffer)?;
@@ -217,7 +217,7 @@ impl Read for Witnessed {
     }
 }
 
-impl Seek for Witnessed {
+impl Seek for HashingReader {
     fn seek(&mut self, position: SeekFrom) -> io::Result<u64> {
         let (file, hasher) = &mut *self.lock();
         hasher.reset();

@@ -5,11 +5,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fmt, io};
 
-use super::event::Notice;
-use super::fixity::{Audit, Finding, Selection, Summary, Update};
+use super::audit::Audit;
+use super::event::{Event, Notice};
+use super::update::Update;
 use crate::core::error::{Error, Result};
 use crate::core::record::{Algorithms, Record};
 use crate::engine::{Cancel, Engine, Input, Outcome, Plan, Settings};
+use crate::fixity::verdict::{Finding, Summary};
 use crate::sys::Kind;
 use crate::tree::{self, Filter, FolderTree, Name, Selected};
 
@@ -169,12 +171,12 @@ impl TreeJobs {
         each: impl FnMut(&Finding),
     ) -> Result<Summary> {
         let update = Update {
-            selection: self.selection(),
+            exclude: self.exclude.clone(),
             follow_links: self.follow_links,
             algorithms: self.algorithms.clone(),
             ..Update::new(manifest, &self.root)
         };
-        let updated = update.run(&self.engine(), &mut infallibly(each))?;
+        let updated = update.run(&self.engine(), &mut self.listener(each))?;
         updated.objection.map(Error::Refused).map_or(Ok(updated.summary), Err)
     }
 
@@ -182,26 +184,26 @@ impl TreeJobs {
     /// one finding for every file. The audit has passed only if [`Summary::is_verified`].
     pub fn audit(&self, list: impl Into<PathBuf>, each: impl FnMut(&Finding)) -> Result<Summary> {
         let audit = Audit {
-            selection: self.selection(),
+            exclude: self.exclude.clone(),
             follow_links: self.follow_links,
             algorithms: self.algorithms.clone(),
             ..Audit::new(list, &self.root)
         };
-        audit.run(&self.engine(), &mut infallibly(each))
+        audit.run(&self.engine(), &mut self.listener(each))
     }
 
-    fn selection(&self) -> Selection {
-        Selection { exclude: self.exclude.clone(), ..Selection::default() }
+    fn listener(&self, mut each: impl FnMut(&Finding)) -> impl FnMut(Event) -> Result<()> {
+        move |event| {
+            match (event, &self.notices.0) {
+                (Event::Finding(finding), _) => each(finding),
+                (Event::Notice(notice), Some(handler)) => handler.0(notice),
+                _ => {}
+            }
+            Ok(())
+        }
     }
 
     fn engine(&self) -> Engine {
         Engine::new(self.settings.clone()).with_cancel(self.cancel.clone())
-    }
-}
-
-fn infallibly(mut each: impl FnMut(&Finding)) -> impl FnMut(&Finding) -> Result<()> {
-    move |finding| {
-        each(finding);
-        Ok(())
     }
 }

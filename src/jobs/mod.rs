@@ -1,12 +1,15 @@
 //! One driver for each job, and the parts that several share.
 
+pub mod audit;
 pub mod compare;
+pub mod diff;
 pub mod event;
 pub mod exit;
-pub mod fixity;
+pub mod findings;
 pub mod hash;
 pub mod library;
 mod lookup;
 pub mod merge;
 pub mod triage;
+pub mod update;
 pub mod verify;

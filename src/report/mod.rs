@@ -5,7 +5,6 @@
 
 mod csv;
 mod describe;
-pub mod findings;
 mod formats;
 mod json;
 mod printer;

@@ -19,7 +19,7 @@ pub use entry::{Entry, Failure, Name};
 pub use file_types::{FileTypes, TypeLetters};
 pub use filter::{Filter, UnmatchedOnly, composed, relative, spellings};
 pub use folder::{FolderTree, MAX_DEPTH, Walk};
-pub use interface::{ReadOrder, Tree};
+pub use interface::{FolderTest, ReadOrder, Tree};
 pub use segment_sets::SegmentSets;
 pub use selection::{ImageUse, Selection, Selection as Options, SizeLimit};
 pub use selector::{Selected, Selector};

@@ -170,7 +170,7 @@ fn an_unlabelled_digest_is_settled_by_the_data() {
     let ran = scratch.run("deepsum audit list tree --format json -c sha256").exits(1);
     assert_eq!(count(&ran, "changed"), 30);
     let ran = scratch.run("deepsum audit list tree --only 10").exits(1);
-    ran.mentions("may be of another algorithm");
+    ran.mentions("are of another algorithm");
 }
 
 #[test]

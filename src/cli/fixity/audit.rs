@@ -2,12 +2,14 @@
 
 use std::path::PathBuf;
 
-use super::report::{Allowing, Printer, Reporting, Selecting};
+use super::flags::{Allowing, Reporting, Selecting};
+use crate::cli::console::warn;
 use crate::cli::tuning::Tuning;
-use crate::cli::{Status, warn};
 use crate::core::error::{Error, Result};
 use crate::core::record::Algorithms;
-use crate::jobs::fixity::Audit;
+use crate::jobs::audit::Audit;
+use crate::jobs::exit::Exit;
+use crate::jobs::findings;
 
 /// Compare a tree with a list: changed, corrupt, moved, copied, new, missing, unreadable
 ///
@@ -16,8 +18,8 @@ use crate::jobs::fixity::Audit;
 /// Exits with 0 if everything matched, 1 if anything differs or the signature is missing or bad,
 /// and 2 if a file or the list could not be read.
 #[derive(Debug, clap::Args)]
-pub struct Arguments {
-    /// A manifest, or any other tool's list that has paths
+pub struct AuditArgs {
+    /// A manifest, or any other tool's list that has paths; - is standard input
     list: PathBuf,
 
     /// The folder that LIST describes
@@ -65,12 +67,12 @@ pub struct Arguments {
     tuning: Tuning,
 }
 
-impl Arguments {
-    pub fn run(self) -> Result<Status> {
-        let mut printer = Printer::new(&self.reporting)?;
-        printer.caveat = self.quick.then_some("no content was verified");
+impl AuditArgs {
+    pub fn run(self) -> Result<Exit> {
+        let mut printer = self.reporting.printer()?;
         let audit = Audit {
-            selection: self.selecting.into(),
+            exclude: self.selecting.exclude,
+            only: self.selecting.only,
             follow_links: self.follow,
             algorithms: self.algorithms.unwrap_or_default(),
             strip_prefix: self.strip_prefix,
@@ -78,16 +80,20 @@ impl Arguments {
             quick: self.quick,
             checkpoint: self.resume,
             public_key: self.pubkey,
-            outputs: printer.outputs(),
+            outputs: printer.own_files(),
             ..Audit::new(self.list, self.root)
         };
-        let summary = match self.tuning.with_engine(|engine| audit.run(engine, &mut printer)) {
+        let summary = match self
+            .tuning
+            .with_engine(|engine| audit.run(engine, &mut |event| printer.print(event)))
+        {
             Err(refusal @ Error::Unauthentic { .. }) => {
                 warn(refusal);
-                return Ok(Status::Findings);
+                return Ok(Exit::Findings);
             }
             result => result?,
         };
-        Ok(self.allowing.exit(&summary))
+        printer.finish()?;
+        Ok(findings::exit(&summary, &self.allowing.allow))
     }
 }

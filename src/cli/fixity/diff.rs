@@ -2,18 +2,21 @@
 
 use std::path::PathBuf;
 
-use super::report::{Allowing, Printer, Reporting, Selecting};
-use crate::cli::{Status, warn};
+use super::flags::{Allowing, Reporting, Selecting};
+use crate::cli::console::warn;
 use crate::core::error::Result;
 use crate::core::record::Algorithms;
-use crate::jobs::fixity::{self, Diff};
+use crate::fixity::verdict::Status;
+use crate::jobs::diff::Diff;
+use crate::jobs::exit::Exit;
+use crate::jobs::findings;
 
 /// Compare two lists as audit compares a tree, reading no files
 ///
 /// Exits with 0 if the lists agree, 1 if they differ, and 2 if they cannot be compared.
 #[derive(Debug, clap::Args)]
-pub struct Arguments {
-    /// The earlier list
+pub struct DiffArgs {
+    /// The earlier list; - is standard input, for either
     old: PathBuf,
 
     /// The later list, in any format that shares an algorithm with OLD
@@ -37,20 +40,23 @@ pub struct Arguments {
     reporting: Reporting,
 }
 
-impl Arguments {
-    pub fn run(self) -> Result<Status> {
-        let mut printer = Printer::new(&self.reporting)?;
+impl DiffArgs {
+    pub fn run(self) -> Result<Exit> {
+        let mut printer = self.reporting.printer()?;
         let diff = Diff {
-            selection: self.selecting.into(),
+            exclude: self.selecting.exclude,
+            only: self.selecting.only,
             algorithms: self.algorithms.unwrap_or_default(),
             strip_prefixes: self.strip_prefix,
-            ..Diff::new(self.old, self.new)
+            old: self.old,
+            new: self.new,
         };
-        let summary = diff.run(&mut printer)?;
-        if summary.count(fixity::Status::Unchecked) > 0 {
+        let summary = diff.run(&mut |event| printer.print(event))?;
+        printer.finish()?;
+        if summary.count(Status::Unchecked) > 0 {
             warn("the lists have no digest in common for the unchecked files; -v names them");
-            return Ok(Status::Incomplete);
+            return Ok(Exit::Incomplete);
         }
-        Ok(self.allowing.exit(&summary))
+        Ok(findings::exit(&summary, &self.allowing.allow))
     }
 }

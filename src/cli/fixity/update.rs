@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use super::report::{self, Printer, Reporting, Selecting};
-use crate::cli::Status;
+use super::flags::{Reporting, Selecting};
 use crate::cli::tuning::Tuning;
 use crate::core::error::Result;
 use crate::core::record::Algorithms;
-use crate::jobs::fixity::{Update, Updated};
+use crate::jobs::exit::Exit;
+use crate::jobs::update::Update;
 
 /// Create or refresh a manifest; an interrupted run resumes
 ///
@@ -18,7 +18,7 @@ use crate::jobs::fixity::{Update, Updated};
 /// Exits with 0 if the manifest now describes the tree, 1 if it keeps records of changed or missing
 /// files, and 2 if a file could not be read.
 #[derive(Debug, clap::Args)]
-pub struct Arguments {
+pub struct UpdateArgs {
     /// The manifest to create or refresh
     manifest: PathBuf,
 
@@ -68,11 +68,12 @@ pub struct Arguments {
     tuning: Tuning,
 }
 
-impl Arguments {
-    pub fn run(self) -> Result<Status> {
-        let mut printer = Printer::new(&self.reporting)?;
+impl UpdateArgs {
+    pub fn run(self) -> Result<Exit> {
+        let mut printer = self.reporting.printer()?;
         let update = Update {
-            selection: self.selecting.into(),
+            exclude: self.selecting.exclude,
+            only: self.selecting.only,
             unexclude: self.unexclude,
             follow_links: self.follow,
             algorithms: self.algorithms.unwrap_or_default(),
@@ -81,11 +82,12 @@ impl Arguments {
             prune: self.prune,
             from: self.from,
             strip_prefix: self.strip_prefix,
-            outputs: printer.outputs(),
+            outputs: printer.own_files(),
             ..Update::new(self.manifest, self.root)
         };
-        let Updated { summary, is_current, .. } =
-            self.tuning.with_engine(|engine| update.run(engine, &mut printer))?;
-        Ok(report::exit(&summary, !is_current))
+        let updated = self
+            .tuning
+            .with_engine(|engine| update.run(engine, &mut |event| printer.print(event)))?;
+        printer.finish().map(|()| updated.exit)
     }
 }

@@ -5,10 +5,11 @@ use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use super::ledger::{
-    CHECKPOINT_MAGIC, Decoder, Encoder, Observation, Opening, STATE_MAGIC, Section,
+use super::frames::{
+    CHECKPOINT_MAGIC, FileStart, FrameDecoder, FrameEncoder, FrameKind, Observation, STATE_MAGIC,
 };
-use super::{STATE, in_the_way, keep_as_private, lock, open_or_create, sidecar};
+use super::lock;
+use super::sidecars::{STATE, in_the_way, keep_as_private, open_or_create, sidecar};
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::sys;
@@ -19,11 +20,11 @@ const FLUSH_BYTES: u64 = 1 << 20;
 /// A power cut loses this much more.
 const SYNC_INTERVAL: Duration = Duration::from_secs(10);
 
-/// The open end of a state file or checkpoint.
+/// A state file or checkpoint, open for appending.
 pub struct Journal {
     file: File,
     path: PathBuf,
-    encoder: Encoder,
+    encoder: FrameEncoder,
     unflushed_files: u64,
     unflushed_bytes: u64,
     /// When the first frame that is not yet synced was written.
@@ -32,14 +33,14 @@ pub struct Journal {
 
 /// What a journal's file held when it was opened.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Past {
-    Nothing,
-    /// Observations of the same subject.
+pub enum PriorState {
+    Missing,
+    /// Observations of this root, and in a checkpoint for this list.
     Same,
     /// Observations of another root, or for another list.
     Other,
     /// Nothing that this version can read.
-    Unusable,
+    Damaged,
 }
 
 impl Journal {
@@ -48,8 +49,8 @@ impl Journal {
     pub fn of_state(
         manifest: &Path,
         root: &[u8],
-        each: impl FnMut(Section, &Observation),
-    ) -> Result<(Self, Past)> {
+        each: impl FnMut(FrameKind, &Observation),
+    ) -> Result<(Self, PriorState)> {
         let path = &sidecar(manifest, STATE);
         // A link there must not lead `update` to overwrite another file.
         if path.is_symlink() {
@@ -57,48 +58,48 @@ impl Journal {
         }
         let failed = Error::at(path);
         let file = open_or_create(path).map_err(&failed)?;
-        let mut decoder = Decoder::new(&file);
-        let past = match decoder.open(STATE_MAGIC).map_err(&failed)? {
-            Opening::Bound(binding) if binding == root => Past::Same,
-            Opening::Bound(_) => Past::Other,
-            Opening::Unbegun => Past::Nothing,
-            Opening::Defaced => Past::Unusable,
-            Opening::Foreign => return Err(in_the_way(path)),
+        let mut decoder = FrameDecoder::new(&file);
+        let prior = match decoder.open(STATE_MAGIC).map_err(&failed)? {
+            FileStart::Bound(binding) if binding == root => PriorState::Same,
+            FileStart::Bound(_) => PriorState::Other,
+            FileStart::Empty => PriorState::Missing,
+            FileStart::Damaged => PriorState::Damaged,
+            FileStart::Foreign => return Err(in_the_way(path)),
         };
-        if matches!(past, Past::Same | Past::Other) {
+        if matches!(prior, PriorState::Same | PriorState::Other) {
             decoder.replay(each).map_err(&failed)?;
         }
         let sound_length = decoder.sound_length;
         keep_as_private(manifest, &file);
-        Ok((Self::append(file, path, sound_length, STATE_MAGIC, root).map_err(failed)?, past))
+        Ok((Self::append(file, path, sound_length, STATE_MAGIC, root).map_err(failed)?, prior))
     }
 
     /// Opens and locks a checkpoint. One that has another `subject` is emptied.
     pub fn of_checkpoint(
         path: &Path,
         subject: &[u8],
-        each: impl FnMut(Section, &Observation),
-    ) -> Result<(Self, Past)> {
+        each: impl FnMut(FrameKind, &Observation),
+    ) -> Result<(Self, PriorState)> {
         let (failed, name) = (Error::at(path), names::shown(path));
         let file = open_or_create(path).map_err(&failed)?;
         if !lock::try_take(&file).map_err(&failed)? {
             return Err(Error::Refused(format!("another audit is using the checkpoint {name}")));
         }
-        let mut decoder = Decoder::new(&file);
-        let (past, sound_length) = match decoder.open(CHECKPOINT_MAGIC).map_err(&failed)? {
-            Opening::Bound(binding) if binding == subject => {
+        let mut decoder = FrameDecoder::new(&file);
+        let (prior, sound_length) = match decoder.open(CHECKPOINT_MAGIC).map_err(&failed)? {
+            FileStart::Bound(binding) if binding == subject => {
                 decoder.replay(each).map_err(&failed)?;
-                (Past::Same, decoder.sound_length)
+                (PriorState::Same, decoder.sound_length)
             }
-            Opening::Bound(_) => (Past::Other, 0),
-            Opening::Unbegun => (Past::Nothing, 0),
-            Opening::Defaced | Opening::Foreign => {
+            FileStart::Bound(_) => (PriorState::Other, 0),
+            FileStart::Empty => (PriorState::Missing, 0),
+            FileStart::Damaged | FileStart::Foreign => {
                 let advice = "give --resume the name of a new file";
                 return Err(Error::Refused(format!("{name} is not a checkpoint; {advice}")));
             }
         };
         let journal = Self::append(file, path, sound_length, CHECKPOINT_MAGIC, subject);
-        Ok((journal.map_err(failed)?, past))
+        Ok((journal.map_err(failed)?, prior))
     }
 
     /// Cuts off whatever follows the sound part, and begins the file if there is none.
@@ -113,7 +114,7 @@ impl Journal {
             file.set_len(sound_length)?;
         }
         file.seek(SeekFrom::Start(sound_length))?;
-        let mut encoder = Encoder::default();
+        let mut encoder = FrameEncoder::default();
         if sound_length == 0 {
             encoder.start(magic, binding);
             file.write_all(&std::mem::take(&mut encoder.bytes))?;
@@ -132,7 +133,7 @@ impl Journal {
     }
 
     pub fn record(&mut self, observation: &Observation) -> Result<()> {
-        self.encoder.observe(Section::Journal, observation);
+        self.encoder.observe(FrameKind::Journal, observation);
         self.unflushed_files += 1;
         self.unflushed_bytes += observation.baseline.stamp.size;
         if self.unflushed_files >= FLUSH_FILES || self.unflushed_bytes >= FLUSH_BYTES {

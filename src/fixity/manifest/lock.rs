@@ -4,19 +4,19 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use super::{LOCK, PREVIOUS, STATE, in_the_way, open_or_create, sidecar};
+use super::sidecars::{LOCK, PREVIOUS, STATE, in_the_way, open_or_create, sidecar};
 use crate::core::atomic;
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::sys;
 
 /// The system releases the lock when its process ends, so a file left by a kill blocks nobody.
-pub struct Lock {
+pub struct UpdateLock {
     path: PathBuf,
     _file: File,
 }
 
-impl Lock {
+impl UpdateLock {
     /// Also clears away the drafts of an update that was killed.
     pub fn take(manifest: &Path) -> Result<Self> {
         let path = sidecar(manifest, LOCK);
@@ -52,7 +52,7 @@ impl Lock {
     }
 }
 
-impl Drop for Lock {
+impl Drop for UpdateLock {
     fn drop(&mut self) {
         _ = fs::remove_file(&self.path);
     }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use crate::core::names;
 use crate::core::record::Algorithms;
 use crate::core::text::{self, Spelling};
-use crate::fixity::verdict::Digested;
+use crate::fixity::verdict::PackedDigests;
 
 const VERSION: &str = "deepsum manifest ";
 const CURRENT: &str = "1";
@@ -78,7 +78,7 @@ impl<'a, W: Write> ManifestWriter<'a, W> {
         self.comment(&[LINK.as_bytes(), path, BEFORE_TARGET.as_bytes(), target].concat())
     }
 
-    pub fn file(&mut self, path: &[u8], size: u64, digests: Digested) -> io::Result<()> {
+    pub fn file(&mut self, path: &[u8], size: u64, digests: PackedDigests) -> io::Result<()> {
         let spelling = Spelling::choose(false, [path]);
         spelling.mark(&mut self.line);
         text::number(&mut self.line, size);

@@ -2,10 +2,9 @@
 
 use std::borrow::Cow;
 
-use unicode_normalization::UnicodeNormalization;
-
 use super::inventory::Inventory;
 use super::table::PathTable;
+use crate::tree::composed;
 
 /// The composed (NFC) spellings of a list's paths, where they differ from the paths themselves.
 pub struct Aliases(PathTable<u32>);
@@ -43,21 +42,4 @@ impl Aliases {
         let aliased = self.0.beneath(&key).map(|alias| *self.0.detail(alias) as usize);
         listed.beneath(&key).chain(aliased)
     }
-}
-
-/// Borrowed exactly when the path is composed already.
-fn composed(path: &[u8]) -> Cow<'_, [u8]> {
-    match str::from_utf8(path) {
-        Ok(text) if !text.is_ascii() && !unicode_normalization::is_nfc(text) => {
-            text.nfc().collect::<String>().into_bytes().into()
-        }
-        _ => path.into(),
-    }
-}
-
-/// A path as it stands, then its composed and decomposed forms unless it is ASCII.
-pub fn spellings(path: &[u8]) -> impl Iterator<Item = Cow<'_, [u8]>> {
-    let text = if path.is_ascii() { None } else { str::from_utf8(path).ok() };
-    let forms = text.into_iter().flat_map(|text| [text.nfc().collect(), text.nfd().collect()]);
-    std::iter::once(path.into()).chain(forms.map(|form: String| form.into_bytes().into()))
 }

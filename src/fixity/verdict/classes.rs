@@ -9,11 +9,11 @@ use super::content::{ColumnSet, Content, unpack};
 use super::inventory::Inventory;
 
 /// The entries that have equal content, named by the first of their rows.
-pub type Class = u32;
+pub type ContentClass = u32;
 
 pub struct Classes {
-    leaders: HashTable<Class>,
-    of_row: Vec<Option<Class>>,
+    leaders: HashTable<ContentClass>,
+    of_row: Vec<Option<ContentClass>>,
     /// Each combination of comparable columns that some entry has. Most lists have one.
     shapes: Vec<ColumnSet>,
     hasher: RandomState,
@@ -41,22 +41,23 @@ impl Classes {
             if !shapes.contains(&shape) {
                 shapes.push(shape);
             }
-            let is_equal = |&leader: &Class| listed.content(leader as usize) == content;
+            let is_equal = |&leader: &ContentClass| listed.content(leader as usize) == content;
             let entry = leaders.entry(key(row), is_equal, |&leader| key(leader as usize));
-            Some(*entry.or_insert(row as Class).get())
+            Some(*entry.or_insert(row as ContentClass).get())
         };
         let of_row = (0..listed.len()).map(classify).collect();
         Self { leaders, of_row, shapes, hasher }
     }
 
-    pub fn of_row(&self, row: usize) -> Option<Class> {
+    pub fn of_row(&self, row: usize) -> Option<ContentClass> {
         self.of_row[row]
     }
 
     /// The class whose entries agree with `content`.
-    pub fn find(&self, listed: &Inventory, content: Content) -> Option<Class> {
-        let agrees =
-            |&leader: &Class| listed.content(leader as usize).agrees_with(content) == Some(true);
+    pub fn find(&self, listed: &Inventory, content: Content) -> Option<ContentClass> {
+        let agrees = |&leader: &ContentClass| {
+            listed.content(leader as usize).agrees_with(content) == Some(true)
+        };
         (self.shapes.iter())
             .find_map(|&shape| self.leaders.find(hash(&self.hasher, content, shape), agrees))
             .copied()

@@ -66,12 +66,12 @@ pub fn rearrange<'a>(packed: &[u8], places: &[Option<usize>], buffer: &'a mut Ve
 
 /// Packed digests that know their algorithms.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Digested<'a> {
+pub struct PackedDigests<'a> {
     pub algorithms: &'a Algorithms,
     pub packed: &'a [u8],
 }
 
-impl<'a> Digested<'a> {
+impl<'a> PackedDigests<'a> {
     pub fn get(self, algorithm: Algorithm) -> Option<&'a [u8]> {
         unpack(self.packed).nth(self.algorithms.column(algorithm)?).flatten()
     }

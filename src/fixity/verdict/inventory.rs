@@ -4,18 +4,18 @@ use super::content::{Content, pack, unpack};
 use super::table::PathTable;
 
 /// What a list says each path holds.
-pub type Inventory = PathTable<Listed>;
+pub type Inventory = PathTable<RowDetail>;
 
 #[derive(Clone, Copy)]
-pub struct Listed {
-    /// Meaningful only for [`Sort::Sized`]. An `Option` would cost 8 more bytes a row.
+pub struct RowDetail {
+    /// Meaningful only for [`RowKind::Sized`]. An `Option` would cost 8 more bytes a row.
     size: u64,
     line: u32,
-    sort: Sort,
+    kind: RowKind,
 }
 
 #[derive(Clone, Copy)]
-enum Sort {
+enum RowKind {
     Sized,
     Unsized,
     Link,
@@ -33,20 +33,20 @@ impl Inventory {
     pub const MAX_ROWS: usize = u32::MAX as usize;
 
     pub fn add(&mut self, path: &[u8], content: Content, line: u64) {
-        let (sort, size, body) = match content {
-            Content::File { size: Some(size), digests } => (Sort::Sized, size, digests),
-            Content::File { size: None, digests } => (Sort::Unsized, 0, digests),
-            Content::Link(target) => (Sort::Link, 0, target),
+        let (kind, size, body) = match content {
+            Content::File { size: Some(size), digests } => (RowKind::Sized, size, digests),
+            Content::File { size: None, digests } => (RowKind::Unsized, 0, digests),
+            Content::Link(target) => (RowKind::Link, 0, target),
         };
-        self.push(path, body, Listed { size, line: line.try_into().unwrap_or(u32::MAX), sort });
+        self.push(path, body, RowDetail { size, line: line.try_into().unwrap_or(u32::MAX), kind });
     }
 
     pub fn content(&self, row: usize) -> Content<'_> {
         let (listed, body) = (self.detail(row), self.body(row));
-        match listed.sort {
-            Sort::Sized => Content::File { size: Some(listed.size), digests: body },
-            Sort::Unsized => Content::File { size: None, digests: body },
-            Sort::Link => Content::Link(body),
+        match listed.kind {
+            RowKind::Sized => Content::File { size: Some(listed.size), digests: body },
+            RowKind::Unsized => Content::File { size: None, digests: body },
+            RowKind::Link => Content::Link(body),
         }
     }
 
@@ -87,7 +87,7 @@ impl Inventory {
         pack(&mut joined, either);
         if let Some(size) = second.size() {
             let listed = self.detail_mut(row);
-            (listed.size, listed.sort) = (size, Sort::Sized);
+            (listed.size, listed.kind) = (size, RowKind::Sized);
         }
         self.set_body(row, &joined);
         Ok(())

@@ -1,10 +1,11 @@
 //! Pure functions from what a list holds and what was found to one finding for each file.
 
 mod aliases;
+mod change;
 mod classes;
 mod compare;
 mod content;
-mod custody;
+mod deviation;
 mod finding;
 mod inventory;
 mod moves;
@@ -13,11 +14,11 @@ mod table;
 mod tests;
 mod verdicts;
 
-pub use aliases::{Aliases, spellings};
-pub use compare::{Comparison, Place, Rules, Sight};
-pub use content::{ColumnSet, Content, Digested, pack, rearrange, unpack};
-pub use custody::{Baseline, Change, Stamp, Trust, Witnesses};
+pub use aliases::Aliases;
+pub use change::{Baseline, Change, CopyEvidence, Stamp, Trust};
+pub use compare::{Comparison, MatchRules, RowMatch, Seen};
+pub use content::{ColumnSet, Content, PackedDigests, pack, rearrange, unpack};
 pub use finding::{Action, Finding, Note, Status, Summary};
 pub use inventory::Inventory;
-pub use table::{Cursor, PathTable};
+pub use table::{PathTable, TableCursor};
 pub use verdicts::{Verdict, Verdicts, leaves_root};

@@ -7,12 +7,12 @@ use crate::core::names;
 
 /// Rows are numbered from 0. Lookups need the table to be [sorted](Self::sort).
 pub struct PathTable<D> {
-    rows: Vec<Row<D>>,
+    rows: Vec<TableRow<D>>,
     bytes: Vec<u8>,
 }
 
 #[derive(Clone, Copy)]
-struct Row<D> {
+struct TableRow<D> {
     /// Where the path begins. The body follows it.
     start: usize,
     path_length: u32,
@@ -20,7 +20,7 @@ struct Row<D> {
     detail: D,
 }
 
-impl<D> Row<D> {
+impl<D> TableRow<D> {
     fn path<'a>(&self, bytes: &'a [u8]) -> &'a [u8] {
         &bytes[self.start..][..self.path_length as usize]
     }
@@ -28,7 +28,7 @@ impl<D> Row<D> {
 
 /// Remembers where the last lookup ended, so that lookups in order take constant time.
 #[derive(Clone, Copy, Default)]
-pub struct Cursor(usize);
+pub struct TableCursor(usize);
 
 impl<D> Default for PathTable<D> {
     fn default() -> Self {
@@ -47,7 +47,7 @@ impl<D> PathTable<D> {
 
     pub fn push(&mut self, path: &[u8], body: &[u8], detail: D) {
         let (path_length, body_length) = (path.len() as u32, body.len() as u32);
-        self.rows.push(Row { start: self.bytes.len(), path_length, body_length, detail });
+        self.rows.push(TableRow { start: self.bytes.len(), path_length, body_length, detail });
         self.bytes.extend_from_slice(path);
         self.bytes.extend_from_slice(body);
     }
@@ -155,7 +155,7 @@ impl<D> PathTable<D> {
     }
 
     /// As [`find`](Self::find), in a table where no path is repeated.
-    pub fn seek(&self, cursor: &mut Cursor, path: &[u8]) -> Option<usize> {
+    pub fn seek(&self, cursor: &mut TableCursor, path: &[u8]) -> Option<usize> {
         let order_at = |row: usize| match self.rows.get(row) {
             Some(row) => names::order(row.path(&self.bytes), path),
             None => Ordering::Greater,
@@ -214,7 +214,7 @@ mod tests {
                 }
             }
             table.sort();
-            let mut cursor = Cursor::default();
+            let mut cursor = TableCursor::default();
             for path in (0..100).map(|_| random_path(&mut rng)) {
                 let row = table.paths().position(|other| other == path);
                 assert_eq!((table.find(&path), table.seek(&mut cursor, &path)), (row, row));

@@ -25,8 +25,12 @@ fn compare(listed: &[(&str, &str)], found: &[(&str, &str)]) -> Vec<String> {
     let mut listed = inventory(listed);
     listed.consolidate().unwrap();
     let aliases = Aliases::new(&listed, |_| None);
-    let rules =
-        Rules { comparable: !0, listed_only: false, lists_links: true, aliases: Some(&aliases) };
+    let rules = MatchRules {
+        comparable: !0,
+        listed_only: false,
+        lists_links: true,
+        aliases: Some(&aliases),
+    };
     let mut comparison = Comparison::new(&listed, rules, |_| true);
     for &(path, digests) in found {
         if digests == "!" {
@@ -35,7 +39,7 @@ fn compare(listed: &[(&str, &str)], found: &[(&str, &str)]) -> Vec<String> {
         }
         let place = comparison.locate(path.as_bytes()).unwrap();
         let content = Content::File { size: None, digests: &packed(digests) };
-        comparison.see(path.as_bytes(), place, Sight::Present(content));
+        comparison.see(path.as_bytes(), place, Seen::Now(content));
     }
     let text = |mark: &str, path: Option<&[u8]>| {
         path.map(|path| format!("{mark}{}", str::from_utf8(path).unwrap())).unwrap_or_default()

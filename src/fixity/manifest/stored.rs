@@ -1,18 +1,18 @@
 //! Observations from a state file or checkpoint, held by path.
 
-use super::ledger::Observation;
+use super::frames::Observation;
 use crate::core::record::Algorithms;
-use crate::fixity::verdict::{Baseline, Digested, PathTable, Stamp};
+use crate::fixity::verdict::{Baseline, PackedDigests, PathTable, Stamp};
 
-/// What earlier runs had read.
+/// What earlier runs read.
 #[derive(Default)]
-pub struct Recollection {
+pub struct StoredState {
     /// Each row's detail has the index of its algorithms.
     files: PathTable<(Baseline, u32)>,
     algorithms: Vec<Algorithms>,
 }
 
-impl Recollection {
+impl StoredState {
     pub fn add(&mut self, observation: &Observation) {
         let Observation { path, baseline, digests } = *observation;
         if self.algorithms.last() != Some(digests.algorithms) {
@@ -30,10 +30,6 @@ impl Recollection {
         self.files.len()
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.files.is_empty()
-    }
-
     /// The latest observation of a path, if it still holds and has all of `needed`.
     pub fn find(&self, path: &[u8], now: Stamp, needed: &Algorithms) -> Option<usize> {
         self.files.find(path).filter(|&index| {
@@ -49,10 +45,14 @@ impl Recollection {
         (end - count..end).map(|index| self.get(index))
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = Observation<'_>> {
+        (0..self.len()).map(|index| self.get(index))
+    }
+
     pub fn get(&self, index: usize) -> Observation<'_> {
         let (baseline, algorithms) = *self.files.detail(index);
         let algorithms = &self.algorithms[algorithms as usize];
-        let digests = Digested { algorithms, packed: self.files.body(index) };
+        let digests = PackedDigests { algorithms, packed: self.files.body(index) };
         Observation { path: self.files.path(index), baseline, digests }
     }
 }

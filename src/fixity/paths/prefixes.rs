@@ -1,15 +1,17 @@
 //! Finds the prefix that stands for the root in a list made elsewhere.
 //!
-//! A prefix is inferred only where it cannot be part of a relative path, or where a convention
-//! explains it. Any other shift could be a real move, so it is reported and never applied.
+//! Only two kinds of prefix are inferred: one that no relative path has, such as `/mnt/old/` or `D:/`,
+//! and one that a convention explains, such as a bag's `data/`. Dropping any other, such as `2024/`,
+//! could hide a real move, so it is only suggested.
 
 use std::collections::BTreeMap;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, PathBuf};
 
-use super::listing::Listing;
+use super::command::{HashdeepCommand, common_folder, folders};
 use crate::core::names;
+use crate::fixity::loaded::LoadedList;
 use crate::fixity::verdict::Inventory;
-use crate::list::{Origin, image_prefix};
+use crate::list::{PathOrigin, image_prefix};
 
 /// How many paths, evenly spread, are looked for to choose between prefixes.
 const SAMPLE: usize = 256;
@@ -21,13 +23,13 @@ const MAX_INFERRED: usize = 64;
 const IMAGE_ENDINGS: [&[u8]; 6] = [b".e01", b".ex01", b".s01", b".l01", b".lx01", b".ad1"];
 
 /// Says whether a mapped path names something on the other side of the comparison.
-pub type Exists<'a> = &'a dyn Fn(&[u8]) -> bool;
+pub type PathTest<'a> = &'a dyn Fn(&[u8]) -> bool;
 
-/// The prefix to take off a list's paths for an audit of `root`.
-pub fn for_tree(listing: &Listing, root: &Path, exists: Exists) -> Vec<u8> {
-    own_path(listing, root).unwrap_or_else(|| {
-        let names = root_names(root);
-        best_prefix(&listing.entries, &inferable(listing, &names), names.last(), exists).0
+/// The prefix to take off a list's paths for an audit. `roots` are the root's absolute spellings.
+pub fn for_tree(list: &LoadedList, roots: &[PathBuf], exists: PathTest) -> Vec<u8> {
+    own_path(list, roots).unwrap_or_else(|| {
+        let names = root_names(roots);
+        best_prefix(&list.entries, &inferable(list, &names), names.last(), exists).0
     })
 }
 
@@ -37,46 +39,41 @@ pub fn sample<'a>(paths: impl Iterator<Item = &'a [u8]> + Clone) -> Vec<&'a [u8]
 }
 
 /// The root's own absolute path, if the list was made where the tree still is.
-fn own_path(listing: &Listing, root: &Path) -> Option<Vec<u8>> {
-    let paths = sample(listing.entries.paths());
-    let spelt = |root: PathBuf| {
+fn own_path(list: &LoadedList, roots: &[PathBuf]) -> Option<Vec<u8>> {
+    let paths = sample(list.entries.paths());
+    let spelt = |root: &PathBuf| {
         let root: PathBuf = root.components().collect();
         names::with_slashes(names::bytes(&root.join(""))).into_owned()
     };
-    let roots = [std::path::absolute(root), std::fs::canonicalize(root)];
-    let is_used = |root: &Vec<u8>| paths.iter().any(|path| path.starts_with(root));
-    roots.into_iter().flatten().map(spelt).find(is_used)
+    roots.iter().map(spelt).find(|root| paths.iter().any(|path| path.starts_with(root)))
 }
 
 /// The names of the folders that lead to the root, each with a slash after it.
-fn root_names(root: &Path) -> Vec<Vec<u8>> {
-    let root = match root.file_name() {
-        Some(_) => std::path::absolute(root),
-        None => std::fs::canonicalize(root),
-    };
+fn root_names(roots: &[PathBuf]) -> Vec<Vec<u8>> {
     let name = |part| match part {
         Component::Normal(name) => Some([names::bytes(name), b"/"].concat()),
         _ => None,
     };
-    root.unwrap_or_default().components().filter_map(name).collect()
+    let root = roots.iter().find(|root| root.file_name().is_some());
+    root.into_iter().flat_map(|root| root.components()).filter_map(name).collect()
 }
 
 /// The prefixes that may be inferred, shortest first. The first is none at all.
-pub fn inferable(listing: &Listing, root_names: &[Vec<u8>]) -> Vec<Vec<u8>> {
-    let paths = listing.entries.paths();
+pub fn inferable(list: &LoadedList, root_names: &[Vec<u8>]) -> Vec<Vec<u8>> {
+    let paths = list.entries.paths();
     // FTK Imager also lists unallocated space and orphans, beside the volume's root.
     let is_image = sample(paths.clone()).into_iter().any(|path| image_prefix(path).is_some());
     let common = common_folder(paths.filter(|path| !is_image || image_prefix(path).is_some()));
     let anchor = if is_image { image_prefix(common) } else { anchor(common) };
     // Folders beneath the one that was hashed belong to the tree, unless the root is one of them.
-    let hashed = hashed_folder(listing, folders(common));
+    let hashed = hashed_folder(list, folders(common));
     let may_be_root = |prefix: &[u8]| {
         hashed.is_none_or(|folder| prefix.len() <= folder.len())
             || root_names.last().is_some_and(|name| ends_with_folder(prefix, name))
     };
     let may_infer = |prefix: &&[u8]| {
         (anchor.is_some_and(|length| prefix.len() >= length) && may_be_root(prefix))
-            || (listing.about.origin == Origin::Bag && *prefix == b"data/")
+            || (list.about.origin == PathOrigin::Bag && *prefix == b"data/")
             || (0..root_names.len()).any(|first| root_names[first..].concat() == *prefix)
     };
     std::iter::once(&[][..])
@@ -87,18 +84,20 @@ pub fn inferable(listing: &Listing, root_names: &[Vec<u8>]) -> Vec<Vec<u8>> {
 
 /// The first of some folders that the list's header gives as an argument.
 pub fn hashed_folder<'a>(
-    listing: &Listing,
+    list: &LoadedList,
     folders: impl Iterator<Item = &'a [u8]>,
 ) -> Option<&'a [u8]> {
-    let invocation = listing.invocation.as_ref()?;
-    folders.take(MAX_INFERRED).find(|folder| anchor(folder).is_some() && invocation.names(folder))
+    let invocation = HashdeepCommand::from_comments(&list.about.comments)?;
+    folders
+        .take(MAX_INFERRED)
+        .find(|folder| anchor(folder).is_some() && invocation.has_argument(folder))
 }
 
 fn ends_with_folder(prefix: &[u8], name: &[u8]) -> bool {
     prefix.strip_suffix(name).is_some_and(|rest| matches!(rest, [] | [.., b'/']))
 }
 
-/// The length of a beginning that no relative path has: a root, a drive or an image's name.
+/// The length of the `/`, drive or image's name that makes a path absolute, if it has one.
 fn anchor(folder: &[u8]) -> Option<usize> {
     let first = folders(folder).next()?;
     let name = first[..first.len() - 1].to_ascii_lowercase();
@@ -107,25 +106,12 @@ fn anchor(folder: &[u8]) -> Option<usize> {
     is_anchor.then_some(first.len())
 }
 
-/// Each beginning of a path that ends with a slash.
-fn folders(path: &[u8]) -> impl Iterator<Item = &[u8]> {
-    memchr::memchr_iter(b'/', path).map(|at| &path[..=at])
-}
-
-pub fn common_folder<'a>(paths: impl Iterator<Item = &'a [u8]>) -> &'a [u8] {
-    let common = paths.reduce(|common, path| match path.starts_with(common) {
-        true => common,
-        false => &common[..common.iter().zip(path).take_while(|(a, b)| a == b).count()],
-    });
-    folders(common.unwrap_or_default()).last().unwrap_or_default()
-}
-
-/// The prefix without which most paths exist, and how many of a sample do.
+/// The prefix to drop so that most of the sampled paths exist, and how many then do.
 pub fn best_prefix(
     entries: &Inventory,
     prefixes: &[Vec<u8>],
     root_name: Option<&Vec<u8>>,
-    exists: Exists,
+    exists: PathTest,
 ) -> (Vec<u8>, usize) {
     let paths = sample(entries.paths());
     let merit = |prefix: &Vec<u8>| {
@@ -141,8 +127,8 @@ pub fn best_prefix(
     best.map_or_else(Default::default, |(merit, prefix)| (prefix.clone(), merit.0))
 }
 
-/// A further prefix without which most paths would exist, if most do not.
-pub fn shift<'a>(entries: &'a Inventory, exists: Exists) -> Option<&'a [u8]> {
+/// If most paths do not exist: a further prefix to drop so that most of them would.
+pub fn shift<'a>(entries: &'a Inventory, exists: PathTest) -> Option<&'a [u8]> {
     let paths = sample(entries.paths());
     let found = paths.iter().filter(|path| exists(path)).count();
     if found * 2 > paths.len() {
@@ -156,17 +142,4 @@ pub fn shift<'a>(entries: &'a Inventory, exists: Exists) -> Option<&'a [u8]> {
     }
     let (folder, votes) = votes.into_iter().rev().max_by_key(|&(_, votes)| votes)?;
     (votes > found && votes * 2 >= paths.len()).then_some(folder)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_common_folder_ends_at_a_slash() {
-        let common = |paths: &[&'static str]| common_folder(paths.iter().map(|p| p.as_bytes()));
-        assert_eq!(common(&["/a/bc/d", "/a/bd/d"]), b"/a/");
-        assert_eq!(common(&["a/b/c"]), b"a/b/");
-        assert_eq!(common(&["a/b", "ab"]), b"");
-    }
 }

@@ -1,52 +1,50 @@
 //! Finds the changed text files that would match with other line endings.
 
 use std::collections::VecDeque;
-use std::fs::File;
 use std::io::{self, Read};
-use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use foldhash::HashSet;
 
-use super::columns::Columns;
+use super::columns::ColumnResolver;
+use super::verdict::{Inventory, Note, PackedDigests, Status, Verdict, Verdicts, pack};
 use crate::core::error::Result;
-use crate::core::names;
-use crate::engine::{Engine, Input, Origin, Outcome, Plan};
-use crate::fixity::verdict::{Digested, Inventory, Status, Verdict, Verdicts, pack};
-use crate::source::Source;
-use crate::sys::{self, Kind};
+use crate::engine::{Engine, Input, Outcome, Plan};
+use crate::source::{Access, Origin, PathOpener, Source};
+use crate::sys::Kind;
+use crate::tree::{Entry, ReadOrder, Tree};
 
 const LF: &[u8] = b"\n";
 const CRLF: &[u8] = b"\r\n";
 
-/// The rows of those files. A file is read again only if its size leaves the question open, and
-/// only up to its first NUL.
+/// The rows of those files. A file is read again only if its size allows that explanation, and only
+/// up to its first NUL.
 pub fn find(
     engine: &Engine,
-    root: &Path,
+    tree: &dyn Tree,
     listed: &Inventory,
     verdicts: &Verdicts,
-    columns: &mut Columns,
+    columns: &mut ColumnResolver,
 ) -> Result<HashSet<usize>> {
     let attempts = |Verdict { finding, row, .. }| {
         let row = row.filter(|_| finding.status == Status::Changed && finding.note.is_none())?;
-        let path = root.join(names::to_path(finding.path));
-        let size = sys::stat(&path, true).ok()?.size;
-        let endings = worth_trying(listed.content(row).size(), size);
+        let entry =
+            tree.find(finding.path, true).filter(|_| tree.read_order() == ReadOrder::Any)?;
+        let endings = worth_trying(listed.content(row).size(), entry.size()?);
         Some(endings.iter().map(move |&ending| {
-            let path = path.clone();
-            let open = Box::new(move || Converted::open(&path, ending));
+            let entry = entry.clone();
+            let open = Box::new(move || Converted::open(&entry, ending));
             Input { origin: Origin::Custom { open, size: None }, tag: row }
         }))
     };
-    let mut inputs = verdicts.irregular().filter_map(attempts).flatten().peekable();
+    let mut inputs = verdicts.deviations().filter_map(attempts).flatten().peekable();
     let (mut rows, mut packed, mut translated) = (HashSet::default(), Vec::new(), Vec::new());
     if inputs.peek().is_some() {
         let plan = Plan::whole(columns.possible());
         engine.run(&plan, inputs, &mut |row, outcome| {
             let Outcome::Hashed(hashed) = outcome else { return Ok(()) };
             pack(&mut packed, hashed.record.digests.iter());
-            let digests = Digested { algorithms: &plan.algorithms, packed: &packed };
+            let digests = PackedDigests { algorithms: &plan.algorithms, packed: &packed };
             let converted = columns.translate(hashed.record.size, digests, &mut translated);
             if listed.content(row).agrees_with(converted) == Some(true) {
                 rows.insert(row);
@@ -55,6 +53,14 @@ pub fn find(
         })?;
     }
     Ok(rows)
+}
+
+/// Adds the note to a changed file whose row [`find`] gave.
+pub fn annotate(verdict: &mut Verdict, rows: &HashSet<usize>) {
+    if verdict.finding.status == Status::Changed && verdict.row.is_some_and(|it| rows.contains(&it))
+    {
+        verdict.finding.note = Some(Note::LineEndings);
+    }
 }
 
 /// The endings that could turn a file of `size` into one of the `recorded` size.
@@ -68,7 +74,7 @@ fn worth_trying(recorded: Option<u64>, size: u64) -> &'static [&'static [u8]] {
 }
 
 /// A text file with every line ending replaced.
-struct Converted(Mutex<Conversion<File>>);
+struct Converted(Mutex<Conversion<SourceReader>>);
 
 struct Conversion<R> {
     text: R,
@@ -78,12 +84,28 @@ struct Conversion<R> {
     ready: VecDeque<u8>,
 }
 
+/// A source, and how much of it has been read.
+struct SourceReader(Arc<dyn Source>, u64);
+
+impl Read for SourceReader {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read_at(self.1, buffer).inspect(|&length| self.1 += length as u64)
+    }
+}
+
 impl Converted {
-    fn open(path: &Path, ending: &'static [u8]) -> io::Result<Box<dyn Source>> {
-        let text = sys::open(path)?;
-        if sys::stat_open(&text)?.kind != Kind::File {
-            return Err(io::ErrorKind::InvalidInput.into());
-        }
+    fn open(entry: &Entry, ending: &'static [u8]) -> io::Result<Box<dyn Source>> {
+        let source = match entry.origin() {
+            Origin::Path { path, .. } => {
+                PathOpener::default()
+                    .open(&path, Kind::File)?
+                    .into_source(Access::default())?
+                    .source
+            }
+            Origin::Custom { open, .. } => open()?.into(),
+            Origin::Stdin | Origin::Nothing => return Err(io::ErrorKind::InvalidInput.into()),
+        };
+        let text = SourceReader(source, 0);
         let conversion = Conversion { text, ending, holds_return: false, ready: VecDeque::new() };
         Ok(Box::new(Self(conversion.into())))
     }

@@ -1,122 +1,106 @@
-//! Loads a list into memory.
+//! A list in memory, held by path.
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-use super::invocation::Invocation;
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::Algorithm;
 use crate::fixity::manifest::Directive;
 use crate::fixity::verdict::{Aliases, ColumnSet, Content, Inventory, pack};
-use crate::list::{About, Entry, Format, Item, Kind, List, Naming};
+use crate::list::{About, DigestColumn, Item, List, ListEntry, ListFormat, NameUse};
 use crate::tree::MAX_DEPTH;
 
 /// Longer than any path that a walk can find.
 const MAX_PATH_BYTES: usize = 1 << 20;
 
+/// Whether `update` wrote a list.
+pub fn is_manifest(list: &List) -> bool {
+    let About { format, comments, .. } = list.about();
+    *format == ListFormat::Hashdeep && comments.iter().any(|one| Directive::is_version(one))
+}
+
 /// A list's entries, and what it says about itself.
-pub struct Listing {
+pub struct LoadedList {
     pub path: PathBuf,
     pub about: About,
-    pub invocation: Option<Invocation>,
     /// Whether `update` wrote it. If so, its paths are exact and it names links too.
     pub is_manifest: bool,
     pub exclude: Vec<String>,
-    /// One for each column of the entries' digests.
-    pub kinds: Vec<Kind>,
+    pub columns: Vec<DigestColumn>,
     pub entries: Inventory,
 }
 
-/// A list whose header has been read.
-pub struct Loader {
-    list: List,
-    pub listing: Listing,
-}
-
-impl Loader {
-    /// Whether `update` wrote a list.
-    pub fn is_manifest(list: &List) -> bool {
-        let About { format, comments, .. } = list.about();
-        *format == Format::Hashdeep && comments.iter().any(|one| Directive::is_version(one))
+impl LoadedList {
+    /// The manifest of a tree that has none yet.
+    pub fn empty(path: &Path) -> Self {
+        let about = About::new(ListFormat::Hashdeep, NameUse::Paths);
+        let (exclude, columns, entries) = Default::default();
+        Self { path: path.into(), about, is_manifest: true, exclude, columns, entries }
     }
 
-    pub fn new(list: List) -> Result<Self> {
-        let (path, mut about) = (list.path(), list.about().clone());
-        if about.naming == Naming::Labels {
-            let advice = "use `deepsum triage` to look files up in it";
-            return Err(Error::damaged(path, None, format!("it has no usable paths; {advice}")));
+    /// Unless the list is a manifest, its paths have yet to be mapped.
+    pub fn read(list: List) -> Result<Self> {
+        Self::header_of(&list)?.with_entries(list)
+    }
+
+    /// What a list says before its first file, such as a manifest's exclusions.
+    pub fn header_of(list: &List) -> Result<Self> {
+        let about = list.about().clone();
+        if about.naming == NameUse::Labels {
+            let problem = "it has no usable paths; use `deepsum triage` to look files up in it";
+            return Err(Error::damaged(list.path(), None, problem));
         }
-        let comments = std::mem::take(&mut about.comments);
-        let mut listing = Listing::new(path, about, Self::is_manifest(&list));
-        listing.invocation = Invocation::from_comments(&comments);
-        for comment in &comments {
-            listing.obey(comment)?;
+        let mut loaded = Self { about, is_manifest: is_manifest(list), ..Self::empty(list.path()) };
+        if loaded.is_manifest {
+            std::mem::take(&mut loaded.about.comments).iter().try_for_each(|it| loaded.obey(it))?;
         }
-        Ok(Self { list, listing })
+        Ok(loaded)
     }
 
-    pub fn open(path: &Path, hint: &[Algorithm]) -> Result<Self> {
-        Self::new(List::open(path, hint)?)
-    }
-
-    /// Reads the entries. Unless the list is a manifest, their paths have yet to be mapped.
-    pub fn load(self) -> Result<Listing> {
-        let Self { mut list, mut listing } = self;
-        let exclusions = listing.exclude.len();
-        let (mut packed, mut are_all_pieces) = (Vec::new(), !listing.is_manifest);
+    /// Adds the rest of the list that this is the [header](Self::header_of) of.
+    pub fn with_entries(mut self, mut list: List) -> Result<Self> {
+        let exclusions = self.exclude.len();
+        let (mut packed, mut are_all_pieces) = (Vec::new(), !self.is_manifest);
         while let Some(item) = list.next_item()? {
             match item {
                 Item::Entry(entry) => {
                     are_all_pieces = are_all_pieces && entry.piece().is_some();
-                    listing.add(entry, &mut packed)?;
+                    self.add(entry, &mut packed)?;
                 }
-                Item::Comment(comment) => listing.obey(comment)?,
+                Item::Comment(comment) if self.is_manifest => self.obey(comment)?,
+                Item::Comment(_) => {}
                 Item::Damaged(error) => return Err(error),
             }
         }
-        if listing.exclude.len() > exclusions {
-            return Err(listing.refuse(None, "`## exclude` lines must stand before the records"));
-        }
-        if are_all_pieces && !listing.entries.is_empty() {
-            let advice = "audit it with `deepsum -a -p SIZE -k LIST`";
-            return Err(listing.refuse(None, &format!("it lists pieces of files; {advice}")));
-        }
-        listing.kinds = list.kinds().into();
-        if listing.kinds.len() > ColumnSet::BITS as usize {
-            return Err(listing.refuse(None, "it has too many kinds of digest"));
-        }
-        Ok(listing)
-    }
-}
-
-impl Listing {
-    /// The manifest of a tree that has none yet.
-    pub fn empty(path: &Path) -> Self {
-        Self::new(path, About::new(Format::Hashdeep, Naming::Paths), true)
+        self.columns = list.columns().into();
+        let problem = if self.exclude.len() > exclusions {
+            "`## exclude` lines must stand before the records"
+        } else if are_all_pieces && !self.entries.is_empty() {
+            "it lists pieces of files; audit it with `deepsum -a -p SIZE -k LIST`"
+        } else if self.columns.len() > ColumnSet::BITS as usize {
+            "it has too many kinds of digest"
+        } else {
+            return Ok(self);
+        };
+        Err(self.refuse(None, problem))
     }
 
-    fn new(path: &Path, about: About, is_manifest: bool) -> Self {
-        let (invocation, exclude, kinds, entries) = Default::default();
-        Self { path: path.into(), about, invocation, is_manifest, exclude, kinds, entries }
-    }
-
+    /// Acts on a comment of a manifest.
     fn obey(&mut self, comment: &[u8]) -> Result<()> {
-        if self.is_manifest {
-            match Directive::parse(comment).map_err(|problem| self.refuse(None, &problem))? {
-                Some(Directive::Exclude(glob)) => self.exclude.push(glob),
-                Some(Directive::Link { path, target }) => {
-                    self.check_path(&path, None)?;
-                    self.entries.add(&path, Content::Link(&target), 0);
-                }
-                Some(Directive::Version) | None => {}
+        match Directive::parse(comment).map_err(|problem| self.refuse(None, &problem))? {
+            Some(Directive::Exclude(glob)) => self.exclude.push(glob),
+            Some(Directive::Link { path, target }) => {
+                self.check_path(&path, None)?;
+                self.entries.add(&path, Content::Link(&target), 0);
             }
+            Some(Directive::Version) | None => {}
         }
         Ok(())
     }
 
-    fn add(&mut self, entry: Entry, packed: &mut Vec<u8>) -> Result<()> {
-        let is_exact = |kind: &Kind| kind.likeliest().is_exact();
+    fn add(&mut self, entry: ListEntry, packed: &mut Vec<u8>) -> Result<()> {
+        let is_exact = |column: &DigestColumn| column.likeliest().is_exact();
         if !entry.digests().any(|digest| is_exact(digest.column)) {
             let problem = "a similarity digest cannot show that a file is unchanged; \
                 use `deepsum triage` or `deepsum compare --against` with this list";
@@ -138,7 +122,7 @@ impl Listing {
         Ok(())
     }
 
-    /// Each of a path's folders is looked up, which takes time quadratic in its length.
+    /// Refuses a path so long that looking up each of its folders would take quadratic time.
     fn check_path(&self, path: &[u8], line: Option<u64>) -> Result<()> {
         let separates = |&&byte: &&u8| byte == b'/' || (byte == b'\\' && !self.is_manifest);
         let is_too_deep = || path.iter().filter(separates).count() >= MAX_DEPTH;
@@ -166,10 +150,11 @@ impl Listing {
         Aliases::new(&self.entries, |path| self.about.respelt(path))
     }
 
-    /// Refuses a `-c` that settles nothing, since its user expects something that will not happen.
+    /// Refuses a `-c` that names none of the list's algorithms, rather than ignore it.
     pub fn require_one_of(&self, hint: &[Algorithm]) -> Result<()> {
-        let is_hinted = |kind: &Kind| kind.candidates.iter().any(|one| hint.contains(one));
-        if hint.is_empty() || self.kinds.iter().any(is_hinted) {
+        let is_hinted =
+            |column: &DigestColumn| column.likely().iter().any(|one| hint.contains(one));
+        if hint.is_empty() || self.columns.iter().any(is_hinted) {
             return Ok(());
         }
         Err(self.refuse(None, &format!("it has {} and nothing that -c names", self.digest_names())))
@@ -177,8 +162,10 @@ impl Listing {
 
     /// Such as `md5, sha256 or blake3`.
     pub fn digest_names(&self) -> String {
-        let name = |kind: &Kind| Vec::from_iter(kind.candidates.iter().map(Algorithm::to_string));
-        Vec::from_iter(self.kinds.iter().map(|kind| name(kind).join(" or "))).join(", ")
+        let name = |column: &DigestColumn| {
+            Vec::from_iter(column.likely().iter().map(Algorithm::to_string))
+        };
+        Vec::from_iter(self.columns.iter().map(|column| name(column).join(" or "))).join(", ")
     }
 
     pub fn name(&self) -> Cow<'_, str> {

@@ -7,7 +7,7 @@ use std::io::{self, BufReader, ErrorKind, Read, Write};
 use std::path::Path;
 
 use crate::core::record::Algorithms;
-use crate::fixity::verdict::{Baseline, Digested, Stamp, Trust};
+use crate::fixity::verdict::{Baseline, PackedDigests, Stamp, Trust};
 
 pub const STATE_MAGIC: &[u8] = b"deepsum state 1\n";
 pub const CHECKPOINT_MAGIC: &[u8] = b"deepsum checkpoint 1\n";
@@ -17,13 +17,13 @@ const ALGORITHMS: u8 = b'A';
 /// Longer than any real frame, so that a damaged length cannot exhaust memory.
 const MAX_FRAME: u32 = 16 << 20;
 /// A first line is still ours with this many wrong bytes, besides zeros.
-const MAX_DEFACED: usize = 2;
+const MAX_WRONG_BYTES: usize = 2;
 
 /// Which run an observation comes from. The numbers are its frame's type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Section {
+pub enum FrameKind {
     /// One that finished.
-    Settled = b'S' as isize,
+    Finished = b'S' as isize,
     /// One that was interrupted, or is still going.
     Journal = b'J' as isize,
 }
@@ -33,24 +33,24 @@ pub enum Section {
 pub struct Observation<'a> {
     pub path: &'a [u8],
     pub baseline: Baseline,
-    pub digests: Digested<'a>,
+    pub digests: PackedDigests<'a>,
 }
 
 /// Turns observations into frames.
 #[derive(Default)]
-pub struct Encoder {
+pub struct FrameEncoder {
     pub bytes: Vec<u8>,
     declared: Algorithms,
 }
 
-impl Encoder {
+impl FrameEncoder {
     /// `binding` says what the observations are about, in any way that the caller can compare.
     pub fn start(&mut self, magic: &[u8], binding: &[u8]) {
         self.bytes.extend_from_slice(magic);
         self.frame(&[&[BINDING], binding]);
     }
 
-    pub fn observe(&mut self, section: Section, observation: &Observation) {
+    pub fn observe(&mut self, section: FrameKind, observation: &Observation) {
         let Observation { path, baseline: Baseline { stamp, trust }, digests } = *observation;
         if self.declared != *digests.algorithms {
             self.declared = digests.algorithms.clone();
@@ -74,20 +74,20 @@ impl Encoder {
 /// Writes a whole state file, with no journal.
 pub struct StateWriter<W> {
     out: W,
-    encoder: Encoder,
+    encoder: FrameEncoder,
 }
 
 impl<W: Write> StateWriter<W> {
     const BATCH: usize = 256 << 10;
 
     pub fn begin(out: W, root: &[u8]) -> Self {
-        let mut encoder = Encoder::default();
+        let mut encoder = FrameEncoder::default();
         encoder.start(STATE_MAGIC, root);
         Self { out, encoder }
     }
 
     pub fn add(&mut self, observation: &Observation) -> io::Result<()> {
-        self.encoder.observe(Section::Settled, observation);
+        self.encoder.observe(FrameKind::Finished, observation);
         if self.encoder.bytes.len() >= Self::BATCH {
             self.out.write_all(&self.encoder.bytes)?;
             self.encoder.bytes.clear();
@@ -101,7 +101,7 @@ impl<W: Write> StateWriter<W> {
 }
 
 /// Reads frames up to the first that is torn or damaged.
-pub struct Decoder<R> {
+pub struct FrameDecoder<R> {
     input: BufReader<R>,
     payload: Vec<u8>,
     /// The length of the frames understood so far, with the first line.
@@ -110,39 +110,40 @@ pub struct Decoder<R> {
 
 /// How a file begins.
 #[derive(Debug, PartialEq, Eq)]
-pub enum Opening {
+pub enum FileStart {
+    /// With our first line, and a frame that says what the observations are about.
     Bound(Vec<u8>),
     /// It is empty, or was cut off before its first frame was whole.
-    Unbegun,
+    Empty,
     /// Its first line is nearly ours: zeroed by a crash, slightly damaged, or of another version.
-    Defaced,
+    Damaged,
     Foreign,
 }
 
-impl<R: Read> Decoder<R> {
+impl<R: Read> FrameDecoder<R> {
     pub fn new(input: R) -> Self {
         let input = BufReader::with_capacity(256 << 10, input);
         Self { input, payload: Vec::new(), sound_length: 0 }
     }
 
-    pub fn open(&mut self, magic: &[u8]) -> io::Result<Opening> {
+    pub fn open(&mut self, magic: &[u8]) -> io::Result<FileStart> {
         let mut start = Vec::new();
         self.input.by_ref().take(magic.len() as u64).read_to_end(&mut start)?;
         if !magic.starts_with(&start) {
             let is_odd = |&(found, expected): &(&u8, &u8)| found != expected && *found != 0;
-            let tolerated = if start.len() == magic.len() { MAX_DEFACED } else { 0 };
+            let tolerated = if start.len() == magic.len() { MAX_WRONG_BYTES } else { 0 };
             let is_ours = start.iter().zip(magic).filter(is_odd).count() <= tolerated;
-            return Ok(if is_ours { Opening::Defaced } else { Opening::Foreign });
+            return Ok(if is_ours { FileStart::Damaged } else { FileStart::Foreign });
         }
         if !self.next_frame()? || self.payload[0] != BINDING {
-            return Ok(Opening::Unbegun);
+            return Ok(FileStart::Empty);
         }
         self.sound_length = (magic.len() + 8 + self.payload.len()) as u64;
-        Ok(Opening::Bound(self.payload[1..].into()))
+        Ok(FileStart::Bound(self.payload[1..].into()))
     }
 
     /// Gives each observation after the opening.
-    pub fn replay(&mut self, mut each: impl FnMut(Section, &Observation)) -> io::Result<()> {
+    pub fn replay(&mut self, mut each: impl FnMut(FrameKind, &Observation)) -> io::Result<()> {
         let mut algorithms = Algorithms::default();
         while self.next_frame()? {
             if let [ALGORITHMS, names @ ..] = &self.payload[..] {
@@ -179,9 +180,10 @@ impl<R: Read> Decoder<R> {
 fn observation<'a>(
     payload: &'a [u8],
     algorithms: &'a Algorithms,
-) -> Option<(Section, Observation<'a>)> {
+) -> Option<(FrameKind, Observation<'a>)> {
     let (&[section, trust], rest) = payload.split_first_chunk()?;
-    let section = [Section::Settled, Section::Journal].into_iter().find(|&s| s as u8 == section)?;
+    let section =
+        [FrameKind::Finished, FrameKind::Journal].into_iter().find(|&s| s as u8 == section)?;
     let trust = [Trust::Sound, Trust::Racy, Trust::Doubted, Trust::Rotten]
         .into_iter()
         .find(|&known| known as u8 == trust)?;
@@ -191,18 +193,18 @@ fn observation<'a>(
     let (length, rest) = rest.split_first_chunk()?;
     let (path, packed) = rest.split_at_checked(u32::from_le_bytes(*length) as usize)?;
     let baseline = Baseline { stamp: Stamp { size, modified, changed, inode }, trust };
-    Some((section, Observation { path, baseline, digests: Digested { algorithms, packed } }))
+    Some((section, Observation { path, baseline, digests: PackedDigests { algorithms, packed } }))
 }
 
 /// Gives each observation in a state file, without writing to it.
-pub fn read_state(path: &Path, each: impl FnMut(Section, &Observation)) -> io::Result<()> {
+pub fn read_state(path: &Path, each: impl FnMut(FrameKind, &Observation)) -> io::Result<()> {
     if !path.is_file() {
         return Ok(());
     }
-    let mut decoder = Decoder::new(File::open(path)?);
+    let mut decoder = FrameDecoder::new(File::open(path)?);
     match decoder.open(STATE_MAGIC)? {
-        Opening::Bound(_) => decoder.replay(each),
-        Opening::Unbegun | Opening::Defaced | Opening::Foreign => Ok(()),
+        FileStart::Bound(_) => decoder.replay(each),
+        FileStart::Empty | FileStart::Damaged | FileStart::Foreign => Ok(()),
     }
 }
 
@@ -215,8 +217,8 @@ pub fn exercise(bytes: &[u8]) {
 
 #[cfg(any(test, fuzzing))]
 fn describe(bytes: &[u8]) -> (Vec<String>, usize) {
-    let (mut decoder, mut found) = (Decoder::new(bytes), Vec::new());
-    if let Opening::Bound(_) = decoder.open(STATE_MAGIC).unwrap() {
+    let (mut decoder, mut found) = (FrameDecoder::new(bytes), Vec::new());
+    if let FileStart::Bound(_) = decoder.open(STATE_MAGIC).unwrap() {
         decoder.replay(|section, seen| found.push(format!("{section:?} {seen:?}"))).unwrap();
     }
     (found, decoder.sound_length as usize)
@@ -228,16 +230,17 @@ mod tests {
 
     /// A state file, and what it should be read as.
     fn sample() -> (Vec<u8>, Vec<String>) {
-        let (mut encoder, mut expected) = (Encoder::default(), Vec::new());
+        let (mut encoder, mut expected) = (FrameEncoder::default(), Vec::new());
         encoder.start(STATE_MAGIC, b"root");
         for (section, trust, names, path) in [
-            (Section::Settled, Trust::Sound, "md5", &b"a"[..]),
-            (Section::Settled, Trust::Rotten, "md5", b"d/\xff\n"),
-            (Section::Settled, Trust::Doubted, "md5", b"e"),
-            (Section::Journal, Trust::Racy, "md5,blk-sha256@1m", b"a"),
+            (FrameKind::Finished, Trust::Sound, "md5", &b"a"[..]),
+            (FrameKind::Finished, Trust::Rotten, "md5", b"d/\xff\n"),
+            (FrameKind::Finished, Trust::Doubted, "md5", b"e"),
+            (FrameKind::Journal, Trust::Racy, "md5,blk-sha256@1m", b"a"),
         ] {
             let stamp = Stamp { size: 1, modified: 2, changed: 3, inode: u64::MAX };
-            let digests = Digested { algorithms: &names.parse().unwrap(), packed: b"\x02ab\0" };
+            let digests =
+                PackedDigests { algorithms: &names.parse().unwrap(), packed: b"\x02ab\0" };
             let observation = Observation { path, baseline: Baseline { stamp, trust }, digests };
             encoder.observe(section, &observation);
             expected.push(format!("{section:?} {observation:?}"));
@@ -264,7 +267,7 @@ mod tests {
     fn mutated_frames_with_good_checksums_never_panic() {
         let mut rng = fastrand::Rng::with_seed(1);
         for _ in 0..3_000 {
-            let mut encoder = Encoder { bytes: sample().0, ..Encoder::default() };
+            let mut encoder = FrameEncoder { bytes: sample().0, ..FrameEncoder::default() };
             let noise: Vec<u8> = (0..rng.usize(..50)).map(|_| rng.u8(..3) / 2).collect();
             encoder.frame(&[&[*rng.choice(b"ABJSx").unwrap()], &noise]);
             exercise(&encoder.bytes);

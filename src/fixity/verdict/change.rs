@@ -40,7 +40,7 @@ pub enum Trust {
     Sound = 0,
     /// The file was read so soon after a write that another write could have kept the stamp.
     Racy = 1,
-    /// The file has since been out of sight or copied, so a later time is no sign of an edit.
+    /// The file has since been missing or copied, so a later time is no sign of an edit.
     Doubted = 2,
     /// The file has since been found corrupt.
     Rotten = 3,
@@ -105,25 +105,26 @@ impl Change {
     }
 }
 
-/// Unchanged files show whether their folder was copied or restored: if so, they have new stamps.
-pub struct Witnesses {
-    /// How many of the rows before each one are witnesses, and how many of those have new stamps.
+/// Tells whether a folder was copied or restored: if so, even its unchanged files have new stamps.
+pub struct CopyEvidence {
+    /// How many of the rows before each one are unchanged, and how many of those have new stamps.
     before: Vec<(u32, u32)>,
 }
 
-impl Witnesses {
+impl CopyEvidence {
     /// For each row: whether its stamp is new, if it has a baseline and its recorded content.
     pub fn new(is_restamped: impl Iterator<Item = Option<bool>>) -> Self {
-        let running = is_restamped.scan((0, 0), |(all, restamped), witness| {
-            *all += u32::from(witness.is_some());
-            *restamped += u32::from(witness == Some(true));
+        let running = is_restamped.scan((0, 0), |(all, restamped), is_new| {
+            *all += u32::from(is_new.is_some());
+            *restamped += u32::from(is_new == Some(true));
             Some((*all, *restamped))
         });
         Self { before: std::iter::once((0, 0)).chain(running).collect() }
     }
 
-    /// Asks the nearest folder with two witnesses, or else the root: one file may just be touched.
-    pub fn say_copied(&self, listed: &Inventory, path: &[u8]) -> bool {
+    /// Whether most unchanged files near `path` have new stamps. It looks in the nearest folder that
+    /// has two of them, since one alone may merely have been touched, and otherwise in the root.
+    pub fn was_copied(&self, listed: &Inventory, path: &[u8]) -> bool {
         let count = |folder: &[u8]| {
             let rows = listed.beneath(folder);
             let (first, last) = (self.before[rows.start], self.before[rows.end]);
@@ -163,7 +164,7 @@ mod tests {
     }
 
     #[test]
-    fn the_nearest_witnesses_decide() {
+    fn the_nearest_unchanged_files_decide() {
         let files = [
             ("a/1", Some(true)),
             ("a/2", Some(true)),
@@ -175,8 +176,8 @@ mod tests {
         ];
         let mut listed = Inventory::default();
         files.iter().for_each(|file| listed.add(file.0.as_bytes(), Content::Link(b""), 0));
-        let witnesses = Witnesses::new(files.iter().map(|file| file.1));
-        let copied = |path: &str| witnesses.say_copied(&listed, path.as_bytes());
+        let evidence = CopyEvidence::new(files.iter().map(|file| file.1));
+        let copied = |path: &str| evidence.was_copied(&listed, path.as_bytes());
         assert_eq!(["a/x/y", "b/x", "c/x", "d/1"].map(copied), [true, false, false, false]);
     }
 }

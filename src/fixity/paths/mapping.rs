@@ -3,46 +3,47 @@
 use std::ops::Range;
 use std::path::Path;
 
-use super::Observer;
-use super::listing::Listing;
-use super::prefixes::{self, Exists, sample};
-use super::scope::exists;
+use super::prefixes::{self, PathTest, sample};
 use crate::core::error::{Error, Result};
 use crate::core::names;
+use crate::fixity::loaded::LoadedList;
+use crate::fixity::scope;
 use crate::fixity::verdict::Inventory;
-use crate::list::Origin;
+use crate::list::PathOrigin;
+use crate::tree::Tree;
 
 /// What has been taken off a list's paths.
 #[derive(Default)]
-pub struct Mapping {
+pub struct PathMapping {
     has_backslashes: bool,
     has_dot: bool,
     prefix: Vec<u8>,
 }
 
-/// Maps and consolidates a list for an audit of `root`.
+/// Maps and consolidates a list for an audit of a tree, and returns notices of what was mapped.
+/// `strip` is the value of `--strip-prefix`.
 pub fn onto_tree(
-    listing: &mut Listing,
-    root: &Path,
+    list: &mut LoadedList,
+    tree: &dyn Tree,
     strip: Option<&Path>,
-    observer: &mut dyn Observer,
-) -> Result<()> {
-    let exists: Exists = &|path| exists(root, path);
-    if listing.is_manifest {
-        return if strip.is_some() { Err(never_remapped(listing)) } else { listing.consolidate() };
+) -> Result<Vec<String>> {
+    match (list.is_manifest, strip) {
+        (true, Some(_)) => return Err(never_remapped(list)),
+        (true, None) => return list.consolidate().map(|()| Vec::new()),
+        (false, _) => {}
     }
-    let mut mapping = Mapping::tidy(listing, exists);
+    let exists: PathTest = &|path| scope::exists(tree, path);
+    let mut mapping = PathMapping::tidy(list, exists);
     let prefix = match strip {
-        Some(typed) => mapping.typed(listing, typed).ok_or_else(|| matches_nothing(typed))?,
-        None => prefixes::for_tree(listing, root, exists),
+        Some(typed) => mapping.typed(list, typed).ok_or_else(|| matches_nothing(typed))?,
+        None => prefixes::for_tree(list, &scope::absolute_roots(tree), exists),
     };
-    listing.consolidate()?;
-    mapping.strip(listing, prefix)?;
-    mapping.tell(listing, exists, observer);
-    Ok(())
+    list.consolidate()?;
+    mapping.strip(list, prefix)?;
+    Ok(mapping.notices(list, exists))
 }
 
-pub fn never_remapped(manifest: &Listing) -> Error {
+pub fn never_remapped(manifest: &LoadedList) -> Error {
     let advice = "so --strip-prefix does not apply; to audit part of it, use --only";
     manifest.refuse(None, &format!("a manifest written by update is never remapped, {advice}"))
 }
@@ -51,12 +52,12 @@ pub fn matches_nothing(prefix: &Path) -> Error {
     Error::Refused(format!("--strip-prefix {}: no listed path begins so", names::shown(prefix)))
 }
 
-impl Mapping {
+impl PathMapping {
     /// Turns backslashes that separate into slashes, and drops `.` and empty components.
-    pub fn tidy(listing: &mut Listing, exists: Exists) -> Self {
-        let has_backslashes = backslashes_separate(listing, exists);
+    pub fn tidy(list: &mut LoadedList, exists: PathTest) -> Self {
+        let has_backslashes = backslashes_separate(list, exists);
         let mut has_dot = false;
-        listing.entries.edit_paths(|path| {
+        list.entries.edit_paths(|path| {
             if has_backslashes {
                 to_slashes(path);
             }
@@ -66,8 +67,8 @@ impl Mapping {
         Self { has_backslashes, has_dot, prefix: Vec::new() }
     }
 
-    /// The value of `--strip-prefix` as the list's paths now have it, if any of them does.
-    pub fn typed(&self, listing: &Listing, typed: &Path) -> Option<Vec<u8>> {
+    /// The value of `--strip-prefix`, tidied as the paths were. `None` if no path begins with it.
+    pub fn typed(&self, list: &LoadedList, typed: &Path) -> Option<Vec<u8>> {
         let mut prefix = names::with_slashes(names::bytes(typed)).into_owned();
         if self.has_backslashes {
             to_slashes(&mut prefix);
@@ -77,40 +78,41 @@ impl Mapping {
         if !prefix.is_empty() && !prefix.ends_with(b"/") {
             prefix.push(b'/');
         }
-        listing.entries.paths().any(|path| path.starts_with(&prefix)).then_some(prefix)
+        list.entries.paths().any(|path| path.starts_with(&prefix)).then_some(prefix)
     }
 
     /// Paths that lack the prefix are left as they are. The list is consolidated before and after.
-    pub fn strip(&mut self, listing: &mut Listing, prefix: Vec<u8>) -> Result<()> {
+    pub fn strip(&mut self, list: &mut LoadedList, prefix: Vec<u8>) -> Result<()> {
         let mut stripped = 0;
         if !prefix.is_empty() {
-            listing.entries.edit_paths(|path| {
+            list.entries.edit_paths(|path| {
                 let has_prefix = path.starts_with(&prefix);
                 stripped += usize::from(has_prefix);
                 (if has_prefix { prefix.len() } else { 0 })..path.len()
             });
         }
         // Paths that all lose one prefix keep their order.
-        if ![0, listing.entries.len()].contains(&stripped) {
-            listing.consolidate()?;
+        if ![0, list.entries.len()].contains(&stripped) {
+            list.consolidate()?;
         }
         self.prefix = prefix;
         Ok(())
     }
 
     /// Says what was mapped, and what else would have to be for most paths to be found.
-    pub fn tell(&self, listing: &Listing, exists: Exists, observer: &mut dyn Observer) {
-        let name = listing.name();
+    pub fn notices(&self, list: &LoadedList, exists: PathTest) -> Vec<String> {
+        let (name, mut notices) = (list.name(), Vec::new());
         let prefix = [if self.has_dot { &b"./"[..] } else { b"" }, &self.prefix].concat();
         if !prefix.is_empty() {
             let prefix = self.as_listed(&prefix);
-            observer.notice(&format!("{name}: mapped the prefix {prefix} to the root"));
+            notices.push(format!("{name}: mapped the prefix {prefix} to the root"));
         }
-        if let Some(shift) = prefixes::shift(&listing.entries, exists) {
+        if let Some(shift) = prefixes::shift(&list.entries, exists) {
             let prefix = quoted(&self.as_listed(&[&self.prefix, shift].concat()));
             let advice = format!("if the files were not moved, add --strip-prefix {prefix}");
-            observer.notice(&format!("{name}: its paths have folders that are not here; {advice}"));
+            notices.push(format!("{name}: its paths have folders that are not here; {advice}"));
         }
+        notices
     }
 
     pub fn as_listed(&self, prefix: &[u8]) -> String {
@@ -155,15 +157,15 @@ pub fn looks_like_windows(entries: &Inventory) -> bool {
     has(b'\\') && (!has(b'/') || entries.paths().all(begins_so))
 }
 
-/// Exact names win: a backslash is an ordinary character in a name on Unix.
-fn backslashes_separate(listing: &Listing, exists: Exists) -> bool {
-    if listing.about.origin == Origin::Image {
+/// On Unix a backslash can be part of a name, so it separates only if more files are found that way.
+fn backslashes_separate(list: &LoadedList, exists: PathTest) -> bool {
+    if list.about.origin == PathOrigin::Image {
         return true;
     }
-    if !looks_like_windows(&listing.entries) {
+    if !looks_like_windows(&list.entries) {
         return false;
     }
-    let paths = sample(listing.entries.paths().filter(|path| path.contains(&b'\\')));
+    let paths = sample(list.entries.paths().filter(|path| path.contains(&b'\\')));
     let is_found_converted = |path: &&&[u8]| {
         let mut path = path.to_vec();
         to_slashes(&mut path);

@@ -1,0 +1,55 @@
+//! The options that `audit`, `update` and `diff` share.
+
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use crate::cli::format::FormatFlag;
+use crate::core::error::Result;
+use crate::fixity::verdict::Status;
+use crate::report::{Printer, Show};
+
+#[derive(Debug, clap::Args)]
+pub struct Selecting {
+    /// Leave out what matches; relative to ROOT, and at any depth if it has no slash
+    #[arg(long, value_name = "GLOB")]
+    pub exclude: Vec<String>,
+
+    /// Take only this file or folder, relative to ROOT
+    #[arg(long, value_name = "PATH")]
+    pub only: Vec<PathBuf>,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Reporting {
+    #[command(flatten)]
+    format: FormatFlag,
+
+    /// List ok and unchecked files too
+    #[arg(short, long, action = clap::ArgAction::Count)]
+    verbose: u8,
+}
+
+impl Reporting {
+    pub fn printer(&self) -> Result<Printer<'static>> {
+        let mut printer = self.format.printer()?;
+        printer.show = if self.verbose > 0 { Show::All } else { Show::Failures };
+        Ok(printer)
+    }
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Allowing {
+    /// Findings that are reported but do not fail
+    #[arg(long, value_name = "STATUS,...", value_delimiter = ',', value_parser = difference())]
+    pub allow: Vec<Status>,
+}
+
+fn differences() -> impl Iterator<Item = Status> {
+    Status::ALL.iter().copied().filter(|status| status.is_difference())
+}
+
+fn difference() -> impl TypedValueParser<Value = Status> {
+    let named = |name: String| differences().find(|one| one.name() == name).ok_or("no such status");
+    PossibleValuesParser::new(differences().map(Status::name)).try_map(named)
+}

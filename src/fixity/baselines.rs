@@ -1,0 +1,53 @@
+//! Each record's stamp, from the state file.
+
+use super::loaded::LoadedList;
+use crate::fixity::manifest::{self, Observation};
+use crate::fixity::verdict::{Baseline, Content, TableCursor};
+
+/// An observation counts only if it has the record's content. So a state file that is out of step
+/// with its manifest, after a crash or a checkout, costs a reread and cannot hide a change.
+pub struct Baselines<'a> {
+    list: &'a LoadedList,
+    of_row: Vec<Option<Baseline>>,
+    cursor: TableCursor,
+    buffer: Vec<u8>,
+}
+
+impl<'a> Baselines<'a> {
+    pub fn new(list: &'a LoadedList) -> Self {
+        let of_row = vec![None; list.entries.len()];
+        Self { list, of_row, cursor: TableCursor::default(), buffer: Vec::new() }
+    }
+
+    /// From the state beside the list. One that cannot be read counts as lost.
+    pub fn read(list: &'a LoadedList) -> Self {
+        let (mut baselines, state) =
+            (Self::new(list), manifest::sidecar(&list.path, manifest::STATE));
+        if !crate::list::is_stdin(&list.path) {
+            _ = manifest::read_state(&state, |_, observation| _ = baselines.add(observation));
+        }
+        baselines
+    }
+
+    /// Returns whether the observation has its path's recorded content. The first that does is kept.
+    pub fn add(&mut self, observation: &Observation) -> bool {
+        let entries = &self.list.entries;
+        let Some(row) = entries.seek(&mut self.cursor, observation.path) else { return false };
+        let columns = self.list.columns.iter().map(|column| column.likeliest());
+        let digests = observation.digests.arrange(columns, &mut self.buffer);
+        let observed = Content::File { size: Some(observation.baseline.stamp.size), digests };
+        let is_recorded = entries.content(row).agrees_with(observed) == Some(true);
+        if is_recorded {
+            self.of_row[row].get_or_insert(observation.baseline);
+        }
+        is_recorded
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.of_row.iter().all(Option::is_none)
+    }
+
+    pub fn get(&self, row: usize) -> Option<Baseline> {
+        self.of_row[row]
+    }
+}

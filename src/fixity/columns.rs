@@ -1,0 +1,83 @@
+//! Settles the algorithms of a list's unlabelled digests from the files that match them.
+
+use foldhash::HashSet;
+
+use super::loaded::LoadedList;
+use super::verdict::{ColumnSet, Content, PackedDigests, unpack};
+use crate::core::record::{Algorithm, Algorithms};
+use crate::list::DigestColumn;
+
+/// A list's columns, as far as the files read so far have settled them.
+pub struct ColumnResolver {
+    pub columns: Vec<DigestColumn>,
+    /// The first bytes of each digest in the columns that are not settled.
+    listed: HashSet<u64>,
+}
+
+impl ColumnResolver {
+    pub fn new(list: &LoadedList) -> Self {
+        let mut listed = HashSet::default();
+        for column in list.columns.iter().filter(|column| !column.is_settled()) {
+            let digest = |row| match list.entries.content(row) {
+                Content::File { digests, .. } => unpack(digests).nth(column.index).flatten(),
+                Content::Link(_) => None,
+            };
+            listed.extend((0..list.entries.len()).filter_map(digest).map(first_bytes));
+        }
+        Self { columns: list.columns.clone(), listed }
+    }
+
+    pub fn is_settled(&self) -> bool {
+        self.listed.is_empty()
+    }
+
+    pub fn likeliest(&self) -> impl Iterator<Item = Algorithm> {
+        self.columns.iter().map(DigestColumn::likeliest)
+    }
+
+    /// Every exact algorithm that a column may hold.
+    pub fn possible(&self) -> Algorithms {
+        self.columns.iter().flat_map(DigestColumn::possible).filter(|one| one.is_exact()).collect()
+    }
+
+    /// The columns that can prove content equal.
+    pub fn exact(&self) -> ColumnSet {
+        self.likeliest().zip(0..).map(|(one, column)| u64::from(one.is_exact()) << column).sum()
+    }
+
+    /// Settles each column in which one of a file's digests is listed, under whatever path.
+    pub fn learn(&mut self, digests: PackedDigests) {
+        let is_listed = |&one: &Algorithm| {
+            digests.get(one).is_some_and(|digest| self.listed.contains(&first_bytes(digest)))
+        };
+        for column in self.columns.iter_mut().filter(|column| !column.is_settled()) {
+            let proven = column.possible().find(is_listed);
+            proven.inspect(|&algorithm| column.settle(algorithm));
+        }
+        if !self.is_settled() && self.columns.iter().all(DigestColumn::is_settled) {
+            self.listed = HashSet::default();
+        }
+    }
+
+    /// A file as the list would have it. `digests` must include every [possible](Self::possible)
+    /// one: a column that they leave unsettled then matches nothing, whichever it holds.
+    pub fn translate<'a>(
+        &mut self,
+        size: u64,
+        digests: PackedDigests,
+        buffer: &'a mut Vec<u8>,
+    ) -> Content<'a> {
+        self.learn(digests);
+        Content::File { size: Some(size), digests: digests.arrange(self.likeliest(), buffer) }
+    }
+
+    /// What to tell the user if no file has settled some column.
+    pub fn doubt(&self) -> Option<String> {
+        let column = self.columns.iter().find(|column| !column.is_settled())?;
+        column.doubt(&Vec::from_iter(column.possible()))
+    }
+}
+
+fn first_bytes(digest: &[u8]) -> u64 {
+    digest.first_chunk().copied().map_or(0, u64::from_le_bytes)
+}

@@ -1,0 +1,81 @@
+//! Compares two lists, as if the newer were a tree.
+
+use super::loaded::LoadedList;
+use super::verdict::{Comparison, Content, MatchRules, Seen, Status, Verdicts, rearrange};
+use crate::core::error::{Error, Result};
+use crate::list::DigestColumn;
+
+/// With this many files changed and none alike, two algorithms are likelier than one.
+const SUSPICIOUS_CHANGES: usize = 3;
+
+/// For each of the old list's columns, the new list's column of the same exact algorithm.
+pub fn pair_columns(old: &LoadedList, new: &LoadedList) -> Result<Vec<Option<usize>>> {
+    let pair = |column: &DigestColumn| {
+        let mut exact = column.likely().iter().filter(|one| one.is_exact());
+        exact.find_map(|one| new.columns.iter().position(|other| other.likely().contains(one)))
+    };
+    let pairs: Vec<_> = old.columns.iter().map(pair).collect();
+    if pairs.iter().all(Option::is_none) && !old.entries.is_empty() && !new.entries.is_empty() {
+        let [old, new] = [old, new].map(|one| format!("{} has {}", one.name(), one.digest_names()));
+        let advice = "audit the files against each list instead";
+        return Err(Error::Refused(format!("no algorithm in common: {old} and {new}; {advice}")));
+    }
+    Ok(pairs)
+}
+
+/// Compares the paths that `selects`, by the columns that [`pair_columns`] gave.
+pub fn compare<'a>(
+    old: &'a LoadedList,
+    new: &LoadedList,
+    pairs: &[Option<usize>],
+    selects: impl Fn(&[u8]) -> bool,
+) -> Result<Verdicts<'a>> {
+    let aliases = (!old.is_manifest || !new.is_manifest).then(|| old.aliases());
+    let rules = MatchRules {
+        comparable: pairs.iter().zip(0..).map(|(pair, n)| u64::from(pair.is_some()) << n).sum(),
+        listed_only: false,
+        lists_links: old.is_manifest,
+        aliases: aliases.as_ref(),
+    };
+    let mut comparison = Comparison::new(&old.entries, rules, |row| {
+        (new.is_manifest || matches!(old.entries.content(row), Content::File { .. }))
+            && selects(old.entries.path(row))
+    });
+    let mut packed = Vec::new();
+    for (row, path) in new.entries.paths().enumerate().filter(|(_, path)| selects(path)) {
+        let mut content = new.entries.content(row);
+        if let Content::File { size, digests } = content {
+            content = Content::File { size, digests: rearrange(digests, pairs, &mut packed) };
+        }
+        if let Some(place) = comparison.locate(path) {
+            comparison.see(path, place, Seen::Now(content));
+        }
+    }
+    let verdicts = comparison.finish();
+    require_one_algorithm(old, new, pairs, &verdicts).map(|()| verdicts)
+}
+
+/// Digests of one length can be of two algorithms, and then every file would seem changed.
+fn require_one_algorithm(
+    old: &LoadedList,
+    new: &LoadedList,
+    pairs: &[Option<usize>],
+    verdicts: &Verdicts,
+) -> Result<()> {
+    let is_guess = |(column, pair): (&DigestColumn, &Option<usize>)| {
+        pair.is_none_or(|other| column.algorithm().and(new.columns[other].algorithm()).is_none())
+    };
+    let findings = || verdicts.iter().map(|verdict| verdict.finding);
+    if old.columns.iter().zip(pairs).all(is_guess)
+        && !findings().any(|one| one.status == Status::Ok || one.from.or(one.survives_at).is_some())
+        && findings().filter(|one| one.status == Status::Changed).count() >= SUSPICIOUS_CHANGES
+    {
+        return Err(Error::Refused(format!(
+            "{} and {} share no digest, and may have no algorithm in common; \
+             if they were made with the same one, name it with -c",
+            old.name(),
+            new.name(),
+        )));
+    }
+    Ok(())
+}

@@ -1,0 +1,140 @@
+//! Runs the engine for a scan, and keeps the journal that lets an interrupted one go on.
+
+use std::io;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use super::manifest::{Journal, Observation, StoredState};
+use super::verdict::{Baseline, PackedDigests, RowMatch, Stamp, Trust, pack};
+use crate::core::error::Result;
+use crate::core::record::Algorithms;
+use crate::engine::{Consumer, Engine, Hashed, Input, Outcome, Plan};
+use crate::source::Origin;
+use crate::sys::Stat;
+use crate::tree::{Entry, Name};
+
+/// File times come from a clock that ticks every 16 ms at worst; FAT rounds them to 2 s.
+const TICK: Duration = Duration::from_millis(30);
+const COARSE_TICK: Duration = Duration::from_millis(2030);
+
+/// A journal to append to, and the files that interrupted runs had finished.
+pub struct Resume {
+    pub journal: Journal,
+    pub finished: StoredState,
+}
+
+#[derive(Clone)]
+pub struct FileToRead {
+    pub entry: Entry,
+    pub place: RowMatch,
+    /// Whether an interrupted run's reading will do.
+    pub may_resume: bool,
+}
+
+/// What reading a file gave.
+pub struct FileResult<'a> {
+    pub path: &'a [u8],
+    pub place: RowMatch,
+    pub observation: io::Result<Observation<'a>>,
+    /// An interrupted run read it, and this one did not.
+    pub is_resumed: bool,
+}
+
+/// Hashes `files`, and gives `each` their results in order. `began` is when the job began.
+pub fn hash_files(
+    engine: &Engine,
+    algorithms: Algorithms,
+    (resume, began): (Option<&mut Resume>, SystemTime),
+    files: impl Iterator<Item = FileToRead>,
+    each: impl FnMut(FileResult),
+) -> Result<()> {
+    let plan = Plan::whole(algorithms);
+    let algorithms = &plan.algorithms;
+    let (journal, finished) = resume.map(|one| (&mut one.journal, &one.finished)).unzip();
+    let inputs = files.map(|FileToRead { entry, place, may_resume }| {
+        let stat = entry.stat.as_ref().filter(|_| finished.is_some());
+        let find = |stat| finished?.find(&entry.name.relative(), Stamp::from(stat), algorithms);
+        let resumed = stat.filter(|_| may_resume).and_then(find);
+        let steady = stat.filter(|stat| resumed.is_none() && wait_until_steady(stat, began));
+        let steady = steady.map(Stamp::from);
+        let origin = if resumed.is_some() { Origin::Nothing } else { entry.origin() };
+        Input { origin, tag: FileTag { name: entry.name, place, steady, resumed } }
+    });
+    let mut consumer = JournalWriter { journal, finished, algorithms, packed: Vec::new(), each };
+    engine.run(&plan, inputs, &mut consumer)?;
+    consumer.idle()
+}
+
+/// Whether a write from now on would change this stamp. For a file that was written just before the
+/// run began, waits until that is so; all such waits together last one tick at most.
+fn wait_until_steady(stat: &Stat, began: SystemTime) -> bool {
+    let tick = if stat.changed.nanoseconds == 0 { COARSE_TICK } else { TICK };
+    let Ok(seconds) = u64::try_from(stat.changed.seconds) else { return true };
+    let since_1970 = Duration::new(seconds, stat.changed.nanoseconds).saturating_add(tick);
+    let Some(steady) = UNIX_EPOCH.checked_add(since_1970) else { return false };
+    match steady.duration_since(SystemTime::now()) {
+        Err(_) => true,
+        Ok(wait) if steady <= began + tick && wait <= tick => {
+            std::thread::sleep(wait);
+            true
+        }
+        Ok(_) => false,
+    }
+}
+
+struct FileTag {
+    name: Name,
+    place: RowMatch,
+    /// The file's stamp, if any write from now on is sure to change it.
+    steady: Option<Stamp>,
+    /// Its index among the files that an interrupted run finished.
+    resumed: Option<usize>,
+}
+
+impl FileTag {
+    fn baseline(&self, hashed: &Hashed) -> Baseline {
+        // The size is what was read. A file that misstates it, as in /proc, is then never trusted.
+        let stamp = hashed.stat.as_ref().map(Stamp::from).unwrap_or_default();
+        let stamp = Stamp { size: hashed.record.size, ..stamp };
+        let trust = if self.steady == Some(stamp) { Trust::Sound } else { Trust::Racy };
+        Baseline { stamp, trust }
+    }
+}
+
+struct JournalWriter<'a, F> {
+    journal: Option<&'a mut Journal>,
+    finished: Option<&'a StoredState>,
+    algorithms: &'a Algorithms,
+    packed: Vec<u8>,
+    each: F,
+}
+
+impl<F: FnMut(FileResult)> Consumer<FileTag> for JournalWriter<'_, F> {
+    fn outcome(&mut self, tag: FileTag, outcome: Outcome) -> Result<()> {
+        let path = &tag.name.relative();
+        let observation = match (outcome, self.finished.zip(tag.resumed)) {
+            (Outcome::Hashed(hashed), _) => {
+                pack(&mut self.packed, hashed.record.digests.iter());
+                let digests = PackedDigests { algorithms: self.algorithms, packed: &self.packed };
+                Ok(Observation { path, baseline: tag.baseline(&hashed), digests })
+            }
+            (Outcome::Failed(error), _) => Err(error),
+            (Outcome::NotRead, Some((finished, index))) => Ok(finished.get(index)),
+            (Outcome::NotRead, None) => Err(io::Error::other("it was not read")),
+        };
+        let is_resumed = tag.resumed.is_some();
+        (self.each)(FileResult { path, place: tag.place, observation, is_resumed });
+        Ok(())
+    }
+
+    fn hashed(&mut self, tag: &FileTag, hashed: &Hashed) -> Result<()> {
+        let Some(journal) = &mut self.journal else { return Ok(()) };
+        pack(&mut self.packed, hashed.record.digests.iter());
+        let digests = PackedDigests { algorithms: self.algorithms, packed: &self.packed };
+        let (path, baseline) = (&tag.name.relative(), tag.baseline(hashed));
+        journal.record(&Observation { path, baseline, digests })
+    }
+
+    fn idle(&mut self) -> Result<()> {
+        self.journal.as_deref_mut().map_or(Ok(()), Journal::flush)
+    }
+}

@@ -1,0 +1,165 @@
+//! Which paths of a tree and of its list take part in a job.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::manifest::OwnNames;
+use crate::core::atomic;
+use crate::core::error::{Error, Result};
+use crate::core::names;
+use crate::sys::{self, FileId};
+use crate::tree::{
+    self, Entry, Failure, Filter, FolderTest, Selected, Selection, Tree, UnmatchedOnly,
+};
+
+pub type Walked = std::result::Result<Entry, Failure>;
+
+/// A walk may be this many batches of this many entries ahead: about 128 MiB.
+const BATCHES: usize = 896;
+const BATCH: usize = 512;
+
+/// What a job does about a listed path.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Coverage {
+    Checked,
+    /// A glob leaves it out, or it is one of the job's own files.
+    Excluded,
+    /// It lies outside `--only`.
+    Outside,
+}
+
+/// A tree, the selection from it, and the job's own files, which are never part of it.
+pub struct TreeScope {
+    pub tree: Arc<dyn Tree>,
+    pub selection: Selection,
+    /// Each set of names, with the folder that holds them.
+    own: Vec<(FileId, OwnNames)>,
+}
+
+impl TreeScope {
+    pub fn new(tree: Arc<dyn Tree>, selection: Selection) -> Self {
+        Self { tree, selection, own: Vec::new() }
+    }
+
+    /// Leaves out a file that the job uses, and what it leads to if it is a link.
+    pub fn add_own(&mut self, path: &Path, names_of: fn(&[u8]) -> OwnNames) {
+        let own_file = |path: &Path| {
+            let folder = sys::stat(atomic::folder_of(path), true).ok()?.id;
+            Some((folder, names_of(names::bytes(path.file_name()?))))
+        };
+        self.own.extend([path, &atomic::behind_links(path)].into_iter().filter_map(own_file));
+        self.own.dedup();
+    }
+
+    pub fn is_own(&self, path: &[u8]) -> bool {
+        let (folder, name) = path.split_at(memchr::memrchr(b'/', path).map_or(0, |at| at + 1));
+        self.own.iter().any(|(id, names)| {
+            names.include(name) && self.tree.find(folder, true).is_some_and(|found| found.id == *id)
+        })
+    }
+
+    pub fn coverage(&self, path: &[u8]) -> Coverage {
+        let filter = &self.selection.filter;
+        match filter.selects(path) {
+            _ if self.is_own(path) => Coverage::Excluded,
+            true => Coverage::Checked,
+            false if filter.excludes(path) => Coverage::Excluded,
+            false => Coverage::Outside,
+        }
+    }
+
+    /// As [`require_matches`], where a path that is only in the tree matches too.
+    pub fn require_matches<'a>(&self, listed: impl Iterator<Item = &'a [u8]>) -> Result<()> {
+        let is_excluded = |path: &[u8]| self.coverage(path) == Coverage::Excluded;
+        require_matches(
+            &self.selection.filter,
+            listed,
+            |path| exists(&*self.tree, path),
+            is_excluded,
+        )
+    }
+
+    /// The selected entries of any kind, except in folders that `enters` rejects.
+    pub fn walk<'a>(&'a self, enters: Option<&'a FolderTest>) -> impl Iterator<Item = Walked> {
+        self.selection.in_tree(self.tree.clone(), enters).filter_map(|selected| match selected {
+            Selected::File(entry) | Selected::Skipped(entry) => Some(Ok(entry)),
+            Selected::Failed(failure) => Some(Err(failure)),
+            _ => None,
+        })
+    }
+
+    /// Runs `job` on a walk that has a thread of its own, and so goes on while a list loads.
+    pub fn walk_ahead<R>(&self, job: impl FnOnce(&mut dyn Iterator<Item = Walked>) -> R) -> R {
+        let (sender, batches) = crossbeam_channel::bounded(BATCHES);
+        let send_all = move || {
+            let mut walk = self.walk(None).peekable();
+            while walk.peek().is_some() {
+                let mut batch = Vec::with_capacity(BATCH);
+                batch.extend(walk.by_ref().take(BATCH));
+                if sender.send(batch).is_err() {
+                    break;
+                }
+            }
+        };
+        std::thread::scope(|scope| {
+            match std::thread::Builder::new().spawn_scoped(scope, send_all) {
+                Ok(_) => job(&mut batches.into_iter().flatten()),
+                Err(_) => job(&mut self.walk(None)),
+            }
+        })
+    }
+}
+
+/// Refuses an `--only` that is mistyped or excluded, lest the run pass for a check of what it meant.
+pub fn require_matches<'a>(
+    filter: &Filter,
+    mut listed: impl Iterator<Item = &'a [u8]>,
+    exists: impl Fn(&[u8]) -> bool,
+    is_excluded: impl Fn(&[u8]) -> bool,
+) -> Result<()> {
+    let mut unmatched = UnmatchedOnly::new(filter);
+    while !unmatched.is_empty()
+        && let Some(path) = listed.next()
+    {
+        unmatched.see(path, false);
+    }
+    let refuse =
+        |path, problem| Err(Error::Refused(format!("--only {} {problem}", names::printable(path))));
+    if let Some(path) = unmatched.find(|path| !exists(path)) {
+        return refuse(path, "matches nothing beneath the root");
+    }
+    let excluded = filter.only().iter().find(|path| !path.is_empty() && is_excluded(path));
+    excluded.map_or(Ok(()), |path| refuse(path, "is excluded"))
+}
+
+/// Whether some spelling of a listed path names something beneath the root. Nothing is opened.
+pub fn exists(tree: &dyn Tree, path: &[u8]) -> bool {
+    !path.is_empty() && tree::spellings(path).any(|spelt| tree.find(&spelt, false).is_some())
+}
+
+/// The absolute path of a tree's root, as typed and with links resolved.
+pub fn absolute_roots(tree: &dyn Tree) -> Vec<PathBuf> {
+    [std::path::absolute(tree.root()), tree.root().canonicalize()].into_iter().flatten().collect()
+}
+
+/// The path that an option gives, as a walk names it. It is relative to the root. But a shell
+/// completes paths from the working folder, so with the root `photos`, `photos/a` is taken for `a`
+/// unless the root holds a `photos/a`.
+pub fn typed_path(tree: &dyn Tree, option: &str, path: &Path) -> Result<Vec<u8>> {
+    let as_typed = tree::relative(option, path);
+    if as_typed.as_ref().is_ok_and(|path| tree.find(path, false).is_some()) {
+        return as_typed;
+    }
+    let absolute = std::path::absolute(path).unwrap_or_default();
+    let rest = absolute_roots(tree).iter().find_map(|root| absolute.strip_prefix(root).ok());
+    match rest.map(|rest| tree::relative(option, rest)) {
+        Some(Ok(rest)) if path.is_absolute() || tree.find(&rest, false).is_some() => Ok(rest),
+        _ => tree::relative(option, path.strip_prefix(tree.root()).unwrap_or(path)),
+    }
+}
+
+/// The filter for `--exclude` and `--only`, as they were typed for this tree.
+pub fn filter(tree: &dyn Tree, exclude: &[String], only: &[PathBuf]) -> Result<Filter> {
+    let only = only.iter().map(|path| typed_path(tree, "--only", path));
+    Filter::new(exclude, only.collect::<Result<_>>()?)
+}

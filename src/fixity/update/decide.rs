@@ -1,0 +1,226 @@
+//! Decides which record, if any, the manifest is to have for each path.
+
+use std::cell::{Cell, LazyCell};
+
+use foldhash::{HashMap, HashSet};
+
+use super::damage::{contradiction, damaged_moves};
+use super::readings::{History, Readings};
+use super::records::NewRecord;
+use crate::core::record::Algorithms;
+use crate::fixity::manifest::{Observation, PriorState};
+use crate::fixity::scope::Coverage;
+use crate::fixity::verdict::{
+    Action, Baseline, Change, CopyEvidence, Inventory, PathTable, Status, TableCursor, Trust,
+    Verdict, Verdicts,
+};
+
+/// What becomes of a record that no longer describes the tree.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OldRecord {
+    Keep,
+    Discard,
+}
+
+impl OldRecord {
+    pub fn discard_if(is_asked: bool) -> Self {
+        if is_asked { Self::Discard } else { Self::Keep }
+    }
+}
+
+/// What the user asked for.
+pub struct UpdatePolicy<'a> {
+    pub edited: OldRecord,
+    pub missing: OldRecord,
+    pub excluded: OldRecord,
+    /// The paths to record whatever became of them.
+    pub accepted: &'a HashSet<Vec<u8>>,
+    /// Those of the new manifest.
+    pub algorithms: &'a Algorithms,
+    pub coverage: &'a dyn Fn(&[u8]) -> Coverage,
+}
+
+/// What an update does with one path.
+#[derive(Clone, Copy)]
+pub enum Decision<'a> {
+    /// It has no record and gets none, as it could not be read.
+    Skip,
+    /// It is new, or a copy.
+    Add(NewRecord<'a>),
+    /// It takes over the record of a path that is gone.
+    Move(NewRecord<'a>),
+    /// Its content is as recorded, or is not known to differ.
+    Keep(NewRecord<'a>),
+    /// It is excluded, and keeps its record until that is pruned.
+    KeepExcluded(NewRecord<'a>),
+    /// It is excluded, and loses its record.
+    DropExcluded,
+    /// Its change is recorded. A device, pipe or socket gets no record.
+    Accept(Option<NewRecord<'a>>),
+    /// It is missing, and loses its record.
+    Prune,
+    /// It differs, and the manifest stays as it was until the user gives the option named.
+    Hold(Option<NewRecord<'a>>, Action),
+}
+
+impl<'a> Decision<'a> {
+    pub fn record(self) -> Option<NewRecord<'a>> {
+        match self {
+            Self::Add(one) | Self::Move(one) | Self::Keep(one) | Self::KeepExcluded(one) => {
+                Some(one)
+            }
+            Self::Accept(record) | Self::Hold(record, _) => record,
+            Self::Skip | Self::DropExcluded | Self::Prune => None,
+        }
+    }
+
+    fn action(self) -> Option<Action> {
+        match self {
+            Self::Accept(_) => Some(Action::Accepted),
+            Self::Prune => Some(Action::Pruned),
+            Self::Hold(_, needs) => Some(needs),
+            _ => None,
+        }
+    }
+}
+
+/// Makes each decision when it is asked for, so that a million of them take no memory.
+pub struct Decider<'a> {
+    pub verdicts: &'a Verdicts<'a>,
+    pub history: &'a History<'a>,
+    pub fresh: PathTable<Option<Baseline>>,
+    pub policy: UpdatePolicy<'a>,
+    cursor: Cell<TableCursor>,
+    /// Why each changed file has changed, by row.
+    changes: HashMap<usize, Change>,
+    /// Both paths of each file that seems to have been moved and damaged.
+    damaged_moves: HashSet<Vec<u8>>,
+}
+
+impl<'a> Decider<'a> {
+    pub fn new(
+        entries: &Inventory,
+        verdicts: &'a Verdicts<'a>,
+        history: &'a History<'a>,
+        Readings { fresh, is_restamped }: Readings,
+        policy: UpdatePolicy<'a>,
+    ) -> Self {
+        let (baselines, is_other_root) = (&history.baselines, history.prior == PriorState::Other);
+        let evidence = LazyCell::new(|| CopyEvidence::new(is_restamped.iter().copied()));
+        let was_copied = |path: &[u8]| is_other_root || evidence.was_copied(entries, path);
+        let judge = |Verdict { finding, row, .. }| {
+            let row =
+                row.filter(|_| finding.status == Status::Changed && finding.note.is_none())?;
+            let now = fresh.detail(fresh.find(finding.path)?).as_ref()?.stamp;
+            let (size, then) = (entries.content(row).size(), baselines.get(row));
+            Some((row, Change::judge(size, then, now, || was_copied(finding.path))))
+        };
+        let changes = verdicts.deviations().filter_map(judge).collect();
+        let damaged_moves =
+            damaged_moves(verdicts, entries, baselines, &fresh, policy.accepted, was_copied);
+        Self { verdicts, history, fresh, policy, cursor: Cell::default(), changes, damaged_moves }
+    }
+
+    pub fn decide(&self, verdict: &Verdict) -> Decision<'_> {
+        let (path, status) = (verdict.finding.path, verdict.finding.status);
+        let Some(row) = verdict.row else {
+            if status == Status::New && self.seems_damaged(path) {
+                return Decision::Hold(None, Action::NeedsAcceptFile);
+            }
+            return self.fresh_record(path).map_or(Decision::Skip, Decision::Add);
+        };
+        let baseline = self.history.baselines.get(row);
+        let old = |baseline| NewRecord::Kept { row, baseline };
+        let doubted = old(baseline.and_then(Baseline::doubted));
+        if !verdict.is_selected {
+            let is_other_root = self.history.prior == PriorState::Other;
+            let record = if is_other_root { doubted } else { old(baseline) };
+            return match ((self.policy.coverage)(path), self.policy.excluded) {
+                (Coverage::Excluded, OldRecord::Discard) => Decision::DropExcluded,
+                (Coverage::Excluded, OldRecord::Keep) => Decision::KeepExcluded(record),
+                _ => Decision::Keep(record),
+            };
+        }
+        // A file whose stamp is as it was has not been touched, even if it was missing meanwhile.
+        let sound = old(baseline.map(|one| Baseline { trust: Trust::Sound, ..one }));
+        let current = || self.fresh_record(path).unwrap_or(sound);
+        match status {
+            Status::Changed => self.decide_change(path, row),
+            Status::Missing if self.damaged_moves.contains(path) => {
+                Decision::Hold(Some(doubted), Action::NeedsAcceptFile)
+            }
+            Status::Missing => match self.policy.missing {
+                OldRecord::Discard => Decision::Prune,
+                OldRecord::Keep => Decision::Hold(Some(doubted), Action::NeedsPrune),
+            },
+            Status::Unreadable => Decision::Keep(doubted),
+            Status::Moved => Decision::Move(current()),
+            Status::Copied => Decision::Add(current()),
+            _ => Decision::Keep(current()),
+        }
+    }
+
+    fn decide_change(&self, path: &[u8], row: usize) -> Decision<'_> {
+        let change = match self.changes.get(&row).copied().unwrap_or(Change::Edit) {
+            Change::Edit if self.seems_damaged(path) => Change::Suspect,
+            change => change,
+        };
+        let fresh = self.fresh_record(path);
+        let needs = match (change, self.policy.edited) {
+            _ if self.policy.accepted.contains(path) => return Decision::Accept(fresh),
+            (Change::Edit, OldRecord::Discard) => return Decision::Accept(fresh),
+            (Change::Edit, OldRecord::Keep) => Action::NeedsAccept,
+            (Change::Suspect | Change::Corrupt, _) => Action::NeedsAcceptFile,
+        };
+        let size = fresh.and_then(NewRecord::baseline).map(|now| now.stamp.size);
+        let baseline = self.history.baselines.get(row).and_then(|then| match change {
+            Change::Corrupt => Some(Baseline { trust: Trust::Rotten, ..then }),
+            // With a doubted baseline, the next update would take this edit for damage.
+            Change::Edit if size == Some(then.stamp.size) => Some(then),
+            Change::Edit | Change::Suspect => then.doubted(),
+        });
+        Decision::Hold(Some(NewRecord::Kept { row, baseline }), needs)
+    }
+
+    /// Whether what looks like a new or edited file may be a damaged one.
+    fn seems_damaged(&self, path: &[u8]) -> bool {
+        self.damaged_moves.contains(path) || self.contradiction(path).is_some()
+    }
+
+    fn contradiction(&self, path: &[u8]) -> Option<Observation<'a>> {
+        contradiction(&self.history.unrecorded, path, &self.fresh, self.policy.algorithms)
+            .filter(|_| !self.policy.accepted.contains(path))
+    }
+
+    /// The observations of unrecorded content that the next update will need: those that show a
+    /// file to be corrupt, and those of paths that this one did not look at.
+    pub fn evidence(&self) -> impl Iterator<Item = Observation<'a>> {
+        let is_suspect =
+            |one: &Verdict| matches!(self.decide(one), Decision::Hold(_, Action::NeedsAcceptFile));
+        let suspects = self.verdicts.deviations().filter(is_suspect);
+        let is_unseen = |one: &Observation| (self.policy.coverage)(one.path) == Coverage::Outside;
+        let unseen = self.history.unrecorded.iter().filter(is_unseen);
+        suspects.filter_map(|one| self.contradiction(one.finding.path)).chain(unseen)
+    }
+
+    fn fresh_record(&self, path: &[u8]) -> Option<NewRecord<'_>> {
+        let mut cursor = self.cursor.get();
+        let index = self.fresh.seek(&mut cursor, path);
+        self.cursor.set(cursor);
+        let body = self.fresh.body(index?);
+        Some(match *self.fresh.detail(index?) {
+            Some(baseline) => NewRecord::File { packed: body, baseline },
+            None => NewRecord::Link(body),
+        })
+    }
+
+    /// Adds to a finding what was decided, and whether a change is corruption.
+    pub fn annotate(&self, verdict: &mut Verdict) {
+        if matches!(verdict.finding.status, Status::Changed | Status::Missing | Status::New) {
+            verdict.finding.action = self.decide(verdict).action();
+            if verdict.row.and_then(|row| self.changes.get(&row)) == Some(&Change::Corrupt) {
+                verdict.finding.status = Status::Corrupt;
+            }
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! What an update's decisions add up to: which files to write, and whether writing is safe.
+
+use super::decide::{Decider, Decision};
+use super::records::{NewLayout, NewRecord};
+use crate::fixity::manifest::PriorState;
+use crate::fixity::verdict::{Inventory, Status};
+
+/// How much must be written. Each step includes those before it.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rewrite {
+    #[default]
+    Nothing,
+    State,
+    Manifest,
+    /// A record is replaced or dropped, so the old manifest is kept as `MANIFEST.prev`.
+    Previous,
+}
+
+/// Whether the root holds the tree that the manifest describes. One file that is present settles it.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum RootCheck {
+    #[default]
+    NoEvidence,
+    AllMissing,
+    Present,
+}
+
+#[derive(Default)]
+pub struct UpdateTotals {
+    pub rewrite: Rewrite,
+    pub root: RootCheck,
+    pub added: usize,
+    /// Differences that are not recorded, because they need an option that was not given.
+    pub held: usize,
+    /// Records that stay although they are excluded.
+    pub excluded: usize,
+    /// Records that must stay, but lack something that the new manifest needs.
+    pub unwritable: usize,
+}
+
+impl UpdateTotals {
+    /// `exists` says whether a path that the scan did not visit is in the tree.
+    pub fn of(
+        decider: &Decider,
+        entries: &Inventory,
+        layout: &NewLayout,
+        exists: impl Fn(&[u8]) -> bool,
+    ) -> Self {
+        let (mut totals, history) = (Self::default(), decider.history);
+        let has_read = (0..decider.fresh.len()).any(|index| decider.fresh.detail(index).is_some());
+        totals.require_if(has_read || history.prior == PriorState::Other, Rewrite::State);
+        for verdict in decider.verdicts.iter() {
+            let decision = decider.decide(&verdict);
+            totals.count(decision);
+            if let Some(NewRecord::Kept { row, baseline }) = decision.record() {
+                totals.unwritable += usize::from(!layout.can_write(row));
+                totals.require_if(baseline != history.baselines.get(row), Rewrite::State);
+            }
+            let Some(row) = verdict.row.filter(|_| totals.root != RootCheck::Present) else {
+                continue;
+            };
+            totals.root = match (verdict.finding.status, decision) {
+                (Status::Missing, _) => RootCheck::AllMissing,
+                (_, Decision::KeepExcluded(_) | Decision::DropExcluded) => continue,
+                _ if !verdict.is_selected && !exists(verdict.finding.path) => continue,
+                // Any empty file, such as the marker in a bare mount point, passes for a moved one.
+                (Status::Moved, _) if entries.content(row).size() == Some(0) => continue,
+                _ => RootCheck::Present,
+            };
+        }
+        totals
+    }
+
+    fn count(&mut self, decision: Decision) {
+        match decision {
+            Decision::Skip | Decision::Keep(_) => {}
+            Decision::KeepExcluded(_) => self.excluded += 1,
+            Decision::Hold(..) => self.held += 1,
+            Decision::Add(_) => {
+                self.added += 1;
+                self.rewrite = self.rewrite.max(Rewrite::Manifest);
+            }
+            Decision::Move(_) | Decision::Accept(_) | Decision::Prune | Decision::DropExcluded => {
+                self.rewrite = Rewrite::Previous;
+            }
+        }
+    }
+
+    pub fn require_if(&mut self, is_needed: bool, rewrite: Rewrite) {
+        if is_needed {
+            self.rewrite = self.rewrite.max(rewrite);
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! Writes `MANIFEST.prev`, the manifest and its state, in that order and each all at once.
+//!
+//! A crash between any two leaves the journal in the old state, so the next run reads nothing
+//! again and comes to the same records.
+
+use std::fs::File;
+use std::io::{self, BufWriter, ErrorKind};
+use std::path::Path;
+
+use super::decide::Decider;
+use super::records::{NewLayout, NewRecord};
+use super::totals::Rewrite;
+use crate::core::atomic::Replacement;
+use crate::core::error::{Error, Result};
+use crate::core::names;
+use crate::fixity::manifest::{self, ManifestWriter, Observation, StateWriter, UpdateLock};
+use crate::fixity::verdict::{Content, PackedDigests, Stamp};
+use crate::list::List;
+use crate::sys::{self, Kind};
+
+/// The manifest that an update is to write, locked against other updates.
+pub struct Destination<'a> {
+    path: &'a Path,
+    /// The identity of the tree, which the state stores.
+    pub root_id: Vec<u8>,
+    pub exclude: Vec<String>,
+    /// Its stamp when the lock was taken, if it existed.
+    original: Option<Stamp>,
+    _lock: UpdateLock,
+}
+
+impl<'a> Destination<'a> {
+    pub fn lock(path: &'a Path, root_id: Vec<u8>) -> Result<Self> {
+        let _lock = UpdateLock::take(path)?;
+        let original = match sys::stat(path, true) {
+            Ok(stat) if stat.kind == Kind::File => Some(Stamp::from(&stat)),
+            Ok(_) => {
+                let problem = "it is not a file; the manifest comes before the root";
+                return Err(Error::damaged(path, None, problem));
+            }
+            Err(error) if error.kind() == ErrorKind::NotFound => None,
+            Err(error) => return Err(Error::at(path)(error)),
+        };
+        Ok(Self { path, root_id, exclude: Vec::new(), original, _lock })
+    }
+
+    pub fn exists(&self) -> bool {
+        self.original.is_some()
+    }
+
+    pub fn write_manifest(
+        &self,
+        decider: &Decider,
+        layout: &NewLayout,
+        rewrite: Rewrite,
+    ) -> Result<()> {
+        let algorithms = decider.policy.algorithms;
+        let manifest = prepare(self.path, |file| {
+            let out = BufWriter::with_capacity(256 << 10, file);
+            let mut writer = ManifestWriter::begin(out, algorithms, &self.exclude)?;
+            each_record(decider, layout, |path, _, content| match content {
+                Content::Link(target) => writer.link(path, target),
+                Content::File { .. } => Ok(()),
+            })?;
+            each_record(decider, layout, |path, _, content| match content {
+                Content::File { size: Some(size), digests: packed } => {
+                    writer.file(path, size, PackedDigests { algorithms, packed })
+                }
+                Content::File { size: None, .. } => Err(io::Error::other("a record has no size")),
+                Content::Link(_) => Ok(()),
+            })?;
+            writer.finish()
+        })?;
+        if sys::stat(self.path, true).ok().as_ref().map(Stamp::from) != self.original {
+            let name = names::shown(self.path);
+            let advice = "so it was left alone; run the update again";
+            return Err(Error::Refused(format!("{name} was changed by something else, {advice}")));
+        }
+        if rewrite == Rewrite::Previous && self.exists() {
+            let previous = manifest::sidecar(self.path, manifest::PREVIOUS);
+            if !may_replace(&previous) {
+                return Err(manifest::in_the_way(&previous));
+            }
+            let copy = |mut file: &File| {
+                manifest::keep_as_private(self.path, file);
+                io::copy(&mut File::open(self.path)?, &mut file).map(drop)
+            };
+            prepare(&previous, copy)?.commit()?;
+        }
+        manifest.commit()
+    }
+
+    pub fn write_state(&self, decider: &Decider, layout: &NewLayout) -> Result<()> {
+        let state = prepare(&manifest::sidecar(self.path, manifest::STATE), |file| {
+            let mut writer = StateWriter::begin(file, &self.root_id);
+            each_record(decider, layout, |path, record, content| {
+                let Some(baseline) = record.baseline() else { return Ok(()) };
+                let Content::File { digests: packed, .. } = content else { return Ok(()) };
+                let digests = PackedDigests { algorithms: decider.policy.algorithms, packed };
+                writer.add(&Observation { path, baseline, digests })
+            })?;
+            decider.evidence().try_for_each(|one| writer.add(&one))?;
+            writer.finish()
+        })?;
+        state.commit()
+    }
+}
+
+/// Gives `each` every record of the new manifest, in order.
+fn each_record(
+    decider: &Decider,
+    layout: &NewLayout,
+    mut each: impl FnMut(&[u8], NewRecord, Content) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut buffer = Vec::new();
+    decider.verdicts.iter().try_for_each(|verdict| match decider.decide(&verdict).record() {
+        Some(record) => each(verdict.finding.path, record, layout.content(record, &mut buffer)),
+        None => Ok(()),
+    })
+}
+
+/// Whether `MANIFEST.prev` is absent, empty or a list. After `--from` it may be in any format.
+fn may_replace(previous: &Path) -> bool {
+    let Ok(found) = previous.symlink_metadata() else { return true };
+    found.is_file() && (found.len() == 0 || List::open_file(previous).is_ok())
+}
+
+/// The next content of `target`, written and ready to commit.
+fn prepare(target: &Path, write: impl FnOnce(&File) -> io::Result<()>) -> Result<Replacement> {
+    let replacement = Replacement::begin(target)?;
+    write(replacement.file()).map_err(Error::at(target))?;
+    Ok(replacement)
+}
