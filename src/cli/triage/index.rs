@@ -1,14 +1,13 @@
 //! `deepsum index`.
 
-use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
 
 use crate::cli::console::warn;
+use crate::cli::progress;
 use crate::core::error::Result;
 use crate::core::names;
 use crate::core::record::Algorithms;
-use crate::core::text::{Output, Part, screen};
+use crate::core::text::{Output, Part};
 use crate::jobs::exit::Exit;
 use crate::jobs::triage;
 use crate::known::index::IndexSummary;
@@ -21,8 +20,6 @@ Examples:
   deepsum index --check nsrl.idx
 
 Exit status: 2 if a list or index is damaged or cannot be read; INDEX is then left as it was.";
-
-const REDRAW_PERIOD: Duration = Duration::from_millis(250);
 
 #[derive(Debug, clap::Args)]
 pub struct IndexFlags {
@@ -51,11 +48,9 @@ pub fn run(arguments: IndexFlags) -> Result<Exit> {
     let mut output = Output::stdout()?;
     if let Some(target) = &arguments.output {
         let hint = arguments.algorithms.unwrap_or_default();
-        let is_shown = arguments.progress || io::stderr().is_terminal();
-        let mut status = StatusLine { is_shown, drawn: None };
-        let built = triage::build_index(target, &arguments.lists, &hint, &mut |it| status.draw(it));
-        screen::without_status(|| ());
-        let built = built?;
+        let built = progress::with_reports(arguments.progress, progress_text, |report| {
+            triage::build_index(target, &arguments.lists, &hint, report)
+        })?;
         built.sources.iter().for_each(warn_of_ambiguity);
         describe(&mut output, target, &built)?;
     } else {
@@ -90,24 +85,13 @@ fn warn_of_ambiguity(source: &SourceList) {
     }
 }
 
-struct StatusLine {
-    is_shown: bool,
-    drawn: Option<Instant>,
-}
-
-impl StatusLine {
-    fn draw(&mut self, progress: IndexProgress) {
-        if !self.is_shown || self.drawn.is_some_and(|drawn| drawn.elapsed() < REDRAW_PERIOD) {
-            return;
+fn progress_text(progress: &IndexProgress) -> String {
+    match *progress {
+        IndexProgress::Reading { list, lists, entries } => {
+            format!("reading list {list} of {lists}: {entries} entries")
         }
-        self.drawn = Some(Instant::now());
-        screen::show_status(&match progress {
-            IndexProgress::Reading { list, lists, entries } => {
-                format!("reading list {list} of {lists}: {entries} entries")
-            }
-            IndexProgress::Sorting { done, digests } => {
-                format!("sorting {digests} digests: {}%", 100 * done / digests)
-            }
-        });
+        IndexProgress::Sorting { done, digests } => {
+            format!("sorting {digests} digests: {}%", 100 * done / digests)
+        }
     }
 }
