@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Status, print, warn};
+use super::console::{print, warn};
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::Algorithms;
+use crate::jobs::exit::Exit;
 use crate::tuning::{self as bench, CalibrationEvent, Contest, Speed, saved};
 
 #[derive(Debug, clap::Subcommand)]
@@ -36,12 +37,12 @@ pub enum BenchTask {
     },
 }
 
-pub fn run(Command::Bench { algorithms, task }: Command) -> Result<Status> {
+pub fn run(Command::Bench { algorithms, task }: Command) -> Result<Exit> {
     match task {
         Some(BenchTask::Calibrate { folder }) => calibrate(folder.as_deref())?,
         None => show_speeds(&algorithms.unwrap_or_else(bench::every_algorithm))?,
     }
-    Ok(Status::Passed)
+    Ok(Exit::Passed)
 }
 
 fn say(text: impl AsRef<str>) -> Result<()> {

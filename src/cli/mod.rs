@@ -23,8 +23,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand as _};
 
 use crate::core::error::Result;
-use crate::jobs::exit::Exit as Status;
-use console::{is_closed_pipe, print, warn};
+use crate::jobs::exit::Exit;
+use console::{is_closed_pipe, warn};
 use getopt::Words;
 use hashdeep::Personality;
 
@@ -81,7 +81,7 @@ fn with_wildcards_expanded(arguments: Vec<OsString>) -> Vec<OsString> {
 }
 
 impl Subcommand {
-    fn run(self) -> Result<Status> {
+    fn run(self) -> Result<Exit> {
         match self {
             Self::Fixity(command) => fixity::run(command),
             Self::Triage(command) => triage::run(command),
@@ -94,11 +94,11 @@ impl Subcommand {
 }
 
 /// Reports the error that stopped a job, if one did.
-fn conclude(result: Result<Status>) -> Status {
+fn conclude(result: Result<Exit>) -> Exit {
     result.unwrap_or_else(|error| {
         if !is_closed_pipe(&error) {
             warn(error);
         }
-        Status::Incomplete
+        Exit::Incomplete
     })
 }

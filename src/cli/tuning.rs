@@ -4,7 +4,8 @@ mod stats;
 
 use std::time::Instant;
 
-use super::{progress, warn};
+use super::console::warn;
+use super::progress;
 use crate::core::error::Result;
 use crate::core::record::parse_size;
 use crate::core::text::screen;

@@ -57,3 +57,23 @@ fn a_known_name_cannot_forge_a_line() {
     let ran = scratch.run("deepsum triage --bad evil tree/a").exits(1);
     assert_eq!(ran.lines(), ["\\bad [evil: x\\ngood y] tree/a", "1 file: 1 bad"]);
 }
+
+#[test]
+fn audit_diff_and_update_write_csv_too() {
+    const HEADER: &str = "status,path,from,survives_at,note,action";
+    let scratch = tree(&["a", "b", "c"]);
+    scratch.run("deepsum update old tree").exits(0);
+    let clean = scratch.run("deepsum audit old tree --format csv").exits(0);
+    assert_eq!(lines(&clean.mentions("summary: 3 ok")), [HEADER]);
+
+    scratch.write("tree/a", "edited");
+    std::fs::rename(scratch.path("tree/b"), scratch.path("tree/=b, moved")).unwrap();
+    scratch.run("deepsum update new tree").exits(0);
+    for (command, action) in
+        [("audit old tree", ""), ("diff old new", ""), ("update old tree", "needs-accept")]
+    {
+        let ran = scratch.run(&format!("deepsum {command} --format csv")).exits(1);
+        let changed = format!("changed,a,,,,{action}");
+        assert_eq!(lines(&ran), [HEADER, "moved,\"'=b, moved\",b,,,", &changed], "{command}");
+    }
+}

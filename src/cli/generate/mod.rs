@@ -7,9 +7,10 @@ use std::path::PathBuf;
 
 use clap_complete::Shell;
 
+use super::console::print;
 use super::hashdeep::Personality;
-use super::{Status, print};
 use crate::core::error::{Error, Result};
+use crate::jobs::exit::Exit;
 
 /// Make the manual, shell completions or the hashdeep-family names
 #[derive(Debug, clap::Subcommand)]
@@ -38,7 +39,7 @@ pub enum Generate {
     },
 }
 
-pub fn run(command: &Generate, subcommands: &clap::Command) -> Result<Status> {
+pub fn run(command: &Generate, subcommands: &clap::Command) -> Result<Exit> {
     match command {
         Generate::Man => print(&manual::page(subcommands).map_err(Error::Output)?),
         Generate::Bash => complete(Shell::Bash, subcommands),
@@ -47,7 +48,7 @@ pub fn run(command: &Generate, subcommands: &clap::Command) -> Result<Status> {
         Generate::Powershell => complete(Shell::PowerShell, subcommands),
         Generate::Links { dir, force } => links::make(dir, *force),
     }?;
-    Ok(Status::Passed)
+    Ok(Exit::Passed)
 }
 
 fn complete(shell: Shell, subcommands: &clap::Command) -> Result<()> {

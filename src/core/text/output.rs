@@ -18,24 +18,24 @@ const BATCH: usize = 64 << 10;
 pub struct Output {
     buffer: Vec<u8>,
     /// `None` once finished.
-    destination: Option<Destination>,
+    destination: Option<OutputTarget>,
     is_terminal: bool,
     own_files: Vec<OwnFile>,
 }
 
-enum Destination {
+enum OutputTarget {
     Stdout(File),
     Named(Replacement),
 }
 
 impl Output {
     pub fn stdout() -> Result<Self> {
-        Ok(Self::new(Destination::Stdout(sys::stdout_file().map_err(Error::Output)?)))
+        Ok(Self::new(OutputTarget::Stdout(sys::stdout_file().map_err(Error::Output)?)))
     }
 
     /// Replaces `target` at [`finish`](Self::finish), and otherwise leaves it as it was.
     pub fn replacing(target: &Path) -> Result<Self> {
-        let mut output = Self::new(Destination::Named(Replacement::begin(target)?));
+        let mut output = Self::new(OutputTarget::Named(Replacement::begin(target)?));
         let others = atomic::drafts_of(target).chain([target.into()]);
         output.own_files.extend(others.filter_map(|path| OwnFile::at(&path)));
         Ok(output)
@@ -46,7 +46,7 @@ impl Output {
         target.map_or_else(Self::stdout, Self::replacing)
     }
 
-    fn new(destination: Destination) -> Self {
+    fn new(destination: OutputTarget) -> Self {
         let stat = sys::stat_open(destination.file()).ok().filter(|stat| stat.kind == Kind::File);
         Self {
             buffer: Vec::with_capacity(BATCH),
@@ -100,7 +100,7 @@ impl Output {
         let written = match &self.destination {
             Some(_) if self.buffer.is_empty() => Ok(()),
             // Only std's own handle turns UTF-8 into what a Windows console takes.
-            Some(Destination::Stdout(_)) if self.is_terminal => screen::without_status(|| {
+            Some(OutputTarget::Stdout(_)) if self.is_terminal => screen::without_status(|| {
                 io::stdout().write_all(&self.buffer).and_then(|()| io::stdout().flush())
             }),
             Some(destination) if self.is_terminal => {
@@ -111,7 +111,7 @@ impl Output {
         };
         self.buffer.clear();
         written.map_err(|cause| match &self.destination {
-            Some(Destination::Named(replacement)) => Error::at(replacement.target())(cause),
+            Some(OutputTarget::Named(replacement)) => Error::at(replacement.target())(cause),
             _ => Error::Output(cause),
         })
     }
@@ -119,7 +119,7 @@ impl Output {
     pub fn finish(mut self) -> Result<()> {
         self.flush()?;
         match self.destination.take() {
-            Some(Destination::Named(replacement)) => replacement.commit(),
+            Some(OutputTarget::Named(replacement)) => replacement.commit(),
             _ => Ok(()),
         }
     }
@@ -128,13 +128,13 @@ impl Output {
 impl Drop for Output {
     /// A run that stops early still shows the lines that it had.
     fn drop(&mut self) {
-        if matches!(self.destination, Some(Destination::Stdout(_))) {
+        if matches!(self.destination, Some(OutputTarget::Stdout(_))) {
             _ = self.flush();
         }
     }
 }
 
-impl Destination {
+impl OutputTarget {
     fn file(&self) -> &File {
         match self {
             Self::Stdout(file) => file,
