@@ -10,7 +10,7 @@ use super::columns::ColumnResolver;
 use super::verdict::{Inventory, Note, PackedDigests, Status, Verdict, Verdicts, pack};
 use crate::core::error::Result;
 use crate::engine::{Engine, Input, Outcome, Plan};
-use crate::source::{Access, Origin, PathOpener, Source};
+use crate::source::{Origin, PathOpener, ReadOptions, Source};
 use crate::sys::Kind;
 use crate::tree::{Entry, ReadOrder, Tree};
 
@@ -99,7 +99,7 @@ impl Converted {
             Origin::Path { path, .. } => {
                 PathOpener::default()
                     .open(&path, Kind::File)?
-                    .into_source(Access::default())?
+                    .into_source(ReadOptions::default())?
                     .source
             }
             Origin::Custom { open, .. } => open()?.into(),
