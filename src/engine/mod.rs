@@ -41,21 +41,21 @@ pub use crate::source::Origin;
 pub struct Engine {
     pub settings: Settings,
     pub meter: Arc<Meter>,
+    cancel: Cancel,
 }
 
 impl Engine {
     pub fn new(settings: Settings) -> Self {
-        Self { settings, meter: Arc::default() }
+        Self { settings, meter: Arc::default(), cancel: Cancel::new() }
     }
 
     /// Makes every run stop once `cancel` is cancelled.
-    pub fn with_cancel(mut self, cancel: Cancel) -> Self {
-        self.settings.cancel = cancel;
-        self
+    pub fn with_cancel(self, cancel: Cancel) -> Self {
+        Self { cancel, ..self }
     }
 
     pub fn cancel(&self) -> &Cancel {
-        &self.settings.cancel
+        &self.cancel
     }
 
     /// Hashes `inputs` as `plan` says. The iterator and the consumer run on the calling thread, and

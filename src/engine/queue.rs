@@ -1,7 +1,7 @@
 //! The jobs that wait for a worker. One lock guards them all, and nothing is read or hashed under it.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, VecDeque};
+use std::cmp::{Ordering, Reverse};
+use std::collections::{BinaryHeap, VecDeque};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -12,14 +12,11 @@ use super::batch::FileBatch;
 use super::context::RunContext;
 use super::lanes::OpenInput;
 use super::segments::{CompletedRead, SegmentScheduler, SegmentStep};
-use super::task::{InputIndex, InputTask};
+use super::task::InputTask;
 
 /// Large inputs start largest first, so that no long one is left to finish alone. That holds only
 /// within a group of this many neighbours, or a smaller one could wait until the window is full.
 const INPUTS_PER_GROUP: u64 = 8192;
-
-/// Sorts large inputs by group, then largest first, then in order.
-type StartOrder = (u64, Reverse<u64>, InputIndex);
 
 pub enum WorkerJob {
     /// Hash what a reader has read.
@@ -54,7 +51,7 @@ pub struct JobQueue {
 struct WaitingJobs {
     segments: SegmentScheduler,
     unopened: VecDeque<Vec<InputTask>>,
-    large: BTreeMap<StartOrder, InputTask>,
+    large: BinaryHeap<ByStartOrder>,
     spare_lanes: Vec<Vec<OpenInput>>,
     waiting_readers: usize,
 }
@@ -65,7 +62,7 @@ impl JobQueue {
             jobs: Mutex::new(WaitingJobs {
                 segments: SegmentScheduler::new(&context.budget),
                 unopened: VecDeque::new(),
-                large: BTreeMap::new(),
+                large: BinaryHeap::new(),
                 spare_lanes: Vec::new(),
                 waiting_readers: 0,
             }),
@@ -102,12 +99,8 @@ impl JobQueue {
     }
 
     pub fn push_large(&self, tasks: Vec<InputTask>) {
-        let keyed = |task: InputTask| {
-            let (index, size) = (task.pending.index(), task.size.unwrap_or(u64::MAX));
-            ((index / INPUTS_PER_GROUP, Reverse(size), index), task)
-        };
         if !tasks.is_empty() {
-            self.offer(|jobs| jobs.large.extend(tasks.into_iter().map(keyed)));
+            self.offer(|jobs| jobs.large.extend(tasks.into_iter().map(ByStartOrder)));
         }
     }
 
@@ -190,7 +183,8 @@ impl JobQueue {
 
     /// The large input that is next to start, if `suits` accepts it.
     pub fn pop_large_if(&self, suits: impl FnOnce(&InputTask) -> bool) -> Option<InputTask> {
-        self.lock().large.first_entry().filter(|first| suits(first.get())).map(|it| it.remove())
+        let mut jobs = self.lock();
+        suits(&jobs.large.peek()?.0).then(|| jobs.large.pop().map(|next| next.0))?
     }
 
     /// For a worker with no lanes in use: waits for any job. `None` once the run has stopped.
@@ -227,9 +221,7 @@ impl WaitingJobs {
         (self.segments.next_step().map(WorkerJob::Step))
             .or_else(|| self.spare_lanes.pop().map(WorkerJob::TakeLanes))
             .or_else(|| self.unopened.pop_front().map(WorkerJob::FirstPass))
-            .or_else(|| {
-                self.may_start().then(|| Some(WorkerJob::Start(self.large.pop_first()?.1)))?
-            })
+            .or_else(|| self.may_start().then(|| Some(WorkerJob::Start(self.large.pop()?.0)))?)
     }
 
     fn may_start(&self) -> bool {
@@ -243,3 +235,30 @@ impl WaitingJobs {
             || self.segments.wants_another_worker()
     }
 }
+
+/// The greatest starts first.
+struct ByStartOrder(InputTask);
+
+impl Ord for ByStartOrder {
+    fn cmp(&self, other: &Self) -> Ordering {
+        let key = |Self(task): &Self| {
+            let index = task.pending.index();
+            (Reverse(index / INPUTS_PER_GROUP), task.size.unwrap_or(u64::MAX), Reverse(index))
+        };
+        key(self).cmp(&key(other))
+    }
+}
+
+impl PartialOrd for ByStartOrder {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for ByStartOrder {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for ByStartOrder {}

@@ -19,7 +19,6 @@ pub struct Settings {
     /// Map files instead of reading them (`-Fm`).
     pub map_files: bool,
     pub kernels: Kernels,
-    pub cancel: super::cancel::Cancel,
 }
 
 impl Settings {
@@ -48,7 +47,6 @@ impl Default for Settings {
             read_size: 64 << 10,
             map_files: false,
             kernels: Kernels::detect(),
-            cancel: super::cancel::Cancel::new(),
         }
     }
 }

@@ -174,7 +174,7 @@ fn random_settings(rng: &mut fastrand::Rng) -> Settings {
         parallel_threshold: rng.choice([0, 1000, 64 << 10, 1 << 30]).unwrap(),
         read_size: rng.choice([4 << 10, 16 << 10, 50_000]).unwrap(),
         map_files: rng.u8(..4) == 0,
-        ..Settings::default()
+        kernels: Kernels::detect(),
     }
 }
 
