@@ -10,7 +10,7 @@ use crate::jobs::exit::Exit;
 use crate::tuning::{self as bench, CalibrationEvent, Contest, Speed, saved};
 
 #[derive(Debug, clap::Subcommand)]
-pub enum Command {
+pub enum BenchCommand {
     /// Measure each algorithm's speed on this machine, or calibrate deepsum for it
     #[command(args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
     Bench {
@@ -37,7 +37,7 @@ pub enum BenchTask {
     },
 }
 
-pub fn run(Command::Bench { algorithms, task }: Command) -> Result<Exit> {
+pub fn run(BenchCommand::Bench { algorithms, task }: BenchCommand) -> Result<Exit> {
     match task {
         Some(BenchTask::Calibrate { folder }) => calibrate(folder.as_deref())?,
         None => show_speeds(&algorithms.unwrap_or_else(bench::every_algorithm))?,

@@ -38,7 +38,7 @@ enum Subcommand {
     #[command(flatten)]
     Compare(compare::CompareCommand),
     #[command(flatten)]
-    Bench(bench::Command),
+    Bench(bench::BenchCommand),
     Merge(merge::Merge),
     #[command(subcommand)]
     Generate(generate::Generate),

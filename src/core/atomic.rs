@@ -27,10 +27,10 @@ pub struct Replacement {
     /// As the caller named it.
     target: PathBuf,
     /// `None` when writing directly.
-    draft: Option<Draft>,
+    draft: Option<DraftFile>,
 }
 
-struct Draft {
+struct DraftFile {
     /// The file to replace, with links resolved.
     place: PathBuf,
     /// Where the system allows, a draft has no name until it is complete, so a kill leaves nothing.
@@ -59,7 +59,7 @@ impl Replacement {
     }
 }
 
-impl Draft {
+impl DraftFile {
     fn begin(place: PathBuf, old: Option<&Metadata>) -> io::Result<(File, Self)> {
         let (file, name) = match sys::create_unnamed(folder_of(&place)) {
             Ok(file) => (file, None),
@@ -89,7 +89,7 @@ impl Draft {
     }
 }
 
-fn open(target: &Path) -> io::Result<(File, Option<Draft>)> {
+fn open(target: &Path) -> io::Result<(File, Option<DraftFile>)> {
     let old = match fs::metadata(target) {
         Err(error) if error.kind() == ErrorKind::NotFound => None,
         // A device on Windows can be opened, but not described.
@@ -104,7 +104,7 @@ fn open(target: &Path) -> io::Result<(File, Option<Draft>)> {
         // A rename would ignore that the file is protected from writing.
         File::options().write(true).open(target)?;
     }
-    Draft::begin(place, old.as_ref()).map(|(file, draft)| (file, Some(draft)))
+    DraftFile::begin(place, old.as_ref()).map(|(file, draft)| (file, Some(draft)))
 }
 
 /// A name, then each that it leads to if it is a link.

@@ -8,9 +8,9 @@ use super::noise;
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::Algorithms;
-use crate::engine::{Engine, Input, Origin, Outcome, Plan, Settings};
+use crate::engine::{Engine, Input, Outcome, Plan, Settings};
 use crate::sys::{self, Kind};
-use crate::tree::{self, Entry, Walk};
+use crate::tree::{Entry, Selected, Selection};
 
 /// Larger files spread over the cores, which none of the calibrated sizes affects.
 const LARGEST_FILE: u64 = 16 << 20;
@@ -29,11 +29,15 @@ pub struct Sample(Vec<(Entry, u64)>);
 impl Sample {
     /// Draws files evenly from the part of `folder` that can be walked and read in a few seconds.
     pub fn draw(folder: &Path) -> Result<Self> {
-        let options = tree::Options { recursive: true, ..tree::Options::default() };
+        let (selection, roots) = (Selection::default(), [folder.into()]);
         let deadline = Instant::now() + TIME_TO_WALK;
         let mut files = Vec::new();
-        for entry in Walk::new(folder, &options) {
-            files.extend(entry.ok().filter(|entry| entry.kind == Kind::File));
+        for selected in selection.in_paths(&roots) {
+            if let Selected::File(entry) = selected
+                && entry.kind == Kind::File
+            {
+                files.push(entry);
+            }
             if files.len() == MOST_NAMES || (!files.is_empty() && Instant::now() > deadline) {
                 break;
             }
@@ -103,7 +107,7 @@ impl Sample {
     /// Hashes every file, and says which of them could be read.
     pub fn hash(&self, settings: &Settings, algorithms: &Algorithms) -> Result<Vec<bool>> {
         let engine = Engine::new(settings.clone());
-        let inputs = self.0.iter().map(|(entry, _)| Input { origin: Origin::from(entry), tag: () });
+        let inputs = self.0.iter().map(|(entry, _)| Input { origin: entry.origin(), tag: () });
         let mut read = Vec::with_capacity(self.files());
         engine.run(&Plan::whole(algorithms.clone()), inputs, &mut |(), outcome| {
             read.push(matches!(outcome, Outcome::Hashed(_)));
