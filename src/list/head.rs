@@ -1,13 +1,19 @@
 //! The first lines of a list, from which its format is judged.
 
+use std::path::Path;
+
 use super::fields::{self, excerpt};
-use super::formats::Stop;
+use super::input::{Lines, Stop};
 
 /// How many lines may stand above a header, and how many records a layout is judged by.
 const TITLES: usize = 64;
 const SAMPLES: usize = 32;
 
 pub struct Head<'a> {
+    /// The list's own name.
+    pub path: &'a Path,
+    /// The same text as `lines`, in one piece.
+    pub text: &'a [u8],
     pub lines: Vec<&'a [u8]>,
     /// The lines before any digest that are not empty, each with its place.
     pub preamble: Vec<(usize, &'a [u8])>,
@@ -16,12 +22,13 @@ pub struct Head<'a> {
 }
 
 impl<'a> Head<'a> {
-    pub fn new(lines: Vec<&'a [u8]>) -> Self {
+    pub fn new(list: &'a Lines, path: &'a Path) -> Self {
+        let (text, lines) = (list.input.rest(), list.head());
         let is_record = |line: &&[u8]| !fields::is_comment(line) && fields::holds_a_digest(line);
         let above = lines.iter().copied().take_while(|line| !is_record(line)).enumerate();
         let preamble = above.filter(|(_, line)| !fields::is_blank(line)).take(TITLES).collect();
         let records = lines.iter().copied().filter(is_record).take(SAMPLES).collect();
-        Self { lines, preamble, records }
+        Self { path, text, lines, preamble, records }
     }
 
     /// The first lines that are neither empty nor comments.

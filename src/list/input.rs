@@ -1,9 +1,10 @@
 //! A window on a stream that never holds more than one record, and the lines in it.
 
 use std::io::{self, Read};
+use std::path::Path;
 
 use super::fields::{self, BOM};
-use super::formats::{Stop, ZEROED};
+use crate::core::error::Error;
 use crate::core::record::size_with_unit;
 
 pub type Bytes = Box<dyn Read + Send>;
@@ -14,7 +15,33 @@ const LINE_LIMIT: usize = 16 << 20;
 /// How much of a list its format is recognised from, and the size of a read.
 pub const HEAD_BYTES: usize = 128 << 10;
 
-pub struct Input {
+/// Why the rest of a list cannot be read.
+#[derive(Debug)]
+pub enum Stop {
+    Io(io::Error),
+    Damaged(Option<u64>, String),
+}
+
+impl Stop {
+    pub fn on(line: u64, problem: impl Into<String>) -> Self {
+        Self::Damaged(Some(line), problem.into())
+    }
+
+    pub fn whole(problem: impl Into<String>) -> Self {
+        Self::Damaged(None, problem.into())
+    }
+
+    pub fn at(self, path: &Path) -> Error {
+        match self {
+            Self::Io(source) => Error::Io { path: path.into(), source },
+            Self::Damaged(line, problem) => Error::damaged(path, line, problem),
+        }
+    }
+}
+
+pub const ZEROED: &str = "the line holds NUL bytes, so part of the list has been lost";
+
+pub struct ListInput {
     bytes: Bytes,
     buffer: Vec<u8>,
     /// `buffer[start..end]` has been read and not consumed.
@@ -26,7 +53,7 @@ pub struct Input {
     pub line: u64,
 }
 
-impl Input {
+impl ListInput {
     /// Reads the head, less any byte order mark.
     pub fn new(bytes: Bytes) -> Result<Self, Stop> {
         let buffer = vec![0; HEAD_BYTES];
@@ -114,7 +141,7 @@ pub struct Line<'a> {
 
 /// Splits a stream at whichever of LF, CRLF, CR and NUL it ends its records with.
 pub struct Lines {
-    pub input: Input,
+    pub input: ListInput,
     ending: u8,
     /// The current line's length with its ending, and how many physical lines it joins.
     taken: usize,
@@ -124,7 +151,7 @@ pub struct Lines {
 }
 
 impl Lines {
-    pub fn new(input: Input) -> Self {
+    pub fn new(input: ListInput) -> Self {
         let ending = ending_of(input.rest(), input.is_exhausted());
         Self { input, ending, taken: 0, joined: 0, zeroed: false, unfinished: false }
     }

@@ -8,7 +8,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use super::about::{About, NameUse, PathOrigin};
 use super::column::{DigestColumn, DigestColumns};
 use super::entry::{EntryBuffer, ListEntry};
-use super::formats::{Reader, Step, Stop};
+use super::formats::{ReadStep, RecordReader};
+use super::input::Stop;
 use super::spelling::image_prefix;
 use super::{input, recognise};
 use crate::core::error::{Error, Result};
@@ -117,9 +118,9 @@ fn preview(start: Vec<u8>, path: &Path, about: &mut About) {
     let mut names = Vec::new();
     while names.len() < PREVIEWED_ENTRIES {
         match reader.next(&mut row) {
-            Ok(Step::Entry) => names.push(row.name.clone()),
-            Ok(Step::Comment | Step::Damaged(_)) => {}
-            Ok(Step::End) | Err(_) => break,
+            Ok(ReadStep::Entry) => names.push(row.name.clone()),
+            Ok(ReadStep::Comment | ReadStep::Damaged(_)) => {}
+            Ok(ReadStep::End) | Err(_) => break,
         }
     }
     if !names.is_empty() && names.iter().all(Vec::is_empty) {
@@ -144,10 +145,10 @@ pub enum Item<'a> {
 pub struct List {
     path: PathBuf,
     about: About,
-    reader: Box<dyn Reader>,
+    reader: Box<dyn RecordReader>,
     row: EntryBuffer,
     /// The first step after the opening comments, which was read to find where they end.
-    pending: Option<Step>,
+    pending: Option<ReadStep>,
 }
 
 impl List {
@@ -197,10 +198,10 @@ impl List {
     /// The next entry, comment or damaged line. After an error nothing more can be read.
     pub fn next_item(&mut self) -> Result<Option<Item<'_>>> {
         Ok(match self.step()? {
-            Step::Entry => Some(Item::Entry(self.row.entry(&self.path))),
-            Step::Comment => Some(Item::Comment(&self.row.label)),
-            Step::Damaged(problem) => Some(Item::Damaged(self.damage(problem))),
-            Step::End => None,
+            ReadStep::Entry => Some(Item::Entry(self.row.entry(&self.path))),
+            ReadStep::Comment => Some(Item::Comment(&self.row.label)),
+            ReadStep::Damaged(problem) => Some(Item::Damaged(self.damage(problem))),
+            ReadStep::End => None,
         })
     }
 
@@ -208,15 +209,15 @@ impl List {
     pub fn next_entry(&mut self) -> Result<Option<ListEntry<'_>>> {
         loop {
             match self.step()? {
-                Step::Entry => return Ok(Some(self.row.entry(&self.path))),
-                Step::Comment => {}
-                Step::Damaged(problem) => return Err(self.damage(problem)),
-                Step::End => return Ok(None),
+                ReadStep::Entry => return Ok(Some(self.row.entry(&self.path))),
+                ReadStep::Comment => {}
+                ReadStep::Damaged(problem) => return Err(self.damage(problem)),
+                ReadStep::End => return Ok(None),
             }
         }
     }
 
-    fn step(&mut self) -> Result<Step> {
+    fn step(&mut self) -> Result<ReadStep> {
         match self.pending.take() {
             Some(step) => Ok(step),
             None => self.reader.next(&mut self.row).map_err(|stop: Stop| stop.at(&self.path)),
@@ -231,7 +232,7 @@ impl List {
         let mut bytes = 0;
         while self.pending.is_none() {
             match self.step()? {
-                Step::Comment if bytes < OPENING_COMMENT_BYTES => {
+                ReadStep::Comment if bytes < OPENING_COMMENT_BYTES => {
                     bytes += self.row.label.len() + size_of::<Vec<u8>>();
                     self.about.comments.push(self.row.label.clone());
                 }

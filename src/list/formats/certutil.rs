@@ -1,10 +1,10 @@
 //! What `certutil -hashfile` prints: `SHA256 hash of NAME:`, the digest, then a status line.
 
-use super::{Found, Reader, Step, Stop, ZEROED};
+use super::{OpenRest, ReadStep, RecordReader};
 use crate::list::entry::EntryBuffer;
 use crate::list::fields::{self, excerpt, strip_prefix_any_case};
 use crate::list::head::Head;
-use crate::list::input::Lines;
+use crate::list::input::{Lines, Stop, ZEROED};
 use crate::list::{About, ListFormat, NameUse, algorithm_names};
 
 /// The algorithm and the name in a record's first line.
@@ -18,36 +18,31 @@ fn status(line: &[u8]) -> Option<&[u8]> {
     strip_prefix_any_case(fields::unindented(line), "CertUtil:")
 }
 
-pub struct Wording {
-    /// Older versions say `hash of file NAME:`.
-    says_file: bool,
-}
-
-impl Wording {
-    pub fn of(head: &Head) -> Option<Self> {
-        let mut openings = head.content().filter_map(opening).peekable();
-        let fits = openings.peek().is_some() || head.content().any(|line| status(line).is_some());
-        fits.then(|| Self { says_file: openings.all(|(_, name)| name.starts_with(b"file ")) })
+pub fn detect(head: &Head) -> Option<OpenRest> {
+    let mut openings = head.content().filter_map(opening).peekable();
+    if openings.peek().is_none() {
+        head.content().find_map(status)?;
     }
-
-    pub fn open(self, lines: Lines) -> Found {
-        let about = About::new(ListFormat::Certutil, NameUse::Paths);
-        (about, Box::new(Certutil { lines, wording: self, digits: Vec::new() }))
-    }
+    let says_file = openings.all(|(_, name)| name.starts_with(b"file "));
+    let about = About::new(ListFormat::Certutil, NameUse::Paths);
+    Some(Box::new(move |lines| {
+        Ok((about, Box::new(Certutil { lines, says_file, digits: Vec::new() })))
+    }))
 }
 
 struct Certutil {
     lines: Lines,
-    wording: Wording,
+    /// Older versions say `hash of file NAME:`.
+    says_file: bool,
     digits: Vec<u8>,
 }
 
-impl Reader for Certutil {
-    fn next(&mut self, row: &mut EntryBuffer) -> Result<Step, Stop> {
-        let Some(line) = self.lines.next_with_content()? else { return Ok(Step::End) };
+impl RecordReader for Certutil {
+    fn next(&mut self, row: &mut EntryBuffer) -> Result<ReadStep, Stop> {
+        let Some(line) = self.lines.next_with_content()? else { return Ok(ReadStep::End) };
         row.begin(line.number);
         let Some((tag, name)) = opening(line.text).filter(|_| !line.zeroed) else {
-            return Ok(Step::Damaged(stray(line.text, line.zeroed)));
+            return Ok(ReadStep::Damaged(stray(line.text, line.zeroed)));
         };
         let algorithm = algorithm_names::stated_by(tag);
         row.name.extend_from_slice(name);
@@ -61,7 +56,7 @@ impl Reader for Certutil {
             }
             _ => self.lines.put_back(),
         }
-        if (self.wording.says_file || is_spaced) && row.name.starts_with(b"file ") {
+        if (self.says_file || is_spaced) && row.name.starts_with(b"file ") {
             row.name.drain(.."file ".len());
         }
 

@@ -6,9 +6,11 @@ use data_encoding::BASE64;
 use quick_xml::escape::resolve_predefined_entity;
 use quick_xml::events::{BytesRef, BytesStart, Event};
 
-use super::{Found, Reader, Step, Stop, ZEROED};
+use super::{OpenList, OpenRest, ReadStep, RecordReader};
+use crate::list::encoding::force_utf8;
 use crate::list::entry::EntryBuffer;
-use crate::list::input::Input;
+use crate::list::head::Head;
+use crate::list::input::{ListInput, Stop, ZEROED};
 use crate::list::{About, ListFormat, NameUse, algorithm_names, fields};
 
 /// How deeply elements may nest.
@@ -16,27 +18,31 @@ const DEPTH_LIMIT: usize = 256;
 
 const STRAY_TEXT: &str = "text stands between elements; is a tag damaged?";
 
-pub fn fits(start: &[u8]) -> bool {
-    let holds = |word: &[u8]| memchr::memmem::find(start, word).is_some();
-    start.trim_ascii_start().starts_with(b"<") && (holds(b"dfxml") || holds(b"fileobject"))
+pub fn detect(head: &Head) -> Option<OpenRest> {
+    head.text.trim_ascii_start().strip_prefix(b"<")?;
+    ["dfxml", "fileobject"]
+        .iter()
+        .find_map(|word| memchr::memmem::find(head.text, word.as_bytes()))?;
+    Some(Box::new(|lines| Ok(open(ListInput::new(force_utf8(lines.input.into_bytes()))?))))
 }
 
-pub fn open(input: Input) -> Found {
-    let mut xml = quick_xml::Reader::from_reader(Source { input, event_bytes: 0, stop: None });
+fn open(input: ListInput) -> OpenList {
+    let mut xml =
+        quick_xml::Reader::from_reader(BoundedInput { input, event_bytes: 0, stop: None });
     xml.config_mut().expand_empty_elements = true;
-    let reader = Dfxml { xml, event: Vec::new(), document: Document::default() };
+    let reader = DfxmlReader { xml, event: Vec::new(), document: Document::default() };
     (About::new(ListFormat::Dfxml, NameUse::Paths), Box::new(reader))
 }
 
 /// Feeds the parser, and stops it from gathering an endless element.
-struct Source {
-    input: Input,
+struct BoundedInput {
+    input: ListInput,
     event_bytes: usize,
     /// The real reason for the last error.
     stop: Option<Stop>,
 }
 
-impl Read for Source {
+impl Read for BoundedInput {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.fill_buf()?.read(buffer)?;
         self.consume(count);
@@ -44,7 +50,7 @@ impl Read for Source {
     }
 }
 
-impl BufRead for Source {
+impl BufRead for BoundedInput {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         if self.event_bytes > self.input.limit {
             self.stop = Some(self.input.too_long());
@@ -63,19 +69,19 @@ impl BufRead for Source {
     }
 }
 
-struct Dfxml {
-    xml: quick_xml::Reader<Source>,
+struct DfxmlReader {
+    xml: quick_xml::Reader<BoundedInput>,
     event: Vec<u8>,
     document: Document,
 }
 
-impl Reader for Dfxml {
-    fn next(&mut self, row: &mut EntryBuffer) -> Result<Step, Stop> {
+impl RecordReader for DfxmlReader {
+    fn next(&mut self, row: &mut EntryBuffer) -> Result<ReadStep, Stop> {
         loop {
             self.event.clear();
             self.xml.get_mut().event_bytes = 0;
             let event = self.xml.read_event_into(&mut self.event);
-            let Source { input, stop, .. } = self.xml.get_mut();
+            let BoundedInput { input, stop, .. } = self.xml.get_mut();
             let event = event.map_err(|error| fields::excerpt(error.to_string().as_bytes()));
             match event.and_then(|event| self.document.take(event, input.line, row)) {
                 Ok(Some(step)) => return Ok(step),
@@ -108,7 +114,7 @@ impl Document {
         event: Event,
         line: u64,
         row: &mut EntryBuffer,
-    ) -> Result<Option<Step>, String> {
+    ) -> Result<Option<ReadStep>, String> {
         match event {
             // The parser would take the next record's tag for an attribute of this one.
             Event::Start(element) if element.contains('<') => {
@@ -136,7 +142,7 @@ impl Document {
                 self.text(resolve(&reference).ok_or_else(undefined)?.encode_utf8(&mut [0; 4]))?;
             }
             Event::Eof if self.depth > 0 => return Err("the document is cut short".into()),
-            Event::Eof => return Ok(Some(Step::End)),
+            Event::Eof => return Ok(Some(ReadStep::End)),
             _ => {}
         }
         Ok(None)
@@ -161,7 +167,7 @@ fn resolve(reference: &BytesRef) -> Option<char> {
 }
 
 #[derive(Clone, Copy)]
-enum Field {
+enum FileField {
     Name { is_base64: bool },
     Size,
     Digest,
@@ -174,7 +180,7 @@ enum Field {
 #[derive(Default)]
 struct FileObject {
     depth: Option<usize>,
-    field: Option<Field>,
+    field: Option<FileField>,
     /// The field's content, and the attribute that goes with it.
     text: String,
     attribute: String,
@@ -196,15 +202,15 @@ impl FileObject {
             self.text.clear();
             self.field = match () {
                 () if is("filename") => {
-                    Some(Field::Name { is_base64: self.keep(element, "base64") })
+                    Some(FileField::Name { is_base64: self.keep(element, "base64") })
                 }
                 () if is("hashdigest") => {
                     self.keep(element, "type");
-                    Some(Field::Digest)
+                    Some(FileField::Digest)
                 }
-                () if is("filesize") => Some(Field::Size),
-                () if is("name_type") => Some(Field::Type),
-                () if is("error") => Some(Field::Error),
+                () if is("filesize") => Some(FileField::Size),
+                () if is("name_type") => Some(FileField::Type),
+                () if is("error") => Some(FileField::Error),
                 () if is("fileobject") => {
                     self.problem = Some("the <fileobject> has another inside it".into());
                     None
@@ -230,7 +236,7 @@ impl FileObject {
     }
 
     /// Closes the element at `depth`, which may complete the record.
-    fn leave(&mut self, depth: usize, row: &mut EntryBuffer) -> Option<Step> {
+    fn leave(&mut self, depth: usize, row: &mut EntryBuffer) -> Option<ReadStep> {
         if depth == self.depth? + 1 {
             let field = self.field.take()?;
             let problem = self.store(field, row).err();
@@ -240,32 +246,32 @@ impl FileObject {
         match self.problem.take() {
             // Folders, links and devices have no content to check.
             _ if !self.is_regular => None,
-            Some(problem) => Some(Step::Damaged(problem)),
-            None if row.has_digests() || row.lacks_similarity => Some(Step::Entry),
+            Some(problem) => Some(ReadStep::Damaged(problem)),
+            None if row.has_digests() || row.lacks_similarity => Some(ReadStep::Entry),
             None => {
-                Some(Step::Damaged(self.passed_over.take().unwrap_or(fields::NO_DIGEST.into())))
+                Some(ReadStep::Damaged(self.passed_over.take().unwrap_or(fields::NO_DIGEST.into())))
             }
         }
     }
 
-    fn store(&mut self, field: Field, row: &mut EntryBuffer) -> Result<(), String> {
+    fn store(&mut self, field: FileField, row: &mut EntryBuffer) -> Result<(), String> {
         let value = self.text.trim().as_bytes();
         match field {
-            Field::Name { .. } if !row.name.is_empty() => {
+            FileField::Name { .. } if !row.name.is_empty() => {
                 return Err("the file has two names".into());
             }
-            Field::Name { is_base64: false } => row.set_name(self.text.as_bytes(), false)?,
-            Field::Name { is_base64: true } => {
+            FileField::Name { is_base64: false } => row.set_name(self.text.as_bytes(), false)?,
+            FileField::Name { is_base64: true } => {
                 let name = BASE64.decode(self.attribute.as_bytes());
                 row.name = name.map_err(|_| "the name's base64 attribute is damaged")?;
             }
-            Field::Size => row.size = fields::size(value)?,
-            Field::Digest => match algorithm_names::stated_by(self.attribute.as_bytes()) {
+            FileField::Size => row.size = fields::size(value)?,
+            FileField::Digest => match algorithm_names::stated_by(self.attribute.as_bytes()) {
                 Ok(algorithm) => row.parse_digest(algorithm, value)?,
                 Err(foreign) => self.passed_over = Some(foreign),
             },
-            Field::Type => self.is_regular = matches!(value, b"r" | b"-" | b""),
-            Field::Error => {
+            FileField::Type => self.is_regular = matches!(value, b"r" | b"-" | b""),
+            FileField::Error => {
                 return Err(format!("the file was not read: {}", fields::excerpt(value)));
             }
         }

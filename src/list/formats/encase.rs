@@ -1,9 +1,9 @@
 //! EnCase's binary hash set: a header, then MD5 digests in records of 18 bytes.
 
-use super::{Found, Reader, Step, Stop};
+use super::{OpenList, ReadStep, RecordReader};
 use crate::core::record::Exact;
 use crate::list::entry::EntryBuffer;
-use crate::list::input::Input;
+use crate::list::input::{ListInput, Stop};
 use crate::list::{About, ListFormat, NameUse};
 
 pub const MAGIC: &[u8] = b"HASH\r\n\xff\0";
@@ -12,7 +12,7 @@ const SET_NAME: std::ops::Range<usize> = 1032..1112;
 const HEADER_BYTES: usize = 1152;
 const RECORD_BYTES: usize = 18;
 
-pub fn open(mut input: Input) -> Result<Found, Stop> {
+pub fn open(mut input: ListInput) -> Result<OpenList, Stop> {
     let cut_short = || Stop::whole("the EnCase hash set ends within its header");
     let header = input.rest().get(..HEADER_BYTES).ok_or_else(cut_short)?;
     let count = u32::from_le_bytes(*header[COUNT_AT..].first_chunk().ok_or_else(cut_short)?);
@@ -25,19 +25,19 @@ pub fn open(mut input: Input) -> Result<Found, Stop> {
 }
 
 struct Encase {
-    input: Input,
+    input: ListInput,
     set_name: String,
     promised: u64,
     read: u64,
 }
 
-impl Reader for Encase {
-    fn next(&mut self, row: &mut EntryBuffer) -> Result<Step, Stop> {
+impl RecordReader for Encase {
+    fn next(&mut self, row: &mut EntryBuffer) -> Result<ReadStep, Stop> {
         while self.input.rest().len() < RECORD_BYTES && self.input.read_more()? {}
         let Some(record) = self.input.rest().get(..RECORD_BYTES) else {
             let Self { promised, read, .. } = *self;
             return match self.input.rest().len() {
-                0 if read == promised => Ok(Step::End),
+                0 if read == promised => Ok(ReadStep::End),
                 0 => Err(Stop::whole(format!(
                     "the header promises {promised} digests, but {read} follow"
                 ))),
@@ -52,10 +52,10 @@ impl Reader for Encase {
         let is_zeroed = record.iter().all(|&byte| byte == 0);
         self.input.consume(RECORD_BYTES);
         Ok(match is_zeroed {
-            true => {
-                Step::Damaged("the digest is all zeros, so part of the set has been lost".into())
-            }
-            false => Step::Entry,
+            true => ReadStep::Damaged(
+                "the digest is all zeros, so part of the set has been lost".into(),
+            ),
+            false => ReadStep::Entry,
         })
     }
 }

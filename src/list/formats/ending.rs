@@ -1,9 +1,11 @@
 //! How deepsum's own hashdeep lists end, which tells a whole one from a part.
 
+use crate::list::write::share;
+
 /// Comments as they begin, less their `## `.
 const MANIFEST: &[u8] = b"deepsum manifest ";
-const SHARE: &[u8] = b"deepsum share";
-const TRAILER: &[u8] = b"end: ";
+const SHARE: &[u8] = share::OPENING.as_bytes().split_at("## ".len()).1;
+const TRAILER: &[u8] = share::END.as_bytes().split_at("## ".len()).1;
 /// Begins the comment that `merge` adds when its shares could not read everything.
 pub const INCOMPLETE: &str = "deepsum incomplete: ";
 

@@ -1,18 +1,23 @@
 //! hashdeep's format: a two-line header, then `size,digest,...,name` with nothing quoted.
 
 use super::ending::Expected;
-use super::{ByLine, Found, LineFormat, Step, Stop};
+use super::{ByLine, LineFormat, OpenList, OpenRest, ReadStep};
 use crate::core::record::Algorithm;
 use crate::list::entry::EntryBuffer;
 use crate::list::fields::{self, excerpt, strip_prefix_any_case};
 use crate::list::head::Head;
-use crate::list::input::{Line, Lines};
+use crate::list::input::{Line, Lines, Stop};
 use crate::list::{About, ListFormat, NameUse};
 
 pub const SIGNATURE: &str = "%%%% HASHDEEP-1.0";
 
+pub fn detect(head: &Head) -> Option<OpenRest> {
+    let titles = header(head)?;
+    Some(Box::new(move |lines| Ok(open(lines.below_titles(titles)?))))
+}
+
 /// Where the header begins, unless a spreadsheet has reshaped it.
-pub fn header(head: &Head) -> Option<usize> {
+fn header(head: &Head) -> Option<usize> {
     let is_header = |(_, line): &&(usize, &[u8])| fields::unindented(line).starts_with(b"%%%%");
     let &(place, _) = head.preamble.iter().find(is_header)?;
     let is_reshaped = head.preamble.iter().any(|&(_, line)| {
@@ -30,7 +35,7 @@ fn column_names(line: &[u8]) -> Option<&[u8]> {
     last.eq_ignore_ascii_case(b",filename").then_some(names)
 }
 
-pub fn open(lines: Lines) -> Found {
+fn open(lines: Lines) -> OpenList {
     let format = Hashdeep { columns: Vec::new(), is_padded: false, expected: Expected::default() };
     (About::new(ListFormat::Hashdeep, NameUse::Paths), Box::new(ByLine { lines, format }))
 }
@@ -52,12 +57,12 @@ struct Column {
 
 impl LineFormat for Hashdeep {
     #[inline]
-    fn parse(&mut self, line: Line, row: &mut EntryBuffer) -> Result<Option<Step>, Stop> {
+    fn parse(&mut self, line: Line, row: &mut EntryBuffer) -> Result<Option<ReadStep>, Stop> {
         let step = self.line(line, row)?;
         if line.unfinished
             && let Err(problem) = self.expected.cut()
         {
-            return Ok(Some(Step::Damaged(problem)));
+            return Ok(Some(ReadStep::Damaged(problem)));
         }
         Ok(step)
     }
@@ -69,18 +74,18 @@ impl LineFormat for Hashdeep {
 
 impl Hashdeep {
     #[inline]
-    fn line(&mut self, line: Line, row: &mut EntryBuffer) -> Result<Option<Step>, Stop> {
+    fn line(&mut self, line: Line, row: &mut EntryBuffer) -> Result<Option<ReadStep>, Stop> {
         let mut text = line.text;
         if !text.first().is_some_and(u8::is_ascii_digit) {
             text = fields::unindented(text);
             if let Some(comment) = text.strip_prefix(b"##").filter(|_| fields::is_comment(text)) {
                 row.label.extend_from_slice(comment.strip_prefix(b" ").unwrap_or(comment));
                 let checked = self.expected.comment(&row.label);
-                return Ok(Some(checked.map_or_else(Step::Damaged, |()| Step::Comment)));
+                return Ok(Some(checked.map_or_else(ReadStep::Damaged, |()| ReadStep::Comment)));
             }
             if text.starts_with(b"%%%%") {
                 self.header(text, row).map_err(|problem| Stop::on(line.number, problem))?;
-                return Ok(self.expected.end().err().map(Step::Damaged));
+                return Ok(self.expected.end().err().map(ReadStep::Damaged));
             }
             if fields::is_blank_or_comment(text) {
                 return Ok(None);

@@ -1,4 +1,4 @@
-//! One reader for each layout.
+//! One reader for each format. `recognise::FORMATS` lists them.
 
 mod bag;
 pub mod certutil;
@@ -12,60 +12,33 @@ pub mod sum;
 pub mod table;
 pub mod tagged;
 
-use std::io;
-use std::path::Path;
-
 use super::About;
 use super::entry::EntryBuffer;
-use super::input::{Line, Lines};
-use crate::core::error::Error;
+use super::input::{Line, Lines, Stop, ZEROED};
 
 /// A recognised list.
-pub type Found = (About, Box<dyn Reader>);
+pub type OpenList = (About, Box<dyn RecordReader>);
 
-pub trait Reader: Send {
+/// Opens a list whose first lines have been recognised. It is given them again.
+pub type OpenRest = Box<dyn FnOnce(Lines) -> Result<OpenList, Stop>>;
+
+pub trait RecordReader: Send {
     /// Reads the next record or comment into `row`.
-    fn next(&mut self, row: &mut EntryBuffer) -> Result<Step, Stop>;
+    fn next(&mut self, row: &mut EntryBuffer) -> Result<ReadStep, Stop>;
 }
 
 /// What a reader left in its [`EntryBuffer`].
-pub enum Step {
+pub enum ReadStep {
     Entry,
     Comment,
     Damaged(String),
     End,
 }
 
-/// Why the rest of a list cannot be read.
-#[derive(Debug)]
-pub enum Stop {
-    Io(io::Error),
-    Damaged(Option<u64>, String),
-}
-
-impl Stop {
-    pub fn on(line: u64, problem: impl Into<String>) -> Self {
-        Self::Damaged(Some(line), problem.into())
-    }
-
-    pub fn whole(problem: impl Into<String>) -> Self {
-        Self::Damaged(None, problem.into())
-    }
-
-    pub fn at(self, path: &Path) -> Error {
-        match self {
-            Self::Io(source) => Error::Io { path: path.into(), source },
-            Self::Damaged(line, problem) => Error::damaged(path, line, problem),
-        }
-    }
-}
-
-pub const ZEROED: &str = "the line holds NUL bytes, so part of the list has been lost";
-
 /// A format with one record on each line.
 trait LineFormat: Send {
     /// `None` for a line that holds nothing.
-    fn parse(&mut self, line: Line, row: &mut EntryBuffer) -> Result<Option<Step>, Stop>;
+    fn parse(&mut self, line: Line, row: &mut EntryBuffer) -> Result<Option<ReadStep>, Stop>;
 
     /// Says, once, what is wrong with the list ending here.
     fn end(&mut self) -> Result<(), String> {
@@ -78,23 +51,23 @@ struct ByLine<F> {
     format: F,
 }
 
-impl<F: LineFormat> Reader for ByLine<F> {
-    fn next(&mut self, row: &mut EntryBuffer) -> Result<Step, Stop> {
+impl<F: LineFormat> RecordReader for ByLine<F> {
+    fn next(&mut self, row: &mut EntryBuffer) -> Result<ReadStep, Stop> {
         while self.lines.advance()? {
             let line = self.lines.current();
             row.begin(line.number);
             if line.zeroed {
-                return Ok(Step::Damaged(ZEROED.into()));
+                return Ok(ReadStep::Damaged(ZEROED.into()));
             }
             if let Some(step) = self.format.parse(line, row)? {
                 return Ok(step);
             }
         }
-        Ok(self.format.end().map_or_else(Step::Damaged, |()| Step::End))
+        Ok(self.format.end().map_or_else(ReadStep::Damaged, |()| ReadStep::End))
     }
 }
 
-impl From<Result<(), String>> for Step {
+impl From<Result<(), String>> for ReadStep {
     fn from(record: Result<(), String>) -> Self {
         record.map_or_else(Self::Damaged, |()| Self::Entry)
     }

@@ -1,11 +1,11 @@
 //! The lists of ssdeep, TLSH, sdhash and mrsh-v2. Their rows are parsed by [`crate::digest::similarity`].
 
-use super::{ByLine, Found, LineFormat, Step, Stop};
+use super::{ByLine, LineFormat, OpenList, OpenRest, ReadStep};
 use crate::core::record::Similarity;
 use crate::digest::similarity;
 use crate::list::entry::EntryBuffer;
 use crate::list::head::Head;
-use crate::list::input::{Line, Lines};
+use crate::list::input::{Line, Lines, Stop};
 use crate::list::{About, ListFormat, NameUse, fields};
 
 /// The longest line of a digest that grows with its file.
@@ -15,18 +15,19 @@ fn is_header(line: &[u8]) -> bool {
     similarity::is_ssdeep_header(fields::unindented(line).trim_ascii_end())
 }
 
-/// Where ssdeep's header stands.
-pub fn header(head: &Head) -> Option<usize> {
-    head.preamble.iter().find(|(_, line)| is_header(line)).map(|&(place, _)| place)
+pub fn detect_by_header(head: &Head) -> Option<OpenRest> {
+    let &(titles, _) = head.preamble.iter().find(|(_, line)| is_header(line))?;
+    Some(Box::new(move |lines| Ok(open(lines.below_titles(titles)?, Similarity::Ssdeep))))
 }
 
-pub fn without_header(head: &Head) -> Option<Similarity> {
+pub fn detect_by_records(head: &Head) -> Option<OpenRest> {
     // An mrsh-v2 row begins with a name, which may begin with `#`.
     let first = head.lines.iter().copied().find(|line| !fields::is_blank(line));
-    first.into_iter().chain(head.content()).find_map(similarity::recognise)
+    let algorithm = first.into_iter().chain(head.content()).find_map(similarity::recognise)?;
+    Some(Box::new(move |lines| Ok(open(lines, algorithm))))
 }
 
-pub fn open(mut lines: Lines, algorithm: Similarity) -> Found {
+fn open(mut lines: Lines, algorithm: Similarity) -> OpenList {
     if algorithm.grows() {
         lines.input.limit = GROWING_LINE_LIMIT;
     }
@@ -37,7 +38,7 @@ pub fn open(mut lines: Lines, algorithm: Similarity) -> Found {
 }
 
 impl LineFormat for Similarity {
-    fn parse(&mut self, line: Line, row: &mut EntryBuffer) -> Result<Option<Step>, Stop> {
+    fn parse(&mut self, line: Line, row: &mut EntryBuffer) -> Result<Option<ReadStep>, Stop> {
         let kind = row.columns.stated((*self).into());
         let text = line.text.strip_prefix(fields::BOM).unwrap_or(line.text);
         // Only TLSH ends a row with a bare name, whose spaces count.
@@ -51,9 +52,9 @@ impl LineFormat for Similarity {
             Ok(parsed) => {
                 parsed.digest.inspect(|digest| row.push_digest(kind, digest));
                 row.name = parsed.name.unwrap_or_default();
-                Step::Entry
+                ReadStep::Entry
             }
-            Err(malformed) => Step::Damaged(malformed.to_string()),
+            Err(malformed) => ReadStep::Damaged(malformed.to_string()),
         }))
     }
 }

@@ -1,24 +1,22 @@
 //! A digest and perhaps a name on each line: md5sum and its kin, md5deep, BagIt and bare digests.
 
-use std::path::Path;
-
 use data_encoding::BASE32_NOPAD;
 
 use super::bag::Bag;
 use super::tagged::TaggedLine;
-use super::{ByLine, Found, LineFormat, Step, Stop};
+use super::{ByLine, LineFormat, OpenList, OpenRest, ReadStep};
 use crate::core::record::{Algorithm, Exact};
 use crate::list::entry::EntryBuffer;
 use crate::list::fields::{self, split_run};
 use crate::list::head::{Head, mostly};
 use crate::list::headings::Heading;
-use crate::list::input::{Line, Lines};
+use crate::list::input::{Line, Lines, Stop};
 use crate::list::{About, ListFormat, NameUse, PathOrigin};
 
 const SHA1: Algorithm = Algorithm::Exact(Exact::Sha1);
 
 /// The parts of a line, not yet checked.
-struct Parts<'a> {
+struct SumLine<'a> {
     escaped: bool,
     size: Option<u64>,
     digest: &'a [u8],
@@ -27,7 +25,7 @@ struct Parts<'a> {
     name: &'a [u8],
 }
 
-impl<'a> Parts<'a> {
+impl<'a> SumLine<'a> {
     fn of(line: &'a [u8]) -> Self {
         let (escaped, line) =
             fields::strip_escape_mark(line.strip_prefix(fields::BOM).unwrap_or(line));
@@ -94,7 +92,12 @@ fn base32_sha1(text: &[u8]) -> Option<[u8; 20]> {
         .then_some(digest)
 }
 
-pub struct Sum {
+pub fn detect(head: &Head) -> Option<OpenRest> {
+    let (titles, sum) = Sum::fitting(head)?;
+    Some(Box::new(move |lines| Ok(sum.open(lines.below_titles(titles)?))))
+}
+
+struct Sum {
     naming: NameUse,
     bag: Option<Bag>,
     stated: Option<Algorithm>,
@@ -104,29 +107,29 @@ pub struct Sum {
 
 impl Sum {
     /// The reader, and how many lines of titles stand above the list.
-    pub fn fitting(head: &Head, path: &Path) -> Option<(usize, Self)> {
+    fn fitting(head: &Head) -> Option<(usize, Self)> {
         let typed = head.preamble.iter().find_map(|&(place, line)| Some((place, type_line(line)?)));
         let is_sha1 = typed.is_some_and(|(_, algorithm)| algorithm == Some(SHA1));
         let is_digest = |text| fields::is_digest(text) || (is_sha1 && base32_sha1(text).is_some());
         let records: Vec<_> =
-            head.content().map(Parts::of).filter(|parts| is_digest(parts.digest)).collect();
-        if records.is_empty() || mostly(&records, Parts::is_a_row) {
+            head.content().map(SumLine::of).filter(|parts| is_digest(parts.digest)).collect();
+        if records.is_empty() || mostly(&records, SumLine::is_a_row) {
             return None;
         }
         let is_bag = mostly(&records, |parts| Bag::is_payload(parts.name))
-            && (Bag::is_manifest_name(path)
+            && (Bag::is_manifest_name(head.path)
                 || mostly(&records, |parts| matches!(parts.gap, b" " | b"\t")));
         let is_bare = mostly(&records, |parts| parts.name.trim_ascii().is_empty());
         let sum = Self {
             naming: if is_bare { NameUse::Labels } else { NameUse::Paths },
-            bag: is_bag.then(|| Bag::of(path)),
+            bag: is_bag.then(|| Bag::of(head.path)),
             stated: None,
             lengths: Vec::new(),
         };
         Some((typed.map_or(0, |(place, _)| place), sum))
     }
 
-    pub fn open(self, lines: Lines) -> Found {
+    fn open(self, lines: Lines) -> OpenList {
         let mut about = About::new(ListFormat::Sum, self.naming);
         if self.bag.is_some() {
             about.origin = PathOrigin::Bag;
@@ -135,7 +138,7 @@ impl Sum {
     }
 
     fn record(&mut self, line: Line, row: &mut EntryBuffer) -> Result<(), String> {
-        let parts = Parts::of(line.text);
+        let parts = SumLine::of(line.text);
         if self.stated == Some(SHA1)
             && let Some(digest) = base32_sha1(parts.digest)
         {
@@ -174,7 +177,7 @@ impl Sum {
 }
 
 impl LineFormat for Sum {
-    fn parse(&mut self, line: Line, row: &mut EntryBuffer) -> Result<Option<Step>, Stop> {
+    fn parse(&mut self, line: Line, row: &mut EntryBuffer) -> Result<Option<ReadStep>, Stop> {
         if fields::is_blank_or_comment(line.text) {
             return Ok(None);
         }

@@ -1,9 +1,9 @@
 //! `SHA256 (name) = digest`, as BSD, `sha256sum --tag` and OpenSSL write it.
 
-use super::{Found, Reader, Step, Stop, ZEROED};
+use super::{OpenList, OpenRest, ReadStep, RecordReader};
 use crate::list::entry::EntryBuffer;
 use crate::list::head::Head;
-use crate::list::input::Lines;
+use crate::list::input::{Lines, Stop, ZEROED};
 use crate::list::{About, ListFormat, NameUse, algorithm_names, fields};
 
 /// Shorter than any digest, so that a checksum line is never taken for a tag.
@@ -40,14 +40,17 @@ impl<'a> TaggedLine<'a> {
     }
 }
 
-pub fn fits(head: &Head) -> bool {
+pub fn detect(head: &Head) -> Option<OpenRest> {
     let is_credible = |line: TaggedLine| {
         algorithm_names::stated_by(line.tag) != Ok(None) || fields::is_digest(line.digest)
     };
-    head.content().filter_map(TaggedLine::of).any(is_credible)
+    head.content()
+        .filter_map(TaggedLine::of)
+        .any(is_credible)
+        .then(|| Box::new(|lines| Ok(open(lines))) as OpenRest)
 }
 
-pub fn open(lines: Lines) -> Found {
+fn open(lines: Lines) -> OpenList {
     (About::new(ListFormat::Tagged, NameUse::Paths), Box::new(Tagged { lines, name: Vec::new() }))
 }
 
@@ -57,15 +60,15 @@ struct Tagged {
     name: Vec<u8>,
 }
 
-impl Reader for Tagged {
-    fn next(&mut self, row: &mut EntryBuffer) -> Result<Step, Stop> {
-        let Some(line) = self.lines.next_with_content()? else { return Ok(Step::End) };
+impl RecordReader for Tagged {
+    fn next(&mut self, row: &mut EntryBuffer) -> Result<ReadStep, Stop> {
+        let Some(line) = self.lines.next_with_content()? else { return Ok(ReadStep::End) };
         row.begin(line.number);
         if line.zeroed {
-            return Ok(Step::Damaged(ZEROED.into()));
+            return Ok(ReadStep::Damaged(ZEROED.into()));
         }
         let Some(first) = TaggedLine::of(line.text) else {
-            return Ok(Step::Damaged(fields::not_a_record(line.text)));
+            return Ok(ReadStep::Damaged(fields::not_a_record(line.text)));
         };
         let outcome = first.read_into(row);
         // A digest that deepsum cannot compute is no loss if the file has another.
@@ -74,7 +77,7 @@ impl Reader for Tagged {
             first.name.clone_into(&mut self.name);
             self.add_further_digests(escaped, row)?;
         }
-        Ok(if row.has_digests() { Step::Entry } else { outcome.into() })
+        Ok(if row.has_digests() { ReadStep::Entry } else { outcome.into() })
     }
 }
 

@@ -5,11 +5,13 @@ mod tokens;
 
 use foldhash::{HashMap, HashMapExt};
 
-use super::{Found, Reader, Step, Stop};
+use super::{OpenList, OpenRest, ReadStep, RecordReader};
+use crate::list::encoding::force_utf8;
 use crate::list::entry::EntryBuffer;
-use crate::list::input::Input;
+use crate::list::head::Head;
+use crate::list::input::{ListInput, Stop};
 use crate::list::{About, ListFormat, NameUse, fields};
-use record::{Key, Record};
+use record::{JsonRecord, Key};
 use tokens::Tokens;
 
 const DEPTH_LIMIT: usize = 32;
@@ -21,12 +23,17 @@ const UNREAD_RECORDS: &str =
 const RECORDS_IN_RECORD: &str =
     "the object has both a digest and an array of records; remove its own digest";
 
-pub fn fits(start: &[u8]) -> bool {
-    let Some((open, rest)) = start.trim_ascii_start().split_first() else { return false };
-    matches!((open, rest.trim_ascii_start()), (b'{', [b'"', ..]) | (b'[', [b'{' | b']', ..]))
+pub fn detect(head: &Head) -> Option<OpenRest> {
+    let (bracket, rest) = head.text.trim_ascii_start().split_first()?;
+    match (bracket, rest.trim_ascii_start()) {
+        (b'{', [b'"', ..]) | (b'[', [b'{' | b']', ..]) => {
+            Some(Box::new(|lines| Ok(open(ListInput::new(force_utf8(lines.input.into_bytes()))?))))
+        }
+        _ => None,
+    }
 }
 
-pub fn open(input: Input) -> Found {
+fn open(input: ListInput) -> OpenList {
     let has_key = |key: &[u8]| {
         let start = input.rest();
         memchr::memmem::find_iter(start, key).any(|at| {
@@ -39,7 +46,16 @@ pub fn open(input: Input) -> Found {
         .any(has_key);
     let about = About::new(ListFormat::Json, if is_vic { NameUse::Labels } else { NameUse::Paths });
     let (tokens, keys) = (Tokens::new(input), HashMap::new());
-    (about, Box::new(Json { tokens, is_vic, open: Vec::new(), record: Record::default(), keys }))
+    (
+        about,
+        Box::new(JsonReader {
+            tokens,
+            is_vic,
+            open: Vec::new(),
+            record: JsonRecord::default(),
+            keys,
+        }),
+    )
 }
 
 /// Whether a value is an array of objects that have digests.
@@ -49,15 +65,15 @@ fn holds_records(value: &[u8]) -> bool {
 }
 
 /// An array or object that has been stepped into.
-struct Open {
-    kind: Container,
+struct OpenLevel {
+    kind: JsonLevel,
     is_empty: bool,
     /// The line of an array of objects with digests, under a key that means nothing here.
     unread: Option<u64>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Container {
+enum JsonLevel {
     Records,
     Record,
     /// An object that turned out to hold records, rather than be one.
@@ -65,23 +81,23 @@ enum Container {
     Digests,
 }
 
-struct Json {
+struct JsonReader {
     tokens: Tokens,
     is_vic: bool,
-    open: Vec<Open>,
-    record: Record,
+    open: Vec<OpenLevel>,
+    record: JsonRecord,
     keys: HashMap<Vec<u8>, Key>,
 }
 
-impl Reader for Json {
-    fn next(&mut self, row: &mut EntryBuffer) -> Result<Step, Stop> {
+impl RecordReader for JsonReader {
+    fn next(&mut self, row: &mut EntryBuffer) -> Result<ReadStep, Stop> {
         loop {
             let step = match self.open.last_mut() {
-                None if self.tokens.peek()?.is_none() => Some(Step::End),
+                None if self.tokens.peek()?.is_none() => Some(ReadStep::End),
                 None => self.element(row)?,
                 Some(open) => {
-                    let Open { kind, is_empty, .. } =
-                        std::mem::replace(open, Open { is_empty: false, ..*open });
+                    let OpenLevel { kind, is_empty, .. } =
+                        std::mem::replace(open, OpenLevel { is_empty: false, ..*open });
                     self.within(kind, is_empty, row)?
                 }
             };
@@ -92,61 +108,61 @@ impl Reader for Json {
     }
 }
 
-impl Json {
+impl JsonReader {
     /// Reads the next element or member of a container, or its end.
     fn within(
         &mut self,
-        kind: Container,
+        kind: JsonLevel,
         is_empty: bool,
         row: &mut EntryBuffer,
-    ) -> Result<Option<Step>, Stop> {
-        if self.tokens.take(if kind == Container::Records { b']' } else { b'}' })? {
+    ) -> Result<Option<ReadStep>, Stop> {
+        if self.tokens.take(if kind == JsonLevel::Records { b']' } else { b'}' })? {
             return Ok(self.close(row));
         }
         if !is_empty {
             self.tokens.expect(b',')?;
         }
         match kind {
-            Container::Records => self.element(row),
+            JsonLevel::Records => self.element(row),
             _ => self.member(kind, row).map(|()| None),
         }
     }
 
-    fn close(&mut self, row: &mut EntryBuffer) -> Option<Step> {
-        let Open { kind, unread, .. } = self.open.pop()?;
+    fn close(&mut self, row: &mut EntryBuffer) -> Option<ReadStep> {
+        let OpenLevel { kind, unread, .. } = self.open.pop()?;
         let step = match kind {
-            Container::Record => std::mem::take(&mut self.record).finish(self.is_vic, row),
+            JsonLevel::Record => std::mem::take(&mut self.record).finish(self.is_vic, row),
             _ => None,
         };
         match unread {
             // Within a file's own record, such digests are those of its pieces.
-            Some(line) if kind == Container::Wrapper || !row.has_digests() => {
+            Some(line) if kind == JsonLevel::Wrapper || !row.has_digests() => {
                 row.begin(line);
-                Some(Step::Damaged(UNREAD_RECORDS.into()))
+                Some(ReadStep::Damaged(UNREAD_RECORDS.into()))
             }
             _ => step,
         }
     }
 
-    fn element(&mut self, row: &mut EntryBuffer) -> Result<Option<Step>, Stop> {
+    fn element(&mut self, row: &mut EntryBuffer) -> Result<Option<ReadStep>, Stop> {
         self.tokens.peek()?;
         row.begin(self.tokens.input.line);
-        self.record = Record::default();
-        if self.enter(b'{', Container::Record)? || self.enter(b'[', Container::Records)? {
+        self.record = JsonRecord::default();
+        if self.enter(b'{', JsonLevel::Record)? || self.enter(b'[', JsonLevel::Records)? {
             return Ok(None);
         }
         let value = fields::excerpt(self.tokens.value()?);
-        Ok(Some(Step::Damaged(format!("found {value} in place of a record"))))
+        Ok(Some(ReadStep::Damaged(format!("found {value} in place of a record"))))
     }
 
-    fn member(&mut self, kind: Container, row: &mut EntryBuffer) -> Result<(), Stop> {
+    fn member(&mut self, kind: JsonLevel, row: &mut EntryBuffer) -> Result<(), Stop> {
         let key = self.key()?;
         self.tokens.expect(b':')?;
         let own = self.open.len() - 1;
-        let may_wrap = kind == Container::Wrapper || !row.has_digests();
-        if key == Key::Records && may_wrap && self.enter(b'[', Container::Records)? {
-            self.open[own].kind = Container::Wrapper;
-        } else if key != Key::Digests || !self.enter(b'{', Container::Digests)? {
+        let may_wrap = kind == JsonLevel::Wrapper || !row.has_digests();
+        if key == Key::Records && may_wrap && self.enter(b'[', JsonLevel::Records)? {
+            self.open[own].kind = JsonLevel::Wrapper;
+        } else if key != Key::Digests || !self.enter(b'{', JsonLevel::Digests)? {
             let line = self.tokens.input.line;
             let value = self.tokens.value()?;
             // Project VIC nests further digests of the same file.
@@ -156,7 +172,7 @@ impl Json {
                     self.record.refuse(RECORDS_IN_RECORD);
                 }
             }
-            if kind != Container::Wrapper {
+            if kind != JsonLevel::Wrapper {
                 self.record.member(key, value, row);
             }
         }
@@ -179,14 +195,14 @@ impl Json {
     }
 
     /// Steps into a container, if its bracket comes next.
-    fn enter(&mut self, bracket: u8, kind: Container) -> Result<bool, Stop> {
+    fn enter(&mut self, bracket: u8, kind: JsonLevel) -> Result<bool, Stop> {
         if !self.tokens.take(bracket)? {
             return Ok(false);
         }
         if self.open.len() == DEPTH_LIMIT {
             return Err(Stop::on(self.tokens.input.line, "the JSON nests too deeply"));
         }
-        self.open.push(Open { kind, is_empty: true, unread: None });
+        self.open.push(OpenLevel { kind, is_empty: true, unread: None });
         Ok(true)
     }
 }

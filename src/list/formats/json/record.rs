@@ -5,7 +5,7 @@ use data_encoding::BASE64;
 use super::tokens;
 use crate::core::record::Algorithm;
 use crate::list::entry::EntryBuffer;
-use crate::list::formats::Step;
+use crate::list::formats::ReadStep;
 use crate::list::headings::Heading;
 use crate::list::{algorithm_names, fields};
 
@@ -49,7 +49,7 @@ enum NameSource {
 }
 
 #[derive(Default)]
-pub struct Record {
+pub struct JsonRecord {
     name_source: Option<NameSource>,
     folder: Vec<u8>,
     offset: Option<u64>,
@@ -61,7 +61,7 @@ pub struct Record {
     problem: Option<String>,
 }
 
-impl Record {
+impl JsonRecord {
     pub fn member(&mut self, key: Key, value: &[u8], row: &mut EntryBuffer) {
         if key == Key::Overview {
             self.is_overview = true;
@@ -134,15 +134,15 @@ impl Record {
 
     /// `None` for an object that rightly has no digest. Project VIC has records whose only digests
     /// are perceptual, and gives 0 for a size that it does not know.
-    pub fn finish(self, is_vic: bool, row: &mut EntryBuffer) -> Option<Step> {
+    pub fn finish(self, is_vic: bool, row: &mut EntryBuffer) -> Option<ReadStep> {
         let unnamed = (self.unnamed_digests.iter())
             .try_for_each(|digest| row.parse_optional_digest(self.algorithm, digest));
         if let Some(problem) = self.problem.or(unnamed.err()) {
-            return Some(Step::Damaged(problem));
+            return Some(ReadStep::Damaged(problem));
         }
         if !row.has_digests() && !row.lacks_similarity {
             let is_expected = self.is_overview || (is_vic && self.has_digest_key);
-            return (!is_expected).then(|| Step::Damaged(fields::NO_DIGEST.into()));
+            return (!is_expected).then(|| ReadStep::Damaged(fields::NO_DIGEST.into()));
         }
         if matches!(self.name_source, Some(NameSource::Name(_))) && !self.folder.is_empty() {
             let name = std::mem::take(&mut row.name);
@@ -151,6 +151,6 @@ impl Record {
         }
         row.size = row.size.filter(|&size| size > 0 || !is_vic);
         self.offset.inspect(|&offset| row.name_as_piece(offset));
-        Some(Step::Entry)
+        Some(ReadStep::Entry)
     }
 }

@@ -1,21 +1,23 @@
 //! Steps through JSON of any size. serde_json checks each value that is not stepped into.
+//!
+//! serde_json alone cannot read a list of gigabytes: it gives no line for a record that parses,
+//! gathers a string of any length, and cannot pause between the records of one array.
 
 use std::borrow::Cow;
 
 use serde::de::IgnoredAny;
 
 use crate::list::fields::{BOM, excerpt};
-use crate::list::formats::Stop;
-use crate::list::input::Input;
+use crate::list::input::{ListInput, Stop};
 
 pub struct Tokens {
-    pub input: Input,
+    pub input: ListInput,
     /// The length of the value last returned, which is still in the input.
     lent: usize,
 }
 
 impl Tokens {
-    pub fn new(input: Input) -> Self {
+    pub fn new(input: ListInput) -> Self {
         Self { input, lent: 0 }
     }
 

@@ -31,7 +31,7 @@ pub enum Dialect {
 }
 
 #[derive(Clone)]
-pub struct Layout {
+pub struct TableLayout {
     pub separator: Separator,
     pub dialect: Dialect,
     pub naming: NameUse,
@@ -96,7 +96,7 @@ impl Samples {
     }
 }
 
-impl Layout {
+impl TableLayout {
     /// The line above the records that reads best as a header, and the layout that it gives.
     pub fn from_header(head: &Head) -> Option<(usize, Self)> {
         let separators =

@@ -5,37 +5,53 @@ mod cells;
 mod layout;
 mod record;
 
-pub use layout::Layout;
-
-use super::{Found, Reader, Step, Stop, ZEROED};
+use super::{OpenList, OpenRest, ReadStep, RecordReader};
 use crate::list::entry::EntryBuffer;
-use crate::list::input::Lines;
+use crate::list::head::Head;
+use crate::list::input::{Lines, Stop, ZEROED};
 use crate::list::{About, ListFormat, fields};
 use cells::{BadQuote, Cells};
-use layout::Dialect;
+use layout::{Dialect, TableLayout};
 
 /// How many line breaks the quoted cells of one row may hold.
 const BREAK_LIMIT: usize = 1000;
 
+pub fn detect_by_header_and_records(head: &Head) -> Option<OpenRest> {
+    TableLayout::from_header(head).filter(|(_, layout)| layout.reads_any(head)).map(below_titles)
+}
+
+pub fn detect_by_header(head: &Head) -> Option<OpenRest> {
+    TableLayout::from_header(head).map(below_titles)
+}
+
+pub fn detect_by_records(head: &Head) -> Option<OpenRest> {
+    let layout = TableLayout::from_records(head)?;
+    Some(Box::new(|lines| open(lines, layout)))
+}
+
+fn below_titles((titles, layout): (usize, TableLayout)) -> OpenRest {
+    Box::new(move |lines| open(lines.below_titles(titles)?, layout))
+}
+
 /// `lines` begins with the header, if there is one.
-pub fn open(lines: Lines, mut layout: Layout) -> Result<Found, Stop> {
+fn open(lines: Lines, mut layout: TableLayout) -> Result<OpenList, Stop> {
     if let Some(doubt) = layout.doubt.take() {
         return Err(Stop::on(lines.input.line, doubt));
     }
     Ok((
         About::new(ListFormat::Table, layout.naming),
-        Box::new(Table { lines, layout, cells: Cells::default() }),
+        Box::new(TableReader { lines, layout, cells: Cells::default() }),
     ))
 }
 
-struct Table {
+struct TableReader {
     lines: Lines,
-    layout: Layout,
+    layout: TableLayout,
     cells: Cells,
 }
 
-impl Reader for Table {
-    fn next(&mut self, row: &mut EntryBuffer) -> Result<Step, Stop> {
+impl RecordReader for TableReader {
+    fn next(&mut self, row: &mut EntryBuffer) -> Result<ReadStep, Stop> {
         while self.lines.advance()? {
             let line = self.lines.current();
             let number = line.number;
@@ -47,14 +63,14 @@ impl Reader for Table {
             let outcome = split.and_then(|()| self.layout.read(&self.cells, number, row));
             let is_comment = self.is_comment(outcome.is_ok());
             if outcome.is_ok() && !is_comment {
-                return Ok(Step::Entry);
+                return Ok(ReadStep::Entry);
             }
             row.begin(number);
             if self.lines.current().zeroed {
-                return Ok(Step::Damaged(ZEROED.into()));
+                return Ok(ReadStep::Damaged(ZEROED.into()));
             }
             if is_comment && self.layout.dialect == Dialect::Hashdeep && self.copy_comment(row) {
-                return Ok(Step::Comment);
+                return Ok(ReadStep::Comment);
             }
             if !(is_comment
                 || (is_whole && (self.is_header() || self.layout.is_vacant(&self.cells))))
@@ -62,7 +78,7 @@ impl Reader for Table {
                 return Ok(outcome.into());
             }
         }
-        Ok(Step::End)
+        Ok(ReadStep::End)
     }
 }
 
@@ -72,7 +88,7 @@ fn is_rule(line: &[u8]) -> bool {
         || (line.len() > 3 && line.iter().all(|byte| b"-=+:|,;\t ".contains(byte)))
 }
 
-impl Table {
+impl TableReader {
     /// Splits the current line, joining the next ones to it while a quoted cell is open.
     fn split_row(&mut self) -> Result<Result<(), String>, Stop> {
         let may_span = !fields::is_comment(self.lines.current().text);
@@ -96,7 +112,7 @@ impl Table {
     fn is_comment(&self, reads_as_record: bool) -> bool {
         let line = fields::unindented(self.lines.current().text);
         let line = line.strip_prefix(b"\"").unwrap_or(line);
-        let Layout { name, folder, digests, size, .. } = &self.layout;
+        let TableLayout { name, folder, digests, size, .. } = &self.layout;
         let begins_with_value = *size == Some(0) || digests.iter().any(|digest| digest.0 == 0);
         match line {
             _ if !fields::is_comment(line) => false,

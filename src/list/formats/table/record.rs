@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use super::cells::{Cells, Separator};
-use super::layout::{Dialect, Layout};
+use super::layout::{Dialect, TableLayout};
 use crate::list::algorithm_names;
 use crate::list::column::DigestColumns;
 use crate::list::entry::EntryBuffer;
@@ -24,7 +24,7 @@ impl Aligned<'_> {
     }
 }
 
-impl Layout {
+impl TableLayout {
     /// Whether any of the first records can be read with this layout.
     pub fn reads_any(&self, head: &Head) -> bool {
         let mut row = EntryBuffer::new(DigestColumns::new(Path::new(""), &[]));
