@@ -8,7 +8,6 @@ mod format;
 mod generate;
 mod getopt;
 mod hashdeep;
-mod image;
 mod merge;
 mod progress;
 mod triage;

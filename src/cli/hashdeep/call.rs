@@ -18,7 +18,7 @@ use crate::jobs::event::Notice;
 use crate::jobs::hash::{
     AuditStyle, HashJob, HashMode, HashTotals, List, PathArguments, Source, holds_hashes,
 };
-use crate::list::write::CommandLine;
+use crate::list::write::{CommandLine, RowContent, ShareWriter, WriterSettings};
 use crate::report::Printer;
 use crate::sys;
 
@@ -35,7 +35,7 @@ impl Call {
         let piece_size = select::piece_size(flags, messages)?;
         let arguments = &select::arguments(flags)?;
         let selection = select::selection(flags, matches, messages)?;
-        let presentation = Presentation::new(request, flags, messages.style)?;
+        let presentation = Presentation::new(request, flags)?;
         let (known, columns) = lists::load(request, arguments, presentation.chosen(), messages)?;
         let columns = presentation.columns(columns)?;
         self.check(request, arguments)?;
@@ -48,13 +48,30 @@ impl Call {
                 HashMode::Audit(&known, AuditStyle { program: &program, verbosity })
             }
         };
-        let needs = Default::default();
-        let mut job = HashJob { arguments, selection, columns, needs, piece_size, mode };
-        let share_settings = || select::share_settings(flags, &job);
-        let command_line = self.command_line.clone();
-        let writer =
-            presentation.writer(&job.columns, command_line, messages.silent, share_settings);
-        job.needs = writer.needs();
+        let settings = WriterSettings {
+            columns: columns.clone(),
+            style: messages.style,
+            command_line: self.command_line.clone(),
+            has_pieces: piece_size.is_some(),
+            which: flags.which,
+            is_silent: messages.silent,
+            rows: match request {
+                HashRequest { md5deep: Some(_), .. } => RowContent::MarkedDigests,
+                HashRequest { task: HashTask::Match(_), matches_have_digests: false, .. } => {
+                    RowContent::MatchLine
+                }
+                _ => RowContent::Digests,
+            },
+        };
+        let writer = match flags.shard {
+            Some(shard) => {
+                let words = select::share_settings(flags, arguments.style, &selection, piece_size);
+                Box::new(ShareWriter::new(settings, shard, words))
+            }
+            None => presentation.writer(settings),
+        };
+        let mut job =
+            HashJob { arguments, selection, columns, needs: writer.needs(), piece_size, mode };
 
         let notices = &|notice: Notice| messages.notice(notice);
         let mut printer = Printer::listing(Output::to(flags.output.as_deref())?, writer, notices);

@@ -3,10 +3,12 @@
 use std::path::PathBuf;
 
 use clap::ArgAction::{Append, Count};
-use clap::{Args, Parser, ValueEnum};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser};
 
 use crate::cli::tuning::Tuning;
-use crate::core::record::{Algorithm, Algorithms, Similarity};
+use crate::core::record::Algorithms;
+use crate::list::write::{OUTPUT_FORMATS, OutputFormat};
 use crate::tree::Shard;
 
 /// Hash file trees and audit them against known hashes
@@ -164,8 +166,8 @@ pub struct SharedFlags {
     ///
     /// sum and bsd default to SHA-256. json is one object a line. The formats of the similarity
     /// digests imply their digest.
-    #[arg(long, value_name = "FORMAT")]
-    pub format: Option<ListFormat>,
+    #[arg(long, value_name = "FORMAT", value_parser = formats())]
+    pub format: Option<OutputFormat>,
 
     /// Pass over what matches GLOB, below each PATH
     ///
@@ -266,38 +268,9 @@ pub struct SharedFlags {
     pub tuning: Tuning,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub enum ListFormat {
-    Hashdeep,
-    Sum,
-    Bsd,
-    Csv,
-    Json,
-    Dfxml,
-    Ssdeep,
-    Tlsh,
-    Sdhash,
-    MrshV2,
-}
-
-impl ListFormat {
-    const OF_SIMILARITY: [(Self, Similarity); 4] = [
-        (Self::Ssdeep, Similarity::Ssdeep),
-        (Self::Tlsh, Similarity::Tlsh),
-        (Self::Sdhash, Similarity::Sdhash),
-        (Self::MrshV2, Similarity::MrshV2),
-    ];
-
-    /// The digest whose reference program has this format.
-    pub fn similarity(self) -> Option<Similarity> {
-        Self::OF_SIMILARITY.iter().find(|row| row.0 == self).map(|row| row.1)
-    }
-
-    /// The format that a digest needs, if it is too long for a manifest.
-    pub fn needed_by(algorithm: Algorithm) -> Option<Self> {
-        let row = Self::OF_SIMILARITY.iter().find(|row| row.1.grows() && algorithm == row.1.into());
-        row.map(|row| row.0)
-    }
+fn formats() -> impl TypedValueParser<Value = OutputFormat> {
+    PossibleValuesParser::new(OUTPUT_FORMATS.iter().map(|format| format.name))
+        .try_map(|name| OutputFormat::named(&name).ok_or("no such format"))
 }
 
 /// As in hashdeep, the first letter decides.

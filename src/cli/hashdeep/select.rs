@@ -7,7 +7,7 @@ use super::messages::{EarlyExit, Messages, refuse_if};
 use super::request::places;
 use crate::core::names;
 use crate::core::record::parse_size;
-use crate::jobs::hash::{HashJob, PathArguments, PathStyle};
+use crate::jobs::hash::{PathArguments, PathStyle};
 use crate::tree::{FileTypes, Filter, ImageUse, Selection, SizeLimit, TypeLetters};
 
 pub fn arguments(flags: &SharedFlags) -> Result<PathArguments, EarlyExit> {
@@ -57,9 +57,13 @@ pub fn piece_size(flags: &SharedFlags, messages: &Messages) -> Result<Option<u64
 
 /// Everything besides its arguments that decides what a share holds. Shares of different releases
 /// are compared by this text, so its words must not change.
-pub fn share_settings(flags: &SharedFlags, job: &HashJob) -> String {
-    let HashJob { selection, piece_size, .. } = job;
-    let mut words = vec![match job.arguments.style {
+pub fn share_settings(
+    flags: &SharedFlags,
+    style: PathStyle,
+    selection: &Selection,
+    piece_size: Option<u64>,
+) -> String {
+    let mut words = vec![match style {
         PathStyle::Absolute => "names=absolute".to_owned(),
         PathStyle::AsGiven => "names=given".to_owned(),
         PathStyle::Bare => "names=bare".to_owned(),

@@ -1,15 +1,18 @@
 //! `--verify-image`, which shares a few of the family's flags.
 
-use super::flags::{ListFormat, SharedFlags};
+use super::flags::SharedFlags;
 use super::messages::{EarlyExit, refuse_if};
 use super::request::{HashRequest, HashTask};
-use crate::cli::image::{self, Verify};
+use crate::cli::format;
 use crate::core::text::Output;
+use crate::jobs::verify;
+use crate::report::ReportFormat;
+use crate::tree::Selection;
 
 pub fn run(request: &HashRequest, flags: &SharedFlags) -> Result<u8, EarlyExit> {
     refuse_if(flags.paths.is_empty(), "--verify-image needs the first segment of an image")?;
     refuse_if(
-        flags.dfxml || flags.format.is_some_and(|format| format != ListFormat::Json),
+        flags.dfxml || flags.format.is_some_and(|format| format.name != "json"),
         "--verify-image reports as text, or with --format json",
     )?;
     let changes_inputs = [&flags.piece_size, &flags.omit_larger, &flags.star_larger]
@@ -22,11 +25,14 @@ pub fn run(request: &HashRequest, flags: &SharedFlags) -> Result<u8, EarlyExit> 
         request.task != HashTask::List || !request.lists.is_empty() || changes_inputs,
         "--verify-image checks whole images against themselves; to match or select, use --image",
     )?;
-    let verify = Verify {
-        images: &flags.paths,
-        recursive: flags.recursive,
-        extra: request.algorithms.clone().unwrap_or_default(),
-        json: flags.format.is_some(),
-    };
-    Ok(image::verify(&verify, &flags.tuning, Output::to(flags.output.as_deref())?)? as u8)
+    let format = ReportFormat::named(flags.format.map_or("text", |format| format.name));
+    let output = Output::to(flags.output.as_deref())?;
+    let mut printer = format::printer(output, format.expect("both are in the table"));
+    let (recursive, skip) = (flags.recursive, printer.own_files());
+    let selection = Selection { recursive, skip, repeats: true, ..Default::default() };
+    let extra = request.algorithms.clone().unwrap_or_default();
+    let exit = flags.tuning.with_engine(|engine| {
+        verify::run(engine, &flags.paths, &selection, &extra, &mut |it| printer.print(it))
+    })?;
+    Ok(printer.finish().map(|()| exit as u8)?)
 }

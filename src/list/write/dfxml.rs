@@ -4,10 +4,10 @@ use std::io::Write;
 use std::time::SystemTime;
 
 use super::hashdeep::with_match_line;
-use super::{CommandLine, ListEvent, ListWriter, Needs, Row};
+use super::{ListEvent, ListWriter, Needs, Row, RowContent, WriterSettings};
 use crate::core::error::Result;
 use crate::core::names;
-use crate::core::record::{Algorithm, Algorithms, Exact};
+use crate::core::record::{Algorithm, Exact};
 use crate::core::text::{self, Output, Part, Utc, xml};
 use crate::sys;
 use crate::sys::{Kind, Stat};
@@ -26,24 +26,8 @@ const PROLOGUE: &str = concat!(
 
 /// A `fileobject` for every input. Only those that the run selects get digests.
 pub struct DfxmlWriter {
-    algorithms: Algorithms,
-    command_line: CommandLine,
-    selected_as: DfxmlRows,
-    /// Leave out the inputs that failed (`-s`).
-    is_silent: bool,
+    settings: WriterSettings,
     current: OpenFileObject,
-}
-
-/// How a selected row is shown.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum DfxmlRows {
-    Digests,
-    /// Digests, then `<matched>` if it matched, as md5deep has it.
-    MarkedDigests,
-    /// The line that hashdeep's `-m` or `-x` would print, as a report.
-    Report {
-        which: bool,
-    },
 }
 
 /// What is known of the input in hand.
@@ -56,27 +40,16 @@ struct OpenFileObject {
 }
 
 impl DfxmlWriter {
-    pub fn new(
-        algorithms: Algorithms,
-        command_line: CommandLine,
-        selected_as: DfxmlRows,
-        is_silent: bool,
-    ) -> Self {
-        Self {
-            algorithms,
-            command_line,
-            selected_as,
-            is_silent,
-            current: OpenFileObject::default(),
-        }
+    pub fn new(settings: WriterSettings) -> Self {
+        Self { settings, current: OpenFileObject::default() }
     }
 
     fn append_configuration(&self, xml: &mut Vec<u8>) {
-        let mut listed = self.algorithms.clone();
+        let mut listed = self.settings.columns.clone();
         listed.extend(Exact::HASHDEEP);
         xml.extend_from_slice(b"  <deep:configuration>\n    <algorithms>\n");
         for algorithm in listed.iter() {
-            let enabled = u8::from(self.algorithms.contains(algorithm));
+            let enabled = u8::from(self.settings.columns.contains(algorithm));
             _ = writeln!(xml, "      <algorithm name='{algorithm}' enabled='{enabled}'/>");
         }
         xml.extend_from_slice(b"    </algorithms>\n  </deep:configuration>\n");
@@ -92,7 +65,7 @@ impl DfxmlWriter {
         for (tag, value) in tags.into_iter().zip(sys::describe_host()) {
             element(out, 6, tag, value.as_bytes());
         }
-        let words: Vec<_> = self.command_line.words.iter().map(names::bytes).collect();
+        let words: Vec<_> = self.settings.command_line.words.iter().map(names::bytes).collect();
         element(out, 6, "command_line", &words.join(&b' '));
         if let Some(id) = sys::user_id() {
             _ = writeln!(out.line(), "      <uid>{id}</uid>");
@@ -104,7 +77,7 @@ impl DfxmlWriter {
 
     fn hold_digests(&mut self, row: &Row, indent: usize) {
         let held = &mut self.current.held;
-        for (column, &algorithm) in self.algorithms.iter().enumerate() {
+        for (column, &algorithm) in self.settings.columns.iter().enumerate() {
             // An empty element says that the file was too small for this digest.
             if let Some(digests) = row.digests {
                 append_digest(held, indent, algorithm, digests.get(column).unwrap_or_default());
@@ -136,7 +109,7 @@ impl DfxmlWriter {
 
     fn fail_input(&mut self, out: &mut Output, name: &[u8], reason: &str) -> Result<()> {
         self.current.held.clear();
-        if self.is_silent && !self.current.is_open {
+        if self.settings.is_silent && !self.current.is_open {
             return Ok(());
         }
         self.release(out, name, None);
@@ -157,8 +130,8 @@ impl ListWriter for DfxmlWriter {
     }
 
     fn row(&mut self, out: &mut Output, row: &Row) -> Result<()> {
-        if let DfxmlRows::Report { which } = self.selected_as {
-            return with_match_line(row, which, |parts| report(out, parts));
+        if self.settings.rows == RowContent::MatchLine {
+            return with_match_line(row, self.settings.which, |parts| report(out, parts));
         }
         if let Some(offset) = row.offset {
             let (held, size) = (&mut self.current.held, row.size);
@@ -168,7 +141,7 @@ impl ListWriter for DfxmlWriter {
         } else {
             self.hold_digests(row, 4);
         }
-        if self.selected_as == DfxmlRows::MarkedDigests && row.matched.is_some() {
+        if self.settings.rows == RowContent::MarkedDigests && row.matched.is_some() {
             self.current.held.extend_from_slice(b"    <matched>1</matched>");
         }
         if self.current.held.len() > MOST_HELD {

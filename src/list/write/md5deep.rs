@@ -3,9 +3,8 @@
 use std::io::Write;
 
 use super::row::append_stars;
-use super::{LineStyle, ListEvent, ListWriter, Needs, Row};
+use super::{LineStyle, ListEvent, ListWriter, Needs, Row, WriterSettings};
 use crate::core::error::Result;
-use crate::core::record::Algorithm;
 use crate::core::text::{self, Output, Utc};
 
 /// The flags that shape a line.
@@ -45,9 +44,8 @@ impl Md5deepLayout {
 
 /// A digest and a name for every row.
 pub struct Md5deepWriter {
-    pub algorithm: Algorithm,
+    pub settings: WriterSettings,
     pub layout: Md5deepLayout,
-    pub style: LineStyle,
 }
 
 impl Md5deepWriter {
@@ -57,7 +55,7 @@ impl Md5deepWriter {
         line.push(b'\t');
         match row.head.and_then(|head| head.get(0)) {
             Some(head) => text::hex(line, head),
-            None => append_stars(line, self.algorithm),
+            None => append_stars(line, self.settings.columns[0]),
         }
         line.push(b'\t');
     }
@@ -78,13 +76,13 @@ impl ListWriter for Md5deepWriter {
 
     fn row(&mut self, out: &mut Output, row: &Row) -> Result<()> {
         let layout = self.layout;
-        let spelling = self.style.begin(out, (!layout.nameless).then_some(row.name));
+        let spelling = self.settings.style.begin(out, (!layout.nameless).then_some(row.name));
         let line = out.line();
         if layout.triage {
             self.append_triage(line, row);
         }
         layout.append_size(line, row);
-        row.append_digest(line, 0, self.algorithm);
+        row.append_digest(line, 0, self.settings.columns[0]);
         if layout.nameless {
             line.extend_from_slice(b"  ");
         } else if !row.is_stdin || row.offset.is_some() {
@@ -92,30 +90,26 @@ impl ListWriter for Md5deepWriter {
                 self.append_time(line, row);
             }
             line.extend_from_slice(layout.separator());
-            self.style.name(line, spelling, row.name);
+            self.settings.style.name(line, spelling, row.name);
         }
         row.append_offsets(line);
-        self.style.end(out)
+        self.settings.style.end(out)
     }
 }
 
-/// The rows that matching selects.
+/// The rows that matching selects, with their digest if there is a column (`-M`, `-X`).
 pub struct Md5deepMatches {
-    /// The digest to print before each name (`-M`, `-X`).
-    pub algorithm: Option<Algorithm>,
+    pub settings: WriterSettings,
     pub layout: Md5deepLayout,
-    pub style: LineStyle,
-    /// Say which known entry matched, or that none did (`-w`).
-    pub which: bool,
 }
 
 impl ListWriter for Md5deepMatches {
     fn row(&mut self, out: &mut Output, row: &Row) -> Result<()> {
-        let known = row.matched.filter(|_| self.which).map(|matched| matched.name);
-        let spelling = self.style.begin(out, [row.name].into_iter().chain(known));
+        let known = row.matched.filter(|_| self.settings.which).map(|matched| matched.name);
+        let spelling = self.settings.style.begin(out, [row.name].into_iter().chain(known));
         let line = out.line();
         self.layout.append_size(line, row);
-        if let Some(algorithm) = self.algorithm {
+        if let Some(&algorithm) = self.settings.columns.first() {
             row.append_digest(line, 0, algorithm);
             line.extend_from_slice(Md5deepLayout { triage: false, ..self.layout }.separator());
         }
@@ -125,14 +119,14 @@ impl ListWriter for Md5deepMatches {
                 line.extend_from_slice(b" matched ");
                 spelling.name(line, known);
             }
-            None if self.which => line.extend_from_slice(b" does NOT match"),
+            None if self.settings.which => line.extend_from_slice(b" does NOT match"),
             None => row.append_offsets(line),
         }
-        self.style.end(out)
+        self.settings.style.end(out)
     }
 
     fn other(&mut self, out: &mut Output, event: ListEvent) -> Result<()> {
         let ListEvent::Line(parts) = event else { return Ok(()) };
-        LineStyle { ascii: false, ..self.style }.report(out, parts)
+        LineStyle { ascii: false, ..self.settings.style }.report(out, parts)
     }
 }

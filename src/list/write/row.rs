@@ -63,6 +63,16 @@ impl Row<'_> {
         self.digests?.get(column)
     }
 
+    /// Appends `size,DIGEST...,`.
+    pub(super) fn append_cells(&self, line: &mut Vec<u8>, columns: &[Algorithm]) {
+        text::number(line, self.size);
+        for (column, &algorithm) in columns.iter().enumerate() {
+            line.push(b',');
+            self.append_digest(line, column, algorithm);
+        }
+        line.push(b',');
+    }
+
     /// Appends a column as text: stars if the file was not read.
     pub(super) fn append_digest(&self, line: &mut Vec<u8>, column: usize, algorithm: Algorithm) {
         match self.digests.map(|digests| digests.get(column)) {

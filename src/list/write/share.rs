@@ -11,7 +11,7 @@
 
 use std::io::Write;
 
-use super::{HashdeepWriter, ListEvent, ListWriter, Row};
+use super::{HashdeepWriter, ListEvent, ListWriter, Row, WriterSettings};
 use crate::core::error::Result;
 use crate::core::names;
 use crate::core::text::{self, Output};
@@ -40,18 +40,10 @@ pub struct ShareWriter {
 }
 
 impl ShareWriter {
-    pub fn new(manifest: HashdeepWriter, shard: Shard, settings: String, terminator: u8) -> Self {
-        let argument_names = blake3::Hasher::new();
-        Self {
-            manifest,
-            shard,
-            settings,
-            terminator,
-            arguments: 0,
-            argument_names,
-            records: 0,
-            unread: 0,
-        }
+    pub fn new(writing: WriterSettings, shard: Shard, settings: String) -> Self {
+        let (terminator, manifest) = (writing.style.terminator(), HashdeepWriter::new(writing));
+        let (arguments, argument_names, records, unread) = Default::default();
+        Self { manifest, shard, settings, terminator, arguments, argument_names, records, unread }
     }
 }
 

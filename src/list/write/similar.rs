@@ -3,13 +3,22 @@
 use crate::digest::similarity::{NO_TLSH, SSDEEP_HEADER, sdhash_with_name};
 use std::borrow::Cow;
 
-use super::{ListEvent, ListWriter, Row};
+use super::{ListEvent, ListWriter, Row, WriterSettings};
 use crate::core::error::Result;
 use crate::core::names;
-use crate::core::record::Similarity;
+use crate::core::record::{Algorithm, Similarity};
 use crate::core::text::Output;
 
-pub struct SimilarityWriter(pub Similarity);
+pub struct SimilarityWriter(Similarity);
+
+impl SimilarityWriter {
+    pub fn boxed(settings: WriterSettings) -> Box<dyn ListWriter> {
+        let Algorithm::Similarity(own) = settings.columns[0] else {
+            unreachable!("it holds no other")
+        };
+        Box::new(Self(own))
+    }
+}
 
 impl ListWriter for SimilarityWriter {
     fn other(&mut self, out: &mut Output, event: ListEvent) -> Result<()> {

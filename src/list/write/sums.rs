@@ -2,57 +2,43 @@
 
 use std::borrow::Cow;
 
-use super::{ListWriter, Row};
+use super::{ListWriter, Row, WriterSettings};
 use crate::core::error::Result;
 use crate::core::names;
-use crate::core::record::{Algorithm, Algorithms};
 use crate::core::text::{Output, Spelling};
 
 /// `DIGEST  name`
-pub struct GnuSums {
-    pub algorithm: Algorithm,
-    pub terminator: u8,
-}
+pub struct GnuSums(pub WriterSettings);
 
 impl ListWriter for GnuSums {
     fn row(&mut self, out: &mut Output, row: &Row) -> Result<()> {
-        let (name, spelling) = spell(out, row, self.terminator);
+        let (name, spelling) = spell(out, row, self.0.style.terminator());
         let line = out.line();
         spelling.mark(line);
-        row.append_digest(line, 0, self.algorithm);
+        row.append_digest(line, 0, self.0.columns[0]);
         line.extend_from_slice(b"  ");
         spelling.name(line, &name);
         row.append_offsets(line);
-        out.end_with(self.terminator)
+        out.end_with(self.0.style.terminator())
     }
 }
 
 /// `TAG (name) = DIGEST`, once for each algorithm.
-pub struct BsdSums {
-    tags: Vec<(Algorithm, String)>,
-    terminator: u8,
-}
-
-impl BsdSums {
-    pub fn new(algorithms: &Algorithms, terminator: u8) -> Self {
-        let tag = |&algorithm: &Algorithm| (algorithm, algorithm.to_string().to_ascii_uppercase());
-        Self { tags: algorithms.iter().map(tag).collect(), terminator }
-    }
-}
+pub struct BsdSums(pub WriterSettings);
 
 impl ListWriter for BsdSums {
     fn row(&mut self, out: &mut Output, row: &Row) -> Result<()> {
-        let (name, spelling) = spell(out, row, self.terminator);
-        for (column, (algorithm, tag)) in self.tags.iter().enumerate() {
+        let (name, spelling) = spell(out, row, self.0.style.terminator());
+        for (column, algorithm) in self.0.columns.iter().enumerate() {
             let line = out.line();
             spelling.mark(line);
-            line.extend_from_slice(tag.as_bytes());
+            line.extend_from_slice(algorithm.to_string().to_ascii_uppercase().as_bytes());
             line.extend_from_slice(b" (");
             spelling.name(line, &name);
             row.append_offsets(line);
             line.extend_from_slice(b") = ");
             row.append_digest(line, column, *algorithm);
-            out.end_with(self.terminator)?;
+            out.end_with(self.0.style.terminator())?;
         }
         Ok(())
     }

@@ -2,37 +2,29 @@
 
 use std::io::Write;
 
-use super::{ListEvent, ListWriter, Row};
+use super::{ListEvent, ListWriter, Row, WriterSettings};
 use crate::core::error::Result;
 use crate::core::record::{Algorithm, Algorithms};
 use crate::core::text::{self, FieldValue, Output, field, json};
 
 /// `size,DIGEST...,filename` under a heading, with `offset` first for pieces.
-pub struct CsvWriter {
-    pub algorithms: Algorithms,
-    pub has_pieces: bool,
-}
+pub struct CsvWriter(pub WriterSettings);
 
 impl ListWriter for CsvWriter {
     fn other(&mut self, out: &mut Output, event: ListEvent) -> Result<()> {
         let ListEvent::Start = event else { return Ok(()) };
-        let offset = if self.has_pieces { "offset," } else { "" };
-        _ = write!(out.line(), "{offset}size,{},filename", self.algorithms);
+        let offset = if self.0.has_pieces { "offset," } else { "" };
+        _ = write!(out.line(), "{offset}size,{},filename", self.0.columns);
         out.end_line()
     }
 
     fn row(&mut self, out: &mut Output, row: &Row) -> Result<()> {
         let line = out.line();
-        if self.has_pieces {
+        if self.0.has_pieces {
             text::number(line, row.offset.unwrap_or(0));
             line.push(b',');
         }
-        text::number(line, row.size);
-        for (column, &algorithm) in self.algorithms.iter().enumerate() {
-            line.push(b',');
-            row.append_digest(line, column, algorithm);
-        }
-        line.push(b',');
+        row.append_cells(line, &self.0.columns);
         out.csv_name(row.name);
         out.end_line()
     }

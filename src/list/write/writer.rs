@@ -1,7 +1,10 @@
 //! What a hashing run tells a list format.
 
+use super::command_line::CommandLine;
 use super::row::Row;
+use super::style::LineStyle;
 use crate::core::error::Result;
+use crate::core::record::Algorithms;
 use crate::core::text::{Output, Part};
 
 #[derive(Clone, Copy)]
@@ -36,6 +39,29 @@ pub struct Needs {
     pub head: bool,
     /// The digests of a whole input that is cut into pieces.
     pub whole: bool,
+}
+
+/// What the flags say about how a list is written.
+pub struct WriterSettings {
+    pub columns: Algorithms,
+    pub style: LineStyle,
+    pub command_line: CommandLine,
+    pub has_pieces: bool,
+    /// Say which known entry matched, or that none did (`-w`).
+    pub which: bool,
+    /// Leave out the inputs that failed (`-s`).
+    pub is_silent: bool,
+    pub rows: RowContent,
+}
+
+/// What DFXML shows of a selected row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RowContent {
+    Digests,
+    /// Digests, then `<matched>` if it matched, as md5deep has it.
+    MarkedDigests,
+    /// The line that hashdeep's `-m` or `-x` would print.
+    MatchLine,
 }
 
 /// One list format.
