@@ -31,7 +31,7 @@ use hashdeep::Personality;
 #[command(name = "deepsum")]
 enum Subcommand {
     #[command(flatten)]
-    Fixity(fixity::Command),
+    Fixity(fixity::FixityCommand),
     #[command(flatten)]
     Triage(triage::TriageCommand),
     #[command(flatten)]

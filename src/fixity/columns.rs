@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use super::loaded::LoadedList;
-use super::verdict::{ColumnSet, Content, PackedDigests, unpack};
+use super::verdict::{Content, PackedDigests, unpack};
 use crate::core::record::{Algorithm, Algorithms};
 use crate::list::DigestColumn;
 
@@ -38,11 +38,6 @@ impl ColumnResolver {
     /// Every exact algorithm that a column may hold.
     pub fn possible(&self) -> Algorithms {
         self.columns.iter().flat_map(DigestColumn::possible).filter(|one| one.is_exact()).collect()
-    }
-
-    /// The columns that can prove content equal.
-    pub fn exact(&self) -> ColumnSet {
-        self.likeliest().zip(0..).map(|(one, column)| u64::from(one.is_exact()) << column).sum()
     }
 
     /// Settles each column in which one of a file's digests is listed, under whatever path.

@@ -30,12 +30,10 @@ pub fn compare<'a>(
     pairs: &[Option<usize>],
     selects: impl Fn(&[u8]) -> bool,
 ) -> Result<Verdicts<'a>> {
-    let aliases = (!old.is_manifest || !new.is_manifest).then(|| old.aliases());
     let rules = MatchRules {
         comparable: pairs.iter().zip(0..).map(|(pair, n)| u64::from(pair.is_some()) << n).sum(),
-        listed_only: false,
-        lists_links: old.is_manifest,
-        aliases: aliases.as_ref(),
+        aliases: (!old.is_manifest || !new.is_manifest).then(|| old.aliases()),
+        ..old.rules()
     };
     let mut comparison = Comparison::new(&old.entries, rules, |row| {
         (new.is_manifest || matches!(old.entries.content(row), Content::File { .. }))

@@ -2,12 +2,13 @@
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::Algorithm;
 use crate::fixity::manifest::Directive;
-use crate::fixity::verdict::{Aliases, ColumnSet, Content, Inventory, pack};
+use crate::fixity::verdict::{Aliases, ColumnSet, Content, Inventory, MatchRules, pack};
 use crate::list::{About, DigestColumn, Item, List, ListEntry, ListFormat, NameUse};
 use crate::tree::MAX_DEPTH;
 
@@ -29,14 +30,15 @@ pub struct LoadedList {
     pub exclude: Vec<String>,
     pub columns: Vec<DigestColumn>,
     pub entries: Inventory,
+    aliases: OnceLock<Aliases>,
 }
 
 impl LoadedList {
     /// The manifest of a tree that has none yet.
     pub fn empty(path: &Path) -> Self {
         let about = About::new(ListFormat::Hashdeep, NameUse::Paths);
-        let (exclude, columns, entries) = Default::default();
-        Self { path: path.into(), about, is_manifest: true, exclude, columns, entries }
+        let (exclude, columns, entries, aliases) = Default::default();
+        Self { path: path.into(), about, is_manifest: true, exclude, columns, entries, aliases }
     }
 
     /// Unless the list is a manifest, its paths have yet to be mapped.
@@ -145,9 +147,20 @@ impl LoadedList {
         })
     }
 
-    /// The other spellings that a list made elsewhere may have meant.
-    pub fn aliases(&self) -> Aliases {
-        Aliases::new(&self.entries, |path| self.about.respelt(path))
+    /// The other spellings that a list made elsewhere may have meant. Its paths must be final.
+    pub fn aliases(&self) -> &Aliases {
+        self.aliases.get_or_init(|| Aliases::new(&self.entries, |path| self.about.respelt(path)))
+    }
+
+    /// How a whole tree is compared with it. Only exact digests can prove content equal.
+    pub fn rules(&self) -> MatchRules<'_> {
+        let bit = |column: &DigestColumn| u64::from(column.likeliest().is_exact()) << column.index;
+        MatchRules {
+            comparable: self.columns.iter().map(bit).sum(),
+            listed_only: false,
+            lists_links: self.is_manifest,
+            aliases: (!self.is_manifest).then(|| self.aliases()),
+        }
     }
 
     /// Refuses a `-c` that names none of the list's algorithms, rather than ignore it.

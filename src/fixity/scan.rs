@@ -8,9 +8,7 @@ use super::hashing::{FileResult, FileToRead, Resume, hash_files};
 use super::loaded::LoadedList;
 use super::manifest::Observation;
 use super::scope::{Coverage, TreeScope, Walked};
-use super::verdict::{
-    Comparison, Content, MatchRules, PackedDigests, RowMatch, Seen, Status, Verdicts,
-};
+use super::verdict::{Comparison, Content, MatchRules, RowMatch, Seen, Status, Verdicts};
 use crate::core::error::{Result, describe};
 use crate::core::own_file::OwnFile;
 use crate::core::record::{Algorithm, Algorithms};
@@ -51,7 +49,7 @@ pub struct TreeScan<'a, 'b> {
     pub engine: &'b Engine,
     pub scope: &'b TreeScope,
     pub list: &'a LoadedList,
-    pub rules: MatchRules<'b>,
+    pub rules: MatchRules<'a>,
     /// Where the report goes. Unless they are listed, these files are not part of the tree.
     pub outputs: &'b [OwnFile],
     /// To compute besides what the list has.
@@ -60,22 +58,23 @@ pub struct TreeScan<'a, 'b> {
 
 /// What the engine's inputs and its consumer share. They take turns on one thread.
 struct ScanState<'a, 'b, V> {
-    comparison: Comparison<'a, 'b>,
-    resolver: &'b mut ColumnResolver,
+    comparison: Comparison<'a>,
+    resolver: ColumnResolver,
     visitor: &'b mut V,
     translated: Vec<u8>,
 }
 
 impl<'a> TreeScan<'a, '_> {
+    /// Also returns what the scan showed of the list's algorithms.
     pub fn run(
         self,
         walked: impl Iterator<Item = Walked>,
         mut resume: Option<&mut Resume>,
-        resolver: &mut ColumnResolver,
         visitor: &mut impl ScanVisitor,
-    ) -> Result<Verdicts<'a>> {
+    ) -> Result<(Verdicts<'a>, ColumnResolver)> {
         let Self { engine, scope, list, rules, outputs, extra } = self;
         let is_checked = |row| scope.coverage(list.entries.path(row)) == Coverage::Checked;
+        let resolver = ColumnResolver::new(list);
         let comparison = Comparison::new(&list.entries, rules, is_checked);
         let state = RefCell::new(ScanState { comparison, resolver, visitor, translated: vec![] });
         let began = SystemTime::now();
@@ -89,34 +88,21 @@ impl<'a> TreeScan<'a, '_> {
         let is_settled = || state.borrow().resolver.is_settled();
 
         // The likeliest algorithm is nearly always right, and the others may be far slower. So the
-        // first files are hashed with it alone, and read again only if none of them matches.
-        let mut again = Vec::from_iter(files.by_ref().take(if is_settled() { 0 } else { TRIAL }));
-        if !again.is_empty() {
+        // first files are hashed with it alone. Those before the first match are read again.
+        let mut again = Vec::new();
+        let trial = Vec::from_iter(files.by_ref().take(if is_settled() { 0 } else { TRIAL }));
+        if !trial.is_empty() {
             let likeliest =
                 state.borrow().resolver.likeliest().filter(|it| it.is_exact()).collect();
-            let mut held = Vec::new();
-            hash(likeliest, &mut again.iter().cloned(), &mut |result| {
-                let observation = result.observation.map(|now| {
-                    state.borrow_mut().resolver.learn(now.digests);
-                    (now.baseline, now.digests.algorithms.clone(), now.digests.packed.to_vec())
-                });
-                held.push((result.path.to_vec(), result.place, observation, result.is_resumed));
-            })?;
-            if is_settled() {
-                again.clear();
-                for (ref path, place, observation, is_resumed) in held {
-                    let mut digests = None;
-                    let observation = observation.map(|(baseline, algorithms, packed)| {
-                        let (algorithms, packed) = &*digests.insert((algorithms, packed));
-                        Observation {
-                            path,
-                            baseline,
-                            digests: PackedDigests { algorithms, packed },
-                        }
-                    });
-                    state.borrow_mut().compare(FileResult { path, place, observation, is_resumed });
+            let mut tried = trial.iter();
+            hash(likeliest, &mut trial.iter().cloned(), &mut |result| {
+                let (file, state) = (tried.next(), &mut *state.borrow_mut());
+                result.observation.iter().for_each(|now| state.resolver.learn(now.digests));
+                match state.resolver.is_settled() {
+                    true => state.compare(result),
+                    false => again.extend(file.cloned()),
                 }
-            }
+            })?;
         }
         let (mut files, mut batch) = (again.into_iter().chain(files).peekable(), TRIAL);
         while files.peek().is_some() {
@@ -126,7 +112,8 @@ impl<'a> TreeScan<'a, '_> {
             batch = LARGEST_BATCH.min(batch * 2);
         }
         drop(files);
-        Ok(state.into_inner().comparison.finish())
+        let ScanState { comparison, resolver, .. } = state.into_inner();
+        Ok((comparison.finish(), resolver))
     }
 }
 

@@ -67,21 +67,15 @@ impl Audit {
         let (list, scope) = (&list, &self.scope(tree, &list, listener)?);
         let mut resume = self.open_checkpoint(list, &root_id, listener)?;
 
-        let aliases = (!list.is_manifest).then(|| list.aliases());
-        let mut resolver = ColumnResolver::new(list);
-        let rules = MatchRules {
-            comparable: if self.quick { 0 } else { resolver.exact() },
-            listed_only: self.listed_only,
-            lists_links: list.is_manifest,
-            aliases: aliases.as_ref(),
-        };
+        let comparable = if self.quick { 0 } else { list.rules().comparable };
+        let rules = MatchRules { comparable, listed_only: self.listed_only, ..list.rules() };
         let enters = |folder: &[u8]| {
             !self.listed_only || rules.rows_beneath(&list.entries, folder).next().is_some()
         };
         let (mut visitor, outputs) = (AuditVisitor::new(list, self.quick), &self.outputs);
         let scan = TreeScan { engine, scope, list, rules, outputs, extra: &[] };
         let walked = scope.walk(Some(&enters));
-        let verdicts = scan.run(walked, resume.as_mut(), &mut resolver, &mut visitor)?;
+        let (verdicts, mut resolver) = scan.run(walked, resume.as_mut(), &mut visitor)?;
         let checkpoint = resume.map(|resume| resume.journal);
         remark(listener, findings::passed_over(&verdicts))?;
 

@@ -2,8 +2,6 @@
 
 use std::path::PathBuf;
 
-use foldhash::HashSet;
-
 use super::event::{Event, Listener};
 use super::exit::Exit;
 use super::findings::{self, counted, remark};
@@ -12,19 +10,16 @@ use crate::core::names;
 use crate::core::own_file::{OwnFile, is_one_file};
 use crate::core::record::Algorithms;
 use crate::engine::Engine;
-use crate::fixity::columns::ColumnResolver;
 use crate::fixity::loaded::{self, LoadedList};
 use crate::fixity::manifest::{self, OwnNames, PriorState};
 use crate::fixity::scan::TreeScan;
-use crate::fixity::scope::{self, Coverage, TreeScope, Walked};
+use crate::fixity::scope::{self, TreeScope, Walked};
 use crate::fixity::update::{
-    self, Decider, Destination, History, NewLayout, OldRecord, Rewrite, RootCheck, UpdatePolicy,
-    UpdateTotals, UpdateVisitor,
+    self, Decider, LockedManifest, OldRecord, Rewrite, UpdateContext, UpdatePolicy, UpdateTotals,
 };
 use crate::fixity::verdict::{MatchRules, Status, Summary, Verdicts};
 use crate::fixity::{line_endings, paths};
 use crate::list::{self, List};
-use crate::sys::Kind;
 use crate::tree::{FolderTree, Selection};
 
 /// An update of a manifest from a tree. It reads only the files that are new or show a change.
@@ -80,12 +75,12 @@ impl Update {
         let tree = FolderTree::at(&self.root);
         let root_id = tree.identity().map_err(Error::at(&self.root))?;
         update::check_algorithms(&self.algorithms)?;
-        let mut destination = Destination::lock(&self.manifest, root_id)?;
-        let source = self.open_list(destination.exists())?;
+        let mut manifest = LockedManifest::lock(&self.manifest, root_id)?;
+        let source = self.open_list(manifest.exists())?;
         let empty = || Ok(LoadedList::empty(&self.manifest));
         let mut list = source.as_ref().map_or_else(empty, LoadedList::header_of)?;
-        destination.exclude = update::exclusions(&list.exclude, &self.exclude, &self.unexclude)?;
-        let filter = scope::filter(&*tree, &destination.exclude, &self.only)?;
+        manifest.exclude = update::exclusions(&list.exclude, &self.exclude, &self.unexclude)?;
+        let filter = scope::filter(&*tree, &manifest.exclude, &self.only)?;
         let (follow_links, stat) = (self.follow_links, true);
         let selection = Selection { filter, follow_links, stat, ..Selection::default() };
         let mut scope = TreeScope::new(tree.clone(), selection);
@@ -103,7 +98,7 @@ impl Update {
                 list.entries.retain(|row, _| !is_own[row]);
             }
             scope.require_matches(list.entries.paths())?;
-            self.refresh(engine, &scope, walked, &list, &destination, listener)
+            self.refresh(engine, &scope, walked, &list, &manifest, listener)
         })
     }
 
@@ -114,30 +109,21 @@ impl Update {
         scope: &TreeScope,
         walked: impl Iterator<Item = Walked>,
         list: &LoadedList,
-        destination: &Destination,
+        manifest: &LockedManifest,
         listener: &mut Listener,
     ) -> Result<Updated> {
         let (entries, tree) = (&list.entries, &*scope.tree);
-        let accepted = &self.accepted_paths(list, scope)?;
-        let mut resolver = ColumnResolver::new(list);
-        let listed: Algorithms = resolver.likeliest().collect();
-        let algorithms = &match self.algorithms.is_empty() {
-            true if list.is_manifest && !listed.is_empty() => listed.clone(),
-            true => Algorithms::standard(),
-            false => self.algorithms.clone(),
-        };
-        let is_converting = self.from.is_some() || listed != *algorithms;
-        let (history, mut resume) = History::open(&self.manifest, &destination.root_id, list)?;
+        let mut context = UpdateContext::new(list, &self.algorithms);
+        context.is_converting |= self.from.is_some();
+        self.accept_files.iter().try_for_each(|typed| context.accept(scope, typed))?;
+        let mut resume = context.open_state(&self.manifest, &manifest.root_id)?;
         let resumed = resume.finished.len();
-        remark(listener, self.remark_on_state(list, history.prior, resumed))?;
+        remark(listener, self.remark_on_state(&context, resumed))?;
 
-        let aliases = (!list.is_manifest).then(|| list.aliases());
-        let (comparable, aliases) = (resolver.exact(), aliases.as_ref());
-        let rules = MatchRules { comparable, listed_only: false, lists_links: true, aliases };
-        let scan =
-            TreeScan { engine, scope, list, rules, outputs: &self.outputs, extra: algorithms };
-        let mut visitor = UpdateVisitor::new(list, &history, accepted, algorithms, is_converting);
-        let verdicts = scan.run(walked, Some(&mut resume), &mut resolver, &mut visitor)?;
+        let rules = MatchRules { lists_links: true, ..list.rules() };
+        let (outputs, extra) = (&self.outputs, &context.algorithms.clone());
+        let scan = TreeScan { engine, scope, list, rules, outputs, extra };
+        let (verdicts, mut resolver) = scan.run(walked, Some(&mut resume), &mut context)?;
         // Windows cannot replace the state while it is open.
         drop(resume);
         remark(listener, findings::passed_over(&verdicts))?;
@@ -151,24 +137,20 @@ impl Update {
             missing: OldRecord::discard_if(prunes),
             // Another tool's list stays as it is, so leaving its records out loses nothing.
             excluded: OldRecord::discard_if(prunes || self.from.is_some()),
-            accepted,
-            algorithms,
             coverage: &|path| scope.coverage(path),
         };
-        let decider = Decider::new(entries, &verdicts, &history, visitor.finish(), policy);
-        let layout = NewLayout::new(list, &resolver.columns, algorithms);
-        let mut totals = UpdateTotals::of(&decider, entries, &layout, |it| scope::exists(tree, it));
+        let decider = Decider::new(context, &verdicts, &resolver.columns, policy);
+        let mut totals = UpdateTotals::of(&decider, |path| scope::exists(tree, path));
         totals.require_if(resumed > 0, Rewrite::State);
-        totals.require_if(list.exclude != destination.exclude, Rewrite::Manifest);
-        totals.require_if(is_converting, Rewrite::Previous);
-        let objection = self.objection(list, &totals, &decider)?;
+        totals.require_if(list.exclude != manifest.exclude, Rewrite::Manifest);
+        let objection = self.objection(&totals, &decider.context)?;
         match &objection {
             Some(objection) => listener(Event::remark(objection))?,
-            None => self.write(destination, &decider, &layout, &totals, listener)?,
+            None => self.write(manifest, &decider, &totals, listener)?,
         }
 
         let converted = match self.accept {
-            true => HashSet::default(),
+            true => Default::default(),
             false => line_endings::find(engine, tree, entries, &verdicts, &mut resolver)?,
         };
         let summary = findings::send(&verdicts, listener, |verdict| {
@@ -206,32 +188,9 @@ impl Update {
         }
     }
 
-    fn accepted_paths(&self, list: &LoadedList, scope: &TreeScope) -> Result<HashSet<Vec<u8>>> {
-        let tree = &*scope.tree;
-        let accepted = |typed: &PathBuf| {
-            let path = scope::typed_path(tree, "--accept-file", typed)?;
-            let is_folder = tree.find(&path, true).is_some_and(|it| it.kind == Kind::Directory);
-            let is_file = scope::exists(tree, &path) && !is_folder;
-            let problem = if !is_file && list.entries.find(&path).is_none() {
-                "names no file beneath the root"
-            } else if scope.coverage(&path) != Coverage::Checked {
-                "is excluded, or outside --only"
-            } else {
-                return Ok(path);
-            };
-            Err(Error::Refused(format!("--accept-file {} {problem}", names::shown(typed))))
-        };
-        self.accept_files.iter().map(accepted).collect()
-    }
-
-    fn remark_on_state(
-        &self,
-        list: &LoadedList,
-        prior: PriorState,
-        resumed: usize,
-    ) -> Option<String> {
-        let is_expected = self.from.is_none() && !list.entries.is_empty();
-        let fate = match prior {
+    fn remark_on_state(&self, context: &UpdateContext, resumed: usize) -> Option<String> {
+        let is_expected = self.from.is_none() && !context.list.entries.is_empty();
+        let fate = match context.prior {
             PriorState::Missing if is_expected => "missing",
             PriorState::Damaged if is_expected => "damaged",
             _ => {
@@ -244,15 +203,9 @@ impl Update {
     }
 
     /// Why recording the findings would lose something, if it would.
-    fn objection(
-        &self,
-        list: &LoadedList,
-        totals: &UpdateTotals,
-        decider: &Decider,
-    ) -> Result<Option<String>> {
-        let (name, root) = (list.name(), names::shown(&self.root));
-        let may_add = totals.added > 0 && decider.history.is_of_this_root();
-        if totals.root == RootCheck::AllMissing && (self.prune || !may_add) {
+    fn objection(&self, totals: &UpdateTotals, context: &UpdateContext) -> Result<Option<String>> {
+        let (name, root) = (context.list.name(), names::shown(&self.root));
+        if totals.is_wrong_root(context, self.prune) {
             let problem = format!(
                 "none of the files in {name} is beneath {root}, so nothing was written; \
                  is it the right folder, and is it mounted?"
@@ -268,7 +221,7 @@ impl Update {
                 "nothing was written: {} of {name} must be kept, and cannot be given as size,{}; \
                  {advice}",
                 counted(totals.unwritable, "record"),
-                decider.policy.algorithms,
+                context.algorithms,
             )
         }))
     }
@@ -276,9 +229,8 @@ impl Update {
     /// Replaces the manifest and the state, each only if it needs it.
     fn write(
         &self,
-        destination: &Destination,
+        manifest: &LockedManifest,
         decider: &Decider,
-        layout: &NewLayout,
         totals: &UpdateTotals,
         listener: &mut Listener,
     ) -> Result<()> {
@@ -287,7 +239,7 @@ impl Update {
             remark(listener, [format!("kept {records} of excluded files; --prune drops them")])?;
         }
         if totals.rewrite >= Rewrite::Manifest {
-            destination.write_manifest(decider, layout, totals.rewrite)?;
+            manifest.write_manifest(decider, totals.rewrite)?;
             let name = names::shown(&self.manifest);
             let stale = |path: PathBuf| {
                 format!("the signature {} is now stale; sign {name} again", names::shown(&path))
@@ -295,7 +247,7 @@ impl Update {
             remark(listener, manifest::signatures(&self.manifest).into_iter().map(stale))?;
         }
         if totals.rewrite >= Rewrite::State {
-            destination.write_state(decider, layout)?;
+            manifest.write_state(decider)?;
         }
         Ok(())
     }

@@ -10,7 +10,7 @@ use crate::core::error::Result;
 use crate::jobs::exit::Exit;
 
 #[derive(Debug, clap::Subcommand)]
-pub enum Command {
+pub enum FixityCommand {
     Audit(audit::AuditArgs),
     Update(update::UpdateArgs),
     Diff(diff::DiffArgs),
@@ -18,12 +18,12 @@ pub enum Command {
     Sign(keys::Sign),
 }
 
-pub fn run(command: Command) -> Result<Exit> {
+pub fn run(command: FixityCommand) -> Result<Exit> {
     match command {
-        Command::Audit(arguments) => arguments.run(),
-        Command::Update(arguments) => arguments.run(),
-        Command::Diff(arguments) => arguments.run(),
-        Command::Keygen(arguments) => arguments.run().map(|()| Exit::Passed),
-        Command::Sign(arguments) => arguments.run().map(|()| Exit::Passed),
+        FixityCommand::Audit(arguments) => arguments.run(),
+        FixityCommand::Update(arguments) => arguments.run(),
+        FixityCommand::Diff(arguments) => arguments.run(),
+        FixityCommand::Keygen(arguments) => arguments.run().map(|()| Exit::Passed),
+        FixityCommand::Sign(arguments) => arguments.run().map(|()| Exit::Passed),
     }
 }

@@ -2,12 +2,9 @@
 
 use foldhash::HashSet;
 
-use crate::core::record::Algorithms;
-use crate::fixity::baselines::Baselines;
-use crate::fixity::manifest::{Observation, StoredState};
-use crate::fixity::verdict::{
-    Baseline, Inventory, PackedDigests, PathTable, Stamp, Status, Trust, Verdict, Verdicts,
-};
+use super::context::UpdateContext;
+use crate::fixity::manifest::Observation;
+use crate::fixity::verdict::{Baseline, PackedDigests, Stamp, Status, Trust, Verdict, Verdicts};
 
 /// What a file keeps when it is moved and damaged: its size, and its name or modification time.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -49,11 +46,8 @@ impl<'a> MoveKey<'a> {
 /// If `a.tif` is missing and `b.tif` has its size and time but unknown content, then recording `b.tif`
 /// and pruning `a.tif` would lose the only good digest.
 pub fn damaged_moves(
+    UpdateContext { list, baselines, fresh, accepted, .. }: &UpdateContext,
     verdicts: &Verdicts,
-    entries: &Inventory,
-    baselines: &Baselines,
-    fresh: &PathTable<Option<Baseline>>,
-    accepted: &HashSet<Vec<u8>>,
     was_copied: impl Fn(&[u8]) -> bool,
 ) -> HashSet<Vec<u8>> {
     let unknown = || {
@@ -68,7 +62,7 @@ pub fn damaged_moves(
         .filter(|verdict| verdict.finding.status == Status::Missing)
         .filter(|verdict| !accepted.contains(verdict.finding.path))
         .filter_map(|Verdict { finding, row, .. }| {
-            let (path, size) = (finding.path, entries.content(row?).size()?);
+            let (path, size) = (finding.path, list.entries.content(row?).size()?);
             Some((path, MoveKey::of_missing(path, size, baselines.get(row?), || was_copied(path))))
         })
         .collect();
@@ -90,13 +84,11 @@ pub fn damaged_moves(
 /// The observation that shows a file which was just read to be corrupt: it has the size and
 /// modification time of the file, or is already marked rotten, and has other digests.
 pub fn contradiction<'a>(
-    unrecorded: &'a StoredState,
+    UpdateContext { unrecorded, fresh, algorithms, accepted, .. }: &'a UpdateContext,
     path: &[u8],
-    fresh: &PathTable<Option<Baseline>>,
-    algorithms: &Algorithms,
 ) -> Option<Observation<'a>> {
     let mut history = unrecorded.history(path).peekable();
-    history.peek()?;
+    history.peek().filter(|_| !accepted.contains(path))?;
     let index = fresh.find(path)?;
     let now = fresh.detail(index).as_ref()?.stamp;
     // The oldest counts, since a later one may be of the damage itself.

@@ -4,16 +4,15 @@ use std::cell::{Cell, LazyCell};
 
 use foldhash::{HashMap, HashSet};
 
+use super::context::UpdateContext;
 use super::damage::{contradiction, damaged_moves};
-use super::readings::{History, Readings};
-use super::records::NewRecord;
-use crate::core::record::Algorithms;
+use super::records::{NewLayout, NewRecord};
 use crate::fixity::manifest::{Observation, PriorState};
 use crate::fixity::scope::Coverage;
 use crate::fixity::verdict::{
-    Action, Baseline, Change, CopyEvidence, Inventory, PathTable, Status, TableCursor, Trust,
-    Verdict, Verdicts,
+    Action, Baseline, Change, CopyEvidence, Status, TableCursor, Trust, Verdict, Verdicts,
 };
+use crate::list::DigestColumn;
 
 /// What becomes of a record that no longer describes the tree.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,10 +32,6 @@ pub struct UpdatePolicy<'a> {
     pub edited: OldRecord,
     pub missing: OldRecord,
     pub excluded: OldRecord,
-    /// The paths to record whatever became of them.
-    pub accepted: &'a HashSet<Vec<u8>>,
-    /// Those of the new manifest.
-    pub algorithms: &'a Algorithms,
     pub coverage: &'a dyn Fn(&[u8]) -> Coverage,
 }
 
@@ -86,10 +81,10 @@ impl<'a> Decision<'a> {
 
 /// Makes each decision when it is asked for, so that a million of them take no memory.
 pub struct Decider<'a> {
+    pub context: UpdateContext<'a>,
     pub verdicts: &'a Verdicts<'a>,
-    pub history: &'a History<'a>,
-    pub fresh: PathTable<Option<Baseline>>,
-    pub policy: UpdatePolicy<'a>,
+    pub layout: NewLayout<'a>,
+    policy: UpdatePolicy<'a>,
     cursor: Cell<TableCursor>,
     /// Why each changed file has changed, by row.
     changes: HashMap<usize, Change>,
@@ -98,14 +93,17 @@ pub struct Decider<'a> {
 }
 
 impl<'a> Decider<'a> {
+    /// `columns` are the list's, as the scan settled them.
     pub fn new(
-        entries: &Inventory,
+        mut context: UpdateContext<'a>,
         verdicts: &'a Verdicts<'a>,
-        history: &'a History<'a>,
-        Readings { fresh, is_restamped }: Readings,
+        columns: &[DigestColumn],
         policy: UpdatePolicy<'a>,
     ) -> Self {
-        let (baselines, is_other_root) = (&history.baselines, history.prior == PriorState::Other);
+        context.fresh.sort();
+        let is_restamped = std::mem::take(&mut context.is_restamped);
+        let UpdateContext { list, baselines, fresh, .. } = &context;
+        let (entries, is_other_root) = (&list.entries, context.prior == PriorState::Other);
         let evidence = LazyCell::new(|| CopyEvidence::new(is_restamped.iter().copied()));
         let was_copied = |path: &[u8]| is_other_root || evidence.was_copied(entries, path);
         let judge = |Verdict { finding, row, .. }| {
@@ -116,9 +114,9 @@ impl<'a> Decider<'a> {
             Some((row, Change::judge(size, then, now, || was_copied(finding.path))))
         };
         let changes = verdicts.deviations().filter_map(judge).collect();
-        let damaged_moves =
-            damaged_moves(verdicts, entries, baselines, &fresh, policy.accepted, was_copied);
-        Self { verdicts, history, fresh, policy, cursor: Cell::default(), changes, damaged_moves }
+        let damaged_moves = damaged_moves(&context, verdicts, was_copied);
+        let layout = NewLayout::new(list, columns, &context.algorithms);
+        Self { context, verdicts, layout, policy, cursor: Cell::default(), changes, damaged_moves }
     }
 
     pub fn decide(&self, verdict: &Verdict) -> Decision<'_> {
@@ -129,11 +127,11 @@ impl<'a> Decider<'a> {
             }
             return self.fresh_record(path).map_or(Decision::Skip, Decision::Add);
         };
-        let baseline = self.history.baselines.get(row);
+        let baseline = self.context.baselines.get(row);
         let old = |baseline| NewRecord::Kept { row, baseline };
         let doubted = old(baseline.and_then(Baseline::doubted));
         if !verdict.is_selected {
-            let is_other_root = self.history.prior == PriorState::Other;
+            let is_other_root = self.context.prior == PriorState::Other;
             let record = if is_other_root { doubted } else { old(baseline) };
             return match ((self.policy.coverage)(path), self.policy.excluded) {
                 (Coverage::Excluded, OldRecord::Discard) => Decision::DropExcluded,
@@ -167,13 +165,13 @@ impl<'a> Decider<'a> {
         };
         let fresh = self.fresh_record(path);
         let needs = match (change, self.policy.edited) {
-            _ if self.policy.accepted.contains(path) => return Decision::Accept(fresh),
+            _ if self.context.accepted.contains(path) => return Decision::Accept(fresh),
             (Change::Edit, OldRecord::Discard) => return Decision::Accept(fresh),
             (Change::Edit, OldRecord::Keep) => Action::NeedsAccept,
             (Change::Suspect | Change::Corrupt, _) => Action::NeedsAcceptFile,
         };
         let size = fresh.and_then(NewRecord::baseline).map(|now| now.stamp.size);
-        let baseline = self.history.baselines.get(row).and_then(|then| match change {
+        let baseline = self.context.baselines.get(row).and_then(|then| match change {
             Change::Corrupt => Some(Baseline { trust: Trust::Rotten, ..then }),
             // With a doubted baseline, the next update would take this edit for damage.
             Change::Edit if size == Some(then.stamp.size) => Some(then),
@@ -184,31 +182,26 @@ impl<'a> Decider<'a> {
 
     /// Whether what looks like a new or edited file may be a damaged one.
     fn seems_damaged(&self, path: &[u8]) -> bool {
-        self.damaged_moves.contains(path) || self.contradiction(path).is_some()
-    }
-
-    fn contradiction(&self, path: &[u8]) -> Option<Observation<'a>> {
-        contradiction(&self.history.unrecorded, path, &self.fresh, self.policy.algorithms)
-            .filter(|_| !self.policy.accepted.contains(path))
+        self.damaged_moves.contains(path) || contradiction(&self.context, path).is_some()
     }
 
     /// The observations of unrecorded content that the next update will need: those that show a
     /// file to be corrupt, and those of paths that this one did not look at.
-    pub fn evidence(&self) -> impl Iterator<Item = Observation<'a>> {
+    pub fn evidence(&self) -> impl Iterator<Item = Observation<'_>> {
         let is_suspect =
             |one: &Verdict| matches!(self.decide(one), Decision::Hold(_, Action::NeedsAcceptFile));
         let suspects = self.verdicts.deviations().filter(is_suspect);
         let is_unseen = |one: &Observation| (self.policy.coverage)(one.path) == Coverage::Outside;
-        let unseen = self.history.unrecorded.iter().filter(is_unseen);
-        suspects.filter_map(|one| self.contradiction(one.finding.path)).chain(unseen)
+        let unseen = self.context.unrecorded.iter().filter(is_unseen);
+        suspects.filter_map(|one| contradiction(&self.context, one.finding.path)).chain(unseen)
     }
 
     fn fresh_record(&self, path: &[u8]) -> Option<NewRecord<'_>> {
         let mut cursor = self.cursor.get();
-        let index = self.fresh.seek(&mut cursor, path);
+        let index = self.context.fresh.seek(&mut cursor, path);
         self.cursor.set(cursor);
-        let body = self.fresh.body(index?);
-        Some(match *self.fresh.detail(index?) {
+        let body = self.context.fresh.body(index?);
+        Some(match *self.context.fresh.detail(index?) {
             Some(baseline) => NewRecord::File { packed: body, baseline },
             None => NewRecord::Link(body),
         })

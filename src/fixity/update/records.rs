@@ -53,18 +53,19 @@ impl NewRecord<'_> {
 /// Gives old records the columns of the new manifest.
 pub struct NewLayout<'a> {
     list: &'a LoadedList,
-    algorithms: &'a Algorithms,
+    algorithms: Algorithms,
     /// The list's column for each of the algorithms.
     columns: Vec<Option<usize>>,
 }
 
 impl<'a> NewLayout<'a> {
-    pub fn new(list: &'a LoadedList, listed: &[DigestColumn], algorithms: &'a Algorithms) -> Self {
+    pub fn new(list: &'a LoadedList, listed: &[DigestColumn], algorithms: &Algorithms) -> Self {
         let column = |&algorithm| {
             let column = listed.iter().position(|column| column.possible().eq([algorithm]));
             column.filter(|_| list.is_manifest || algorithm.is_exact())
         };
-        Self { list, algorithms, columns: algorithms.iter().map(column).collect() }
+        let columns = algorithms.iter().map(column).collect();
+        Self { list, algorithms: algorithms.clone(), columns }
     }
 
     /// Whether an old record has all that the new manifest needs.

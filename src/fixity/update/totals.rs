@@ -1,9 +1,10 @@
 //! What an update's decisions add up to: which files to write, and whether writing is safe.
 
+use super::context::UpdateContext;
 use super::decide::{Decider, Decision};
-use super::records::{NewLayout, NewRecord};
+use super::records::NewRecord;
 use crate::fixity::manifest::PriorState;
-use crate::fixity::verdict::{Inventory, Status};
+use crate::fixity::verdict::Status;
 
 /// How much must be written. Each step includes those before it.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,7 +19,7 @@ pub enum Rewrite {
 
 /// Whether the root holds the tree that the manifest describes. One file that is present settles it.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum RootCheck {
+enum RootCheck {
     #[default]
     NoEvidence,
     AllMissing,
@@ -28,8 +29,8 @@ pub enum RootCheck {
 #[derive(Default)]
 pub struct UpdateTotals {
     pub rewrite: Rewrite,
-    pub root: RootCheck,
-    pub added: usize,
+    root: RootCheck,
+    added: usize,
     /// Differences that are not recorded, because they need an option that was not given.
     pub held: usize,
     /// Records that stay although they are excluded.
@@ -40,21 +41,17 @@ pub struct UpdateTotals {
 
 impl UpdateTotals {
     /// `exists` says whether a path that the scan did not visit is in the tree.
-    pub fn of(
-        decider: &Decider,
-        entries: &Inventory,
-        layout: &NewLayout,
-        exists: impl Fn(&[u8]) -> bool,
-    ) -> Self {
-        let (mut totals, history) = (Self::default(), decider.history);
-        let has_read = (0..decider.fresh.len()).any(|index| decider.fresh.detail(index).is_some());
-        totals.require_if(has_read || history.prior == PriorState::Other, Rewrite::State);
+    pub fn of(decider: &Decider, exists: impl Fn(&[u8]) -> bool) -> Self {
+        let (mut totals, Decider { context, layout, .. }) = (Self::default(), decider);
+        let has_read = (0..context.fresh.len()).any(|index| context.fresh.detail(index).is_some());
+        totals.require_if(has_read || context.prior == PriorState::Other, Rewrite::State);
+        totals.require_if(context.is_converting, Rewrite::Previous);
         for verdict in decider.verdicts.iter() {
             let decision = decider.decide(&verdict);
             totals.count(decision);
             if let Some(NewRecord::Kept { row, baseline }) = decision.record() {
                 totals.unwritable += usize::from(!layout.can_write(row));
-                totals.require_if(baseline != history.baselines.get(row), Rewrite::State);
+                totals.require_if(baseline != context.baselines.get(row), Rewrite::State);
             }
             let Some(row) = verdict.row.filter(|_| totals.root != RootCheck::Present) else {
                 continue;
@@ -64,11 +61,20 @@ impl UpdateTotals {
                 (_, Decision::KeepExcluded(_) | Decision::DropExcluded) => continue,
                 _ if !verdict.is_selected && !exists(verdict.finding.path) => continue,
                 // Any empty file, such as the marker in a bare mount point, passes for a moved one.
-                (Status::Moved, _) if entries.content(row).size() == Some(0) => continue,
+                (Status::Moved, _) if context.list.entries.content(row).size() == Some(0) => {
+                    continue;
+                }
                 _ => RootCheck::Present,
             };
         }
         totals
+    }
+
+    /// Whether writing would empty the manifest, or mix another tree into it: none of its files is
+    /// there. New files may be added all the same, if the root is the very folder that it was.
+    pub fn is_wrong_root(&self, context: &UpdateContext, prunes: bool) -> bool {
+        let is_known = context.prior == PriorState::Same && !context.baselines.is_empty();
+        self.root == RootCheck::AllMissing && (prunes || !is_known || self.added == 0)
     }
 
     fn count(&mut self, decision: Decision) {

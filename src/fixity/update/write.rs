@@ -8,7 +8,7 @@ use std::io::{self, BufWriter, ErrorKind};
 use std::path::Path;
 
 use super::decide::Decider;
-use super::records::{NewLayout, NewRecord};
+use super::records::NewRecord;
 use super::totals::Rewrite;
 use crate::core::atomic::Replacement;
 use crate::core::error::{Error, Result};
@@ -19,7 +19,7 @@ use crate::list::List;
 use crate::sys::{self, Kind};
 
 /// The manifest that an update is to write, locked against other updates.
-pub struct Destination<'a> {
+pub struct LockedManifest<'a> {
     path: &'a Path,
     /// The identity of the tree, which the state stores.
     pub root_id: Vec<u8>,
@@ -29,7 +29,7 @@ pub struct Destination<'a> {
     _lock: UpdateLock,
 }
 
-impl<'a> Destination<'a> {
+impl<'a> LockedManifest<'a> {
     pub fn lock(path: &'a Path, root_id: Vec<u8>) -> Result<Self> {
         let _lock = UpdateLock::take(path)?;
         let original = match sys::stat(path, true) {
@@ -48,21 +48,16 @@ impl<'a> Destination<'a> {
         self.original.is_some()
     }
 
-    pub fn write_manifest(
-        &self,
-        decider: &Decider,
-        layout: &NewLayout,
-        rewrite: Rewrite,
-    ) -> Result<()> {
-        let algorithms = decider.policy.algorithms;
+    pub fn write_manifest(&self, decider: &Decider, rewrite: Rewrite) -> Result<()> {
+        let algorithms = &decider.context.algorithms;
         let manifest = prepare(self.path, |file| {
             let out = BufWriter::with_capacity(256 << 10, file);
             let mut writer = ManifestWriter::begin(out, algorithms, &self.exclude)?;
-            each_record(decider, layout, |path, _, content| match content {
+            each_record(decider, |path, _, content| match content {
                 Content::Link(target) => writer.link(path, target),
                 Content::File { .. } => Ok(()),
             })?;
-            each_record(decider, layout, |path, _, content| match content {
+            each_record(decider, |path, _, content| match content {
                 Content::File { size: Some(size), digests: packed } => {
                     writer.file(path, size, PackedDigests { algorithms, packed })
                 }
@@ -90,13 +85,13 @@ impl<'a> Destination<'a> {
         manifest.commit()
     }
 
-    pub fn write_state(&self, decider: &Decider, layout: &NewLayout) -> Result<()> {
+    pub fn write_state(&self, decider: &Decider) -> Result<()> {
         let state = prepare(&manifest::sidecar(self.path, manifest::STATE), |file| {
             let mut writer = StateWriter::begin(file, &self.root_id);
-            each_record(decider, layout, |path, record, content| {
+            each_record(decider, |path, record, content| {
                 let Some(baseline) = record.baseline() else { return Ok(()) };
                 let Content::File { digests: packed, .. } = content else { return Ok(()) };
-                let digests = PackedDigests { algorithms: decider.policy.algorithms, packed };
+                let digests = PackedDigests { algorithms: &decider.context.algorithms, packed };
                 writer.add(&Observation { path, baseline, digests })
             })?;
             decider.evidence().try_for_each(|one| writer.add(&one))?;
@@ -109,12 +104,13 @@ impl<'a> Destination<'a> {
 /// Gives `each` every record of the new manifest, in order.
 fn each_record(
     decider: &Decider,
-    layout: &NewLayout,
     mut each: impl FnMut(&[u8], NewRecord, Content) -> io::Result<()>,
 ) -> io::Result<()> {
     let mut buffer = Vec::new();
     decider.verdicts.iter().try_for_each(|verdict| match decider.decide(&verdict).record() {
-        Some(record) => each(verdict.finding.path, record, layout.content(record, &mut buffer)),
+        Some(record) => {
+            each(verdict.finding.path, record, decider.layout.content(record, &mut buffer))
+        }
         None => Ok(()),
     })
 }

@@ -51,9 +51,9 @@ pub enum Seen<'a> {
 }
 
 /// A comparison under way. Paths may be seen in any order, each at most once.
-pub struct Comparison<'a, 'r> {
+pub struct Comparison<'a> {
     listed: &'a Inventory,
-    rules: MatchRules<'r>,
+    rules: MatchRules<'a>,
     states: Vec<RowState>,
     deviations: PathTable<Deviation>,
     /// Unreadable files and folders, each with the reason as its body.
@@ -64,11 +64,11 @@ pub struct Comparison<'a, 'r> {
     passed_over: usize,
 }
 
-impl<'a, 'r> Comparison<'a, 'r> {
+impl<'a> Comparison<'a> {
     /// Only the rows that `is_selected` can be missing, or the origin of a move or a copy.
     pub fn new(
         listed: &'a Inventory,
-        rules: MatchRules<'r>,
+        rules: MatchRules<'a>,
         is_selected: impl Fn(usize) -> bool,
     ) -> Self {
         let state = |row| if is_selected(row) { RowState::Absent } else { RowState::Unselected };
