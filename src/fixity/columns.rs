@@ -41,7 +41,7 @@ impl ColumnResolver {
     }
 
     /// Settles each column in which one of a file's digests is listed, under whatever path.
-    pub fn learn(&mut self, digests: PackedDigests) {
+    fn learn(&mut self, digests: PackedDigests) {
         let is_listed = |&one: &Algorithm| {
             digests.get(one).is_some_and(|digest| self.listed.contains(&first_bytes(digest)))
         };
@@ -52,6 +52,12 @@ impl ColumnResolver {
         if !self.is_settled() && self.columns.iter().all(DigestColumn::is_settled) {
             self.listed = HashSet::default();
         }
+    }
+
+    /// Learns from a file's digests, and says whether comparing it still needs others.
+    pub fn lacks(&mut self, digests: PackedDigests) -> bool {
+        self.learn(digests);
+        self.possible().iter().any(|one| !digests.algorithms.contains(one))
     }
 
     /// A file as the list would have it. `digests` must include every [possible](Self::possible)

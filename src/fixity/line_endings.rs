@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::io::{self, Read};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use foldhash::HashSet;
 
@@ -74,26 +74,26 @@ fn worth_trying(recorded: Option<u64>, size: u64) -> &'static [&'static [u8]] {
 }
 
 /// A text file with every line ending replaced.
-struct Converted(Mutex<Conversion<SourceReader>>);
+struct Converted(Mutex<Conversion>);
 
-struct Conversion<R> {
-    text: R,
+/// Fills a buffer from an offset of the text.
+type ReadAt = Box<dyn Fn(u64, &mut [u8]) -> io::Result<usize> + Send>;
+
+struct Conversion {
+    text: ReadAt,
+    offset: u64,
     ending: &'static [u8],
     /// The last byte read was a CR, which an LF may follow.
     holds_return: bool,
     ready: VecDeque<u8>,
 }
 
-/// A source, and how much of it has been read.
-struct SourceReader(Arc<dyn Source>, u64);
-
-impl Read for SourceReader {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.read_at(self.1, buffer).inspect(|&length| self.1 += length as u64)
-    }
-}
-
 impl Converted {
+    fn new(text: ReadAt, ending: &'static [u8]) -> Self {
+        let (offset, holds_return, ready) = Default::default();
+        Self(Conversion { text, offset, ending, holds_return, ready }.into())
+    }
+
     fn open(entry: &Entry, ending: &'static [u8]) -> io::Result<Box<dyn Source>> {
         let source = match entry.origin() {
             Origin::Path { path, .. } => {
@@ -105,9 +105,7 @@ impl Converted {
             Origin::Custom { open, .. } => open()?.into(),
             Origin::Stdin | Origin::Nothing => return Err(io::ErrorKind::InvalidInput.into()),
         };
-        let text = SourceReader(source, 0);
-        let conversion = Conversion { text, ending, holds_return: false, ready: VecDeque::new() };
-        Ok(Box::new(Self(conversion.into())))
+        Ok(Box::new(Self::new(Box::new(move |at, buffer| source.read_at(at, buffer)), ending)))
     }
 }
 
@@ -125,10 +123,11 @@ impl Source for Converted {
     }
 }
 
-impl<R: Read> Conversion<R> {
+impl Conversion {
     fn fill(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while self.ready.len() < buffer.len() {
-            let length = self.text.read(buffer)?;
+            let length = (self.text)(self.offset, buffer)?;
+            self.offset += length as u64;
             if length == 0 {
                 self.release_return();
                 break;
@@ -172,14 +171,11 @@ mod tests {
             let text: String =
                 (0..rng.usize(..12)).filter_map(|_| rng.choice(['a', '\r', '\n'])).collect();
             let ending = rng.choice(["\n", "\r\n"]).unwrap();
-            let mut conversion = Conversion {
-                text: text.as_bytes(),
-                ending: ending.as_bytes(),
-                holds_return: false,
-                ready: VecDeque::new(),
-            };
+            let bytes = text.clone().into_bytes();
+            let read = move |at, buffer: &mut [u8]| (&bytes[at as usize..]).read(buffer);
+            let source = Converted::new(Box::new(read), ending.as_bytes());
             let (mut converted, mut buffer) = (Vec::<u8>::new(), vec![0; rng.usize(1..5)]);
-            while let length @ 1.. = conversion.fill(&mut buffer).unwrap() {
+            while let length @ 1.. = source.read_at(0, &mut buffer).unwrap() {
                 converted.extend(&buffer[..length]);
             }
             let expected = text.replace("\r\n", "\n").replace('\n', ending);

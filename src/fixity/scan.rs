@@ -97,10 +97,10 @@ impl<'a> TreeScan<'a, '_> {
             let mut tried = trial.iter();
             hash(likeliest, &mut trial.iter().cloned(), &mut |result| {
                 let (file, state) = (tried.next(), &mut *state.borrow_mut());
-                result.observation.iter().for_each(|now| state.resolver.learn(now.digests));
-                match state.resolver.is_settled() {
-                    true => state.compare(result),
-                    false => again.extend(file.cloned()),
+                match result.observation.as_ref().is_ok_and(|now| state.resolver.lacks(now.digests))
+                {
+                    false => state.compare(result),
+                    true => again.extend(file.cloned()),
                 }
             })?;
         }

@@ -53,11 +53,6 @@ pub struct Audit {
 }
 
 impl Audit {
-    /// An audit that reads every byte beneath `root`.
-    pub fn new(list: impl Into<PathBuf>, root: impl Into<PathBuf>) -> Self {
-        Self { list: list.into(), root: root.into(), ..Self::default() }
-    }
-
     /// Sends one finding for each file of the tree or the list, and counts them.
     pub fn run(&self, engine: &Engine, listener: &mut Listener) -> Result<Summary> {
         let tree = FolderTree::at(&self.root);

@@ -174,7 +174,9 @@ impl TreeJobs {
             exclude: self.exclude.clone(),
             follow_links: self.follow_links,
             algorithms: self.algorithms.clone(),
-            ..Update::new(manifest, &self.root)
+            manifest: manifest.into(),
+            root: self.root.clone(),
+            ..Update::default()
         };
         let updated = update.run(&self.engine(), &mut self.listener(each))?;
         updated.objection.map(Error::Refused).map_or(Ok(updated.summary), Err)
@@ -187,7 +189,9 @@ impl TreeJobs {
             exclude: self.exclude.clone(),
             follow_links: self.follow_links,
             algorithms: self.algorithms.clone(),
-            ..Audit::new(list, &self.root)
+            list: list.into(),
+            root: self.root.clone(),
+            ..Audit::default()
         };
         audit.run(&self.engine(), &mut self.listener(each))
     }

@@ -65,11 +65,6 @@ pub struct Updated {
 }
 
 impl Update {
-    /// An update that adds new files and follows moves, and keeps every other record.
-    pub fn new(manifest: impl Into<PathBuf>, root: impl Into<PathBuf>) -> Self {
-        Self { manifest: manifest.into(), root: root.into(), ..Self::default() }
-    }
-
     /// Brings the manifest up to date, then sends one finding for each file.
     pub fn run(&self, engine: &Engine, listener: &mut Listener) -> Result<Updated> {
         let tree = FolderTree::at(&self.root);

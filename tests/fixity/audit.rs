@@ -192,3 +192,42 @@ fn a_path_that_no_walk_could_find_is_refused_by_its_line() {
     list("a/".repeat(4095));
     assert_eq!(count(&scratch.finds("diff list list", 0, &[]), "ok"), 5);
 }
+
+#[test]
+fn a_dash_reads_the_list_from_standard_input() {
+    let (scratch, list) = (recorded(), sums(str::to_owned));
+    scratch.pipe(&list, "deepsum audit - tree").exits(0);
+    scratch.pipe(&list, "deepsum diff m -").exits(0);
+    scratch.pipe(&list, "deepsum diff - -").exits(2).mentions("given twice");
+    scratch.pipe(&list, "deepsum audit - tree --pubkey key").exits(2).mentions("to be a file");
+    scratch.pipe(&list, "deepsum update adopted tree --from -").exits(0);
+    assert_eq!(scratch.read("adopted"), scratch.read("m"));
+    scratch.edit("tree/a", "other\n");
+    let ran = scratch.pipe(&list, "deepsum audit - tree").exits(1);
+    assert_eq!(ran.lines(), ["changed    a", "summary: 3 ok, 1 changed"]);
+}
+
+#[test]
+fn the_library_passes_notices_on() {
+    let scratch = tree();
+    scratch.write("list", sums(|name| format!("/mnt/old/{name}")));
+    let (sender, notices) = std::sync::mpsc::channel();
+    let tree = deepsum::Tree::new(scratch.path("tree"))
+        .on_notice(move |notice| sender.send(notice.to_string()).unwrap());
+    assert!(tree.audit(scratch.path("list"), |_| {}).unwrap().is_verified());
+    assert!(notices.try_recv().unwrap().ends_with("mapped the prefix /mnt/old/ to the root"));
+}
+
+/// The checkpoint shows that the list is not SHA-256, which is all that `d/b` is first hashed with.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_resumed_audit_compares_by_the_algorithm_that_its_checkpoint_settles() {
+    let scratch = tree();
+    let line = |(name, text): (&str, &str)| format!("{}  {name}\n", blake3::hash(text.as_bytes()));
+    scratch.write("list", FILES.map(line).concat());
+    let mut audit = scratch.command("deepsum");
+    audit.args(["audit", "list", "tree", "--resume", "progress"]);
+    Ran::of(audit.stdout(fs::File::create("/dev/full").unwrap())).exits(2);
+    scratch.edit("tree/d/b", "BRAVO\n");
+    scratch.finds("audit list tree --resume progress", 1, &["changed d/b"]).mentions("resuming");
+}

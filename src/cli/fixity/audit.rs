@@ -81,7 +81,8 @@ impl AuditArgs {
             checkpoint: self.resume,
             public_key: self.pubkey,
             outputs: printer.own_files(),
-            ..Audit::new(self.list, self.root)
+            list: self.list,
+            root: self.root,
         };
         let summary = match self
             .tuning

@@ -83,7 +83,8 @@ impl UpdateArgs {
             from: self.from,
             strip_prefix: self.strip_prefix,
             outputs: printer.own_files(),
-            ..Update::new(self.manifest, self.root)
+            manifest: self.manifest,
+            root: self.root,
         };
         let updated = self
             .tuning

@@ -39,7 +39,7 @@ pub struct Observation<'a> {
 /// Turns observations into frames.
 #[derive(Default)]
 pub struct FrameEncoder {
-    pub bytes: Vec<u8>,
+    bytes: Vec<u8>,
     declared: Algorithms,
 }
 
@@ -61,6 +61,11 @@ impl FrameEncoder {
         self.frame(&[&kind, stamp.as_flattened(), &length, path, digests.packed]);
     }
 
+    /// Writes the frames made so far, and forgets them.
+    pub fn write_to(&mut self, mut out: impl Write) -> io::Result<()> {
+        out.write_all(&self.bytes).map(|()| self.bytes.clear())
+    }
+
     fn frame(&mut self, parts: &[&[u8]]) {
         let start = self.bytes.len();
         self.bytes.extend([0; 8]);
@@ -72,31 +77,18 @@ impl FrameEncoder {
 }
 
 /// Writes a whole state file, with no journal.
-pub struct StateWriter<W> {
-    out: W,
-    encoder: FrameEncoder,
-}
+pub struct StateWriter<W>(W, FrameEncoder);
 
 impl<W: Write> StateWriter<W> {
-    const BATCH: usize = 256 << 10;
-
-    pub fn begin(out: W, root: &[u8]) -> Self {
+    pub fn begin(mut out: W, root: &[u8]) -> io::Result<Self> {
         let mut encoder = FrameEncoder::default();
         encoder.start(STATE_MAGIC, root);
-        Self { out, encoder }
+        encoder.write_to(&mut out).map(|()| Self(out, encoder))
     }
 
     pub fn add(&mut self, observation: &Observation) -> io::Result<()> {
-        self.encoder.observe(FrameKind::Finished, observation);
-        if self.encoder.bytes.len() >= Self::BATCH {
-            self.out.write_all(&self.encoder.bytes)?;
-            self.encoder.bytes.clear();
-        }
-        Ok(())
-    }
-
-    pub fn finish(mut self) -> io::Result<()> {
-        self.out.write_all(&self.encoder.bytes)
+        self.1.observe(FrameKind::Finished, observation);
+        self.1.write_to(&mut self.0)
     }
 }
 

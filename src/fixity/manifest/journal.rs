@@ -1,7 +1,7 @@
 //! Records each file as it is hashed, so that an interrupted run need not read it again.
 
 use std::fs::{self, File};
-use std::io::{self, Seek, SeekFrom, Write};
+use std::io::{self, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -117,18 +117,18 @@ impl Journal {
         let mut encoder = FrameEncoder::default();
         if sound_length == 0 {
             encoder.start(magic, binding);
-            file.write_all(&std::mem::take(&mut encoder.bytes))?;
+            encoder.write_to(&file)?;
             file.sync_all()?;
             sys::sync_folder(crate::core::atomic::folder_of(path))?;
         }
-        let path = path.into();
+        let (unflushed_files, unflushed_bytes, unsynced_since) = Default::default();
         Ok(Self {
             file,
-            path,
+            path: path.into(),
             encoder,
-            unflushed_files: 0,
-            unflushed_bytes: 0,
-            unsynced_since: None,
+            unflushed_files,
+            unflushed_bytes,
+            unsynced_since,
         })
     }
 
@@ -144,8 +144,7 @@ impl Journal {
 
     pub fn flush(&mut self) -> Result<()> {
         if self.unflushed_files > 0 {
-            self.file.write_all(&self.encoder.bytes).map_err(Error::at(&self.path))?;
-            self.encoder.bytes.clear();
+            self.encoder.write_to(&self.file).map_err(Error::at(&self.path))?;
             (self.unflushed_files, self.unflushed_bytes) = (0, 0);
             self.unsynced_since.get_or_insert_with(Instant::now);
         }

@@ -91,10 +91,6 @@ impl<'a, W: Write> ManifestWriter<'a, W> {
         self.end_line()
     }
 
-    pub fn finish(mut self) -> io::Result<()> {
-        self.out.flush()
-    }
-
     fn comment(&mut self, text: &[u8]) -> io::Result<()> {
         let spelling = Spelling::choose(false, [text]);
         self.line.extend_from_slice(b"## ");

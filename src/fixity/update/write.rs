@@ -4,7 +4,7 @@
 //! again and comes to the same records.
 
 use std::fs::File;
-use std::io::{self, BufWriter, ErrorKind};
+use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::Path;
 
 use super::decide::Decider;
@@ -50,8 +50,7 @@ impl<'a> LockedManifest<'a> {
 
     pub fn write_manifest(&self, decider: &Decider, rewrite: Rewrite) -> Result<()> {
         let algorithms = &decider.context.algorithms;
-        let manifest = prepare(self.path, |file| {
-            let out = BufWriter::with_capacity(256 << 10, file);
+        let manifest = prepare(self.path, |out| {
             let mut writer = ManifestWriter::begin(out, algorithms, &self.exclude)?;
             each_record(decider, |path, _, content| match content {
                 Content::Link(target) => writer.link(path, target),
@@ -63,8 +62,7 @@ impl<'a> LockedManifest<'a> {
                 }
                 Content::File { size: None, .. } => Err(io::Error::other("a record has no size")),
                 Content::Link(_) => Ok(()),
-            })?;
-            writer.finish()
+            })
         })?;
         if sys::stat(self.path, true).ok().as_ref().map(Stamp::from) != self.original {
             let name = names::shown(self.path);
@@ -76,9 +74,9 @@ impl<'a> LockedManifest<'a> {
             if !may_replace(&previous) {
                 return Err(manifest::in_the_way(&previous));
             }
-            let copy = |mut file: &File| {
-                manifest::keep_as_private(self.path, file);
-                io::copy(&mut File::open(self.path)?, &mut file).map(drop)
+            let copy = |out: &mut BufWriter<&File>| {
+                manifest::keep_as_private(self.path, out.get_ref());
+                io::copy(&mut File::open(self.path)?, out).map(drop)
             };
             prepare(&previous, copy)?.commit()?;
         }
@@ -86,16 +84,15 @@ impl<'a> LockedManifest<'a> {
     }
 
     pub fn write_state(&self, decider: &Decider) -> Result<()> {
-        let state = prepare(&manifest::sidecar(self.path, manifest::STATE), |file| {
-            let mut writer = StateWriter::begin(file, &self.root_id);
+        let state = prepare(&manifest::sidecar(self.path, manifest::STATE), |out| {
+            let mut writer = StateWriter::begin(out, &self.root_id)?;
             each_record(decider, |path, record, content| {
                 let Some(baseline) = record.baseline() else { return Ok(()) };
                 let Content::File { digests: packed, .. } = content else { return Ok(()) };
                 let digests = PackedDigests { algorithms: &decider.context.algorithms, packed };
                 writer.add(&Observation { path, baseline, digests })
             })?;
-            decider.evidence().try_for_each(|one| writer.add(&one))?;
-            writer.finish()
+            decider.evidence().try_for_each(|one| writer.add(&one))
         })?;
         state.commit()
     }
@@ -122,8 +119,13 @@ fn may_replace(previous: &Path) -> bool {
 }
 
 /// The next content of `target`, written and ready to commit.
-fn prepare(target: &Path, write: impl FnOnce(&File) -> io::Result<()>) -> Result<Replacement> {
+fn prepare(
+    target: &Path,
+    write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
+) -> Result<Replacement> {
     let replacement = Replacement::begin(target)?;
-    write(replacement.file()).map_err(Error::at(target))?;
+    let mut out = BufWriter::with_capacity(256 << 10, replacement.file());
+    write(&mut out).and_then(|()| out.flush()).map_err(Error::at(target))?;
+    drop(out);
     Ok(replacement)
 }

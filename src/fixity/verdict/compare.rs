@@ -3,11 +3,12 @@
 use super::aliases::Aliases;
 use super::classes::Classes;
 use super::content::{ColumnSet, Content};
-use super::deviation::{Deviation, Difference, RowState};
+use super::deviation::{Deviation, RowState};
 use super::finding::Status;
 use super::inventory::Inventory;
 use super::table::{PathTable, TableCursor};
 use super::verdicts::Verdicts;
+use crate::sys::Kind;
 
 #[derive(Clone, Copy)]
 pub struct MatchRules<'a> {
@@ -97,33 +98,28 @@ impl<'a> Comparison<'a> {
 
     /// Takes note of a path, and says how it compares with its own record.
     pub fn see(&mut self, path: &[u8], place: RowMatch, seen: Seen) -> Status {
-        let found = match seen {
-            Seen::Now(content) | Seen::Earlier(content) => Some(content),
-            Seen::Special => None,
+        let (found, kind) = match seen {
+            Seen::Special => (None, Kind::Other),
+            Seen::Now(link @ Content::Link(_)) => (Some(link), Kind::Symlink),
+            Seen::Now(content) | Seen::Earlier(content) => (Some(content), Kind::File),
         };
-        let is_link = matches!(found, Some(Content::Link(_)));
-        let mut deviation = Deviation::new(Status::New, place.row());
+        let is_link = kind == Kind::Symlink;
+        let mut deviation = Deviation { kind, ..Deviation::new(Status::New, place.row()) };
         if let Some(row) = place.row() {
-            let listed = self.listed.content(row);
-            let state = match (found.map_or(Some(false), |found| listed.agrees_with(found)), seen) {
-                (Some(true), Seen::Earlier(_)) => RowState::MatchedEarlier,
-                (Some(true), _) => RowState::Matched,
-                (Some(false), _) => RowState::Deviates,
-                (None, _) => RowState::Uncompared,
-            };
-            deviation.status = match state {
-                RowState::Matched => Status::Ok,
-                RowState::Deviates => Status::Changed,
-                _ => Status::Unchecked,
+            let agrees = found.map_or(Some(false), |it| self.listed.content(row).agrees_with(it));
+            let state;
+            (state, deviation.status) = match (agrees, seen) {
+                (Some(true), Seen::Earlier(_)) => (RowState::MatchedEarlier, Status::Unchecked),
+                (Some(true), _) => (RowState::Matched, Status::Ok),
+                (Some(false), _) => (RowState::Deviates, Status::Changed),
+                (None, _) => (RowState::Uncompared, Status::Unchecked),
             };
             deviation.is_aliased = place == RowMatch::Aliased(row);
             if !deviation.is_aliased {
                 self.states[row] = state;
-            }
-            if state == RowState::Deviates {
-                deviation.difference = Difference::between(listed, found);
-            } else if !deviation.is_aliased {
-                return deviation.status;
+                if state != RowState::Deviates {
+                    return deviation.status;
+                }
             }
         } else if found.is_none() || (is_link && !self.rules.lists_links) {
             self.passed_over += 1;
@@ -165,10 +161,7 @@ impl<'a> Comparison<'a> {
             let Some(row) = deviation.row.filter(|_| deviation.is_aliased) else { continue };
             match &mut self.states[row as usize] {
                 state @ RowState::Absent => *state = RowState::Deviates,
-                _ => {
-                    *deviation =
-                        Deviation { status: Status::New, row: None, difference: None, ..*deviation }
-                }
+                _ => *deviation = Deviation { status: Status::New, row: None, ..*deviation },
             }
         }
         if self.rules.listed_only {

@@ -3,6 +3,7 @@
 use super::classes::ContentClass;
 use super::content::Content;
 use super::finding::{Note, Status};
+use crate::sys::Kind;
 
 /// What has been learnt about a listed row.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,45 +26,27 @@ pub(super) struct Deviation {
     /// The row at this path, or the one that it was moved or copied from.
     pub row: Option<u32>,
     pub class: Option<ContentClass>,
-    pub difference: Option<Difference>,
+    /// Any special file is [`Kind::Other`].
+    pub kind: Kind,
     pub is_aliased: bool,
     /// Empty files and links are alike by chance, so they can be moved but are never copies.
     pub is_trivial: bool,
 }
 
-/// The notes that a comparison can make, in one byte.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Difference {
-    NowLink,
-    NowFile,
-    NowSpecial,
-    LinkTarget,
-}
-
-impl Difference {
-    pub fn between(listed: Content, found: Option<Content>) -> Option<Self> {
-        match (listed, found) {
-            (_, None) => Some(Self::NowSpecial),
-            (Content::File { .. }, Some(Content::File { .. })) => None,
-            (Content::File { .. }, Some(Content::Link(_))) => Some(Self::NowLink),
-            (Content::Link(_), Some(Content::File { .. })) => Some(Self::NowFile),
-            (Content::Link(_), Some(Content::Link(_))) => Some(Self::LinkTarget),
-        }
-    }
-
-    pub fn note(self) -> Note<'static> {
-        match self {
-            Self::NowLink => Note::NowLink,
-            Self::NowFile => Note::NowFile,
-            Self::NowSpecial => Note::NowSpecial,
-            Self::LinkTarget => Note::LinkTarget,
-        }
-    }
-}
-
 impl Deviation {
     pub fn new(status: Status, row: Option<usize>) -> Self {
         let row = row.map(|row| row as u32);
-        Self { status, row, class: None, difference: None, is_aliased: false, is_trivial: false }
+        Self { status, row, class: None, kind: Kind::File, is_aliased: false, is_trivial: false }
+    }
+
+    /// How a changed path differs from its record, if not just in its bytes.
+    pub fn note(self, listed: Content) -> Option<Note<'static>> {
+        match (listed, self.kind) {
+            (Content::File { .. }, Kind::File) => None,
+            (Content::File { .. }, Kind::Symlink) => Some(Note::NowLink),
+            (Content::Link(_), Kind::File) => Some(Note::NowFile),
+            (Content::Link(_), Kind::Symlink) => Some(Note::LinkTarget),
+            _ => Some(Note::NowSpecial),
+        }
     }
 }

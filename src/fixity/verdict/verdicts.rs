@@ -161,7 +161,10 @@ impl<'a> Verdicts<'a> {
             Status::Unreadable => {
                 finding.note = str::from_utf8(self.deviations.body(index)).ok().map(Note::Error);
             }
-            _ => finding.note = deviation.difference.map(|difference| difference.note()),
+            Status::Changed => {
+                finding.note = row.and_then(|row| deviation.note(self.listed.content(row)))
+            }
+            _ => {}
         }
         let is_unknown_content =
             matches!(deviation.status, Status::New | Status::Changed) && deviation.class.is_none();
