@@ -24,7 +24,7 @@ impl Halves {
 }
 
 #[derive(Default)]
-pub(super) struct Tree {
+pub(super) struct Blake3Tree {
     /// Finished subtrees from left to right, with their sizes.
     subtrees: Vec<(ChainingValue, u64)>,
     /// The sum of those sizes.
@@ -33,7 +33,7 @@ pub(super) struct Tree {
     tail: blake3::Hasher,
 }
 
-impl Tree {
+impl Blake3Tree {
     pub fn update(&mut self, mut bytes: &[u8]) {
         while !bytes.is_empty() {
             if self.tail.count() == UNIT as u64 {

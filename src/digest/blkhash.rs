@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
 use super::exact::{self, ExactHasher};
-use super::{Digest, Kernels, feed_zeros};
+use super::{DigestBytes, Kernels, feed_zeros};
 use crate::core::record::Blk;
 
 pub(super) struct BlockHasher {
@@ -38,7 +38,7 @@ impl BlockHasher {
         self.length += (digests.len() / self.blk.inner.length()) as u64 * self.block_size();
     }
 
-    pub fn finish(mut self) -> Digest {
+    pub fn finish(mut self) -> DigestBytes {
         if self.filled() > 0 {
             self.start_inner();
             self.close_block();
@@ -163,8 +163,8 @@ pub(super) fn digest_blocks<'a>(
 }
 
 /// The inner digest of a block of zeros, computed once in a process.
-fn zero_digest(blk: Blk, kernels: Kernels) -> Digest {
-    static KNOWN: Mutex<BTreeMap<Blk, Digest>> = Mutex::new(BTreeMap::new());
+fn zero_digest(blk: Blk, kernels: Kernels) -> DigestBytes {
+    static KNOWN: Mutex<BTreeMap<Blk, DigestBytes>> = Mutex::new(BTreeMap::new());
     let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
     let compute = || {
         let mut inner = ExactHasher::new(blk.inner, kernels);

@@ -2,19 +2,19 @@
 
 use super::buffer::{BlockBuffer, Padding};
 use super::constants::{MD5_START, SHA1_START, SHA224_START, SHA256_START};
-use super::lanes::{Function, Lane, Scheduler, State};
-use super::{Digest, Kernels};
+use super::lanes::{ChainingWords, Function, KernelLane, Scheduler};
+use super::{DigestBytes, Kernels};
 use crate::core::record::Exact;
 
 #[derive(Clone)]
-pub(super) struct Chain {
-    state: State,
+pub(super) struct LaneHasher {
+    state: ChainingWords,
     buffer: BlockBuffer<64>,
     exact: Exact,
     scheduler: Scheduler,
 }
 
-impl Chain {
+impl LaneHasher {
     /// `None` if `exact` is not one of these digests.
     pub fn new(exact: Exact, kernels: Kernels) -> Option<Self> {
         let function = Function::of(exact)?;
@@ -30,11 +30,11 @@ impl Chain {
 
     pub fn update(&mut self, bytes: &[u8]) {
         let scheduler = self.scheduler;
-        let Lane { state, blocks, .. } = self.lane(bytes);
+        let KernelLane { state, blocks, .. } = self.lane(bytes);
         scheduler.run_one(state, blocks);
     }
 
-    pub fn finish(mut self) -> Digest {
+    pub fn finish(mut self) -> DigestBytes {
         let padding = self.padding();
         self.scheduler.run_one(&mut self.state, padding.blocks());
         self.digest(&self.state)
@@ -49,7 +49,7 @@ impl Chain {
             (chain.state, blocks, chain.padding())
         };
         let mut work: Vec<_> = messages.iter().copied().map(prepare).collect();
-        let lanes = work.iter_mut().map(|(state, blocks, padding)| Lane {
+        let lanes = work.iter_mut().map(|(state, blocks, padding)| KernelLane {
             state,
             blocks,
             then: padding.blocks(),
@@ -61,9 +61,9 @@ impl Chain {
     }
 
     /// Takes in `bytes`, and returns what is left to compress.
-    fn lane<'s, 'b>(&'s mut self, bytes: &'b [u8]) -> Lane<'s, 'b> {
+    fn lane<'s, 'b>(&'s mut self, bytes: &'b [u8]) -> KernelLane<'s, 'b> {
         let blocks = self.buffer.cut(bytes, |block| self.scheduler.run_one(&mut self.state, block));
-        Lane { state: &mut self.state, blocks, then: &[] }
+        KernelLane { state: &mut self.state, blocks, then: &[] }
     }
 
     fn padding(&self) -> Padding<64> {
@@ -72,17 +72,17 @@ impl Chain {
         self.buffer.padding(&length)
     }
 
-    fn digest(&self, state: &State) -> Digest {
+    fn digest(&self, state: &ChainingWords) -> DigestBytes {
         let words = match self.exact {
             Exact::Md5 => state.map(u32::to_le_bytes),
             _ => state.map(u32::to_be_bytes),
         };
-        Digest::from_slice(&words.as_flattened()[..self.exact.length()])
+        DigestBytes::from_slice(&words.as_flattened()[..self.exact.length()])
     }
 }
 
 /// Updates each chain with its bytes.
-pub(super) fn update_many<'a>(streams: impl Iterator<Item = (&'a mut Chain, &'a [u8])>) {
+pub(super) fn update_many<'a>(streams: impl Iterator<Item = (&'a mut LaneHasher, &'a [u8])>) {
     let mut streams = streams.peekable();
     let Some(scheduler) = streams.peek().map(|(chain, _)| chain.scheduler) else { return };
     let mut lanes = Vec::with_capacity(streams.size_hint().1.unwrap_or(0));

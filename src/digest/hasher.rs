@@ -8,35 +8,37 @@ use crate::core::record::{Algorithm, Digests};
 use crate::digest::similarity;
 
 /// The running state of one algorithm over one stream.
-pub struct Hasher(pub(super) State);
+pub struct Hasher(pub(super) HasherState);
 
-pub(super) enum State {
+pub(super) enum HasherState {
     Exact(ExactHasher),
     Blk(Box<BlockHasher>),
-    Similarity(Box<similarity::Hasher>),
+    Similarity(Box<similarity::SimilarityHasher>),
 }
 
 impl Hasher {
     pub fn new(algorithm: Algorithm, kernels: Kernels) -> Self {
         Self(match algorithm {
-            Algorithm::Exact(exact) => State::Exact(ExactHasher::new(exact, kernels)),
-            Algorithm::Blk(blk) => State::Blk(Box::new(BlockHasher::new(blk, kernels))),
-            Algorithm::Similarity(kind) => State::Similarity(Box::new(kernels.similarity(kind))),
+            Algorithm::Exact(exact) => HasherState::Exact(ExactHasher::new(exact, kernels)),
+            Algorithm::Blk(blk) => HasherState::Blk(Box::new(BlockHasher::new(blk, kernels))),
+            Algorithm::Similarity(kind) => {
+                HasherState::Similarity(Box::new(kernels.similarity(kind)))
+            }
         })
     }
 
     pub fn update(&mut self, bytes: &[u8]) {
         match &mut self.0 {
-            State::Exact(hasher) => hasher.update(bytes),
-            State::Blk(hasher) => blkhash::update_many(&mut [(hasher, bytes)]),
-            State::Similarity(hasher) => hasher.update(bytes),
+            HasherState::Exact(hasher) => hasher.update(bytes),
+            HasherState::Blk(hasher) => blkhash::update_many(&mut [(hasher, bytes)]),
+            HasherState::Similarity(hasher) => hasher.update(bytes),
         }
     }
 
     /// As [`update`](Self::update) with `count` zeros.
     pub fn update_zeros(&mut self, count: u64) {
         match &mut self.0 {
-            State::Blk(hasher) => hasher.update_zeros(count),
+            HasherState::Blk(hasher) => hasher.update_zeros(count),
             _ => feed_zeros(count, |zeros| self.update(zeros)),
         }
     }
@@ -45,10 +47,10 @@ impl Hasher {
     /// algorithm made `leaves` from. The bytes so far must be a whole number of segments.
     pub fn absorb(&mut self, leaves: &Leaves) {
         match (&mut self.0, &leaves.0) {
-            (State::Exact(ExactHasher::Blake3(tree)), Subtree::Blake3(halves)) => {
+            (HasherState::Exact(ExactHasher::Blake3(tree)), Subtree::Blake3(halves)) => {
                 tree.absorb(halves);
             }
-            (State::Blk(hasher), Subtree::Blk(digests)) => hasher.absorb(digests),
+            (HasherState::Blk(hasher), Subtree::Blk(digests)) => hasher.absorb(digests),
             _ => unreachable!("the leaves are another algorithm's"),
         }
     }
@@ -56,9 +58,9 @@ impl Hasher {
     /// Adds the digest to `digests` as its next column.
     pub fn finish_into(self, digests: &mut Digests) {
         match self.0 {
-            State::Exact(hasher) => digests.push(Some(&hasher.finish())),
-            State::Blk(hasher) => digests.push(Some(&hasher.finish())),
-            State::Similarity(hasher) => digests.push(hasher.finish().as_deref()),
+            HasherState::Exact(hasher) => digests.push(Some(&hasher.finish())),
+            HasherState::Blk(hasher) => digests.push(Some(&hasher.finish())),
+            HasherState::Similarity(hasher) => digests.push(hasher.finish().as_deref()),
         }
     }
 }

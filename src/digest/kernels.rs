@@ -74,7 +74,9 @@ impl Kernels {
         let exact = match algorithm {
             Algorithm::Exact(exact) | Algorithm::Blk(Blk { inner: exact, .. }) => exact,
             Algorithm::Similarity(_) if self.ceiling < Backend::Avx2 => return "scalar".into(),
-            Algorithm::Similarity(kind) => return similarity::Hasher::kernel_name(kind).into(),
+            Algorithm::Similarity(kind) => {
+                return similarity::SimilarityHasher::kernel_name(kind).into();
+            }
         };
         match (self.choice(exact), self.lanes(algorithm)) {
             (Some(name), 1) => name.into(),
@@ -85,15 +87,15 @@ impl Kernels {
     }
 
     /// Our own hasher for a digest without lanes, and its name, if one may be used.
-    pub(super) fn single(self, exact: Exact) -> Option<(single::Start, &'static str)> {
+    pub(super) fn single(self, exact: Exact) -> Option<(single::NewHasher, &'static str)> {
         single::find(exact).filter(|_| self.ceiling >= Backend::Avx2)
     }
 
-    pub(super) fn similarity(self, kind: Similarity) -> similarity::Hasher {
+    pub(super) fn similarity(self, kind: Similarity) -> similarity::SimilarityHasher {
         if self.ceiling < Backend::Avx2 {
-            similarity::Hasher::baseline(kind)
+            similarity::SimilarityHasher::baseline(kind)
         } else {
-            similarity::Hasher::new(kind)
+            similarity::SimilarityHasher::new(kind)
         }
     }
 

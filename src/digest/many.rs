@@ -1,6 +1,6 @@
 //! Many streams at once, one to a lane.
 
-use super::hasher::State;
+use super::hasher::HasherState;
 use super::{Hasher, Kernels, blkhash, exact};
 use crate::core::record::{Algorithm, Digests};
 
@@ -10,9 +10,9 @@ pub fn update_many(streams: &mut [(&mut Hasher, &[u8])]) {
     let mut block_streams = Vec::new();
     exact::update_many(streams.iter_mut().filter_map(|(hasher, bytes)| {
         match &mut hasher.0 {
-            State::Exact(hasher) => return Some((hasher, *bytes)),
-            State::Blk(hasher) => block_streams.push((&mut **hasher, *bytes)),
-            State::Similarity(hasher) => hasher.update(bytes),
+            HasherState::Exact(hasher) => return Some((hasher, *bytes)),
+            HasherState::Blk(hasher) => block_streams.push((&mut **hasher, *bytes)),
+            HasherState::Similarity(hasher) => hasher.update(bytes),
         }
         None
     }));

@@ -16,6 +16,7 @@ mod many;
 pub mod similarity;
 mod single;
 mod split;
+mod stream;
 #[cfg(test)]
 mod tests;
 
@@ -25,7 +26,7 @@ pub use many::{digest_many, update_many};
 pub use split::{Leaves, Splitter};
 
 /// The bytes of an exact digest.
-type Digest = smallvec::SmallVec<[u8; 64]>;
+type DigestBytes = smallvec::SmallVec<[u8; 64]>;
 
 /// Gives `update` the same bytes as a run of `count` zeros.
 fn feed_zeros(mut count: u64, mut update: impl FnMut(&[u8])) {

@@ -5,9 +5,9 @@ use super::{Kernels, blkhash};
 use crate::core::record::{Algorithm, Blk, Exact};
 
 /// Turns segments of a stream into [`Leaves`], in any order and on any thread.
-pub struct Splitter(Shape);
+pub struct Splitter(SplitAlgorithm);
 
-enum Shape {
+enum SplitAlgorithm {
     Blake3,
     Blk(Blk, Kernels),
 }
@@ -26,8 +26,8 @@ impl Splitter {
     /// The size is a power of two, at least 4 KiB.
     pub fn new(algorithm: Algorithm, kernels: Kernels, segment_size: usize) -> Option<Self> {
         let (shape, unit) = match algorithm {
-            Algorithm::Exact(Exact::Blake3) => (Shape::Blake3, blake3_tree::UNIT),
-            Algorithm::Blk(blk) => (Shape::Blk(blk, kernels), blk.block_size as usize),
+            Algorithm::Exact(Exact::Blake3) => (SplitAlgorithm::Blake3, blake3_tree::UNIT),
+            Algorithm::Blk(blk) => (SplitAlgorithm::Blk(blk, kernels), blk.block_size as usize),
             _ => return None,
         };
         (segment_size.is_power_of_two() && segment_size.is_multiple_of(unit)).then_some(Self(shape))
@@ -36,8 +36,8 @@ impl Splitter {
     /// `segment` is exactly `segment_size` bytes, from an `offset` that is a multiple of it.
     pub fn leaves(&self, offset: u64, segment: &[u8]) -> Leaves {
         Leaves(match self.0 {
-            Shape::Blake3 => Subtree::Blake3(Halves::of(offset, segment)),
-            Shape::Blk(blk, kernels) => {
+            SplitAlgorithm::Blake3 => Subtree::Blake3(Halves::of(offset, segment)),
+            SplitAlgorithm::Blk(blk, kernels) => {
                 let blocks = segment.chunks_exact(blk.block_size as usize);
                 Subtree::Blk(blkhash::digest_blocks(blk, kernels, blocks))
             }

@@ -83,7 +83,7 @@ impl Verifier<'_> {
     /// Reports on the image that `path` is part of, unless another of its segments came before.
     fn verify(&mut self, path: &Path) -> Result<Option<ImageReport>> {
         let open = |first: &Path| {
-            let evidence = Evidence::open(first)?;
+            let evidence = image::open_evidence(first)?;
             let segments = evidence.segment_ids().collect();
             Ok((evidence, segments))
         };

@@ -23,7 +23,7 @@ use crate::core::record::Exact;
 pub type Block = [u8; 64];
 
 /// The chaining value. MD5 uses the first four words and SHA-1 the first five.
-pub type State = [u32; 8];
+pub type ChainingWords = [u32; 8];
 
 /// A compression function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,8 +47,8 @@ impl Function {
 }
 
 /// One stream's work: compress `blocks`, and after them `then`.
-pub struct Lane<'s, 'b> {
-    pub state: &'s mut State,
+pub struct KernelLane<'s, 'b> {
+    pub state: &'s mut ChainingWords,
     pub blocks: &'b [Block],
     pub then: &'b [Block],
 }
@@ -61,12 +61,12 @@ pub struct Kernel {
     pub width: usize,
     /// Roughly, in MB/s with every lane full. It only ranks kernels against each other.
     speed: usize,
-    code: unsafe fn(&mut [Lane], usize),
+    code: unsafe fn(&mut [KernelLane], usize),
 }
 
 impl Kernel {
     /// Compresses the first `count` of each lane's `blocks` into its state.
-    pub fn compress(&self, lanes: &mut [Lane], count: usize) {
+    pub fn compress(&self, lanes: &mut [KernelLane], count: usize) {
         assert!((1..=self.width).contains(&lanes.len()));
         // SAFETY: this kernel could be reached, so the CPU has its instructions. It checks its own
         // bounds.
@@ -82,6 +82,6 @@ impl Kernel {
 /// The stream in a kernel's lane. Spare lanes repeat the last stream, and their results are dropped.
 #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_endian = "little")))]
 #[inline(always)]
-fn stream_in<'a, 's, 'b>(lanes: &'a [Lane<'s, 'b>], lane: usize) -> &'a Lane<'s, 'b> {
+fn stream_in<'a, 's, 'b>(lanes: &'a [KernelLane<'s, 'b>], lane: usize) -> &'a KernelLane<'s, 'b> {
     &lanes[lane.min(lanes.len() - 1)]
 }

@@ -1,6 +1,6 @@
 //! The kernels of one lane that run on any CPU.
 
-use super::{Block, Function, Kernel, Lane};
+use super::{Block, Function, Kernel, KernelLane};
 use crate::digest::single;
 
 pub static CRATES: [Kernel; 3] = [
@@ -12,11 +12,15 @@ pub static CRATES: [Kernel; 3] = [
 pub static SINGLE: [Kernel; 1] =
     [one_lane(Function::Md5, 700, |lanes, count| run(single::md5::compress, lanes, count))];
 
-const fn one_lane(function: Function, speed: usize, code: fn(&mut [Lane], usize)) -> Kernel {
+const fn one_lane(function: Function, speed: usize, code: fn(&mut [KernelLane], usize)) -> Kernel {
     Kernel { function, width: 1, speed, code }
 }
 
-fn run<const N: usize>(compress: fn(&mut [u32; N], &[Block]), lanes: &mut [Lane], count: usize) {
+fn run<const N: usize>(
+    compress: fn(&mut [u32; N], &[Block]),
+    lanes: &mut [KernelLane],
+    count: usize,
+) {
     for lane in lanes {
         let words = lane.state.first_chunk_mut().expect("no function has more than eight words");
         compress(words, &lane.blocks[..count]);

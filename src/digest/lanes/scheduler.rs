@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use super::{Backend, Block, Function, Kernel, Lane, State};
+use super::{Backend, Block, ChainingWords, Function, Kernel, KernelLane};
 
 /// How many blocks streams take in turns when there are slightly more of them than lanes.
 const TURN: usize = 64;
@@ -26,17 +26,18 @@ impl Scheduler {
             .expect("the scalar crates cover every function")
     }
 
-    pub fn run_one(self, state: &mut State, blocks: &[Block]) {
+    pub fn run_one(self, state: &mut ChainingWords, blocks: &[Block]) {
         if !blocks.is_empty() {
-            self.kernel_for(1).compress(&mut [Lane { state, blocks, then: &[] }], blocks.len());
+            self.kernel_for(1)
+                .compress(&mut [KernelLane { state, blocks, then: &[] }], blocks.len());
         }
     }
 
     /// Does all the work of every stream.
-    pub fn run(self, mut streams: Vec<Lane>) {
+    pub fn run(self, mut streams: Vec<KernelLane>) {
         streams.retain_mut(|stream| stream.advance(0));
         // The lanes take from the end. Starting the longest first leaves the shortest tail.
-        streams.sort_unstable_by_key(Lane::remaining);
+        streams.sort_unstable_by_key(KernelLane::remaining);
         let widest = self.kernel_for(usize::MAX);
         while !streams.is_empty() {
             let live = streams.len();
@@ -50,13 +51,13 @@ impl Scheduler {
             kernel.compress(lanes, count);
             streams.extract_if(waiting.., |lane| !lane.advance(count)).for_each(drop);
             if take_turns {
-                streams.sort_unstable_by_key(Lane::remaining);
+                streams.sort_unstable_by_key(KernelLane::remaining);
             }
         }
     }
 }
 
-impl Lane<'_, '_> {
+impl KernelLane<'_, '_> {
     fn remaining(&self) -> usize {
         self.blocks.len() + self.then.len()
     }

@@ -19,7 +19,7 @@ pub fn insert<const N: usize>(filter: &mut [u8; N], positions: [u32; PROBES]) ->
 
 /// A finished filter, ready to compare.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Filter {
+pub struct BloomFilter {
     words: [u64; BYTES / 8],
     /// How many features went in.
     pub features: u32,
@@ -27,7 +27,7 @@ pub struct Filter {
     pub ones: u32,
 }
 
-impl Filter {
+impl BloomFilter {
     pub fn new(bytes: &[u8; BYTES], features: u32) -> Self {
         let words = std::array::from_fn(|word| u64::from_le_bytes(bytes.as_chunks().0[word]));
         Self { words, features, ones: words.iter().map(|word| word.count_ones()).sum() }

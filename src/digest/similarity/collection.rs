@@ -7,7 +7,8 @@ use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 use smallvec::SmallVec;
 
-use super::digest::{Digest, FULL_SCORE, Malformed, is_distance};
+use super::digest::{ParsedDigest, is_distance};
+use super::parse::{FULL_SCORE, Malformed};
 use super::ssdeep;
 use crate::core::record::Similarity;
 
@@ -16,14 +17,14 @@ const DEFAULT_GREATEST_DISTANCE: u32 = 100;
 
 /// A member that is near enough.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Match {
+pub struct MemberMatch {
     pub member: usize,
     pub score: u32,
 }
 
 /// A class that is near enough. Members with equal digests form one class, and are scored once.
 #[derive(Clone, Copy, Debug)]
-pub struct Kin {
+pub struct ClassMatch {
     pub class: u32,
     pub score: u32,
 }
@@ -34,8 +35,8 @@ pub struct Collection {
     /// `None` for exact digests.
     algorithm: Option<Similarity>,
     threshold: u32,
-    digests: Vec<Digest>,
-    catalogue: OnceLock<Catalogue>,
+    digests: Vec<ParsedDigest>,
+    index: OnceLock<ClassIndex>,
 }
 
 impl Collection {
@@ -55,14 +56,14 @@ impl Collection {
 
     /// A collection of exact digests, in which only equals match.
     pub fn exact() -> Self {
-        let (digests, catalogue) = Default::default();
-        Self { algorithm: None, threshold: FULL_SCORE, digests, catalogue }
+        let (digests, index) = Default::default();
+        Self { algorithm: None, threshold: FULL_SCORE, digests, index }
     }
 
-    fn parse(&self, digest: &[u8]) -> Result<Digest, Malformed> {
+    fn parse(&self, digest: &[u8]) -> Result<ParsedDigest, Malformed> {
         match self.algorithm {
-            Some(algorithm) => Digest::parse(algorithm, digest),
-            None => Ok(Digest::Exact(digest.into())),
+            Some(algorithm) => ParsedDigest::parse(algorithm, digest),
+            None => Ok(ParsedDigest::Exact(digest.into())),
         }
     }
 
@@ -70,43 +71,45 @@ impl Collection {
         self.parse(digest).map(|digest| self.push(digest))
     }
 
-    pub fn push(&mut self, digest: Digest) {
-        self.catalogue.take();
+    pub fn push(&mut self, digest: ParsedDigest) {
+        self.index.take();
         self.digests.push(digest);
     }
 
     /// The closest match, and of equals the first.
-    pub fn best(&self, digest: &[u8]) -> Result<Option<Match>, Malformed> {
+    pub fn best(&self, digest: &[u8]) -> Result<Option<MemberMatch>, Malformed> {
         let kin = self.kin(&self.parse(digest)?, 0);
-        let firsts = (kin.iter())
-            .map(|kin| Match { member: self.members(kin.class)[0] as usize, score: kin.score });
+        let firsts = (kin.iter()).map(|kin| MemberMatch {
+            member: self.members(kin.class)[0] as usize,
+            score: kin.score,
+        });
         let perfect = if self.is_distance() { 0 } else { FULL_SCORE };
         Ok(firsts.min_by_key(|found| (found.score.abs_diff(perfect), found.member)))
     }
 
     /// The classes near a member that have a later member.
-    pub fn kin_after(&self, member: usize) -> Vec<Kin> {
+    pub fn kin_after(&self, member: usize) -> Vec<ClassMatch> {
         self.kin(&self.digests[member], member + 1)
     }
 
     /// The classes near `query` that have a member numbered `from` or more, in no order.
-    pub fn kin(&self, query: &Digest, from: usize) -> Vec<Kin> {
-        let catalogue = self.catalogue();
-        let classes = &catalogue.classes;
+    pub fn kin(&self, query: &ParsedDigest, from: usize) -> Vec<ClassMatch> {
+        let index = self.index();
+        let classes = &index.classes;
         let first = classes.partition_point(|members| last(members) < from) as u32;
         let equal = || {
-            let class = catalogue.class_of(query, &self.digests).filter(|&class| class >= first);
-            class.map(|class| Kin { class, score: FULL_SCORE })
+            let class = index.class_of(query, &self.digests).filter(|&class| class >= first);
+            class.map(|class| ClassMatch { class, score: FULL_SCORE })
         };
         let mut kin = Vec::new();
         let mut offer = |class, score| {
             if self.admits(score) {
-                kin.push(Kin { class, score });
+                kin.push(ClassMatch { class, score });
             }
         };
-        match (query, &catalogue.grams) {
-            (Digest::Exact(_), _) => kin.extend(equal()),
-            (Digest::Ssdeep(query), Some(grams)) => {
+        match (query, &index.grams) {
+            (ParsedDigest::Exact(_), _) => kin.extend(equal()),
+            (ParsedDigest::Ssdeep(query), Some(grams)) => {
                 let equal = equal();
                 grams.search(query, first, |class, score| {
                     if equal.is_none_or(|equal| equal.class != class) {
@@ -127,24 +130,26 @@ impl Collection {
     }
 
     /// The members of `kin` that are numbered `from` or more, in order.
-    pub fn matches(&self, kin: &[Kin], from: usize) -> Vec<Match> {
+    pub fn matches(&self, kin: &[ClassMatch], from: usize) -> Vec<MemberMatch> {
         let mut matches = Vec::new();
-        for &Kin { class, score } in kin {
+        for &ClassMatch { class, score } in kin {
             let members = self.members(class);
             let wanted = &members[members.partition_point(|&member| (member as usize) < from)..];
-            matches.extend(wanted.iter().map(|&member| Match { member: member as usize, score }));
+            matches.extend(
+                wanted.iter().map(|&member| MemberMatch { member: member as usize, score }),
+            );
         }
         matches.sort_unstable_by_key(|found| found.member);
         matches
     }
 
     pub fn class_count(&self) -> usize {
-        self.catalogue().classes.len()
+        self.index().classes.len()
     }
 
     /// A class's members, in order. There is at least one.
     pub fn members(&self, class: u32) -> &[u32] {
-        &self.catalogue().classes[class as usize]
+        &self.index().classes[class as usize]
     }
 
     fn is_distance(&self) -> bool {
@@ -155,35 +160,35 @@ impl Collection {
         if self.is_distance() { score <= self.threshold } else { score >= self.threshold }
     }
 
-    fn catalogue(&self) -> &Catalogue {
+    fn index(&self) -> &ClassIndex {
         // The index skips pairs that score 0, so it cannot serve a threshold of 0.
         let indexed = self.algorithm == Some(Similarity::Ssdeep) && self.threshold > 0;
-        self.catalogue.get_or_init(|| Catalogue::new(&self.digests, indexed))
+        self.index.get_or_init(|| ClassIndex::new(&self.digests, indexed))
     }
 }
 
-type Members = SmallVec<[u32; 4]>;
+type ClassMembers = SmallVec<[u32; 4]>;
 
-fn last(members: &Members) -> usize {
+fn last(members: &ClassMembers) -> usize {
     members[members.len() - 1] as usize
 }
 
 #[derive(Debug)]
-struct Catalogue {
+struct ClassIndex {
     /// Ordered by their last members, so that those which reach past any member form a suffix.
-    classes: Vec<Members>,
+    classes: Vec<ClassMembers>,
     /// Each class's last member, found by its digest.
     lasts: HashTable<u32>,
     hasher: RandomState,
-    grams: Option<ssdeep::Index>,
+    grams: Option<ssdeep::SsdeepIndex>,
 }
 
-impl Catalogue {
-    fn new(digests: &[Digest], indexed: bool) -> Self {
+impl ClassIndex {
+    fn new(digests: &[ParsedDigest], indexed: bool) -> Self {
         let hasher = RandomState::default();
         let hash = |&member: &u32| hasher.hash_one(&digests[member as usize]);
         let mut lasts = HashTable::with_capacity(digests.len());
-        let mut classes = vec![Members::new(); digests.len()];
+        let mut classes = vec![ClassMembers::new(); digests.len()];
         for member in (0..digests.len() as u32).rev() {
             let is_equal = |&other: &u32| digests[other as usize] == digests[member as usize];
             let last = *lasts.entry(hash(&member), is_equal, hash).or_insert(member).get();
@@ -192,14 +197,14 @@ impl Catalogue {
         classes.retain(|members| !members.is_empty());
         classes.iter_mut().for_each(|members| members.reverse());
         let ssdeep_digests = classes.iter().filter_map(|members| match &digests[last(members)] {
-            Digest::Ssdeep(digest) => Some(**digest),
+            ParsedDigest::Ssdeep(digest) => Some(**digest),
             _ => None,
         });
-        let grams = indexed.then(|| ssdeep::Index::new(ssdeep_digests.collect()));
+        let grams = indexed.then(|| ssdeep::SsdeepIndex::new(ssdeep_digests.collect()));
         Self { classes, lasts, hasher, grams }
     }
 
-    fn class_of(&self, digest: &Digest, digests: &[Digest]) -> Option<u32> {
+    fn class_of(&self, digest: &ParsedDigest, digests: &[ParsedDigest]) -> Option<u32> {
         let is_equal = |&member: &u32| digests[member as usize] == *digest;
         let member = *self.lasts.find(self.hasher.hash_one(digest), is_equal)?;
         Some(self.classes.partition_point(|members| last(members) < member as usize) as u32)

@@ -7,6 +7,7 @@ mod collection;
 mod cpu;
 mod digest;
 mod mrsh;
+mod parse;
 mod rolling;
 mod row;
 mod sdhash;
@@ -15,28 +16,30 @@ mod ssdeep;
 mod tests;
 mod tlsh;
 
-pub use collection::{Collection, Kin};
-pub use digest::{Digest, Malformed, is_distance};
+pub use collection::{ClassMatch, Collection};
+pub use digest::{ParsedDigest, is_distance};
+pub use parse::Malformed;
 #[cfg(fuzzing)]
 pub use row::exercise;
 pub use row::{SSDEEP_HEADER, canonical, is_ssdeep_header, parse_row, recognise};
 pub use sdhash::with_name as sdhash_with_name;
 pub use tlsh::NO_TLSH;
+pub use {ClassMatch as Kin, ParsedDigest as Digest, SimilarityHasher as Hasher};
 
 use crate::core::record::Similarity;
 use cpu::Cpu;
 
 /// The running state of one similarity digest over one stream.
-pub struct Hasher(State);
+pub struct SimilarityHasher(SimilarityState);
 
-enum State {
-    Ssdeep(Box<ssdeep::Hasher>),
-    Tlsh(Box<tlsh::Hasher>),
-    Sdhash(Box<sdhash::Hasher>),
-    Mrsh(Box<mrsh::Hasher>),
+enum SimilarityState {
+    Ssdeep(Box<ssdeep::SsdeepHasher>),
+    Tlsh(Box<tlsh::TlshHasher>),
+    Sdhash(Box<sdhash::SdhashHasher>),
+    Mrsh(Box<mrsh::MrshHasher>),
 }
 
-impl Hasher {
+impl SimilarityHasher {
     pub fn new(algorithm: Similarity) -> Self {
         Self::on(Cpu::detect(), algorithm)
     }
@@ -53,29 +56,29 @@ impl Hasher {
 
     fn on(cpu: Cpu, algorithm: Similarity) -> Self {
         Self(match algorithm {
-            Similarity::Ssdeep => State::Ssdeep(ssdeep::Hasher::new(cpu).into()),
-            Similarity::Tlsh => State::Tlsh(Box::default()),
-            Similarity::Sdhash => State::Sdhash(sdhash::Hasher::new(cpu).into()),
-            Similarity::MrshV2 => State::Mrsh(mrsh::Hasher::new(cpu).into()),
+            Similarity::Ssdeep => SimilarityState::Ssdeep(ssdeep::SsdeepHasher::new(cpu).into()),
+            Similarity::Tlsh => SimilarityState::Tlsh(Box::default()),
+            Similarity::Sdhash => SimilarityState::Sdhash(sdhash::SdhashHasher::new(cpu).into()),
+            Similarity::MrshV2 => SimilarityState::Mrsh(mrsh::MrshHasher::new(cpu).into()),
         })
     }
 
     pub fn update(&mut self, bytes: &[u8]) {
         match &mut self.0 {
-            State::Ssdeep(hasher) => hasher.update(bytes),
-            State::Tlsh(hasher) => hasher.update(bytes),
-            State::Sdhash(hasher) => hasher.update(bytes),
-            State::Mrsh(hasher) => hasher.update(bytes),
+            SimilarityState::Ssdeep(hasher) => hasher.update(bytes),
+            SimilarityState::Tlsh(hasher) => hasher.update(bytes),
+            SimilarityState::Sdhash(hasher) => hasher.update(bytes),
+            SimilarityState::Mrsh(hasher) => hasher.update(bytes),
         }
     }
 
     /// The digest's text, or `None` if the input has none: see [`why_absent`].
     pub fn finish(self) -> Option<Vec<u8>> {
         let text = match self.0 {
-            State::Ssdeep(hasher) => hasher.finish(),
-            State::Tlsh(hasher) => hasher.finish(),
-            State::Sdhash(hasher) => hasher.finish(),
-            State::Mrsh(hasher) => Some(hasher.finish()),
+            SimilarityState::Ssdeep(hasher) => hasher.finish(),
+            SimilarityState::Tlsh(hasher) => hasher.finish(),
+            SimilarityState::Sdhash(hasher) => hasher.finish(),
+            SimilarityState::Mrsh(hasher) => Some(hasher.finish()),
         };
         text.map(String::into_bytes)
     }

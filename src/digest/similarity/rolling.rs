@@ -9,10 +9,10 @@ pub const WIDTH: usize = 7;
 pub const BATCH: usize = 16 << 10;
 
 /// Oldest byte first.
-pub type Window = [u8; WIDTH];
+pub type RollingWindow = [u8; WIDTH];
 
 #[inline(always)]
-pub fn hash(window: &Window) -> u32 {
+pub fn hash(window: &RollingWindow) -> u32 {
     let (high, low) = halves(window);
     u32::from(high) << 16 | u32::from(low)
 }
@@ -20,7 +20,7 @@ pub fn hash(window: &Window) -> u32 {
 /// The hash is a weighted sum of the bytes, plus the XOR of each shifted by five times its age.
 /// Computing it in halves fits twice as many positions in a vector.
 #[inline(always)]
-pub fn halves(window: &Window) -> (u16, u16) {
+pub fn halves(window: &RollingWindow) -> (u16, u16) {
     let aged = |age: usize| u16::from(window[WIDTH - 1 - age]);
     let mut weighted = 0;
     for age in 0..WIDTH {
@@ -34,7 +34,7 @@ pub fn halves(window: &Window) -> (u16, u16) {
 
 /// The low byte of [`hash`], in arithmetic narrow enough to fill a vector with positions.
 #[inline(always)]
-pub fn low_byte(window: &Window) -> u8 {
+pub fn low_byte(window: &RollingWindow) -> u8 {
     let (mut sum, mut weighted) = (0u8, 0u8);
     for &byte in window.iter().rev() {
         sum = sum.wrapping_add(byte);
@@ -45,7 +45,7 @@ pub fn low_byte(window: &Window) -> u8 {
 
 /// The window once `bytes` have entered it.
 #[inline(always)]
-pub fn advanced(window: &Window, bytes: &[u8]) -> Window {
+pub fn advanced(window: &RollingWindow, bytes: &[u8]) -> RollingWindow {
     if let Some(last) = bytes.last_chunk() {
         return *last;
     }
@@ -59,7 +59,12 @@ pub fn advanced(window: &Window, bytes: &[u8]) -> Window {
 
 /// Sets `marks[i]` to `mark` of the window that ends at `bytes[i]`, where `before` precedes `bytes`.
 #[inline(always)]
-pub fn mark(before: &Window, bytes: &[u8], marks: &mut [u8], mark: impl Fn(&Window) -> u8) {
+pub fn mark(
+    before: &RollingWindow,
+    bytes: &[u8],
+    marks: &mut [u8],
+    mark: impl Fn(&RollingWindow) -> u8,
+) {
     let (seam, body) = marks[..bytes.len()].split_at_mut(bytes.len().min(WIDTH - 1));
     let mut window = *before;
     for (place, &byte) in seam.iter_mut().zip(bytes) {

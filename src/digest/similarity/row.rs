@@ -1,6 +1,7 @@
 //! The rows of the reference programs' own lists.
 
-use super::digest::{Digest, Malformed, split_at_first};
+use super::digest::ParsedDigest;
+use super::parse::{Malformed, split_at_first};
 use super::{NO_TLSH, mrsh, sdhash, ssdeep, tlsh};
 use crate::core::record::Similarity;
 
@@ -11,7 +12,7 @@ pub fn is_ssdeep_header(line: &[u8]) -> bool {
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub struct Row {
+pub struct SimilarityRow {
     /// As [`canonical`] gives it. Absent if the row says that its file has none.
     pub digest: Option<Vec<u8>>,
     pub name: Option<Vec<u8>>,
@@ -19,7 +20,7 @@ pub struct Row {
 
 /// Whose list begins with this line. It goes by shape, so that damage is reported as damage.
 pub fn recognise(line: &[u8]) -> Option<Similarity> {
-    let is_ssdeep_row = || ssdeep::Digest::parse(split_ssdeep(line).0).is_ok();
+    let is_ssdeep_row = || ssdeep::SsdeepDigest::parse(split_ssdeep(line).0).is_ok();
     if mrsh::has_row_shape(line) {
         Some(Similarity::MrshV2)
     } else if sdhash::has_row_shape(line) {
@@ -32,7 +33,7 @@ pub fn recognise(line: &[u8]) -> Option<Similarity> {
 }
 
 /// Reads a row without its line end. The name may be left out.
-pub fn parse_row(algorithm: Similarity, line: &[u8]) -> Result<Row, Malformed> {
+pub fn parse_row(algorithm: Similarity, line: &[u8]) -> Result<SimilarityRow, Malformed> {
     let (digest, name) = match algorithm {
         Similarity::Ssdeep => {
             let (digest, name) = split_ssdeep(line);
@@ -49,7 +50,7 @@ pub fn parse_row(algorithm: Similarity, line: &[u8]) -> Result<Row, Malformed> {
         }
     };
     let is_absent = algorithm == Similarity::Tlsh && digest == NO_TLSH.as_bytes();
-    Ok(Row {
+    Ok(SimilarityRow {
         digest: (!is_absent).then(|| canonical(algorithm, digest)).transpose()?,
         name: Some(name).filter(|name| !name.is_empty()),
     })
@@ -57,11 +58,11 @@ pub fn parse_row(algorithm: Similarity, line: &[u8]) -> Result<Row, Malformed> {
 
 /// Checks a digest, and spells it as the hasher would.
 pub fn canonical(algorithm: Similarity, digest: &[u8]) -> Result<Vec<u8>, Malformed> {
-    Ok(match Digest::parse(algorithm, digest)? {
-        Digest::Tlsh(parsed) => parsed.text().into_bytes(),
-        Digest::Sdhash(_) => sdhash::with_name(digest, b"")?,
-        Digest::Mrsh(_) => digest.to_ascii_uppercase(),
-        Digest::Ssdeep(_) | Digest::Exact(_) => digest.to_vec(),
+    Ok(match ParsedDigest::parse(algorithm, digest)? {
+        ParsedDigest::Tlsh(parsed) => parsed.text().into_bytes(),
+        ParsedDigest::Sdhash(_) => sdhash::with_name(digest, b"")?,
+        ParsedDigest::Mrsh(_) => digest.to_ascii_uppercase(),
+        ParsedDigest::Ssdeep(_) | ParsedDigest::Exact(_) => digest.to_vec(),
     })
 }
 
@@ -99,9 +100,11 @@ fn has_tlsh_shape(field: &[u8]) -> bool {
 pub fn exercise(bytes: &[u8]) {
     recognise(bytes);
     for algorithm in Similarity::ALL {
-        let Ok(Row { digest: Some(text), .. }) = parse_row(algorithm, bytes) else { continue };
+        let Ok(SimilarityRow { digest: Some(text), .. }) = parse_row(algorithm, bytes) else {
+            continue;
+        };
         assert_eq!(canonical(algorithm, &text).as_ref(), Ok(&text));
-        let digest = Digest::parse(algorithm, &text).unwrap();
-        assert!(digest.score(&digest).unwrap() <= super::digest::FULL_SCORE);
+        let digest = ParsedDigest::parse(algorithm, &text).unwrap();
+        assert!(digest.score(&digest).unwrap() <= super::parse::FULL_SCORE);
     }
 }

@@ -12,9 +12,9 @@ pub const NO_TLSH: &str = "TNULL";
 pub const HEX_DIGITS: usize = Tlsh::LEN_IN_STR_EXCEPT_PREFIX;
 
 #[derive(Default)]
-pub struct Hasher(TlshGenerator);
+pub struct TlshHasher(TlshGenerator);
 
-impl Hasher {
+impl TlshHasher {
     pub fn update(&mut self, bytes: &[u8]) {
         self.0.update(bytes);
     }
@@ -27,9 +27,9 @@ impl Hasher {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Digest(Tlsh);
+pub struct TlshDigest(Tlsh);
 
-impl Digest {
+impl TlshDigest {
     pub fn parse(text: &[u8]) -> Result<Self, Malformed> {
         let digits = text.strip_prefix(b"T1").or(text.strip_prefix(b"t1")).unwrap_or(text);
         Tlsh::from_str_bytes(digits, Some(tlsh::hash::HexStringPrefix::Empty))
@@ -46,7 +46,7 @@ impl Digest {
     }
 }
 
-impl std::hash::Hash for Digest {
+impl std::hash::Hash for TlshDigest {
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
         self.0.body().data().hash(state);
     }

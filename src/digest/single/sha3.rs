@@ -1,23 +1,24 @@
 //! SHA-3 (FIPS 202) with BMI, whose `andn` and `rorx` spare most of a round's copies.
 
-use super::{Single, Start, has_bmi};
-use crate::digest::Digest;
+use super::start::{NewHasher, has_bmi};
+use crate::digest::DigestBytes;
 use crate::digest::buffer::BlockBuffer;
+use crate::digest::stream::StreamHasher;
 
 /// Lane `x + 5 * y` of the specification.
-type State = [u64; 25];
+type KeccakState = [u64; 25];
 
 /// `RATE` is the length of a block, in bytes. It sets the digest's.
-pub fn start<const RATE: usize>() -> Option<Start> {
+pub fn start<const RATE: usize>() -> Option<NewHasher> {
     has_bmi().then_some(|| Box::new(Sha3::<RATE> { state: [0; 25], buffer: BlockBuffer::new() }))
 }
 
 struct Sha3<const RATE: usize> {
-    state: State,
+    state: KeccakState,
     buffer: BlockBuffer<RATE>,
 }
 
-impl<const RATE: usize> Single for Sha3<RATE> {
+impl<const RATE: usize> StreamHasher for Sha3<RATE> {
     fn update(&mut self, bytes: &[u8]) {
         // SAFETY: `start` made `self`, after it detected the instructions.
         let mut absorb = |blocks: &[[u8; RATE]]| unsafe { absorb(&mut self.state, blocks) };
@@ -25,18 +26,18 @@ impl<const RATE: usize> Single for Sha3<RATE> {
         absorb(blocks);
     }
 
-    fn finish(mut self: Box<Self>) -> Digest {
+    fn finish(mut self: Box<Self>) -> DigestBytes {
         let mut last = self.buffer.remainder_then(0x06);
         last[RATE - 1] |= 0x80;
         // SAFETY: `start` made `self`, after it detected the instructions.
         unsafe { absorb(&mut self.state, &[last]) };
-        let length = (size_of::<State>() - RATE) / 2;
-        Digest::from_slice(&self.state.map(u64::to_le_bytes).as_flattened()[..length])
+        let length = (size_of::<KeccakState>() - RATE) / 2;
+        DigestBytes::from_slice(&self.state.map(u64::to_le_bytes).as_flattened()[..length])
     }
 }
 
 #[target_feature(enable = "bmi1,bmi2")]
-fn absorb<const RATE: usize>(state: &mut State, blocks: &[[u8; RATE]]) {
+fn absorb<const RATE: usize>(state: &mut KeccakState, blocks: &[[u8; RATE]]) {
     for block in blocks {
         for (lane, bytes) in state.iter_mut().zip(block.as_chunks().0) {
             *lane ^= u64::from_le_bytes(*bytes);
@@ -47,7 +48,7 @@ fn absorb<const RATE: usize>(state: &mut State, blocks: &[[u8; RATE]]) {
 
 #[target_feature(enable = "bmi1,bmi2")]
 #[inline(never)]
-fn permute(state: &mut State) {
+fn permute(state: &mut KeccakState) {
     let mut other = [0; 25];
     let mut parity = [0; 5];
     unroll!(Y in 0..5 { unroll!(X in 0..5 { parity[X] ^= state[X + 5 * Y] }); });
@@ -60,7 +61,12 @@ fn permute(state: &mut State) {
 /// Works a row at a time from one state in memory to another, since 25 lanes fit no set of registers.
 /// Takes the parities of the columns of `from`, and returns those of `to`.
 #[inline(always)]
-fn round(from: &mut State, to: &mut State, mut parity: [u64; 5], constant: u64) -> [u64; 5] {
+fn round(
+    from: &mut KeccakState,
+    to: &mut KeccakState,
+    mut parity: [u64; 5],
+    constant: u64,
+) -> [u64; 5] {
     let mut theta = [0; 5];
     unroll!(X in 0..5 { theta[X] = parity[(X + 4) % 5] ^ parity[(X + 1) % 5].rotate_left(1) });
     keep_in_memory(from);
@@ -84,7 +90,7 @@ fn round(from: &mut State, to: &mut State, mut parity: [u64; 5], constant: u64) 
 
 /// Stops the optimizer from holding lanes in registers, which it would only spill at a worse moment.
 #[inline(always)]
-fn keep_in_memory(state: &mut State) {
+fn keep_in_memory(state: &mut KeccakState) {
     // SAFETY: the assembly is a comment.
     unsafe { std::arch::asm!("/* {} */", in(reg) state, options(nostack, preserves_flags)) };
 }

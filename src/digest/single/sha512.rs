@@ -7,16 +7,17 @@ use std::arch::asm;
 use std::arch::x86_64::*;
 use std::mem;
 
-use super::{Single, Start, has_bmi};
-use crate::digest::Digest;
+use super::start::{NewHasher, has_bmi};
+use crate::digest::DigestBytes;
 use crate::digest::buffer::BlockBuffer;
 use crate::digest::constants::{SHA384_START, SHA512_START, SHA512_STEPS};
+use crate::digest::stream::StreamHasher;
 
-type Block = [u8; 128];
-type Batch = [Block; 4];
+type Sha512Block = [u8; 128];
+type FourBlocks = [Sha512Block; 4];
 
 /// `LENGTH` is the digest's, in bytes.
-pub fn start<const LENGTH: usize>() -> Option<Start> {
+pub fn start<const LENGTH: usize>() -> Option<NewHasher> {
     (is_x86_feature_detected!("avx2") && has_bmi()).then_some(|| {
         let state = if LENGTH == 48 { SHA384_START } else { SHA512_START };
         Box::new(Sha512 { state, buffer: BlockBuffer::new(), length: LENGTH })
@@ -29,7 +30,7 @@ struct Sha512 {
     length: usize,
 }
 
-impl Single for Sha512 {
+impl StreamHasher for Sha512 {
     fn update(&mut self, bytes: &[u8]) {
         use sha2::block_api::compress512;
         let blocks = self.buffer.cut(bytes, |block| compress512(&mut self.state, block));
@@ -39,23 +40,23 @@ impl Single for Sha512 {
         compress512(&mut self.state, rest);
     }
 
-    fn finish(mut self: Box<Self>) -> Digest {
+    fn finish(mut self: Box<Self>) -> DigestBytes {
         let padding = self.buffer.padding(&self.buffer.bits().to_be_bytes());
         sha2::block_api::compress512(&mut self.state, padding.blocks());
-        Digest::from_slice(&self.state.map(u64::to_be_bytes).as_flattened()[..self.length])
+        DigestBytes::from_slice(&self.state.map(u64::to_be_bytes).as_flattened()[..self.length])
     }
 }
 
 /// One step of four message schedules.
 #[derive(Clone, Copy)]
-struct Row {
+struct ScheduleRow {
     word: __m256i,
     constant: __m256i,
     /// The word plus the constant.
     sum: __m256i,
 }
 
-impl Row {
+impl ScheduleRow {
     #[target_feature(enable = "avx2")]
     #[inline]
     fn set(&mut self, word: __m256i) {
@@ -64,11 +65,11 @@ impl Row {
 }
 
 #[target_feature(enable = "avx2,bmi1,bmi2")]
-fn compress(state: &mut [u64; 8], batches: &[Batch]) {
+fn compress(state: &mut [u64; 8], batches: &[FourBlocks]) {
     let Some(first) = batches.first() else { return };
     let blank = SHA512_STEPS.map(|constant| {
         let constant = _mm256_set1_epi64x(constant as i64);
-        Row { word: constant, constant, sum: constant }
+        ScheduleRow { word: constant, constant, sum: constant }
     });
     let mut schedules = [blank; 2];
     let [mut current, mut next] = schedules.each_mut();
@@ -90,9 +91,16 @@ fn compress(state: &mut [u64; 8], batches: &[Batch]) {
 /// Compresses one lane of `current`, and expands the second half of `next` from its first.
 #[target_feature(enable = "avx2,bmi1,bmi2")]
 #[inline(never)]
-fn compress_block(state: &mut [u64; 8], current: &[Row; 80], lane: usize, next: &mut [Row; 32]) {
-    let sums =
-        current.as_ptr().cast::<u64>().wrapping_add(mem::offset_of!(Row, sum) / 8 + lane % 4);
+fn compress_block(
+    state: &mut [u64; 8],
+    current: &[ScheduleRow; 80],
+    lane: usize,
+    next: &mut [ScheduleRow; 32],
+) {
+    let sums = current
+        .as_ptr()
+        .cast::<u64>()
+        .wrapping_add(mem::offset_of!(ScheduleRow, sum) / 8 + lane % 4);
     let mut working = *state;
     let mut b_xor_c = working[1] ^ working[2];
     unroll!(GROUP in 0..16 {
@@ -108,7 +116,7 @@ fn compress_block(state: &mut [u64; 8], current: &[Row; 80], lane: usize, next: 
 /// Starts four schedules.
 #[target_feature(enable = "avx2")]
 #[inline]
-fn load(batch: &Batch, rows: &mut [Row; 80]) {
+fn load(batch: &FourBlocks, rows: &mut [ScheduleRow; 80]) {
     for (step, row) in rows[..16].iter_mut().enumerate() {
         let word = |lane: usize| i64::from_ne_bytes(batch[lane].as_chunks().0[step]);
         let words = _mm256_setr_epi64x(word(0), word(1), word(2), word(3));
@@ -120,7 +128,7 @@ fn load(batch: &Batch, rows: &mut [Row; 80]) {
 /// Adds one word to each of four schedules.
 #[target_feature(enable = "avx2")]
 #[inline]
-fn expand(rows: &mut [Row], step: usize) {
+fn expand(rows: &mut [ScheduleRow], step: usize) {
     let back = |distance: usize| rows[step - distance].word;
     let older = _mm256_add_epi64(back(16), small_sigma(back(15), [1, 8, 7]));
     let newer = _mm256_add_epi64(back(7), small_sigma(back(2), [19, 61, 6]));
@@ -174,7 +182,7 @@ unsafe fn step<const STEP: usize>(working: &mut [u64; 8], b_xor_c: &mut u64, sum
             "add {majority}, {sigma}",
             "add {h}, {majority}",
             sums = in(reg) sums,
-            offset = const STEP * size_of::<Row>(),
+            offset = const STEP * size_of::<ScheduleRow>(),
             a = in(reg) a,
             b = in(reg) b,
             d = inout(reg) d,

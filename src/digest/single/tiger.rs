@@ -3,45 +3,46 @@
 use std::arch::asm;
 use std::sync::OnceLock;
 
-use super::{Single, Start, has_bmi};
-use crate::digest::Digest;
+use super::start::{NewHasher, has_bmi};
+use crate::digest::DigestBytes;
 use crate::digest::buffer::BlockBuffer;
+use crate::digest::stream::StreamHasher;
 
-type State = [u64; 3];
-type Block = [u8; 64];
+type TigerState = [u64; 3];
+type TigerBlock = [u8; 64];
 type Boxes = [[u64; 256]; 4];
 
-const START: State = [0x0123_4567_89ab_cdef, 0xfedc_ba98_7654_3210, 0xf096_a5b4_c3b2_e187];
+const START: TigerState = [0x0123_4567_89ab_cdef, 0xfedc_ba98_7654_3210, 0xf096_a5b4_c3b2_e187];
 
-pub fn start() -> Option<Start> {
+pub fn start() -> Option<NewHasher> {
     has_bmi().then_some(|| Box::new(Tiger { state: START, buffer: BlockBuffer::new() }))
 }
 
 struct Tiger {
-    state: State,
+    state: TigerState,
     buffer: BlockBuffer<64>,
 }
 
-impl Single for Tiger {
+impl StreamHasher for Tiger {
     fn update(&mut self, bytes: &[u8]) {
         // SAFETY: `start` made `self`, after it detected the instructions.
-        let mut compress = |blocks: &[Block]| unsafe { compress(&mut self.state, blocks) };
+        let mut compress = |blocks: &[TigerBlock]| unsafe { compress(&mut self.state, blocks) };
         let blocks = self.buffer.cut(bytes, &mut compress);
         compress(blocks);
     }
 
-    fn finish(mut self: Box<Self>) -> Digest {
+    fn finish(mut self: Box<Self>) -> DigestBytes {
         let padding = self.buffer.padding_from(0x01, &(self.buffer.bits() as u64).to_le_bytes());
         // SAFETY: `start` made `self`, after it detected the instructions.
         unsafe { compress(&mut self.state, padding.blocks()) };
-        Digest::from_slice(self.state.map(u64::to_le_bytes).as_flattened())
+        DigestBytes::from_slice(self.state.map(u64::to_le_bytes).as_flattened())
     }
 }
 
 /// The S-boxes are defined as the identity, shuffled by Tiger's own output as they take shape.
 #[target_feature(enable = "bmi1,bmi2")]
 fn make_boxes() -> Boxes {
-    const SEED: Block = *b"Tiger - A Fast New Hash Function, by Ross Anderson and Eli Biham";
+    const SEED: TigerBlock = *b"Tiger - A Fast New Hash Function, by Ross Anderson and Eli Biham";
     const PASSES: usize = 5;
     let mut boxes = [std::array::from_fn(|index| u64::from_ne_bytes([index as u8; 8])); 4];
     let mut state = START;
@@ -62,14 +63,14 @@ fn make_boxes() -> Boxes {
 }
 
 #[target_feature(enable = "bmi1,bmi2")]
-fn compress(state: &mut State, blocks: &[Block]) {
+fn compress(state: &mut TigerState, blocks: &[TigerBlock]) {
     static BOXES: OnceLock<Box<Boxes>> = OnceLock::new();
     compress_with(BOXES.get_or_init(|| Box::new(make_boxes())), state, blocks);
 }
 
 #[target_feature(enable = "bmi1,bmi2")]
 #[inline(never)]
-fn compress_with(boxes: &Boxes, state: &mut State, blocks: &[Block]) {
+fn compress_with(boxes: &Boxes, state: &mut TigerState, blocks: &[TigerBlock]) {
     let mut sums = *state;
     for block in blocks {
         let mut words = std::array::from_fn(|index| u64::from_le_bytes(block.as_chunks().0[index]));
@@ -91,7 +92,7 @@ fn compress_with(boxes: &Boxes, state: &mut State, blocks: &[Block]) {
 #[inline]
 fn round<const MULTIPLIER: u64, const STEP: usize>(
     boxes: &Boxes,
-    working: &mut State,
+    working: &mut TigerState,
     words: &[u64; 8],
 ) {
     let [a, b, c] = *working;

@@ -7,14 +7,15 @@
 
 use std::arch::x86_64::*;
 
-use super::{Single, Start};
-use crate::digest::Digest;
+use super::start::NewHasher;
+use crate::digest::DigestBytes;
 use crate::digest::buffer::BlockBuffer;
+use crate::digest::stream::StreamHasher;
 
 /// Eight rows of eight bytes.
 type Matrix = [u8; 64];
 
-pub fn start() -> Option<Start> {
+pub fn start() -> Option<NewHasher> {
     is_x86_feature_detected!("avx2")
         .then_some(|| Box::new(Whirlpool { state: [0; 64], buffer: BlockBuffer::new() }))
 }
@@ -24,7 +25,7 @@ struct Whirlpool {
     buffer: BlockBuffer<64>,
 }
 
-impl Single for Whirlpool {
+impl StreamHasher for Whirlpool {
     fn update(&mut self, bytes: &[u8]) {
         // SAFETY: `start` made `self`, after it detected the instructions.
         let mut compress = |blocks: &[Matrix]| unsafe { compress(&mut self.state, blocks) };
@@ -32,11 +33,11 @@ impl Single for Whirlpool {
         compress(blocks);
     }
 
-    fn finish(mut self: Box<Self>) -> Digest {
+    fn finish(mut self: Box<Self>) -> DigestBytes {
         let length = [[0; 16], self.buffer.bits().to_be_bytes()];
         // SAFETY: `start` made `self`, after it detected the instructions.
         unsafe { compress(&mut self.state, self.buffer.padding(length.as_flattened()).blocks()) };
-        Digest::from_slice(&self.state)
+        DigestBytes::from_slice(&self.state)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Every backend that this CPU has, against the scalar crates.
 
 use super::*;
-use crate::digest::lanes::{Backend, Block, Function, Lane, State};
+use crate::digest::lanes::{Backend, Block, ChainingWords, Function, KernelLane};
 
 const WITH_LANES: [Exact; 4] = [Exact::Md5, Exact::Sha1, Exact::Sha224, Exact::Sha256];
 
@@ -19,7 +19,7 @@ fn every_kernel_compresses_as_the_crates_do() {
                     let bytes = random_bytes(&mut rng, 1000);
                     let blocks: Vec<&[Block]> =
                         (0..streams).map(|_| bytes[rng.usize(..800)..].as_chunks().0).collect();
-                    let mut random_state = || -> State {
+                    let mut random_state = || -> ChainingWords {
                         std::array::from_fn(|word| if word < words { rng.u32(..) } else { 0 })
                     };
                     let mut got: Vec<_> = (0..streams).map(|_| random_state()).collect();
@@ -35,8 +35,15 @@ fn every_kernel_compresses_as_the_crates_do() {
     }
 }
 
-fn lanes_of<'a>(states: &'a mut [State], blocks: &[&'a [Block]]) -> Vec<Lane<'a, 'a>> {
-    states.iter_mut().zip(blocks).map(|(state, blocks)| Lane { state, blocks, then: &[] }).collect()
+fn lanes_of<'a>(
+    states: &'a mut [ChainingWords],
+    blocks: &[&'a [Block]],
+) -> Vec<KernelLane<'a, 'a>> {
+    states
+        .iter_mut()
+        .zip(blocks)
+        .map(|(state, blocks)| KernelLane { state, blocks, then: &[] })
+        .collect()
 }
 
 #[test]

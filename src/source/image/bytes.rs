@@ -1,10 +1,4 @@
-//! Integers in on-disk structures, and the errors that such structures give.
-
-use std::io;
-use std::path::Path;
-
-use crate::core::error::describe;
-use crate::core::names;
+//! Integers in on-disk structures.
 
 /// The `N` bytes at `at`, which the caller has made sure are there.
 pub fn field<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
@@ -33,23 +27,7 @@ pub fn within(buffer: &mut [u8], offset: u64, size: u64) -> &mut [u8] {
     &mut buffer[..length as usize]
 }
 
-/// The image contradicts itself or its format.
-pub fn damaged(problem: impl Into<String>) -> io::Error {
-    io::Error::new(io::ErrorKind::InvalidData, problem.into())
-}
-
-pub fn is_damage(error: &io::Error) -> bool {
-    error.kind() == io::ErrorKind::InvalidData
-}
-
-/// The image may be sound, but cannot be read as things stand.
-pub fn refused(reason: impl Into<String>) -> io::Error {
-    io::Error::other(reason.into())
-}
-
-/// For `map_err`: says which of an image's files is at fault, and what that file is to the image.
-pub fn in_file<'a>(role: &'a str, path: &'a Path) -> impl Fn(io::Error) -> io::Error + 'a {
-    move |error| {
-        io::Error::new(error.kind(), format!("{role} {}: {}", names::shown(path), describe(&error)))
-    }
+/// Whether `bytes` have `signature` at offset `at`.
+pub fn holds(bytes: &[u8], at: usize, signature: &[u8]) -> bool {
+    bytes.get(at..).is_some_and(|rest| rest.starts_with(signature))
 }

@@ -9,7 +9,7 @@ const BUDGET: usize = 2 << 20;
 const FEWEST: usize = 2;
 const MOST: usize = 128;
 
-struct Slot {
+struct CachedChunk {
     key: u64,
     /// Bytes that nobody has asked for yet. The slot goes when there are none.
     unread: usize,
@@ -19,7 +19,7 @@ struct Slot {
 
 pub struct ChunkCache {
     chunk_size: usize,
-    slots: Mutex<VecDeque<Slot>>,
+    slots: Mutex<VecDeque<CachedChunk>>,
 }
 
 impl ChunkCache {
@@ -53,8 +53,11 @@ impl ChunkCache {
     fn claim(&self, key: u64, length: usize) -> Arc<Mutex<Vec<u8>>> {
         let mut slots = self.slots.lock().unwrap();
         let found = slots.iter().rposition(|slot| slot.key == key).and_then(|at| slots.remove(at));
-        let mut slot =
-            found.unwrap_or_else(|| Slot { key, unread: self.chunk_size, chunk: Arc::default() });
+        let mut slot = found.unwrap_or_else(|| CachedChunk {
+            key,
+            unread: self.chunk_size,
+            chunk: Arc::default(),
+        });
         let chunk = slot.chunk.clone();
         slot.unread = slot.unread.saturating_sub(length);
         if slot.unread > 0 {

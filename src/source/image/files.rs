@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use super::bytes::{damaged, in_file, refused};
+use super::errors::{damaged, in_file, refused};
 use crate::source::{ReadAhead, changed_while_read};
 use crate::sys::{self, FileId, Kind, Stat};
 
@@ -110,13 +110,13 @@ impl Handle {
     }
 }
 
-struct Member {
+struct ImageFile {
     path: PathBuf,
     size: u64,
     stat: Stat,
 }
 
-impl Member {
+impl ImageFile {
     fn confirm(&self, now: &Stat) -> io::Result<()> {
         let state = |stat: &Stat| (stat.id, stat.size, stat.modified, stat.changed);
         if state(now) == state(&self.stat) { Ok(()) } else { Err(changed_while_read()) }
@@ -124,16 +124,16 @@ impl Member {
 }
 
 #[derive(Default)]
-pub struct Files {
-    members: Vec<Member>,
+pub struct ImageFiles {
+    members: Vec<ImageFile>,
     /// By index, the most recently opened last.
     open: Mutex<Vec<(usize, Handle)>>,
 }
 
-impl Files {
+impl ImageFiles {
     /// Remembers a file as it was when `handle` was opened, and gives its index.
     pub fn add(&mut self, path: &Path, handle: &Handle) -> usize {
-        self.members.push(Member { path: path.into(), size: handle.size, stat: handle.stat });
+        self.members.push(ImageFile { path: path.into(), size: handle.size, stat: handle.stat });
         self.members.len() - 1
     }
 
@@ -169,7 +169,7 @@ impl Files {
         Ok(handle)
     }
 
-    /// Gives back the descriptors, for an image that must wait its turn.
+    /// Closes the open files, so that an image in the queue uses no descriptors.
     pub fn close(&self) {
         self.open.lock().unwrap().clear();
     }
@@ -185,4 +185,9 @@ impl Files {
     pub fn confirm_all(&self) -> io::Result<()> {
         self.confirm(0..self.count())
     }
+}
+
+/// The folder that holds `path`, which is `.` for a bare name.
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }

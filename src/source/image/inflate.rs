@@ -10,7 +10,7 @@ pub enum Codec {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Failure {
+pub enum InflateError {
     /// The stream is malformed, or its checksum is wrong.
     Corrupt,
     /// The stream holds more than the buffer does.
@@ -19,7 +19,7 @@ pub enum Failure {
 
 impl Codec {
     /// Decompresses the stream at the start of `input`, and gives its length.
-    pub fn inflate(self, input: &[u8], output: &mut [u8]) -> Result<usize, Failure> {
+    pub fn inflate(self, input: &[u8], output: &mut [u8]) -> Result<usize, InflateError> {
         match self {
             Self::Bzip2 => bunzip(input, output),
             #[cfg(feature = "libdeflate")]
@@ -30,7 +30,7 @@ impl Codec {
     }
 
     /// As [`inflate`](Self::inflate), for a stream of any length up to `limit`.
-    pub fn inflate_up_to(self, input: &[u8], limit: usize) -> Result<Vec<u8>, Failure> {
+    pub fn inflate_up_to(self, input: &[u8], limit: usize) -> Result<Vec<u8>, InflateError> {
         let mut capacity = limit.min(4096);
         loop {
             let mut output = vec![0; capacity];
@@ -39,7 +39,7 @@ impl Codec {
                     output.truncate(length);
                     return Ok(output);
                 }
-                Err(Failure::TooLong) if capacity < limit => {
+                Err(InflateError::TooLong) if capacity < limit => {
                     capacity = limit.min(capacity.saturating_mul(4));
                 }
                 Err(failure) => return Err(failure),
@@ -49,7 +49,7 @@ impl Codec {
 }
 
 #[cfg(feature = "libdeflate")]
-fn with_libdeflate(zlib: bool, input: &[u8], output: &mut [u8]) -> Result<usize, Failure> {
+fn with_libdeflate(zlib: bool, input: &[u8], output: &mut [u8]) -> Result<usize, InflateError> {
     use libdeflater::{DecompressionError, Decompressor};
     use std::cell::RefCell;
 
@@ -57,33 +57,33 @@ fn with_libdeflate(zlib: bool, input: &[u8], output: &mut [u8]) -> Result<usize,
     let inflate =
         if zlib { Decompressor::zlib_decompress } else { Decompressor::deflate_decompress };
     STATE.with_borrow_mut(|state| inflate(state, input, output)).map_err(|error| match error {
-        DecompressionError::BadData => Failure::Corrupt,
-        DecompressionError::InsufficientSpace => Failure::TooLong,
+        DecompressionError::BadData => InflateError::Corrupt,
+        DecompressionError::InsufficientSpace => InflateError::TooLong,
     })
 }
 
 #[cfg(any(test, not(feature = "libdeflate")))]
-fn with_zlib_rs(zlib: bool, input: &[u8], output: &mut [u8]) -> Result<usize, Failure> {
+fn with_zlib_rs(zlib: bool, input: &[u8], output: &mut [u8]) -> Result<usize, InflateError> {
     use zlib_rs::{Inflate, InflateFlush, Status};
 
     let mut state = Inflate::new(zlib, 15);
     let status = state.decompress(input, output, InflateFlush::Finish);
-    let ended = status.map_err(|_| Failure::Corrupt)? == Status::StreamEnd;
+    let ended = status.map_err(|_| InflateError::Corrupt)? == Status::StreamEnd;
     conclude(ended, state.total_out() as usize, output.len())
 }
 
-fn bunzip(input: &[u8], output: &mut [u8]) -> Result<usize, Failure> {
+fn bunzip(input: &[u8], output: &mut [u8]) -> Result<usize, InflateError> {
     let mut state = bzip2::Decompress::new(false);
-    let status = state.decompress(input, output).map_err(|_| Failure::Corrupt)?;
+    let status = state.decompress(input, output).map_err(|_| InflateError::Corrupt)?;
     conclude(status == bzip2::Status::StreamEnd, state.total_out() as usize, output.len())
 }
 
 /// A stream that did not end ran out of either room or input.
-fn conclude(ended: bool, length: usize, room: usize) -> Result<usize, Failure> {
+fn conclude(ended: bool, length: usize, room: usize) -> Result<usize, InflateError> {
     match ended {
         true => Ok(length),
-        false if length == room => Err(Failure::TooLong),
-        false => Err(Failure::Corrupt),
+        false if length == room => Err(InflateError::TooLong),
+        false => Err(InflateError::Corrupt),
     }
 }
 
@@ -109,12 +109,12 @@ mod tests {
                 let mut output = vec![0; data.len()];
                 assert_eq!(inflate(zlib, input, &mut output), Ok(data.len()));
                 assert_eq!(output, data);
-                assert_eq!(inflate(zlib, input, &mut output[1..]), Err(Failure::TooLong));
+                assert_eq!(inflate(zlib, input, &mut output[1..]), Err(InflateError::TooLong));
                 assert!(inflate(zlib, &input[..100], &mut output).is_err());
             }
-            assert_eq!(inflate(true, &wrong_sum, &mut [0; 20_000]), Err(Failure::Corrupt));
+            assert_eq!(inflate(true, &wrong_sum, &mut [0; 20_000]), Err(InflateError::Corrupt));
         }
         assert_eq!(Codec::Zlib.inflate_up_to(packed, 20_000), Ok(data));
-        assert_eq!(Codec::Zlib.inflate_up_to(packed, 19_999), Err(Failure::TooLong));
+        assert_eq!(Codec::Zlib.inflate_up_to(packed, 19_999), Err(InflateError::TooLong));
     }
 }

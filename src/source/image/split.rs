@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::bytes::{in_file, refused, within};
-use super::files::{Files, Handle};
-use super::folder_of;
+use super::bytes::within;
+use super::errors::{in_file, missing_segment, refused};
+use super::files::{Handle, ImageFiles, folder_of};
 use crate::core::names;
 use crate::source::Source;
 
@@ -48,20 +48,20 @@ fn segments(first: &Path) -> io::Result<Vec<PathBuf>> {
     }
     let mut expected = number(first).unwrap_or_default()..;
     match found.keys().zip(&mut expected).find(|(found, expected)| *found != expected) {
-        Some((_, missing)) => Err(super::missing_segment(&numbered(first, missing))),
+        Some((_, missing)) => Err(missing_segment(&numbered(first, missing))),
         None => Ok(found.into_values().collect()),
     }
 }
 
 pub struct Split {
-    pub files: Files,
+    pub files: ImageFiles,
     /// Where each segment ends in the disk.
     ends: Vec<u64>,
 }
 
 impl Split {
     pub fn open(first: &Path) -> io::Result<Self> {
-        let (mut files, mut ends) = (Files::default(), Vec::<u64>::new());
+        let (mut files, mut ends) = (ImageFiles::default(), Vec::<u64>::new());
         for path in segments(first)? {
             let handle = Handle::open(&path).map_err(in_file("segment", &path))?;
             files.add(&path, &handle);
@@ -69,7 +69,7 @@ impl Split {
             ends.push(end.ok_or_else(|| refused("the segments add up to more than 16 EiB"))?);
         }
         if ends.is_empty() {
-            return Err(super::missing_segment(first));
+            return Err(missing_segment(first));
         }
         Ok(Self { files, ends })
     }

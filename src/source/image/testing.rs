@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use super::ewf::Evidence;
-use super::{Content, first_segment, open, recognise};
+use super::{DiskOrFiles, first_segment, open, open_evidence, recognise};
 use crate::source::Source;
 
 /// How much of a source is read. A few bytes can stand for terabytes of zeros.
@@ -20,8 +19,8 @@ pub fn exercise(bytes: &[u8]) {
     inspect(&path);
     match open(&path, &[]).map(|image| image.content) {
         // A disk of unknown size would start QEMU.
-        Ok(Content::Disk { size: Some(_), open }) => _ = sample(&*open().unwrap()),
-        Ok(Content::Files(evidence)) => {
+        Ok(DiskOrFiles::Disk { size: Some(_), open }) => _ = sample(&*open().unwrap()),
+        Ok(DiskOrFiles::Files(evidence)) => {
             for file in evidence.files.iter().take(MOST_FILES) {
                 assert!(
                     Path::new(&file.path)
@@ -40,7 +39,7 @@ pub fn exercise(bytes: &[u8]) {
 
 /// Verification must get through anything that opens, and name only sectors that exist.
 fn inspect(path: &Path) {
-    let Ok(evidence) = Evidence::open(path) else { return };
+    let Ok(evidence) = open_evidence(path) else { return };
     let (view, reader) = evidence.inspection();
     sample(&view).expect("damage stopped an inspection");
     let bad = reader.bad_sectors();
@@ -103,7 +102,9 @@ mod tests {
         {
             let path = folder.path().join(name);
             std::fs::write(&path, fixture(original)).unwrap();
-            let Content::Disk { open, .. } = open(&path, &[]).unwrap().content else { panic!() };
+            let DiskOrFiles::Disk { open, .. } = open(&path, &[]).unwrap().content else {
+                panic!()
+            };
             let source = open().unwrap();
             assert_eq!(sample(&*source), Some(()));
             std::fs::write(&path, [fixture(original), vec![0]].concat()).unwrap();
@@ -119,7 +120,9 @@ mod tests {
         {
             let path = folder.path().join(original);
             std::fs::write(&path, fixture(original)).unwrap();
-            let Content::Disk { open, .. } = open(&path, &[]).unwrap().content else { panic!() };
+            let DiskOrFiles::Disk { open, .. } = open(&path, &[]).unwrap().content else {
+                panic!()
+            };
             assert_eq!(open().unwrap().zeros_at(offset).unwrap(), zeros, "{original}");
         }
     }

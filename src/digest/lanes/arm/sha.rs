@@ -5,7 +5,7 @@ use std::arch::is_aarch64_feature_detected;
 use std::array;
 
 use crate::digest::constants::{SHA1_STAGES, SHA256_STEPS};
-use crate::digest::lanes::{Block, Function, Kernel, Lane, stream_in};
+use crate::digest::lanes::{Block, Function, Kernel, KernelLane, stream_in};
 
 pub fn kernels() -> &'static [Kernel] {
     // The speeds are estimates from the instructions' published latencies.
@@ -20,7 +20,7 @@ pub fn kernels() -> &'static [Kernel] {
 }
 
 #[target_feature(enable = "sha2")]
-fn sha1<const N: usize>(lanes: &mut [Lane], count: usize) {
+fn sha1<const N: usize>(lanes: &mut [KernelLane], count: usize) {
     let blocks: [&[Block]; N] = array::from_fn(|lane| &stream_in(lanes, lane).blocks[..count]);
     let mut state: [_; N] = array::from_fn(|lane| {
         let [a, b, c, d, e, ..] = *stream_in(lanes, lane).state;
@@ -62,7 +62,7 @@ fn sha1<const N: usize>(lanes: &mut [Lane], count: usize) {
 }
 
 #[target_feature(enable = "sha2")]
-fn sha256<const N: usize>(lanes: &mut [Lane], count: usize) {
+fn sha256<const N: usize>(lanes: &mut [KernelLane], count: usize) {
     let blocks: [&[Block]; N] = array::from_fn(|lane| &stream_in(lanes, lane).blocks[..count]);
     let mut state: [_; N] = array::from_fn(|lane| {
         let [a, b, c, d, e, f, g, h] = *stream_in(lanes, lane).state;

@@ -8,7 +8,7 @@ mod sha1;
 mod sha256;
 
 pub use self::{md5::Md5, sha1::Sha1, sha256::Sha256};
-use super::{Block, Function, Lane, stream_in};
+use super::{Block, Function, KernelLane, stream_in};
 
 /// The lanes of the widest vector.
 pub const MOST_LANES: usize = 16;
@@ -76,10 +76,10 @@ pub trait Rounds {
 macro_rules! vector_kernel {
     ($features:literal, $vector:ty, $rounds:ty, $groups:literal, $speed:literal) => {{
         use $crate::digest::lanes::vector::{Rounds, Vector, compress};
-        use $crate::digest::lanes::{Kernel, Lane};
+        use $crate::digest::lanes::{Kernel, KernelLane};
 
         #[target_feature(enable = $features)]
-        fn code(lanes: &mut [Lane], count: usize) {
+        fn code(lanes: &mut [KernelLane], count: usize) {
             // SAFETY: this function has the vector's instructions enabled.
             unsafe { compress::<$rounds, $vector, $groups>(lanes, count) }
         }
@@ -104,7 +104,10 @@ macro_rules! vector_methods {
 /// # Safety
 /// The CPU must have the instructions of `V`.
 #[inline(always)]
-pub unsafe fn compress<R: Rounds, V: Vector, const G: usize>(lanes: &mut [Lane], count: usize) {
+pub unsafe fn compress<R: Rounds, V: Vector, const G: usize>(
+    lanes: &mut [KernelLane],
+    count: usize,
+) {
     let mut streams = [[std::ptr::null(); MOST_LANES]; G];
     let mut words = [[[0; MOST_LANES]; 8]; G];
     for lane in 0..G * V::LANES {

@@ -5,7 +5,7 @@ use std::arch::x86_64::*;
 use std::array;
 
 use crate::digest::constants::SHA256_STEPS;
-use crate::digest::lanes::{Block, Function, Kernel, Lane, stream_in};
+use crate::digest::lanes::{Block, Function, Kernel, KernelLane, stream_in};
 
 pub fn kernels() -> &'static [Kernel] {
     static KERNELS: &[Kernel] = &[
@@ -20,7 +20,7 @@ pub fn kernels() -> &'static [Kernel] {
 }
 
 #[target_feature(enable = "sha,sse4.1")]
-fn sha1<const N: usize>(lanes: &mut [Lane], count: usize) {
+fn sha1<const N: usize>(lanes: &mut [KernelLane], count: usize) {
     let blocks: [&[Block]; N] = array::from_fn(|lane| &stream_in(lanes, lane).blocks[..count]);
     let mut state: [_; N] = array::from_fn(|lane| {
         let [a, b, c, d, e, ..] = *stream_in(lanes, lane).state;
@@ -65,7 +65,7 @@ fn sha1_schedule([oldest, older, newer, newest]: [__m128i; 4]) -> __m128i {
 }
 
 #[target_feature(enable = "sha,sse4.1")]
-fn sha256<const N: usize>(lanes: &mut [Lane], count: usize) {
+fn sha256<const N: usize>(lanes: &mut [KernelLane], count: usize) {
     let blocks: [&[Block]; N] = array::from_fn(|lane| &stream_in(lanes, lane).blocks[..count]);
     let mut state: [_; N] = array::from_fn(|lane| {
         let [a, b, c, d, e, f, g, h] = *stream_in(lanes, lane).state;

@@ -5,7 +5,7 @@ use std::array::from_fn;
 use super::FULL_FILTER;
 use crate::digest::similarity::bloom;
 use crate::digest::similarity::cpu::Cpu;
-use crate::digest::similarity::rolling::{self, BATCH, WIDTH, Window};
+use crate::digest::similarity::rolling::{self, BATCH, RollingWindow, WIDTH};
 
 const BLOCK_SIZE: u32 = 160;
 
@@ -18,29 +18,29 @@ const FNV_PRIME: u64 = 0x0100_0000_01b3;
 /// Enough independent chunks to hide the latency of a multiplication.
 const LANES: usize = 4;
 
-pub struct Hasher {
+pub struct MrshHasher {
     cpu: Cpu,
     length: u64,
-    window: Window,
+    window: RollingWindow,
     /// How much of the latest skip is still to come.
     to_skip: usize,
     /// What it has passed over so far.
     skipped: Vec<u8>,
     /// The hash of the open chunk.
     open: u64,
-    chain: Chain,
+    chain: MrshFilters,
 }
 
-impl Hasher {
+impl MrshHasher {
     pub fn new(cpu: Cpu) -> Self {
         Self {
             cpu,
             length: 0,
-            window: Window::default(),
+            window: RollingWindow::default(),
             to_skip: 0,
             skipped: Vec::new(),
             open: FNV_BASIS,
-            chain: Chain { full: Vec::new(), last: [0; bloom::BYTES], chunks: 0 },
+            chain: MrshFilters { full: Vec::new(), last: [0; bloom::BYTES], chunks: 0 },
         }
     }
 
@@ -61,8 +61,8 @@ impl Hasher {
 
     /// The chunks of a batch. The first may have begun earlier, and the last is open.
     #[inline(always)]
-    fn cut<'a>(&mut self, bytes: &'a [u8], marks: &mut [u8]) -> Vec<Chunk<'a>> {
-        let mark = |window: &Window| u8::from(is_cut(window));
+    fn cut<'a>(&mut self, bytes: &'a [u8], marks: &mut [u8]) -> Vec<MrshChunk<'a>> {
+        let mark = |window: &RollingWindow| u8::from(is_cut(window));
         rolling::mark(&self.window, bytes, marks, mark);
         let mut chunks = Vec::with_capacity(bytes.len() / BLOCK_SIZE as usize + 1);
         let mut start = 0;
@@ -84,10 +84,10 @@ impl Hasher {
             };
             self.window = rolling::advanced(&self.window, &rolled[..=cut]);
             let length = std::mem::replace(&mut self.to_skip, SKIP) + cut + 1;
-            chunks.push(Chunk { rest: &rest[..length], hash: FNV_BASIS });
+            chunks.push(MrshChunk { rest: &rest[..length], hash: FNV_BASIS });
             start += length;
         }
-        chunks.push(Chunk { rest: &bytes[start..], hash: FNV_BASIS });
+        chunks.push(MrshChunk { rest: &bytes[start..], hash: FNV_BASIS });
         chunks
     }
 
@@ -98,7 +98,7 @@ impl Hasher {
         if self.length > 0 {
             self.chain.add(self.open);
         }
-        let Chain { full: mut filters, last, chunks } = self.chain;
+        let MrshFilters { full: mut filters, last, chunks } = self.chain;
         filters.push(last);
         let mut text = format!("{}:{}:{chunks}:", self.length, filters.len());
         data_encoding::HEXUPPER.encode_append(filters.as_flattened(), &mut text);
@@ -120,7 +120,7 @@ impl Hasher {
 
 /// Whether the rolling hash is one short of a multiple of [`BLOCK_SIZE`], which is 32 times 5.
 #[inline(always)]
-fn is_cut(window: &Window) -> bool {
+fn is_cut(window: &RollingWindow) -> bool {
     let (high, low) = rolling::halves(window);
     // A number and the sum of its bytes leave the same remainder by 5.
     let byte_sum = (high >> 8) + (high & 0xff) + (low >> 8) + (low & 0xff);
@@ -133,14 +133,14 @@ fn fnv(hash: u64, byte: u8) -> u64 {
     (hash ^ u64::from(byte)).wrapping_mul(FNV_PRIME)
 }
 
-struct Chunk<'a> {
+struct MrshChunk<'a> {
     /// What has yet to enter the hash.
     rest: &'a [u8],
     hash: u64,
 }
 
 /// Hashes each chunk to its end. A lane whose chunk ends takes the next one.
-fn hash_side_by_side(chunks: &mut [Chunk]) {
+fn hash_side_by_side(chunks: &mut [MrshChunk]) {
     if let Some((first, waiting)) = chunks.split_first_chunk_mut::<LANES>() {
         let (mut lanes, mut waiting) = (first.each_mut(), waiting.iter_mut());
         loop {
@@ -157,7 +157,7 @@ fn hash_side_by_side(chunks: &mut [Chunk]) {
 }
 
 /// Hashes `step` more bytes of each chunk. The lanes are spelt out so that they stay in registers.
-fn advance([a, b, c, d]: &mut [&mut Chunk; LANES], step: usize) {
+fn advance([a, b, c, d]: &mut [&mut MrshChunk; LANES], step: usize) {
     let (p, q, r, s) = (&a.rest[..step], &b.rest[..step], &c.rest[..step], &d.rest[..step]);
     let mut hashes = [a.hash, b.hash, c.hash, d.hash];
     for place in 0..step {
@@ -170,14 +170,14 @@ fn advance([a, b, c, d]: &mut [&mut Chunk; LANES], step: usize) {
     }
 }
 
-struct Chain {
+struct MrshFilters {
     full: Vec<[u8; bloom::BYTES]>,
     last: [u8; bloom::BYTES],
     /// How many chunks have changed the last filter.
     chunks: u32,
 }
 
-impl Chain {
+impl MrshFilters {
     fn add(&mut self, hash: u64) {
         if self.chunks == FULL_FILTER {
             self.full.push(std::mem::replace(&mut self.last, [0; bloom::BYTES]));

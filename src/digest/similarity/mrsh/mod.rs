@@ -7,11 +7,11 @@ mod hasher;
 
 use std::sync::LazyLock;
 
-pub use hasher::Hasher;
+pub use hasher::MrshHasher;
 
-use super::bloom::{self, Filter};
+use super::bloom::{self, BloomFilter};
 use super::cpu::Cpu;
-use super::digest::{FULL_SCORE, Malformed, decimal};
+use super::parse::{FULL_SCORE, Malformed, decimal};
 
 const FULL_FILTER: u32 = 160;
 
@@ -51,9 +51,9 @@ fn fields(digest: &[u8]) -> Option<(usize, u32, &[u8])> {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Digest(Vec<Filter>);
+pub struct MrshDigest(Vec<BloomFilter>);
 
-impl Digest {
+impl MrshDigest {
     pub fn parse(text: &[u8]) -> Result<Self, Malformed> {
         let (count, last, hex) =
             fields(text).filter(|&(count, last, _)| count > 0 && last <= FULL_FILTER).ok_or(
@@ -63,7 +63,7 @@ impl Digest {
             .filter(|bytes| hex.len() == 2 * bytes.len())
             .filter(|bytes| count.checked_mul(bloom::BYTES) == Some(bytes.len()))
             .ok_or(Malformed("an mrsh-v2 digest has 512 hex digits for each of its filters"))?;
-        Ok(Self(Filter::chain(&bytes, FULL_FILTER, last)))
+        Ok(Self(BloomFilter::chain(&bytes, FULL_FILTER, last)))
     }
 
     /// From 0 to 100: how much of the shorter digest is found in the longer. If they have as many
@@ -85,7 +85,7 @@ impl Digest {
         self.comparable().is_empty()
     }
 
-    fn comparable(&self) -> &[Filter] {
+    fn comparable(&self) -> &[BloomFilter] {
         match self.0.split_last() {
             Some((last, full)) if last.features < SPARSEST_FILTER => full,
             _ => &self.0,
@@ -94,7 +94,7 @@ impl Digest {
 }
 
 #[inline(always)]
-fn best_score(filter: &Filter, others: &[Filter]) -> u32 {
+fn best_score(filter: &BloomFilter, others: &[BloomFilter]) -> u32 {
     let (clear, mut best) = (&*CLEAR, 0);
     for other in others {
         let (a, b) = (filter.features as usize, other.features as usize);

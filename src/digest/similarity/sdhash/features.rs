@@ -13,7 +13,7 @@ const POPULARITY: u8 = 16;
 /// The rank of a window that is too plain or too common to be a feature.
 const UNRANKED: u16 = 0;
 
-pub struct Picker {
+pub struct FeatureSelector {
     /// The stream from the first window that has yet to vote.
     bytes: Vec<u8>,
     /// For the windows that start in `bytes`, as far as they are known.
@@ -28,7 +28,7 @@ pub struct Picker {
     leader: usize,
 }
 
-impl Picker {
+impl FeatureSelector {
     pub fn new() -> Self {
         let (bytes, ranks, votes) = Default::default();
         Self {

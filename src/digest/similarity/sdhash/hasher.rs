@@ -2,7 +2,7 @@
 
 use sha1::{Digest, Sha1};
 
-use super::features::Picker;
+use super::features::FeatureSelector;
 use super::{PARAMETERS, STREAM};
 use crate::digest::similarity::bloom;
 use crate::digest::similarity::cpu::Cpu;
@@ -24,23 +24,23 @@ const SPARSEST_LAST_FILTER: u32 = FULL_FILTER / 8;
 const RECENT_FEATURES: u32 = 8738;
 const RECENT_BYTES: usize = 16 << 10;
 
-pub struct Hasher {
+pub struct SdhashHasher {
     cpu: Cpu,
     length: u64,
-    picker: Picker,
-    chain: Chain,
+    picker: FeatureSelector,
+    chain: SdhashFilters,
 }
 
-impl Hasher {
+impl SdhashHasher {
     pub fn new(cpu: Cpu) -> Self {
-        let chain = Chain {
+        let chain = SdhashFilters {
             full: Vec::new(),
             last: [0; bloom::BYTES],
             in_last: 0,
             recent: [0; RECENT_BYTES],
             in_recent: 0,
         };
-        Self { cpu, length: 0, picker: Picker::new(), chain }
+        Self { cpu, length: 0, picker: FeatureSelector::new(), chain }
     }
 
     pub fn update(&mut self, mut bytes: &[u8]) {
@@ -60,7 +60,7 @@ impl Hasher {
     }
 
     fn end_stretch(&mut self) {
-        let picker = std::mem::replace(&mut self.picker, Picker::new());
+        let picker = std::mem::replace(&mut self.picker, FeatureSelector::new());
         picker.finish(|feature| self.chain.add(feature));
         // sdhash restarts the count here, but keeps the filter.
         self.chain.in_recent = 0;
@@ -71,7 +71,7 @@ impl Hasher {
             return None;
         }
         self.end_stretch();
-        let Chain { full: mut filters, last, mut in_last, .. } = self.chain;
+        let SdhashFilters { full: mut filters, last, mut in_last, .. } = self.chain;
         if filters.is_empty() || in_last >= SPARSEST_LAST_FILTER {
             filters.push(last);
         } else {
@@ -84,7 +84,7 @@ impl Hasher {
     }
 }
 
-struct Chain {
+struct SdhashFilters {
     full: Vec<[u8; bloom::BYTES]>,
     last: [u8; bloom::BYTES],
     in_last: u32,
@@ -92,7 +92,7 @@ struct Chain {
     in_recent: u32,
 }
 
-impl Chain {
+impl SdhashFilters {
     fn add(&mut self, feature: &[u8]) {
         let hash = Sha1::digest(feature);
         let positions = std::array::from_fn(|word| u32::from_le_bytes(hash.as_chunks().0[word]));

@@ -14,11 +14,11 @@ mod hasher;
 mod tables;
 
 use data_encoding::BASE64;
-pub use hasher::Hasher;
+pub use hasher::SdhashHasher;
 
-use super::bloom::{self, Filter};
+use super::bloom::{self, BloomFilter};
 use super::cpu::Cpu;
-use super::digest::{FULL_SCORE, Malformed, decimal, split_at_first};
+use super::parse::{FULL_SCORE, Malformed, decimal, split_at_first};
 
 const STREAM: &str = "sdbf:03:";
 const BLOCKS: &str = "sdbf-dd:03:";
@@ -37,13 +37,13 @@ pub fn has_row_shape(row: &[u8]) -> bool {
 }
 
 /// A digest's text, cut around the name in its middle.
-struct Parts<'a> {
+struct SdhashFields<'a> {
     kind: &'static str,
     name: &'a [u8],
     body: &'a [u8],
 }
 
-impl<'a> Parts<'a> {
+impl<'a> SdhashFields<'a> {
     fn of(text: &'a [u8]) -> Result<Self, Malformed> {
         let parts = [STREAM, BLOCKS].into_iter().find_map(|kind| {
             let (length, rest) = split_at_first(text.strip_prefix(kind.as_bytes())?, b':')?;
@@ -55,21 +55,21 @@ impl<'a> Parts<'a> {
 }
 
 pub fn name(row: &[u8]) -> Result<&[u8], Malformed> {
-    Parts::of(row).map(|parts| parts.name)
+    SdhashFields::of(row).map(|parts| parts.name)
 }
 
 /// The same digest under another name.
 pub fn with_name(digest: &[u8], name: &[u8]) -> Result<Vec<u8>, Malformed> {
-    let Parts { kind, body, .. } = Parts::of(digest)?;
+    let SdhashFields { kind, body, .. } = SdhashFields::of(digest)?;
     Ok([format!("{kind}{}:", name.len()).as_bytes(), name, b":", body].concat())
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Digest(Vec<Filter>);
+pub struct SdhashDigest(Vec<BloomFilter>);
 
-impl Digest {
+impl SdhashDigest {
     pub fn parse(text: &[u8]) -> Result<Self, Malformed> {
-        let Parts { kind, body, .. } = Parts::of(text)?;
+        let SdhashFields { kind, body, .. } = SdhashFields::of(text)?;
         let ([full, count, last], encoded) = numbers(body).ok_or(Malformed(
             "the name in an sdhash digest is followed by SIZE:sha1:256:5:7ff: and three numbers",
         ))?;
@@ -77,7 +77,7 @@ impl Digest {
             STREAM => stream_filters(encoded, full, last),
             _ => block_filters(encoded),
         };
-        let is_possible = |filter: &Filter| filter.features <= full.min(FULLEST_FILTER);
+        let is_possible = |filter: &BloomFilter| filter.features <= full.min(FULLEST_FILTER);
         filters
             .filter(|filters| count > 0 && filters.len() == count as usize)
             .filter(|filters| filters.iter().all(is_possible))
@@ -105,7 +105,7 @@ impl Digest {
     }
 
     #[inline(always)]
-    fn comparable(&self) -> impl Iterator<Item = &Filter> {
+    fn comparable(&self) -> impl Iterator<Item = &BloomFilter> {
         self.0.iter().filter(|filter| filter.features >= SPARSEST_FILTER)
     }
 }
@@ -119,23 +119,23 @@ fn numbers(body: &[u8]) -> Option<([u32; 3], &[u8])> {
     Some(([number()?, number()?, number()?], fields.next()?))
 }
 
-fn stream_filters(encoded: &[u8], full: u32, last: u32) -> Option<Vec<Filter>> {
+fn stream_filters(encoded: &[u8], full: u32, last: u32) -> Option<Vec<BloomFilter>> {
     let bytes = BASE64.decode(encoded).ok()?;
-    bytes.len().is_multiple_of(bloom::BYTES).then(|| Filter::chain(&bytes, full, last))
+    bytes.len().is_multiple_of(bloom::BYTES).then(|| BloomFilter::chain(&bytes, full, last))
 }
 
-fn block_filters(encoded: &[u8]) -> Option<Vec<Filter>> {
+fn block_filters(encoded: &[u8]) -> Option<Vec<BloomFilter>> {
     let (mut fields, mut filters) = (encoded.split(|&byte| byte == b':'), Vec::new());
     while let Some(features) = fields.next() {
         let features = u32::from_str_radix(str::from_utf8(features).ok()?, 16).ok()?;
         let bytes = BASE64.decode(fields.next()?).ok()?;
-        filters.push(Filter::new(bytes.as_array()?, features));
+        filters.push(BloomFilter::new(bytes.as_array()?, features));
     }
     Some(filters)
 }
 
 #[inline(always)]
-fn best_overlap(filter: &Filter, whole: &Digest) -> f64 {
+fn best_overlap(filter: &BloomFilter, whole: &SdhashDigest) -> f64 {
     let mut best = 0.0;
     for other in whole.comparable() {
         best = overlap(filter, other).unwrap_or(0.0).max(best);
@@ -148,7 +148,7 @@ fn best_overlap(filter: &Filter, whole: &Digest) -> f64 {
 
 /// Where the filters' common bits lie between what chance explains (0) and all there could be (1).
 #[inline(always)]
-fn overlap(a: &Filter, b: &Filter) -> Option<f64> {
+fn overlap(a: &BloomFilter, b: &BloomFilter) -> Option<f64> {
     /// sdhash gives up on a pair whose first eighth, quarter or half promises too little.
     const SLACK: u32 = 48;
     let cutoff = tables::cutoff(a.features + b.features);

@@ -3,7 +3,7 @@
 
 use super::{ALPHABET, MAX_LETTERS, MAX_LEVEL, block_size, pieces};
 use crate::digest::similarity::cpu::Cpu;
-use crate::digest::similarity::rolling::{self, BATCH, Window};
+use crate::digest::similarity::rolling::{self, BATCH, RollingWindow};
 
 /// The last level only ever gives a second signature.
 const LEVELS: usize = MAX_LEVEL + 2;
@@ -14,26 +14,26 @@ const LIMITS: [usize; 2] = [MAX_LETTERS, MAX_LETTERS / 2];
 /// A level with fewer cuts than this gives way to the one below.
 const ENOUGH_CUTS: usize = MAX_LETTERS / 2;
 
-pub struct Hasher {
+pub struct SsdeepHasher {
     cpu: Cpu,
     length: u64,
-    window: Window,
+    window: RollingWindow,
     /// The levels below this one can no longer be chosen.
     lowest: usize,
     /// Each level's signature as the first of a digest, and as the second.
-    signatures: [[Draft; 2]; LEVELS],
+    signatures: [[PartialSignature; 2]; LEVELS],
     /// The hash of each signature's open piece, in the same order.
     open: [u8; 2 * LEVELS],
 }
 
 #[derive(Clone, Copy)]
-struct Draft {
+struct PartialSignature {
     /// Once this reaches the limit, the last letter is only provisional.
     length: usize,
     letters: [u8; MAX_LETTERS],
 }
 
-impl Draft {
+impl PartialSignature {
     /// Writes a piece's letter. Returns whether there is room for another after it.
     fn cut(&mut self, hash: u8, limit: usize) -> bool {
         self.length = limit.min(self.length + 1);
@@ -42,14 +42,14 @@ impl Draft {
     }
 }
 
-impl Hasher {
+impl SsdeepHasher {
     pub fn new(cpu: Cpu) -> Self {
         Self {
             cpu,
             length: 0,
-            window: Window::default(),
+            window: RollingWindow::default(),
             lowest: 0,
-            signatures: [[Draft { length: 0, letters: [0; MAX_LETTERS] }; 2]; LEVELS],
+            signatures: [[PartialSignature { length: 0, letters: [0; MAX_LETTERS] }; 2]; LEVELS],
             open: [pieces::INITIAL; 2 * LEVELS],
         }
     }

@@ -3,14 +3,14 @@
 
 use std::cell::RefCell;
 
-use super::{Digest, GRAM, Scorer, Signature};
+use super::{GRAM, Scorer, SsdeepDigest, SsdeepSignature};
 
 /// A key is a level and a gram.
 const KEY_BITS: u32 = 5 + 6 * GRAM as u32;
 
 #[derive(Debug)]
-pub struct Index {
-    digests: Vec<Digest>,
+pub struct SsdeepIndex {
+    digests: Vec<SsdeepDigest>,
     /// A key's top bits choose its bucket and the rest fit a [`Posting`], so a hit is never false.
     bucket_shift: u32,
     /// Where each bucket's postings begin, and then where the last one's end.
@@ -32,14 +32,14 @@ thread_local! {
 }
 
 /// The signature's keys, scattered by an odd multiplier, which keeps distinct keys distinct.
-fn keys(signature: &Signature) -> impl Iterator<Item = u64> {
+fn keys(signature: &SsdeepSignature) -> impl Iterator<Item = u64> {
     let level = u64::from(signature.level) << (6 * GRAM);
     let scatter = |key: u64| key.wrapping_mul(0x4f1b_bcdc_bfa5) % (1 << KEY_BITS);
     signature.grams().map(move |gram| scatter(level | gram))
 }
 
-impl Index {
-    pub fn new(digests: Vec<Digest>) -> Self {
+impl SsdeepIndex {
+    pub fn new(digests: Vec<SsdeepDigest>) -> Self {
         // A digest has some 60 keys, which makes a bucket about one cache line.
         let bucket_bits = (digests.len() * 8).next_power_of_two().ilog2().max(KEY_BITS - u32::BITS);
         let bucket_shift = KEY_BITS - bucket_bits;
@@ -66,7 +66,7 @@ impl Index {
 
     /// Gives `found` each digest from number `first` on that shares a gram, with the better score
     /// of its signatures.
-    pub fn search(&self, query: &Digest, first: u32, mut found: impl FnMut(u32, u32)) {
+    pub fn search(&self, query: &SsdeepDigest, first: u32, mut found: impl FnMut(u32, u32)) {
         SHARED.with_borrow_mut(|shared| {
             shared.resize(shared.len().max(self.digests.len()), 0);
             let candidates = self.mark_candidates(query, first, shared);
@@ -82,7 +82,7 @@ impl Index {
         });
     }
 
-    fn mark_candidates(&self, query: &Digest, first: u32, shared: &mut [u8]) -> Vec<u32> {
+    fn mark_candidates(&self, query: &SsdeepDigest, first: u32, shared: &mut [u8]) -> Vec<u32> {
         let mut candidates = Vec::new();
         for (side, signature) in query.0.iter().enumerate() {
             // Finding all the buckets before reading any lets their cache misses overlap.

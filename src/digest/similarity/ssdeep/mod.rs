@@ -8,10 +8,10 @@ mod hasher;
 mod index;
 mod pieces;
 
-pub use hasher::Hasher;
-pub use index::Index;
+pub use hasher::SsdeepHasher;
+pub use index::SsdeepIndex;
 
-use super::digest::{FULL_SCORE, Malformed, decimal};
+use super::parse::{FULL_SCORE, Malformed, decimal};
 
 const ALPHABET: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 const MAX_LETTERS: usize = 64;
@@ -31,9 +31,9 @@ fn block_size(level: usize) -> u64 {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Digest([Signature; 2]);
+pub struct SsdeepDigest([SsdeepSignature; 2]);
 
-impl Digest {
+impl SsdeepDigest {
     pub fn parse(text: &[u8]) -> Result<Self, Malformed> {
         let mut fields = text.split(|&byte| byte == b':');
         let [Some(size), Some(fine), Some(coarse), None] = [(); 4].map(|()| fields.next()) else {
@@ -43,7 +43,7 @@ impl Digest {
         let level = ((0..=MAX_LEVEL).find(|&level| size == Some(block_size(level))))
             .ok_or(Malformed("an ssdeep block size is 3 times a power of two"))?
             as u8;
-        Ok(Self([Signature::parse(level, fine)?, Signature::parse(level + 1, coarse)?]))
+        Ok(Self([SsdeepSignature::parse(level, fine)?, SsdeepSignature::parse(level + 1, coarse)?]))
     }
 
     /// From 0 to 100: the best score of two signatures with one block size.
@@ -59,20 +59,20 @@ impl Digest {
         scores.max().unwrap_or(0)
     }
 
-    fn at_level(&self, level: u8) -> Option<&Signature> {
+    fn at_level(&self, level: u8) -> Option<&SsdeepSignature> {
         self.0.get(usize::from(level.checked_sub(self.0[0].level)?))
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-struct Signature {
+struct SsdeepSignature {
     level: u8,
     length: u8,
     /// Places in [`ALPHABET`], then zeros.
     letters: [u8; MAX_LETTERS],
 }
 
-impl Signature {
+impl SsdeepSignature {
     fn parse(level: u8, text: &[u8]) -> Result<Self, Malformed> {
         if text.len() > MAX_LETTERS {
             return Err(Malformed("an ssdeep hash has at most 64 characters"));
@@ -111,7 +111,7 @@ struct Scorer {
 }
 
 impl Scorer {
-    fn new(signature: &Signature) -> Self {
+    fn new(signature: &SsdeepSignature) -> Self {
         let mut places = [0; ALPHABET.len()];
         for (place, &letter) in signature.letters().iter().enumerate() {
             places[usize::from(letter)] |= 1 << place;
@@ -120,7 +120,7 @@ impl Scorer {
     }
 
     /// The score against a signature of the same level that shares a gram.
-    fn score(&self, other: &Signature) -> u32 {
+    fn score(&self, other: &SsdeepSignature) -> u32 {
         let total = self.length + u32::from(other.length);
         let edits = total - 2 * self.longest_common_subsequence(other.letters());
         // ssdeep rounds down twice.

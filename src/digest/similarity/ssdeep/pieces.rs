@@ -20,8 +20,8 @@ const WORTH_TABLES: usize = 64;
 type Word = [u8; 4];
 
 /// What a stretch makes of the hashes 0 to 15. Vectors multiply 16-bit lanes, not bytes.
-type Table = [u16; 16];
-const UNCHANGED: Table = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
+type ShuffleTable = [u16; 16];
+const UNCHANGED: ShuffleTable = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
 
 /// Feeds `bytes` to every hash. The top two bits of each are left meaningless.
 #[inline(always)]
@@ -54,7 +54,7 @@ pub fn advance(cpu: Cpu, hashes: &mut [u8; 64], mut bytes: &[u8]) {
 /// Sixteen entries are enough. Hashes that differ by a multiple of 16 keep that difference, up to
 /// its sign: every multiplication flips the sign, and so does every byte whose bit 4 is set.
 struct Effect {
-    table: Table,
+    table: ShuffleTable,
     /// 1 or -1.
     sign: u16,
 }
@@ -83,7 +83,7 @@ fn sign(stretch: &[Word]) -> u16 {
 
 /// The stretches are of one length.
 #[inline(always)]
-fn tables(cpu: Cpu, stretches: [&[Word]; STRETCHES]) -> [Table; STRETCHES] {
+fn tables(cpu: Cpu, stretches: [&[Word]; STRETCHES]) -> [ShuffleTable; STRETCHES] {
     if cpu.has_avx2() {
         #[cfg(target_arch = "x86_64")]
         // SAFETY: the CPU has AVX2, which is all that the function needs.
@@ -104,7 +104,7 @@ fn tables(cpu: Cpu, stretches: [&[Word]; STRETCHES]) -> [Table; STRETCHES] {
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2")]
-fn avx2_tables([a, b, c, d]: [&[Word]; STRETCHES]) -> [Table; STRETCHES] {
+fn avx2_tables([a, b, c, d]: [&[Word]; STRETCHES]) -> [ShuffleTable; STRETCHES] {
     use std::arch::x86_64::*;
     use std::mem::transmute;
 
@@ -119,11 +119,11 @@ fn avx2_tables([a, b, c, d]: [&[Word]; STRETCHES]) -> [Table; STRETCHES] {
         step(step(step(step(table, word, 0), word, 1), word, 2), word, 3)
     };
     // SAFETY: both types are 32 bytes of integers, and any bits are valid in either.
-    let mut tables = [unsafe { transmute::<Table, __m256i>(UNCHANGED) }; STRETCHES];
+    let mut tables = [unsafe { transmute::<ShuffleTable, __m256i>(UNCHANGED) }; STRETCHES];
     for (((a, b), c), d) in a.iter().zip(b).zip(c).zip(d) {
         let [p, q, r, s] = tables;
         tables = [through(p, a), through(q, b), through(r, c), through(s, d)];
     }
     // SAFETY: as above.
-    unsafe { transmute::<[__m256i; STRETCHES], [Table; STRETCHES]>(tables) }
+    unsafe { transmute::<[__m256i; STRETCHES], [ShuffleTable; STRETCHES]>(tables) }
 }

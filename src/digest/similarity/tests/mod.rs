@@ -7,7 +7,7 @@ use fastrand::Rng;
 use super::*;
 
 fn digest(algorithm: Similarity, bytes: &[u8]) -> Option<String> {
-    let mut hasher = Hasher::new(algorithm);
+    let mut hasher = SimilarityHasher::new(algorithm);
     hasher.update(bytes);
     hasher.finish().map(|text| String::from_utf8(text).unwrap())
 }
@@ -35,7 +35,7 @@ fn digest_in_pieces(
     mut rest: &[u8],
     rng: &mut Rng,
 ) -> Option<String> {
-    let mut hasher = Hasher::on(cpu, algorithm);
+    let mut hasher = SimilarityHasher::on(cpu, algorithm);
     let longest = rng.choice([3, 50, 700, 40_000]).unwrap();
     while !rest.is_empty() {
         hasher.update(rest.split_off(..rng.usize(..=longest).min(rest.len())).unwrap());

@@ -4,8 +4,8 @@ use fastrand::Rng;
 
 use super::{digest, plain, vectors};
 use crate::core::record::Similarity;
-use crate::digest::similarity::collection::Match;
-use crate::digest::similarity::{Collection, Digest};
+use crate::digest::similarity::collection::MemberMatch;
+use crate::digest::similarity::{Collection, ParsedDigest};
 
 /// Digests with few letters and block sizes, many of them edits or copies of earlier ones.
 fn related_ssdeep_digests(rng: &mut Rng) -> Vec<String> {
@@ -37,8 +37,8 @@ fn collect(algorithm: Similarity, threshold: Option<u32>, digests: &[String]) ->
     collection
 }
 
-fn search(collection: &Collection, algorithm: Similarity, query: &[u8]) -> Vec<Match> {
-    collection.matches(&collection.kin(&Digest::parse(algorithm, query).unwrap(), 0), 0)
+fn search(collection: &Collection, algorithm: Similarity, query: &[u8]) -> Vec<MemberMatch> {
+    collection.matches(&collection.kin(&ParsedDigest::parse(algorithm, query).unwrap(), 0), 0)
 }
 
 #[test]
@@ -49,7 +49,8 @@ fn the_ssdeep_index_loses_no_pair() {
     let mut partial_matches = 0;
     for (place, query) in digests.iter().enumerate() {
         let scores = digests.iter().map(|member| plain::ssdeep_score(query, member));
-        let all: Vec<_> = scores.zip(0..).map(|(score, member)| Match { member, score }).collect();
+        let all: Vec<_> =
+            scores.zip(0..).map(|(score, member)| MemberMatch { member, score }).collect();
         partial_matches += all.iter().filter(|found| (1..100).contains(&found.score)).count();
         for (collection, least) in collections.iter().zip(thresholds) {
             let mut expected = all.clone();
@@ -72,7 +73,7 @@ fn the_best_match_is_the_first_of_the_closest() {
         assert_eq!(collection.best(query), Ok(None));
         digests[1..].iter().for_each(|digest| collection.add(digest.as_bytes()).unwrap());
         let score = if algorithm == Similarity::Tlsh { 0 } else { 100 };
-        assert_eq!(collection.best(query), Ok(Some(Match { member: 2, score })));
+        assert_eq!(collection.best(query), Ok(Some(MemberMatch { member: 2, score })));
         assert_eq!(search(&collection, algorithm, query).len(), 3);
     }
 }
@@ -81,7 +82,7 @@ fn the_best_match_is_the_first_of_the_closest() {
 fn different_algorithms_have_no_score() {
     let bytes = vectors::noise(1, 3_000);
     let digests = Similarity::ALL.map(|algorithm| {
-        Digest::parse(algorithm, digest(algorithm, &bytes).unwrap().as_bytes()).unwrap()
+        ParsedDigest::parse(algorithm, digest(algorithm, &bytes).unwrap().as_bytes()).unwrap()
     });
     for a in &digests {
         assert_eq!(digests.iter().filter_map(|b| a.score(b)).count(), 1);

@@ -1,10 +1,10 @@
 //! What the reference programs gave: ssdeep 2.14.1, py-tlsh 5.0.0, sdhash 4.0 and mrshw 1.0.0.
 
-use md5::{Digest as _, Md5};
+use md5::{Md5, ParsedDigest as _};
 
 use super::digest;
 use crate::core::record::Similarity;
-use crate::digest::similarity::Digest;
+use crate::digest::similarity::ParsedDigest;
 
 /// `sdhash -b 16 original`
 pub const BLOCK_DIGEST: &str = include_str!("../../../../tests/similar/fixtures/blocks.sdbf");
@@ -138,8 +138,8 @@ pub fn input(name: &str) -> Vec<u8> {
     }
 }
 
-fn parsed(algorithm: Similarity, name: &str) -> Digest {
-    Digest::parse(algorithm, digest(algorithm, &input(name)).unwrap().as_bytes()).unwrap()
+fn parsed(algorithm: Similarity, name: &str) -> ParsedDigest {
+    ParsedDigest::parse(algorithm, digest(algorithm, &input(name)).unwrap().as_bytes()).unwrap()
 }
 
 #[test]
@@ -165,7 +165,8 @@ fn scores_equal_the_references() {
 
 #[test]
 fn block_digests_score_as_in_sdhash() {
-    let blocks = Digest::parse(Similarity::Sdhash, BLOCK_DIGEST.trim_end().as_bytes()).unwrap();
+    let blocks =
+        ParsedDigest::parse(Similarity::Sdhash, BLOCK_DIGEST.trim_end().as_bytes()).unwrap();
     for (name, score) in [("original", 73), ("edited", 68), ("fragment", 45), ("words", 0)] {
         assert_eq!(parsed(Similarity::Sdhash, name).score(&blocks), Some(score), "{name}");
     }

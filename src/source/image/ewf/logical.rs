@@ -3,17 +3,17 @@
 use std::io;
 use std::str::Lines;
 
-use super::StoredDigest;
-use super::reader::{Extent, Filling};
+use super::reader::{ExtentData, FileExtent};
+use super::scan::StoredDigest;
 use crate::core::names;
 use crate::core::record::Exact;
-use crate::source::image::bytes::damaged;
+use crate::source::image::errors::damaged;
 
 /// Room for some millions of files.
 pub const LONGEST_CATALOGUE: usize = 2 << 30;
 /// Paths repeat their folders' names, but not so often that they dwarf the catalogue.
 const PATH_BYTES_PER_BYTE: usize = 32;
-/// The most that NTFS long allowed. A sparse file costs its forger nothing, and us days.
+/// The most that NTFS long allowed. A forged sparse file of any size would take days to hash.
 const LARGEST_FILE: u64 = 16 << 40;
 const IS_SPARSE: u64 = 0x0400_0000;
 
@@ -24,18 +24,18 @@ pub struct File {
     pub size: u64,
     pub digests: Vec<StoredDigest>,
     /// `None` if the catalogue's account of them makes no sense.
-    pub(super) extents: Option<Vec<Extent>>,
+    pub(super) extents: Option<Vec<FileExtent>>,
 }
 
 impl File {
     /// How much of the image's data the file needs, at least.
     pub(super) fn reach(&self) -> u64 {
         let (mut start, mut reach) = (0, 0);
-        for &Extent { end, filling } in self.extents.iter().flatten() {
-            reach = reach.max(match filling {
-                Filling::From(at) => at.saturating_add(end - start),
-                Filling::Repeated(at) => at.saturating_add(1),
-                Filling::Zeros => 0,
+        for &FileExtent { end, data } in self.extents.iter().flatten() {
+            reach = reach.max(match data {
+                ExtentData::From(at) => at.saturating_add(end - start),
+                ExtentData::Repeated(at) => at.saturating_add(1),
+                ExtentData::Zeros => 0,
             });
             start = end;
         }
@@ -50,14 +50,14 @@ pub fn parse(text: &str) -> io::Result<Vec<File>> {
     // Each category follows an empty line, and begins with its name and a line of counts.
     let mut previous = "";
     lines.find(|&line| std::mem::replace(&mut previous, line).is_empty() && line == "entry");
-    let columns = Columns::new(lines.nth(1).ok_or_else(malformed)?);
+    let columns = CatalogueColumns::new(lines.nth(1).ok_or_else(malformed)?);
     let mut files = walk(lines, &columns, text.len()).ok_or_else(malformed)?;
     files.sort_by(|left, right| names::order(left.path.as_bytes(), right.path.as_bytes()));
     Ok(files)
 }
 
 /// Entries come depth first, each as a line with its number of children and a line of values.
-fn walk(mut lines: Lines, columns: &Columns, length: usize) -> Option<Vec<File>> {
+fn walk(mut lines: Lines, columns: &CatalogueColumns, length: usize) -> Option<Vec<File>> {
     let mut next = || {
         let children = lines.next()?.split_once('\t')?.1.parse::<u64>().ok()?;
         Some((children, columns.pick(lines.next()?)))
@@ -109,9 +109,9 @@ fn push_component(path: &mut String, name: &str) {
 }
 
 /// Where each value that we use stands in a line. Programs differ in which they write.
-struct Columns([Option<usize>; 8]);
+struct CatalogueColumns([Option<usize>; 8]);
 
-struct Entry<'a> {
+struct CatalogueEntry<'a> {
     is_folder: &'a str,
     name: &'a str,
     size: &'a str,
@@ -122,21 +122,21 @@ struct Entry<'a> {
     sha1: &'a str,
 }
 
-impl Columns {
+impl CatalogueColumns {
     fn new(tags: &str) -> Self {
         let wanted = ["p", "n", "ls", "be", "du", "opr", "ha", "sha"];
         Self(wanted.map(|wanted| tags.split('\t').position(|tag| tag == wanted)))
     }
 
-    fn pick<'a>(&self, line: &'a str) -> Entry<'a> {
+    fn pick<'a>(&self, line: &'a str) -> CatalogueEntry<'a> {
         let values: Vec<_> = line.split('\t').collect();
         let [is_folder, name, size, extents, duplicate_at, flags, md5, sha1] =
             self.0.map(|column| column.and_then(|at| values.get(at).copied()).unwrap_or(""));
-        Entry { is_folder, name, size, extents, duplicate_at, flags, md5, sha1 }
+        CatalogueEntry { is_folder, name, size, extents, duplicate_at, flags, md5, sha1 }
     }
 }
 
-impl Entry<'_> {
+impl CatalogueEntry<'_> {
     fn file(&self, path: &str) -> Option<File> {
         let size = if self.size.is_empty() { 0 } else { self.size.parse().ok()? };
         let mut digests = Vec::new();
@@ -151,8 +151,8 @@ impl Entry<'_> {
         Some(File { path: path.into(), size, digests, extents: self.content(size) })
     }
 
-    fn content(&self, size: u64) -> Option<Vec<Extent>> {
-        let whole = |filling| Some(vec![Extent { end: size, filling }]);
+    fn content(&self, size: u64) -> Option<Vec<FileExtent>> {
+        let whole = |data| Some(vec![FileExtent { end: size, data }]);
         match size {
             0 => return Some(Vec::new()),
             LARGEST_FILE.. => return None,
@@ -163,21 +163,21 @@ impl Entry<'_> {
         let is_sparse = self.flags.parse::<u64>().is_ok_and(|flags| flags & IS_SPARSE != 0);
         // A duplicate or a run of one byte is stored as a single byte.
         match (self.duplicate_at.parse(), &extents[..]) {
-            (Ok(at), _) if is_sparse || stored < size => whole(Filling::From(at)),
+            (Ok(at), _) if is_sparse || stored < size => whole(ExtentData::From(at)),
             _ if stored >= size => {
                 extents.truncate(extents.partition_point(|extent| extent.end < size) + 1);
                 extents.last_mut()?.end = size;
                 Some(extents)
             }
-            (_, &[Extent { end: 1, filling: Filling::From(at) }]) if is_sparse => {
-                whole(Filling::Repeated(at))
+            (_, &[FileExtent { end: 1, data: ExtentData::From(at) }]) if is_sparse => {
+                whole(ExtentData::Repeated(at))
             }
             _ => None,
         }
     }
 
     /// Reads a count, then for each extent an optional `S` (sparse), an offset and a length, in hex.
-    fn stored_extents(&self) -> Option<Vec<Extent>> {
+    fn stored_extents(&self) -> Option<Vec<FileExtent>> {
         let hex = |word| u64::from_str_radix(word, 16).ok();
         let mut words = self.extents.split_whitespace().skip(1).peekable();
         let (mut extents, mut end) = (Vec::new(), 0u64);
@@ -185,9 +185,9 @@ impl Entry<'_> {
             let is_hole = words.next_if_eq(&"S").is_some();
             let at = hex(words.next()?)?;
             end = end.checked_add(hex(words.next()?)?)?;
-            extents.push(Extent {
+            extents.push(FileExtent {
                 end,
-                filling: if is_hole { Filling::Zeros } else { Filling::From(at) },
+                data: if is_hole { ExtentData::Zeros } else { ExtentData::From(at) },
             });
         }
         Some(extents)
@@ -218,7 +218,7 @@ mod tests {
 
     #[test]
     fn every_way_of_storing_a_file_is_understood() {
-        use Filling::{From, Repeated, Zeros};
+        use ExtentData::{From, Repeated, Zeros};
         for (row, expected) in [
             ("|f|0|1 5 1", Some(vec![])),
             ("|f|20|1 a 14|-1", Some(vec![(20, From(10))])),
@@ -230,7 +230,7 @@ mod tests {
             ("|f|999999999999999999|1 5 1||67108864", None),
         ] {
             let extents = parse(&catalogue(1, &[(0, row)])).unwrap().remove(0).extents;
-            let pairs = extents.map(|all| all.iter().map(|one| (one.end, one.filling)).collect());
+            let pairs = extents.map(|all| all.iter().map(|one| (one.end, one.data)).collect());
             assert_eq!(pairs, expected, "{row}");
         }
     }

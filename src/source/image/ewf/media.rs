@@ -4,12 +4,12 @@ use std::cell::RefCell;
 use std::io;
 use std::ops::{Range, RangeInclusive};
 
-use super::Format;
-use super::survey::{Geometry, is_intact};
-use super::table::{Chunk, Packing, Table};
-use crate::source::image::bytes::damaged;
-use crate::source::image::files::{Files, Handle};
-use crate::source::image::inflate::{Codec, Failure};
+use super::format::EwfFormat;
+use super::scan::{Geometry, is_intact};
+use super::table::{ChunkLocation, ChunkTable, Packing};
+use crate::source::image::errors::damaged;
+use crate::source::image::files::{Handle, ImageFiles};
+use crate::source::image::inflate::{Codec, InflateError};
 
 /// 32,768 sectors of 4 KiB, the most that any imaging program offers.
 const LARGEST_CHUNK: u64 = 128 << 20;
@@ -44,8 +44,8 @@ impl Fault {
 }
 
 pub struct Media {
-    pub files: Files,
-    tables: Vec<Table>,
+    pub files: ImageFiles,
+    tables: Vec<ChunkTable>,
     /// The segment in which the tables break off, if they do.
     gap: Option<usize>,
     codec: Codec,
@@ -55,10 +55,10 @@ pub struct Media {
 }
 
 impl Media {
-    /// Takes the size from `geometry` until it is settled.
+    /// Takes the size from `geometry` until [`correct_size`](Self::correct_size) corrects it.
     pub fn new(
-        files: Files,
-        tables: Vec<Table>,
+        files: ImageFiles,
+        tables: Vec<ChunkTable>,
         gap: Option<usize>,
         codec: Codec,
         geometry: Geometry,
@@ -96,19 +96,19 @@ impl Media {
     }
 
     /// Fixes the size, or finds it absurd. The files of logical evidence need `needed` bytes.
-    pub fn settle(&mut self, format: Format, needed: u64) -> io::Result<()> {
+    pub fn correct_size(&mut self, format: EwfFormat, needed: u64) -> io::Result<()> {
         match (self.gap, format.is_logical()) {
-            (None, false) => self.settle_disk()?,
-            (None, true) => self.settle_logical(needed)?,
+            (None, false) => self.correct_disk_size()?,
+            (None, true) => self.correct_logical_size(needed)?,
             (Some(_), false) => {}
             (Some(_), true) => self.size = self.size.max(self.last_chunk()?.0 + 1),
         }
         if format.is_version_2() { Ok(()) } else { self.require_plausible() }
     }
 
-    /// Holds a disk's declared size to its tables. A source that ended within a sector has its
+    /// Checks a disk's declared size against its tables. A source that ended within a sector has its
     /// size rounded, but its last chunk and its stored digest have the true length.
-    fn settle_disk(&mut self) -> io::Result<()> {
+    fn correct_disk_size(&mut self) -> io::Result<()> {
         let (_, end) = self.last_chunk()?;
         self.size =
             end.filter(|end| end.abs_diff(self.size) < self.sector_size).unwrap_or(self.size);
@@ -124,7 +124,7 @@ impl Media {
     }
 
     /// Logical evidence may declare any size, so its chunks decide.
-    fn settle_logical(&mut self, needed: u64) -> io::Result<()> {
+    fn correct_logical_size(&mut self, needed: u64) -> io::Result<()> {
         let (start, end) = self.last_chunk()?;
         let end = end.unwrap_or(start + self.chunk_size);
         if !(needed.max(start + 1)..=end).contains(&self.size) {
@@ -133,7 +133,7 @@ impl Media {
         Ok(())
     }
 
-    /// Version 1 stores every chunk, so a small file cannot stand for endless damage.
+    /// Version 1 stores every chunk, so its size is limited by how far deflate can shrink data.
     fn require_plausible(&self) -> io::Result<()> {
         let (size, stored) = (self.located(), self.files.total_size());
         if size / BEST_RATIO > stored {
@@ -142,12 +142,12 @@ impl Media {
         Ok(())
     }
 
-    fn table(&self, number: u64) -> Option<&Table> {
+    fn table(&self, number: u64) -> Option<&ChunkTable> {
         self.tables
             .get(self.tables.partition_point(|table| table.first_chunk + table.count <= number))
     }
 
-    /// The segments that hold some chunks. Lost ones are put down to the segment that lost them.
+    /// The segments that hold some chunks. A chunk whose table is lost counts as in the segment of that table.
     pub fn segments(&self, chunks: Range<u64>) -> Range<usize> {
         let segment =
             |number| self.table(number).map_or(self.gap.unwrap_or(0), |table| table.segment);
@@ -187,10 +187,10 @@ impl Media {
         let Some(table) = self.table(number) else { return Ok(Err(Fault::Lost)) };
         let file = self.files.get(table.segment)?;
         Ok(match table.chunk(&file, number) {
-            Ok(Chunk::Stored { offset, length, packing }) => {
+            Ok(ChunkLocation::Stored { offset, length, packing }) => {
                 self.unpack(&file, offset, length, packing, buffer)
             }
-            Ok(Chunk::Pattern(pattern)) => {
+            Ok(ChunkLocation::Pattern(pattern)) => {
                 let (words, rest) = buffer.as_chunks_mut();
                 words.fill(pattern);
                 rest.copy_from_slice(&pattern[..rest.len()]);
@@ -225,8 +225,8 @@ impl Media {
             let data = match packing {
                 Packing::Compressed => {
                     return self.codec.inflate(stored, buffer).map_err(|failure| match failure {
-                        Failure::Corrupt => Fault::Corrupt,
-                        Failure::TooLong => Fault::TooLong,
+                        InflateError::Corrupt => Fault::Corrupt,
+                        InflateError::TooLong => Fault::TooLong,
                     });
                 }
                 Packing::Checksummed => &stored[..length.saturating_sub(4)],

@@ -9,8 +9,9 @@ use std::sync::{Arc, Mutex};
 use super::media::{Fault, Media};
 use crate::core::names;
 use crate::source::Source;
-use crate::source::image::bytes::{damaged, within};
+use crate::source::image::bytes::within;
 use crate::source::image::cache::ChunkCache;
+use crate::source::image::errors::damaged;
 
 /// Neighbouring sectors that cannot be trusted.
 #[derive(Debug, PartialEq, Eq)]
@@ -46,14 +47,14 @@ impl Runs {
 }
 
 /// Reads an image's bytes from any offset, on any number of threads.
-pub struct Reader {
+pub struct MediaReader {
     media: Arc<Media>,
     cache: ChunkCache,
     /// Where damage is noted if reading is to go on past it. Otherwise it is an error.
     bad: Option<Mutex<Runs>>,
 }
 
-impl Reader {
+impl MediaReader {
     pub(super) fn new(media: &Arc<Media>, goes_on: bool) -> Arc<Self> {
         let cache = ChunkCache::new(media.chunk_size as usize);
         Arc::new(Self { media: media.clone(), cache, bad: goes_on.then(Mutex::default) })
@@ -104,14 +105,14 @@ impl Reader {
 
 /// A stretch of a file, or the whole of a disk.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Extent {
+pub struct FileExtent {
     /// Where it ends in the file. It begins where the one before it ends.
     pub end: u64,
-    pub filling: Filling,
+    pub data: ExtentData,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Filling {
+pub enum ExtentData {
     /// The image's bytes from this offset on.
     From(u64),
     /// The image's byte at this offset, over and over.
@@ -121,21 +122,21 @@ pub enum Filling {
 
 /// Extents of an image, one after another.
 pub struct View {
-    reader: Arc<Reader>,
-    extents: Vec<Extent>,
+    reader: Arc<MediaReader>,
+    extents: Vec<FileExtent>,
 }
 
 impl View {
     /// The extents must lie within the image.
-    pub(super) fn new(reader: &Arc<Reader>, extents: Vec<Extent>) -> Self {
+    pub(super) fn new(reader: &Arc<MediaReader>, extents: Vec<FileExtent>) -> Self {
         Self { reader: reader.clone(), extents }
     }
 
-    /// The filling at `offset`, how far into its extent that is, and how much of it is left.
-    fn locate(&self, offset: u64) -> Option<(Filling, u64, u64)> {
+    /// The data at `offset`, how far into its extent that is, and how much of it is left.
+    fn locate(&self, offset: u64) -> Option<(ExtentData, u64, u64)> {
         let index = self.extents.partition_point(|extent| extent.end <= offset);
         let start = index.checked_sub(1).map_or(0, |before| self.extents[before].end);
-        self.extents.get(index).map(|extent| (extent.filling, offset - start, extent.end - offset))
+        self.extents.get(index).map(|extent| (extent.data, offset - start, extent.end - offset))
     }
 }
 
@@ -147,17 +148,17 @@ impl Source for View {
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
         let mut done = 0;
         while done < buffer.len()
-            && let Some((filling, skip, left)) = self.locate(offset + done as u64)
+            && let Some((data, skip, left)) = self.locate(offset + done as u64)
         {
             let part = within(&mut buffer[done..], 0, left);
-            match filling {
-                Filling::From(start) => self.reader.fill(start + skip, part)?,
-                Filling::Repeated(at) => {
+            match data {
+                ExtentData::From(start) => self.reader.fill(start + skip, part)?,
+                ExtentData::Repeated(at) => {
                     let mut byte = [0];
                     self.reader.fill(at, &mut byte)?;
                     part.fill(byte[0]);
                 }
-                Filling::Zeros => part.fill(0),
+                ExtentData::Zeros => part.fill(0),
             }
             done += part.len();
         }
@@ -166,10 +167,10 @@ impl Source for View {
 
     fn zeros_at(&self, offset: u64) -> io::Result<u64> {
         Ok(match self.locate(offset) {
-            Some((Filling::From(start), skip, left)) => {
+            Some((ExtentData::From(start), skip, left)) => {
                 self.reader.media.zeros_at(start + skip)?.min(left)
             }
-            Some((Filling::Zeros, _, left)) => left,
+            Some((ExtentData::Zeros, _, left)) => left,
             _ => 0,
         })
     }
@@ -178,11 +179,11 @@ impl Source for View {
     fn finish(&self) -> io::Result<()> {
         let (media, mut start) = (&*self.reader.media, 0);
         let mut segments = BTreeSet::new();
-        for &Extent { end, filling } in &self.extents {
-            let bytes = match filling {
-                Filling::From(at) => at..at + (end - start),
-                Filling::Repeated(at) => at..at + 1,
-                Filling::Zeros => 0..0,
+        for &FileExtent { end, data } in &self.extents {
+            let bytes = match data {
+                ExtentData::From(at) => at..at + (end - start),
+                ExtentData::Repeated(at) => at..at + 1,
+                ExtentData::Zeros => 0..0,
             };
             let chunks = bytes.start / media.chunk_size..bytes.end.div_ceil(media.chunk_size);
             segments.extend(media.segments(chunks));

@@ -3,59 +3,31 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use super::format::EwfFormat;
 use super::{v1, v2};
-use crate::source::image::bytes::{damaged, field, le32};
+use crate::source::image::bytes::{field, le32};
+use crate::source::image::errors::damaged;
 use crate::source::image::files::Handle;
 use crate::source::image::inflate::Codec;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
-    E01,
-    S01,
-    L01,
-    Ex01,
-    Lx01,
-}
-
 /// SMART's S01 has E01's signature, and is told by its volume section.
-const SIGNATURES: [(&[u8; 8], Format); 4] = [
-    (b"EVF\t\r\n\xff\0", Format::E01),
-    (b"LVF\t\r\n\xff\0", Format::L01),
-    (b"EVF2\r\n\x81\0", Format::Ex01),
-    (b"LEF2\r\n\x81\0", Format::Lx01),
+const SIGNATURES: [(&[u8; 8], EwfFormat); 4] = [
+    (b"EVF\t\r\n\xff\0", EwfFormat::E01),
+    (b"LVF\t\r\n\xff\0", EwfFormat::L01),
+    (b"EVF2\r\n\x81\0", EwfFormat::Ex01),
+    (b"LEF2\r\n\x81\0", EwfFormat::Lx01),
 ];
 
-impl Format {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::E01 => "E01",
-            Self::S01 => "S01",
-            Self::L01 => "L01",
-            Self::Ex01 => "Ex01",
-            Self::Lx01 => "Lx01",
-        }
-    }
-
-    /// Whether it holds files, not a disk.
-    pub fn is_logical(self) -> bool {
-        matches!(self, Self::L01 | Self::Lx01)
-    }
-
-    pub(super) fn is_version_2(self) -> bool {
-        matches!(self, Self::Ex01 | Self::Lx01)
-    }
-}
-
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Header {
-    pub format: Format,
+pub struct SegmentHeader {
+    pub format: EwfFormat,
     pub number: u64,
     pub codec: Codec,
     /// The same in every segment of a set. Version 1 keeps it elsewhere.
     pub set: [u8; 16],
 }
 
-impl Header {
+impl SegmentHeader {
     pub fn read(file: &Handle) -> io::Result<Self> {
         let head = file.up_to(0, v2::FIRST_SECTION)?;
         let header = match SIGNATURES.iter().find(|row| head.starts_with(row.0)) {
@@ -69,13 +41,13 @@ impl Header {
         })
     }
 
-    fn version_1(format: Format, head: &[u8]) -> Option<Self> {
+    fn version_1(format: EwfFormat, head: &[u8]) -> Option<Self> {
         let &[1, low, high, 0, 0] = head.get(8..v1::FIRST_SECTION as usize)? else { return None };
         let number = u16::from_le_bytes([low, high]).into();
         Some(Self { format, number, codec: Codec::Zlib, set: [0; 16] })
     }
 
-    fn version_2(format: Format, head: &[u8]) -> Option<Self> {
+    fn version_2(format: EwfFormat, head: &[u8]) -> Option<Self> {
         let codec = match head.get(8..v2::FIRST_SECTION as usize)? {
             [2, _, 0 | 1, 0, ..] => Codec::Zlib,
             [2, _, 2, 0, ..] => Codec::Bzip2,
@@ -89,9 +61,9 @@ pub fn has_signature(head: &[u8]) -> bool {
     SIGNATURES.iter().any(|row| head.starts_with(row.0))
 }
 
-/// Whether a file with no signature is what is left of a segment, and so must not pass for a raw
-/// disk: it is named like one, and either ends like one or is too short to be a disk.
-pub fn is_remnant(path: &Path, file: &Handle) -> io::Result<bool> {
+/// Whether a file with no signature is a damaged segment, which must not be hashed as a raw disk.
+/// It is if it has a name such as `disk.E01`, and either ends as a segment does or is under a sector long.
+pub fn is_damaged_segment(path: &Path, file: &Handle) -> io::Result<bool> {
     Ok(first_by_name(path).is_some()
         && (file.size < 512 || v1::ends_properly(file)? || v2::ends_properly(file)?))
 }
@@ -107,7 +79,7 @@ pub fn first_by_name(path: &Path) -> Option<PathBuf> {
 
 /// The first segment of the set, unless `path` is that or its name gives no clue.
 pub fn first_segment(path: &Path, file: &Handle) -> Option<PathBuf> {
-    let number = Header::read(file).map_or(0, |header| header.number);
+    let number = SegmentHeader::read(file).map_or(0, |header| header.number);
     if number == 1 {
         return None;
     }

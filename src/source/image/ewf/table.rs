@@ -13,15 +13,15 @@ const COMPRESSED: u64 = 1;
 const CHECKSUMMED: u64 = 2;
 const PATTERN: u64 = 4;
 
-pub struct Table {
+pub struct ChunkTable {
     pub segment: usize,
     pub first_chunk: u64,
     pub count: u64,
     pub entries_at: u64,
-    pub layout: Layout,
+    pub layout: TableLayout,
 }
 
-pub enum Layout {
+pub enum TableLayout {
     /// Version 1: each chunk ends where the next begins.
     Offsets(Offsets),
     /// Version 2: an offset, a length and flags.
@@ -45,7 +45,7 @@ pub enum Packing {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Chunk {
+pub enum ChunkLocation {
     Stored {
         offset: u64,
         length: u64,
@@ -88,11 +88,11 @@ impl Offsets {
     }
 }
 
-impl Table {
+impl ChunkTable {
     /// Looks up a chunk by its number in the image.
-    pub fn chunk(&self, file: &Handle, number: u64) -> io::Result<Chunk> {
+    pub fn chunk(&self, file: &Handle, number: u64) -> io::Result<ChunkLocation> {
         let index = number - self.first_chunk;
-        let Layout::Offsets(offsets) = &self.layout else {
+        let TableLayout::Offsets(offsets) = &self.layout else {
             return Ok(extent(&file.array::<16>(self.entries_at + 16 * index)?));
         };
         let entries = file.up_to(self.entries_at + 4 * index, 8)?;
@@ -101,31 +101,31 @@ impl Table {
             next if next < self.count => offsets.decode(next, le32(&entries, 4)).0,
             _ => offsets.end,
         };
-        Ok(Chunk::Stored { offset, length: end.saturating_sub(offset), packing })
+        Ok(ChunkLocation::Stored { offset, length: end.saturating_sub(offset), packing })
     }
 
     /// How many chunks from `number` on are zeros that take no room. It may understate.
     pub fn empty_chunks(&self, file: &Handle, number: u64) -> io::Result<u64> {
         const BATCH: u64 = 256;
-        let (index, Layout::Extents) = (number - self.first_chunk, &self.layout) else {
+        let (index, TableLayout::Extents) = (number - self.first_chunk, &self.layout) else {
             return Ok(0);
         };
         let entries =
             file.bytes(self.entries_at + 16 * index, 16 * BATCH.min(self.count - index))?;
-        let is_empty = |entry: &&[u8]| extent(entry) == Chunk::Pattern([0; 8]);
+        let is_empty = |entry: &&[u8]| extent(entry) == ChunkLocation::Pattern([0; 8]);
         Ok(entries.chunks(16).take_while(is_empty).count() as u64)
     }
 }
 
-fn extent(entry: &[u8]) -> Chunk {
+fn extent(entry: &[u8]) -> ChunkLocation {
     let flags = le32(entry, 12);
     let packing = match (flags & COMPRESSED != 0, flags & CHECKSUMMED != 0) {
-        (true, _) if flags & PATTERN != 0 => return Chunk::Pattern(field(entry, 0)),
+        (true, _) if flags & PATTERN != 0 => return ChunkLocation::Pattern(field(entry, 0)),
         (true, _) => Packing::Compressed,
         (false, true) => Packing::Checksummed,
         (false, false) => Packing::Bare,
     };
-    Chunk::Stored { offset: le64(entry, 0), length: le32(entry, 8), packing }
+    ChunkLocation::Stored { offset: le64(entry, 0), length: le32(entry, 8), packing }
 }
 
 #[cfg(test)]
@@ -138,13 +138,17 @@ mod tests {
         let scratch = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&scratch, entries.as_flattened()).unwrap();
         let file = Handle::open(scratch.path()).unwrap();
-        let layout = Layout::Offsets(Offsets::new(&file, 0, 4, 0, 0x8001_7ffc).unwrap());
-        let table = Table { segment: 0, first_chunk: 0, count: 4, entries_at: 0, layout };
+        let layout = TableLayout::Offsets(Offsets::new(&file, 0, 4, 0, 0x8001_7ffc).unwrap());
+        let table = ChunkTable { segment: 0, first_chunk: 0, count: 4, entries_at: 0, layout };
 
         let first = table.chunk(&file, 0).unwrap();
-        assert!(matches!(first, Chunk::Stored { offset: 0x10, packing: Packing::Compressed, .. }));
+        assert!(matches!(
+            first,
+            ChunkLocation::Stored { offset: 0x10, packing: Packing::Compressed, .. }
+        ));
         for (number, offset) in [(1, 0x7fff_fff0), (2, 0x8000_7ff4), (3, 0x8000_fff8)] {
-            let expected = Chunk::Stored { offset, length: 0x8004, packing: Packing::Checksummed };
+            let expected =
+                ChunkLocation::Stored { offset, length: 0x8004, packing: Packing::Checksummed };
             assert_eq!(table.chunk(&file, number).unwrap(), expected);
         }
     }

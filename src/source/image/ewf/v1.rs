@@ -4,14 +4,17 @@ use std::io;
 
 use md5::{Digest, Md5};
 
-use super::Format;
 use super::case::{self, Fields};
+use super::format::EwfFormat;
 use super::logical::LONGEST_CATALOGUE;
-use super::survey::{Ending, Geometry, Section, Survey, adler32, bad_checksum, is_intact};
-use super::table::{Layout, Offsets, Table};
+use super::scan::{
+    EwfSection, Geometry, SectionScan, SegmentEnd, adler32, bad_checksum, is_intact,
+};
+use super::table::{ChunkTable, Offsets, TableLayout};
 use crate::core::names;
 use crate::core::record::Exact;
-use crate::source::image::bytes::{damaged, field, le32, le64};
+use crate::source::image::bytes::{field, le32, le64};
+use crate::source::image::errors::damaged;
 use crate::source::image::files::Handle;
 
 pub const FIRST_SECTION: u64 = 13;
@@ -20,7 +23,7 @@ const SHORT_VOLUME: usize = 94;
 const LONG_VOLUME: usize = 1052;
 const TABLE_HEADER: u64 = 24;
 
-struct Descriptor {
+struct V1Descriptor {
     at: u64,
     name: String,
     next: u64,
@@ -28,7 +31,7 @@ struct Descriptor {
     is_intact: bool,
 }
 
-impl Descriptor {
+impl V1Descriptor {
     fn read(file: &Handle, at: u64) -> io::Result<Option<Self>> {
         if !file.holds(at, DESCRIPTOR) {
             return Ok(None);
@@ -39,17 +42,17 @@ impl Descriptor {
         Ok(Some(Self { at, name, next, size, is_intact: is_intact(&raw) }))
     }
 
-    fn ending(&self) -> Option<Ending> {
+    fn ending(&self) -> Option<SegmentEnd> {
         match &*self.name {
-            "next" => Some(Ending::Next),
-            "done" => Some(Ending::Done),
+            "next" => Some(SegmentEnd::Next),
+            "done" => Some(SegmentEnd::Done),
             _ => None,
         }
     }
 
-    fn section(self, file: &Handle, end: u64) -> Section<'_> {
+    fn section(self, file: &Handle, end: u64) -> EwfSection<'_> {
         let data_at = self.at + DESCRIPTOR;
-        Section { file, name: self.name, descriptor_at: self.at, data_at, length: end - data_at }
+        EwfSection { file, name: self.name, descriptor_at: self.at, data_at, length: end - data_at }
     }
 
     /// Where the section ends, or why that cannot be known.
@@ -84,42 +87,41 @@ impl Descriptor {
 }
 
 pub fn ends_properly(file: &Handle) -> io::Result<bool> {
-    let last = Descriptor::read(file, file.size.saturating_sub(DESCRIPTOR))?;
+    let last = V1Descriptor::read(file, file.size.saturating_sub(DESCRIPTOR))?;
     Ok(last.is_some_and(|last| last.is_intact && last.ending().is_some()))
 }
 
-pub fn survey_segment(survey: &mut Survey, file: &Handle) -> io::Result<Ending> {
-    let mut walk = Walk { survey, chunks_end: 0, pending: None };
-    let ending = walk.follow(file)?;
-    walk.settle();
-    if ending == Ending::Broken {
-        survey.lose_table();
+pub fn scan_segment(scan: &mut SectionScan, file: &Handle) -> io::Result<SegmentEnd> {
+    let mut reader = SectionReader { scan, chunks_end: 0, pending: None };
+    let ending = reader.follow(file)?;
+    reader.add_pending_table();
+    if ending == SegmentEnd::Broken {
+        scan.lose_table();
     }
     Ok(ending)
 }
 
 /// A table as one section has it.
 struct TableCopy {
-    table: Table,
+    table: ChunkTable,
     /// What two copies must agree on. `None` if the entries fail their checksum.
     summary: Option<[u64; 3]>,
 }
 
-struct Walk<'a> {
-    survey: &'a mut Survey,
+struct SectionReader<'a> {
+    scan: &'a mut SectionScan,
     /// The end of the latest section that may hold chunks.
     chunks_end: u64,
     /// A table that its mirror may yet replace: `Some(None)` if it is of no use.
     pending: Option<Option<TableCopy>>,
 }
 
-impl Walk<'_> {
-    fn follow(&mut self, file: &Handle) -> io::Result<Ending> {
+impl SectionReader<'_> {
+    fn follow(&mut self, file: &Handle) -> io::Result<SegmentEnd> {
         let mut at = FIRST_SECTION;
-        while let Some(descriptor) = Descriptor::read(file, at)? {
+        while let Some(descriptor) = V1Descriptor::read(file, at)? {
             if !descriptor.is_intact {
-                self.survey
-                    .flaw(format!("the section descriptor at offset {at} fails its checksum"));
+                self.scan.flaw(format!("the section descriptor at offset {at} fails its checksum"));
             }
             if let Some(ending) = descriptor.ending() {
                 return Ok(ending);
@@ -127,43 +129,43 @@ impl Walk<'_> {
             let end = match descriptor.end(file)? {
                 Ok(end) => end,
                 Err(problem) => {
-                    self.survey.flaw(problem);
+                    self.scan.flaw(problem);
                     // SMART's table precedes its chunks, so it outlives the loss of some of them.
                     if descriptor.name == "table" && descriptor.next > file.size {
                         self.visit(&descriptor.section(file, file.size))?;
                     }
-                    return Ok(Ending::Broken);
+                    return Ok(SegmentEnd::Broken);
                 }
             };
             self.visit(&descriptor.section(file, end))?;
             at = end;
         }
-        self.survey
+        self.scan
             .flaw(format!("truncated: it ends after {} bytes, before its last section", file.size));
-        Ok(Ending::Broken)
+        Ok(SegmentEnd::Broken)
     }
 
-    fn visit(&mut self, section: &Section) -> io::Result<()> {
+    fn visit(&mut self, section: &EwfSection) -> io::Result<()> {
         if section.name != "table2" {
-            self.settle();
+            self.add_pending_table();
         }
         let read = match &*section.name {
             "table" | "table2" => return self.table(section),
             "header" | "header2" => section.inflated().map(|text| {
                 let fields = Fields::parse(&case::decode(&text));
-                self.survey.case.add(&fields, section.name == "header2");
+                self.scan.case.add(&fields, section.name == "header2");
             }),
             "xheader" => section.inflated().map(drop),
             "volume" | "disk" | "data" => self.volume(section),
             "hash" | "digest" | "xhash" => self.digests(section),
             "error2" => section.record::<520>().and_then(|header| {
                 section.entries(520, le32(&header, 0), 8, |entry| {
-                    self.survey.add_acquisition_error(le32(entry, 0), le32(entry, 4));
+                    self.scan.add_acquisition_error(le32(entry, 0), le32(entry, 4));
                 })
             }),
             "session" => (section.record::<36>())
                 .and_then(|header| section.entries(36, le32(&header, 0), 32, |_| {})),
-            "ltree" => catalogue(section).map(|text| self.survey.catalogue = Some(text)),
+            "ltree" => catalogue(section).map(|text| self.scan.catalogue = Some(text)),
             "incomplete" => Err(damaged("says that the acquisition was not completed")),
             // `sectors`, or any section whose name was damaged.
             _ => {
@@ -171,21 +173,21 @@ impl Walk<'_> {
                 Ok(())
             }
         };
-        self.survey.tolerate(section, read).map(drop)
+        self.scan.tolerate(section, read).map(drop)
     }
 
-    fn volume(&mut self, section: &Section) -> io::Result<()> {
+    fn volume(&mut self, section: &EwfSection) -> io::Result<()> {
         let geometry = |raw: &[u8], sectors| Geometry {
             sectors,
             sectors_per_chunk: le32(raw, 8),
             sector_size: le32(raw, 12),
         };
         if section.length < LONG_VOLUME as u64 {
-            if self.survey.format == Format::E01 {
-                self.survey.format = Format::S01;
+            if self.scan.format == EwfFormat::E01 {
+                self.scan.format = EwfFormat::S01;
             }
             let raw = section.record::<SHORT_VOLUME>()?;
-            return self.survey.add_geometry(geometry(&raw, le32(&raw, 16)), [0; 16]);
+            return self.scan.add_geometry(geometry(&raw, le32(&raw, 16)), [0; 16]);
         }
         let raw = section.file.array::<LONG_VOLUME>(section.data_at)?;
         // Some hardware imagers leave the checksum of this copy at zero.
@@ -193,16 +195,16 @@ impl Walk<'_> {
         if !(is_intact(&raw) || is_unchecked && raw != [0; LONG_VOLUME]) {
             return Err(bad_checksum());
         }
-        self.survey.add_geometry(geometry(&raw, le64(&raw, 16)), field(&raw, 64))
+        self.scan.add_geometry(geometry(&raw, le64(&raw, 16)), field(&raw, 64))
     }
 
-    fn digests(&mut self, section: &Section) -> io::Result<()> {
+    fn digests(&mut self, section: &EwfSection) -> io::Result<()> {
         match &*section.name {
-            "hash" => self.survey.add_digest(Exact::Md5, &section.record::<36>()?[..16]),
+            "hash" => self.scan.add_digest(Exact::Md5, &section.record::<36>()?[..16]),
             "digest" => {
                 let raw = section.record::<80>()?;
-                self.survey.add_digest(Exact::Md5, &raw[..16])?;
-                self.survey.add_digest(Exact::Sha1, &raw[16..36])
+                self.scan.add_digest(Exact::Md5, &raw[..16])?;
+                self.scan.add_digest(Exact::Sha1, &raw[16..36])
             }
             // Elements such as `<MD5>…</MD5>`, with nothing that needs an XML parser.
             _ => String::from_utf8_lossy(&section.inflated()?).split('<').try_for_each(|element| {
@@ -210,7 +212,7 @@ impl Walk<'_> {
                 let Some(algorithm) = Exact::named(tag) else { return Ok(()) };
                 match const_hex::decode(text.trim()) {
                     Ok(value) if [0, algorithm.length()].contains(&value.len()) => {
-                        self.survey.add_digest(algorithm, &value)
+                        self.scan.add_digest(algorithm, &value)
                     }
                     _ => Err(damaged(format!("holds a malformed {}", algorithm.name()))),
                 }
@@ -218,61 +220,60 @@ impl Walk<'_> {
         }
     }
 
-    fn table(&mut self, section: &Section) -> io::Result<()> {
+    fn table(&mut self, section: &EwfSection) -> io::Result<()> {
         let read = self.read_table(section);
-        let copy = self.survey.tolerate(section, read)?;
+        let copy = self.scan.tolerate(section, read)?;
         let Some(first) = self.pending.take() else {
             self.pending = Some(copy);
             return Ok(());
         };
         let summaries = [&first, &copy].map(|copy| copy.as_ref().and_then(|copy| copy.summary));
         if matches!(summaries, [Some(first), Some(second)] if first != second) {
-            self.survey
-                .tolerate::<()>(section, Err(damaged("differs from the table it mirrors")))?;
+            self.scan.tolerate::<()>(section, Err(damaged("differs from the table it mirrors")))?;
         }
         let prefer_mirror = summaries[0].is_none() && summaries[1].is_some();
         self.pending = Some(if prefer_mirror { copy } else { first.or(copy) });
-        self.settle();
+        self.add_pending_table();
         Ok(())
     }
 
     /// Entries that fail their checksum are still worth trying: each chunk has its own.
-    fn read_table(&mut self, section: &Section) -> io::Result<TableCopy> {
+    fn read_table(&mut self, section: &EwfSection) -> io::Result<TableCopy> {
         let header = section.record::<{ TABLE_HEADER as usize }>()?;
         let (count, base) = (le32(&header, 0), le64(&header, 8));
         section.require(TABLE_HEADER, 4 * count)?;
         let spare = section.length - TABLE_HEADER - 4 * count;
         // The oldest formats keep the chunks in the table's own section, SMART with no checksum between.
         let holds_chunks = spare > 4 && self.chunks_end == 0;
-        let is_smart = self.survey.format == Format::S01;
+        let is_smart = self.scan.format == EwfFormat::S01;
         let summary = if count == 0 || spare < 4 || (holds_chunks && is_smart) {
             Some(0)
         } else {
             let checksum = section.checksum(TABLE_HEADER, 4 * count);
-            self.survey.tolerate(section, checksum)?
+            self.scan.tolerate(section, checksum)?
         };
         let end = if holds_chunks { section.data_at + section.length } else { self.chunks_end };
         let entries_at = section.data_at + TABLE_HEADER;
-        let table = Table {
-            segment: self.survey.segment,
-            first_chunk: self.survey.chunks(),
+        let table = ChunkTable {
+            segment: self.scan.segment,
+            first_chunk: self.scan.chunks(),
             count,
             entries_at,
-            layout: Layout::Offsets(Offsets::new(section.file, entries_at, count, base, end)?),
+            layout: TableLayout::Offsets(Offsets::new(section.file, entries_at, count, base, end)?),
         };
         Ok(TableCopy { table, summary: summary.map(|checksum| [count, base, checksum]) })
     }
 
-    fn settle(&mut self) {
+    fn add_pending_table(&mut self) {
         match self.pending.take() {
-            Some(Some(copy)) => self.survey.add_table(copy.table),
-            Some(None) => self.survey.lose_table(),
+            Some(Some(copy)) => self.scan.add_table(copy.table),
+            Some(None) => self.scan.lose_table(),
             None => {}
         }
     }
 }
 
-fn catalogue(section: &Section) -> io::Result<Vec<u8>> {
+fn catalogue(section: &EwfSection) -> io::Result<Vec<u8>> {
     let mut header = section.data(0, 48, 48)?;
     let stored = le32(&header, 24);
     header[24..28].fill(0);

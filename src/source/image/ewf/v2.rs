@@ -6,11 +6,11 @@ use md5::{Digest, Md5};
 
 use super::case::{self, Fields};
 use super::logical::LONGEST_CATALOGUE;
-use super::survey::{Ending, Geometry, Section, Survey, bad_checksum, is_intact};
-use super::table::{Layout, Table};
+use super::scan::{EwfSection, Geometry, SectionScan, SegmentEnd, bad_checksum, is_intact};
+use super::table::{ChunkTable, TableLayout};
 use crate::core::record::Exact;
-use crate::source::image::bytes::{damaged, field, le32, le64};
-use crate::source::image::encrypted;
+use crate::source::image::bytes::{field, le32, le64};
+use crate::source::image::errors::{damaged, encrypted};
 use crate::source::image::files::Handle;
 
 pub const FIRST_SECTION: u64 = 32;
@@ -41,7 +41,7 @@ const FILE_OFFSETS: u64 = 0x21;
 const FILE_DIGESTS: u64 = 0x22;
 const FILE_EXTRAS: u64 = 0x23;
 
-struct Descriptor {
+struct V2Descriptor {
     at: u64,
     kind: u64,
     flags: u64,
@@ -51,7 +51,7 @@ struct Descriptor {
     is_intact: bool,
 }
 
-impl Descriptor {
+impl V2Descriptor {
     fn read(file: &Handle, at: u64) -> io::Result<Option<Self>> {
         if at < FIRST_SECTION || !file.holds(at, DESCRIPTOR) {
             return Ok(None);
@@ -106,31 +106,31 @@ impl Descriptor {
 }
 
 pub fn ends_properly(file: &Handle) -> io::Result<bool> {
-    Ok(Descriptor::last(file)?.is_some_and(|last| last.is_intact))
+    Ok(V2Descriptor::last(file)?.is_some_and(|last| last.is_intact))
 }
 
-pub fn survey_segment(survey: &mut Survey, file: &Handle) -> io::Result<Ending> {
-    let descriptors = chain(survey, file)?;
+pub fn scan_segment(scan: &mut SectionScan, file: &Handle) -> io::Result<SegmentEnd> {
+    let descriptors = chain(scan, file)?;
     let mut described = Fields::default();
     for descriptor in descriptors.iter().rev() {
         let (name, data_at) = (descriptor.name(), descriptor.data_at());
         let room = descriptor.at - data_at;
         let length = if descriptor.is_intact { descriptor.size.min(room) } else { room };
-        let section = Section { file, name, descriptor_at: descriptor.at, data_at, length };
+        let section = EwfSection { file, name, descriptor_at: descriptor.at, data_at, length };
         if descriptor.is_intact {
             let checked = check(descriptor, &section);
-            survey.tolerate(&section, checked)?;
+            scan.tolerate(&section, checked)?;
         }
-        let read = visit(survey, descriptor.kind, &section, &mut described);
-        if survey.tolerate(&section, read)?.is_none() && descriptor.kind == SECTOR_TABLE {
-            survey.lose_table();
+        let read = visit(scan, descriptor.kind, &section, &mut described);
+        if scan.tolerate(&section, read)?.is_none() && descriptor.kind == SECTOR_TABLE {
+            scan.lose_table();
         }
     }
-    survey.geometry = survey.geometry.or_else(|| geometry(&described, survey.format.is_logical()));
+    scan.geometry = scan.geometry.or_else(|| geometry(&described, scan.format.is_logical()));
     Ok(match descriptors.first().map(|last| last.kind) {
-        Some(NEXT) => Ending::Next,
-        Some(DONE) => Ending::Done,
-        _ => survey.broken(format!(
+        Some(NEXT) => SegmentEnd::Next,
+        Some(DONE) => SegmentEnd::Done,
+        _ => scan.broken(format!(
             "truncated: it ends after {} bytes, before its last section",
             file.size
         )),
@@ -138,20 +138,20 @@ pub fn survey_segment(survey: &mut Survey, file: &Handle) -> io::Result<Ending> 
 }
 
 /// The descriptors that can be reached, the last one first.
-fn chain(survey: &mut Survey, file: &Handle) -> io::Result<Vec<Descriptor>> {
-    let (mut descriptors, mut next) = (Vec::new(), Descriptor::last(file)?);
+fn chain(scan: &mut SectionScan, file: &Handle) -> io::Result<Vec<V2Descriptor>> {
+    let (mut descriptors, mut next) = (Vec::new(), V2Descriptor::last(file)?);
     while let Some(mut descriptor) = next {
         let at = descriptor.at;
         if !descriptor.is_intact {
-            survey.flaw(format!("the section descriptor at offset {at} fails its checksum"));
+            scan.flaw(format!("the section descriptor at offset {at} fails its checksum"));
             descriptor.mend(file)?;
         } else if descriptor.flags & IS_ENCRYPTED != 0 || descriptor.kind == KEYS {
             return Err(encrypted());
         }
         let previous = descriptor.previous;
-        next = Descriptor::read(file, previous)?;
+        next = V2Descriptor::read(file, previous)?;
         if descriptor.data_at() > at {
-            survey.broken(format!(
+            scan.broken(format!(
                 "the chain of sections loops: offset {at} leads back to {previous}"
             ));
             descriptor.previous = at.saturating_sub(DESCRIPTOR);
@@ -162,7 +162,7 @@ fn chain(survey: &mut Survey, file: &Handle) -> io::Result<Vec<Descriptor>> {
             || (previous != 0 && next.is_none())
             || descriptors.len() == MOST_SECTIONS
         {
-            survey.broken(format!("the sections before offset {at} cannot be found"));
+            scan.broken(format!("the sections before offset {at} cannot be found"));
             next = None;
         }
         descriptors.push(descriptor);
@@ -170,8 +170,8 @@ fn chain(survey: &mut Survey, file: &Handle) -> io::Result<Vec<Descriptor>> {
     Ok(descriptors)
 }
 
-/// Holds a section to what its descriptor says.
-fn check(descriptor: &Descriptor, section: &Section) -> io::Result<()> {
+/// Checks a section against the size and the MD5 in its descriptor.
+fn check(descriptor: &V2Descriptor, section: &EwfSection) -> io::Result<()> {
     section.require(0, descriptor.size)?;
     if descriptor.flags & HAS_MD5 == 0 {
         return Ok(());
@@ -185,9 +185,9 @@ fn check(descriptor: &Descriptor, section: &Section) -> io::Result<()> {
 }
 
 fn visit(
-    survey: &mut Survey,
+    scan: &mut SectionScan,
     kind: u64,
-    section: &Section,
+    section: &EwfSection,
     described: &mut Fields,
 ) -> io::Result<()> {
     let entries = |width, each: &mut dyn FnMut(&[u8])| {
@@ -196,36 +196,42 @@ fn visit(
     match kind {
         DEVICE | CASE => {
             let fields = Fields::parse(&case::decode(&section.inflated()?));
-            survey.case.add(&fields, false);
+            scan.case.add(&fields, false);
             described.extend(fields);
         }
-        SECTOR_TABLE => table(survey, section)?,
+        SECTOR_TABLE => table(scan, section)?,
         ERROR_TABLE => {
-            entries(16, &mut |entry| survey.add_acquisition_error(le64(entry, 0), le32(entry, 8)))?;
+            entries(16, &mut |entry| scan.add_acquisition_error(le64(entry, 0), le32(entry, 8)))?;
         }
         SESSION_TABLE => entries(32, &mut |_| {})?,
         FILE_DIGESTS => entries(16, &mut |_| {})?,
         FILE_OFFSETS | FILE_EXTRAS => entries(8, &mut |_| {})?,
-        MD5 => survey.add_digest(Exact::Md5, &section.record::<20>()?[..16])?,
-        SHA1 => survey.add_digest(Exact::Sha1, &section.record::<24>()?[..20])?,
+        MD5 => scan.add_digest(Exact::Md5, &section.record::<20>()?[..16])?,
+        SHA1 => scan.add_digest(Exact::Sha1, &section.record::<24>()?[..20])?,
         RESTART | ANALYTICAL => _ = section.inflated()?,
-        FILES => survey.catalogue = Some(section.data(0, section.length, LONGEST_CATALOGUE)?),
+        FILES => scan.catalogue = Some(section.data(0, section.length, LONGEST_CATALOGUE)?),
         _ => {}
     }
     Ok(())
 }
 
-fn table(survey: &mut Survey, section: &Section) -> io::Result<()> {
+fn table(scan: &mut SectionScan, section: &EwfSection) -> io::Result<()> {
     let header = section.record::<20>()?;
     let (first_chunk, count) = (le64(&header, 0), le32(&header, 8));
     section.require(TABLE_HEADER, 16 * count)?;
-    if first_chunk != survey.chunks() && survey.gap.is_none() {
-        return Err(damaged(format!("begins at chunk {first_chunk}, not {}", survey.chunks())));
+    if first_chunk != scan.chunks() && scan.gap.is_none() {
+        return Err(damaged(format!("begins at chunk {first_chunk}, not {}", scan.chunks())));
     }
     // Entries that fail their checksum are still worth trying: each chunk has its own.
-    survey.tolerate(section, section.checksum(TABLE_HEADER, 16 * count))?;
-    let (segment, entries_at) = (survey.segment, section.data_at + TABLE_HEADER);
-    survey.add_table(Table { segment, first_chunk, count, entries_at, layout: Layout::Extents });
+    scan.tolerate(section, section.checksum(TABLE_HEADER, 16 * count))?;
+    let (segment, entries_at) = (scan.segment, section.data_at + TABLE_HEADER);
+    scan.add_table(ChunkTable {
+        segment,
+        first_chunk,
+        count,
+        entries_at,
+        layout: TableLayout::Extents,
+    });
     Ok(())
 }
 

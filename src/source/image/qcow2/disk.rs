@@ -5,45 +5,48 @@
 
 use std::io;
 
-use super::{Cluster, Header, OFFSET};
+use super::header::{Cluster, OFFSET, Qcow2Header};
 use crate::source::Source;
-use crate::source::image::bytes::{be64, damaged, in_file, within};
+use crate::source::image::bytes::{be64, within};
 use crate::source::image::cache::ChunkCache;
-use crate::source::image::chain::{Chain, Format};
-use crate::source::image::files::{Files, Handle};
+use crate::source::image::errors::{damaged, in_file};
+use crate::source::image::files::{Handle, ImageFiles};
 use crate::source::image::inflate::Codec;
+use crate::source::image::layer::{LayerChain, LayerFormat};
 
 /// The most table entries that one look-up reads.
 const BATCH: u64 = 512;
 
-pub struct Disk {
-    files: Files,
+pub struct Qcow2Disk {
+    files: ImageFiles,
     /// The top one first. Each has the file of the same index.
-    layers: Vec<Layer>,
+    layers: Vec<DiskLayer>,
 }
 
-enum Layer {
+enum DiskLayer {
     Raw { size: u64 },
-    Qcow2 { header: Header, cache: ChunkCache },
+    Qcow2 { header: Qcow2Header, cache: ChunkCache },
 }
 
-impl Layer {
+impl DiskLayer {
     fn size(&self) -> u64 {
         match self {
-            Self::Raw { size } | Self::Qcow2 { header: Header { size, .. }, .. } => *size,
+            Self::Raw { size } | Self::Qcow2 { header: Qcow2Header { size, .. }, .. } => *size,
         }
     }
 }
 
-impl Disk {
+impl Qcow2Disk {
     /// Gives the chain back if any of its layers needs QEMU.
-    pub fn over(chain: Chain) -> Result<Self, Box<Chain>> {
+    pub fn over(chain: LayerChain) -> Result<Self, Box<LayerChain>> {
         let layers = chain.layers.iter().map(|layer| match layer.format {
-            Format::Raw { size } => Some(Layer::Raw { size }),
-            Format::Qcow2 { header, .. } if header.is_readable_here() => Some(Layer::Qcow2 {
-                header,
-                cache: ChunkCache::new(header.cluster_size() as usize),
-            }),
+            LayerFormat::Raw { size } => Some(DiskLayer::Raw { size }),
+            LayerFormat::Qcow2 { header, .. } if header.is_readable_here() => {
+                Some(DiskLayer::Qcow2 {
+                    header,
+                    cache: ChunkCache::new(header.cluster_size() as usize),
+                })
+            }
             _ => None,
         });
         match layers.collect() {
@@ -69,11 +72,11 @@ impl Disk {
     /// Fills `buffer` with what the layers from `depth` down hold. Beyond their end, that is zeros.
     fn fill(&self, depth: usize, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
         let layer = self.layers.get(depth);
-        let inside = within(buffer, offset, layer.map_or(0, Layer::size)).len();
+        let inside = within(buffer, offset, layer.map_or(0, DiskLayer::size)).len();
         let (buffer, beyond) = buffer.split_at_mut(inside);
         beyond.fill(0);
         let (header, cache) = match layer {
-            Some(Layer::Qcow2 { header, cache }) => (header, cache),
+            Some(DiskLayer::Qcow2 { header, cache }) => (header, cache),
             Some(_) if inside > 0 => return self.in_layer(depth, |file| file.fill(offset, buffer)),
             _ => return Ok(()),
         };
@@ -93,13 +96,13 @@ impl Disk {
         Ok(())
     }
 
-    /// How many of the `limit` bytes at `offset` are zeros by the word of the first layer that has them.
+    /// How many of the `limit` bytes at `offset` are zeros, according to the topmost layer that holds them.
     fn zeros(&self, depth: usize, offset: u64, limit: u64) -> io::Result<u64> {
         let Some(layer) = self.layers.get(depth).filter(|layer| offset < layer.size()) else {
             return Ok(limit);
         };
         let limit = limit.min(layer.size() - offset);
-        let Layer::Qcow2 { header, .. } = layer else {
+        let DiskLayer::Qcow2 { header, .. } = layer else {
             return Ok(self.files.get(depth)?.hole_at(offset).min(limit));
         };
         match self.in_layer(depth, |file| header.run_at(&file, offset, limit))? {
@@ -116,7 +119,7 @@ impl Disk {
     }
 }
 
-impl Header {
+impl Qcow2Header {
     /// The cluster at `offset`, and how many of the next `limit` bytes go on in the same way.
     fn run_at(&self, file: &Handle, offset: u64, limit: u64) -> io::Result<(Cluster, u64)> {
         let span = self.l2_entries() * self.cluster_size();
@@ -176,7 +179,7 @@ impl Header {
     }
 }
 
-impl Source for Disk {
+impl Source for Qcow2Disk {
     fn size(&self) -> Option<u64> {
         Some(self.layers[0].size())
     }

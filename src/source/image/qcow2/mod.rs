@@ -1,64 +1,28 @@
 //! qcow2 images: plain, deflated and backed ones are read here, and the rest are left to QEMU.
 
 mod disk;
+mod header;
 
 use std::io;
 
-pub use disk::Disk;
+pub use disk::Qcow2Disk;
+pub use header::Qcow2Header;
 
-use super::bytes::{be32, be64, damaged, in_file, refused};
-use super::chain::{Admit, Backing, Declared, Format};
-use super::detect::Container;
-use super::encrypted;
+use super::bytes::{be32, be64};
+use super::errors::{damaged, in_file, refused};
 use super::files::Handle;
+use super::layer::{Backing, Declared, Inspected, LayerFormat, OpenNamed};
 use crate::core::names;
+use header::{DATA_FILE, VERSION_3_LENGTH};
 
-const VERSION_2_LENGTH: u64 = 72;
-const VERSION_3_LENGTH: u64 = 104;
 const LONGEST_NAME: u64 = 1023;
-/// QEMU's own limit, which bounds a disk at 2 PiB with the usual clusters.
-const MOST_L1_ENTRIES: u64 = 4 << 20;
-
-// Features that a reader must understand.
-const DIRTY: u64 = 1;
-const CORRUPT: u64 = 1 << 1;
-const DATA_FILE: u64 = 1 << 2;
-const EXTENDED_L2: u64 = 1 << 4;
-
 const BACKING_FORMAT_EXTENSION: u64 = 0xe279_2aca;
 const DATA_FILE_EXTENSION: u64 = 0x4441_5441;
 
-// Parts of a table entry.
-const OFFSET: u64 = 0x00ff_ffff_ffff_fe00;
-const READS_AS_ZEROS: u64 = 1;
-const COMPRESSED: u64 = 1 << 62;
-const ONLY_REFERENCE: u64 = 1 << 63;
-
-#[derive(Clone, Copy)]
-pub struct Header {
-    size: u64,
-    cluster_bits: u32,
-    l1_at: u64,
-    features: u64,
-}
-
-/// Where a cluster's data are.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Cluster {
-    /// In the backing file, or zeros if there is none.
-    Unallocated,
-    Zeros,
-    Plain(u64),
-    Compressed {
-        offset: u64,
-        at_most: u64,
-    },
-}
-
 /// Reads the header, and finds the other files that the image names.
-pub fn inspect(file: &Handle, admit: &mut Admit) -> io::Result<(Format, Option<Backing>)> {
+pub fn inspect(file: &Handle, open_named: &mut OpenNamed) -> io::Result<Inspected> {
     let raw = file.array::<{ VERSION_3_LENGTH as usize }>(0)?;
-    let (header, length) = Header::parse(&raw)?;
+    let (header, length) = Qcow2Header::parse(&raw)?;
     file.require(header.l1_at, 8 * header.l1_entries())?;
 
     let (name_at, name_length) = (be64(&raw, 8), be32(&raw, 16));
@@ -78,12 +42,12 @@ pub fn inspect(file: &Handle, admit: &mut Admit) -> io::Result<(Format, Option<B
     if header.features & DATA_FILE != 0 {
         let name = (extension(&extensions, DATA_FILE_EXTENSION))
             .ok_or_else(|| refused("the image keeps its data in a file that it does not name"))?;
-        let (index, data) = admit("data file", name)?;
+        let (index, data) = open_named("data file", name)?;
         let end = header.end_of_data(file)?.min(header.size);
         data.file.require(0, end).map_err(in_file("data file", &data.named))?;
         data_file = Some(index);
     }
-    Ok((Format::Qcow2 { header, data_file }, backing))
+    Ok((LayerFormat::Qcow2 { header, data_file }, backing))
 }
 
 /// Reads QEMU's name for the format of a backing file.
@@ -91,11 +55,11 @@ fn declared(format: Option<&[u8]>) -> io::Result<Declared> {
     Ok(match format.unwrap_or_default() {
         b"" => Declared::Nothing,
         b"raw" | b"file" | b"host_device" => Declared::Raw,
-        b"qcow2" => Declared::Container(Container::Qcow2),
-        b"vmdk" => Declared::Container(Container::Vmdk),
-        b"vhdx" => Declared::Container(Container::Vhdx),
-        b"vpc" => Declared::Container(Container::Vhd),
-        b"vdi" => Declared::Container(Container::Vdi),
+        b"qcow2" => Declared::Container("qcow2"),
+        b"vmdk" => Declared::Container("VMDK"),
+        b"vhdx" => Declared::Container("VHDX"),
+        b"vpc" => Declared::Container("VHD"),
+        b"vdi" => Declared::Container("VDI"),
         other => {
             return Err(refused(format!(
                 "its backing file is in the format {}, which cannot be read; join the two with \
@@ -115,123 +79,5 @@ fn extension(mut extensions: &[u8], wanted: u64) -> Option<&[u8]> {
             _ if kind == wanted => return extensions.get(..length),
             _ => extensions.split_off(..length.checked_next_multiple_of(8)?)?,
         };
-    }
-}
-
-impl Header {
-    /// Also gives the header's length.
-    fn parse(raw: &[u8]) -> io::Result<(Self, u64)> {
-        let (features, length) = match be32(raw, 4) {
-            2 => (0, VERSION_2_LENGTH),
-            3 => (be64(raw, 72), be32(raw, 100).max(VERSION_3_LENGTH)),
-            version => return Err(refused(format!("qcow version {version} cannot be read"))),
-        };
-        if be32(raw, 32) != 0 {
-            return Err(encrypted());
-        }
-        if features & CORRUPT != 0 {
-            return Err(damaged("QEMU has marked the image as corrupt; see `qemu-img check`"));
-        }
-        let cluster_bits = be32(raw, 20) as u32;
-        if !(9..=21).contains(&cluster_bits) {
-            return Err(damaged("the header gives an absurd cluster size"));
-        }
-        let header = Self { size: be64(raw, 24), cluster_bits, l1_at: be64(raw, 40), features };
-        if header.l1_entries() > be32(raw, 36).min(MOST_L1_ENTRIES) {
-            let size = header.size;
-            return Err(damaged(format!("the header gives an absurd size of {size} bytes")));
-        }
-        header.aligned(header.l1_at)?;
-        Ok((header, length))
-    }
-
-    /// A dirty image only has stale reference counts, which reading does not use.
-    fn is_readable_here(&self) -> bool {
-        self.features & !DIRTY == 0
-    }
-
-    fn cluster_size(&self) -> u64 {
-        1 << self.cluster_bits
-    }
-
-    fn l2_entry_size(&self) -> u64 {
-        if self.features & EXTENDED_L2 == 0 { 8 } else { 16 }
-    }
-
-    fn l2_entries(&self) -> u64 {
-        self.cluster_size() / self.l2_entry_size()
-    }
-
-    fn l1_entries(&self) -> u64 {
-        self.size.div_ceil(self.l2_entries() * self.cluster_size())
-    }
-
-    fn aligned(&self, offset: u64) -> io::Result<u64> {
-        match offset % self.cluster_size() {
-            0 => Ok(offset),
-            _ => Err(damaged(format!("a table points to offset {offset}, inside a cluster"))),
-        }
-    }
-
-    fn cluster(&self, entry: u64) -> io::Result<Cluster> {
-        if entry & COMPRESSED != 0 {
-            let offset_bits = 62 - (self.cluster_bits - 8);
-            let offset = entry & ((1 << offset_bits) - 1);
-            let more_sectors = (entry & (COMPRESSED - 1)) >> offset_bits;
-            return Ok(Cluster::Compressed {
-                offset,
-                at_most: (more_sectors + 1) * 512 - offset % 512,
-            });
-        }
-        // Only in a data file can a cluster lie at offset 0.
-        let is_first = self.features & DATA_FILE != 0 && entry & ONLY_REFERENCE != 0;
-        Ok(match entry & OFFSET {
-            _ if entry & READS_AS_ZEROS != 0 => Cluster::Zeros,
-            0 if !is_first => Cluster::Unallocated,
-            offset => Cluster::Plain(self.aligned(offset)?),
-        })
-    }
-
-    /// Fails if the image was cut short, which QEMU would read as zeros without a word.
-    #[cfg_attr(not(unix), expect(dead_code, reason = "only for images that go to qemu-nbd"))]
-    pub fn require_whole(&self, file: &Handle) -> io::Result<()> {
-        match self.features & DATA_FILE {
-            0 => file.require(0, self.end_of_data(file)?),
-            _ => Ok(()),
-        }
-    }
-
-    /// How long the file that holds the clusters must be.
-    fn end_of_data(&self, file: &Handle) -> io::Result<u64> {
-        let (mut end, mut table_bytes) = (0, 0);
-        let mut tables = (0..).map(|index: u64| index * self.l2_entries());
-        file.stream(self.l1_at, 8 * self.l1_entries(), |entries| {
-            for (entry, first) in entries.chunks(8).zip(&mut tables) {
-                let table_at @ 1.. = be64(entry, 0) & OFFSET else { continue };
-                table_bytes += self.cluster_size();
-                file.require(0, table_bytes)?;
-                let table = file.bytes(table_at, self.cluster_size())?;
-                for (entry, index) in table.chunks(self.l2_entry_size() as usize).zip(first..) {
-                    end = self.end_of_cluster(entry, index)?.max(end);
-                }
-            }
-            Ok(())
-        })?;
-        Ok(end)
-    }
-
-    fn end_of_cluster(&self, entry: &[u8], index: u64) -> io::Result<u64> {
-        let in_disk = self.size.saturating_sub(index << self.cluster_bits);
-        let written = match entry.get(12..) {
-            // A bit for each of 32 subclusters says whether it was written.
-            Some(bits) => u64::from(64 - be32(bits, 0).leading_zeros()) * self.cluster_size() / 32,
-            None => self.cluster_size(),
-        };
-        Ok(match self.cluster(be64(entry, 0))? {
-            Cluster::Plain(offset) if written.min(in_disk) > 0 => offset + written.min(in_disk),
-            // Its exact length is not recorded, but it reaches into its last sector.
-            Cluster::Compressed { offset, at_most } => (offset + at_most).saturating_sub(511),
-            _ => 0,
-        })
     }
 }

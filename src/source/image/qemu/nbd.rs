@@ -5,7 +5,8 @@ use std::net::Shutdown;
 use std::ops::Range;
 use std::os::unix::net::UnixStream;
 
-use crate::source::image::bytes::{be32, be64, field, refused};
+use crate::source::image::bytes::{be32, be64, field};
+use crate::source::image::errors::refused;
 
 const GREETING: &[u8] = b"NBDMAGICIHAVEOPT";
 const OPTION_MAGIC: &[u8] = b"IHAVEOPT";
@@ -38,7 +39,7 @@ const LONGEST_STATUS: u64 = 1 << 30;
 const LONGEST_PAYLOAD: u64 = 4 << 20;
 
 /// A part of the disk, and whether it is known to read as zeros.
-pub struct Stretch {
+pub struct NbdExtent {
     pub range: Range<u64>,
     pub is_zeros: bool,
 }
@@ -140,8 +141,8 @@ impl Connection {
     }
 
     /// Describes the disk from `offset` on, as far as the server cares to.
-    pub fn status(&mut self, offset: u64) -> io::Result<Vec<Stretch>> {
-        let (size, mut stretches) = (self.size, Vec::<Stretch>::new());
+    pub fn status(&mut self, offset: u64) -> io::Result<Vec<NbdExtent>> {
+        let (size, mut stretches) = (self.size, Vec::<NbdExtent>::new());
         let asked = LONGEST_STATUS.min(size - offset) as u32;
         self.request(COMMAND_BLOCK_STATUS, offset, asked, |stream, kind, length| {
             if kind != CHUNK_STATUS || length < 4 || !stretches.is_empty() {
@@ -153,7 +154,7 @@ impl Connection {
                 let is_zeros = be32(extent, 4) & STATE_ZERO != 0;
                 match stretches.last_mut() {
                     Some(last) if last.is_zeros == is_zeros => last.range.end = end,
-                    _ => stretches.push(Stretch { range: start..end, is_zeros }),
+                    _ => stretches.push(NbdExtent { range: start..end, is_zeros }),
                 }
             }
             Ok(())
@@ -264,8 +265,8 @@ mod tests {
             replies[at] = rng.u8(..);
             let (mut client, _server) = answered_with(&replies);
             _ = client.read(10, &mut [0; 6]);
-            for stretch in client.status(5).unwrap_or_default() {
-                assert!(stretch.range.start >= 5 && stretch.range.end <= 100);
+            for extent in client.status(5).unwrap_or_default() {
+                assert!(extent.range.start >= 5 && extent.range.end <= 100);
             }
         }
     }

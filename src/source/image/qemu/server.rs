@@ -13,35 +13,36 @@ use crossbeam_channel::{Receiver, Sender};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::nbd::{Connection, Stretch};
+use super::nbd::{Connection, NbdExtent};
 use super::vhdx::BlockTable;
 use crate::core::error::describe;
 use crate::core::names;
 use crate::source::Source;
-use crate::source::image::bytes::{in_file, refused, within};
-use crate::source::image::chain::{Chain, Format, Layer};
-use crate::source::image::files::Files;
+use crate::source::image::bytes::within;
+use crate::source::image::errors::{in_file, refused};
+use crate::source::image::files::ImageFiles;
+use crate::source::image::layer::{Layer, LayerChain, LayerFormat};
 
 const PROGRAM: &str = "qemu-nbd";
 const SOCKET: &str = "socket";
-const PATIENCE: Duration = Duration::from_secs(120);
+const TIMEOUT: Duration = Duration::from_secs(120);
 /// A socket's whole path must fit in about a hundred bytes.
 const LONGEST_TEMP_DIR: usize = 70;
 /// With these, QEMU reads for one worker while it sends to another. Small disks make do with one.
 const CONNECTIONS: usize = 3;
 const LARGE_DISK: u64 = 256 << 20;
 
-pub fn serve(chain: Chain) -> io::Result<Box<dyn Source>> {
+pub fn serve(chain: LayerChain) -> io::Result<Box<dyn Source>> {
     let folder = private_folder()?;
     let image = stage(&chain, folder.path())?;
-    let is_vhdx = matches!(chain.layers[0].format, Format::Vhdx);
+    let is_vhdx = matches!(chain.layers[0].format, LayerFormat::Vhdx);
     let blocks = if is_vhdx { BlockTable::find(&chain.files.get(0)?) } else { None };
     chain.files.close();
     let mut log = tempfile::tempfile_in(&folder)?;
     let mut server = Server::start(folder.path(), &image, log.try_clone()?)?;
     let socket = folder.path().join(SOCKET);
     let Some(first) = server.await_client(&socket)? else {
-        return Err(last_words(&mut log));
+        return Err(startup_error(&mut log));
     };
 
     let size = first.size;
@@ -53,7 +54,7 @@ pub fn serve(chain: Chain) -> io::Result<Box<dyn Source>> {
     // The folder goes now, and the server ends with its last client, so that nothing is left
     // even if this process is killed.
     let (known, failure) = Default::default();
-    Ok(Box::new(Served {
+    Ok(Box::new(NbdDisk {
         size,
         idle,
         put_back,
@@ -75,7 +76,7 @@ fn private_folder() -> io::Result<TempDir> {
 
 /// Links each of the chain's files into `folder` under a plain name, and describes the chain in
 /// those names. No name from the user or from an image is then parsed by QEMU.
-fn stage(chain: &Chain, folder: &Path) -> io::Result<Value> {
+fn stage(chain: &LayerChain, folder: &Path) -> io::Result<Value> {
     let name_of = |index: usize| format!("file-{index}");
     let node = |name: String| json!({"driver": "file", "filename": name});
     for index in 0..chain.files.count() {
@@ -85,22 +86,22 @@ fn stage(chain: &Chain, folder: &Path) -> io::Result<Value> {
     let mut below = Value::Null;
     for Layer { file, format } in chain.layers.iter().rev() {
         let mut layer = match format {
-            Format::Raw { .. } => json!({"driver": "raw"}),
-            Format::Vhdx => json!({"driver": "vhdx"}),
-            Format::Vhd => json!({"driver": "vpc"}),
-            Format::Vdi => json!({"driver": "vdi"}),
-            Format::Vmdk(_) => json!({"driver": "vmdk", "backing": below}),
-            Format::Qcow2 { header, .. } => {
+            LayerFormat::Raw { .. } => json!({"driver": "raw"}),
+            LayerFormat::Vhdx => json!({"driver": "vhdx"}),
+            LayerFormat::Vhd => json!({"driver": "vpc"}),
+            LayerFormat::Vdi => json!({"driver": "vdi"}),
+            LayerFormat::Vmdk(_) => json!({"driver": "vmdk", "backing": below}),
+            LayerFormat::Qcow2 { header, .. } => {
                 header.require_whole(&chain.files.get(*file)?)?;
                 json!({"driver": "qcow2", "backing": below})
             }
         };
         layer["file"] = node(name_of(*file));
         match format {
-            Format::Qcow2 { data_file: Some(data), .. } => {
+            LayerFormat::Qcow2 { data_file: Some(data), .. } => {
                 layer["data-file"] = node(name_of(*data))
             }
-            Format::Vmdk(Some(descriptor)) => {
+            LayerFormat::Vmdk(Some(descriptor)) => {
                 let name = format!("descriptor-{file}");
                 fs::write(folder.join(&name), descriptor.rewritten(name_of))?;
                 layer["file"] = node(name);
@@ -113,7 +114,7 @@ fn stage(chain: &Chain, folder: &Path) -> io::Result<Value> {
 }
 
 /// Why the server ended before it served.
-fn last_words(log: &mut File) -> io::Error {
+fn startup_error(log: &mut File) -> io::Error {
     let mut said = Vec::new();
     _ = log.rewind().and_then(|()| log.take(64 << 10).read_to_end(&mut said));
     // It begins by quoting our names for the files, which mean nothing to the user.
@@ -149,14 +150,14 @@ impl Server {
         while self.0.try_wait()?.is_none() {
             // It listens before it opens the image, so an early client may be hung up on.
             if let Ok(stream) = UnixStream::connect(socket) {
-                stream.set_read_timeout(Some(PATIENCE))?;
+                stream.set_read_timeout(Some(TIMEOUT))?;
                 match Connection::open(stream) {
                     Ok(connection) => return Ok(Some(connection)),
                     Err(error) if error.kind() == io::ErrorKind::Other => return Err(error),
                     Err(_) => {}
                 }
             }
-            if started.elapsed() > PATIENCE {
+            if started.elapsed() > TIMEOUT {
                 return Err(refused(format!("{PROGRAM} did not answer")));
             }
             std::thread::sleep((started.elapsed() / 8).max(Duration::from_millis(1)));
@@ -180,20 +181,20 @@ impl Drop for Server {
     }
 }
 
-struct Served {
+struct NbdDisk {
     size: u64,
     idle: Receiver<Connection>,
     put_back: Sender<Connection>,
     /// The server's latest answer about where the zeros are.
-    known: Mutex<Vec<Stretch>>,
+    known: Mutex<Vec<NbdExtent>>,
     /// Why a request first failed. Later ones only find its connection closed.
     failure: OnceLock<String>,
     blocks: Option<BlockTable>,
-    files: Files,
+    files: ImageFiles,
     _server: Server,
 }
 
-impl Served {
+impl NbdDisk {
     fn ask<T>(&self, request: impl FnOnce(&mut Connection) -> io::Result<T>) -> io::Result<T> {
         let mut connection = self.idle.recv().map_err(io::Error::other)?;
         let answer = request(&mut connection).map_err(|error| {
@@ -210,7 +211,7 @@ impl Served {
     }
 }
 
-impl Source for Served {
+impl Source for NbdDisk {
     fn size(&self) -> Option<u64> {
         Some(self.size)
     }
@@ -221,11 +222,10 @@ impl Source for Served {
     }
 
     fn zeros_at(&self, offset: u64) -> io::Result<u64> {
-        let find = |known: &[Stretch]| {
-            let stretch =
-                known.get(known.partition_point(|stretch| stretch.range.end <= offset))?;
-            let zeros = if stretch.is_zeros { stretch.range.end - offset } else { 0 };
-            stretch.range.contains(&offset).then_some(zeros)
+        let find = |known: &[NbdExtent]| {
+            let extent = known.get(known.partition_point(|extent| extent.range.end <= offset))?;
+            let zeros = if extent.is_zeros { extent.range.end - offset } else { 0 };
+            extent.range.contains(&offset).then_some(zeros)
         };
         if offset >= self.size {
             return Ok(0);

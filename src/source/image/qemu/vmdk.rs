@@ -3,11 +3,14 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use super::descriptor::{VmdkDescriptor, VmdkExtent};
 use crate::core::names;
-use crate::source::image::bytes::{damaged, in_file, le32, le64, refused};
-use crate::source::image::chain::{Admit, Backing, Declared, Format};
-use crate::source::image::detect::Container;
+use crate::source::image::bytes::{le32, le64};
+use crate::source::image::errors::{damaged, in_file, refused};
 use crate::source::image::files::Handle;
+use crate::source::image::layer::{Backing, Declared, Inspected, LayerFormat, OpenNamed};
+
+pub const NAME: &str = "VMDK";
 
 const SECTOR: u64 = 512;
 const LONGEST_DESCRIPTOR: u64 = 1 << 20;
@@ -17,40 +20,13 @@ const ACCESS_MODES: [&[u8]; 3] = [b"RW", b"RDONLY", b"NOACCESS"];
 const FLAT_KINDS: [&str; 2] = ["FLAT", "VMFS"];
 const SPARSE_KINDS: [&str; 3] = ["SPARSE", "VMFSSPARSE", "SESPARSE"];
 
-/// An image whose data are in other files.
-#[cfg_attr(not(unix), expect(dead_code, reason = "only qemu-nbd is told"))]
-pub struct Descriptor {
-    /// Its content id and its parent's. QEMU checks that a parent was not written to since.
-    ids: [u32; 2],
-    extents: Vec<(usize, Extent)>,
+pub fn has_signature(head: &[u8]) -> bool {
+    [SPARSE, OLD_SPARSE, b"# Disk DescriptorFile"]
+        .iter()
+        .any(|signature| head.starts_with(signature))
 }
 
-struct Extent {
-    sectors: u64,
-    kind: &'static str,
-    name: Vec<u8>,
-    /// Where a flat extent begins in its file, in sectors.
-    start: u64,
-}
-
-#[cfg(unix)]
-impl Descriptor {
-    /// The text for QEMU, written afresh so that it can read into it nothing that we did not.
-    pub fn rewritten(&self, name_of: impl Fn(usize) -> String) -> String {
-        let [own, parent] = self.ids;
-        let mut text = format!(
-            "# Disk DescriptorFile\nversion=1\nCID={own:08x}\nparentCID={parent:08x}\n\
-             createType=\"monolithicFlat\"\n"
-        );
-        for (file, Extent { sectors, kind, start, .. }) in &self.extents {
-            let start = if *kind == "FLAT" { format!(" {start}") } else { String::new() };
-            text += &format!("RW {sectors} {kind} \"{}\"{start}\n", name_of(*file));
-        }
-        text
-    }
-}
-
-pub fn inspect_vmdk(file: &Handle, admit: &mut Admit) -> io::Result<(Format, Option<Backing>)> {
+pub fn inspect(file: &Handle, open_named: &mut OpenNamed) -> io::Result<Inspected> {
     let head = file.up_to(0, SECTOR)?;
     if head.starts_with(OLD_SPARSE) {
         return Err(refused("this is one extent of a VMDK image; name its descriptor instead"));
@@ -63,23 +39,23 @@ pub fn inspect_vmdk(file: &Handle, admit: &mut Admit) -> io::Result<(Format, Opt
     if parent.is_none() && ids[1] != u32::MAX {
         return Err(damaged("the image has a parent, but does not name it"));
     }
-    let declared = Declared::Container(Container::Vmdk);
+    let declared = Declared::Container(NAME);
     let backing = parent.map(|name| Backing { name: name.into(), declared });
     if is_sparse && le64(&head, 12) != 0 {
         check_sparse(file)?;
-        return Ok((Format::Vmdk(None), backing));
+        return Ok((LayerFormat::Vmdk(None), backing));
     }
 
-    let mut admitted = Vec::new();
+    let mut allowed = Vec::new();
     for extent in extents(&text)? {
-        let (index, other) = admit("extent", &extent.name)?;
+        let (index, other) = open_named("extent", &extent.name)?;
         extent.check(&other.file).map_err(in_file("extent", &other.named))?;
-        admitted.push((index, extent));
+        allowed.push((index, extent));
     }
-    if admitted.is_empty() {
+    if allowed.is_empty() {
         return Err(damaged("the VMDK descriptor lists no extents"));
     }
-    Ok((Format::Vmdk(Some(Descriptor { ids, extents: admitted })), backing))
+    Ok((LayerFormat::Vmdk(Some(VmdkDescriptor { ids, extents: allowed })), backing))
 }
 
 /// The descriptor beside an extent called `disk-s001.vmdk` or `disk-f001.vmdk`, if it lists it.
@@ -127,18 +103,18 @@ fn setting<'a>(text: &'a [u8], key: &str) -> Option<&'a [u8]> {
 }
 
 /// QEMU passes over an extent that it does not know, and serves a shorter disk. We refuse.
-fn extents(text: &[u8]) -> io::Result<Vec<Extent>> {
+fn extents(text: &[u8]) -> io::Result<Vec<VmdkExtent>> {
     lines(text)
         .filter(|line| words(line).next().is_some_and(|word| ACCESS_MODES.contains(&word)))
         .map(|line| {
-            Extent::parse(line).ok_or_else(|| {
+            VmdkExtent::parse(line).ok_or_else(|| {
                 refused(format!("this VMDK extent cannot be read: {}", names::printable(line)))
             })
         })
         .collect()
 }
 
-impl Extent {
+impl VmdkExtent {
     /// Reads `ACCESS SECTORS KIND "NAME" [START]`.
     fn parse(line: &[u8]) -> Option<Self> {
         let number = |word| str::from_utf8(word).ok()?.parse::<u64>().ok();

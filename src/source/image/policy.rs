@@ -6,33 +6,32 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::bytes::{in_file, refused};
-use super::files::Handle;
-use super::folder_of;
+use super::errors::{in_file, refused};
+use super::files::{Handle, folder_of};
 use crate::core::names;
 
-pub struct Gate<'a> {
+pub struct AccessPolicy<'a> {
     /// The canonical folder of the image that the user named.
     home: PathBuf,
     allowed: &'a [PathBuf],
 }
 
-/// A file that was let through.
-pub struct Admitted {
+/// A file that the image may use.
+pub struct AllowedFile {
     /// As the image has it: names within the file are relative to this.
     pub named: PathBuf,
-    /// With every link resolved: the path that was judged, and the only one to open.
+    /// With every link resolved: the path that was checked, and the only one to open.
     pub real: PathBuf,
     pub file: Handle,
 }
 
-impl<'a> Gate<'a> {
+impl<'a> AccessPolicy<'a> {
     pub fn new(image: &Path, allowed: &'a [PathBuf]) -> io::Result<Self> {
         Ok(Self { home: fs::canonicalize(folder_of(image))?, allowed })
     }
 
     /// Opens what the file at `referrer` calls `name`. `role` says what it is, for messages.
-    pub fn admit(&self, role: &str, referrer: &Path, name: &[u8]) -> io::Result<Admitted> {
+    pub fn open_named(&self, role: &str, referrer: &Path, name: &[u8]) -> io::Result<AllowedFile> {
         if is_remote(name) {
             let problem = refused("not a local file's name, so it is never opened");
             return Err(in_file(role, &names::to_path(name))(problem));
@@ -40,7 +39,7 @@ impl<'a> Gate<'a> {
         let named = referrer.parent().unwrap_or(referrer).join(names::to_path(name));
         let real = self.resolve(&named).map_err(in_file(role, &named))?;
         let file = Handle::open(&real).map_err(in_file(role, &named))?;
-        Ok(Admitted { named, real, file })
+        Ok(AllowedFile { named, real, file })
     }
 
     fn resolve(&self, named: &Path) -> io::Result<PathBuf> {

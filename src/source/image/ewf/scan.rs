@@ -1,20 +1,41 @@
-//! What the sections of a set add up to. Both versions of the format report here.
+//! Collects what an image's sections say, as v1 or v2 reads them in turn.
 
 use std::io;
 
 use super::case::Case;
-use super::table::Table;
-use super::{Flaw, Format, StoredDigest};
+use super::format::EwfFormat;
+use super::table::ChunkTable;
 use crate::core::record::Exact;
-use crate::source::image::bytes::{damaged, is_damage, le32, refused};
+use crate::source::image::bytes::le32;
+use crate::source::image::errors::{damaged, is_damage, refused};
 use crate::source::image::files::Handle;
-use crate::source::image::inflate::{Codec, Failure};
+use crate::source::image::inflate::{Codec, InflateError};
 
 /// No one reads more than this many of anything, and a forged image could hold millions.
 const MOST_REPORTED: usize = 10_000;
 const MOST_DIGESTS: usize = 16;
 /// Case notes run to a few thousand characters.
 const LONGEST_TEXT: usize = 4 << 20;
+
+/// A digest that was computed when the image was made.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct StoredDigest {
+    pub algorithm: Exact,
+    pub value: Box<[u8]>,
+}
+
+impl StoredDigest {
+    /// A digest of zeros is one that was not computed.
+    pub(super) fn new(algorithm: Exact, value: &[u8]) -> Option<Self> {
+        value.iter().any(|&byte| byte != 0).then(|| Self { algorithm, value: value.into() })
+    }
+}
+
+/// Damage to anything but a chunk.
+pub struct Flaw {
+    pub segment: usize,
+    pub problem: String,
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Geometry {
@@ -25,15 +46,15 @@ pub struct Geometry {
 
 /// How a segment ends.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Ending {
+pub enum SegmentEnd {
     Next,
     Done,
     /// Its chain of sections could not be followed.
     Broken,
 }
 
-/// One section of the segment being surveyed.
-pub struct Section<'a> {
+/// One section of the segment being scanned.
+pub struct EwfSection<'a> {
     pub file: &'a Handle,
     pub name: String,
     pub descriptor_at: u64,
@@ -41,14 +62,14 @@ pub struct Section<'a> {
     pub length: u64,
 }
 
-pub struct Survey {
-    pub format: Format,
-    /// The index of the segment being surveyed.
+pub struct SectionScan {
+    pub format: EwfFormat,
+    /// The index of the segment being scanned.
     pub segment: usize,
     pub geometry: Option<Geometry>,
     pub set: [u8; 16],
     pub case: Case,
-    pub tables: Vec<Table>,
+    pub tables: Vec<ChunkTable>,
     /// The segment in which a table was lost. Those after it cannot be placed, and are left out.
     pub gap: Option<usize>,
     pub digests: Vec<StoredDigest>,
@@ -59,8 +80,8 @@ pub struct Survey {
     pub flaws: Vec<Flaw>,
 }
 
-impl Survey {
-    pub fn new(format: Format, set: [u8; 16]) -> Self {
+impl SectionScan {
+    pub fn new(format: EwfFormat, set: [u8; 16]) -> Self {
         Self {
             format,
             segment: 0,
@@ -86,17 +107,21 @@ impl Survey {
         self.gap.get_or_insert(self.segment);
     }
 
-    pub fn broken(&mut self, problem: String) -> Ending {
+    pub fn broken(&mut self, problem: String) -> SegmentEnd {
         self.flaw(problem);
         self.lose_table();
-        Ending::Broken
+        SegmentEnd::Broken
     }
 
-    /// Turns damage within a section into a flaw, so that the survey goes on.
-    pub fn tolerate<T>(&mut self, section: &Section, read: io::Result<T>) -> io::Result<Option<T>> {
+    /// Turns damage within a section into a flaw, so that the scan goes on.
+    pub fn tolerate<T>(
+        &mut self,
+        section: &EwfSection,
+        read: io::Result<T>,
+    ) -> io::Result<Option<T>> {
         match read {
             Err(error) if is_damage(&error) => {
-                let Section { name, descriptor_at, .. } = section;
+                let EwfSection { name, descriptor_at, .. } = section;
                 self.flaw(format!("the {name} section at offset {descriptor_at} {error}"));
                 Ok(None)
             }
@@ -109,7 +134,7 @@ impl Survey {
         self.tables.last().map_or(0, |table| table.first_chunk + table.count)
     }
 
-    /// Whether there is as yet no sign of the things that come last.
+    /// Whether another segment is needed: no digest has been seen, and chunks or the list of files are missing.
     pub fn expects_more(&self) -> bool {
         let lacks_chunks =
             |disk: Geometry| self.chunks().saturating_mul(disk.sectors_per_chunk) < disk.sectors;
@@ -120,7 +145,7 @@ impl Survey {
             }
     }
 
-    pub fn add_table(&mut self, table: Table) {
+    pub fn add_table(&mut self, table: ChunkTable) {
         if self.gap.is_none() && table.count > 0 {
             self.tables.push(table);
         }
@@ -177,7 +202,7 @@ pub fn bad_checksum() -> io::Error {
     damaged("fails its checksum")
 }
 
-impl Section<'_> {
+impl EwfSection<'_> {
     pub fn require(&self, at: u64, length: u64) -> io::Result<()> {
         match at.checked_add(length) {
             Some(end) if end <= self.length => Ok(()),
@@ -235,8 +260,8 @@ impl Section<'_> {
         // Some writers deflate one section of an image that otherwise uses bzip2.
         let codec = if packed.starts_with(b"BZh") { Codec::Bzip2 } else { Codec::Zlib };
         codec.inflate_up_to(&packed, LONGEST_TEXT).map_err(|failure| match failure {
-            Failure::Corrupt => bad_checksum(),
-            Failure::TooLong => damaged("inflates to an absurd size"),
+            InflateError::Corrupt => bad_checksum(),
+            InflateError::TooLong => damaged("inflates to an absurd size"),
         })
     }
 }

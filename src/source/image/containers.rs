@@ -1,0 +1,82 @@
+//! The table of disk containers. To add one, write its file and give it a line here.
+
+use std::io;
+use std::path::Path;
+
+use super::bytes::holds;
+use super::content::OpenedImage;
+use super::files::Handle;
+use super::layer::{Inspected, OpenNamed};
+use super::qemu::{vdi, vhd, vmdk};
+use super::{ewf, qcow2, qemu};
+use OpenWith::{Layer, Nothing, Whole};
+
+/// Tried in order. Footers come last, since a disk inside another container may end in one.
+#[rustfmt::skip]
+static CONTAINERS: &[DiskContainer] = &[
+    row(ewf::NAME, |it| ewf::has_signature(&it.head), Whole(ewf::open)),
+    row("qcow version 1", |it| it.begins(b"QFI\xfb\0\0\0\x01"), Nothing),
+    row("qcow2", |it| it.begins(b"QFI\xfb"), Layer(qcow2::inspect)),
+    row(vmdk::NAME, |it| vmdk::has_signature(&it.head), Layer(vmdk::inspect)),
+    row("VHDX", |it| it.begins(b"vhdxfile"), Layer(qemu::inspect_vhdx)),
+    row("VHD", |it| it.begins(vhd::SIGNATURE), Layer(vhd::inspect)),
+    row("VDI", |it| holds(&it.head, 64, b"\x7f\x10\xda\xbe"), Layer(vdi::inspect)),
+    row("QED", |it| it.begins(b"QED\0"), Nothing),
+    row("Parallels", |it| it.begins(b"WithoutFreeSpace") || it.begins(b"WithouFreSpacExt"), Nothing),
+    row("AFF", |it| it.begins(b"AFF10\r\n\0"), Nothing),
+    row("AD1", |it| it.begins(b"ADSEGMENTEDFILE\0"), Nothing),
+    row("encrypted FTK Imager", |it| it.begins(b"ADCRYPT\0"), Nothing),
+    row("VHD", |it| it.footer.starts_with(vhd::SIGNATURE), Layer(vhd::inspect)),
+    row("Apple DMG", |it| it.footer.starts_with(b"koly\0\0\0\x04"), Nothing),
+];
+
+const HEAD: u64 = 1024;
+const FOOTER: u64 = 512;
+
+pub struct DiskContainer {
+    pub name: &'static str,
+    has_magic: fn(&FileEnds) -> bool,
+    pub open: OpenWith,
+}
+
+pub enum OpenWith {
+    /// A function that opens the whole image, given its first file.
+    Whole(fn(&Path) -> io::Result<OpenedImage>),
+    /// A function that reads the header of one layer of a virtual disk, which may have a backing file.
+    Layer(fn(&Handle, &mut OpenNamed) -> io::Result<Inspected>),
+    /// It cannot be read. It is listed so that it is never mistaken for a raw disk.
+    Nothing,
+}
+
+/// The first [`HEAD`] and the last [`FOOTER`] bytes of a file.
+struct FileEnds {
+    head: Vec<u8>,
+    footer: Vec<u8>,
+}
+
+impl FileEnds {
+    fn begins(&self, signature: &[u8]) -> bool {
+        self.head.starts_with(signature)
+    }
+}
+
+const fn row(
+    name: &'static str,
+    has_magic: fn(&FileEnds) -> bool,
+    open: OpenWith,
+) -> DiskContainer {
+    DiskContainer { name, has_magic, open }
+}
+
+impl DiskContainer {
+    /// The container that `file` is, or `None` if it is only its own bytes. Its name plays no part.
+    pub fn of(file: &Handle) -> io::Result<Option<&'static Self>> {
+        let mut ends = FileEnds { head: file.up_to(0, HEAD)?, footer: Vec::new() };
+        let find = |ends: &FileEnds| CONTAINERS.iter().find(|row| (row.has_magic)(ends));
+        // The end is read only if it is needed, so that a bad sector there hides no container.
+        if find(&ends).is_none() {
+            ends.footer = file.up_to(file.size.saturating_sub(FOOTER), FOOTER)?;
+        }
+        Ok(find(&ends))
+    }
+}

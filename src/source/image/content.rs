@@ -1,0 +1,31 @@
+//! What opening an image gives.
+
+use std::io;
+
+use super::ewf;
+use crate::source::Source;
+use crate::sys::FileId;
+
+/// An image whose structure has been checked. It keeps no file open until it is read.
+pub struct OpenedImage {
+    pub content: DiskOrFiles,
+    /// The files that are part of it, and must not be hashed as disks of their own.
+    pub segments: Vec<FileId>,
+}
+
+pub enum DiskOrFiles {
+    /// The file is the disk.
+    Raw,
+    Disk {
+        size: Option<u64>,
+        open: Box<dyn FnOnce() -> io::Result<Box<dyn Source>> + Send>,
+    },
+    /// Logical evidence.
+    Files(Box<ewf::Evidence>),
+}
+
+impl DiskOrFiles {
+    pub(super) fn disk(source: impl Source + 'static) -> Self {
+        Self::Disk { size: source.size(), open: Box::new(|| Ok(Box::new(source))) }
+    }
+}

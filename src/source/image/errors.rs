@@ -1,0 +1,41 @@
+//! The errors that images give: either the image is damaged, or it is refused.
+
+use std::io;
+use std::path::Path;
+
+use crate::core::error::describe;
+use crate::core::names;
+
+/// The image contradicts itself or its format.
+pub fn damaged(problem: impl Into<String>) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidData, problem.into())
+}
+
+pub fn is_damage(error: &io::Error) -> bool {
+    error.kind() == io::ErrorKind::InvalidData
+}
+
+/// The image may be sound, but cannot be read as things stand.
+pub fn refused(reason: impl Into<String>) -> io::Error {
+    io::Error::other(reason.into())
+}
+
+/// For `map_err`: says which of an image's files is at fault, and what that file is to the image.
+pub fn in_file<'a>(role: &'a str, path: &'a Path) -> impl Fn(io::Error) -> io::Error + 'a {
+    move |error| {
+        io::Error::new(error.kind(), format!("{role} {}: {}", names::shown(path), describe(&error)))
+    }
+}
+
+pub fn missing_segment(path: &Path) -> io::Error {
+    let name = names::shown(path);
+    refused(format!("segment {name} is missing; put all of the image's segments in one folder"))
+}
+
+pub fn encrypted() -> io::Error {
+    refused("the image is encrypted; decrypt it with the program that made it")
+}
+
+pub fn unsupported(name: &str) -> io::Error {
+    refused(format!("{name} images cannot be read; convert this one to raw, qcow2 or EWF"))
+}
