@@ -35,7 +35,7 @@ pub mod internals {
 
     /// The function that drives a parser and checks its invariants, by its name in `scripts/fuzz`.
     #[cfg(fuzzing)]
-    pub fn parser(name: &str) -> Option<fn(&[u8])> {
+    pub fn parser(name: &str) -> Option<fn(&[u8]) -> bool> {
         Some(match name {
             "lists" => crate::list::exercise,
             "state" => crate::fixity::manifest::exercise,

@@ -16,6 +16,8 @@ jobs:
       - uses: actions/checkout@v4
       - run: rustup update --no-self-update stable
       - run: cargo test --locked
+      - run: cargo test --locked --test family -- --ignored
+        if: runner.os == 'Windows'
 
   lint:
     runs-on: ubuntu-24.04

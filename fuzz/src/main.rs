@@ -4,9 +4,11 @@
 
 use std::sync::LazyLock;
 
-static PARSER: LazyLock<fn(&[u8])> = LazyLock::new(|| {
+static PARSER: LazyLock<fn(&[u8]) -> bool> = LazyLock::new(|| {
     let name = std::env::var("PARSER").unwrap_or_default();
     deepsum::internals::parser(&name).expect("$PARSER names no parser")
 });
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| PARSER(bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    PARSER(bytes);
+});

@@ -2,6 +2,8 @@
 
 pub mod atomic;
 pub mod error;
+#[cfg(test)]
+pub mod mutation;
 pub mod names;
 pub mod own_file;
 pub mod record;

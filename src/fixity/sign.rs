@@ -259,7 +259,7 @@ mod tests {
         let (_folder, list, public) = signed();
         let signature = fs::read(signature_of(&list)).unwrap();
         let mut rng = fastrand::Rng::with_seed(1);
-        for _ in 0..300 {
+        crate::core::mutation::assert_past_header(0, 300, || {
             let (mut mutated, at) = (signature.clone(), rng.usize(..signature.len()));
             match rng.u8(..3) {
                 0 => mutated.truncate(at),
@@ -267,10 +267,12 @@ mod tests {
                 _ => mutated[at] = rng.alphanumeric() as u8,
             }
             fs::write(signature_of(&list), mutated).unwrap();
-            match Verified::open(&list, &public) {
+            let opened = Verified::open(&list, &public);
+            match &opened {
                 Ok(verified) => assert_eq!(verified.trusted_comment, "case 7"),
                 Err(error) => assert!(matches!(error, Error::Unauthentic { .. }), "{error}"),
             }
-        }
+            opened.is_ok()
+        });
     }
 }

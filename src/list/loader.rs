@@ -244,10 +244,11 @@ impl List {
 }
 
 /// Reads `bytes` as a list, to its end, and checks what every caller relies on.
+/// Returns whether an entry was read.
 #[cfg(any(test, fuzzing))]
-pub fn exercise(bytes: &[u8]) {
+pub fn exercise(bytes: &[u8]) -> bool {
     let Ok(mut list) = List::read(Cursor::new(bytes.to_vec()), Path::new("list"), &[]) else {
-        return;
+        return false;
     };
     let about = list.about().clone();
     let (mut items, mut last_line) = (0, 0);
@@ -271,4 +272,5 @@ pub fn exercise(bytes: &[u8]) {
             Item::Comment(_) => {}
         }
     }
+    last_line > 0
 }

@@ -237,9 +237,10 @@ impl<R: BufRead> ShareLines<'_, R> {
 }
 
 /// Reads `bytes` as a share, and checks that whatever it accepts is in order and adds up.
+/// Returns whether the header was accepted.
 #[cfg(any(test, fuzzing))]
-pub fn exercise(bytes: &[u8]) {
-    let Ok(mut reader) = ShareReader::open(bytes, Path::new("share")) else { return };
+pub fn exercise(bytes: &[u8]) -> bool {
+    let Ok(mut reader) = ShareReader::open(bytes, Path::new("share")) else { return false };
     let (mut last, mut records) = (RunPlace::default(), 0);
     while let Some(place) = reader.take_place() {
         assert!(place >= last);
@@ -248,11 +249,12 @@ pub fn exercise(bytes: &[u8]) {
             match reader.next_record() {
                 Ok(Some(_)) => records += 1,
                 Ok(None) => break,
-                Err(_) => return,
+                Err(_) => return true,
             }
         }
     }
     assert!(reader.ending.is_some() && reader.records == records);
+    true
 }
 
 #[cfg(test)]
@@ -274,14 +276,14 @@ mod tests {
     #[test]
     fn mutated_shares_keep_the_invariants() {
         let mut rng = fastrand::Rng::with_seed(1);
-        for _ in 0..5_000 {
+        crate::core::mutation::assert_past_header(0, 5_000, || {
             let mut bytes = SHARE.to_vec();
             for _ in 0..rng.usize(1..4) {
                 let start = rng.usize(..bytes.len());
                 let end = (start + rng.usize(..12)).min(bytes.len());
                 bytes.splice(start..end, rng.choice(*b"\n\0\\ #0129a\xff"));
             }
-            exercise(&bytes);
-        }
+            exercise(&bytes)
+        });
     }
 }

@@ -186,13 +186,14 @@ fn parse(bytes: &[u8], this_cpu: &str) -> std::result::Result<Settings, (Option<
 const CPU: &str = "Example 9000, cpuid a00f11 (scalar single)";
 
 /// Whatever is accepted must be usable, and must read back the same once it is saved.
+/// Returns whether the file was accepted.
 #[cfg(any(test, fuzzing))]
-pub fn exercise(bytes: &[u8]) {
-    if let Ok(settings) = parse(bytes, CPU) {
-        assert!(READ_SIZES.contains(&settings.read_size));
-        let saved = text(&settings, CPU);
-        assert_eq!(parse(saved.as_bytes(), CPU).map(|again| text(&again, CPU)), Ok(saved));
-    }
+pub fn exercise(bytes: &[u8]) -> bool {
+    let Ok(settings) = parse(bytes, CPU) else { return false };
+    assert!(READ_SIZES.contains(&settings.read_size));
+    let saved = text(&settings, CPU);
+    assert_eq!(parse(saved.as_bytes(), CPU).map(|again| text(&again, CPU)), Ok(saved));
+    true
 }
 
 #[cfg(test)]
@@ -241,7 +242,7 @@ mod tests {
     #[test]
     fn mutations_are_refused_or_usable() {
         let mut rng = fastrand::Rng::with_seed(1);
-        for _ in 0..3000 {
+        crate::core::mutation::assert_past_header(0, 3000, || {
             let mut bytes = VERSION_1.as_bytes().to_vec();
             for _ in 0..rng.usize(1..3) {
                 let place = rng.usize(..bytes.len());
@@ -251,7 +252,7 @@ mod tests {
                     _ => _ = bytes.remove(place),
                 }
             }
-            exercise(&bytes);
-        }
+            exercise(&bytes)
+        });
     }
 }

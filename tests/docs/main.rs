@@ -27,12 +27,9 @@ fn commands(page: &str) -> String {
 }
 
 #[test]
+#[cfg_attr(emulated, ignore = "a shell cannot start a binary that needs an emulator")]
 fn every_command_works_as_written() {
     let programs = Scratch::new();
-    let runner = std::env::var("DEEPSUM_TEST_RUNNER").unwrap_or_default();
-    if !runner.is_empty() {
-        return eprintln!("skipped: a shell cannot start the binary without {runner}");
-    }
     std::os::unix::fs::symlink(support::BINARY, programs.path("deepsum")).unwrap();
     let search_path = format!("{}:{}", programs.root().display(), std::env::var("PATH").unwrap());
     let mut pages_run = 0;

@@ -21,16 +21,17 @@ fn a_path_may_be_longer_than_260_characters() {
 }
 
 #[test]
+#[ignore = "needs NTFS, which Wine lacks"]
 fn an_unpaired_surrogate_survives_the_round_trip() {
     let scratch = Scratch::with_files(&[("t/a", "alpha\n")]);
     let name = OsString::from_wide(&[0x62, 0xd800]);
     let path = scratch.path("t").join(&name);
     let is_listed = |entry: std::io::Result<std::fs::DirEntry>| entry.unwrap().file_name() == name;
-    if std::fs::write(&path, "beta\n").is_err()
-        || !scratch.path("t").read_dir().unwrap().any(is_listed)
-    {
-        return eprintln!("skipped: this file system cannot hold an unpaired surrogate");
-    }
+    std::fs::write(&path, "beta\n").unwrap();
+    assert!(
+        scratch.path("t").read_dir().unwrap().any(is_listed),
+        "the file system changed the name"
+    );
     save(&scratch, "list", "hashdeep -rl t");
     assert!(scratch.read("list").ends_with(b",t\\b\xed\xa0\x80\n"));
     scratch.run("hashdeep -rl -a -k list t").exits(0);
@@ -53,13 +54,12 @@ fn wildcards_are_expanded_in_paths_but_not_in_values() {
 }
 
 #[test]
+#[ignore = "needs junctions, which Wine lacks"]
 fn a_junction_loop_is_reported_and_not_followed() {
     let scratch = Scratch::with_files(&[("t/a", "alpha\n")]);
     let mut mklink = Command::new("cmd");
     _ = mklink.args(["/c", "mklink", "/J", r"t\loop", "t"]).current_dir(scratch.root()).output();
-    if !scratch.path(r"t\loop\a").exists() {
-        return eprintln!("skipped: this system cannot make a junction");
-    }
+    assert!(scratch.path(r"t\loop\a").exists(), "mklink made no junction");
     let ran = scratch.run("md5deep -rl t").exits(1).mentions(r"t\loop: symlink creates cycle");
     assert_eq!(ran.lines(), [record(r"t\a")]);
     assert_eq!(scratch.run("md5deep -rl -of t").exits(0).lines(), [record(r"t\a")]);
@@ -69,9 +69,7 @@ fn a_junction_loop_is_reported_and_not_followed() {
 fn a_bare_drive_is_its_current_folder() {
     let scratch = Scratch::with_files(&[("a", "alpha\n")]);
     let drive = &scratch.root().to_str().unwrap()[..2];
-    if !drive.ends_with(':') {
-        return eprintln!("skipped: the temporary folder is on no drive");
-    }
+    assert!(drive.ends_with(':'), "the temporary folder is on no drive");
     let lines = |flags| scratch.run(&format!("md5deep {flags} {drive}")).exits(0).lines();
     assert_eq!(lines("-rl"), [record(&format!("{drive}a"))]);
     assert_eq!(lines("-rb"), [record("a")]);

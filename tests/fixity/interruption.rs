@@ -1,7 +1,7 @@
 //! Runs that are killed, or that race.
 
 use std::process::{Child, Stdio};
-use std::time::Instant;
+use std::time::{Instant, SystemTime};
 
 use crate::*;
 
@@ -30,12 +30,24 @@ fn interrupt_audit(scratch: &Scratch) {
     assert!(scratch.path("progress").exists());
 }
 
+/// The name, size and time of the manifest `tree/m` and of each file that an update keeps beside it.
+fn manifest_files(scratch: &Scratch) -> Vec<(std::ffi::OsString, u64, SystemTime)> {
+    let entries = fs::read_dir(scratch.path("tree")).unwrap().map(Result::unwrap);
+    let own = entries.filter(|entry| entry.file_name().as_encoded_bytes()[0] == b'm');
+    // A temporary file may be gone before it is looked at.
+    own.filter_map(|entry| {
+        entry.metadata().ok().map(|it| (entry.file_name(), it.len(), it.modified().unwrap()))
+    })
+    .collect()
+}
+
 #[test]
 fn an_update_killed_at_any_moment_loses_nothing() {
     let (scratch, mut rng) = (many_files(), fastrand::Rng::with_seed(1));
     let began = Instant::now();
     scratch.run("deepsum update tree/m tree").exits(0);
     let duration = began.elapsed();
+    let mut killed_while_writing = 0;
     for round in 0..10 {
         let before = scratch.read("tree/m");
         scratch.edit("tree/0/0", &"edit".repeat(round + 1));
@@ -47,19 +59,25 @@ fn an_update_killed_at_any_moment_loses_nothing() {
         let unbroken = unbroken.replace("## exclude /m*\n", "").into_bytes();
 
         let update = format!("update tree/m tree --accept --prune {options}");
-        for _ in 0..3 {
+        // The first kill waits for the update to write something. The others come at random.
+        for kill in 0..4 {
+            let untouched = manifest_files(&scratch);
+            let has_written = || manifest_files(&scratch) != untouched;
             let mut child = start(&scratch, &update);
-            std::thread::sleep(duration.mul_f64(rng.f64()));
+            match kill {
+                0 => while !has_written() && child.try_wait().unwrap().is_none() {},
+                _ => std::thread::sleep(duration.mul_f64(rng.f64())),
+            }
             child.kill().unwrap();
-            child.wait().unwrap();
+            killed_while_writing += usize::from(!child.wait().unwrap().success() && has_written());
             assert!([&before, &unbroken].contains(&&scratch.read("tree/m")), "round {round}");
         }
         scratch.run(&format!("deepsum {update}")).exits(0);
         assert_eq!([scratch.read("tree/m"), scratch.read("tree/m.prev")], [unbroken, before]);
-        let names =
-            fs::read_dir(scratch.path("tree")).unwrap().map(|entry| entry.unwrap().file_name());
-        assert_eq!(names.filter(|name| name.as_encoded_bytes()[0] == b'm').count(), 3);
+        assert_eq!(manifest_files(&scratch).len(), 3);
     }
+    println!("{killed_while_writing} of 40 kills came between an update's first write and its end");
+    assert!(killed_while_writing >= 3, "only {killed_while_writing} kills came in mid-run");
 }
 
 #[test]

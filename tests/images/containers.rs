@@ -143,13 +143,12 @@ mod through_qemu {
     }
 
     #[test]
-    fn the_server_gives_the_same_digest_where_it_is_installed() {
+    #[ignore = "needs qemu-nbd"]
+    fn the_server_gives_the_same_digest() {
         let path = std::env::var_os("PATH").unwrap_or_default();
-        let Some(folder) =
-            std::env::split_paths(&path).find(|folder| folder.join("qemu-nbd").exists())
-        else {
-            return eprintln!("skipped: qemu-nbd is not installed");
-        };
+        let folder = std::env::split_paths(&path)
+            .find(|folder| folder.join("qemu-nbd").exists())
+            .expect("qemu-nbd is not on the PATH");
         let scratch = with_fixtures(&FOREIGN);
         for (name, content) in
             FOREIGN.into_iter().zip([disk(), disk(), vec![0; 65_536], vec![0; 65_536]])

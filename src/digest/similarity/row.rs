@@ -96,9 +96,11 @@ fn has_tlsh_shape(field: &[u8]) -> bool {
 }
 
 /// Reads `bytes` as a row of each algorithm. Whatever is accepted must read back and score.
+/// Returns whether any algorithm accepted it.
 #[cfg(any(test, fuzzing))]
-pub fn exercise(bytes: &[u8]) {
+pub fn exercise(bytes: &[u8]) -> bool {
     recognise(bytes);
+    let mut accepted = false;
     for algorithm in Similarity::ALL {
         let Ok(SimilarityRow { digest: Some(text), .. }) = parse_row(algorithm, bytes) else {
             continue;
@@ -106,5 +108,7 @@ pub fn exercise(bytes: &[u8]) {
         assert_eq!(canonical(algorithm, &text).as_ref(), Ok(&text));
         let digest = ParsedDigest::parse(algorithm, &text).unwrap();
         assert!(digest.score(&digest).unwrap() <= super::parse::FULL_SCORE);
+        accepted = true;
     }
+    accepted
 }

@@ -201,10 +201,12 @@ pub fn read_state(path: &Path, each: impl FnMut(FrameKind, &Observation)) -> io:
 }
 
 /// Reads `bytes` as a state file. Cutting off the unsound part must lose no observation.
+/// Returns whether every frame was accepted.
 #[cfg(any(test, fuzzing))]
-pub fn exercise(bytes: &[u8]) {
+pub fn exercise(bytes: &[u8]) -> bool {
     let (observations, sound_length) = describe(bytes);
     assert_eq!(describe(&bytes[..sound_length]), (observations, sound_length));
+    sound_length == bytes.len()
 }
 
 #[cfg(any(test, fuzzing))]
@@ -258,11 +260,11 @@ mod tests {
     #[test]
     fn mutated_frames_with_good_checksums_never_panic() {
         let mut rng = fastrand::Rng::with_seed(1);
-        for _ in 0..3_000 {
+        crate::core::mutation::assert_past_header(0, 3_000, || {
             let mut encoder = FrameEncoder { bytes: sample().0, ..FrameEncoder::default() };
             let noise: Vec<u8> = (0..rng.usize(..50)).map(|_| rng.u8(..3) / 2).collect();
             encoder.frame(&[&[*rng.choice(b"ABJSx").unwrap()], &noise]);
-            exercise(&encoder.bytes);
-        }
+            exercise(&encoder.bytes)
+        });
     }
 }

@@ -19,8 +19,9 @@ pub use stored::StoredState;
 pub use text::{Directive, ManifestWriter};
 
 /// Reads `bytes` as a state file and as a manifest's comment, and checks what each must keep to.
+/// Returns whether they are a whole state file.
 #[cfg(fuzzing)]
-pub fn exercise(bytes: &[u8]) {
-    frames::exercise(bytes);
+pub fn exercise(bytes: &[u8]) -> bool {
     text::exercise(bytes);
+    frames::exercise(bytes)
 }

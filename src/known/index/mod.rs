@@ -144,13 +144,14 @@ impl Store for Index {
 
 /// Opens `bytes` as an index, looks up and reads all that it holds, and must not panic.
 /// The checksums are made right first, or next to nothing would get past them.
+/// Returns whether the index opened.
 #[cfg(any(test, fuzzing))]
-pub fn exercise(bytes: &[u8]) {
+pub fn exercise(bytes: &[u8]) -> bool {
     let mut bytes = bytes.to_vec();
     IndexHeader::reseal(&mut bytes);
     let mut file = tempfile::NamedTempFile::new().unwrap();
     std::io::Write::write_all(&mut file, &bytes).unwrap();
-    let Ok(index) = Index::open(file.path()) else { return };
+    let Ok(index) = Index::open(file.path()) else { return false };
     for source in 0..index.sources().len() {
         let mut last = None;
         _ = index.scan(source, &mut |place, entry| {
@@ -162,4 +163,5 @@ pub fn exercise(bytes: &[u8]) {
             Ok(ControlFlow::Continue(()))
         });
     }
+    true
 }

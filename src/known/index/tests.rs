@@ -117,7 +117,7 @@ fn nonsense_under_sound_checksums_never_panics() {
     IndexHeader::reseal(&mut resealed);
     assert_eq!(resealed, sound);
     let mut rng = fastrand::Rng::with_seed(1);
-    for _ in 0..1_500 {
+    crate::core::mutation::assert_past_header(0, 1_500, || {
         let mut bytes = sound.clone();
         for _ in 0..rng.usize(1..4) {
             // What steers the reader stands near the start of each page.
@@ -125,6 +125,6 @@ fn nonsense_under_sound_checksums_never_panics() {
             let at = rng.usize(..sound.len() / PAGE) * PAGE + rng.usize(..reach);
             bytes[at] = [0, 1, 0x7f, 0xff, rng.u8(..)][rng.usize(..5)];
         }
-        exercise(&bytes);
-    }
+        exercise(&bytes)
+    });
 }

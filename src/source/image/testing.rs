@@ -10,13 +10,14 @@ const SAMPLE: u64 = 256 << 10;
 const MOST_FILES: usize = 16;
 
 /// Opens `bytes` as an image, and checks that whatever opens behaves as a source must.
-pub fn exercise(bytes: &[u8]) {
+/// Returns whether a container was recognised and its header accepted.
+pub fn exercise(bytes: &[u8]) -> bool {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("image.E01");
     std::fs::write(&path, bytes).unwrap();
     recognise(&path);
     _ = first_segment(&path);
-    inspect(&path);
+    let is_evidence = inspect(&path);
     match open(&path, &[]).map(|image| image.content) {
         // A disk of unknown size would start QEMU.
         Ok(DiskOrFiles::Disk { size: Some(_), open }) => _ = sample(&*open().unwrap()),
@@ -33,13 +34,16 @@ pub fn exercise(bytes: &[u8]) {
                 }
             }
         }
-        _ => {}
+        Ok(DiskOrFiles::Disk { .. }) => {}
+        Ok(DiskOrFiles::Raw) | Err(_) => return is_evidence,
     }
+    true
 }
 
 /// Verification must get through anything that opens, and name only sectors that exist.
-fn inspect(path: &Path) {
-    let Ok(evidence) = open_evidence(path) else { return };
+/// Returns whether it opened.
+fn inspect(path: &Path) -> bool {
+    let Ok(evidence) = open_evidence(path) else { return false };
     let (view, reader) = evidence.inspection();
     sample(&view).expect("damage stopped an inspection");
     let bad = reader.bad_sectors();
@@ -49,6 +53,7 @@ fn inspect(path: &Path) {
             !run.sectors.is_empty() && run.sectors.end() * evidence.sector_size() < evidence.size()
         );
     }
+    true
 }
 
 /// Reads the start of a source whole and in parts, which must agree with each other and its holes.
@@ -145,7 +150,7 @@ mod tests {
             "empty.vdi",
         ] {
             let original = fixture(name);
-            for _ in 0..250 {
+            crate::core::mutation::assert_past_header(0, 250, || {
                 let mut bytes = original.clone();
                 for _ in 0..rng.usize(1..4) {
                     // Structures gather at both ends.
@@ -162,8 +167,8 @@ mod tests {
                 if rng.u8(..8) == 0 {
                     bytes.truncate(rng.usize(..bytes.len()));
                 }
-                exercise(&bytes);
-            }
+                exercise(&bytes)
+            });
         }
     }
 }

@@ -116,7 +116,7 @@ fn mutated_rows_never_panic() {
     let content = vectors::noise(1, 3_000);
     let mut rows = Similarity::ALL.map(|algorithm| digest(algorithm, &content).unwrap()).to_vec();
     rows.push(vectors::BLOCK_DIGEST.trim_end().into());
-    for _ in 0..5_000 {
+    crate::core::mutation::assert_past_header(0, 5_000, || {
         let mut row = rng.choice(&rows).unwrap().clone().into_bytes();
         for _ in 0..rng.usize(1..4) {
             let reach = if rng.bool() { row.len().min(60) } else { row.len() };
@@ -125,6 +125,6 @@ fn mutated_rows_never_panic() {
             let byte = *rng.choice(b"0199:Aa/,\"\\\t-\xff").unwrap();
             row.splice(place..end, vec![byte; rng.usize(..3)]);
         }
-        row::exercise(&row);
-    }
+        row::exercise(&row)
+    });
 }

@@ -1,6 +1,6 @@
 //! What the reference programs gave: ssdeep 2.14.1, py-tlsh 5.0.0, sdhash 4.0 and mrshw 1.0.0.
 
-use md5::{Md5, Digest as _};
+use md5::{Digest as _, Md5};
 
 use super::digest;
 use crate::core::record::Similarity;

@@ -259,15 +259,17 @@ mod tests {
     #[test]
     fn mutated_replies_never_describe_bytes_outside_the_disk() {
         let mut rng = fastrand::Rng::with_seed(1);
-        for _ in 0..2_000 {
+        crate::core::mutation::assert_past_header(0, 2_000, || {
             let mut replies = [data_then_hole().concat(), extents()].concat();
             let at = rng.usize(..replies.len());
             replies[at] = rng.u8(..);
             let (mut client, _server) = answered_with(&replies);
             _ = client.read(10, &mut [0; 6]);
-            for extent in client.status(5).unwrap_or_default() {
+            let extents = client.status(5).unwrap_or_default();
+            for extent in &extents {
                 assert!(extent.range.start >= 5 && extent.range.end <= 100);
             }
-        }
+            !extents.is_empty()
+        });
     }
 }
