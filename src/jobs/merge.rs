@@ -6,11 +6,11 @@ use std::fs::File;
 use std::io::{BufReader, Write};
 use std::path::{Path, PathBuf};
 
-use super::hash::holds_hashes;
 use crate::core::error::{Error, Result};
 use crate::core::names::shown;
 use crate::core::text::{Output, Spelling};
 use crate::list::INCOMPLETE;
+use crate::list::holds_hashes;
 use crate::list::share::{ShareEnding, ShareOpening, ShareReader};
 
 type OpenShare<'a> = ShareReader<'a, BufReader<File>>;

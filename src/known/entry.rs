@@ -22,7 +22,7 @@ pub struct SourceList {
 
 /// Which fields an entry has. A list has few shapes, so a row stores only its shape's number.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Shape {
+pub struct EntryShape {
     /// The number of its source within the table, index or database.
     pub source: usize,
     /// For each digest, the algorithms that may have made it. They all give the same length.
@@ -34,13 +34,13 @@ pub struct Shape {
 
 /// Numbers shapes as they first appear.
 #[derive(Default)]
-pub struct Shapes {
-    pub all: Vec<Shape>,
+pub struct EntryShapes {
+    pub all: Vec<EntryShape>,
     latest: usize,
 }
 
-impl Shapes {
-    pub fn number(&mut self, shape: &Shape) -> usize {
+impl EntryShapes {
+    pub fn number(&mut self, shape: &EntryShape) -> usize {
         if self.all.get(self.latest) != Some(shape) {
             self.latest = self.all.iter().rposition(|known| known == shape).unwrap_or_else(|| {
                 self.all.push(shape.clone());
@@ -54,7 +54,7 @@ impl Shapes {
 /// One known file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct KnownEntry<'a> {
-    pub(super) shape: &'a Shape,
+    pub(super) shape: &'a EntryShape,
     /// One for each column, as [`put_digest`] writes them.
     pub(super) digests: &'a [u8],
     pub size: Option<u64>,
@@ -99,7 +99,7 @@ impl<'a> KnownEntry<'a> {
     }
 
     /// The inverse of [`encode`](Self::encode); `None` if the bytes run out.
-    pub(super) fn decode(shape: &'a Shape, row: &mut ByteReader<'a>) -> Option<Self> {
+    pub(super) fn decode(shape: &'a EntryShape, row: &mut ByteReader<'a>) -> Option<Self> {
         let start = row.rest();
         for column in &shape.columns {
             digest(row, column)?;

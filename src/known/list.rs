@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::RwLock;
 
-use super::entry::{self, KnownEntry, Shape, SourceList};
+use super::entry::{self, EntryShape, KnownEntry, SourceList};
 use super::hits::Agreement;
 use super::index::Index;
 use super::store::{Store, Visitor};
@@ -47,7 +47,7 @@ impl KnownList {
     /// A list of one digest.
     pub fn of_digest(algorithm: Algorithm, digest: &[u8], name: &[u8]) -> Result<Self> {
         let columns = vec![Algorithms::from_iter([algorithm])];
-        let shape = &Shape { columns: columns.clone(), named: true, ..Shape::default() };
+        let shape = &EntryShape { columns: columns.clone(), named: true, ..EntryShape::default() };
         let (mut table, mut digests) = (MemoryTable::default(), Vec::new());
         entry::put_digest(&mut digests, algorithm, digest);
         let (path, name) = (names::to_path(name), Some(name));

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use super::entry::{KnownEntry, Shapes, SourceList};
+use super::entry::{EntryShapes, KnownEntry, SourceList};
 use super::store::{Store, Visitor};
 use super::wire::{self, ByteReader};
 use crate::core::error::{Error, Result};
@@ -14,7 +14,7 @@ const NONE: u32 = u32::MAX;
 #[derive(Default)]
 pub struct MemoryTable {
     pub source: SourceList,
-    shapes: Shapes,
+    shapes: EntryShapes,
     /// For each entry, the number of its shape and then its fields.
     rows: Vec<u8>,
     starts: Vec<usize>,

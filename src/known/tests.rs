@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::set::COSTLY_LOOKUP;
 use super::*;
 use crate::core::error::{Error, Result};
-use crate::core::record::{Algorithms, Exact, Record};
+use crate::core::record::{Algorithms, Exact, Record, Similarity};
 
 /// A known file whose digests are each one byte repeated, so that many entries share them.
 #[derive(Clone, Debug)]
@@ -178,11 +178,62 @@ fn lines_without_the_one_digest_are_damage_unless_all_are() {
 }
 
 #[test]
-fn marks_tell_ids_apart() {
+fn ids_are_told_apart() {
     let ids = [(0, 0), (0, 127), (0, 128), (1, 0), (1, u64::MAX)];
     let (ids, mut marks) = (ids.map(|(list, place)| EntryId { list, place }), EntryIds::default());
     for (marked, &id) in ids.iter().enumerate() {
         assert!(ids.iter().enumerate().all(|(it, &id)| marks.contains(id) == (it < marked)));
         assert!(marks.insert(id) && !marks.insert(id));
     }
+}
+
+#[test]
+fn the_nearest_entry_is_the_first_of_the_closest_and_all_near_ones_are_used() {
+    let [far, near, equal] = ["zyxwvutsrqponmlk", "abcdefghijklmnXY", "abcdefghijklmnop"];
+    let rows = [(far, "far"), (near, "near"), (equal, "first"), (equal, "second")];
+    let rows = rows.map(|(letters, name)| format!("96:{letters}:a,\"{name}\"\n")).concat();
+    let files = Files::new(&[format!("ssdeep,1.1--blocksize:hash:hash,filename\n{rows}")]);
+    let columns = Algorithms::from_iter([Similarity::Ssdeep]);
+    let digests = [Some(format!("96:{equal}:a"))].into_iter().collect();
+    let record = Record { digests, ..Record::default() };
+    for path in [&files.lists[0], &files.index] {
+        let set = load(std::slice::from_ref(path)).unwrap();
+        let (mut similar, mut used) = (SimilarEntries::default(), EntryIds::default());
+        similar.add((0, &set.lists()[0]), &[], None).unwrap();
+        let hits = similar.nearest(&columns, &record, Some(&mut used));
+        assert!(hits.map(|hit| (hit.name, hit.score)).eq([(Some(&b"first"[..]), 100)]));
+        assert!(!set.any(|id, entry| used.contains(id) == (entry.name == Some(b"far"))).unwrap());
+    }
+}
+
+#[cfg(feature = "nsrl")]
+#[test]
+fn a_database_answers_several_threads_at_once() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("rds.db");
+    let mut script = "CREATE TABLE FILE (sha256, sha1, md5, file_name, file_size, package_id);
+        CREATE INDEX a ON FILE (sha256); CREATE INDEX b ON FILE (sha1); CREATE INDEX c ON FILE (md5);"
+        .to_owned();
+    let known = |byte: u8| Known { size: 1, md5: byte, sha256: byte, name: byte.to_string() };
+    for byte in 0..4 {
+        let [sha256, md5] = [32, 16].map(|length| const_hex::encode(vec![byte; length]));
+        write!(script, "INSERT INTO FILE VALUES ('{sha256}', '', '{md5}', '{byte}', 1, 1);")
+            .unwrap();
+    }
+    rusqlite::Connection::open(&path).unwrap().execute_batch(&script).unwrap();
+    let set = &load(&[path]).unwrap();
+    let names = move |byte| {
+        let hits = set.find(&Algorithms::standard(), &known(byte).record()).unwrap();
+        Vec::from_iter(hits.distinct().map(|hit| hit.name.unwrap().to_vec()))
+    };
+    // The scan keeps one connection busy, so the threads must open others.
+    set.scan(|_, _| {
+        let found = std::thread::scope(|scope| {
+            [1, 3, 9].map(|byte| scope.spawn(move || names(byte))).map(|it| it.join().unwrap())
+        });
+        assert_eq!(found, [vec![b"1"], vec![b"3"], vec![]]);
+        Ok(())
+    })
+    .unwrap();
+    assert_eq!(set.count().unwrap(), 4);
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::entry::{self, KnownEntry, Shape, SourceList};
+use super::entry::{self, EntryShape, KnownEntry, SourceList};
 use crate::core::error::{Error, Result};
 use crate::core::record::{Algorithm, Algorithms};
 use crate::list::{Basis, DigestColumn, Item, List, ListEntry};
@@ -66,7 +66,7 @@ fn lacks(list: &Path, line: u64, algorithm: Algorithm) -> Error {
 /// The buffers that every entry of a list is converted in.
 #[derive(Default)]
 struct EntryConverter {
-    shape: Shape,
+    shape: EntryShape,
     /// The reader's number for each of the shape's columns.
     column_numbers: Vec<usize>,
     digests: Vec<u8>,

@@ -16,8 +16,9 @@ use crate::core::own_file::is_one_file;
 use crate::core::text::Output;
 use crate::jobs::event::Notice;
 use crate::jobs::hash::{
-    AuditStyle, HashJob, HashMode, HashTotals, List, PathArguments, Source, holds_hashes,
+    AuditStyle, HashJob, HashMode, HashTotals, ListArgument, ListSource, PathArguments,
 };
+use crate::list::holds_hashes;
 use crate::list::write::{CommandLine, RowContent, ShareWriter, WriterSettings};
 use crate::report::Printer;
 use crate::sys;
@@ -90,7 +91,8 @@ impl Call {
         }
         if let Some(target) = &self.flags.output {
             let is_target = |path: &Path| is_one_file(path, target);
-            let is_replaced = |it: &List| matches!(&it.source, Source::File(it) if is_target(it));
+            let is_replaced =
+                |it: &ListArgument| matches!(&it.source, ListSource::File(it) if is_target(it));
             refuse_if(
                 request.task != HashTask::List && request.lists.iter().any(is_replaced),
                 "-W would replace the known hashes with the report; name another file",

@@ -3,7 +3,7 @@
 use super::messages::{EarlyExit, Messages, refuse_if};
 use super::request::{HashRequest, HashTask};
 use crate::core::record::Algorithms;
-use crate::jobs::hash::{Known, Loader, PathArguments, Rules, Source};
+use crate::jobs::hash::{KnownHashes, ListLoader, ListSource, MatchRules, PathArguments};
 use crate::list;
 
 /// The known entries, and the digests that a manifest would show: `chosen` and those of the lists.
@@ -12,20 +12,21 @@ pub fn load(
     arguments: &PathArguments,
     chosen: Algorithms,
     messages: &Messages,
-) -> Result<(Known, Algorithms), EarlyExit> {
-    let is_stdin = |source: &Source| matches!(source, Source::File(path) if list::is_stdin(path));
+) -> Result<(KnownHashes, Algorithms), EarlyExit> {
+    let is_stdin =
+        |source: &ListSource| matches!(source, ListSource::File(path) if list::is_stdin(path));
     let from_stdin = request.lists.iter().filter(|list| is_stdin(&list.source)).count();
     refuse_if(from_stdin > 1, list::STDIN_TWICE)?;
     refuse_if(
         from_stdin > 0 && arguments.is_stdin(),
         "standard input cannot be both the list and the data to hash; name the files to hash",
     )?;
-    let loader = Loader {
+    let loader = ListLoader {
         hint: request.algorithms.clone().unwrap_or_default(),
         sole_digest: request.md5deep.map(|(digest, _)| digest),
         matches_near: matches!(request.task, HashTask::Match(_)),
         threshold: request.threshold,
-        rules: Rules {
+        rules: MatchRules {
             ignore_case: request.ignore_case,
             digest_only: request.md5deep.is_some(),
             style: messages.style,
@@ -37,7 +38,7 @@ pub fn load(
     Ok((known, columns))
 }
 
-fn check(known: &Known, request: &HashRequest) -> Result<(), EarlyExit> {
+fn check(known: &KnownHashes, request: &HashRequest) -> Result<(), EarlyExit> {
     refuse_if(
         request.threshold.is_some() && !known.has_near_entries(),
         "--threshold is for -m or -x with a list of similarity digests",

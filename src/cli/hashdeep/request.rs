@@ -6,7 +6,7 @@ use super::flags::{HashdeepFlags, Md5deepFlags};
 use super::messages::{EarlyExit, refuse_if};
 use crate::core::names;
 use crate::core::record::{Algorithms, Exact};
-use crate::jobs::hash::{List, Source, Wanted};
+use crate::jobs::hash::{ListArgument, ListSource, Wanted};
 use crate::list::write::Md5deepLayout;
 
 #[derive(Debug, Default)]
@@ -15,7 +15,7 @@ pub struct HashRequest {
     /// The digests of `-c`, or md5deep's one.
     pub algorithms: Option<Algorithms>,
     /// Only the flags before a list can quiet it, and only a `-c` after it can drop its digests.
-    pub lists: Vec<List>,
+    pub lists: Vec<ListArgument>,
     /// Matching prints digests as well as names.
     pub matches_have_digests: bool,
     pub ignore_case: bool,
@@ -49,8 +49,8 @@ impl HashRequest {
         let last_choice = places(matches, "algorithms").last();
         let lists = flags.known.iter().zip(places(matches, "known")).map(|(path, place)| {
             let is_loud = !precedes(matches, "silent", place);
-            List {
-                source: Source::File(path.clone()),
+            ListArgument {
+                source: ListSource::File(path.clone()),
                 adds_algorithms: last_choice < Some(place),
                 reports_failure: is_loud,
                 reports_bad_lines: is_loud,
@@ -105,7 +105,7 @@ fn md5deep_lists(
     digest: Exact,
     flags: &Md5deepFlags,
     matches: &ArgMatches,
-) -> Result<Vec<List>, EarlyExit> {
+) -> Result<Vec<ListArgument>, EarlyExit> {
     let mut sources = Vec::new();
     for (id, paths) in [
         ("names_in", &flags.names_in),
@@ -113,7 +113,7 @@ fn md5deep_lists(
         ("names_not_in", &flags.names_not_in),
         ("rows_not_in", &flags.rows_not_in),
     ] {
-        sources.extend(places(matches, id).zip(paths.iter().cloned().map(Source::File)));
+        sources.extend(places(matches, id).zip(paths.iter().cloned().map(ListSource::File)));
     }
     for (id, texts) in [("equal_to", &flags.equal_to), ("not_equal_to", &flags.not_equal_to)] {
         for (place, text) in places(matches, id).zip(texts) {
@@ -124,7 +124,7 @@ fn md5deep_lists(
     let list = |(place, source)| {
         let (silent, only_bad_lines) =
             (precedes(matches, "silent", place), precedes(matches, "only_bad_lines", place));
-        List {
+        ListArgument {
             source,
             adds_algorithms: false,
             reports_failure: !silent && !only_bad_lines,
@@ -134,10 +134,10 @@ fn md5deep_lists(
     Ok(sources.into_iter().map(list).collect())
 }
 
-fn typed_digest(digest: Exact, text: &str) -> Result<Source, EarlyExit> {
+fn typed_digest(digest: Exact, text: &str) -> Result<ListSource, EarlyExit> {
     match const_hex::decode(text) {
         Ok(bytes) if bytes.len() == digest.length() => {
-            Ok(Source::Digest(digest, bytes, text.into()))
+            Ok(ListSource::Digest(digest, bytes, text.into()))
         }
         _ => Err(EarlyExit::Usage(format!(
             "'{}' is not a {} digest, which has {} hex digits",

@@ -8,7 +8,7 @@ use hashbrown::HashTable;
 use smallvec::SmallVec;
 
 use super::digest::{ParsedDigest, is_distance};
-use super::parse::{FULL_SCORE, Malformed};
+use super::parse::FULL_SCORE;
 use super::ssdeep;
 use crate::core::record::Similarity;
 
@@ -60,31 +60,9 @@ impl Collection {
         Self { algorithm: None, threshold: FULL_SCORE, digests, index }
     }
 
-    fn parse(&self, digest: &[u8]) -> Result<ParsedDigest, Malformed> {
-        match self.algorithm {
-            Some(algorithm) => ParsedDigest::parse(algorithm, digest),
-            None => Ok(ParsedDigest::Exact(digest.into())),
-        }
-    }
-
-    pub fn add(&mut self, digest: &[u8]) -> Result<(), Malformed> {
-        self.parse(digest).map(|digest| self.push(digest))
-    }
-
     pub fn push(&mut self, digest: ParsedDigest) {
         self.index.take();
         self.digests.push(digest);
-    }
-
-    /// The closest match, and of equals the first.
-    pub fn best(&self, digest: &[u8]) -> Result<Option<MemberMatch>, Malformed> {
-        let kin = self.kin(&self.parse(digest)?, 0);
-        let firsts = (kin.iter()).map(|kin| MemberMatch {
-            member: self.members(kin.class)[0] as usize,
-            score: kin.score,
-        });
-        let perfect = if self.is_distance() { 0 } else { FULL_SCORE };
-        Ok(firsts.min_by_key(|found| (found.score.abs_diff(perfect), found.member)))
     }
 
     /// The classes near a member that have a later member.

@@ -17,7 +17,7 @@ use crate::known::{KnownEntry, KnownList, no_entries};
 use crate::list::{self, Basis, DigestColumn, List, ListEntry, ListFile};
 
 /// An open list. A digest on the command line is a list of one line.
-pub enum Listed {
+pub enum ComparedList {
     Text {
         list: Box<List>,
         /// The line, if it came from the command line.
@@ -27,7 +27,7 @@ pub enum Listed {
     Stored(KnownList),
 }
 
-impl Listed {
+impl ComparedList {
     pub fn open(path: &Path, hint: Option<Algorithm>) -> Result<Self> {
         Ok(match list::open(path, hint.as_slice())? {
             ListFile::Text(list) => Self::Text { list, typed: None },
@@ -122,7 +122,7 @@ impl Listed {
 
 /// Chooses the one algorithm of a comparison, and what to say if that was a guess and nothing matches.
 pub fn agree<'a>(
-    lists: impl Iterator<Item = &'a Listed>,
+    lists: impl Iterator<Item = &'a ComparedList>,
     asked: Option<Algorithm>,
 ) -> Result<(Algorithm, Option<String>)> {
     let lists: Vec<_> = lists.filter(|listed| !listed.offers().is_empty()).collect();
@@ -156,18 +156,20 @@ pub fn agree<'a>(
 
 /// Given the exact digests that are `wanted`, an index or database yields only their entries.
 pub fn read(
-    lists: Vec<Listed>,
+    lists: Vec<ComparedList>,
     algorithm: Algorithm,
     wanted: Option<&[&[u8]]>,
     listener: &mut Listener,
     take: &mut Take,
 ) -> Result<()> {
     lists.into_iter().try_for_each(|listed| match (listed, wanted) {
-        (Listed::Text { mut list, typed }, _) => {
+        (ComparedList::Text { mut list, typed }, _) => {
             read_text(&mut list, typed.as_deref(), algorithm, listener, take)
         }
-        (Listed::Stored(list), Some(wanted)) => look_up(&list, algorithm, wanted, listener, take),
-        (Listed::Stored(list), None) => {
+        (ComparedList::Stored(list), Some(wanted)) => {
+            look_up(&list, algorithm, wanted, listener, take)
+        }
+        (ComparedList::Stored(list), None) => {
             let path = list.path().into();
             list.scan(|_, entry| {
                 let label = stored_label(&list, &path, entry);

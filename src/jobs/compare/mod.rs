@@ -22,7 +22,7 @@ use crate::jobs::exit::Exit;
 use crate::known::SimilarityIndex;
 use crate::tree::Selection;
 use files::Sizes;
-use lists::Listed;
+use lists::ComparedList;
 use search::BatchSearch;
 use subject::{Subject, Take};
 use workers::Workers;
@@ -65,11 +65,12 @@ fn compare(
     listener: &mut Listener,
 ) -> Result<Option<String>> {
     let hint = request.algorithm;
-    let digests = request.digests.iter().map(|digest| Listed::digest(digest, hint));
-    let lists = request.against.iter().map(|path| Listed::open(path, hint));
+    let digests = request.digests.iter().map(|digest| ComparedList::digest(digest, hint));
+    let lists = request.against.iter().map(|path| ComparedList::open(path, hint));
     let known: Vec<_> = digests.chain(lists).collect::<Result<_>>()?;
     let listed = request.paths.iter().filter(|_| request.paths_are_lists);
-    let listed: Vec<_> = listed.map(|path| Listed::open(path, hint)).collect::<Result<_>>()?;
+    let listed: Vec<_> =
+        listed.map(|path| ComparedList::open(path, hint)).collect::<Result<_>>()?;
     let (algorithm, doubt) = lists::agree(known.iter().chain(&listed), hint)?;
     let mut members = SimilarityIndex::new(algorithm, request.threshold)?;
     listener(Event::CompareStarted(CompareMode {
@@ -100,7 +101,7 @@ fn compare(
         } else {
             search::all_pairs(&members, &workers, listener)?;
         }
-    } else if algorithm.is_exact() && known.iter().any(|it| matches!(it, Listed::Stored(_))) {
+    } else if algorithm.is_exact() && known.iter().any(|it| matches!(it, ComparedList::Stored(_))) {
         // Such a list may not fit in memory, so the subjects are held instead.
         let mut subjects = Vec::new();
         read_paths(Sizes::Any, listener, &mut |subject, _| {

@@ -1,8 +1,8 @@
 //! `-a`: every file must be known under its name, and every known entry must be met.
 
-use super::known::{Known, Ledger};
+use super::known::{KnownHashes, UsageTracker};
 use super::policy::{RowPolicy, line};
-use super::rules::Verdict;
+use super::rules::MatchVerdict;
 use super::scope::AuditScope;
 use crate::core::error::Result;
 use crate::core::record::{Algorithms, Record};
@@ -29,16 +29,16 @@ struct AuditCounts {
 }
 
 pub struct Auditor<'a> {
-    known: &'a Known,
+    known: &'a KnownHashes,
     style: AuditStyle<'a>,
     scope: AuditScope<'a>,
-    ledger: Ledger<'a>,
+    tracker: UsageTracker<'a>,
     counts: AuditCounts,
 }
 
 impl<'a> Auditor<'a> {
     pub fn new(
-        known: &'a Known,
+        known: &'a KnownHashes,
         columns: &'a Algorithms,
         style: AuditStyle<'a>,
         scope: AuditScope<'a>,
@@ -47,7 +47,7 @@ impl<'a> Auditor<'a> {
             known,
             style,
             scope,
-            ledger: Ledger::new(known, columns),
+            tracker: UsageTracker::new(known, columns),
             counts: AuditCounts::default(),
         }
     }
@@ -70,19 +70,19 @@ impl<'a> Auditor<'a> {
 
 impl RowPolicy for Auditor<'_> {
     fn row(&mut self, listener: &mut Listener, row: &Row, record: Option<&Record>) -> Result<()> {
-        let verdict = self.ledger.look_up(row, record)?;
-        let known = Some(Name(&self.ledger.known_name));
+        let verdict = self.tracker.look_up(row, record)?;
+        let known = Some(Name(&self.tracker.known_name));
         let (count, shown_from, words, known) = match verdict {
             None => (&mut self.counts.new, 2, ": No match", None),
-            Some(Verdict::Ok) => (&mut self.counts.matched, 3, ": Ok", None),
-            Some(Verdict::Moved) => (&mut self.counts.moved, 2, ": Moved from ", known),
+            Some(MatchVerdict::Ok) => (&mut self.counts.matched, 3, ": Ok", None),
+            Some(MatchVerdict::Moved) => (&mut self.counts.moved, 2, ": Moved from ", known),
             Some(_) => (&mut self.counts.partial, 0, ": Hash collision with ", known),
         };
         *count += 1;
         if self.style.verbosity < shown_from {
             return Ok(());
         }
-        listener(line(&[Name(&self.ledger.name), Text(words), known.unwrap_or(Text(""))]))
+        listener(line(&[Name(&self.tracker.name), Text(words), known.unwrap_or(Text(""))]))
     }
 
     fn argument(&mut self, name: &[u8]) {
@@ -91,7 +91,7 @@ impl RowPolicy for Auditor<'_> {
 
     fn conclude(&mut self, listener: &mut Listener, unread: u64) -> Result<bool> {
         let mut missing = 0;
-        self.ledger.unused(|name| {
+        self.tracker.unused(|name| {
             if !self.scope.leaves_out(name) {
                 missing += 1;
                 if self.style.verbosity >= 2 {

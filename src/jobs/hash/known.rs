@@ -2,7 +2,7 @@
 
 use hashbrown::HashSet;
 
-use super::rules::{Rules, Verdict};
+use super::rules::{MatchRules, MatchVerdict};
 use crate::core::error::Result;
 use crate::core::names;
 use crate::core::own_file::OwnFile;
@@ -13,51 +13,51 @@ use crate::list::write::{Matched, Row};
 use crate::list::{self, ListFormat};
 
 /// The lists of a run.
-pub struct Known {
+pub struct KnownHashes {
     pub(super) set: KnownSet,
     /// The digests that files are looked up by.
     pub(super) algorithms: Algorithms,
     pub(super) similar: SimilarEntries,
-    pub(super) rules: Rules,
+    pub(super) rules: MatchRules,
     /// No list, and no line of one, failed to load.
     pub is_complete: bool,
 }
 
 /// Looks files up, and marks the entries that they use.
-pub struct Ledger<'a> {
-    known: &'a Known,
+pub struct UsageTracker<'a> {
+    known: &'a KnownHashes,
     /// The columns of the records that it is given.
     columns: &'a Algorithms,
     used: EntryIds,
-    /// Entries whose namesakes have been marked, so that many equal files cost no more than one.
-    credited: EntryIds,
+    /// The entries whose namesakes are in `used` already, so that equal files do not add them again.
+    with_namesakes: EntryIds,
     /// The name, with any offsets, of the latest row.
     pub name: Vec<u8>,
     /// The name of the entry that the latest row was taken to be.
     pub known_name: Vec<u8>,
 }
 
-impl<'a> Ledger<'a> {
-    pub fn new(known: &'a Known, columns: &'a Algorithms) -> Self {
-        let (used, credited) = (EntryIds::default(), EntryIds::default());
-        Self { known, columns, used, credited, name: Vec::new(), known_name: Vec::new() }
+impl<'a> UsageTracker<'a> {
+    pub fn new(known: &'a KnownHashes, columns: &'a Algorithms) -> Self {
+        let (used, with_namesakes) = (EntryIds::default(), EntryIds::default());
+        Self { known, columns, used, with_namesakes, name: Vec::new(), known_name: Vec::new() }
     }
 
     /// `None` if no entry shares a digest with the row.
-    pub fn look_up(&mut self, row: &Row, record: Option<&Record>) -> Result<Option<Verdict>> {
+    pub fn look_up(&mut self, row: &Row, record: Option<&Record>) -> Result<Option<MatchVerdict>> {
         self.name.clear();
         self.name.extend_from_slice(row.name);
         row.append_offsets(&mut self.name);
         let Some(record) = record else { return Ok(None) };
-        let Known { set, rules, .. } = self.known;
-        let found = set.find(self.columns, record)?;
+        let KnownHashes { set, rules, .. } = self.known;
+        let hits = set.find(self.columns, record)?;
         let converted = rules.style.convert(&self.name);
         let spellings = [&self.name[..], &converted];
         let spellings = &spellings[..if spellings[0] == spellings[1] { 1 } else { 2 }];
-        let Some((hit, verdict)) = rules.choose(&found, spellings) else { return Ok(None) };
+        let Some((hit, verdict)) = rules.choose(&hits, spellings) else { return Ok(None) };
         self.used.insert(hit.id);
-        if verdict.is_match() && self.credited.insert(hit.id) {
-            for namesake in rules.namesakes(&found, hit) {
+        if verdict.is_match() && self.with_namesakes.insert(hit.id) {
+            for namesake in rules.namesakes(&hits, hit) {
                 self.used.insert(namesake.id);
             }
         }
@@ -90,7 +90,7 @@ impl<'a> Ledger<'a> {
     }
 }
 
-impl Known {
+impl KnownHashes {
     pub fn is_empty(&self) -> Result<bool> {
         Ok(!self.set.any(|_, _| true)?)
     }
@@ -133,7 +133,7 @@ impl Known {
     }
 }
 
-/// Equal for entries that are equal, and smaller than they are.
+/// A short hash of an entry, so that repeats can be recognised without keeping the entries.
 fn fingerprint(entry: &KnownEntry) -> [u8; 16] {
     let mut hasher = blake3::Hasher::new();
     hasher.update(&entry.size.unwrap_or(0).to_le_bytes());

@@ -3,34 +3,34 @@
 use std::fmt::Display;
 use std::path::PathBuf;
 
-use super::known::Known;
-use super::rules::Rules;
+use super::known::KnownHashes;
+use super::rules::MatchRules;
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::{Algorithms, Exact};
 use crate::known::{KnownList, KnownSet, SimilarEntries};
 use crate::list::ListFormat;
-pub use crate::list::holds_hashes;
 
-/// A source of known hashes. hashdeep loads each as it meets it, so each has settings of its own.
+/// One list on the command line. As in hashdeep, only the flags before a list apply to it, so each
+/// has settings of its own.
 #[derive(Debug)]
-pub struct List {
-    pub source: Source,
-    /// Its digests join those that were chosen.
+pub struct ListArgument {
+    pub source: ListSource,
+    /// Its algorithms are computed and printed too.
     pub adds_algorithms: bool,
     pub reports_failure: bool,
     pub reports_bad_lines: bool,
 }
 
 #[derive(Debug)]
-pub enum Source {
+pub enum ListSource {
     File(PathBuf),
     /// One digest, named after its own text.
     Digest(Exact, Vec<u8>, String),
 }
 
 /// What holds for all the lists of a run.
-pub struct Loader<'a> {
+pub struct ListLoader<'a> {
     /// What the user said that unlabelled digests are.
     pub hint: Algorithms,
     /// md5deep's digest, which every entry must have.
@@ -38,14 +38,18 @@ pub struct Loader<'a> {
     /// Whether an entry may match by a similarity digest, at `threshold` or better.
     pub matches_near: bool,
     pub threshold: Option<u32>,
-    pub rules: Rules,
+    pub rules: MatchRules,
     /// Hears of the lists and lines that are passed over.
     pub warn: &'a dyn Fn(&dyn Display),
 }
 
-impl Loader<'_> {
+impl ListLoader<'_> {
     /// The known entries, and the digests that a manifest would show: `chosen` and the lists' own.
-    pub fn load(&self, lists: &[List], chosen: Algorithms) -> Result<(Known, Algorithms)> {
+    pub fn load(
+        &self,
+        lists: &[ListArgument],
+        chosen: Algorithms,
+    ) -> Result<(KnownHashes, Algorithms)> {
         let (mut loaded, mut is_complete) = (Vec::<KnownList>::new(), true);
         let (mut columns, mut allowed) = (chosen.clone(), chosen);
         for argument in lists {
@@ -73,11 +77,11 @@ impl Loader<'_> {
             lists.try_for_each(|list| similar.add(list, &algorithms, self.threshold))?;
         }
         algorithms.extend(similar.algorithms());
-        Ok((Known { set, algorithms, similar, rules: self.rules, is_complete }, columns))
+        Ok((KnownHashes { set, algorithms, similar, rules: self.rules, is_complete }, columns))
     }
 
     /// `None` if the list cannot be used at all.
-    fn load_one(&self, list: &List, is_complete: &mut bool) -> Result<Option<KnownList>> {
+    fn load_one(&self, list: &ListArgument, is_complete: &mut bool) -> Result<Option<KnownList>> {
         let mut bad_line = |error: Error| {
             *is_complete = false;
             if list.reports_bad_lines {
@@ -86,13 +90,13 @@ impl Loader<'_> {
             Ok(())
         };
         let loaded = match (&list.source, self.sole_digest) {
-            (Source::Digest(exact, bytes, name), _) => {
+            (ListSource::Digest(exact, bytes, name), _) => {
                 KnownList::of_digest((*exact).into(), bytes, name.as_bytes())
             }
-            (Source::File(path), Some(exact)) => {
+            (ListSource::File(path), Some(exact)) => {
                 KnownList::load_only(path, exact.into(), &mut bad_line)
             }
-            (Source::File(path), None) => KnownList::load(path, &self.hint, &mut bad_line),
+            (ListSource::File(path), None) => KnownList::load(path, &self.hint, &mut bad_line),
         };
         match loaded {
             Ok(list) => Ok(Some(list)),

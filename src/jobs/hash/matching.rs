@@ -1,8 +1,8 @@
 //! `-m` and `-x`: select the files that are, or are not, known.
 
-use super::known::{Known, Ledger};
+use super::known::{KnownHashes, UsageTracker};
 use super::policy::{RowPolicy, line};
-use super::rules::Verdict;
+use super::rules::MatchVerdict;
 use crate::core::error::Result;
 use crate::core::record::{Algorithms, Record};
 use crate::core::text::Part;
@@ -19,27 +19,27 @@ pub enum Wanted {
 }
 
 pub struct Matcher<'a> {
-    ledger: Ledger<'a>,
+    tracker: UsageTracker<'a>,
     wanted: Wanted,
 }
 
 impl<'a> Matcher<'a> {
-    pub fn new(known: &'a Known, columns: &'a Algorithms, wanted: Wanted) -> Self {
-        Self { ledger: Ledger::new(known, columns), wanted }
+    pub fn new(known: &'a KnownHashes, columns: &'a Algorithms, wanted: Wanted) -> Self {
+        Self { tracker: UsageTracker::new(known, columns), wanted }
     }
 }
 
 impl RowPolicy for Matcher<'_> {
     fn row(&mut self, listener: &mut Listener, row: &Row, record: Option<&Record>) -> Result<()> {
-        let verdict = self.ledger.look_up(row, record)?;
-        let near = record.filter(|_| verdict.is_none()).and_then(|it| self.ledger.nearest(it));
-        let (name, known) = (&self.ledger.name, &self.ledger.known_name);
+        let verdict = self.tracker.look_up(row, record)?;
+        let near = record.filter(|_| verdict.is_none()).and_then(|it| self.tracker.nearest(it));
+        let (name, known) = (&self.tracker.name, &self.tracker.known_name);
         if let Some(verdict) = verdict.filter(|verdict| !verdict.is_match()) {
-            let digests_differ = verdict == Verdict::DigestDiffers;
+            let digests_differ = verdict == MatchVerdict::DigestDiffers;
             listener(Event::about(name, NoticeKind::Collision { known, digests_differ }))?;
         }
         let matched = verdict
-            .is_some_and(Verdict::is_match)
+            .is_some_and(MatchVerdict::is_match)
             .then_some(Matched { name: known, score: None })
             .or(near);
         match (self.wanted, matched) {
@@ -52,8 +52,8 @@ impl RowPolicy for Matcher<'_> {
 
     fn conclude(&mut self, listener: &mut Listener, _unread: u64) -> Result<bool> {
         if self.wanted == Wanted::UnusedEntries {
-            self.ledger.unused(|name| listener(line(&[Part::Name(name)])))?;
+            self.tracker.unused(|name| listener(line(&[Part::Name(name)])))?;
         }
-        self.ledger.all_used()
+        self.tracker.all_used()
     }
 }

@@ -14,12 +14,12 @@ mod scope;
 
 pub use arguments::PathArguments;
 pub use audit::AuditStyle;
-pub use known::Known;
-pub use lists::{List, Loader, Source, holds_hashes};
+pub use known::KnownHashes;
+pub use lists::{ListArgument, ListLoader, ListSource};
 pub use matching::Wanted;
 pub use naming::PathStyle;
 pub use rows::HashTotals;
-pub use rules::Rules;
+pub use rules::MatchRules;
 
 use super::event::{Event, Listener};
 use super::lookup::hash_for_lookups;
@@ -49,8 +49,8 @@ pub struct HashJob<'a> {
 #[derive(Clone, Copy)]
 pub enum HashMode<'a> {
     List,
-    Match(&'a Known, Wanted),
-    Audit(&'a Known, AuditStyle<'a>),
+    Match(&'a KnownHashes, Wanted),
+    Audit(&'a KnownHashes, AuditStyle<'a>),
 }
 
 impl HashJob<'_> {
@@ -95,7 +95,7 @@ impl HashJob<'_> {
 }
 
 impl<'a> HashMode<'a> {
-    fn known(self) -> Option<&'a Known> {
+    fn known(self) -> Option<&'a KnownHashes> {
         match self {
             Self::List => None,
             Self::Match(known, _) | Self::Audit(known, _) => Some(known),

@@ -5,7 +5,7 @@ use crate::list::write::LineStyle;
 
 /// What counts when a file is compared with an entry.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Rules {
+pub struct MatchRules {
     /// `-E`
     pub ignore_case: bool,
     /// md5deep compares one digest, and no sizes.
@@ -15,7 +15,7 @@ pub struct Rules {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verdict {
+pub enum MatchVerdict {
     Ok,
     Moved,
     /// One digest agrees, but another does not.
@@ -24,30 +24,30 @@ pub enum Verdict {
     SizeDiffers,
 }
 
-impl Verdict {
+impl MatchVerdict {
     pub fn is_match(self) -> bool {
         matches!(self, Self::Ok | Self::Moved)
     }
 }
 
-impl Rules {
+impl MatchRules {
     /// The entry that a file is taken to be. An entry that has the file's name and agrees in full
     /// wins. Otherwise hashdeep takes the entries that agree in the earliest column (MD5 before
     /// SHA-256), and of those the one with the file's name, or else the first.
-    pub fn choose<'a>(self, hits: &'a Hits, names: &[&'a [u8]]) -> Option<(Hit<'a>, Verdict)> {
+    pub fn choose<'a>(self, hits: &'a Hits, names: &[&'a [u8]]) -> Option<(Hit<'a>, MatchVerdict)> {
         let named = || names.iter().flat_map(|name| self.named(hits, name));
         if let Some(hit) = named().find(|hit| self.agrees(hit)) {
-            return Some((hit, Verdict::Ok));
+            return Some((hit, MatchVerdict::Ok));
         }
         let column = |hit: &Hit| hit.agreement.agrees.first().copied();
         let first = hits.distinct().min_by_key(column)?;
         let hit = named().find(|hit| column(hit) == column(&first)).unwrap_or(first);
         let verdict = if self.agrees(&hit) {
-            Verdict::Moved
+            MatchVerdict::Moved
         } else if hit.agreement.differs.is_empty() {
-            Verdict::SizeDiffers
+            MatchVerdict::SizeDiffers
         } else {
-            Verdict::DigestDiffers
+            MatchVerdict::DigestDiffers
         };
         Some((hit, verdict))
     }

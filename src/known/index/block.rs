@@ -1,7 +1,7 @@
 //! A block: the rows that begin on one page. Only a lone row ever needs more than that page.
 
 use super::pages::PAYLOAD;
-use crate::known::entry::{KnownEntry, Shape};
+use crate::known::entry::{EntryShape, KnownEntry};
 use crate::known::wire::{ByteReader, put_number, put_text};
 
 pub const MOST_ROWS: u8 = 64;
@@ -58,14 +58,14 @@ pub fn length(start: &[u8]) -> Option<u64> {
 /// Reads the entries of a block in turn. Its methods give `None` if the block makes no sense.
 pub struct BlockReader<'a> {
     rest: ByteReader<'a>,
-    shapes: &'a [Shape],
+    shapes: &'a [EntryShape],
     /// The present run's shape, and how many of its rows are still to come.
-    run: Option<(&'a Shape, usize)>,
+    run: Option<(&'a EntryShape, usize)>,
     row: usize,
 }
 
 impl<'a> BlockReader<'a> {
-    pub fn of(block: &'a [u8], shapes: &'a [Shape]) -> Option<Self> {
+    pub fn of(block: &'a [u8], shapes: &'a [EntryShape]) -> Option<Self> {
         Some(Self {
             rest: ByteReader::new(ByteReader::new(block).text()?),
             shapes,
@@ -113,7 +113,7 @@ impl<'a> BlockReader<'a> {
 }
 
 /// Whether a row of this shape is one digest of `length` bytes and nothing else.
-fn is_bare(shape: &Shape, length: usize) -> bool {
+fn is_bare(shape: &EntryShape, length: usize) -> bool {
     let is_alone = !(shape.sized || shape.named || shape.packaged);
     is_alone && matches!(&shape.columns[..], [only] if only[0].length() == Some(length))
 }

@@ -11,7 +11,7 @@ use super::keys;
 use super::pages::PageWriter;
 use super::sort::{KeySorter, RUN_LENGTH};
 use crate::core::record::Algorithms;
-use crate::known::entry::{KnownEntry, Shapes, SourceList};
+use crate::known::entry::{EntryShapes, KnownEntry, SourceList};
 use crate::known::wire;
 use crate::list::DigestColumn;
 
@@ -21,7 +21,7 @@ pub struct IndexBuilder<'a> {
     sorter: KeySorter,
     catalogue: IndexCatalogue,
     /// The shapes and the number of entries of the source being read.
-    shapes: Shapes,
+    shapes: EntryShapes,
     entries: u64,
     block: BlockBuilder,
     block_keys: Vec<u64>,
@@ -37,7 +37,7 @@ impl<'a> IndexBuilder<'a> {
             rows: PageWriter::new(file, IndexHeader::FIRST_ROW_PAGE, 0),
             sorter: KeySorter::new(scratch_folder, RUN_LENGTH),
             catalogue: IndexCatalogue::default(),
-            shapes: Shapes::default(),
+            shapes: EntryShapes::default(),
             entries: 0,
             block: BlockBuilder::default(),
             block_keys: Vec::new(),

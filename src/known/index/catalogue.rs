@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::header::IndexHeader;
 use crate::core::names;
 use crate::core::record::Algorithms;
-use crate::known::entry::{Shape, SourceList};
+use crate::known::entry::{EntryShape, SourceList};
 use crate::known::wire::{ByteReader, put_number, put_text};
 
 const SIZED: u64 = 1;
@@ -25,7 +25,7 @@ pub struct IndexSummary {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct SourceRows {
     pub pages: Range<u64>,
-    pub shapes: Vec<Shape>,
+    pub shapes: Vec<EntryShape>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -93,18 +93,18 @@ impl IndexCatalogue {
     }
 }
 
-fn put_shape(bytes: &mut Vec<u8>, shape: &Shape) {
+fn put_shape(bytes: &mut Vec<u8>, shape: &EntryShape) {
     let flags = [(shape.sized, SIZED), (shape.named, NAMED), (shape.packaged, PACKAGED)];
     put_number(bytes, flags.iter().filter(|flag| flag.0).map(|flag| flag.1).sum());
     put_number(bytes, shape.columns.len() as u64);
     shape.columns.iter().for_each(|column| put_text(bytes, column.to_string().as_bytes()));
 }
 
-fn shape(rest: &mut ByteReader<'_>) -> Option<Shape> {
+fn shape(rest: &mut ByteReader<'_>) -> Option<EntryShape> {
     let flags = rest.number().filter(|flags| flags & !(SIZED | NAMED | PACKAGED) == 0)?;
     let [sized, named, packaged] = [SIZED, NAMED, PACKAGED].map(|flag| flags & flag != 0);
     let columns = (0..rest.count()?).map(|_| column(rest)).collect::<Option<_>>()?;
-    Some(Shape { source: 0, columns, sized, named, packaged })
+    Some(EntryShape { source: 0, columns, sized, named, packaged })
 }
 
 fn column(rest: &mut ByteReader<'_>) -> Option<Algorithms> {

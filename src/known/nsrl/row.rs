@@ -8,14 +8,14 @@ use rusqlite::types::ValueRef;
 
 use super::connection::{DIGESTS, NAME, PACKAGE, SIZE};
 use crate::core::names;
-use crate::known::entry::{KnownEntry, Shape};
+use crate::known::entry::{EntryShape, KnownEntry};
 
 #[derive(Default)]
 pub struct RowDecoder {
     /// Which of [`DIGESTS`] the latest row has, and those digests end to end.
     present: [bool; DIGESTS.len()],
     digests: Vec<u8>,
-    shape: Shape,
+    shape: EntryShape,
     package: Vec<u8>,
 }
 

@@ -33,7 +33,9 @@ fn related_ssdeep_digests(rng: &mut Rng) -> Vec<String> {
 
 fn collect(algorithm: Similarity, threshold: Option<u32>, digests: &[String]) -> Collection {
     let mut collection = Collection::new(algorithm, threshold).unwrap();
-    digests.iter().for_each(|digest| collection.add(digest.as_bytes()).unwrap());
+    digests.iter().for_each(|digest| {
+        collection.push(ParsedDigest::parse(algorithm, digest.as_bytes()).unwrap())
+    });
     collection
 }
 
@@ -64,17 +66,14 @@ fn the_ssdeep_index_loses_no_pair() {
 }
 
 #[test]
-fn the_best_match_is_the_first_of_the_closest() {
+fn a_search_finds_equal_and_edited_files() {
     let inputs = ["words", "edited", "original", "original"].map(vectors::input);
     for algorithm in Similarity::ALL {
         let digests = inputs.each_ref().map(|bytes| digest(algorithm, bytes).unwrap());
-        let query = digests[2].as_bytes();
-        let mut collection = collect(algorithm, None, &digests[..1]);
-        assert_eq!(collection.best(query), Ok(None));
-        digests[1..].iter().for_each(|digest| collection.add(digest.as_bytes()).unwrap());
+        let found = search(&collect(algorithm, None, &digests), algorithm, digests[2].as_bytes());
         let score = if algorithm == Similarity::Tlsh { 0 } else { 100 };
-        assert_eq!(collection.best(query), Ok(Some(MemberMatch { member: 2, score })));
-        assert_eq!(search(&collection, algorithm, query).len(), 3);
+        assert_eq!(found[0].member, 1);
+        assert_eq!(found[1..], [2, 3].map(|member| MemberMatch { member, score }));
     }
 }
 
