@@ -1,6 +1,5 @@
 //! Compiles lists of any sort into an index.
 
-use std::fs::File;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
@@ -8,6 +7,7 @@ use super::entry::KnownEntry;
 use super::index::{IndexBuilder, IndexSummary};
 use super::list::{self, KnownList, no_entries};
 use super::text;
+use crate::core::atomic::{self, Replacement};
 use crate::core::error::{Error, Result};
 use crate::core::record::Algorithms;
 use crate::list::ListFile;
@@ -30,16 +30,17 @@ pub enum IndexProgress {
     },
 }
 
-/// Writes an index of `lists` to `file`, which is to become `target`. A damaged line stops it.
+/// Replaces `target` with an index of `lists`. A damaged line stops it, and leaves `target` alone.
 pub fn compile(
     lists: &[PathBuf],
     hint: &Algorithms,
-    (file, target): (&File, &Path),
-    scratch_folder: &Path,
+    target: &Path,
     progress: &mut dyn FnMut(IndexProgress),
 ) -> Result<IndexSummary> {
     let failed = Error::at(target);
-    let mut builder = IndexBuilder::new(file, scratch_folder);
+    let draft = Replacement::begin(target)?;
+    // Keys are sorted beside the index, since the temporary folder may be small or in memory.
+    let mut builder = IndexBuilder::new(draft.file(), atomic::folder_of(target));
     for (list, ordinal) in lists.iter().zip(1..) {
         let mut entries = 0;
         let mut push = |builder: &mut IndexBuilder<'_>, entry: KnownEntry<'_>| {
@@ -74,5 +75,6 @@ pub fn compile(
             progress(IndexProgress::Sorting { done, digests });
         }
     });
-    finished.map_err(failed)
+    let summary = finished.map_err(failed)?;
+    draft.commit().map(|_| summary)
 }

@@ -1,10 +1,11 @@
 //! One LIST of any sort, ready for lookups.
 
+use std::io::Cursor;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::RwLock;
 
-use super::entry::{self, EntryShape, KnownEntry, SourceList};
+use super::entry::{KnownEntry, SourceList};
 use super::hits::Agreement;
 use super::index::Index;
 use super::store::{Store, Visitor};
@@ -13,7 +14,7 @@ use super::text;
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::{Algorithm, Algorithms, Record};
-use crate::list::{self, Basis, DigestColumn, ListFile};
+use crate::list::{self, Basis, DigestColumn, List, ListFile};
 
 /// Hears of each line that cannot be used, and may stop the reading.
 pub type OnDamage<'a> = &'a mut dyn FnMut(Error) -> Result<()>;
@@ -44,17 +45,17 @@ impl KnownList {
         Ok(list)
     }
 
-    /// A list of one digest.
-    pub fn of_digest(algorithm: Algorithm, digest: &[u8], name: &[u8]) -> Result<Self> {
-        let columns = vec![Algorithms::from_iter([algorithm])];
-        let shape = &EntryShape { columns: columns.clone(), named: true, ..EntryShape::default() };
-        let (mut table, mut digests) = (MemoryTable::default(), Vec::new());
-        entry::put_digest(&mut digests, algorithm, digest);
-        let (path, name) = (names::to_path(name), Some(name));
-        table.push(KnownEntry { shape, digests: &digests, size: None, name, package: None })?;
-        let (name, format) = (path.clone(), "digest".into());
-        table.source = SourceList { name, format, columns, entries: Some(1), ..<_>::default() };
-        Ok(Self::new(&path, Box::new(table), &[]))
+    /// A list of one digest, with `name` for both the list and its entry.
+    pub fn of_digest(algorithm: Algorithm, digest: &[u8], name: &str) -> Result<Self> {
+        let line = Cursor::new(format!("{}  {name}\n", const_hex::encode(digest)));
+        let (path, hint) = (Path::new(name), Algorithms::from_iter([algorithm]));
+        Self::read(
+            ListFile::Text(List::read(line, path, &hint)?.into()),
+            path,
+            &hint,
+            None,
+            &mut Err,
+        )
     }
 
     /// Reads a text list into memory, or opens an index or database where it lies.
@@ -84,10 +85,6 @@ impl KnownList {
                 )));
             }
         };
-        Ok(Self::new(path, store, hint))
-    }
-
-    fn new(path: &Path, store: Box<dyn Store>, hint: &[Algorithm]) -> Self {
         let ranked = |source: &SourceList| {
             let rank = |column: &Algorithms| DigestColumn::new(column, hint, &source.suggested);
             source.columns.iter().map(rank).map(RwLock::new).collect()
@@ -95,7 +92,7 @@ impl KnownList {
         let columns = store.sources().iter().map(ranked).collect();
         let all = store.sources().iter().flat_map(|source| &source.columns);
         let candidates = all.flat_map(|it| it.to_vec()).filter(|it| it.is_exact()).collect();
-        Self { path: path.into(), store, candidates, columns }
+        Ok(Self { path: path.into(), store, candidates, columns })
     }
 
     /// Its path, as it was given.

@@ -17,11 +17,14 @@ use crate::core::record::{Algorithms, Digests, Record};
 /// times, and so may the tree.
 pub(super) const COSTLY_LOOKUP: usize = 256;
 
+/// Results by the size and digests of a file.
+type HitsByContent = HashMap<(u64, Digests), Arc<Hits>>;
+
 /// Lists, numbered from 0 in the order given.
 pub struct KnownSet {
     lists: Vec<KnownList>,
-    /// By the file's size and digests. Most runs never create it, and so never take its lock.
-    cache: OnceLock<RwLock<HashMap<(u64, Digests), Arc<Hits>>>>,
+    /// Most runs never create it, and so never take its lock.
+    cache: OnceLock<RwLock<HitsByContent>>,
 }
 
 impl KnownSet {

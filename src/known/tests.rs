@@ -66,8 +66,7 @@ impl Files {
         let lists: Vec<_> = (0..texts.len()).map(|it| folder.path().join(it.to_string())).collect();
         lists.iter().zip(texts).for_each(|(path, text)| std::fs::write(path, text).unwrap());
         let index = folder.path().join("index");
-        let target = (&std::fs::File::create(&index).unwrap(), index.as_path());
-        compile(&lists, &Algorithms::default(), target, folder.path(), &mut |_| ()).unwrap();
+        compile(&lists, &Algorithms::default(), &index, &mut |_| ()).unwrap();
         Self { _folder: folder, lists, index }
     }
 }

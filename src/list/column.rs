@@ -24,8 +24,9 @@ pub enum Basis {
 pub struct DigestColumn {
     /// Its place in [`List::columns`](super::List::columns).
     pub index: usize,
-    pub candidates: Vec<Algorithm>,
-    pub long_shots: Vec<Algorithm>,
+    likely: Vec<Algorithm>,
+    /// The others of that length, where only the file name speaks against them.
+    fallbacks: Vec<Algorithm>,
     basis: Basis,
 }
 
@@ -39,7 +40,7 @@ impl DigestColumn {
             chosen.iter().copied().filter(|algorithm| all.contains(algorithm)).collect()
         };
         let (hinted, named) = (among(hint), among(in_file_name));
-        let (basis, candidates, long_shots) = if !hinted.is_empty() {
+        let (basis, likely, fallbacks) = if !hinted.is_empty() {
             (Basis::Hint, hinted, Vec::new())
         } else if !named.is_empty() {
             all.retain(|algorithm| !named.contains(algorithm));
@@ -47,7 +48,7 @@ impl DigestColumn {
         } else {
             (if all.len() == 1 { Basis::Certain } else { Basis::Length }, all, Vec::new())
         };
-        Self { index: 0, candidates, long_shots, basis }
+        Self { index: 0, likely, fallbacks, basis }
     }
 
     pub fn basis(&self) -> Basis {
@@ -56,21 +57,21 @@ impl DigestColumn {
 
     /// The algorithms to try first, likeliest first. There is at least one.
     pub fn likely(&self) -> &[Algorithm] {
-        &self.candidates
+        &self.likely
     }
 
     pub fn likeliest(&self) -> Algorithm {
-        self.candidates[0]
+        self.likely[0]
     }
 
     /// The algorithm, if just one is likely.
     pub fn algorithm(&self) -> Option<Algorithm> {
-        (self.candidates.len() == 1).then(|| self.likeliest())
+        (self.likely.len() == 1).then(|| self.likeliest())
     }
 
     /// The likely algorithms, and then those that only the file name speaks against.
     pub fn possible(&self) -> impl Iterator<Item = Algorithm> + Clone {
-        self.candidates.iter().chain(&self.long_shots).copied()
+        self.likely.iter().chain(&self.fallbacks).copied()
     }
 
     /// Whether nothing is left to find out: one algorithm is possible, or a file has matched.
@@ -80,19 +81,19 @@ impl DigestColumn {
 
     /// Whether the list states `algorithm`, or a file has matched by it.
     pub fn is_certain_of(&self, algorithm: Algorithm) -> bool {
-        self.basis == Basis::Certain && self.candidates.contains(&algorithm)
+        self.basis == Basis::Certain && self.likely.contains(&algorithm)
     }
 
     /// Records that a file's digest by `algorithm` is in this column. The first match rules the
     /// other algorithms out; a later one by another shows that the list mixes the two.
     pub fn settle(&mut self, algorithm: Algorithm) {
         if self.basis != Basis::Certain {
-            self.candidates.clear();
-            self.long_shots.clear();
+            self.likely.clear();
+            self.fallbacks.clear();
             self.basis = Basis::Certain;
         }
-        if !self.candidates.contains(&algorithm) {
-            self.candidates.push(algorithm);
+        if !self.likely.contains(&algorithm) {
+            self.likely.push(algorithm);
         }
     }
 
@@ -102,7 +103,7 @@ impl DigestColumn {
         if self.is_settled() && self.basis != Basis::FileName {
             return None;
         }
-        let is_named = self.basis == Basis::FileName && tried == self.candidates;
+        let is_named = self.basis == Basis::FileName && tried == self.likely;
         let reason = if is_named { ", which only its name suggests" } else { "" };
         let tried = Vec::from_iter(tried.iter().map(Algorithm::to_string)).join(" or ");
         Some(format!(

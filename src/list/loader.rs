@@ -46,7 +46,7 @@ pub fn is_stdin(argument: &Path) -> bool {
 }
 
 /// The bytes of a LIST argument.
-pub fn open_bytes(argument: &Path) -> Result<File> {
+fn open_bytes(argument: &Path) -> Result<File> {
     static IS_STDIN_TAKEN: AtomicBool = AtomicBool::new(false);
     if !is_stdin(argument) {
         return File::open(argument).map_err(Error::at(argument));
@@ -189,10 +189,6 @@ impl List {
     /// Later lines may add more, but a column never changes its place.
     pub fn columns(&self) -> &[DigestColumn] {
         self.row.columns.all()
-    }
-
-    pub fn kinds(&self) -> &[DigestColumn] {
-        self.columns()
     }
 
     /// The next entry, comment or damaged line. After an error nothing more can be read.

@@ -23,13 +23,10 @@ mod tests;
 pub mod write;
 
 pub use about::{About, ListFormat, NameUse, PathOrigin};
-pub use about::{ListFormat as Format, NameUse as Naming, PathOrigin as Origin};
-pub use column::{Basis, DigestColumn, DigestColumn as Kind};
-pub use entry::{ListEntry, ListEntry as Entry};
+pub use column::{Basis, DigestColumn};
+pub use entry::ListEntry;
 pub use formats::ending::{INCOMPLETE, Trailer};
 #[cfg(any(test, fuzzing))]
 pub use loader::exercise;
-pub use loader::{
-    INDEX_MAGIC, Item, List, ListFile, STDIN_TWICE, holds_hashes, is_stdin, open, open_bytes,
-};
+pub use loader::{INDEX_MAGIC, Item, List, ListFile, STDIN_TWICE, holds_hashes, is_stdin, open};
 pub use spelling::image_prefix;

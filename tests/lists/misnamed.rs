@@ -1,4 +1,6 @@
-//! A list whose file name suggests the wrong algorithm.
+//! A list whose file name suggests the wrong algorithm, or none.
+
+use sha2::{Digest, Sha512};
 
 use crate::support::Scratch;
 
@@ -32,5 +34,16 @@ fn a_match_or_an_option_leaves_no_doubt() {
         let hinted = scratch.run(&format!("deepsum {hinted} SHA256SUMS tree"));
         assert_eq!((named.stderr.as_str(), hinted.stderr.as_str()), ("", ""), "{command}");
         assert_eq!(named.text().replace("B3SUMS", "SHA256SUMS"), hinted.text(), "{command}");
+    }
+}
+
+#[test]
+fn an_index_ranks_unlabelled_digests_as_its_list_does() {
+    let scratch = scratch();
+    scratch.write("list", const_hex::encode(Sha512::digest("one")));
+    scratch.run("deepsum index -o index list").exits(0);
+    for list in ["list", "index"] {
+        let ran = scratch.run(&format!("deepsum compare --against {list} tree")).exits(0);
+        assert_eq!(ran.lines().len(), 1, "{list}");
     }
 }

@@ -79,7 +79,7 @@ impl Call {
         job.selection.skip = printer.own_files();
         let summary =
             flags.tuning.with_engine(|engine| job.run(engine, &mut |it| printer.print(it)))?;
-        known.doubts().filter(|_| summary.done > 0).for_each(|doubt| messages.warn(doubt));
+        known.set.doubts().filter(|_| summary.done > 0).for_each(|doubt| messages.warn(doubt));
         let is_delivered = self.deliver(printer, request, summary)?;
         let is_sound = is_delivered && !summary.failed && summary.unread == 0 && known.is_complete;
         Ok(if is_sound { 0 } else { FAILURE })

@@ -40,7 +40,7 @@ pub fn load(
 
 fn check(known: &KnownHashes, request: &HashRequest) -> Result<(), EarlyExit> {
     refuse_if(
-        request.threshold.is_some() && !known.has_near_entries(),
+        request.threshold.is_some() && known.similar.algorithms().next().is_none(),
         "--threshold is for -m or -x with a list of similarity digests",
     )?;
     if request.task == HashTask::List {
@@ -48,15 +48,18 @@ fn check(known: &KnownHashes, request: &HashRequest) -> Result<(), EarlyExit> {
     }
     refuse_if(request.lists.is_empty(), "-a, -m and -x need known hashes: add -k LIST")?;
     refuse_if(
-        known.is_empty()?,
+        !known.set.any(|_, _| true)?,
         "no known hashes were loaded, so there is nothing to compare with",
     )?;
     if !matches!(request.task, HashTask::Audit { .. }) {
         return Ok(());
     }
     refuse_if(
-        !known.has_exact_digests(),
+        known.set.algorithms().is_empty(),
         "similarity digests cannot prove a file unchanged; audit with exact ones, or use -m",
     )?;
-    refuse_if(!known.has_names()?, "the known hashes have no file names to audit; use -m or -x")
+    refuse_if(
+        !known.set.any(|_, entry| entry.name.is_some())?,
+        "the known hashes have no file names to audit; use -m or -x",
+    )
 }

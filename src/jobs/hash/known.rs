@@ -14,10 +14,11 @@ use crate::list::{self, ListFormat};
 
 /// The lists of a run.
 pub struct KnownHashes {
-    pub(super) set: KnownSet,
+    pub set: KnownSet,
     /// The digests that files are looked up by.
     pub(super) algorithms: Algorithms,
-    pub(super) similar: SimilarEntries,
+    /// The entries that can match only by a similarity digest.
+    pub similar: SimilarEntries,
     pub(super) rules: MatchRules,
     /// No list, and no line of one, failed to load.
     pub is_complete: bool,
@@ -91,28 +92,6 @@ impl<'a> UsageTracker<'a> {
 }
 
 impl KnownHashes {
-    pub fn is_empty(&self) -> Result<bool> {
-        Ok(!self.set.any(|_, _| true)?)
-    }
-
-    pub fn has_exact_digests(&self) -> bool {
-        !self.set.algorithms().is_empty()
-    }
-
-    /// Whether some entry can match only by a similarity digest.
-    pub fn has_near_entries(&self) -> bool {
-        self.similar.algorithms().next().is_some()
-    }
-
-    pub fn has_names(&self) -> Result<bool> {
-        self.set.any(|_, entry| entry.name.is_some())
-    }
-
-    /// What to tell the user after a run: see [`KnownSet::doubts`].
-    pub fn doubts(&self) -> impl Iterator<Item = String> {
-        self.set.doubts()
-    }
-
     /// The lists with their state files and signatures, which an audit does not count as new.
     pub(super) fn files(&self) -> impl Iterator<Item = OwnFile> {
         let paths = self.set.paths().filter(|list| !list::is_stdin(list)).flat_map(|list| {

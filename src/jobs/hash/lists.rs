@@ -91,7 +91,7 @@ impl ListLoader<'_> {
         };
         let loaded = match (&list.source, self.sole_digest) {
             (ListSource::Digest(exact, bytes, name), _) => {
-                KnownList::of_digest((*exact).into(), bytes, name.as_bytes())
+                KnownList::of_digest((*exact).into(), bytes, name)
             }
             (ListSource::File(path), Some(exact)) => {
                 KnownList::load_only(path, exact.into(), &mut bad_line)

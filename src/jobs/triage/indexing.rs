@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::core::atomic::{self, Replacement};
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::Algorithms;
@@ -24,12 +23,7 @@ pub fn build_index(
     for list in lists.iter().filter(|list| !list::is_stdin(list)) {
         sys::stat(list, true).map_err(Error::at(list))?;
     }
-    let draft = Replacement::begin(target)?;
-    // Beside the index, since the temporary folder may be small or live in memory.
-    let scratch_folder = atomic::folder_of(target);
-    let built = known::compile(lists, hint, (draft.file(), target), scratch_folder, progress)?;
-    draft.commit()?;
-    Ok(built)
+    known::compile(lists, hint, target, progress)
 }
 
 /// Reads every page of an index.

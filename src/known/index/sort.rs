@@ -1,11 +1,10 @@
-//! Sorts more keys than fit in memory: sorted runs in a scratch file, then one merge.
+//! Sorts more keys than fit in memory: sorted runs in scratch files, then one merge.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::collections::binary_heap::PeekMut;
 use std::fs::File;
-use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
-use std::ops::Range;
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 /// Items in one run: 256 MiB of them.
@@ -13,23 +12,20 @@ pub const RUN_LENGTH: usize = 1 << 24;
 /// An item is a key above a page number.
 type KeyAndPage = u128;
 const ITEM_BYTES: usize = 12;
-const READ_BYTES: u64 = (ITEM_BYTES as u64) << 14;
+const BUFFER_BYTES: usize = ITEM_BYTES << 14;
 
 pub struct KeySorter {
     folder: PathBuf,
     run_length: usize,
     items: Vec<KeyAndPage>,
-    /// Has no name, so nothing is left behind however the process ends.
-    scratch: Option<File>,
-    /// The bytes of each run in the scratch file.
-    runs: Vec<Range<u64>>,
+    /// The files have no names, so nothing is left behind however the process ends.
+    runs: Vec<BufReader<File>>,
     count: u64,
 }
 
 impl KeySorter {
     pub fn new(folder: &Path, run_length: usize) -> Self {
-        let (items, runs) = (Vec::new(), Vec::new());
-        Self { folder: folder.into(), run_length, items, scratch: None, runs, count: 0 }
+        Self { folder: folder.into(), run_length, items: Vec::new(), runs: Vec::new(), count: 0 }
     }
 
     pub fn count(&self) -> u64 {
@@ -48,23 +44,20 @@ impl KeySorter {
     /// Passes on every key and page, by key and then by page.
     pub fn finish(mut self, mut each: impl FnMut(u64, u32) -> io::Result<()>) -> io::Result<()> {
         let mut emit = |item: KeyAndPage| each((item >> 32) as u64, item as u32);
-        if self.scratch.is_some() {
-            self.spill()?;
-        }
-        let Some(scratch) = self.scratch else {
+        if self.runs.is_empty() {
             self.items.sort_unstable();
             return self.items.into_iter().try_for_each(emit);
-        };
+        }
+        self.spill()?;
         drop(self.items);
-        let mut runs: Vec<_> = self.runs.into_iter().map(SortedRun::new).collect();
         let mut heads = BinaryHeap::new();
-        for (number, run) in runs.iter_mut().enumerate() {
-            heads.extend(run.next(&scratch)?.map(|item| Reverse((item, number))));
+        for (number, run) in self.runs.iter_mut().enumerate() {
+            heads.extend(next(run)?.map(|item| Reverse((item, number))));
         }
         while let Some(mut head) = heads.peek_mut() {
             let Reverse((item, number)) = *head;
             emit(item)?;
-            match runs[number].next(&scratch)? {
+            match next(&mut self.runs[number])? {
                 Some(next) => *head = Reverse((next, number)),
                 None => _ = PeekMut::pop(head),
             }
@@ -73,48 +66,24 @@ impl KeySorter {
     }
 
     fn spill(&mut self) -> io::Result<()> {
-        let scratch = match &mut self.scratch {
-            Some(scratch) => scratch,
-            none => none.insert(tempfile::tempfile_in(&self.folder)?),
-        };
-        let start = self.runs.last().map_or(0, |run| run.end);
-        self.runs.push(start..start + (self.items.len() * ITEM_BYTES) as u64);
         self.items.sort_unstable();
-        let mut writer = BufWriter::with_capacity(READ_BYTES as usize, scratch);
+        let mut run = BufWriter::with_capacity(BUFFER_BYTES, tempfile::tempfile_in(&self.folder)?);
         for item in self.items.drain(..) {
-            writer.write_all(&item.to_le_bytes()[..ITEM_BYTES])?;
+            run.write_all(&item.to_le_bytes()[..ITEM_BYTES])?;
         }
-        writer.flush()
+        run.rewind()?;
+        self.runs.push(BufReader::with_capacity(BUFFER_BYTES, run.into_inner()?));
+        Ok(())
     }
 }
 
-struct SortedRun {
-    unread: Range<u64>,
-    buffer: Vec<u8>,
-    used: usize,
-}
-
-impl SortedRun {
-    fn new(unread: Range<u64>) -> Self {
-        Self { unread, buffer: Vec::new(), used: 0 }
+fn next(run: &mut BufReader<File>) -> io::Result<Option<KeyAndPage>> {
+    if run.fill_buf()?.is_empty() {
+        return Ok(None);
     }
-
-    fn next(&mut self, mut scratch: &File) -> io::Result<Option<KeyAndPage>> {
-        if self.used == self.buffer.len() {
-            if self.unread.is_empty() {
-                return Ok(None);
-            }
-            let length = READ_BYTES.min(self.unread.end - self.unread.start);
-            self.buffer.resize(length as usize, 0);
-            scratch.seek(SeekFrom::Start(self.unread.start))?;
-            scratch.read_exact(&mut self.buffer)?;
-            (self.unread.start, self.used) = (self.unread.start + length, 0);
-        }
-        let mut item = [0; size_of::<KeyAndPage>()];
-        item[..ITEM_BYTES].copy_from_slice(&self.buffer[self.used..][..ITEM_BYTES]);
-        self.used += ITEM_BYTES;
-        Ok(Some(KeyAndPage::from_le_bytes(item)))
-    }
+    let mut item = [0; size_of::<KeyAndPage>()];
+    run.read_exact(&mut item[..ITEM_BYTES])?;
+    Ok(Some(KeyAndPage::from_le_bytes(item)))
 }
 
 #[cfg(test)]

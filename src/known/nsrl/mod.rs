@@ -36,6 +36,8 @@ pub struct Database {
     source: SourceList,
     /// The query for each digest that has an index.
     searches: HashMap<Algorithm, String>,
+    /// The query for every row.
+    scan: String,
     packages: OnceLock<HashMap<i64, Vec<u8>>>,
     kept: RwLock<Option<KeptRows>>,
 }
@@ -65,21 +67,24 @@ impl Database {
         format.extend(connection::release(&connection).map(|release| format!(" {release}")));
         let columns = choose_columns(path, &connection, &searches, hint)?;
         let source = SourceList { name: path.into(), format, columns, ..SourceList::default() };
+        let scan = connection::grouped_files(&connection);
         let (idle, packages, kept) =
             (Mutex::new(vec![connection]), OnceLock::new(), <_>::default());
-        Ok(Self { path: path.into(), idle, source, searches, packages, kept })
+        Ok(Self { path: path.into(), idle, source, searches, scan, packages, kept })
     }
 
     /// Visits the rows of a query that have a digest which `is_wanted`. A row that differs from the
     /// one before only in its package is left out.
     fn query(
         &self,
-        connection: &Connection,
-        (query, parameters): (&str, impl Params),
+        query: &str,
+        parameters: impl Params,
         mut is_wanted: impl FnMut(&[u8]) -> bool,
         visit: Visitor<'_>,
     ) -> Result<()> {
         let failed = failure(&self.path);
+        let idle = self.idle.lock().unwrap().pop();
+        let connection = idle.map_or_else(|| connection::open(&self.path), Ok).map_err(&failed)?;
         let mut statement = connection.prepare_cached(query).map_err(&failed)?;
         let mut rows = statement.query(parameters).map_err(&failed)?;
         let (mut decoder, mut last) = (RowDecoder::default(), None);
@@ -89,26 +94,20 @@ impl Database {
                 continue;
             }
             drop(digests);
-            let (place, entry) = decoder.entry(row, self.packages(connection)?);
+            let (place, entry) = decoder.entry(row, self.packages(&connection)?);
             if last.replace(place) != Some(place) && visit(place, entry)?.is_break() {
                 break;
             }
         }
-        Ok(())
-    }
-
-    fn with_connection(&self, work: impl FnOnce(&Connection) -> Result<()>) -> Result<()> {
-        let idle = self.idle.lock().unwrap().pop();
-        let connection = idle.map_or_else(|| connection::open(&self.path), Ok);
-        let connection = connection.map_err(failure(&self.path))?;
-        let result = work(&connection);
+        drop(rows);
+        drop(statement);
         self.idle.lock().unwrap().push(connection);
-        result
+        Ok(())
     }
 
     fn select(&self, search: &str, digest: &[u8], visit: Visitor<'_>) -> Result<()> {
         let cases = [const_hex::encode_upper(digest), const_hex::encode(digest)];
-        self.with_connection(|it| self.query(it, (search, cases), |_| true, visit))
+        self.query(search, cases, |_| true, visit)
     }
 
     fn packages(&self, connection: &Connection) -> Result<&HashMap<i64, Vec<u8>>> {
@@ -141,9 +140,7 @@ impl Store for Database {
     }
 
     fn scan(&self, _: usize, visit: Visitor<'_>) -> Result<()> {
-        self.with_connection(|it| {
-            self.query(it, (&connection::grouped_files(it), []), |_| true, visit)
-        })
+        self.query(&self.scan, [], |_| true, visit)
     }
 
     fn needs_all_records(&self) -> bool {
@@ -188,8 +185,7 @@ impl Store for Database {
         }
         if !wanted.is_empty() {
             let is_wanted = |digest: &[u8]| wanted.contains(&wire::key(digest));
-            let all = connection::all_files();
-            self.with_connection(|it| self.query(it, (&all, []), is_wanted, &mut keep))?;
+            self.query(&connection::all_files(), [], is_wanted, &mut keep)?;
         }
         *self.kept.write().unwrap() = Some(kept);
         Ok(())

@@ -48,7 +48,7 @@ fn open_text(template: &str) -> List {
 }
 
 /// `name|size|digests`. A digest is labelled with its likeliest algorithm.
-fn spelt(entry: &Entry) -> String {
+fn spelt(entry: &ListEntry) -> String {
     let digest = |ListedDigest { column: kind, bytes }| {
         let (algorithm, hex) = (kind.likeliest(), const_hex::encode(bytes));
         match PLACEHOLDERS.iter().find(|known| known.1 == hex) {
