@@ -7,7 +7,7 @@ use super::id::{EntryId, EntryIds};
 use super::list::KnownList;
 use crate::core::error::{Error, Result};
 use crate::core::record::{Algorithm, Algorithms, Record, Similarity};
-use crate::digest::similarity::{Collection, Digest, is_distance};
+use crate::digest::similarity::{Collection, ParsedDigest, is_distance};
 
 /// Digests of one algorithm, each with a label. Under an exact algorithm only equal ones are near.
 pub struct SimilarityIndex<Label> {
@@ -29,7 +29,7 @@ impl<Label> SimilarityIndex<Label> {
         Ok(Self { collection: collection.map_err(Error::Refused)?, labels: Vec::new() })
     }
 
-    pub fn push(&mut self, digest: Digest, label: Label) {
+    pub fn push(&mut self, digest: ParsedDigest, label: Label) {
         self.collection.push(digest);
         self.labels.push(label);
     }
@@ -95,7 +95,7 @@ impl SimilarEntries {
                         let index = SimilarityIndex::new(algorithm.into(), threshold)?;
                         self.0.push(SourceIndex { source, algorithm, index });
                     }
-                    let digest = Digest::parse(algorithm, text)
+                    let digest = ParsedDigest::parse(algorithm, text)
                         .map_err(|why| Error::damaged(list.path(), None, why.to_string()))?;
                     let label = (EntryId { list: number, place }, entry.name.map(Box::from));
                     self.0[at].index.push(digest, label);
@@ -120,7 +120,8 @@ impl SimilarEntries {
     ) -> impl Iterator<Item = SimilarHit<'_>> {
         self.0.iter().filter_map(move |&SourceIndex { source, algorithm, ref index }| {
             let text = record.digests.get(columns.column(algorithm.into())?)?;
-            let digest = Digest::parse(algorithm, text).expect("our own digests are well formed");
+            let digest =
+                ParsedDigest::parse(algorithm, text).expect("our own digests are well formed");
             let hits = index.collection.kin(&digest, 0).into_iter().map(|kin| {
                 let equals = index.collection.members(kin.class);
                 if let Some(used) = &mut used {

@@ -3,7 +3,7 @@
 use super::messages::{EarlyExit, Messages, refuse_if};
 use super::request::{HashRequest, HashTask};
 use crate::core::record::Algorithms;
-use crate::jobs::hash::{KnownHashes, ListLoader, ListSource, MatchRules, PathArguments};
+use crate::jobs::hash::{HashdeepRules, KnownHashes, ListLoader, ListSource, PathArguments};
 use crate::list;
 
 /// The known entries, and the digests that a manifest would show: `chosen` and those of the lists.
@@ -26,7 +26,7 @@ pub fn load(
         sole_digest: request.md5deep.map(|(digest, _)| digest),
         matches_near: matches!(request.task, HashTask::Match(_)),
         threshold: request.threshold,
-        rules: MatchRules {
+        rules: HashdeepRules {
             ignore_case: request.ignore_case,
             digest_only: request.md5deep.is_some(),
             style: messages.style,

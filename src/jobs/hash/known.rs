@@ -2,7 +2,7 @@
 
 use hashbrown::HashSet;
 
-use super::rules::{MatchRules, MatchVerdict};
+use super::rules::{HashdeepRules, MatchVerdict};
 use crate::core::error::Result;
 use crate::core::names;
 use crate::core::own_file::OwnFile;
@@ -19,7 +19,7 @@ pub struct KnownHashes {
     pub(super) algorithms: Algorithms,
     /// The entries that can match only by a similarity digest.
     pub similar: SimilarEntries,
-    pub(super) rules: MatchRules,
+    pub(super) rules: HashdeepRules,
     /// No list, and no line of one, failed to load.
     pub is_complete: bool,
 }

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::path::PathBuf;
 
 use super::known::KnownHashes;
-use super::rules::MatchRules;
+use super::rules::HashdeepRules;
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::{Algorithms, Exact};
@@ -38,7 +38,7 @@ pub struct ListLoader<'a> {
     /// Whether an entry may match by a similarity digest, at `threshold` or better.
     pub matches_near: bool,
     pub threshold: Option<u32>,
-    pub rules: MatchRules,
+    pub rules: HashdeepRules,
     /// Hears of the lists and lines that are passed over.
     pub warn: &'a dyn Fn(&dyn Display),
 }

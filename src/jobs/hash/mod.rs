@@ -19,7 +19,7 @@ pub use lists::{ListArgument, ListLoader, ListSource};
 pub use matching::Wanted;
 pub use naming::PathStyle;
 pub use rows::HashTotals;
-pub use rules::MatchRules;
+pub use rules::HashdeepRules;
 
 use super::event::{Event, Listener};
 use super::lookup::hash_for_lookups;

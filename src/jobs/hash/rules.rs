@@ -5,7 +5,7 @@ use crate::list::write::LineStyle;
 
 /// What counts when a file is compared with an entry.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct MatchRules {
+pub struct HashdeepRules {
     /// `-E`
     pub ignore_case: bool,
     /// md5deep compares one digest, and no sizes.
@@ -30,7 +30,7 @@ impl MatchVerdict {
     }
 }
 
-impl MatchRules {
+impl HashdeepRules {
     /// The entry that a file is taken to be. An entry that has the file's name and agrees in full
     /// wins. Otherwise hashdeep takes the entries that agree in the earliest column (MD5 before
     /// SHA-256), and of those the one with the file's name, or else the first.

@@ -7,21 +7,21 @@ use std::path::is_separator;
 use hashbrown::HashSet;
 use memchr::memmem;
 
-use super::rules::MatchRules;
+use super::rules::HashdeepRules;
 use crate::core::names;
 use crate::list::write::without_offsets;
 use crate::tree::Filter;
 
 pub struct AuditScope<'a> {
     filter: &'a Filter,
-    rules: MatchRules,
+    rules: HashdeepRules,
     has_pieces: bool,
     /// The printed names of the arguments, which the filter is relative to.
     arguments: HashSet<Vec<u8>>,
 }
 
 impl<'a> AuditScope<'a> {
-    pub fn new(filter: &'a Filter, rules: MatchRules, has_pieces: bool) -> Self {
+    pub fn new(filter: &'a Filter, rules: HashdeepRules, has_pieces: bool) -> Self {
         Self { filter, rules, has_pieces, arguments: HashSet::new() }
     }
 
