@@ -8,7 +8,7 @@ use crossbeam_channel::{Receiver, Sender};
 use super::budget::Budget;
 use super::input::Plan;
 use super::meter::Meter;
-use super::settings::Settings;
+use super::settings::{Engine, Settings};
 use super::task::{CacheState, FailureFlag, TaskResult, ThreadMessage};
 use crate::core::record::Algorithm;
 use crate::digest::Splitter;
@@ -31,12 +31,12 @@ pub struct RunContext {
 impl RunContext {
     /// The context for up to `threads` workers, and the receiving end of its messages.
     pub fn new(
+        engine: &Engine,
         plan: &Plan,
-        settings: &Settings,
-        meter: &Arc<Meter>,
         failure: &FailureFlag,
         threads: usize,
     ) -> (Self, Receiver<ThreadMessage>) {
+        let Engine { settings, meter, .. } = engine;
         let budget = Budget::new(settings, plan, threads);
         let (messages, receiver) = crossbeam_channel::bounded(32 + 4 * budget.threads);
         let splitter = |&algorithm| Splitter::new(algorithm, settings.kernels, budget.segment_size);

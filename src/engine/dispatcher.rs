@@ -1,16 +1,13 @@
 //! The calling thread's part of a run: admits inputs, hands them out, and collects their results.
 
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use super::batch::FileBatch;
-use super::cancel::Cancel;
 use super::context::RunContext;
 use super::first_pass::FirstPass;
 use super::input::{Consumer, Input, Outcome, Plan};
-use super::meter::Meter;
-use super::settings::Settings;
+use super::settings::Engine;
 use super::task::{
     CacheState, FailureFlag, InputTask, PendingResult, TASKS_PER_JOB, ThreadMessage,
 };
@@ -25,11 +22,30 @@ const FEWEST_TASKS_PER_JOB: usize = 48;
 /// looks whether it was cancelled or has failed.
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
-pub struct Dispatcher<'a, T, C> {
+impl Engine {
+    /// Hashes `inputs` as `plan` says. The iterator and the consumer run on the calling thread, and
+    /// the iterator may be far ahead of the consumer.
+    pub fn run<T>(
+        &self,
+        plan: &Plan,
+        inputs: impl IntoIterator<Item = Input<T>>,
+        consumer: &mut impl Consumer<T>,
+    ) -> Result<()> {
+        if let Ok(mut computed) = self.meter.algorithms.lock() {
+            computed.extend(plan.algorithms.iter().copied());
+        }
+        let mut dispatcher = Dispatcher::new(self, plan, consumer);
+        let result = dispatcher.hash_all(inputs.into_iter());
+        if let (Err(_), Some(threads)) = (&result, dispatcher.threads) {
+            threads.stop_and_wait();
+        }
+        result
+    }
+}
+
+struct Dispatcher<'a, T, C> {
+    engine: &'a Engine,
     plan: &'a Plan,
-    settings: &'a Settings,
-    meter: &'a Arc<Meter>,
-    cancel: &'a Cancel,
     failure: FailureFlag,
     window: ReorderWindow<'a, T, C>,
     /// Admitted, and not yet handed out.
@@ -39,54 +55,36 @@ pub struct Dispatcher<'a, T, C> {
 }
 
 impl<'a, T, C: Consumer<T>> Dispatcher<'a, T, C> {
-    pub fn new(
-        plan: &'a Plan,
-        settings: &'a Settings,
-        meter: &'a Arc<Meter>,
-        cancel: &'a Cancel,
-        consumer: &'a mut C,
-    ) -> Self {
-        let (window, tasks) =
-            (ReorderWindow::new(plan, consumer, cancel), Vec::with_capacity(TASKS_PER_JOB));
-        Self {
-            plan,
-            settings,
-            meter,
-            cancel,
-            failure: FailureFlag::default(),
-            window,
-            tasks,
-            threads: None,
-        }
+    fn new(engine: &'a Engine, plan: &'a Plan, consumer: &'a mut C) -> Self {
+        let window = ReorderWindow::new(plan, consumer, engine.cancel());
+        let (tasks, failure) = (Vec::with_capacity(TASKS_PER_JOB), FailureFlag::default());
+        Self { engine, plan, failure, window, tasks, threads: None }
     }
 
-    pub fn run(mut self, inputs: impl Iterator<Item = Input<T>>) -> Result<()> {
-        let result = self.hash_all(inputs);
-        if let (Err(_), Some(threads)) = (&result, self.threads) {
-            threads.stop_and_wait();
-        }
-        result
+    /// Fails if the run was cancelled, or if some result will never come.
+    fn check(&self) -> Result<()> {
+        self.engine.cancel().check().and_then(|()| self.failure.check())
     }
 
     fn hash_all(&mut self, inputs: impl Iterator<Item = Input<T>>) -> Result<()> {
-        self.cancel.check()?;
-        self.meter.all_found.store(false, Relaxed);
+        self.engine.meter.all_found.store(false, Relaxed);
         for (count, input) in (1_u64..).zip(inputs) {
-            self.cancel.check()?;
+            self.check()?;
             self.admit(input)?;
             if count.is_multiple_of(FEWEST_TASKS_PER_JOB as u64) {
                 self.take_waiting_messages()?;
             }
         }
-        self.meter.all_found.store(true, Relaxed);
-        if self.threads.is_none() && self.settings.readers.is_none_or(|readers| readers == 0) {
+        self.engine.meter.all_found.store(true, Relaxed);
+        if self.threads.is_none() && self.engine.settings.readers.is_none_or(|readers| readers == 0)
+        {
             self.first_pass_here()?;
         }
         self.hand_out()?;
         while !self.window.is_empty() {
             self.await_message()?;
         }
-        self.cancel.check()
+        self.check()
     }
 
     /// Gives an input its place in the window, after waiting for room if there is none.
@@ -111,7 +109,7 @@ impl<'a, T, C: Consumer<T>> Dispatcher<'a, T, C> {
     }
 
     fn take_tasks(&mut self) -> Vec<InputTask> {
-        self.meter.files_found.add(self.tasks.len() as u64);
+        self.engine.meter.files_found.add(self.tasks.len() as u64);
         std::mem::replace(&mut self.tasks, Vec::with_capacity(TASKS_PER_JOB))
     }
 
@@ -126,7 +124,7 @@ impl<'a, T, C: Consumer<T>> Dispatcher<'a, T, C> {
 
     /// A few small files are hashed on this thread in less time than it takes to start another.
     fn first_pass_here(&mut self) -> Result<()> {
-        let (context, _) = RunContext::new(self.plan, self.settings, self.meter, &self.failure, 1);
+        let (context, _) = RunContext::new(self.engine, self.plan, &self.failure, 1);
         let pass = FirstPass::run(&context, &mut FileBatch::default(), self.take_tasks());
         if !pass.large.is_empty() || !pass.cold.is_empty() {
             let threads = self.threads()?;
@@ -139,12 +137,7 @@ impl<'a, T, C: Consumer<T>> Dispatcher<'a, T, C> {
     fn threads(&mut self) -> Result<&mut RunThreads> {
         Ok(match &mut self.threads {
             Some(threads) => threads,
-            none => {
-                let count = self.settings.threads();
-                let (context, messages) =
-                    RunContext::new(self.plan, self.settings, self.meter, &self.failure, count);
-                none.insert(RunThreads::start(context, messages)?)
-            }
+            none => none.insert(RunThreads::start(self.engine, self.plan, &self.failure)?),
         })
     }
 
@@ -162,7 +155,7 @@ impl<'a, T, C: Consumer<T>> Dispatcher<'a, T, C> {
             if let Ok(message) = self.threads()?.messages.recv_timeout(POLL_INTERVAL) {
                 return self.take(message);
             }
-            self.cancel.check().and_then(|()| self.failure.check())?;
+            self.check()?;
             if !std::mem::replace(&mut has_flushed, true) {
                 self.window.consumer.idle()?;
             }
@@ -170,10 +163,10 @@ impl<'a, T, C: Consumer<T>> Dispatcher<'a, T, C> {
     }
 
     fn take(&mut self, message: ThreadMessage) -> Result<()> {
-        self.cancel.check().and_then(|()| self.failure.check())?;
+        self.check()?;
         match message {
             ThreadMessage::Results(results) => {
-                self.meter.files_done.add(results.len() as u64);
+                self.engine.meter.files_done.add(results.len() as u64);
                 results.into_iter().try_for_each(|result| self.window.add_result(result))?;
                 self.window.deliver()
             }
@@ -192,11 +185,11 @@ mod tests {
     #[test]
     fn a_task_that_is_dropped_ends_the_run() {
         let (plan, mut consumer) = (Plan::whole("md5".parse().unwrap()), |(), _| Ok(()));
-        let (settings, meter, cancel) = Default::default();
-        let mut dispatcher = Dispatcher::new(&plan, &settings, &meter, &cancel, &mut consumer);
+        let engine = Engine::default();
+        let mut dispatcher = Dispatcher::new(&engine, &plan, &mut consumer);
         dispatcher.admit(Input { origin: Origin::Stdin, tag: () }).unwrap();
         dispatcher.tasks.clear();
-        let error = dispatcher.run(std::iter::empty()).unwrap_err();
+        let error = dispatcher.hash_all(std::iter::empty()).unwrap_err();
         assert!(error.to_string().contains("please report"), "{error}");
     }
 }

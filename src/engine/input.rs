@@ -6,13 +6,6 @@ use crate::core::error::Result;
 use crate::core::record::{Algorithm, Algorithms, Record};
 use crate::source::Origin;
 use crate::sys::Stat;
-use crate::tree::Entry;
-
-impl From<&Entry> for Origin {
-    fn from(entry: &Entry) -> Self {
-        Self::Path { path: entry.name.path.clone(), kind: entry.kind, id: entry.id }
-    }
-}
 
 /// One thing to hash. The tag is the caller's, and comes back with the result.
 pub struct Input<T> {

@@ -1,9 +1,35 @@
-//! Everything that changes a run's speed and never its output.
+//! What a caller sets up before a run.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
+use super::cancel::Cancel;
+use super::meter::Meter;
 use crate::digest::Kernels;
 
+/// Settings to run with, and the counters of all runs made with them.
+#[derive(Clone, Debug, Default)]
+pub struct Engine {
+    pub settings: Settings,
+    pub meter: Arc<Meter>,
+    cancel: Cancel,
+}
+
+impl Engine {
+    pub fn new(settings: Settings) -> Self {
+        Self { settings, meter: Arc::default(), cancel: Cancel::new() }
+    }
+
+    /// Makes every run stop once `cancel` is cancelled.
+    pub fn with_cancel(self, cancel: Cancel) -> Self {
+        Self { cancel, ..self }
+    }
+
+    pub fn cancel(&self) -> &Cancel {
+        &self.cancel
+    }
+}
+
+/// Everything that changes a run's speed and never its output.
 #[derive(Clone, Debug)]
 pub struct Settings {
     /// Hashing threads. `None` is one for each core, and hashdeep's `-j0` means one.

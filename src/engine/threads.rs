@@ -7,9 +7,11 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::Receiver;
 
 use super::context::RunContext;
+use super::input::Plan;
 use super::queue::JobQueue;
 use super::reader::ReaderPool;
-use super::task::ThreadMessage;
+use super::settings::Engine;
+use super::task::{FailureFlag, ThreadMessage};
 use super::worker::Worker;
 use crate::core::error::{Error, Result};
 use crate::sys;
@@ -26,7 +28,8 @@ pub struct RunThreads {
 
 impl RunThreads {
     /// Starts the workers, or fewer if the system allows no more. Readers start when needed.
-    pub fn start(context: RunContext, messages: Receiver<ThreadMessage>) -> Result<Self> {
+    pub fn start(engine: &Engine, plan: &Plan, failure: &FailureFlag) -> Result<Self> {
+        let (context, messages) = RunContext::new(engine, plan, failure, engine.settings.threads());
         sys::expect_descriptors(context.budget.most_descriptors());
         let mut count = context.budget.threads;
         let workers = loop {

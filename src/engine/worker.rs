@@ -79,7 +79,8 @@ impl<'a> Worker<'a> {
                 hasher.update(context, input, &segment);
                 // The scheduler can reuse the segment's buffer only if no worker still holds it.
                 drop(segment);
-                let done = queue.with_segments(|it| it.return_hasher(input, cursor, hasher));
+                let done = queue
+                    .with_segments(|all| all.update(input, |it| it.return_hasher(cursor, hasher)));
                 self.results.extend(done.map(SegmentedInput::finish));
             }
         }

@@ -4,10 +4,12 @@ use std::fs::File;
 use std::io;
 
 use super::read::{Source, fill, require_unchanged};
-use crate::sys::{self, Stat};
+use crate::sys::{self, Mapping, Stat};
 
 /// Eviction trails this far behind the reads, clear of those that other workers have under way.
 const EVICTION_STRIDE: u64 = 64 << 20;
+/// Mapped pages count as the process's memory, so they are released this many bytes at a time.
+const RELEASE_STRIDE: usize = 2 << 20;
 
 /// How to read a file. None of this changes the bytes.
 #[derive(Clone, Copy, Debug, Default)]
@@ -21,6 +23,7 @@ pub struct ReadOptions {
 
 pub struct FileSource {
     file: File,
+    mapping: Option<Mapping>,
     size: Option<u64>,
     /// A device has none: its times say nothing about its content.
     before: Option<Stat>,
@@ -31,7 +34,15 @@ pub struct FileSource {
 impl FileSource {
     pub fn regular(file: File, stat: Stat, access: ReadOptions) -> Self {
         let has_holes = access.skip_holes && stat.allocated < stat.size;
-        Self { file, size: Some(stat.size), before: Some(stat), has_holes, evict: access.evict }
+        let mapping = access.map.then(|| Mapping::of(&file).ok()).flatten();
+        Self {
+            file,
+            mapping,
+            size: Some(stat.size),
+            before: Some(stat),
+            has_holes,
+            evict: access.evict,
+        }
     }
 
     pub fn device(file: File, access: ReadOptions) -> io::Result<Self> {
@@ -39,7 +50,7 @@ impl FileSource {
         if size.is_none() && sys::read_at(&file, 0, &mut [0; 4096])? == 0 {
             return Err(io::Error::other("the device has no bytes; is there a medium in it?"));
         }
-        Ok(Self { file, size, before: None, has_holes: false, evict: access.evict })
+        Ok(Self { file, mapping: None, size, before: None, has_holes: false, evict: access.evict })
     }
 
     /// One read, or one stretch of a hole.
@@ -52,6 +63,21 @@ impl FileSource {
                 }
                 length => Ok(length),
             };
+        }
+        // Beyond its mapping, a file may still hold more than its size says.
+        if let Some(mapping) = self.mapping.as_ref().filter(|it| offset < it.len() as u64) {
+            let start = offset as usize;
+            let length = buffer.len().min(mapping.len() - start);
+            buffer[..length].copy_from_slice(&mapping[start..][..length]);
+            let (from, to) = (start / RELEASE_STRIDE, (start + length) / RELEASE_STRIDE);
+            if to > from {
+                mapping.release(from * RELEASE_STRIDE, (to - from) * RELEASE_STRIDE);
+            }
+            if !mapping.is_intact() {
+                self.finish()?;
+                return Err(io::Error::other("part of the mapped file could not be read"));
+            }
+            return Ok(length);
         }
         if !self.has_holes {
             return sys::read_at(&self.file, offset, buffer);

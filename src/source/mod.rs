@@ -3,7 +3,6 @@
 mod ahead;
 mod file;
 pub mod image;
-mod mapped;
 mod open;
 mod origin;
 mod peeked;
@@ -13,8 +12,6 @@ mod stream;
 pub use ahead::ReadAhead;
 pub use file::ReadOptions;
 pub use open::{OpenFile, PathOpener};
-#[allow(unused_imports, reason = "trees name it")]
-pub use origin::Opener;
-pub use origin::Origin;
+pub use origin::{Opener, Origin};
 pub use peeked::Peeked;
 pub use read::{Opened, Source, changed_while_read, ended_early};

@@ -6,7 +6,6 @@ use std::path::{Path, is_separator};
 use std::sync::Arc;
 
 use super::file::{FileSource, ReadOptions};
-use super::mapped::MappedSource;
 use super::read::{Opened, Source, changed_while_read, ended_early, fill, require_unchanged};
 use super::stream::StreamSource;
 use crate::core::names;
@@ -126,10 +125,7 @@ impl OpenFile {
         let source: Arc<dyn Source> = match stat.kind {
             // The files of /proc claim to be empty, and not all of them can seek.
             Kind::File if stat.size == 0 => Arc::new(StreamSource::new(file, Some(stat))),
-            Kind::File => match access.map.then(|| sys::Mapping::of(&file)) {
-                Some(Ok(mapping)) => Arc::new(MappedSource::new(mapping, file, stat)),
-                _ => Arc::new(FileSource::regular(file, stat, access)),
-            },
+            Kind::File => Arc::new(FileSource::regular(file, stat, access)),
             Kind::BlockDevice => Arc::new(FileSource::device(file, access)?),
             Kind::Fifo => Arc::new(StreamSource::named_pipe(file)?),
             _ => {

@@ -182,7 +182,8 @@ impl SegmentedInput {
         self.reads_under_way -= 1;
     }
 
-    pub(super) fn return_hasher(&mut self, cursor: usize, hasher: InOrderHasher) {
+    /// Takes back a hasher that has seen one more segment.
+    pub fn return_hasher(&mut self, cursor: usize, hasher: InOrderHasher) {
         self.cursors[cursor].hasher = Some(hasher);
         self.cursors[cursor].next_segment += 1;
     }

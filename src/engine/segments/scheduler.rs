@@ -1,7 +1,6 @@
 //! Chooses the next step among all the segmented inputs of a run. Runs under the queue's lock.
 
 use super::buffers::BufferPool;
-use super::in_order::InOrderHasher;
 use super::input::{SegmentStep, SegmentedInput};
 use super::read::{CompletedRead, ReadRequest};
 use crate::engine::budget::Budget;
@@ -66,17 +65,8 @@ impl SegmentScheduler {
         self.update(read.request.input, |input| input.add_segment(read))
     }
 
-    /// Takes back a hasher that has seen one more segment. Returns the input if that completed it.
-    pub fn return_hasher(
-        &mut self,
-        index: InputIndex,
-        cursor: usize,
-        hasher: InOrderHasher,
-    ) -> Option<SegmentedInput> {
-        self.update(index, |input| input.return_hasher(cursor, hasher))
-    }
-
-    fn update(
+    /// Changes an input, and frees what it no longer needs. Returns the input if it is complete.
+    pub fn update(
         &mut self,
         index: InputIndex,
         change: impl FnOnce(&mut SegmentedInput),

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::*;
-use crate::core::error::Error;
+use crate::core::error::{Error, Result};
 use crate::core::record::{Digests, Record};
 use crate::digest::{Hasher, Kernels};
 use crate::source::{Origin, Source};
