@@ -28,17 +28,12 @@ Examples:
 Exit status: 0 whether or not anything matched; 2 if something could not be read, or there was no
 file to compare.";
 
-#[derive(Debug, clap::Subcommand)]
-pub enum CompareCommand {
-    /// Find duplicates by an exact digest, or near matches by a similarity digest
-    ///
-    /// Compares everything under the PATHs with everything else, or with --digest and --against.
-    /// Each pair is printed once, with its score.
-    #[command(after_help = ALGORITHMS)]
-    Compare(CompareFlags),
-}
-
+/// Find duplicates by an exact digest, or near matches by a similarity digest
+///
+/// Compares everything under the PATHs with everything else, or with --digest and --against.
+/// Each pair is printed once, with its score.
 #[derive(Debug, clap::Args)]
+#[command(after_help = ALGORITHMS)]
 pub struct CompareFlags {
     /// Files and folders, or with --lists, lists
     #[arg(value_name = "PATH", required = true)]
@@ -85,7 +80,7 @@ fn one_algorithm(name: &str) -> std::result::Result<Algorithm, String> {
     }
 }
 
-pub fn run(CompareCommand::Compare(arguments): CompareCommand) -> Result<Exit> {
+pub fn run(arguments: CompareFlags) -> Result<Exit> {
     let mut printer = arguments.format.printer()?;
     let request = CompareRequest {
         selection: arguments.walking.selection(printer.own_files())?,

@@ -8,6 +8,7 @@ mod format;
 mod generate;
 mod getopt;
 mod hashdeep;
+mod index;
 mod merge;
 mod progress;
 mod triage;
@@ -32,10 +33,9 @@ use hashdeep::Personality;
 enum Subcommand {
     #[command(flatten)]
     Fixity(fixity::FixityCommand),
-    #[command(flatten)]
-    Triage(triage::TriageCommand),
-    #[command(flatten)]
-    Compare(compare::CompareCommand),
+    Triage(Box<triage::TriageFlags>),
+    Index(index::IndexFlags),
+    Compare(compare::CompareFlags),
     #[command(flatten)]
     Bench(bench::BenchCommand),
     Merge(merge::Merge),
@@ -83,7 +83,8 @@ impl Subcommand {
     fn run(self) -> Result<Exit> {
         match self {
             Self::Fixity(command) => fixity::run(command),
-            Self::Triage(command) => triage::run(command),
+            Self::Triage(command) => triage::run(*command),
+            Self::Index(command) => index::run(command),
             Self::Compare(command) => compare::run(command),
             Self::Bench(command) => bench::run(command),
             Self::Merge(command) => merge::run(&command),

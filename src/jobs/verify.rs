@@ -1,6 +1,6 @@
 //! Checks EWF evidence against its own checksums and stored digests.
 
-use std::io;
+use std::io::{self, ErrorKind::IsADirectory};
 use std::path::{Path, PathBuf};
 
 use crate::core::error::{Error, Result, describe};
@@ -8,13 +8,13 @@ use crate::core::names;
 use crate::core::record::{Algorithm, Algorithms, Digests, Exact};
 use crate::core::text::Utc;
 use crate::engine::{Engine, Input, Outcome, Plan};
-use crate::jobs::event::image::{DigestCheck, Examined, FileCheck, ImageReport, Unexamined};
+use crate::jobs::event::image::{DigestCheck, Examined, FileCheck, ImageReport};
 use crate::jobs::event::{Event, Listener, NoticeKind};
 use crate::jobs::exit::Exit;
 use crate::source::image::ewf::{self, Evidence, StoredDigest, Value};
 use crate::source::image::{self, is_damage};
 use crate::source::{Origin, Source};
-use crate::sys::Kind;
+use crate::sys::{FileId, Kind};
 use crate::tree::{Entry, Failure, SegmentSets, Selected, Selection};
 
 /// Reports on each of `paths`, and on the EWF images that the walk finds beneath them. `extra`
@@ -26,17 +26,31 @@ pub fn run(
     extra: &Algorithms,
     listener: &mut Listener,
 ) -> Result<Exit> {
-    let mut worst = None;
-    let mut verifier = Verifier { engine, extra, sets: SegmentSets::default() };
+    let (mut worst, mut sets) = (None, SegmentSets::default());
     for selected in selection.in_paths(paths) {
-        let report = match selected {
-            Selected::Failed(failure) => Some(unreadable(&failure)),
-            Selected::File(entry) | Selected::Skipped(entry) if is_evidence(&entry) => {
-                verifier.verify(&entry.name.path)?
+        let (path, opened) = match selected {
+            // Whatever the walk's error, it is not damage to an image.
+            Selected::Failed(Failure { name, error, .. }) => {
+                let problem = match error.kind() {
+                    IsADirectory => "is a folder; add -r to verify the images in it".into(),
+                    _ => describe(&error),
+                };
+                (name.path.to_path_buf(), Err(io::Error::other(problem)))
             }
-            _ => None,
+            Selected::File(entry) | Selected::Skipped(entry) if is_evidence(&entry) => {
+                // An image is verified once, for whichever of its segments comes first.
+                let Some(image) = sets.open(&entry.name.path, open) else { continue };
+                image
+            }
+            _ => continue,
         };
-        let Some(report) = report else { continue };
+        let examined = opened.map_err(Error::at(&path)).and_then(|it| examine(engine, &it, extra));
+        let report = match examined {
+            Ok(image) => ImageReport { path, outcome: Ok(image) },
+            // One image that cannot be read does not end the run.
+            Err(Error::Io { source, .. }) => ImageReport { path, outcome: Err(source) },
+            Err(error) => return Err(error),
+        };
         listener(Event::Image(&report))?;
         // The next image may take hours.
         listener(Event::Idle)?;
@@ -46,17 +60,6 @@ pub fn run(
         worst = worst.max(Some(report.exit()));
     }
     worst.ok_or_else(|| Error::Refused("found no EWF image to verify".into()))
-}
-
-fn unreadable(Failure { name, error, .. }: &Failure) -> ImageReport {
-    let reason = match error.kind() {
-        io::ErrorKind::IsADirectory => "is a folder; add -r to verify the images in it".into(),
-        _ => describe(error),
-    };
-    ImageReport {
-        path: name.path.to_path_buf(),
-        outcome: Err(Unexamined { is_damage: false, reason }),
-    }
 }
 
 /// A file that was named is taken for evidence. So is one met in a walk, or a link to one, unless
@@ -72,114 +75,85 @@ fn origin(view: io::Result<ewf::View>) -> Origin {
     Origin::Custom { size, open: Box::new(|| Ok(Box::new(view?))) }
 }
 
-/// Verifies the images of one run, each set of segments once.
-struct Verifier<'a> {
-    engine: &'a Engine,
-    extra: &'a Algorithms,
-    sets: SegmentSets,
+fn open(first: &Path) -> io::Result<(Evidence, Vec<FileId>)> {
+    let evidence = image::open_evidence(first)?;
+    let segments = evidence.segment_ids().collect();
+    Ok((evidence, segments))
 }
 
-impl Verifier<'_> {
-    /// Reports on the image that `path` is part of, unless another of its segments came before.
-    fn verify(&mut self, path: &Path) -> Result<Option<ImageReport>> {
-        let open = |first: &Path| {
-            let evidence = image::open_evidence(first)?;
-            let segments = evidence.segment_ids().collect();
-            Ok((evidence, segments))
-        };
-        let Some((path, opened)) = self.sets.open(path, open) else { return Ok(None) };
-        let examined = match opened {
-            Ok(evidence) => self.examine(&evidence)?,
-            Err(error) => Err(error),
-        };
-        let unexamined =
-            |error| Unexamined { is_damage: is_damage(&error), reason: describe(&error) };
-        Ok(Some(ImageReport { path, outcome: examined.map_err(unexamined) }))
-    }
-
-    fn examine(&self, evidence: &Evidence) -> Result<io::Result<Examined>> {
-        let algorithms = self.algorithms(&evidence.digests);
-        let plan = Plan::whole(algorithms.clone());
-        let (view, reader) = evidence.inspection();
-        let mut outcome = Outcome::NotRead;
-        self.engine.run(
-            &plan,
-            [Input { origin: origin(Ok(view)), tag: () }],
-            &mut |(), result| {
-                outcome = result;
-                Ok(())
-            },
-        )?;
-        let computed = match outcome {
-            Outcome::Failed(error) => return Ok(Err(error)),
-            Outcome::Hashed(hashed) if evidence.is_whole => hashed.record.digests,
+fn examine(engine: &Engine, evidence: &Evidence, extra: &Algorithms) -> Result<Examined> {
+    let plan = plan(extra, &evidence.digests);
+    let (view, reader) = evidence.inspection();
+    let mut computed = Digests::default();
+    engine.run(&plan, [Input { origin: origin(Ok(view)), tag: () }], &mut |(), outcome| {
+        match outcome {
+            Outcome::Failed(error) => return Err(Error::at(evidence.segment(0))(error)),
+            Outcome::Hashed(hashed) if evidence.is_whole => computed = hashed.record.digests,
             // With chunks lost, the digest of the rest would mean nothing.
-            _ => Digests::default(),
-        };
-        let digests = checks(&algorithms, &evidence.digests, &computed);
-        let files = evidence.format.is_logical().then(|| self.check_files(evidence)).transpose()?;
-        let files = match files.transpose() {
-            Ok(files) => files,
-            Err(error) => return Ok(Err(error)),
-        };
-        let bad_sectors = reader.bad_sectors();
-        Ok(evidence.confirm().map(|()| describe_all(evidence, digests, bad_sectors, files)))
-    }
-
-    fn check_files(&self, evidence: &Evidence) -> Result<io::Result<Vec<FileCheck>>> {
-        let algorithms = self.algorithms(evidence.files.iter().flat_map(|file| &file.digests));
-        let inputs = (evidence.files.iter())
-            .map(|file| Input { origin: origin(evidence.content(file)), tag: file });
-        let mut checked = Vec::with_capacity(evidence.files.len());
-        // An error that is not in the image, such as a failing drive, must not count as damage.
-        let mut trouble = None;
-        self.engine.run(
-            &Plan::whole(algorithms.clone()),
-            inputs,
-            &mut |file: &ewf::File, outcome| {
-                let (computed, error) = match outcome {
-                    Outcome::Hashed(hashed) => (hashed.record.digests, None),
-                    Outcome::Failed(error) if is_damage(&error) => {
-                        (Digests::default(), Some(describe(&error)))
-                    }
-                    Outcome::Failed(error) => {
-                        trouble = Some(error);
-                        return Ok(());
-                    }
-                    Outcome::NotRead => unreachable!("every file has an origin"),
-                };
-                let digests = checks(&algorithms, &file.digests, &computed);
-                checked.push(FileCheck {
-                    path: file.path.clone(),
-                    size: file.size,
-                    digests,
-                    error,
-                });
-                Ok(())
-            },
-        )?;
-        Ok(trouble.map_or(Ok(checked), Err))
-    }
-
-    /// The stored algorithms and the extra ones. With neither, MD5 gives something to write down.
-    fn algorithms<'d>(&self, stored: impl IntoIterator<Item = &'d StoredDigest>) -> Algorithms {
-        let mut algorithms = self.extra.clone();
-        algorithms.extend(stored.into_iter().map(|digest| digest.algorithm));
-        if algorithms.is_empty() {
-            algorithms.insert(Exact::Md5.into());
+            _ => {}
         }
-        algorithms
+        Ok(())
+    })?;
+    let files = evidence.format.is_logical().then(|| check_files(engine, evidence, extra));
+    let files = files.transpose()?;
+    evidence.confirm().map_err(Error::at(evidence.segment(0)))?;
+
+    let detail = |value: &Value| match value {
+        Value::Text(text) => text.clone(),
+        Value::Moment(seconds) => Utc::at(*seconds).to_string(),
+    };
+    let flaw = |flaw: &ewf::Flaw| (evidence.segment(flaw.segment).into(), flaw.problem.clone());
+    let run = |&(first, count): &(u64, u64)| first..=first.saturating_add(count - 1);
+    Ok(Examined {
+        format: evidence.format.name(),
+        segments: evidence.segments().map(PathBuf::from).collect(),
+        size: evidence.size(),
+        sector_size: evidence.sector_size(),
+        case: evidence.case.details().map(|(name, value)| (name, detail(value))).collect(),
+        acquisition_errors: evidence.acquisition_errors.iter().map(run).collect(),
+        digests: checks(&plan, &evidence.digests, &computed),
+        bad_sections: evidence.flaws.iter().map(flaw).collect(),
+        bad_sectors: reader.bad_sectors(),
+        files,
+    })
+}
+
+fn check_files(engine: &Engine, evidence: &Evidence, extra: &Algorithms) -> Result<Vec<FileCheck>> {
+    let plan = plan(extra, evidence.files.iter().flat_map(|file| &file.digests));
+    let inputs =
+        evidence.files.iter().map(|tag| Input { origin: origin(evidence.content(tag)), tag });
+    let mut checked = Vec::with_capacity(evidence.files.len());
+    engine.run(&plan, inputs, &mut |file: &ewf::File, outcome| {
+        let (computed, error) = match outcome {
+            Outcome::Hashed(hashed) => (hashed.record.digests, None),
+            Outcome::Failed(error) if is_damage(&error) => {
+                (Digests::default(), Some(describe(&error)))
+            }
+            // An error that is not in the image, such as a failing drive, is not damage.
+            Outcome::Failed(error) => return Err(Error::at(evidence.segment(0))(error)),
+            Outcome::NotRead => unreachable!("every file has an origin"),
+        };
+        let digests = checks(&plan, &file.digests, &computed);
+        checked.push(FileCheck { path: file.path.clone(), size: file.size, digests, error });
+        Ok(())
+    })?;
+    Ok(checked)
+}
+
+/// The stored algorithms and the extra ones. With neither, MD5 gives something to write down.
+fn plan<'a>(extra: &Algorithms, stored: impl IntoIterator<Item = &'a StoredDigest>) -> Plan {
+    let mut algorithms = extra.clone();
+    algorithms.extend(stored.into_iter().map(|digest| digest.algorithm));
+    if algorithms.is_empty() {
+        algorithms.insert(Exact::Md5.into());
     }
+    Plan::whole(algorithms)
 }
 
 /// A check for each stored digest, and one for each algorithm that has none.
-fn checks(
-    algorithms: &Algorithms,
-    stored: &[StoredDigest],
-    computed: &Digests,
-) -> Vec<DigestCheck> {
+fn checks(plan: &Plan, stored: &[StoredDigest], computed: &Digests) -> Vec<DigestCheck> {
     let mut checks = Vec::new();
-    for (column, &algorithm) in algorithms.iter().enumerate() {
+    for (column, &algorithm) in plan.algorithms.iter().enumerate() {
         let check = |stored| DigestCheck {
             algorithm,
             stored,
@@ -193,30 +167,4 @@ fn checks(
         }
     }
     checks
-}
-
-fn describe_all(
-    evidence: &Evidence,
-    digests: Vec<DigestCheck>,
-    bad_sectors: Vec<ewf::BadSectors>,
-    files: Option<Vec<FileCheck>>,
-) -> Examined {
-    let detail = |value: &Value| match value {
-        Value::Text(text) => text.clone(),
-        Value::Moment(seconds) => Utc::at(*seconds).to_string(),
-    };
-    let flaw = |flaw: &ewf::Flaw| (evidence.segment(flaw.segment).into(), flaw.problem.clone());
-    let run = |&(first, count): &(u64, u64)| first..=first.saturating_add(count - 1);
-    Examined {
-        format: evidence.format.name(),
-        segments: evidence.segments().map(PathBuf::from).collect(),
-        size: evidence.size(),
-        sector_size: evidence.sector_size(),
-        case: evidence.case.details().map(|(name, value)| (name, detail(value))).collect(),
-        acquisition_errors: evidence.acquisition_errors.iter().map(run).collect(),
-        digests,
-        bad_sections: evidence.flaws.iter().map(flaw).collect(),
-        bad_sectors,
-        files,
-    }
 }

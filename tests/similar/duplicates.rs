@@ -76,7 +76,7 @@ fn a_digest_or_list_finds_its_files() {
     assert_eq!(found, [format!("t/d {SHA256_OF_ABC}")]);
     scratch.write("bare", format!("{}\n{SHA256_OF_ABC}\n", "0".repeat(64)));
     assert_eq!(pairs(&scratch, "--against bare t/c t/d"), ["t/d bare:2"]);
-    scratch.run("deepsum compare --against bare t/c").exits(0).mentions("give -c");
+    scratch.run("deepsum compare --against bare t/c").exits(0).mentions("with -c");
     save(&scratch, "md5s", "deepsum -l -c md5 t/b");
     let grouped = scratch.run("deepsum compare --groups --against md5s t/c t/e").exits(0);
     assert_eq!(lines(&grouped), ["t/e", "t/b"]);

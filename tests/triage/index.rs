@@ -112,7 +112,10 @@ fn only_an_index_or_an_empty_file_is_replaced() {
 fn progress_can_be_asked_for() {
     let scratch = Scratch::with_files(&[("list", &md5("a"))]);
     assert_eq!(scratch.run("deepsum index -o index list").exits(0).stderr, "");
-    scratch.run("deepsum index --progress -o index list").exits(0).mentions("reading list 1 of 1");
+    // The first line is drawn at once, at whichever step the build has reached.
+    let shown = scratch.run("deepsum index --progress -o index list").exits(0).stderr;
+    let steps = ["starting", "reading list 1 of 1", "sorting"];
+    assert!(steps.iter().any(|step| shown.starts_with(step)), "{shown}");
 }
 
 #[cfg(unix)]

@@ -69,7 +69,7 @@ fn compare(
     let lists = request.against.iter().map(|path| ComparedList::open(path, hint));
     let known: Vec<_> = digests.chain(lists).collect::<Result<_>>()?;
     let listed = request.paths.iter().filter(|_| request.paths_are_lists);
-    let listed: Vec<_> =
+    let mut listed: Vec<_> =
         listed.map(|path| ComparedList::open(path, hint)).collect::<Result<_>>()?;
     let (algorithm, doubt) = lists::agree(known.iter().chain(&listed), hint)?;
     let mut members = SimilarityIndex::new(algorithm, request.threshold)?;
@@ -81,9 +81,9 @@ fn compare(
 
     let mut selection = request.selection.clone();
     selection.skip.extend(request.against.iter().filter_map(|list| OwnFile::at(list)));
-    let read_paths = |sizes, listener: &mut Listener, take: &mut Take| {
+    let mut read_paths = |sizes, listener: &mut Listener, take: &mut Take| {
         if request.paths_are_lists {
-            lists::read(listed, algorithm, None, listener, take)
+            lists::read(std::mem::take(&mut listed), algorithm, None, listener, take)
         } else {
             files::read(engine, algorithm, (&request.paths, &selection), sizes, listener, take)
         }
@@ -96,34 +96,22 @@ fn compare(
             members.push(subject.digest, subject.label);
             Ok(())
         })?;
-        if request.groups {
-            search::all_groups(&members, &workers, listener)?;
-        } else {
-            search::all_pairs(&members, &workers, listener)?;
-        }
-    } else if algorithm.is_exact() && known.iter().any(|it| matches!(it, ComparedList::Stored(_))) {
-        // Such a list may not fit in memory, so the subjects are held instead.
-        let mut subjects = Vec::new();
-        read_paths(Sizes::Any, listener, &mut |subject, _| {
-            subjects.push(subject);
-            Ok(())
-        })?;
-        lists::read(
-            known,
-            algorithm,
-            Some(&exact_digests(&subjects)),
-            listener,
-            &mut |subject, _| {
-                members.push(subject.digest, subject.label);
-                Ok(())
-            },
-        )?;
-        let mut against = BatchSearch::new(&members, &workers, request.groups);
-        subjects.into_iter().try_for_each(|subject| against.add(subject, listener))?;
-        against.finish(listener)?;
+        let search = if request.groups { search::all_groups } else { search::all_pairs };
+        search(&members, &workers, listener)?;
     } else {
+        // An index or database may not fit in memory. The paths are then read first and held, and
+        // only the entries with their digests are taken from it.
+        let is_stored = known.iter().any(|it| matches!(it, ComparedList::Stored(_)));
+        let (mut held, holds_paths) = (Vec::new(), algorithm.is_exact() && is_stored);
+        if holds_paths {
+            read_paths(Sizes::Any, listener, &mut |subject, _| {
+                held.push(subject);
+                Ok(())
+            })?;
+        }
+        let wanted = holds_paths.then(|| exact_digests(&held));
         let mut sizes = algorithm.is_exact().then(HashSet::new);
-        lists::read(known, algorithm, None, listener, &mut |subject, _| {
+        lists::read(known, algorithm, wanted.as_deref(), listener, &mut |subject, _| {
             match (&mut sizes, subject.size) {
                 (Some(sizes), Some(size)) => _ = sizes.insert(size),
                 _ => sizes = None,
@@ -131,10 +119,13 @@ fn compare(
             members.push(subject.digest, subject.label);
             Ok(())
         })?;
-        let mut against = BatchSearch::new(&members, &workers, request.groups);
-        let sizes = sizes.map_or(Sizes::Any, Sizes::Among);
-        read_paths(sizes, listener, &mut |subject, listener| against.add(subject, listener))?;
-        against.finish(listener)?;
+        let mut search = BatchSearch::new(&members, &workers, request.groups);
+        held.into_iter().try_for_each(|subject| search.add(subject, listener))?;
+        if !holds_paths {
+            let sizes = sizes.map_or(Sizes::Any, Sizes::Among);
+            read_paths(sizes, listener, &mut |subject, listener| search.add(subject, listener))?;
+        }
+        search.finish(listener)?;
     }
     // Between lists, equal digests are equal whatever made them.
     Ok(doubt.filter(|_| !request.paths_are_lists))

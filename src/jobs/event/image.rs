@@ -1,24 +1,21 @@
 //! What `--verify-image` found in one image, and the status that follows from it.
 
+use std::io;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
+use crate::core::error::describe;
 use crate::core::names;
 use crate::core::record::Algorithm;
 use crate::jobs::exit::Exit;
 use crate::source::image::ewf::{BadSectors, Fault};
+use crate::source::image::is_damage;
 
 pub struct ImageReport {
     /// The image's first segment.
     pub path: PathBuf,
-    pub outcome: Result<Examined, Unexamined>,
-}
-
-/// Why an image could not be checked at all.
-pub struct Unexamined {
-    /// The image's own bytes are wrong, as opposed to a missing segment or a failed read.
-    pub is_damage: bool,
-    pub reason: String,
+    /// An error means that the image could not be checked at all.
+    pub outcome: io::Result<Examined>,
 }
 
 pub struct Examined {
@@ -151,7 +148,7 @@ impl Examined {
 impl ImageReport {
     pub fn status(&self) -> ImageStatus {
         match &self.outcome {
-            Err(Unexamined { is_damage: true, .. }) => ImageStatus::Damaged,
+            Err(error) if is_damage(error) => ImageStatus::Damaged,
             Err(_) => ImageStatus::Unreadable,
             Ok(image) if image.bad_sectors.iter().any(is_unread) => ImageStatus::Unreadable,
             Ok(image) if image.damage().is_some() => ImageStatus::Damaged,
@@ -171,7 +168,7 @@ impl ImageReport {
     pub fn complaints(&self) -> Vec<String> {
         let image = match &self.outcome {
             Ok(image) => image,
-            Err(unexamined) => return vec![unexamined.reason.clone()],
+            Err(error) => return vec![describe(error)],
         };
         let lack = match image.files {
             Some(_) => "no stored digest for some of its files, so they cannot be verified",

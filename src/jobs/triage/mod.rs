@@ -92,6 +92,8 @@ pub fn run(
     Ok(Exit::new(is_complete, is_flagged))
 }
 
+type TriageInput = (Arc<Path>, Option<NotSorted>);
+
 /// Why an input is given to the engine only to keep its place in the order.
 enum NotSorted {
     Skipped(Kind),
@@ -122,20 +124,14 @@ impl Classifier<'_> {
             _ => None,
         });
         let content = Some(FileDigests { record, columns: self.columns, relevant: &self.reported });
+        let file = Classified { class, path, content, matches: &matches, note };
         self.tally.add(class);
-        (self.listener)(Event::Classified(&Classified {
-            class,
-            path,
-            content,
-            matches: &matches,
-            note,
-        }))
+        (self.listener)(Event::Classified(&file))
     }
 
-    fn unread(&mut self, path: &Path, class: Class, why: &str) -> Result<()> {
-        self.tally.add(class);
-        let finding = Classified { class, path, content: None, matches: &[], note: Some(why) };
-        (self.listener)(Event::Classified(&finding))
+    fn unread(&mut self, file: &Classified) -> Result<()> {
+        self.tally.add(file.class);
+        (self.listener)(Event::Classified(file))
     }
 
     fn review_guesses(&mut self) {
@@ -146,21 +142,24 @@ impl Classifier<'_> {
     }
 }
 
-impl Consumer<(Arc<Path>, Option<NotSorted>)> for Classifier<'_> {
-    fn outcome(
-        &mut self,
-        (path, why): (Arc<Path>, Option<NotSorted>),
-        outcome: Outcome,
-    ) -> Result<()> {
+impl Consumer<TriageInput> for Classifier<'_> {
+    fn outcome(&mut self, (path, why): TriageInput, outcome: Outcome) -> Result<()> {
+        let unread = Classified {
+            class: Class::Unreadable,
+            path: &path,
+            content: None,
+            matches: &[],
+            note: None,
+        };
         match (outcome, why) {
             (Outcome::Hashed(hashed), _) => self.read(&path, &hashed.record)?,
             (Outcome::Failed(error), _) | (_, Some(NotSorted::Failed(error))) => {
                 (self.listener)(Event::about(names::bytes(&*path), NoticeKind::Unread(&error)))?;
-                self.unread(&path, Class::Unreadable, &describe(&error))?
+                self.unread(&Classified { note: Some(&describe(&error)), ..unread })?
             }
             (_, Some(NotSorted::Skipped(kind))) => {
                 let what = if kind == Kind::Symlink { "link" } else { "special file" };
-                self.unread(&path, Class::Skipped, what)?
+                self.unread(&Classified { class: Class::Skipped, note: Some(what), ..unread })?
             }
             (Outcome::NotRead, None) => unreachable!("every selected file has an origin"),
         }

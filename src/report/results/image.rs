@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use super::image_text;
-use crate::core::error::Result;
+use crate::core::error::{Result, describe};
 use crate::core::names;
 use crate::core::text::{Field, FieldValue, field};
 use crate::jobs::event::image::{DigestCheck, Examined, FileCheck, ImageReport, ImageStatus};
@@ -28,7 +28,7 @@ impl Describe for ImageReport {
         let mut fields = Vec::from_iter(self.headline().into_iter().flat_map(Headline::fields));
         match &self.outcome {
             Ok(image) => fields.extend(examined(image)),
-            Err(unexamined) => fields.push(field("error", &*unexamined.reason)),
+            Err(error) => fields.push(field("error", describe(error))),
         }
         object(&fields)
     }

@@ -13,7 +13,7 @@ use crate::jobs::triage;
 use crate::known::index::IndexSummary;
 use crate::known::{IndexProgress, SourceList};
 
-pub const AFTERWORD: &str = "\
+const AFTERWORD: &str = "\
 Examples:
   deepsum index -o nsrl.idx RDS_modern_minimal.db
   deepsum index -c sha256 -o bad.idx feed1.txt feed2.txt
@@ -21,7 +21,12 @@ Examples:
 
 Exit status: 2 if a list or index is damaged or cannot be read; INDEX is then left as it was.";
 
+/// Compile lists into one index that opens at once
+///
+/// An index is accepted by triage and by -k. It keeps each entry's digests, size, name and
+/// package, and the list that it came from.
 #[derive(Debug, clap::Args)]
+#[command(after_help = AFTERWORD)]
 pub struct IndexFlags {
     /// Hash lists in any format, NSRL RDSv3 databases, or other indexes
     #[arg(value_name = "LIST", required = true)]

@@ -15,7 +15,7 @@ use crate::jobs::triage::{self, Lists, References};
 use crate::report::Show;
 use crate::tree::{ImageUse, Selection};
 
-pub const AFTERWORD: &str = "\
+const AFTERWORD: &str = "\
 Statuses, of which the earlier outranks the later:
   bad         in a --bad list
   collision   one digest of an entry agrees, but another or its size does not
@@ -32,7 +32,12 @@ Examples:
 Exit status: 1 if any file is bad, similar or a collision; 2 if something could not be read,
 or there was no file to read.";
 
+/// Sort files into known-good, known-bad and unknown
+///
+/// Reads each file once, computing only the digests that the lists need. A LIST is a hash list
+/// in any format, an NSRL RDSv3 database, or an index made by `deepsum index`.
 #[derive(Debug, clap::Args)]
+#[command(after_help = AFTERWORD)]
 #[command(group = clap::ArgGroup::new("lists").args(["good", "bad"]).required(true).multiple(true))]
 pub struct TriageFlags {
     /// Files and folders
