@@ -1,4 +1,4 @@
-//! Keeps a mutation test honest: one whose inputs are all refused at once tests nothing.
+//! For mutation tests, which test nothing if every input is refused at its header.
 
 /// Runs `trial` `count` times. Each run mutates an input, reads it, and says whether the reader got
 /// past the header. At least `least_percent` of them must.

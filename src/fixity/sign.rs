@@ -259,7 +259,8 @@ mod tests {
         let (_folder, list, public) = signed();
         let signature = fs::read(signature_of(&list)).unwrap();
         let mut rng = fastrand::Rng::with_seed(1);
-        crate::core::mutation::assert_past_header(0, 300, || {
+        // Only signatures that still verify are counted.
+        crate::core::mutation::assert_past_header(3, 300, || {
             let (mut mutated, at) = (signature.clone(), rng.usize(..signature.len()));
             match rng.u8(..3) {
                 0 => mutated.truncate(at),

@@ -122,14 +122,14 @@ impl SimilarEntries {
             let text = record.digests.get(columns.column(algorithm.into())?)?;
             let digest =
                 ParsedDigest::parse(algorithm, text).expect("our own digests are well formed");
-            let hits = index.collection.kin(&digest, 0).into_iter().map(|kin| {
-                let equals = index.collection.members(kin.class);
+            let hits = index.collection.near_classes(&digest, 0).into_iter().map(|near| {
+                let equals = index.collection.members(near.class);
                 if let Some(used) = &mut used {
                     // Equal digests are added together, so if the first is there, all are.
                     _ = equals.iter().all(|&it| used.insert(index.labels[it as usize].0));
                 }
                 let (id, name) = &index.labels[equals[0] as usize];
-                SimilarHit { id: *id, source, algorithm, score: kin.score, name: name.as_deref() }
+                SimilarHit { id: *id, source, algorithm, score: near.score, name: name.as_deref() }
             });
             hits.min_by_key(|hit| (hit.distance(), hit.id))
         })

@@ -276,7 +276,7 @@ mod tests {
     #[test]
     fn mutated_shares_keep_the_invariants() {
         let mut rng = fastrand::Rng::with_seed(1);
-        crate::core::mutation::assert_past_header(0, 5_000, || {
+        crate::core::mutation::assert_past_header(50, 5_000, || {
             let mut bytes = SHARE.to_vec();
             for _ in 0..rng.usize(1..4) {
                 let start = rng.usize(..bytes.len());

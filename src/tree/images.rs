@@ -9,7 +9,7 @@ use super::evidence::EvidenceTree;
 use super::interface::Tree;
 use super::segment_sets::SegmentSets;
 use super::selection::ImageUse;
-use crate::source::image::{self, Content};
+use crate::source::image::{self, DiskOrFiles};
 use crate::source::{Opener, Source};
 use crate::sys::Kind;
 
@@ -47,7 +47,7 @@ pub(super) fn open(entry: Entry, usage: &ImageUse, sets: &mut SegmentSets) -> Op
     let name = Name { path: first.into(), below_root };
     let fail = |name, error| Some(ImageContent::Disk(Err(Failure::new(name, error))));
     match opened {
-        Ok(Content::Files(evidence)) => {
+        Ok(DiskOrFiles::Files(evidence)) => {
             let tree = EvidenceTree { root: name.path, evidence: evidence.into() };
             Some(ImageContent::Files(Arc::new(tree)))
         }
@@ -55,8 +55,8 @@ pub(super) fn open(entry: Entry, usage: &ImageUse, sets: &mut SegmentSets) -> Op
         Ok(_) if matches!(usage, ImageUse::LogicalEvidence) => {
             fail(name, io::Error::other(HOLDS_A_DISK))
         }
-        Ok(Content::Raw) => as_file(Entry { name, ..entry }),
-        Ok(Content::Disk { size, open }) => {
+        Ok(DiskOrFiles::Raw) => as_file(Entry { name, ..entry }),
+        Ok(DiskOrFiles::Disk { size, open }) => {
             as_file(Entry::stored(name, ImagedDisk { size, open: Mutex::new(Some(open)) }))
         }
     }

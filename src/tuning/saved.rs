@@ -242,7 +242,8 @@ mod tests {
     #[test]
     fn mutations_are_refused_or_usable() {
         let mut rng = fastrand::Rng::with_seed(1);
-        crate::core::mutation::assert_past_header(0, 3000, || {
+        // Only files that are accepted whole are counted.
+        crate::core::mutation::assert_past_header(15, 3000, || {
             let mut bytes = VERSION_1.as_bytes().to_vec();
             for _ in 0..rng.usize(1..3) {
                 let place = rng.usize(..bytes.len());

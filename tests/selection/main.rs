@@ -122,7 +122,11 @@ impl Setup {
 }
 
 fn letters(report: &[u8]) -> String {
-    let names = report.windows(2).filter(|pair| pair[0].is_ascii_uppercase() && pair[1] == b'.');
+    // hashdeep's header repeats the command line.
+    let lines = report.split(|&byte| byte == b'\n').filter(|line| !line.starts_with(b"##"));
+    let names = lines
+        .flat_map(|line| line.windows(2))
+        .filter(|pair| pair[0].is_ascii_uppercase() && pair[1] == b'.');
     names.map(|pair| char::from(pair[0])).collect::<BTreeSet<_>>().into_iter().collect()
 }
 

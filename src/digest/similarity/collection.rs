@@ -66,12 +66,12 @@ impl Collection {
     }
 
     /// The classes near a member that have a later member.
-    pub fn kin_after(&self, member: usize) -> Vec<ClassMatch> {
-        self.kin(&self.digests[member], member + 1)
+    pub fn near_classes_after(&self, member: usize) -> Vec<ClassMatch> {
+        self.near_classes(&self.digests[member], member + 1)
     }
 
     /// The classes near `query` that have a member numbered `from` or more, in no order.
-    pub fn kin(&self, query: &ParsedDigest, from: usize) -> Vec<ClassMatch> {
+    pub fn near_classes(&self, query: &ParsedDigest, from: usize) -> Vec<ClassMatch> {
         let index = self.index();
         let classes = &index.classes;
         let first = classes.partition_point(|members| last(members) < from) as u32;
@@ -79,14 +79,14 @@ impl Collection {
             let class = index.class_of(query, &self.digests).filter(|&class| class >= first);
             class.map(|class| ClassMatch { class, score: FULL_SCORE })
         };
-        let mut kin = Vec::new();
+        let mut near = Vec::new();
         let mut offer = |class, score| {
             if self.admits(score) {
-                kin.push(ClassMatch { class, score });
+                near.push(ClassMatch { class, score });
             }
         };
         match (query, &index.grams) {
-            (ParsedDigest::Exact(_), _) => kin.extend(equal()),
+            (ParsedDigest::Exact(_), _) => near.extend(equal()),
             (ParsedDigest::Ssdeep(query), Some(grams)) => {
                 let equal = equal();
                 grams.search(query, first, |class, score| {
@@ -94,7 +94,7 @@ impl Collection {
                         offer(class, score);
                     }
                 });
-                kin.extend(equal);
+                near.extend(equal);
             }
             _ => {
                 for (members, class) in classes[first as usize..].iter().zip(first..) {
@@ -104,13 +104,13 @@ impl Collection {
                 }
             }
         }
-        kin
+        near
     }
 
-    /// The members of `kin` that are numbered `from` or more, in order.
-    pub fn matches(&self, kin: &[ClassMatch], from: usize) -> Vec<MemberMatch> {
+    /// The members of `near` that are numbered `from` or more, in order.
+    pub fn matches(&self, near: &[ClassMatch], from: usize) -> Vec<MemberMatch> {
         let mut matches = Vec::new();
-        for &ClassMatch { class, score } in kin {
+        for &ClassMatch { class, score } in near {
             let members = self.members(class);
             let wanted = &members[members.partition_point(|&member| (member as usize) < from)..];
             matches.extend(

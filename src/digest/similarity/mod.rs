@@ -24,7 +24,6 @@ pub use row::exercise;
 pub use row::{SSDEEP_HEADER, canonical, is_ssdeep_header, parse_row, recognise};
 pub use sdhash::with_name as sdhash_with_name;
 pub use tlsh::NO_TLSH;
-pub use {ClassMatch as Kin, ParsedDigest as Digest, SimilarityHasher as Hasher};
 
 use crate::core::record::Similarity;
 use cpu::Cpu;

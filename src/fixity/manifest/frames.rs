@@ -260,7 +260,8 @@ mod tests {
     #[test]
     fn mutated_frames_with_good_checksums_never_panic() {
         let mut rng = fastrand::Rng::with_seed(1);
-        crate::core::mutation::assert_past_header(0, 3_000, || {
+        // Only inputs whose random frame is accepted whole are counted.
+        crate::core::mutation::assert_past_header(2, 3_000, || {
             let mut encoder = FrameEncoder { bytes: sample().0, ..FrameEncoder::default() };
             let noise: Vec<u8> = (0..rng.usize(..50)).map(|_| rng.u8(..3) / 2).collect();
             encoder.frame(&[&[*rng.choice(b"ABJSx").unwrap()], &noise]);

@@ -134,7 +134,7 @@ fn compare(
 /// The distinct digests of the subjects, in order.
 fn exact_digests(subjects: &[Subject]) -> Vec<&[u8]> {
     let digests = subjects.iter().filter_map(|subject| match &subject.digest {
-        similarity::Digest::Exact(bytes) => Some(&bytes[..]),
+        similarity::ParsedDigest::Exact(bytes) => Some(&bytes[..]),
         _ => None,
     });
     BTreeSet::from_iter(digests).into_iter().collect()

@@ -4,7 +4,7 @@ use super::groups::Groups;
 use super::subject::Subject;
 use super::workers::Workers;
 use crate::core::error::Result;
-use crate::digest::similarity::Kin;
+use crate::digest::similarity::ClassMatch;
 use crate::jobs::event::compare::Label;
 use crate::jobs::event::{Event, Listener};
 use crate::known::SimilarityIndex;
@@ -25,8 +25,8 @@ pub fn all_pairs(
     let (collection, labels) = (members.collection(), members.labels());
     workers.run(
         labels.len(),
-        |member| collection.kin_after(member),
-        |member, kin| report_pairs(members, &labels[member], &kin, member + 1, listener),
+        |member| collection.near_classes_after(member),
+        |member, near| report_pairs(members, &labels[member], &near, member + 1, listener),
     )
 }
 
@@ -40,9 +40,9 @@ pub fn all_groups(
     let mut groups = Groups::new(collection.class_count());
     workers.run(
         collection.class_count(),
-        |class| collection.kin_after(collection.members(class as u32)[0] as usize),
-        |class, kin| {
-            kin.iter().for_each(|kin| groups.link(class, kin.class as usize));
+        |class| collection.near_classes_after(collection.members(class as u32)[0] as usize),
+        |class, near| {
+            near.iter().for_each(|near| groups.link(class, near.class as usize));
             Ok(())
         },
     )?;
@@ -54,11 +54,11 @@ pub fn all_groups(
 fn report_pairs(
     members: &SimilarityIndex<Label>,
     a: &Label,
-    kin: &[Kin],
+    near: &[ClassMatch],
     from: usize,
     listener: &mut Listener,
 ) -> Result<()> {
-    members.collection().matches(kin, from).into_iter().try_for_each(|found| {
+    members.collection().matches(near, from).into_iter().try_for_each(|found| {
         listener(Event::Pair { a, b: &members.labels()[found.member], score: found.score })
     })
 }
@@ -121,13 +121,13 @@ impl<'a> BatchSearch<'a> {
         self.waiting_bytes = 0;
         self.workers.run(
             batch.len(),
-            |place| members.collection().kin(&batch[place].digest, 0),
-            |place, kin| match &mut self.groups {
-                None => report_pairs(members, &batch[place].label, &kin, 0, listener),
-                Some(_) if kin.is_empty() => Ok(()),
+            |place| members.collection().near_classes(&batch[place].digest, 0),
+            |place, near| match &mut self.groups {
+                None => report_pairs(members, &batch[place].label, &near, 0, listener),
+                Some(_) if near.is_empty() => Ok(()),
                 Some(groups) => {
                     let node = groups.add_node();
-                    kin.iter().for_each(|kin| groups.link(node, kin.class as usize));
+                    near.iter().for_each(|near| groups.link(node, near.class as usize));
                     self.grouped.push((node, batch[place].label.clone()));
                     Ok(())
                 }

@@ -10,7 +10,7 @@ use crate::jobs::event::{Event, Listener, NoticeKind};
 pub struct Subject {
     pub label: Label,
     pub size: Option<u64>,
-    pub digest: similarity::Digest,
+    pub digest: similarity::ParsedDigest,
 }
 
 /// Takes each subject in turn, and may report.
@@ -26,14 +26,14 @@ impl Subject {
         listener: &mut Listener,
     ) -> Result<Option<Self>> {
         let Algorithm::Similarity(kind) = algorithm else {
-            let digest = digest.map(|bytes| similarity::Digest::Exact(bytes.into()));
+            let digest = digest.map(|bytes| similarity::ParsedDigest::Exact(bytes.into()));
             return Ok(digest.map(|digest| Self { label, size, digest }));
         };
-        let digest = digest.map(|text| similarity::Digest::parse(kind, text)).transpose();
+        let digest = digest.map(|text| similarity::ParsedDigest::parse(kind, text)).transpose();
         let digest = digest.map_err(|problem| {
             Error::Refused(format!("{}: {problem}", names::printable(&label.name)))
         })?;
-        if digest.as_ref().is_none_or(similarity::Digest::is_too_sparse) {
+        if digest.as_ref().is_none_or(similarity::ParsedDigest::is_too_sparse) {
             notify(&label, NoticeKind::Remark(similarity::why_absent(kind)), listener)?;
         }
         Ok(digest.map(|digest| Self { label, size, digest }))

@@ -117,7 +117,7 @@ fn nonsense_under_sound_checksums_never_panics() {
     IndexHeader::reseal(&mut resealed);
     assert_eq!(resealed, sound);
     let mut rng = fastrand::Rng::with_seed(1);
-    crate::core::mutation::assert_past_header(0, 1_500, || {
+    crate::core::mutation::assert_past_header(70, 1_500, || {
         let mut bytes = sound.clone();
         for _ in 0..rng.usize(1..4) {
             // What steers the reader stands near the start of each page.

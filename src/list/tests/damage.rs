@@ -107,7 +107,7 @@ fn mutated_lists_never_panic() {
     const BYTES: &[u8] = b"\0\n\r\t \",;|\\#%*()=<>/{}[]:&0aZ\xff\xfe\xef";
     let lists: Vec<_> = samples().map(|parts| parts.concat().into_bytes()).collect();
     let mut rng = fastrand::Rng::with_seed(4);
-    crate::core::mutation::assert_past_header(0, 4000, || {
+    crate::core::mutation::assert_past_header(50, 4000, || {
         let mut list = rng.choice(&lists).unwrap().clone();
         for _ in 0..rng.usize(1..5) {
             let start = rng.usize(..=list.len());

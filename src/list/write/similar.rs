@@ -78,14 +78,14 @@ fn on_one_line(name: &[u8]) -> Cow<'_, [u8]> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::digest::similarity::{Hasher, parse_row, recognise};
+    use crate::digest::similarity::{SimilarityHasher, parse_row, recognise};
 
     #[test]
     fn rows_read_back() {
         let mut rng = fastrand::Rng::with_seed(1);
         let content: Vec<_> = (0..4000).map(|_| rng.u8(..)).collect();
         for algorithm in Similarity::ALL {
-            let mut hasher = Hasher::new(algorithm);
+            let mut hasher = SimilarityHasher::new(algorithm);
             hasher.update(&content);
             let digest = hasher.finish();
             for (name, listed) in [

@@ -21,7 +21,7 @@ pub mod testing;
 use std::io;
 use std::path::{Path, PathBuf};
 
-pub use content::{DiskOrFiles as Content, DiskOrFiles, OpenedImage};
+pub use content::{DiskOrFiles, OpenedImage};
 pub use detect::recognise;
 pub use errors::is_damage;
 

@@ -150,7 +150,7 @@ mod tests {
             "empty.vdi",
         ] {
             let original = fixture(name);
-            crate::core::mutation::assert_past_header(0, 250, || {
+            crate::core::mutation::assert_past_header(60, 250, || {
                 let mut bytes = original.clone();
                 for _ in 0..rng.usize(1..4) {
                     // Structures gather at both ends.

@@ -116,7 +116,8 @@ fn mutated_rows_never_panic() {
     let content = vectors::noise(1, 3_000);
     let mut rows = Similarity::ALL.map(|algorithm| digest(algorithm, &content).unwrap()).to_vec();
     rows.push(vectors::BLOCK_DIGEST.trim_end().into());
-    crate::core::mutation::assert_past_header(0, 5_000, || {
+    // Only rows that are accepted whole are counted.
+    crate::core::mutation::assert_past_header(10, 5_000, || {
         let mut row = rng.choice(&rows).unwrap().clone().into_bytes();
         for _ in 0..rng.usize(1..4) {
             let reach = if rng.bool() { row.len().min(60) } else { row.len() };

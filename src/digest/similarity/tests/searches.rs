@@ -40,7 +40,8 @@ fn collect(algorithm: Similarity, threshold: Option<u32>, digests: &[String]) ->
 }
 
 fn search(collection: &Collection, algorithm: Similarity, query: &[u8]) -> Vec<MemberMatch> {
-    collection.matches(&collection.kin(&ParsedDigest::parse(algorithm, query).unwrap(), 0), 0)
+    collection
+        .matches(&collection.near_classes(&ParsedDigest::parse(algorithm, query).unwrap(), 0), 0)
 }
 
 #[test]
@@ -59,7 +60,10 @@ fn the_ssdeep_index_loses_no_pair() {
             expected.retain(|found| found.score >= least);
             assert_eq!(search(collection, Similarity::Ssdeep, query.as_bytes()), expected);
             expected.retain(|found| found.member > place);
-            assert_eq!(collection.matches(&collection.kin_after(place), place + 1), expected);
+            assert_eq!(
+                collection.matches(&collection.near_classes_after(place), place + 1),
+                expected
+            );
         }
     }
     assert!(partial_matches > 500, "{partial_matches}");

@@ -259,7 +259,7 @@ mod tests {
     #[test]
     fn mutated_replies_never_describe_bytes_outside_the_disk() {
         let mut rng = fastrand::Rng::with_seed(1);
-        crate::core::mutation::assert_past_header(0, 2_000, || {
+        crate::core::mutation::assert_past_header(50, 2_000, || {
             let mut replies = [data_then_hole().concat(), extents()].concat();
             let at = rng.usize(..replies.len());
             replies[at] = rng.u8(..);
