@@ -61,13 +61,14 @@ pub fn read(
         _ => unreachable!("every selected file has an origin"),
     };
     engine.run(&Plan::whole([algorithm].into_iter().collect()), inputs, &mut consumer)?;
+    unmatched.iter().try_for_each(|message| listener(Event::incomplete(message)))?;
     if found == 0 {
         return Err(Error::Refused(nothing_to_read(skipped > 0).into()));
     }
     if skipped > 0 {
         listener(Event::remark(&format!("links and special files skipped: {skipped}")))?;
     }
-    unmatched.iter().try_for_each(|message| listener(Event::incomplete(message)))
+    Ok(())
 }
 
 /// Only a regular file's size is known before it is read.

@@ -81,8 +81,8 @@ pub fn run(
             let remark = NoticeKind::Remark("holds no files; is the drive mounted?");
             listener(Event::about(names::bytes(&*root.path), remark))?;
         }
-        unmatched.iter().try_for_each(|only| listener(Event::incomplete(&unmatched_only(only))))?;
     }
+    unmatched.iter().try_for_each(|only| listener(Event::incomplete(&unmatched_only(only))))?;
     listener(Event::Tally(&tally))?;
     if skipped == tally.total() {
         listener(Event::incomplete(nothing_to_read(skipped > 0)))?;
