@@ -4,7 +4,7 @@ use super::blake3_tree::Blake3Tree;
 use super::chain::{self, LaneHasher};
 use super::stream::{StreamHasher, from_crate};
 use super::{DigestBytes, Kernels};
-use crate::core::record::Exact;
+use crate::core::record::{Exact, exact_digests};
 
 pub(super) enum ExactHasher {
     Lanes(LaneHasher),
@@ -20,23 +20,12 @@ impl ExactHasher {
         if let Some((start, _)) = kernels.single(exact) {
             return Self::Single(start());
         }
-        // The table of digests. A new one gets a line here, which makes its `StreamHasher`.
-        Self::Single(match exact {
-            Exact::Blake3 => return Self::Blake3(Box::default()),
-            Exact::Md5 => from_crate::<md5::Md5>(),
-            Exact::Sha1 => from_crate::<sha1::Sha1>(),
-            Exact::Sha224 => from_crate::<sha2::Sha224>(),
-            Exact::Sha256 => from_crate::<sha2::Sha256>(),
-            Exact::Sha384 => from_crate::<sha2::Sha384>(),
-            Exact::Sha512 => from_crate::<sha2::Sha512>(),
-            Exact::Tiger => from_crate::<tiger::Tiger>(),
-            Exact::Whirlpool => from_crate::<whirlpool::Whirlpool>(),
-            Exact::Sha3_224 => from_crate::<sha3::Sha3_224>(),
-            Exact::Sha3_256 => from_crate::<sha3::Sha3_256>(),
-            Exact::Sha3_384 => from_crate::<sha3::Sha3_384>(),
-            Exact::Sha3_512 => from_crate::<sha3::Sha3_512>(),
-            Exact::Ripemd160 => from_crate::<ripemd::Ripemd160>(),
-        })
+        macro_rules! choose {
+            ($($variant:ident, $_name:literal, $_length:literal, $hasher:expr;)*) => {
+                match exact { $(Exact::$variant => $hasher),* }
+            };
+        }
+        exact_digests!(choose)
     }
 
     pub fn update(&mut self, bytes: &[u8]) {
@@ -54,6 +43,10 @@ impl ExactHasher {
             Self::Blake3(tree) => DigestBytes::from_slice(tree.finish().as_bytes()),
         }
     }
+}
+
+fn of_crate<D: sha2::Digest + Send + 'static>() -> ExactHasher {
+    ExactHasher::Single(from_crate::<D>())
 }
 
 /// Updates each hasher with its bytes.

@@ -6,42 +6,16 @@ use std::str::FromStr;
 
 use super::{parse_size, size_with_unit};
 
-/// A digest that depends on every bit of its input. Declared in column order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Exact {
-    Md5,
-    Sha1,
-    Sha256,
-    Tiger,
-    Whirlpool,
-    Sha224,
-    Sha384,
-    Sha512,
-    Sha3_224,
-    Sha3_256,
-    Sha3_384,
-    Sha3_512,
-    Ripemd160,
-    Blake3,
-}
+macro_rules! declare {
+    ($($variant:ident, $name:literal, $length:literal, $_hasher:expr;)*) => {
+        /// A digest that depends on every bit of its input. Declared in column order.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum Exact { $($variant),* }
 
-/// Each exact digest with its name and its length in bytes, in declaration order.
-const EXACT: [(Exact, &str, usize); 14] = [
-    (Exact::Md5, "md5", 16),
-    (Exact::Sha1, "sha1", 20),
-    (Exact::Sha256, "sha256", 32),
-    (Exact::Tiger, "tiger", 24),
-    (Exact::Whirlpool, "whirlpool", 64),
-    (Exact::Sha224, "sha224", 28),
-    (Exact::Sha384, "sha384", 48),
-    (Exact::Sha512, "sha512", 64),
-    (Exact::Sha3_224, "sha3-224", 28),
-    (Exact::Sha3_256, "sha3-256", 32),
-    (Exact::Sha3_384, "sha3-384", 48),
-    (Exact::Sha3_512, "sha3-512", 64),
-    (Exact::Ripemd160, "ripemd160", 20),
-    (Exact::Blake3, "blake3", 32),
-];
+        const EXACT: &[(Exact, &str, usize)] = &[$((Exact::$variant, $name, $length)),*];
+    };
+}
+super::exact_digests!(declare);
 
 impl Exact {
     /// The five that hashdeep knows.

@@ -2,10 +2,12 @@
 
 mod algorithm;
 mod digests;
+mod exact;
 mod size;
 
 pub use algorithm::{Algorithm, Algorithms, Blk, Exact, Similarity};
 pub use digests::Digests;
+pub(crate) use exact::exact_digests;
 pub use size::{parse_size, size_with_unit};
 
 /// The digests of one run of bytes: a whole input, or a piece of one.
