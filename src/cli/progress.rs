@@ -55,6 +55,10 @@ fn show_during<R>(
             draw(&bar, current());
             is_due = stopped.recv_timeout(period) == Err(Timeout);
         }
+        // A log ends with the last state, however short the job was.
+        if bar.is_hidden() {
+            draw(&bar, current());
+        }
         screen::set_bar(None);
     };
     thread::scope(|scope| {
