@@ -18,10 +18,10 @@ pub struct ChunkTable {
     pub first_chunk: u64,
     pub count: u64,
     pub entries_at: u64,
-    pub layout: TableLayout,
+    pub layout: ChunkLayout,
 }
 
-pub enum TableLayout {
+pub enum ChunkLayout {
     /// Version 1: each chunk ends where the next begins.
     Offsets(Offsets),
     /// Version 2: an offset, a length and flags.
@@ -92,7 +92,7 @@ impl ChunkTable {
     /// Looks up a chunk by its number in the image.
     pub fn chunk(&self, file: &Handle, number: u64) -> io::Result<ChunkLocation> {
         let index = number - self.first_chunk;
-        let TableLayout::Offsets(offsets) = &self.layout else {
+        let ChunkLayout::Offsets(offsets) = &self.layout else {
             return Ok(extent(&file.array::<16>(self.entries_at + 16 * index)?));
         };
         let entries = file.up_to(self.entries_at + 4 * index, 8)?;
@@ -107,7 +107,7 @@ impl ChunkTable {
     /// How many chunks from `number` on are zeros that take no room. It may understate.
     pub fn empty_chunks(&self, file: &Handle, number: u64) -> io::Result<u64> {
         const BATCH: u64 = 256;
-        let (index, TableLayout::Extents) = (number - self.first_chunk, &self.layout) else {
+        let (index, ChunkLayout::Extents) = (number - self.first_chunk, &self.layout) else {
             return Ok(0);
         };
         let entries =
@@ -138,7 +138,7 @@ mod tests {
         let scratch = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&scratch, entries.as_flattened()).unwrap();
         let file = Handle::open(scratch.path()).unwrap();
-        let layout = TableLayout::Offsets(Offsets::new(&file, 0, 4, 0, 0x8001_7ffc).unwrap());
+        let layout = ChunkLayout::Offsets(Offsets::new(&file, 0, 4, 0, 0x8001_7ffc).unwrap());
         let table = ChunkTable { segment: 0, first_chunk: 0, count: 4, entries_at: 0, layout };
 
         let first = table.chunk(&file, 0).unwrap();

@@ -10,7 +10,7 @@ use super::logical::LONGEST_CATALOGUE;
 use super::scan::{
     EwfSection, Geometry, SectionScan, SegmentEnd, adler32, bad_checksum, is_intact,
 };
-use super::table::{ChunkTable, Offsets, TableLayout};
+use super::table::{ChunkLayout, ChunkTable, Offsets};
 use crate::core::names;
 use crate::core::record::Exact;
 use crate::source::image::bytes::{field, le32, le64};
@@ -259,7 +259,7 @@ impl SectionReader<'_> {
             first_chunk: self.scan.chunks(),
             count,
             entries_at,
-            layout: TableLayout::Offsets(Offsets::new(section.file, entries_at, count, base, end)?),
+            layout: ChunkLayout::Offsets(Offsets::new(section.file, entries_at, count, base, end)?),
         };
         Ok(TableCopy { table, summary: summary.map(|checksum| [count, base, checksum]) })
     }

@@ -7,7 +7,7 @@ use md5::{Digest, Md5};
 use super::case::{self, Fields};
 use super::logical::LONGEST_CATALOGUE;
 use super::scan::{EwfSection, Geometry, SectionScan, SegmentEnd, bad_checksum, is_intact};
-use super::table::{ChunkTable, TableLayout};
+use super::table::{ChunkLayout, ChunkTable};
 use crate::core::record::Exact;
 use crate::source::image::bytes::{field, le32, le64};
 use crate::source::image::errors::{damaged, encrypted};
@@ -230,7 +230,7 @@ fn table(scan: &mut SectionScan, section: &EwfSection) -> io::Result<()> {
         first_chunk,
         count,
         entries_at,
-        layout: TableLayout::Extents,
+        layout: ChunkLayout::Extents,
     });
     Ok(())
 }
