@@ -1,4 +1,8 @@
 #![doc = include_str!("../docs/library.md")]
+#![cfg_attr(
+    not(feature = "cli"),
+    allow(dead_code, unused_imports, reason = "only the program has every job")
+)]
 
 #[allow(unsafe_code, reason = "platform calls")]
 mod sys;

@@ -7,20 +7,17 @@ use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::Algorithms;
 use crate::jobs::exit::Exit;
-use crate::tuning::{self as bench, CalibrationEvent, Contest, Speed, saved};
+use crate::tuning::{self as bench, Speed, rate, saved};
 
-#[derive(Debug, clap::Subcommand)]
-pub enum BenchCommand {
-    /// Measure each algorithm's speed on this machine, or calibrate deepsum for it
-    #[command(args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
-    Bench {
-        /// The algorithms to measure, between commas [default: every one]
-        #[arg(short = 'c', value_name = "ALG,...")]
-        algorithms: Option<Algorithms>,
-
-        #[command(subcommand)]
-        task: Option<BenchTask>,
-    },
+/// Measure each algorithm's speed on this machine, or calibrate deepsum for it
+#[derive(Debug, clap::Args)]
+#[command(args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
+pub struct BenchFlags {
+    /// The algorithms to measure, between commas [default: every one]
+    #[arg(short = 'c', value_name = "ALG,...")]
+    algorithms: Option<Algorithms>,
+    #[command(subcommand)]
+    task: Option<BenchTask>,
 }
 
 #[derive(Debug, clap::Subcommand)]
@@ -37,7 +34,7 @@ pub enum BenchTask {
     },
 }
 
-pub fn run(BenchCommand::Bench { algorithms, task }: BenchCommand) -> Result<Exit> {
+pub fn run(BenchFlags { algorithms, task }: BenchFlags) -> Result<Exit> {
     match task {
         Some(BenchTask::Calibrate { folder }) => calibrate(folder.as_deref())?,
         None => show_speeds(&algorithms.unwrap_or_else(bench::every_algorithm))?,
@@ -80,7 +77,7 @@ fn calibrate(folder: Option<&Path>) -> Result<()> {
     let target = saved::path().ok_or_else(|| {
         Error::Refused("there is no folder for settings; set DEEPSUM_CONFIG to a file".into())
     })?;
-    let settings = bench::calibrate(folder, &target, &mut |event| say(describe(event)))?;
+    let settings = bench::calibrate(folder, &target, &mut say)?;
     say(format!(
         "Saved in {}, with {} = {} and {} = {}.",
         names::shown(&target),
@@ -89,42 +86,6 @@ fn calibrate(folder: Option<&Path>) -> Result<()> {
         saved::READ_SIZE,
         settings.read_size,
     ))
-}
-
-fn describe(event: CalibrationEvent) -> String {
-    match event {
-        CalibrationEvent::Sampled { files, bytes, is_large_enough } => format!(
-            "Hashing {files} cached files ({:.1} MB) with {} on every core.{}\n",
-            bytes as f64 / 1e6,
-            Algorithms::standard(),
-            if is_large_enough {
-                ""
-            } else {
-                " That is too little to go by, so the default sizes stay."
-            },
-        ),
-        CalibrationEvent::Measured(Contest { setting, values, chosen }) => {
-            let line = |(index, (value, speed)): (usize, &(String, Option<f64>))| {
-                let remark = match (index == 0, index == chosen) {
-                    (true, true) => "  default, kept",
-                    (true, false) => "  default",
-                    (false, true) => "  chosen",
-                    (false, false) => "",
-                };
-                format!("  {value:12}{:>12}{remark}\n", speed.map_or("no time".into(), rate))
-            };
-            format!("{setting}\n{}", values.iter().enumerate().map(line).collect::<String>())
-        }
-        CalibrationEvent::Overruled(settings) => {
-            format!(
-                "That choice of {settings} did not prove itself on every kind of work, and is dropped.\n"
-            )
-        }
-    }
-}
-
-fn rate(bytes_a_second: f64) -> String {
-    format!("{:.0} MB/s", bytes_a_second / 1e6)
 }
 
 fn time_for_a_tebibyte(bytes_a_second: f64) -> String {

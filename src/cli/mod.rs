@@ -36,8 +36,7 @@ enum Subcommand {
     Triage(Box<triage::TriageFlags>),
     Index(index::IndexFlags),
     Compare(compare::CompareFlags),
-    #[command(flatten)]
-    Bench(bench::BenchCommand),
+    Bench(bench::BenchFlags),
     Merge(merge::Merge),
     #[command(subcommand)]
     Generate(generate::Generate),

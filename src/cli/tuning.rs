@@ -47,25 +47,22 @@ pub struct Tuning {
 impl Tuning {
     /// Runs `job` with an engine tuned as asked, a progress bar while it works and `--stats` after it.
     pub fn with_engine<R>(&self, job: impl FnOnce(&Engine) -> Result<R>) -> Result<R> {
-        let (settings, origin) = self.settings()?;
-        let engine = Engine::new(settings);
+        let (saved, origin) = saved::in_effect(warn)?;
+        let Self { threads, readers, memory, map_files, .. } = *self;
+        let parallel_threshold = self.parallel_threshold.unwrap_or(saved.parallel_threshold);
+        let engine = Engine::new(Settings {
+            threads,
+            readers,
+            memory,
+            parallel_threshold,
+            map_files,
+            ..saved
+        });
         let started = Instant::now();
         let result = progress::with_meter(self.force_progress, &engine.meter, || job(&engine));
         if self.stats {
             screen::tell(stats::report(&engine, &origin, started.elapsed()).as_bytes());
         }
         result
-    }
-
-    /// The settings, and where those that no option gave came from.
-    fn settings(&self) -> Result<(Settings, String)> {
-        let (mut settings, origin) = saved::in_effect(warn)?;
-        settings.threads = self.threads;
-        settings.readers = self.readers;
-        settings.memory = self.memory;
-        settings.parallel_threshold =
-            self.parallel_threshold.unwrap_or(settings.parallel_threshold);
-        settings.map_files = self.map_files;
-        Ok((settings, origin))
     }
 }

@@ -3,7 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use super::contest::{Contest, Times};
+use super::contest::Times;
 use super::sample::{self, Sample};
 use super::saved;
 use super::speed::Streams;
@@ -25,24 +25,11 @@ const TIME_PER_SIZE: Duration = Duration::from_millis(3500);
 /// Nothing starts after this, which leaves room for the last run and for saving within 20 seconds.
 const TIME_IN_ALL: Duration = Duration::from_secs(17);
 
-pub enum CalibrationEvent {
-    /// The files that the sizes are measured on. If they are too few, the defaults stay.
-    Sampled {
-        files: usize,
-        bytes: u64,
-        is_large_enough: bool,
-    },
-    Measured(Contest),
-    /// The winner for these settings did not prove itself on every kind of work, and is dropped.
-    Overruled(String),
-}
+/// Is given each paragraph of the report.
+type Tell<'a> = dyn FnMut(String) -> Result<()> + 'a;
 
 /// Measures on the files in `folder`, or on temporary ones, and saves the result as `target`.
-pub fn calibrate(
-    folder: Option<&Path>,
-    target: &Path,
-    tell: &mut dyn FnMut(CalibrationEvent) -> Result<()>,
-) -> Result<Settings> {
+pub fn calibrate(folder: Option<&Path>, target: &Path, tell: &mut Tell) -> Result<Settings> {
     let mut calibration = Calibration { deadline: Instant::now() + TIME_IN_ALL, tell };
     let scratch;
     let folder = match folder {
@@ -95,14 +82,19 @@ fn once_created(path: &Path) -> PathBuf {
     })
 }
 
-struct Calibration<'a> {
+struct Calibration<'a, 't> {
     deadline: Instant,
-    tell: &'a mut dyn FnMut(CalibrationEvent) -> Result<()>,
+    tell: &'a mut Tell<'t>,
 }
 
-impl Calibration<'_> {
+impl Calibration<'_, '_> {
     fn within(&self, time: Duration) -> Instant {
         self.deadline.min(Instant::now() + time)
+    }
+
+    fn drop_choice(&mut self, settings: &str) -> Result<()> {
+        let verdict = "did not prove itself on every kind of work, and is dropped";
+        (self.tell)(format!("That choice of {settings} {verdict}.\n"))
     }
 
     /// The best kernel for `exact`, among those that give the same digests as the scalar crate.
@@ -125,13 +117,8 @@ impl Calibration<'_> {
             Ok(())
         })?;
         let (chosen, bytes) = (times.winner(), streams.bytes() as u64);
-        let names = values.iter().map(|kernels| kernels.describe(exact.into())).collect();
-        (self.tell)(CalibrationEvent::Measured(times.report(
-            saved::kernel_key(exact),
-            names,
-            bytes,
-            chosen,
-        )))?;
+        let names = values.iter().map(|kernels| kernels.describe(exact.into()));
+        (self.tell)(times.table(&saved::kernel_key(exact), names, bytes, chosen))?;
         Ok(values[chosen])
     }
 
@@ -152,17 +139,17 @@ impl Calibration<'_> {
         if is_better {
             return Ok(rival);
         }
-        (self.tell)(CalibrationEvent::Overruled(saved::kernel_key(exact)))?;
-        Ok(default)
+        self.drop_choice(&saved::kernel_key(exact)).map(|()| default)
     }
 
     fn sizes(&mut self, default: Settings, sample: &Sample) -> Result<Settings> {
-        let (files, bytes) = (sample.files(), sample.bytes());
-        (self.tell)(CalibrationEvent::Sampled {
-            files,
-            bytes,
-            is_large_enough: is_large_enough(sample),
-        })?;
+        let (files, megabytes) = (sample.files(), sample.bytes() as f64 / 1e6);
+        let too_little = " That is too little to go by, so the default sizes stay.";
+        (self.tell)(format!(
+            "Hashing {files} cached files ({megabytes:.1} MB) with {} on every core.{}\n",
+            Algorithms::standard(),
+            if is_large_enough(sample) { "" } else { too_little },
+        ))?;
         if files == 0 {
             return Ok(default);
         }
@@ -185,12 +172,8 @@ impl Calibration<'_> {
             (sample, alone(Exact::Sha256)),
         ];
         if sizes(&best) != sizes(&default) && !self.keeps_up(&[&default, &best], &work)? {
-            (self.tell)(CalibrationEvent::Overruled(format!(
-                "{} and {}",
-                saved::THRESHOLD,
-                saved::READ_SIZE
-            )))?;
-            return Ok(default);
+            let settings = format!("{} and {}", saved::THRESHOLD, saved::READ_SIZE);
+            return self.drop_choice(&settings).map(|()| default);
         }
         Ok(best)
     }
@@ -209,13 +192,8 @@ impl Calibration<'_> {
             sample.hash(&with(value), &Algorithms::standard()).map(drop)
         })?;
         let chosen = if is_large_enough(sample) { times.winner() } else { 0 };
-        let names = values.iter().copied().map(size_with_unit).collect();
-        (self.tell)(CalibrationEvent::Measured(times.report(
-            setting.into(),
-            names,
-            sample.bytes(),
-            chosen,
-        )))?;
+        let names = values.iter().copied().map(size_with_unit);
+        (self.tell)(times.table(setting, names, sample.bytes(), chosen))?;
         Ok(values[chosen])
     }
 

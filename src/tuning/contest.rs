@@ -61,20 +61,31 @@ impl Times {
         (pairs.len() >= FEWEST_ROUNDS).then(|| pairs.map(|(time, base)| time / base).collect())
     }
 
-    /// What to show, given each value's name and the `bytes` that a run hashes.
-    pub fn report(self, setting: String, names: Vec<String>, bytes: u64, chosen: usize) -> Contest {
-        let rates = self.0.into_iter().map(|times| median(times).map(|time| bytes as f64 / time));
-        Contest { setting, values: names.into_iter().zip(rates).collect(), chosen }
+    /// Each value's median speed, given its name and the `bytes` that a run hashes.
+    pub fn table(
+        self,
+        setting: &str,
+        names: impl Iterator<Item = String>,
+        bytes: u64,
+        chosen: usize,
+    ) -> String {
+        let mut table = format!("{setting}\n");
+        for (index, (name, times)) in names.zip(self.0).enumerate() {
+            let speed = median(times).map_or("no time".into(), |time| rate(bytes as f64 / time));
+            let remark = match (index == 0, index == chosen) {
+                (true, true) => "  default, kept",
+                (true, false) => "  default",
+                (false, true) => "  chosen",
+                (false, false) => "",
+            };
+            table += &format!("  {name:12}{speed:>12}{remark}\n");
+        }
+        table
     }
 }
 
-/// What was measured for one setting.
-pub struct Contest {
-    /// Its key in the settings file.
-    pub setting: String,
-    /// The default and then the others, each with its median in bytes a second if time allowed one.
-    pub values: Vec<(String, Option<f64>)>,
-    pub chosen: usize,
+pub fn rate(bytes_a_second: f64) -> String {
+    format!("{:.0} MB/s", bytes_a_second / 1e6)
 }
 
 fn median(mut figures: Vec<f64>) -> Option<f64> {
@@ -113,6 +124,6 @@ mod tests {
     #[test]
     fn nothing_runs_after_the_deadline() {
         let times = Times::take(&[(), ()], Instant::now(), |()| unreachable!()).unwrap();
-        assert_eq!(times.report(String::new(), vec![String::new()], 1, 0).values[0].1, None);
+        assert!(times.table("", [String::new()].into_iter(), 1, 0).contains("no time"));
     }
 }

@@ -7,8 +7,8 @@ mod sample;
 pub mod saved;
 mod speed;
 
-pub use calibrate::{CalibrationEvent, calibrate};
-pub use contest::Contest;
+pub use calibrate::calibrate;
+pub use contest::rate;
 pub use cpu::identity;
 pub use speed::{Speed, every_algorithm};
 

@@ -33,10 +33,9 @@ impl Sample {
         let deadline = Instant::now() + TIME_TO_WALK;
         let mut files = Vec::new();
         for selected in selection.in_paths(&roots) {
-            if let Selected::File(entry) = selected
-                && entry.kind == Kind::File
-            {
-                files.push(entry);
+            match selected {
+                Selected::File(entry) if entry.kind == Kind::File => files.push(entry),
+                _ => {}
             }
             if files.len() == MOST_NAMES || (!files.is_empty() && Instant::now() > deadline) {
                 break;

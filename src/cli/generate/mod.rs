@@ -40,24 +40,18 @@ pub enum Generate {
 }
 
 pub fn run(command: &Generate, subcommands: &clap::Command) -> Result<Exit> {
+    let complete = |shell: Shell| {
+        let (mut whole, mut script) = (Personality::Deepsum.whole_command(subcommands), Vec::new());
+        clap_complete::generate(shell, &mut whole, "deepsum", &mut script);
+        print(&script)
+    };
     match command {
         Generate::Man => print(&manual::page(subcommands).map_err(Error::Output)?),
-        Generate::Bash => complete(Shell::Bash, subcommands),
-        Generate::Zsh => complete(Shell::Zsh, subcommands),
-        Generate::Fish => complete(Shell::Fish, subcommands),
-        Generate::Powershell => complete(Shell::PowerShell, subcommands),
+        Generate::Bash => complete(Shell::Bash),
+        Generate::Zsh => complete(Shell::Zsh),
+        Generate::Fish => complete(Shell::Fish),
+        Generate::Powershell => complete(Shell::PowerShell),
         Generate::Links { dir, force } => links::make(dir, *force),
     }?;
     Ok(Exit::Passed)
-}
-
-fn complete(shell: Shell, subcommands: &clap::Command) -> Result<()> {
-    let (personality, mut script) = (Personality::Deepsum, Vec::new());
-    clap_complete::generate(
-        shell,
-        &mut personality.whole_command(subcommands),
-        personality.name(),
-        &mut script,
-    );
-    print(&script)
 }

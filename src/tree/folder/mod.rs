@@ -11,7 +11,8 @@ use std::sync::Arc;
 use std::time::UNIX_EPOCH;
 use std::{fs, io};
 
-pub use walk::{MAX_DEPTH, Walk};
+pub use walk::MAX_DEPTH;
+use walk::Walk;
 
 use super::entry::{Entry, Name};
 use super::interface::{Entries, FolderTest, ReadOrder, Tree};
@@ -42,8 +43,7 @@ impl Tree for FolderTree {
         selection: &'a Selection,
         enters: Option<&'a FolderTest<'a>>,
     ) -> Entries<'a> {
-        let walk = Walk::new(&self.0, selection);
-        Box::new(if let Some(test) = enters { walk.entering(test) } else { walk })
+        Box::new(Walk::new(&self.0, selection, enters))
     }
 
     fn find(&self, path: &[u8], follow_links: bool) -> Option<Entry> {

@@ -43,8 +43,8 @@ fn prefetching_changes_neither_order_nor_selection() {
         let enters = |folder: &[u8]| folder != b"a/a-";
         files
             .retain(|file| selection.filter.selects(file.as_bytes()) && !file.starts_with("a/a-/"));
-        assert_eq!(relative_names(Walk::new(root.path(), &selection).entering(&enters)), files);
-        let mut prefetched = Walk::new(root.path(), &selection).entering(&enters);
+        assert_eq!(relative_names(Walk::new(root.path(), &selection, Some(&enters))), files);
+        let mut prefetched = Walk::new(root.path(), &selection, Some(&enters));
         prefetched.prefetcher.start(prefetched.examine());
         assert_eq!(relative_names(prefetched), files);
     }
@@ -56,8 +56,9 @@ fn an_own_file_is_skipped_but_not_its_other_links() {
     let own = root.path().join("own");
     fs::write(&own, "").unwrap();
     fs::hard_link(&own, root.path().join("twin")).unwrap();
-    let walked =
-        |own| relative_names(Walk::new(root.path(), &Selection { skip: vec![own], ..recursive() }));
+    let walked = |own| {
+        relative_names(Walk::new(root.path(), &Selection { skip: vec![own], ..recursive() }, None))
+    };
     let named = OwnFile::at(&root.path().join(".").join("own")).unwrap();
     assert_eq!(walked(OwnFile::being_written(named.id)), [""; 0]);
     assert_eq!(walked(named), ["twin"]);
@@ -90,7 +91,8 @@ fn bad_links_fail_and_the_walk_goes_on() {
             format!("{} failed {}", names::printable(&failure.name.relative()), failure.is_link)
         }
     };
-    let seen = |selection| Walk::new(root.path(), &selection).map(describe).collect::<Vec<_>>();
+    let seen =
+        |selection| Walk::new(root.path(), &selection, None).map(describe).collect::<Vec<_>>();
     assert_eq!(
         seen(recursive()),
         ["cycle failed true", "dangling failed true", "good File", "z File"]

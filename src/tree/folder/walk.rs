@@ -43,23 +43,10 @@ struct OpenDirectory {
 }
 
 impl<'a> Walk<'a> {
-    pub fn new(root: &Path, selection: &'a Selection) -> Self {
+    pub fn new(root: &Path, selection: &'a Selection, enters: Option<&'a FolderTest<'a>>) -> Self {
         let path = names::bytes(root).to_vec();
         let (levels, prefetcher) = Default::default();
-        Self {
-            selection,
-            enters: None,
-            below_root: path.len(),
-            path,
-            levels,
-            prefetcher,
-            started: false,
-        }
-    }
-
-    /// Passes over the folders beneath the root that `test` rejects, without opening them.
-    pub fn entering(self, test: &'a FolderTest<'a>) -> Self {
-        Self { enters: Some(test), ..self }
+        Self { selection, enters, below_root: path.len(), path, levels, prefetcher, started: false }
     }
 
     fn name(&self) -> Name {
