@@ -50,16 +50,8 @@ pub fn compare<'a>(
         }
     }
     let verdicts = comparison.finish();
-    require_one_algorithm(old, new, pairs, &verdicts).map(|()| verdicts)
-}
 
-/// Digests of one length can be of two algorithms, and then every file would seem changed.
-fn require_one_algorithm(
-    old: &LoadedList,
-    new: &LoadedList,
-    pairs: &[Option<usize>],
-    verdicts: &Verdicts,
-) -> Result<()> {
+    // Digests of one length can be of two algorithms, and then every file would seem changed.
     let is_guess = |(column, pair): (&DigestColumn, &Option<usize>)| {
         pair.is_none_or(|other| column.algorithm().and(new.columns[other].algorithm()).is_none())
     };
@@ -75,5 +67,5 @@ fn require_one_algorithm(
             new.name(),
         )));
     }
-    Ok(())
+    Ok(verdicts)
 }

@@ -97,10 +97,8 @@ impl Converted {
     fn open(entry: &Entry, ending: &'static [u8]) -> io::Result<Box<dyn Source>> {
         let source = match entry.origin() {
             Origin::Path { path, .. } => {
-                PathOpener::default()
-                    .open(&path, Kind::File)?
-                    .into_source(ReadOptions::default())?
-                    .source
+                let file = PathOpener::default().open(&path, Kind::File)?;
+                file.into_source(ReadOptions::default())?.source
             }
             Origin::Custom { open, .. } => open()?.into(),
             Origin::Stdin | Origin::Nothing => return Err(io::ErrorKind::InvalidInput.into()),

@@ -4,6 +4,8 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use itertools::Itertools;
+
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::Algorithm;
@@ -96,7 +98,7 @@ impl LoadedList {
                 self.check_path(&path, None)?;
                 self.entries.add(&path, Content::Link(&target), 0);
             }
-            Some(Directive::Version) | None => {}
+            None => {}
         }
         Ok(())
     }
@@ -175,10 +177,7 @@ impl LoadedList {
 
     /// Such as `md5, sha256 or blake3`.
     pub fn digest_names(&self) -> String {
-        let name = |column: &DigestColumn| {
-            Vec::from_iter(column.likely().iter().map(Algorithm::to_string))
-        };
-        Vec::from_iter(self.columns.iter().map(|column| name(column).join(" or "))).join(", ")
+        self.columns.iter().map(|column| column.likely().iter().join(" or ")).join(", ")
     }
 
     pub fn name(&self) -> Cow<'_, str> {

@@ -14,6 +14,7 @@ pub mod manifest;
 pub mod paths;
 pub mod scan;
 pub mod scope;
+#[cfg(feature = "cli")]
 pub mod sign;
 pub mod update;
 pub mod verdict;

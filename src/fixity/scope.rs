@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::manifest::OwnNames;
+use itertools::Itertools;
+
 use crate::core::atomic;
 use crate::core::error::{Error, Result};
 use crate::core::names;
@@ -32,8 +33,8 @@ pub enum Coverage {
 pub struct TreeScope {
     pub tree: Arc<dyn Tree>,
     pub selection: Selection,
-    /// Each set of names, with the folder that holds them.
-    own: Vec<(FileId, OwnNames)>,
+    /// The folder and the name of each. Their drafts are left out too.
+    own: Vec<(FileId, Vec<u8>)>,
 }
 
 impl TreeScope {
@@ -41,21 +42,21 @@ impl TreeScope {
         Self { tree, selection, own: Vec::new() }
     }
 
-    /// Leaves out a file that the job uses, and what it leads to if it is a link.
-    pub fn add_own(&mut self, path: &Path, names_of: fn(&[u8]) -> OwnNames) {
-        let own_file = |path: &Path| {
-            let folder = sys::stat(atomic::folder_of(path), true).ok()?.id;
-            Some((folder, names_of(names::bytes(path.file_name()?))))
-        };
-        self.own.extend([path, &atomic::behind_links(path)].into_iter().filter_map(own_file));
-        self.own.dedup();
+    /// Leaves out `path` with each of `suffixes`, and likewise what it leads to if it is a link.
+    pub fn add_own(&mut self, path: &Path, suffixes: &[&str]) {
+        for path in [path, &atomic::behind_links(path)].into_iter().dedup() {
+            let Ok(folder) = sys::stat(atomic::folder_of(path), true) else { continue };
+            let Some(name) = path.file_name().map(names::bytes) else { continue };
+            self.own.extend(suffixes.iter().map(|it| (folder.id, [name, it.as_bytes()].concat())));
+        }
     }
 
     pub fn is_own(&self, path: &[u8]) -> bool {
         let (folder, name) = path.split_at(memchr::memrchr(b'/', path).map_or(0, |at| at + 1));
-        self.own.iter().any(|(id, names)| {
-            names.include(name) && self.tree.find(folder, true).is_some_and(|found| found.id == *id)
-        })
+        let is_in = |id| self.tree.find(folder, true).is_some_and(|found| found.id == id);
+        self.own
+            .iter()
+            .any(|(id, own)| (name == own || atomic::is_draft_of(own, name)) && is_in(*id))
     }
 
     pub fn coverage(&self, path: &[u8]) -> Coverage {
@@ -71,12 +72,8 @@ impl TreeScope {
     /// As [`require_matches`], where a path that is only in the tree matches too.
     pub fn require_matches<'a>(&self, listed: impl Iterator<Item = &'a [u8]>) -> Result<()> {
         let is_excluded = |path: &[u8]| self.coverage(path) == Coverage::Excluded;
-        require_matches(
-            &self.selection.filter,
-            listed,
-            |path| exists(&*self.tree, path),
-            is_excluded,
-        )
+        let is_in_tree = |path: &[u8]| exists(&*self.tree, path);
+        require_matches(&self.selection.filter, listed, is_in_tree, is_excluded)
     }
 
     /// The selected entries of any kind, except in folders that `enters` rejects.

@@ -124,58 +124,49 @@ fn read_public_key(path: &Path) -> Result<PublicKey> {
     key.ok_or_else(|| Error::damaged(path, None, "it is not a minisign public key"))
 }
 
-/// A file whose signature is good, to be read a second time by whatever parses it.
-pub struct Verified {
-    pub trusted_comment: String,
-    path: PathBuf,
-    reader: HashingReader,
-    signed: blake3::Hash,
+/// Checks a file's signature, and lets `parse` read the file a second time. Fails unless that gave
+/// the very bytes that were verified. Also returns the trusted comment.
+pub fn read_verified<T>(
+    path: &Path,
+    public_key: &Path,
+    parse: impl FnOnce(HashingReader) -> T,
+) -> Result<(T, String)> {
+    let key = read_public_key(public_key)?;
+    let open = || File::open(path).map_err(Error::at(path));
+    // A link may have a signature beside it and another beside its target. Either will do.
+    let checks = signatures(path).into_iter().map(|one| verify(path, open()?, &key, &one));
+    let (mut reader, comment) = checks.reduce(Result::or).unwrap_or_else(|| {
+        open()?;
+        let name = names::shown(&signature_of(path)).into_owned();
+        Err(unauthentic(path, format!("its signature, {name}, is missing")))
+    })?;
+    let signed = reader.lock().1.finalize();
+    reader.rewind().map_err(Error::at(path))?;
+    let parsed = parse(reader.clone());
+    io::copy(&mut reader, &mut io::sink()).map_err(Error::at(path))?;
+    if reader.lock().1.finalize() != signed {
+        return Err(unauthentic(path, "it changed after its signature was checked"));
+    }
+    Ok((parsed, comment))
 }
 
-impl Verified {
-    /// A link may have a signature beside it and another beside its target. Either will do.
-    pub fn open(path: &Path, public_key: &Path) -> Result<Self> {
-        let key = read_public_key(public_key)?;
-        let open = || File::open(path).map_err(Error::at(path));
-        let check = |signature: &PathBuf| {
-            Self::check(path, open()?, &key, &read_signature(path, signature)?)
-        };
-        signatures(path).iter().map(check).reduce(Result::or).unwrap_or_else(|| {
-            open()?;
-            let name = names::shown(&signature_of(path)).into_owned();
-            Err(unauthentic(path, format!("its signature, {name}, is missing")))
-        })
-    }
-
-    fn check(path: &Path, file: File, key: &PublicKey, signature: &SignatureBox) -> Result<Self> {
-        let mut reader = HashingReader(Arc::new(Mutex::new((file, blake3::Hasher::new()))));
-        let verified = minisign::verify(key, signature, &mut reader, true, false, true);
-        verified.map_err(|error| match error.kind() {
-            minisign::ErrorKind::Io => Error::at(path)(io::Error::other(error.to_string())),
-            _ if signature.keynum() != key.keynum() => {
-                unauthentic(path, "its signature was made with another key")
-            }
-            _ => unauthentic(path, "its signature is bad: the list or the signature was altered"),
-        })?;
-        let signed = reader.lock().1.finalize();
-        reader.rewind().map_err(Error::at(path))?;
-        let trusted_comment = signature.trusted_comment().unwrap_or_default();
-        Ok(Self { trusted_comment, path: path.into(), reader, signed })
-    }
-
-    /// The file from its start. Believe nothing from it until [`confirm`](Self::confirm) succeeds.
-    pub fn reader(&self) -> impl Read + Send + 'static {
-        self.reader.clone()
-    }
-
-    /// Fails unless the second reading gave the very bytes that were verified.
-    pub fn confirm(&mut self) -> Result<()> {
-        io::copy(&mut self.reader, &mut io::sink()).map_err(Error::at(&self.path))?;
-        if self.reader.lock().1.finalize() != self.signed {
-            return Err(unauthentic(&self.path, "it changed after its signature was checked"));
+fn verify(
+    path: &Path,
+    file: File,
+    key: &PublicKey,
+    signature: &Path,
+) -> Result<(HashingReader, String)> {
+    let signature = read_signature(path, signature)?;
+    let mut reader = HashingReader(Arc::new(Mutex::new((file, blake3::Hasher::new()))));
+    let verified = minisign::verify(key, &signature, &mut reader, true, false, true);
+    verified.map_err(|error| match error.kind() {
+        minisign::ErrorKind::Io => Error::at(path)(io::Error::other(error.to_string())),
+        _ if signature.keynum() != key.keynum() => {
+            unauthentic(path, "its signature was made with another key")
         }
-        Ok(())
-    }
+        _ => unauthentic(path, "its signature is bad: the list or the signature was altered"),
+    })?;
+    Ok((reader, signature.trusted_comment().unwrap_or_default()))
 }
 
 fn read_signature(list: &Path, path: &Path) -> Result<SignatureBox> {
@@ -184,14 +175,11 @@ fn read_signature(list: &Path, path: &Path) -> Result<SignatureBox> {
         Ok(found) if !found.is_file() => String::new(),
         _ => read_text(path).map_err(Error::at(path))?,
     };
-    parse_signature(&text)
-        .ok_or_else(|| unauthentic(list, format!("{name} is not a minisign signature")))
-}
-
-fn parse_signature(text: &str) -> Option<SignatureBox> {
     // The crate leaves the length of the comment's signature unchecked, and panics on a short one.
-    let comment_signature = BASE64.decode(text.lines().nth(3)?.trim().as_bytes()).ok()?;
-    SignatureBox::from_string(text).ok().filter(|_| comment_signature.len() == 64)
+    let of_comment = text.lines().nth(3).and_then(|it| BASE64.decode(it.trim().as_bytes()).ok());
+    let is_whole = of_comment.is_some_and(|bytes| bytes.len() == 64);
+    let signature = is_whole.then(|| SignatureBox::from_string(&text).ok()).flatten();
+    signature.ok_or_else(|| unauthentic(list, format!("{name} is not a minisign signature")))
 }
 
 fn unauthentic(list: &Path, problem: impl Into<String>) -> Error {
@@ -200,7 +188,7 @@ fn unauthentic(list: &Path, problem: impl Into<String>) -> Error {
 
 /// A file, and a digest of what has been read from it since the last seek.
 #[derive(Clone)]
-struct HashingReader(Arc<Mutex<(File, blake3::Hasher)>>);
+pub struct HashingReader(Arc<Mutex<(File, blake3::Hasher)>>);
 
 impl HashingReader {
     fn lock(&self) -> MutexGuard<'_, (File, blake3::Hasher)> {
@@ -242,16 +230,14 @@ mod tests {
     #[test]
     fn a_list_rewritten_after_its_check_is_refused() {
         let (_folder, list, public) = signed();
-        let mut verified = Verified::open(&list, &public).unwrap();
-        assert_eq!(verified.trusted_comment, "case 7");
-        verified.reader().read_exact(&mut [0; 3]).unwrap();
-        verified.confirm().unwrap();
-
-        let mut verified = Verified::open(&list, &public).unwrap();
-        fs::write(&list, "forgery").unwrap();
-        assert_eq!(io::read_to_string(verified.reader()).unwrap(), "forgery");
-        fs::write(&list, "genuine").unwrap();
-        assert!(matches!(verified.confirm(), Err(Error::Unauthentic { .. })));
+        let read_part = |mut reader: HashingReader| reader.read_exact(&mut [0; 3]).unwrap();
+        assert_eq!(read_verified(&list, &public, read_part).unwrap().1, "case 7");
+        let forged = read_verified(&list, &public, |reader| {
+            fs::write(&list, "forgery").unwrap();
+            assert_eq!(io::read_to_string(reader).unwrap(), "forgery");
+            fs::write(&list, "genuine").unwrap();
+        });
+        assert!(matches!(forged, Err(Error::Unauthentic { .. })));
     }
 
     #[test]
@@ -268,9 +254,9 @@ mod tests {
                 _ => mutated[at] = rng.alphanumeric() as u8,
             }
             fs::write(signature_of(&list), mutated).unwrap();
-            let opened = Verified::open(&list, &public);
+            let opened = read_verified(&list, &public, drop);
             match &opened {
-                Ok(verified) => assert_eq!(verified.trusted_comment, "case 7"),
+                Ok(((), comment)) => assert_eq!(comment, "case 7"),
                 Err(error) => assert!(matches!(error, Error::Unauthentic { .. }), "{error}"),
             }
             opened.is_ok()

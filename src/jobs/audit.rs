@@ -14,10 +14,9 @@ use crate::fixity::audit::{self, AuditVisitor};
 use crate::fixity::columns::ColumnResolver;
 use crate::fixity::hashing::Resume;
 use crate::fixity::loaded::LoadedList;
-use crate::fixity::manifest::{OwnNames, PriorState};
+use crate::fixity::manifest::{PriorState, WITH_SIDECARS};
 use crate::fixity::scan::TreeScan;
 use crate::fixity::scope::{self, TreeScope};
-use crate::fixity::sign::Verified;
 use crate::fixity::verdict::{MatchRules, Status, Summary};
 use crate::fixity::{line_endings, paths};
 use crate::list::{self, List};
@@ -46,8 +45,6 @@ pub struct Audit {
     pub quick: bool,
     /// A file that lets an interrupted audit go on. It is removed once the audit is reported.
     pub checkpoint: Option<PathBuf>,
-    /// A minisign key. Without its signature in `LIST.minisig`, the list is refused.
-    pub public_key: Option<PathBuf>,
     /// The files that the report is being written to.
     pub outputs: Vec<OwnFile>,
 }
@@ -55,9 +52,21 @@ pub struct Audit {
 impl Audit {
     /// Sends one finding for each file of the tree or the list, and counts them.
     pub fn run(&self, engine: &Engine, listener: &mut Listener) -> Result<Summary> {
+        let load = |_: &mut Listener| LoadedList::read(List::open(&self.list, &self.algorithms)?);
+        self.run_with(engine, load, listener)
+    }
+
+    /// As [`run`](Self::run), for a caller that must `load` the list itself to check its signature.
+    pub fn run_with(
+        &self,
+        engine: &Engine,
+        load: impl FnOnce(&mut Listener) -> Result<LoadedList>,
+        listener: &mut Listener,
+    ) -> Result<Summary> {
         let tree = FolderTree::at(&self.root);
         let root_id = tree.identity().map_err(Error::at(&self.root))?;
-        let mut list = self.load(listener)?;
+        let mut list = load(listener)?;
+        list.require_one_of(&self.algorithms)?;
         remark(listener, paths::onto_tree(&mut list, &*tree, self.strip_prefix.as_deref())?)?;
         let (list, scope) = (&list, &self.scope(tree, &list, listener)?);
         let mut resume = self.open_checkpoint(list, &root_id, listener)?;
@@ -99,46 +108,19 @@ impl Audit {
         is_answered.then_some(summary).ok_or_else(refusal)
     }
 
-    fn load(&self, listener: &mut Listener) -> Result<LoadedList> {
-        let list = match &self.public_key {
-            None => LoadedList::read(List::open(&self.list, &self.algorithms)?)?,
-            Some(_) if list::is_stdin(&self.list) => {
-                let problem = "--pubkey needs LIST to be a file, with its signature beside it";
-                return Err(Error::Refused(problem.into()));
-            }
-            Some(key) => {
-                let mut verified = Verified::open(&self.list, key)?;
-                let list = List::read(verified.reader(), &self.list, &self.algorithms);
-                let list = list.and_then(LoadedList::read);
-                verified.confirm()?;
-                let comment = verified.trusted_comment.replace('\t', " ");
-                let (name, comment) = (names::shown(&self.list), names::shown(&comment));
-                remark(listener, [format!("{name}: good signature; trusted comment: {comment}")])?;
-                list?
-            }
-        };
-        list.require_one_of(&self.algorithms).map(|()| list)
-    }
-
     fn scope(
         &self,
         tree: Arc<dyn Tree>,
         list: &LoadedList,
         listener: &mut Listener,
     ) -> Result<TreeScope> {
-        let selection = Selection {
-            filter: scope::filter(
-                &*tree,
-                &[&self.exclude[..], &list.exclude].concat(),
-                &self.only,
-            )?,
-            follow_links: self.follow_links,
-            stat: self.quick || self.checkpoint.is_some(),
-            ..Selection::default()
-        };
+        let exclude = [&self.exclude[..], &list.exclude].concat();
+        let filter = scope::filter(&*tree, &exclude, &self.only)?;
+        let (follow_links, stat) = (self.follow_links, self.quick || self.checkpoint.is_some());
+        let selection = Selection { filter, follow_links, stat, ..Selection::default() };
         let mut scope = TreeScope::new(tree, selection);
         if !list::is_stdin(&self.list) {
-            scope.add_own(&self.list, OwnNames::with_sidecars);
+            scope.add_own(&self.list, WITH_SIDECARS);
         }
         let own_records =
             |scope: &TreeScope| list.entries.paths().filter(|it| scope.is_own(it)).count();
@@ -148,7 +130,7 @@ impl Audit {
             remark(listener, [format!("{name}: passed over {records} of itself or its sidecars")])?;
         }
         if let Some(checkpoint) = &self.checkpoint {
-            scope.add_own(checkpoint, OwnNames::alone);
+            scope.add_own(checkpoint, &[""]);
             if own_records(&scope) > unchecked {
                 let name = names::shown(checkpoint);
                 return Err(Error::Refused(format!(

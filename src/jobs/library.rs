@@ -79,15 +79,8 @@ impl TreeJobs {
     /// The whole tree at `root`, with MD5 and SHA-256, on every core, following no links.
     pub fn new(root: impl Into<PathBuf>) -> Self {
         let (algorithms, exclude, settings, cancel, notices) = Default::default();
-        Self {
-            root: root.into(),
-            algorithms,
-            exclude,
-            follow_links: false,
-            settings,
-            cancel,
-            notices,
-        }
+        let root = root.into();
+        Self { root, algorithms, exclude, follow_links: false, settings, cancel, notices }
     }
 
     /// Chooses the digests, named as for `-c`: `"sha256,blake3"`. Fails on an unknown name.
@@ -144,11 +137,8 @@ impl TreeJobs {
             };
             Some(Input { origin, tag })
         });
-        let algorithms = &if self.algorithms.is_empty() {
-            Algorithms::standard()
-        } else {
-            self.algorithms.clone()
-        };
+        let standard = Algorithms::standard();
+        let algorithms = if self.algorithms.is_empty() { &standard } else { &self.algorithms };
         let mut consumer = |(name, failure): (Name, Option<io::Error>), outcome| {
             let contents = match outcome {
                 Outcome::Hashed(hashed) => Ok(Contents { algorithms, record: hashed.record }),

@@ -11,11 +11,11 @@ use crate::core::own_file::{OwnFile, is_one_file};
 use crate::core::record::Algorithms;
 use crate::engine::Engine;
 use crate::fixity::loaded::{self, LoadedList};
-use crate::fixity::manifest::{self, OwnNames, PriorState};
+use crate::fixity::manifest::{self, PriorState, WITH_SIDECARS};
 use crate::fixity::scan::TreeScan;
 use crate::fixity::scope::{self, TreeScope, Walked};
 use crate::fixity::update::{
-    self, Decider, LockedManifest, OldRecord, Rewrite, UpdateContext, UpdatePolicy, UpdateTotals,
+    self, Decider, LockedManifest, Rewrite, UpdateContext, UpdatePolicy, UpdateTotals,
 };
 use crate::fixity::verdict::{MatchRules, Status, Summary, Verdicts};
 use crate::fixity::{line_endings, paths};
@@ -79,7 +79,7 @@ impl Update {
         let (follow_links, stat) = (self.follow_links, true);
         let selection = Selection { filter, follow_links, stat, ..Selection::default() };
         let mut scope = TreeScope::new(tree.clone(), selection);
-        scope.add_own(&self.manifest, OwnNames::with_sidecars);
+        scope.add_own(&self.manifest, WITH_SIDECARS);
         scope.walk_ahead(|walked| {
             if let Some(source) = source {
                 list = list.with_entries(source)?;
@@ -88,7 +88,7 @@ impl Update {
             if let Some(from) = self.from.as_ref().filter(|from| !list::is_stdin(from)) {
                 // A list that names itself has the digest of its unfinished self.
                 let mut own = TreeScope::new(tree, Selection::default());
-                own.add_own(from, OwnNames::with_sidecars);
+                own.add_own(from, WITH_SIDECARS);
                 let is_own: Vec<_> = list.entries.paths().map(|path| own.is_own(path)).collect();
                 list.entries.retain(|row, _| !is_own[row]);
             }
@@ -128,10 +128,10 @@ impl Update {
 
         let prunes = self.prune && may_prune(&verdicts, listener)?;
         let policy = UpdatePolicy {
-            edited: OldRecord::discard_if(self.accept),
-            missing: OldRecord::discard_if(prunes),
+            accepts_edits: self.accept,
+            prunes_missing: prunes,
             // Another tool's list stays as it is, so leaving its records out loses nothing.
-            excluded: OldRecord::discard_if(prunes || self.from.is_some()),
+            drops_excluded: prunes || self.from.is_some(),
             coverage: &|path| scope.coverage(path),
         };
         let decider = Decider::new(context, &verdicts, &resolver.columns, policy);
@@ -188,10 +188,10 @@ impl Update {
         let fate = match context.prior {
             PriorState::Missing if is_expected => "missing",
             PriorState::Damaged if is_expected => "damaged",
-            _ => {
-                return (resumed > 0)
-                    .then(|| format!("resuming after {}", counted(resumed, "file")));
+            _ if resumed > 0 => {
+                return Some(format!("resuming after {}", counted(resumed, "file")));
             }
+            _ => return None,
         };
         let state = manifest::sidecar(&self.manifest, manifest::STATE);
         Some(format!("{} is {fate}, so every file is read again", names::shown(&state)))

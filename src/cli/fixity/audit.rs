@@ -1,15 +1,20 @@
 //! `deepsum audit`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::flags::{Allowing, Reporting, Selecting};
 use crate::cli::console::warn;
 use crate::cli::tuning::Tuning;
 use crate::core::error::{Error, Result};
+use crate::core::names;
 use crate::core::record::Algorithms;
+use crate::fixity::loaded::LoadedList;
+use crate::fixity::sign;
 use crate::jobs::audit::Audit;
+use crate::jobs::event::{Event, Listener};
 use crate::jobs::exit::Exit;
 use crate::jobs::findings;
+use crate::list::{self, List};
 
 /// Compare a tree with a list: changed, corrupt, moved, copied, new, missing, unreadable
 ///
@@ -79,15 +84,16 @@ impl AuditArgs {
             listed_only: self.listed,
             quick: self.quick,
             checkpoint: self.resume,
-            public_key: self.pubkey,
             outputs: printer.own_files(),
             list: self.list,
             root: self.root,
         };
-        let summary = match self
-            .tuning
-            .with_engine(|engine| audit.run(engine, &mut |event| printer.print(event)))
-        {
+        let listener: &mut Listener = &mut |event| printer.print(event);
+        let audited = self.tuning.with_engine(|engine| match &self.pubkey {
+            Some(key) => audit.run_with(engine, |it| load_signed(&audit, key, it), listener),
+            None => audit.run(engine, listener),
+        });
+        let summary = match audited {
             Err(refusal @ Error::Unauthentic { .. }) => {
                 warn(refusal);
                 return Ok(Exit::Findings);
@@ -97,4 +103,18 @@ impl AuditArgs {
         printer.finish()?;
         Ok(findings::exit(&summary, &self.allowing.allow))
     }
+}
+
+/// The audit's list, unless it lacks a good signature by `key`.
+fn load_signed(audit: &Audit, key: &Path, listener: &mut Listener) -> Result<LoadedList> {
+    if list::is_stdin(&audit.list) {
+        let problem = "--pubkey needs LIST to be a file, with its signature beside it";
+        return Err(Error::Refused(problem.into()));
+    }
+    let parse = |reader| LoadedList::read(List::read(reader, &audit.list, &audit.algorithms)?);
+    let (list, comment) = sign::read_verified(&audit.list, key, parse)?;
+    let comment = comment.replace('\t', " ");
+    let (name, comment) = (names::shown(&audit.list), names::shown(&comment));
+    listener(Event::remark(&format!("{name}: good signature; trusted comment: {comment}")))?;
+    list
 }

@@ -45,11 +45,8 @@ pub struct Allowing {
     pub allow: Vec<Status>,
 }
 
-fn differences() -> impl Iterator<Item = Status> {
-    Status::ALL.iter().copied().filter(|status| status.is_difference())
-}
-
 fn difference() -> impl TypedValueParser<Value = Status> {
-    let named = |name: String| differences().find(|one| one.name() == name).ok_or("no such status");
-    PossibleValuesParser::new(differences().map(Status::name)).try_map(named)
+    let all = || Status::ALL.iter().copied().filter(|status| status.is_difference());
+    let named = move |name: String| all().find(|one| one.name() == name).ok_or("no such status");
+    PossibleValuesParser::new(all().map(Status::name)).try_map(named)
 }

@@ -6,6 +6,7 @@ use super::flags::{Reporting, Selecting};
 use crate::cli::tuning::Tuning;
 use crate::core::error::Result;
 use crate::core::record::Algorithms;
+use crate::jobs::event::Event;
 use crate::jobs::exit::Exit;
 use crate::jobs::update::Update;
 
@@ -86,9 +87,8 @@ impl UpdateArgs {
             manifest: self.manifest,
             root: self.root,
         };
-        let updated = self
-            .tuning
-            .with_engine(|engine| update.run(engine, &mut |event| printer.print(event)))?;
+        let listener = &mut |event: Event| printer.print(event);
+        let updated = self.tuning.with_engine(|engine| update.run(engine, listener))?;
         printer.finish().map(|()| updated.exit)
     }
 }

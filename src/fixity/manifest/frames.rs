@@ -45,20 +45,21 @@ pub struct FrameEncoder {
 
 impl FrameEncoder {
     /// `binding` says what the observations are about, in any way that the caller can compare.
-    pub fn start(&mut self, magic: &[u8], binding: &[u8]) {
-        self.bytes.extend_from_slice(magic);
-        self.frame(&[&[BINDING], binding]);
+    pub fn begin(magic: &[u8], binding: &[u8]) -> Self {
+        let mut encoder = Self { bytes: magic.into(), ..Self::default() };
+        encoder.frame(&[&[BINDING], binding]);
+        encoder
     }
 
-    pub fn observe(&mut self, section: FrameKind, observation: &Observation) {
+    pub fn observe(&mut self, kind: FrameKind, observation: &Observation) {
         let Observation { path, baseline: Baseline { stamp, trust }, digests } = *observation;
         if self.declared != *digests.algorithms {
             self.declared = digests.algorithms.clone();
             self.frame(&[&[ALGORITHMS], digests.algorithms.to_string().as_bytes()]);
         }
         let stamp = [stamp.size, stamp.modified, stamp.changed, stamp.inode].map(u64::to_le_bytes);
-        let (kind, length) = ([section as u8, trust as u8], (path.len() as u32).to_le_bytes());
-        self.frame(&[&kind, stamp.as_flattened(), &length, path, digests.packed]);
+        let (head, length) = ([kind as u8, trust as u8], (path.len() as u32).to_le_bytes());
+        self.frame(&[&head, stamp.as_flattened(), &length, path, digests.packed]);
     }
 
     /// Writes the frames made so far, and forgets them.
@@ -76,22 +77,6 @@ impl FrameEncoder {
     }
 }
 
-/// Writes a whole state file, with no journal.
-pub struct StateWriter<W>(W, FrameEncoder);
-
-impl<W: Write> StateWriter<W> {
-    pub fn begin(mut out: W, root: &[u8]) -> io::Result<Self> {
-        let mut encoder = FrameEncoder::default();
-        encoder.start(STATE_MAGIC, root);
-        encoder.write_to(&mut out).map(|()| Self(out, encoder))
-    }
-
-    pub fn add(&mut self, observation: &Observation) -> io::Result<()> {
-        self.1.observe(FrameKind::Finished, observation);
-        self.1.write_to(&mut self.0)
-    }
-}
-
 /// Reads frames up to the first that is torn or damaged.
 pub struct FrameDecoder<R> {
     input: BufReader<R>,
@@ -100,13 +85,15 @@ pub struct FrameDecoder<R> {
     pub sound_length: u64,
 }
 
-/// How a file begins.
-#[derive(Debug, PartialEq, Eq)]
-pub enum FileStart {
-    /// With our first line, and a frame that says what the observations are about.
-    Bound(Vec<u8>),
+/// What a state file or checkpoint held when it was opened.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PriorState {
+    /// Observations of this root, and in a checkpoint for this list.
+    Same,
+    /// Observations of another root, or for another list.
+    Other,
     /// It is empty, or was cut off before its first frame was whole.
-    Empty,
+    Missing,
     /// Its first line is nearly ours: zeroed by a crash, slightly damaged, or of another version.
     Damaged,
     Foreign,
@@ -118,20 +105,20 @@ impl<R: Read> FrameDecoder<R> {
         Self { input, payload: Vec::new(), sound_length: 0 }
     }
 
-    pub fn open(&mut self, magic: &[u8]) -> io::Result<FileStart> {
+    pub fn open(&mut self, magic: &[u8], binding: &[u8]) -> io::Result<PriorState> {
         let mut start = Vec::new();
         self.input.by_ref().take(magic.len() as u64).read_to_end(&mut start)?;
         if !magic.starts_with(&start) {
             let is_odd = |&(found, expected): &(&u8, &u8)| found != expected && *found != 0;
             let tolerated = if start.len() == magic.len() { MAX_WRONG_BYTES } else { 0 };
             let is_ours = start.iter().zip(magic).filter(is_odd).count() <= tolerated;
-            return Ok(if is_ours { FileStart::Damaged } else { FileStart::Foreign });
+            return Ok(if is_ours { PriorState::Damaged } else { PriorState::Foreign });
         }
         if !self.next_frame()? || self.payload[0] != BINDING {
-            return Ok(FileStart::Empty);
+            return Ok(PriorState::Missing);
         }
         self.sound_length = (magic.len() + 8 + self.payload.len()) as u64;
-        Ok(FileStart::Bound(self.payload[1..].into()))
+        Ok(if self.payload[1..] == *binding { PriorState::Same } else { PriorState::Other })
     }
 
     /// Gives each observation after the opening.
@@ -142,8 +129,8 @@ impl<R: Read> FrameDecoder<R> {
                 let Ok(declared) = String::from_utf8_lossy(names).parse() else { break };
                 algorithms = declared;
             } else {
-                let Some((section, found)) = observation(&self.payload, &algorithms) else { break };
-                each(section, &found);
+                let Some((kind, found)) = observation(&self.payload, &algorithms) else { break };
+                each(kind, &found);
             }
             self.sound_length += 8 + self.payload.len() as u64;
         }
@@ -173,9 +160,8 @@ fn observation<'a>(
     payload: &'a [u8],
     algorithms: &'a Algorithms,
 ) -> Option<(FrameKind, Observation<'a>)> {
-    let (&[section, trust], rest) = payload.split_first_chunk()?;
-    let section =
-        [FrameKind::Finished, FrameKind::Journal].into_iter().find(|&s| s as u8 == section)?;
+    let (&[kind, trust], rest) = payload.split_first_chunk()?;
+    let kind = [FrameKind::Finished, FrameKind::Journal].into_iter().find(|&s| s as u8 == kind)?;
     let trust = [Trust::Sound, Trust::Racy, Trust::Doubted, Trust::Rotten]
         .into_iter()
         .find(|&known| known as u8 == trust)?;
@@ -185,7 +171,7 @@ fn observation<'a>(
     let (length, rest) = rest.split_first_chunk()?;
     let (path, packed) = rest.split_at_checked(u32::from_le_bytes(*length) as usize)?;
     let baseline = Baseline { stamp: Stamp { size, modified, changed, inode }, trust };
-    Some((section, Observation { path, baseline, digests: PackedDigests { algorithms, packed } }))
+    Some((kind, Observation { path, baseline, digests: PackedDigests { algorithms, packed } }))
 }
 
 /// Gives each observation in a state file, without writing to it.
@@ -194,9 +180,9 @@ pub fn read_state(path: &Path, each: impl FnMut(FrameKind, &Observation)) -> io:
         return Ok(());
     }
     let mut decoder = FrameDecoder::new(File::open(path)?);
-    match decoder.open(STATE_MAGIC)? {
-        FileStart::Bound(_) => decoder.replay(each),
-        FileStart::Empty | FileStart::Damaged | FileStart::Foreign => Ok(()),
+    match decoder.open(STATE_MAGIC, b"")? {
+        PriorState::Same | PriorState::Other => decoder.replay(each),
+        PriorState::Missing | PriorState::Damaged | PriorState::Foreign => Ok(()),
     }
 }
 
@@ -212,8 +198,8 @@ pub fn exercise(bytes: &[u8]) -> bool {
 #[cfg(any(test, fuzzing))]
 fn describe(bytes: &[u8]) -> (Vec<String>, usize) {
     let (mut decoder, mut found) = (FrameDecoder::new(bytes), Vec::new());
-    if let FileStart::Bound(_) = decoder.open(STATE_MAGIC).unwrap() {
-        decoder.replay(|section, seen| found.push(format!("{section:?} {seen:?}"))).unwrap();
+    if let PriorState::Same | PriorState::Other = decoder.open(STATE_MAGIC, b"").unwrap() {
+        decoder.replay(|kind, seen| found.push(format!("{kind:?} {seen:?}"))).unwrap();
     }
     (found, decoder.sound_length as usize)
 }
@@ -224,9 +210,8 @@ mod tests {
 
     /// A state file, and what it should be read as.
     fn sample() -> (Vec<u8>, Vec<String>) {
-        let (mut encoder, mut expected) = (FrameEncoder::default(), Vec::new());
-        encoder.start(STATE_MAGIC, b"root");
-        for (section, trust, names, path) in [
+        let (mut encoder, mut expected) = (FrameEncoder::begin(STATE_MAGIC, b"root"), Vec::new());
+        for (kind, trust, names, path) in [
             (FrameKind::Finished, Trust::Sound, "md5", &b"a"[..]),
             (FrameKind::Finished, Trust::Rotten, "md5", b"d/\xff\n"),
             (FrameKind::Finished, Trust::Doubted, "md5", b"e"),
@@ -236,8 +221,8 @@ mod tests {
             let digests =
                 PackedDigests { algorithms: &names.parse().unwrap(), packed: b"\x02ab\0" };
             let observation = Observation { path, baseline: Baseline { stamp, trust }, digests };
-            encoder.observe(section, &observation);
-            expected.push(format!("{section:?} {observation:?}"));
+            encoder.observe(kind, &observation);
+            expected.push(format!("{kind:?} {observation:?}"));
         }
         (encoder.bytes, expected)
     }

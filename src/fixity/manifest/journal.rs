@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::frames::{
-    CHECKPOINT_MAGIC, FileStart, FrameDecoder, FrameEncoder, FrameKind, Observation, STATE_MAGIC,
+    CHECKPOINT_MAGIC, FrameDecoder, FrameEncoder, FrameKind, Observation, PriorState, STATE_MAGIC,
 };
 use super::lock;
 use super::sidecars::{STATE, in_the_way, keep_as_private, open_or_create, sidecar};
@@ -28,19 +28,7 @@ pub struct Journal {
     unflushed_files: u64,
     unflushed_bytes: u64,
     /// When the first frame that is not yet synced was written.
-    unsynced_since: Option<Instant>,
-}
-
-/// What a journal's file held when it was opened.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum PriorState {
-    Missing,
-    /// Observations of this root, and in a checkpoint for this list.
-    Same,
-    /// Observations of another root, or for another list.
-    Other,
-    /// Nothing that this version can read.
-    Damaged,
+    unsynced_at: Option<Instant>,
 }
 
 impl Journal {
@@ -59,15 +47,11 @@ impl Journal {
         let failed = Error::at(path);
         let file = open_or_create(path).map_err(&failed)?;
         let mut decoder = FrameDecoder::new(&file);
-        let prior = match decoder.open(STATE_MAGIC).map_err(&failed)? {
-            FileStart::Bound(binding) if binding == root => PriorState::Same,
-            FileStart::Bound(_) => PriorState::Other,
-            FileStart::Empty => PriorState::Missing,
-            FileStart::Damaged => PriorState::Damaged,
-            FileStart::Foreign => return Err(in_the_way(path)),
-        };
-        if matches!(prior, PriorState::Same | PriorState::Other) {
-            decoder.replay(each).map_err(&failed)?;
+        let prior = decoder.open(STATE_MAGIC, root).map_err(&failed)?;
+        match prior {
+            PriorState::Same | PriorState::Other => decoder.replay(each).map_err(&failed)?,
+            PriorState::Missing | PriorState::Damaged => {}
+            PriorState::Foreign => return Err(in_the_way(path)),
         }
         let sound_length = decoder.sound_length;
         keep_as_private(manifest, &file);
@@ -86,14 +70,13 @@ impl Journal {
             return Err(Error::Refused(format!("another audit is using the checkpoint {name}")));
         }
         let mut decoder = FrameDecoder::new(&file);
-        let (prior, sound_length) = match decoder.open(CHECKPOINT_MAGIC).map_err(&failed)? {
-            FileStart::Bound(binding) if binding == subject => {
-                decoder.replay(each).map_err(&failed)?;
-                (PriorState::Same, decoder.sound_length)
+        let prior = decoder.open(CHECKPOINT_MAGIC, subject).map_err(&failed)?;
+        let sound_length = match prior {
+            PriorState::Same => {
+                decoder.replay(each).map(|()| decoder.sound_length).map_err(&failed)?
             }
-            FileStart::Bound(_) => (PriorState::Other, 0),
-            FileStart::Empty => (PriorState::Missing, 0),
-            FileStart::Damaged | FileStart::Foreign => {
+            PriorState::Other | PriorState::Missing => 0,
+            PriorState::Damaged | PriorState::Foreign => {
                 let advice = "give --resume the name of a new file";
                 return Err(Error::Refused(format!("{name} is not a checkpoint; {advice}")));
             }
@@ -114,22 +97,13 @@ impl Journal {
             file.set_len(sound_length)?;
         }
         file.seek(SeekFrom::Start(sound_length))?;
-        let mut encoder = FrameEncoder::default();
         if sound_length == 0 {
-            encoder.start(magic, binding);
-            encoder.write_to(&file)?;
+            FrameEncoder::begin(magic, binding).write_to(&file)?;
             file.sync_all()?;
             sys::sync_folder(crate::core::atomic::folder_of(path))?;
         }
-        let (unflushed_files, unflushed_bytes, unsynced_since) = Default::default();
-        Ok(Self {
-            file,
-            path: path.into(),
-            encoder,
-            unflushed_files,
-            unflushed_bytes,
-            unsynced_since,
-        })
+        let (path, encoder) = (path.into(), FrameEncoder::default());
+        Ok(Self { file, path, encoder, unflushed_files: 0, unflushed_bytes: 0, unsynced_at: None })
     }
 
     pub fn record(&mut self, observation: &Observation) -> Result<()> {
@@ -146,9 +120,9 @@ impl Journal {
         if self.unflushed_files > 0 {
             self.encoder.write_to(&self.file).map_err(Error::at(&self.path))?;
             (self.unflushed_files, self.unflushed_bytes) = (0, 0);
-            self.unsynced_since.get_or_insert_with(Instant::now);
+            self.unsynced_at.get_or_insert_with(Instant::now);
         }
-        if self.unsynced_since.take_if(|since| since.elapsed() >= SYNC_INTERVAL).is_some() {
+        if self.unsynced_at.take_if(|since| since.elapsed() >= SYNC_INTERVAL).is_some() {
             self.file.sync_data().map_err(Error::at(&self.path))?;
         }
         Ok(())

@@ -24,18 +24,8 @@ impl UpdateLock {
         if left.as_ref().is_some_and(|found| !found.is_file() || found.len() > 0) {
             return Err(in_the_way(&path));
         }
-        let lock = Self::acquire(path, manifest)?;
-        if left.is_some() {
-            ["", STATE, PREVIOUS]
-                .iter()
-                .for_each(|end| atomic::remove_drafts(&sidecar(manifest, end)));
-        }
-        Ok(lock)
-    }
-
-    fn acquire(path: PathBuf, manifest: &Path) -> Result<Self> {
         let failed = Error::at(manifest);
-        loop {
+        let _file = loop {
             let file = open_or_create(&path).map_err(&failed)?;
             if !try_take(&file).map_err(&failed)? {
                 let name = names::shown(manifest);
@@ -44,11 +34,17 @@ impl UpdateLock {
             // The last holder may have removed the file between the open and the lock.
             let held = sys::stat_open(&file).map_err(&failed)?.id;
             match sys::stat(&path, true) {
-                Ok(named) if named.id == held => return Ok(Self { path, _file: file }),
+                Ok(named) if named.id == held => break file,
                 Err(error) if error.kind() != ErrorKind::NotFound => return Err(failed(error)),
                 _ => {}
             }
+        };
+        if left.is_some() {
+            for suffix in ["", STATE, PREVIOUS] {
+                atomic::remove_drafts(&sidecar(manifest, suffix));
+            }
         }
+        Ok(Self { path, _file })
     }
 }
 

@@ -9,11 +9,11 @@ mod sidecars;
 mod stored;
 mod text;
 
-pub use frames::{FrameKind, Observation, StateWriter, read_state};
-pub use journal::{Journal, PriorState};
+pub use frames::{FrameEncoder, FrameKind, Observation, PriorState, STATE_MAGIC, read_state};
+pub use journal::Journal;
 pub use lock::UpdateLock;
 pub use sidecars::{
-    OwnNames, PREVIOUS, STATE, in_the_way, keep_as_private, sidecar, signature_of, signatures,
+    PREVIOUS, STATE, WITH_SIDECARS, in_the_way, keep_as_private, sidecar, signature_of, signatures,
 };
 pub use stored::StoredState;
 pub use text::{Directive, ManifestWriter};

@@ -14,8 +14,10 @@ pub const STATE: &str = ".state";
 /// The manifest as it was before records were last replaced or dropped.
 pub const PREVIOUS: &str = ".prev";
 /// A minisign signature.
-const SIGNATURE: &str = minisign::SIG_SUFFIX;
+const SIGNATURE: &str = ".minisig";
 pub(super) const LOCK: &str = ".lock";
+/// The suffixes of a list itself and of all its sidecars.
+pub const WITH_SIDECARS: &[&str] = &["", STATE, PREVIOUS, LOCK, SIGNATURE];
 
 /// The file beside a list that has its name and a suffix. Every link to a list shares its sidecars.
 pub fn sidecar(list: &Path, suffix: &str) -> PathBuf {
@@ -60,24 +62,4 @@ fn suffixed(path: &Path, suffix: &str) -> PathBuf {
     let mut name = path.as_os_str().to_owned();
     name.push(suffix);
     name.into()
-}
-
-/// The names that a job uses for one of its files.
-#[derive(PartialEq, Eq)]
-pub struct OwnNames(Vec<Vec<u8>>);
-
-impl OwnNames {
-    pub fn with_sidecars(name: &[u8]) -> Self {
-        let endings = ["", STATE, PREVIOUS, LOCK, SIGNATURE];
-        Self(endings.map(|ending| [name, ending.as_bytes()].concat()).into())
-    }
-
-    pub fn alone(name: &[u8]) -> Self {
-        Self(vec![name.into()])
-    }
-
-    /// Whether a file of this name, in the same folder, is one of them or a draft of one.
-    pub fn include(&self, name: &[u8]) -> bool {
-        self.0.iter().any(|own| name == own || atomic::is_draft_of(own, name))
-    }
 }

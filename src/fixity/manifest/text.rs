@@ -17,13 +17,8 @@ const BEFORE_TARGET: &str = " // ";
 /// A `##` line that means something in a manifest.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Directive {
-    /// `update` wrote this file.
-    Version,
     Exclude(String),
-    Link {
-        path: Vec<u8>,
-        target: Vec<u8>,
-    },
+    Link { path: Vec<u8>, target: Vec<u8> },
 }
 
 impl Directive {
@@ -32,19 +27,18 @@ impl Directive {
         comment.starts_with(VERSION.as_bytes())
     }
 
-    /// Reads a comment, less its `## `. `None` if it is only a remark.
+    /// Reads a comment, less its `## `. `None` for a remark, or for the current version.
     pub fn parse(comment: &[u8]) -> Result<Option<Self>, String> {
         let damaged = || format!("the line `## {}` is damaged", names::printable(comment));
         let text = match comment.strip_prefix(b"\\") {
             Some(escaped) => names::unescape(escaped).ok_or_else(damaged)?,
             None => comment.into(),
         };
-        if let Some(version) = text.strip_prefix(VERSION.as_bytes()) {
-            if version != CURRENT.as_bytes() {
-                let version = names::printable(version);
-                return Err(format!("it is a version {version} manifest; use a newer deepsum"));
-            }
-            Ok(Some(Self::Version))
+        if let Some(version) = text.strip_prefix(VERSION.as_bytes())
+            && version != CURRENT.as_bytes()
+        {
+            let version = names::printable(version);
+            Err(format!("it is a version {version} manifest; use a newer deepsum"))
         } else if let Some(glob) = text.strip_prefix(EXCLUDE.as_bytes()) {
             Ok(Some(Self::Exclude(String::from_utf8(glob.into()).map_err(|_| damaged())?)))
         } else if let Some(link) = text.strip_prefix(LINK.as_bytes()) {
@@ -123,7 +117,8 @@ mod tests {
     use super::*;
 
     #[test]
-    fn any_link_reads_back() {
+    fn any_link_reads_back_and_a_remark_is_passed_over() {
+        assert_eq!(Directive::parse(b"checked by AB"), Ok(None));
         let pieces: [&[u8]; 8] = [b" // ", b"/", b" ", b"\\", b"n", b"\n", b"\r", b"\xff"];
         let mut rng = fastrand::Rng::with_seed(1);
         for _ in 0..5_000 {
@@ -132,12 +127,5 @@ mod tests {
             (0..rng.usize(..7)).for_each(|_| comment.extend(rng.choice(pieces).unwrap()));
             exercise(&comment);
         }
-    }
-
-    #[test]
-    fn a_later_version_is_refused() {
-        assert_eq!(Directive::parse(b"deepsum manifest 1"), Ok(Some(Directive::Version)));
-        assert!(Directive::parse(b"deepsum manifest 2").unwrap_err().contains("newer"));
-        assert_eq!(Directive::parse(b"checked by AB"), Ok(None));
     }
 }

@@ -16,8 +16,8 @@ pub struct HashdeepCommand {
 impl HashdeepCommand {
     pub fn from_comments(comments: &[Vec<u8>]) -> Option<Self> {
         let (folder, command) = comments
-            .windows(2)
-            .find_map(|pair| Some((pair[0].strip_prefix(b"Invoked from: ")?, &pair[1])))?;
+            .array_windows()
+            .find_map(|[first, second]| Some((first.strip_prefix(b"Invoked from: ")?, second)))?;
         let ended = |text: &[u8], end: u8| {
             let slashed = text.iter().map(|&byte| if byte == b'\\' { b'/' } else { byte });
             let mut text: Vec<_> = slashed.take(MAX_COMMAND).collect();

@@ -58,23 +58,15 @@ impl PathMapping {
         let has_backslashes = backslashes_separate(list, exists);
         let mut has_dot = false;
         list.entries.edit_paths(|path| {
-            if has_backslashes {
-                to_slashes(path);
-            }
-            has_dot |= path.starts_with(b"./");
-            tidy(path)
+            has_dot |= path.starts_with(b"./") || (has_backslashes && path.starts_with(b".\\"));
+            tidy(path, has_backslashes)
         });
         Self { has_backslashes, has_dot, prefix: Vec::new() }
     }
 
     /// The value of `--strip-prefix`, tidied as the paths were. `None` if no path begins with it.
     pub fn typed(&self, list: &LoadedList, typed: &Path) -> Option<Vec<u8>> {
-        let mut prefix = names::with_slashes(names::bytes(typed)).into_owned();
-        if self.has_backslashes {
-            to_slashes(&mut prefix);
-        }
-        let kept = tidy(&mut prefix);
-        let mut prefix = prefix[kept].to_vec();
+        let mut prefix = tidied(&names::with_slashes(names::bytes(typed)), self.has_backslashes);
         if !prefix.is_empty() && !prefix.ends_with(b"/") {
             prefix.push(b'/');
         }
@@ -130,12 +122,17 @@ pub fn quoted(word: &str) -> String {
     }
 }
 
-fn to_slashes(path: &mut [u8]) {
-    path.iter_mut().filter(|byte| **byte == b'\\').for_each(|byte| *byte = b'/');
+fn tidied(path: &[u8], has_backslashes: bool) -> Vec<u8> {
+    let mut path = path.to_vec();
+    let kept = tidy(&mut path, has_backslashes);
+    path[kept].to_vec()
 }
 
 /// Drops `.` and empty components but for the slashes that begin an absolute or UNC path.
-fn tidy(path: &mut [u8]) -> Range<usize> {
+fn tidy(path: &mut [u8], has_backslashes: bool) -> Range<usize> {
+    if has_backslashes {
+        path.iter_mut().filter(|byte| **byte == b'\\').for_each(|byte| *byte = b'/');
+    }
     let lead = path.iter().take(2).take_while(|&&byte| byte == b'/').count();
     let (mut start, mut length) = (lead, lead);
     while start < path.len() {
@@ -166,14 +163,8 @@ fn backslashes_separate(list: &LoadedList, exists: PathTest) -> bool {
         return false;
     }
     let paths = sample(list.entries.paths().filter(|path| path.contains(&b'\\')));
-    let is_found_converted = |path: &&&[u8]| {
-        let mut path = path.to_vec();
-        to_slashes(&mut path);
-        let kept = tidy(&mut path);
-        exists(&path[kept])
-    };
     let exact = paths.iter().filter(|path| exists(path)).count();
-    exact == 0 || paths.iter().filter(is_found_converted).count() > exact
+    exact == 0 || paths.iter().filter(|path| exists(&tidied(path, true))).count() > exact
 }
 
 #[cfg(test)]
@@ -190,9 +181,7 @@ mod tests {
             ("../.a/..", "../.a/.."),
             (".", ""),
         ] {
-            let mut path = listed.as_bytes().to_vec();
-            let kept = tidy(&mut path);
-            assert_eq!(&path[kept], expected.as_bytes());
+            assert_eq!(tidied(listed.as_bytes(), false), expected.as_bytes());
         }
     }
 }

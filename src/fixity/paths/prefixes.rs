@@ -4,8 +4,10 @@
 //! and one that a convention explains, such as a bag's `data/`. Dropping any other, such as `2024/`,
 //! could hide a real move, so it is only suggested.
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
 use std::path::{Component, PathBuf};
+
+use itertools::Itertools;
 
 use super::command::{HashdeepCommand, common_folder, folders};
 use crate::core::names;
@@ -76,10 +78,8 @@ pub fn inferable(list: &LoadedList, root_names: &[Vec<u8>]) -> Vec<Vec<u8>> {
             || (list.about.origin == PathOrigin::Bag && *prefix == b"data/")
             || (0..root_names.len()).any(|first| root_names[first..].concat() == *prefix)
     };
-    std::iter::once(&[][..])
-        .chain(folders(common).take(MAX_INFERRED).filter(may_infer))
-        .map(Vec::from)
-        .collect()
+    let inferred = folders(common).take(MAX_INFERRED).filter(may_infer);
+    std::iter::once(Vec::new()).chain(inferred.map(Vec::from)).collect()
 }
 
 /// The first of some folders that the list's header gives as an argument.
@@ -134,12 +134,8 @@ pub fn shift<'a>(entries: &'a Inventory, exists: PathTest) -> Option<&'a [u8]> {
     if found * 2 > paths.len() {
         return None;
     }
-    let mut votes = BTreeMap::<&[u8], usize>::new();
-    for path in &paths {
-        for folder in folders(path).filter(|folder| exists(&path[folder.len()..])) {
-            *votes.entry(folder).or_default() += 1;
-        }
-    }
-    let (folder, votes) = votes.into_iter().rev().max_by_key(|&(_, votes)| votes)?;
+    let shifts = |&path: &&'a [u8]| folders(path).filter(move |it| exists(&path[it.len()..]));
+    let votes = paths.iter().flat_map(shifts).counts().into_iter();
+    let (folder, votes) = votes.max_by_key(|&(folder, votes)| (votes, Reverse(folder)))?;
     (votes > found && votes * 2 >= paths.len()).then_some(folder)
 }

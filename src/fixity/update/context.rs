@@ -6,7 +6,7 @@ use foldhash::HashSet;
 
 use crate::core::error::{Error, Result};
 use crate::core::names;
-use crate::core::record::Algorithms;
+use crate::core::record::{Algorithm, Algorithms};
 use crate::fixity::baselines::Baselines;
 use crate::fixity::hashing::Resume;
 use crate::fixity::loaded::LoadedList;
@@ -16,6 +16,31 @@ use crate::fixity::scope::{self, Coverage, TreeScope};
 use crate::fixity::verdict::{Baseline, PathTable, RowMatch, Seen, Stamp, Status};
 use crate::sys::Kind;
 use crate::tree::Entry;
+
+/// Refuses a `-c` that a manifest cannot have.
+pub fn check_algorithms(algorithms: &Algorithms) -> Result<()> {
+    let grows = |one: &&Algorithm| matches!(one, Algorithm::Similarity(kind) if kind.grows());
+    if let Some(long) = algorithms.iter().find(grows) {
+        return Err(Error::Refused(format!("{long} digests are too long for a manifest")));
+    }
+    if !algorithms.is_empty() && !algorithms.iter().any(|one| one.is_exact()) {
+        return Err(Error::Refused("a manifest needs an exact digest; add sha256 to -c".into()));
+    }
+    Ok(())
+}
+
+/// The recorded globs and those to add, less those to remove, sorted.
+pub fn exclusions(recorded: &[String], add: &[String], remove: &[String]) -> Result<Vec<String>> {
+    if let Some(unknown) = remove.iter().find(|glob| !recorded.contains(glob)) {
+        let glob = names::shown(unknown);
+        return Err(Error::Refused(format!("--unexclude {glob}: the manifest has no such line")));
+    }
+    let mut exclude = [recorded, add].concat();
+    exclude.retain(|glob| !remove.contains(glob));
+    exclude.sort_unstable();
+    exclude.dedup();
+    Ok(exclude)
+}
 
 pub struct UpdateContext<'a> {
     /// The old manifest, or the list that is being adopted.

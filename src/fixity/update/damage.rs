@@ -4,41 +4,18 @@ use foldhash::HashSet;
 
 use super::context::UpdateContext;
 use crate::fixity::manifest::Observation;
-use crate::fixity::verdict::{Baseline, PackedDigests, Stamp, Status, Trust, Verdict, Verdicts};
+use crate::fixity::verdict::{Baseline, PackedDigests, Stamp, Status, Trust, Verdicts};
 
 /// What a file keeps when it is moved and damaged: its size, and its name or modification time.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct MoveKey<'a> {
-    name: Option<&'a [u8]>,
-    size: u64,
-    modified: Option<u64>,
+enum MoveKey<'a> {
+    Name(u64, Option<&'a [u8]>),
+    Modified(u64, u64),
 }
 
 impl<'a> MoveKey<'a> {
-    fn of(path: &'a [u8], size: u64, modified: Option<u64>) -> Self {
-        Self { name: path.rsplit(|&byte| byte == b'/').next(), size, modified }
-    }
-
-    /// The keys under which a found file is looked up.
-    fn of_found(path: &'a [u8], now: Stamp) -> [Self; 2] {
-        let whole = Self::of(path, now.size, Some(now.modified));
-        [Self { modified: None, ..whole }, Self { name: None, ..whole }]
-    }
-
-    /// The keys of a missing file. Its name is one only where its time may have been lost, as in a copy.
-    fn of_missing(
-        path: &'a [u8],
-        size: u64,
-        baseline: Option<Baseline>,
-        was_copied: impl Fn() -> bool,
-    ) -> [Option<Self>; 2] {
-        let whole = Self::of(path, size, baseline.map(|then| then.stamp.modified));
-        let would_keep_time =
-            |then: Baseline| matches!(then.trust, Trust::Sound | Trust::Racy) && !was_copied();
-        [
-            baseline.map(|_| Self { name: None, ..whole }),
-            (!baseline.is_some_and(would_keep_time)).then_some(Self { modified: None, ..whole }),
-        ]
+    fn by_name(size: u64, path: &'a [u8]) -> Self {
+        Self::Name(size, path.rsplit(|&byte| byte == b'/').next())
     }
 }
 
@@ -58,20 +35,25 @@ pub fn damaged_moves(
     if unknown().next().is_none() {
         return paths;
     }
+    let keys_of_missing = |path, row| {
+        let (size, then) = (list.entries.content(row).size()?, baselines.get(row));
+        // Its name is a key only where its time may have been lost, as in a copy.
+        let keeps_time = then.is_some_and(|it| matches!(it.trust, Trust::Sound | Trust::Racy));
+        let by_name = (!keeps_time || was_copied(path)).then(|| MoveKey::by_name(size, path));
+        Some((path, [then.map(|then| MoveKey::Modified(size, then.stamp.modified)), by_name]))
+    };
     let missing: Vec<_> = (verdicts.iter())
         .filter(|verdict| verdict.finding.status == Status::Missing)
         .filter(|verdict| !accepted.contains(verdict.finding.path))
-        .filter_map(|Verdict { finding, row, .. }| {
-            let (path, size) = (finding.path, list.entries.content(row?).size()?);
-            Some((path, MoveKey::of_missing(path, size, baselines.get(row?), || was_copied(path))))
-        })
+        .filter_map(|verdict| keys_of_missing(verdict.finding.path, verdict.row?))
         .collect();
     let sought: HashSet<_> = missing.iter().flat_map(|(_, keys)| keys).flatten().collect();
     let mut met = HashSet::default();
     for path in unknown().take_while(|_| !sought.is_empty()) {
         let Some(now) = fresh.find(path).and_then(|index| *fresh.detail(index)) else { continue };
-        for key in MoveKey::of_found(path, now.stamp).into_iter().filter(|key| sought.contains(key))
-        {
+        let Stamp { size, modified, .. } = now.stamp;
+        let keys = [MoveKey::by_name(size, path), MoveKey::Modified(size, modified)];
+        for key in keys.into_iter().filter(|key| sought.contains(key)) {
             met.insert(key);
             paths.insert(path.to_vec());
         }

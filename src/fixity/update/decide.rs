@@ -1,37 +1,35 @@
 //! Decides which record, if any, the manifest is to have for each path.
 
 use std::cell::{Cell, LazyCell};
+use std::io;
 
 use foldhash::{HashMap, HashSet};
 
 use super::context::UpdateContext;
 use super::damage::{contradiction, damaged_moves};
-use super::records::{NewLayout, NewRecord};
+use crate::core::record::Algorithm;
 use crate::fixity::manifest::{Observation, PriorState};
 use crate::fixity::scope::Coverage;
 use crate::fixity::verdict::{
-    Action, Baseline, Change, CopyEvidence, Status, TableCursor, Trust, Verdict, Verdicts,
+    Action, Baseline, Change, Content, CopyEvidence, Status, TableCursor, Trust, Verdict, Verdicts,
+    leaves_root, rearrange, unpack,
 };
 use crate::list::DigestColumn;
 
-/// What becomes of a record that no longer describes the tree.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum OldRecord {
-    Keep,
-    Discard,
-}
-
-impl OldRecord {
-    pub fn discard_if(is_asked: bool) -> Self {
-        if is_asked { Self::Discard } else { Self::Keep }
-    }
+/// A path's record in the new manifest.
+#[derive(Clone, Copy)]
+pub struct NewRecord<'a> {
+    /// The row of an old record that is kept. Its content is still in the list's columns.
+    pub kept: Option<usize>,
+    content: Content<'a>,
+    pub baseline: Option<Baseline>,
 }
 
 /// What the user asked for.
 pub struct UpdatePolicy<'a> {
-    pub edited: OldRecord,
-    pub missing: OldRecord,
-    pub excluded: OldRecord,
+    pub accepts_edits: bool,
+    pub prunes_missing: bool,
+    pub drops_excluded: bool,
     pub coverage: &'a dyn Fn(&[u8]) -> Coverage,
 }
 
@@ -61,20 +59,9 @@ pub enum Decision<'a> {
 impl<'a> Decision<'a> {
     pub fn record(self) -> Option<NewRecord<'a>> {
         match self {
-            Self::Add(one) | Self::Move(one) | Self::Keep(one) | Self::KeepExcluded(one) => {
-                Some(one)
-            }
+            Self::Add(it) | Self::Move(it) | Self::Keep(it) | Self::KeepExcluded(it) => Some(it),
             Self::Accept(record) | Self::Hold(record, _) => record,
             Self::Skip | Self::DropExcluded | Self::Prune => None,
-        }
-    }
-
-    fn action(self) -> Option<Action> {
-        match self {
-            Self::Accept(_) => Some(Action::Accepted),
-            Self::Prune => Some(Action::Pruned),
-            Self::Hold(_, needs) => Some(needs),
-            _ => None,
         }
     }
 }
@@ -83,7 +70,8 @@ impl<'a> Decision<'a> {
 pub struct Decider<'a> {
     pub context: UpdateContext<'a>,
     pub verdicts: &'a Verdicts<'a>,
-    pub layout: NewLayout<'a>,
+    /// The list's column for each of the new manifest's algorithms.
+    layout: Vec<Option<usize>>,
     policy: UpdatePolicy<'a>,
     cursor: Cell<TableCursor>,
     /// Why each changed file has changed, by row.
@@ -115,7 +103,11 @@ impl<'a> Decider<'a> {
         };
         let changes = verdicts.deviations().filter_map(judge).collect();
         let damaged_moves = damaged_moves(&context, verdicts, was_copied);
-        let layout = NewLayout::new(list, columns, &context.algorithms);
+        let column = |&algorithm: &Algorithm| {
+            let column = columns.iter().position(|column| column.possible().eq([algorithm]));
+            column.filter(|_| list.is_manifest || algorithm.is_exact())
+        };
+        let layout = context.algorithms.iter().map(column).collect();
         Self { context, verdicts, layout, policy, cursor: Cell::default(), changes, damaged_moves }
     }
 
@@ -128,14 +120,14 @@ impl<'a> Decider<'a> {
             return self.fresh_record(path).map_or(Decision::Skip, Decision::Add);
         };
         let baseline = self.context.baselines.get(row);
-        let old = |baseline| NewRecord::Kept { row, baseline };
+        let old = |baseline| self.old_record(row, baseline);
         let doubted = old(baseline.and_then(Baseline::doubted));
         if !verdict.is_selected {
             let is_other_root = self.context.prior == PriorState::Other;
             let record = if is_other_root { doubted } else { old(baseline) };
-            return match ((self.policy.coverage)(path), self.policy.excluded) {
-                (Coverage::Excluded, OldRecord::Discard) => Decision::DropExcluded,
-                (Coverage::Excluded, OldRecord::Keep) => Decision::KeepExcluded(record),
+            return match ((self.policy.coverage)(path), self.policy.drops_excluded) {
+                (Coverage::Excluded, true) => Decision::DropExcluded,
+                (Coverage::Excluded, false) => Decision::KeepExcluded(record),
                 _ => Decision::Keep(record),
             };
         }
@@ -147,10 +139,8 @@ impl<'a> Decider<'a> {
             Status::Missing if self.damaged_moves.contains(path) => {
                 Decision::Hold(Some(doubted), Action::NeedsAcceptFile)
             }
-            Status::Missing => match self.policy.missing {
-                OldRecord::Discard => Decision::Prune,
-                OldRecord::Keep => Decision::Hold(Some(doubted), Action::NeedsPrune),
-            },
+            Status::Missing if self.policy.prunes_missing => Decision::Prune,
+            Status::Missing => Decision::Hold(Some(doubted), Action::NeedsPrune),
             Status::Unreadable => Decision::Keep(doubted),
             Status::Moved => Decision::Move(current()),
             Status::Copied => Decision::Add(current()),
@@ -164,20 +154,20 @@ impl<'a> Decider<'a> {
             change => change,
         };
         let fresh = self.fresh_record(path);
-        let needs = match (change, self.policy.edited) {
+        let needs = match change {
             _ if self.context.accepted.contains(path) => return Decision::Accept(fresh),
-            (Change::Edit, OldRecord::Discard) => return Decision::Accept(fresh),
-            (Change::Edit, OldRecord::Keep) => Action::NeedsAccept,
-            (Change::Suspect | Change::Corrupt, _) => Action::NeedsAcceptFile,
+            Change::Edit if self.policy.accepts_edits => return Decision::Accept(fresh),
+            Change::Edit => Action::NeedsAccept,
+            Change::Suspect | Change::Corrupt => Action::NeedsAcceptFile,
         };
-        let size = fresh.and_then(NewRecord::baseline).map(|now| now.stamp.size);
+        let size = fresh.and_then(|now| now.content.size());
         let baseline = self.context.baselines.get(row).and_then(|then| match change {
             Change::Corrupt => Some(Baseline { trust: Trust::Rotten, ..then }),
             // With a doubted baseline, the next update would take this edit for damage.
             Change::Edit if size == Some(then.stamp.size) => Some(then),
             Change::Edit | Change::Suspect => then.doubted(),
         });
-        Decision::Hold(Some(NewRecord::Kept { row, baseline }), needs)
+        Decision::Hold(Some(self.old_record(row, baseline)), needs)
     }
 
     /// Whether what looks like a new or edited file may be a damaged one.
@@ -196,21 +186,62 @@ impl<'a> Decider<'a> {
         suspects.filter_map(|one| contradiction(&self.context, one.finding.path)).chain(unseen)
     }
 
+    fn old_record(&self, row: usize, baseline: Option<Baseline>) -> NewRecord<'_> {
+        NewRecord { kept: Some(row), content: self.context.list.entries.content(row), baseline }
+    }
+
     fn fresh_record(&self, path: &[u8]) -> Option<NewRecord<'_>> {
         let mut cursor = self.cursor.get();
         let index = self.context.fresh.seek(&mut cursor, path);
         self.cursor.set(cursor);
-        let body = self.context.fresh.body(index?);
-        Some(match *self.context.fresh.detail(index?) {
-            Some(baseline) => NewRecord::File { packed: body, baseline },
-            None => NewRecord::Link(body),
+        let (body, baseline) =
+            (self.context.fresh.body(index?), *self.context.fresh.detail(index?));
+        let file = |now: Baseline| Content::File { size: Some(now.stamp.size), digests: body };
+        Some(NewRecord {
+            kept: None,
+            content: baseline.map_or(Content::Link(body), file),
+            baseline,
         })
+    }
+
+    /// Whether an old record has all that the new manifest needs.
+    pub fn can_write(&self, row: usize) -> bool {
+        let UpdateContext { list, algorithms, .. } = &self.context;
+        let Content::File { size, digests } = list.entries.content(row) else { return true };
+        let has_digest = |column| unpack(digests).nth(column).flatten().is_some();
+        let has = |(algorithm, column): (&Algorithm, &Option<usize>)| {
+            column.is_some_and(|column| !algorithm.is_exact() || has_digest(column))
+        };
+        size.is_some()
+            && algorithms.iter().zip(&self.layout).all(has)
+            && (list.is_manifest || !leaves_root(list.entries.path(row)))
+    }
+
+    /// Gives `each` every record of the new manifest, in order and in the new columns.
+    pub fn each_record(
+        &self,
+        mut each: impl FnMut(&[u8], Content, Option<Baseline>) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let mut buffer = Vec::new();
+        for verdict in self.verdicts.iter() {
+            let Some(mut record) = self.decide(&verdict).record() else { continue };
+            if let (Some(_), Content::File { digests, .. }) = (record.kept, &mut record.content) {
+                *digests = rearrange(digests, &self.layout, &mut buffer);
+            }
+            each(verdict.finding.path, record.content, record.baseline)?;
+        }
+        Ok(())
     }
 
     /// Adds to a finding what was decided, and whether a change is corruption.
     pub fn annotate(&self, verdict: &mut Verdict) {
         if matches!(verdict.finding.status, Status::Changed | Status::Missing | Status::New) {
-            verdict.finding.action = self.decide(verdict).action();
+            verdict.finding.action = match self.decide(verdict) {
+                Decision::Accept(_) => Some(Action::Accepted),
+                Decision::Prune => Some(Action::Pruned),
+                Decision::Hold(_, needs) => Some(needs),
+                _ => None,
+            };
             if verdict.row.and_then(|row| self.changes.get(&row)) == Some(&Change::Corrupt) {
                 verdict.finding.status = Status::Corrupt;
             }

@@ -3,12 +3,10 @@
 mod context;
 mod damage;
 mod decide;
-mod records;
 mod totals;
 mod write;
 
-pub use context::UpdateContext;
-pub use decide::{Decider, OldRecord, UpdatePolicy};
-pub use records::{check_algorithms, exclusions};
+pub use context::{UpdateContext, check_algorithms, exclusions};
+pub use decide::{Decider, UpdatePolicy};
 pub use totals::{Rewrite, UpdateTotals};
 pub use write::LockedManifest;

@@ -1,8 +1,7 @@
 //! What an update's decisions add up to: which files to write, and whether writing is safe.
 
 use super::context::UpdateContext;
-use super::decide::{Decider, Decision};
-use super::records::NewRecord;
+use super::decide::{Decider, Decision, NewRecord};
 use crate::fixity::manifest::PriorState;
 use crate::fixity::verdict::Status;
 
@@ -17,19 +16,12 @@ pub enum Rewrite {
     Previous,
 }
 
-/// Whether the root holds the tree that the manifest describes. One file that is present settles it.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-enum RootCheck {
-    #[default]
-    NoEvidence,
-    AllMissing,
-    Present,
-}
-
 #[derive(Default)]
 pub struct UpdateTotals {
     pub rewrite: Rewrite,
-    root: RootCheck,
+    is_any_missing: bool,
+    /// One recorded file that is present shows that the root holds the tree that was recorded.
+    is_any_present: bool,
     added: usize,
     /// Differences that are not recorded, because they need an option that was not given.
     pub held: usize,
@@ -42,29 +34,40 @@ pub struct UpdateTotals {
 impl UpdateTotals {
     /// `exists` says whether a path that the scan did not visit is in the tree.
     pub fn of(decider: &Decider, exists: impl Fn(&[u8]) -> bool) -> Self {
-        let (mut totals, Decider { context, layout, .. }) = (Self::default(), decider);
+        let (mut totals, context) = (Self::default(), &decider.context);
         let has_read = (0..context.fresh.len()).any(|index| context.fresh.detail(index).is_some());
         totals.require_if(has_read || context.prior == PriorState::Other, Rewrite::State);
         totals.require_if(context.is_converting, Rewrite::Previous);
         for verdict in decider.verdicts.iter() {
             let decision = decider.decide(&verdict);
-            totals.count(decision);
-            if let Some(NewRecord::Kept { row, baseline }) = decision.record() {
-                totals.unwritable += usize::from(!layout.can_write(row));
+            match decision {
+                Decision::Skip | Decision::Keep(_) => {}
+                Decision::KeepExcluded(_) => totals.excluded += 1,
+                Decision::Hold(..) => totals.held += 1,
+                Decision::Add(_) => {
+                    totals.added += 1;
+                    totals.rewrite = totals.rewrite.max(Rewrite::Manifest);
+                }
+                Decision::Move(_)
+                | Decision::Accept(_)
+                | Decision::Prune
+                | Decision::DropExcluded => {
+                    totals.rewrite = Rewrite::Previous;
+                }
+            }
+            if let Some(NewRecord { kept: Some(row), baseline, .. }) = decision.record() {
+                totals.unwritable += usize::from(!decider.can_write(row));
                 totals.require_if(baseline != context.baselines.get(row), Rewrite::State);
             }
-            let Some(row) = verdict.row.filter(|_| totals.root != RootCheck::Present) else {
-                continue;
-            };
-            totals.root = match (verdict.finding.status, decision) {
-                (Status::Missing, _) => RootCheck::AllMissing,
-                (_, Decision::KeepExcluded(_) | Decision::DropExcluded) => continue,
-                _ if !verdict.is_selected && !exists(verdict.finding.path) => continue,
-                // Any empty file, such as the marker in a bare mount point, passes for a moved one.
-                (Status::Moved, _) if context.list.entries.content(row).size() == Some(0) => {
-                    continue;
+            let Some(row) = verdict.row.filter(|_| !totals.is_any_present) else { continue };
+            totals.is_any_missing |= verdict.finding.status == Status::Missing;
+            totals.is_any_present = match (verdict.finding.status, decision) {
+                (Status::Missing, _) | (_, Decision::KeepExcluded(_) | Decision::DropExcluded) => {
+                    false
                 }
-                _ => RootCheck::Present,
+                // Any empty file, such as the marker in a bare mount point, passes for a moved one.
+                (Status::Moved, _) => context.list.entries.content(row).size() != Some(0),
+                _ => verdict.is_selected || exists(verdict.finding.path),
             };
         }
         totals
@@ -74,22 +77,7 @@ impl UpdateTotals {
     /// there. New files may be added all the same, if the root is the very folder that it was.
     pub fn is_wrong_root(&self, context: &UpdateContext, prunes: bool) -> bool {
         let is_known = context.prior == PriorState::Same && !context.baselines.is_empty();
-        self.root == RootCheck::AllMissing && (prunes || !is_known || self.added == 0)
-    }
-
-    fn count(&mut self, decision: Decision) {
-        match decision {
-            Decision::Skip | Decision::Keep(_) => {}
-            Decision::KeepExcluded(_) => self.excluded += 1,
-            Decision::Hold(..) => self.held += 1,
-            Decision::Add(_) => {
-                self.added += 1;
-                self.rewrite = self.rewrite.max(Rewrite::Manifest);
-            }
-            Decision::Move(_) | Decision::Accept(_) | Decision::Prune | Decision::DropExcluded => {
-                self.rewrite = Rewrite::Previous;
-            }
-        }
+        self.is_any_missing && !self.is_any_present && (prunes || !is_known || self.added == 0)
     }
 
     pub fn require_if(&mut self, is_needed: bool, rewrite: Rewrite) {

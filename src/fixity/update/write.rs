@@ -8,12 +8,13 @@ use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::Path;
 
 use super::decide::Decider;
-use super::records::NewRecord;
 use super::totals::Rewrite;
 use crate::core::atomic::Replacement;
 use crate::core::error::{Error, Result};
 use crate::core::names;
-use crate::fixity::manifest::{self, ManifestWriter, Observation, StateWriter, UpdateLock};
+use crate::fixity::manifest::{
+    self, FrameEncoder, FrameKind, ManifestWriter, Observation, UpdateLock,
+};
 use crate::fixity::verdict::{Content, PackedDigests, Stamp};
 use crate::list::List;
 use crate::sys::{self, Kind};
@@ -52,11 +53,11 @@ impl<'a> LockedManifest<'a> {
         let algorithms = &decider.context.algorithms;
         let manifest = prepare(self.path, |out| {
             let mut writer = ManifestWriter::begin(out, algorithms, &self.exclude)?;
-            each_record(decider, |path, _, content| match content {
+            decider.each_record(|path, content, _| match content {
                 Content::Link(target) => writer.link(path, target),
                 Content::File { .. } => Ok(()),
             })?;
-            each_record(decider, |path, _, content| match content {
+            decider.each_record(|path, content, _| match content {
                 Content::File { size: Some(size), digests: packed } => {
                     writer.file(path, size, PackedDigests { algorithms, packed })
                 }
@@ -85,31 +86,22 @@ impl<'a> LockedManifest<'a> {
 
     pub fn write_state(&self, decider: &Decider) -> Result<()> {
         let state = prepare(&manifest::sidecar(self.path, manifest::STATE), |out| {
-            let mut writer = StateWriter::begin(out, &self.root_id)?;
-            each_record(decider, |path, record, content| {
-                let Some(baseline) = record.baseline() else { return Ok(()) };
+            let mut encoder = FrameEncoder::begin(manifest::STATE_MAGIC, &self.root_id);
+            encoder.write_to(&mut *out)?;
+            let mut write = |observation: Observation| {
+                encoder.observe(FrameKind::Finished, &observation);
+                encoder.write_to(&mut *out)
+            };
+            decider.each_record(|path, content, baseline| {
+                let Some(baseline) = baseline else { return Ok(()) };
                 let Content::File { digests: packed, .. } = content else { return Ok(()) };
                 let digests = PackedDigests { algorithms: &decider.context.algorithms, packed };
-                writer.add(&Observation { path, baseline, digests })
+                write(Observation { path, baseline, digests })
             })?;
-            decider.evidence().try_for_each(|one| writer.add(&one))
+            decider.evidence().try_for_each(write)
         })?;
         state.commit()
     }
-}
-
-/// Gives `each` every record of the new manifest, in order.
-fn each_record(
-    decider: &Decider,
-    mut each: impl FnMut(&[u8], NewRecord, Content) -> io::Result<()>,
-) -> io::Result<()> {
-    let mut buffer = Vec::new();
-    decider.verdicts.iter().try_for_each(|verdict| match decider.decide(&verdict).record() {
-        Some(record) => {
-            each(verdict.finding.path, record, decider.layout.content(record, &mut buffer))
-        }
-        None => Ok(()),
-    })
 }
 
 /// Whether `MANIFEST.prev` is absent, empty or a list. After `--from` it may be in any format.

@@ -13,7 +13,7 @@ pub type ContentClass = u32;
 
 pub struct Classes {
     leaders: HashTable<ContentClass>,
-    of_row: Vec<Option<ContentClass>>,
+    pub of_row: Vec<Option<ContentClass>>,
     /// Each combination of comparable columns that some entry has. Most lists have one.
     shapes: Vec<ColumnSet>,
     hasher: RandomState,
@@ -47,10 +47,6 @@ impl Classes {
         };
         let of_row = (0..listed.len()).map(classify).collect();
         Self { leaders, of_row, shapes, hasher }
-    }
-
-    pub fn of_row(&self, row: usize) -> Option<ContentClass> {
-        self.of_row[row]
     }
 
     /// The class whose entries agree with `content`.

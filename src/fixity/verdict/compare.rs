@@ -1,14 +1,42 @@
 //! Compares what is found with what is listed, path by path.
 
-use super::aliases::Aliases;
+use std::borrow::Cow;
+
 use super::classes::Classes;
 use super::content::{ColumnSet, Content};
-use super::deviation::{Deviation, RowState};
 use super::finding::Status;
 use super::inventory::Inventory;
 use super::table::{PathTable, TableCursor};
-use super::verdicts::Verdicts;
+use super::verdicts::{Deviation, RowState, Verdicts};
 use crate::sys::Kind;
+use crate::tree::composed;
+
+/// The composed (NFC) spellings of a list's paths, where they differ from the paths themselves.
+pub struct Aliases(PathTable<u32>);
+
+impl Aliases {
+    /// `respell` gives a second reading of a path, if it has one.
+    pub fn new(listed: &Inventory, respell: impl Fn(&[u8]) -> Option<Vec<u8>>) -> Self {
+        let mut table = PathTable::default();
+        for (row, path) in listed.paths().enumerate() {
+            if let Cow::Owned(alias) = composed(path) {
+                table.push(&alias, &[], row as u32);
+            }
+            if let Some(respelt) = respell(path) {
+                table.push(&composed(&respelt), &[], row as u32);
+            }
+        }
+        table.sort();
+        Self(table)
+    }
+
+    /// The row that `path` could be another spelling of.
+    fn find(&self, listed: &Inventory, path: &[u8]) -> Option<usize> {
+        let key = composed(path);
+        let as_listed = if *key == *path { None } else { listed.find(&key) };
+        as_listed.or_else(|| self.0.find(&key).map(|alias| *self.0.detail(alias) as usize))
+    }
+}
 
 #[derive(Clone, Copy)]
 pub struct MatchRules<'a> {
@@ -29,15 +57,6 @@ pub enum RowMatch {
     /// Listed under another spelling. If that exact spelling is found too, this path is new.
     Aliased(usize),
     Unlisted,
-}
-
-impl RowMatch {
-    pub fn row(self) -> Option<usize> {
-        match self {
-            Self::Listed(row) | Self::Aliased(row) => Some(row),
-            Self::Unlisted => None,
-        }
-    }
 }
 
 /// What was found at a path.
@@ -104,8 +123,9 @@ impl<'a> Comparison<'a> {
             Seen::Now(content) | Seen::Earlier(content) => (Some(content), Kind::File),
         };
         let is_link = kind == Kind::Symlink;
-        let mut deviation = Deviation { kind, ..Deviation::new(Status::New, place.row()) };
-        if let Some(row) = place.row() {
+        let mut deviation = Deviation { kind, ..Deviation::new(Status::New, None) };
+        if let RowMatch::Listed(row) | RowMatch::Aliased(row) = place {
+            deviation.row = Some(row as u32);
             let agrees = found.map_or(Some(false), |it| self.listed.content(row).agrees_with(it));
             let state;
             (state, deviation.status) = match (agrees, seen) {
@@ -151,7 +171,8 @@ impl<'a> Comparison<'a> {
         if self.states.contains(&RowState::Absent) {
             self.classes();
         }
-        Verdicts::new(self.listed, self.states, self.deviations, self.classes, self.passed_over)
+        let Self { listed, states, deviations, classes, passed_over, .. } = self;
+        Verdicts { listed, states, deviations, classes, passed_over, holders: Vec::new() }.settled()
     }
 
     /// A row whose exact spelling was not found belongs to its first alias. Other aliases are new.
@@ -191,12 +212,16 @@ impl<'a> Comparison<'a> {
 
 impl<'a> MatchRules<'a> {
     /// The rows at or beneath a found folder, under any spelling that these rules allow.
+    /// Some may be given twice.
     pub fn rows_beneath(
         &self,
         listed: &Inventory,
         folder: &[u8],
     ) -> impl Iterator<Item = usize> + use<'a> {
-        let aliased = self.aliases.map(|aliases| aliases.beneath(listed, folder));
+        let aliased = self.aliases.map(|Aliases(table)| {
+            let key = composed(folder);
+            listed.beneath(&key).chain(table.beneath(&key).map(|it| *table.detail(it) as usize))
+        });
         listed.beneath(folder).chain(aliased.into_iter().flatten())
     }
 }

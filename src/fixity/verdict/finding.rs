@@ -1,9 +1,20 @@
 //! What a comparison says about each file.
 
-use std::fmt;
-
 /// What became of a file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "lowercase")]
 #[non_exhaustive]
 pub enum Status {
     /// Every byte was read and matched.
@@ -28,42 +39,16 @@ pub enum Status {
 
 impl Status {
     /// Every status, in the order of a summary.
-    pub const ALL: &[Self] = &[
-        Self::Ok,
-        Self::Unchecked,
-        Self::Changed,
-        Self::Corrupt,
-        Self::Moved,
-        Self::Copied,
-        Self::New,
-        Self::Missing,
-        Self::Unreadable,
-    ];
+    pub const ALL: &[Self] = <Self as strum::VariantArray>::VARIANTS;
 
     /// The word that reports use.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Ok => "ok",
-            Self::Unchecked => "unchecked",
-            Self::Changed => "changed",
-            Self::Corrupt => "corrupt",
-            Self::Moved => "moved",
-            Self::Copied => "copied",
-            Self::New => "new",
-            Self::Missing => "missing",
-            Self::Unreadable => "unreadable",
-        }
+        self.into()
     }
 
     /// Whether the file is known to differ from the list.
     pub fn is_difference(self) -> bool {
         !matches!(self, Self::Ok | Self::Unchecked | Self::Unreadable)
-    }
-}
-
-impl fmt::Display for Status {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
     }
 }
 

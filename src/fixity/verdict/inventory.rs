@@ -1,5 +1,7 @@
 //! The entries of one list, held by path.
 
+use itertools::Itertools;
+
 use super::content::{Content, pack, unpack};
 use super::table::PathTable;
 
@@ -79,12 +81,8 @@ impl Inventory {
             return Ok(());
         }
         let mut joined = Vec::new();
-        let (mut left, mut right) = (unpack(self.body(row)), unpack(self.body(repeat)));
-        let either = std::iter::from_fn(move || match (left.next(), right.next()) {
-            (None, None) => None,
-            (left, right) => Some(left.flatten().or(right.flatten())),
-        });
-        pack(&mut joined, either);
+        let pairs = unpack(self.body(row)).zip_longest(unpack(self.body(repeat)));
+        pack(&mut joined, pairs.map(|pair| pair.reduce(Option::or)));
         if let Some(size) = second.size() {
             let listed = self.detail_mut(row);
             (listed.size, listed.kind) = (size, RowKind::Sized);

@@ -1,11 +1,9 @@
 //! Pure functions from what a list holds and what was found to one finding for each file.
 
-mod aliases;
 mod change;
 mod classes;
 mod compare;
 mod content;
-mod deviation;
 mod finding;
 mod inventory;
 mod moves;
@@ -14,9 +12,8 @@ mod table;
 mod tests;
 mod verdicts;
 
-pub use aliases::Aliases;
 pub use change::{Baseline, Change, CopyEvidence, Stamp, Trust};
-pub use compare::{Comparison, MatchRules, RowMatch, Seen};
+pub use compare::{Aliases, Comparison, MatchRules, RowMatch, Seen};
 pub use content::{ColumnSet, Content, PackedDigests, pack, rearrange, unpack};
 pub use finding::{Action, Finding, Note, Status, Summary};
 pub use inventory::Inventory;

@@ -1,6 +1,8 @@
 //! Pairs listed paths that are gone with unlisted paths that have their content, one to one.
 
-use std::cmp::Ordering;
+use std::mem::take;
+
+use itertools::{EitherOrBoth, Itertools};
 
 use super::classes::ContentClass;
 
@@ -20,51 +22,39 @@ impl MoveEnd {
     }
 }
 
-/// Ends, and the way from their numbers to their paths.
-pub struct MoveSide<F> {
-    pub ends: Vec<MoveEnd>,
-    pub path: F,
-}
-
-impl<'a, F: Fn(usize) -> &'a [u8]> MoveSide<F> {
-    fn sort_by_ending(&mut self, components: usize) {
-        for end in &mut self.ends {
-            let path = (self.path)(end.index as usize);
-            let start = match components.checked_sub(1) {
-                Some(skipped) => {
-                    memchr::memrchr_iter(b'/', path).nth(skipped).map_or(0, |at| at + 1)
-                }
-                None => path.len(),
-            };
-            end.ending = crc32fast::hash(&path[start..]);
-        }
-        self.ends.sort_unstable();
+/// Gives the ends in order, with `ending` made from that many `components` of their paths.
+fn by_ending<'a>(
+    mut ends: Vec<MoveEnd>,
+    path: impl Fn(usize) -> &'a [u8],
+    components: usize,
+) -> impl Iterator<Item = MoveEnd> {
+    for end in &mut ends {
+        let path = path(end.index as usize);
+        let starts = memchr::memrchr_iter(b'/', path).map(|at| at + 1);
+        let start = std::iter::once(path.len()).chain(starts).nth(components).unwrap_or(0);
+        end.ending = crc32fast::hash(&path[start..]);
     }
+    ends.sort_unstable();
+    ends.into_iter()
 }
 
-/// The numbers of each move's two ends. Among duplicates, a file that kept its name and its
-/// folder's name pairs first, then one that kept its name, then any.
+/// The numbers of each move's two ends, given each side's ends and their paths. Among duplicates, a
+/// file that kept its name and its folder's name pairs first, then one that kept its name, then any.
 pub fn pair<'a>(
-    mut gone: MoveSide<impl Fn(usize) -> &'a [u8]>,
-    mut come: MoveSide<impl Fn(usize) -> &'a [u8]>,
+    (mut gone, old_path): (Vec<MoveEnd>, impl Fn(usize) -> &'a [u8]),
+    (mut come, new_path): (Vec<MoveEnd>, impl Fn(usize) -> &'a [u8]),
 ) -> Vec<(u32, u32)> {
     let mut moves = Vec::new();
     for components in [2, 1, 0] {
-        gone.sort_by_ending(components);
-        come.sort_by_ending(components);
-        let mut unpaired = Vec::new();
-        let mut arrivals = come.ends.iter().peekable();
-        gone.ends.retain(|from| {
-            let order = |to: &MoveEnd| (to.class, to.ending).cmp(&(from.class, from.ending));
-            while let Some(to) = arrivals.next_if(|to| order(to) == Ordering::Less) {
-                unpaired.push(*to);
+        let from = by_ending(take(&mut gone), &old_path, components);
+        let to = by_ending(take(&mut come), &new_path, components);
+        for ends in from.merge_join_by(to, |a, b| (a.class, a.ending).cmp(&(b.class, b.ending))) {
+            match ends {
+                EitherOrBoth::Both(from, to) => moves.push((from.index, to.index)),
+                EitherOrBoth::Left(from) => gone.push(from),
+                EitherOrBoth::Right(to) => come.push(to),
             }
-            let to = arrivals.next_if(|to| order(to) == Ordering::Equal);
-            moves.extend(to.map(|to| (from.index, to.index)));
-            to.is_none()
-        });
-        unpaired.extend(arrivals);
-        come.ends = unpaired;
+        }
     }
     moves
 }

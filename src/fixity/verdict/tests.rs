@@ -5,10 +5,8 @@ use super::*;
 /// Each letter of `digests` is one column's digest, and `-` an absent one.
 fn packed(digests: &str) -> Vec<u8> {
     let mut packed = Vec::new();
-    pack(
-        &mut packed,
-        digests.as_bytes().chunks(1).map(|digest| (digest != b"-").then_some(digest)),
-    );
+    let letters = digests.as_bytes().chunks(1);
+    pack(&mut packed, letters.map(|digest| (digest != b"-").then_some(digest)));
     packed
 }
 
@@ -24,13 +22,8 @@ fn inventory(files: &[(&str, &str)]) -> Inventory {
 fn compare(listed: &[(&str, &str)], found: &[(&str, &str)]) -> Vec<String> {
     let mut listed = inventory(listed);
     listed.consolidate().unwrap();
-    let aliases = Aliases::new(&listed, |_| None);
-    let rules = MatchRules {
-        comparable: !0,
-        listed_only: false,
-        lists_links: true,
-        aliases: Some(&aliases),
-    };
+    let aliases = Some(&Aliases::new(&listed, |_| None));
+    let rules = MatchRules { comparable: !0, listed_only: false, lists_links: true, aliases };
     let mut comparison = Comparison::new(&listed, rules, |_| true);
     for &(path, digests) in found {
         if digests == "!" {

@@ -1,27 +1,76 @@
 //! A finished comparison: moves and copies worked out, and every finding in order.
 
-use super::classes::Classes;
-use super::deviation::{Deviation, RowState};
+use itertools::Itertools;
+
+use super::classes::{Classes, ContentClass};
+use super::content::Content;
 use super::finding::{Finding, Note, Status};
 use super::inventory::Inventory;
-use super::moves::{self, MoveEnd, MoveSide};
+use super::moves::{self, MoveEnd};
 use super::table::PathTable;
 use crate::core::names;
+use crate::sys::Kind;
+
+/// What has been learnt about a listed row.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum RowState {
+    Unselected,
+    Absent,
+    Matched,
+    MatchedEarlier,
+    /// Found, with nothing to compare.
+    Uncompared,
+    /// Its finding is made from a [`Deviation`].
+    Deviates,
+}
+
+/// A path that is changed, unlisted, unreadable or spelt otherwise than in the list. The body of an
+/// unreadable one says why.
+#[derive(Clone, Copy)]
+pub(super) struct Deviation {
+    pub status: Status,
+    /// The row at this path, or the one that it was moved or copied from.
+    pub row: Option<u32>,
+    pub class: Option<ContentClass>,
+    /// Any special file is [`Kind::Other`].
+    pub kind: Kind,
+    pub is_aliased: bool,
+    /// Empty files and links are alike by chance, so they can be moved but are never copies.
+    pub is_trivial: bool,
+}
+
+impl Deviation {
+    pub fn new(status: Status, row: Option<usize>) -> Self {
+        let row = row.map(|row| row as u32);
+        Self { status, row, class: None, kind: Kind::File, is_aliased: false, is_trivial: false }
+    }
+
+    /// How a changed path differs from its record, if not just in its bytes.
+    pub fn note(self, listed: Content) -> Option<Note<'static>> {
+        match (listed, self.kind) {
+            (Content::File { .. }, Kind::File) => None,
+            (Content::File { .. }, Kind::Symlink) => Some(Note::NowLink),
+            (Content::Link(_), Kind::File) => Some(Note::NowFile),
+            (Content::Link(_), Kind::Symlink) => Some(Note::LinkTarget),
+            _ => Some(Note::NowSpecial),
+        }
+    }
+}
 
 pub struct Verdicts<'a> {
     /// How many unlisted links and special files were seen that the list could not have named.
     pub passed_over: usize,
-    listed: &'a Inventory,
-    states: Vec<RowState>,
-    deviations: PathTable<Deviation>,
+    pub(super) listed: &'a Inventory,
+    pub(super) states: Vec<RowState>,
+    pub(super) deviations: PathTable<Deviation>,
     /// Absent if every selected path is as listed.
-    classes: Option<Classes>,
+    pub(super) classes: Option<Classes>,
     /// For each class, a path that has its content now.
-    holders: Vec<Option<Holder>>,
+    pub(super) holders: Vec<Option<Holder>>,
 }
 
 #[derive(Clone, Copy)]
-enum Holder {
+pub(super) enum Holder {
     Row(u32),
     Deviation(u32),
 }
@@ -39,32 +88,26 @@ pub struct Verdict<'a> {
 }
 
 impl<'a> Verdicts<'a> {
-    pub(super) fn new(
-        listed: &'a Inventory,
-        states: Vec<RowState>,
-        deviations: PathTable<Deviation>,
-        classes: Option<Classes>,
-        passed_over: usize,
-    ) -> Self {
-        let mut verdicts =
-            Self { passed_over, listed, states, deviations, classes: None, holders: Vec::new() };
-        if let Some(classes) = &classes {
-            verdicts.find_moves(classes);
-            verdicts.find_holders(classes);
-            verdicts.find_copies();
+    /// Works out the moves and copies.
+    pub(super) fn settled(mut self) -> Self {
+        if let Some(classes) = self.classes.take() {
+            self.find_moves(&classes);
+            self.find_holders(&classes);
+            self.find_copies();
+            self.classes = Some(classes);
         }
-        Self { classes, ..verdicts }
+        self
     }
 
     fn find_moves(&mut self, classes: &Classes) {
         let gone = (0..self.listed.len())
             .filter(|&row| self.states[row] == RowState::Absent)
-            .filter_map(|row| Some(MoveEnd::new(classes.of_row(row)?, row)));
+            .filter_map(|row| Some(MoveEnd::new(classes.of_row[row]?, row)));
         let come = (0..self.deviations.len())
             .filter(|&index| self.deviations.detail(index).status == Status::New)
             .filter_map(|index| Some(MoveEnd::new(self.deviations.detail(index).class?, index)));
-        let gone = MoveSide { ends: gone.collect(), path: |row| self.listed.path(row) };
-        let come = MoveSide { ends: come.collect(), path: |index| self.deviations.path(index) };
+        let gone = (gone.collect(), |row| self.listed.path(row));
+        let come = (come.collect(), |index| self.deviations.path(index));
         for (row, index) in moves::pair(gone, come) {
             self.states[row as usize] = RowState::Deviates;
             let deviation = self.deviations.detail_mut(index as usize);
@@ -76,7 +119,7 @@ impl<'a> Verdicts<'a> {
         self.holders = vec![None; self.listed.len()];
         for (row, state) in self.states.iter().enumerate() {
             if let (RowState::Matched | RowState::MatchedEarlier, Some(class)) =
-                (state, classes.of_row(row))
+                (state, classes.of_row[row])
             {
                 self.holders[class as usize].get_or_insert(Holder::Row(row as u32));
             }
@@ -105,13 +148,9 @@ impl<'a> Verdicts<'a> {
 
     /// Every path of the list and the tree, in order. A move stands at its new path.
     pub fn iter(&self) -> impl Iterator<Item = Verdict<'_>> {
-        let mut rows = (0..self.listed.len()).filter_map(|row| self.of_row(row)).peekable();
-        let mut deviations = self.deviations().peekable();
-        std::iter::from_fn(move || {
-            let Some(deviation) = deviations.peek() else { return rows.next() };
-            let is_first =
-                |row: &Verdict| names::order(row.finding.path, deviation.finding.path).is_lt();
-            rows.next_if(is_first).or_else(|| deviations.next())
+        let rows = (0..self.listed.len()).filter_map(|row| self.of_row(row));
+        rows.merge_by(self.deviations(), |a, b| {
+            names::order(a.finding.path, b.finding.path).is_lt()
         })
     }
 
@@ -144,7 +183,7 @@ impl<'a> Verdicts<'a> {
     }
 
     fn survivor(&self, row: usize) -> Option<&[u8]> {
-        let class = self.classes.as_ref()?.of_row(row)?;
+        let class = self.classes.as_ref()?.of_row[row]?;
         match self.holders[class as usize]? {
             _ if self.listed.content(row).size() == Some(0) => None,
             Holder::Row(row) => Some(self.listed.path(row as usize)),
