@@ -7,7 +7,7 @@ use blake3::hazmat::{self, ChainingValue, HasherExt, Mode};
 pub(super) const UNIT: usize = 64 << 10;
 
 /// A segment's two children. Their parent may be the root, which only the end of the input tells.
-pub(super) struct Halves {
+pub struct Halves {
     children: [ChainingValue; 2],
     size: u64,
 }
@@ -24,7 +24,7 @@ impl Halves {
 }
 
 #[derive(Default)]
-pub(super) struct Blake3Tree {
+pub struct Blake3Tree {
     /// Finished subtrees from left to right, with their sizes.
     subtrees: Vec<(ChainingValue, u64)>,
     /// The sum of those sizes.

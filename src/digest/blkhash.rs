@@ -7,7 +7,7 @@ use super::exact::{self, ExactHasher};
 use super::{DigestBytes, Kernels, feed_zeros};
 use crate::core::record::Blk;
 
-pub(super) struct BlockHasher {
+pub struct BlockHasher {
     blk: Blk,
     kernels: Kernels,
     outer: ExactHasher,
@@ -63,9 +63,7 @@ impl BlockHasher {
     /// Makes the inner hasher catch up with the zeros that the block has held so far.
     fn start_inner(&mut self) {
         if self.inner.is_none() {
-            let mut inner = ExactHasher::new(self.blk.inner, self.kernels);
-            feed_zeros(self.filled(), |zeros| inner.update(zeros));
-            self.inner = Some(inner);
+            self.inner = Some(inner_after_zeros(self.blk, self.kernels, self.filled()));
         }
     }
 
@@ -166,12 +164,14 @@ pub(super) fn digest_blocks<'a>(
 fn zero_digest(blk: Blk, kernels: Kernels) -> DigestBytes {
     static KNOWN: Mutex<BTreeMap<Blk, DigestBytes>> = Mutex::new(BTreeMap::new());
     let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
-    let compute = || {
-        let mut inner = ExactHasher::new(blk.inner, kernels);
-        feed_zeros(blk.block_size.into(), |zeros| inner.update(zeros));
-        inner.finish()
-    };
+    let compute = || inner_after_zeros(blk, kernels, blk.block_size.into()).finish();
     known.entry(blk).or_insert_with(compute).clone()
+}
+
+fn inner_after_zeros(blk: Blk, kernels: Kernels, count: u64) -> ExactHasher {
+    let mut inner = ExactHasher::new(blk.inner, kernels);
+    feed_zeros(count, |zeros| inner.update(zeros));
+    inner
 }
 
 fn is_zero(bytes: &[u8]) -> bool {

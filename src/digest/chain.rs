@@ -7,7 +7,7 @@ use super::{DigestBytes, Kernels};
 use crate::core::record::Exact;
 
 #[derive(Clone)]
-pub(super) struct LaneHasher {
+pub struct LaneHasher {
     state: ChainingWords,
     buffer: BlockBuffer<64>,
     exact: Exact,
@@ -40,13 +40,13 @@ impl LaneHasher {
         self.digest(&self.state)
     }
 
-    /// Hashes whole messages, each from a copy of this unused chain, and gives `each` the index and
+    /// Hashes whole messages, each from a copy of this unused hasher, and gives `each` the index and
     /// the digest of each in turn.
     pub fn digest_many(&self, messages: &[&[u8]], mut each: impl FnMut(usize, &[u8])) {
         let prepare = |message| {
-            let mut chain = self.clone();
-            let blocks = chain.lane(message).blocks;
-            (chain.state, blocks, chain.padding())
+            let mut hasher = self.clone();
+            let blocks = hasher.lane(message).blocks;
+            (hasher.state, blocks, hasher.padding())
         };
         let mut work: Vec<_> = messages.iter().copied().map(prepare).collect();
         let lanes = work.iter_mut().map(|(state, blocks, padding)| KernelLane {
@@ -81,14 +81,14 @@ impl LaneHasher {
     }
 }
 
-/// Updates each chain with its bytes.
+/// Updates each hasher with its bytes.
 pub(super) fn update_many<'a>(streams: impl Iterator<Item = (&'a mut LaneHasher, &'a [u8])>) {
     let mut streams = streams.peekable();
-    let Some(scheduler) = streams.peek().map(|(chain, _)| chain.scheduler) else { return };
+    let Some(scheduler) = streams.peek().map(|(hasher, _)| hasher.scheduler) else { return };
     let mut lanes = Vec::with_capacity(streams.size_hint().1.unwrap_or(0));
-    for (chain, bytes) in streams {
-        assert_eq!(chain.scheduler, scheduler, "streams that share lanes must share a kernel");
-        lanes.push(chain.lane(bytes));
+    for (hasher, bytes) in streams {
+        assert_eq!(hasher.scheduler, scheduler, "streams that share lanes must share a kernel");
+        lanes.push(hasher.lane(bytes));
     }
     scheduler.run(lanes);
 }

@@ -2,11 +2,11 @@
 
 use super::blake3_tree::Blake3Tree;
 use super::chain::{self, LaneHasher};
-use super::stream::{StreamHasher, from_crate};
+use super::stream::StreamHasher;
 use super::{DigestBytes, Kernels};
 use crate::core::record::{Exact, exact_digests};
 
-pub(super) enum ExactHasher {
+pub enum ExactHasher {
     Lanes(LaneHasher),
     Single(Box<dyn StreamHasher>),
     Blake3(Box<Blake3Tree>),
@@ -14,8 +14,8 @@ pub(super) enum ExactHasher {
 
 impl ExactHasher {
     pub fn new(exact: Exact, kernels: Kernels) -> Self {
-        if let Some(chain) = LaneHasher::new(exact, kernels) {
-            return Self::Lanes(chain);
+        if let Some(hasher) = LaneHasher::new(exact, kernels) {
+            return Self::Lanes(hasher);
         }
         if let Some((start, _)) = kernels.single(exact) {
             return Self::Single(start());
@@ -30,7 +30,7 @@ impl ExactHasher {
 
     pub fn update(&mut self, bytes: &[u8]) {
         match self {
-            Self::Lanes(chain) => chain.update(bytes),
+            Self::Lanes(hasher) => hasher.update(bytes),
             Self::Single(single) => single.update(bytes),
             Self::Blake3(tree) => tree.update(bytes),
         }
@@ -38,7 +38,7 @@ impl ExactHasher {
 
     pub fn finish(self) -> DigestBytes {
         match self {
-            Self::Lanes(chain) => chain.finish(),
+            Self::Lanes(hasher) => hasher.finish(),
             Self::Single(single) => single.finish(),
             Self::Blake3(tree) => DigestBytes::from_slice(tree.finish().as_bytes()),
         }
@@ -46,13 +46,13 @@ impl ExactHasher {
 }
 
 fn of_crate<D: sha2::Digest + Send + 'static>() -> ExactHasher {
-    ExactHasher::Single(from_crate::<D>())
+    ExactHasher::Single(Box::new(D::new()))
 }
 
 /// Updates each hasher with its bytes.
 pub(super) fn update_many<'a>(streams: impl Iterator<Item = (&'a mut ExactHasher, &'a [u8])>) {
     chain::update_many(streams.filter_map(|(hasher, bytes)| match hasher {
-        ExactHasher::Lanes(chain) => Some((chain, bytes)),
+        ExactHasher::Lanes(hasher) => Some((hasher, bytes)),
         other => {
             other.update(bytes);
             None
@@ -67,8 +67,8 @@ pub(super) fn digest_many(
     messages: &[&[u8]],
     mut each: impl FnMut(usize, &[u8]),
 ) {
-    if let Some(chain) = LaneHasher::new(exact, kernels) {
-        return chain.digest_many(messages, each);
+    if let Some(hasher) = LaneHasher::new(exact, kernels) {
+        return hasher.digest_many(messages, each);
     }
     for (index, message) in messages.iter().enumerate() {
         let mut hasher = ExactHasher::new(exact, kernels);

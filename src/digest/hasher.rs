@@ -1,44 +1,41 @@
-//! One digest of one stream.
+//! One digest of one stream, or of many at once, one to a lane.
 
 use super::blkhash::{self, BlockHasher};
-use super::exact::ExactHasher;
-use super::split::Subtree;
+use super::exact::{self, ExactHasher};
+use super::similarity::SimilarityHasher;
 use super::{Kernels, Leaves, feed_zeros};
 use crate::core::record::{Algorithm, Digests};
-use crate::digest::similarity;
 
 /// The running state of one algorithm over one stream.
-pub struct Hasher(pub(super) HasherState);
-
-pub(super) enum HasherState {
+pub enum Hasher {
     Exact(ExactHasher),
     Blk(Box<BlockHasher>),
-    Similarity(Box<similarity::SimilarityHasher>),
+    Similarity(SimilarityHasher),
 }
 
 impl Hasher {
     pub fn new(algorithm: Algorithm, kernels: Kernels) -> Self {
-        Self(match algorithm {
-            Algorithm::Exact(exact) => HasherState::Exact(ExactHasher::new(exact, kernels)),
-            Algorithm::Blk(blk) => HasherState::Blk(Box::new(BlockHasher::new(blk, kernels))),
+        match algorithm {
+            Algorithm::Exact(exact) => Self::Exact(ExactHasher::new(exact, kernels)),
+            Algorithm::Blk(blk) => Self::Blk(Box::new(BlockHasher::new(blk, kernels))),
             Algorithm::Similarity(kind) => {
-                HasherState::Similarity(Box::new(kernels.similarity(kind)))
+                Self::Similarity(SimilarityHasher::on(kernels.cpu(), kind))
             }
-        })
+        }
     }
 
     pub fn update(&mut self, bytes: &[u8]) {
-        match &mut self.0 {
-            HasherState::Exact(hasher) => hasher.update(bytes),
-            HasherState::Blk(hasher) => blkhash::update_many(&mut [(hasher, bytes)]),
-            HasherState::Similarity(hasher) => hasher.update(bytes),
+        match self {
+            Self::Exact(hasher) => hasher.update(bytes),
+            Self::Blk(hasher) => blkhash::update_many(&mut [(hasher, bytes)]),
+            Self::Similarity(hasher) => hasher.update(bytes),
         }
     }
 
     /// As [`update`](Self::update) with `count` zeros.
     pub fn update_zeros(&mut self, count: u64) {
-        match &mut self.0 {
-            HasherState::Blk(hasher) => hasher.update_zeros(count),
+        match self {
+            Self::Blk(hasher) => hasher.update_zeros(count),
             _ => feed_zeros(count, |zeros| self.update(zeros)),
         }
     }
@@ -46,21 +43,56 @@ impl Hasher {
     /// As [`update`](Self::update) with the bytes that a [`Splitter`](super::Splitter) of the same
     /// algorithm made `leaves` from. The bytes so far must be a whole number of segments.
     pub fn absorb(&mut self, leaves: &Leaves) {
-        match (&mut self.0, &leaves.0) {
-            (HasherState::Exact(ExactHasher::Blake3(tree)), Subtree::Blake3(halves)) => {
-                tree.absorb(halves);
-            }
-            (HasherState::Blk(hasher), Subtree::Blk(digests)) => hasher.absorb(digests),
+        match (self, leaves) {
+            (Self::Exact(ExactHasher::Blake3(tree)), Leaves::Blake3(halves)) => tree.absorb(halves),
+            (Self::Blk(hasher), Leaves::Blk(digests)) => hasher.absorb(digests),
             _ => unreachable!("the leaves are another algorithm's"),
         }
     }
 
     /// Adds the digest to `digests` as its next column.
     pub fn finish_into(self, digests: &mut Digests) {
-        match self.0 {
-            HasherState::Exact(hasher) => digests.push(Some(&hasher.finish())),
-            HasherState::Blk(hasher) => digests.push(Some(&hasher.finish())),
-            HasherState::Similarity(hasher) => digests.push(hasher.finish().as_deref()),
+        match self {
+            Self::Exact(hasher) => digests.push(Some(&hasher.finish())),
+            Self::Blk(hasher) => digests.push(Some(&hasher.finish())),
+            Self::Similarity(hasher) => digests.push(hasher.finish().as_deref()),
         }
+    }
+}
+
+/// Updates each hasher with its bytes. All must have the same algorithm and kernels; there may be
+/// any number, with any lengths.
+pub fn update_many(streams: &mut [(&mut Hasher, &[u8])]) {
+    let mut block_streams = Vec::new();
+    exact::update_many(streams.iter_mut().filter_map(|(hasher, bytes)| {
+        match hasher {
+            Hasher::Exact(hasher) => return Some((hasher, *bytes)),
+            Hasher::Blk(hasher) => block_streams.push((&mut **hasher, *bytes)),
+            Hasher::Similarity(hasher) => hasher.update(bytes),
+        }
+        None
+    }));
+    blkhash::update_many(&mut block_streams);
+}
+
+/// Hashes whole messages, adding each one's digest to its row as the next column.
+pub fn digest_many(
+    algorithm: Algorithm,
+    kernels: Kernels,
+    messages: &[&[u8]],
+    rows: &mut [Digests],
+) {
+    if let Algorithm::Exact(exact) = algorithm {
+        return exact::digest_many(exact, kernels, messages, |row, digest| {
+            rows[row].push(Some(digest));
+        });
+    }
+    // These states are large, so only as many exist at once as there are lanes.
+    let lanes = kernels.lanes(algorithm);
+    for (messages, rows) in messages.chunks(lanes).zip(rows.chunks_mut(lanes)) {
+        let mut hashers: Vec<_> =
+            messages.iter().map(|_| Hasher::new(algorithm, kernels)).collect();
+        update_many(&mut hashers.iter_mut().zip(messages.iter().copied()).collect::<Vec<_>>());
+        hashers.into_iter().zip(rows).for_each(|(hasher, row)| hasher.finish_into(row));
     }
 }

@@ -1,10 +1,12 @@
 //! Which code computes each digest on this CPU.
 
+use itertools::Itertools;
+
 use super::lanes::{Backend, Function, Scheduler};
+use super::similarity::Cpu;
 use super::single;
 use crate::core::names;
 use crate::core::record::{Algorithm, Blk, Exact, Similarity};
-use crate::digest::similarity;
 
 /// The chosen kernels. Detected once and passed around as a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,9 +75,9 @@ impl Kernels {
     pub fn describe(self, algorithm: Algorithm) -> String {
         let exact = match algorithm {
             Algorithm::Exact(exact) | Algorithm::Blk(Blk { inner: exact, .. }) => exact,
-            Algorithm::Similarity(_) if self.ceiling < Backend::Avx2 => return "scalar".into(),
             Algorithm::Similarity(kind) => {
-                return similarity::SimilarityHasher::kernel_name(kind).into();
+                let is_vectorized = kind != Similarity::Tlsh && self.cpu().has_avx2();
+                return if is_vectorized { "avx2" } else { "scalar" }.into();
             }
         };
         match (self.choice(exact), self.lanes(algorithm)) {
@@ -91,12 +93,9 @@ impl Kernels {
         single::find(exact).filter(|_| self.ceiling >= Backend::Avx2)
     }
 
-    pub(super) fn similarity(self, kind: Similarity) -> similarity::SimilarityHasher {
-        if self.ceiling < Backend::Avx2 {
-            similarity::SimilarityHasher::baseline(kind)
-        } else {
-            similarity::SimilarityHasher::new(kind)
-        }
+    /// What the similarity digests may use.
+    pub(super) fn cpu(self) -> Cpu {
+        if self.ceiling < Backend::Avx2 { Cpu::BASELINE } else { Cpu::detect() }
     }
 
     pub(super) fn scheduler(self, function: Function) -> Scheduler {
@@ -114,8 +113,7 @@ fn choose_backend(
     choices: impl Iterator<Item = Backend> + Clone,
 ) -> Result<Backend, String> {
     choices.clone().find(|backend| backend.name().eq_ignore_ascii_case(name)).ok_or_else(|| {
-        let choices: Vec<_> = choices.map(Backend::name).collect();
-        let name = names::shown(name);
-        format!("there are no '{name}' kernels on this CPU; choose from {}", choices.join(", "))
+        let (name, choices) = (names::shown(name), choices.map(Backend::name).join(", "));
+        format!("there are no '{name}' kernels on this CPU; choose from {choices}")
     })
 }

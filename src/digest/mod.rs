@@ -12,7 +12,6 @@ mod exact;
 mod hasher;
 mod kernels;
 mod lanes;
-mod many;
 pub mod similarity;
 mod single;
 mod split;
@@ -20,9 +19,8 @@ mod stream;
 #[cfg(test)]
 mod tests;
 
-pub use hasher::Hasher;
+pub use hasher::{Hasher, digest_many, update_many};
 pub use kernels::Kernels;
-pub use many::{digest_many, update_many};
 pub use split::{Leaves, Splitter};
 
 /// The bytes of an exact digest.

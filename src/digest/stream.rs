@@ -2,24 +2,18 @@
 
 use super::DigestBytes;
 
-pub(super) trait StreamHasher: Send {
+pub trait StreamHasher: Send {
     fn update(&mut self, bytes: &[u8]);
     fn finish(self: Box<Self>) -> DigestBytes;
 }
 
-/// A hasher from one of the RustCrypto crates.
-pub(super) fn from_crate<D: sha2::Digest + Send + 'static>() -> Box<dyn StreamHasher> {
-    Box::new(CrateHasher(D::new()))
-}
-
-struct CrateHasher<D>(D);
-
-impl<D: sha2::Digest + Send> StreamHasher for CrateHasher<D> {
+/// Any hasher from the RustCrypto crates.
+impl<D: sha2::Digest + Send> StreamHasher for D {
     fn update(&mut self, bytes: &[u8]) {
-        self.0.update(bytes);
+        sha2::Digest::update(self, bytes);
     }
 
     fn finish(self: Box<Self>) -> DigestBytes {
-        DigestBytes::from_slice(&self.0.finalize())
+        DigestBytes::from_slice(&self.finalize())
     }
 }

@@ -3,9 +3,8 @@
 use std::ops::Range;
 
 use super::context::RunContext;
-use super::pieces::{digest_all, digest_pieces};
+use super::pieces::{digest_all, digest_pieces, digest_starts};
 use super::task::{InputTask, PendingResult, TaskResult};
-use crate::core::record::Record;
 use crate::source::OpenFile;
 use crate::sys::Stat;
 
@@ -18,18 +17,10 @@ const FEWEST_BYTES: usize = 32 << 10;
 #[derive(Default)]
 pub struct FileBatch {
     pub buffer: Vec<u8>,
-    inputs: Vec<(PendingResult, Range<usize>, Stat)>,
+    pub inputs: Vec<(PendingResult, Range<usize>, Stat)>,
 }
 
 impl FileBatch {
-    pub fn new(buffer: Vec<u8>) -> Self {
-        Self { buffer, inputs: Vec::new() }
-    }
-
-    pub fn file_count(&self) -> usize {
-        self.inputs.len()
-    }
-
     fn used(&self) -> usize {
         self.inputs.last().map_or(0, |(_, range, _)| range.end)
     }
@@ -87,7 +78,7 @@ impl FileBatch {
             for (input, whole) in inputs.iter_mut().zip(&wholes) {
                 if size < whole.len() as u64 {
                     let rest = &whole[size as usize..];
-                    input.pieces.extend(digest_pieces(&plan.algorithms, kernels, size, size, rest));
+                    input.pieces.extend(digest_pieces(context, size, size, rest));
                 }
             }
         }
@@ -97,11 +88,8 @@ impl FileBatch {
 
 /// Gives each input the record of its first `size` bytes.
 fn add_starts(context: &RunContext, size: u64, wholes: &[&[u8]], inputs: &mut [TaskResult]) {
-    let starts: Vec<_> =
-        wholes.iter().map(|whole| &whole[..size.min(whole.len() as u64) as usize]).collect();
-    let rows = digest_all(&context.plan.algorithms, context.settings.kernels, &starts);
-    for ((input, start), digests) in inputs.iter_mut().zip(starts).zip(rows) {
+    for (input, start) in inputs.iter_mut().zip(digest_starts(context, size, wholes)) {
         input.pieces.reserve_exact(1);
-        input.pieces.push(Record { offset: 0, size: start.len() as u64, digests });
+        input.pieces.push(start);
     }
 }

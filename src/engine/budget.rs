@@ -46,6 +46,7 @@ impl Budget {
         let available = sys::spare_descriptors(wanted).saturating_sub(CALLER_DESCRIPTORS);
         let threads =
             threads.min(available / WORKER_DESCRIPTORS).min(memory / WORKER_MEMORY).max(1);
+        let spare = available.saturating_sub(threads * WORKER_DESCRIPTORS);
 
         // A quarter for lanes, a quarter for batches and half for segments.
         let share = memory / 4 / threads;
@@ -59,9 +60,7 @@ impl Budget {
             batch_size: batch_size.max(BATCH_SIZE).min(share),
             segment_size,
             segments: memory / 2 / segment_size,
-            descriptors: DescriptorPool::new(
-                available.saturating_sub(threads * WORKER_DESCRIPTORS),
-            ),
+            descriptors: DescriptorPool(Arc::new(spare.into())),
         }
     }
 
@@ -87,10 +86,6 @@ fn preferred_segment_size(settings: &Settings, plan: &Plan) -> usize {
 pub struct DescriptorPool(Arc<AtomicUsize>);
 
 impl DescriptorPool {
-    fn new(count: usize) -> Self {
-        Self(Arc::new(count.into()))
-    }
-
     pub fn take(&self, count: usize) -> Option<DescriptorPermit> {
         self.0.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(count)).ok()?;
         Some(DescriptorPermit { from: self.0.clone(), count })
@@ -125,17 +120,12 @@ mod tests {
                 ..Settings::default()
             };
             let algorithms = rng.choice(["md5,sha256", "tiger", "blk-md5@1g"]).unwrap();
-            let budget = Budget::new(
-                &settings,
-                &Plan::whole(algorithms.parse().unwrap()),
-                settings.threads(),
-            );
+            let plan = Plan::whole(algorithms.parse().unwrap());
+            let budget = Budget::new(&settings, &plan, settings.threads());
             let workers = budget.threads * (budget.lanes * budget.read_size + budget.batch_size);
             let used = workers + budget.segments * budget.segment_size;
-            assert!(
-                used <= (settings.memory.unwrap() as usize).max(WORKER_MEMORY),
-                "{settings:?} {budget:?}"
-            );
+            let cap = (settings.memory.unwrap() as usize).max(WORKER_MEMORY);
+            assert!(used <= cap, "{settings:?} {budget:?}");
             assert!(budget.lanes >= 1 && budget.segments >= 2 && budget.segment_size >= PAGE);
         }
     }

@@ -79,7 +79,7 @@ impl RunContext {
         ReadOptions {
             map: self.settings.map_files,
             skip_holes: self.skips_holes(),
-            evict: cache == CacheState::Cold && self.meter.bytes_cold.get() > cold_bytes_kept(),
+            evict: cache == CacheState::Cold && self.meter.bytes_cold.get() > *COLD_BYTES_KEPT,
         }
     }
 
@@ -94,8 +94,5 @@ impl RunContext {
 
 /// Once a run has read this much that was not cached, it stops leaving such files in the cache:
 /// a tree that large would only push out other programs' pages, and then its own.
-fn cold_bytes_kept() -> u64 {
-    static BYTES: LazyLock<u64> =
-        LazyLock::new(|| sys::memory_size().map_or(u64::MAX, |all| all / 4));
-    *BYTES
-}
+static COLD_BYTES_KEPT: LazyLock<u64> =
+    LazyLock::new(|| sys::memory_size().map_or(u64::MAX, |all| all / 4));

@@ -108,7 +108,7 @@ impl<'a> FirstPass<'a> {
     /// If the file system cannot say what is cached, files count as cold once they prove slow.
     fn is_cold(&self, batch: &FileBatch, file: &OpenFile) -> bool {
         let have_been_slow = || {
-            let seen = batch.file_count() + self.large.len();
+            let seen = batch.inputs.len() + self.large.len();
             seen >= SMALL_FILES_PER_PROBE && self.reading_since.elapsed() > SLOW_FILE * seen as u32
         };
         file.is_cached().map_or_else(have_been_slow, |cached| !cached)

@@ -7,10 +7,8 @@ use super::budget::DescriptorPermit;
 use super::context::RunContext;
 use super::pieces::{self, PieceHasher};
 use super::task::{InputIndex, PendingResult, TaskResult, ThreadMessage};
-use crate::core::record::Record;
 use crate::digest::{Hasher, update_many};
 use crate::source::{Opened, Peeked};
-use crate::sys::Stat;
 
 /// An input and its hashers. It fills one lane, and between rounds it may move to another worker.
 pub struct OpenInput {
@@ -29,10 +27,8 @@ pub struct OpenInput {
 pub fn send_head(context: &RunContext, index: InputIndex, opened: Opened) -> io::Result<Opened> {
     let Some(size) = context.plan.head_size else { return Ok(opened) };
     let peeked = Peeked::new(opened.source, size)?;
-    let (algorithms, kernels) = (&context.plan.algorithms, context.settings.kernels);
-    let digests = pieces::digest_all(algorithms, kernels, &[&peeked.start]).remove(0);
-    let head = Record { offset: 0, size: peeked.start.len() as u64, digests };
-    context.send(ThreadMessage::Pieces(index, vec![head]));
+    let head = pieces::digest_starts(context, size as u64, &[&peeked.start]);
+    context.send(ThreadMessage::Pieces(index, head));
     Ok(Opened { source: Arc::new(peeked), ..opened })
 }
 
@@ -43,9 +39,8 @@ impl OpenInput {
         opened: Opened,
         permit: Option<DescriptorPermit>,
     ) -> Self {
-        let (plan, kernels) = (&context.plan, context.settings.kernels);
-        let whole = pieces::new_hashers(plan.whole_algorithms(), kernels);
-        Self { pending, opened, offset: 0, whole, pieces: PieceHasher::new(plan, kernels), permit }
+        let whole = pieces::new_hashers(context.plan.whole_algorithms(), context.settings.kernels);
+        Self { pending, opened, offset: 0, whole, pieces: PieceHasher::new(context), permit }
     }
 
     /// The bytes still expected.
@@ -63,20 +58,10 @@ impl OpenInput {
         if let Err(error) = self.opened.finish(self.offset) {
             return self.pending.failed(error);
         }
-        finish_hashers(self.pending, self.offset, self.whole, self.pieces, self.opened.stat)
+        let digests = pieces::digests_of(self.whole);
+        let pieces = Vec::from_iter(self.pieces.and_then(PieceHasher::finish));
+        TaskResult { pieces, ..self.pending.hashed(self.offset, digests, self.opened.stat) }
     }
-}
-
-/// The result of an input whose every byte has reached its hashers.
-pub fn finish_hashers(
-    pending: PendingResult,
-    size: u64,
-    whole: Vec<Hasher>,
-    pieces: Option<PieceHasher>,
-    stat: Option<Stat>,
-) -> TaskResult {
-    let last_piece = pieces.and_then(PieceHasher::finish).into_iter().collect();
-    TaskResult { pieces: last_piece, ..pending.hashed(size, pieces::digests_of(whole), stat) }
 }
 
 /// One worker's lanes.
@@ -110,25 +95,18 @@ impl WorkerLanes {
             let mut streams = Vec::with_capacity(chunks.len());
             for (lane, &chunk) in self.active.iter_mut().zip(&chunks) {
                 let piece = lane.pieces.as_mut().and_then(|pieces| pieces.hashers.get_mut(column));
-                streams.extend(
-                    lane.whole
-                        .get_mut(column)
-                        .into_iter()
-                        .chain(piece)
-                        .map(|hasher| (hasher, chunk)),
-                );
+                let hashers = lane.whole.get_mut(column).into_iter().chain(piece);
+                streams.extend(hashers.map(|hasher| (hasher, chunk)));
             }
             update_many(&mut streams);
         }
         context.meter.bytes_done.add(chunks.iter().map(|chunk| chunk.len() as u64).sum());
 
         for (index, (end, chunk)) in ends.into_iter().zip(chunks).enumerate().rev() {
-            let lane = &mut self.active[index];
-            lane.offset += chunk.len() as u64;
-            if let Some(piece) =
-                lane.pieces.as_mut().and_then(|pieces| pieces.advance(chunk.len() as u64))
-            {
-                context.send(ThreadMessage::Pieces(lane.pending.index(), vec![piece]));
+            let (lane, length) = (&mut self.active[index], chunk.len() as u64);
+            lane.offset += length;
+            if let Some(piece) = lane.pieces.as_mut().and_then(|it| it.advance(context, length)) {
+                context.send(ThreadMessage::Pieces(lane.pending.index, vec![piece]));
             }
             match end {
                 Ok(false) => {}
@@ -141,12 +119,8 @@ impl WorkerLanes {
     /// Takes out every other lane by size, so that both halves have about as much left to do.
     pub fn split_off_half(&mut self) -> Vec<OpenInput> {
         self.active.sort_by_key(OpenInput::remaining);
-        let mut take = true;
-        let every_other = |_: &mut OpenInput| {
-            take = !take;
-            take
-        };
-        self.active.extract_if(.., every_other).collect()
+        let mut every_other = [false, true].into_iter().cycle();
+        self.active.extract_if(.., |_| every_other.next() == Some(true)).collect()
     }
 }
 

@@ -1,6 +1,8 @@
 //! Hashes bytes with every algorithm of a plan, as a whole or cut into pieces.
 
-use super::input::Plan;
+use itertools::izip;
+
+use super::context::RunContext;
 use crate::core::record::{Algorithm, Digests, Record};
 use crate::digest::{Hasher, Kernels, digest_many};
 
@@ -29,8 +31,6 @@ pub fn digest_all(algorithms: &[Algorithm], kernels: Kernels, messages: &[&[u8]]
 
 /// Hashes an input piece by piece.
 pub struct PieceHasher {
-    algorithms: Vec<Algorithm>,
-    kernels: Kernels,
     piece_size: u64,
     /// Where the open piece begins, and how much of it has been seen.
     offset: u64,
@@ -40,10 +40,10 @@ pub struct PieceHasher {
 }
 
 impl PieceHasher {
-    pub fn new(plan: &Plan, kernels: Kernels) -> Option<Self> {
-        let (piece_size, algorithms) = (plan.piece_size?, plan.algorithms.to_vec());
-        let hashers = new_hashers(&algorithms, kernels);
-        Some(Self { algorithms, kernels, piece_size, offset: 0, filled: 0, hashers })
+    pub fn new(context: &RunContext) -> Option<Self> {
+        let piece_size = context.plan.piece_size?;
+        let hashers = new_hashers(&context.plan.algorithms, context.settings.kernels);
+        Some(Self { piece_size, offset: 0, filled: 0, hashers })
     }
 
     /// How many bytes the open piece still takes.
@@ -52,41 +52,31 @@ impl PieceHasher {
     }
 
     /// Notes that `hashers` were given `length` bytes, and returns the piece if that completed it.
-    pub fn advance(&mut self, length: u64) -> Option<Record> {
+    pub fn advance(&mut self, context: &RunContext, length: u64) -> Option<Record> {
         self.filled += length;
-        (self.filled == self.piece_size).then(|| self.close())
-    }
-
-    fn close(&mut self) -> Record {
-        let (offset, size) = (self.offset, std::mem::take(&mut self.filled));
-        self.offset += size;
-        let next = new_hashers(&self.algorithms, self.kernels);
-        Record { offset, size, digests: digests_of(std::mem::replace(&mut self.hashers, next)) }
+        if self.filled < self.piece_size {
+            return None;
+        }
+        let next = Self { offset: self.offset + self.filled, ..Self::new(context)? };
+        std::mem::replace(self, next).finish()
     }
 
     /// Takes the input's next bytes, and gives `emit` the pieces that they complete.
-    pub fn update(&mut self, mut bytes: &[u8], mut emit: impl FnMut(Vec<Record>)) {
+    pub fn update(&mut self, context: &RunContext, mut bytes: &[u8], emit: impl Fn(Vec<Record>)) {
         while !bytes.is_empty() {
             let whole_pieces = bytes.len() as u64 / self.piece_size;
+            let part;
             if self.filled == 0 && whole_pieces > 1 {
                 let length = whole_pieces.min(PIECES_AT_ONCE as u64) * self.piece_size;
-                let (run, rest) = bytes.split_at(length as usize);
-                emit(digest_pieces(
-                    &self.algorithms,
-                    self.kernels,
-                    self.offset,
-                    self.piece_size,
-                    run,
-                ));
-                self.offset += length;
-                bytes = rest;
+                (part, bytes) = bytes.split_at(length as usize);
+                emit(digest_pieces(context, self.offset, self.piece_size, part));
+                self.skip(length);
             } else {
-                let (part, rest) = bytes.split_at(self.room().min(bytes.len() as u64) as usize);
+                (part, bytes) = bytes.split_at(self.room().min(bytes.len() as u64) as usize);
                 self.hashers.iter_mut().for_each(|hasher| hasher.update(part));
-                if let Some(piece) = self.advance(part.len() as u64) {
+                if let Some(piece) = self.advance(context, part.len() as u64) {
                     emit(vec![piece]);
                 }
-                bytes = rest;
             }
         }
     }
@@ -96,27 +86,28 @@ impl PieceHasher {
         self.offset += length;
     }
 
-    /// The last piece, unless the input ended with a full one.
-    pub fn finish(mut self) -> Option<Record> {
-        (self.filled > 0 || self.offset == 0).then(|| self.close())
+    /// The open piece, unless it is empty and follows a full one.
+    pub fn finish(self) -> Option<Record> {
+        let Self { offset, filled: size, hashers, .. } = self;
+        (size > 0 || offset == 0).then(|| Record { offset, size, digests: digests_of(hashers) })
     }
 }
 
 /// The pieces of `bytes`, which stand at `offset` in their input.
-pub fn digest_pieces(
-    algorithms: &[Algorithm],
-    kernels: Kernels,
-    offset: u64,
-    size: u64,
-    bytes: &[u8],
-) -> Vec<Record> {
+pub fn digest_pieces(context: &RunContext, offset: u64, size: u64, bytes: &[u8]) -> Vec<Record> {
     let pieces: Vec<_> = bytes.chunks(usize::try_from(size).unwrap_or(usize::MAX)).collect();
-    let rows = digest_all(algorithms, kernels, &pieces);
-    (rows.into_iter().zip(pieces).zip(0..))
-        .map(|((digests, piece), index)| Record {
-            offset: offset + index * size,
-            size: piece.len() as u64,
-            digests,
-        })
+    records_of(context, &pieces, |index| offset + index * size)
+}
+
+/// The record of each input's first `size` bytes.
+pub fn digest_starts(context: &RunContext, size: u64, inputs: &[&[u8]]) -> Vec<Record> {
+    let starts = inputs.iter().map(|input| &input[..size.min(input.len() as u64) as usize]);
+    records_of(context, &starts.collect::<Vec<_>>(), |_| 0)
+}
+
+fn records_of(context: &RunContext, parts: &[&[u8]], offset: impl Fn(u64) -> u64) -> Vec<Record> {
+    let rows = digest_all(&context.plan.algorithms, context.settings.kernels, parts);
+    izip!((0..).map(offset), parts, rows)
+        .map(|(offset, part, digests)| Record { offset, size: part.len() as u64, digests })
         .collect()
 }

@@ -1,7 +1,7 @@
 //! The jobs that wait for a worker. One lock guards them all, and nothing is read or hashed under it.
 
-use std::cmp::{Ordering, Reverse};
-use std::collections::{BinaryHeap, VecDeque};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -12,7 +12,7 @@ use super::batch::FileBatch;
 use super::context::RunContext;
 use super::lanes::OpenInput;
 use super::segments::{CompletedRead, SegmentScheduler, SegmentStep};
-use super::task::InputTask;
+use super::task::{InputIndex, InputTask};
 
 /// Large inputs start largest first, so that no long one is left to finish alone. That holds only
 /// within a group of this many neighbours, or a smaller one could wait until the window is full.
@@ -51,7 +51,7 @@ pub struct JobQueue {
 struct WaitingJobs {
     segments: SegmentScheduler,
     unopened: VecDeque<Vec<InputTask>>,
-    large: BinaryHeap<ByStartOrder>,
+    large: BTreeMap<StartOrder, InputTask>,
     spare_lanes: Vec<Vec<OpenInput>>,
     waiting_readers: usize,
 }
@@ -62,7 +62,7 @@ impl JobQueue {
             jobs: Mutex::new(WaitingJobs {
                 segments: SegmentScheduler::new(&context.budget),
                 unopened: VecDeque::new(),
-                large: BinaryHeap::new(),
+                large: BTreeMap::new(),
                 spare_lanes: Vec::new(),
                 waiting_readers: 0,
             }),
@@ -100,7 +100,8 @@ impl JobQueue {
 
     pub fn push_large(&self, tasks: Vec<InputTask>) {
         if !tasks.is_empty() {
-            self.offer(|jobs| jobs.large.extend(tasks.into_iter().map(ByStartOrder)));
+            let ordered = tasks.into_iter().map(|task| (start_order(&task), task));
+            self.offer(|jobs| jobs.large.extend(ordered));
         }
     }
 
@@ -184,7 +185,7 @@ impl JobQueue {
     /// The large input that is next to start, if `suits` accepts it.
     pub fn pop_large_if(&self, suits: impl FnOnce(&InputTask) -> bool) -> Option<InputTask> {
         let mut jobs = self.lock();
-        suits(&jobs.large.peek()?.0).then(|| jobs.large.pop().map(|next| next.0))?
+        jobs.large.first_entry().filter(|next| suits(next.get())).map(|next| next.remove())
     }
 
     /// For a worker with no lanes in use: waits for any job. `None` once the run has stopped.
@@ -221,7 +222,9 @@ impl WaitingJobs {
         (self.segments.next_step().map(WorkerJob::Step))
             .or_else(|| self.spare_lanes.pop().map(WorkerJob::TakeLanes))
             .or_else(|| self.unopened.pop_front().map(WorkerJob::FirstPass))
-            .or_else(|| self.may_start().then(|| Some(WorkerJob::Start(self.large.pop()?.0)))?)
+            .or_else(|| {
+                self.may_start().then(|| Some(WorkerJob::Start(self.large.pop_first()?.1)))?
+            })
     }
 
     fn may_start(&self) -> bool {
@@ -236,29 +239,10 @@ impl WaitingJobs {
     }
 }
 
-/// The greatest starts first.
-struct ByStartOrder(InputTask);
+/// An input's group, size and index. The least starts first.
+type StartOrder = (u64, Reverse<u64>, InputIndex);
 
-impl Ord for ByStartOrder {
-    fn cmp(&self, other: &Self) -> Ordering {
-        let key = |Self(task): &Self| {
-            let index = task.pending.index();
-            (Reverse(index / INPUTS_PER_GROUP), task.size.unwrap_or(u64::MAX), Reverse(index))
-        };
-        key(self).cmp(&key(other))
-    }
+fn start_order(task: &InputTask) -> StartOrder {
+    let index = task.pending.index;
+    (index / INPUTS_PER_GROUP, Reverse(task.size.unwrap_or(u64::MAX)), index)
 }
-
-impl PartialOrd for ByStartOrder {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl PartialEq for ByStartOrder {
-    fn eq(&self, other: &Self) -> bool {
-        self.cmp(other).is_eq()
-    }
-}
-
-impl Eq for ByStartOrder {}

@@ -53,7 +53,7 @@ pub struct TaskResult {
 /// Stands for the result that the window is waiting for. It travels with its input and comes back
 /// in a [`TaskResult`]. If it is dropped on the way, the run fails instead of waiting for ever.
 pub struct PendingResult {
-    index: InputIndex,
+    pub index: InputIndex,
     /// Cloned and released on the dispatcher's thread alone, so cores never fight over its count.
     on_loss: Option<FailureFlag>,
 }
@@ -61,10 +61,6 @@ pub struct PendingResult {
 impl PendingResult {
     pub fn new(index: InputIndex, failure: &FailureFlag) -> Self {
         Self { index, on_loss: Some(failure.clone()) }
-    }
-
-    pub fn index(&self) -> InputIndex {
-        self.index
     }
 
     pub fn hashed(self, size: u64, digests: Digests, stat: Option<Stat>) -> TaskResult {

@@ -43,10 +43,8 @@ struct WindowSlot<T> {
 impl<'a, T, C: Consumer<T>> ReorderWindow<'a, T, C> {
     pub fn new(plan: &Plan, consumer: &'a mut C, cancel: &'a Cancel) -> Self {
         const LONGEST_TEXT_DIGEST: usize = 160;
-        let lengths = plan
-            .algorithms
-            .iter()
-            .map(|algorithm| algorithm.length().unwrap_or(LONGEST_TEXT_DIGEST));
+        let length = |algorithm: &Algorithm| algorithm.length().unwrap_or(LONGEST_TEXT_DIGEST);
+        let lengths = plan.algorithms.iter().map(length);
         let grows = |algorithm: &Algorithm| matches!(algorithm, Algorithm::Similarity(kind) if kind.grows());
         Self {
             consumer,

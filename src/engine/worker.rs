@@ -72,8 +72,8 @@ impl<'a> Worker<'a> {
                 self.add_segment(request.read(context, &*source));
             }
             WorkerJob::Step(SegmentStep::Stripe(source, request)) => {
-                let read = hash_stripe(context, &*source, request, &mut self.lanes.buffer);
-                self.add_segment(read);
+                let pieces = hash_stripe(context, &*source, &request, &mut self.lanes.buffer);
+                self.add_segment(request.complete_stripe(pieces));
             }
             WorkerJob::Step(SegmentStep::Hash { input, cursor, mut hasher, segment }) => {
                 hasher.update(context, input, &segment);
@@ -134,7 +134,7 @@ impl<'a> Worker<'a> {
         let InputTask { pending, origin, mut size, cache } = task;
         let _reading = context.meter.reading.start();
         let opened = origin.open(context.access(cache));
-        let input = match opened.and_then(|opened| send_head(context, pending.index(), opened)) {
+        let input = match opened.and_then(|opened| send_head(context, pending.index, opened)) {
             Ok(opened) => OpenInput::new(context, pending, opened, permit),
             Err(error) => return self.results.push(pending.failed(error)),
         };

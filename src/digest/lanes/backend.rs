@@ -1,5 +1,7 @@
 //! The families of kernels, one for each instruction set.
 
+use strum::{IntoStaticStr, VariantArray};
+
 #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
 use super::arm;
 #[cfg(target_arch = "x86_64")]
@@ -10,7 +12,8 @@ use super::{Function, Kernel, scalar};
 ///
 /// Any of them may be a default, so add one only once it has passed the property tests, and say in
 /// docs/kernels.md where.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Backend {
     /// The scalar crates, which define the answer.
     Scalar,
@@ -24,31 +27,13 @@ pub enum Backend {
 }
 
 impl Backend {
-    const ALL: [Self; 7] = [
-        Self::Scalar,
-        Self::Single,
-        Self::ShaNi,
-        Self::Avx2,
-        Self::Avx512,
-        Self::ArmSha,
-        Self::Neon,
-    ];
-
     /// Those that this CPU can run.
     pub fn available() -> impl Iterator<Item = Self> + Clone {
-        Self::ALL.into_iter().filter(|backend| !backend.all_kernels().is_empty())
+        Self::VARIANTS.iter().copied().filter(|backend| !backend.all_kernels().is_empty())
     }
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Scalar => "scalar",
-            Self::Single => "single",
-            Self::ShaNi => "sha-ni",
-            Self::Avx2 => "avx2",
-            Self::Avx512 => "avx512",
-            Self::ArmSha => "arm-sha",
-            Self::Neon => "neon",
-        }
+        self.into()
     }
 
     /// The speed of its best kernel for `function`, or 0 if it has none on this CPU.

@@ -113,9 +113,8 @@ impl Collection {
         for &ClassMatch { class, score } in near {
             let members = self.members(class);
             let wanted = &members[members.partition_point(|&member| (member as usize) < from)..];
-            matches.extend(
-                wanted.iter().map(|&member| MemberMatch { member: member as usize, score }),
-            );
+            let matched = |&member| MemberMatch { member: member as usize, score };
+            matches.extend(wanted.iter().map(matched));
         }
         matches.sort_unstable_by_key(|found| found.member);
         matches
@@ -130,12 +129,9 @@ impl Collection {
         &self.index().classes[class as usize]
     }
 
-    fn is_distance(&self) -> bool {
-        self.algorithm.is_some_and(is_distance)
-    }
-
     fn admits(&self, score: u32) -> bool {
-        if self.is_distance() { score <= self.threshold } else { score >= self.threshold }
+        let is_distance = self.algorithm.is_some_and(is_distance);
+        if is_distance { score <= self.threshold } else { score >= self.threshold }
     }
 
     fn index(&self) -> &ClassIndex {

@@ -17,6 +17,7 @@ mod tests;
 mod tlsh;
 
 pub use collection::{ClassMatch, Collection};
+pub(super) use cpu::Cpu;
 pub use digest::{ParsedDigest, is_distance};
 pub use parse::Malformed;
 #[cfg(fuzzing)]
@@ -26,12 +27,9 @@ pub use sdhash::with_name as sdhash_with_name;
 pub use tlsh::NO_TLSH;
 
 use crate::core::record::Similarity;
-use cpu::Cpu;
 
 /// The running state of one similarity digest over one stream.
-pub struct SimilarityHasher(SimilarityState);
-
-enum SimilarityState {
+pub enum SimilarityHasher {
     Ssdeep(Box<ssdeep::SsdeepHasher>),
     Tlsh(Box<tlsh::TlshHasher>),
     Sdhash(Box<sdhash::SdhashHasher>),
@@ -39,45 +37,36 @@ enum SimilarityState {
 }
 
 impl SimilarityHasher {
+    #[cfg(test)]
     pub fn new(algorithm: Similarity) -> Self {
         Self::on(Cpu::detect(), algorithm)
     }
 
-    /// As [`new`](Self::new), with no instructions beyond those that every CPU of the target has.
-    pub fn baseline(algorithm: Similarity) -> Self {
-        Self::on(Cpu::BASELINE, algorithm)
-    }
-
-    /// The kernel that [`new`](Self::new) chooses, for `--stats`.
-    pub fn kernel_name(algorithm: Similarity) -> &'static str {
-        if algorithm != Similarity::Tlsh && Cpu::detect().has_avx2() { "avx2" } else { "scalar" }
-    }
-
-    fn on(cpu: Cpu, algorithm: Similarity) -> Self {
-        Self(match algorithm {
-            Similarity::Ssdeep => SimilarityState::Ssdeep(ssdeep::SsdeepHasher::new(cpu).into()),
-            Similarity::Tlsh => SimilarityState::Tlsh(Box::default()),
-            Similarity::Sdhash => SimilarityState::Sdhash(sdhash::SdhashHasher::new(cpu).into()),
-            Similarity::MrshV2 => SimilarityState::Mrsh(mrsh::MrshHasher::new(cpu).into()),
-        })
+    pub(super) fn on(cpu: Cpu, algorithm: Similarity) -> Self {
+        match algorithm {
+            Similarity::Ssdeep => Self::Ssdeep(ssdeep::SsdeepHasher::new(cpu).into()),
+            Similarity::Tlsh => Self::Tlsh(Box::default()),
+            Similarity::Sdhash => Self::Sdhash(sdhash::SdhashHasher::new(cpu).into()),
+            Similarity::MrshV2 => Self::Mrsh(mrsh::MrshHasher::new(cpu).into()),
+        }
     }
 
     pub fn update(&mut self, bytes: &[u8]) {
-        match &mut self.0 {
-            SimilarityState::Ssdeep(hasher) => hasher.update(bytes),
-            SimilarityState::Tlsh(hasher) => hasher.update(bytes),
-            SimilarityState::Sdhash(hasher) => hasher.update(bytes),
-            SimilarityState::Mrsh(hasher) => hasher.update(bytes),
+        match self {
+            Self::Ssdeep(hasher) => hasher.update(bytes),
+            Self::Tlsh(hasher) => hasher.update(bytes),
+            Self::Sdhash(hasher) => hasher.update(bytes),
+            Self::Mrsh(hasher) => hasher.update(bytes),
         }
     }
 
     /// The digest's text, or `None` if the input has none: see [`why_absent`].
     pub fn finish(self) -> Option<Vec<u8>> {
-        let text = match self.0 {
-            SimilarityState::Ssdeep(hasher) => hasher.finish(),
-            SimilarityState::Tlsh(hasher) => hasher.finish(),
-            SimilarityState::Sdhash(hasher) => hasher.finish(),
-            SimilarityState::Mrsh(hasher) => Some(hasher.finish()),
+        let text = match self {
+            Self::Ssdeep(hasher) => hasher.finish(),
+            Self::Tlsh(hasher) => hasher.finish(),
+            Self::Sdhash(hasher) => hasher.finish(),
+            Self::Mrsh(hasher) => Some(hasher.finish()),
         };
         text.map(String::into_bytes)
     }

@@ -1,19 +1,12 @@
 //! What the algorithms' parsers and scores share.
 
-use std::fmt;
-
 /// The score of equal content, for every algorithm but TLSH.
 pub const FULL_SCORE: u32 = 100;
 
 /// Says what a digest should have been.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("malformed digest: {0}")]
 pub struct Malformed(pub(super) &'static str);
-
-impl fmt::Display for Malformed {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "malformed digest: {}", self.0)
-    }
-}
 
 /// Reads a field that is a number in decimal.
 pub fn decimal<T: std::str::FromStr>(field: &[u8]) -> Option<T> {

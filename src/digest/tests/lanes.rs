@@ -1,5 +1,7 @@
 //! Every backend that this CPU has, against the scalar crates.
 
+use std::iter::zip;
+
 use super::*;
 use crate::digest::lanes::{Backend, Block, ChainingWords, Function, KernelLane};
 
@@ -35,15 +37,8 @@ fn every_kernel_compresses_as_the_crates_do() {
     }
 }
 
-fn lanes_of<'a>(
-    states: &'a mut [ChainingWords],
-    blocks: &[&'a [Block]],
-) -> Vec<KernelLane<'a, 'a>> {
-    states
-        .iter_mut()
-        .zip(blocks)
-        .map(|(state, blocks)| KernelLane { state, blocks, then: &[] })
-        .collect()
+fn lanes_of<'a>(words: &'a mut [ChainingWords], blocks: &[&'a [Block]]) -> Vec<KernelLane<'a, 'a>> {
+    zip(words, blocks).map(|(state, blocks)| KernelLane { state, blocks, then: &[] }).collect()
 }
 
 #[test]

@@ -71,12 +71,8 @@ fn check_in_rounds(
         }
     }
     for (hasher, message) in hashers.into_iter().zip(messages) {
-        let length = message.len();
-        assert_eq!(
-            finish(hasher),
-            expected(algorithm, message),
-            "{algorithm} {kernels:?} {length}"
-        );
+        let case = format!("{algorithm} {kernels:?} {}", message.len());
+        assert_eq!(finish(hasher), expected(algorithm, message), "{case}");
     }
 }
 

@@ -41,16 +41,8 @@ pub struct FileReader<'a> {
 impl<'a> FileReader<'a> {
     pub fn new(queue: &'a JobQueue, scope: ReadScope) -> Self {
         let (opener, batch, warm, failures, uncached_files) = Default::default();
-        Self {
-            context: &queue.context,
-            queue,
-            scope,
-            opener,
-            batch,
-            warm,
-            failures,
-            uncached_files,
-        }
+        let context = &queue.context;
+        Self { context, queue, scope, opener, batch, warm, failures, uncached_files }
     }
 
     /// Returns whether the files had to come from the disk.
@@ -131,7 +123,7 @@ impl<'a> FileReader<'a> {
         if self.batch.is_none() {
             let mut buffer = self.queue.await_buffer(|segments| segments.buffers.take())?;
             buffer.resize(self.context.budget.segment_size, 0);
-            self.batch = Some(FileBatch::new(buffer));
+            self.batch = Some(FileBatch { buffer, inputs: Vec::new() });
         }
         let _reading = self.context.meter.reading.start();
         self.batch.as_mut()?.read(self.context, task, file, &mut self.failures)
@@ -162,7 +154,7 @@ impl<'a> FileReader<'a> {
 
     /// Reads a file to its end, while the workers hash its segments.
     fn read_in_segments(&mut self, task: InputTask, file: OpenFile) {
-        let (context, queue, index) = (self.context, self.queue, task.pending.index());
+        let (context, queue, index) = (self.context, self.queue, task.pending.index);
         self.send_batch();
         sys::expect_sequential_reads(&file.file);
         let opened = file.into_source(context.access(task.cache));

@@ -12,6 +12,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use crossbeam_channel::{Receiver, Sender};
+use itertools::Itertools;
 
 use super::queue::JobQueue;
 use super::task::{CacheState, InputTask, ThreadMessage};
@@ -140,9 +141,8 @@ impl DiskReaders {
             return queue.push_unopened(backlog);
         }
         let length = backlog.len().div_ceil(lists);
-        let mut tasks = backlog.into_iter();
-        while tasks.len() > 0 {
-            _ = self.task_lists.send(tasks.by_ref().take(length).collect());
+        for list in &backlog.into_iter().chunks(length) {
+            _ = self.task_lists.send(list.collect());
         }
     }
 

@@ -33,7 +33,7 @@ impl InOrderHasher {
                 hasher.skip(segment.length);
                 send(pieces.clone());
             }
-            (Self::Pieces(hasher), _) => hasher.update(segment.bytes(), send),
+            (Self::Pieces(hasher), _) => hasher.update(context, segment.bytes(), send),
         }
     }
 }

@@ -13,8 +13,9 @@ use super::read::{CompletedRead, InputSegment, ReadRequest, SegmentData};
 use super::stripe::StripeLayout;
 use crate::engine::budget::DescriptorPermit;
 use crate::engine::context::RunContext;
-use crate::engine::lanes::{OpenInput, finish_hashers};
+use crate::engine::lanes::OpenInput;
 use crate::engine::meter::Meter;
+use crate::engine::pieces::digests_of;
 use crate::engine::task::{InputIndex, PendingResult, TaskResult};
 use crate::source::{Opened, Source};
 use crate::sys::Stat;
@@ -42,7 +43,7 @@ struct HasherCursor {
 }
 
 pub struct SegmentedInput {
-    pending: PendingResult,
+    pub(super) pending: PendingResult,
     /// Absent if a reader thread does the reading.
     opened: Option<Opened>,
     /// The source's size, if it has one and can seek: up to there, reads may overlap.
@@ -51,7 +52,7 @@ pub struct SegmentedInput {
     stripes: Option<StripeLayout>,
     cursors: Vec<HasherCursor>,
     /// The segments that some hasher still needs, from `first_segment` on. `None` is being read.
-    segments: VecDeque<Option<Arc<InputSegment>>>,
+    pub(super) segments: VecDeque<Option<Arc<InputSegment>>>,
     first_segment: u64,
     next_offset: u64,
     /// If this is beyond `next_offset`, an earlier read has found that only zeros lie between them.
@@ -99,17 +100,8 @@ impl SegmentedInput {
         Self { opened: None, stripes: None, ..self }
     }
 
-    pub(super) fn index(&self) -> InputIndex {
-        self.pending.index()
-    }
-
     pub(super) fn is_read_by_workers(&self) -> bool {
         self.opened.is_some()
-    }
-
-    /// How many segments are being read or wait for a hasher.
-    pub(super) fn segments_held(&self) -> usize {
-        self.segments.len()
     }
 
     fn segment(&self, number: u64) -> Option<&Arc<InputSegment>> {
@@ -130,7 +122,7 @@ impl SegmentedInput {
         let cursor = self.ready_cursor()?;
         let segment = self.segment(self.cursors[cursor].next_segment)?.clone();
         let hasher = self.cursors[cursor].hasher.take()?;
-        Some(SegmentStep::Hash { input: self.index(), cursor, hasher, segment })
+        Some(SegmentStep::Hash { input: self.pending.index, cursor, hasher, segment })
     }
 
     /// Whether a worker may start on the next segment, given a buffer for it.
@@ -167,7 +159,7 @@ impl SegmentedInput {
         self.segments.push_back(None);
         self.next_offset += length;
         self.reads_under_way += 1;
-        ReadRequest { input: self.index(), number, offset, length, buffer }
+        ReadRequest { input: self.pending.index, number, offset, length, buffer }
     }
 
     pub(super) fn add_segment(&mut self, read: CompletedRead) {
@@ -217,18 +209,17 @@ impl SegmentedInput {
     /// The result of a complete input.
     pub fn finish(self) -> TaskResult {
         let read = self.end.map_or(Ok(()), |(_, reason)| reason);
-        if let Err(error) =
-            read.and_then(|()| self.opened.map_or(Ok(()), |it| it.finish(self.hashed)))
-        {
+        let check_source = |()| self.opened.map_or(Ok(()), |opened| opened.finish(self.hashed));
+        if let Err(error) = read.and_then(check_source) {
             return self.pending.failed(error);
         }
-        let (mut whole, mut pieces) = (Vec::new(), None);
+        let (mut whole, mut pieces) = (Vec::new(), Vec::new());
         for hasher in self.cursors.into_iter().filter_map(|cursor| cursor.hasher) {
             match hasher {
                 InOrderHasher::Whole { hasher, .. } => whole.push(hasher),
-                InOrderHasher::Pieces(hasher) => pieces = Some(hasher),
+                InOrderHasher::Pieces(hasher) => pieces.extend(hasher.finish()),
             }
         }
-        finish_hashers(self.pending, self.hashed, whole, pieces, self.stat)
+        TaskResult { pieces, ..self.pending.hashed(self.hashed, digests_of(whole), self.stat) }
     }
 }

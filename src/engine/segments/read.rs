@@ -81,8 +81,16 @@ impl ReadRequest {
         self.complete(SegmentData::Bytes(buffer), length.map(|length| length as u64))
     }
 
+    pub fn complete_stripe(self, pieces: io::Result<Vec<Record>>) -> CompletedRead {
+        let length = self.length;
+        match pieces {
+            Ok(pieces) => self.complete(SegmentData::Pieces(pieces), Ok(length)),
+            Err(error) => self.complete(SegmentData::Dropped, Err(error)),
+        }
+    }
+
     /// A `length` less than was asked for, or an error, ends the input.
-    pub fn complete(self, data: SegmentData, length: io::Result<u64>) -> CompletedRead {
+    fn complete(self, data: SegmentData, length: io::Result<u64>) -> CompletedRead {
         let (length, end) = match length {
             Ok(length) => (length, (length < self.length).then_some(Ok(()))),
             Err(error) => (0, Some(Err(error))),

@@ -38,7 +38,7 @@ impl SegmentScheduler {
     pub fn next_step(&mut self) -> Option<SegmentStep> {
         let most = self.read_ahead();
         self.inputs.iter_mut().find_map(SegmentedInput::hash_step).or_else(|| {
-            let mut with_room = self.inputs.iter_mut().filter(|it| it.segments_held() < most);
+            let mut with_room = self.inputs.iter_mut().filter(|it| it.segments.len() < most);
             with_room.find_map(|input| input.read_step(&mut self.buffers))
         })
     }
@@ -48,7 +48,7 @@ impl SegmentScheduler {
     pub fn wants_another_worker(&self) -> bool {
         self.inputs.iter().any(|input| {
             input.ready_cursor().is_some()
-                || (input.segments_held() <= self.read_ahead() / 2
+                || (input.segments.len() <= self.read_ahead() / 2
                     && input.is_readable()
                     && self.buffers.any_left())
         })
@@ -56,7 +56,8 @@ impl SegmentScheduler {
 
     /// For a reader thread: the input's next segment, if there is a buffer for it.
     pub fn request_for_reader(&mut self, index: InputIndex) -> Option<ReadRequest> {
-        self.inputs.iter_mut().find(|it| it.index() == index)?.request_bytes(&mut self.buffers)
+        let input = self.inputs.iter_mut().find(|input| input.pending.index == index)?;
+        input.request_bytes(&mut self.buffers)
     }
 
     /// Makes a segment available to its input's hashers. Returns the input if that completed it.
@@ -71,7 +72,7 @@ impl SegmentScheduler {
         index: InputIndex,
         change: impl FnOnce(&mut SegmentedInput),
     ) -> Option<SegmentedInput> {
-        let position = self.inputs.iter().position(|input| input.index() == index)?;
+        let position = self.inputs.iter().position(|input| input.pending.index == index)?;
         change(&mut self.inputs[position]);
         self.inputs[position].free_segments(&mut self.buffers).then(|| self.inputs.remove(position))
     }

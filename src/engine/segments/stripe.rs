@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::read::{CompletedRead, ReadRequest, SegmentData};
+use super::read::ReadRequest;
 use crate::core::record::Record;
 use crate::digest::update_many;
 use crate::engine::context::RunContext;
@@ -45,20 +45,8 @@ impl StripeLayout {
     }
 }
 
+/// Reads and hashes the pieces of the stripe that `request` asks for.
 pub fn hash_stripe(
-    context: &RunContext,
-    source: &dyn Source,
-    request: ReadRequest,
-    buffer: &mut LaneBuffer,
-) -> CompletedRead {
-    let length = request.length;
-    match hash_pieces(context, source, &request, buffer) {
-        Ok(pieces) => request.complete(SegmentData::Pieces(pieces), Ok(length)),
-        Err(error) => request.complete(SegmentData::Dropped, Err(error)),
-    }
-}
-
-fn hash_pieces(
     context: &RunContext,
     source: &dyn Source,
     request: &ReadRequest,
@@ -68,14 +56,10 @@ fn hash_pieces(
     let size = context.plan.piece_size.unwrap_or(request.length);
     let capacity = context.budget.lanes * context.budget.read_size;
     if request.length <= capacity as u64 {
-        let bytes = read_exactly(
-            context,
-            source,
-            buffer.slots(1, request.length as usize),
-            [request.offset],
-        )?;
+        let slot = buffer.slots(1, request.length as usize);
+        let bytes = read_exactly(context, source, slot, [request.offset])?;
         let _hashing = context.meter.hashing.start();
-        return Ok(pieces::digest_pieces(algorithms, kernels, request.offset, size, bytes[0]));
+        return Ok(pieces::digest_pieces(context, request.offset, size, bytes[0]));
     }
 
     let offsets: Vec<u64> =

@@ -1,13 +1,9 @@
 //! A run ends, and says why, whatever its sources do.
 
-use std::io;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::time::Duration;
 
-use crate::core::error::{Error, Result};
-use crate::engine::{Cancel, Engine, Input, Outcome, Plan, Settings};
-use crate::source::{Origin, Source};
+use super::*;
 
 /// Only a run that hangs takes this long.
 const HANG: Duration = Duration::from_secs(60);
@@ -25,6 +21,11 @@ fn hooked(size: u64, is_hole: bool, hook: impl Fn(&str) + Send + Sync + 'static)
         Ok(Box::new(Hooked { size, is_hole, hook: Box::new(hook) }))
     };
     Origin::Custom { open: Box::new(open), size: Some(size) }
+}
+
+fn with_stated_size(origin: Origin, size: Option<u64>) -> Origin {
+    let Origin::Custom { open, .. } = origin else { unreachable!() };
+    Origin::Custom { open, size }
 }
 
 impl Source for Hooked {
@@ -53,10 +54,6 @@ fn engine(threads: usize) -> Engine {
     Engine::new(Settings { threads: Some(threads), ..Settings::default() })
 }
 
-fn md5() -> Plan {
-    Plan::whole("md5".parse().unwrap())
-}
-
 /// The outcomes of a run, which must not hang.
 fn run<I>(engine: Engine, plan: Plan, origins: I) -> Result<Vec<Outcome>>
 where
@@ -64,8 +61,8 @@ where
 {
     let (sender, result) = crossbeam_channel::bounded(1);
     std::thread::spawn(move || {
-        let (inputs, mut outcomes) =
-            (origins.into_iter().map(|origin| Input { origin, tag: () }), Vec::new());
+        let inputs = origins.into_iter().map(|origin| Input { origin, tag: () });
+        let mut outcomes = Vec::new();
         let result = engine.run(&plan, inputs, &mut |(), outcome| {
             outcomes.push(outcome);
             Ok(())
@@ -96,17 +93,16 @@ fn a_panic_in_a_reader_is_an_error() {
     let engine = Engine::new(Settings { readers: Some(1), ..Settings::default() });
     // The reader hashes the head, and panics when it asks for a buffer of this size.
     let plan = Plan { head_size: Some(usize::MAX), ..md5() };
-    let error = run(engine, plan, super::files_in(folder.path())).unwrap_err();
+    let error = run(engine, plan, files_in(folder.path())).unwrap_err();
     assert!(error.to_string().contains("thread failed"), "{error}");
 }
 
 #[test]
 fn a_source_must_reach_the_size_that_its_origin_stated() {
-    let Origin::Custom { open, .. } = hooked(1000, false, |_| ()) else { unreachable!() };
-    let outcomes = run(engine(1), md5(), [Origin::Custom { open, size: Some(1001) }]).unwrap();
-    assert!(
-        matches!(&outcomes[..], [Outcome::Failed(it)] if it.to_string().contains("ended before"))
-    );
+    let overstated = with_stated_size(hooked(1000, false, |_| ()), Some(1001));
+    let outcomes = run(engine(1), md5(), [overstated]).unwrap();
+    let [Outcome::Failed(error)] = &outcomes[..] else { panic!("{outcomes:?}") };
+    assert!(error.to_string().contains("ended before"), "{error}");
 }
 
 #[test]
@@ -126,10 +122,7 @@ fn a_source_that_is_slow_to_find_its_holes_holds_up_no_other() {
         _ => {}
     });
     // Without a size, each is read in segments, one read at a time.
-    let origins = [slow, other].map(|origin| match origin {
-        Origin::Custom { open, .. } => Origin::Custom { open, size: None },
-        origin => origin,
-    });
+    let origins = [slow, other].map(|origin| with_stated_size(origin, None));
     let outcomes = run(engine(3), md5(), origins).unwrap();
     assert!(matches!(outcomes[..], [Outcome::Hashed(_), Outcome::Hashed(_)]));
 }

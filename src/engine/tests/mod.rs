@@ -2,7 +2,9 @@
 
 mod failures;
 
-use std::io;
+use std::fs::File;
+use std::io::{self, Write};
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -10,11 +12,15 @@ use super::*;
 use crate::core::error::{Error, Result};
 use crate::core::record::{Digests, Record};
 use crate::digest::{Hasher, Kernels};
-use crate::source::{Origin, Source};
+use crate::source::{Origin, PathOpener, ReadOptions, Source};
 use crate::tree::{Selected, Selection};
 
 /// An input's head and pieces, then its whole record; `None` if it failed.
 type Answer = Option<Vec<Record>>;
+
+fn md5() -> Plan {
+    Plan::whole("md5".parse().unwrap())
+}
 
 fn obvious(plan: &Plan, data: &[u8]) -> Answer {
     let record = |offset, bytes: &[u8], digested| {
@@ -52,16 +58,13 @@ impl Consumer<usize> for Collector {
     fn outcome(&mut self, tag: usize, outcome: Outcome) -> Result<()> {
         assert_eq!(tag, self.answers.len());
         let mut records = std::mem::take(&mut self.pieces);
-        self.answers.push(match outcome {
-            Outcome::Hashed(hashed) => {
-                records.push(hashed.record);
-                Some(records)
-            }
-            _ => {
-                assert_eq!(records, []);
-                None
-            }
-        });
+        if let Outcome::Hashed(hashed) = outcome {
+            records.push(hashed.record);
+            self.answers.push(Some(records));
+        } else {
+            assert_eq!(records, []);
+            self.answers.push(None);
+        }
         Ok(())
     }
 }
@@ -187,12 +190,7 @@ fn files_in(folder: &Path) -> Vec<Origin> {
 }
 
 /// Seeded trials, each with `count` inputs of up to `2^most_bits` bytes, as files and as other sources.
-fn agrees_with_the_obvious_loop(
-    seeds: std::ops::Range<u64>,
-    count: usize,
-    most_bits: u32,
-    smallest_piece: u64,
-) {
+fn check_random_runs(seeds: Range<u64>, count: usize, most_bits: u32, smallest_piece: u64) {
     for seed in seeds {
         let rng = &mut fastrand::Rng::with_seed(seed);
         let (plan, settings) = (random_plan(rng, smallest_piece), random_settings(rng));
@@ -200,9 +198,8 @@ fn agrees_with_the_obvious_loop(
         contents.push((0..(1 << most_bits) + rng.usize(..3)).map(|_| rng.u8(..)).collect());
         let folder = tempfile::tempdir().unwrap();
         for (index, data) in contents.iter().enumerate() {
-            let mut file =
-                std::fs::File::create(folder.path().join(format!("{index:04}"))).unwrap();
-            io::Write::write_all(&mut file, data).unwrap();
+            let mut file = File::create(folder.path().join(format!("{index:04}"))).unwrap();
+            file.write_all(data).unwrap();
             // Where the system obliges, this sends the file to a reader.
             if seed % 3 == 0 && count < 50 && rng.bool() {
                 file.sync_data().unwrap();
@@ -215,21 +212,11 @@ fn agrees_with_the_obvious_loop(
 
         let mut origins = Vec::new();
         for (data, answer) in contents.iter().zip(&mut expected) {
-            let bad = Quirk::FailsAt(rng.u64(..=data.len() as u64));
-            let quirks = [
-                Quirk::None,
-                Quirk::None,
-                Quirk::Pipe,
-                Quirk::UnderstatesSize,
-                Quirk::OverstatesSize(1 << rng.u32(..24)),
-                bad,
-                Quirk::FailsToFinish,
-            ];
-            let quirk = rng.choice(quirks).unwrap();
-            if matches!(quirk, Quirk::OverstatesSize(_) | Quirk::FailsAt(_) | Quirk::FailsToFinish)
-            {
-                *answer = None;
-            }
+            let harmless = [Quirk::None, Quirk::None, Quirk::Pipe, Quirk::UnderstatesSize];
+            let (bad, excess) = (rng.u64(..=data.len() as u64), 1 << rng.u32(..24));
+            let fatal = [Quirk::OverstatesSize(excess), Quirk::FailsAt(bad), Quirk::FailsToFinish];
+            let quirk = rng.choice([&harmless[..], &fatal].concat()).unwrap();
+            answer.take_if(|_| fatal.contains(&quirk));
             origins.push(Memory::origin(data, quirk));
         }
         let found = answers(settings.clone(), &plan, origins);
@@ -239,22 +226,22 @@ fn agrees_with_the_obvious_loop(
 
 #[test]
 fn many_small_inputs() {
-    agrees_with_the_obvious_loop(0..12, 500, 8, 7);
+    check_random_runs(0..12, 500, 8, 7);
 }
 
 #[test]
 fn inputs_around_the_threshold() {
-    agrees_with_the_obvious_loop(100..160, 20, 17, 300);
+    check_random_runs(100..160, 20, 17, 300);
 }
 
 #[test]
 fn inputs_large_enough_for_segments() {
-    agrees_with_the_obvious_loop(200..216, 2, 22, 3000);
+    check_random_runs(200..216, 2, 22, 3000);
 }
 
 #[test]
 fn pieces_beyond_the_window_stream_in_order() {
-    let plan = Plan { whole: false, piece_size: Some(1), ..Plan::whole("md5".parse().unwrap()) };
+    let plan = Plan { whole: false, piece_size: Some(1), ..md5() };
     let contents =
         [vec![1; 10], (0..120_000).map(|n| n as u8).collect(), vec![2; 10]].map(Arc::<[u8]>::from);
     let expected = contents.each_ref().map(|data| obvious(&plan, data));
@@ -288,7 +275,7 @@ fn a_slow_first_input_stops_admission() {
     let origins = [first].into_iter().chain((0..300_000).map(|_| Origin::Nothing));
     let inputs = origins.map(|origin| Input { origin, tag: drawn.set(drawn.get() + 1) });
     let mut consumer = Gatekeeper(Some(open_the_gate), &drawn, 0);
-    Engine::default().run(&Plan::whole("md5".parse().unwrap()), inputs, &mut consumer).unwrap();
+    Engine::default().run(&md5(), inputs, &mut consumer).unwrap();
     assert!((1000..100_000).contains(&consumer.2), "{} inputs were admitted", consumer.2);
     assert_eq!(drawn.get(), 300_001);
 }
@@ -301,11 +288,8 @@ fn idle_workers_do_not_open_every_input() {
         let (data, most_open) = (Arc::downgrade(&data), most_open.clone());
         let open = move || -> io::Result<Box<dyn Source>> {
             most_open.fetch_max(data.strong_count(), SeqCst);
-            Ok(Box::new(Memory {
-                data: data.upgrade().unwrap(),
-                quirk: Quirk::Pipe,
-                position: 0.into(),
-            }))
+            let data = data.upgrade().unwrap();
+            Ok(Box::new(Memory { data, quirk: Quirk::Pipe, position: 0.into() }))
         };
         Origin::Custom { size: None, open: Box::new(open) }
     };
@@ -321,7 +305,7 @@ fn a_consumer_can_stop_an_endless_run() {
     let inputs =
         std::iter::repeat_with(|| Input { origin: Memory::origin(&data, Quirk::None), tag: () });
     let mut refuse = |(), _| Err(Error::Refused("enough".into()));
-    let error = Engine::default().run(&Plan::whole("md5".parse().unwrap()), inputs, &mut refuse);
+    let error = Engine::default().run(&md5(), inputs, &mut refuse);
     assert_eq!(error.unwrap_err().to_string(), "enough");
 }
 
@@ -331,16 +315,11 @@ fn a_file_that_changes_between_reads_fails() {
     let path = folder.path().join("file");
     for map in [false, true] {
         std::fs::write(&path, [1; 10_000]).unwrap();
-        let file =
-            crate::source::PathOpener::default().open(&path, crate::sys::Kind::File).unwrap();
-        let source = file
-            .into_source(crate::source::ReadOptions { map, ..Default::default() })
-            .unwrap()
-            .source;
+        let file = PathOpener::default().open(&path, crate::sys::Kind::File).unwrap();
+        let source = file.into_source(ReadOptions { map, ..Default::default() }).unwrap().source;
         assert_eq!(source.read_at(0, &mut [0; 100]).unwrap(), 100);
         assert!(source.finish().is_ok());
-        io::Write::write_all(&mut std::fs::File::options().append(true).open(&path).unwrap(), b"x")
-            .unwrap();
+        File::options().append(true).open(&path).unwrap().write_all(b"x").unwrap();
         assert!(source.finish().unwrap_err().to_string().contains("changed while"));
     }
 }

@@ -13,6 +13,7 @@ const POPULARITY: u8 = 16;
 /// The rank of a window that is too plain or too common to be a feature.
 const UNRANKED: u16 = 0;
 
+#[derive(Default)]
 pub struct FeatureSelector {
     /// The stream from the first window that has yet to vote.
     bytes: Vec<u8>,
@@ -29,19 +30,6 @@ pub struct FeatureSelector {
 }
 
 impl FeatureSelector {
-    pub fn new() -> Self {
-        let (bytes, ranks, votes) = Default::default();
-        Self {
-            bytes,
-            ranks,
-            votes,
-            histogram: Histogram([0; 256]),
-            entropy: 0,
-            counted: 0,
-            leader: 0,
-        }
-    }
-
     #[inline(always)]
     pub fn update(&mut self, bytes: &[u8], found: impl FnMut(&[u8])) {
         self.bytes.extend_from_slice(bytes);
@@ -101,6 +89,12 @@ impl FeatureSelector {
 
 /// How often each byte value occurs in a window.
 struct Histogram([u8; 256]);
+
+impl Default for Histogram {
+    fn default() -> Self {
+        Self([0; 256])
+    }
+}
 
 impl Histogram {
     /// Returns the entropy gained.

@@ -27,7 +27,7 @@ const RECENT_BYTES: usize = 16 << 10;
 pub struct SdhashHasher {
     cpu: Cpu,
     length: u64,
-    picker: FeatureSelector,
+    selector: FeatureSelector,
     chain: SdhashFilters,
 }
 
@@ -40,7 +40,7 @@ impl SdhashHasher {
             recent: [0; RECENT_BYTES],
             in_recent: 0,
         };
-        Self { cpu, length: 0, picker: FeatureSelector::new(), chain }
+        Self { cpu, length: 0, selector: FeatureSelector::default(), chain }
     }
 
     pub fn update(&mut self, mut bytes: &[u8]) {
@@ -50,7 +50,7 @@ impl SdhashHasher {
             (batch, bytes) = bytes.split_at(room.min(bytes.len()));
             self.cpu.run(
                 #[inline(always)]
-                || self.picker.update(batch, |feature| self.chain.add(feature)),
+                || self.selector.update(batch, |feature| self.chain.add(feature)),
             );
             self.length += batch.len() as u64;
             if self.length.is_multiple_of(STRETCH) {
@@ -60,8 +60,7 @@ impl SdhashHasher {
     }
 
     fn end_stretch(&mut self) {
-        let picker = std::mem::replace(&mut self.picker, FeatureSelector::new());
-        picker.finish(|feature| self.chain.add(feature));
+        std::mem::take(&mut self.selector).finish(|feature| self.chain.add(feature));
         // sdhash restarts the count here, but keeps the filter.
         self.chain.in_recent = 0;
     }

@@ -45,17 +45,18 @@ struct SdhashFields<'a> {
 
 impl<'a> SdhashFields<'a> {
     fn of(text: &'a [u8]) -> Result<Self, Malformed> {
-        let parts = [STREAM, BLOCKS].into_iter().find_map(|kind| {
+        let fields = [STREAM, BLOCKS].into_iter().find_map(|kind| {
             let (length, rest) = split_at_first(text.strip_prefix(kind.as_bytes())?, b':')?;
             let (name, rest) = rest.split_at_checked(decimal(length)?)?;
             Some(Self { kind, name, body: rest.strip_prefix(b":")? })
         });
-        parts.ok_or(Malformed("an sdhash digest begins sdbf:03: or sdbf-dd:03:, then LENGTH:NAME:"))
+        fields
+            .ok_or(Malformed("an sdhash digest begins sdbf:03: or sdbf-dd:03:, then LENGTH:NAME:"))
     }
 }
 
 pub fn name(row: &[u8]) -> Result<&[u8], Malformed> {
-    SdhashFields::of(row).map(|parts| parts.name)
+    SdhashFields::of(row).map(|fields| fields.name)
 }
 
 /// The same digest under another name.

@@ -113,13 +113,13 @@ impl SsdeepHasher {
         let level = level.unwrap_or(self.lowest);
         let mut text = block_size(level).to_string();
         for (side, limit) in LIMITS.into_iter().enumerate() {
-            let mut draft = self.signatures[level + side][side];
+            let mut partial = self.signatures[level + side][side];
             // ssdeep leaves out the open piece when the input ends in seven zeros.
             if rolling::hash(&self.window) != 0 {
-                draft.cut(self.open[2 * (level + side) + side], limit);
+                partial.cut(self.open[2 * (level + side) + side], limit);
             }
             text.push(':');
-            text.extend(draft.letters[..draft.length].iter().map(|&letter| char::from(letter)));
+            text.extend(partial.letters[..partial.length].iter().map(|&letter| char::from(letter)));
         }
         Some(text)
     }

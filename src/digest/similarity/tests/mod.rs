@@ -30,12 +30,10 @@ fn patchwork(rng: &mut Rng, length: usize) -> Vec<u8> {
 }
 
 fn digest_in_pieces(
-    cpu: Cpu,
-    algorithm: Similarity,
+    mut hasher: SimilarityHasher,
     mut rest: &[u8],
     rng: &mut Rng,
 ) -> Option<String> {
-    let mut hasher = SimilarityHasher::on(cpu, algorithm);
     let longest = rng.choice([3, 50, 700, 40_000]).unwrap();
     while !rest.is_empty() {
         hasher.update(rest.split_off(..rng.usize(..=longest).min(rest.len())).unwrap());
@@ -52,18 +50,15 @@ fn holds_to(algorithm: Similarity, rounds: usize, expected: impl Fn(&[u8]) -> Op
         let bytes = patchwork(&mut rng, length);
         let expected = expected(&bytes);
         for cpu in [Cpu::BASELINE, Cpu::detect()] {
-            assert_eq!(digest_in_pieces(cpu, algorithm, &bytes, &mut rng), expected, "{round}");
+            let hasher = SimilarityHasher::on(cpu, algorithm);
+            assert_eq!(digest_in_pieces(hasher, &bytes, &mut rng), expected, "{round}");
         }
     }
 }
 
 #[test]
-fn ssdeep_equals_its_plain_twin() {
+fn ssdeep_and_mrsh_equal_their_plain_versions() {
     holds_to(Similarity::Ssdeep, 120, |bytes| Some(plain::ssdeep(bytes)));
-}
-
-#[test]
-fn mrsh_equals_its_plain_twin() {
     holds_to(Similarity::MrshV2, 120, |bytes| Some(plain::mrsh(bytes)));
 }
 

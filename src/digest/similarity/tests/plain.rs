@@ -1,4 +1,4 @@
-//! Slow twins of the fast code, which see a whole input at once and follow the papers step by step.
+//! Slow forms of the fast code, which see a whole input at once and follow the papers step by step.
 
 const ALPHABET: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
@@ -85,11 +85,8 @@ fn edits(from: &[u8], to: &[u8]) -> usize {
     for letter in from {
         let mut next = vec![row[0] + 1];
         for (place, other) in to.iter().enumerate() {
-            next.push(if letter == other {
-                row[place]
-            } else {
-                1 + row[place + 1].min(next[place])
-            });
+            let by_editing = 1 + row[place + 1].min(next[place]);
+            next.push(if letter == other { row[place] } else { by_editing });
         }
         row = next;
     }

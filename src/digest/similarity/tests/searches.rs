@@ -1,11 +1,7 @@
 //! A collection finds exactly what scoring every member would.
 
-use fastrand::Rng;
-
-use super::{digest, plain, vectors};
-use crate::core::record::Similarity;
+use super::*;
 use crate::digest::similarity::collection::MemberMatch;
-use crate::digest::similarity::{Collection, ParsedDigest};
 
 /// Digests with few letters and block sizes, many of them edits or copies of earlier ones.
 fn related_ssdeep_digests(rng: &mut Rng) -> Vec<String> {
@@ -60,10 +56,8 @@ fn the_ssdeep_index_loses_no_pair() {
             expected.retain(|found| found.score >= least);
             assert_eq!(search(collection, Similarity::Ssdeep, query.as_bytes()), expected);
             expected.retain(|found| found.member > place);
-            assert_eq!(
-                collection.matches(&collection.near_classes_after(place), place + 1),
-                expected
-            );
+            let later = collection.near_classes_after(place);
+            assert_eq!(collection.matches(&later, place + 1), expected);
         }
     }
     assert!(partial_matches > 500, "{partial_matches}");
@@ -83,10 +77,7 @@ fn a_search_finds_equal_and_edited_files() {
 
 #[test]
 fn different_algorithms_have_no_score() {
-    let bytes = vectors::noise(1, 3_000);
-    let digests = Similarity::ALL.map(|algorithm| {
-        ParsedDigest::parse(algorithm, digest(algorithm, &bytes).unwrap().as_bytes()).unwrap()
-    });
+    let digests = Similarity::ALL.map(|algorithm| vectors::parsed(algorithm, "original"));
     for a in &digests {
         assert_eq!(digests.iter().filter_map(|b| a.score(b)).count(), 1);
     }
