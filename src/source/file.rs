@@ -35,14 +35,8 @@ impl FileSource {
     pub fn regular(file: File, stat: Stat, access: ReadOptions) -> Self {
         let has_holes = access.skip_holes && stat.allocated < stat.size;
         let mapping = access.map.then(|| Mapping::of(&file).ok()).flatten();
-        Self {
-            file,
-            mapping,
-            size: Some(stat.size),
-            before: Some(stat),
-            has_holes,
-            evict: access.evict,
-        }
+        let (size, before) = (Some(stat.size), Some(stat));
+        Self { file, mapping, size, before, has_holes, evict: access.evict }
     }
 
     pub fn device(file: File, access: ReadOptions) -> io::Result<Self> {
@@ -135,8 +129,7 @@ mod tests {
         let device = attach().unwrap();
         assert_eq!(device.read_at(0, &mut [0; 9000]).unwrap(), 8192);
         disk.set_len(4096).unwrap();
-        assert!(
-            device.read_at(0, &mut [0; 9000]).unwrap_err().to_string().contains("ended before")
-        );
+        let error = device.read_at(0, &mut [0; 9000]).unwrap_err();
+        assert!(error.to_string().contains("ended before"));
     }
 }

@@ -9,9 +9,8 @@ mod peeked;
 mod read;
 mod stream;
 
-pub use ahead::ReadAhead;
 pub use file::ReadOptions;
 pub use open::{OpenFile, PathOpener};
 pub use origin::{Opener, Origin};
 pub use peeked::Peeked;
-pub use read::{Opened, Source, changed_while_read, ended_early};
+pub use read::{Opened, Source, ended_early};

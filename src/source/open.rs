@@ -78,11 +78,8 @@ impl OpenFile {
         if length == buffer.len() {
             return Ok(None);
         }
-        if (length as u64) < size && !self.is_generated() {
-            Err(ended_early())
-        } else {
-            Ok(Some(length))
-        }
+        let is_short = (length as u64) < size && !self.is_generated();
+        if is_short { Err(ended_early()) } else { Ok(Some(length)) }
     }
 
     /// Whether the kernel makes the file up as it is read, so that its size means nothing. The files

@@ -1,7 +1,7 @@
 //! What can only be read from start to end: pipes, terminals, tapes and standard input.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, ErrorKind::WouldBlock, Read};
 use std::time::Duration;
 
 use super::read::{Source, fill, require_unchanged};
@@ -33,7 +33,7 @@ impl StreamSource {
             match (&file).read(&mut byte) {
                 Ok(0) => return Err(io::Error::other("nothing is writing to this named pipe")),
                 Ok(_) => first_byte = Some(byte[0]),
-                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
+                Err(error) if error.kind() == WouldBlock => {}
                 Err(error) => return Err(error),
             }
         }
@@ -49,9 +49,7 @@ impl StreamSource {
         loop {
             match (&self.file).read(buffer) {
                 // Whoever else holds our standard input may have made it non-blocking.
-                Err(error)
-                    if error.kind() == io::ErrorKind::WouldBlock && self.before.is_none() =>
-                {
+                Err(error) if error.kind() == WouldBlock && self.before.is_none() => {
                     sys::await_input(&self.file, None)?;
                 }
                 result => return result,

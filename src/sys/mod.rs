@@ -12,7 +12,7 @@ pub use platform::*;
 pub use storage::*;
 
 /// What sort of thing a name leads to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Kind {
     File,
     Directory,
@@ -21,6 +21,7 @@ pub enum Kind {
     CharacterDevice,
     Fifo,
     Socket,
+    #[default]
     Other,
 }
 
@@ -39,7 +40,7 @@ pub struct FileId {
 }
 
 /// What the file system says about a file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Stat {
     pub kind: Kind,
     pub id: FileId,

@@ -53,11 +53,8 @@ impl ChunkCache {
     fn claim(&self, key: u64, length: usize) -> Arc<Mutex<Vec<u8>>> {
         let mut slots = self.slots.lock().unwrap();
         let found = slots.iter().rposition(|slot| slot.key == key).and_then(|at| slots.remove(at));
-        let mut slot = found.unwrap_or_else(|| CachedChunk {
-            key,
-            unread: self.chunk_size,
-            chunk: Arc::default(),
-        });
+        let fresh = || CachedChunk { key, unread: self.chunk_size, chunk: Arc::default() };
+        let mut slot = found.unwrap_or_else(fresh);
         let chunk = slot.chunk.clone();
         slot.unread = slot.unread.saturating_sub(length);
         if slot.unread > 0 {

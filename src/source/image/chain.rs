@@ -1,7 +1,7 @@
 //! Opens a virtual disk and the backing files beneath it.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::containers::{DiskContainer, OpenWith};
 use super::content::DiskOrFiles;
@@ -23,42 +23,37 @@ impl LayerChain {
         policy: &AccessPolicy,
     ) -> io::Result<Self> {
         let mut chain = Self::default();
-        let mut image = AllowedFile { named: PathBuf::from(path), real: path.into(), file };
+        let mut image = AllowedFile { named: path.into(), real: path.into(), file };
         let mut backing = chain.push(&image, Some(container), policy)?;
         while let Some(Backing { name, declared }) = backing {
             image = policy.open_named("backing file", &image.named, &name)?;
-            backing = (chain.push_backing(&image, declared, policy))
+            backing = (chain.admit(&image.file, declared))
+                .and_then(|container| chain.push(&image, container, policy))
                 .map_err(in_file("backing file", &image.named))?;
         }
         Ok(chain)
     }
 
-    fn push_backing(
-        &mut self,
-        image: &AllowedFile,
-        declared: Declared,
-        policy: &AccessPolicy,
-    ) -> io::Result<Option<Backing>> {
-        if self.files.ids().any(|id| id == image.file.id()) {
+    /// Checks that a backing file may join the chain, and gives its container.
+    fn admit(&self, file: &Handle, format: Declared) -> io::Result<Option<&'static DiskContainer>> {
+        if self.files.ids().any(|id| id == file.id()) {
             return Err(damaged("the chain of backing files loops"));
         }
         if self.layers.len() == MOST_LAYERS {
-            return Err(refused(format!(
-                "the chain has more than {MOST_LAYERS} images; merge some"
-            )));
+            let problem = format!("the chain has more than {MOST_LAYERS} images; merge some");
+            return Err(refused(problem));
         }
-        let container = match declared {
+        let container = match format {
             Declared::Raw => None,
-            _ => DiskContainer::of(&image.file)?,
+            _ => DiskContainer::of(file)?,
         };
-        if let Declared::Container(name) = declared
+        if let Declared::Container(name) = format
             && container.is_none_or(|found| found.name != name)
         {
-            return Err(damaged(format!(
-                "it should be a {name} image, but is damaged or replaced"
-            )));
+            let problem = format!("it should be a {name} image, but is damaged or replaced");
+            return Err(damaged(problem));
         }
-        self.push(image, container, policy)
+        Ok(container)
     }
 
     fn push(

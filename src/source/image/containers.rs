@@ -7,7 +7,7 @@ use super::bytes::holds;
 use super::content::OpenedImage;
 use super::files::Handle;
 use super::layer::{Inspected, OpenNamed};
-use super::qemu::{vdi, vhd, vmdk};
+use super::qemu::{VHD_SIGNATURE, vmdk};
 use super::{ewf, qcow2, qemu};
 use OpenWith::{Layer, Nothing, Whole};
 
@@ -19,23 +19,25 @@ static CONTAINERS: &[DiskContainer] = &[
     row("qcow2", |it| it.begins(b"QFI\xfb"), Layer(qcow2::inspect)),
     row(vmdk::NAME, |it| vmdk::has_signature(&it.head), Layer(vmdk::inspect)),
     row("VHDX", |it| it.begins(b"vhdxfile"), Layer(qemu::inspect_vhdx)),
-    row("VHD", |it| it.begins(vhd::SIGNATURE), Layer(vhd::inspect)),
-    row("VDI", |it| holds(&it.head, 64, b"\x7f\x10\xda\xbe"), Layer(vdi::inspect)),
+    row("VHD", |it| it.begins(VHD_SIGNATURE), Layer(qemu::inspect_vhd)),
+    row("VDI", |it| holds(&it.head, 64, b"\x7f\x10\xda\xbe"), Layer(qemu::inspect_vdi)),
     row("QED", |it| it.begins(b"QED\0"), Nothing),
     row("Parallels", |it| it.begins(b"WithoutFreeSpace") || it.begins(b"WithouFreSpacExt"), Nothing),
     row("AFF", |it| it.begins(b"AFF10\r\n\0"), Nothing),
     row("AD1", |it| it.begins(b"ADSEGMENTEDFILE\0"), Nothing),
     row("encrypted FTK Imager", |it| it.begins(b"ADCRYPT\0"), Nothing),
-    row("VHD", |it| it.footer.starts_with(vhd::SIGNATURE), Layer(vhd::inspect)),
+    row("VHD", |it| it.footer.starts_with(VHD_SIGNATURE), Layer(qemu::inspect_vhd)),
     row("Apple DMG", |it| it.footer.starts_with(b"koly\0\0\0\x04"), Nothing),
 ];
 
 const HEAD: u64 = 1024;
 const FOOTER: u64 = 512;
 
+type MagicTest = fn(&FileEnds) -> bool;
+
 pub struct DiskContainer {
     pub name: &'static str,
-    has_magic: fn(&FileEnds) -> bool,
+    has_magic: MagicTest,
     pub open: OpenWith,
 }
 
@@ -60,11 +62,7 @@ impl FileEnds {
     }
 }
 
-const fn row(
-    name: &'static str,
-    has_magic: fn(&FileEnds) -> bool,
-    open: OpenWith,
-) -> DiskContainer {
+const fn row(name: &'static str, has_magic: MagicTest, open: OpenWith) -> DiskContainer {
     DiskContainer { name, has_magic, open }
 }
 

@@ -1,9 +1,7 @@
 //! What opening an image gives.
 
-use std::io;
-
 use super::ewf;
-use crate::source::Source;
+use crate::source::{Opener, Source};
 use crate::sys::FileId;
 
 /// An image whose structure has been checked. It keeps no file open until it is read.
@@ -18,7 +16,7 @@ pub enum DiskOrFiles {
     Raw,
     Disk {
         size: Option<u64>,
-        open: Box<dyn FnOnce() -> io::Result<Box<dyn Source>> + Send>,
+        open: Opener,
     },
     /// Logical evidence.
     Files(Box<ewf::Evidence>),

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use super::errors::{damaged, in_file, refused};
-use crate::source::{ReadAhead, changed_while_read};
+use crate::source::ahead::ReadAhead;
+use crate::source::read::{changed_while_read, fill};
 use crate::sys::{self, FileId, Kind, Stat};
 
 /// Enough for reads that straddle a boundary. Opening again costs less than hashing one chunk.
@@ -54,32 +55,23 @@ impl Handle {
         )))
     }
 
-    pub fn fill(&self, mut offset: u64, mut buffer: &mut [u8]) -> io::Result<()> {
+    pub fn fill(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
         self.require(offset, buffer.len() as u64)?;
         self.ahead.announce(&self.file, offset..offset + buffer.len() as u64);
-        while !buffer.is_empty() {
-            match sys::read_at(&self.file, offset, buffer) {
-                Ok(0) => return Err(changed_while_read()),
-                Ok(length) => (offset, buffer) = (offset + length as u64, &mut buffer[length..]),
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                Err(error) => return Err(error),
-            }
-        }
-        Ok(())
+        let length = fill(buffer, |done, rest| sys::read_at(&self.file, offset + done, rest))?;
+        if length == buffer.len() { Ok(()) } else { Err(changed_while_read()) }
     }
 
     pub fn array<const N: usize>(&self, offset: u64) -> io::Result<[u8; N]> {
         let mut bytes = [0; N];
-        self.fill(offset, &mut bytes)?;
-        Ok(bytes)
+        self.fill(offset, &mut bytes).map(|()| bytes)
     }
 
     /// The caller bounds `length`: a sparse file holds any amount.
     pub fn bytes(&self, offset: u64, length: u64) -> io::Result<Vec<u8>> {
         self.require(offset, length)?;
         let mut bytes = vec![0; length as usize];
-        self.fill(offset, &mut bytes)?;
-        Ok(bytes)
+        self.fill(offset, &mut bytes).map(|()| bytes)
     }
 
     /// As [`bytes`](Self::bytes), but stops at the end of the file.
@@ -87,18 +79,15 @@ impl Handle {
         self.bytes(offset.min(self.size), limit.min(self.size.saturating_sub(offset)))
     }
 
-    /// Passes a range to `each` in pieces, whose size is a multiple of any table's entries.
-    pub fn stream(
-        &self,
-        offset: u64,
-        length: u64,
-        mut each: impl FnMut(&[u8]) -> io::Result<()>,
-    ) -> io::Result<()> {
+    /// Reads a range in pieces, whose size is a multiple of any table's entries.
+    pub fn pieces(&self, at: u64, length: u64) -> impl Iterator<Item = io::Result<Vec<u8>>> {
         const PIECE: u64 = 64 << 10;
-        self.require(offset, length)?;
-        (0..length)
-            .step_by(PIECE as usize)
-            .try_for_each(|done| each(&self.bytes(offset + done, PIECE.min(length - done))?))
+        let starts = (0..length.max(1)).step_by(PIECE as usize);
+        starts.map(move |done| {
+            // Even an empty range must lie within the file.
+            self.require(at, length)?;
+            self.bytes(at + done, PIECE.min(length - done))
+        })
     }
 
     /// The length of the file system's hole at `offset`, if there is one.

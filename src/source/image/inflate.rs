@@ -31,18 +31,13 @@ impl Codec {
 
     /// As [`inflate`](Self::inflate), for a stream of any length up to `limit`.
     pub fn inflate_up_to(self, input: &[u8], limit: usize) -> Result<Vec<u8>, InflateError> {
-        let mut capacity = limit.min(4096);
+        let mut output = vec![0; limit.min(4096)];
         loop {
-            let mut output = vec![0; capacity];
             match self.inflate(input, &mut output) {
-                Ok(length) => {
-                    output.truncate(length);
-                    return Ok(output);
+                Err(InflateError::TooLong) if output.len() < limit => {
+                    output = vec![0; limit.min(output.len().saturating_mul(4))];
                 }
-                Err(InflateError::TooLong) if capacity < limit => {
-                    capacity = limit.min(capacity.saturating_mul(4));
-                }
-                Err(failure) => return Err(failure),
+                result => return result.map(|length| output[..length].to_vec()),
             }
         }
     }

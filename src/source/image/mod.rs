@@ -57,17 +57,15 @@ pub fn open(path: &Path, allowed: &[PathBuf]) -> io::Result<OpenedImage> {
     match DiskContainer::of(&file)? {
         Some(DiskContainer { open: OpenWith::Whole(open), .. }) => open(path),
         Some(container) => {
-            let chain =
-                LayerChain::open(path, file, container, &AccessPolicy::new(path, allowed)?)?;
+            let policy = AccessPolicy::new(path, allowed)?;
+            let chain = LayerChain::open(path, file, container, &policy)?;
             Ok(OpenedImage { segments: chain.segments(), content: chain.into_content() })
         }
         None if ewf::is_damaged_segment(path, &file)? => ewf::open(path),
         None if split::first_segment(path).is_some() => {
             let split = Split::open(path)?;
-            Ok(OpenedImage {
-                segments: split.files.ids().collect(),
-                content: DiskOrFiles::disk(split),
-            })
+            let segments = split.files.ids().collect();
+            Ok(OpenedImage { segments, content: DiskOrFiles::disk(split) })
         }
         None => Ok(OpenedImage { segments: Vec::new(), content: DiskOrFiles::Raw }),
     }

@@ -8,7 +8,7 @@ use super::bytes::within;
 use super::errors::{in_file, missing_segment, refused};
 use super::files::{Handle, ImageFiles, folder_of};
 use crate::core::names;
-use crate::source::Source;
+use crate::source::read::{Source, fill};
 
 const DIGITS: usize = 3;
 
@@ -46,8 +46,8 @@ fn segments(first: &Path) -> io::Result<Vec<PathBuf>> {
             found.insert(number, path);
         }
     }
-    let mut expected = number(first).unwrap_or_default()..;
-    match found.keys().zip(&mut expected).find(|(found, expected)| *found != expected) {
+    let expected = number(first).unwrap_or_default()..;
+    match found.keys().zip(expected).find(|(found, expected)| *found != expected) {
         Some((_, missing)) => Err(missing_segment(&numbered(first, missing))),
         None => Ok(found.into_values().collect()),
     }
@@ -92,15 +92,11 @@ impl Source for Split {
     }
 
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
-        let buffer = within(buffer, offset, self.length());
-        let mut done = 0;
-        while done < buffer.len() {
-            let (segment, start) = self.locate(offset + done as u64)?;
-            let part = within(&mut buffer[done..], start, segment.size);
-            segment.fill(start, part)?;
-            done += part.len();
-        }
-        Ok(done)
+        fill(within(buffer, offset, self.length()), |done, rest| {
+            let (segment, start) = self.locate(offset + done)?;
+            let part = within(rest, start, segment.size);
+            segment.fill(start, part).map(|()| part.len())
+        })
     }
 
     fn zeros_at(&self, offset: u64) -> io::Result<u64> {

@@ -1,6 +1,6 @@
 //! Drives every reader of images with any bytes, for mutation tests and fuzzers.
 
-use std::path::Path;
+use std::path::{Component, Path};
 
 use super::{DiskOrFiles, first_segment, open, open_evidence, recognise};
 use crate::source::Source;
@@ -23,11 +23,8 @@ pub fn exercise(bytes: &[u8]) -> bool {
         Ok(DiskOrFiles::Disk { size: Some(_), open }) => _ = sample(&*open().unwrap()),
         Ok(DiskOrFiles::Files(evidence)) => {
             for file in evidence.files.iter().take(MOST_FILES) {
-                assert!(
-                    Path::new(&file.path)
-                        .components()
-                        .all(|part| matches!(part, std::path::Component::Normal(_)))
-                );
+                let mut parts = Path::new(&file.path).components();
+                assert!(parts.all(|part| matches!(part, Component::Normal(_))));
                 if let Ok(content) = evidence.content(file) {
                     assert_eq!(content.size(), Some(file.size));
                     sample(&content);
@@ -49,9 +46,8 @@ fn inspect(path: &Path) -> bool {
     let bad = reader.bad_sectors();
     assert!(evidence.is_whole || !bad.is_empty());
     for run in bad {
-        assert!(
-            !run.sectors.is_empty() && run.sectors.end() * evidence.sector_size() < evidence.size()
-        );
+        assert!(!run.sectors.is_empty());
+        assert!(run.sectors.end() * evidence.sector_size() < evidence.size());
     }
     true
 }
@@ -84,6 +80,13 @@ mod tests {
         std::fs::read(fixtures.join(name)).unwrap()
     }
 
+    /// Copies a fixture to `path`, and opens the disk in it.
+    fn disk(original: &str, path: &Path) -> Box<dyn Source> {
+        std::fs::write(path, fixture(original)).unwrap();
+        let DiskOrFiles::Disk { open, .. } = open(path, &[]).unwrap().content else { panic!() };
+        open().unwrap()
+    }
+
     /// Sets the checksum of the record around `at`, so that a mutation gets past it.
     fn reseal(original: &[u8], bytes: &mut [u8], at: usize) {
         let sum = |bytes: &[u8]| zlib_rs::adler32::adler32(1, bytes).to_le_bytes();
@@ -106,11 +109,7 @@ mod tests {
             [("a.E01", "encase6.E01"), ("b", "plain.qcow2"), ("c.001", "README.md")]
         {
             let path = folder.path().join(name);
-            std::fs::write(&path, fixture(original)).unwrap();
-            let DiskOrFiles::Disk { open, .. } = open(&path, &[]).unwrap().content else {
-                panic!()
-            };
-            let source = open().unwrap();
+            let source = disk(original, &path);
             assert_eq!(sample(&*source), Some(()));
             std::fs::write(&path, [fixture(original), vec![0]].concat()).unwrap();
             assert!(source.finish().unwrap_err().to_string().contains("changed while"));
@@ -123,41 +122,26 @@ mod tests {
         for (original, offset, zeros) in
             [("plain.qcow2", 16_384, 8192), ("plain.qcow2", 16_383, 0), ("zlib.Ex01", 16_400, 8176)]
         {
-            let path = folder.path().join(original);
-            std::fs::write(&path, fixture(original)).unwrap();
-            let DiskOrFiles::Disk { open, .. } = open(&path, &[]).unwrap().content else {
-                panic!()
-            };
-            assert_eq!(open().unwrap().zeros_at(offset).unwrap(), zeros, "{original}");
+            let source = disk(original, &folder.path().join(original));
+            assert_eq!(source.zeros_at(offset).unwrap(), zeros, "{original}");
         }
     }
 
     #[test]
     fn mutated_images_are_read_or_refused() {
         let mut rng = fastrand::Rng::with_seed(1);
-        for name in [
-            "encase6.E01",
-            "smart.s01",
-            "ewfx.e01",
-            "zlib.Ex01",
-            "bzip2.Ex01",
-            "files.L01",
-            "files.Lx01",
-            "plain.qcow2",
-            "deflate.qcow2",
-            "stream.vmdk",
-            "empty.vhd",
-            "empty.vdi",
-        ] {
+        let disks = ["encase6.E01", "smart.s01", "ewfx.e01", "zlib.Ex01", "bzip2.Ex01"];
+        let logical = ["files.L01", "files.Lx01"];
+        let machines = ["plain.qcow2", "deflate.qcow2", "stream.vmdk", "empty.vhd", "empty.vdi"];
+        for name in itertools::chain!(disks, logical, machines) {
             let original = fixture(name);
             crate::core::mutation::assert_past_header(60, 250, || {
                 let mut bytes = original.clone();
                 for _ in 0..rng.usize(1..4) {
                     // Structures gather at both ends.
                     let near = rng.usize(..bytes.len().min(2500));
-                    let at = rng
-                        .choice([near, bytes.len() - 1 - near, rng.clone().usize(..bytes.len())])
-                        .unwrap();
+                    let places = [near, bytes.len() - 1 - near, rng.clone().usize(..bytes.len())];
+                    let at = rng.choice(places).unwrap();
                     let any = rng.u8(..);
                     bytes[at] = rng.choice([0, 1, 0x7f, 0xff, any]).unwrap();
                     if rng.bool() {

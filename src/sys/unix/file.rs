@@ -3,23 +3,19 @@
 use std::fs::File;
 use std::io::{self, Seek, SeekFrom};
 use std::os::fd::AsRawFd;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::Path;
 use std::time::Duration;
 
-use rustix::fs::{OFlags, fcntl_getfl, fcntl_setfl};
+use rustix::fs::{AtFlags, CWD, OFlags, fcntl_getfl, fcntl_setfl, linkat};
 
 /// Reads at an offset, whatever the file's own position. May read less than asked.
 pub fn read_at(file: &File, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
     Ok(rustix::io::pread(file, buffer, offset)?)
 }
 
-/// As [`read_at`], for a block device of `_size` bytes.
-pub fn read_device_at(
-    file: &File,
-    _size: u64,
-    offset: u64,
-    buffer: &mut [u8],
-) -> io::Result<usize> {
+/// As [`read_at`], for a block device, whose size only Windows needs.
+pub fn read_device_at(file: &File, _: u64, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
     read_at(file, offset, buffer)
 }
 
@@ -81,7 +77,6 @@ pub fn create_unnamed(_folder: &Path) -> io::Result<File> {
 
 /// Links a file from [`create_unnamed`] to `path`, which must not exist.
 pub fn give_name(file: &File, path: &Path) -> io::Result<()> {
-    use rustix::fs::{AtFlags, CWD, linkat};
     Ok(linkat(CWD, own_name(file), CWD, path, AtFlags::SYMLINK_FOLLOW)?)
 }
 
@@ -91,14 +86,12 @@ fn own_name(file: &File) -> String {
 
 /// Gives `to` the owner and group of `from`, as far as this user may.
 pub fn copy_owner(from: &std::fs::Metadata, to: &File) {
-    use std::os::unix::fs::{MetadataExt, fchown};
     _ = fchown(to, Some(from.uid()), Some(from.gid()))
         .or_else(|_| fchown(to, None, Some(from.gid())));
 }
 
 /// Takes from `file` the rights that `model` does not give to its group or to others.
 pub fn restrict_like(model: &std::fs::Metadata, file: &File) -> io::Result<()> {
-    use std::os::unix::fs::PermissionsExt;
     let mode = file.metadata()?.permissions().mode();
     match mode & !model.permissions().mode() & 0o077 {
         0 => Ok(()),
@@ -108,6 +101,5 @@ pub fn restrict_like(model: &std::fs::Metadata, file: &File) -> io::Result<()> {
 
 /// Creates a file that only this user can read. Fails if `path` exists.
 pub fn create_private(path: &Path) -> io::Result<File> {
-    use std::os::unix::fs::OpenOptionsExt;
     File::options().write(true).create_new(true).mode(0o600).open(path)
 }

@@ -17,9 +17,9 @@ static CLOSED_AT_START: [AtomicBool; 2] = [const { AtomicBool::new(false) }; 2];
 #[used]
 static NOTE_CLOSED_STREAMS: extern "C" fn() = {
     extern "C" fn note() {
-        (0..)
-            .zip(&CLOSED_AT_START)
-            .for_each(|(number, closed)| closed.store(is_free(&number), Relaxed));
+        for (number, closed) in CLOSED_AT_START.iter().enumerate() {
+            closed.store(is_free(&number), Relaxed);
+        }
     }
     note
 };

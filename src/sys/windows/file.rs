@@ -26,20 +26,11 @@ pub fn open(path: &Path) -> io::Result<File> {
 }
 
 fn control(file: &File, code: u32, answer: &mut [u64]) -> io::Result<()> {
-    let (length, mut written) = (size_of_val(answer) as u32, 0);
+    let (handle, length, mut written) = (file.as_raw_handle(), size_of_val(answer) as u32, 0);
     let start = if answer.is_empty() { null_mut() } else { answer.as_mut_ptr().cast() };
     // SAFETY: the handle is open and synchronous, there is no input, and `answer` is writable for `length` bytes.
     check(unsafe {
-        DeviceIoControl(
-            file.as_raw_handle(),
-            code,
-            null(),
-            0,
-            start,
-            length,
-            &mut written,
-            null_mut(),
-        )
+        DeviceIoControl(handle, code, null(), 0, start, length, &mut written, null_mut())
     })
 }
 

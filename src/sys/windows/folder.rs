@@ -37,11 +37,9 @@ struct ListingBuffer([u8; 32 << 10]);
 
 impl Folder {
     pub fn open(path: &Path) -> io::Result<Self> {
-        let handle = File::options()
-            .read(true)
-            .custom_flags(FILE_FLAG_BACKUP_SEMANTICS)
-            .open(literal(path))?;
-        Ok(Self { handle, path: path.into() })
+        let mut options = File::options();
+        options.read(true).custom_flags(FILE_FLAG_BACKUP_SEMANTICS);
+        Ok(Self { handle: options.open(literal(path))?, path: path.into() })
     }
 
     pub fn id(&self) -> io::Result<FileId> {
@@ -76,25 +74,14 @@ impl Folder {
     /// False once there are no more entries.
     fn fill(&self, entries: &mut ListingBuffer) -> io::Result<bool> {
         let (start, length) = (entries.0.as_mut_ptr().cast(), entries.0.len() as u32);
+        let handle = self.handle.as_raw_handle();
         // SAFETY: the handle is open, and the buffer is writable for `length` bytes.
-        let called = unsafe {
-            GetFileInformationByHandleEx(
-                self.handle.as_raw_handle(),
-                FileIdBothDirectoryInfo,
-                start,
-                length,
-            )
-        };
-        match check(called) {
-            Err(error)
-                if matches!(
-                    error.raw_os_error().map(|code| code as u32),
-                    Some(ERROR_NO_MORE_FILES | ERROR_FILE_NOT_FOUND)
-                ) =>
-            {
-                Ok(false)
-            }
-            result => result.map(|()| true),
+        let called =
+            unsafe { GetFileInformationByHandleEx(handle, FileIdBothDirectoryInfo, start, length) };
+        let Err(error) = check(called) else { return Ok(true) };
+        match error.raw_os_error().map(|code| code as u32) {
+            Some(ERROR_NO_MORE_FILES | ERROR_FILE_NOT_FOUND) => Ok(false),
+            _ => Err(error),
         }
     }
 }
@@ -102,9 +89,8 @@ impl Folder {
 /// An entry's name, kind and file index, and the distance to the next entry.
 fn parse(raw: &[u8]) -> Option<(OsString, Kind, u64, usize)> {
     let word = |at: usize| Some(u32::from_le_bytes(*raw.get(at..)?.first_chunk()?));
-    let name = raw
-        .get(offset_of!(Raw, FileName)..)?
-        .get(..word(offset_of!(Raw, FileNameLength))? as usize)?;
+    let length = word(offset_of!(Raw, FileNameLength))? as usize;
+    let name = raw.get(offset_of!(Raw, FileName)..)?.get(..length)?;
     let units: Vec<u16> = name.as_chunks().0.iter().map(|&unit| u16::from_le_bytes(unit)).collect();
     let kind = match word(offset_of!(Raw, FileAttributes))? {
         // A link or a junction, but also a deduplicated or cloud file.
@@ -113,10 +99,6 @@ fn parse(raw: &[u8]) -> Option<(OsString, Kind, u64, usize)> {
         _ => Kind::File,
     };
     let index = u64::from_le_bytes(*raw.get(offset_of!(Raw, FileId)..)?.first_chunk()?);
-    Some((
-        OsString::from_wide(&units),
-        kind,
-        index,
-        word(offset_of!(Raw, NextEntryOffset))? as usize,
-    ))
+    let next = word(offset_of!(Raw, NextEntryOffset))? as usize;
+    Some((OsString::from_wide(&units), kind, index, next))
 }

@@ -23,12 +23,8 @@ pub fn stat(path: &Path, follow: bool) -> io::Result<Stat> {
         return Ok(bare(kind));
     }
     let flags = FILE_FLAG_BACKUP_SEMANTICS | if follow { 0 } else { FILE_FLAG_OPEN_REPARSE_POINT };
-    stat_open(
-        &File::options()
-            .access_mode(FILE_READ_ATTRIBUTES)
-            .custom_flags(flags)
-            .open(literal(path))?,
-    )
+    let mut options = File::options();
+    stat_open(&options.access_mode(FILE_READ_ATTRIBUTES).custom_flags(flags).open(literal(path))?)
 }
 
 pub fn stat_open(file: &File) -> io::Result<Stat> {
@@ -58,12 +54,10 @@ pub fn stat_open(file: &File) -> io::Result<Stat> {
     };
     let join = |high: u32, low: u32| u64::from(high) << 32 | u64::from(low);
     let size = join(info.nFileSizeHigh, info.nFileSizeLow);
+    let inode = join(info.nFileIndexHigh, info.nFileIndexLow);
     Ok(Stat {
         kind,
-        id: FileId {
-            device: info.dwVolumeSerialNumber.into(),
-            inode: join(info.nFileIndexHigh, info.nFileIndexLow),
-        },
+        id: FileId { device: info.dwVolumeSerialNumber.into(), inode },
         size,
         allocated: size,
         modified: timestamp(basic.LastWriteTime),
@@ -73,16 +67,7 @@ pub fn stat_open(file: &File) -> io::Result<Stat> {
 }
 
 fn bare(kind: Kind) -> Stat {
-    let never = Timestamp::default();
-    Stat {
-        kind,
-        id: FileId::default(),
-        size: 0,
-        allocated: 0,
-        modified: never,
-        changed: never,
-        accessed: never,
-    }
+    Stat { kind, ..Stat::default() }
 }
 
 /// Windows counts 100 ns ticks from 1601, and gives 0 for a time that it does not keep.

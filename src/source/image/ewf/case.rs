@@ -1,6 +1,6 @@
 //! What the examiner and the imaging program recorded about an acquisition.
 
-use std::char::DecodeUtf16Error;
+use itertools::Itertools;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Value {
@@ -68,11 +68,10 @@ impl Fields {
     /// Far more than any program writes.
     const MOST: usize = 256;
 
-    pub fn parse(text: &str) -> Self {
+    pub fn parse(bytes: &[u8]) -> Self {
+        let text = decode(bytes);
         let mut lines = text.lines().skip(2).map(|line| line.split('\t'));
-        let (Some(tags), Some(values)) = (lines.next(), lines.next()) else {
-            return Self::default();
-        };
+        let Some((tags, values)) = lines.next_tuple() else { return Self::default() };
         let unescape = |character| match character {
             '\x01' => '\n',
             '\x02' => '\r',
@@ -80,9 +79,8 @@ impl Fields {
             other => other,
         };
         let pairs = tags.zip(values).filter(|pair| !pair.1.trim().is_empty()).take(Self::MOST);
-        Self(
-            pairs.map(|(tag, value)| (tag.into(), value.chars().map(unescape).collect())).collect(),
-        )
+        let pairs = pairs.map(|(tag, value)| (tag.into(), value.chars().map(unescape).collect()));
+        Self(pairs.collect())
     }
 
     pub fn get(&self, tag: &str) -> Option<&str> {
@@ -110,12 +108,11 @@ pub fn decode(bytes: &[u8]) -> String {
 
 /// Windows allows half a surrogate pair in a name. Spelling it out keeps such names apart.
 fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> String {
-    let spelt = |half: DecodeUtf16Error| format!("%u{:04X}", half.unpaired_surrogate());
     let mut text = String::with_capacity(bytes.len() / 2);
     for decoded in char::decode_utf16(bytes.as_chunks().0.iter().copied().map(unit)) {
         match decoded {
             Ok(character) => text.push(character),
-            Err(half) => text += &spelt(half),
+            Err(half) => text += &format!("%u{:04X}", half.unpaired_surrogate()),
         }
     }
     text

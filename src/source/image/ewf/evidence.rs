@@ -5,11 +5,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::case::{self, Case};
-use super::format::EwfFormat;
 use super::logical::{self, File};
 use super::media::Media;
-use super::reader::{ExtentData, FileExtent, MediaReader, View};
-use super::scan::{Flaw, SectionScan, SegmentEnd, StoredDigest, foreign};
+use super::reader::{MediaReader, View};
+use super::scan::{EwfFormat, Flaw, SectionScan, SegmentEnd, StoredDigest, foreign};
 use super::segment::{self, SegmentHeader};
 use super::{v1, v2};
 use crate::core::names;
@@ -36,20 +35,7 @@ pub struct Evidence {
 impl Evidence {
     /// Opens the set that begins with `first`. Damage is an error only if nothing can be read.
     pub(in crate::source::image) fn open(first: &Path) -> io::Result<Self> {
-        let file = Handle::open(first)?;
-        let header = SegmentHeader::read(&file)?;
-        if header.number != 1 {
-            return Err(refused(format!("this is segment {}; name the first", header.number)));
-        }
-        let (scan, files) = scan_set(first, file, header)?;
-        Self::assemble(scan, files, header)
-    }
-
-    fn assemble(
-        mut scan: SectionScan,
-        files: ImageFiles,
-        header: SegmentHeader,
-    ) -> io::Result<Self> {
+        let (mut scan, files, header) = scan_set(first)?;
         let Some(geometry) = scan.geometry else {
             let cause = scan.flaws.first().map(|flaw| &*flaw.problem);
             return Err(damaged(cause.unwrap_or("no section gives the size of the disk")));
@@ -115,42 +101,37 @@ impl Evidence {
 
     /// The whole disk. Reading it fails on damage.
     pub(super) fn disk(&self) -> View {
-        View::new(&self.strict, vec![FileExtent { end: self.size(), data: ExtentData::From(0) }])
+        View::up_to(&self.strict, self.size())
     }
 
     /// Every chunk that can be found, and the reader that notes the damage that is met in them.
     pub fn inspection(&self) -> (View, Arc<MediaReader>) {
         let reader = MediaReader::new(&self.media, true);
-        let whole = FileExtent { end: self.media.located(), data: ExtentData::From(0) };
-        (View::new(&reader, vec![whole]), reader)
+        (View::up_to(&reader, self.media.located()), reader)
     }
 
     /// One of the [`files`](Self::files). Reading it fails on damage.
     pub fn content(&self, file: &File) -> io::Result<View> {
-        let absurd =
-            || damaged("its size or its place in the image is absurd, or its data are lost");
-        Ok(View::new(&self.strict, file.extents.clone().ok_or_else(absurd)?))
+        let problem = "its size or its place in the image is absurd, or its data are lost";
+        let extents = file.extents.clone().ok_or_else(|| damaged(problem))?;
+        Ok(View { reader: self.strict.clone(), extents })
     }
 }
 
 fn list_files(scan: &mut SectionScan) -> Vec<File> {
-    let listed = match scan.catalogue.take() {
-        Some(bytes) => logical::parse(&case::decode(&bytes)),
-        None => Err(damaged("the list of files is missing")),
-    };
-    listed.unwrap_or_else(|error| {
-        scan.flaw(error.to_string());
-        Vec::new()
-    })
+    let text = scan.catalogue.take().ok_or_else(|| damaged("the list of files is missing"));
+    let listed = text.and_then(|bytes| logical::parse(&case::decode(&bytes)));
+    listed.inspect_err(|error| scan.flaw(error.to_string())).unwrap_or_default()
 }
 
-fn scan_set(
-    first: &Path,
-    file: Handle,
-    header: SegmentHeader,
-) -> io::Result<(SectionScan, ImageFiles)> {
-    let (mut scan, mut files) =
-        (SectionScan::new(header.format, header.set), ImageFiles::default());
+fn scan_set(first: &Path) -> io::Result<(SectionScan, ImageFiles, SegmentHeader)> {
+    let file = Handle::open(first)?;
+    let header = SegmentHeader::read(&file)?;
+    if header.number != 1 {
+        return Err(refused(format!("this is segment {}; name the first", header.number)));
+    }
+    let mut scan = SectionScan { format: header.format, set: header.set, ..Default::default() };
+    let mut files = ImageFiles::default();
     files.add(first, &file);
     let mut ending = scan_segment(&mut scan, &file)?;
     drop(file);
@@ -172,17 +153,14 @@ fn scan_set(
         };
         let file = Handle::open(&path).map_err(in_file("segment", &path))?;
         scan.segment = files.add(&path, &file);
-        ending = scan_later(&mut scan, &file, SegmentHeader { number, ..header })
+        let checked = check_header(&mut scan, &file, SegmentHeader { number, ..header });
+        ending = (checked.and_then(|()| scan_segment(&mut scan, &file)))
             .map_err(in_file("segment", &path))?;
     }
-    Ok((scan, files))
+    Ok((scan, files, header))
 }
 
-fn scan_later(
-    scan: &mut SectionScan,
-    file: &Handle,
-    expected: SegmentHeader,
-) -> io::Result<SegmentEnd> {
+fn check_header(scan: &mut SectionScan, file: &Handle, expected: SegmentHeader) -> io::Result<()> {
     match SegmentHeader::read(file) {
         Ok(header) if header == expected => {}
         Ok(header) if (SegmentHeader { number: expected.number, ..header }) == expected => {
@@ -196,7 +174,7 @@ fn scan_later(
         Err(error) if is_damage(&error) => scan.flaw(error.to_string()),
         Err(error) => return Err(error),
     }
-    scan_segment(scan, file)
+    Ok(())
 }
 
 fn scan_segment(scan: &mut SectionScan, file: &Handle) -> io::Result<SegmentEnd> {

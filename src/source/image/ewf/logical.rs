@@ -3,7 +3,7 @@
 use std::io;
 use std::str::Lines;
 
-use super::reader::{ExtentData, FileExtent};
+use super::reader::{ExtentData, FileExtent, stored_ranges};
 use super::scan::StoredDigest;
 use crate::core::names;
 use crate::core::record::Exact;
@@ -30,37 +30,31 @@ pub struct File {
 impl File {
     /// How much of the image's data the file needs, at least.
     pub(super) fn reach(&self) -> u64 {
-        let (mut start, mut reach) = (0, 0);
-        for &FileExtent { end, data } in self.extents.iter().flatten() {
-            reach = reach.max(match data {
-                ExtentData::From(at) => at.saturating_add(end - start),
-                ExtentData::Repeated(at) => at.saturating_add(1),
-                ExtentData::Zeros => 0,
-            });
-            start = end;
-        }
-        reach
+        let extents = self.extents.as_deref().unwrap_or_default();
+        stored_ranges(extents).map(|range| range.end).max().unwrap_or(0)
     }
 }
 
 /// The files in a catalogue, in the order of every listing.
 pub fn parse(text: &str) -> io::Result<Vec<File>> {
-    let malformed = || damaged("the list of files is malformed");
     let mut lines = text.lines();
     // Each category follows an empty line, and begins with its name and a line of counts.
     let mut previous = "";
     lines.find(|&line| std::mem::replace(&mut previous, line).is_empty() && line == "entry");
-    let columns = CatalogueColumns::new(lines.nth(1).ok_or_else(malformed)?);
-    let mut files = walk(lines, &columns, text.len()).ok_or_else(malformed)?;
+    let mut files =
+        walk(lines, text.len()).ok_or_else(|| damaged("the list of files is malformed"))?;
     files.sort_by(|left, right| names::order(left.path.as_bytes(), right.path.as_bytes()));
     Ok(files)
 }
 
 /// Entries come depth first, each as a line with its number of children and a line of values.
-fn walk(mut lines: Lines, columns: &CatalogueColumns, length: usize) -> Option<Vec<File>> {
+fn walk(mut lines: Lines, length: usize) -> Option<Vec<File>> {
+    // Programs differ in which columns they write.
+    let tags = lines.nth(1)?;
+    let columns = CatalogueEntry::TAGS.map(|wanted| tags.split('\t').position(|tag| tag == wanted));
     let mut next = || {
         let children = lines.next()?.split_once('\t')?.1.parse::<u64>().ok()?;
-        Some((children, columns.pick(lines.next()?)))
+        Some((children, CatalogueEntry::pick(lines.next()?, columns)))
     };
     let (mut files, mut path) = (Vec::new(), String::new());
     let mut budget = length.saturating_mul(PATH_BYTES_PER_BYTE);
@@ -91,25 +85,20 @@ fn push_component(path: &mut String, name: &str) {
     if !is_first {
         path.push('/');
     }
-    match name {
-        "" => path.push_str("NoName"),
-        "." | ".." => path.push_str(&name.replace('.', "%2E")),
-        _ => {
-            for (at, character) in name.char_indices() {
-                match character {
-                    '/' => path.push_str("%2F"),
-                    '\\' => path.push_str("%5C"),
-                    '\0' => path.push_str("%00"),
-                    ':' if is_first && at == 1 => path.push_str("%3A"),
-                    _ => path.push(character),
-                }
-            }
+    if name.is_empty() {
+        path.push_str("NoName");
+    }
+    for (at, character) in name.char_indices() {
+        match character {
+            '.' if matches!(name, "." | "..") => path.push_str("%2E"),
+            '/' => path.push_str("%2F"),
+            '\\' => path.push_str("%5C"),
+            '\0' => path.push_str("%00"),
+            ':' if is_first && at == 1 => path.push_str("%3A"),
+            _ => path.push(character),
         }
     }
 }
-
-/// Where each value that we use stands in a line. Programs differ in which they write.
-struct CatalogueColumns([Option<usize>; 8]);
 
 struct CatalogueEntry<'a> {
     is_folder: &'a str,
@@ -122,29 +111,24 @@ struct CatalogueEntry<'a> {
     sha1: &'a str,
 }
 
-impl CatalogueColumns {
-    fn new(tags: &str) -> Self {
-        let wanted = ["p", "n", "ls", "be", "du", "opr", "ha", "sha"];
-        Self(wanted.map(|wanted| tags.split('\t').position(|tag| tag == wanted)))
-    }
+impl<'a> CatalogueEntry<'a> {
+    /// The catalogue's name for each field.
+    const TAGS: [&'static str; 8] = ["p", "n", "ls", "be", "du", "opr", "ha", "sha"];
 
-    fn pick<'a>(&self, line: &'a str) -> CatalogueEntry<'a> {
+    fn pick(line: &'a str, columns: [Option<usize>; 8]) -> Self {
         let values: Vec<_> = line.split('\t').collect();
         let [is_folder, name, size, extents, duplicate_at, flags, md5, sha1] =
-            self.0.map(|column| column.and_then(|at| values.get(at).copied()).unwrap_or(""));
-        CatalogueEntry { is_folder, name, size, extents, duplicate_at, flags, md5, sha1 }
+            columns.map(|column| column.and_then(|at| values.get(at).copied()).unwrap_or(""));
+        Self { is_folder, name, size, extents, duplicate_at, flags, md5, sha1 }
     }
-}
 
-impl CatalogueEntry<'_> {
     fn file(&self, path: &str) -> Option<File> {
         let size = if self.size.is_empty() { 0 } else { self.size.parse().ok()? };
         let mut digests = Vec::new();
         for (algorithm, text) in [(Exact::Md5, self.md5), (Exact::Sha1, self.sha1)] {
             if text.bytes().any(|digit| digit != b'0') {
-                let value = const_hex::decode(text)
-                    .ok()
-                    .filter(|value| value.len() == algorithm.length())?;
+                let value =
+                    const_hex::decode(text).ok().filter(|it| it.len() == algorithm.length())?;
                 digests.extend(StoredDigest::new(algorithm, &value));
             }
         }
@@ -185,10 +169,8 @@ impl CatalogueEntry<'_> {
             let is_hole = words.next_if_eq(&"S").is_some();
             let at = hex(words.next()?)?;
             end = end.checked_add(hex(words.next()?)?)?;
-            extents.push(FileExtent {
-                end,
-                data: if is_hole { ExtentData::Zeros } else { ExtentData::From(at) },
-            });
+            let data = if is_hole { ExtentData::Zeros } else { ExtentData::From(at) };
+            extents.push(FileExtent { end, data });
         }
         Some(extents)
     }
@@ -200,11 +182,10 @@ mod tests {
 
     /// Each row is a number of children, then the values of p, n, ls, be, du and opr.
     fn catalogue(top: usize, rows: &[(usize, &str)]) -> String {
-        let rows = rows
-            .iter()
-            .map(|(children, row)| format!("0\t{children}\n{}\n", row.replace('|', "\t")));
+        let entry = |(children, row): &(usize, &str)| format!("0\t{children}\n{row}\n");
+        let rows = rows.iter().map(entry).collect::<String>().replace('|', "\t");
         let head = "5\nrec\ntb\n9\n\nentry\n0\t1\np\tn\tls\tbe\tdu\topr";
-        format!("{head}\n0\t{top}\n1\n{}\n", rows.collect::<String>())
+        format!("{head}\n0\t{top}\n1\n{rows}\n")
     }
 
     #[test]

@@ -4,9 +4,8 @@ use std::cell::RefCell;
 use std::io;
 use std::ops::{Range, RangeInclusive};
 
-use super::format::EwfFormat;
-use super::scan::{Geometry, is_intact};
-use super::table::{ChunkLocation, ChunkTable, Packing};
+use super::scan::{EwfFormat, Geometry, is_intact};
+use super::table::{ChunkLocation, ChunkTable, Packing, StoredChunk};
 use crate::source::image::errors::damaged;
 use crate::source::image::files::{Handle, ImageFiles};
 use crate::source::image::inflate::{Codec, InflateError};
@@ -64,13 +63,12 @@ impl Media {
         geometry: Geometry,
     ) -> io::Result<Self> {
         let Geometry { sectors, sector_size, sectors_per_chunk } = geometry;
-        let chunk_size = (sector_size.checked_mul(sectors_per_chunk))
-            .filter(|size| (1..=LARGEST_CHUNK).contains(size))
-            .ok_or_else(|| {
-                damaged(format!(
-                    "absurd size: chunks of {sectors_per_chunk} sectors of {sector_size} bytes"
-                ))
-            })?;
+        let chunk_size = sector_size.saturating_mul(sectors_per_chunk);
+        if !(1..=LARGEST_CHUNK).contains(&chunk_size) {
+            return Err(damaged(format!(
+                "absurd size: chunks of {sectors_per_chunk} sectors of {sector_size} bytes"
+            )));
+        }
         let size = (sectors.checked_mul(sector_size).filter(|&size| size < 1 << 62))
             .ok_or_else(|| damaged(format!("absurd size: {sectors} sectors")))?;
         Ok(Self { files, tables, gap, codec, sector_size, chunk_size, size })
@@ -99,11 +97,23 @@ impl Media {
     pub fn correct_size(&mut self, format: EwfFormat, needed: u64) -> io::Result<()> {
         match (self.gap, format.is_logical()) {
             (None, false) => self.correct_disk_size()?,
-            (None, true) => self.correct_logical_size(needed)?,
+            // Logical evidence may declare any size, so its chunks decide.
+            (None, true) => {
+                let (start, end) = self.last_chunk()?;
+                let end = end.unwrap_or(start + self.chunk_size);
+                if !(needed.max(start + 1)..=end).contains(&self.size) {
+                    self.size = end;
+                }
+            }
             (Some(_), false) => {}
             (Some(_), true) => self.size = self.size.max(self.last_chunk()?.0 + 1),
         }
-        if format.is_version_2() { Ok(()) } else { self.require_plausible() }
+        // Version 1 stores every chunk, so its size is limited by how far deflate can shrink data.
+        let (size, stored) = (self.located(), self.files.total_size());
+        if !format.is_version_2() && size / BEST_RATIO > stored {
+            return Err(damaged(format!("absurd size: {stored} bytes cannot hold {size}")));
+        }
+        Ok(())
     }
 
     /// Checks a disk's declared size against its tables. A source that ended within a sector has its
@@ -119,25 +129,6 @@ impl Media {
                  the size is absurd, or a segment is damaged or belongs to another image",
                 self.chunk_size
             )));
-        }
-        Ok(())
-    }
-
-    /// Logical evidence may declare any size, so its chunks decide.
-    fn correct_logical_size(&mut self, needed: u64) -> io::Result<()> {
-        let (start, end) = self.last_chunk()?;
-        let end = end.unwrap_or(start + self.chunk_size);
-        if !(needed.max(start + 1)..=end).contains(&self.size) {
-            self.size = end;
-        }
-        Ok(())
-    }
-
-    /// Version 1 stores every chunk, so its size is limited by how far deflate can shrink data.
-    fn require_plausible(&self) -> io::Result<()> {
-        let (size, stored) = (self.located(), self.files.total_size());
-        if size / BEST_RATIO > stored {
-            return Err(damaged(format!("absurd size: {stored} bytes cannot hold {size}")));
         }
         Ok(())
     }
@@ -187,9 +178,7 @@ impl Media {
         let Some(table) = self.table(number) else { return Ok(Err(Fault::Lost)) };
         let file = self.files.get(table.segment)?;
         Ok(match table.chunk(&file, number) {
-            Ok(ChunkLocation::Stored { offset, length, packing }) => {
-                self.unpack(&file, offset, length, packing, buffer)
-            }
+            Ok(ChunkLocation::Stored(chunk)) => self.unpack(&file, chunk, buffer),
             Ok(ChunkLocation::Pattern(pattern)) => {
                 let (words, rest) = buffer.as_chunks_mut();
                 words.fill(pattern);
@@ -200,14 +189,8 @@ impl Media {
         })
     }
 
-    fn unpack(
-        &self,
-        file: &Handle,
-        offset: u64,
-        length: u64,
-        packing: Packing,
-        buffer: &mut [u8],
-    ) -> Result<usize, Fault> {
+    fn unpack(&self, file: &Handle, chunk: StoredChunk, buffer: &mut [u8]) -> Result<usize, Fault> {
+        let StoredChunk { offset, length, packing } = chunk;
         thread_local!(static STORED: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) });
         // Compression can lengthen a chunk a little. Anything further is slack before the next.
         let length = length.min(match packing {
@@ -235,11 +218,8 @@ impl Media {
             let (filled, rest) = buffer.split_at_mut(data.len());
             filled.copy_from_slice(data);
             rest.fill(0);
-            if packing == Packing::Bare || is_intact(stored) {
-                Ok(data.len())
-            } else {
-                Err(Fault::Checksum)
-            }
+            let is_sound = packing == Packing::Bare || is_intact(stored);
+            if is_sound { Ok(data.len()) } else { Err(Fault::Checksum) }
         })
     }
 }

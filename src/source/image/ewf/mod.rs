@@ -4,7 +4,6 @@
 
 mod case;
 mod evidence;
-mod format;
 mod logical;
 mod media;
 mod reader;

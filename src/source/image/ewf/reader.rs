@@ -8,10 +8,10 @@ use std::sync::{Arc, Mutex};
 
 use super::media::{Fault, Media};
 use crate::core::names;
-use crate::source::Source;
 use crate::source::image::bytes::within;
 use crate::source::image::cache::ChunkCache;
 use crate::source::image::errors::damaged;
+use crate::source::read::{Source, fill};
 
 /// Neighbouring sectors that cannot be trusted.
 #[derive(Debug, PartialEq, Eq)]
@@ -72,17 +72,15 @@ impl MediaReader {
             .collect()
     }
 
-    fn fill(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
-        let (chunk_size, mut done) = (self.media.chunk_size, 0);
-        while done < buffer.len() {
-            let at = offset + done as u64;
-            let (number, start) = (at / chunk_size, at % chunk_size);
-            let part = within(&mut buffer[done..], start, chunk_size);
+    fn fill(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
+        let chunk_size = self.media.chunk_size;
+        fill(buffer, |done, rest| {
+            let (number, start) = ((offset + done) / chunk_size, (offset + done) % chunk_size);
+            let part = within(rest, start, chunk_size);
             self.cache
                 .read(number, start as usize, part, |chunk| self.read_chunk(number, chunk))?;
-            done += part.len();
-        }
-        Ok(())
+            Ok(part.len())
+        })
     }
 
     fn read_chunk(&self, number: u64, buffer: &mut [u8]) -> io::Result<()> {
@@ -93,12 +91,11 @@ impl MediaReader {
         }
         let bad = BadSectors::new(&self.media, number..number + 1, BTreeSet::new());
         let place = bad.segments.first().map(|path| format!(" in {}", names::shown(path)));
+        let (first, last) = bad.sectors.into_inner();
+        let (place, fault) = (place.unwrap_or_default(), fault.describe());
         Err(damaged(format!(
-            "sectors {}-{}{} are damaged: {}; --verify-image lists all the damage",
-            bad.sectors.start(),
-            bad.sectors.end(),
-            place.unwrap_or_default(),
-            fault.describe(),
+            "sectors {first}-{last}{place} are damaged: {fault}; \
+             --verify-image lists all the damage"
         )))
     }
 }
@@ -120,15 +117,29 @@ pub enum ExtentData {
     Zeros,
 }
 
-/// Extents of an image, one after another.
+/// The bytes of the image that each extent is made from.
+pub fn stored_ranges(extents: &[FileExtent]) -> impl Iterator<Item = Range<u64>> {
+    let mut start = 0;
+    extents.iter().map(move |&FileExtent { end, data }| {
+        let length = end - std::mem::replace(&mut start, end);
+        match data {
+            ExtentData::From(at) => at..at.saturating_add(length),
+            ExtentData::Repeated(at) => at..at.saturating_add(1),
+            ExtentData::Zeros => 0..0,
+        }
+    })
+}
+
+/// Extents that lie within an image, one after another.
 pub struct View {
-    reader: Arc<MediaReader>,
-    extents: Vec<FileExtent>,
+    pub(super) reader: Arc<MediaReader>,
+    pub(super) extents: Vec<FileExtent>,
 }
 
 impl View {
-    /// The extents must lie within the image.
-    pub(super) fn new(reader: &Arc<MediaReader>, extents: Vec<FileExtent>) -> Self {
+    /// The image's first `end` bytes.
+    pub(super) fn up_to(reader: &Arc<MediaReader>, end: u64) -> Self {
+        let extents = vec![FileExtent { end, data: ExtentData::From(0) }];
         Self { reader: reader.clone(), extents }
     }
 
@@ -146,23 +157,17 @@ impl Source for View {
     }
 
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
-        let mut done = 0;
-        while done < buffer.len()
-            && let Some((data, skip, left)) = self.locate(offset + done as u64)
-        {
-            let part = within(&mut buffer[done..], 0, left);
+        fill(buffer, |done, rest| {
+            let Some((data, skip, left)) = self.locate(offset + done) else { return Ok(0) };
+            let (part, mut byte) = (within(rest, 0, left), [0]);
             match data {
-                ExtentData::From(start) => self.reader.fill(start + skip, part)?,
-                ExtentData::Repeated(at) => {
-                    let mut byte = [0];
-                    self.reader.fill(at, &mut byte)?;
-                    part.fill(byte[0]);
-                }
-                ExtentData::Zeros => part.fill(0),
+                ExtentData::From(start) => return self.reader.fill(start + skip, part),
+                ExtentData::Repeated(at) => _ = self.reader.fill(at, &mut byte)?,
+                ExtentData::Zeros => {}
             }
-            done += part.len();
-        }
-        Ok(done)
+            part.fill(byte[0]);
+            Ok(part.len())
+        })
     }
 
     fn zeros_at(&self, offset: u64) -> io::Result<u64> {
@@ -177,17 +182,10 @@ impl Source for View {
 
     /// Looks only at the segments that were read, since an image may hold millions of files.
     fn finish(&self) -> io::Result<()> {
-        let (media, mut start) = (&*self.reader.media, 0);
-        let mut segments = BTreeSet::new();
-        for &FileExtent { end, data } in &self.extents {
-            let bytes = match data {
-                ExtentData::From(at) => at..at + (end - start),
-                ExtentData::Repeated(at) => at..at + 1,
-                ExtentData::Zeros => 0..0,
-            };
+        let (media, mut segments) = (&*self.reader.media, BTreeSet::new());
+        for bytes in stored_ranges(&self.extents) {
             let chunks = bytes.start / media.chunk_size..bytes.end.div_ceil(media.chunk_size);
             segments.extend(media.segments(chunks));
-            start = end;
         }
         media.files.confirm(segments)
     }
@@ -208,9 +206,8 @@ mod tests {
                 runs.add(number..number + 1, Fault::Checksum);
             }
             let edges = (0..31).filter(|&at| is_bad[at] != (at > 0 && is_bad[at - 1]));
-            assert!(
-                runs.0.iter().flat_map(|(&start, run)| [start as usize, run.0 as usize]).eq(edges)
-            );
+            let ends = runs.0.iter().flat_map(|(&start, run)| [start as usize, run.0 as usize]);
+            assert!(ends.eq(edges));
         }
     }
 }

@@ -2,8 +2,9 @@
 
 use std::io;
 
+use itertools::Itertools;
+
 use super::case::Case;
-use super::format::EwfFormat;
 use super::table::ChunkTable;
 use crate::core::record::Exact;
 use crate::source::image::bytes::le32;
@@ -16,6 +17,31 @@ const MOST_REPORTED: usize = 10_000;
 const MOST_DIGESTS: usize = 16;
 /// Case notes run to a few thousand characters.
 const LONGEST_TEXT: usize = 4 << 20;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::IntoStaticStr)]
+pub enum EwfFormat {
+    #[default]
+    E01,
+    S01,
+    L01,
+    Ex01,
+    Lx01,
+}
+
+impl EwfFormat {
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+
+    /// Whether it holds files, not a disk.
+    pub fn is_logical(self) -> bool {
+        matches!(self, Self::L01 | Self::Lx01)
+    }
+
+    pub(super) fn is_version_2(self) -> bool {
+        matches!(self, Self::Ex01 | Self::Lx01)
+    }
+}
 
 /// A digest that was computed when the image was made.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -62,6 +88,7 @@ pub struct EwfSection<'a> {
     pub length: u64,
 }
 
+#[derive(Default)]
 pub struct SectionScan {
     pub format: EwfFormat,
     /// The index of the segment being scanned.
@@ -81,22 +108,6 @@ pub struct SectionScan {
 }
 
 impl SectionScan {
-    pub fn new(format: EwfFormat, set: [u8; 16]) -> Self {
-        Self {
-            format,
-            segment: 0,
-            geometry: None,
-            set,
-            case: Case::default(),
-            tables: Vec::new(),
-            gap: None,
-            digests: Vec::new(),
-            acquisition_errors: Vec::new(),
-            catalogue: None,
-            flaws: Vec::new(),
-        }
-    }
-
     pub fn flaw(&mut self, problem: String) {
         if self.flaws.len() < MOST_REPORTED {
             self.flaws.push(Flaw { segment: self.segment, problem });
@@ -114,14 +125,10 @@ impl SectionScan {
     }
 
     /// Turns damage within a section into a flaw, so that the scan goes on.
-    pub fn tolerate<T>(
-        &mut self,
-        section: &EwfSection,
-        read: io::Result<T>,
-    ) -> io::Result<Option<T>> {
+    pub fn tolerate<T>(&mut self, at: &EwfSection, read: io::Result<T>) -> io::Result<Option<T>> {
         match read {
             Err(error) if is_damage(&error) => {
-                let EwfSection { name, descriptor_at, .. } = section;
+                let EwfSection { name, descriptor_at, .. } = at;
                 self.flaw(format!("the {name} section at offset {descriptor_at} {error}"));
                 Ok(None)
             }
@@ -168,13 +175,11 @@ impl SectionScan {
     }
 
     pub fn add_digest(&mut self, algorithm: Exact, value: &[u8]) -> io::Result<()> {
-        match StoredDigest::new(algorithm, value).filter(|new| !self.digests.contains(new)) {
-            Some(_) if self.digests.len() == MOST_DIGESTS => {
-                return Err(damaged("holds one digest too many"));
-            }
-            Some(new) => self.digests.push(new),
-            None => {}
+        let new = StoredDigest::new(algorithm, value).filter(|new| !self.digests.contains(new));
+        if new.is_some() && self.digests.len() == MOST_DIGESTS {
+            return Err(damaged("holds one digest too many"));
         }
+        self.digests.extend(new);
         Ok(())
     }
 
@@ -187,6 +192,10 @@ impl SectionScan {
 
 pub fn foreign() -> io::Error {
     refused("it belongs to another image; replace it with this image's own segment")
+}
+
+pub fn truncated(file: &Handle) -> String {
+    format!("truncated: it ends after {} bytes, before its last section", file.size)
 }
 
 pub fn adler32(bytes: &[u8]) -> u64 {
@@ -228,20 +237,15 @@ impl EwfSection<'_> {
         if count > 0 {
             self.checksum(at, count * width)?;
         }
-        self.file.stream(self.data_at + at.min(self.length), count * width, |piece| {
-            piece.chunks(width as usize).for_each(&mut each);
-            Ok(())
-        })
+        let mut pieces = self.file.pieces(self.data_at + at.min(self.length), count * width);
+        pieces.try_for_each(|piece| piece.map(|it| it.chunks(width as usize).for_each(&mut each)))
     }
 
     /// The checksum that follows `length` bytes at `at`, if it is right.
     pub fn checksum(&self, at: u64, length: u64) -> io::Result<u64> {
         self.require(at, length + 4)?;
-        let mut sum = 1;
-        self.file.stream(self.data_at + at, length, |piece| {
-            sum = zlib_rs::adler32::adler32(sum, piece);
-            Ok(())
-        })?;
+        let mut pieces = self.file.pieces(self.data_at + at, length);
+        let sum = pieces.fold_ok(1, |sum, piece| zlib_rs::adler32::adler32(sum, &piece))?;
         let stored = le32(&self.file.array::<4>(self.data_at + at + length)?, 0);
         if stored == u64::from(sum) { Ok(stored) } else { Err(bad_checksum()) }
     }

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::format::EwfFormat;
+use super::scan::EwfFormat;
 use super::{v1, v2};
 use crate::source::image::bytes::{field, le32};
 use crate::source::image::errors::damaged;
@@ -30,24 +30,23 @@ pub struct SegmentHeader {
 impl SegmentHeader {
     pub fn read(file: &Handle) -> io::Result<Self> {
         let head = file.up_to(0, v2::FIRST_SECTION)?;
-        let header = match SIGNATURES.iter().find(|row| head.starts_with(row.0)) {
-            Some(&(_, format)) if format.is_version_2() => Self::version_2(format, &head),
-            Some(&(_, format)) => Self::version_1(format, &head),
-            None => None,
-        };
-        header.filter(|header| header.number > 0).ok_or_else(|| match head.len() as u64 {
-            v2::FIRST_SECTION => damaged("the file header is damaged"),
-            _ => damaged(format!("truncated: it has only {} bytes", head.len())),
+        Self::parse(&head).filter(|header| header.number > 0).ok_or_else(|| {
+            match head.len() as u64 {
+                v2::FIRST_SECTION => damaged("the file header is damaged"),
+                _ => damaged(format!("truncated: it has only {} bytes", head.len())),
+            }
         })
     }
 
-    fn version_1(format: EwfFormat, head: &[u8]) -> Option<Self> {
-        let &[1, low, high, 0, 0] = head.get(8..v1::FIRST_SECTION as usize)? else { return None };
-        let number = u16::from_le_bytes([low, high]).into();
-        Some(Self { format, number, codec: Codec::Zlib, set: [0; 16] })
-    }
-
-    fn version_2(format: EwfFormat, head: &[u8]) -> Option<Self> {
+    fn parse(head: &[u8]) -> Option<Self> {
+        let &(_, format) = SIGNATURES.iter().find(|row| head.starts_with(row.0))?;
+        if !format.is_version_2() {
+            let &[1, low, high, 0, 0] = head.get(8..v1::FIRST_SECTION as usize)? else {
+                return None;
+            };
+            let number = u16::from_le_bytes([low, high]).into();
+            return Some(Self { format, number, codec: Codec::Zlib, set: [0; 16] });
+        }
         let codec = match head.get(8..v2::FIRST_SECTION as usize)? {
             [2, _, 0 | 1, 0, ..] => Codec::Zlib,
             [2, _, 2, 0, ..] => Codec::Bzip2,

@@ -18,16 +18,11 @@ pub struct ChunkTable {
     pub first_chunk: u64,
     pub count: u64,
     pub entries_at: u64,
-    pub layout: ChunkLayout,
+    /// Version 1 only. In version 2, each entry has an offset, a length and flags.
+    pub offsets: Option<Offsets>,
 }
 
-pub enum ChunkLayout {
-    /// Version 1: each chunk ends where the next begins.
-    Offsets(Offsets),
-    /// Version 2: an offset, a length and flags.
-    Extents,
-}
-
+/// How to read entries that are only offsets: each chunk ends where the next begins.
 pub struct Offsets {
     base: u64,
     /// Where the last chunk ends.
@@ -45,37 +40,34 @@ pub enum Packing {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct StoredChunk {
+    pub offset: u64,
+    pub length: u64,
+    pub packing: Packing,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ChunkLocation {
-    Stored {
-        offset: u64,
-        length: u64,
-        packing: Packing,
-    },
+    Stored(StoredChunk),
     /// These bytes, over and over.
     Pattern([u8; 8]),
 }
 
 impl Offsets {
-    pub fn new(
-        file: &Handle,
-        entries_at: u64,
-        count: u64,
-        base: u64,
-        end: u64,
-    ) -> io::Result<Self> {
+    /// For the `count` entries at `at`.
+    pub fn new(file: &Handle, at: u64, count: u64, base: u64, end: u64) -> io::Result<Self> {
         let mut offsets = Self { base, end, overflow: u64::MAX };
         if end.saturating_sub(base) > IS_COMPRESSED {
             let (mut previous, mut indices) = (0, 0..);
-            file.stream(entries_at, 4 * count, |entries| {
-                for (entry, index) in entries.chunks(4).zip(&mut indices) {
+            for entries in file.pieces(at, 4 * count) {
+                for (entry, index) in entries?.chunks(4).zip(&mut indices) {
                     let (entry, offset) = (le32(entry, 0), le32(entry, 0) % IS_COMPRESSED);
                     if offset < previous && entry >= IS_COMPRESSED {
                         offsets.overflow = offsets.overflow.min(index);
                     }
                     previous = offset;
                 }
-                Ok(())
-            })?;
+            }
         }
         Ok(offsets)
     }
@@ -92,7 +84,7 @@ impl ChunkTable {
     /// Looks up a chunk by its number in the image.
     pub fn chunk(&self, file: &Handle, number: u64) -> io::Result<ChunkLocation> {
         let index = number - self.first_chunk;
-        let ChunkLayout::Offsets(offsets) = &self.layout else {
+        let Some(offsets) = &self.offsets else {
             return Ok(extent(&file.array::<16>(self.entries_at + 16 * index)?));
         };
         let entries = file.up_to(self.entries_at + 4 * index, 8)?;
@@ -101,15 +93,14 @@ impl ChunkTable {
             next if next < self.count => offsets.decode(next, le32(&entries, 4)).0,
             _ => offsets.end,
         };
-        Ok(ChunkLocation::Stored { offset, length: end.saturating_sub(offset), packing })
+        let length = end.saturating_sub(offset);
+        Ok(ChunkLocation::Stored(StoredChunk { offset, length, packing }))
     }
 
     /// How many chunks from `number` on are zeros that take no room. It may understate.
     pub fn empty_chunks(&self, file: &Handle, number: u64) -> io::Result<u64> {
         const BATCH: u64 = 256;
-        let (index, ChunkLayout::Extents) = (number - self.first_chunk, &self.layout) else {
-            return Ok(0);
-        };
+        let (index, None) = (number - self.first_chunk, &self.offsets) else { return Ok(0) };
         let entries =
             file.bytes(self.entries_at + 16 * index, 16 * BATCH.min(self.count - index))?;
         let is_empty = |entry: &&[u8]| extent(entry) == ChunkLocation::Pattern([0; 8]);
@@ -125,7 +116,7 @@ fn extent(entry: &[u8]) -> ChunkLocation {
         (false, true) => Packing::Checksummed,
         (false, false) => Packing::Bare,
     };
-    ChunkLocation::Stored { offset: le64(entry, 0), length: le32(entry, 8), packing }
+    ChunkLocation::Stored(StoredChunk { offset: le64(entry, 0), length: le32(entry, 8), packing })
 }
 
 #[cfg(test)]
@@ -138,17 +129,15 @@ mod tests {
         let scratch = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&scratch, entries.as_flattened()).unwrap();
         let file = Handle::open(scratch.path()).unwrap();
-        let layout = ChunkLayout::Offsets(Offsets::new(&file, 0, 4, 0, 0x8001_7ffc).unwrap());
-        let table = ChunkTable { segment: 0, first_chunk: 0, count: 4, entries_at: 0, layout };
-
-        let first = table.chunk(&file, 0).unwrap();
-        assert!(matches!(
-            first,
-            ChunkLocation::Stored { offset: 0x10, packing: Packing::Compressed, .. }
-        ));
-        for (number, offset) in [(1, 0x7fff_fff0), (2, 0x8000_7ff4), (3, 0x8000_fff8)] {
-            let expected =
-                ChunkLocation::Stored { offset, length: 0x8004, packing: Packing::Checksummed };
+        let offsets = Some(Offsets::new(&file, 0, 4, 0, 0x8001_7ffc).unwrap());
+        let table = ChunkTable { segment: 0, first_chunk: 0, count: 4, entries_at: 0, offsets };
+        for (number, offset, length, packing) in [
+            (0, 0x10, 0x7fff_ffe0, Packing::Compressed),
+            (1, 0x7fff_fff0, 0x8004, Packing::Checksummed),
+            (2, 0x8000_7ff4, 0x8004, Packing::Checksummed),
+            (3, 0x8000_fff8, 0x8004, Packing::Checksummed),
+        ] {
+            let expected = ChunkLocation::Stored(StoredChunk { offset, length, packing });
             assert_eq!(table.chunk(&file, number).unwrap(), expected);
         }
     }

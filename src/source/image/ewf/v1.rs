@@ -4,13 +4,13 @@ use std::io;
 
 use md5::{Digest, Md5};
 
-use super::case::{self, Fields};
-use super::format::EwfFormat;
+use super::case::Fields;
 use super::logical::LONGEST_CATALOGUE;
 use super::scan::{
-    EwfSection, Geometry, SectionScan, SegmentEnd, adler32, bad_checksum, is_intact,
+    EwfFormat, EwfSection, Geometry, SectionScan, SegmentEnd, adler32, bad_checksum, is_intact,
+    truncated,
 };
-use super::table::{ChunkLayout, ChunkTable, Offsets};
+use super::table::{ChunkTable, Offsets};
 use crate::core::names;
 use crate::core::record::Exact;
 use crate::source::image::bytes::{field, le32, le64};
@@ -76,10 +76,8 @@ impl V1Descriptor {
                 "the {name} section at offset {at} has a size that does not lead to the next"
             ))
         } else if *next > file.size {
-            Err(format!(
-                "truncated: it has {} bytes, but its {name} section runs to {next}",
-                file.size
-            ))
+            let size = file.size;
+            Err(format!("truncated: it has {size} bytes, but its {name} section runs to {next}"))
         } else {
             Ok(*next)
         })
@@ -140,8 +138,7 @@ impl SectionReader<'_> {
             self.visit(&descriptor.section(file, end))?;
             at = end;
         }
-        self.scan
-            .flaw(format!("truncated: it ends after {} bytes, before its last section", file.size));
+        self.scan.flaw(truncated(file));
         Ok(SegmentEnd::Broken)
     }
 
@@ -152,8 +149,7 @@ impl SectionReader<'_> {
         let read = match &*section.name {
             "table" | "table2" => return self.table(section),
             "header" | "header2" => section.inflated().map(|text| {
-                let fields = Fields::parse(&case::decode(&text));
-                self.scan.case.add(&fields, section.name == "header2");
+                self.scan.case.add(&Fields::parse(&text), section.name == "header2");
             }),
             "xheader" => section.inflated().map(drop),
             "volume" | "disk" | "data" => self.volume(section),
@@ -254,13 +250,9 @@ impl SectionReader<'_> {
         };
         let end = if holds_chunks { section.data_at + section.length } else { self.chunks_end };
         let entries_at = section.data_at + TABLE_HEADER;
-        let table = ChunkTable {
-            segment: self.scan.segment,
-            first_chunk: self.scan.chunks(),
-            count,
-            entries_at,
-            layout: ChunkLayout::Offsets(Offsets::new(section.file, entries_at, count, base, end)?),
-        };
+        let offsets = Some(Offsets::new(section.file, entries_at, count, base, end)?);
+        let (segment, first_chunk) = (self.scan.segment, self.scan.chunks());
+        let table = ChunkTable { segment, first_chunk, count, entries_at, offsets };
         Ok(TableCopy { table, summary: summary.map(|checksum| [count, base, checksum]) })
     }
 

@@ -4,10 +4,12 @@ use std::io;
 
 use md5::{Digest, Md5};
 
-use super::case::{self, Fields};
+use super::case::Fields;
 use super::logical::LONGEST_CATALOGUE;
-use super::scan::{EwfSection, Geometry, SectionScan, SegmentEnd, bad_checksum, is_intact};
-use super::table::{ChunkLayout, ChunkTable};
+use super::scan::{
+    EwfSection, Geometry, SectionScan, SegmentEnd, bad_checksum, is_intact, truncated,
+};
+use super::table::ChunkTable;
 use crate::core::record::Exact;
 use crate::source::image::bytes::{field, le32, le64};
 use crate::source::image::errors::{damaged, encrypted};
@@ -77,17 +79,6 @@ impl V2Descriptor {
         if self.previous == 0 { FIRST_SECTION } else { self.previous.saturating_add(DESCRIPTOR) }
     }
 
-    /// The start is given twice. If the pointer leads to nothing sound, the size may.
-    fn mend(&mut self, file: &Handle) -> io::Result<()> {
-        let by_size = self.at.saturating_sub(self.size).saturating_sub(DESCRIPTOR);
-        if !Self::read(file, self.previous)?.is_some_and(|found| found.is_intact)
-            && self.previous != 0
-        {
-            self.previous = by_size;
-        }
-        Ok(())
-    }
-
     fn name(&self) -> String {
         match self.kind {
             DEVICE => "device information",
@@ -130,10 +121,7 @@ pub fn scan_segment(scan: &mut SectionScan, file: &Handle) -> io::Result<Segment
     Ok(match descriptors.first().map(|last| last.kind) {
         Some(NEXT) => SegmentEnd::Next,
         Some(DONE) => SegmentEnd::Done,
-        _ => scan.broken(format!(
-            "truncated: it ends after {} bytes, before its last section",
-            file.size
-        )),
+        _ => scan.broken(truncated(file)),
     })
 }
 
@@ -144,24 +132,24 @@ fn chain(scan: &mut SectionScan, file: &Handle) -> io::Result<Vec<V2Descriptor>>
         let at = descriptor.at;
         if !descriptor.is_intact {
             scan.flaw(format!("the section descriptor at offset {at} fails its checksum"));
-            descriptor.mend(file)?;
+            // The start is given twice. If the pointer leads to nothing sound, the size may.
+            let pointed_to = V2Descriptor::read(file, descriptor.previous)?;
+            if descriptor.previous != 0 && !pointed_to.is_some_and(|found| found.is_intact) {
+                descriptor.previous = at.saturating_sub(descriptor.size).saturating_sub(DESCRIPTOR);
+            }
         } else if descriptor.flags & IS_ENCRYPTED != 0 || descriptor.kind == KEYS {
             return Err(encrypted());
         }
         let previous = descriptor.previous;
         next = V2Descriptor::read(file, previous)?;
+        let leads_on = next.as_ref().is_some_and(|next| next.is_intact || descriptor.is_intact);
         if descriptor.data_at() > at {
-            scan.broken(format!(
-                "the chain of sections loops: offset {at} leads back to {previous}"
-            ));
+            let problem =
+                format!("the chain of sections loops: offset {at} leads back to {previous}");
+            scan.broken(problem);
             descriptor.previous = at.saturating_sub(DESCRIPTOR);
             next = None;
-        } else if (previous != 0
-            && !descriptor.is_intact
-            && !next.as_ref().is_some_and(|next| next.is_intact))
-            || (previous != 0 && next.is_none())
-            || descriptors.len() == MOST_SECTIONS
-        {
+        } else if (previous != 0 && !leads_on) || descriptors.len() == MOST_SECTIONS {
             scan.broken(format!("the sections before offset {at} cannot be found"));
             next = None;
         }
@@ -177,10 +165,9 @@ fn check(descriptor: &V2Descriptor, section: &EwfSection) -> io::Result<()> {
         return Ok(());
     }
     let mut md5 = Md5::new();
-    section.file.stream(section.data_at, section.length, |piece| {
-        md5.update(piece);
-        Ok(())
-    })?;
+    for piece in section.file.pieces(section.data_at, section.length) {
+        md5.update(piece?);
+    }
     if md5.finalize()[..] == descriptor.md5 { Ok(()) } else { Err(bad_checksum()) }
 }
 
@@ -195,7 +182,7 @@ fn visit(
     };
     match kind {
         DEVICE | CASE => {
-            let fields = Fields::parse(&case::decode(&section.inflated()?));
+            let fields = Fields::parse(&section.inflated()?);
             scan.case.add(&fields, false);
             described.extend(fields);
         }
@@ -225,13 +212,7 @@ fn table(scan: &mut SectionScan, section: &EwfSection) -> io::Result<()> {
     // Entries that fail their checksum are still worth trying: each chunk has its own.
     scan.tolerate(section, section.checksum(TABLE_HEADER, 16 * count))?;
     let (segment, entries_at) = (scan.segment, section.data_at + TABLE_HEADER);
-    scan.add_table(ChunkTable {
-        segment,
-        first_chunk,
-        count,
-        entries_at,
-        layout: ChunkLayout::Extents,
-    });
+    scan.add_table(ChunkTable { segment, first_chunk, count, entries_at, offsets: None });
     Ok(())
 }
 

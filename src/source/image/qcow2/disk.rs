@@ -23,29 +23,20 @@ pub struct Qcow2Disk {
     layers: Vec<DiskLayer>,
 }
 
-enum DiskLayer {
-    Raw { size: u64 },
-    Qcow2 { header: Qcow2Header, cache: ChunkCache },
-}
-
-impl DiskLayer {
-    fn size(&self) -> u64 {
-        match self {
-            Self::Raw { size } | Self::Qcow2 { header: Qcow2Header { size, .. }, .. } => *size,
-        }
-    }
+struct DiskLayer {
+    size: u64,
+    /// `None` for a raw disk.
+    qcow2: Option<(Qcow2Header, ChunkCache)>,
 }
 
 impl Qcow2Disk {
     /// Gives the chain back if any of its layers needs QEMU.
     pub fn over(chain: LayerChain) -> Result<Self, Box<LayerChain>> {
         let layers = chain.layers.iter().map(|layer| match layer.format {
-            LayerFormat::Raw { size } => Some(DiskLayer::Raw { size }),
+            LayerFormat::Raw { size } => Some(DiskLayer { size, qcow2: None }),
             LayerFormat::Qcow2 { header, .. } if header.is_readable_here() => {
-                Some(DiskLayer::Qcow2 {
-                    header,
-                    cache: ChunkCache::new(header.cluster_size() as usize),
-                })
+                let cache = ChunkCache::new(header.cluster_size() as usize);
+                Some(DiskLayer { size: header.size, qcow2: Some((header, cache)) })
             }
             _ => None,
         });
@@ -61,22 +52,19 @@ impl Qcow2Disk {
         depth: usize,
         work: impl FnOnce(Handle) -> io::Result<T>,
     ) -> io::Result<T> {
-        let result = work(self.files.get(depth)?);
-        if depth == 0 {
-            result
-        } else {
-            result.map_err(in_file("backing file", self.files.path(depth)))
-        }
+        let in_backing = in_file("backing file", self.files.path(depth));
+        work(self.files.get(depth)?)
+            .map_err(|error| if depth == 0 { error } else { in_backing(error) })
     }
 
     /// Fills `buffer` with what the layers from `depth` down hold. Beyond their end, that is zeros.
     fn fill(&self, depth: usize, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
         let layer = self.layers.get(depth);
-        let inside = within(buffer, offset, layer.map_or(0, DiskLayer::size)).len();
+        let inside = within(buffer, offset, layer.map_or(0, |layer| layer.size)).len();
         let (buffer, beyond) = buffer.split_at_mut(inside);
         beyond.fill(0);
         let (header, cache) = match layer {
-            Some(DiskLayer::Qcow2 { header, cache }) => (header, cache),
+            Some(DiskLayer { qcow2: Some(qcow2), .. }) => qcow2,
             Some(_) if inside > 0 => return self.in_layer(depth, |file| file.fill(offset, buffer)),
             _ => return Ok(()),
         };
@@ -98,22 +86,17 @@ impl Qcow2Disk {
 
     /// How many of the `limit` bytes at `offset` are zeros, according to the topmost layer that holds them.
     fn zeros(&self, depth: usize, offset: u64, limit: u64) -> io::Result<u64> {
-        let Some(layer) = self.layers.get(depth).filter(|layer| offset < layer.size()) else {
+        let Some(layer) = self.layers.get(depth).filter(|layer| offset < layer.size) else {
             return Ok(limit);
         };
-        let limit = limit.min(layer.size() - offset);
-        let DiskLayer::Qcow2 { header, .. } = layer else {
-            return Ok(self.files.get(depth)?.hole_at(offset).min(limit));
-        };
+        let limit = limit.min(layer.size - offset);
+        let hole = |at, limit: u64| Ok(self.files.get(depth)?.hole_at(at).min(limit));
+        let Some((header, _)) = &layer.qcow2 else { return hole(offset, limit) };
         match self.in_layer(depth, |file| header.run_at(&file, offset, limit))? {
             (Cluster::Unallocated, length) => self.zeros(depth + 1, offset, length),
             (Cluster::Zeros, length) => Ok(length),
             // A preallocated image maps every cluster to a hole in its file.
-            (Cluster::Plain(start), length) => Ok(self
-                .files
-                .get(depth)?
-                .hole_at(start + offset % header.cluster_size())
-                .min(length)),
+            (Cluster::Plain(start), length) => hole(start + offset % header.cluster_size(), length),
             (Cluster::Compressed { .. }, _) => Ok(0),
         }
     }
@@ -158,20 +141,18 @@ impl Qcow2Header {
         part: &mut [u8],
     ) -> io::Result<()> {
         let skip = offset % self.cluster_size();
+        let start = offset - skip;
         match cluster {
             Cluster::Unallocated => {}
             Cluster::Zeros => part.fill(0),
-            Cluster::Plain(start) => file.fill(start + skip, part)?,
-            Cluster::Compressed { offset: start, at_most } => {
-                cache.read(offset - skip, skip as usize, part, |cluster| {
-                    file.require(start, 1)?;
-                    match Codec::Deflate.inflate(&file.up_to(start, at_most)?, cluster) {
-                        Ok(length) if length == cluster.len() => Ok(()),
-                        _ => Err(damaged(format!(
-                            "the compressed cluster for offset {} is damaged",
-                            offset - skip
-                        ))),
-                    }
+            Cluster::Plain(at) => file.fill(at + skip, part)?,
+            Cluster::Compressed { offset: at, at_most } => {
+                cache.read(start, skip as usize, part, |cluster| {
+                    file.require(at, 1)?;
+                    let inflated = Codec::Deflate.inflate(&file.up_to(at, at_most)?, cluster);
+                    let problem =
+                        || format!("the compressed cluster for offset {start} is damaged");
+                    if inflated == Ok(cluster.len()) { Ok(()) } else { Err(damaged(problem())) }
                 })?;
             }
         }
@@ -181,18 +162,18 @@ impl Qcow2Header {
 
 impl Source for Qcow2Disk {
     fn size(&self) -> Option<u64> {
-        Some(self.layers[0].size())
+        Some(self.layers[0].size)
     }
 
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
-        let buffer = within(buffer, offset, self.layers[0].size());
+        let buffer = within(buffer, offset, self.layers[0].size);
         self.fill(0, offset, buffer).map(|()| buffer.len())
     }
 
     fn zeros_at(&self, offset: u64) -> io::Result<u64> {
         // One run may end where another kind of zeros begins; a few of them fill any segment.
         const MOST_RUNS: usize = 64;
-        let (size, mut end) = (self.layers[0].size(), offset);
+        let (size, mut end) = (self.layers[0].size, offset);
         for _ in 0..MOST_RUNS {
             match self.zeros(0, end, size.saturating_sub(end))? {
                 0 => break,

@@ -104,10 +104,8 @@ impl Qcow2Header {
             let offset_bits = 62 - (self.cluster_bits - 8);
             let offset = entry & ((1 << offset_bits) - 1);
             let more_sectors = (entry & (COMPRESSED - 1)) >> offset_bits;
-            return Ok(Cluster::Compressed {
-                offset,
-                at_most: (more_sectors + 1) * 512 - offset % 512,
-            });
+            let at_most = (more_sectors + 1) * 512 - offset % 512;
+            return Ok(Cluster::Compressed { offset, at_most });
         }
         // Only in a data file can a cluster lie at offset 0.
         let is_first = self.features & DATA_FILE != 0 && entry & ONLY_REFERENCE != 0;
@@ -131,8 +129,8 @@ impl Qcow2Header {
     pub fn end_of_data(&self, file: &Handle) -> io::Result<u64> {
         let (mut end, mut table_bytes) = (0, 0);
         let mut tables = (0..).map(|index: u64| index * self.l2_entries());
-        file.stream(self.l1_at, 8 * self.l1_entries(), |entries| {
-            for (entry, first) in entries.chunks(8).zip(&mut tables) {
+        for entries in file.pieces(self.l1_at, 8 * self.l1_entries()) {
+            for (entry, first) in entries?.chunks(8).zip(&mut tables) {
                 let table_at @ 1.. = be64(entry, 0) & OFFSET else { continue };
                 table_bytes += self.cluster_size();
                 file.require(0, table_bytes)?;
@@ -141,8 +139,7 @@ impl Qcow2Header {
                     end = self.end_of_cluster(entry, index)?.max(end);
                 }
             }
-            Ok(())
-        })?;
+        }
         Ok(end)
     }
 

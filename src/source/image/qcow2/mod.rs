@@ -26,17 +26,16 @@ pub fn inspect(file: &Handle, open_named: &mut OpenNamed) -> io::Result<Inspecte
     file.require(header.l1_at, 8 * header.l1_entries())?;
 
     let (name_at, name_length) = (be64(&raw, 8), be32(&raw, 16));
-    let is_backed = name_at != 0 && name_length != 0;
     let end = if name_at == 0 { header.cluster_size() } else { name_at.min(header.cluster_size()) };
     let extensions = file.up_to(length, end.saturating_sub(length))?;
-    if is_backed && name_length > LONGEST_NAME {
-        return Err(damaged("the name of the backing file is absurdly long"));
-    }
-    let backing = is_backed.then(|| {
+    let mut backing = None;
+    if name_at != 0 && name_length != 0 {
+        if name_length > LONGEST_NAME {
+            return Err(damaged("the name of the backing file is absurdly long"));
+        }
         let declared = declared(extension(&extensions, BACKING_FORMAT_EXTENSION))?;
-        file.bytes(name_at, name_length).map(|name| Backing { name, declared })
-    });
-    let backing = backing.transpose()?;
+        backing = Some(Backing { name: file.bytes(name_at, name_length)?, declared });
+    }
 
     let mut data_file = None;
     if header.features & DATA_FILE != 0 {
@@ -61,10 +60,10 @@ fn declared(format: Option<&[u8]>) -> io::Result<Declared> {
         b"vpc" => Declared::Container("VHD"),
         b"vdi" => Declared::Container("VDI"),
         other => {
+            let format = names::printable(other);
             return Err(refused(format!(
-                "its backing file is in the format {}, which cannot be read; join the two with \
-                 `qemu-img convert`",
-                names::printable(other)
+                "its backing file is in the format {format}, which cannot be read; join the two \
+                 with `qemu-img convert`"
             )));
         }
     })

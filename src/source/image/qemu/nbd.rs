@@ -49,7 +49,10 @@ pub struct Connection {
     pub size: u64,
 }
 
-fn confused() -> io::Error {
+/// Consumes one chunk of a reply, given its kind and length.
+type Take<'a> = &'a mut dyn FnMut(&UnixStream, u16, u64) -> io::Result<()>;
+
+fn protocol_error() -> io::Error {
     refused("its answer breaks the NBD protocol")
 }
 
@@ -60,7 +63,7 @@ fn receive<const N: usize>(mut stream: &UnixStream) -> io::Result<[u8; N]> {
 
 fn receive_payload(mut stream: &UnixStream, length: u64) -> io::Result<Vec<u8>> {
     if length > LONGEST_PAYLOAD {
-        return Err(confused());
+        return Err(protocol_error());
     }
     let mut payload = vec![0; length as usize];
     stream.read_exact(&mut payload).map(|()| payload)
@@ -70,7 +73,7 @@ impl Connection {
     /// Opens the default export. Any timeout on `stream` holds until then.
     pub fn open(mut stream: UnixStream) -> io::Result<Self> {
         if !receive::<18>(&stream)?.starts_with(GREETING) {
-            return Err(confused());
+            return Err(protocol_error());
         }
         stream.write_all(&FIXED_NEWSTYLE.to_be_bytes())?;
         let mut connection = Self { stream, size: 0 };
@@ -80,7 +83,7 @@ impl Connection {
         connection
             .negotiate(OPTION_SET_META_CONTEXT, &[counts.as_flattened(), ALLOCATION].concat())?;
         // An empty export name, and no requests for more than the size.
-        connection.size = connection.negotiate(OPTION_GO, &[0; 6])?.ok_or_else(confused)?;
+        connection.size = connection.negotiate(OPTION_GO, &[0; 6])?.ok_or_else(protocol_error)?;
         connection.stream.set_read_timeout(None)?;
         Ok(connection)
     }
@@ -93,7 +96,7 @@ impl Connection {
         loop {
             let head = receive::<20>(&self.stream)?;
             if be64(&head, 0) != OPTION_REPLY_MAGIC {
-                return Err(confused());
+                return Err(protocol_error());
             }
             let payload = receive_payload(&self.stream, be32(&head, 16))?;
             match be32(&head, 12) {
@@ -110,43 +113,46 @@ impl Connection {
     }
 
     pub fn read(&mut self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
-        let offsets = (offset..).step_by(LONGEST_READ);
-        buffer
-            .chunks_mut(LONGEST_READ)
-            .zip(offsets)
-            .try_for_each(|(part, at)| self.read_once(at, part))
+        let mut parts = buffer.chunks_mut(LONGEST_READ).zip((offset..).step_by(LONGEST_READ));
+        parts.try_for_each(|(part, at)| self.read_once(at, part))
     }
 
     fn read_once(&mut self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
         let mut filled = 0;
-        self.request(COMMAND_READ, offset, buffer.len() as u32, |mut stream, kind, length| {
-            let (at, length) = match (kind, length) {
-                (CHUNK_DATA, 8..) => (be64(&receive::<8>(stream)?, 0), length - 8),
-                (CHUNK_HOLE, 12) => {
-                    receive::<12>(stream).map(|hole| (be64(&hole, 0), be32(&hole, 8)))?
+        self.request(
+            COMMAND_READ,
+            offset,
+            buffer.len() as u32,
+            &mut |mut stream, kind, length| {
+                let (at, length) = match (kind, length) {
+                    (CHUNK_DATA, 8..) => (be64(&receive::<8>(stream)?, 0), length - 8),
+                    (CHUNK_HOLE, 12) => {
+                        receive::<12>(stream).map(|hole| (be64(&hole, 0), be32(&hole, 8)))?
+                    }
+                    _ => return Err(protocol_error()),
+                };
+                let start = at.checked_sub(offset).and_then(|start| usize::try_from(start).ok());
+                let part =
+                    start.and_then(|start| buffer.get_mut(start..)?.get_mut(..length as usize));
+                let part = part.ok_or_else(protocol_error)?;
+                filled += part.len();
+                if kind == CHUNK_DATA {
+                    return stream.read_exact(part);
                 }
-                _ => return Err(confused()),
-            };
-            let start = at.checked_sub(offset).and_then(|start| usize::try_from(start).ok());
-            let part = start.and_then(|start| buffer.get_mut(start..)?.get_mut(..length as usize));
-            let part = part.ok_or_else(confused)?;
-            filled += part.len();
-            if kind == CHUNK_DATA {
-                return stream.read_exact(part);
-            }
-            part.fill(0);
-            Ok(())
-        })?;
-        if filled == buffer.len() { Ok(()) } else { Err(confused()) }
+                part.fill(0);
+                Ok(())
+            },
+        )?;
+        if filled == buffer.len() { Ok(()) } else { Err(protocol_error()) }
     }
 
     /// Describes the disk from `offset` on, as far as the server cares to.
     pub fn status(&mut self, offset: u64) -> io::Result<Vec<NbdExtent>> {
         let (size, mut stretches) = (self.size, Vec::<NbdExtent>::new());
         let asked = LONGEST_STATUS.min(size - offset) as u32;
-        self.request(COMMAND_BLOCK_STATUS, offset, asked, |stream, kind, length| {
+        self.request(COMMAND_BLOCK_STATUS, offset, asked, &mut |stream, kind, length| {
             if kind != CHUNK_STATUS || length < 4 || !stretches.is_empty() {
-                return Err(confused());
+                return Err(protocol_error());
             }
             for extent in receive_payload(stream, length)?[4..].as_chunks::<8>().0 {
                 let start = stretches.last().map_or(offset, |last| last.range.end);
@@ -162,14 +168,8 @@ impl Connection {
         Ok(stretches)
     }
 
-    /// Sends a request, and has `take` consume each chunk of the reply, given its kind and length.
-    fn request(
-        &mut self,
-        command: u16,
-        offset: u64,
-        length: u32,
-        take: impl FnMut(&UnixStream, u16, u64) -> io::Result<()>,
-    ) -> io::Result<()> {
+    /// Sends a request, and has `take` consume each chunk of the reply.
+    fn request(&mut self, command: u16, offset: u64, length: u32, take: Take) -> io::Result<()> {
         // The flags and the cookie stay zero.
         let mut request = [0; 28];
         request[..4].copy_from_slice(&REQUEST_MAGIC.to_be_bytes());
@@ -184,15 +184,12 @@ impl Connection {
         result
     }
 
-    fn take_reply(
-        &self,
-        mut take: impl FnMut(&UnixStream, u16, u64) -> io::Result<()>,
-    ) -> io::Result<()> {
+    fn take_reply(&self, take: Take) -> io::Result<()> {
         loop {
             let head = receive::<20>(&self.stream)?;
             let (kind, length) = (u16::from_be_bytes(field(&head, 6)), be32(&head, 16));
             match kind {
-                _ if be32(&head, 0) != CHUNK_MAGIC => return Err(confused()),
+                _ if be32(&head, 0) != CHUNK_MAGIC => return Err(protocol_error()),
                 CHUNK_IS_ERROR.. => {
                     return Err(refused("it is damaged, or its parent has changed"));
                 }

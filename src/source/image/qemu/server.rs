@@ -10,6 +10,7 @@ use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender};
+use itertools::Itertools;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -54,16 +55,8 @@ pub fn serve(chain: LayerChain) -> io::Result<Box<dyn Source>> {
     // The folder goes now, and the server ends with its last client, so that nothing is left
     // even if this process is killed.
     let (known, failure) = Default::default();
-    Ok(Box::new(NbdDisk {
-        size,
-        idle,
-        put_back,
-        known,
-        failure,
-        blocks,
-        files: chain.files,
-        _server: server,
-    }))
+    let (files, _server) = (chain.files, server);
+    Ok(Box::new(NbdDisk { size, idle, put_back, known, failure, blocks, files, _server }))
 }
 
 fn private_folder() -> io::Result<TempDir> {
@@ -85,28 +78,27 @@ fn stage(chain: &LayerChain, folder: &Path) -> io::Result<Value> {
     // A null backing file tells QEMU to ignore whatever the image says.
     let mut below = Value::Null;
     for Layer { file, format } in chain.layers.iter().rev() {
+        let mut own = name_of(*file);
         let mut layer = match format {
             LayerFormat::Raw { .. } => json!({"driver": "raw"}),
             LayerFormat::Vhdx => json!({"driver": "vhdx"}),
             LayerFormat::Vhd => json!({"driver": "vpc"}),
             LayerFormat::Vdi => json!({"driver": "vdi"}),
-            LayerFormat::Vmdk(_) => json!({"driver": "vmdk", "backing": below}),
+            LayerFormat::Vmdk(descriptor) => {
+                if let Some(descriptor) = descriptor {
+                    own = format!("descriptor-{file}");
+                    fs::write(folder.join(&own), descriptor.rewritten(name_of))?;
+                }
+                json!({"driver": "vmdk", "backing": below})
+            }
             LayerFormat::Qcow2 { header, .. } => {
                 header.require_whole(&chain.files.get(*file)?)?;
                 json!({"driver": "qcow2", "backing": below})
             }
         };
-        layer["file"] = node(name_of(*file));
-        match format {
-            LayerFormat::Qcow2 { data_file: Some(data), .. } => {
-                layer["data-file"] = node(name_of(*data))
-            }
-            LayerFormat::Vmdk(Some(descriptor)) => {
-                let name = format!("descriptor-{file}");
-                fs::write(folder.join(&name), descriptor.rewritten(name_of))?;
-                layer["file"] = node(name);
-            }
-            _ => {}
+        layer["file"] = node(own);
+        if let LayerFormat::Qcow2 { data_file: Some(data), .. } = format {
+            layer["data-file"] = node(name_of(*data));
         }
         below = layer;
     }
@@ -120,11 +112,9 @@ fn startup_error(log: &mut File) -> io::Error {
     // It begins by quoting our names for the files, which mean nothing to the user.
     let start = memchr::memmem::rfind(&said, b"': ").map_or(0, |at| at + 3);
     let said = String::from_utf8_lossy(&said[start..]);
-    let words = said.split_whitespace().collect::<Vec<_>>().join(" ");
-    refused(format!(
-        "{PROGRAM} cannot open the image, which may be damaged or truncated: {}",
-        names::shown(&words)
-    ))
+    let words = said.split_whitespace().join(" ");
+    let words = names::shown(&words);
+    refused(format!("{PROGRAM} cannot open the image, which may be damaged or truncated: {words}"))
 }
 
 /// Ends when it is dropped.

@@ -2,6 +2,8 @@
 
 use std::io;
 
+use itertools::Itertools;
+
 use crate::source::image::bytes::{le32, le64};
 use crate::source::image::files::Handle;
 
@@ -32,9 +34,8 @@ pub struct BlockTable {
 
 /// The one entry of a table with this GUID.
 fn entry(entries: &[u8], count: u64, guid: u64) -> Option<&[u8]> {
-    let mut found =
-        entries.chunks_exact(32).take(count as usize).filter(|entry| le32(entry, 0) == guid);
-    found.next().filter(|_| found.next().is_none())
+    let entries = entries.chunks_exact(32).take(count as usize);
+    entries.filter(|entry| le32(entry, 0) == guid).exactly_one().ok()
 }
 
 impl BlockTable {
@@ -62,9 +63,8 @@ impl BlockTable {
             file.bytes(self.at.saturating_add(8 * (block + block / self.group)), 8 * count)?;
         let first = le64(&entries, 0);
         if first & STATE == FULLY_PRESENT {
-            return Ok(file
-                .hole_at((first & OFFSET).saturating_add(skip))
-                .min(self.block_size - skip));
+            let hole = file.hole_at((first & OFFSET).saturating_add(skip));
+            return Ok(hole.min(self.block_size - skip));
         }
         let empty =
             entries.chunks(8).take_while(|entry| le64(entry, 0) & STATE <= LAST_EMPTY_STATE);

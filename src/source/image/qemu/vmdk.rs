@@ -3,6 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
+
 use super::descriptor::{VmdkDescriptor, VmdkExtent};
 use crate::core::names;
 use crate::source::image::bytes::{le32, le64};
@@ -21,18 +23,18 @@ const FLAT_KINDS: [&str; 2] = ["FLAT", "VMFS"];
 const SPARSE_KINDS: [&str; 3] = ["SPARSE", "VMFSSPARSE", "SESPARSE"];
 
 pub fn has_signature(head: &[u8]) -> bool {
-    [SPARSE, OLD_SPARSE, b"# Disk DescriptorFile"]
-        .iter()
-        .any(|signature| head.starts_with(signature))
+    [SPARSE, OLD_SPARSE, b"# Disk DescriptorFile"].iter().any(|start| head.starts_with(start))
 }
 
 pub fn inspect(file: &Handle, open_named: &mut OpenNamed) -> io::Result<Inspected> {
     let head = file.up_to(0, SECTOR)?;
-    if head.starts_with(OLD_SPARSE) {
+    let is_sparse = head.starts_with(SPARSE);
+    let at = if is_sparse { le64(&file.array::<{ SECTOR as usize }>(0)?, 28) } else { 0 };
+    let at = at.saturating_mul(SECTOR);
+    if head.starts_with(OLD_SPARSE) || (is_sparse && (at == 0 || file.array(at)? == [0])) {
         return Err(refused("this is one extent of a VMDK image; name its descriptor instead"));
     }
-    let is_sparse = head.starts_with(SPARSE);
-    let text = descriptor_text(file, if is_sparse { embedded_at(file)? } else { 0 })?;
+    let text = descriptor_text(file, at)?;
     let parent = setting(&text, "parentFileNameHint").filter(|name| !name.is_empty());
     let id = |key| u32::from_str_radix(str::from_utf8(setting(&text, key)?).ok()?, 16).ok();
     let ids = [id("CID").unwrap_or(0), id("parentCID").unwrap_or(u32::MAX)];
@@ -69,14 +71,6 @@ pub fn descriptor_of(path: &Path) -> Option<PathBuf> {
     extents(&text).ok()?.iter().any(|extent| extent.name == name).then_some(descriptor)
 }
 
-fn embedded_at(file: &Handle) -> io::Result<u64> {
-    let at = le64(&file.array::<{ SECTOR as usize }>(0)?, 28).saturating_mul(SECTOR);
-    if at == 0 || file.array(at)? == [0] {
-        return Err(refused("this is one extent of a VMDK image; name its descriptor instead"));
-    }
-    Ok(at)
-}
-
 fn descriptor_text(file: &Handle, at: u64) -> io::Result<Vec<u8>> {
     let mut text = file.up_to(at, LONGEST_DESCRIPTOR)?;
     text.truncate(memchr::memchr(0, &text).unwrap_or(text.len()));
@@ -104,13 +98,12 @@ fn setting<'a>(text: &'a [u8], key: &str) -> Option<&'a [u8]> {
 
 /// QEMU passes over an extent that it does not know, and serves a shorter disk. We refuse.
 fn extents(text: &[u8]) -> io::Result<Vec<VmdkExtent>> {
+    let is_extent = |line: &&[u8]| words(line).next().is_some_and(|it| ACCESS_MODES.contains(&it));
+    let unread =
+        |line| refused(format!("this VMDK extent cannot be read: {}", names::printable(line)));
     lines(text)
-        .filter(|line| words(line).next().is_some_and(|word| ACCESS_MODES.contains(&word)))
-        .map(|line| {
-            VmdkExtent::parse(line).ok_or_else(|| {
-                refused(format!("this VMDK extent cannot be read: {}", names::printable(line)))
-            })
-        })
+        .filter(is_extent)
+        .map(|line| VmdkExtent::parse(line).ok_or_else(|| unread(line)))
         .collect()
 }
 
@@ -118,15 +111,12 @@ impl VmdkExtent {
     /// Reads `ACCESS SECTORS KIND "NAME" [START]`.
     fn parse(line: &[u8]) -> Option<Self> {
         let number = |word| str::from_utf8(word).ok()?.parse::<u64>().ok();
-        let mut parts = line.splitn(3, |&byte| byte == b'"');
-        let (before, name, after) = (parts.next()?, parts.next()?, parts.next()?);
-        let [_, sectors, kind] = words(before).collect::<Vec<_>>()[..] else { return None };
+        let (before, name, after) = line.splitn(3, |&byte| byte == b'"').next_tuple()?;
+        let (_, sectors, kind) = words(before).collect_tuple()?;
+        let mut kinds = FLAT_KINDS.into_iter().chain(SPARSE_KINDS);
         Some(Self {
             sectors: number(sectors).filter(|&sectors| sectors > 0)?,
-            kind: FLAT_KINDS
-                .into_iter()
-                .chain(SPARSE_KINDS)
-                .find(|known| known.as_bytes() == kind)?,
+            kind: kinds.find(|known| known.as_bytes() == kind)?,
             name: name.into(),
             start: words(after).next().filter(|_| kind == b"FLAT").map_or(Some(0), number)?,
         })
@@ -172,14 +162,15 @@ fn check_sparse(file: &Handle) -> io::Result<()> {
     // A compressed grain is shorter, and one that was cut short fails to inflate.
     let least = if le32(&header, 8) & COMPRESSED == 0 { grain * SECTOR } else { 1 };
     let tables = capacity.div_ceil(grain * per_table);
-    file.stream(le64(&header, 56).saturating_mul(SECTOR), tables.saturating_mul(4), |directory| {
-        for table_at in directory.chunks(4).map(|entry| le32(entry, 0)).filter(|&at| at != 0) {
+    for directory in file.pieces(le64(&header, 56).saturating_mul(SECTOR), tables.saturating_mul(4))
+    {
+        for table_at in directory?.chunks(4).map(|entry| le32(entry, 0)).filter(|&at| at != 0) {
             let table = file.bytes(table_at * SECTOR, 4 * per_table)?;
             // 0 and 1 stand for grains that are not stored.
             if let Some(last @ 2..) = table.chunks(4).map(|entry| le32(entry, 0)).max() {
                 file.require(last * SECTOR, least)?;
             }
         }
-        Ok(())
-    })
+    }
+    Ok(())
 }
