@@ -7,7 +7,8 @@ use crate::core::error::Result;
 use crate::core::names;
 use crate::core::text::Output;
 use crate::jobs::exit::Exit;
-use crate::jobs::merge::{Shortfall, merge};
+use crate::jobs::merge::merge;
+use crate::list::share::ShareEnding;
 
 /// Join the shares of `--shard` into one manifest
 #[derive(Debug, clap::Args)]
@@ -29,8 +30,8 @@ pub fn run(command: &Merge) -> Result<Exit> {
     let mut out = Output::to(command.output.as_deref())?;
     let shortfalls = merge(&command.shares, command.output.as_deref(), &mut out)?;
     out.finish()?;
-    for Shortfall { share, unread } in &shortfalls {
-        let share = names::shown(share);
+    for ShareEnding { path, unread, .. } in &shortfalls {
+        let share = names::shown(path);
         warn(format_args!(
             "{share}: the manifest lacks {unread} input(s) that this share could not read"
         ));

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::PossibleValuesParser;
 
 use crate::cli::format::FormatFlag;
 use crate::cli::tuning::Tuning;
@@ -54,8 +54,8 @@ pub struct TriageFlags {
 
     /// Print only files with these statuses; the summary still counts all
     #[arg(long, value_name = "STATUS,...", value_delimiter = ',', hide_possible_values = true)]
-    #[arg(value_parser = classes())]
-    show: Vec<Class>,
+    #[arg(value_parser = PossibleValuesParser::new(Class::ALL.map(|class| class.into_str())))]
+    show: Vec<String>,
 
     #[command(flatten)]
     format: FormatFlag,
@@ -83,17 +83,11 @@ pub struct TriageFlags {
     tuning: Tuning,
 }
 
-fn classes() -> impl TypedValueParser<Value = Class> {
-    let named = |word: String| Class::ALL.into_iter().find(|class| class.word() == word);
-    PossibleValuesParser::new(Class::ALL.map(Class::word))
-        .try_map(move |word| named(word).ok_or("no such status"))
-}
-
 pub fn run(arguments: TriageFlags) -> Result<Exit> {
     let TriageFlags { paths, good, bad, show, format, threshold, .. } = arguments;
     let mut printer = format.printer()?;
     if !show.is_empty() {
-        printer.show = Show::Statuses(show.into_iter().map(Class::word).collect());
+        printer.show = Show::Statuses(show);
     }
     let images = (arguments.image.then_some(ImageUse::LogicalEvidence))
         .or(arguments.as_files.then_some(ImageUse::AsFile));

@@ -6,30 +6,25 @@ use std::fs::File;
 use std::io::{BufReader, Write};
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
+
 use crate::core::error::{Error, Result};
 use crate::core::names::shown;
 use crate::core::text::{Output, Spelling};
-use crate::list::INCOMPLETE;
-use crate::list::holds_hashes;
 use crate::list::share::{ShareEnding, ShareOpening, ShareReader};
+use crate::list::{INCOMPLETE, holds_hashes};
 
 type OpenShare<'a> = ShareReader<'a, BufReader<File>>;
-
-/// A share that is whole, but whose run could not read everything.
-#[derive(Debug)]
-pub struct Shortfall<'a> {
-    pub share: &'a Path,
-    pub unread: u64,
-}
 
 /// Refuses shares that are not one complete set. Those in files are checked to their ends before
 /// anything is written; a pipe can be checked only as it is read.
 /// `target` is the file that `out` replaces, which a set with no records must not empty.
+/// Returns the endings of the shares whose runs could not read everything.
 pub fn merge<'a>(
     paths: &'a [PathBuf],
     target: Option<&Path>,
     out: &mut Output,
-) -> Result<Vec<Shortfall<'a>>> {
+) -> Result<Vec<ShareEnding<'a>>> {
     let mut shares = paths.iter().map(|path| open(path)).collect::<Result<Vec<_>>>()?;
     require_one_set(&shares)?;
     let rereadable = paths.iter().filter(|path| path.is_file());
@@ -67,9 +62,7 @@ pub fn merge<'a>(
         _ = write!(out.line(), "## {INCOMPLETE}{unread} unread");
         out.end_with(terminator)?;
     }
-    let shortfalls =
-        endings.iter().map(|ending| Shortfall { share: ending.path, unread: ending.unread });
-    Ok(shortfalls.filter(|shortfall| shortfall.unread > 0).collect())
+    Ok(endings.into_iter().filter(|ending| ending.unread > 0).collect())
 }
 
 fn open(path: &Path) -> Result<OpenShare<'_>> {
@@ -89,32 +82,24 @@ fn require_one_set(shares: &[OpenShare]) -> Result<()> {
             return Err(mismatch(first.path, path, what));
         }
     }
-    let mut numbered: Vec<_> =
-        shares.iter().map(|share| (share.opening.shard.number, share.path)).collect();
-    numbered.sort();
-    if let Some([(number, one), (_, other)]) =
-        numbered.windows(2).find(|pair| pair[0].0 == pair[1].0)
-    {
+    let numbered =
+        shares.iter().map(|it| (it.opening.shard.number, it.path)).sorted().collect_vec();
+    if let Some([(number, one), (_, other)]) = numbered.array_windows().find(|[a, b]| a.0 == b.0) {
         let (one, other, count) = (shown(one), shown(other), shard.count);
         return Err(Error::Refused(format!(
             "{one} and {other} are both share {number}/{count}; give it once"
         )));
     }
     let is_absent = |number: &u32| numbered.binary_search_by_key(number, |share| share.0).is_err();
-    let absent = (1..=shard.count).filter(is_absent).take(10);
-    let absent: Vec<_> = absent.map(|number| format!("{number}/{}", shard.count)).collect();
-    match shard.count as usize - shares.len() {
-        0 => Ok(()),
-        count => Err(Error::Refused(format!(
-            "missing share {}{}; make each with --shard and merge them all",
-            absent.join(", "),
-            if count > absent.len() {
-                format!(" and {} more", count - absent.len())
-            } else {
-                String::new()
-            },
-        ))),
+    let missing = shard.count as usize - shares.len();
+    if missing == 0 {
+        return Ok(());
     }
+    let absent = (1..=shard.count).filter(is_absent).take(10);
+    let absent = absent.map(|number| format!("{number}/{}", shard.count)).join(", ");
+    let more = if missing > 10 { format!(" and {} more", missing - 10) } else { String::new() };
+    let advice = "make each with --shard and merge them all";
+    Err(Error::Refused(format!("missing share {absent}{more}; {advice}")))
 }
 
 /// Refuses shares whose runs were given other paths, or plainly saw another tree beneath one.

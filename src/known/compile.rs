@@ -1,6 +1,5 @@
 //! Compiles lists of any sort into an index.
 
-use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use super::entry::KnownEntry;
@@ -59,9 +58,7 @@ pub fn compile(
             stored => {
                 let store = KnownList::read(stored, list, hint, None, &mut Err)?.store;
                 for (number, source) in store.sources().iter().enumerate() {
-                    store.scan(number, &mut |_, entry| {
-                        push(&mut builder, entry).map(ControlFlow::Continue)
-                    })?;
+                    store.scan(number, &mut |_, entry| push(&mut builder, entry))?;
                     builder.end_source(source.clone(), hint).map_err(&failed)?;
                 }
             }

@@ -8,7 +8,7 @@ use super::id::EntryId;
 use crate::core::record::Algorithms;
 
 /// How an entry compares with a file. What either lacks is not compared.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Agreement {
     /// The algorithms whose digests are equal.
     pub agrees: Algorithms,
@@ -98,11 +98,8 @@ impl Hits {
         let (is_new, group) = (group.is_none(), group.unwrap_or(self.groups.len()));
         let member = StoredHit { id, group, name, package_end: self.texts.len() };
         if is_new {
-            self.groups.push(HitGroup {
-                first: member.clone(),
-                source,
-                agreement: agreement.clone(),
-            });
+            let (first, agreement) = (member.clone(), agreement.clone());
+            self.groups.push(HitGroup { first, source, agreement });
         }
         if entry.name.is_some() {
             self.named.push(member);

@@ -1,14 +1,13 @@
 //! One LIST of any sort, ready for lookups.
 
 use std::io::Cursor;
-use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::RwLock;
 
 use super::entry::{KnownEntry, SourceList};
 use super::hits::Agreement;
 use super::index::Index;
-use super::store::{Store, Visitor};
+use super::store::Store;
 use super::table::MemoryTable;
 use super::text;
 use crate::core::error::{Error, Result};
@@ -20,7 +19,8 @@ use crate::list::{self, Basis, DigestColumn, List, ListFile};
 pub type OnDamage<'a> = &'a mut dyn FnMut(Error) -> Result<()>;
 
 pub struct KnownList {
-    path: PathBuf,
+    /// As it was given.
+    pub path: PathBuf,
     pub(super) store: Box<dyn Store>,
     /// Every algorithm that may have made one of its exact digests.
     candidates: Algorithms,
@@ -49,13 +49,8 @@ impl KnownList {
     pub fn of_digest(algorithm: Algorithm, digest: &[u8], name: &str) -> Result<Self> {
         let line = Cursor::new(format!("{}  {name}\n", const_hex::encode(digest)));
         let (path, hint) = (Path::new(name), Algorithms::from_iter([algorithm]));
-        Self::read(
-            ListFile::Text(List::read(line, path, &hint)?.into()),
-            path,
-            &hint,
-            None,
-            &mut Err,
-        )
+        let file = ListFile::Text(List::read(line, path, &hint)?.into());
+        Self::read(file, path, &hint, None, &mut Err)
     }
 
     /// Reads a text list into memory, or opens an index or database where it lies.
@@ -93,11 +88,6 @@ impl KnownList {
         let all = store.sources().iter().flat_map(|source| &source.columns);
         let candidates = all.flat_map(|it| it.to_vec()).filter(|it| it.is_exact()).collect();
         Ok(Self { path: path.into(), store, candidates, columns })
-    }
-
-    /// Its path, as it was given.
-    pub fn path(&self) -> &Path {
-        &self.path
     }
 
     /// The list itself or, for an index, the lists that went into it.
@@ -154,28 +144,20 @@ impl KnownList {
 
     /// Refuses an empty list, which would make every file look unknown.
     pub fn require_entries(self) -> Result<Self> {
-        let has_one = self.scan_until(&mut |_, _| Ok(ControlFlow::Break(())))?.is_break();
-        if has_one { Ok(self) } else { Err(no_entries(&self.path)) }
+        if self.any(|_, _| true)? { Ok(self) } else { Err(no_entries(&self.path)) }
     }
 
     /// Visits every entry in list order, with its place.
     pub fn scan(&self, mut visit: impl FnMut(u64, KnownEntry<'_>) -> Result<()>) -> Result<()> {
-        self.scan_until(&mut |place, entry| visit(place, entry).map(ControlFlow::Continue))
-            .map(drop)
+        (0..self.sources().len()).try_for_each(|source| self.store.scan(source, &mut visit))
     }
 
-    pub(super) fn scan_until(&self, visit: Visitor<'_>) -> Result<ControlFlow<()>> {
-        let mut flow = ControlFlow::Continue(());
-        for source in 0..self.sources().len() {
-            self.store.scan(source, &mut |place, entry| {
-                flow = visit(place, entry)?;
-                Ok(flow)
-            })?;
-            if flow.is_break() {
-                break;
-            }
+    /// Whether some entry passes `test`. The first that does cancels the scan.
+    pub(super) fn any(&self, test: impl Fn(u64, KnownEntry<'_>) -> bool) -> Result<bool> {
+        match self.scan(|at, entry| if test(at, entry) { Err(Error::Cancelled) } else { Ok(()) }) {
+            Err(Error::Cancelled) => Ok(true),
+            other => other.map(|()| false),
         }
-        Ok(flow)
     }
 
     /// Visits the entries that have each of these exact digests, with their places.
@@ -196,7 +178,7 @@ impl KnownList {
                 if entry.digest(algorithm) == Some(digest) {
                     visit(place, digest, entry);
                 }
-                Ok(ControlFlow::Continue(()))
+                Ok(())
             })
         })
     }
@@ -223,7 +205,7 @@ impl KnownList {
                         each(place, entry, &agreement);
                     }
                 }
-                Ok(ControlFlow::Continue(()))
+                Ok(())
             })?;
         }
         Ok(entries_read)

@@ -1,6 +1,5 @@
 //! Any number of lists, searched as one.
 
-use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::{Arc, OnceLock, RwLock};
 
@@ -22,7 +21,7 @@ type HitsByContent = HashMap<(u64, Digests), Arc<Hits>>;
 
 /// Lists, numbered from 0 in the order given.
 pub struct KnownSet {
-    lists: Vec<KnownList>,
+    pub lists: Vec<KnownList>,
     /// Most runs never create it, and so never take its lock.
     cache: OnceLock<RwLock<HitsByContent>>,
 }
@@ -32,12 +31,8 @@ impl KnownSet {
         Self { lists, cache: OnceLock::new() }
     }
 
-    pub fn lists(&self) -> &[KnownList] {
-        &self.lists
-    }
-
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        self.lists.iter().map(KnownList::path)
+        self.lists.iter().map(|list| &*list.path)
     }
 
     /// The exact digests that lookups need. It shrinks as matches settle the lists' algorithms.
@@ -103,11 +98,7 @@ impl KnownSet {
     /// Whether some entry passes `test`. Reading stops at the first that does.
     pub fn any(&self, test: impl Fn(EntryId, KnownEntry<'_>) -> bool) -> Result<bool> {
         for (number, list) in self.lists.iter().enumerate() {
-            let flow = list.scan_until(&mut |place, entry| {
-                let passes = test(EntryId { list: number, place }, entry);
-                Ok(if passes { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
-            })?;
-            if flow.is_break() {
+            if list.any(|place, entry| test(EntryId { list: number, place }, entry))? {
                 return Ok(true);
             }
         }

@@ -1,7 +1,5 @@
 //! Finds the digests that are near another.
 
-use std::ops::ControlFlow;
-
 use super::entry::SourceList;
 use super::id::{EntryId, EntryIds};
 use super::list::KnownList;
@@ -11,8 +9,9 @@ use crate::digest::similarity::{Collection, ParsedDigest, is_distance};
 
 /// Digests of one algorithm, each with a label. Under an exact algorithm only equal ones are near.
 pub struct SimilarityIndex<Label> {
-    collection: Collection,
-    labels: Vec<Label>,
+    /// Its member numbers are places in `labels`.
+    pub collection: Collection,
+    pub labels: Vec<Label>,
 }
 
 impl<Label> SimilarityIndex<Label> {
@@ -32,15 +31,6 @@ impl<Label> SimilarityIndex<Label> {
     pub fn push(&mut self, digest: ParsedDigest, label: Label) {
         self.collection.push(digest);
         self.labels.push(label);
-    }
-
-    /// The digests, to search. Its member numbers are places in [`labels`](Self::labels).
-    pub fn collection(&self) -> &Collection {
-        &self.collection
-    }
-
-    pub fn labels(&self) -> &[Label] {
-        &self.labels
     }
 }
 
@@ -96,11 +86,11 @@ impl SimilarEntries {
                         self.0.push(SourceIndex { source, algorithm, index });
                     }
                     let digest = ParsedDigest::parse(algorithm, text)
-                        .map_err(|why| Error::damaged(list.path(), None, why.to_string()))?;
+                        .map_err(|why| Error::damaged(&list.path, None, why.to_string()))?;
                     let label = (EntryId { list: number, place }, entry.name.map(Box::from));
                     self.0[at].index.push(digest, label);
                 }
-                Ok(ControlFlow::Continue(()))
+                Ok(())
             })?;
         }
         Ok(())

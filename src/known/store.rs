@@ -1,13 +1,12 @@
 //! What a table, an index and a database have in common.
 
-use std::ops::ControlFlow;
-
 use super::entry::{KnownEntry, SourceList};
 use crate::core::error::Result;
 use crate::core::record::{Algorithm, Algorithms, Record};
 
-/// Takes an entry and its place: a number that no other entry of its store has.
-pub type Visitor<'v> = &'v mut dyn FnMut(u64, KnownEntry<'_>) -> Result<ControlFlow<()>>;
+/// Takes an entry and its place: a number that no other entry of its store has. An error ends
+/// the visit.
+pub type Visitor<'v> = &'v mut dyn FnMut(u64, KnownEntry<'_>) -> Result<()>;
 
 /// The entries of one LIST.
 pub trait Store: Send + Sync {

@@ -85,8 +85,8 @@ impl Store for MemoryTable {
         let mut previous = NONE;
         while let Some(&Link { entry, next }) = links.get(at as usize) {
             // Two digests of one entry can share a bucket.
-            if entry != previous && visit(entry.into(), self.get(entry as usize))?.is_break() {
-                break;
+            if entry != previous {
+                visit(entry.into(), self.get(entry as usize))?;
             }
             (previous, at) = (entry, next);
         }
@@ -94,11 +94,6 @@ impl Store for MemoryTable {
     }
 
     fn scan(&self, _: usize, visit: Visitor<'_>) -> Result<()> {
-        for number in 0..self.starts.len() {
-            if visit(number as u64, self.get(number))?.is_break() {
-                break;
-            }
-        }
-        Ok(())
+        (0..self.starts.len()).try_for_each(|number| visit(number as u64, self.get(number)))
     }
 }

@@ -4,9 +4,11 @@ use std::fmt::Write;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::set::COSTLY_LOOKUP;
 use super::*;
-use crate::core::error::{Error, Result};
+use crate::core::error::Error;
 use crate::core::record::{Algorithms, Exact, Record, Similarity};
 
 /// A known file whose digests are each one byte repeated, so that many entries share them.
@@ -71,9 +73,9 @@ impl Files {
     }
 }
 
-pub fn load(paths: &[PathBuf]) -> Result<KnownSet> {
+fn load<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> KnownSet {
     let load = |path: &PathBuf| KnownList::load(path, &Algorithms::default(), &mut Err);
-    paths.iter().map(load).collect::<Result<_>>().map(KnownSet::new)
+    KnownSet::new(paths.into_iter().map(load).try_collect().unwrap())
 }
 
 /// Checks one lookup in a set whose entries, with the numbers of their lists, are `entries`.
@@ -89,14 +91,8 @@ fn check_lookup(set: &KnownSet, ids: &[EntryId], entries: &[(usize, &Known)], fi
     fn seen(hit: Hit<'_>) -> (EntryId, usize, &[u8], Agreement) {
         (hit.id, hit.id.list + hit.source, hit.name.unwrap(), hit.agreement.clone())
     }
-    let mut distinct = sharing.clone();
-    let mut met = Vec::new();
-    distinct.retain(|(_, list, _, agreement)| {
-        let is_new = !met.contains(&(*list, agreement.clone()));
-        met.extend(is_new.then(|| (*list, agreement.clone())));
-        is_new
-    });
-    assert_eq!(found.distinct().map(seen).collect::<Vec<_>>(), distinct);
+    let distinct = sharing.iter().unique_by(|(_, list, _, agreement)| (list, agreement)).cloned();
+    itertools::assert_equal(found.distinct().map(seen), distinct);
     sharing.retain(|hit| hit.2.eq_ignore_ascii_case(file.name.as_bytes()));
     assert_eq!(found.named(file.name.as_bytes()).map(seen).collect::<Vec<_>>(), sharing);
 }
@@ -110,8 +106,7 @@ fn tables_and_indexes_find_what_a_search_of_every_entry_finds() {
         let files = Files::new(&lists.each_ref().map(|list| hashdeep_list(list)));
         let entries: Vec<_> =
             (0..2).flat_map(|list| lists[list].iter().map(move |known| (list, known))).collect();
-        for set in [load(&files.lists).unwrap(), load(std::slice::from_ref(&files.index)).unwrap()]
-        {
+        for set in [load(&files.lists), load([&files.index])] {
             let (mut ids, mut names) = (Vec::new(), Vec::new());
             set.scan(|id, entry| {
                 ids.push(id);
@@ -138,7 +133,7 @@ fn many_identical_entries_are_read_once() {
     let known = |number: usize| Known { size: 0, md5: 1, sha256: 1, name: number.to_string() };
     let files = Files::new(&[hashdeep_list(&(0..=COSTLY_LOOKUP).map(known).collect::<Vec<_>>())]);
     for path in [&files.lists[0], &files.index] {
-        let set = load(std::slice::from_ref(path)).unwrap();
+        let set = load([path]);
         let find = || set.find(&Algorithms::standard(), &known(0).record()).unwrap();
         assert!(Arc::ptr_eq(&find(), &find()));
         assert_eq!((find().distinct().count(), find().named(b"7").count()), (1, 1));
@@ -148,7 +143,7 @@ fn many_identical_entries_are_read_once() {
 #[test]
 fn a_match_settles_only_its_own_source() {
     let files = Files::new(&[1, 2].map(|byte| const_hex::encode([byte; 32])));
-    let set = load(std::slice::from_ref(&files.index)).unwrap();
+    let set = load([&files.index]);
     let candidates = set.algorithms();
     assert_eq!(candidates.to_string(), "sha256,sha3-256,blake3");
     let find = |bytes: [u8; 3]| {
@@ -196,9 +191,9 @@ fn the_nearest_entry_is_the_first_of_the_closest_and_all_near_ones_are_used() {
     let digests = [Some(format!("96:{equal}:a"))].into_iter().collect();
     let record = Record { digests, ..Record::default() };
     for path in [&files.lists[0], &files.index] {
-        let set = load(std::slice::from_ref(path)).unwrap();
+        let set = load([path]);
         let (mut similar, mut used) = (SimilarEntries::default(), EntryIds::default());
-        similar.add((0, &set.lists()[0]), &[], None).unwrap();
+        similar.add((0, &set.lists[0]), &[], None).unwrap();
         let hits = similar.nearest(&columns, &record, Some(&mut used));
         assert!(hits.map(|hit| (hit.name, hit.score)).eq([(Some(&b"first"[..]), 100)]));
         assert!(!set.any(|id, entry| used.contains(id) == (entry.name == Some(b"far"))).unwrap());
@@ -220,7 +215,7 @@ fn a_database_answers_several_threads_at_once() {
             .unwrap();
     }
     rusqlite::Connection::open(&path).unwrap().execute_batch(&script).unwrap();
-    let set = &load(&[path]).unwrap();
+    let set = &load([&path]);
     let names = move |byte| {
         let hits = set.find(&Algorithms::standard(), &known(byte).record()).unwrap();
         Vec::from_iter(hits.distinct().map(|hit| hit.name.unwrap().to_vec()))

@@ -1,6 +1,6 @@
 //! Turns what a list reader gives into a set's entries.
 
-use std::path::Path;
+use itertools::Itertools;
 
 use super::entry::{self, EntryShape, KnownEntry, SourceList};
 use crate::core::error::{Error, Result};
@@ -39,28 +39,22 @@ pub fn read(
             entries += 1;
         }
         if entries > 0 && !lacking.is_empty() {
-            lacking.drain(..).try_for_each(|(line, it)| on_damage(lacks(&path, line, it)))?;
+            for (line, missing) in lacking.drain(..) {
+                let problem = format!("no {missing} digest on this line");
+                on_damage(Error::damaged(&path, Some(line), problem))?;
+            }
         }
     }
     let named = list.columns().iter().filter(|column| column.basis() == Basis::FileName);
     // A list may state an algorithm on some lines and leave it to its name on others.
-    let mut columns = Vec::new();
-    for column in list.columns().iter().map(|column| candidates(column, hint).collect()) {
-        if !columns.contains(&column) {
-            columns.push(column);
-        }
-    }
+    let columns = list.columns().iter().map(|it| candidates(it, hint).collect::<Algorithms>());
     Ok(SourceList {
         name: path,
         format: list.about().format.to_string(),
-        columns,
+        columns: columns.unique().collect(),
         suggested: named.flat_map(|column| column.likely().to_vec()).collect(),
         entries: Some(entries),
     })
-}
-
-fn lacks(list: &Path, line: u64, algorithm: Algorithm) -> Error {
-    Error::damaged(list, Some(line), format!("no {algorithm} digest on this line"))
 }
 
 /// The buffers that every entry of a list is converted in.

@@ -57,7 +57,7 @@ impl<'a> ByteReader<'a> {
     }
 }
 
-/// Spreads digests evenly, even made-up ones that differ in a few bits. Store of the index format.
+/// Spreads digests evenly, even made-up ones that differ in a few bits. Part of the index format.
 pub fn key(digest: &[u8]) -> u64 {
     digest.as_chunks::<4>().0.chunks(2).fold(0, |key, halves| {
         let word =

@@ -1,6 +1,6 @@
 //! Hands each event to a format, or to stderr.
 
-use super::describe::{Describe, Headline, ReportWriter, Totals};
+use super::describe::{Describe, ReportWriter, Totals};
 use super::formats::{FORMATS, ReportFormat};
 use super::results::{compare, fixity, image, triage};
 use crate::core::error::Result;
@@ -14,17 +14,7 @@ use crate::list::write::ListWriter;
 pub enum Show {
     All,
     Failures,
-    Statuses(Vec<&'static str>),
-}
-
-impl Show {
-    fn includes(&self, headline: Headline) -> bool {
-        match self {
-            Self::All => true,
-            Self::Failures => headline.is_failure,
-            Self::Statuses(statuses) => statuses.contains(&headline.status),
-        }
-    }
+    Statuses(Vec<String>),
 }
 
 /// The listener that prints.
@@ -41,17 +31,9 @@ pub struct Printer<'a> {
 
 impl<'a> Printer<'a> {
     pub fn new(out: Output, format: ReportFormat, notices: &'a dyn Fn(Notice)) -> Self {
-        let (writer, mode) = ((format.writer)(), CompareMode::default());
-        Self {
-            show: Show::All,
-            out,
-            writer,
-            list_writer: None,
-            notices,
-            has_started: false,
-            mode,
-            groups: 0,
-        }
+        let (show, writer) = (Show::All, (format.writer)());
+        let (list_writer, has_started, mode, groups) = Default::default();
+        Self { show, out, writer, list_writer, notices, has_started, mode, groups }
     }
 
     /// For a hashing run, whose formats are those of lists.
@@ -119,10 +101,12 @@ impl<'a> Printer<'a> {
     }
 
     fn result(&mut self, result: &dyn Describe) -> Result<()> {
-        if result.headline().is_some_and(|headline| !self.show.includes(headline)) {
-            return Ok(());
-        }
-        self.writer.result(&mut self.out, result)
+        let is_shown = result.headline().is_none_or(|headline| match &self.show {
+            Show::All => true,
+            Show::Failures => headline.is_failure,
+            Show::Statuses(statuses) => statuses.iter().any(|status| status == headline.status),
+        });
+        if is_shown { self.writer.result(&mut self.out, result) } else { Ok(()) }
     }
 
     /// Flushes, so that `update` changes its manifest only once the report is out.

@@ -1,15 +1,16 @@
 //! Hashes the selected files whose sizes could match.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::path::PathBuf;
 
-use super::subject::{Subject, Take};
+use itertools::Itertools;
+
+use super::subject::SubjectSink;
 use crate::core::error::{Error, Result};
 use crate::core::names;
-use crate::core::record::Algorithm;
 use crate::engine::{Engine, Input, Outcome, Plan};
 use crate::jobs::event::compare::Label;
-use crate::jobs::event::{Event, Listener, NoticeKind, nothing_to_read, unmatched_only};
+use crate::jobs::event::{Event, NoticeKind, nothing_to_read, unmatched_only};
 use crate::tree::{Entry, Failure, Selected, Selection};
 
 /// The sizes of the files that are worth reading.
@@ -22,11 +23,10 @@ pub enum Sizes {
 
 pub fn read(
     engine: &Engine,
-    algorithm: Algorithm,
-    (paths, selection): (&[PathBuf], &Selection),
+    paths: &[PathBuf],
+    selection: &Selection,
     sizes: Sizes,
-    listener: &mut Listener,
-    take: &mut Take,
+    sink: &mut SubjectSink,
 ) -> Result<()> {
     let selection = Selection { stat: !matches!(sizes, Sizes::Any), ..selection.clone() };
     let (mut found, mut skipped, mut unmatched) = (0, 0, Vec::new());
@@ -47,26 +47,25 @@ pub fn read(
         }
     };
     let inputs = files.map(|file| Input { origin: file.origin(), tag: file });
+    let plan = Plan::whole([sink.algorithm].into_iter().collect());
     let mut consumer = |file, outcome| match (file, outcome) {
         (Selected::File(entry), Outcome::Hashed(hashed)) => {
             let label = Label { name: names::bytes(&*entry.name.path).into(), list: None };
-            let (size, digest) = (hashed.record.size, hashed.record.digests.get(0));
-            let subject = Subject::new(label, Some(size), algorithm, digest, listener)?;
-            subject.map_or(Ok(()), |subject| take(subject, listener))
+            sink.add(label, Some(hashed.record.size), hashed.record.digests.get(0))
         }
         (Selected::File(Entry { name, .. }), Outcome::Failed(error))
         | (Selected::Failed(Failure { name, error, .. }), _) => {
-            listener(Event::about(names::bytes(&*name.path), NoticeKind::Unread(&error)))
+            (sink.listener)(Event::about(names::bytes(&*name.path), NoticeKind::Unread(&error)))
         }
         _ => unreachable!("every selected file has an origin"),
     };
-    engine.run(&Plan::whole([algorithm].into_iter().collect()), inputs, &mut consumer)?;
-    unmatched.iter().try_for_each(|message| listener(Event::incomplete(message)))?;
+    engine.run(&plan, inputs, &mut consumer)?;
+    unmatched.iter().try_for_each(|message| (sink.listener)(Event::incomplete(message)))?;
     if found == 0 {
         return Err(Error::Refused(nothing_to_read(skipped > 0).into()));
     }
     if skipped > 0 {
-        listener(Event::remark(&format!("links and special files skipped: {skipped}")))?;
+        (sink.listener)(Event::remark(&format!("links and special files skipped: {skipped}")))?;
     }
     Ok(())
 }
@@ -77,10 +76,7 @@ fn size(file: &Selected) -> Option<u64> {
 }
 
 fn with_repeated_sizes(mut files: Vec<Selected>) -> Vec<Selected> {
-    let mut counts = HashMap::new();
-    for file in files.iter().filter(|file| matches!(file, Selected::File(_))) {
-        *counts.entry(size(file)).or_insert(0u64) += 1;
-    }
+    let counts = files.iter().filter(|file| matches!(file, Selected::File(_))).counts_by(size);
     // A pipe or device might equal a file of any size.
     if !counts.contains_key(&None) {
         files.retain(|file| counts.get(&size(file)) != Some(&1));

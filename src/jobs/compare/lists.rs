@@ -6,12 +6,13 @@ use std::io::Cursor;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::subject::{Subject, Take, undigested};
+use itertools::Itertools;
+
+use super::subject::SubjectSink;
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::{Algorithm, Algorithms, Exact};
 use crate::digest::similarity;
-use crate::jobs::event::Listener;
 use crate::jobs::event::compare::Label;
 use crate::known::{KnownEntry, KnownList, no_entries};
 use crate::list::{self, Basis, DigestColumn, List, ListEntry, ListFile};
@@ -67,7 +68,7 @@ impl ComparedList {
     fn path(&self) -> &Path {
         match self {
             Self::Text { list, .. } => list.path(),
-            Self::Stored(list) => list.path(),
+            Self::Stored(list) => &list.path,
         }
     }
 
@@ -75,19 +76,13 @@ impl ComparedList {
     fn columns(&self) -> Vec<(usize, DigestColumn)> {
         match self {
             Self::Text { list, .. } => list.columns().iter().map(|it| (0, it.clone())).collect(),
-            Self::Stored(list) => {
-                let mut columns = Vec::from_iter(list.columns());
-                columns.sort_by_key(|(_, column)| column.likeliest());
-                columns
-            }
+            Self::Stored(list) => list.columns().sorted_by_key(|it| it.1.likeliest()).collect(),
         }
     }
 
     /// The algorithms that the list may hold, likeliest first. None if it has no digests.
     fn offers(&self) -> Vec<Algorithm> {
-        let mut seen = HashSet::new();
-        let columns = self.columns();
-        columns.iter().flat_map(|(_, it)| it.possible()).filter(|&it| seen.insert(it)).collect()
+        self.columns().iter().flat_map(|(_, column)| column.possible()).unique().collect()
     }
 
     /// Why the list is thought to hold `algorithm`. An index is as sure as its least sure list.
@@ -98,12 +93,8 @@ impl ComparedList {
                 columns.iter().filter(|it| (it.0, it.1.algorithm()) == (source, Some(algorithm)));
             own.map(|(_, column)| column.basis()).max()
         };
-        columns
-            .iter()
-            .map(|&(source, _)| of_source(source))
-            .min()
-            .flatten()
-            .unwrap_or(Basis::Length)
+        let least = columns.iter().map(|&(source, _)| of_source(source)).min();
+        least.flatten().unwrap_or(Basis::Length)
     }
 
     fn doubt(&self, tried: Algorithm) -> Option<String> {
@@ -157,40 +148,31 @@ pub fn agree<'a>(
 /// Given the exact digests that are `wanted`, an index or database yields only their entries.
 pub fn read(
     lists: Vec<ComparedList>,
-    algorithm: Algorithm,
     wanted: Option<&[&[u8]]>,
-    listener: &mut Listener,
-    take: &mut Take,
+    sink: &mut SubjectSink,
 ) -> Result<()> {
     lists.into_iter().try_for_each(|listed| match (listed, wanted) {
-        (ComparedList::Text { mut list, typed }, _) => {
-            read_text(&mut list, typed.as_deref(), algorithm, listener, take)
-        }
-        (ComparedList::Stored(list), Some(wanted)) => {
-            look_up(&list, algorithm, wanted, listener, take)
-        }
+        (ComparedList::Text { mut list, typed }, _) => read_text(&mut list, typed.as_deref(), sink),
+        (ComparedList::Stored(list), Some(wanted)) => look_up(&list, wanted, sink),
         (ComparedList::Stored(list), None) => {
-            let path = list.path().into();
+            let path = Arc::from(&*list.path);
             list.scan(|_, entry| {
-                let label = stored_label(&list, &path, entry);
-                offer(label, entry.size, algorithm, entry.digest(algorithm), listener, take)
+                sink.add(
+                    stored_label(&list, &path, entry),
+                    entry.size,
+                    entry.digest(sink.algorithm),
+                )
             })
         }
     })
 }
 
-fn look_up(
-    list: &KnownList,
-    algorithm: Algorithm,
-    digests: &[&[u8]],
-    listener: &mut Listener,
-    take: &mut Take,
-) -> Result<()> {
-    let path: Arc<Path> = list.path().into();
+fn look_up(list: &KnownList, digests: &[&[u8]], sink: &mut SubjectSink) -> Result<()> {
+    let (path, algorithm) = (Arc::<Path>::from(&*list.path), sink.algorithm);
     for source in list.sources() {
         if !source.columns.iter().any(|column| column.contains(&algorithm)) {
             let name = names::bytes(&*source.name).into();
-            undigested(&Label { name, list: Some(path.clone()) }, listener)?;
+            sink.undigested(&Label { name, list: Some(path.clone()) })?;
         }
     }
     let (mut found, mut seen) = (Vec::new(), HashSet::new());
@@ -202,9 +184,7 @@ fn look_up(
         }
     })?;
     found.sort_by_key(|&(place, ..)| place);
-    found.into_iter().try_for_each(|(_, label, size, digest)| {
-        offer(label, size, algorithm, Some(&digest), listener, take)
-    })
+    found.into_iter().try_for_each(|(_, label, size, digest)| sink.add(label, size, Some(&digest)))
 }
 
 /// An entry without a name goes by the list that it came from.
@@ -213,44 +193,15 @@ fn stored_label(list: &KnownList, path: &Arc<Path>, entry: KnownEntry<'_>) -> La
     Label { name: entry.name.unwrap_or_else(source).into(), list: Some(path.clone()) }
 }
 
-fn read_text(
-    list: &mut List,
-    typed: Option<&[u8]>,
-    algorithm: Algorithm,
-    listener: &mut Listener,
-    take: &mut Take,
-) -> Result<()> {
-    let path: Arc<Path> = list.path().into();
+fn read_text(list: &mut List, typed: Option<&[u8]>, sink: &mut SubjectSink) -> Result<()> {
+    let (path, algorithm) = (Arc::from(list.path()), sink.algorithm);
     let mut has_digests = false;
     while let Some(entry) = list.next_entry()? {
         has_digests |= entry.digests().next().is_some();
         let digest = entry.digests().find(|held| held.column.possible().any(|a| a == algorithm));
-        let digest = digest.map(|digest| digest.bytes);
-        offer(label(&entry, &path, typed), entry.size, algorithm, digest, listener, take)?;
+        sink.add(label(&entry, &path, typed), entry.size, digest.map(|digest| digest.bytes))?;
     }
     if has_digests { Ok(()) } else { Err(no_entries(&path)) }
-}
-
-/// Has an entry taken, or reports why it cannot be compared.
-fn offer(
-    label: Label,
-    size: Option<u64>,
-    algorithm: Algorithm,
-    digest: Option<&[u8]>,
-    listener: &mut Listener,
-    take: &mut Take,
-) -> Result<()> {
-    if digest.is_none() && !may_lack(algorithm) {
-        return undigested(&label, listener);
-    }
-    let subject = Subject::new(label, size, algorithm, digest, listener)?;
-    subject.map_or(Ok(()), |subject| take(subject, listener))
-}
-
-/// Whether lists have rows for files that are too small to have this digest.
-fn may_lack(algorithm: Algorithm) -> bool {
-    use crate::core::record::Similarity::{Sdhash, Tlsh};
-    matches!(algorithm, Algorithm::Similarity(Tlsh | Sdhash))
 }
 
 /// A digest without a name goes by what was typed, or by its place in its list.

@@ -7,9 +7,11 @@ mod search;
 mod subject;
 mod workers;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::path::PathBuf;
+
+use itertools::Itertools;
 
 use crate::core::error::Result;
 use crate::core::own_file::OwnFile;
@@ -24,7 +26,7 @@ use crate::tree::Selection;
 use files::Sizes;
 use lists::ComparedList;
 use search::BatchSearch;
-use subject::{Subject, Take};
+use subject::{Subject, SubjectSink, Take};
 use workers::Workers;
 
 /// What to compare. With no `digests` and nothing `against`, the paths are compared with each other.
@@ -82,10 +84,11 @@ fn compare(
     let mut selection = request.selection.clone();
     selection.skip.extend(request.against.iter().filter_map(|list| OwnFile::at(list)));
     let mut read_paths = |sizes, listener: &mut Listener, take: &mut Take| {
+        let sink = &mut SubjectSink { algorithm, listener, take };
         if request.paths_are_lists {
-            lists::read(std::mem::take(&mut listed), algorithm, None, listener, take)
+            lists::read(std::mem::take(&mut listed), None, sink)
         } else {
-            files::read(engine, algorithm, (&request.paths, &selection), sizes, listener, take)
+            files::read(engine, &request.paths, &selection, sizes, sink)
         }
     };
 
@@ -96,8 +99,9 @@ fn compare(
             members.push(subject.digest, subject.label);
             Ok(())
         })?;
-        let search = if request.groups { search::all_groups } else { search::all_pairs };
-        search(&members, &workers, listener)?;
+        let mut search = BatchSearch::new(&members, &workers, request.groups);
+        search.among_members(listener)?;
+        search.finish(listener)?;
     } else {
         // An index or database may not fit in memory. The paths are then read first and held, and
         // only the entries with their digests are taken from it.
@@ -111,14 +115,15 @@ fn compare(
         }
         let wanted = holds_paths.then(|| exact_digests(&held));
         let mut sizes = algorithm.is_exact().then(HashSet::new);
-        lists::read(known, algorithm, wanted.as_deref(), listener, &mut |subject, _| {
+        let take: &mut Take = &mut |subject, _| {
             match (&mut sizes, subject.size) {
                 (Some(sizes), Some(size)) => _ = sizes.insert(size),
                 _ => sizes = None,
             }
             members.push(subject.digest, subject.label);
             Ok(())
-        })?;
+        };
+        lists::read(known, wanted.as_deref(), &mut SubjectSink { algorithm, listener, take })?;
         let mut search = BatchSearch::new(&members, &workers, request.groups);
         held.into_iter().try_for_each(|subject| search.add(subject, listener))?;
         if !holds_paths {
@@ -137,5 +142,5 @@ fn exact_digests(subjects: &[Subject]) -> Vec<&[u8]> {
         similarity::ParsedDigest::Exact(bytes) => Some(&bytes[..]),
         _ => None,
     });
-    BTreeSet::from_iter(digests).into_iter().collect()
+    digests.sorted_unstable().dedup().collect()
 }

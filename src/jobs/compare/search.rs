@@ -16,40 +16,6 @@ const BATCH_BYTES: u64 = 256 << 20;
 /// Added to each size, so that a batch of empty files ends too.
 const SUBJECT_BYTES: u64 = 32 << 10;
 
-/// Reports each pair of members that match.
-pub fn all_pairs(
-    members: &SimilarityIndex<Label>,
-    workers: &Workers,
-    listener: &mut Listener,
-) -> Result<()> {
-    let (collection, labels) = (members.collection(), members.labels());
-    workers.run(
-        labels.len(),
-        |member| collection.near_classes_after(member),
-        |member, near| report_pairs(members, &labels[member], &near, member + 1, listener),
-    )
-}
-
-/// Reports the groups that the members form. Members with equal digests are searched for once.
-pub fn all_groups(
-    members: &SimilarityIndex<Label>,
-    workers: &Workers,
-    listener: &mut Listener,
-) -> Result<()> {
-    let collection = members.collection();
-    let mut groups = Groups::new(collection.class_count());
-    workers.run(
-        collection.class_count(),
-        |class| collection.near_classes_after(collection.members(class as u32)[0] as usize),
-        |class, near| {
-            near.iter().for_each(|near| groups.link(class, near.class as usize));
-            Ok(())
-        },
-    )?;
-    let groups = groups.gather(labels_with_classes(members));
-    groups.iter().try_for_each(|group| listener(Event::Group(group)))
-}
-
 /// Pairs `a` with each member that it matched, from number `from` on.
 fn report_pairs(
     members: &SimilarityIndex<Label>,
@@ -58,22 +24,22 @@ fn report_pairs(
     from: usize,
     listener: &mut Listener,
 ) -> Result<()> {
-    members.collection().matches(near, from).into_iter().try_for_each(|found| {
-        listener(Event::Pair { a, b: &members.labels()[found.member], score: found.score })
+    members.collection.matches(near, from).into_iter().try_for_each(|found| {
+        listener(Event::Pair { a, b: &members.labels[found.member], score: found.score })
     })
 }
 
 fn labels_with_classes(members: &SimilarityIndex<Label>) -> impl Iterator<Item = (usize, &Label)> {
-    let mut classes = vec![0; members.labels().len()];
-    for class in 0..members.collection().class_count() {
-        for &member in members.collection().members(class as u32) {
+    let mut classes = vec![0; members.labels.len()];
+    for class in 0..members.collection.class_count() {
+        for &member in members.collection.members(class as u32) {
             classes[member as usize] = class;
         }
     }
-    classes.into_iter().zip(members.labels())
+    classes.into_iter().zip(&members.labels)
 }
 
-/// Compares a stream of subjects against members, a batch at a time.
+/// Compares members with each other, or with a stream of subjects a batch at a time.
 pub struct BatchSearch<'a> {
     members: &'a SimilarityIndex<Label>,
     workers: &'a Workers,
@@ -86,19 +52,29 @@ pub struct BatchSearch<'a> {
 }
 
 impl<'a> BatchSearch<'a> {
-    pub fn new(
-        members: &'a SimilarityIndex<Label>,
-        workers: &'a Workers,
-        wants_groups: bool,
-    ) -> Self {
-        let groups = wants_groups.then(|| Groups::new(members.collection().class_count()));
-        Self {
-            members,
-            workers,
-            waiting: Vec::new(),
-            waiting_bytes: 0,
-            groups,
-            grouped: Vec::new(),
+    pub fn new(members: &'a SimilarityIndex<Label>, workers: &'a Workers, groups: bool) -> Self {
+        let groups = groups.then(|| Groups::new(members.collection.class_count()));
+        let (waiting, waiting_bytes, grouped) = Default::default();
+        Self { members, workers, waiting, waiting_bytes, groups, grouped }
+    }
+
+    /// For groups, members with equal digests are searched for once.
+    pub fn among_members(&mut self, listener: &mut Listener) -> Result<()> {
+        let members @ SimilarityIndex { collection, labels } = self.members;
+        match &mut self.groups {
+            None => self.workers.run(
+                labels.len(),
+                |member| collection.near_classes_after(member),
+                |member, near| report_pairs(members, &labels[member], &near, member + 1, listener),
+            ),
+            Some(groups) => self.workers.run(
+                collection.class_count(),
+                |class| collection.near_classes_after(collection.members(class as u32)[0] as usize),
+                |class, near| {
+                    near.iter().for_each(|near| groups.link(class, near.class as usize));
+                    Ok(())
+                },
+            ),
         }
     }
 
@@ -121,7 +97,7 @@ impl<'a> BatchSearch<'a> {
         self.waiting_bytes = 0;
         self.workers.run(
             batch.len(),
-            |place| members.collection().near_classes(&batch[place].digest, 0),
+            |place| members.collection.near_classes(&batch[place].digest, 0),
             |place, near| match &mut self.groups {
                 None => report_pairs(members, &batch[place].label, &near, 0, listener),
                 Some(_) if near.is_empty() => Ok(()),

@@ -4,6 +4,8 @@ use std::io;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
+use itertools::Itertools;
+
 use crate::core::error::describe;
 use crate::core::names;
 use crate::core::record::Algorithm;
@@ -47,24 +49,14 @@ pub struct FileCheck {
     pub error: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase", const_into_str)]
 pub enum ImageStatus {
     Ok,
     Damaged,
     /// There is no stored digest to compare with.
     Unchecked,
     Unreadable,
-}
-
-impl ImageStatus {
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Ok => "ok",
-            Self::Damaged => "damaged",
-            Self::Unchecked => "unchecked",
-            Self::Unreadable => "unreadable",
-        }
-    }
 }
 
 impl DigestCheck {
@@ -74,20 +66,11 @@ impl DigestCheck {
     }
 }
 
-/// Whether the device failed, so that the sectors may be sound on another copy or another try.
-fn is_unread(bad: &BadSectors) -> bool {
-    bad.faults.contains(&Fault::Unreadable)
-}
-
 impl BadSectors {
     /// What is wrong with them, in words.
     pub fn problem(&self) -> String {
-        Vec::from_iter(self.faults.iter().map(|fault| fault.describe())).join("; ")
+        self.faults.iter().map(|fault| fault.describe()).join("; ")
     }
-}
-
-fn any_differs(checks: &[DigestCheck]) -> bool {
-    checks.iter().any(|check| check.matches() == Some(false))
 }
 
 fn any_stored(checks: &[DigestCheck]) -> bool {
@@ -96,7 +79,7 @@ fn any_stored(checks: &[DigestCheck]) -> bool {
 
 impl FileCheck {
     pub fn status(&self) -> ImageStatus {
-        if self.error.is_some() || any_differs(&self.digests) {
+        if self.error.is_some() || self.digests.iter().any(|it| it.matches() == Some(false)) {
             ImageStatus::Damaged
         } else if any_stored(&self.digests) || self.size == 0 {
             ImageStatus::Ok
@@ -113,28 +96,25 @@ impl Examined {
 
     /// The first sign of damage, in words.
     fn damage(&self) -> Option<String> {
-        let differing = self.digests.iter().find(|check| check.matches() == Some(false));
-        let section =
-            self.bad_sections.first().map(|(segment, problem)| match &self.segments[..] {
-                [_] => problem.clone(),
+        if let Some((segment, problem)) = self.bad_sections.first() {
+            return Some(match self.segments.len() {
+                1 => problem.clone(),
                 _ => format!("segment {}: {problem}", names::shown(segment)),
             });
-        let sectors = || {
-            let bad = self.bad_sectors.first()?;
-            Some(format!(
+        }
+        if let Some(bad @ BadSectors { sectors, .. }) = self.bad_sectors.first() {
+            return Some(format!(
                 "sectors {}-{}: {}",
-                bad.sectors.start(),
-                bad.sectors.end(),
+                sectors.start(),
+                sectors.end(),
                 bad.problem()
-            ))
-        };
-        let files = || match self.count_files(ImageStatus::Damaged) {
-            0 => None,
-            count => Some(format!("{count} of its files cannot be read or do not match")),
-        };
-        (section.or_else(sectors).or_else(files)).or_else(|| {
-            differing.map(|check| format!("its stored {} does not match", check.algorithm))
-        })
+            ));
+        }
+        if let count @ 1.. = self.count_files(ImageStatus::Damaged) {
+            return Some(format!("{count} of its files cannot be read or do not match"));
+        }
+        let differing = self.digests.iter().find(|check| check.matches() == Some(false))?;
+        Some(format!("its stored {} does not match", differing.algorithm))
     }
 
     /// Whether some of the data have no stored digest, and damage does not explain that.
@@ -147,9 +127,11 @@ impl Examined {
 
 impl ImageReport {
     pub fn status(&self) -> ImageStatus {
+        let is_unread = |bad: &BadSectors| bad.faults.contains(&Fault::Unreadable);
         match &self.outcome {
             Err(error) if is_damage(error) => ImageStatus::Damaged,
             Err(_) => ImageStatus::Unreadable,
+            // The device failed, so the sectors may be sound on another copy or another try.
             Ok(image) if image.bad_sectors.iter().any(is_unread) => ImageStatus::Unreadable,
             Ok(image) if image.damage().is_some() => ImageStatus::Damaged,
             Ok(image) if image.lacks_digest() => ImageStatus::Unchecked,

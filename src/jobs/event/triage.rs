@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use crate::core::record::{Algorithm, Algorithms, Record, Similarity};
+use crate::core::record::{Algorithms, Record, Similarity};
 
 /// A file's class. Of the first four, the earlier outranks the later.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase", const_into_str)]
 pub enum Class {
     Bad,
     Collision,
@@ -32,35 +33,14 @@ impl Class {
     pub fn is_flagged(self) -> bool {
         matches!(self, Self::Bad | Self::Similar | Self::Collision)
     }
-
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Bad => "bad",
-            Self::Collision => "collision",
-            Self::Similar => "similar",
-            Self::Good => "good",
-            Self::Unknown => "unknown",
-            Self::Unreadable => "unreadable",
-            Self::Skipped => "skipped",
-        }
-    }
 }
 
 /// What the user said a list holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase", const_into_str)]
 pub enum Role {
     Good,
     Bad,
-}
-
-impl Role {
-    /// The class of a file that a list in this role holds.
-    pub fn class(self) -> Class {
-        match self {
-            Self::Good => Class::Good,
-            Self::Bad => Class::Bad,
-        }
-    }
 }
 
 /// How a file stands to a known entry.
@@ -96,7 +76,8 @@ impl Match<'_> {
     /// The class that this match alone would give.
     pub fn class(&self) -> Class {
         match self.relation {
-            Relation::Exact => self.role.class(),
+            Relation::Exact if self.role == Role::Good => Class::Good,
+            Relation::Exact => Class::Bad,
             Relation::Collision { .. } => Class::Collision,
             Relation::Similar { .. } => Class::Similar,
         }
@@ -139,13 +120,6 @@ pub struct FileDigests<'a> {
     pub columns: &'a Algorithms,
     /// Those worth printing: not a guess at a list's algorithm that has proved wrong.
     pub relevant: &'a Algorithms,
-}
-
-impl<'a> FileDigests<'a> {
-    pub fn digests(&self) -> impl Iterator<Item = (Algorithm, Option<&'a [u8]>)> {
-        let digests = self.columns.iter().copied().zip(self.record.digests.iter());
-        digests.filter(|(algorithm, _)| self.relevant.contains(algorithm))
-    }
 }
 
 /// How many files fell in each class.

@@ -1,11 +1,11 @@
 //! `-a`: every file must be known under its name, and every known entry must be met.
 
-use super::known::{KnownHashes, UsageTracker};
+use super::known::UsageTracker;
 use super::policy::{RowPolicy, line};
 use super::rules::MatchVerdict;
 use super::scope::AuditScope;
 use crate::core::error::Result;
-use crate::core::record::{Algorithms, Record};
+use crate::core::record::Record;
 use crate::core::text::Part::{Name, Text};
 use crate::jobs::event::Listener;
 use crate::list::write::Row;
@@ -29,7 +29,6 @@ struct AuditCounts {
 }
 
 pub struct Auditor<'a> {
-    known: &'a KnownHashes,
     style: AuditStyle<'a>,
     scope: AuditScope<'a>,
     tracker: UsageTracker<'a>,
@@ -37,19 +36,8 @@ pub struct Auditor<'a> {
 }
 
 impl<'a> Auditor<'a> {
-    pub fn new(
-        known: &'a KnownHashes,
-        columns: &'a Algorithms,
-        style: AuditStyle<'a>,
-        scope: AuditScope<'a>,
-    ) -> Self {
-        Self {
-            known,
-            style,
-            scope,
-            tracker: UsageTracker::new(known, columns),
-            counts: AuditCounts::default(),
-        }
+    pub fn new(tracker: UsageTracker<'a>, style: AuditStyle<'a>, scope: AuditScope<'a>) -> Self {
+        Self { style, scope, tracker, counts: AuditCounts::default() }
     }
 
     fn report_counts(&self, listener: &mut Listener) -> Result<()> {
@@ -58,7 +46,7 @@ impl<'a> Auditor<'a> {
             |label: &str, count| listener(line(&[Text(&format!("{label:>23}: {count}"))]));
         if self.style.verbosity >= 2 {
             report("Input files examined", matched + partial + moved + new)?;
-            report("Known files expecting", self.known.set.count()?)?;
+            report("Known files expecting", self.tracker.known.set.count()?)?;
         }
         report("Files matched", matched)?;
         report("Files partially matched", partial)?;
@@ -86,24 +74,22 @@ impl RowPolicy for Auditor<'_> {
     }
 
     fn argument(&mut self, name: &[u8]) {
-        self.scope.add_argument(name);
+        self.scope.arguments.insert(name.to_vec());
     }
 
     fn conclude(&mut self, listener: &mut Listener, unread: u64) -> Result<bool> {
-        let mut missing = 0;
         self.tracker.unused(|name| {
             if !self.scope.leaves_out(name) {
-                missing += 1;
+                self.counts.missing += 1;
                 if self.style.verbosity >= 2 {
                     listener(line(&[Name(name), Text(": Known file not used")]))?;
                 }
             }
             Ok(())
         })?;
-        self.counts.missing = missing;
-        let AuditCounts { matched, partial, moved, new, .. } = self.counts;
+        let AuditCounts { matched, partial, moved, new, missing } = self.counts;
         let is_faultless = partial + moved + new + missing + unread == 0;
-        let passed = is_faultless && matched > 0 && self.known.is_complete;
+        let passed = is_faultless && matched > 0 && self.tracker.known.is_complete;
         let verdict = if passed { ": Audit passed" } else { ": Audit failed" };
         listener(line(&[Text(self.style.program), Text(verdict)]))?;
         if self.style.verbosity >= 1 {

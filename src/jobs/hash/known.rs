@@ -26,7 +26,7 @@ pub struct KnownHashes {
 
 /// Looks files up, and marks the entries that they use.
 pub struct UsageTracker<'a> {
-    known: &'a KnownHashes,
+    pub known: &'a KnownHashes,
     /// The columns of the records that it is given.
     columns: &'a Algorithms,
     used: EntryIds,
@@ -103,7 +103,7 @@ impl KnownHashes {
 
     /// md5deep names the entries of an EnCase list after the list.
     fn name_of<'a>(&'a self, id: EntryId, name: Option<&'a [u8]>) -> &'a [u8] {
-        name.unwrap_or_else(|| match self.set.lists()[id.list].sources() {
+        name.unwrap_or_else(|| match self.set.lists[id.list].sources() {
             [source] if source.format == ListFormat::Encase.to_string() => {
                 names::bytes(&source.name)
             }

@@ -65,7 +65,7 @@ impl ListLoader<'_> {
             let differs = headers.is_some_and(|(previous, own)| previous != own);
             if differs && self.sole_digest.is_none() && argument.reports_failure {
                 let problem = "its columns differ from those of the previous list";
-                (self.warn)(&format_args!("{}: {problem}", names::shown(list.path())));
+                (self.warn)(&format_args!("{}: {problem}", names::shown(&list.path)));
             }
             loaded.push(list);
         }
@@ -73,7 +73,7 @@ impl ListLoader<'_> {
         let mut algorithms: Algorithms =
             set.algorithms().iter().copied().filter(|it| allowed.contains(it)).collect();
         if self.matches_near {
-            let mut lists = set.lists().iter().enumerate();
+            let mut lists = set.lists.iter().enumerate();
             lists.try_for_each(|list| similar.add(list, &algorithms, self.threshold))?;
         }
         algorithms.extend(similar.algorithms());

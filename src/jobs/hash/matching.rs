@@ -1,10 +1,10 @@
 //! `-m` and `-x`: select the files that are, or are not, known.
 
-use super::known::{KnownHashes, UsageTracker};
+use super::known::UsageTracker;
 use super::policy::{RowPolicy, line};
 use super::rules::MatchVerdict;
 use crate::core::error::Result;
-use crate::core::record::{Algorithms, Record};
+use crate::core::record::Record;
 use crate::core::text::Part;
 use crate::jobs::event::{Event, Listener, NoticeKind};
 use crate::list::write::{ListEvent, Matched, Row};
@@ -19,14 +19,8 @@ pub enum Wanted {
 }
 
 pub struct Matcher<'a> {
-    tracker: UsageTracker<'a>,
-    wanted: Wanted,
-}
-
-impl<'a> Matcher<'a> {
-    pub fn new(known: &'a KnownHashes, columns: &'a Algorithms, wanted: Wanted) -> Self {
-        Self { tracker: UsageTracker::new(known, columns), wanted }
-    }
+    pub tracker: UsageTracker<'a>,
+    pub wanted: Wanted,
 }
 
 impl RowPolicy for Matcher<'_> {

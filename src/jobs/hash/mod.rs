@@ -29,6 +29,7 @@ use crate::engine::{Engine, Plan};
 use crate::list::write::{HEAD_SIZE, ListEvent, Needs};
 use crate::tree::Selection;
 use audit::Auditor;
+use known::UsageTracker;
 use matching::Matcher;
 use policy::{Lister, RowPolicy};
 use rows::RowMaker;
@@ -55,50 +56,38 @@ pub enum HashMode<'a> {
 
 impl HashJob<'_> {
     pub fn run(mut self, engine: &Engine, listener: &mut Listener) -> Result<HashTotals> {
-        let plan = self.plan();
+        let known = match self.mode {
+            HashMode::List => None,
+            HashMode::Match(known, _) | HashMode::Audit(known, _) => Some(known),
+        };
+        let mut plan = Plan {
+            algorithms: self.columns.clone(),
+            whole: self.piece_size.is_none() || self.needs.whole,
+            piece_size: self.piece_size,
+            head_size: self.needs.head.then_some(HEAD_SIZE),
+        };
+        plan.algorithms.extend(known.iter().flat_map(|known| known.algorithms.iter().copied()));
+        let track = |known| UsageTracker::new(known, &plan.algorithms);
         self.selection.stat = self.needs.stat || self.selection.size_limit.is_some();
         let mut policy: Box<dyn RowPolicy> = match self.mode {
             HashMode::List => Box::new(Lister),
-            HashMode::Match(known, wanted) => {
-                Box::new(Matcher::new(known, &plan.algorithms, wanted))
-            }
+            HashMode::Match(known, wanted) => Box::new(Matcher { tracker: track(known), wanted }),
             HashMode::Audit(known, style) => {
                 self.selection.skip.extend(known.files());
                 let has_pieces = self.piece_size.is_some();
                 let scope = AuditScope::new(&self.selection.filter, known.rules, has_pieces);
-                Box::new(Auditor::new(known, &plan.algorithms, style, scope))
+                Box::new(Auditor::new(track(known), style, scope))
             }
         };
         let inputs = inputs::of(self.arguments, &self.selection)?;
         listener(Event::Listing(ListEvent::Start))?;
         let mut rows = RowMaker::new(&plan, &self.columns, &mut *policy, listener);
-        match self.mode.known() {
+        match known {
             Some(known) => {
                 hash_for_lookups(engine, &known.set, &plan, &self.columns, inputs, &mut rows)?
             }
             None => engine.run(&plan, inputs, &mut rows)?,
         }
         rows.conclude()
-    }
-
-    fn plan(&self) -> Plan {
-        let mut algorithms = self.columns.clone();
-        let known = self.mode.known();
-        algorithms.extend(known.iter().flat_map(|known| known.algorithms.iter().copied()));
-        Plan {
-            algorithms,
-            whole: self.piece_size.is_none() || self.needs.whole,
-            piece_size: self.piece_size,
-            head_size: self.needs.head.then_some(HEAD_SIZE),
-        }
-    }
-}
-
-impl<'a> HashMode<'a> {
-    fn known(self) -> Option<&'a KnownHashes> {
-        match self {
-            Self::List => None,
-            Self::Match(known, _) | Self::Audit(known, _) => Some(known),
-        }
     }
 }

@@ -1,7 +1,6 @@
 //! The names under which inputs are printed. Files are always opened by the path as given.
 
-use std::io;
-use std::path::{MAIN_SEPARATOR, Path, PathBuf, is_separator};
+use std::path::{MAIN_SEPARATOR, Path, is_separator};
 
 use crate::core::names;
 use crate::sys::{self, Kind};
@@ -102,16 +101,12 @@ fn step_up(folder: &mut Vec<u8>) -> bool {
     match sys::stat(&path, false).map(|stat| stat.kind) {
         Ok(Kind::Directory) => folder.truncate(slash),
         // The parent of a link is that of its target.
-        Ok(Kind::Symlink) => match real_parent(&path) {
-            Ok(parent) => *folder = parent,
+        Ok(Kind::Symlink) => match path.join("..").canonicalize() {
+            Ok(root) if root.parent().is_none() => folder.clear(),
+            Ok(parent) => *folder = names::bytes(&parent).to_vec(),
             Err(_) => return false,
         },
         _ => return false,
     }
     true
-}
-
-fn real_parent(link: &Path) -> io::Result<Vec<u8>> {
-    let parent: PathBuf = link.join("..").canonicalize()?;
-    Ok(if parent.parent().is_some() { names::bytes(&parent).to_vec() } else { Vec::new() })
 }

@@ -92,14 +92,13 @@ impl<'a, 'l> RowMaker<'a, 'l> {
             Selected::Empty(_) => (self.listener)(Event::Listing(ListEvent::EmptyArgument)),
             Selected::TooLarge(_, size) => self.complete(input, *size, None),
             Selected::Remark(_, text) => self.remark(input, text),
-            Selected::Skipped(entry) => self.remark(
-                input,
-                match entry.kind {
-                    Kind::Fifo => "skipped a named pipe; -o p reads these",
-                    Kind::CharacterDevice => "skipped a character device; -o c reads these",
-                    _ => "skipped a socket",
-                },
-            ),
+            Selected::Skipped(entry) => match entry.kind {
+                Kind::Fifo => self.remark(input, "skipped a named pipe; -o p reads these"),
+                Kind::CharacterDevice => {
+                    self.remark(input, "skipped a character device; -o c reads these")
+                }
+                _ => self.remark(input, "skipped a socket"),
+            },
             Selected::Failed(failure) => self.fail(input, &failure.error),
             // A mistyped `--only` is an input that was not read, as a mistyped argument is.
             Selected::Unmatched(_) => {

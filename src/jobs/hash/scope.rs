@@ -17,16 +17,12 @@ pub struct AuditScope<'a> {
     rules: HashdeepRules,
     has_pieces: bool,
     /// The printed names of the arguments, which the filter is relative to.
-    arguments: HashSet<Vec<u8>>,
+    pub arguments: HashSet<Vec<u8>>,
 }
 
 impl<'a> AuditScope<'a> {
     pub fn new(filter: &'a Filter, rules: HashdeepRules, has_pieces: bool) -> Self {
         Self { filter, rules, has_pieces, arguments: HashSet::new() }
-    }
-
-    pub fn add_argument(&mut self, name: &[u8]) {
-        self.arguments.insert(name.to_vec());
     }
 
     /// Whether the filter kept every walk from the file that a known name stands for.

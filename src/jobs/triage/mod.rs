@@ -41,7 +41,8 @@ pub fn run(
     listener(Event::TriageStarted(&references.reported()))?;
     references.caveats().try_for_each(|caveat| listener(Event::remark(&caveat)))?;
     selection.skip.extend(set.paths().filter_map(OwnFile::at));
-    let plan = Plan::whole(references.computed());
+    let mut plan = Plan::whole(references.reported());
+    plan.algorithms.extend(references.similar.algorithms());
     let mut classifier = Classifier {
         references,
         columns: &plan.algorithms,

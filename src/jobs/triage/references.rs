@@ -28,7 +28,7 @@ pub struct References {
     pub(super) set: KnownSet,
     /// One for each list of the set.
     roles: Vec<Role>,
-    similar: SimilarEntries,
+    pub(super) similar: SimilarEntries,
     /// The digests that stay in the report even when no list needs them any more.
     pub(super) requested: Algorithms,
 }
@@ -59,13 +59,6 @@ impl References {
         Ok(Self { set: KnownSet::new(loaded), roles, similar, requested })
     }
 
-    /// What every file is hashed with, until ambiguous lists are settled.
-    pub(super) fn computed(&self) -> Algorithms {
-        let mut computed = self.reported();
-        computed.extend(self.similar.algorithms());
-        computed
-    }
-
     /// The digests that a finding shows. One that grows with the file is shown only on request.
     pub fn reported(&self) -> Algorithms {
         let mut reported = self.set.algorithms();
@@ -76,13 +69,13 @@ impl References {
 
     /// What the user should know of the lists before relying on the results.
     pub fn caveats(&self) -> impl Iterator<Item = String> {
-        self.set.lists().iter().filter_map(|list| {
+        self.set.lists.iter().filter_map(|list| {
             let unsearched = Some(list.unsearched()).filter(|it| !it.is_empty())?;
             Some(format!(
                 "{}: not searched by {unsearched}, which it has no index for, so a file that only \
                  collides with an entry counts as unknown; `-c {unsearched}` reads it through once \
                  to find those",
-                names::shown(list.path())
+                names::shown(&list.path)
             ))
         })
     }
@@ -93,7 +86,7 @@ impl References {
     /// hide them. So every candidate of a bad list is computed to the end.
     pub(super) fn stop_guessing(&self, tried: u64) -> Vec<String> {
         let mut notices = Vec::new();
-        for (list, &role) in self.set.lists().iter().zip(&self.roles) {
+        for (list, &role) in self.set.lists.iter().zip(&self.roles) {
             for (number, column) in list.columns().filter(|(_, column)| !column.is_settled()) {
                 let source = &list.sources()[number];
                 let mut course = "computing each until one matches".to_owned();
@@ -139,8 +132,8 @@ impl References {
     }
 
     fn bare_match<'a>(&'a self, list: usize, source: usize, relation: Relation<'a>) -> Match<'a> {
-        let known = &self.set.lists()[list];
-        let (path, source) = (known.path(), &known.sources()[source].name);
+        let known = &self.set.lists[list];
+        let (path, source) = (&*known.path, &known.sources()[source].name);
         let source = (source.as_os_str() != path.as_os_str()).then_some(source.as_path());
         Match { list: path, source, role: self.roles[list], relation, name: None, package: None }
     }

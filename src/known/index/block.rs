@@ -20,10 +20,6 @@ pub struct BlockBuilder {
 }
 
 impl BlockBuilder {
-    pub fn is_empty(&self) -> bool {
-        self.rows == 0
-    }
-
     pub fn has_room(&self, row: &[u8]) -> bool {
         self.rows < MOST_ROWS && self.runs.len() + RUN_HEADER + row.len() <= ROOM
     }
@@ -41,11 +37,14 @@ impl BlockBuilder {
         self.rows += 1;
     }
 
-    /// Appends the block and begins another.
-    pub fn drain_into(&mut self, bytes: &mut Vec<u8>) {
-        put_text(bytes, &self.runs);
+    /// The block's bytes, unless it has no rows. Another block begins.
+    pub fn take(&mut self) -> Option<Vec<u8>> {
+        self.run.take()?;
+        let mut bytes = Vec::with_capacity(PAYLOAD);
+        put_text(&mut bytes, &self.runs);
         self.runs.clear();
-        (self.rows, self.run) = (0, None);
+        self.rows = 0;
+        Some(bytes)
     }
 }
 
@@ -66,12 +65,8 @@ pub struct BlockReader<'a> {
 
 impl<'a> BlockReader<'a> {
     pub fn of(block: &'a [u8], shapes: &'a [EntryShape]) -> Option<Self> {
-        Some(Self {
-            rest: ByteReader::new(ByteReader::new(block).text()?),
-            shapes,
-            run: None,
-            row: 0,
-        })
+        let rest = ByteReader::new(ByteReader::new(block).text()?);
+        Some(Self { rest, shapes, run: None, row: 0 })
     }
 
     /// Moves to the next row that may hold `wanted`, and says whether there is one. Rows that are

@@ -26,7 +26,6 @@ pub struct IndexBuilder<'a> {
     block: BlockBuilder,
     block_keys: Vec<u64>,
     row: Vec<u8>,
-    block_bytes: Vec<u8>,
 }
 
 impl<'a> IndexBuilder<'a> {
@@ -42,7 +41,6 @@ impl<'a> IndexBuilder<'a> {
             block: BlockBuilder::default(),
             block_keys: Vec::new(),
             row: Vec::new(),
-            block_bytes: Vec::new(),
         }
     }
 
@@ -77,7 +75,7 @@ impl<'a> IndexBuilder<'a> {
         let mut header = IndexHeader {
             row_pages: self.rows.page() - IndexHeader::FIRST_ROW_PAGE,
             seal: self.rows.finish()?,
-            keys: self.sorter.count(),
+            keys: self.sorter.count,
             overflow_keys: 0,
             catalogue_bytes: catalogue.len() as u64,
         };
@@ -94,17 +92,13 @@ impl<'a> IndexBuilder<'a> {
     }
 
     fn end_block(&mut self) -> io::Result<()> {
-        if self.block.is_empty() {
-            return Ok(());
-        }
+        let Some(block) = self.block.take() else { return Ok(()) };
         let too_large = |_| io::Error::other("an index holds at most 4 TiB of entries");
         let page = u32::try_from(self.rows.page()).map_err(too_large)?;
         self.block_keys.sort_unstable();
         self.block_keys.dedup();
         self.block_keys.drain(..).try_for_each(|key| self.sorter.push(key, page))?;
-        self.block_bytes.clear();
-        self.block.drain_into(&mut self.block_bytes);
-        self.rows.write(&self.block_bytes)?;
+        self.rows.write(&block)?;
         self.rows.end_page()
     }
 }

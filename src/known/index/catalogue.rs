@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
+
 use super::header::IndexHeader;
 use crate::core::names;
 use crate::core::record::Algorithms;
@@ -46,22 +48,11 @@ impl IndexCatalogue {
     }
 
     /// Adds a source, whose columns are taken from its shapes.
-    pub fn push(&mut self, mut source: SourceList, mut rows: SourceRows) {
-        (source.columns, source.suggested) = Default::default();
-        for shape in &mut rows.shapes {
-            shape.source = self.sources.len();
-            for column in &shape.columns {
-                if !source.columns.contains(column) {
-                    source.columns.push(column.clone());
-                }
-            }
-        }
-        self.sources.push(source);
+    pub fn push(&mut self, source: SourceList, mut rows: SourceRows) {
+        rows.shapes.iter_mut().for_each(|shape| shape.source = self.sources.len());
+        let columns = rows.shapes.iter().flat_map(|it| &it.columns).unique().cloned().collect();
+        self.sources.push(SourceList { columns, suggested: Algorithms::default(), ..source });
         self.rows.push(rows);
-    }
-
-    pub fn rows_at(&self, page: u64) -> Option<&SourceRows> {
-        self.rows.get(self.rows.partition_point(|rows| rows.pages.end <= page))
     }
 
     pub fn encode(&self) -> Vec<u8> {

@@ -61,14 +61,14 @@ impl IndexHeader {
     }
 
     pub fn read(pages: &Pages) -> Result<Self> {
-        let size = pages.unchecked().len() as u64;
+        let size = pages.mapping.len() as u64;
         // The version comes first, since a later one may keep its checksums elsewhere.
-        if let Some(version) = version(pages.unchecked()).filter(|&version| version > VERSION) {
+        if let Some(version) = version(&pages.mapping).filter(|&version| version > VERSION) {
             let problem = format!(
                 "the index has format version {version}, which is later than this deepsum's \
                  ({VERSION}); upgrade deepsum, or rebuild the index from its lists"
             );
-            return Err(Error::damaged(pages.path(), None, problem));
+            return Err(Error::damaged(&pages.path, None, problem));
         }
         if size < PAGE as u64 {
             return Err(pages.damaged(&format!("it is truncated to {size} bytes")));

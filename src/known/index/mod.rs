@@ -10,7 +10,6 @@ mod sort;
 #[cfg(test)]
 mod tests;
 
-use std::ops::ControlFlow;
 use std::path::Path;
 
 pub(super) use build::IndexBuilder;
@@ -73,15 +72,11 @@ impl Index {
 
     /// Visits the entries of the block that begins on `page`, and returns the page after the block.
     /// Given a `wanted` digest, it may pass over entries that lack it.
-    fn visit_block(
-        &self,
-        page: u64,
-        wanted: Option<&[u8]>,
-        visit: Visitor<'_>,
-    ) -> Result<ControlFlow<(), u64>> {
+    fn visit_block(&self, page: u64, wanted: Option<&[u8]>, visit: Visitor<'_>) -> Result<u64> {
         let senseless = || self.pages.damaged(&format!("the rows on page {page} make no sense"));
         let rows = self.layout.rows;
-        let source = self.catalogue.rows_at(page).filter(|_| page >= rows.first);
+        let source = self.catalogue.rows.partition_point(|source| source.pages.end <= page);
+        let source = self.catalogue.rows.get(source).filter(|_| page >= rows.first);
         let shapes = &source.ok_or_else(senseless)?.shapes;
         let mut first = [0; PAGE];
         self.pages.page(page, rows.salt, PageAccess::Read, &mut first)?;
@@ -96,11 +91,9 @@ impl Index {
         let mut rows = block::BlockReader::of(bytes, shapes).ok_or_else(senseless)?;
         while rows.seek(wanted).ok_or_else(senseless)? {
             let (row, entry) = rows.take().ok_or_else(senseless)?;
-            if visit(first_place + u64::from(row), entry)?.is_break() {
-                return Ok(ControlFlow::Break(()));
-            }
+            visit(first_place + u64::from(row), entry)?;
         }
-        Ok(ControlFlow::Continue(page + length.div_ceil(PAYLOAD as u64)))
+        Ok(page + length.div_ceil(PAYLOAD as u64))
     }
 }
 
@@ -111,9 +104,7 @@ impl Store for Index {
 
     fn search(&self, _: Algorithm, digest: &[u8], visit: Visitor<'_>) -> Result<()> {
         for page in keys::blocks_for(&self.pages, &self.header, wire::key(digest))? {
-            if self.visit_block(page.into(), Some(digest), visit)?.is_break() {
-                break;
-            }
+            self.visit_block(page.into(), Some(digest), visit)?;
         }
         Ok(())
     }
@@ -133,10 +124,7 @@ impl Store for Index {
     fn scan(&self, source: usize, visit: Visitor<'_>) -> Result<()> {
         let mut pages = self.catalogue.rows[source].pages.clone();
         while !pages.is_empty() {
-            match self.visit_block(pages.start, None, visit)? {
-                ControlFlow::Continue(next) => pages.start = next,
-                ControlFlow::Break(()) => break,
-            }
+            pages.start = self.visit_block(pages.start, None, visit)?;
         }
         Ok(())
     }
@@ -147,6 +135,7 @@ impl Store for Index {
 /// Returns whether the index opened.
 #[cfg(any(test, fuzzing))]
 pub fn exercise(bytes: &[u8]) -> bool {
+    use crate::core::error::Error;
     let mut bytes = bytes.to_vec();
     IndexHeader::reseal(&mut bytes);
     let mut file = tempfile::NamedTempFile::new().unwrap();
@@ -157,10 +146,9 @@ pub fn exercise(bytes: &[u8]) -> bool {
         _ = index.scan(source, &mut |place, entry| {
             assert!(last.replace(place) < Some(place), "places rise");
             assert_eq!(entry.digests().count(), entry.shape.columns.len());
-            for (column, digest) in entry.digests().take(1) {
-                index.search(column[0], digest, &mut |_, _| Ok(ControlFlow::Break(())))?;
-            }
-            Ok(ControlFlow::Continue(()))
+            let Some((column, digest)) = entry.digests().next() else { return Ok(()) };
+            _ = index.search(column[0], digest, &mut |_, _| Err(Error::Cancelled));
+            Ok(())
         });
     }
     true

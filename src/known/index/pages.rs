@@ -46,9 +46,10 @@ pub enum PageAccess {
 }
 
 pub struct Pages {
-    path: PathBuf,
+    pub path: PathBuf,
     file: File,
-    mapping: Mapping,
+    /// The file as it stands, with nothing verified.
+    pub mapping: Mapping,
 }
 
 impl Pages {
@@ -57,15 +58,6 @@ impl Pages {
         let mapping = Mapping::of(&file).map_err(Error::at(path))?;
         mapping.expect_random_reads();
         Ok(Self { path: path.into(), file, mapping })
-    }
-
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-
-    /// The file as it stands, with nothing verified.
-    pub fn unchecked(&self) -> &[u8] {
-        &self.mapping
     }
 
     /// Appends `length` verified bytes of a section, from `offset` on.

@@ -1,11 +1,10 @@
 //! Sorts more keys than fit in memory: sorted runs in scratch files, then one merge.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-use std::collections::binary_heap::PeekMut;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
 use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
 
 /// Items in one run: 256 MiB of them.
 pub const RUN_LENGTH: usize = 1 << 24;
@@ -20,16 +19,12 @@ pub struct KeySorter {
     items: Vec<KeyAndPage>,
     /// The files have no names, so nothing is left behind however the process ends.
     runs: Vec<BufReader<File>>,
-    count: u64,
+    pub count: u64,
 }
 
 impl KeySorter {
     pub fn new(folder: &Path, run_length: usize) -> Self {
         Self { folder: folder.into(), run_length, items: Vec::new(), runs: Vec::new(), count: 0 }
-    }
-
-    pub fn count(&self) -> u64 {
-        self.count
     }
 
     pub fn push(&mut self, key: u64, page: u32) -> io::Result<()> {
@@ -50,19 +45,9 @@ impl KeySorter {
         }
         self.spill()?;
         drop(self.items);
-        let mut heads = BinaryHeap::new();
-        for (number, run) in self.runs.iter_mut().enumerate() {
-            heads.extend(next(run)?.map(|item| Reverse((item, number))));
-        }
-        while let Some(mut head) = heads.peek_mut() {
-            let Reverse((item, number)) = *head;
-            emit(item)?;
-            match next(&mut self.runs[number])? {
-                Some(next) => *head = Reverse((next, number)),
-                None => _ = PeekMut::pop(head),
-            }
-        }
-        Ok(())
+        let runs = self.runs.iter_mut().map(|run| std::iter::from_fn(|| next(run).transpose()));
+        // An error sorts first, and so ends the merge at once.
+        runs.kmerge_by(|a, b| a.as_ref().ok() < b.as_ref().ok()).try_for_each(|item| emit(item?))
     }
 
     fn spill(&mut self) -> io::Result<()> {

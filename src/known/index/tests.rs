@@ -13,13 +13,13 @@ fn bare_list(numbers: Range<u32>) -> String {
     numbers.map(|number| const_hex::encode(digest(number)) + "\n").collect()
 }
 
-fn holds(index: &Index, number: u32) -> Result<bool> {
-    let (sought, mut is_held) = (digest(number), false);
+fn copies(index: &Index, number: u32) -> Result<usize> {
+    let (sought, mut copies) = (digest(number), 0);
     index.search(Exact::Sha256.into(), &sought, &mut |_, entry| {
-        is_held |= entry.exact_digests().any(|known| known == sought);
-        Ok(ControlFlow::Continue(()))
+        copies += entry.exact_digests().filter(|&known| known == sought).count();
+        Ok(())
     })?;
-    Ok(is_held)
+    Ok(copies)
 }
 
 #[test]
@@ -30,7 +30,7 @@ fn a_large_index_is_compact_and_damage_never_changes_an_answer() {
     assert!((CHECKED_ON_OPENING..=40 * u64::from(HELD)).contains(&(bytes.len() as u64)));
     let sample = || (0..2 * HELD).step_by(37);
     let index = Index::open(&files.index).unwrap();
-    assert!(sample().all(|number| holds(&index, number).unwrap() == (number < HELD)));
+    assert!(sample().all(|number| copies(&index, number).unwrap() == usize::from(number < HELD)));
     let IndexLayout { rows, buckets, overflow, .. } = index.layout;
     drop(index);
     for section in [rows, buckets, overflow] {
@@ -43,8 +43,8 @@ fn a_large_index_is_compact_and_damage_never_changes_an_answer() {
         flip();
         let index = Index::open(&files.index).unwrap();
         let answers: Vec<_> =
-            sample().filter_map(|it| Some((it, holds(&index, it).ok()?))).collect();
-        assert!(answers.iter().all(|&(number, is_held)| is_held == (number < HELD)));
+            sample().filter_map(|it| Some((it, copies(&index, it).ok()?))).collect();
+        assert!(answers.iter().all(|&(number, copies)| copies == usize::from(number < HELD)));
         assert!((1..sample().count()).contains(&answers.len()));
         assert!(index.check().is_err());
         drop(index);
@@ -59,14 +59,8 @@ fn keys_that_overflow_their_bucket_are_found() {
     let files = Files::new(&[crowd.collect()]);
     let index = Index::open(&files.index).unwrap();
     assert!(index.header.overflow_keys > 200);
-    assert!((0..7_000).all(|number| holds(&index, number).unwrap() == (number <= 6_000)));
-    let mut copies = 0;
-    let mut count = |_, entry: crate::known::KnownEntry<'_>| {
-        copies += entry.exact_digests().filter(|known| *known == digest(0)).count();
-        Ok(ControlFlow::Continue(()))
-    };
-    index.search(Exact::Sha256.into(), &digest(0), &mut count).unwrap();
-    assert_eq!(copies, 200);
+    assert!((1..7_000).all(|it| copies(&index, it).unwrap() == usize::from(it <= 6_000)));
+    assert_eq!(copies(&index, 0).unwrap(), 200);
 }
 
 #[test]
@@ -100,7 +94,7 @@ fn an_index_that_shrinks_while_open_is_an_error() {
     let files = Files::new(&[bare_list(0..2_000)]);
     let index = Index::open(&files.index).unwrap();
     fs::write(&files.index, b"").unwrap();
-    assert!(holds(&index, 1).unwrap_err().to_string().contains("shrank"));
+    assert!(copies(&index, 1).unwrap_err().to_string().contains("shrank"));
 }
 
 #[test]

@@ -6,7 +6,6 @@
 mod connection;
 mod row;
 
-use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, RwLock};
 
@@ -85,24 +84,23 @@ impl Database {
         let failed = failure(&self.path);
         let idle = self.idle.lock().unwrap().pop();
         let connection = idle.map_or_else(|| connection::open(&self.path), Ok).map_err(&failed)?;
-        let mut statement = connection.prepare_cached(query).map_err(&failed)?;
-        let mut rows = statement.query(parameters).map_err(&failed)?;
-        let (mut decoder, mut last) = (RowDecoder::default(), None);
-        while let Some(row) = rows.next().map_err(&failed)? {
-            let mut digests = decoder.digests(row).map_err(|why| self.damaged(why))?;
-            if !digests.any(&mut is_wanted) {
-                continue;
+        let read = || {
+            let mut statement = connection.prepare_cached(query).map_err(&failed)?;
+            let mut rows = statement.query(parameters).map_err(&failed)?;
+            let (mut decoder, mut last) = (RowDecoder::default(), None);
+            while let Some(row) = rows.next().map_err(&failed)? {
+                if decoder.digests(row).map_err(|why| self.damaged(why))?.any(&mut is_wanted) {
+                    let (place, entry) = decoder.entry(row, self.packages(&connection)?);
+                    if last.replace(place) != Some(place) {
+                        visit(place, entry)?;
+                    }
+                }
             }
-            drop(digests);
-            let (place, entry) = decoder.entry(row, self.packages(&connection)?);
-            if last.replace(place) != Some(place) && visit(place, entry)?.is_break() {
-                break;
-            }
-        }
-        drop(rows);
-        drop(statement);
+            Ok(())
+        };
+        let result = read();
         self.idle.lock().unwrap().push(connection);
-        Ok(())
+        result
     }
 
     fn select(&self, search: &str, digest: &[u8], visit: Visitor<'_>) -> Result<()> {
@@ -131,8 +129,7 @@ impl Store for Database {
     fn search(&self, algorithm: Algorithm, digest: &[u8], visit: Visitor<'_>) -> Result<()> {
         match (&*self.kept.read().unwrap(), self.searches.get(&algorithm)) {
             (Some(KeptRows { table, places }), _) => {
-                table
-                    .search(algorithm, digest, &mut |row, entry| visit(places[row as usize], entry))
+                table.search(algorithm, digest, &mut |at, entry| visit(places[at as usize], entry))
             }
             (None, Some(search)) => self.select(search, digest, visit),
             (None, None) => Err(self.damaged(format!("it cannot be searched by {algorithm}"))),
@@ -162,7 +159,7 @@ impl Store for Database {
                 kept.table.push(entry)?;
                 kept.places.push(place);
             }
-            Ok(ControlFlow::Continue(()))
+            Ok(())
         };
         // A file that a search finds by SHA-256 needs no more; if all are found, nothing is read.
         let (mut searched, mut wanted) = (HashMap::new(), HashSet::new());

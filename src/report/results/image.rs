@@ -3,12 +3,13 @@
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
-use super::image_text;
+use itertools::Itertools;
+
 use crate::core::error::{Result, describe};
 use crate::core::names;
-use crate::core::text::{Field, FieldValue, field};
+use crate::core::text::{self, Field, FieldValue, Part, field};
 use crate::jobs::event::image::{DigestCheck, Examined, FileCheck, ImageReport, ImageStatus};
-use crate::report::describe::{Describe, EachLine, EachRow, Headline};
+use crate::report::describe::{Describe, EachLine, EachRow, Headline, Totals};
 
 pub fn columns() -> Vec<String> {
     ["status", "path", "format", "size", "error"].map(String::from).into()
@@ -17,11 +18,17 @@ pub fn columns() -> Vec<String> {
 impl Describe for ImageReport {
     fn headline(&self) -> Option<Headline<'_>> {
         let (status, path) = (self.status(), names::bytes(&self.path));
-        Some(Headline { status: status.word(), path, is_failure: status != ImageStatus::Ok })
+        Some(Headline { status: status.into_str(), path, is_failure: status != ImageStatus::Ok })
     }
 
+    /// What the image says of itself, what is wrong, then its status.
     fn lines(&self, line: &mut EachLine) -> Result<()> {
-        image_text::write(line, self)
+        let path = Part::Name(names::bytes(&self.path));
+        if let Ok(image) = &self.outcome {
+            line(&[Part::Text("image "), path])?;
+            write_examined(line, image)?;
+        }
+        line(&[Part::Text(self.status().into_str()), Part::Text(" "), path])
     }
 
     fn fields(&self, object: &mut EachRow) -> Result<()> {
@@ -81,10 +88,85 @@ fn digests(checks: &[DigestCheck]) -> Field<'_> {
 
 fn file(file: &FileCheck) -> Vec<Field<'_>> {
     vec![
-        field("status", file.status().word()),
+        field("status", file.status().into_str()),
         field("path", &*file.path),
         field("size", file.size),
         digests(&file.digests),
         field("error", file.error.as_deref()),
     ]
+}
+
+/// Text from an image is spelt out wherever it goes, since a report is read later in a terminal.
+fn row(line: &mut EachLine, label: &str, value: impl AsRef<[u8]>) -> Result<()> {
+    let (label, value) = (format!("{label}:"), names::printable(value.as_ref()));
+    line(&[Part::Text(&format!("  {label:20} {value}"))])
+}
+
+fn span(sectors: &RangeInclusive<u64>) -> String {
+    let (first, last) = (sectors.start(), sectors.end());
+    format!("{first}-{last} ({})", (last - first).saturating_add(1))
+}
+
+fn write_examined(line: &mut EachLine, image: &Examined) -> Result<()> {
+    let Examined { size, sector_size, .. } = *image;
+    row(line, "format", image.format)?;
+    row(line, "segments", image.segments.len().to_string())?;
+    let sectors = size.div_ceil(sector_size);
+    let note =
+        if size % sector_size == 0 || image.files.is_some() { "" } else { ", the last short" };
+    row(line, "size", format!("{size} bytes ({sectors} sectors of {sector_size}{note})"))?;
+    for (name, detail) in &image.case {
+        row(line, &name.replace('_', " "), detail)?;
+    }
+    for run in &image.acquisition_errors {
+        row(line, "acquisition error", format!("sectors {}", span(run)))?;
+    }
+    image.digests.iter().try_for_each(|check| write_check(line, "", check))?;
+    for (segment, problem) in &image.bad_sections {
+        row(line, "bad section", format!("in {}: {problem}", names::shown(segment)))?;
+    }
+    for bad in &image.bad_sectors {
+        let (span, segments) =
+            (span(&bad.sectors), bad.segments.iter().map(names::shown).join(", "));
+        row(line, "bad sectors", format!("{span} in {segments}: {}", bad.problem()))?;
+    }
+    image.files.iter().try_for_each(|files| write_files(line, image, files))
+}
+
+fn write_check(line: &mut EachLine, indent: &str, check: &DigestCheck) -> Result<()> {
+    let algorithm = check.algorithm;
+    let spelt = |digest: &[u8], suffix: &str| {
+        let mut value = Vec::new();
+        text::digest(&mut value, algorithm, digest);
+        value.extend(suffix.as_bytes());
+        value
+    };
+    if let Some(stored) = &check.stored {
+        row(line, &format!("{indent}{algorithm} stored"), spelt(stored, ""))?;
+    }
+    let value = match (&check.computed, check.matches()) {
+        (Some(computed), Some(true)) => spelt(computed, " (matches)"),
+        (Some(computed), Some(false)) => spelt(computed, " (MISMATCH)"),
+        (Some(computed), None) => spelt(computed, ""),
+        (None, _) => "none".into(),
+    };
+    row(line, &format!("{indent}{algorithm} computed"), value)
+}
+
+fn write_files(line: &mut EachLine, image: &Examined, files: &[FileCheck]) -> Result<()> {
+    for file in files {
+        let status = file.status();
+        row(line, &format!("{} file", status.into_str()), &file.path)?;
+        if let Some(error) = &file.error {
+            row(line, "  problem", error)?;
+            continue;
+        }
+        // A digest that matches is said by the status.
+        let is_news = |check: &&DigestCheck| check.matches() != Some(true);
+        file.digests.iter().filter(is_news).try_for_each(|check| write_check(line, "  ", check))?;
+    }
+    let counts = [ImageStatus::Ok, ImageStatus::Damaged, ImageStatus::Unchecked]
+        .map(|status| (status.into_str(), image.count_files(status) as u64));
+    let comma = if files.is_empty() { "" } else { ", " };
+    row(line, "files", format!("{} in all{comma}{}", files.len(), Totals::listed(&counts)))
 }

@@ -3,5 +3,4 @@
 pub mod compare;
 pub mod fixity;
 pub mod image;
-mod image_text;
 pub mod triage;

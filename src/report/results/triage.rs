@@ -5,7 +5,7 @@ use crate::core::names;
 use crate::core::record::Algorithms;
 use crate::core::text::{Field, FieldValue, Part, field};
 use crate::digest::similarity;
-use crate::jobs::event::triage::{Class, Classified, Match, Relation, Tally};
+use crate::jobs::event::triage::{Class, Classified, FileDigests, Match, Relation, Tally};
 use crate::report::describe::{Describe, EachLine, EachRow, Headline, Totals};
 
 pub fn columns(digests: &Algorithms) -> Vec<String> {
@@ -20,11 +20,12 @@ pub fn columns(digests: &Algorithms) -> Vec<String> {
 impl Describe for Classified<'_> {
     fn headline(&self) -> Option<Headline<'_>> {
         let is_failure = self.class.is_flagged() || self.class == Class::Unreadable;
-        Some(Headline { status: self.class.word(), path: names::bytes(self.path), is_failure })
+        Some(Headline { status: self.class.into_str(), path: names::bytes(self.path), is_failure })
     }
 
     fn lines(&self, line: &mut EachLine) -> Result<()> {
-        let (status, path) = (Part::Text(self.class.word()), Part::Name(names::bytes(self.path)));
+        let (status, path) =
+            (Part::Text(self.class.into_str()), Part::Name(names::bytes(self.path)));
         line(&[status, Part::Text(" "), Part::Name(&explanation(self)), path])
     }
 
@@ -55,9 +56,10 @@ impl Describe for Classified<'_> {
 fn shared_fields<'a>(file: &'a Classified) -> Vec<Field<'a>> {
     let mut fields = Vec::with_capacity(12);
     fields.extend(file.headline().into_iter().flat_map(Headline::fields));
-    if let Some(content) = file.content {
-        fields.push(field("size", content.record.size));
-        for (algorithm, digest) in content.digests() {
+    if let Some(FileDigests { record, columns, relevant }) = file.content {
+        fields.push(field("size", record.size));
+        let digests = columns.iter().copied().zip(record.digests.iter());
+        for (algorithm, digest) in digests.filter(|(it, _)| relevant.contains(it)) {
             fields.push(field(algorithm.to_string(), FieldValue::digest(algorithm, digest)));
         }
     }
@@ -70,7 +72,7 @@ fn match_fields<'a>(known: &Match<'a>) -> Vec<Field<'a>> {
     let mut fields = Vec::with_capacity(8);
     fields.extend([
         field("list", names::bytes(known.list)),
-        field("role", known.role.class().word()),
+        field("role", known.role.into_str()),
         field("source", known.source.map(names::bytes)),
         field("name", known.name),
         field("package", known.package),
@@ -108,7 +110,7 @@ fn explanation(file: &Classified) -> Vec<u8> {
 }
 
 fn relation(text: &mut Vec<u8>, class: Class, known: &Match<'_>) {
-    let role = known.role.class().word();
+    let role = known.role.into_str();
     let words = match known.relation {
         Relation::Exact if known.class() == class => return,
         Relation::Exact => format!("conflict: {role} in "),
@@ -133,9 +135,7 @@ fn differences(differs: &Algorithms, size_differs: bool) -> Vec<String> {
 fn entry(text: &mut Vec<u8>, known: &Match<'_>) {
     text.extend_from_slice(names::bytes(known.list));
     if let Some(source) = known.source {
-        for part in [b" (", names::bytes(source), b")"] {
-            text.extend_from_slice(part);
-        }
+        text.extend([b" (", names::bytes(source), b")"].into_iter().flatten());
     }
     for (label, lead) in [known.name, known.package].into_iter().flatten().zip([b": ", b", "]) {
         text.extend_from_slice(lead);
@@ -145,7 +145,7 @@ fn entry(text: &mut Vec<u8>, known: &Match<'_>) {
 
 /// Such as `9 files: 6 good, 1 bad, 2 unknown`.
 pub fn totals(tally: &Tally) -> Totals {
-    let counts = Vec::from(Class::ALL.map(|class| (class.word(), tally.of(class))));
+    let counts = Vec::from(Class::ALL.map(|class| (class.into_str(), tally.of(class))));
     let sentence = match tally.total() {
         0 => "0 files".into(),
         1 => format!("1 file: {}", Totals::listed(&counts)),
