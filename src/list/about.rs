@@ -1,7 +1,5 @@
 //! What is known of a list before its entries are read.
 
-use std::fmt;
-
 /// What the start of a list says about the whole.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct About {
@@ -19,38 +17,28 @@ impl About {
 }
 
 /// The layout of a list.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub enum ListFormat {
     Hashdeep,
     /// A digest and perhaps a name on each line: md5sum, md5deep, b3sum, BagIt, X-Ways, Autopsy.
+    #[strum(to_string = "checksum")]
     Sum,
     /// BSD tags, and OpenSSL's.
+    #[strum(to_string = "BSD tag")]
     Tagged,
     Certutil,
     /// Rows and columns: spreadsheets, PowerShell, FTK Imager, NSRL 2, HashKeeper, iLook.
     Table,
     /// deepsum's own, and Project VIC.
+    #[strum(to_string = "JSON")]
     Json,
+    #[strum(to_string = "DFXML")]
     Dfxml,
+    #[strum(to_string = "EnCase")]
     Encase,
     /// The list format of ssdeep, TLSH, sdhash or mrsh-v2.
     Similarity,
-}
-
-impl fmt::Display for ListFormat {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Hashdeep => "hashdeep",
-            Self::Sum => "checksum",
-            Self::Tagged => "BSD tag",
-            Self::Certutil => "certutil",
-            Self::Table => "table",
-            Self::Json => "JSON",
-            Self::Dfxml => "DFXML",
-            Self::Encase => "EnCase",
-            Self::Similarity => "similarity",
-        })
-    }
 }
 
 /// What the entries' names are good for.

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use itertools::Itertools;
+
 use super::algorithm_names::mentioned;
 use crate::core::names;
 use crate::core::record::{Algorithm, Exact};
@@ -105,7 +107,7 @@ impl DigestColumn {
         }
         let is_named = self.basis == Basis::FileName && tried == self.likely;
         let reason = if is_named { ", which only its name suggests" } else { "" };
-        let tried = Vec::from_iter(tried.iter().map(Algorithm::to_string)).join(" or ");
+        let tried = tried.iter().join(" or ");
         Some(format!(
             "no file matched it as {tried}{reason}; if its digests are of another algorithm, \
              name that with -c"
@@ -124,8 +126,9 @@ fn rarity(algorithm: Algorithm) -> u8 {
 }
 
 /// The columns that a list has used so far.
+#[derive(Default)]
 pub struct DigestColumns {
-    all: Vec<DigestColumn>,
+    pub all: Vec<DigestColumn>,
     /// For each length of unlabelled digest met so far, the number of its column.
     by_length: Vec<(usize, usize)>,
     hint: Vec<Algorithm>,
@@ -135,11 +138,7 @@ pub struct DigestColumns {
 impl DigestColumns {
     pub fn new(list: &Path, hint: &[Algorithm]) -> Self {
         let in_file_name = mentioned(names::bytes(list.file_name().unwrap_or_default()));
-        Self { all: Vec::new(), by_length: Vec::new(), hint: hint.into(), in_file_name }
-    }
-
-    pub fn all(&self) -> &[DigestColumn] {
-        &self.all
+        Self { hint: hint.into(), in_file_name, ..Self::default() }
     }
 
     /// The column for digests whose algorithm the list states.

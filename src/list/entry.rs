@@ -1,7 +1,7 @@
 //! One record of a list: as callers borrow it, and as readers build it.
 
 use std::io::Write;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::path::Path;
 
 use super::column::{DigestColumn, DigestColumns};
@@ -36,21 +36,13 @@ pub struct ListedDigest<'a> {
     pub bytes: &'a [u8],
 }
 
-/// What a piecewise name, `FILE offset FIRST-LAST`, stands for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Piece<'a> {
-    pub file: &'a [u8],
-    pub first: u64,
-    pub last: u64,
-}
-
 impl<'a> ListEntry<'a> {
     /// The digests, in the list's order and each in another column. There is at least one, unless
     /// the list has only similarity digests and the file was too small for them.
     pub fn digests(&self) -> impl ExactSizeIterator<Item = ListedDigest<'a>> + Clone + use<'a> {
         let row = self.row;
         row.digests.iter().map(move |(column, span)| ListedDigest {
-            column: &row.columns.all()[*column],
+            column: &row.columns.all[*column],
             bytes: &row.digest_bytes[span.clone()],
         })
     }
@@ -61,20 +53,20 @@ impl<'a> ListEntry<'a> {
         self.name.ok_or_else(|| Error::damaged(self.list, Some(self.line), problem))
     }
 
-    /// The piece that this entry describes, if its name ends in a range that agrees with its size.
-    pub fn piece(&self) -> Option<Piece<'a>> {
+    /// The bytes that a name such as `FILE offset FIRST-LAST` stands for, if the size agrees.
+    pub fn piece(&self) -> Option<RangeInclusive<u64>> {
         let name = self.name?;
         let (start, range) = name.split_at(memchr::memrchr(b' ', name)? + 1);
-        let file = start.strip_suffix(b" offset ")?;
         let (first, last) = fields::split_once(range, b'-')?;
         let (first, last) = (fields::number(first)?, fields::number(last)?);
         let span = last.checked_sub(first)?;
         let agrees = self.size.is_none_or(|size| size.saturating_sub(1) == span);
-        agrees.then_some(Piece { file, first, last })
+        (agrees && start.ends_with(b" offset ")).then_some(first..=last)
     }
 }
 
 /// The buffers that every record of a list is read into.
+#[derive(Default)]
 pub struct EntryBuffer {
     pub columns: DigestColumns,
     pub line: u64,
@@ -89,17 +81,8 @@ pub struct EntryBuffer {
 }
 
 impl EntryBuffer {
-    pub fn new(columns: DigestColumns) -> Self {
-        Self {
-            columns,
-            line: 0,
-            name: Vec::new(),
-            size: None,
-            label: Vec::new(),
-            lacks_similarity: false,
-            digests: Vec::new(),
-            digest_bytes: Vec::new(),
-        }
+    pub fn new(list: &Path, hint: &[Algorithm]) -> Self {
+        Self { columns: DigestColumns::new(list, hint), ..Self::default() }
     }
 
     /// Forgets the last record.
@@ -200,7 +183,7 @@ impl EntryBuffer {
         !self.digests.is_empty()
     }
 
-    pub fn has_column(&self, column: usize) -> bool {
+    fn has_column(&self, column: usize) -> bool {
         self.digests.iter().any(|digest| digest.0 == column)
     }
 

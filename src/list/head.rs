@@ -40,19 +40,16 @@ impl<'a> Head<'a> {
     pub fn refusal(&self) -> Stop {
         let Some(first) = self.content().next() else { return Stop::whole("the list is empty") };
         let Some(&record) = self.records.first() else {
-            return Stop::whole(
-                "not a hash list: its first lines hold no digest that deepsum reads",
-            );
+            let problem = "not a hash list: its first lines hold no digest that deepsum reads";
+            return Stop::whole(problem);
         };
         let number =
             |line| self.lines.iter().take_while(|other| **other != line).count() as u64 + 1;
         let opens_document =
             |line: &[u8]| matches!(line, [b'{' | b'['] | [b'{', b'"', ..] | [b'<', b'?', ..]);
         if self.content().skip(1).any(opens_document) && !opens_document(first) {
-            return Stop::on(
-                number(first),
-                format!("remove {}: nothing may precede JSON or XML", excerpt(first)),
-            );
+            let problem = format!("remove {}: nothing may precede JSON or XML", excerpt(first));
+            return Stop::on(number(first), problem);
         }
         Stop::on(number(record), format!("not a hash list in a known format: {}", excerpt(record)))
     }

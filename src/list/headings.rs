@@ -2,9 +2,9 @@
 
 use super::algorithm_names;
 use super::fields::letters;
-use crate::core::record::Algorithm;
+use crate::core::record::{Algorithm, Exact};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Heading {
     /// A digest, of a stated algorithm or not.
     Digest(Option<Algorithm>),
@@ -26,35 +26,6 @@ pub enum Heading {
     Unknown,
 }
 
-const DIGESTS: [&str; 7] =
-    ["fixity", "messagedigest", "hashes", "checksums", "hashwert", "prüfsumme", "empreinte"];
-const ALGORITHMS: [&str; 7] = [
-    "algorithm",
-    "algo",
-    "hashtype",
-    "hashalgorithm",
-    "checksumtype",
-    "checksumalgorithm",
-    "digestalgorithm",
-];
-const SIZES: [&str; 16] = [
-    "size",
-    "filesize",
-    "bytes",
-    "length",
-    "mediasize",
-    "logicalsize",
-    "sizebytes",
-    "sizeinbytes",
-    "filesizebytes",
-    "filesizeinbytes",
-    "sizeb",
-    "bytesize",
-    "filelength",
-    "größe",
-    "taille",
-    "tamaño",
-];
 const PATHS: [&str; 12] = [
     "relativepath",
     "relpath",
@@ -71,29 +42,6 @@ const PATHS: [&str; 12] = [
 ];
 const NAMES: [&str; 8] =
     ["filename", "file", "name", "dateiname", "datei", "nomdufichier", "fichier", "archivo"];
-const FOLDERS: [&str; 8] = [
-    "folder",
-    "directory",
-    "dir",
-    "folderpath",
-    "foldername",
-    "directoryname",
-    "directorypath",
-    "ordner",
-];
-const LABELS: [&str; 11] = [
-    "package",
-    "product",
-    "productcode",
-    "category",
-    "label",
-    "description",
-    "setdescription",
-    "comment",
-    "comments",
-    "note",
-    "notes",
-];
 
 impl Heading {
     pub fn of(text: &[u8]) -> Self {
@@ -102,18 +50,24 @@ impl Heading {
         }
         let letters = letters(text);
         let rank = |words: &[&str]| words.iter().position(|word| *word == letters);
-        let unranked = [
-            (&ALGORITHMS[..], Self::Algorithm),
-            (&SIZES, Self::Size),
-            (&["offset"], Self::Offset),
-            (&FOLDERS, Self::Folder),
-            (&LABELS, Self::Label),
-            (&["v1hash", "v3hash", "v4hash"], Self::Digest(algorithm_names::named(b"md5"))),
-        ];
-        (rank(&PATHS).map(|rank| Self::Path { rank }))
-            .or_else(|| rank(&NAMES).map(|rank| Self::Name { rank }))
-            .or_else(|| unranked.iter().find(|(words, _)| rank(words).is_some()).map(|row| row.1))
-            .unwrap_or_else(|| Self::of_digest(&letters))
+        let ranked = (rank(&PATHS).map(|rank| Self::Path { rank }))
+            .or_else(|| rank(&NAMES).map(|rank| Self::Name { rank }));
+        match letters.as_str() {
+            "algorithm" | "algo" | "hashtype" | "hashalgorithm" | "checksumtype"
+            | "checksumalgorithm" | "digestalgorithm" => Self::Algorithm,
+            "size" | "filesize" | "bytes" | "length" | "mediasize" | "logicalsize"
+            | "sizebytes" | "sizeinbytes" | "filesizebytes" | "filesizeinbytes" | "sizeb"
+            | "bytesize" | "filelength" | "größe" | "taille" | "tamaño" => Self::Size,
+            "folder" | "directory" | "dir" | "folderpath" | "foldername" | "directoryname"
+            | "directorypath" | "ordner" => Self::Folder,
+            "package" | "product" | "productcode" | "category" | "label" | "description"
+            | "setdescription" | "comment" | "comments" | "note" | "notes" => Self::Label,
+            "fixity" | "messagedigest" | "hashes" | "checksums" | "hashwert" | "prüfsumme"
+            | "empreinte" => Self::Digest(None),
+            "offset" => Self::Offset,
+            "v1hash" | "v3hash" | "v4hash" => Self::Digest(Some(Exact::Md5.into())),
+            _ => ranked.unwrap_or_else(|| Self::of_digest(&letters)),
+        }
     }
 
     /// Reads headings such as `HashSHA1` and `MD5 checksum`.
@@ -130,7 +84,7 @@ impl Heading {
             Self::Digest(Some(algorithm))
         } else if algorithm_names::is_foreign(core.as_bytes()) {
             Self::Useless
-        } else if DIGESTS.contains(&letters) || (core.is_empty() && said_digest) {
+        } else if core.is_empty() && said_digest {
             Self::Digest(None)
         } else {
             Self::Unknown

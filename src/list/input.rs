@@ -47,7 +47,8 @@ pub struct ListInput {
     /// `buffer[start..end]` has been read and not consumed.
     start: usize,
     end: usize,
-    exhausted: bool,
+    /// Whether [`rest`](Self::rest) reaches the end of the list.
+    pub exhausted: bool,
     pub limit: usize,
     /// The line that `start` is on.
     pub line: u64,
@@ -75,11 +76,6 @@ impl ListInput {
     pub fn into_bytes(self) -> Bytes {
         let rest = io::Cursor::new(self.rest().to_vec());
         if self.exhausted { Box::new(rest) } else { Box::new(rest.chain(self.bytes)) }
-    }
-
-    /// Whether [`rest`](Self::rest) reaches the end of the list.
-    pub fn is_exhausted(&self) -> bool {
-        self.exhausted
     }
 
     pub fn consume(&mut self, count: usize) {
@@ -121,10 +117,8 @@ impl ListInput {
     pub fn too_long(&self) -> Stop {
         let limit = size_with_unit(self.limit as u64).to_uppercase();
         let (count, unit) = limit.split_at(limit.len() - 1);
-        Stop::on(
-            self.line,
-            format!("longer than the limit of {count} {unit}iB; is this a hash list?"),
-        )
+        let problem = format!("longer than the limit of {count} {unit}iB; is this a hash list?");
+        Stop::on(self.line, problem)
     }
 }
 
@@ -152,7 +146,11 @@ pub struct Lines {
 
 impl Lines {
     pub fn new(input: ListInput) -> Self {
-        let ending = ending_of(input.rest(), input.is_exhausted());
+        let ending = match input.rest() {
+            head if ends_records_with_nul(head, input.exhausted) => 0,
+            head if head.contains(&b'\r') && !head.contains(&b'\n') => b'\r',
+            _ => b'\n',
+        };
         Self { input, ending, taken: 0, joined: 0, zeroed: false, unfinished: false }
     }
 
@@ -165,7 +163,7 @@ impl Lines {
                 ending => memchr::memchr(ending, rest),
             };
             let (line, after) = rest.split_at(end.map_or(rest.len(), |end| end + 1));
-            if end.is_some() || self.input.is_exhausted() || line.len() > HEAD_BYTES / 2 {
+            if end.is_some() || self.input.exhausted || line.len() > HEAD_BYTES / 2 {
                 lines.push(without_ending(line, self.ending));
             }
             rest = after;
@@ -265,16 +263,6 @@ fn without_ending(line: &[u8], ending: u8) -> &[u8] {
         text = before;
     }
     text
-}
-
-fn ending_of(head: &[u8], is_whole: bool) -> u8 {
-    if ends_records_with_nul(head, is_whole) {
-        0
-    } else if head.contains(&b'\r') && !head.contains(&b'\n') {
-        b'\r'
-    } else {
-        b'\n'
-    }
 }
 
 /// Tells `-0` from damage, whose zeros come in runs or stand alone among ordinary lines.

@@ -6,10 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::about::{About, NameUse, PathOrigin};
-use super::column::{DigestColumn, DigestColumns};
+use super::column::DigestColumn;
 use super::entry::{EntryBuffer, ListEntry};
 use super::formats::{ReadStep, RecordReader};
-use super::input::Stop;
 use super::spelling::image_prefix;
 use super::{input, recognise};
 use crate::core::error::{Error, Result};
@@ -71,17 +70,10 @@ pub fn open(argument: &Path, hint: &[Algorithm]) -> Result<ListFile> {
 /// Whether a file is a list with at least one usable entry, an index or a database.
 pub fn holds_hashes(path: &Path) -> bool {
     // Opening a pipe to look would take its data, or wait for some.
-    match path.is_file().then(|| open(path, &[])) {
-        Some(Ok(ListFile::Text(mut list))) => {
-            while let Ok(Some(item)) = list.next_item() {
-                if matches!(item, Item::Entry(_)) {
-                    return true;
-                }
-            }
-            false
-        }
-        other => matches!(other, Some(Ok(_))),
-    }
+    let Some(Ok(opened)) = path.is_file().then(|| open(path, &[])) else { return false };
+    let ListFile::Text(mut list) = opened else { return true };
+    let mut steps = std::iter::from_fn(|| list.step().ok().filter(|step| *step != ReadStep::End));
+    steps.any(|step| step == ReadStep::Entry)
 }
 
 /// Tells the three sorts of LIST apart, and starts reading one that is text.
@@ -102,9 +94,18 @@ pub(super) fn by_content(
     let bytes = Box::new(Cursor::new(start.clone()).chain(bytes));
     let (mut about, reader) = recognise::list(&start, bytes, path).map_err(|stop| stop.at(path))?;
     preview(start, path, &mut about);
-    let row = EntryBuffer::new(DigestColumns::new(path, hint));
+    let row = EntryBuffer::new(path, hint);
     let mut list = List { path: path.into(), about, reader, row, pending: None };
-    list.read_opening_comments()?;
+    let mut kept = 0;
+    while list.pending.is_none() {
+        match list.step()? {
+            ReadStep::Comment if kept < OPENING_COMMENT_BYTES => {
+                kept += list.row.label.len() + size_of::<Vec<u8>>();
+                list.about.comments.push(list.row.label.clone());
+            }
+            step => list.pending = Some(step),
+        }
+    }
     Ok(ListFile::Text(Box::new(list)))
 }
 
@@ -114,7 +115,7 @@ fn preview(start: Vec<u8>, path: &Path, about: &mut About) {
     else {
         return;
     };
-    let mut row = EntryBuffer::new(DigestColumns::new(path, &[]));
+    let mut row = EntryBuffer::new(path, &[]);
     let mut names = Vec::new();
     while names.len() < PREVIEWED_ENTRIES {
         match reader.next(&mut row) {
@@ -188,7 +189,7 @@ impl List {
     /// The columns met so far: on opening, those of a hashdeep header or of the first entry.
     /// Later lines may add more, but a column never changes its place.
     pub fn columns(&self) -> &[DigestColumn] {
-        self.row.columns.all()
+        &self.row.columns.all
     }
 
     /// The next entry, comment or damaged line. After an error nothing more can be read.
@@ -216,26 +217,12 @@ impl List {
     fn step(&mut self) -> Result<ReadStep> {
         match self.pending.take() {
             Some(step) => Ok(step),
-            None => self.reader.next(&mut self.row).map_err(|stop: Stop| stop.at(&self.path)),
+            None => self.reader.next(&mut self.row).map_err(|stop| stop.at(&self.path)),
         }
     }
 
     fn damage(&self, problem: String) -> Error {
         Error::damaged(&self.path, Some(self.row.line), problem)
-    }
-
-    fn read_opening_comments(&mut self) -> Result<()> {
-        let mut bytes = 0;
-        while self.pending.is_none() {
-            match self.step()? {
-                ReadStep::Comment if bytes < OPENING_COMMENT_BYTES => {
-                    bytes += self.row.label.len() + size_of::<Vec<u8>>();
-                    self.about.comments.push(self.row.label.clone());
-                }
-                step => self.pending = Some(step),
-            }
-        }
-        Ok(())
     }
 }
 
@@ -256,12 +243,11 @@ pub fn exercise(bytes: &[u8]) -> bool {
                 assert!(entry.line >= last_line.max(1));
                 last_line = entry.line;
                 _ = (entry.piece(), entry.name.map(|name| about.respelt(name)));
-                for super::entry::ListedDigest { column: kind, bytes } in entry.digests() {
-                    let mut all = kind.possible();
+                for super::entry::ListedDigest { column, bytes } in entry.digests() {
                     assert!(
-                        all.all(|algorithm| algorithm.length().is_none_or(|n| n == bytes.len()))
+                        column.possible().filter_map(Algorithm::length).all(|n| n == bytes.len())
                     );
-                    assert_eq!(entry.digests().filter(|other| other.column == kind).count(), 1);
+                    assert_eq!(entry.digests().filter(|other| other.column == column).count(), 1);
                 }
             }
             Item::Damaged(error) => assert!(!error.to_string().contains(char::is_control)),

@@ -25,7 +25,7 @@ pub mod write;
 pub use about::{About, ListFormat, NameUse, PathOrigin};
 pub use column::{Basis, DigestColumn};
 pub use entry::ListEntry;
-pub use formats::ending::{INCOMPLETE, Trailer};
+pub use formats::ending::INCOMPLETE;
 #[cfg(any(test, fuzzing))]
 pub use loader::exercise;
 pub use loader::{INDEX_MAGIC, Item, List, ListFile, STDIN_TWICE, holds_hashes, is_stdin, open};

@@ -6,11 +6,13 @@ use std::path::Path;
 
 use crate::core::error::{Error, Result};
 use crate::core::names;
-use crate::list::Trailer;
+use crate::list::fields;
+use crate::list::formats::ending::{MISCOUNTED, Trailer};
 use crate::list::write::share::{EMPTY, END, NUL_SETTING, OPENING, PLACE, SETTINGS, VERSION};
 use crate::tree::Shard;
 
 const LONGEST_LINE: u64 = 16 << 20;
+const BAD_LINE: &str = "this line is damaged or out of order; make the share again";
 const NOT_A_SHARE: &str = "not a share; `merge` takes what `deepsum --shard I/N` writes";
 
 /// What a share says before its records.
@@ -111,19 +113,19 @@ impl<'a, R: BufRead> ShareReader<'a, R> {
                 self.folders.filled.push(place.argument);
             }
             (self.place, self.is_place_new) = (place, true);
-        } else if let Some((records, ending)) = parse_ending(line, self.path) {
-            if records != self.records || !self.lines.is_at_end()? {
-                return Err(self
-                    .lines
-                    .damaged("records were added or lost; make this share again"));
-            }
-            self.ending =
-                Some(ShareEnding { folders: std::mem::take(&mut self.folders), ..ending });
-        } else {
-            return Err(self
-                .lines
-                .damaged("this line is damaged or out of order; make the share again"));
+            return Ok(None);
         }
+        let Trailer { records, unread, arguments } = (line.strip_prefix(END.as_bytes()))
+            .and_then(Trailer::parse)
+            .ok_or_else(|| self.lines.damaged(BAD_LINE))?;
+        let arguments = arguments.into();
+        if records != self.records
+            || !self.lines.bytes.fill_buf().map_err(Error::at(self.path))?.is_empty()
+        {
+            return Err(self.lines.damaged(MISCOUNTED));
+        }
+        let folders = std::mem::take(&mut self.folders);
+        self.ending = Some(ShareEnding { path: self.path, unread, arguments, folders });
         Ok(None)
     }
 
@@ -144,29 +146,15 @@ impl<'a, R: BufRead> ShareReader<'a, R> {
 }
 
 fn parse_place(line: &[u8]) -> Option<RunPlace> {
-    let rest = line.strip_prefix(PLACE.as_bytes())?;
-    let space = memchr::memchr(b' ', rest)?;
-    let argument = str::from_utf8(&rest[..space]).ok()?.parse().ok()?;
-    Some(RunPlace { argument, path: names::unescape(&rest[space + 1..])? })
+    let (argument, path) = fields::split_once(line.strip_prefix(PLACE.as_bytes())?, b' ')?;
+    Some(RunPlace {
+        argument: str::from_utf8(argument).ok()?.parse().ok()?,
+        path: names::unescape(path)?,
+    })
 }
 
 fn parse_empty(line: &[u8]) -> Option<u64> {
     str::from_utf8(line.strip_prefix(EMPTY.as_bytes())?).ok()?.parse().ok()
-}
-
-/// The number of records, and the rest.
-fn parse_ending<'a>(line: &[u8], path: &'a Path) -> Option<(u64, ShareEnding<'a>)> {
-    let Trailer { records, unread, arguments } =
-        Trailer::parse(line.strip_prefix(END.as_bytes())?)?;
-    Some((
-        records,
-        ShareEnding {
-            path,
-            unread,
-            arguments: arguments.into(),
-            folders: ArgumentFolders::default(),
-        },
-    ))
 }
 
 struct ShareLines<'a, R> {
@@ -194,10 +182,6 @@ impl<R: BufRead> ShareLines<'_, R> {
         }
     }
 
-    fn is_at_end(&mut self) -> Result<bool> {
-        Ok(self.bytes.fill_buf().map_err(Error::at(self.path))?.is_empty())
-    }
-
     fn damaged(&self, problem: &str) -> Error {
         Error::damaged(self.path, Some(self.number), problem)
     }
@@ -220,14 +204,10 @@ impl<R: BufRead> ShareLines<'_, R> {
             self.expect("##")?;
         }
         let text = String::from_utf8_lossy(&self.line[OPENING.len()..]);
-        let shard = match text.split_once(": ") {
-            Some((VERSION, shard)) => shard.parse().map_err(|problem| self.damaged(problem))?,
-            _ => {
-                return Err(
-                    self.damaged("a later deepsum made this share; merge with that release")
-                );
-            }
+        let Some((VERSION, shard)) = text.split_once(": ") else {
+            return Err(self.damaged("a later deepsum made this share; merge with that release"));
         };
+        let shard = shard.parse().map_err(|problem| self.damaged(problem))?;
         let settings = self.expect(SETTINGS)?.to_vec();
         if settings.split(|&byte| byte == b' ').next() == Some(NUL_SETTING.as_bytes()) {
             self.terminator = 0;

@@ -49,7 +49,7 @@ fn unwrapped(name: &[u8], format: ListFormat) -> Vec<u8> {
     }
 }
 
-fn replaced(text: &[u8], old: &[u8], new: &[u8]) -> Vec<u8> {
+pub fn replaced(text: &[u8], old: &[u8], new: &[u8]) -> Vec<u8> {
     let (mut result, mut copied) = (Vec::with_capacity(text.len()), 0);
     for at in memchr::memmem::find_iter(text, old) {
         result.extend_from_slice(&text[copied..at]);
@@ -64,16 +64,13 @@ fn replaced(text: &[u8], old: &[u8], new: &[u8]) -> Vec<u8> {
 fn without_code_points(mut text: &[u8]) -> Vec<u8> {
     let mut decoded = Vec::with_capacity(text.len());
     while let Some((&byte, rest)) = text.split_first() {
-        text = match text.strip_prefix(b"U+").and_then(code_point) {
-            Some((value, after)) => {
-                push_code_point(&mut decoded, value);
-                after
-            }
-            None => {
-                decoded.push(byte);
-                rest
-            }
-        };
+        if let Some((value, after)) = text.strip_prefix(b"U+").and_then(code_point) {
+            push_code_point(&mut decoded, value);
+            text = after;
+        } else {
+            decoded.push(byte);
+            text = rest;
+        }
     }
     decoded
 }

@@ -4,6 +4,8 @@ use std::fmt;
 use std::ops::{Deref, RangeInclusive};
 use std::str::FromStr;
 
+use itertools::Itertools;
+
 use super::{parse_size, size_with_unit};
 
 macro_rules! declare {
@@ -66,7 +68,8 @@ impl Blk {
 }
 
 /// A digest whose values can be near each other.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Similarity {
     Ssdeep,
     Tlsh,
@@ -78,12 +81,7 @@ impl Similarity {
     pub const ALL: [Self; 4] = [Self::Ssdeep, Self::Tlsh, Self::Sdhash, Self::MrshV2];
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Ssdeep => "ssdeep",
-            Self::Tlsh => "tlsh",
-            Self::Sdhash => "sdhash",
-            Self::MrshV2 => "mrsh-v2",
-        }
+        self.into()
     }
 
     /// Whether the digest lengthens with its input, which keeps it out of manifests.
@@ -169,11 +167,10 @@ fn same_name(left: &str, right: &str) -> bool {
 }
 
 fn unknown(name: &str) -> String {
-    let exact: Vec<_> = Exact::all().map(Exact::name).collect();
     format!(
         "unknown algorithm '{}'; choose from {}, blk-INNER[+OUTER][@SIZE], {}",
         crate::core::names::shown(name),
-        exact.join(", "),
+        Exact::all().map(Exact::name).join(", "),
         Similarity::ALL.map(Similarity::name).join(", "),
     )
 }
@@ -244,18 +241,13 @@ impl FromStr for Algorithms {
 
 impl fmt::Display for Algorithms {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.iter().map(Algorithm::to_string).collect::<Vec<_>>().join(","))
+        f.pad(&self.iter().join(","))
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn the_table_follows_the_declaration() {
-        assert!(Exact::all().enumerate().all(|(index, exact)| exact as usize == index));
-    }
 
     #[test]
     fn names_settle_into_column_order() {

@@ -135,22 +135,12 @@ mod tests {
 
     #[test]
     fn any_name_reads_back() {
-        let pieces: [&[u8]; 10] = [
-            b"a",
-            b"\"",
-            b"\\",
-            b"\n",
-            b"\x1b",
-            b"\x7f",
-            b"\xff",
-            b"\xc3",
-            b"\xa9",
-            b"\xe2\x80\xae",
-        ];
+        let bytes = b"a\"\\\n\x1b\x7f\xff\xc3\xa9".chunks(1);
+        let pieces = Vec::from_iter(bytes.chain(["\u{202e}".as_bytes()]));
         let mut rng = fastrand::Rng::with_seed(1);
         for _ in 0..2_000 {
             let name: Vec<u8> =
-                (0..rng.usize(..6)).flat_map(|_| rng.choice(pieces).unwrap()).copied().collect();
+                (0..rng.usize(..6)).flat_map(|_| *rng.choice(&pieces).unwrap()).copied().collect();
             let mut line = Vec::new();
             append(&mut line, [field("size", 1u64), field("path", &name[..])]);
             assert_eq!(crate::core::names::printable(&line).as_bytes(), line);

@@ -88,11 +88,8 @@ impl Output {
 
     /// Appends a name as a CSV cell.
     pub fn csv_name(&mut self, name: &[u8]) {
-        if self.is_terminal {
-            csv::cell(&mut self.buffer, names::printable(name).as_bytes());
-        } else {
-            csv::cell(&mut self.buffer, name);
-        }
+        let shown = self.is_terminal.then(|| names::printable(name));
+        csv::cell(&mut self.buffer, shown.as_deref().map_or(name, str::as_bytes));
     }
 
     /// Sends on the lines that wait.

@@ -42,7 +42,15 @@ impl RecordReader for Certutil {
         let Some(line) = self.lines.next_with_content()? else { return Ok(ReadStep::End) };
         row.begin(line.number);
         let Some((tag, name)) = opening(line.text).filter(|_| !line.zeroed) else {
-            return Ok(ReadStep::Damaged(stray(line.text, line.zeroed)));
+            return Ok(ReadStep::Damaged(match status(line.text) {
+                _ if line.zeroed => ZEROED.into(),
+                Some(status) if is_failure(status) => "certutil failed to hash a file here".into(),
+                Some(_) => "certutil's message has no name and digest before it".into(),
+                None => format!(
+                    "expected `SHA256 hash of NAME:`, in English, but found {}; a title needs a # before it",
+                    excerpt(line.text)
+                ),
+            }));
         };
         let algorithm = algorithm_names::stated_by(tag);
         row.name.extend_from_slice(name);
@@ -70,17 +78,4 @@ impl RecordReader for Certutil {
 
 fn is_failure(status: &[u8]) -> bool {
     memchr::memmem::find(&status.to_ascii_uppercase(), b"FAILED").is_some()
-}
-
-/// Says what a line outside any record means.
-fn stray(line: &[u8], zeroed: bool) -> String {
-    match status(line) {
-        _ if zeroed => ZEROED.into(),
-        Some(status) if is_failure(status) => "certutil failed to hash a file here".into(),
-        Some(_) => "certutil's message has no name and digest before it".into(),
-        None => format!(
-            "expected `SHA256 hash of NAME:`, in English, but found {}; a title needs a # before it",
-            excerpt(line)
-        ),
-    }
 }

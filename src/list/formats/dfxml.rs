@@ -3,10 +3,11 @@
 use std::io::{self, BufRead, Read};
 
 use data_encoding::BASE64;
+use quick_xml::Reader;
 use quick_xml::escape::resolve_predefined_entity;
 use quick_xml::events::{BytesRef, BytesStart, Event};
 
-use super::{OpenList, OpenRest, ReadStep, RecordReader};
+use super::{OpenRest, ReadStep, RecordReader};
 use crate::list::encoding::force_utf8;
 use crate::list::entry::EntryBuffer;
 use crate::list::head::Head;
@@ -20,18 +21,14 @@ const STRAY_TEXT: &str = "text stands between elements; is a tag damaged?";
 
 pub fn detect(head: &Head) -> Option<OpenRest> {
     head.text.trim_ascii_start().strip_prefix(b"<")?;
-    ["dfxml", "fileobject"]
-        .iter()
-        .find_map(|word| memchr::memmem::find(head.text, word.as_bytes()))?;
-    Some(Box::new(|lines| Ok(open(ListInput::new(force_utf8(lines.input.into_bytes()))?))))
-}
-
-fn open(input: ListInput) -> OpenList {
-    let mut xml =
-        quick_xml::Reader::from_reader(BoundedInput { input, event_bytes: 0, stop: None });
-    xml.config_mut().expand_empty_elements = true;
-    let reader = DfxmlReader { xml, event: Vec::new(), document: Document::default() };
-    (About::new(ListFormat::Dfxml, NameUse::Paths), Box::new(reader))
+    [&b"dfxml"[..], b"fileobject"].iter().find_map(|word| memchr::memmem::find(head.text, word))?;
+    Some(Box::new(|lines| {
+        let input = ListInput::new(force_utf8(lines.input.into_bytes()))?;
+        let mut xml = Reader::from_reader(BoundedInput { input, event_bytes: 0, stop: None });
+        xml.config_mut().expand_empty_elements = true;
+        let reader = DfxmlReader { xml, event: Vec::new(), document: Document::default() };
+        Ok((About::new(ListFormat::Dfxml, NameUse::Paths), Box::new(reader)))
+    }))
 }
 
 /// Feeds the parser, and stops it from gathering an endless element.
@@ -70,7 +67,7 @@ impl BufRead for BoundedInput {
 }
 
 struct DfxmlReader {
-    xml: quick_xml::Reader<BoundedInput>,
+    xml: Reader<BoundedInput>,
     event: Vec<u8>,
     document: Document,
 }
@@ -156,7 +153,9 @@ impl Document {
         if self.has_text && self.has_elements {
             return Err(STRAY_TEXT);
         }
-        self.file.append(text);
+        if self.file.field.is_some() {
+            self.file.text.push_str(text);
+        }
         Ok(())
     }
 }
@@ -166,13 +165,16 @@ fn resolve(reference: &BytesRef) -> Option<char> {
     reference.resolve_char_ref().ok()?.or_else(predefined)
 }
 
-#[derive(Clone, Copy)]
+/// The children of a `<fileobject>` that matter, named as their elements are.
+#[derive(Clone, Copy, strum::EnumString)]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
 enum FileField {
-    Name { is_base64: bool },
-    Size,
-    Digest,
-    Type,
+    Filename,
+    Filesize,
+    Hashdigest,
+    NameType,
     Error,
+    Fileobject,
 }
 
 /// The `<fileobject>` being read. Only its own children count: digests further down are those of
@@ -184,6 +186,7 @@ struct FileObject {
     /// The field's content, and the attribute that goes with it.
     text: String,
     attribute: String,
+    has_attribute: bool,
     is_regular: bool,
     problem: Option<String>,
     /// Why a digest was passed over, which matters if there is no other.
@@ -193,46 +196,31 @@ struct FileObject {
 impl FileObject {
     fn enter(&mut self, element: &BytesStart, depth: usize, line: u64, row: &mut EntryBuffer) {
         let name = element.local_name();
-        let is = |word: &str| name.as_ref().eq_ignore_ascii_case(word);
-        if self.depth.is_none() && is("fileobject") {
+        if self.depth.is_none() && name.as_ref().eq_ignore_ascii_case("fileobject") {
             row.begin(line);
             (self.depth, self.is_regular) = (Some(depth), true);
             (self.problem, self.passed_over) = (None, None);
         } else if self.depth == Some(depth - 1) {
             self.text.clear();
-            self.field = match () {
-                () if is("filename") => {
-                    Some(FileField::Name { is_base64: self.keep(element, "base64") })
+            self.field = name.as_ref().parse().ok();
+            match self.field {
+                Some(FileField::Filename) => self.keep(element, "base64"),
+                Some(FileField::Hashdigest) => self.keep(element, "type"),
+                Some(FileField::Fileobject) => {
+                    (self.field, self.problem) =
+                        (None, Some("the <fileobject> has another inside it".into()));
                 }
-                () if is("hashdigest") => {
-                    self.keep(element, "type");
-                    Some(FileField::Digest)
-                }
-                () if is("filesize") => Some(FileField::Size),
-                () if is("name_type") => Some(FileField::Type),
-                () if is("error") => Some(FileField::Error),
-                () if is("fileobject") => {
-                    self.problem = Some("the <fileobject> has another inside it".into());
-                    None
-                }
-                () => None,
-            };
+                _ => {}
+            }
         }
     }
 
-    /// Keeps an attribute's value, and says whether it was there.
-    fn keep(&mut self, element: &BytesStart, key: &str) -> bool {
+    fn keep(&mut self, element: &BytesStart, key: &str) {
         let mut attributes = element.attributes().flatten();
         let found =
             attributes.find(|each| each.key.local_name().as_ref().eq_ignore_ascii_case(key));
         self.attribute.clear();
-        found.inspect(|attribute| self.attribute.push_str(&attribute.value)).is_some()
-    }
-
-    fn append(&mut self, text: &str) {
-        if self.field.is_some() {
-            self.text.push_str(text);
-        }
+        self.has_attribute = found.inspect(|found| self.attribute.push_str(&found.value)).is_some();
     }
 
     /// Closes the element at `depth`, which may complete the record.
@@ -243,34 +231,33 @@ impl FileObject {
             self.problem = self.problem.take().or(problem);
         }
         self.depth.take_if(|own| *own == depth)?;
-        match self.problem.take() {
-            // Folders, links and devices have no content to check.
-            _ if !self.is_regular => None,
-            Some(problem) => Some(ReadStep::Damaged(problem)),
-            None if row.has_digests() || row.lacks_similarity => Some(ReadStep::Entry),
-            None => {
-                Some(ReadStep::Damaged(self.passed_over.take().unwrap_or(fields::NO_DIGEST.into())))
-            }
-        }
+        let has_no_digest = !row.has_digests() && !row.lacks_similarity;
+        let no_digest = || self.passed_over.take().unwrap_or(fields::NO_DIGEST.into());
+        let problem = self.problem.take().or(has_no_digest.then(no_digest));
+        // Folders, links and devices have no content to check.
+        self.is_regular.then(|| problem.map_or(ReadStep::Entry, ReadStep::Damaged))
     }
 
     fn store(&mut self, field: FileField, row: &mut EntryBuffer) -> Result<(), String> {
         let value = self.text.trim().as_bytes();
         match field {
-            FileField::Name { .. } if !row.name.is_empty() => {
+            FileField::Filename if !row.name.is_empty() => {
                 return Err("the file has two names".into());
             }
-            FileField::Name { is_base64: false } => row.set_name(self.text.as_bytes(), false)?,
-            FileField::Name { is_base64: true } => {
+            FileField::Filename if !self.has_attribute => {
+                row.set_name(self.text.as_bytes(), false)?
+            }
+            FileField::Filename => {
                 let name = BASE64.decode(self.attribute.as_bytes());
                 row.name = name.map_err(|_| "the name's base64 attribute is damaged")?;
             }
-            FileField::Size => row.size = fields::size(value)?,
-            FileField::Digest => match algorithm_names::stated_by(self.attribute.as_bytes()) {
+            FileField::Filesize => row.size = fields::size(value)?,
+            FileField::Hashdigest => match algorithm_names::stated_by(self.attribute.as_bytes()) {
                 Ok(algorithm) => row.parse_digest(algorithm, value)?,
                 Err(foreign) => self.passed_over = Some(foreign),
             },
-            FileField::Type => self.is_regular = matches!(value, b"r" | b"-" | b""),
+            FileField::NameType => self.is_regular = matches!(value, b"r" | b"-" | b""),
+            FileField::Fileobject => {}
             FileField::Error => {
                 return Err(format!("the file was not read: {}", fields::excerpt(value)));
             }

@@ -11,6 +11,7 @@ const COUNT_AT: usize = 16;
 const SET_NAME: std::ops::Range<usize> = 1032..1112;
 const HEADER_BYTES: usize = 1152;
 const RECORD_BYTES: usize = 18;
+const ALL_ZEROS: &str = "the digest is all zeros, so part of the set has been lost";
 
 pub fn open(mut input: ListInput) -> Result<OpenList, Stop> {
     let cut_short = || Stop::whole("the EnCase hash set ends within its header");
@@ -36,26 +37,19 @@ impl RecordReader for Encase {
         while self.input.rest().len() < RECORD_BYTES && self.input.read_more()? {}
         let Some(record) = self.input.rest().get(..RECORD_BYTES) else {
             let Self { promised, read, .. } = *self;
-            return match self.input.rest().len() {
-                0 if read == promised => Ok(ReadStep::End),
-                0 => Err(Stop::whole(format!(
-                    "the header promises {promised} digests, but {read} follow"
-                ))),
-                _ => Err(Stop::whole(format!("the hash set ends within digest {}", read + 1))),
-            };
+            return Err(Stop::whole(match self.input.rest().len() {
+                0 if read == promised => return Ok(ReadStep::End),
+                0 => format!("the header promises {promised} digests, but {read} follow"),
+                _ => format!("the hash set ends within digest {}", read + 1),
+            }));
         };
         self.read += 1;
         row.begin(self.read);
         row.label.extend_from_slice(self.set_name.as_bytes());
-        let kind = row.columns.stated(Exact::Md5.into());
-        row.push_digest(kind, &record[..Exact::Md5.length()]);
+        let column = row.columns.stated(Exact::Md5.into());
+        row.push_digest(column, &record[..Exact::Md5.length()]);
         let is_zeroed = record.iter().all(|&byte| byte == 0);
         self.input.consume(RECORD_BYTES);
-        Ok(match is_zeroed {
-            true => ReadStep::Damaged(
-                "the digest is all zeros, so part of the set has been lost".into(),
-            ),
-            false => ReadStep::Entry,
-        })
+        Ok(if is_zeroed { ReadStep::Damaged(ALL_ZEROS.into()) } else { ReadStep::Entry })
     }
 }

@@ -9,6 +9,7 @@ const TRAILER: &[u8] = share::END.as_bytes().split_at("## ".len()).1;
 /// Begins the comment that `merge` adds when its shares could not read everything.
 pub const INCOMPLETE: &str = "deepsum incomplete: ";
 
+pub const MISCOUNTED: &str = "records were added or lost; make this share again";
 const NO_TRAILER: &str = "the share stops before its `## end` line; make it again";
 
 /// The last line of a share.
@@ -55,7 +56,7 @@ impl Expected {
         {
             *self = Self::NoRecords;
             let trailer = Trailer::parse(text).filter(|trailer| trailer.records == records);
-            let unread = trailer.ok_or("records were added or lost; make this share again")?.unread;
+            let unread = trailer.ok_or(MISCOUNTED)?.unread;
             if unread > 0 {
                 return Err(format!(
                     "the share is incomplete: it could not read {unread} input(s); make it again"

@@ -1,31 +1,27 @@
 //! hashdeep's format: a two-line header, then `size,digest,...,name` with nothing quoted.
 
 use super::ending::Expected;
-use super::{ByLine, LineFormat, OpenList, OpenRest, ReadStep};
+use super::{LineFormat, OpenRest, ReadStep, by_line};
 use crate::core::record::Algorithm;
 use crate::list::entry::EntryBuffer;
 use crate::list::fields::{self, excerpt, strip_prefix_any_case};
 use crate::list::head::Head;
-use crate::list::input::{Line, Lines, Stop};
+use crate::list::input::{Line, Stop};
 use crate::list::{About, ListFormat, NameUse};
 
 pub const SIGNATURE: &str = "%%%% HASHDEEP-1.0";
 
+/// Leaves a list that a spreadsheet has reshaped to the reader of tables.
 pub fn detect(head: &Head) -> Option<OpenRest> {
-    let titles = header(head)?;
-    Some(Box::new(move |lines| Ok(open(lines.below_titles(titles)?))))
-}
-
-/// Where the header begins, unless a spreadsheet has reshaped it.
-fn header(head: &Head) -> Option<usize> {
     let is_header = |(_, line): &&(usize, &[u8])| fields::unindented(line).starts_with(b"%%%%");
-    let &(place, _) = head.preamble.iter().find(is_header)?;
+    let &(titles, _) = head.preamble.iter().find(is_header)?;
     let is_reshaped = head.preamble.iter().any(|&(_, line)| {
         let line = fields::unindented(line).trim_ascii_end();
         let has_columns = memchr::memmem::find(&line.to_ascii_lowercase(), b"%%%% size").is_some();
         has_columns && !fields::is_comment(line) && column_names(line).is_none()
     });
-    (!is_reshaped).then_some(place)
+    let about = About::new(ListFormat::Hashdeep, NameUse::Paths);
+    (!is_reshaped).then(|| by_line(about, titles, Hashdeep::default()))
 }
 
 /// The digests' names in a header's second line.
@@ -35,11 +31,7 @@ fn column_names(line: &[u8]) -> Option<&[u8]> {
     last.eq_ignore_ascii_case(b",filename").then_some(names)
 }
 
-fn open(lines: Lines) -> OpenList {
-    let format = Hashdeep { columns: Vec::new(), is_padded: false, expected: Expected::default() };
-    (About::new(ListFormat::Hashdeep, NameUse::Paths), Box::new(ByLine { lines, format }))
-}
-
+#[derive(Default)]
 struct Hashdeep {
     /// Those of the latest header.
     columns: Vec<Column>,
@@ -50,7 +42,7 @@ struct Hashdeep {
 
 struct Column {
     algorithm: Algorithm,
-    kind: usize,
+    index: usize,
     /// `None` for a similarity digest.
     digits: Option<usize>,
 }
@@ -111,7 +103,7 @@ impl Hashdeep {
                 return Err(format!("the header names {algorithm} twice"));
             }
             let digits = algorithm.length().map(|bytes| 2 * bytes);
-            self.columns.push(Column { algorithm, kind: row.columns.stated(algorithm), digits });
+            self.columns.push(Column { algorithm, index: row.columns.stated(algorithm), digits });
         }
         Ok(())
     }
@@ -129,7 +121,7 @@ impl Hashdeep {
         for column in &self.columns {
             if let Some((hex, [b',', after @ ..])) =
                 column.digits.and_then(|n| rest.split_at_checked(n))
-                && row.push_hex(column.kind, hex)
+                && row.push_hex(column.index, hex)
             {
                 rest = after;
             } else {

@@ -22,12 +22,20 @@ pub type OpenList = (About, Box<dyn RecordReader>);
 /// Opens a list whose first lines have been recognised. It is given them again.
 pub type OpenRest = Box<dyn FnOnce(Lines) -> Result<OpenList, Stop>>;
 
+/// Reads a list in `format`, below so many lines of titles.
+fn by_line(about: About, titles: usize, format: impl LineFormat + 'static) -> OpenRest {
+    Box::new(move |lines| {
+        Ok((about, Box::new(ByLine { lines: lines.below_titles(titles)?, format })))
+    })
+}
+
 pub trait RecordReader: Send {
     /// Reads the next record or comment into `row`.
     fn next(&mut self, row: &mut EntryBuffer) -> Result<ReadStep, Stop>;
 }
 
 /// What a reader left in its [`EntryBuffer`].
+#[derive(PartialEq)]
 pub enum ReadStep {
     Entry,
     Comment,

@@ -4,15 +4,16 @@ use data_encoding::BASE32_NOPAD;
 
 use super::bag::Bag;
 use super::tagged::TaggedLine;
-use super::{ByLine, LineFormat, OpenList, OpenRest, ReadStep};
+use super::{LineFormat, OpenRest, ReadStep, by_line};
 use crate::core::record::{Algorithm, Exact};
 use crate::list::entry::EntryBuffer;
 use crate::list::fields::{self, split_run};
 use crate::list::head::{Head, mostly};
 use crate::list::headings::Heading;
-use crate::list::input::{Line, Lines, Stop};
+use crate::list::input::{Line, Stop};
 use crate::list::{About, ListFormat, NameUse, PathOrigin};
 
+const CUT_SHORT: &str = "the line seems to be cut short: it ends in a digest of a new length";
 const SHA1: Algorithm = Algorithm::Exact(Exact::Sha1);
 
 /// The parts of a line, not yet checked.
@@ -93,8 +94,24 @@ fn base32_sha1(text: &[u8]) -> Option<[u8; 20]> {
 }
 
 pub fn detect(head: &Head) -> Option<OpenRest> {
-    let (titles, sum) = Sum::fitting(head)?;
-    Some(Box::new(move |lines| Ok(sum.open(lines.below_titles(titles)?))))
+    let typed = head.preamble.iter().find_map(|&(place, line)| Some((place, type_line(line)?)));
+    let is_sha1 = typed.is_some_and(|(_, algorithm)| algorithm == Some(SHA1));
+    let is_digest = |text| fields::is_digest(text) || (is_sha1 && base32_sha1(text).is_some());
+    let records: Vec<_> =
+        head.content().map(SumLine::of).filter(|parts| is_digest(parts.digest)).collect();
+    if records.is_empty() || mostly(&records, SumLine::is_a_row) {
+        return None;
+    }
+    let is_bag = mostly(&records, |parts| Bag::is_payload(parts.name))
+        && (Bag::is_manifest_name(head.path)
+            || mostly(&records, |parts| matches!(parts.gap, b" " | b"\t")));
+    let is_bare = mostly(&records, |parts| parts.name.trim_ascii().is_empty());
+    let naming = if is_bare { NameUse::Labels } else { NameUse::Paths };
+    let origin = if is_bag { PathOrigin::Bag } else { PathOrigin::Unknown };
+    let about = About { origin, ..About::new(ListFormat::Sum, naming) };
+    let bag = is_bag.then(|| Bag::of(head.path));
+    let titles = typed.map_or(0, |(place, _)| place);
+    Some(by_line(about, titles, Sum { naming, bag, stated: None, lengths: Vec::new() }))
 }
 
 struct Sum {
@@ -106,44 +123,13 @@ struct Sum {
 }
 
 impl Sum {
-    /// The reader, and how many lines of titles stand above the list.
-    fn fitting(head: &Head) -> Option<(usize, Self)> {
-        let typed = head.preamble.iter().find_map(|&(place, line)| Some((place, type_line(line)?)));
-        let is_sha1 = typed.is_some_and(|(_, algorithm)| algorithm == Some(SHA1));
-        let is_digest = |text| fields::is_digest(text) || (is_sha1 && base32_sha1(text).is_some());
-        let records: Vec<_> =
-            head.content().map(SumLine::of).filter(|parts| is_digest(parts.digest)).collect();
-        if records.is_empty() || mostly(&records, SumLine::is_a_row) {
-            return None;
-        }
-        let is_bag = mostly(&records, |parts| Bag::is_payload(parts.name))
-            && (Bag::is_manifest_name(head.path)
-                || mostly(&records, |parts| matches!(parts.gap, b" " | b"\t")));
-        let is_bare = mostly(&records, |parts| parts.name.trim_ascii().is_empty());
-        let sum = Self {
-            naming: if is_bare { NameUse::Labels } else { NameUse::Paths },
-            bag: is_bag.then(|| Bag::of(head.path)),
-            stated: None,
-            lengths: Vec::new(),
-        };
-        Some((typed.map_or(0, |(place, _)| place), sum))
-    }
-
-    fn open(self, lines: Lines) -> OpenList {
-        let mut about = About::new(ListFormat::Sum, self.naming);
-        if self.bag.is_some() {
-            about.origin = PathOrigin::Bag;
-        }
-        (about, Box::new(ByLine { lines, format: self }))
-    }
-
     fn record(&mut self, line: Line, row: &mut EntryBuffer) -> Result<(), String> {
         let parts = SumLine::of(line.text);
         if self.stated == Some(SHA1)
             && let Some(digest) = base32_sha1(parts.digest)
         {
-            let kind = row.columns.stated(SHA1);
-            row.push_digest(kind, &digest);
+            let column = row.columns.stated(SHA1);
+            row.push_digest(column, &digest);
         } else if let Err(problem) = row.parse_digest(self.stated, parts.digest) {
             // `sha256sum -c` takes both layouts in one list.
             return match TaggedLine::of(line.text) {
@@ -156,13 +142,9 @@ impl Sum {
             && (self.naming == NameUse::Labels || parts.name.is_empty());
         if !self.lengths.contains(&parts.digest.len()) {
             // The front of a long digest is a well-formed short one.
-            if is_bare
-                && !self.lengths.is_empty()
-                && (line.unfinished || self.naming == NameUse::Paths)
-            {
-                return Err(
-                    "the line seems to be cut short: it ends in a digest of a new length".into()
-                );
+            let may_be_cut = line.unfinished || self.naming == NameUse::Paths;
+            if is_bare && may_be_cut && !self.lengths.is_empty() {
+                return Err(CUT_SHORT.into());
             }
             self.lengths.push(parts.digest.len());
         }

@@ -1,6 +1,6 @@
 //! `SHA256 (name) = digest`, as BSD, `sha256sum --tag` and OpenSSL write it.
 
-use super::{OpenList, OpenRest, ReadStep, RecordReader};
+use super::{OpenRest, ReadStep, RecordReader};
 use crate::list::entry::EntryBuffer;
 use crate::list::head::Head;
 use crate::list::input::{Lines, Stop, ZEROED};
@@ -35,23 +35,17 @@ impl<'a> TaggedLine<'a> {
     }
 
     fn add_digest(&self, row: &mut EntryBuffer) -> Result<(), String> {
-        let algorithm = algorithm_names::stated_by(self.tag)?;
-        row.parse_digest(algorithm, self.digest)
+        row.parse_digest(algorithm_names::stated_by(self.tag)?, self.digest)
     }
 }
 
 pub fn detect(head: &Head) -> Option<OpenRest> {
-    let is_credible = |line: TaggedLine| {
+    let is_credible = |line: &TaggedLine| {
         algorithm_names::stated_by(line.tag) != Ok(None) || fields::is_digest(line.digest)
     };
-    head.content()
-        .filter_map(TaggedLine::of)
-        .any(is_credible)
-        .then(|| Box::new(|lines| Ok(open(lines))) as OpenRest)
-}
-
-fn open(lines: Lines) -> OpenList {
-    (About::new(ListFormat::Tagged, NameUse::Paths), Box::new(Tagged { lines, name: Vec::new() }))
+    head.content().filter_map(TaggedLine::of).find(is_credible)?;
+    let about = About::new(ListFormat::Tagged, NameUse::Paths);
+    Some(Box::new(|lines| Ok((about, Box::new(Tagged { lines, name: Vec::new() })))))
 }
 
 struct Tagged {

@@ -71,10 +71,7 @@ fn problems_have_their_line_and_cause() {
         complains(&list, "list: line 5: ");
         complains(&list, words);
     }
-    complains(
-        "%%%% HASHDEEP-1.0\n%%%% size,nosuch,filename\n",
-        "line 2: unknown algorithm 'nosuch'",
-    );
+    complains(&HASHDEEP.replace("md5", "nosuch"), "line 2: unknown algorithm 'nosuch'");
     complains("%%%% HASHDEEP-2.0\n%%%% size,md5,filename\n", "line 1: ");
     complains("%%%% HASHDEEP-1.0\n1,<md5:a>,a\n", "line 2: the header's second line");
     complains("<sha256:a>\n<md5:b>", "line 2: the line seems to be cut short");

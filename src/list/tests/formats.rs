@@ -1,5 +1,7 @@
 //! Each format as its own program writes it.
 
+use itertools::Itertools;
+
 use super::*;
 use crate::core::record::{Algorithms, Exact};
 
@@ -50,9 +52,8 @@ fn records_may_end_in_nul() {
 fn a_piece_must_agree_with_its_size() {
     let records = "4,<md5:a>,a offset 4-7\n0,<md5:a>,e offset 0-0\n9,<md5:a>,x offset 0-3\n";
     let mut list = open_text(&format!("{HASHDEEP}{records}"));
-    for expected in [Some((&b"a"[..], 4, 7)), Some((b"e", 0, 0)), None] {
-        let piece = list.next_entry().unwrap().unwrap().piece();
-        assert_eq!(piece.map(|piece| (piece.file, piece.first, piece.last)), expected);
+    for expected in [Some(4..=7), Some(0..=0), None] {
+        assert_eq!(list.next_entry().unwrap().unwrap().piece(), expected);
     }
 }
 
@@ -106,11 +107,9 @@ fn a_length_is_narrowed_by_the_hint_or_else_the_file_name() {
         let hint: Algorithms = hint.parse().unwrap();
         let list =
             List::read(Cursor::new(filled("<sha256:a>  a\n")), Path::new(name), &hint).unwrap();
-        let names =
-            |all: &[Algorithm]| all.iter().map(Algorithm::to_string).collect::<Vec<_>>().join(" ");
         let column = &list.columns()[0];
-        let others = Vec::from_iter(column.possible().skip(column.likely().len()));
-        assert_eq!([names(column.likely()), names(&others)], [candidates, fallbacks], "{name}");
+        assert_eq!(column.likely().iter().join(" "), candidates, "{name}");
+        assert_eq!(column.possible().skip(column.likely().len()).join(" "), fallbacks, "{name}");
     }
 }
 
@@ -273,10 +272,8 @@ fn dfxml_takes_only_a_files_own_digests() {
         ),
         &[" a&\\r<|1|md5:a", "\\xff||sha1:b"],
     );
-    complains(
-        &document("<fileobject><error>gone</error></fileobject>"),
-        "line 2: the file was not read",
-    );
+    let failed = document("<fileobject><error>gone</error></fileobject>");
+    complains(&failed, "line 2: the file was not read");
     complains(&document("<fileobject><filename>a</filename></fileobject>"), "has no digest");
 }
 
@@ -289,10 +286,8 @@ fn encase_must_hold_what_its_header_promises() {
         set.extend(md5::Md5::digest(content).iter().chain(&[0, 0]));
     }
     assert_eq!(items(&set[..]), ["||md5:a", "||md5:b"]);
-    assert_eq!(
-        open_bytes(&set[..], "x").unwrap().next_entry().unwrap().unwrap().label,
-        Some(&b"S"[..])
-    );
+    let mut list = open_bytes(&set[..]).unwrap();
+    assert_eq!(list.next_entry().unwrap().unwrap().label, Some(&b"S"[..]));
     for length in 8..set.len() {
         assert!(items(&set[..length]).last().unwrap().starts_with('!'), "{length}");
     }

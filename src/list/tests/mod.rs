@@ -14,7 +14,6 @@ use sha2::Digest as _;
 use super::entry::ListedDigest;
 use super::*;
 use crate::core::error::Result;
-use crate::core::record::Algorithm;
 
 static PLACEHOLDERS: LazyLock<Vec<(String, String)>> = LazyLock::new(|| {
     let mut all = Vec::new();
@@ -25,11 +24,9 @@ static PLACEHOLDERS: LazyLock<Vec<(String, String)>> = LazyLock::new(|| {
             ("sha1", sha1::Sha1::digest(content).to_vec()),
             ("md5", md5::Md5::digest(content).to_vec()),
         ] {
-            all.push((format!("<{name}:{content}>"), const_hex::encode(&digest)));
-            all.push((
-                format!("<{}:{content}>", name.to_uppercase()),
-                const_hex::encode_upper(&digest),
-            ));
+            let hex = const_hex::encode(digest);
+            all.push((format!("<{}:{content}>", name.to_uppercase()), hex.to_uppercase()));
+            all.push((format!("<{name}:{content}>"), hex));
         }
     }
     all
@@ -39,18 +36,18 @@ fn filled(template: &str) -> String {
     PLACEHOLDERS.iter().fold(template.into(), |text, (name, hex)| text.replace(name, hex))
 }
 
-fn open_bytes(bytes: impl Into<Vec<u8>>, name: &str) -> Result<List> {
-    List::read(Cursor::new(bytes.into()), Path::new(name), &[])
+fn open_bytes(bytes: impl Into<Vec<u8>>) -> Result<List> {
+    List::read(Cursor::new(bytes.into()), Path::new("list"), &[])
 }
 
 fn open_text(template: &str) -> List {
-    open_bytes(filled(template), "list").unwrap()
+    open_bytes(filled(template)).unwrap()
 }
 
 /// `name|size|digests`. A digest is labelled with its likeliest algorithm.
 fn spelt(entry: &ListEntry) -> String {
-    let digest = |ListedDigest { column: kind, bytes }| {
-        let (algorithm, hex) = (kind.likeliest(), const_hex::encode(bytes));
+    let digest = |ListedDigest { column, bytes }| {
+        let (algorithm, hex) = (column.likeliest(), const_hex::encode(bytes));
         match PLACEHOLDERS.iter().find(|known| known.1 == hex) {
             Some((name, _)) => format!("{algorithm}:{}", &name[name.len() - 2..name.len() - 1]),
             None => format!("{algorithm}:{}", crate::core::names::printable(bytes)),
@@ -66,7 +63,7 @@ fn spelt(entry: &ListEntry) -> String {
 /// Every entry, and every problem with `!` before it.
 fn items(bytes: impl Into<Vec<u8>>) -> Vec<String> {
     let mut all = Vec::new();
-    let read = open_bytes(bytes, "list").and_then(|mut list| {
+    let read = open_bytes(bytes).and_then(|mut list| {
         while let Some(item) = list.next_item()? {
             match item {
                 Item::Entry(entry) => all.push(spelt(&entry)),

@@ -35,7 +35,7 @@ fn encodings_and_line_ends_change_nothing() {
 #[test]
 fn utf16_keeps_an_unpaired_surrogate() {
     let list = utf16(&filled("\u{feff}<md5:a>  b"), u16::to_le_bytes);
-    let mut list = open_bytes([&list[..], b"\x00\xd8\n\0"].concat(), "list").unwrap();
+    let mut list = open_bytes([&list[..], b"\x00\xd8\n\0"].concat()).unwrap();
     assert_eq!(list.next_entry().unwrap().unwrap().name, Some(&b"b\xed\xa0\x80"[..]));
 }
 

@@ -7,10 +7,9 @@ use super::hashdeep::with_match_line;
 use super::{ListEvent, ListWriter, Needs, Row, RowContent, WriterSettings};
 use crate::core::error::Result;
 use crate::core::names;
-use crate::core::record::{Algorithm, Exact};
+use crate::core::record::Exact;
 use crate::core::text::{self, Output, Part, Utc, xml};
-use crate::sys;
-use crate::sys::{Kind, Stat};
+use crate::sys::{self, Kind, Stat};
 
 /// A file's true size precedes its pieces, so they wait for it, but only up to this many bytes.
 const MOST_HELD: usize = 1 << 20;
@@ -76,12 +75,13 @@ impl DfxmlWriter {
     }
 
     fn hold_digests(&mut self, row: &Row, indent: usize) {
-        let held = &mut self.current.held;
+        let (held, Some(digests)) = (&mut self.current.held, row.digests) else { return };
         for (column, &algorithm) in self.settings.columns.iter().enumerate() {
+            let kind = algorithm.to_string().to_ascii_uppercase();
+            _ = write!(held, "{:indent$}<hashdigest type='{kind}'>", "");
             // An empty element says that the file was too small for this digest.
-            if let Some(digests) = row.digests {
-                append_digest(held, indent, algorithm, digests.get(column).unwrap_or_default());
-            }
+            text::digest(held, algorithm, digests.get(column).unwrap_or_default());
+            held.extend_from_slice(b"</hashdigest>\n");
         }
     }
 
@@ -97,24 +97,6 @@ impl DfxmlWriter {
             stat.inspect(|stat| append_times(out.line(), stat));
         }
         out.line().append(&mut self.current.held);
-    }
-
-    fn end_input(&mut self, out: &mut Output, whole: &Row, was_cut: bool) -> Result<()> {
-        if was_cut {
-            self.hold_digests(whole, 4);
-        }
-        self.release(out, whole.name, Some((whole.size, whole.stat)));
-        self.close(out)
-    }
-
-    fn fail_input(&mut self, out: &mut Output, name: &[u8], reason: &str) -> Result<()> {
-        self.current.held.clear();
-        if self.settings.is_silent && !self.current.is_open {
-            return Ok(());
-        }
-        self.release(out, name, None);
-        element(out, 4, "error", reason.as_bytes());
-        self.close(out)
     }
 
     fn close(&mut self, out: &mut Output) -> Result<()> {
@@ -160,8 +142,22 @@ impl ListWriter for DfxmlWriter {
                 self.append_creator(out);
                 out.end_line()
             }
-            ListEvent::InputDone { whole, was_cut } => self.end_input(out, whole, was_cut),
-            ListEvent::InputFailed { name, reason } => self.fail_input(out, name, reason),
+            ListEvent::InputDone { whole, was_cut } => {
+                if was_cut {
+                    self.hold_digests(whole, 4);
+                }
+                self.release(out, whole.name, Some((whole.size, whole.stat)));
+                self.close(out)
+            }
+            ListEvent::InputFailed { name, reason } => {
+                self.current.held.clear();
+                if self.settings.is_silent && !self.current.is_open {
+                    return Ok(());
+                }
+                self.release(out, name, None);
+                element(out, 4, "error", reason.as_bytes());
+                self.close(out)
+            }
             ListEvent::Line(parts) => report(out, parts),
             ListEvent::End => {
                 out.line().extend_from_slice(b"</dfxml>");
@@ -189,13 +185,6 @@ fn element(out: &mut Output, indent: usize, tag: &str, content: &[u8]) {
     line.resize(line.len() + indent, b' ');
     xml::name_element(line, tag, shown.as_deref().map_or(content, str::as_bytes));
     line.push(b'\n');
-}
-
-fn append_digest(xml: &mut Vec<u8>, indent: usize, algorithm: Algorithm, digest: &[u8]) {
-    let kind = algorithm.to_string().to_ascii_uppercase();
-    _ = write!(xml, "{:indent$}<hashdigest type='{kind}'>", "");
-    text::digest(xml, algorithm, digest);
-    xml.extend_from_slice(b"</hashdigest>\n");
 }
 
 fn append_times(xml: &mut Vec<u8>, stat: &Stat) {

@@ -4,7 +4,8 @@ use std::io::Write;
 
 use super::{ListEvent, ListWriter, Row, WriterSettings};
 use crate::core::error::Result;
-use crate::core::text::{Output, Part};
+use crate::core::text::Output;
+use crate::core::text::Part::{self, Name, Text};
 
 /// `size,DIGEST...,name` under a header. As in hashdeep, no rows means no header.
 pub struct HashdeepWriter {
@@ -56,12 +57,7 @@ impl ListWriter for NamesWriter {
 /// Gives `write` the line that names a selected row.
 pub(super) fn with_match_line<R>(row: &Row, which: bool, write: impl FnOnce(&[Part]) -> R) -> R {
     let name = row.name_with_offsets();
-    let Some(matched) = row.matched.filter(|_| which) else { return write(&[Part::Name(&name)]) };
+    let Some(matched) = row.matched.filter(|_| which) else { return write(&[Name(&name)]) };
     let score = matched.score.map(|score| format!(" ({score})")).unwrap_or_default();
-    write(&[
-        Part::Name(&name),
-        Part::Text(" matches "),
-        Part::Name(matched.name),
-        Part::Text(&score),
-    ])
+    write(&[Name(&name), Text(" matches "), Name(matched.name), Text(&score)])
 }

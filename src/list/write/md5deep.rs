@@ -31,6 +31,13 @@ impl Md5deepLayout {
         }
     }
 
+    fn append_time(self, line: &mut Vec<u8>, row: &Row) {
+        let Utc { year, month, day, hour, minute, second } =
+            Utc::at(row.stat.map_or(0, |stat| stat.changed.seconds));
+        line.push(if self.commas { b',' } else { b' ' });
+        _ = write!(line, "{year:04}:{month:02}:{day:02}:{hour:02}:{minute:02}:{second:02}");
+    }
+
     /// What stands between the digest and the name.
     fn separator(self) -> &'static [u8] {
         match self {
@@ -48,26 +55,6 @@ pub struct Md5deepWriter {
     pub layout: Md5deepLayout,
 }
 
-impl Md5deepWriter {
-    fn append_triage(&self, line: &mut Vec<u8>, row: &Row) {
-        let whole = row.offset.and(row.stat).map_or(row.size, |stat| stat.size);
-        text::number(line, whole);
-        line.push(b'\t');
-        match row.head.and_then(|head| head.get(0)) {
-            Some(head) => text::hex(line, head),
-            None => append_stars(line, self.settings.columns[0]),
-        }
-        line.push(b'\t');
-    }
-
-    fn append_time(&self, line: &mut Vec<u8>, row: &Row) {
-        let Utc { year, month, day, hour, minute, second } =
-            Utc::at(row.stat.map_or(0, |stat| stat.changed.seconds));
-        line.push(if self.layout.commas { b',' } else { b' ' });
-        _ = write!(line, "{year:04}:{month:02}:{day:02}:{hour:02}:{minute:02}:{second:02}");
-    }
-}
-
 impl ListWriter for Md5deepWriter {
     fn needs(&self) -> Needs {
         let Md5deepLayout { time, triage, .. } = self.layout;
@@ -79,7 +66,13 @@ impl ListWriter for Md5deepWriter {
         let spelling = self.settings.style.begin(out, (!layout.nameless).then_some(row.name));
         let line = out.line();
         if layout.triage {
-            self.append_triage(line, row);
+            text::number(line, row.offset.and(row.stat).map_or(row.size, |stat| stat.size));
+            line.push(b'\t');
+            match row.head.and_then(|head| head.get(0)) {
+                Some(head) => text::hex(line, head),
+                None => append_stars(line, self.settings.columns[0]),
+            }
+            line.push(b'\t');
         }
         layout.append_size(line, row);
         row.append_digest(line, 0, self.settings.columns[0]);
@@ -87,7 +80,7 @@ impl ListWriter for Md5deepWriter {
             line.extend_from_slice(b"  ");
         } else if !row.is_stdin || row.offset.is_some() {
             if layout.time {
-                self.append_time(line, row);
+                layout.append_time(line, row);
             }
             line.extend_from_slice(layout.separator());
             self.settings.style.name(line, spelling, row.name);

@@ -2,6 +2,8 @@
 
 use std::io::Write;
 
+use itertools::chain;
+
 use super::{ListEvent, ListWriter, Row, WriterSettings};
 use crate::core::error::Result;
 use crate::core::record::{Algorithm, Algorithms};
@@ -30,30 +32,23 @@ impl ListWriter for CsvWriter {
     }
 }
 
-/// One object a line.
-pub struct JsonWriter {
-    keys: Vec<(Algorithm, String)>,
-}
+/// One object a line. It holds the key of each column.
+pub struct JsonWriter(Vec<(Algorithm, String)>);
 
 impl JsonWriter {
     pub fn new(algorithms: &Algorithms) -> Self {
-        Self {
-            keys: algorithms.iter().map(|&algorithm| (algorithm, algorithm.to_string())).collect(),
-        }
+        Self(algorithms.iter().map(|&algorithm| (algorithm, algorithm.to_string())).collect())
     }
 }
 
 impl ListWriter for JsonWriter {
     fn row(&mut self, out: &mut Output, row: &Row) -> Result<()> {
         let place = [field("path", row.name), field("offset", row.offset), field("size", row.size)];
-        let digests = self.keys.iter().enumerate().map(|(column, (algorithm, key))| {
+        let digests = self.0.iter().enumerate().map(|(column, (algorithm, key))| {
             field(key.as_str(), FieldValue::digest(*algorithm, row.digest(column)))
         });
         let matched = row.matched.map(|it| [field("matches", it.name), field("score", it.score)]);
-        json::append(
-            out.line(),
-            place.into_iter().chain(digests).chain(matched.into_iter().flatten()),
-        );
+        json::append(out.line(), chain!(place, digests, matched.into_iter().flatten()));
         out.end_line()
     }
 }

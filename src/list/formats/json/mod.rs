@@ -9,7 +9,7 @@ use super::{OpenList, OpenRest, ReadStep, RecordReader};
 use crate::list::encoding::force_utf8;
 use crate::list::entry::EntryBuffer;
 use crate::list::head::Head;
-use crate::list::input::{ListInput, Stop};
+use crate::list::input::{Lines, ListInput, Stop};
 use crate::list::{About, ListFormat, NameUse, fields};
 use record::{JsonRecord, Key};
 use tokens::Tokens;
@@ -25,15 +25,13 @@ const RECORDS_IN_RECORD: &str =
 
 pub fn detect(head: &Head) -> Option<OpenRest> {
     let (bracket, rest) = head.text.trim_ascii_start().split_first()?;
-    match (bracket, rest.trim_ascii_start()) {
-        (b'{', [b'"', ..]) | (b'[', [b'{' | b']', ..]) => {
-            Some(Box::new(|lines| Ok(open(ListInput::new(force_utf8(lines.input.into_bytes()))?))))
-        }
-        _ => None,
-    }
+    let opening = (bracket, rest.trim_ascii_start());
+    let is_json = matches!(opening, (b'{', [b'"', ..]) | (b'[', [b'{' | b']', ..]));
+    is_json.then(|| Box::new(open) as OpenRest)
 }
 
-fn open(input: ListInput) -> OpenList {
+fn open(lines: Lines) -> Result<OpenList, Stop> {
+    let input = ListInput::new(force_utf8(lines.input.into_bytes()))?;
     let has_key = |key: &[u8]| {
         let start = input.rest();
         memchr::memmem::find_iter(start, key).any(|at| {
@@ -41,21 +39,12 @@ fn open(input: ListInput) -> OpenList {
                 && start[at + key.len()..].trim_ascii_start().starts_with(b":")
         })
     };
-    let is_vic = [&b"\"@odata.context\""[..], b"\"odata.metadata\"", b"\"MediaID\""]
-        .into_iter()
-        .any(has_key);
+    let vic_keys = [r#""@odata.context""#, r#""odata.metadata""#, r#""MediaID""#];
+    let is_vic = vic_keys.map(str::as_bytes).into_iter().any(has_key);
     let about = About::new(ListFormat::Json, if is_vic { NameUse::Labels } else { NameUse::Paths });
-    let (tokens, keys) = (Tokens::new(input), HashMap::new());
-    (
-        about,
-        Box::new(JsonReader {
-            tokens,
-            is_vic,
-            open: Vec::new(),
-            record: JsonRecord::default(),
-            keys,
-        }),
-    )
+    let (tokens, record) = (Tokens { input, lent: 0 }, JsonRecord::default());
+    let reader = JsonReader { tokens, is_vic, open: Vec::new(), record, keys: HashMap::new() };
+    Ok((about, Box::new(reader)))
 }
 
 /// Whether a value is an array of objects that have digests.
@@ -92,14 +81,10 @@ struct JsonReader {
 impl RecordReader for JsonReader {
     fn next(&mut self, row: &mut EntryBuffer) -> Result<ReadStep, Stop> {
         loop {
-            let step = match self.open.last_mut() {
+            let step = match self.open.last() {
                 None if self.tokens.peek()?.is_none() => Some(ReadStep::End),
                 None => self.element(row)?,
-                Some(open) => {
-                    let OpenLevel { kind, is_empty, .. } =
-                        std::mem::replace(open, OpenLevel { is_empty: false, ..*open });
-                    self.within(kind, is_empty, row)?
-                }
+                Some(open) => self.within(open.kind, row)?,
             };
             if let Some(step) = step {
                 return Ok(step);
@@ -110,16 +95,11 @@ impl RecordReader for JsonReader {
 
 impl JsonReader {
     /// Reads the next element or member of a container, or its end.
-    fn within(
-        &mut self,
-        kind: JsonLevel,
-        is_empty: bool,
-        row: &mut EntryBuffer,
-    ) -> Result<Option<ReadStep>, Stop> {
+    fn within(&mut self, kind: JsonLevel, row: &mut EntryBuffer) -> Result<Option<ReadStep>, Stop> {
         if self.tokens.take(if kind == JsonLevel::Records { b']' } else { b'}' })? {
             return Ok(self.close(row));
         }
-        if !is_empty {
+        if self.open.last_mut().is_some_and(|open| !std::mem::take(&mut open.is_empty)) {
             self.tokens.expect(b',')?;
         }
         match kind {

@@ -8,6 +8,7 @@ use crate::list::entry::EntryBuffer;
 use crate::list::formats::ReadStep;
 use crate::list::headings::Heading;
 use crate::list::{algorithm_names, fields};
+use NameSource::{Base64, Name, Path};
 
 /// More than there are lengths of digest.
 const UNNAMED_LIMIT: usize = 16;
@@ -93,14 +94,10 @@ impl JsonRecord {
             }
             Key::Base64Name => {
                 let name = BASE64.decode(text).map_err(|_| "path_base64 is damaged")?;
-                self.offer_name(NameSource::Base64, &name, row)?;
+                self.offer_name(Base64, &name, row)?;
             }
-            Key::Column(Heading::Path { rank }) => {
-                self.offer_name(NameSource::Path(rank), text, row)?
-            }
-            Key::Column(Heading::Name { rank }) => {
-                self.offer_name(NameSource::Name(rank), text, row)?
-            }
+            Key::Column(Heading::Path { rank }) => self.offer_name(Path(rank), text, row)?,
+            Key::Column(Heading::Name { rank }) => self.offer_name(Name(rank), text, row)?,
             _ => {}
         }
         Ok(())
@@ -144,7 +141,7 @@ impl JsonRecord {
             let is_expected = self.is_overview || (is_vic && self.has_digest_key);
             return (!is_expected).then(|| ReadStep::Damaged(fields::NO_DIGEST.into()));
         }
-        if matches!(self.name_source, Some(NameSource::Name(_))) && !self.folder.is_empty() {
+        if matches!(self.name_source, Some(Name(_))) && !self.folder.is_empty() {
             let name = std::mem::take(&mut row.name);
             fields::push_folder(&mut row.name, &self.folder);
             row.name.extend(name);

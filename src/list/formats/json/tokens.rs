@@ -13,14 +13,10 @@ use crate::list::input::{ListInput, Stop};
 pub struct Tokens {
     pub input: ListInput,
     /// The length of the value last returned, which is still in the input.
-    lent: usize,
+    pub lent: usize,
 }
 
 impl Tokens {
-    pub fn new(input: ListInput) -> Self {
-        Self { input, lent: 0 }
-    }
-
     /// The next byte that is not white space.
     pub fn peek(&mut self) -> Result<Option<u8>, Stop> {
         self.input.consume_text(std::mem::take(&mut self.lent));
@@ -31,7 +27,7 @@ impl Tokens {
                 Some(b' ' | b'\t' | b'\r') => self.input.consume(1),
                 Some(_) if rest.starts_with(BOM) => self.input.consume(BOM.len()),
                 Some(&byte) => return Ok(Some(byte)),
-                None if self.input.is_exhausted() => return Ok(None),
+                None if self.input.exhausted => return Ok(None),
                 None => _ = self.input.read_more()?,
             }
         }
@@ -57,12 +53,12 @@ impl Tokens {
             let (value, length) = (values.next(), values.byte_offset());
             match value {
                 // A number at the end of the buffer may have more digits.
-                Some(Ok(_)) if length < rest.len() || self.input.is_exhausted() => {
+                Some(Ok(_)) if length < rest.len() || self.input.exhausted => {
                     self.lent = length;
                     return Ok(&self.input.rest()[..length]);
                 }
                 Some(Err(error)) if !error.is_eof() => return Err(self.unexpected()),
-                _ if self.input.is_exhausted() => return Err(self.cut_short()),
+                _ if self.input.exhausted => return Err(self.cut_short()),
                 _ => _ = self.input.read_more()?,
             }
         }

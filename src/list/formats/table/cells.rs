@@ -19,14 +19,6 @@ pub enum Separator {
 impl Separator {
     pub const BYTES: [Self; 4] =
         [Self::Byte(b','), Self::Byte(b';'), Self::Byte(b'\t'), Self::Byte(b'|')];
-
-    /// The separator for a row whose number of columns is not known.
-    pub fn for_header(self) -> Self {
-        match self {
-            Self::Spaces { .. } => Self::Spaces { columns: usize::MAX },
-            byte => byte,
-        }
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,15 +60,12 @@ impl Cells {
     fn split_at(&mut self, mut rest: &[u8], separator: u8) -> Result<(), BadQuote> {
         self.clear();
         loop {
-            let after = match self.quoted(rest, separator)? {
-                Some(after) => after,
-                None => {
-                    let (cell, after) =
-                        rest.split_at(memchr::memchr(separator, rest).unwrap_or(rest.len()));
-                    self.push(cell);
-                    after
-                }
-            };
+            let after = self.quoted(rest, separator)?.unwrap_or_else(|| {
+                let (cell, after) =
+                    rest.split_at(memchr::memchr(separator, rest).unwrap_or(rest.len()));
+                self.push(cell);
+                after
+            });
             let Some(next) = after.get(1..) else { return Ok(()) };
             rest = next;
         }

@@ -1,22 +1,14 @@
 //! Works out what each column of a table holds: from its heading, or else from its cells.
 
+use std::cmp::Reverse;
+
+use itertools::{Itertools, iproduct};
+
 use super::cells::{Cells, Separator};
 use crate::core::record::Algorithm;
 use crate::list::head::{Head, mostly};
 use crate::list::headings::Heading;
 use crate::list::{NameUse, algorithm_names, fields};
-
-/// Headings that only reference sets have. Their names lack folders.
-const REFERENCE_SETS: [&str; 8] = [
-    "productcode",
-    "opsystemcode",
-    "specialcode",
-    "packageid",
-    "hashsetid",
-    "v1hash",
-    "v3hash",
-    "v4hash",
-];
 
 /// A table wider than this is no hash list.
 const COLUMN_LIMIT: usize = 1024;
@@ -85,14 +77,12 @@ impl Samples {
             has_extension(cell)
                 && cell.rsplit(|&byte| byte == b'.').next().and_then(fields::number).is_none()
         };
-        mostly(&self.0, |row| ends_in(row.value(path), row.value(name)))
+        let repeats_name = |row: &Cells| {
+            let folder = row.value(path).strip_suffix(row.value(name));
+            matches!(folder, Some([] | [.., b'/' | b'\\']))
+        };
+        mostly(&self.0, repeats_name)
             || (self.mostly(path, ends_in_word) && !self.mostly(name, has_extension))
-    }
-
-    fn has_file_names(&self, column: usize) -> bool {
-        self.mostly(column, |cell| {
-            has_extension(cell) || memchr::memchr2(b'/', b'\\', cell).is_some()
-        })
     }
 }
 
@@ -101,29 +91,19 @@ impl TableLayout {
     pub fn from_header(head: &Head) -> Option<(usize, Self)> {
         let separators =
             Separator::BYTES.into_iter().chain([Separator::Spaces { columns: usize::MAX }]);
-        let mut candidates = Vec::new();
-        for separator in separators {
-            for &(place, line) in &head.preamble {
-                let cells = Cells::of(line, separator)
-                    .filter(|cells| (1..COLUMN_LIMIT).contains(&cells.filled()));
-                let Some(cells) = cells else { continue };
-                let known =
-                    cells.values().filter(|text| Heading::of(text) != Heading::Unknown).count();
-                if let Some(layout) =
-                    (known > 0).then(|| Self::under(&cells, separator, head)).flatten()
-                {
-                    // Of equals the first wins, so that no record is ever passed over as a title.
-                    let merit = (layout.reads_any(head), known, std::cmp::Reverse(place));
-                    let is_credible = merit.0 || (known > 1 && !fields::is_comment(line));
-                    candidates.extend(is_credible.then_some((merit, place, layout)));
-                }
-            }
-        }
-        candidates
-            .into_iter()
-            .rev()
-            .max_by_key(|candidate| candidate.0)
-            .map(|(_, place, layout)| (place, layout))
+        let pairs = iproduct!(separators, &head.preamble);
+        let candidates = pairs.filter_map(|(separator, &(place, line))| {
+            let cells = Cells::of(line, separator)
+                .filter(|cells| (1..COLUMN_LIMIT).contains(&cells.filled()))?;
+            let known = cells.values().filter(|text| Heading::of(text) != Heading::Unknown).count();
+            let layout = (known > 0).then(|| Self::under(&cells, separator, head))??;
+            let reads_any = layout.reads_any(head);
+            let is_credible = reads_any || (known > 1 && !fields::is_comment(line));
+            is_credible.then_some(((Reverse((reads_any, known)), place), layout))
+        });
+        // Of equals the first wins, so that no record is ever passed over as a title.
+        let ((_, place), layout) = candidates.min_by_key(|candidate| candidate.0)?;
+        Some((place, layout))
     }
 
     fn under(header: &Cells, mut separator: Separator, head: &Head) -> Option<Self> {
@@ -132,9 +112,8 @@ impl TableLayout {
         if let Separator::Spaces { columns } = &mut separator {
             // Only a name in the last column can hold spaces, and prose is no header.
             *columns = 1 + headings.iter().position(|heading| is_name(*heading))?;
-            if headings.contains(&Heading::Unknown)
-                || !headings[*columns..].iter().all(|h| is_name(*h))
-            {
+            let ends_in_names = headings[*columns..].iter().copied().all(is_name);
+            if headings.contains(&Heading::Unknown) || !ends_in_names {
                 return None;
             }
             headings.truncate(*columns);
@@ -157,11 +136,9 @@ impl TableLayout {
     pub fn from_records(head: &Head) -> Option<Self> {
         let layouts = Separator::BYTES.into_iter().filter_map(|separator| {
             let samples = Samples::new(head, separator);
-            let mut widths: Vec<_> = samples.0.iter().map(Cells::filled).collect();
-            widths.sort_unstable();
-            let width = *widths
-                .get(widths.len().saturating_sub(1) / 2)
-                .filter(|&&width| width < COLUMN_LIMIT)?;
+            let widths = samples.0.iter().map(Cells::filled).sorted_unstable().collect_vec();
+            let median = widths.get(widths.len().saturating_sub(1) / 2);
+            let width = *median.filter(|&&width| width < COLUMN_LIMIT)?;
             let mut layout =
                 Self::new(separator, Vec::new(), &vec![Heading::Unknown; width], &samples);
             layout.algorithm = (0..width).find(|&column| {
@@ -187,8 +164,7 @@ impl TableLayout {
         samples: &Samples,
     ) -> Self {
         let find = |wanted| headings.iter().position(|&heading| heading == wanted);
-        let is_reference =
-            texts.iter().any(|text| REFERENCE_SETS.contains(&fields::letters(text).as_str()));
+        let is_reference = texts.iter().any(|text| marks_a_reference_set(text));
         // PowerShell cuts paths to the width of the screen.
         let is_screen =
             matches!(separator, Separator::Spaces { .. }) && find(Heading::Algorithm).is_some();
@@ -212,13 +188,10 @@ impl TableLayout {
         layout.offset = find(Heading::Offset).filter(|_| layout.dialect == Dialect::Guarded);
         layout.find_digests(headings, samples);
         layout.find_name(headings, samples);
+        let is_value =
+            |heading| matches!(heading, Heading::Digest(_) | Heading::Size | Heading::Useless);
         layout.has_free_text = (0..layout.width).any(|column| {
-            Some(column) != layout.name
-                && !matches!(
-                    headings[column],
-                    Heading::Digest(_) | Heading::Size | Heading::Useless
-                )
-                && samples.has_text(column)
+            Some(column) != layout.name && !is_value(headings[column]) && samples.has_text(column)
         });
         layout
     }
@@ -233,13 +206,11 @@ impl TableLayout {
             }
         }
         if self.digests.is_empty() {
-            for column in
-                columns(headings, Heading::Unknown).filter(|&column| samples.has_digests(column))
+            for column in columns(headings, Heading::Unknown).filter(|&it| samples.has_digests(it))
             {
-                let mentioned =
-                    self.headings.get(column).map(|text| algorithm_names::mentioned(text));
-                self.digests
-                    .push((column, mentioned.filter(|all| all.len() == 1).map(|all| all[0])));
+                let texts = self.headings.get(column).into_iter();
+                let mentioned = texts.flat_map(|text| algorithm_names::mentioned(text));
+                self.digests.push((column, mentioned.exactly_one().ok()));
             }
         }
         if self.digests.is_empty() {
@@ -250,16 +221,11 @@ impl TableLayout {
     }
 
     fn find_name(&mut self, headings: &[Heading], samples: &Samples) {
-        let best = |rank: fn(Heading) -> Option<usize>| {
-            (0..headings.len())
-                .filter_map(|column| Some((rank(headings[column])?, column)))
-                .min()
-                .map(|best| best.1)
+        let best = |is_wanted: fn(&Heading) -> bool| {
+            headings.iter().positions(is_wanted).min_by_key(|&column| headings[column])
         };
-        let path =
-            best(|heading| if let Heading::Path { rank } = heading { Some(rank) } else { None });
-        let name =
-            best(|heading| if let Heading::Name { rank } = heading { Some(rank) } else { None });
+        let path = best(|heading| matches!(heading, Heading::Path { .. }));
+        let name = best(|heading| matches!(heading, Heading::Name { .. }));
         (self.name, self.folder) = match (path, name) {
             (Some(path), Some(name)) if !samples.is_whole_path(path, name) => {
                 (Some(name), Some(path))
@@ -268,15 +234,12 @@ impl TableLayout {
             (None, Some(name)) => (Some(name), self.folder),
             (None, None) => (guess_name(headings, samples), self.folder),
         };
-        match self.name {
+        match self.name.map(|name| (name, headings[name])) {
             None => self.naming = NameUse::Labels,
-            Some(name)
-                if is_name(headings[name]) && columns(headings, headings[name]).count() > 1 =>
-            {
+            Some((name, heading)) if is_name(heading) && columns(headings, heading).count() > 1 => {
                 let heading = fields::excerpt(&self.headings[name]);
-                self.doubt = Some(format!(
-                    "two columns are called {heading}; rename the one that is not the file's"
-                ));
+                let advice = "rename the one that is not the file's";
+                self.doubt = Some(format!("two columns are called {heading}; {advice}"));
             }
             Some(_) => {}
         }
@@ -297,29 +260,34 @@ fn has_extension(name: &[u8]) -> bool {
     (1..=5).contains(&ending.len()) && ending.iter().all(u8::is_ascii_alphanumeric)
 }
 
-fn ends_in(path: &[u8], name: &[u8]) -> bool {
-    path.strip_suffix(name).is_some_and(|folder| matches!(folder.last(), None | Some(b'/' | b'\\')))
-}
-
 /// The only unexplained column of text, or else the only one of file names.
 fn guess_name(headings: &[Heading], samples: &Samples) -> Option<usize> {
     let mut texts: Vec<_> =
         columns(headings, Heading::Unknown).filter(|&column| samples.has_text(column)).collect();
     if texts.len() > 1 {
-        texts.retain(|&column| samples.has_file_names(column));
+        let is_path =
+            |cell: &[u8]| has_extension(cell) || memchr::memchr2(b'/', b'\\', cell).is_some();
+        texts.retain(|&column| samples.mostly(column, is_path));
     }
     (texts.len() == 1).then(|| texts[0])
 }
 
 fn dialect(texts: &[Vec<u8>], headings: &[Heading]) -> Dialect {
-    let is_digest = |heading: &Heading| matches!(heading, Heading::Digest(Some(_)));
+    let is_stated = |heading: &Heading| matches!(heading, Heading::Digest(Some(_)));
     match headings.strip_prefix(&[Heading::Offset]).unwrap_or(headings) {
         _ if texts.iter().any(|text| text.starts_with(b"%%%%")) => Dialect::Hashdeep,
         [Heading::Size, digests @ .., Heading::Name { rank: 0 }]
-            if digests.iter().all(is_digest) =>
+            if digests.iter().all(is_stated) =>
         {
             Dialect::Guarded
         }
         _ => Dialect::Plain,
     }
+}
+
+/// Whether only reference sets have this heading. Their names lack folders.
+fn marks_a_reference_set(heading: &[u8]) -> bool {
+    let letters = fields::letters(heading);
+    let codes = ["productcode", "opsystemcode", "specialcode", "packageid", "hashsetid"];
+    codes.iter().chain(&["v1hash", "v3hash", "v4hash"]).any(|known| *known == letters)
 }

@@ -5,43 +5,39 @@ mod cells;
 mod layout;
 mod record;
 
-use super::{OpenList, OpenRest, ReadStep, RecordReader};
+use super::{OpenRest, ReadStep, RecordReader};
 use crate::list::entry::EntryBuffer;
 use crate::list::head::Head;
 use crate::list::input::{Lines, Stop, ZEROED};
 use crate::list::{About, ListFormat, fields};
-use cells::{BadQuote, Cells};
+use cells::{BadQuote, Cells, Separator};
 use layout::{Dialect, TableLayout};
 
 /// How many line breaks the quoted cells of one row may hold.
 const BREAK_LIMIT: usize = 1000;
 
 pub fn detect_by_header_and_records(head: &Head) -> Option<OpenRest> {
-    TableLayout::from_header(head).filter(|(_, layout)| layout.reads_any(head)).map(below_titles)
+    TableLayout::from_header(head).filter(|(_, layout)| layout.reads_any(head)).map(open)
 }
 
 pub fn detect_by_header(head: &Head) -> Option<OpenRest> {
-    TableLayout::from_header(head).map(below_titles)
+    TableLayout::from_header(head).map(open)
 }
 
 pub fn detect_by_records(head: &Head) -> Option<OpenRest> {
-    let layout = TableLayout::from_records(head)?;
-    Some(Box::new(|lines| open(lines, layout)))
+    TableLayout::from_records(head).map(|layout| open((0, layout)))
 }
 
-fn below_titles((titles, layout): (usize, TableLayout)) -> OpenRest {
-    Box::new(move |lines| open(lines.below_titles(titles)?, layout))
-}
-
-/// `lines` begins with the header, if there is one.
-fn open(lines: Lines, mut layout: TableLayout) -> Result<OpenList, Stop> {
-    if let Some(doubt) = layout.doubt.take() {
-        return Err(Stop::on(lines.input.line, doubt));
-    }
-    Ok((
-        About::new(ListFormat::Table, layout.naming),
-        Box::new(TableReader { lines, layout, cells: Cells::default() }),
-    ))
+/// Reads the table that begins, with its header if it has one, below so many lines of titles.
+fn open((titles, mut layout): (usize, TableLayout)) -> OpenRest {
+    Box::new(move |lines| {
+        let lines = lines.below_titles(titles)?;
+        if let Some(doubt) = layout.doubt.take() {
+            return Err(Stop::on(lines.input.line, doubt));
+        }
+        let about = About::new(ListFormat::Table, layout.naming);
+        Ok((about, Box::new(TableReader { lines, layout, cells: Cells::default() })))
+    })
 }
 
 struct TableReader {
@@ -72,9 +68,9 @@ impl RecordReader for TableReader {
             if is_comment && self.layout.dialect == Dialect::Hashdeep && self.copy_comment(row) {
                 return Ok(ReadStep::Comment);
             }
-            if !(is_comment
-                || (is_whole && (self.is_header() || self.layout.is_vacant(&self.cells))))
-            {
+            let holds_nothing = is_comment
+                || (is_whole && (self.is_header() || self.layout.is_vacant(&self.cells)));
+            if !holds_nothing {
                 return Ok(outcome.into());
             }
         }
@@ -129,12 +125,12 @@ impl TableReader {
             && self.cells.filled() == 1
             && self.cells.value(0).eq_ignore_ascii_case(super::hashdeep::SIGNATURE.as_bytes());
         let headings = self.layout.headings.iter().filter(|text| !text.is_empty());
-        let line = self.lines.current().text;
-        let header = Cells::of(line, self.layout.separator.for_header());
-        is_signature
-            || header.is_some_and(|header| {
-                header.values().filter(|text| !text.is_empty()).eq(headings.map(Vec::as_slice))
-            })
+        let separator = match self.layout.separator {
+            Separator::Spaces { .. } => Separator::Spaces { columns: usize::MAX },
+            byte => byte,
+        };
+        let repeats = |row: Cells| row.values().filter(|text| !text.is_empty()).eq(headings);
+        is_signature || Cells::of(self.lines.current().text, separator).is_some_and(repeats)
     }
 
     /// Puts a `##` line together again. False for any other comment.

@@ -1,15 +1,16 @@
 //! Turns one row of a table into an entry.
 
 use std::ops::Range;
-use std::path::Path;
+
+use itertools::chain;
 
 use super::cells::{Cells, Separator};
 use super::layout::{Dialect, TableLayout};
-use crate::list::algorithm_names;
-use crate::list::column::DigestColumns;
 use crate::list::entry::EntryBuffer;
 use crate::list::head::Head;
-use crate::list::{NameUse, fields};
+use crate::list::{NameUse, algorithm_names, fields};
+
+const MAYBE_A_NOTE: &str = "a damaged record, or a note that needs a # before it";
 
 /// A row in which the name may have been split over several cells.
 struct Aligned<'a> {
@@ -27,7 +28,7 @@ impl Aligned<'_> {
 impl TableLayout {
     /// Whether any of the first records can be read with this layout.
     pub fn reads_any(&self, head: &Head) -> bool {
-        let mut row = EntryBuffer::new(DigestColumns::new(Path::new(""), &[]));
+        let mut row = EntryBuffer::default();
         let mut rows = head.records.iter().filter_map(|line| Cells::of(line, self.separator));
         !self.digests.is_empty() && rows.any(|cells| self.read(&cells, 0, &mut row).is_ok())
     }
@@ -54,18 +55,13 @@ impl TableLayout {
     }
 
     fn essential_columns(&self) -> impl Iterator<Item = usize> {
-        [self.name, self.size]
-            .into_iter()
-            .flatten()
-            .chain(self.digests.iter().map(|digest| digest.0))
+        chain!(self.name, self.size, self.digests.iter().map(|digest| digest.0))
     }
 
     fn align<'a>(&self, cells: &'a Cells, surplus: usize) -> Result<Aligned<'a>, String> {
         let (count, width) = (cells.count(), self.width);
         if self.naming == NameUse::Paths && self.essential_columns().max() >= Some(count) {
-            return Err(format!(
-                "the row ends after {count} of {width} columns: a damaged record, or a note that needs a # before it"
-            ));
+            return Err(format!("the row ends after {count} of {width} columns: {MAYBE_A_NOTE}"));
         }
         let name = self.name.map_or(width..width, |name| name..name + surplus + 1);
         if surplus > 0 && self.name.is_some() && !self.is_split_name(cells, &name) {
@@ -108,10 +104,7 @@ impl TableLayout {
             row.parse_optional_digest(algorithm, fields::bare_digest(cells.value(column)))?;
         }
         if !row.has_digests() && !row.lacks_similarity {
-            return Err(format!(
-                "{}: a damaged record, or a note that needs a # before it",
-                fields::NO_DIGEST
-            ));
+            return Err(format!("{}: {MAYBE_A_NOTE}", fields::NO_DIGEST));
         }
         let (escaped, size) = match self.dialect {
             Dialect::Hashdeep => fields::strip_escape_mark(cell(self.size)),
