@@ -51,7 +51,7 @@ pub fn hash_files(
     let algorithms = &plan.algorithms;
     let (journal, finished) = resume.map(|one| (&mut one.journal, &one.finished)).unzip();
     let inputs = files.map(|FileToRead { entry, place, may_resume }| {
-        let stat = entry.stat.as_ref().filter(|_| finished.is_some());
+        let stat = entry.stat.as_deref().filter(|_| finished.is_some());
         let find = |stat| finished?.find(&entry.name.relative(), Stamp::from(stat), algorithms);
         let resumed = stat.filter(|_| may_resume).and_then(find);
         let steady = stat.filter(|stat| resumed.is_none() && wait_until_steady(stat, began));

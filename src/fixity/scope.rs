@@ -15,8 +15,8 @@ use crate::tree::{
 
 pub type Walked = std::result::Result<Entry, Failure>;
 
-/// A walk may be this many batches of this many entries ahead: about 128 MiB.
-const BATCHES: usize = 896;
+/// A walk may be this many batches of this many entries ahead: about 48 MiB.
+const BATCHES: usize = 384;
 const BATCH: usize = 512;
 
 /// What a job does about a listed path.

@@ -48,8 +48,9 @@ pub struct Entry {
     pub is_link: bool,
     /// Roughly where it lies on its medium, to order reads by. Only [`Stat::id`] is certain.
     pub id: FileId,
-    /// Present if the selection asks for it, or if finding the entry told it anyway.
-    pub stat: Option<Stat>,
+    /// Present if the selection asks for it, or if finding the entry told it anyway. Most
+    /// entries have none, and thousands wait in the engine, so it is boxed.
+    pub stat: Option<Box<Stat>>,
     /// `None` if the operating system can open it by its path.
     pub(super) stored: Option<Arc<dyn StoredFile>>,
 }
@@ -79,7 +80,7 @@ impl Entry {
     pub fn size(&self) -> Option<u64> {
         match &self.stored {
             Some(file) => file.size(),
-            None => self.stat.filter(|stat| stat.kind == Kind::File).map(|stat| stat.size),
+            None => self.stat.as_ref().filter(|stat| stat.kind == Kind::File).map(|stat| stat.size),
         }
     }
 

@@ -131,7 +131,8 @@ impl ScanVisitor for UpdateContext<'_> {
         if self.accepted.contains(path) {
             return Visit::Reread;
         }
-        if let (RowMatch::Listed(row), Some(now), false) = (place, &entry.stat, self.is_converting)
+        if let (RowMatch::Listed(row), Some(now), false) =
+            (place, entry.stat.as_deref(), self.is_converting)
             && self.baselines.get(row).is_some_and(|then| then.vouches_for(Stamp::from(now)))
         {
             self.is_restamped[row] = Some(false);

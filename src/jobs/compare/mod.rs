@@ -26,7 +26,7 @@ use crate::tree::Selection;
 use files::Sizes;
 use lists::ComparedList;
 use search::BatchSearch;
-use subject::{Subject, SubjectSink, Take};
+use subject::{Subject, SubjectHandler, SubjectSink};
 use workers::Workers;
 
 /// What to compare. With no `digests` and nothing `against`, the paths are compared with each other.
@@ -83,7 +83,7 @@ fn compare(
 
     let mut selection = request.selection.clone();
     selection.skip.extend(request.against.iter().filter_map(|list| OwnFile::at(list)));
-    let mut read_paths = |sizes, listener: &mut Listener, take: &mut Take| {
+    let mut read_paths = |sizes, listener: &mut Listener, take: &mut SubjectHandler| {
         let sink = &mut SubjectSink { algorithm, listener, take };
         if request.paths_are_lists {
             lists::read(std::mem::take(&mut listed), None, sink)
@@ -115,7 +115,7 @@ fn compare(
         }
         let wanted = holds_paths.then(|| exact_digests(&held));
         let mut sizes = algorithm.is_exact().then(HashSet::new);
-        let take: &mut Take = &mut |subject, _| {
+        let take: &mut SubjectHandler = &mut |subject, _| {
             match (&mut sizes, subject.size) {
                 (Some(sizes), Some(size)) => _ = sizes.insert(size),
                 _ => sizes = None,

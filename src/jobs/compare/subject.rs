@@ -15,13 +15,13 @@ pub struct Subject {
 }
 
 /// Takes each subject in turn, and may report.
-pub type Take<'a> = dyn FnMut(Subject, &mut Listener) -> Result<()> + 'a;
+pub type SubjectHandler<'a> = dyn FnMut(Subject, &mut Listener) -> Result<()> + 'a;
 
 /// Turns the digests of one algorithm into subjects, and reports those that cannot be compared.
 pub struct SubjectSink<'a, 'l> {
     pub algorithm: Algorithm,
     pub listener: &'a mut Listener<'l>,
-    pub take: &'a mut Take<'a>,
+    pub take: &'a mut SubjectHandler<'a>,
 }
 
 impl SubjectSink<'_, '_> {

@@ -87,7 +87,7 @@ impl NamedInput {
             below_argument: image.as_deref().unwrap_or_else(|| root.below(path)),
             is_stdin: self.selected.is_none(),
             stat: match &self.selected {
-                Some(Selected::File(entry) | Selected::TooLarge(entry, _)) => entry.stat.as_ref(),
+                Some(Selected::File(entry) | Selected::TooLarge(entry, _)) => entry.stat.as_deref(),
                 _ => None,
             },
             ..Row::default()

@@ -31,7 +31,7 @@ pub(super) struct Child {
     pub is_link: bool,
     pub inode: u64,
     /// Present only where a `stat` was needed or asked for.
-    pub stat: Option<Box<io::Result<Stat>>>,
+    pub stat: Option<io::Result<Box<Stat>>>,
 }
 
 impl Child {
@@ -58,7 +58,7 @@ impl Child {
 
     fn learn(&mut self, stat: io::Result<Stat>) {
         self.kind = stat.as_ref().map_or(self.kind, |stat| stat.kind);
-        self.stat = Some(Box::new(stat));
+        self.stat = Some(stat.map(Box::new));
     }
 }
 

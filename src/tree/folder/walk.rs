@@ -58,7 +58,7 @@ impl<'a> Walk<'a> {
         Some(Err(Failure { name: self.name(), error, is_link }))
     }
 
-    fn entry(&self, kind: Kind, is_link: bool, id: FileId, stat: Option<Stat>) -> NextEntry {
+    fn entry(&self, kind: Kind, is_link: bool, id: FileId, stat: Option<Box<Stat>>) -> NextEntry {
         let name = self.name();
         let skipped = kind == Kind::File
             && self.selection.skip.iter().any(|own| own.is(id.inode, &name.path));
@@ -92,7 +92,7 @@ impl<'a> Walk<'a> {
                 self.below_root = self.levels.first().map_or(0, |level| level.path_length);
                 failure
             }
-            Ok(stat) => self.entry(stat.kind, is_link, stat.id, Some(stat)),
+            Ok(stat) => self.entry(stat.kind, is_link, stat.id, Some(stat.into())),
             Err(error) => self.fail(error, is_link),
         }
     }
@@ -166,11 +166,10 @@ impl<'a> Walk<'a> {
             ahead.pop_front_if(|(place, _)| *place == listing.left()).map(|(_, pending)| pending);
         let is_folder = child.kind == Kind::Directory;
         // An entry that could not be examined may be a folder on the way to an `--only`.
-        if !self.admits(&self.path, is_folder || child.stat.as_deref().is_some_and(Result::is_err))
-        {
+        if !self.admits(&self.path, is_folder || child.stat.as_ref().is_some_and(Result::is_err)) {
             return None;
         }
-        match child.stat.map(|stat| *stat).transpose() {
+        match child.stat.transpose() {
             Err(error) => self.fail(error, child.is_link),
             Ok(_) if is_folder && !self.would_enter(&self.path) => None,
             Ok(_) if is_folder => {
@@ -180,7 +179,8 @@ impl<'a> Walk<'a> {
                 self.enter(child.is_link, pending)
             }
             Ok(stat) => {
-                let id = stat.map_or(FileId { device, inode: child.inode }, |stat| stat.id);
+                let id =
+                    stat.as_ref().map_or(FileId { device, inode: child.inode }, |stat| stat.id);
                 self.entry(child.kind, child.is_link, id, stat)
             }
         }
