@@ -69,7 +69,7 @@ fn small_files(criterion: &mut Criterion) {
 fn one_stream(criterion: &mut Criterion) {
     let bytes = random_bytes(256 << 10);
     let (scalar, best) = (Kernels::named("scalar").unwrap(), Kernels::detect());
-    for exact in Exact::all() {
+    for exact in Exact::ALL.iter().copied() {
         let mut group = criterion.benchmark_group(format!("one-stream/{}", exact.name()));
         group.throughput(Throughput::BytesDecimal(bytes.len() as u64));
         let differs = best.describe(exact.into()) != scalar.describe(exact.into());

@@ -3,7 +3,7 @@
 use super::blake3_tree::Blake3Tree;
 use super::chain::{self, LaneHasher};
 use super::stream::StreamHasher;
-use super::{DigestBytes, Kernels};
+use super::{DigestBytes, Kernels, crates};
 use crate::core::record::{Exact, exact_digests};
 
 pub enum ExactHasher {
@@ -46,7 +46,11 @@ impl ExactHasher {
 }
 
 fn of_crate<D: sha2::Digest + Send + 'static>() -> ExactHasher {
-    ExactHasher::Single(Box::new(D::new()))
+    boxed(D::new())
+}
+
+fn boxed(hasher: impl StreamHasher + 'static) -> ExactHasher {
+    ExactHasher::Single(Box::new(hasher))
 }
 
 /// Updates each hasher with its bytes.

@@ -8,6 +8,7 @@ mod blkhash;
 mod buffer;
 mod chain;
 mod constants;
+mod crates;
 mod exact;
 mod hasher;
 mod kernels;

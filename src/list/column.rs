@@ -152,9 +152,9 @@ impl DigestColumns {
         if let Some(&(_, column)) = self.by_length.iter().find(|known| known.0 == length) {
             return Some(column);
         }
-        // A blkhash digest has too many variants to try, so only the user can suggest one.
-        let blkhashes = self.hint.iter().filter(|it| matches!(it, Algorithm::Blk(_)));
-        let all = Exact::all().map(Algorithm::from).chain(blkhashes.copied());
+        // Any other, such as xxh128 or a blkhash, is tried only if `-c` or the list's name says so.
+        let suggested = self.hint.iter().chain(&self.in_file_name).copied();
+        let all = Exact::guessable().map(Algorithm::from).chain(suggested).unique();
         let fitting: Vec<_> = all.filter(|it| it.length() == Some(length)).collect();
         let column = match fitting[..] {
             [] => return None,

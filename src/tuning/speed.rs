@@ -42,7 +42,7 @@ impl Speed {
 /// What `bench` measures unless told otherwise.
 pub fn every_algorithm() -> Algorithms {
     let (inner, outer, block_size) = (Exact::Sha256, Exact::Sha256, Blk::DEFAULT_BLOCK_SIZE);
-    let mut algorithms: Algorithms = Exact::all().collect();
+    let mut algorithms: Algorithms = Exact::ALL.iter().copied().collect();
     algorithms.insert(Algorithm::Blk(Blk { inner, outer, block_size }));
     algorithms.extend(Similarity::ALL);
     algorithms

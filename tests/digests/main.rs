@@ -8,7 +8,8 @@ use support::{Ran, Scratch};
 
 /// Each algorithm's name, a message's name, and the digest.
 fn vectors() -> impl Iterator<Item = [&'static str; 3]> {
-    let lines = include_str!("fixtures/vectors.txt").lines().filter(|line| !line.starts_with('#'));
+    let files = [include_str!("fixtures/vectors.txt"), include_str!("fixtures/vectors-more.txt")];
+    let lines = files.into_iter().flat_map(str::lines).filter(|line| !line.starts_with('#'));
     lines.map(|line| line.split(' ').collect::<Vec<_>>().try_into().unwrap())
 }
 
@@ -24,7 +25,7 @@ fn message(name: &str) -> Vec<u8> {
 /// Checks the vectors whose message is `wanted`, with the kernels that `simd` names.
 fn check(simd: &str, wanted: impl Fn(&str) -> bool) {
     let scratch = Scratch::new();
-    for exact in Exact::all() {
+    for exact in Exact::ALL {
         let own = || vectors().filter(|[of, name, _]| *of == exact.name() && wanted(name));
         own().for_each(|[_, name, _]| scratch.write(name, message(name)));
         let mut command = scratch.command("deepsum");

@@ -18,7 +18,8 @@ pub struct HashdeepFlags {
     /// Digests to compute [default: md5,sha256]
     ///
     /// Exact: md5 sha1 sha256 tiger whirlpool (`all` is these five) sha224 sha384 sha512 sha3-224
-    /// sha3-256 sha3-384 sha3-512 ripemd160 blake3 blk-INNER[+OUTER][@SIZE].
+    /// sha3-256 sha3-384 sha3-512 ripemd160 blake3 sha512-256 blake2b blk-INNER[+OUTER][@SIZE].
+    /// Checksums, which show accidents but not forgery: xxh32 xxh64 xxh3 xxh128 crc32 crc32c.
     /// Similarity: ssdeep tlsh sdhash mrsh-v2.
     #[arg(short = 'c', value_name = "NAMES")]
     pub algorithms: Option<Algorithms>,

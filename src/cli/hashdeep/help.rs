@@ -51,7 +51,7 @@ pub fn summary(personality: Personality, subcommands: &Command) -> String {
         _ = writeln!(text, "  {:17}{}", flag(arg) + &value, arg.get_help().unwrap_or_default());
     }
     if !matches!(personality, Personality::Single(_)) {
-        let exact = Exact::all().map(Exact::name).chain(["blk-sha256"]);
+        let exact = Exact::ALL.iter().copied().map(Exact::name).chain(["blk-sha256"]);
         let digests = exact.chain(Similarity::ALL.map(Similarity::name));
         text += &wrapped("Digests:", digests.map(String::from));
     }

@@ -14,7 +14,11 @@ macro_rules! declare {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum Exact { $($variant),* }
 
-        const EXACT: &[(Exact, &str, usize)] = &[$((Exact::$variant, $name, $length)),*];
+        impl Exact {
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+        }
+
+        const EXACT: &[(&str, usize)] = &[$(($name, $length)),*];
     };
 }
 super::exact_digests!(declare);
@@ -24,21 +28,35 @@ impl Exact {
     pub const HASHDEEP: [Self; 5] =
         [Self::Md5, Self::Sha1, Self::Sha256, Self::Tiger, Self::Whirlpool];
 
+    /// Those that a digest's length alone may suggest. The others are too short to tell from a
+    /// number, or would make every list of a commoner digest cost one more pass.
+    pub fn guessable() -> impl Iterator<Item = Self> + Clone {
+        Self::ALL.iter().copied().filter(|&exact| exact <= Self::Blake3)
+    }
+
+    /// The same as [`guessable`](Self::guessable).
     pub fn all() -> impl Iterator<Item = Self> + Clone {
-        EXACT.iter().map(|row| row.0)
+        Self::guessable()
+    }
+
+    /// Whether it was designed to resist forgery, even if it no longer does, as MD5 and SHA-1.
+    /// The others are checksums, which only show accidents.
+    pub fn is_cryptographic(self) -> bool {
+        use Exact::*;
+        !matches!(self, Xxh32 | Xxh64 | Xxh3 | Xxh128 | Crc32 | Crc32c)
     }
 
     pub fn name(self) -> &'static str {
-        EXACT[self as usize].1
+        EXACT[self as usize].0
     }
 
     /// The digest's length in bytes.
     pub fn length(self) -> usize {
-        EXACT[self as usize].2
+        EXACT[self as usize].1
     }
 
     pub fn named(name: &str) -> Option<Self> {
-        Self::all().find(|exact| same_name(exact.name(), name))
+        Self::ALL.iter().copied().find(|exact| same_name(exact.name(), name))
     }
 }
 
@@ -58,7 +76,14 @@ impl Blk {
     fn parse(text: &str) -> Result<Self, String> {
         let (digests, size) = text.split_once('@').map_or((text, None), |(d, s)| (d, Some(s)));
         let (inner, outer) = digests.split_once('+').unwrap_or((digests, digests));
-        let exact = |name| Exact::named(name).ok_or_else(|| unknown(name));
+        let exact = |name| match Exact::named(name) {
+            Some(exact) if exact.is_cryptographic() => Ok(exact),
+            Some(exact) => Err(format!(
+                "blkhash needs a cryptographic digest, and {} is only a checksum",
+                exact.name()
+            )),
+            None => Err(unknown(name)),
+        };
         let block_size = size.map_or(Ok(Self::DEFAULT_BLOCK_SIZE.into()), parse_size)?;
         if !Self::BLOCK_SIZES.contains(&block_size) {
             return Err("a blkhash block must be between 512 bytes and 1g".into());
@@ -107,7 +132,16 @@ impl Algorithm {
         }
     }
 
-    /// Whether equal digests prove equal content.
+    /// Whether it was designed to resist forgery: not a checksum, nor a similarity digest.
+    pub fn is_cryptographic(self) -> bool {
+        match self {
+            Self::Exact(exact) => exact.is_cryptographic(),
+            Self::Blk(blk) => blk.inner.is_cryptographic() && blk.outer.is_cryptographic(),
+            Self::Similarity(_) => false,
+        }
+    }
+
+    /// Whether its digests are compared for equality, rather than scored.
     pub fn is_exact(self) -> bool {
         !matches!(self, Self::Similarity(_))
     }
@@ -170,7 +204,7 @@ fn unknown(name: &str) -> String {
     format!(
         "unknown algorithm '{}'; choose from {}, blk-INNER[+OUTER][@SIZE], {}",
         crate::core::names::shown(name),
-        Exact::all().map(Exact::name).join(", "),
+        Exact::ALL.iter().copied().map(Exact::name).join(", "),
         Similarity::ALL.map(Similarity::name).join(", "),
     )
 }
@@ -262,6 +296,19 @@ mod tests {
         }
         for typed in ["", ",", "md4", "blk-", "blk-ssdeep", "blk-md5@0", "blk-md5@2g", "blk-md5+"] {
             assert!(typed.parse::<Algorithms>().is_err(), "{typed}");
+        }
+    }
+
+    #[test]
+    fn a_checksum_is_not_cryptographic_and_makes_no_blkhash() {
+        for name in ["xxh32", "xxh64", "xxh3", "xxh128", "crc32", "crc32c"] {
+            assert!(!name.parse::<Algorithm>().unwrap().is_cryptographic(), "{name}");
+            for blk in [format!("blk-{name}+sha256"), format!("blk-sha256+{name}")] {
+                assert!(blk.parse::<Algorithm>().unwrap_err().contains("only a checksum"), "{blk}");
+            }
+        }
+        for name in ["md5", "blake2b", "sha512-256", "blk-blake2b"] {
+            assert!(name.parse::<Algorithm>().unwrap().is_cryptographic(), "{name}");
         }
     }
 }

@@ -20,6 +20,14 @@ macro_rules! exact_digests {
             Sha3_512, "sha3-512", 64, of_crate::<sha3::Sha3_512>();
             Ripemd160, "ripemd160", 20, of_crate::<ripemd::Ripemd160>();
             Blake3, "blake3", 32, ExactHasher::Blake3(Box::default());
+            Sha512_256, "sha512-256", 32, of_crate::<sha2::Sha512_256>();
+            Blake2b, "blake2b", 64, boxed(crates::Blake2b::default());
+            Xxh32, "xxh32", 4, boxed(crates::Xxh32::default());
+            Xxh64, "xxh64", 8, boxed(crates::Xxh64::default());
+            Xxh3, "xxh3", 8, boxed(crates::Xxh3::default());
+            Xxh128, "xxh128", 16, boxed(crates::Xxh128::default());
+            Crc32, "crc32", 4, boxed(crates::Crc::ieee());
+            Crc32c, "crc32c", 4, boxed(crates::Crc::castagnoli());
         }
     };
 }

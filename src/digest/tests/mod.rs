@@ -4,6 +4,7 @@ mod lanes;
 mod trees;
 
 use fastrand::Rng;
+use twox_hash::{XxHash3_64, XxHash3_128, XxHash32, XxHash64};
 
 use super::*;
 use crate::core::record::{Algorithm, Digests, Exact};
@@ -28,6 +29,14 @@ fn expected(algorithm: Algorithm, bytes: &[u8]) -> Vec<u8> {
         Algorithm::Exact(Exact::Whirlpool) => by::<whirlpool::Whirlpool>(bytes),
         Algorithm::Exact(Exact::Ripemd160) => by::<ripemd::Ripemd160>(bytes),
         Algorithm::Exact(Exact::Blake3) => blake3::hash(bytes).as_bytes().to_vec(),
+        Algorithm::Exact(Exact::Sha512_256) => by::<sha2::Sha512_256>(bytes),
+        Algorithm::Exact(Exact::Blake2b) => blake2b_simd::blake2b(bytes).as_bytes().to_vec(),
+        Algorithm::Exact(Exact::Xxh32) => XxHash32::oneshot(0, bytes).to_be_bytes().to_vec(),
+        Algorithm::Exact(Exact::Xxh64) => XxHash64::oneshot(0, bytes).to_be_bytes().to_vec(),
+        Algorithm::Exact(Exact::Xxh3) => XxHash3_64::oneshot(bytes).to_be_bytes().to_vec(),
+        Algorithm::Exact(Exact::Xxh128) => XxHash3_128::oneshot(bytes).to_be_bytes().to_vec(),
+        Algorithm::Exact(Exact::Crc32) => crc_by_bits(0xedb8_8320, bytes),
+        Algorithm::Exact(Exact::Crc32c) => crc_by_bits(0x82f6_3b78, bytes),
         Algorithm::Blk(blk) => {
             let blocks = bytes.chunks(blk.block_size as usize);
             let digests = blocks.flat_map(|block| expected(blk.inner.into(), block));
@@ -36,6 +45,12 @@ fn expected(algorithm: Algorithm, bytes: &[u8]) -> Vec<u8> {
         }
         Algorithm::Similarity(_) => unreachable!("these have their own tests"),
     }
+}
+
+fn crc_by_bits(reversed_polynomial: u32, bytes: &[u8]) -> Vec<u8> {
+    let shift = |crc: u32, _| (crc >> 1) ^ ((crc & 1) * reversed_polynomial);
+    let crc = bytes.iter().fold(!0, |crc, &byte| (0..8).fold(crc ^ u32::from(byte), shift));
+    (!crc).to_be_bytes().to_vec()
 }
 
 fn finish(hasher: Hasher) -> Vec<u8> {

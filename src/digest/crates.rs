@@ -1,0 +1,54 @@
+//! The crates that have an interface of their own, as stream hashers.
+//!
+//! A checksum is a number, which xxhsum and rhash print with its highest byte first.
+
+use std::hash::Hasher as _;
+
+use crc_fast::CrcAlgorithm;
+
+use super::DigestBytes;
+use super::stream::StreamHasher;
+
+macro_rules! stream_hashers {
+    ($($(#[$attribute:meta])* $name:ident($state:ty), $update:ident, $finish:expr;)*) => {$(
+        $(#[$attribute])*
+        pub struct $name($state);
+
+        impl StreamHasher for $name {
+            fn update(&mut self, bytes: &[u8]) {
+                self.0.$update(bytes);
+            }
+
+            fn finish(self: Box<Self>) -> DigestBytes {
+                let finish: fn(&$state) -> _ = $finish;
+                DigestBytes::from_slice(&finish(&self.0))
+            }
+        }
+    )*};
+}
+
+stream_hashers! {
+    #[derive(Default)]
+    Blake2b(blake2b_simd::State), update, |state| *state.finalize().as_array();
+    #[derive(Default)]
+    Xxh32(twox_hash::XxHash32), write, |state| state.finish_32().to_be_bytes();
+    #[derive(Default)]
+    Xxh64(twox_hash::XxHash64), write, |state| state.finish().to_be_bytes();
+    #[derive(Default)]
+    Xxh3(twox_hash::XxHash3_64), write, |state| state.finish().to_be_bytes();
+    #[derive(Default)]
+    Xxh128(twox_hash::XxHash3_128), write, |state| state.finish_128().to_be_bytes();
+    Crc(crc_fast::Digest), update, |state| (state.finalize() as u32).to_be_bytes();
+}
+
+impl Crc {
+    /// The CRC-32 of zip, gzip and SFV files.
+    pub fn ieee() -> Self {
+        Self(crc_fast::Digest::new(CrcAlgorithm::Crc32IsoHdlc))
+    }
+
+    /// The CRC-32C of iSCSI and ext4.
+    pub fn castagnoli() -> Self {
+        Self(crc_fast::Digest::new(CrcAlgorithm::Crc32Iscsi))
+    }
+}
