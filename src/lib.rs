@@ -45,6 +45,7 @@ pub mod internals {
             "state" => crate::fixity::manifest::exercise,
             "index" => crate::known::index::exercise,
             "images" => crate::source::image::testing::exercise,
+            "inside" => crate::tree::inside::testing::exercise,
             "similarity" => crate::digest::similarity::exercise,
             "shares" => crate::list::share::exercise,
             "settings" => crate::tuning::saved::exercise,

@@ -52,7 +52,7 @@ pub struct CompareFlags {
     against: Vec<PathBuf>,
 
     /// The PATHs are lists, so nothing is hashed
-    #[arg(long, conflicts_with_all = ["exclude", "only", "follow"])]
+    #[arg(long, conflicts_with_all = ["exclude", "only", "follow", "inside", "nested", "deleted"])]
     lists: bool,
 
     /// The least score to report [default: 1]; for tlsh, the greatest distance [default: 100]

@@ -11,6 +11,7 @@ mod hashdeep;
 mod index;
 mod merge;
 mod progress;
+mod reach;
 mod triage;
 mod tuning;
 mod walking;

@@ -13,7 +13,7 @@ use crate::jobs::event::triage::Class;
 use crate::jobs::exit::Exit;
 use crate::jobs::triage::{self, Lists, References};
 use crate::report::Show;
-use crate::tree::{ImageUse, Selection};
+use crate::tree::ImageUse;
 
 const AFTERWORD: &str = "\
 Statuses, of which the earlier outranks the later:
@@ -27,7 +27,7 @@ Statuses, of which the earlier outranks the later:
 
 Examples:
   deepsum triage --good RDS_modern_minimal.db --show unknown /mnt/evidence
-  deepsum triage --good nsrl.idx --bad malware.sha256 --format csv /mnt/evidence > report.csv
+  deepsum triage --good nsrl.idx --bad malware.sha256 --format csv --inside disk.E01 > report.csv
 
 Exit status: 1 if any file is bad, similar or a collision; 2 if something could not be read,
 or there was no file to read.";
@@ -72,11 +72,11 @@ pub struct TriageFlags {
     walking: WalkFlags,
 
     /// Sort the files within logical evidence (L01, Lx01)
-    #[arg(long)]
+    #[arg(long, conflicts_with_all = ["inside", "nested", "deleted"])]
     image: bool,
 
     /// Look up a disk image given as PATH as one file, instead of refusing it
-    #[arg(long, conflicts_with = "image", hide_short_help = true)]
+    #[arg(long, conflicts_with_all = ["image", "inside"], hide_short_help = true)]
     as_files: bool,
 
     #[command(flatten)]
@@ -91,9 +91,11 @@ pub fn run(arguments: TriageFlags) -> Result<Exit> {
     }
     let images = (arguments.image.then_some(ImageUse::LogicalEvidence))
         .or(arguments.as_files.then_some(ImageUse::AsFile));
-    paths.iter().try_for_each(|path| triage::refuse_disk(path, images.as_ref()))?;
-    let images = images.unwrap_or(ImageUse::AsFile);
-    let selection = Selection { images, ..arguments.walking.selection(printer.own_files())? };
+    let mut selection = arguments.walking.selection(printer.own_files())?;
+    if selection.inside.is_none() {
+        paths.iter().try_for_each(|path| triage::refuse_disk(path, images.as_ref()))?;
+    }
+    selection.images = images.unwrap_or(ImageUse::AsFile);
     let algorithms = arguments.algorithms.iter().flat_map(|set| set.iter().copied()).collect();
     let references = References::load(&Lists { good, bad, algorithms, threshold })?;
     let exit = arguments.tuning.with_engine(|engine| {

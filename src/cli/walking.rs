@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::reach::InsideFlags;
 use crate::core::error::Result;
 use crate::core::own_file::OwnFile;
 use crate::tree::{Filter, Selection};
@@ -20,6 +21,9 @@ pub struct WalkFlags {
     #[arg(long)]
     follow: bool,
 
+    #[command(flatten)]
+    inside: InsideFlags,
+
     /// Folders are always entered; accepted out of habit.
     #[arg(short = 'r', hide = true)]
     _recursive: bool,
@@ -32,6 +36,8 @@ impl WalkFlags {
             follow_links: self.follow,
             filter: Filter::from_flags(&self.exclude, &self.only)?,
             skip,
+            inside: self.inside.options(),
+            one_file_system: self.inside.reach.one_file_system,
             ..Default::default()
         })
     }

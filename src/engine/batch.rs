@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use super::context::RunContext;
 use super::pieces::{digest_all, digest_pieces, digest_starts};
+use super::stored;
 use super::task::{InputTask, PendingResult, TaskResult};
-use crate::source::OpenFile;
+use crate::source::{OpenFile, StoredFile};
 use crate::sys::Stat;
 
 /// This much is still in the L2 cache when it is hashed.
@@ -17,7 +18,7 @@ const FEWEST_BYTES: usize = 32 << 10;
 #[derive(Default)]
 pub struct FileBatch {
     pub buffer: Vec<u8>,
-    pub inputs: Vec<(PendingResult, Range<usize>, Stat)>,
+    pub inputs: Vec<(PendingResult, Range<usize>, Option<Stat>)>,
 }
 
 impl FileBatch {
@@ -48,11 +49,25 @@ impl FileBatch {
         file: OpenFile,
         results: &mut Vec<TaskResult>,
     ) -> Option<InputTask> {
-        let (start, stat) = (self.used(), file.stat);
+        let (start, stat) = (self.used(), Some(file.stat));
         match file.read_whole(&mut self.buffer[start..], context.access(task.cache)) {
             Ok(Some(length)) => self.inputs.push((task.pending, start..start + length, stat)),
             Ok(None) => return Some(task),
             Err(error) => results.push(task.pending.failed(error)),
+        }
+        None
+    }
+
+    /// Reads a file that there is room for into the batch, or gives its failure.
+    pub fn read_stored(
+        &mut self,
+        pending: PendingResult,
+        file: &dyn StoredFile,
+    ) -> Option<TaskResult> {
+        let start = self.used();
+        match stored::read_whole(file, &mut self.buffer[start..]) {
+            Ok(length) => self.inputs.push((pending, start..start + length, None)),
+            Err(error) => return Some(pending.failed(error)),
         }
         None
     }
@@ -66,7 +81,7 @@ impl FileBatch {
         let rows = digest_all(plan.whole_algorithms(), kernels, &wholes);
         let (first, bytes) = (results.len(), self.used());
         for ((pending, range, stat), digests) in self.inputs.drain(..).zip(rows) {
-            results.push(pending.hashed(range.len() as u64, digests, Some(stat)));
+            results.push(pending.hashed(range.len() as u64, digests, stat));
         }
         let inputs = &mut results[first..];
         if let Some(size) = plan.head_size {

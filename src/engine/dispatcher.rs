@@ -1,5 +1,6 @@
 //! The calling thread's part of a run: admits inputs, hands them out, and collects their results.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
@@ -8,11 +9,12 @@ use super::context::RunContext;
 use super::first_pass::FirstPass;
 use super::input::{Consumer, Input, Outcome, Plan};
 use super::settings::Engine;
+use super::stored::{LARGEST_READ_AHEAD, ReadAheadFile, StoredGroup};
 use super::task::{
     CacheState, FailureFlag, InputTask, PendingResult, TASKS_PER_JOB, ThreadMessage,
 };
 use super::threads::RunThreads;
-use super::window::ReorderWindow;
+use super::window::{COST_OF_A_CONTAINER, ReorderWindow};
 use crate::core::error::Result;
 use crate::source::Origin;
 
@@ -50,6 +52,9 @@ struct Dispatcher<'a, T, C> {
     window: ReorderWindow<'a, T, C>,
     /// Admitted, and not yet handed out.
     tasks: Vec<InputTask>,
+    stored: StoredGroup,
+    /// How many tasks have been handed out and have no result yet.
+    unanswered: usize,
     /// Started when first needed.
     threads: Option<RunThreads>,
 }
@@ -58,7 +63,8 @@ impl<'a, T, C: Consumer<T>> Dispatcher<'a, T, C> {
     fn new(engine: &'a Engine, plan: &'a Plan, consumer: &'a mut C) -> Self {
         let window = ReorderWindow::new(plan, consumer, engine.cancel());
         let (tasks, failure) = (Vec::with_capacity(TASKS_PER_JOB), FailureFlag::default());
-        Self { engine, plan, failure, window, tasks, threads: None }
+        let stored = StoredGroup::default();
+        Self { engine, plan, failure, window, tasks, stored, unanswered: 0, threads: None }
     }
 
     /// Fails if the run was cancelled, or if some result will never come.
@@ -76,6 +82,7 @@ impl<'a, T, C: Consumer<T>> Dispatcher<'a, T, C> {
             }
         }
         self.engine.meter.all_found.store(true, Relaxed);
+        self.hand_out_stored()?;
         if self.threads.is_none() && self.engine.settings.readers.is_none_or(|readers| readers == 0)
         {
             self.first_pass_here()?;
@@ -89,20 +96,79 @@ impl<'a, T, C: Consumer<T>> Dispatcher<'a, T, C> {
 
     /// Gives an input its place in the window, after waiting for room if there is none.
     fn admit(&mut self, Input { origin, tag }: Input<T>) -> Result<()> {
-        let cost = self.window.cost(&origin);
+        let mut cost = self.window.cost(&origin);
+        // The files of a container are admitted together, however full that makes the window.
+        if self.stored.takes(&origin) {
+            self.stored.add_cost(cost);
+        } else {
+            self.hand_out_stored()?;
+            cost += if matches!(origin, Origin::Stored(_)) { COST_OF_A_CONTAINER } else { 0 };
+            self.await_room(cost)?;
+        }
+        if matches!(origin, Origin::Nothing) {
+            self.window.admit(tag, cost, Some(Outcome::NotRead));
+            return self.window.deliver();
+        }
+        let pending = PendingResult::new(self.window.admit(tag, cost, None), &self.failure);
+        let task = InputTask { pending, origin, size: None, cache: CacheState::Unknown };
+        if let Origin::Stored(file) = &task.origin {
+            self.stored.add(file.place(), task);
+            return Ok(());
+        }
+        self.push(task)
+    }
+
+    fn await_room(&mut self, cost: u64) -> Result<()> {
         if !self.window.has_room(cost) {
             self.hand_out()?;
             while !(self.window.is_worth_refilling() && self.window.has_room(cost)) {
                 self.await_message()?;
             }
         }
-        if matches!(origin, Origin::Nothing) {
-            self.window.admit(tag, cost, Some(Outcome::NotRead));
-            self.window.deliver()?;
-        } else {
-            let pending = PendingResult::new(self.window.admit(tag, cost, None), &self.failure);
-            self.tasks.push(InputTask { pending, origin, size: None, cache: CacheState::Unknown });
+        Ok(())
+    }
+
+    /// Only one thread may read a stream. This one reads its smaller files for the workers, and
+    /// waits while they read a large one.
+    fn hand_out_stored(&mut self) -> Result<()> {
+        if self.stored.is_empty() {
+            return Ok(());
         }
+        let has_pieces = self.plan.piece_size.is_some() || self.plan.head_size.is_some();
+        let (mut files_ahead, mut bytes_ahead) = (0, 0);
+        for (place, mut task) in self.stored.take_sorted(!has_pieces) {
+            self.check()?;
+            match &task.origin {
+                Origin::Stored(file) if place.is_in_turn && file.size() > LARGEST_READ_AHEAD => {
+                    self.push(task)?;
+                    self.await_answers(0)?;
+                }
+                Origin::Stored(file) if place.is_in_turn => {
+                    (files_ahead, bytes_ahead) = (files_ahead + 1, bytes_ahead + file.size());
+                    task.origin = Origin::Stored(Arc::new(ReadAheadFile::of(&**file)));
+                    self.push(task)?;
+                    if bytes_ahead > LARGEST_READ_AHEAD {
+                        self.await_answers(std::mem::take(&mut files_ahead))?;
+                        bytes_ahead = 0;
+                    }
+                }
+                _ => self.push(task)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Hands out what there is, and waits until no more than `left` tasks have no result.
+    fn await_answers(&mut self, left: usize) -> Result<()> {
+        self.hand_out()?;
+        while self.unanswered > left {
+            self.await_message()?;
+        }
+        Ok(())
+    }
+
+    fn push(&mut self, task: InputTask) -> Result<()> {
+        self.tasks.push(task);
         let worker_is_idle = self.tasks.len() >= FEWEST_TASKS_PER_JOB
             && self.threads.as_ref().is_some_and(|threads| threads.queue.has_idle_workers());
         if self.tasks.len() >= TASKS_PER_JOB || worker_is_idle { self.hand_out() } else { Ok(()) }
@@ -110,6 +176,7 @@ impl<'a, T, C: Consumer<T>> Dispatcher<'a, T, C> {
 
     fn take_tasks(&mut self) -> Vec<InputTask> {
         self.engine.meter.files_found.add(self.tasks.len() as u64);
+        self.unanswered += self.tasks.len();
         std::mem::replace(&mut self.tasks, Vec::with_capacity(TASKS_PER_JOB))
     }
 
@@ -167,7 +234,12 @@ impl<'a, T, C: Consumer<T>> Dispatcher<'a, T, C> {
         match message {
             ThreadMessage::Results(results) => {
                 self.engine.meter.files_done.add(results.len() as u64);
-                results.into_iter().try_for_each(|result| self.window.add_result(result))?;
+                self.unanswered -= results.len();
+                for result in results {
+                    let copies = self.stored.copies_of(&result);
+                    copies.into_iter().try_for_each(|copy| self.window.add_result(copy))?;
+                    self.window.add_result(result)?;
+                }
                 self.window.deliver()
             }
             ThreadMessage::Pieces(index, pieces) => self.window.add_pieces(index, pieces),

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use super::batch::FileBatch;
 use super::context::RunContext;
 use super::task::{CacheState, InputTask, TaskResult};
-use crate::source::{OpenFile, Origin, PathOpener};
+use crate::source::{OpenFile, Origin, PathOpener, StoredFile};
 use crate::sys::Kind;
 
 /// Only one small file in this many is asked whether it is cached. Asking costs a system call,
@@ -72,6 +72,10 @@ impl<'a> FirstPass<'a> {
                 return self.cold.push(task);
             }
             &Origin::Custom { size: Some(size), .. } => return self.put_off(task, size),
+            Origin::Stored(file) => {
+                let file = file.clone();
+                return self.take_stored(batch, task, &*file);
+            }
             _ => return self.large.push(task),
         };
         let file = match opened {
@@ -79,7 +83,7 @@ impl<'a> FirstPass<'a> {
             Err(error) => return self.results.push(task.pending.failed(error)),
         };
         let size = file.stat.size;
-        let is_small = size < context.settings.parallel_threshold.min(batch.buffer.len() as u64);
+        let is_small = self.is_small(batch, size);
         if may_go_to_reader
             && (!is_small || self.small_files.is_multiple_of(SMALL_FILES_PER_PROBE))
             && self.is_cold(batch, &file)
@@ -90,14 +94,30 @@ impl<'a> FirstPass<'a> {
         if !is_small {
             return self.put_off(task, size);
         }
-        if !batch.has_room(size) || batch.is_worth_hashing(context.budget.lanes) {
+        self.make_room(batch, &mut task, size);
+        self.large.extend(batch.read(context, task, file, &mut self.results));
+    }
+
+    fn take_stored(&mut self, batch: &mut FileBatch, mut task: InputTask, file: &dyn StoredFile) {
+        if !self.is_small(batch, file.size()) {
+            return self.put_off(task, file.size());
+        }
+        self.make_room(batch, &mut task, file.size());
+        self.results.extend(batch.read_stored(task.pending, file));
+    }
+
+    fn is_small(&self, batch: &FileBatch, size: u64) -> bool {
+        size < self.context.settings.parallel_threshold.min(batch.buffer.len() as u64)
+    }
+
+    fn make_room(&mut self, batch: &mut FileBatch, task: &mut InputTask, size: u64) {
+        if !batch.has_room(size) || batch.is_worth_hashing(self.context.budget.lanes) {
             self.digest(batch);
         }
         if task.size.replace(size).is_none() {
             self.small_files += 1;
             self.small_bytes += size;
         }
-        self.large.extend(batch.read(context, task, file, &mut self.results));
     }
 
     fn put_off(&mut self, mut task: InputTask, size: u64) {

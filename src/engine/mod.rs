@@ -19,6 +19,7 @@ mod queue;
 mod reader;
 mod segments;
 mod settings;
+mod stored;
 mod task;
 #[cfg(test)]
 mod tests;

@@ -13,6 +13,7 @@ use super::context::RunContext;
 use super::lanes::OpenInput;
 use super::segments::{CompletedRead, SegmentScheduler, SegmentStep};
 use super::task::{InputIndex, InputTask};
+use crate::source::Origin;
 
 /// Large inputs start largest first, so that no long one is left to finish alone. That holds only
 /// within a group of this many neighbours, or a smaller one could wait until the window is full.
@@ -244,5 +245,10 @@ type StartOrder = (u64, Reverse<u64>, InputIndex);
 
 fn start_order(task: &InputTask) -> StartOrder {
     let index = task.pending.index;
+    if let Origin::Stored(file) = &task.origin {
+        // These start in their order on the medium.
+        let place = file.place();
+        return (place.medium.into(), Reverse(!place.offset.unwrap_or(0)), index);
+    }
     (index / INPUTS_PER_GROUP, Reverse(task.size.unwrap_or(u64::MAX)), index)
 }

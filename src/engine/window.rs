@@ -13,6 +13,8 @@ use crate::sys;
 
 /// The cap on pending names and records.
 const CAPACITY: u64 = 12 << 20;
+/// An image or archive stays open while its files wait, so few may wait at once.
+pub const COST_OF_A_CONTAINER: u64 = CAPACITY / 8;
 /// The tag may hold a second copy.
 const COPIES_OF_A_NAME: u64 = 2;
 /// What the allocator adds to each input.
@@ -80,7 +82,7 @@ impl<'a, T, C: Consumer<T>> ReorderWindow<'a, T, C> {
     }
 
     pub fn has_room(&self, cost: u64) -> bool {
-        self.used + cost <= CAPACITY
+        self.used + cost <= CAPACITY || self.is_empty()
     }
 
     /// A full window waits until a quarter is free. The walk then runs in bursts, and seldom
@@ -148,6 +150,7 @@ fn expected_size(origin: &Origin) -> Option<u64> {
             Some(sys::stat(path, true).map_or(0, |stat| stat.size))
         }
         Origin::Custom { size, .. } => *size,
+        Origin::Stored(file) => Some(file.size()),
         Origin::Nothing => Some(0),
         Origin::Path { .. } | Origin::Stdin => None,
     }

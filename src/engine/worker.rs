@@ -177,7 +177,11 @@ impl<'a> Worker<'a> {
 
 /// An image keeps a few of its files open.
 fn descriptors_for(task: &InputTask) -> usize {
-    if matches!(task.origin, Origin::Custom { .. }) { 3 } else { 1 }
+    match task.origin {
+        Origin::Custom { .. } => 3,
+        Origin::Stored(_) => 0,
+        _ => 1,
+    }
 }
 
 fn least_for_segments(context: &RunContext) -> u64 {
@@ -187,8 +191,10 @@ fn least_for_segments(context: &RunContext) -> u64 {
 /// An input that does not suit a lane is hashed in segments from its start.
 fn suits_a_lane(context: &RunContext, task: &InputTask) -> bool {
     // A pipe would hold up the other lanes, and so might a device.
-    let never_blocks =
-        matches!(task.origin, Origin::Path { kind: Kind::File, .. } | Origin::Custom { .. });
+    let never_blocks = matches!(
+        task.origin,
+        Origin::Path { kind: Kind::File, .. } | Origin::Custom { .. } | Origin::Stored(_)
+    );
     let Some(size) = task.size.filter(|_| never_blocks) else { return false };
     let piece_size = context.plan.piece_size;
     // Blocks and pieces fill the lanes by themselves, and an image may hold many descriptors.

@@ -10,8 +10,7 @@ use super::columns::ColumnResolver;
 use super::verdict::{Inventory, Note, PackedDigests, Status, Verdict, Verdicts, pack};
 use crate::core::error::Result;
 use crate::engine::{Engine, Input, Outcome, Plan};
-use crate::source::{Origin, PathOpener, ReadOptions, Source};
-use crate::sys::Kind;
+use crate::source::{Origin, ReadOptions, Source};
 use crate::tree::{Entry, ReadOrder, Tree};
 
 const LF: &[u8] = b"\n";
@@ -95,14 +94,7 @@ impl Converted {
     }
 
     fn open(entry: &Entry, ending: &'static [u8]) -> io::Result<Box<dyn Source>> {
-        let source = match entry.origin() {
-            Origin::Path { path, .. } => {
-                let file = PathOpener::default().open(&path, Kind::File)?;
-                file.into_source(ReadOptions::default())?.source
-            }
-            Origin::Custom { open, .. } => open()?.into(),
-            Origin::Stdin | Origin::Nothing => return Err(io::ErrorKind::InvalidInput.into()),
-        };
+        let source = entry.origin().open(ReadOptions::default())?.source;
         Ok(Box::new(Self::new(Box::new(move |at, buffer| source.read_at(at, buffer)), ending)))
     }
 }

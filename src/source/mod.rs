@@ -3,14 +3,18 @@
 mod ahead;
 mod file;
 pub mod image;
+mod medium;
 mod open;
 mod origin;
 mod peeked;
 mod read;
+mod stored;
 mod stream;
 
 pub use file::ReadOptions;
+pub use medium::{ByteRun, Decoded, Medium, SourceReader};
 pub use open::{OpenFile, PathOpener};
 pub use origin::{Opener, Origin};
 pub use peeked::Peeked;
-pub use read::{Opened, Source, ended_early};
+pub use read::{Opened, Source, ended_early, fill};
+pub use stored::{StoredFile, StoredPlace, exactly};

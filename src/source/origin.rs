@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::file::ReadOptions;
 use super::open::{PathOpener, stdin};
 use super::read::{Opened, Source};
+use super::stored::StoredFile;
 use crate::sys::{FileId, Kind};
 
 /// Opens a source. The engine calls it on one of its threads, when it is ready to read.
@@ -26,6 +27,8 @@ pub enum Origin {
         open: Opener,
         size: Option<u64>,
     },
+    /// A file within an image or an archive.
+    Stored(Arc<dyn StoredFile>),
     /// Nothing to read. The input only keeps its place in the order.
     Nothing,
 }
@@ -40,6 +43,9 @@ impl Origin {
             Self::Custom { open, size } => {
                 let source: Arc<dyn Source> = open()?.into();
                 Ok(Opened { least_size: source.size().max(size).unwrap_or(0), source, stat: None })
+            }
+            Self::Stored(file) => {
+                Ok(Opened { source: file.open()?.into(), least_size: file.size(), stat: None })
             }
             Self::Nothing => Err(io::Error::other("there is nothing to read")),
         }

@@ -1,13 +1,13 @@
 //! What a tree yields: names, entries and failures.
 
 use std::borrow::Cow;
-use std::path::Path;
+use std::path::{MAIN_SEPARATOR, Path, is_separator};
 use std::sync::Arc;
 use std::{fs, io};
 
 use crate::core::names;
-use crate::source::{Origin, Source};
-use crate::sys::{FileId, Kind, Stat};
+use crate::source::Origin;
+use crate::sys::{FileId, Kind, Stat, Timestamp};
 
 /// A path that a walk reached.
 #[derive(Clone, Debug)]
@@ -23,10 +23,21 @@ impl Name {
         Self { path: path.into(), below_root: names::bytes(path).len() }
     }
 
-    /// `relative` has `/` between its components.
-    pub(super) fn below(root: &Path, relative: &[u8]) -> Self {
-        let path = root.join(names::to_path(relative));
-        Self { below_root: names::bytes(&path).len() - relative.len(), path: path.into() }
+    /// The name of something within this file or folder. `inner` has `/` between its components.
+    pub(super) fn joined(&self, inner: &[u8]) -> Self {
+        let mut path = names::bytes(&*self.path).to_vec();
+        let is_ended = names::without_drive(&path).last().is_none_or(|&it| is_separator(it.into()));
+        path.extend((!inner.is_empty() && !is_ended).then_some(MAIN_SEPARATOR as u8));
+        let below_root = if self.is_root() { path.len() } else { self.below_root };
+        path.extend(
+            inner.iter().map(|&byte| if byte == b'/' { MAIN_SEPARATOR as u8 } else { byte }),
+        );
+        Self { path: names::to_path(&path).into(), below_root }
+    }
+
+    /// Another file of the same folder, such as the first segment of the same image.
+    pub(super) fn renamed(&self, path: &Path) -> Self {
+        if self.is_root() { Self::root(path) } else { Self { path: path.into(), ..*self } }
     }
 
     /// The part below the root, with `/` between components. Empty for the root itself.
@@ -52,18 +63,48 @@ pub struct Entry {
     /// entries have none, and thousands wait in the engine, so it is boxed.
     pub stat: Option<Box<Stat>>,
     /// `None` if the operating system can open it by its path.
-    pub(super) stored: Option<Arc<dyn StoredFile>>,
+    pub(super) stored: Option<Arc<dyn StoredEntry>>,
 }
 
-/// The bytes of an entry that lies within an image or an archive.
-pub(super) trait StoredFile: Send + Sync {
+/// An entry that lies within an image or an archive.
+pub(super) trait StoredEntry: Send + Sync {
+    fn origin(self: Arc<Self>) -> Origin;
+
     fn size(&self) -> Option<u64>;
 
-    fn open(&self) -> io::Result<Box<dyn Source>>;
+    fn metadata(&self) -> Option<&StoredMetadata> {
+        None
+    }
+
+    fn link_target(&self) -> Option<&[u8]> {
+        None
+    }
+}
+
+/// What an image or archive records of a file, as far as its format has it.
+#[derive(Clone, Debug, Default)]
+pub struct StoredMetadata {
+    pub modified: Option<Timestamp>,
+    pub changed: Option<Timestamp>,
+    pub accessed: Option<Timestamp>,
+    pub created: Option<Timestamp>,
+    pub mode: Option<u32>,
+    /// The numbers of the user and the group.
+    pub owner: Option<(u32, u32)>,
+    pub deletion: Deletion,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Deletion {
+    #[default]
+    Live,
+    Deleted,
+    /// Deleted, and some of its space now belongs to something else.
+    Reused,
 }
 
 impl Entry {
-    pub(super) fn stored(name: Name, file: impl StoredFile + 'static) -> Self {
+    pub(super) fn stored(name: Name, file: impl StoredEntry + 'static) -> Self {
         let (id, stored) = (FileId::default(), Some(Arc::new(file) as _));
         Self { name, kind: Kind::File, is_link: false, id, stat: None, stored }
     }
@@ -72,7 +113,7 @@ impl Entry {
     pub fn origin(&self) -> Origin {
         match self.stored.clone() {
             None => Origin::Path { path: self.name.path.clone(), kind: self.kind, id: self.id },
-            Some(file) => Origin::Custom { size: file.size(), open: Box::new(move || file.open()) },
+            Some(file) => file.origin(),
         }
     }
 
@@ -86,7 +127,15 @@ impl Entry {
 
     /// Where a link leads, with `/` between components.
     pub fn link_target(&self) -> io::Result<Vec<u8>> {
-        Ok(names::with_slashes(names::bytes(&fs::read_link(&self.name.path)?)).into())
+        match &self.stored {
+            Some(file) => Ok(file.link_target().ok_or(io::ErrorKind::InvalidInput)?.into()),
+            None => Ok(names::with_slashes(names::bytes(&fs::read_link(&self.name.path)?)).into()),
+        }
+    }
+
+    /// `None` outside images and archives.
+    pub fn metadata(&self) -> Option<&StoredMetadata> {
+        self.stored.as_ref()?.metadata()
     }
 }
 

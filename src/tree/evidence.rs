@@ -4,12 +4,12 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::entry::{Entry, Name, StoredFile};
+use super::entry::{Entry, Name, StoredEntry};
 use super::folder::identity_of;
 use super::interface::{Entries, FolderTest, ReadOrder, Tree};
 use super::selection::Selection;
 use crate::core::names;
-use crate::source::Source;
+use crate::source::Origin;
 use crate::source::image::ewf::Evidence;
 use crate::sys::Kind;
 
@@ -31,7 +31,7 @@ impl EvidenceTree {
 
     fn entry(&self, index: usize) -> Entry {
         let file = EvidenceFile { evidence: self.evidence.clone(), index };
-        Entry::stored(Name::below(&self.root, self.path(index)), file)
+        Entry::stored(Name::root(&self.root).joined(self.path(index)), file)
     }
 }
 
@@ -64,7 +64,9 @@ impl Tree for EvidenceTree {
         let entry = self.entry(index);
         Some(match self.path(index) == path {
             true => entry,
-            false => Entry { name: Name::below(&self.root, path), kind: Kind::Directory, ..entry },
+            false => {
+                Entry { name: Name::root(&self.root).joined(path), kind: Kind::Directory, ..entry }
+            }
         })
     }
 
@@ -73,12 +75,15 @@ impl Tree for EvidenceTree {
     }
 }
 
-impl StoredFile for EvidenceFile {
+impl StoredEntry for EvidenceFile {
     fn size(&self) -> Option<u64> {
         Some(self.evidence.files[self.index].size)
     }
 
-    fn open(&self) -> io::Result<Box<dyn Source>> {
-        Ok(Box::new(self.evidence.content(&self.evidence.files[self.index])?))
+    fn origin(self: Arc<Self>) -> Origin {
+        let size = self.size();
+        let open =
+            move || Ok(Box::new(self.evidence.content(&self.evidence.files[self.index])?) as _);
+        Origin::Custom { size, open: Box::new(open) }
     }
 }

@@ -39,6 +39,15 @@ impl FileTypes {
             (_, Kind::Directory) => {
                 return Err(io::Error::new(io::ErrorKind::IsADirectory, "Is a directory"));
             }
+            // A link or device within an image leads to nothing that could be read.
+            (Self::Regular | Self::Stored, kind)
+                if entry.stored.is_some() && kind != Kind::File =>
+            {
+                Choice::Skip
+            }
+            (Self::Letters(letters), kind) if entry.stored.is_some() => {
+                if kind == Kind::File && letters.has(kind) { Choice::Take } else { Choice::Ignore }
+            }
             (Self::Letters(letters), _) => letters.choose(entry)?,
             (_, Kind::File) | (Self::Stored, Kind::BlockDevice | Kind::Other) => Choice::Take,
             _ if entry.name.is_root() => Choice::Take,

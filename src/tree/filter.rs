@@ -71,7 +71,12 @@ impl Filter {
 
     /// Whether a walk would yield this file. For the paths of a list.
     pub fn selects(&self, path: &[u8]) -> bool {
-        self.selects_everything() || (self.enters_folders_of(path) && self.admits(path, false))
+        self.reaches(path, false)
+    }
+
+    /// Whether a walk would yield this file, or enter this folder.
+    pub fn reaches(&self, path: &[u8], is_folder: bool) -> bool {
+        self.selects_everything() || (self.enters_folders_of(path) && self.admits(path, is_folder))
     }
 
     /// Whether a walk gets as far as the path's last slash.

@@ -4,13 +4,13 @@ use std::io;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use super::entry::{Entry, Failure, Name, StoredFile};
+use super::entry::{Entry, Failure, StoredEntry};
 use super::evidence::EvidenceTree;
 use super::interface::Tree;
 use super::segment_sets::SegmentSets;
 use super::selection::ImageUse;
 use crate::source::image::{self, DiskOrFiles};
-use crate::source::{Opener, Source};
+use crate::source::{Opener, Origin};
 use crate::sys::Kind;
 
 /// What stands in the place of an image's file.
@@ -42,9 +42,7 @@ pub(super) fn open(entry: Entry, usage: &ImageUse, sets: &mut SegmentSets) -> Op
     let (first, opened) = sets.open(&entry.name.path, open)?;
 
     // The image is named after its first segment, whichever was met.
-    let below_root =
-        if entry.name.is_root() { first.as_os_str().len() } else { entry.name.below_root };
-    let name = Name { path: first.into(), below_root };
+    let name = entry.name.renamed(&first);
     let fail = |name, error| Some(ImageContent::Disk(Err(Failure::new(name, error))));
     match opened {
         Ok(DiskOrFiles::Files(evidence)) => {
@@ -62,8 +60,7 @@ pub(super) fn open(entry: Entry, usage: &ImageUse, sets: &mut SegmentSets) -> Op
     }
 }
 
-const HOLDS_A_DISK: &str = "this image holds a disk; deepsum reads no file systems, so mount it \
-                            read-only and give the mount point";
+const HOLDS_A_DISK: &str = "this image holds a disk; --inside reads the files on it";
 
 fn is_ewf(entry: &Entry) -> bool {
     entry.kind == Kind::File && image::recognise(&entry.name.path) == Some("EWF")
@@ -75,13 +72,15 @@ struct ImagedDisk {
     open: Mutex<Option<Opener>>,
 }
 
-impl StoredFile for ImagedDisk {
+impl StoredEntry for ImagedDisk {
     fn size(&self) -> Option<u64> {
         self.size
     }
 
-    fn open(&self) -> io::Result<Box<dyn Source>> {
+    fn origin(self: Arc<Self>) -> Origin {
         let open = self.open.lock().ok().and_then(|mut open| open.take());
-        open.ok_or_else(|| io::Error::other("the image has been read already"))?()
+        let open =
+            open.unwrap_or(Box::new(|| Err(io::Error::other("the image has been read already"))));
+        Origin::Custom { size: self.size, open }
     }
 }

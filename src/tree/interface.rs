@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::entry::{Entry, Failure};
+use super::entry::{Entry, Failure, Name};
 use super::selection::Selection;
 
 pub type Entries<'a> = Box<dyn Iterator<Item = Result<Entry, Failure>> + 'a>;
@@ -18,7 +18,6 @@ pub enum ReadOrder {
     /// At any time, and more than once.
     Any,
     /// Once each, in the order of the walk, as in a compressed tar file.
-    #[expect(dead_code, reason = "every tree so far can seek")]
     InTurn,
 }
 
@@ -27,6 +26,11 @@ pub trait Tree: Send + Sync {
     fn root(&self) -> &Path;
 
     fn read_order(&self) -> ReadOrder;
+
+    /// What the user should know of the tree, or of a name in it.
+    fn remarks(&self) -> &[(Name, String)] {
+        &[]
+    }
 
     /// The entries that the selection's filter admits, except in folders that `enters` rejects.
     fn walk<'a>(

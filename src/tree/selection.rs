@@ -26,8 +26,18 @@ pub struct Selection {
     pub size_limit: Option<SizeLimit>,
     pub shard: Option<Shard>,
     pub images: ImageUse,
+    /// Walk each root that is an image or an archive as a folder.
+    pub inside: Option<InsideOptions>,
+    /// Enter no folder on which another file system is mounted.
+    pub one_file_system: bool,
     /// Take a file again for each root that leads to it, as hashdeep does.
     pub repeats: bool,
+}
+
+impl Selection {
+    pub(super) fn is_nested(&self) -> bool {
+        self.inside.as_ref().is_some_and(|inside| inside.nested)
+    }
 }
 
 impl Default for Selection {
@@ -42,9 +52,21 @@ impl Default for Selection {
             size_limit: None,
             shard: None,
             images: ImageUse::AsFile,
+            inside: None,
+            one_file_system: false,
             repeats: false,
         }
     }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct InsideOptions {
+    /// Also enter the images and archives that are found on the way. Each is a file too.
+    pub nested: bool,
+    /// Also take the deleted files that a file system still describes.
+    pub deleted: bool,
+    /// Real paths of folders in which an image's backing files may lie.
+    pub allow_backing: Vec<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -66,14 +88,12 @@ pub enum ImageUse {
     LogicalEvidence,
 }
 
-impl ImageUse {
-    /// [`Contents`](Self::Contents), with the folders of `--allow-backing` as they were typed.
-    pub fn contents(allow_backing: &[PathBuf]) -> Result<Self> {
-        let resolve = |folder: &PathBuf| match fs::canonicalize(folder) {
-            Ok(real) if real.is_dir() => Ok(real),
-            Ok(_) => Err(Error::at(folder)(io::Error::other("--allow-backing takes a folder"))),
-            Err(error) => Err(Error::at(folder)(error)),
-        };
-        allow_backing.iter().map(resolve).collect::<Result<_>>().map(Self::Contents)
-    }
+/// The real paths of the folders of `--allow-backing`.
+pub fn backing_folders(typed: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let resolve = |folder: &PathBuf| match fs::canonicalize(folder) {
+        Ok(real) if real.is_dir() => Ok(real),
+        Ok(_) => Err(Error::at(folder)(io::Error::other("--allow-backing takes a folder"))),
+        Err(error) => Err(Error::at(folder)(error)),
+    };
+    typed.iter().map(resolve).collect()
 }

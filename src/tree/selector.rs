@@ -1,5 +1,6 @@
 //! Applies a selection to trees. This is the one walk behind every job.
 
+use std::borrow::Cow;
 use std::collections::{HashSet, VecDeque};
 use std::io::{Seek, SeekFrom};
 use std::path::PathBuf;
@@ -10,9 +11,10 @@ use super::file_types::{Choice, FileTypes};
 use super::filter::{Filter, UnmatchedOnly};
 use super::folder::FolderTree;
 use super::images::{self, ImageContent};
+use super::inside::{self, ContainerContents};
 use super::interface::{Entries, FolderTest, Tree};
 use super::segment_sets::SegmentSets;
-use super::selection::{ImageUse, Selection};
+use super::selection::{ImageUse, InsideOptions, Selection};
 use crate::core::names;
 use crate::source::Origin;
 use crate::sys::{self, Kind};
@@ -29,8 +31,8 @@ pub enum Selected {
     Skipped(Entry),
     /// A file with its size, which is over the limit.
     TooLarge(Entry, u64),
-    /// Something to tell the user about the file that follows.
-    Remark(Name, &'static str),
+    /// Something to tell the user about a file or a container.
+    Remark(Name, Cow<'static, str>),
     Failed(Failure),
     /// The walk of this root met nothing that the filter admits.
     Empty(Name),
@@ -66,7 +68,7 @@ pub struct Selector<'a, T> {
     enters: Option<&'a FolderTest<'a>>,
     trees: T,
     root: Option<OpenRoot<'a>>,
-    /// What remains of the logical evidence in hand.
+    /// What remains of the logical evidence in hand, under `--image`.
     within_image: Option<Entries<'a>>,
     segment_sets: SegmentSets,
     unmatched: UnmatchedOnly<'a>,
@@ -79,6 +81,8 @@ pub struct Selector<'a, T> {
 struct OpenRoot<'a> {
     name: Name,
     entries: Entries<'a>,
+    /// What remains of the image or archive in hand, which comes before the rest.
+    inner: Option<Entries<'a>>,
     is_empty: bool,
     /// Its real path, if another root overlaps it.
     shared: Option<PathBuf>,
@@ -152,8 +156,10 @@ impl<'a, T: Iterator<Item = NextTree>> Selector<'a, T> {
         if !(ignores_links && name.path.is_symlink() && name.path.is_dir()) {
             let real = (!self.overlapping.is_empty()).then(|| name.path.canonicalize().ok());
             let shared = real.flatten().filter(|real| self.overlapping.contains(real));
+            self.ready.extend(remarks(&*tree));
             let entries = tree.walk(self.selection, self.enters);
-            self.root = Some(OpenRoot { name: name.clone(), entries, is_empty: true, shared });
+            self.root =
+                Some(OpenRoot { name: name.clone(), entries, inner: None, is_empty: true, shared });
         }
         Selected::Root(name)
     }
@@ -161,9 +167,53 @@ impl<'a, T: Iterator<Item = NextTree>> Selector<'a, T> {
     /// Takes one step through the open root, which may select nothing.
     fn step(&mut self) -> Option<Selected> {
         let root = self.root.as_mut()?;
-        let Some(found) = root.entries.next() else {
+        let inner = root.inner.as_mut().and_then(Iterator::next);
+        root.inner.take_if(|_| inner.is_none());
+        let Some(found) = inner.or_else(|| root.entries.next()) else {
             return self.root.take().filter(|it| it.is_empty).map(|it| Selected::Empty(it.name));
         };
+        match found {
+            Ok(entry) if self.may_enter(&entry) => self.enter(entry),
+            found => self.take(found),
+        }
+    }
+
+    fn may_enter(&self, entry: &Entry) -> bool {
+        let is_wanted = |inside: &InsideOptions| inside.nested || entry.name.is_root();
+        self.selection.inside.as_ref().is_some_and(is_wanted) && entry.stored.is_none()
+    }
+
+    /// Goes into a file if it is a container. One that is not a root is selected as a file too.
+    fn enter(&mut self, entry: Entry) -> Option<Selected> {
+        let (selection, is_root) = (self.selection, entry.name.is_root());
+        let contents = inside::contents(&entry, selection.inside.as_ref()?, &mut self.segment_sets);
+        let is_plain = matches!(contents, ContainerContents::Nothing);
+        if is_root && is_plain && entry.kind == Kind::File && !selection.is_nested() {
+            let text = "is no image or archive that deepsum reads, so it is taken as one file";
+            self.ready.push_back(Selected::Remark(entry.name.clone(), text.into()));
+        }
+        if if is_root { is_plain } else { selection.filter.selects(&entry.name.relative()) } {
+            let own = self.take(Ok(entry));
+            self.ready.extend(own);
+        }
+        match contents {
+            ContainerContents::Tree(tree) => {
+                self.ready.extend(is_root.then(|| Selected::Image(Name::root(tree.root()))));
+                self.ready.extend(remarks(&*tree));
+                self.root.as_mut()?.inner = Some(tree.walk(selection, self.enters));
+            }
+            ContainerContents::Failed(failure) => {
+                self.root.as_mut()?.is_empty = false;
+                self.ready.push_back(Selected::Failed(failure));
+            }
+            ContainerContents::Seen => self.root.as_mut()?.is_empty = false,
+            ContainerContents::Nothing => {}
+        }
+        None
+    }
+
+    fn take(&mut self, found: Result<Entry, Failure>) -> Option<Selected> {
+        let root = self.root.as_mut()?;
         root.is_empty = false;
         let name = found.as_ref().map_or_else(|failure| &failure.name, |entry| &entry.name);
         if !self.unmatched.is_empty() {
@@ -189,7 +239,9 @@ impl<'a, T: Iterator<Item = NextTree>> Selector<'a, T> {
         }
         let remark = match FileTypes::choose(types, &entry) {
             Ok(Choice::Take) => None,
-            Ok(Choice::TakeWithRemark(text)) => Some(Selected::Remark(entry.name.clone(), text)),
+            Ok(Choice::TakeWithRemark(text)) => {
+                Some(Selected::Remark(entry.name.clone(), text.into()))
+            }
             Ok(Choice::Ignore) => return None,
             Ok(Choice::Skip) => return is_ours.then_some(Selected::Skipped(entry)),
             Err(error) => {
@@ -226,6 +278,10 @@ impl<'a, T: Iterator<Item = NextTree>> Selector<'a, T> {
             size => limit.lists_larger.then_some(Selected::TooLarge(entry, size)),
         }
     }
+}
+
+fn remarks(tree: &dyn Tree) -> impl Iterator<Item = Selected> {
+    tree.remarks().iter().map(|(name, text)| Selected::Remark(name.clone(), text.clone().into()))
 }
 
 static WHOLE_TREE: std::sync::LazyLock<Selection> = std::sync::LazyLock::new(Selection::default);

@@ -15,6 +15,7 @@ use crate::core::names;
 use crate::core::own_file::is_one_file;
 use crate::core::text::Output;
 use crate::jobs::event::Notice;
+use crate::jobs::exit::Exit;
 use crate::jobs::hash::{
     AuditStyle, HashJob, HashMode, HashTotals, ListArgument, ListSource, PathArguments,
 };
@@ -81,8 +82,10 @@ impl Call {
             flags.tuning.with_engine(|engine| job.run(engine, &mut |it| printer.print(it)))?;
         known.set.doubts().filter(|_| summary.done > 0).for_each(|doubt| messages.warn(doubt));
         let is_delivered = self.deliver(printer, request, summary)?;
-        let is_sound = is_delivered && !summary.failed && summary.unread == 0 && known.is_complete;
-        Ok(if is_sound { 0 } else { FAILURE })
+        let exit =
+            Exit::new(is_delivered && summary.unread == 0 && known.is_complete, summary.failed);
+        // hashdeep has one status for both.
+        Ok(if flags.inside.options().is_some() { exit as u8 } else { FAILURE.min(exit as u8) })
     }
 
     fn check(&self, request: &HashRequest, arguments: &PathArguments) -> Result<(), EarlyExit> {

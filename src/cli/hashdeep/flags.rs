@@ -6,6 +6,7 @@ use clap::ArgAction::{Append, Count};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser};
 
+use crate::cli::reach::InsideFlags;
 use crate::cli::tuning::Tuning;
 use crate::core::record::Algorithms;
 use crate::list::write::{OUTPUT_FORMATS, OutputFormat};
@@ -230,11 +231,14 @@ pub struct SharedFlags {
     pub silent: Vec<bool>,
 
     /// Hash what disk images hold, not their containers
-    #[arg(long, hide_short_help = true)]
+    #[arg(long, hide_short_help = true, conflicts_with_all = ["inside", "nested", "deleted"])]
     pub image: bool,
 
-    /// With --image, let backing files lie in DIR too
-    #[arg(long, value_name = "DIR", requires = "image", hide_short_help = true)]
+    #[command(flatten)]
+    pub inside: InsideFlags,
+
+    /// With --image or --inside, let backing files lie in DIR too
+    #[arg(long, value_name = "DIR", hide_short_help = true)]
     pub allow_backing: Vec<PathBuf>,
 
     /// Check EWF images against their own checksums and stored digests

@@ -44,9 +44,11 @@ pub fn run(personality: Personality, arguments: Vec<OsString>, subcommands: fn()
     let program = arguments.next().unwrap_or_else(|| personality.name().into());
     let command = personality.command().no_binary_name(true);
     let Words { options, typed, operands } = Words::split(&command, arguments);
-    // `--verify-image` has the statuses of a subcommand.
-    let is_verifying = options.iter().any(|option| option == "--verify-image");
-    let stopped = |status| if is_verifying { Exit::Incomplete as u8 } else { status };
+    // These are not hashdeep's, and have the statuses of a subcommand.
+    let has_own_statuses = ["--verify-image", "--inside", "--nested", "--deleted"]
+        .iter()
+        .any(|own| options.contains(&own.into()));
+    let stopped = |status| if has_own_statuses { Exit::Incomplete as u8 } else { status };
 
     let parsed = command.try_get_matches_from(options);
     let (translated, matches) = match parsed.and_then(|it| Ok((translate(personality, &it)?, it))) {

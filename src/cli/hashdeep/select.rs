@@ -8,7 +8,9 @@ use super::request::places;
 use crate::core::names;
 use crate::core::record::parse_size;
 use crate::jobs::hash::{PathArguments, PathStyle};
-use crate::tree::{FileTypes, Filter, ImageUse, Selection, SizeLimit, TypeLetters};
+use crate::tree::{
+    FileTypes, Filter, ImageUse, InsideOptions, Selection, SizeLimit, TypeLetters, backing_folders,
+};
 
 pub fn arguments(flags: &SharedFlags) -> Result<PathArguments, EarlyExit> {
     let style = match (flags.as_given, flags.bare) {
@@ -20,6 +22,10 @@ pub fn arguments(flags: &SharedFlags) -> Result<PathArguments, EarlyExit> {
     let arguments =
         PathArguments { names_from: flags.names_from.clone(), paths: flags.paths.clone(), style };
     if arguments.is_stdin() {
+        refuse_if(
+            flags.inside.options().is_some(),
+            "--inside cannot read standard input; name the file",
+        )?;
         refuse_if(flags.image, "--image cannot read standard input; name the image")?;
         refuse_if(flags.shard.is_some(), "--shard cannot split standard input; name a folder")?;
     }
@@ -33,6 +39,11 @@ pub fn selection(
 ) -> Result<Selection, EarlyExit> {
     let filter = Filter::from_flags(&flags.exclude, &flags.only);
     let types = types(&flags.types, messages);
+    let inside = flags.inside.options();
+    if !flags.allow_backing.is_empty() && !flags.image && inside.is_none() {
+        return Err(EarlyExit::BadValue("--allow-backing needs --image or --inside".into()));
+    }
+    let allow_backing = backing_folders(&flags.allow_backing)?;
     Ok(Selection {
         recursive: flags.recursive,
         follow_links: !types.ignores_links(),
@@ -41,10 +52,12 @@ pub fn selection(
         size_limit: size_limit(flags, matches, messages)?,
         shard: flags.shard,
         images: if flags.image {
-            ImageUse::contents(&flags.allow_backing)?
+            ImageUse::Contents(allow_backing.clone())
         } else {
             ImageUse::AsFile
         },
+        inside: inside.map(|inside| InsideOptions { allow_backing, ..inside }),
+        one_file_system: flags.inside.reach.one_file_system,
         repeats: true,
         ..Selection::default()
     })
@@ -68,7 +81,16 @@ pub fn share_settings(
         PathStyle::AsGiven => "names=given".to_owned(),
         PathStyle::Bare => "names=bare".to_owned(),
     }];
-    let switches = [(flags.recursive, "recursive"), (flags.ascii, "ascii"), (flags.image, "image")];
+    let inside = selection.inside.as_ref();
+    let switches = [
+        (inside.is_some(), "inside"),
+        (inside.is_some_and(|it| it.nested), "nested"),
+        (inside.is_some_and(|it| it.deleted), "deleted"),
+        (selection.one_file_system, "one-file-system"),
+        (flags.recursive, "recursive"),
+        (flags.ascii, "ascii"),
+        (flags.image, "image"),
+    ];
     words.extend(switches.iter().filter(|switch| switch.0).map(|switch| switch.1.to_owned()));
     words.extend(piece_size.map(|size| format!("pieces={size}")));
     if let FileTypes::Letters(types) = &selection.types {

@@ -20,7 +20,8 @@ pub fn run(request: &HashRequest, flags: &SharedFlags) -> Result<u8, EarlyExit> 
         .any(|size| size.is_some())
         || flags.types.len() + flags.exclude.len() + flags.only.len() > 0
         || flags.names_from.is_some()
-        || flags.shard.is_some();
+        || flags.shard.is_some()
+        || flags.inside.options().is_some();
     refuse_if(
         request.task != HashTask::List || !request.lists.is_empty() || changes_inputs,
         "--verify-image checks whole images against themselves; to match or select, use --image",
@@ -29,7 +30,13 @@ pub fn run(request: &HashRequest, flags: &SharedFlags) -> Result<u8, EarlyExit> 
     let output = Output::to(flags.output.as_deref())?;
     let mut printer = format::printer(output, format.expect("both are in the table"));
     let (recursive, skip) = (flags.recursive, printer.own_files());
-    let selection = Selection { recursive, skip, repeats: true, ..Default::default() };
+    let selection = Selection {
+        recursive,
+        skip,
+        repeats: true,
+        one_file_system: flags.inside.reach.one_file_system,
+        ..Default::default()
+    };
     let extra = request.algorithms.clone().unwrap_or_default();
     let exit = flags.tuning.with_engine(|engine| {
         verify::run(engine, &flags.paths, &selection, &extra, &mut |it| printer.print(it))

@@ -30,11 +30,15 @@ pub fn read(
 ) -> Result<()> {
     let selection = Selection { stat: !matches!(sizes, Sizes::Any), ..selection.clone() };
     let (mut found, mut skipped, mut unmatched) = (0, 0, Vec::new());
+    let mut remarks = Vec::new();
     let files = selection.in_paths(paths).filter(|selected| {
         match selected {
             Selected::File(_) | Selected::Failed(_) => found += 1,
             Selected::Skipped(_) => skipped += 1,
             Selected::Unmatched(only) => unmatched.push(unmatched_only(only)),
+            Selected::Remark(name, text) => {
+                remarks.push(format!("{}: {text}", names::shown(&*name.path)))
+            }
             _ => {}
         }
         matches!(selected, Selected::File(_) | Selected::Failed(_))
@@ -60,6 +64,7 @@ pub fn read(
         _ => unreachable!("every selected file has an origin"),
     };
     engine.run(&plan, inputs, &mut consumer)?;
+    remarks.iter().try_for_each(|message| (sink.listener)(Event::remark(message)))?;
     unmatched.iter().try_for_each(|message| (sink.listener)(Event::incomplete(message)))?;
     if found == 0 {
         return Err(Error::Refused(nothing_to_read(skipped > 0).into()));

@@ -11,7 +11,7 @@ use crate::core::names;
 use crate::engine::Input;
 use crate::list::write::Row;
 use crate::source::Origin;
-use crate::tree::{Failure, Name, Selected, Selection, Selector};
+use crate::tree::{Failure, ImageUse, Name, Selected, Selection, Selector};
 
 pub struct NamedInput {
     /// `None` for standard input.
@@ -46,7 +46,8 @@ pub fn of<'a>(
                 // An argument may be a later segment, while its image is named after the first.
                 Selected::Image(name) => {
                     let root = if name.is_root() { printed(name) } else { place.root.clone() };
-                    place = place_at(root, Some(name.relative().into()));
+                    let is_one_input = selection.images != ImageUse::AsFile;
+                    place = place_at(root, is_one_input.then(|| name.relative().into()));
                     continue;
                 }
                 Selected::Root(name) => place = place_at(printed(name), None),

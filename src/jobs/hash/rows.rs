@@ -93,6 +93,8 @@ impl<'a, 'l> RowMaker<'a, 'l> {
             Selected::TooLarge(_, size) => self.complete(input, *size, None),
             Selected::Remark(_, text) => self.remark(input, text),
             Selected::Skipped(entry) => match entry.kind {
+                Kind::Symlink => self.remark(input, "skipped a link"),
+                _ if entry.metadata().is_some() => self.remark(input, "skipped a special file"),
                 Kind::Fifo => self.remark(input, "skipped a named pipe; -o p reads these"),
                 Kind::CharacterDevice => {
                     self.remark(input, "skipped a character device; -o c reads these")

@@ -8,8 +8,7 @@ use crate::source::image;
 use crate::sys::{self, Kind};
 use crate::tree::ImageUse;
 
-const MOUNT_IT: &str =
-    "deepsum reads no file systems, so mount it read-only and give the mount point";
+const LOOK_INSIDE: &str = "add --inside to sort the files in it";
 
 /// `images` is what the user asked to be done with images, if anything.
 pub fn refuse_disk(path: &Path, images: Option<&ImageUse>) -> Result<()> {
@@ -20,13 +19,13 @@ pub fn refuse_disk(path: &Path, images: Option<&ImageUse>) -> Result<()> {
         _ => false,
     });
     let what = match (image::recognise(path), images) {
-        _ if is_drive => format!("this is a drive; {MOUNT_IT}"),
+        _ if is_drive => format!("this is a drive; {LOOK_INSIDE}"),
         (None, _) | (_, Some(ImageUse::AsFile)) | (Some("EWF"), Some(_)) => return Ok(()),
         (Some("EWF"), None) => {
-            format!("this is EWF evidence; {MOUNT_IT} (--image takes the files of an L01 or Lx01)")
+            format!("this is EWF evidence; {LOOK_INSIDE}")
         }
         (Some(format), _) => format!(
-            "this is a disk image ({format}); {MOUNT_IT} (--as-files looks up the image itself)"
+            "this is a disk image ({format}); {LOOK_INSIDE} (--as-files looks up the image itself)"
         ),
     };
     Err(Error::Refused(format!("{}: {what}", names::shown(path))))

@@ -51,7 +51,7 @@ pub fn run(
         tally: Tally::default(),
         listener: &mut |event| listener(event),
     };
-    let (mut empty, mut unmatched) = (Vec::new(), Vec::new());
+    let (mut empty, mut unmatched, mut remarks) = (Vec::new(), Vec::new(), Vec::new());
     let inputs = selection.in_paths(paths).filter_map(|selected| {
         let origin = selected.origin();
         let tag = match selected {
@@ -66,12 +66,19 @@ pub fn run(
                 unmatched.push(only);
                 return None;
             }
+            Selected::Remark(name, text) => {
+                remarks.push((name, text));
+                return None;
+            }
             _ => return None,
         };
         Some(Input { origin, tag })
     });
     hash_for_lookups(engine, set, &plan, &references.requested, inputs, &mut classifier)?;
     let tally = classifier.tally;
+    for (name, text) in &remarks {
+        listener(Event::about(names::bytes(&*name.path), NoticeKind::Remark(text)))?;
+    }
     let (skipped, unreadable) = (tally.of(Class::Skipped), tally.of(Class::Unreadable));
     if tally.total() > skipped + unreadable {
         set.doubts().try_for_each(|doubt| listener(Event::remark(&doubt)))?;

@@ -23,10 +23,10 @@ use std::path::{Path, PathBuf};
 
 pub use content::{DiskOrFiles, OpenedImage};
 pub use detect::recognise;
-pub use errors::is_damage;
+pub use errors::{damaged, is_damage, refused};
 
 use containers::{DiskContainer, OpenWith};
-use errors::{missing_segment, refused, unsupported};
+use errors::{missing_segment, unsupported};
 use files::Handle;
 use layer::LayerChain;
 use policy::AccessPolicy;

@@ -49,7 +49,7 @@ impl Tree for FolderTree {
     fn find(&self, path: &[u8], follow_links: bool) -> Option<Entry> {
         let stays_within = *names::with_slashes(path) == *path
             && names::to_path(path).components().all(|part| matches!(part, Component::Normal(_)));
-        let name = stays_within.then(|| Name::below(&self.0, path))?;
+        let name = stays_within.then(|| Name::root(&self.0).joined(path))?;
         let stat = sys::stat(&name.path, follow_links).ok()?;
         let (kind, id) = (stat.kind, stat.id);
         let is_link = kind == sys::Kind::Symlink;
@@ -64,7 +64,7 @@ impl Tree for FolderTree {
 
 /// The inode number and the time of birth. The number alone may be reused by a copy that is made
 /// after the original is deleted.
-pub(super) fn identity_of(path: &Path) -> io::Result<Vec<u8>> {
+pub fn identity_of(path: &Path) -> io::Result<Vec<u8>> {
     let inode = sys::stat(path, true)?.id.inode;
     // NTFS counts reuses in the number itself, and Wine and some servers give the mtime as the birth.
     let born = fs::metadata(path)?.created().ok().filter(|_| !cfg!(windows));

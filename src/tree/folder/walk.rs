@@ -79,6 +79,13 @@ impl<'a> Walk<'a> {
         self.enters.is_none_or(|test| test(&names::with_slashes(&path[self.below_root..])))
     }
 
+    /// Whether the latest entry lies on another file system than the root, and must not.
+    fn leaves_file_system(&self) -> bool {
+        let stat = || sys::stat(&names::to_path(&self.path), self.selection.follow_links);
+        self.selection.one_file_system
+            && stat().is_ok_and(|stat| stat.id.device != self.levels[0].listing.id.device)
+    }
+
     fn visit_root(&mut self) -> NextEntry {
         let root = names::to_path(&self.path);
         let mut stat = sys::stat(&root, false);
@@ -166,14 +173,19 @@ impl<'a> Walk<'a> {
             ahead.pop_front_if(|(place, _)| *place == listing.left()).map(|(_, pending)| pending);
         let is_folder = child.kind == Kind::Directory;
         // An entry that could not be examined may be a folder on the way to an `--only`.
-        if !self.admits(&self.path, is_folder || child.stat.as_ref().is_some_and(Result::is_err)) {
+        // So may an archive, with `--nested`.
+        let is_folder_like = is_folder || self.selection.is_nested();
+        if !self
+            .admits(&self.path, is_folder_like || child.stat.as_ref().is_some_and(Result::is_err))
+        {
             return None;
         }
         match child.stat.transpose() {
             Err(error) => self.fail(error, child.is_link),
+            Ok(_) if (is_folder || child.is_link) && self.leaves_file_system() => None,
             Ok(_) if is_folder && !self.would_enter(&self.path) => None,
             Ok(_) if is_folder => {
-                if self.prefetcher.is_running() {
+                if self.prefetcher.is_running() && !self.selection.one_file_system {
                     self.look_ahead();
                 }
                 self.enter(child.is_link, pending)

@@ -1,0 +1,217 @@
+//! Bytes that a file system or an archive lies on, and views of parts of them.
+
+use std::io::{self, BufRead, BufReader, Read};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::image::damaged;
+use super::read::{Source, fill};
+
+/// A source of known length that can be read at any offset. Clones share it.
+#[derive(Clone)]
+pub struct Medium {
+    source: Arc<dyn Source>,
+    start: u64,
+    size: u64,
+}
+
+/// A run of a file's bytes: somewhere on a medium, or zeros that are not stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ByteRun {
+    pub offset: Option<u64>,
+    pub length: u64,
+}
+
+impl Medium {
+    /// Structures larger than this are never read into memory whole.
+    pub const LARGEST_STRUCTURE: u64 = 64 << 20;
+
+    pub fn new(source: Arc<dyn Source>, size: u64) -> Self {
+        Self { source, start: 0, size }
+    }
+
+    pub fn of_bytes(bytes: Vec<u8>) -> Self {
+        let size = bytes.len() as u64;
+        Self::new(Arc::new(InMemory(bytes)), size)
+    }
+
+    pub fn len(&self) -> u64 {
+        self.size
+    }
+
+    /// A part of it, which ends early if the medium does.
+    pub fn part(&self, offset: u64, length: u64) -> Self {
+        let offset = offset.min(self.size);
+        let size = length.min(self.size - offset);
+        Self { source: self.source.clone(), start: self.start + offset, size }
+    }
+
+    /// The runs one after another, cut off at `size`. Reading fails where they fall short of it.
+    pub fn joined(&self, runs: &[ByteRun], size: u64) -> Self {
+        let ends = runs.iter().scan(0_u64, |end, run| {
+            *end = end.saturating_add(run.length);
+            Some((*end, *run))
+        });
+        Self::new(Arc::new(Joined { medium: self.clone(), runs: ends.collect(), size }), size)
+    }
+
+    /// Fails unless all of `buffer` can be filled.
+    pub fn fill_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        if self.read_at(offset, buffer)? < buffer.len() { Err(cut_short()) } else { Ok(()) }
+    }
+
+    /// Exactly `length` bytes. A length read from a damaged structure cannot exhaust memory.
+    pub fn bytes(&self, offset: u64, length: u64) -> io::Result<Vec<u8>> {
+        if length > Self::LARGEST_STRUCTURE {
+            return Err(damaged("a structure claims to be larger than 64 MiB"));
+        }
+        if offset.checked_add(length).is_none_or(|end| end > self.size) {
+            return Err(cut_short());
+        }
+        let mut bytes = vec![0; length as usize];
+        self.fill_at(offset, &mut bytes).map(|()| bytes)
+    }
+
+    /// As many of these bytes as there are.
+    pub fn up_to(&self, offset: u64, length: usize) -> io::Result<Vec<u8>> {
+        let mut bytes = vec![0; self.size.saturating_sub(offset).min(length as u64) as usize];
+        let length = self.read_at(offset, &mut bytes)?;
+        bytes.truncate(length);
+        Ok(bytes)
+    }
+
+    /// Reads it from its start.
+    pub fn reader(&self) -> impl BufRead + Send + use<> {
+        let capacity = self.size.min(64 << 10) as usize;
+        BufReader::with_capacity(
+            capacity,
+            SourceReader { source: Box::new(self.clone()), offset: 0 },
+        )
+    }
+}
+
+impl Source for Medium {
+    fn size(&self) -> Option<u64> {
+        Some(self.size)
+    }
+
+    /// False for a compressed stream, where going back means starting again.
+    fn is_seekable(&self) -> bool {
+        self.source.is_seekable()
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.size.saturating_sub(offset).min(buffer.len() as u64) as usize;
+        if length == 0 {
+            Ok(0)
+        } else {
+            self.source.read_at(self.start + offset, &mut buffer[..length])
+        }
+    }
+
+    fn zeros_at(&self, offset: u64) -> io::Result<u64> {
+        let Some(left) = self.size.checked_sub(offset) else { return Ok(0) };
+        Ok(self.source.zeros_at(self.start + offset)?.min(left))
+    }
+
+    fn finish(&self) -> io::Result<()> {
+        self.source.finish()
+    }
+}
+
+fn cut_short() -> io::Error {
+    damaged("it reaches beyond the end of its image or archive; is that cut short?")
+}
+
+struct InMemory(Vec<u8>);
+
+impl Source for InMemory {
+    fn size(&self) -> Option<u64> {
+        Some(self.0.len() as u64)
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.get(offset as usize..).unwrap_or_default().read(buffer)
+    }
+}
+
+struct Joined {
+    medium: Medium,
+    /// Each with the offset at which it ends.
+    runs: Vec<(u64, ByteRun)>,
+    size: u64,
+}
+
+impl Joined {
+    /// What is left of the run that holds `offset`.
+    fn run_at(&self, offset: u64) -> io::Result<ByteRun> {
+        let found = self.runs.get(self.runs.partition_point(|&(end, _)| end <= offset));
+        let problem = "it is longer than the space that is recorded for it";
+        let &(end, run) = found.ok_or_else(|| damaged(problem))?;
+        let length = end - offset;
+        Ok(ByteRun { offset: run.offset.map(|at| at.saturating_add(run.length - length)), length })
+    }
+}
+
+impl Source for Joined {
+    fn size(&self) -> Option<u64> {
+        Some(self.size)
+    }
+
+    fn is_seekable(&self) -> bool {
+        self.medium.is_seekable()
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
+        fill(buffer, |done, rest| {
+            let run = self.run_at(offset + done)?;
+            let length = run.length.min(rest.len() as u64) as usize;
+            match run.offset {
+                Some(at) => self.medium.fill_at(at, &mut rest[..length])?,
+                None => rest[..length].fill(0),
+            }
+            Ok(length)
+        })
+    }
+
+    fn zeros_at(&self, offset: u64) -> io::Result<u64> {
+        Ok(self.run_at(offset).ok().filter(|run| run.offset.is_none()).map_or(0, |run| run.length))
+    }
+}
+
+/// Reads a source from start to end.
+pub struct SourceReader {
+    pub source: Box<dyn Source>,
+    pub offset: u64,
+}
+
+impl Read for SourceReader {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.source.read_at(self.offset, buffer)?;
+        self.offset += length as u64;
+        Ok(length)
+    }
+}
+
+/// A source that a decoder yields in order.
+pub struct Decoded<R>(Mutex<R>);
+
+impl<R: Read + Send + 'static> Decoded<R> {
+    pub fn boxed(reader: R) -> Box<dyn Source> {
+        Box::new(Self(Mutex::new(reader)))
+    }
+}
+
+impl<R: Read + Send> Source for Decoded<R> {
+    fn size(&self) -> Option<u64> {
+        None
+    }
+
+    fn is_seekable(&self) -> bool {
+        false
+    }
+
+    fn read_at(&self, _offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
+        let mut reader = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        fill(buffer, |_, rest| reader.read(rest))
+    }
+}

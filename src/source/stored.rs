@@ -1,0 +1,67 @@
+//! Files that lie within a disk image or an archive.
+
+use std::io;
+
+use super::image::damaged;
+use super::medium::Medium;
+use super::read::Source;
+
+pub trait StoredFile: Send + Sync {
+    fn size(&self) -> u64;
+
+    fn place(&self) -> StoredPlace;
+
+    /// Its bytes, which are as many as its size or else fail.
+    fn open(&self) -> io::Result<Box<dyn Source>>;
+}
+
+/// Where a file lies. Files are read in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct StoredPlace {
+    /// Tells the outermost container from the others that are open.
+    pub container: usize,
+    /// Which partition or nested container within that.
+    pub medium: u32,
+    /// `None` if reading it does not touch the medium.
+    pub offset: Option<u64>,
+    /// The medium is a stream, so its files must be read one at a time, in this order.
+    pub is_in_turn: bool,
+}
+
+/// A file's bytes, held to its size, and trusted only if its medium still is at the end.
+pub fn exactly(bytes: Box<dyn Source>, size: u64, medium: Medium) -> Box<dyn Source> {
+    Box::new(Exactly { bytes, size, medium })
+}
+
+struct Exactly {
+    bytes: Box<dyn Source>,
+    size: u64,
+    medium: Medium,
+}
+
+impl Source for Exactly {
+    fn size(&self) -> Option<u64> {
+        Some(self.size)
+    }
+
+    fn is_seekable(&self) -> bool {
+        self.bytes.is_seekable()
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
+        match self.bytes.read_at(offset, buffer)? {
+            length @ 1.. if offset + length as u64 > self.size => {
+                Err(damaged("it is longer than its stated size"))
+            }
+            length => Ok(length),
+        }
+    }
+
+    fn zeros_at(&self, offset: u64) -> io::Result<u64> {
+        self.bytes.zeros_at(offset)
+    }
+
+    fn finish(&self) -> io::Result<()> {
+        self.bytes.finish().and_then(|()| self.medium.finish())
+    }
+}

@@ -1,0 +1,68 @@
+//! The table of partition tables, file systems and archives. To add one, write its reader and give
+//! it a line here.
+
+use std::io;
+
+use super::member::MemberSink;
+use crate::source::Medium;
+
+/// A format is recognised by this many bytes at the start of its medium, or as many as there are.
+pub const HEAD: usize = 68 << 10;
+
+pub struct TreeFormat {
+    pub name: &'static str,
+    /// Is given the head, and the medium for anything that lies further on. It must be sure enough
+    /// for `--nested`, which asks it of every file.
+    pub is_in: fn(&[u8], &Medium) -> bool,
+    pub read: ReadWith,
+}
+
+pub enum ReadWith {
+    /// Lists the medium. An error ends the listing, but what was added before it is still read.
+    Reader(fn(&Medium, &mut dyn MemberSink) -> io::Result<()>),
+    /// It is named and not read, for this reason.
+    Nothing(&'static str),
+}
+
+const UNSUPPORTED: ReadWith = ReadWith::Nothing("which deepsum does not read; mount or unpack it");
+const ENCRYPTED: ReadWith = ReadWith::Nothing("which is encrypted; unlock it with its own tools");
+
+/// The first that fits wins. File systems precede partition tables, since a boot sector ends as an
+/// MBR does, and a hybrid CD has both.
+#[rustfmt::skip]
+pub const TREE_FORMATS: &[TreeFormat] = &[
+    // Volumes that are not read.
+    format("BitLocker", |head, _| has(head, 3, b"-FVE-FS-"), ENCRYPTED),
+    format("LUKS", |head, _| has(head, 0, b"LUKS\xba\xbe"), ENCRYPTED),
+    format("ReFS", |head, _| has(head, 3, b"ReFS\0\0\0\0"), UNSUPPORTED),
+    format("Btrfs", |head, _| has(head, 0x1_0040, b"_BHRfS_M"), UNSUPPORTED),
+    format("LVM", |head, _| has(head, 512, b"LABELONE"), UNSUPPORTED),
+    format("SquashFS", |head, _| has(head, 0, b"hsqs"), UNSUPPORTED),
+    format("F2FS", |head, _| has(head, 1024, b"\x10\x20\xf5\xf2"), UNSUPPORTED),
+
+    // Windows file systems.
+
+    // Linux file systems.
+
+    // Apple file systems.
+
+    // Optical discs.
+
+    // Partition tables.
+
+    // Archives.
+    format("7-Zip", |head, _| has(head, 0, b"7z\xbc\xaf\x27\x1c"), UNSUPPORTED),
+    format("RAR", |head, _| has(head, 0, b"Rar!\x1a\x07"), UNSUPPORTED),
+];
+
+const fn format(
+    name: &'static str,
+    is_in: fn(&[u8], &Medium) -> bool,
+    read: ReadWith,
+) -> TreeFormat {
+    TreeFormat { name, is_in, read }
+}
+
+pub fn has(head: &[u8], offset: usize, magic: &[u8]) -> bool {
+    head.get(offset..).is_some_and(|rest| rest.starts_with(magic))
+}

@@ -1,0 +1,220 @@
+//! Takes what readers list into a catalogue, holds them to the limits, and enters nested containers.
+
+use std::io::{self, Cursor, Read};
+use std::sync::Arc;
+
+use super::catalogue::{Catalogue, CatalogueRow};
+use super::evidence;
+use super::formats::{HEAD, ReadWith, TREE_FORMATS, TreeFormat};
+use super::limits::{Allowance, DEEPEST_NESTING, EXPANDS_TOO_FAR, LONGEST_PATH};
+use super::member::{Member, MemberContent, MemberSink};
+use super::spool::Spool;
+use crate::core::error::describe;
+use crate::source::image::DiskOrFiles;
+use crate::source::{Medium, Source, SourceReader, exactly};
+use crate::tree::entry::{Deletion, Name};
+use crate::tree::folder::MAX_DEPTH;
+use crate::tree::selection::InsideOptions;
+
+const DELETED_FOLDER: &[u8] = b"$Deleted";
+const REUSED: &str =
+    "its space has been reused since it was deleted, so these may not be its bytes";
+
+pub struct Lister<'a> {
+    options: &'a InsideOptions,
+    catalogue: Catalogue,
+    allowance: Allowance,
+    spool: Spool,
+    /// Where the reader in hand is: the folder that stands for its medium, and that medium's number.
+    folder: Vec<u8>,
+    medium: u32,
+    depth: usize,
+    /// Whether that medium lies within a file of another container.
+    is_nested: bool,
+}
+
+/// The format of a medium, if it has one in the table.
+pub fn format_of(medium: &Medium) -> io::Result<Option<&'static TreeFormat>> {
+    let head = medium.up_to(0, HEAD)?;
+    Ok(TREE_FORMATS.iter().find(|format| (format.is_in)(&head, medium)))
+}
+
+impl<'a> Lister<'a> {
+    /// The catalogue of all that `fill` lists from a container of this size.
+    pub fn catalogue(
+        root: Name,
+        size: u64,
+        options: &'a InsideOptions,
+        fill: impl FnOnce(&mut Self) -> io::Result<()>,
+    ) -> io::Result<Catalogue> {
+        let (catalogue, allowance) = (Catalogue::new(root), Allowance::for_container(size));
+        let (spool, folder, medium, depth, is_nested) = Default::default();
+        let mut lister =
+            Self { options, catalogue, allowance, spool, folder, medium, depth, is_nested };
+        lister.catalogue.media.push(Medium::of_bytes(Vec::new()));
+        fill(&mut lister)?;
+        lister.allowance.spend(0, 0).map(|()| lister.catalogue.finish())
+    }
+
+    /// Lists a medium as `folder`. Fails only if a limit is passed.
+    pub fn list(&mut self, folder: Vec<u8>, medium: Medium, format: &TreeFormat) -> io::Result<()> {
+        let outer = (std::mem::replace(&mut self.folder, folder), self.medium);
+        self.depth += 1;
+        self.add_medium(medium.clone());
+        let listed = match format.read {
+            _ if self.depth > DEEPEST_NESTING => {
+                Err(io::Error::other(format!("it is nested more than {DEEPEST_NESTING} deep")))
+            }
+            ReadWith::Reader(read) => read(&medium, self).map_err(|error| {
+                io::Error::other(format!("{}: {}", format.name, describe(&error)))
+            }),
+            ReadWith::Nothing(why) => {
+                Err(io::Error::other(format!("this is {}, {why}", format.name)))
+            }
+        };
+        let recorded = listed.or_else(|error| self.fail(b"", error));
+        self.depth -= 1;
+        (self.folder, self.medium) = outer;
+        recorded
+    }
+
+    /// Lists what a disk image holds as `path`, below the folder in hand.
+    pub fn image(&mut self, path: &[u8], content: DiskOrFiles) -> io::Result<()> {
+        match content {
+            DiskOrFiles::Disk { open, .. } => {
+                let disk: Arc<dyn Source> = open()?.into();
+                self.volume(path, Medium::new(disk.clone(), disk.size().unwrap_or(0)))
+            }
+            DiskOrFiles::Files(evidence) => {
+                let folder = self.full_path(&[path]);
+                let outer = std::mem::replace(&mut self.folder, folder);
+                let listed = evidence::read(&evidence.into(), self);
+                self.folder = outer;
+                listed
+            }
+            DiskOrFiles::Raw => Ok(()),
+        }
+    }
+
+    fn add_medium(&mut self, medium: Medium) {
+        self.medium = self.catalogue.media.len() as u32;
+        self.catalogue.media.push(medium);
+    }
+
+    /// A reader's path as the catalogue has it.
+    fn full_path(&self, parts: &[&[u8]]) -> Vec<u8> {
+        let components = parts.iter().flat_map(|part| part.split(|&byte| byte == b'/'));
+        let mut path = self.folder.clone();
+        for component in components.filter(|it| !matches!(*it, b"" | b".")) {
+            path.extend((!path.is_empty()).then_some(b'/'));
+            path.extend_from_slice(component);
+        }
+        path
+    }
+
+    fn fail_at(&mut self, path: &[u8], problem: &str) -> io::Result<()> {
+        self.allowance.spend(0, size_of::<CatalogueRow>() + path.len() + problem.len())?;
+        self.catalogue.push(path, self.medium, Default::default(), Err(problem.into()));
+        Ok(())
+    }
+
+    /// Lists a file too, if it is a container.
+    fn enter(&mut self, path: &[u8], content: &MemberContent) -> io::Result<()> {
+        let (medium, size) = (self.catalogue.media[self.medium as usize].clone(), content.size());
+        let source = exactly(content.open(&medium)?, size, medium);
+        let inner = if source.is_seekable() {
+            Medium::new(source.into(), size)
+        } else {
+            let mut rest = SourceReader { source, offset: 0 };
+            let mut head = Vec::new();
+            rest.by_ref().take(HEAD as u64).read_to_end(&mut head)?;
+            if format_of(&Medium::of_bytes(head.clone()))?.is_none() {
+                return Ok(());
+            }
+            let (kept, copied) = self.spool.keep(Cursor::new(head).chain(rest))?;
+            copied.map(|_| kept)?
+        };
+        let Some(format) = format_of(&inner)? else { return Ok(()) };
+        let was_nested = std::mem::replace(&mut self.is_nested, true);
+        let listed = self.list(path.into(), inner, format);
+        self.is_nested = was_nested;
+        listed
+    }
+}
+
+impl MemberSink for Lister<'_> {
+    fn wants_deleted(&self) -> bool {
+        self.options.deleted
+    }
+
+    fn add(&mut self, Member { path, metadata, mut content }: Member) -> io::Result<()> {
+        let above = if metadata.deletion == Deletion::Live { b"" } else { DELETED_FOLDER };
+        let path = self.full_path(&[above, &path]);
+        if path.len() > LONGEST_PATH || memchr::memchr_iter(b'/', &path).count() >= MAX_DEPTH {
+            let problem =
+                format!("a path is beyond the limit of 128 KiB and {MAX_DEPTH} components");
+            return Err(io::Error::other(problem));
+        }
+        if path == self.folder {
+            let is_root = matches!(content, MemberContent::Folder);
+            return if is_root { Ok(()) } else { self.fail_at(&path, "a member has no name") };
+        }
+        if content.size() > self.allowance.largest_file
+            && self.catalogue.media[self.medium as usize].is_seekable()
+        {
+            return self.fail_at(&path, EXPANDS_TOO_FAR);
+        }
+        if let MemberContent::HardLink(target) = &mut content {
+            *target = self.full_path(&[target]).into();
+        }
+        self.allowance
+            .spend(content.size(), size_of::<CatalogueRow>() + path.len() + content.memory())?;
+        if metadata.deletion == Deletion::Reused {
+            self.catalogue.remarks.push((self.catalogue.name(&path), REUSED.into()));
+        }
+        let nested = (self.options.nested && content.size() > 0).then(|| content.clone());
+        self.catalogue.push(&path, self.medium, metadata, Ok(content));
+        match nested.map(|content| self.enter(&path, &content)) {
+            Some(Err(error)) => {
+                self.fail_at(&path, &format!("cannot look inside: {}", describe(&error)))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn fail(&mut self, path: &[u8], error: io::Error) -> io::Result<()> {
+        self.fail_at(&self.full_path(&[path]), &describe(&error))
+    }
+
+    fn remark(&mut self, path: &[u8], text: &str) {
+        if self.allowance.spend(0, path.len() + text.len() + 64).is_ok() {
+            self.catalogue
+                .remarks
+                .push((self.catalogue.name(&self.full_path(&[path])), text.into()));
+        }
+    }
+
+    fn volume(&mut self, path: &[u8], medium: Medium) -> io::Result<()> {
+        match format_of(&medium) {
+            Ok(Some(format)) => self.list(self.full_path(&[path]), medium, format),
+            Ok(None) => self
+                .fail(path, io::Error::other("its file system is unknown, encrypted or damaged")),
+            Err(error) => self.fail(path, error),
+        }
+    }
+
+    /// A nested stream is copied, or each of them would keep its decoder until the run ends.
+    fn use_medium(&mut self, mut medium: Medium) -> io::Result<Medium> {
+        if self.is_nested && !medium.is_seekable() {
+            let (kept, copied) = self.spool.keep(medium.reader().take(self.allowance.bytes + 1))?;
+            // Its members are counted as they are added. A stream that is all padding is not.
+            if kept.len() > self.allowance.bytes {
+                self.allowance.spend(kept.len(), 0)?;
+            }
+            copied.map(drop).or_else(|error| self.fail(b"", error))?;
+            medium = kept;
+        }
+        self.add_medium(medium.clone());
+        Ok(medium)
+    }
+}

@@ -1,0 +1,112 @@
+//! One name in a file system or an archive, as its reader describes it.
+
+use std::io;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use crate::source::{ByteRun, Medium, Source};
+use crate::sys::Kind;
+use crate::tree::entry::StoredMetadata;
+
+pub struct Member {
+    /// With `/` between components. Leading, doubled and trailing slashes and `.` are dropped.
+    pub path: Vec<u8>,
+    pub metadata: StoredMetadata,
+    pub content: MemberContent,
+}
+
+#[derive(Clone)]
+pub enum MemberContent {
+    /// A file of this size that lies on the medium as it is. The runs may reach beyond its size.
+    Runs(u64, SmallVec<[ByteRun; 1]>),
+    /// A file whose bytes lie among the metadata. Prefer `Runs` where they lie there unaltered.
+    Inline(Box<[u8]>),
+    /// A file of this size that must be decoded.
+    Encoded(u64, Arc<dyn EncodedFile>),
+    /// A second name for the file that was last added under this path.
+    HardLink(Box<[u8]>),
+    /// A symbolic link or junction, with its target.
+    Link(Box<[u8]>),
+    Folder,
+    /// A device, pipe or socket.
+    Special(Kind),
+}
+
+impl MemberContent {
+    pub fn kind(&self) -> Kind {
+        match self {
+            Self::Link(_) => Kind::Symlink,
+            Self::Folder => Kind::Directory,
+            Self::Special(kind) => *kind,
+            _ => Kind::File,
+        }
+    }
+
+    pub fn size(&self) -> u64 {
+        match self {
+            Self::Runs(size, _) | Self::Encoded(size, _) => *size,
+            Self::Inline(bytes) => bytes.len() as u64,
+            _ => 0,
+        }
+    }
+
+    /// Where its first stored byte lies, if it has one on the medium.
+    pub fn position(&self) -> Option<u64> {
+        match self {
+            Self::Runs(1.., runs) => runs.iter().find_map(|run| run.offset),
+            Self::Encoded(_, file) => Some(file.position()),
+            _ => None,
+        }
+    }
+
+    /// About how much memory it takes beyond its own size.
+    pub fn memory(&self) -> usize {
+        match self {
+            Self::Runs(_, runs) if runs.spilled() => size_of_val(&**runs),
+            Self::Inline(bytes) | Self::HardLink(bytes) | Self::Link(bytes) => bytes.len(),
+            Self::Encoded(_, file) => size_of_val(&**file),
+            _ => 0,
+        }
+    }
+
+    pub fn open(&self, medium: &Medium) -> io::Result<Box<dyn Source>> {
+        Ok(match self {
+            Self::Runs(size, runs) => Box::new(medium.joined(runs, *size)),
+            Self::Inline(bytes) => Box::new(Medium::of_bytes(bytes.to_vec())),
+            Self::Encoded(_, file) => file.open(medium)?,
+            _ => return Err(io::Error::other("it is not a regular file")),
+        })
+    }
+}
+
+pub trait EncodedFile: Send + Sync {
+    /// Roughly where its bytes begin on the medium.
+    fn position(&self) -> u64;
+
+    /// The decoded bytes. The file fails if they are more or fewer than its size.
+    fn open(&self, medium: &Medium) -> io::Result<Box<dyn Source>>;
+}
+
+/// What a reader tells as it lists a medium.
+pub trait MemberSink {
+    /// Whether deleted files are asked for. They are added under their own paths, marked as deleted.
+    fn wants_deleted(&self) -> bool;
+
+    /// Fails if a limit is passed, and the reader must then return that error.
+    fn add(&mut self, member: Member) -> io::Result<()>;
+
+    /// Names a file or folder that cannot be read, or with an empty path, the medium itself.
+    /// The run will be incomplete. Fails as [`add`](Self::add) does.
+    fn fail(&mut self, path: &[u8], error: io::Error) -> io::Result<()>;
+
+    /// Tells the user something that loses no file, such as that a journal was not replayed.
+    fn remark(&mut self, path: &[u8], text: &str);
+
+    /// Lists a partition as the folder `path`, whatever file system it holds.
+    fn volume(&mut self, path: &[u8], medium: Medium) -> io::Result<()>;
+
+    /// Members that are added from now on lie on another medium, such as a decompressed stream.
+    /// The reader goes on with the one returned, which may be a copy that can seek.
+    fn use_medium(&mut self, medium: Medium) -> io::Result<Medium>;
+}

@@ -1,0 +1,18 @@
+//! The trees within disk images and archives.
+//!
+//! A reader from the table of [`formats`] lists a medium into a [`catalogue`], which is then a tree
+//! like any other. Readers only describe where each file lies: the engine does the reading.
+
+mod catalogue;
+mod evidence;
+mod fields;
+mod formats;
+mod limits;
+mod lister;
+mod member;
+mod open;
+mod spool;
+#[cfg(any(test, fuzzing))]
+pub mod testing;
+
+pub use open::{ContainerContents, contents};

@@ -1,0 +1,87 @@
+//! Opens a file or a drive as the tree that it holds.
+
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::lister::{Lister, format_of};
+use crate::source::image::{self, DiskOrFiles};
+use crate::source::{Medium, ReadOptions};
+use crate::sys::{self, Kind};
+use crate::tree::entry::{Entry, Failure, Name};
+use crate::tree::interface::Tree;
+use crate::tree::segment_sets::SegmentSets;
+use crate::tree::selection::InsideOptions;
+
+pub enum ContainerContents {
+    /// It is no image or archive.
+    Nothing,
+    /// It is a segment of an image that has been opened already.
+    Seen,
+    Tree(Arc<dyn Tree>),
+    Failed(Failure),
+}
+
+/// What lies within a file or drive of the operating system's.
+pub fn contents(
+    entry: &Entry,
+    options: &InsideOptions,
+    sets: &mut SegmentSets,
+) -> ContainerContents {
+    // On macOS and the BSDs, character devices are the disks.
+    let is_drive = entry.kind == Kind::BlockDevice
+        || (entry.kind == Kind::CharacterDevice
+            && !cfg!(target_os = "linux")
+            && entry.name.is_root());
+    if entry.kind != Kind::File && !is_drive {
+        return ContainerContents::Nothing;
+    }
+    let open = |first: &Path| {
+        image::open(first, &options.allow_backing).map(|it| (it.content, it.segments))
+    };
+    let Some((first, opened)) = sets.open(&entry.name.path, open) else {
+        return ContainerContents::Seen;
+    };
+    let name = entry.name.renamed(&first);
+    match opened.and_then(|content| list(entry, name.clone(), content, options)) {
+        Ok(tree) => tree.map_or(ContainerContents::Nothing, ContainerContents::Tree),
+        Err(error) => ContainerContents::Failed(Failure::new(name, error)),
+    }
+}
+
+fn list(
+    entry: &Entry,
+    name: Name,
+    content: DiskOrFiles,
+    options: &InsideOptions,
+) -> io::Result<Option<Arc<dyn Tree>>> {
+    let catalogue = match content {
+        DiskOrFiles::Raw => {
+            let source = entry.origin().open(ReadOptions::default())?.source;
+            let medium = Medium::new(source.clone(), source.size().unwrap_or(0));
+            match format_of(&medium)? {
+                Some(format) => Lister::catalogue(name, medium.len(), options, |it| {
+                    it.list(Vec::new(), medium, format)
+                }),
+                // A drive with nothing known on it must not pass for a file.
+                None if entry.kind != Kind::File => {
+                    Lister::catalogue(name, 0, options, |it| it.image(b"", disk(medium)))
+                }
+                None => return Ok(None),
+            }
+        }
+        image => {
+            let size = match &image {
+                DiskOrFiles::Files(evidence) => evidence.size(),
+                DiskOrFiles::Disk { size: Some(size), .. } => *size,
+                _ => sys::stat(&name.path, true)?.size,
+            };
+            Lister::catalogue(name, size, options, |it| it.image(b"", image))
+        }
+    };
+    Ok(Some(Arc::new(Arc::new(catalogue?))))
+}
+
+fn disk(medium: Medium) -> DiskOrFiles {
+    DiskOrFiles::Disk { size: Some(medium.len()), open: Box::new(|| Ok(Box::new(medium))) }
+}

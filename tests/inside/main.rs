@@ -1,0 +1,47 @@
+//! The files within disk images and archives.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod evidence;
+
+use std::collections::BTreeMap;
+use std::io::Read;
+use std::path::Path;
+
+use sha2::{Digest, Sha256};
+use support::{Ran, Scratch};
+
+/// The bytes of `fixtures/NAME.gz`.
+#[allow(dead_code, reason = "for the tests of each format")]
+fn fixture(name: &str) -> Vec<u8> {
+    let path =
+        Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/inside/fixtures/{name}.gz"));
+    let mut bytes = Vec::new();
+    flate2::read::GzDecoder::new(std::fs::File::open(path).unwrap())
+        .read_to_end(&mut bytes)
+        .unwrap();
+    bytes
+}
+
+/// Hashes what `container` holds, under the name `x`.
+fn inside(container: &[u8], flags: &str) -> Ran {
+    let scratch = Scratch::new();
+    scratch.write("x", container);
+    scratch.run(format!("--inside -l -c sha256 --format json x {flags}").trim_end())
+}
+
+/// Each file that a run of [`inside`] listed, by its path within the container, with its SHA-256.
+fn digests(ran: &Ran) -> BTreeMap<String, String> {
+    let record = |line: String| {
+        let record: serde_json::Value = serde_json::from_str(&line).unwrap();
+        let path = record["path"].as_str().unwrap()[2..].replace(std::path::MAIN_SEPARATOR, "/");
+        (path, record["sha256"].as_str().unwrap().into())
+    };
+    ran.lines().into_iter().map(record).collect()
+}
+
+#[allow(dead_code, reason = "for the tests of each format")]
+fn sha256(bytes: impl AsRef<[u8]>) -> String {
+    const_hex::encode(Sha256::digest(bytes))
+}
