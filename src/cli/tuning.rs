@@ -1,4 +1,4 @@
-//! The options that every hashing command shares. They change speed, never output.
+//! The options that every hashing command shares. None changes the digest of a sound file.
 
 mod stats;
 
@@ -31,6 +31,14 @@ pub struct Tuning {
     #[arg(long, value_name = "SIZE", value_parser = parse_size, hide_short_help = true, overrides_with = "parallel_threshold")]
     parallel_threshold: Option<u64>,
 
+    /// Read the disk itself and not the system's cache, or fail with the reason
+    #[arg(long, overrides_with = "uncached")]
+    pub uncached: bool,
+
+    /// The file system always gives the present time: only a new size shows that a file changed while it was read
+    #[arg(long, hide_short_help = true, overrides_with = "unstable_times")]
+    unstable_times: bool,
+
     /// Report files, bytes, rates, kernels and waiting on stderr
     #[arg(long, hide_short_help = true, overrides_with = "stats")]
     stats: bool,
@@ -48,7 +56,7 @@ impl Tuning {
     /// Runs `job` with an engine tuned as asked, a progress bar while it works and `--stats` after it.
     pub fn with_engine<R>(&self, job: impl FnOnce(&Engine) -> Result<R>) -> Result<R> {
         let (saved, origin) = saved::in_effect(warn)?;
-        let Self { threads, readers, memory, map_files, .. } = *self;
+        let Self { threads, readers, memory, map_files, uncached, unstable_times, .. } = *self;
         let parallel_threshold = self.parallel_threshold.unwrap_or(saved.parallel_threshold);
         let engine = Engine::new(Settings {
             threads,
@@ -56,6 +64,8 @@ impl Tuning {
             memory,
             parallel_threshold,
             map_files,
+            uncached,
+            unstable_times,
             ..saved
         });
         let started = Instant::now();

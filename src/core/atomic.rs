@@ -74,17 +74,15 @@ impl DraftFile {
     }
 
     fn put_in_place(self, file: File) -> io::Result<()> {
-        match file.sync_all() {
-            // A file server reports a write that it refused in this way.
-            Err(error) if error.kind() == ErrorKind::PermissionDenied => return Err(error),
-            synced => unless_unsupported(synced)?,
-        }
-        let name = match self.name {
+        sys::sync(&file)?;
+        let mut name = match self.name {
             Some(name) => name,
             None => named(&self.place, |path| sys::give_name(&file, path))?.1,
         };
         drop(file);
-        name.persist(&self.place).map_err(|refusal| refusal.error)?;
+        // Unlike `TempPath::persist`, this takes a long path on Windows.
+        fs::rename(&name, &self.place)?;
+        name.disable_cleanup(true);
         unless_unsupported(sys::sync_folder(folder_of(&self.place)))
     }
 }
@@ -140,7 +138,7 @@ fn draft_prefix(target_name: &[u8]) -> OsString {
     format!("{}.", &name[..name.floor_char_boundary(DRAFT_STEM)]).into()
 }
 
-/// Some file systems have no permissions or cannot sync, and a folder may be closed to reading.
+/// Some file systems have no permissions, and a folder may be closed to reading.
 fn unless_unsupported(result: io::Result<()>) -> io::Result<()> {
     use ErrorKind::{InvalidInput, PermissionDenied, Unsupported};
     result.or_else(|error| match error.kind() {

@@ -77,9 +77,9 @@ impl RunContext {
 
     pub fn access(&self, cache: CacheState) -> ReadOptions {
         ReadOptions {
-            map: self.settings.map_files,
             skip_holes: self.skips_holes(),
             evict: cache == CacheState::Cold && self.meter.bytes_cold.get() > *COLD_BYTES_KEPT,
+            ..self.settings.read_options()
         }
     }
 

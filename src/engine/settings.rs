@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use super::cancel::Cancel;
 use super::meter::Meter;
 use crate::digest::Kernels;
+use crate::source::ReadOptions;
 
 /// Settings to run with, and the counters of all runs made with them.
 #[derive(Clone, Debug, Default)]
@@ -24,12 +25,17 @@ impl Engine {
         Self { cancel, ..self }
     }
 
+    /// The same engine and counters, for runs that must read the medium.
+    pub fn uncached(&self) -> Self {
+        Self { settings: Settings { uncached: true, ..self.settings.clone() }, ..self.clone() }
+    }
+
     pub fn cancel(&self) -> &Cancel {
         &self.cancel
     }
 }
 
-/// Everything that changes a run's speed and never its output.
+/// How a run reads and hashes. None of it changes the digest of a sound file.
 #[derive(Clone, Debug)]
 pub struct Settings {
     /// Hashing threads. `None` is one for each core, and hashdeep's `-j0` means one.
@@ -44,6 +50,10 @@ pub struct Settings {
     pub read_size: usize,
     /// Map files instead of reading them (`-Fm`).
     pub map_files: bool,
+    /// Read the medium and not the page cache, or fail the input with the reason.
+    pub uncached: bool,
+    /// Take only a new size, and not a new time, to show that a file changed while it was read.
+    pub unstable_times: bool,
     pub kernels: Kernels,
 }
 
@@ -55,6 +65,12 @@ impl Settings {
         static CORES: OnceLock<usize> = OnceLock::new();
         let count = || std::thread::available_parallelism().map_or(1, usize::from);
         self.threads.unwrap_or_else(|| *CORES.get_or_init(count)).clamp(1, Self::MOST_THREADS)
+    }
+
+    /// How to read a file, apart from what depends on the file or the plan.
+    pub fn read_options(&self) -> ReadOptions {
+        let Self { map_files: map, uncached, unstable_times, .. } = *self;
+        ReadOptions { map, uncached, unstable_times, ..ReadOptions::default() }
     }
 
     /// The memory cap for this many threads.
@@ -72,6 +88,8 @@ impl Default for Settings {
             parallel_threshold: 64 << 10,
             read_size: 64 << 10,
             map_files: false,
+            uncached: false,
+            unstable_times: false,
             kernels: Kernels::detect(),
         }
     }

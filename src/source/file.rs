@@ -3,23 +3,13 @@
 use std::fs::File;
 use std::io;
 
-use super::read::{Source, fill, require_unchanged};
+use super::read::{ReadOptions, Source, fill, require_unchanged};
 use crate::sys::{self, Mapping, Stat};
 
 /// Eviction trails this far behind the reads, clear of those that other workers have under way.
 const EVICTION_STRIDE: u64 = 64 << 20;
 /// Mapped pages count as the process's memory, so they are released this many bytes at a time.
 const RELEASE_STRIDE: usize = 2 << 20;
-
-/// How to read a file. None of this changes the bytes.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct ReadOptions {
-    pub map: bool,
-    /// Ask the file system where the holes are, and do not read them.
-    pub skip_holes: bool,
-    /// Drop what has been read from the page cache.
-    pub evict: bool,
-}
 
 pub struct FileSource {
     file: File,
@@ -28,15 +18,15 @@ pub struct FileSource {
     /// A device has none: its times say nothing about its content.
     before: Option<Stat>,
     has_holes: bool,
-    evict: bool,
+    access: ReadOptions,
 }
 
 impl FileSource {
     pub fn regular(file: File, stat: Stat, access: ReadOptions) -> Self {
         let has_holes = access.skip_holes && stat.allocated < stat.size;
-        let mapping = access.map.then(|| Mapping::of(&file).ok()).flatten();
+        let mapping = (access.map && !access.uncached).then(|| Mapping::of(&file).ok()).flatten();
         let (size, before) = (Some(stat.size), Some(stat));
-        Self { file, mapping, size, before, has_holes, evict: access.evict }
+        Self { file, mapping, size, before, has_holes, access }
     }
 
     pub fn device(file: File, access: ReadOptions) -> io::Result<Self> {
@@ -44,15 +34,20 @@ impl FileSource {
         if size.is_none() && sys::read_at(&file, 0, &mut [0; 4096])? == 0 {
             return Err(io::Error::other("the device has no bytes; is there a medium in it?"));
         }
-        Ok(Self { file, mapping: None, size, before: None, has_holes: false, evict: access.evict })
+        Ok(Self { file, mapping: None, size, before: None, has_holes: false, access })
     }
 
     /// One read, or one stretch of a hole.
     fn read_some(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
         if let (None, Some(size)) = (self.before, self.size) {
-            return match sys::read_device_at(&self.file, size, offset, buffer)? {
+            // Windows fails a read that passes the end of a drive.
+            let length = size.saturating_sub(offset).min(buffer.len() as u64) as usize;
+            if length == 0 {
+                return Ok(0);
+            }
+            return match sys::read_at(&self.file, offset, &mut buffer[..length])? {
                 // An unplugged drive reads as if it had ended.
-                0 if offset < size => {
+                0 => {
                     Err(io::Error::other("the device ended before its size; was it disconnected?"))
                 }
                 length => Ok(length),
@@ -93,7 +88,10 @@ impl Source for FileSource {
 
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
         let stride = offset / EVICTION_STRIDE;
-        if self.evict && stride > 0 && (offset + buffer.len() as u64) / EVICTION_STRIDE > stride {
+        if self.access.evict
+            && stride > 0
+            && (offset + buffer.len() as u64) / EVICTION_STRIDE > stride
+        {
             sys::evict(&self.file, (stride - 1) * EVICTION_STRIDE, EVICTION_STRIDE);
         }
         fill(buffer, |done, rest| self.read_some(offset + done, rest))
@@ -109,10 +107,12 @@ impl Source for FileSource {
     }
 
     fn finish(&self) -> io::Result<()> {
-        if self.evict {
+        if self.access.evict {
             sys::evict(&self.file, 0, 0);
         }
-        self.before.as_ref().map_or(Ok(()), |before| require_unchanged(&self.file, before))
+        self.before
+            .as_ref()
+            .map_or(Ok(()), |before| require_unchanged(&self.file, before, self.access))
     }
 }
 

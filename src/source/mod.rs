@@ -11,10 +11,9 @@ mod read;
 mod stored;
 mod stream;
 
-pub use file::ReadOptions;
 pub use medium::{ByteRun, Decoded, Medium, SourceReader};
 pub use open::{OpenFile, PathOpener};
 pub use origin::{Opener, Origin};
 pub use peeked::Peeked;
-pub use read::{Opened, Source, ended_early, fill};
+pub use read::{Opened, ReadOptions, Source, ended_early, fill};
 pub use stored::{StoredFile, StoredPlace, exactly};

@@ -5,8 +5,10 @@ use std::io::{self, Read, Seek};
 use std::path::{Path, is_separator};
 use std::sync::Arc;
 
-use super::file::{FileSource, ReadOptions};
-use super::read::{Opened, Source, changed_while_read, ended_early, fill, require_unchanged};
+use super::file::FileSource;
+use super::read::{
+    Opened, ReadOptions, Source, changed_while_read, ended_early, fill, require_unchanged,
+};
 use super::stream::StreamSource;
 use crate::core::names;
 use crate::sys::{self, Folder, Kind, Stat};
@@ -61,17 +63,24 @@ pub struct OpenFile {
 
 impl OpenFile {
     /// Reads the whole file and closes it; `None` if it fills `buffer`, and so may not fit.
-    pub fn read_whole(self, buffer: &mut [u8], access: ReadOptions) -> io::Result<Option<usize>> {
+    pub fn read_whole(
+        mut self,
+        buffer: &mut [u8],
+        access: ReadOptions,
+    ) -> io::Result<Option<usize>> {
+        let is_direct = self.bypass_cache(access)?;
         let Stat { size, id, .. } = self.stat;
         let length = if sys::has_true_sizes(id.device) {
             // A read that stops short at exactly the file's size has met the end.
             fill(buffer, |done, rest| {
                 if done > 0 && done == size { Ok(0) } else { sys::read_at(&self.file, done, rest) }
             })?
+        } else if is_direct {
+            fill(buffer, |done, rest| sys::read_at(&self.file, done, rest))?
         } else {
             fill(buffer, |_, rest| (&self.file).read(rest))?
         };
-        require_unchanged(&self.file, &self.stat)?;
+        require_unchanged(&self.file, &self.stat, access)?;
         if access.evict {
             sys::evict(&self.file, 0, 0);
         }
@@ -80,6 +89,17 @@ impl OpenFile {
         }
         let is_short = (length as u64) < size && !self.is_generated();
         if is_short { Err(ended_early()) } else { Ok(Some(length)) }
+    }
+
+    /// Does as `access` asks, if the file has a medium, and returns whether it did.
+    fn bypass_cache(&mut self, access: ReadOptions) -> io::Result<bool> {
+        let Stat { kind, size, .. } = self.stat;
+        let bypasses =
+            access.uncached && (kind == Kind::BlockDevice || (kind == Kind::File && size > 0));
+        if bypasses {
+            sys::bypass_cache(&mut self.file)?;
+        }
+        Ok(bypasses)
     }
 
     /// Whether the kernel makes the file up as it is read, so that its size means nothing. The files
@@ -116,18 +136,19 @@ impl OpenFile {
         }
     }
 
-    pub fn into_source(self, access: ReadOptions) -> io::Result<Opened> {
+    pub fn into_source(mut self, access: ReadOptions) -> io::Result<Opened> {
+        self.bypass_cache(access)?;
         let is_generated = self.is_generated();
         let Self { file, stat } = self;
         let source: Arc<dyn Source> = match stat.kind {
             // The files of /proc claim to be empty, and not all of them can seek.
-            Kind::File if stat.size == 0 => Arc::new(StreamSource::new(file, Some(stat))),
+            Kind::File if stat.size == 0 => Arc::new(StreamSource::new(file, Some(stat), access)),
             Kind::File => Arc::new(FileSource::regular(file, stat, access)),
             Kind::BlockDevice => Arc::new(FileSource::device(file, access)?),
             Kind::Fifo => Arc::new(StreamSource::named_pipe(file)?),
             _ => {
                 sys::make_blocking(&file)?;
-                Arc::new(StreamSource::new(file, None))
+                Arc::new(StreamSource::new(file, None, access))
             }
         };
         let least_size = source.size().filter(|_| !is_generated).unwrap_or(0);
@@ -136,11 +157,15 @@ impl OpenFile {
 }
 
 /// Standard input, from wherever it stands now.
-pub fn stdin() -> io::Result<Opened> {
+pub fn stdin(access: ReadOptions) -> io::Result<Opened> {
     let file = sys::stdin_file()?;
     let stat = sys::stat_open(&file)?;
     if stat.kind == Kind::Directory {
         return Err(is_a_directory());
+    }
+    // Others share this descriptor, so its flags must stay as they are.
+    if access.uncached && matches!(stat.kind, Kind::File | Kind::BlockDevice) {
+        sys::drop_cached(&file)?;
     }
     let input = OpenFile { file, stat };
     let position = || (&input.file).stream_position();
@@ -150,7 +175,7 @@ pub fn stdin() -> io::Result<Opened> {
         _ => 0,
     };
     let stat = (stat.kind == Kind::File).then_some(stat);
-    Ok(Opened { source: Arc::new(StreamSource::new(input.file, stat)), stat, least_size })
+    Ok(Opened { source: Arc::new(StreamSource::new(input.file, stat, access)), stat, least_size })
 }
 
 #[cfg(all(test, target_os = "linux"))]

@@ -4,9 +4,8 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::file::ReadOptions;
 use super::open::{PathOpener, stdin};
-use super::read::{Opened, Source};
+use super::read::{Opened, ReadOptions, Source};
 use super::stored::StoredFile;
 use crate::sys::{FileId, Kind};
 
@@ -39,7 +38,7 @@ impl Origin {
             Self::Path { path, kind, .. } => {
                 PathOpener::default().open(&path, kind)?.into_source(access)
             }
-            Self::Stdin => stdin(),
+            Self::Stdin => stdin(access),
             Self::Custom { open, size } => {
                 let source: Arc<dyn Source> = open()?.into();
                 Ok(Opened { least_size: source.size().max(size).unwrap_or(0), source, stat: None })

@@ -32,6 +32,20 @@ pub trait Source: Send + Sync {
     }
 }
 
+/// How to read a file. None of this changes the bytes.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ReadOptions {
+    pub map: bool,
+    /// Ask the file system where the holes are, and do not read them.
+    pub skip_holes: bool,
+    /// Drop what has been read from the page cache.
+    pub evict: bool,
+    /// Read the medium and not the page cache, or fail.
+    pub uncached: bool,
+    /// The file system gives the present time as a file's own, so only a size shows a change.
+    pub unstable_times: bool,
+}
+
 /// A source that is ready to read.
 #[derive(Clone)]
 pub struct Opened {
@@ -80,9 +94,23 @@ pub fn ended_early() -> io::Error {
 }
 
 /// Fails if `file` is no longer as `before` describes it.
-pub fn require_unchanged(file: &File, before: &Stat) -> io::Result<()> {
-    let now = sys::stat_open(file)?;
-    let same =
-        (now.size, now.modified, now.changed) == (before.size, before.modified, before.changed);
-    if same { Ok(()) } else { Err(changed_while_read()) }
+pub fn require_unchanged(file: &File, before: &Stat, access: ReadOptions) -> io::Result<()> {
+    require_same(before, &sys::stat_open(file)?, access)
+}
+
+/// Fails if two looks at one file show that it changed between them.
+pub fn require_same(before: &Stat, now: &Stat, access: ReadOptions) -> io::Result<()> {
+    if now.size != before.size {
+        return Err(changed_while_read());
+    }
+    if access.unstable_times || (now.modified, now.changed) == (before.modified, before.changed) {
+        return Ok(());
+    }
+    Err(match sys::has_true_sizes(now.id.device) {
+        true => changed_while_read(),
+        false => io::Error::other(format!(
+            "{}, or, if its file system always gives the present time, add --unstable-times",
+            changed_while_read()
+        )),
+    })
 }

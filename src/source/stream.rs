@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, ErrorKind::WouldBlock, Read};
 use std::time::Duration;
 
-use super::read::{Source, fill, require_unchanged};
+use super::read::{ReadOptions, Source, fill, require_unchanged};
 use crate::sys::{self, Stat};
 
 /// A script may start a pipe's writer just after it starts us.
@@ -13,16 +13,17 @@ const WAIT_FOR_WRITER: Duration = Duration::from_secs(2);
 pub struct StreamSource {
     file: File,
     before: Option<Stat>,
+    access: ReadOptions,
     /// Read while finding out whether a pipe has a writer.
     first_byte: Option<u8>,
 }
 
 impl StreamSource {
-    pub fn new(file: File, before: Option<Stat>) -> Self {
+    pub fn new(file: File, before: Option<Stat>, access: ReadOptions) -> Self {
         if before.is_none() {
             sys::widen_pipe(&file);
         }
-        Self { file, before, first_byte: None }
+        Self { file, before, access, first_byte: None }
     }
 
     /// Refuses a pipe that nobody writes to, which would otherwise read as empty or hang.
@@ -38,7 +39,7 @@ impl StreamSource {
             }
         }
         sys::make_blocking(&file)?;
-        Ok(Self { first_byte, ..Self::new(file, None) })
+        Ok(Self { first_byte, ..Self::new(file, None, ReadOptions::default()) })
     }
 
     fn read_some(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
@@ -72,6 +73,8 @@ impl Source for StreamSource {
     }
 
     fn finish(&self) -> io::Result<()> {
-        self.before.as_ref().map_or(Ok(()), |before| require_unchanged(&self.file, before))
+        self.before
+            .as_ref()
+            .map_or(Ok(()), |before| require_unchanged(&self.file, before, self.access))
     }
 }

@@ -1,5 +1,6 @@
 //! Platform calls. Everything above this module is the same on every system.
 
+mod aligned;
 mod mapping;
 #[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(windows, path = "windows/mod.rs")]
@@ -7,6 +8,7 @@ mod platform;
 #[cfg_attr(not(target_os = "linux"), path = "no_storage.rs")]
 mod storage;
 
+pub use aligned::{SECTOR, read_at, to_next_sector};
 pub use mapping::Mapping;
 pub use platform::*;
 pub use storage::*;

@@ -19,6 +19,15 @@ pub fn stores_nothing(_: &File) -> bool {
     false
 }
 
+#[cfg(unix)]
+pub(super) fn lives_in_memory(_: &File) -> bool {
+    false
+}
+
+pub fn set_direct(_: &File, _is_on: bool) -> bool {
+    false
+}
+
 pub fn memory_size() -> Option<u64> {
     None
 }

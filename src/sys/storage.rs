@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::time::Duration;
 
-use rustix::fs::{self, Advice};
+use rustix::fs::{self, Advice, OFlags};
 use rustix::io::{Errno, ReadWriteFlags, preadv2};
 use rustix::ioctl::{Updater, ioctl, opcode};
 use rustix::pipe;
@@ -32,6 +32,29 @@ pub fn has_true_sizes(device: u64) -> bool {
 /// Whether the file's file system has no storage behind it, as /proc and /sys have none.
 pub fn stores_nothing(file: &File) -> bool {
     fs::fstatfs(file).is_ok_and(|system| system.f_blocks == 0)
+}
+
+/// Whether the page cache is the file's only medium, so that there is nothing to bypass it for.
+pub(super) fn lives_in_memory(file: &File) -> bool {
+    const TMPFS_MAGIC: u32 = 0x0102_1994;
+    const FUSE_MAGIC: u32 = 0x6573_5546;
+    fs::fstatfs(file).is_ok_and(|system| match system.f_type as u32 {
+        TMPFS_MAGIC => true,
+        // A server need not count its blocks.
+        FUSE_MAGIC => false,
+        _ => system.f_blocks == 0,
+    })
+}
+
+/// Turns direct reads on or off; false if the file system refuses.
+pub fn set_direct(file: &File, is_on: bool) -> bool {
+    let change = |mut flags: OFlags| {
+        // A direct read that must not wait would fail instead.
+        flags.remove(OFlags::NONBLOCK);
+        flags.set(OFlags::DIRECT, is_on);
+        fs::fcntl_setfl(file, flags)
+    };
+    fs::fcntl_getfl(file).and_then(change).is_ok()
 }
 
 /// The machine's memory, in bytes.

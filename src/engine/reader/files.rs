@@ -148,7 +148,9 @@ impl<'a> FileReader<'a> {
             let _waiting = meter.readers_waiting.start();
             std::thread::sleep(Duration::from_millis(2));
         }
-        sys::prefetch(&file.file, 0..PREFETCH_SIZE.min(file.stat.size));
+        if !self.context.settings.uncached {
+            sys::prefetch(&file.file, 0..PREFETCH_SIZE.min(file.stat.size));
+        }
         self.queue.push_large(vec![task]);
     }
 

@@ -52,10 +52,7 @@ fn time_one_read(task: &InputTask, probe: usize) -> Option<Duration> {
     if sys::is_cached(file, offset) == Some(true) {
         return None;
     }
-    match is_device {
-        true => sys::read_device_at(file, size, offset, &mut [0]).ok()?,
-        false => sys::read_at(file, offset, &mut [0]).ok()?,
-    };
+    sys::read_at(file, offset, &mut [0]).ok()?;
     Some(started.elapsed().saturating_sub(queued().saturating_sub(queued_before)))
 }
 

@@ -171,6 +171,8 @@ fn random_plan(rng: &mut fastrand::Rng, smallest_piece: u64) -> Plan {
 
 fn random_settings(rng: &mut fastrand::Rng) -> Settings {
     Settings {
+        uncached: rng.u8(..3) == 0,
+        unstable_times: false,
         threads: Some(rng.usize(1..=5)),
         readers: rng.choice([None, None, Some(0), Some(1), Some(3)]).unwrap(),
         memory: rng.choice([1, 100 << 10, 1 << 20, 32 << 20]),

@@ -9,14 +9,29 @@ use std::time::Duration;
 
 use rustix::fs::{AtFlags, CWD, OFlags, fcntl_getfl, fcntl_setfl, linkat};
 
-/// Reads at an offset, whatever the file's own position. May read less than asked.
-pub fn read_at(file: &File, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
+pub(in crate::sys) fn read_once(file: &File, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
     Ok(rustix::io::pread(file, buffer, offset)?)
 }
 
-/// As [`read_at`], for a block device, whose size only Windows needs.
-pub fn read_device_at(file: &File, _: u64, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
-    read_at(file, offset, buffer)
+/// Any read may ask for more than there is.
+pub(in crate::sys) fn read_limit(_: &File) -> u64 {
+    u64::MAX
+}
+
+/// Makes what was written to `file` survive a power cut, where its file system can.
+pub fn sync(file: &File) -> io::Result<()> {
+    let is_unsupported = |error: &io::Error| {
+        let codes = [libc::EINVAL, libc::ENOTSUP, libc::EOPNOTSUPP, libc::ENOSYS, libc::ENOTTY];
+        error.raw_os_error().is_some_and(|code| codes.contains(&code))
+    };
+    let synced = match file.sync_all() {
+        // That was F_FULLFSYNC, which only some local file systems have. A share takes `fsync`.
+        Err(error) if cfg!(target_vendor = "apple") && is_unsupported(&error) => {
+            rustix::fs::fsync(file).map_err(io::Error::from)
+        }
+        synced => synced,
+    };
+    synced.or_else(|error| if is_unsupported(&error) { Ok(()) } else { Err(error) })
 }
 
 /// A block device's length, if the system tells it.

@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use rustix::fs::{self, Mode, OFlags};
 use rustix::io::Errno;
 
+use super::file::sync;
 use super::metadata::{convert, kind, stat_at};
 use crate::core::names;
 use crate::sys::{FileId, Kind, Stat};
@@ -53,21 +54,33 @@ pub fn open(path: &Path) -> io::Result<File> {
 }
 
 fn open_at(folder: BorrowedFd<'_>, name: &[u8], extra: OFlags) -> io::Result<OwnedFd> {
-    // Only a file's owner may keep its access time. One refusal ends the asking.
-    static MAY_KEEP_ACCESS_TIME: AtomicBool = AtomicBool::new(true);
+    open_to_read(extra, |flags| fs::openat(folder, name, flags, Mode::empty()))
+}
+
+fn open_to_read(
+    extra: OFlags,
+    open: impl Fn(OFlags) -> rustix::io::Result<OwnedFd>,
+) -> io::Result<OwnedFd> {
+    // Only a file's owner may keep its access time. After one refusal each file is asked once it is
+    // open, which costs less than opening it twice.
+    static WAS_REFUSED: AtomicBool = AtomicBool::new(false);
     let mut flags = OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NOCTTY | extra;
-    if MAY_KEEP_ACCESS_TIME.load(Relaxed) {
+    if !WAS_REFUSED.load(Relaxed) {
         flags |= KEEP_ACCESS_TIME;
     }
     loop {
-        match fs::openat(folder, name, flags, Mode::empty()) {
+        match open(flags) {
             Err(Errno::PERM) if flags.intersects(KEEP_ACCESS_TIME) => {
-                MAY_KEEP_ACCESS_TIME.store(false, Relaxed);
+                WAS_REFUSED.store(true, Relaxed);
                 flags -= KEEP_ACCESS_TIME;
             }
             // A file server holds a lease on it, and gives it up if we wait.
             Err(Errno::AGAIN) if flags.contains(OFlags::NONBLOCK) => flags -= OFlags::NONBLOCK,
             Err(Errno::INTR) => {}
+            Ok(file) if !flags.contains(KEEP_ACCESS_TIME) => {
+                _ = fs::fcntl_setfl(&file, flags | KEEP_ACCESS_TIME);
+                return Ok(file);
+            }
             result => return Ok(result?),
         }
     }
@@ -75,7 +88,7 @@ fn open_at(folder: BorrowedFd<'_>, name: &[u8], extra: OFlags) -> io::Result<Own
 
 /// Makes a rename in `folder` survive a power cut.
 pub fn sync_folder(folder: &Path) -> io::Result<()> {
-    File::open(folder)?.sync_all()
+    sync(&File::open(folder)?)
 }
 
 /// An open directory.

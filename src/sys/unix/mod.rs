@@ -5,6 +5,7 @@ mod folder;
 mod map_guard;
 mod metadata;
 mod process;
+mod uncached;
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
@@ -14,6 +15,7 @@ pub use folder::{Folder, open, stat, sync_folder};
 pub(super) use map_guard::MapGuard;
 pub use metadata::stat_open;
 pub use process::*;
+pub use uncached::{bypass_cache, drop_cached};
 
 pub fn name_from_bytes(bytes: &[u8]) -> std::borrow::Cow<'_, OsStr> {
     OsStr::from_bytes(bytes).into()

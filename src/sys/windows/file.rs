@@ -3,11 +3,18 @@
 use std::fs::{File, Metadata};
 use std::io;
 use std::os::windows::fs::FileExt;
-use std::os::windows::io::AsRawHandle;
+use std::os::windows::io::{AsRawHandle, FromRawHandle};
 use std::path::Path;
 use std::ptr::{null, null_mut};
 use std::time::Duration;
 
+use windows_sys::Win32::Foundation::{
+    ERROR_INVALID_FUNCTION, ERROR_INVALID_PARAMETER, ERROR_NOT_SUPPORTED, GENERIC_READ,
+    INVALID_HANDLE_VALUE,
+};
+use windows_sys::Win32::Storage::FileSystem::{
+    FILE_FLAG_NO_BUFFERING, FILE_SHARE_DELETE, FILE_SHARE_READ, FILE_SHARE_WRITE, ReOpenFile,
+};
 use windows_sys::Win32::System::IO::DeviceIoControl;
 use windows_sys::Win32::System::Ioctl::{FSCTL_ALLOW_EXTENDED_DASD_IO, IOCTL_DISK_GET_LENGTH_INFO};
 
@@ -34,31 +41,45 @@ fn control(file: &File, code: u32, answer: &mut [u64]) -> io::Result<()> {
     })
 }
 
-/// Reads at an offset, whatever the file's own position. May read less than asked.
-pub fn read_at(file: &File, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
+pub(in crate::sys) fn read_once(file: &File, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
     file.seek_read(buffer, offset)
 }
 
-/// As [`read_at`], for a drive of `size` bytes. A drive takes only whole sectors, into aligned
-/// memory, and fails a read that passes its end.
-pub fn read_device_at(file: &File, size: u64, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
-    const SECTOR: usize = 4096;
-    if offset >= size {
-        return Ok(0);
+/// A drive fails a read that passes its end.
+pub(in crate::sys) fn read_limit(file: &File) -> u64 {
+    device_size(file).unwrap_or(u64::MAX)
+}
+
+/// Makes every later read of `file` reach its medium, or fails with the reason.
+pub fn bypass_cache(file: &mut File) -> io::Result<()> {
+    // A drive is never cached.
+    if device_size(file).is_some() {
+        return Ok(());
     }
-    let skipped = (offset % SECTOR as u64) as usize;
-    let start = offset - skipped as u64;
-    let length =
-        (size - start).min((skipped + buffer.len()).next_multiple_of(SECTOR) as u64) as usize;
-    let mut storage = vec![0; length + SECTOR];
-    let aligned = storage.as_ptr().addr().wrapping_neg() % SECTOR;
-    let read = file.seek_read(&mut storage[aligned..][..length], start)?;
-    let wanted = read.saturating_sub(skipped).min(buffer.len());
-    if wanted == 0 {
-        return Err(io::ErrorKind::UnexpectedEof.into());
+    let shared = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE;
+    // SAFETY: `file` keeps the handle open, and the other arguments are plain numbers.
+    let handle =
+        unsafe { ReOpenFile(file.as_raw_handle(), GENERIC_READ, shared, FILE_FLAG_NO_BUFFERING) };
+    if handle == INVALID_HANDLE_VALUE {
+        let reason = io::Error::last_os_error();
+        return Err(io::Error::other(format!("cannot bypass the cache: {reason}")));
     }
-    buffer[..wanted].copy_from_slice(&storage[aligned + skipped..][..wanted]);
-    Ok(wanted)
+    // SAFETY: the handle is new and valid, and nothing else owns it.
+    *file = unsafe { File::from_raw_handle(handle) };
+    Ok(())
+}
+
+/// Windows has no call that is documented to drop a file's pages.
+pub fn drop_cached(_: &File) -> io::Result<()> {
+    Err(io::Error::other("cannot bypass the cache for a file that is already open; give its name"))
+}
+
+/// Makes what was written to `file` survive a power cut, where its file system can.
+pub fn sync(file: &File) -> io::Result<()> {
+    file.sync_all().or_else(|error| match error.raw_os_error().map(|code| code as u32) {
+        Some(ERROR_INVALID_FUNCTION | ERROR_NOT_SUPPORTED | ERROR_INVALID_PARAMETER) => Ok(()),
+        _ => Err(error),
+    })
 }
 
 /// A drive's or a volume's length.
