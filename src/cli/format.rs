@@ -1,10 +1,16 @@
 //! `--format`, for every subcommand that reports.
 
+use std::ffi::OsString;
+use std::time::SystemTime;
+
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use itertools::Itertools;
 
 use super::console::warn;
-use crate::core::error::Result;
-use crate::core::text::Output;
+use crate::core::error::{Error, Result};
+use crate::core::names;
+use crate::core::text::{Output, Utc};
+use crate::fixity::paths::quoted;
 use crate::report::{FORMATS, Printer, ReportFormat};
 
 #[derive(Debug, clap::Args)]
@@ -12,6 +18,10 @@ pub struct FormatFlag {
     /// How to print the results
     #[arg(long, default_value = "text", value_parser = formats(), overrides_with = "format")]
     format: ReportFormat,
+
+    /// With --format html, the case that the page is about
+    #[arg(long, value_name = "TEXT", hide_short_help = true)]
+    case: Option<OsString>,
 }
 
 fn formats() -> impl TypedValueParser<Value = ReportFormat> {
@@ -22,7 +32,25 @@ fn formats() -> impl TypedValueParser<Value = ReportFormat> {
 impl FormatFlag {
     /// Prints results on stdout.
     pub fn printer(&self) -> Result<Printer<'static>> {
-        Ok(printer(Output::stdout()?, self.format))
+        if self.case.is_some() && !self.is_page() {
+            return Err(Error::Refused("--case needs --format html".into()));
+        }
+        let mut printer = printer(Output::stdout()?, self.format);
+        if self.is_page() {
+            self.case.iter().for_each(|case| printer.about("Case", names::bytes(case)));
+            let words = std::env::args_os().map(|word| quoted(&names::shown(&word))).join(" ");
+            let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
+            printer.about("Started", Utc::at(now as i64).to_string().as_bytes());
+            printer.about("Program", concat!("deepsum ", env!("CARGO_PKG_VERSION")).as_bytes());
+            printer.about("Command", words.as_bytes());
+            printer.about("Folder", names::bytes(&std::env::current_dir().unwrap_or_default()));
+        }
+        Ok(printer)
+    }
+
+    /// Whether the report is for reading as a whole, and so shows only what needs attention.
+    pub fn is_page(&self) -> bool {
+        self.format.name == "html"
     }
 }
 

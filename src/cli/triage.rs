@@ -8,6 +8,7 @@ use crate::cli::format::FormatFlag;
 use crate::cli::tuning::Tuning;
 use crate::cli::walking::WalkFlags;
 use crate::core::error::Result;
+use crate::core::names;
 use crate::core::record::Algorithms;
 use crate::jobs::event::triage::Class;
 use crate::jobs::exit::Exit;
@@ -68,6 +69,10 @@ pub struct TriageFlags {
     #[arg(long, value_name = "SCORE")]
     threshold: Option<u32>,
 
+    /// Add modification times to JSON, CSV and HTML; in an image, all that it has
+    #[arg(long)]
+    times: bool,
+
     #[command(flatten)]
     walking: WalkFlags,
 
@@ -88,6 +93,8 @@ pub fn run(arguments: TriageFlags) -> Result<Exit> {
     let mut printer = format.printer()?;
     if !show.is_empty() {
         printer.show = Show::Statuses(show);
+    } else if format.is_page() {
+        printer.show = Show::Failures;
     }
     let images = (arguments.image.then_some(ImageUse::LogicalEvidence))
         .or(arguments.as_files.then_some(ImageUse::AsFile));
@@ -95,9 +102,16 @@ pub fn run(arguments: TriageFlags) -> Result<Exit> {
     if selection.inside.is_none() {
         paths.iter().try_for_each(|path| triage::refuse_disk(path, images.as_ref()))?;
     }
+    selection.stat = arguments.times;
     selection.images = images.unwrap_or(ImageUse::AsFile);
     let algorithms = arguments.algorithms.iter().flat_map(|set| set.iter().copied()).collect();
     let references = References::load(&Lists { good, bad, algorithms, threshold })?;
+    for path in &paths {
+        printer.about("Examined", names::bytes(path));
+    }
+    for (label, list) in references.descriptions() {
+        printer.about(label, list.as_bytes());
+    }
     let exit = arguments.tuning.with_engine(|engine| {
         triage::run(engine, &references, &paths, selection, &mut |event| printer.print(event))
     })?;

@@ -5,6 +5,7 @@ pub mod compare;
 pub mod diff;
 pub mod event;
 pub mod exit;
+pub mod expected;
 pub mod findings;
 pub mod hash;
 pub mod library;

@@ -2,6 +2,7 @@
 
 use crate::core::error::Result;
 use crate::core::text::{Field, Output, Part, field};
+use crate::jobs::event::Notice;
 
 /// What a result says of one file.
 #[derive(Clone, Copy)]
@@ -61,6 +62,12 @@ impl Totals {
 
 /// One format, for every job.
 pub trait ReportWriter {
+    /// A fact about the run, such as its case or a list that it uses. It precedes the results.
+    fn about(&mut self, _label: &str, _value: &[u8]) {}
+
+    /// A notice, which goes to stderr as well.
+    fn notice(&mut self, _notice: Notice) {}
+
     /// Comes first, with the columns that a table of these results would have.
     fn start(&mut self, _out: &mut Output, _columns: Vec<String>) -> Result<()> {
         Ok(())
@@ -72,5 +79,9 @@ pub trait ReportWriter {
     /// place for totals, which then go to stderr.
     fn totals(&mut self, _out: &mut Output, _totals: &Totals) -> Result<bool> {
         Ok(false)
+    }
+
+    fn finish(&mut self, _out: &mut Output) -> Result<()> {
+        Ok(())
     }
 }

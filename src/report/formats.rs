@@ -1,7 +1,7 @@
 //! The table of report formats.
 
 use super::describe::ReportWriter;
-use super::{csv, json, text};
+use super::{csv, html, json, text};
 
 #[derive(Clone, Copy, Debug)]
 pub struct ReportFormat {
@@ -15,6 +15,7 @@ pub const FORMATS: &[ReportFormat] = &[
     format::<text::TextReport>("text", "Lines for people to read"),
     format::<json::JsonReport>("json", "One object a line"),
     format::<csv::CsvReport>("csv", "A header, then one row a result; any summary goes to stderr"),
+    format::<html::HtmlReport>("html", "One page that stands alone and prints well"),
 ];
 
 const fn format<W: ReportWriter + Default + 'static>(

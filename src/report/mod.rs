@@ -6,6 +6,7 @@
 mod csv;
 mod describe;
 mod formats;
+mod html;
 mod json;
 mod printer;
 mod results;

@@ -46,11 +46,17 @@ impl<'a> Printer<'a> {
         self.out.own_files().to_vec()
     }
 
+    /// A fact about the run, for the formats that have a place for one.
+    pub fn about(&mut self, label: &str, value: &[u8]) {
+        self.writer.about(label, value);
+    }
+
     pub fn print(&mut self, event: Event) -> Result<()> {
         match event {
             Event::Notice(notice) => {
                 // Results go out first, in case both streams lead to one place.
                 self.out.flush()?;
+                self.writer.notice(notice);
                 (self.notices)(notice);
                 Ok(())
             }
@@ -67,7 +73,9 @@ impl<'a> Printer<'a> {
                 self.start(fixity::columns)?;
                 self.totals(&fixity::totals(counts, caveat))
             }
-            Event::TriageStarted(digests) => self.start(|| triage::columns(digests)),
+            Event::TriageStarted { digests, times } => {
+                self.start(|| triage::columns(digests, times))
+            }
             Event::Classified(file) => self.result(file),
             Event::Tally(tally) => self.totals(&triage::totals(tally)),
             Event::CompareStarted(mode) => {
@@ -89,7 +97,8 @@ impl<'a> Printer<'a> {
     }
 
     /// Only this can say that the whole report was written.
-    pub fn finish(self) -> Result<()> {
+    pub fn finish(mut self) -> Result<()> {
+        self.writer.finish(&mut self.out)?;
         self.out.finish()
     }
 

@@ -7,11 +7,13 @@ mod mapping;
 mod platform;
 #[cfg_attr(not(target_os = "linux"), path = "no_storage.rs")]
 mod storage;
+mod streams;
 
 pub use aligned::{SECTOR, read_at, to_next_sector};
 pub use mapping::Mapping;
 pub use platform::*;
 pub use storage::*;
+pub use streams::lies_on_ntfs;
 
 /// What sort of thing a name leads to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -51,10 +51,7 @@ impl Tree for EvidenceTree {
         enters: Option<&'a FolderTest<'a>>,
     ) -> Entries<'a> {
         Box::new((0..self.evidence.files.len()).filter_map(move |index| {
-            let path = self.path(index);
-            let mut folders = memchr::memchr_iter(b'/', path).map(|end| &path[..end]);
-            (selection.filter.selects(path) && enters.is_none_or(|test| folders.all(test)))
-                .then(|| Ok(self.entry(index)))
+            selection.takes_listed(self.path(index), false, enters).then(|| Ok(self.entry(index)))
         }))
     }
 

@@ -32,6 +32,11 @@ pub trait Tree: Send + Sync {
         &[]
     }
 
+    /// For a container with one folder at its top and nothing else, that folder.
+    fn sole_folder(&self) -> Option<Vec<u8>> {
+        None
+    }
+
     /// The entries that the selection's filter admits, except in folders that `enters` rejects.
     fn walk<'a>(
         self: Arc<Self>,

@@ -16,6 +16,8 @@ mod segment_sets;
 mod selection;
 mod selector;
 mod shard;
+mod subtree;
+mod times;
 
 pub use entry::{Entry, Failure, Name, StoredMetadata};
 pub use file_types::{FileTypes, TypeLetters};
@@ -27,3 +29,5 @@ pub use segment_sets::SegmentSets;
 pub use selection::{ImageUse, InsideOptions, Selection, SizeLimit, backing_folders};
 pub use selector::{Selected, Selector};
 pub use shard::Shard;
+pub use subtree::within_sole_folder;
+pub use times::FileTimes;

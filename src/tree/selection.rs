@@ -1,6 +1,7 @@
 //! The choices that decide which files a job takes. Every command fills in this one type.
 
 use std::path::PathBuf;
+use std::sync::LazyLock;
 use std::{fs, io};
 
 use super::file_types::FileTypes;
@@ -35,6 +36,24 @@ pub struct Selection {
 }
 
 impl Selection {
+    pub(super) fn everything() -> &'static Self {
+        static EVERYTHING: LazyLock<Selection> = LazyLock::new(Selection::default);
+        &EVERYTHING
+    }
+
+    /// For a tree that has all its paths at hand: whether a walk would come to this one. What
+    /// `is_unreadable` may be a folder, with something selected in it.
+    pub(super) fn takes_listed(
+        &self,
+        path: &[u8],
+        is_unreadable: bool,
+        enters: Option<&(dyn Fn(&[u8]) -> bool + Sync + '_)>,
+    ) -> bool {
+        let mut folders = memchr::memchr_iter(b'/', path).map(|end| &path[..end]);
+        (path.is_empty() || self.filter.reaches(path, is_unreadable))
+            && enters.is_none_or(|test| folders.all(test))
+    }
+
     pub(super) fn is_nested(&self) -> bool {
         self.inside.as_ref().is_some_and(|inside| inside.nested)
     }

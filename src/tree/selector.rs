@@ -262,7 +262,9 @@ impl<'a, T: Iterator<Item = NextTree>> Selector<'a, T> {
         }
         match content {
             ImageContent::Disk(disk) => self.ready.extend(self.limit_size(disk)),
-            ImageContent::Files(tree) => self.within_image = Some(tree.walk(&WHOLE_TREE, None)),
+            ImageContent::Files(tree) => {
+                self.within_image = Some(tree.walk(Selection::everything(), None))
+            }
         }
         None
     }
@@ -283,8 +285,6 @@ impl<'a, T: Iterator<Item = NextTree>> Selector<'a, T> {
 fn remarks(tree: &dyn Tree) -> impl Iterator<Item = Selected> {
     tree.remarks().iter().map(|(name, text)| Selected::Remark(name.clone(), text.clone().into()))
 }
-
-static WHOLE_TREE: std::sync::LazyLock<Selection> = std::sync::LazyLock::new(Selection::default);
 
 fn size_or_zero(entry: &Entry) -> u64 {
     let measure = || sys::open(&entry.name.path)?.seek(SeekFrom::End(0));

@@ -23,6 +23,7 @@ use crate::list::holds_hashes;
 use crate::list::write::{CommandLine, RowContent, ShareWriter, WriterSettings};
 use crate::report::Printer;
 use crate::sys;
+use crate::tree::FileTimes;
 
 pub struct Call {
     pub flags: SharedFlags,
@@ -44,6 +45,7 @@ impl Call {
 
         let program = messages.personality.name();
         let mode = match request.task {
+            HashTask::List if !flags.expect.is_empty() => HashMode::Expect(&flags.expect),
             HashTask::List => HashMode::List,
             HashTask::Match(wanted) => HashMode::Match(&known, wanted),
             HashTask::Audit { verbosity } => {
@@ -55,6 +57,7 @@ impl Call {
             style: messages.style,
             command_line: self.command_line.clone(),
             has_pieces: piece_size.is_some(),
+            times: if flags.times { FileTimes::columns(selection.inside.is_some()) } else { &[] },
             which: flags.which,
             is_silent: messages.silent,
             rows: match request {
@@ -85,13 +88,19 @@ impl Call {
         let exit =
             Exit::new(is_delivered && summary.unread == 0 && known.is_complete, summary.failed);
         // hashdeep has one status for both.
-        Ok(if flags.inside.options().is_some() { exit as u8 } else { FAILURE.min(exit as u8) })
+        let has_own_statuses = flags.inside.options().is_some() || !flags.expect.is_empty();
+        Ok(if has_own_statuses { exit as u8 } else { FAILURE.min(exit as u8) })
     }
 
     fn check(&self, request: &HashRequest, arguments: &PathArguments) -> Result<(), EarlyExit> {
         if matches!(request.task, HashTask::Audit { verbosity: 4.. }) {
             self.messages.warn("-vvv is as verbose as an audit gets");
         }
+        refuse_if(
+            !self.flags.expect.is_empty()
+                && (request.task != HashTask::List || arguments.paths.len() > 1),
+            "--expect takes one PATH, and no known hashes",
+        )?;
         if let Some(target) = &self.flags.output {
             let is_target = |path: &Path| is_one_file(path, target);
             let is_replaced =

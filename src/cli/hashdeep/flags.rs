@@ -9,6 +9,7 @@ use clap::{Args, Parser};
 use crate::cli::reach::InsideFlags;
 use crate::cli::tuning::Tuning;
 use crate::core::record::Algorithms;
+use crate::jobs::expected::ExpectedDigest;
 use crate::list::write::{OUTPUT_FORMATS, OutputFormat};
 use crate::tree::Shard;
 
@@ -207,6 +208,15 @@ pub struct SharedFlags {
     /// When matching, say which known entry matched
     #[arg(short = 'w', hide_short_help = true)]
     pub which: bool,
+
+    /// Add modification times to CSV, JSON and DFXML; in an image, all that it has
+    #[arg(long, hide_short_help = true)]
+    pub times: bool,
+
+    /// Exit with 0 only if the one PATH has this digest, and with 1 if it has another
+    #[arg(long, value_name = "ALG:HEX", hide_short_help = true)]
+    #[arg(conflicts_with_all = ["inside", "nested", "deleted", "piece_size", "shard", "names_from"])]
+    pub expect: Vec<ExpectedDigest>,
 
     /// As --format dfxml
     #[arg(short = 'd', hide_short_help = true)]

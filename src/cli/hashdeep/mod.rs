@@ -45,9 +45,12 @@ pub fn run(personality: Personality, arguments: Vec<OsString>, subcommands: fn()
     let command = personality.command().no_binary_name(true);
     let Words { options, typed, operands } = Words::split(&command, arguments);
     // These are not hashdeep's, and have the statuses of a subcommand.
-    let has_own_statuses = ["--verify-image", "--inside", "--nested", "--deleted"]
-        .iter()
-        .any(|own| options.contains(&own.into()));
+    let has_own_statuses =
+        ["--verify-image", "--inside", "--nested", "--deleted", "--expect"].iter().any(|own| {
+            options.iter().any(|it| {
+                names::bytes(it).split(|&byte| byte == b'=').next() == Some(own.as_bytes())
+            })
+        });
     let stopped = |status| if has_own_statuses { Exit::Incomplete as u8 } else { status };
 
     let parsed = command.try_get_matches_from(options);

@@ -38,6 +38,10 @@ impl<'a> Presentation<'a> {
             request.task == HashTask::Match(Wanted::UnusedEntries) && !has_reports,
             "-n prints names only; leave out --format",
         )?;
+        refuse_if(
+            flags.times && format.is_none_or(|format| format.holds != Holds::Any),
+            "--times needs --format csv, json or dfxml",
+        )?;
         if flags.shard.is_some() {
             refuse_if(
                 request.task != HashTask::List,

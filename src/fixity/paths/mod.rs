@@ -5,5 +5,5 @@ mod mapping;
 mod pair;
 mod prefixes;
 
-pub use mapping::onto_tree;
+pub use mapping::{onto_tree, quoted};
 pub use pair::{both, onto_each_other};

@@ -32,8 +32,8 @@ pub enum Event<'a> {
     /// Follows the last finding. The caveat says what the counts do not prove.
     Summary { counts: &'a Summary, caveat: Option<&'static str> },
 
-    /// Begins a triage, with every digest that its files may show.
-    TriageStarted(&'a Algorithms),
+    /// Begins a triage, with every digest and time that its files may show.
+    TriageStarted { digests: &'a Algorithms, times: &'static [&'static str] },
     /// One file of a triage.
     Classified(&'a Classified<'a>),
     /// Follows the last file of a triage.

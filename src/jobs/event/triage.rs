@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use crate::core::record::{Algorithms, Record, Similarity};
+use crate::tree::FileTimes;
 
 /// A file's class. Of the first four, the earlier outranks the later.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
@@ -93,6 +94,8 @@ pub struct Classified<'a> {
     pub content: Option<FileDigests<'a>>,
     /// The one that decided the class comes first.
     pub matches: &'a [Match<'a>],
+    /// With `--times`.
+    pub times: Option<FileTimes>,
     /// Why the file was not read, or not compared in every way.
     pub note: Option<&'a str>,
 }

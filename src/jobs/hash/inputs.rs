@@ -11,7 +11,7 @@ use crate::core::names;
 use crate::engine::Input;
 use crate::list::write::Row;
 use crate::source::Origin;
-use crate::tree::{Failure, ImageUse, Name, Selected, Selection, Selector};
+use crate::tree::{Entry, Failure, ImageUse, Name, Selected, Selection, Selector};
 
 pub struct NamedInput {
     /// `None` for standard input.
@@ -83,14 +83,16 @@ impl NamedInput {
     /// A row that lacks only what reading tells.
     pub fn row<'a>(&'a self, room: &'a mut Vec<u8>) -> Row<'a> {
         let (InputPlace { root, image }, path) = (&*self.place, self.path());
+        let entry = match &self.selected {
+            Some(Selected::File(entry) | Selected::TooLarge(entry, _)) => Some(entry),
+            _ => None,
+        };
         Row {
             name: if root.is_bare { last_component(path) } else { root.name(path, room) },
             below_argument: image.as_deref().unwrap_or_else(|| root.below(path)),
             is_stdin: self.selected.is_none(),
-            stat: match &self.selected {
-                Some(Selected::File(entry) | Selected::TooLarge(entry, _)) => entry.stat.as_deref(),
-                _ => None,
-            },
+            stat: entry.and_then(|entry| entry.stat.as_deref()),
+            stored: entry.and_then(Entry::metadata),
             ..Row::default()
         }
     }

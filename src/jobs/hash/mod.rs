@@ -2,6 +2,7 @@
 
 mod arguments;
 mod audit;
+mod expecting;
 mod inputs;
 mod known;
 mod lists;
@@ -22,6 +23,7 @@ pub use rows::HashTotals;
 pub use rules::HashdeepRules;
 
 use super::event::{Event, Listener};
+use super::expected::ExpectedDigest;
 use super::lookup::hash_for_lookups;
 use crate::core::error::Result;
 use crate::core::record::Algorithms;
@@ -29,6 +31,7 @@ use crate::engine::{Engine, Plan};
 use crate::list::write::{HEAD_SIZE, ListEvent, Needs};
 use crate::tree::Selection;
 use audit::Auditor;
+use expecting::Expecter;
 use known::UsageTracker;
 use matching::Matcher;
 use policy::{Lister, RowPolicy};
@@ -50,6 +53,7 @@ pub struct HashJob<'a> {
 #[derive(Clone, Copy)]
 pub enum HashMode<'a> {
     List,
+    Expect(&'a [ExpectedDigest]),
     Match(&'a KnownHashes, Wanted),
     Audit(&'a KnownHashes, AuditStyle<'a>),
 }
@@ -57,7 +61,7 @@ pub enum HashMode<'a> {
 impl HashJob<'_> {
     pub fn run(mut self, engine: &Engine, listener: &mut Listener) -> Result<HashTotals> {
         let known = match self.mode {
-            HashMode::List => None,
+            HashMode::List | HashMode::Expect(_) => None,
             HashMode::Match(known, _) | HashMode::Audit(known, _) => Some(known),
         };
         let mut plan = Plan {
@@ -67,10 +71,16 @@ impl HashJob<'_> {
             head_size: self.needs.head.then_some(HEAD_SIZE),
         };
         plan.algorithms.extend(known.iter().flat_map(|known| known.algorithms.iter().copied()));
+        if let HashMode::Expect(expected) = self.mode {
+            plan.algorithms.extend(expected.iter().map(|it| it.algorithm));
+        }
         let track = |known| UsageTracker::new(known, &plan.algorithms);
         self.selection.stat = self.needs.stat || self.selection.size_limit.is_some();
         let mut policy: Box<dyn RowPolicy> = match self.mode {
             HashMode::List => Box::new(Lister),
+            HashMode::Expect(expected) => {
+                Box::new(Expecter { expected, columns: &plan.algorithms, has_matched: None })
+            }
             HashMode::Match(known, wanted) => Box::new(Matcher { tracker: track(known), wanted }),
             HashMode::Audit(known, style) => {
                 self.selection.skip.extend(known.files());

@@ -5,6 +5,7 @@ mod indexing;
 mod references;
 mod rules;
 
+use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -23,13 +24,17 @@ use crate::engine::{Consumer, Engine, Input, Outcome, Plan};
 use crate::jobs::event::triage::{Class, Classified, FileDigests, Match, Tally};
 use crate::jobs::event::{Event, Listener, NoticeKind, nothing_to_read, unmatched_only};
 use crate::jobs::exit::Exit;
-use crate::sys::Kind;
-use crate::tree::{Selected, Selection};
+use crate::sys::{self, Kind};
+use crate::tree::{FileTimes, Selected, Selection};
 
 /// How many files are tried under every algorithm that an unlabelled digest could have.
 const FILES_TO_GUESS_BY: u64 = 256;
 
+const UNREAD_STREAMS: &str = "this and other files lie on NTFS, whose named streams were not read; \
+                              --inside reads them from the drive or its image";
+
 /// Reads each selected file once, and reports its class.
+/// Files are reported with their times if the selection asks for their `stat`.
 pub fn run(
     engine: &Engine,
     references: &References,
@@ -38,7 +43,9 @@ pub fn run(
     listener: &mut Listener,
 ) -> Result<Exit> {
     let set = &references.set;
-    listener(Event::TriageStarted(&references.reported()))?;
+    let has_times = selection.stat;
+    let times = if has_times { FileTimes::columns(selection.inside.is_some()) } else { &[] };
+    listener(Event::TriageStarted { digests: &references.reported(), times })?;
     references.caveats().try_for_each(|caveat| listener(Event::remark(&caveat)))?;
     selection.skip.extend(set.paths().filter_map(OwnFile::at));
     let mut plan = Plan::whole(references.reported());
@@ -52,12 +59,23 @@ pub fn run(
         listener: &mut |event| listener(event),
     };
     let (mut empty, mut unmatched, mut remarks) = (Vec::new(), Vec::new(), Vec::new());
+    let mut devices = BTreeSet::new();
     let inputs = selection.in_paths(paths).filter_map(|selected| {
         let origin = selected.origin();
         let tag = match selected {
-            Selected::File(entry) => (entry.name.path, None),
-            Selected::Skipped(entry) => (entry.name.path, Some(NotSorted::Skipped(entry.kind))),
-            Selected::Failed(it) => (it.name.path, Some(NotSorted::Failed(it.error))),
+            Selected::File(entry) => {
+                if entry.metadata().is_none()
+                    && devices.insert(entry.id.device)
+                    && sys::lies_on_ntfs(&entry.name.path)
+                {
+                    remarks.push((entry.name.clone(), UNREAD_STREAMS.into()));
+                }
+                let times = has_times
+                    .then(|| FileTimes::of(entry.metadata(), entry.stat.as_deref()).into());
+                (entry.name.path, Sorting::Read(times))
+            }
+            Selected::Skipped(entry) => (entry.name.path, Sorting::Skipped(entry.kind)),
+            Selected::Failed(it) => (it.name.path, Sorting::Failed(it.error)),
             Selected::Empty(root) => {
                 empty.push(root);
                 return None;
@@ -100,10 +118,11 @@ pub fn run(
     Ok(Exit::new(is_complete, is_flagged))
 }
 
-type TriageInput = (Arc<Path>, Option<NotSorted>);
+type TriageInput = (Arc<Path>, Sorting);
 
-/// Why an input is given to the engine only to keep its place in the order.
-enum NotSorted {
+/// An input that is not read goes through the engine only to keep its place in the order.
+enum Sorting {
+    Read(Option<Box<FileTimes>>),
     Skipped(Kind),
     Failed(io::Error),
 }
@@ -119,7 +138,7 @@ struct Classifier<'a> {
 }
 
 impl Classifier<'_> {
-    fn read(&mut self, path: &Path, record: &Record) -> Result<()> {
+    fn read(&mut self, path: &Path, record: &Record, times: Option<FileTimes>) -> Result<()> {
         let found = self.references.set.find(self.columns, record)?;
         let matches = self.references.matches(&found, self.columns, record);
         if !matches.is_empty() {
@@ -132,7 +151,7 @@ impl Classifier<'_> {
             _ => None,
         });
         let content = Some(FileDigests { record, columns: self.columns, relevant: &self.reported });
-        let file = Classified { class, path, content, matches: &matches, note };
+        let file = Classified { class, path, content, matches: &matches, times, note };
         self.tally.add(class);
         (self.listener)(Event::Classified(&file))
     }
@@ -157,19 +176,24 @@ impl Consumer<TriageInput> for Classifier<'_> {
             path: &path,
             content: None,
             matches: &[],
+            times: None,
             note: None,
         };
         match (outcome, why) {
-            (Outcome::Hashed(hashed), _) => self.read(&path, &hashed.record)?,
-            (Outcome::Failed(error), _) | (_, Some(NotSorted::Failed(error))) => {
+            (Outcome::Hashed(hashed), Sorting::Read(times)) => {
+                self.read(&path, &hashed.record, times.map(|it| *it))?
+            }
+            (Outcome::Failed(error), _) | (_, Sorting::Failed(error)) => {
                 (self.listener)(Event::about(names::bytes(&*path), NoticeKind::Unread(&error)))?;
                 self.unread(&Classified { note: Some(&describe(&error)), ..unread })?
             }
-            (_, Some(NotSorted::Skipped(kind))) => {
+            (_, Sorting::Skipped(kind)) => {
                 let what = if kind == Kind::Symlink { "link" } else { "special file" };
                 self.unread(&Classified { class: Class::Skipped, note: Some(what), ..unread })?
             }
-            (Outcome::NotRead, None) => unreachable!("every selected file has an origin"),
+            (Outcome::NotRead, Sorting::Read(_)) => {
+                unreachable!("every selected file has an origin")
+            }
         }
         // A set that needs all records first has had every candidate computed by now.
         if self.is_guessing

@@ -67,6 +67,24 @@ impl References {
         reported
     }
 
+    /// Each list's role, and its name with what it holds.
+    pub fn descriptions(&self) -> impl Iterator<Item = (&'static str, String)> {
+        self.roles.iter().zip(&self.set.lists).map(|(role, list)| {
+            let entries = list.sources().iter().map(|source| source.entries).sum::<Option<u64>>();
+            let entries = entries.map(|count| format!("entries: {count}; ")).unwrap_or_default();
+            let mut digests = list.algorithms();
+            digests.extend(
+                list.sources()
+                    .iter()
+                    .flat_map(|it| &it.columns)
+                    .map(|it| it[0])
+                    .filter(|it| !it.is_exact()),
+            );
+            let label = if *role == Role::Good { "Good list" } else { "Bad list" };
+            (label, format!("{} ({entries}digests: {digests})", names::shown(&list.path)))
+        })
+    }
+
     /// What the user should know of the lists before relying on the results.
     pub fn caveats(&self) -> impl Iterator<Item = String> {
         self.set.lists.iter().filter_map(|list| {

@@ -31,7 +31,7 @@ pub const OUTPUT_FORMATS: &[OutputFormat] = &[
     format("sum", Holds::OneExact, |it| Box::new(GnuSums(it))),
     format("bsd", Holds::Exact, |it| Box::new(BsdSums(it))),
     format("csv", Holds::Any, |it| Box::new(CsvWriter(it))),
-    format("json", Holds::Any, |it| Box::new(JsonWriter::new(&it.columns))),
+    format("json", Holds::Any, |it| Box::new(JsonWriter::new(&it))),
     format("dfxml", Holds::Any, |it| Box::new(DfxmlWriter::new(it))),
     format("ssdeep", Holds::Only(Similarity::Ssdeep), SimilarityWriter::boxed),
     format("tlsh", Holds::Only(Similarity::Tlsh), SimilarityWriter::boxed),

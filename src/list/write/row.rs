@@ -6,6 +6,7 @@ use crate::core::record::{Algorithm, Digests, Similarity};
 use crate::core::text;
 use crate::digest::similarity::NO_TLSH;
 use crate::sys::Stat;
+use crate::tree::{FileTimes, StoredMetadata};
 
 /// An input, or one piece of it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -16,6 +17,8 @@ pub struct Row<'a> {
     pub below_argument: &'a [u8],
     pub is_stdin: bool,
     pub stat: Option<&'a Stat>,
+    /// For a file within an image or an archive.
+    pub stored: Option<&'a StoredMetadata>,
     /// Where a piece begins.
     pub offset: Option<u64>,
     pub size: u64,
@@ -57,6 +60,10 @@ impl Row<'_> {
             self.append_offsets(name.to_mut());
         }
         name
+    }
+
+    pub(super) fn times(&self) -> FileTimes {
+        FileTimes::of(self.stored, self.stat)
     }
 
     pub(super) fn digest(&self, column: usize) -> Option<&[u8]> {

@@ -4,19 +4,24 @@ use std::io::Write;
 
 use itertools::chain;
 
-use super::{ListEvent, ListWriter, Row, WriterSettings};
+use super::{ListEvent, ListWriter, Needs, Row, WriterSettings};
 use crate::core::error::Result;
-use crate::core::record::{Algorithm, Algorithms};
+use crate::core::record::Algorithm;
 use crate::core::text::{self, FieldValue, Output, field, json};
 
 /// `size,DIGEST...,filename` under a heading, with `offset` first for pieces.
 pub struct CsvWriter(pub WriterSettings);
 
 impl ListWriter for CsvWriter {
+    fn needs(&self) -> Needs {
+        Needs { stat: !self.0.times.is_empty(), ..Needs::default() }
+    }
+
     fn other(&mut self, out: &mut Output, event: ListEvent) -> Result<()> {
         let ListEvent::Start = event else { return Ok(()) };
         let offset = if self.0.has_pieces { "offset," } else { "" };
-        _ = write!(out.line(), "{offset}size,{},filename", self.0.columns);
+        let last = [self.0.times, &["filename"]].concat().join(",");
+        _ = write!(out.line(), "{offset}size,{},{last}", self.0.columns);
         out.end_line()
     }
 
@@ -27,28 +32,42 @@ impl ListWriter for CsvWriter {
             line.push(b',');
         }
         row.append_cells(line, &self.0.columns);
+        if !self.0.times.is_empty() {
+            for time in row.times().texts().into_iter().take(self.0.times.len()) {
+                _ = write!(line, "{},", time.unwrap_or_default());
+            }
+        }
         out.csv_name(row.name);
         out.end_line()
     }
 }
 
-/// One object a line. It holds the key of each column.
-pub struct JsonWriter(Vec<(Algorithm, String)>);
+/// One object a line.
+pub struct JsonWriter {
+    keys: Vec<(Algorithm, String)>,
+    has_times: bool,
+}
 
 impl JsonWriter {
-    pub fn new(algorithms: &Algorithms) -> Self {
-        Self(algorithms.iter().map(|&algorithm| (algorithm, algorithm.to_string())).collect())
+    pub fn new(settings: &WriterSettings) -> Self {
+        let keys = settings.columns.iter().map(|&it| (it, it.to_string())).collect();
+        Self { keys, has_times: !settings.times.is_empty() }
     }
 }
 
 impl ListWriter for JsonWriter {
+    fn needs(&self) -> Needs {
+        Needs { stat: self.has_times, ..Needs::default() }
+    }
+
     fn row(&mut self, out: &mut Output, row: &Row) -> Result<()> {
         let place = [field("path", row.name), field("offset", row.offset), field("size", row.size)];
-        let digests = self.0.iter().enumerate().map(|(column, (algorithm, key))| {
+        let digests = self.keys.iter().enumerate().map(|(column, (algorithm, key))| {
             field(key.as_str(), FieldValue::digest(*algorithm, row.digest(column)))
         });
         let matched = row.matched.map(|it| [field("matches", it.name), field("score", it.score)]);
-        json::append(out.line(), chain!(place, digests, matched.into_iter().flatten()));
+        let times = self.has_times.then(|| row.times().fields()).into_iter().flatten();
+        json::append(out.line(), chain!(place, digests, times, matched.into_iter().flatten()));
         out.end_line()
     }
 }

@@ -47,6 +47,8 @@ pub struct WriterSettings {
     pub style: LineStyle,
     pub command_line: CommandLine,
     pub has_pieces: bool,
+    /// The columns of `--times`, or none.
+    pub times: &'static [&'static str],
     /// Say which known entry matched, or that none did (`-w`).
     pub which: bool,
     /// Leave out the inputs that failed (`-s`).

@@ -8,9 +8,10 @@ use crate::digest::similarity;
 use crate::jobs::event::triage::{Class, Classified, FileDigests, Match, Relation, Tally};
 use crate::report::describe::{Describe, EachLine, EachRow, Headline, Totals};
 
-pub fn columns(digests: &Algorithms) -> Vec<String> {
+pub fn columns(digests: &Algorithms, times: &[&str]) -> Vec<String> {
     let mut columns = Vec::from(["status", "path", "size"].map(String::from));
     columns.extend(digests.iter().map(ToString::to_string));
+    columns.extend(times.iter().map(ToString::to_string));
     columns.extend(
         ["lists", "known_name", "package", "score", "conflict", "details"].map(String::from),
     );
@@ -63,6 +64,7 @@ fn shared_fields<'a>(file: &'a Classified) -> Vec<Field<'a>> {
             fields.push(field(algorithm.to_string(), FieldValue::digest(algorithm, digest)));
         }
     }
+    fields.extend(file.times.into_iter().flat_map(|times| times.fields()));
     fields.push(field("score", file.score()));
     fields.push(field("conflict", file.is_conflict().then_some(true)));
     fields

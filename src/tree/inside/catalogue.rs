@@ -169,6 +169,18 @@ impl Tree for Arc<Catalogue> {
         &self.remarks
     }
 
+    fn sole_folder(&self) -> Option<Vec<u8>> {
+        let last = self.path(self.rows.len().checked_sub(1)?);
+        let folder = &last[..memchr::memchr(b'/', last)?];
+        let is_within = |row: usize| match self.rows[row].content {
+            Ok(MemberContent::Folder) | Err(_) => true,
+            Ok(_) => self.path(row).len() > folder.len() && names::contains(folder, self.path(row)),
+        };
+        let is_beside =
+            |row: usize| !self.path(row).is_empty() && !names::contains(folder, self.path(row));
+        (0..self.rows.len()).all(|row| is_within(row) && !is_beside(row)).then(|| folder.into())
+    }
+
     /// Links are never followed, since they may lead out of the container.
     fn walk<'a>(
         self: Arc<Self>,
@@ -180,12 +192,8 @@ impl Tree for Arc<Catalogue> {
                 return None;
             }
             let found = self.entry(row);
-            let name = found.as_ref().map_or_else(|it| &it.name, |it| &it.name).clone();
-            let path = name.relative();
-            // What cannot be read may be a folder, with something selected in it.
-            let is_selected = path.is_empty() || selection.filter.reaches(&path, found.is_err());
-            let mut folders = memchr::memchr_iter(b'/', &path).map(|end| &path[..end]);
-            (is_selected && enters.is_none_or(|test| folders.all(test))).then_some(found)
+            let path = found.as_ref().map_or_else(|it| &it.name, |it| &it.name).relative();
+            selection.takes_listed(&path, found.is_err(), enters).then_some(found)
         }))
     }
 
