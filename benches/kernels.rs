@@ -11,6 +11,11 @@ const READ: usize = 16 << 10;
 const STRIDE: usize = READ + 320;
 /// Between them, these fill every kernel exactly.
 const STREAM_COUNTS: [usize; 8] = [1, 2, 3, 4, 8, 16, 24, 32];
+/// One digest for each compression function.
+const WITH_LANES: [Exact; 7] = {
+    use Exact::*;
+    [Md5, Sha1, Sha256, Sha512, Sha3_256, Ripemd160, Blake2b]
+};
 
 fn random_bytes(length: usize) -> Vec<u8> {
     let mut bytes = vec![0; length];
@@ -27,7 +32,7 @@ fn backends(exact: Exact) -> impl Iterator<Item = (&'static str, Kernels)> {
 fn lanes(criterion: &mut Criterion) {
     let bytes = random_bytes(33 * STRIDE);
     let bytes = &bytes[bytes.as_ptr().align_offset(64)..];
-    for exact in [Exact::Md5, Exact::Sha1, Exact::Sha256] {
+    for exact in WITH_LANES {
         let mut group = criterion.benchmark_group(format!("lanes/{}", exact.name()));
         for (name, kernels) in backends(exact) {
             let widest = kernels.lanes(exact.into());
@@ -51,7 +56,7 @@ fn small_files(criterion: &mut Criterion) {
     let messages: Vec<_> =
         bytes.chunks(4000).enumerate().map(|(index, slot)| &slot[..100 + 40 * index]).collect();
     let total = messages.iter().map(|message| message.len() as u64).sum();
-    for exact in [Exact::Md5, Exact::Sha1, Exact::Sha256] {
+    for exact in WITH_LANES {
         let mut group = criterion.benchmark_group(format!("small-files/{}", exact.name()));
         group.throughput(Throughput::BytesDecimal(total));
         for (name, kernels) in backends(exact) {

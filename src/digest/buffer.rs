@@ -1,37 +1,53 @@
 //! Cuts a stream into blocks, and pads its end.
 
-/// The length of a stream, and the bytes that follow its last whole block of `N`.
+/// SHA3-224's.
+const LARGEST_BLOCK: usize = 144;
+
+/// The length of a stream, and its last bytes, which have not been compressed.
 #[derive(Clone)]
-pub(super) struct BlockBuffer<const N: usize> {
-    partial: [u8; N],
+pub(super) struct BlockBuffer {
+    partial: [u8; LARGEST_BLOCK],
+    filled: usize,
+    block_size: usize,
+    keeps_last_block: bool,
     length: u64,
 }
 
-impl<const N: usize> BlockBuffer<N> {
-    pub fn new() -> Self {
-        Self { partial: [0; N], length: 0 }
+impl BlockBuffer {
+    pub fn new(block_size: usize) -> Self {
+        Self { partial: [0; _], filled: 0, block_size, keeps_last_block: false, length: 0 }
+    }
+
+    /// For BLAKE2, which marks its last block and adds none: a whole block waits until more follows.
+    pub fn keeping_last_block(block_size: usize) -> Self {
+        Self { keeps_last_block: true, ..Self::new(block_size) }
     }
 
     /// Takes in `bytes`. If they finish a block begun earlier, that block goes to `finished`.
     /// Returns the whole blocks that follow it, and keeps the remainder.
-    pub fn cut<'a>(
-        &mut self,
-        mut bytes: &'a [u8],
-        finished: impl FnOnce(&[[u8; N]]),
-    ) -> &'a [[u8; N]] {
-        let filled = self.filled();
+    pub fn cut<'a>(&mut self, mut bytes: &'a [u8], finished: impl FnOnce(&[u8])) -> &'a [u8] {
+        let (size, must_follow) = (self.block_size, usize::from(self.keeps_last_block));
         self.length += bytes.len() as u64;
-        if filled > 0 {
+        if self.filled > 0 {
             let head;
-            (head, bytes) = bytes.split_at(bytes.len().min(N - filled));
-            self.partial[filled..][..head.len()].copy_from_slice(head);
-            if filled + head.len() == N {
-                finished(std::slice::from_ref(&self.partial));
+            (head, bytes) = bytes.split_at(bytes.len().min(size - self.filled));
+            self.partial[self.filled..][..head.len()].copy_from_slice(head);
+            self.filled += head.len();
+            if self.filled < size || bytes.len() < must_follow {
+                return &[];
             }
+            finished(&self.partial[..size]);
         }
-        let (blocks, remainder) = bytes.as_chunks();
+        let whole = bytes.len().saturating_sub(must_follow) / size * size;
+        let (blocks, remainder) = bytes.split_at(whole);
         self.partial[..remainder.len()].copy_from_slice(remainder);
+        self.filled = remainder.len();
         blocks
+    }
+
+    /// The stream's length in bytes.
+    pub fn length(&self) -> u64 {
+        self.length
     }
 
     /// The stream's length in bits.
@@ -39,39 +55,40 @@ impl<const N: usize> BlockBuffer<N> {
         u128::from(self.length) * 8
     }
 
-    /// The last blocks: the remainder, a one bit, zeros, and the `length` field.
-    pub fn padding(&self, length: &[u8]) -> Padding<N> {
-        self.padding_from(0x80, length)
+    /// The last one or two blocks: the remainder, `marker`, zeros, and `ending`.
+    pub fn padding(&self, marker: u8, ending: &[u8]) -> Padding {
+        let mut padding = self.zero_padding();
+        if self.filled + ending.len() >= self.block_size {
+            padding.length *= 2;
+        }
+        padding.bytes[self.filled] = marker;
+        padding.bytes[padding.length - ending.len()..padding.length].copy_from_slice(ending);
+        padding
     }
 
-    /// As [`padding`](Self::padding), where the one bit is spelt as `marker`.
-    pub fn padding_from(&self, marker: u8, length: &[u8]) -> Padding<N> {
-        let count = if self.filled() + length.len() < N { 1 } else { 2 };
-        let mut blocks = [self.remainder_then(marker), [0; N]];
-        blocks[count - 1][N - length.len()..].copy_from_slice(length);
-        Padding { blocks, count }
+    /// SHA-3's last block, whose two marks share a byte if only one is free.
+    pub fn sponge_padding(&self) -> Padding {
+        let mut padding = self.padding(0x06, &[]);
+        padding.bytes[self.block_size - 1] |= 0x80;
+        padding
     }
 
-    /// A block of the remainder, `marker` and zeros.
-    pub fn remainder_then(&self, marker: u8) -> [u8; N] {
-        let (mut block, filled) = ([0; N], self.filled());
-        block[..filled].copy_from_slice(&self.partial[..filled]);
-        block[filled] = marker;
-        block
-    }
-
-    fn filled(&self) -> usize {
-        (self.length % N as u64) as usize
+    /// One block of the remainder and zeros.
+    pub fn zero_padding(&self) -> Padding {
+        let mut bytes = [0; _];
+        bytes[..self.filled].copy_from_slice(&self.partial[..self.filled]);
+        Padding { bytes, length: self.block_size }
     }
 }
 
-pub(super) struct Padding<const N: usize> {
-    blocks: [[u8; N]; 2],
-    count: usize,
+pub(super) struct Padding {
+    /// Room for two blocks of SHA-512.
+    bytes: [u8; 256],
+    length: usize,
 }
 
-impl<const N: usize> Padding<N> {
-    pub fn blocks(&self) -> &[[u8; N]] {
-        &self.blocks[..self.count]
+impl Padding {
+    pub fn blocks(&self) -> &[u8] {
+        &self.bytes[..self.length]
     }
 }

@@ -1,15 +1,15 @@
-//! MD5, SHA-1, SHA-224 and SHA-256: the digests whose state can move into a lane and out again.
+//! The digests whose state can move into a lane and out again.
 
 use super::buffer::{BlockBuffer, Padding};
-use super::constants::{MD5_START, SHA1_START, SHA224_START, SHA256_START};
-use super::lanes::{ChainingWords, Function, KernelLane, Scheduler};
+use super::constants::*;
+use super::lanes::{Blake2b, Function, KernelLane, LaneState, Scheduler, StateWord};
 use super::{DigestBytes, Kernels};
 use crate::core::record::Exact;
 
 #[derive(Clone)]
 pub struct LaneHasher {
-    state: ChainingWords,
-    buffer: BlockBuffer<64>,
+    state: LaneState,
+    buffer: BlockBuffer,
     exact: Exact,
     scheduler: Scheduler,
 }
@@ -17,15 +17,23 @@ pub struct LaneHasher {
 impl LaneHasher {
     /// `None` if `exact` is not one of these digests.
     pub fn new(exact: Exact, kernels: Kernels) -> Option<Self> {
-        let function = Function::of(exact)?;
-        let state = match function {
-            Function::Md5 => MD5_START,
-            Function::Sha1 => SHA1_START,
-            Function::Sha256 if exact == Exact::Sha224 => SHA224_START,
-            Function::Sha256 => SHA256_START,
+        let scheduler = kernels.scheduler(exact)?;
+        let state = match (scheduler.function, exact) {
+            (Function::Md5, _) => LaneState::new(MD5_START),
+            (Function::Sha1 | Function::Ripemd160, _) => LaneState::new(SHA1_START),
+            (Function::Sha256, Exact::Sha224) => LaneState::new(SHA224_START),
+            (Function::Sha256, _) => LaneState::new(SHA256_START),
+            (Function::Sha512, Exact::Sha384) => LaneState::new(SHA384_START),
+            (Function::Sha512, Exact::Sha512_256) => LaneState::new(SHA512_256_START),
+            (Function::Sha512, _) => LaneState::new(SHA512_START),
+            (Function::Keccak, _) => LaneState([0; _]),
+            (Function::Blake2b, _) => LaneState::new(Blake2b::START),
         };
-        let scheduler = kernels.scheduler(function);
-        Some(Self { state, buffer: BlockBuffer::new(), exact, scheduler })
+        let buffer = match scheduler.function {
+            Function::Blake2b => BlockBuffer::keeping_last_block(scheduler.block_size),
+            _ => BlockBuffer::new(scheduler.block_size),
+        };
+        Some(Self { state, buffer, exact, scheduler })
     }
 
     pub fn update(&mut self, bytes: &[u8]) {
@@ -35,7 +43,7 @@ impl LaneHasher {
     }
 
     pub fn finish(mut self) -> DigestBytes {
-        let padding = self.padding();
+        let padding = self.end();
         self.scheduler.run_one(&mut self.state, padding.blocks());
         self.digest(&self.state)
     }
@@ -46,7 +54,8 @@ impl LaneHasher {
         let prepare = |message| {
             let mut hasher = self.clone();
             let blocks = hasher.lane(message).blocks;
-            (hasher.state, blocks, hasher.padding())
+            let padding = hasher.end();
+            (hasher.state, blocks, padding)
         };
         let mut work: Vec<_> = messages.iter().copied().map(prepare).collect();
         let lanes = work.iter_mut().map(|(state, blocks, padding)| KernelLane {
@@ -66,18 +75,32 @@ impl LaneHasher {
         KernelLane { state: &mut self.state, blocks, then: &[] }
     }
 
-    fn padding(&self) -> Padding<64> {
-        let bits = self.buffer.bits() as u64;
-        let length = if self.exact == Exact::Md5 { bits.to_le_bytes() } else { bits.to_be_bytes() };
-        self.buffer.padding(&length)
+    /// Settles the message's length, and returns its last blocks.
+    fn end(&mut self) -> Padding {
+        let (buffer, bits) = (&self.buffer, self.buffer.bits());
+        match self.scheduler.function {
+            Function::Md5 | Function::Ripemd160 => {
+                buffer.padding(0x80, &(bits as u64).to_le_bytes())
+            }
+            Function::Sha1 | Function::Sha256 => buffer.padding(0x80, &(bits as u64).to_be_bytes()),
+            Function::Sha512 => buffer.padding(0x80, &bits.to_be_bytes()),
+            Function::Keccak => buffer.sponge_padding(),
+            Function::Blake2b => {
+                buffer.length().write(&mut self.state.0, Blake2b::LENGTH);
+                buffer.zero_padding()
+            }
+        }
     }
 
-    fn digest(&self, state: &ChainingWords) -> DigestBytes {
-        let words = match self.exact {
-            Exact::Md5 => state.map(u32::to_le_bytes),
-            _ => state.map(u32::to_be_bytes),
-        };
-        DigestBytes::from_slice(&words.as_flattened()[..self.exact.length()])
+    fn digest(&self, state: &LaneState) -> DigestBytes {
+        let start = |bytes: &[u8]| DigestBytes::from_slice(&bytes[..self.exact.length()]);
+        match self.scheduler.function {
+            Function::Sha1 | Function::Sha256 => {
+                start(state.words::<_, 8>().map(u32::to_be_bytes).as_flattened())
+            }
+            Function::Sha512 => start(state.words::<_, 8>().map(u64::to_be_bytes).as_flattened()),
+            _ => start(&state.0),
+        }
     }
 }
 

@@ -1,6 +1,6 @@
-//! The constants of RFC 1321 (MD5) and FIPS 180-4 (SHA-1 and SHA-2).
+//! The constants of RFC 1321 (MD5), FIPS 180-4 (SHA-1 and SHA-2) and FIPS 202 (SHA-3).
 
-pub const MD5_START: [u32; 8] = [0x67452301, 0xefcdab89, 0x98badcfe, 0x10325476, 0, 0, 0, 0];
+pub const MD5_START: [u32; 4] = [0x67452301, 0xefcdab89, 0x98badcfe, 0x10325476];
 
 /// `floor(2^32 * |sin(step + 1)|)`.
 #[rustfmt::skip]
@@ -27,8 +27,8 @@ pub const fn md5_word(step: usize) -> usize {
     [step, 5 * step + 1, 3 * step + 5, 7 * step][step / 16] % 16
 }
 
-pub const SHA1_START: [u32; 8] =
-    [0x67452301, 0xefcdab89, 0x98badcfe, 0x10325476, 0xc3d2e1f0, 0, 0, 0];
+/// Also RIPEMD-160's.
+pub const SHA1_START: [u32; 5] = [0x67452301, 0xefcdab89, 0x98badcfe, 0x10325476, 0xc3d2e1f0];
 
 /// One for each twenty steps.
 pub const SHA1_STAGES: [u32; 4] = [0x5a827999, 0x6ed9eba1, 0x8f1bbcdc, 0xca62c1d6];
@@ -49,6 +49,13 @@ pub const SHA384_START: [u64; 8] = [
 pub const SHA512_START: [u64; 8] = [
     0x6a09e667f3bcc908, 0xbb67ae8584caa73b, 0x3c6ef372fe94f82b, 0xa54ff53a5f1d36f1,
     0x510e527fade682d1, 0x9b05688c2b3e6c1f, 0x1f83d9abfb41bd6b, 0x5be0cd19137e2179,
+];
+
+/// Section 5.3.6.2 of FIPS 180-4.
+#[rustfmt::skip]
+pub const SHA512_256_START: [u64; 8] = [
+    0x22312194fc2bf72c, 0x9f555fa3c84c64c2, 0x2393b86b6f53b151, 0x963877195940eabd,
+    0x96283ee2a88effe3, 0xbe5e1e2553863992, 0x2b0199fc2c85b8aa, 0x0eb72ddc81c52ca2,
 ];
 
 /// The fractions of the cube roots of the first eighty primes.
@@ -86,3 +93,24 @@ const fn halves<const N: usize>(words: &[u64], shift: u32) -> [u32; N] {
     }
     halves
 }
+
+/// Algorithm 2 of FIPS 202.
+pub const KECCAK_ROTATIONS: [u32; 25] = {
+    let (mut rotations, mut x, mut y, mut step) = ([0; 25], 1, 0, 1);
+    while step <= 24 {
+        rotations[x + 5 * y] = step * (step + 1) / 2 % 64;
+        (x, y, step) = (y, (2 * x + 3 * y) % 5, step + 1);
+    }
+    rotations
+};
+
+/// Algorithms 5 and 6: each round takes seven bits from a shift register.
+pub static KECCAK_ROUNDS: [u64; 24] = {
+    let (mut constants, mut register, mut bit) = ([0; 24], 1_u8, 0);
+    while bit < 7 * 24 {
+        constants[bit / 7] |= (register as u64 & 1) << ((1 << (bit % 7)) - 1);
+        register = (register << 1) ^ ((register >> 7) * 0x71);
+        bit += 1;
+    }
+    constants
+};

@@ -3,9 +3,10 @@
 use super::blake3_tree::Blake3Tree;
 use super::chain::{self, LaneHasher};
 use super::stream::StreamHasher;
-use super::{DigestBytes, Kernels, crates};
+use super::{DigestBytes, Kernels, checksums};
 use crate::core::record::{Exact, exact_digests};
 
+#[allow(clippy::large_enum_variant, reason = "the large one is the usual one")]
 pub enum ExactHasher {
     Lanes(LaneHasher),
     Single(Box<dyn StreamHasher>),
@@ -14,15 +15,9 @@ pub enum ExactHasher {
 
 impl ExactHasher {
     pub fn new(exact: Exact, kernels: Kernels) -> Self {
-        if let Some(hasher) = LaneHasher::new(exact, kernels) {
-            return Self::Lanes(hasher);
-        }
-        if let Some((start, _)) = kernels.single(exact) {
-            return Self::Single(start());
-        }
         macro_rules! choose {
             ($($variant:ident, $_name:literal, $_length:literal, $hasher:expr;)*) => {
-                match exact { $(Exact::$variant => $hasher),* }
+                match exact { $(Exact::$variant => ($hasher)(exact, kernels)),* }
             };
         }
         exact_digests!(choose)
@@ -45,8 +40,13 @@ impl ExactHasher {
     }
 }
 
-fn of_crate<D: sha2::Digest + Send + 'static>() -> ExactHasher {
-    boxed(D::new())
+fn in_lanes(exact: Exact, kernels: Kernels) -> ExactHasher {
+    ExactHasher::Lanes(LaneHasher::new(exact, kernels).expect("it has a compression function"))
+}
+
+/// Our own code for one stream where this CPU can run it, or else the crate's.
+fn of_crate<D: sha2::Digest + Send + 'static>(exact: Exact, kernels: Kernels) -> ExactHasher {
+    kernels.single(exact).map_or_else(|| boxed(D::new()), |(start, _)| ExactHasher::Single(start()))
 }
 
 fn boxed(hasher: impl StreamHasher + 'static) -> ExactHasher {

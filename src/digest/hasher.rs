@@ -7,6 +7,7 @@ use super::{Kernels, Leaves, feed_zeros};
 use crate::core::record::{Algorithm, Digests};
 
 /// The running state of one algorithm over one stream.
+#[allow(clippy::large_enum_variant, reason = "the large one is the usual one")]
 pub enum Hasher {
     Exact(ExactHasher),
     Blk(Box<BlockHasher>),

@@ -1,6 +1,7 @@
 //! Which code computes each digest on this CPU.
 
 use itertools::Itertools;
+use strum::VariantArray;
 
 use super::lanes::{Backend, Function, Scheduler};
 use super::similarity::Cpu;
@@ -12,7 +13,7 @@ use crate::core::record::{Algorithm, Blk, Exact, Similarity};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Kernels {
     /// For each [`Function`].
-    backends: [Backend; 3],
+    backends: [Backend; Function::VARIANTS.len()],
     /// The most that the digests without lanes may use.
     ceiling: Backend,
 }
@@ -38,7 +39,9 @@ impl Kernels {
     fn best_of(allowed: impl Iterator<Item = Backend> + Clone) -> Self {
         let best = |function| allowed.clone().max_by_key(|backend| backend.top_speed(function));
         Self {
-            backends: Function::ALL.map(|function| best(function).unwrap_or(Backend::Scalar)),
+            backends: std::array::from_fn(|at| {
+                best(Function::VARIANTS[at]).unwrap_or(Backend::Scalar)
+            }),
             ceiling: allowed.max().unwrap_or(Backend::Scalar),
         }
     }
@@ -50,25 +53,25 @@ impl Kernels {
 
     /// These kernels, but with one of the [`choices`](Self::choices) for `exact`.
     pub fn with(mut self, exact: Exact, name: &str) -> Result<Self, String> {
-        let function = Function::of(exact).ok_or("this digest has no choice of kernels")?;
+        let (function, _) = Function::of(exact).ok_or("this digest has no choice of kernels")?;
         self.backends[function as usize] = choose_backend(name, backends_for(exact))?;
         Ok(self)
     }
 
     /// Which of the [`choices`](Self::choices) `exact` uses.
     pub fn choice(self, exact: Exact) -> Option<&'static str> {
-        Function::of(exact).map(|function| self.backends[function as usize].name())
+        self.scheduler(exact).map(|scheduler| scheduler.backend.name())
     }
 
     /// How many streams at once bring `algorithm` to its full speed.
     pub fn lanes(self, algorithm: Algorithm) -> usize {
-        let function = match algorithm {
+        let scheduler = match algorithm {
             Algorithm::Exact(exact) | Algorithm::Blk(Blk { inner: exact, .. }) => {
-                Function::of(exact)
+                self.scheduler(exact)
             }
             Algorithm::Similarity(_) => None,
         };
-        function.map_or(1, |function| self.scheduler(function).kernel_for(usize::MAX).width)
+        scheduler.map_or(1, |scheduler| scheduler.kernel_for(usize::MAX).width)
     }
 
     /// The kernel's name, for `--stats`.
@@ -84,6 +87,7 @@ impl Kernels {
             (Some(name), 1) => name.into(),
             (Some(name), lanes) => format!("{name} x{lanes}"),
             (None, _) if exact == Exact::Blake3 => "blake3 crate".into(),
+            (None, _) if !exact.is_cryptographic() => "crate".into(),
             (None, _) => self.single(exact).map_or("scalar", |(_, name)| name).into(),
         }
     }
@@ -98,14 +102,17 @@ impl Kernels {
         if self.ceiling < Backend::Avx2 { Cpu::BASELINE } else { Cpu::detect() }
     }
 
-    pub(super) fn scheduler(self, function: Function) -> Scheduler {
-        Scheduler { function, backend: self.backends[function as usize] }
+    /// `None` for a digest without lanes.
+    pub(super) fn scheduler(self, exact: Exact) -> Option<Scheduler> {
+        let (function, block_size) = Function::of(exact)?;
+        Some(Scheduler { function, block_size, backend: self.backends[function as usize] })
     }
 }
 
 fn backends_for(exact: Exact) -> impl Iterator<Item = Backend> + Clone {
     let function = Function::of(exact);
-    Backend::available().filter(move |backend| function.is_some_and(|f| backend.top_speed(f) > 0))
+    Backend::available()
+        .filter(move |backend| function.is_some_and(|(f, _)| backend.top_speed(f) > 0))
 }
 
 fn choose_backend(

@@ -20,15 +20,20 @@ use crate::engine::Settings;
 
 pub const THRESHOLD: &str = "parallel_threshold_bytes";
 pub const READ_SIZE: &str = "read_size_bytes";
-/// The digests that have a choice of kernels.
-pub(super) const WITH_KERNELS: [Exact; 3] = [Exact::Md5, Exact::Sha1, Exact::Sha256];
+/// One digest for each choice of kernels. The others of its family follow it.
+pub(super) const WITH_KERNELS: [Exact; 7] = {
+    use Exact::*;
+    [Md5, Sha1, Sha256, Sha512, Sha3_256, Ripemd160, Blake2b]
+};
 
-const VERSION: u64 = 1;
+/// Version 2 added the kernels after SHA-256's.
+const VERSION: u64 = 2;
 const READ_SIZES: RangeInclusive<usize> = 4 << 10..=16 << 20;
 const LONGEST_FILE: u64 = 16 << 10;
 
 pub(super) fn kernel_key(exact: Exact) -> String {
-    format!("{}_kernel", exact.name())
+    let family = if exact == Exact::Sha3_256 { "sha3" } else { exact.name() };
+    format!("{family}_kernel")
 }
 
 /// `DEEPSUM_CONFIG`, or else a file in the platform's folder for settings, if the user has one.
@@ -138,6 +143,10 @@ struct SettingsFile {
     md5_kernel: Option<Spanned<String>>,
     sha1_kernel: Option<Spanned<String>>,
     sha256_kernel: Option<Spanned<String>>,
+    sha512_kernel: Option<Spanned<String>>,
+    sha3_kernel: Option<Spanned<String>>,
+    ripemd160_kernel: Option<Spanned<String>>,
+    blake2b_kernel: Option<Spanned<String>>,
 }
 
 /// An error gives the line at fault, if there is one, and what is wrong.
@@ -153,8 +162,11 @@ fn parse(bytes: &[u8], this_cpu: &str) -> std::result::Result<Settings, (Option<
     };
 
     let VersionKey { version } = toml::from_str(text).map_err(malformed)?;
-    if let Some(version) = version.filter(|version| *version.get_ref() != VERSION) {
-        return Err(fault(version.span(), format!("this release reads version {VERSION} only")));
+    if let Some(version) = version.filter(|version| !(1..=VERSION).contains(version.get_ref())) {
+        return Err(fault(
+            version.span(),
+            format!("this release reads versions 1 to {VERSION} only"),
+        ));
     }
     let file: SettingsFile = toml::from_str(text).map_err(malformed)?;
     if let Some(cpu) = file.cpu.filter(|cpu| cpu.get_ref() != this_cpu) {
@@ -172,7 +184,15 @@ fn parse(bytes: &[u8], this_cpu: &str) -> std::result::Result<Settings, (Option<
             return Err(fault(size.span(), format!("expected a number from {least} to {most}")));
         }
     }
-    let kernels = [file.md5_kernel, file.sha1_kernel, file.sha256_kernel];
+    let kernels = [
+        file.md5_kernel,
+        file.sha1_kernel,
+        file.sha256_kernel,
+        file.sha512_kernel,
+        file.sha3_kernel,
+        file.ripemd160_kernel,
+        file.blake2b_kernel,
+    ];
     for (exact, name) in WITH_KERNELS.into_iter().zip(kernels) {
         let Some(name) = name else { continue };
         let chosen = settings.kernels.with(exact, name.get_ref());
@@ -201,21 +221,31 @@ mod tests {
     use super::*;
 
     const VERSION_1: &str = include_str!("../../tests/bench/fixtures/settings-v1.toml");
+    const VERSION_2: &str = include_str!("../../tests/bench/fixtures/settings-v2.toml");
 
     #[test]
     fn version_1_opens() {
         let settings = parse(VERSION_1.as_bytes(), CPU).unwrap();
         assert_eq!((settings.parallel_threshold, settings.read_size), (262_144, 32_768));
         assert_eq!(settings.kernels.choice(Exact::Md5), Some("single"));
-        assert_eq!(text(&settings, CPU), VERSION_1);
+        assert_eq!(settings.kernels.choice(Exact::Sha256), Some("scalar"));
+        assert_eq!(settings.kernels.choice(Exact::Sha512), Kernels::detect().choice(Exact::Sha512));
         let from_notepad = format!("\u{feff}{}", VERSION_1.replace('\n', "\r\n"));
         assert!(parse(from_notepad.as_bytes(), CPU).is_ok());
     }
 
     #[test]
+    fn version_2_opens_and_is_what_is_written() {
+        let settings = parse(VERSION_2.as_bytes(), CPU).unwrap();
+        assert_eq!(settings.kernels.choice(Exact::Ripemd160), Some("single"));
+        assert_eq!(settings.kernels.choice(Exact::Sha3_512), Some("scalar"));
+        assert_eq!(text(&settings, CPU), VERSION_2);
+    }
+
+    #[test]
     fn each_fault_is_named_with_its_line() {
         for (old, new, line, words) in [
-            ("version = 1", "version = 2", 3, "version 1 only"),
+            ("version = 1", "version = 3", 3, "versions 1 to 2 only"),
             ("9000", "9001", 4, "another CPU"),
             ("262144", "-1", 5, "-1"),
             ("32768", "0", 6, "from 4096"),
@@ -224,7 +254,7 @@ mod tests {
             ("# Delete", "Delete", 2, "`=`"),
             ("# Delete", "x = 1 #", 2, "unknown field `x`"),
             ("# Delete", "version = 1 #", 3, "duplicate"),
-            ("version = 1", "a = 1\nversion = 2", 4, "version 1 only"),
+            ("version = 1", "a = 1\nversion = 3", 4, "versions 1 to 2 only"),
         ] {
             let (at, problem) = parse(VERSION_1.replace(old, new).as_bytes(), CPU).unwrap_err();
             assert!(at == Some(line) && problem.contains(words), "{new}: {at:?} {problem}");

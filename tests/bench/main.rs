@@ -59,7 +59,7 @@ fn saved_settings_are_used_unless_damaged_or_foreign_and_never_change_output() {
     assert_eq!(fs::read_dir(scratch.path("evidence")).unwrap().count(), 12);
     let saved = String::from_utf8(scratch.read(SETTINGS)).unwrap();
     assert!(saved.contains("parallel_threshold_bytes = 65536\n"), "twelve files prove nothing");
-    for exact in [Exact::Md5, Exact::Sha1, Exact::Sha256] {
+    for exact in [Exact::Md5, Exact::Sha1, Exact::Sha256, Exact::Sha512, Exact::Blake2b] {
         let default = Kernels::detect().choice(exact).unwrap();
         assert!(saved.contains(&format!("{}_kernel = \"{default}\"\n", exact.name())), "{saved}");
     }
@@ -78,7 +78,7 @@ fn saved_settings_are_used_unless_damaged_or_foreign_and_never_change_output() {
 
     for (text, words) in [
         (edited.replace("cpu = \"", "cpu = \"Z80 "), "another CPU"),
-        (edited[..edited.len() - 9].into(), "line 9"),
+        (edited[..edited.len() - 9].into(), "line 13"),
         ("\0\u{1}binary".into(), "line 1"),
     ] {
         scratch.write(SETTINGS, text);

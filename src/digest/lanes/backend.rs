@@ -47,8 +47,8 @@ impl Backend {
 
     fn all_kernels(self) -> &'static [Kernel] {
         match self {
-            Self::Scalar => &scalar::CRATES,
-            Self::Single => &scalar::SINGLE,
+            Self::Scalar => scalar::CRATES,
+            Self::Single => scalar::SINGLE,
             #[cfg(target_arch = "x86_64")]
             Self::ShaNi => x86::sha_ni::kernels(),
             #[cfg(target_arch = "x86_64")]

@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use super::{Backend, Block, ChainingWords, Function, Kernel, KernelLane};
+use super::{Backend, Blocks, Function, Kernel, KernelLane, LaneState};
 
 /// How many blocks streams take in turns when there are slightly more of them than lanes.
 const TURN: usize = 64;
@@ -10,6 +10,7 @@ const TURN: usize = 64;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Scheduler {
     pub function: Function,
+    pub block_size: usize,
     pub backend: Backend,
 }
 
@@ -26,11 +27,15 @@ impl Scheduler {
             .expect("the scalar crates cover every function")
     }
 
-    pub fn run_one(self, state: &mut ChainingWords, blocks: &[Block]) {
+    pub fn run_one(self, state: &mut LaneState, blocks: &[u8]) {
         if !blocks.is_empty() {
-            self.kernel_for(1)
-                .compress(&mut [KernelLane { state, blocks, then: &[] }], blocks.len());
+            let lane = KernelLane { state, blocks, then: &[] };
+            self.kernel_for(1).compress(&mut [lane], self.blocks_in(blocks.len()));
         }
+    }
+
+    fn blocks_in(self, bytes: usize) -> Blocks {
+        Blocks { size: self.block_size, count: bytes / self.block_size }
     }
 
     /// Does all the work of every stream.
@@ -46,10 +51,10 @@ impl Scheduler {
             // Too few are waiting to fill the lanes by themselves later, so all must end together.
             let take_turns = (1..kernel.width).contains(&waiting);
             let lanes = &mut streams[waiting..];
-            let limit = if take_turns { TURN } else { usize::MAX };
-            let count = lanes.iter().map(|lane| lane.blocks.len()).fold(limit, usize::min);
-            kernel.compress(lanes, count);
-            streams.extract_if(waiting.., |lane| !lane.advance(count)).for_each(drop);
+            let limit = if take_turns { TURN * self.block_size } else { usize::MAX };
+            let bytes = lanes.iter().map(|lane| lane.blocks.len()).fold(limit, usize::min);
+            kernel.compress(lanes, self.blocks_in(bytes));
+            streams.extract_if(waiting.., |lane| !lane.advance(bytes)).for_each(drop);
             if take_turns {
                 streams.sort_unstable_by_key(KernelLane::remaining);
             }
@@ -62,9 +67,9 @@ impl KernelLane<'_, '_> {
         self.blocks.len() + self.then.len()
     }
 
-    /// Moves past `count` blocks, and says whether any remain.
-    fn advance(&mut self, count: usize) -> bool {
-        self.blocks = &self.blocks[count..];
+    /// Moves past so many `bytes`, and says whether any remain.
+    fn advance(&mut self, bytes: usize) -> bool {
+        self.blocks = &self.blocks[bytes..];
         if self.blocks.is_empty() {
             self.blocks = mem::take(&mut self.then);
         }

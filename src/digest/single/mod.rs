@@ -2,9 +2,9 @@
 
 pub(super) mod md5;
 #[cfg(target_arch = "x86_64")]
-mod sha3;
+pub(super) mod sha3;
 #[cfg(target_arch = "x86_64")]
-mod sha512;
+pub(super) mod sha512;
 mod start;
 #[cfg(target_arch = "x86_64")]
 mod tiger;
@@ -12,6 +12,8 @@ mod tiger;
 mod whirlpool;
 
 pub(super) use start::NewHasher;
+#[cfg(target_arch = "x86_64")]
+pub(super) use start::has_bmi;
 
 use crate::core::record::Exact;
 
@@ -19,14 +21,8 @@ use crate::core::record::Exact;
 #[cfg(target_arch = "x86_64")]
 pub(super) fn find(exact: Exact) -> Option<(NewHasher, &'static str)> {
     let (start, name) = match exact {
-        Exact::Sha384 => (sha512::start::<48>(), "avx2"),
-        Exact::Sha512 => (sha512::start::<64>(), "avx2"),
         Exact::Whirlpool => (whirlpool::start(), "avx2"),
         Exact::Tiger => (tiger::start(), "bmi"),
-        Exact::Sha3_224 => (sha3::start::<144>(), "bmi"),
-        Exact::Sha3_256 => (sha3::start::<136>(), "bmi"),
-        Exact::Sha3_384 => (sha3::start::<104>(), "bmi"),
-        Exact::Sha3_512 => (sha3::start::<72>(), "bmi"),
         _ => return None,
     };
     Some((start?, name))

@@ -1,4 +1,4 @@
-//! SHA-384 and SHA-512 (FIPS 180-4, section 6.4) with AVX2 and BMI.
+//! SHA-512 (FIPS 180-4, section 6.4) with AVX2 and BMI.
 //!
 //! The steps keep the integer units full. Meanwhile the vector units expand the message schedules
 //! of the next four blocks, one block to a lane.
@@ -7,44 +7,16 @@ use std::arch::asm;
 use std::arch::x86_64::*;
 use std::mem;
 
-use super::start::{NewHasher, has_bmi};
-use crate::digest::DigestBytes;
-use crate::digest::buffer::BlockBuffer;
-use crate::digest::constants::{SHA384_START, SHA512_START, SHA512_STEPS};
-use crate::digest::stream::StreamHasher;
+use crate::digest::constants::SHA512_STEPS;
 
 type Sha512Block = [u8; 128];
 type FourBlocks = [Sha512Block; 4];
 
-/// `LENGTH` is the digest's, in bytes.
-pub fn start<const LENGTH: usize>() -> Option<NewHasher> {
-    (is_x86_feature_detected!("avx2") && has_bmi()).then_some(|| {
-        let state = if LENGTH == 48 { SHA384_START } else { SHA512_START };
-        Box::new(Sha512 { state, buffer: BlockBuffer::new(), length: LENGTH })
-    })
-}
-
-struct Sha512 {
-    state: [u64; 8],
-    buffer: BlockBuffer<128>,
-    length: usize,
-}
-
-impl StreamHasher for Sha512 {
-    fn update(&mut self, bytes: &[u8]) {
-        use sha2::block_api::compress512;
-        let blocks = self.buffer.cut(bytes, |block| compress512(&mut self.state, block));
-        let (batches, rest) = blocks.as_chunks();
-        // SAFETY: `start` made `self`, after it detected the instructions.
-        unsafe { compress(&mut self.state, batches) };
-        compress512(&mut self.state, rest);
-    }
-
-    fn finish(mut self: Box<Self>) -> DigestBytes {
-        let padding = self.buffer.padding(&self.buffer.bits().to_be_bytes());
-        sha2::block_api::compress512(&mut self.state, padding.blocks());
-        DigestBytes::from_slice(&self.state.map(u64::to_be_bytes).as_flattened()[..self.length])
-    }
+#[target_feature(enable = "avx2,bmi1,bmi2")]
+pub fn compress(state: &mut [u64; 8], blocks: &[Sha512Block]) {
+    let (batches, rest) = blocks.as_chunks();
+    compress_batches(state, batches);
+    sha2::block_api::compress512(state, rest);
 }
 
 /// One step of four message schedules.
@@ -65,7 +37,7 @@ impl ScheduleRow {
 }
 
 #[target_feature(enable = "avx2,bmi1,bmi2")]
-fn compress(state: &mut [u64; 8], batches: &[FourBlocks]) {
+fn compress_batches(state: &mut [u64; 8], batches: &[FourBlocks]) {
     let Some(first) = batches.first() else { return };
     let blank = SHA512_STEPS.map(|constant| {
         let constant = _mm256_set1_epi64x(constant as i64);

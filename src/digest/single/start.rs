@@ -6,6 +6,6 @@ use crate::digest::stream::StreamHasher;
 pub(in crate::digest) type NewHasher = fn() -> Box<dyn StreamHasher>;
 
 #[cfg(target_arch = "x86_64")]
-pub(super) fn has_bmi() -> bool {
+pub(in crate::digest) fn has_bmi() -> bool {
     is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("bmi2")
 }

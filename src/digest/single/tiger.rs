@@ -15,26 +15,27 @@ type Boxes = [[u64; 256]; 4];
 const START: TigerState = [0x0123_4567_89ab_cdef, 0xfedc_ba98_7654_3210, 0xf096_a5b4_c3b2_e187];
 
 pub fn start() -> Option<NewHasher> {
-    has_bmi().then_some(|| Box::new(Tiger { state: START, buffer: BlockBuffer::new() }))
+    has_bmi().then_some(|| Box::new(Tiger { state: START, buffer: BlockBuffer::new(64) }))
 }
 
 struct Tiger {
     state: TigerState,
-    buffer: BlockBuffer<64>,
+    buffer: BlockBuffer,
 }
 
 impl StreamHasher for Tiger {
     fn update(&mut self, bytes: &[u8]) {
         // SAFETY: `start` made `self`, after it detected the instructions.
-        let mut compress = |blocks: &[TigerBlock]| unsafe { compress(&mut self.state, blocks) };
+        let mut compress =
+            |blocks: &[u8]| unsafe { compress(&mut self.state, blocks.as_chunks().0) };
         let blocks = self.buffer.cut(bytes, &mut compress);
         compress(blocks);
     }
 
     fn finish(mut self: Box<Self>) -> DigestBytes {
-        let padding = self.buffer.padding_from(0x01, &(self.buffer.bits() as u64).to_le_bytes());
+        let padding = self.buffer.padding(0x01, &(self.buffer.bits() as u64).to_le_bytes());
         // SAFETY: `start` made `self`, after it detected the instructions.
-        unsafe { compress(&mut self.state, padding.blocks()) };
+        unsafe { compress(&mut self.state, padding.blocks().as_chunks().0) };
         DigestBytes::from_slice(self.state.map(u64::to_le_bytes).as_flattened())
     }
 }

@@ -17,18 +17,19 @@ type Matrix = [u8; 64];
 
 pub fn start() -> Option<NewHasher> {
     is_x86_feature_detected!("avx2")
-        .then_some(|| Box::new(Whirlpool { state: [0; 64], buffer: BlockBuffer::new() }))
+        .then_some(|| Box::new(Whirlpool { state: [0; 64], buffer: BlockBuffer::new(64) }))
 }
 
 struct Whirlpool {
     state: Matrix,
-    buffer: BlockBuffer<64>,
+    buffer: BlockBuffer,
 }
 
 impl StreamHasher for Whirlpool {
     fn update(&mut self, bytes: &[u8]) {
         // SAFETY: `start` made `self`, after it detected the instructions.
-        let mut compress = |blocks: &[Matrix]| unsafe { compress(&mut self.state, blocks) };
+        let mut compress =
+            |blocks: &[u8]| unsafe { compress(&mut self.state, blocks.as_chunks().0) };
         let blocks = self.buffer.cut(bytes, &mut compress);
         compress(blocks);
     }
@@ -36,7 +37,12 @@ impl StreamHasher for Whirlpool {
     fn finish(mut self: Box<Self>) -> DigestBytes {
         let length = [[0; 16], self.buffer.bits().to_be_bytes()];
         // SAFETY: `start` made `self`, after it detected the instructions.
-        unsafe { compress(&mut self.state, self.buffer.padding(length.as_flattened()).blocks()) };
+        unsafe {
+            compress(
+                &mut self.state,
+                self.buffer.padding(0x80, length.as_flattened()).blocks().as_chunks().0,
+            )
+        };
         DigestBytes::from_slice(&self.state)
     }
 }

@@ -2,33 +2,34 @@
 
 use std::iter::zip;
 
-use super::*;
-use crate::digest::lanes::{Backend, Block, ChainingWords, Function, KernelLane};
+use itertools::Itertools;
 
-const WITH_LANES: [Exact; 4] = [Exact::Md5, Exact::Sha1, Exact::Sha224, Exact::Sha256];
+use super::*;
+use crate::digest::lanes::{Backend, Blocks, Function, KernelLane, LaneState};
+
+fn with_lanes() -> impl Iterator<Item = Exact> {
+    Exact::ALL.iter().copied().filter(|&exact| Function::of(exact).is_some())
+}
 
 #[test]
-fn every_kernel_compresses_as_the_crates_do() {
+fn every_kernel_compresses_as_the_scalar_one_does() {
     let mut rng = Rng::with_seed(4);
-    for function in Function::ALL {
+    for (function, size) in with_lanes().filter_map(Function::of).dedup() {
         let reference = Backend::Scalar.kernels(function).next().unwrap();
-        let words = [4, 5, 8][function as usize];
         for backend in Backend::available() {
             for kernel in backend.kernels(function) {
-                println!("{function:?}: {} x{}", backend.name(), kernel.width);
+                println!("{function:?}/{size}: {} x{}", backend.name(), kernel.width);
                 for streams in 1..=kernel.width {
-                    let count = rng.usize(1..4);
-                    let bytes = random_bytes(&mut rng, 1000);
-                    let blocks: Vec<&[Block]> =
-                        (0..streams).map(|_| bytes[rng.usize(..800)..].as_chunks().0).collect();
-                    let mut random_state = || -> ChainingWords {
-                        std::array::from_fn(|word| if word < words { rng.u32(..) } else { 0 })
-                    };
-                    let mut got: Vec<_> = (0..streams).map(|_| random_state()).collect();
+                    let blocks = Blocks { size, count: rng.usize(1..6) };
+                    let bytes = random_bytes(&mut rng, 800 + blocks.bytes());
+                    let starts: Vec<_> =
+                        (0..streams).map(|_| &bytes[rng.usize(..=800)..]).collect();
+                    let random_state = |_| LaneState(std::array::from_fn(|_| rng.u8(..)));
+                    let mut got: Vec<_> = (0..streams).map(random_state).collect();
                     let mut expected = got.clone();
-                    kernel.compress(&mut lanes_of(&mut got, &blocks), count);
-                    for lane in lanes_of(&mut expected, &blocks) {
-                        reference.compress(&mut [lane], count);
+                    kernel.compress(&mut lanes_of(&mut got, &starts), blocks);
+                    for lane in lanes_of(&mut expected, &starts) {
+                        reference.compress(&mut [lane], blocks);
                     }
                     assert_eq!(got, expected, "{streams} streams");
                 }
@@ -37,14 +38,15 @@ fn every_kernel_compresses_as_the_crates_do() {
     }
 }
 
-fn lanes_of<'a>(words: &'a mut [ChainingWords], blocks: &[&'a [Block]]) -> Vec<KernelLane<'a, 'a>> {
-    zip(words, blocks).map(|(state, blocks)| KernelLane { state, blocks, then: &[] }).collect()
+fn lanes_of<'a>(states: &'a mut [LaneState], starts: &[&'a [u8]]) -> Vec<KernelLane<'a, 'a>> {
+    zip(states, starts).map(|(state, blocks)| KernelLane { state, blocks, then: &[] }).collect()
 }
 
 #[test]
 fn every_backend_gives_the_crates_digests() {
     let mut rng = Rng::with_seed(5);
-    for exact in WITH_LANES {
+    for exact in with_lanes() {
+        let (_, block) = Function::of(exact).unwrap();
         for name in Kernels::choices(exact) {
             let kernels = Kernels::detect().with(exact, name).unwrap();
             let lanes = kernels.lanes(exact.into());
@@ -54,13 +56,13 @@ fn every_backend_gives_the_crates_digests() {
                 check_in_rounds(&mut rng, exact.into(), kernels, &messages, longest_cut);
             };
             // Either side of every block and padding boundary.
-            check(&Vec::from_iter(0..=200), 130);
+            check(&Vec::from_iter(0..=2 * block + 8), 2 * block + 2);
             // Every count of streams, ending at different times.
             for streams in 0..=2 * lanes + 1 {
                 check(&Vec::from_iter((0..streams).map(|n| (n + streams) * 131 % 500)), 400);
             }
             // Long enough to take turns in the lanes.
-            check(&vec![9000; lanes + 1], 20_000);
+            check(&vec![70 * block; lanes + 1], 20_000);
             // One stream outlives the others, and passes through each narrower kernel.
             check(&Vec::from_iter((1..=lanes).map(|n| n * 70).chain([20_000])), 8000);
         }
@@ -69,15 +71,15 @@ fn every_backend_gives_the_crates_digests() {
 
 #[test]
 fn a_lone_stream_gets_a_kernel_of_one_lane() {
-    for function in Function::ALL {
-        assert_eq!(Kernels::detect().scheduler(function).kernel_for(1).width, 1);
+    for exact in with_lanes() {
+        assert_eq!(Kernels::detect().scheduler(exact).unwrap().kernel_for(1).width, 1);
     }
 }
 
 #[test]
 fn a_name_is_a_ceiling_that_this_cpu_must_reach() {
     let scalar = Kernels::named("scalar").unwrap();
-    for exact in WITH_LANES.map(Algorithm::from) {
+    for exact in with_lanes().map(Algorithm::from) {
         assert_eq!((scalar.lanes(exact), scalar.describe(exact).as_str()), (1, "scalar"));
     }
     let foreign = if cfg!(target_arch = "aarch64") { "avx2" } else { "neon" };
@@ -91,7 +93,7 @@ fn digests_without_lanes_equal_the_crates() {
     let mut rng = Rng::with_seed(6);
     let lengths = (0..=260).chain([511, 512, 513, 1023, 1024, 1536, 2047, 5000]);
     let messages: Vec<_> = lengths.map(|length| random_bytes(&mut rng, length)).collect();
-    for exact in Exact::ALL.iter().copied().filter(|exact| !WITH_LANES.contains(exact)) {
+    for exact in Exact::ALL.iter().copied().filter(|&exact| Function::of(exact).is_none()) {
         for kernels in [Kernels::detect(), Kernels::named("scalar").unwrap()] {
             check_whole(exact.into(), kernels, &messages);
             check_in_rounds(&mut rng, exact.into(), kernels, &messages[250..], 1500);

@@ -5,7 +5,7 @@ use std::arch::is_aarch64_feature_detected;
 use std::array;
 
 use crate::digest::constants::{SHA1_STAGES, SHA256_STEPS};
-use crate::digest::lanes::{Block, Function, Kernel, KernelLane, stream_in};
+use crate::digest::lanes::{Block, Blocks, Function, Kernel, KernelLane, stream_in};
 
 pub fn kernels() -> &'static [Kernel] {
     // The speeds are estimates from the instructions' published latencies.
@@ -20,10 +20,10 @@ pub fn kernels() -> &'static [Kernel] {
 }
 
 #[target_feature(enable = "sha2")]
-fn sha1<const N: usize>(lanes: &mut [KernelLane], count: usize) {
-    let blocks: [&[Block]; N] = array::from_fn(|lane| &stream_in(lanes, lane).blocks[..count]);
+fn sha1<const N: usize>(lanes: &mut [KernelLane], Blocks { count, .. }: Blocks) {
+    let blocks: [&[Block]; N] = array::from_fn(|lane| stream_in(lanes, lane).first(count));
     let mut state: [_; N] = array::from_fn(|lane| {
-        let [a, b, c, d, e, ..] = *stream_in(lanes, lane).state;
+        let [a, b, c, d, e] = stream_in(lanes, lane).state.words();
         (join([a, b, c, d]), e)
     });
     let mut window = [[vdupq_n_u32(0); 4]; N];
@@ -57,15 +57,15 @@ fn sha1<const N: usize>(lanes: &mut [KernelLane], count: usize) {
     }
     for (lane, (abcd, e)) in lanes.iter_mut().zip(state) {
         let [a, b, c, d] = split(abcd);
-        *lane.state = [a, b, c, d, e, 0, 0, 0];
+        lane.state.set([a, b, c, d, e]);
     }
 }
 
 #[target_feature(enable = "sha2")]
-fn sha256<const N: usize>(lanes: &mut [KernelLane], count: usize) {
-    let blocks: [&[Block]; N] = array::from_fn(|lane| &stream_in(lanes, lane).blocks[..count]);
+fn sha256<const N: usize>(lanes: &mut [KernelLane], Blocks { count, .. }: Blocks) {
+    let blocks: [&[Block]; N] = array::from_fn(|lane| stream_in(lanes, lane).first(count));
     let mut state: [_; N] = array::from_fn(|lane| {
-        let [a, b, c, d, e, f, g, h] = *stream_in(lanes, lane).state;
+        let [a, b, c, d, e, f, g, h] = stream_in(lanes, lane).state.words();
         [join([a, b, c, d]), join([e, f, g, h])]
     });
     let mut window = [[vdupq_n_u32(0); 4]; N];
@@ -92,7 +92,7 @@ fn sha256<const N: usize>(lanes: &mut [KernelLane], count: usize) {
     }
     for (lane, [abcd, efgh]) in lanes.iter_mut().zip(state) {
         let ([a, b, c, d], [e, f, g, h]) = (split(abcd), split(efgh));
-        *lane.state = [a, b, c, d, e, f, g, h];
+        lane.state.set([a, b, c, d, e, f, g, h]);
     }
 }
 

@@ -1,79 +1,122 @@
-//! Eight lanes to a vector.
+//! Eight lanes of 32 bits to a vector, or four of 64.
 
 use std::arch::asm;
 use std::arch::x86_64::*;
 
-use crate::digest::lanes::vector::{MOST_LANES, Md5, Sha1, Sha256, Vector};
-use crate::digest::lanes::{Block, Kernel};
+use crate::digest::lanes::vector::*;
+use crate::digest::lanes::{Blocks, Function, Kernel, KernelLane};
+use crate::digest::single;
 
 pub fn kernels() -> &'static [Kernel] {
+    const WITH_BMI: usize = 2;
     static KERNELS: &[Kernel] = &[
-        vector_kernel!("avx2", Avx2, Md5, 1, 3900),
-        vector_kernel!("avx2", Avx2, Md5, 2, 6700),
-        vector_kernel!("avx2", Avx2, Md5, 3, 8000),
-        vector_kernel!("avx2", Avx2, Sha1, 1, 3600),
-        vector_kernel!("avx2", Avx2, Sha256, 1, 1700),
+        Kernel { function: Function::Sha512, width: 1, speed: 900, code: one_sha512 },
+        Kernel { function: Function::Keccak, width: 1, speed: 550, code: one_keccak },
+        vector_kernel!("avx2"; Avx2<4>, Md5, 1, 3900),
+        vector_kernel!("avx2"; Avx2<4>, Md5, 2, 6700),
+        vector_kernel!("avx2"; Avx2<4>, Md5, 3, 8000),
+        vector_kernel!("avx2"; Avx2<4>, Sha1, 1, 3600),
+        vector_kernel!("avx2"; Avx2<4>, Sha256, 1, 1700),
+        vector_kernel!("avx2"; Avx2<8>, Sha512, 1, 1250),
+        vector_kernel!("avx2"; Avx2<8>, Keccak, 1, 1350),
+        vector_kernel!("avx2"; Avx2<4>, Ripemd160, 1, 1900),
+        vector_kernel!("avx2"; Avx2<4>, Ripemd160, 2, 3000),
+        vector_kernel!("avx2"; Avx2<8>, Blake2b, 1, 2300),
+        vector_kernel!("avx2"; Avx2<8>, Blake2b, 2, 3100),
     ];
-    if is_x86_feature_detected!("avx2") { KERNELS } else { &[] }
+    match (is_x86_feature_detected!("avx2"), single::has_bmi()) {
+        (true, true) => KERNELS,
+        (true, false) => &KERNELS[WITH_BMI..],
+        (false, _) => &[],
+    }
+}
+
+#[target_feature(enable = "avx2,bmi1,bmi2")]
+fn one_sha512(lanes: &mut [KernelLane], blocks: Blocks) {
+    let mut words = lanes[0].state.words();
+    single::sha512::compress(&mut words, lanes[0].first(blocks.count));
+    lanes[0].state.set(words);
+}
+
+#[target_feature(enable = "bmi1,bmi2")]
+fn one_keccak(lanes: &mut [KernelLane], blocks: Blocks) {
+    let mut words = lanes[0].state.words();
+    single::sha3::absorb(&mut words, &lanes[0].blocks[..blocks.bytes()], blocks.size);
+    lanes[0].state.set(words);
 }
 
 #[derive(Clone, Copy)]
-struct Avx2(__m256i);
+struct Avx2<const WORD_BYTES: usize>(__m256i);
 
-impl Vector for Avx2 {
-    const LANES: usize = 8;
+impl<const WORD_BYTES: usize> Vector for Avx2<WORD_BYTES> {
+    const WORD_BYTES: usize = WORD_BYTES;
+    const LANES: usize = 32 / WORD_BYTES;
 
     #[inline(always)]
-    unsafe fn from_words(words: &[u32; MOST_LANES]) -> Self {
-        // SAFETY: the caller vouches for AVX2, and the array is longer than a vector.
-        Self(unsafe { _mm256_loadu_si256(words.as_ptr().cast()) })
+    unsafe fn zero() -> Self {
+        // SAFETY: the caller vouches for AVX2.
+        Self(unsafe { _mm256_setzero_si256() })
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    unsafe fn load(streams: &[*const Block; MOST_LANES], index: usize, words: &mut [Self; 16]) {
-        // SAFETY: the caller vouches for AVX2 and the blocks, each of which has four quarters.
+    unsafe fn load(streams: &Pointers, offset: usize, words: &mut [Self]) {
+        // The words in half a vector.
+        let half = Self::LANES / 2;
+        // SAFETY: the caller vouches for AVX2 and the bytes, which are four quarters of sixteen.
         unsafe {
             unroll!(QUARTER in 0..4 {
                 // Loading halves from two streams does the part of the transposition that crosses
                 // the middle of the vector, which would be slow as a shuffle.
                 let mut rows = [_mm256_setzero_si256(); 4];
-                unroll!(ROW in 0..4 {
-                    let low = streams[ROW].add(index).cast::<__m128i>().add(QUARTER);
-                    let high = streams[ROW + 4].add(index).cast::<__m128i>().add(QUARTER);
-                    rows[ROW] = _mm256_loadu2_m128i(high, low);
-                });
-                let columns = transpose(rows);
-                unroll!(WORD in 0..4 { words[4 * QUARTER + WORD] = Self(columns[WORD]) });
+                for row in 0..half {
+                    let low = streams[row].add(offset).cast::<__m128i>().add(QUARTER);
+                    let high = streams[row + half].add(offset).cast::<__m128i>().add(QUARTER);
+                    rows[row] = _mm256_loadu2_m128i(high, low);
+                }
+                let [a, b, c, d] = rows;
+                let columns = match WORD_BYTES {
+                    4 => transpose(rows),
+                    _ => [_mm256_unpacklo_epi64(a, b), _mm256_unpackhi_epi64(a, b), c, d],
+                };
+                for word in 0..half {
+                    words[half * QUARTER + word] = Self(columns[word]);
+                }
             });
             // The hardware does not follow so many streams. A prefetch may point anywhere.
-            unroll!(ROW in 0..8 { _mm_prefetch::<_MM_HINT_T0>(streams[ROW].wrapping_add(index + 2).cast()) });
+            for stream in &streams[..Self::LANES] {
+                _mm_prefetch::<_MM_HINT_T0>(stream.wrapping_add(offset + 128).cast());
+            }
         }
     }
 
     #[inline(always)]
-    fn to_words(self, words: &mut [u32; MOST_LANES]) {
+    fn store(self, bytes: &mut VectorBytes) {
         // SAFETY: `self` proves AVX2, and the array is longer than a vector.
-        unsafe { _mm256_storeu_si256(words.as_mut_ptr().cast(), self.0) }
+        unsafe { _mm256_storeu_si256(bytes.as_mut_ptr().cast(), self.0) }
     }
 
     vector_methods! {
-        fn add(self, other: Self) { _mm256_add_epi32(self.0, other.0) }
-        fn add_word(self, word: u32) { _mm256_add_epi32(self.0, _mm256_set1_epi32(word as i32)) }
+        fn splat(self, word: u64) { by_word!(_mm256_set1_epi32 | _mm256_set1_epi64x(word as _)) }
+        fn add(self, other: Self) { by_word!(_mm256_add_epi32 | _mm256_add_epi64(self.0, other.0)) }
+        fn sub(self, other: Self) { by_word!(_mm256_sub_epi32 | _mm256_sub_epi64(self.0, other.0)) }
         fn xor(self, other: Self) { _mm256_xor_si256(self.0, other.0) }
-        fn shift_right(self, bits: u32) { _mm256_srlv_epi32(self.0, _mm256_set1_epi32(bits as i32)) }
+        fn shift_right(self, bits: u32) {
+            by_word!(_mm256_srlv_epi32 | _mm256_srlv_epi64(self.0, self.splat(bits.into()).0))
+        }
         fn rotate_left(self, bits: u32) {
-            let left = _mm256_sllv_epi32(self.0, _mm256_set1_epi32(bits as i32));
-            _mm256_or_si256(left, self.shift_right(32 - bits).0)
+            let count = self.splat(bits.into()).0;
+            let left = by_word!(_mm256_sllv_epi32 | _mm256_sllv_epi64(self.0, count));
+            _mm256_or_si256(left, self.shift_right(8 * WORD_BYTES as u32 - bits).0)
         }
         fn swap_bytes(self) {
-            let order = _mm_set_epi64x(0x0c0d_0e0f_0809_0a0b, 0x0405_0607_0001_0203);
-            _mm256_shuffle_epi8(self.0, _mm256_broadcastsi128_si256(order))
+            let (high, low) = reversing_order(WORD_BYTES);
+            _mm256_shuffle_epi8(self.0, _mm256_set_epi64x(high, low, high, low))
         }
         fn choose(self, ones: Self, zeros: Self) {
             _mm256_xor_si256(_mm256_and_si256(self.0, ones.xor(zeros).0), zeros.0)
         }
-        fn add_md5_i(self, b: Self, c: Self, d: Self) {
-            _mm256_sub_epi32(self.0, _mm256_xor_si256(_mm256_andnot_si256(b.0, d.0), c.0))
+        fn xor_and_not(self, first: Self, second: Self) {
+            _mm256_xor_si256(_mm256_andnot_si256(second.0, first.0), self.0)
         }
         fn pin(self) { pin(self.0) }
     }

@@ -1,18 +1,27 @@
-//! Sixteen lanes to a vector, with rotations and three-way logic in one instruction each.
+//! Sixteen lanes of 32 bits to a vector, or eight of 64. A rotation or three-way logic is one
+//! instruction.
 
 use std::arch::asm;
 use std::arch::x86_64::*;
 
-use crate::digest::lanes::vector::{MOST_LANES, Md5, Sha1, Sha256, Vector};
-use crate::digest::lanes::{Block, Kernel};
+use crate::digest::lanes::Kernel;
+use crate::digest::lanes::vector::*;
 
 pub fn kernels() -> &'static [Kernel] {
-    // The speeds are estimates, scaled from the AVX2 kernels' by their counts of instructions.
+    // The speeds are Zen 5's. For MD5 and SHA-256 they are raised to the scale of the other
+    // backends' figures, which are Zen 3's.
     static KERNELS: &[Kernel] = &[
-        vector_kernel!("avx512f,avx512bw", Avx512, Md5, 1, 8200),
-        vector_kernel!("avx512f,avx512bw", Avx512, Md5, 2, 15000),
-        vector_kernel!("avx512f,avx512bw", Avx512, Sha1, 1, 9000),
-        vector_kernel!("avx512f,avx512bw", Avx512, Sha256, 1, 5000),
+        vector_kernel!("avx512f,avx512bw"; Avx512<4>, Md5, 1, 8200),
+        vector_kernel!("avx512f,avx512bw"; Avx512<4>, Md5, 2, 15000),
+        vector_kernel!("avx512f,avx512bw"; Avx512<4>, Sha1, 1, 10400),
+        vector_kernel!("avx512f,avx512bw"; Avx512<4>, Sha256, 1, 6000),
+        vector_kernel!("avx512f,avx512bw"; Avx512<4>, Sha256, 2, 7600),
+        vector_kernel!("avx512f,avx512bw"; Avx512<8>, Sha512, 1, 4400),
+        vector_kernel!("avx512f,avx512bw"; Avx512<8>, Sha512, 2, 5500),
+        vector_kernel!("avx512f,avx512bw"; Avx512<8>, Keccak, 1, 3900),
+        vector_kernel!("avx512f,avx512bw"; Avx512<4>, Ripemd160, 1, 5000),
+        vector_kernel!("avx512f,avx512bw"; Avx512<4>, Ripemd160, 2, 8900),
+        vector_kernel!("avx512f,avx512bw"; Avx512<8>, Blake2b, 1, 5500),
     ];
     let detected = is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512bw");
     if detected { KERNELS } else { &[] }
@@ -24,53 +33,71 @@ const B: i32 = 0xcc;
 const C: i32 = 0xaa;
 
 #[derive(Clone, Copy)]
-struct Avx512(__m512i);
+struct Avx512<const WORD_BYTES: usize>(__m512i);
 
-impl Vector for Avx512 {
-    const LANES: usize = 16;
+impl<const WORD_BYTES: usize> Vector for Avx512<WORD_BYTES> {
+    const WORD_BYTES: usize = WORD_BYTES;
+    const LANES: usize = 64 / WORD_BYTES;
 
     #[inline(always)]
-    unsafe fn from_words(words: &[u32; MOST_LANES]) -> Self {
-        // SAFETY: the caller vouches for AVX-512, and the array is as long as a vector.
-        Self(unsafe { _mm512_loadu_si512(words.as_ptr().cast()) })
+    unsafe fn zero() -> Self {
+        // SAFETY: the caller vouches for AVX-512.
+        Self(unsafe { _mm512_setzero_si512() })
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    unsafe fn load(streams: &[*const Block; MOST_LANES], index: usize, words: &mut [Self; 16]) {
-        // SAFETY: the caller vouches for AVX-512 and the blocks, each as long as a vector.
+    unsafe fn load(streams: &Pointers, offset: usize, words: &mut [Self]) {
+        // The words in a quarter of a vector.
+        let quarter = Self::LANES / 4;
+        // SAFETY: the caller vouches for AVX-512 and the bytes, which are as long as a vector.
         unsafe {
-            // Vector `[WORD][SET]` has word `WORD` of each quarter block of four streams.
+            // Vector `[word][SET]` has that word of each quarter, from a quarter of the streams.
             let mut mixed = [[_mm512_setzero_si512(); 4]; 4];
             unroll!(SET in 0..4 {
                 let mut rows = [_mm512_setzero_si512(); 4];
-                unroll!(ROW in 0..4 {
-                    rows[ROW] = _mm512_loadu_si512(streams[4 * SET + ROW].add(index).cast());
-                });
-                let columns = transpose_words(rows);
+                for row in 0..quarter {
+                    rows[row] = _mm512_loadu_si512(streams[quarter * SET + row].add(offset).cast());
+                }
+                let [a, b, c, d] = rows;
+                let columns = match WORD_BYTES {
+                    4 => transpose_words(rows),
+                    _ => [_mm512_unpacklo_epi64(a, b), _mm512_unpackhi_epi64(a, b), c, d],
+                };
                 unroll!(WORD in 0..4 { mixed[WORD][SET] = columns[WORD] });
             });
             unroll!(WORD in 0..4 {
-                let columns = transpose_quarters(mixed[WORD]);
-                unroll!(QUARTER in 0..4 { words[4 * QUARTER + WORD] = Self(columns[QUARTER]) });
+                if WORD < quarter {
+                    let columns = transpose_quarters(mixed[WORD]);
+                    unroll!(PART in 0..4 { words[quarter * PART + WORD] = Self(columns[PART]) });
+                }
             });
+            // The hardware does not follow so many streams. A prefetch may point anywhere.
+            for stream in &streams[..Self::LANES] {
+                _mm_prefetch::<_MM_HINT_T0>(stream.wrapping_add(offset + 128).cast());
+            }
         }
     }
 
     #[inline(always)]
-    fn to_words(self, words: &mut [u32; MOST_LANES]) {
+    fn store(self, bytes: &mut VectorBytes) {
         // SAFETY: `self` proves AVX-512, and the array is as long as a vector.
-        unsafe { _mm512_storeu_si512(words.as_mut_ptr().cast(), self.0) }
+        unsafe { _mm512_storeu_si512(bytes.as_mut_ptr().cast(), self.0) }
     }
 
     vector_methods! {
-        fn add(self, other: Self) { _mm512_add_epi32(self.0, other.0) }
-        fn add_word(self, word: u32) { _mm512_add_epi32(self.0, _mm512_set1_epi32(word as i32)) }
+        fn splat(self, word: u64) { by_word!(_mm512_set1_epi32 | _mm512_set1_epi64(word as _)) }
+        fn add(self, other: Self) { by_word!(_mm512_add_epi32 | _mm512_add_epi64(self.0, other.0)) }
+        fn sub(self, other: Self) { by_word!(_mm512_sub_epi32 | _mm512_sub_epi64(self.0, other.0)) }
         fn xor(self, other: Self) { _mm512_xor_si512(self.0, other.0) }
-        fn shift_right(self, bits: u32) { _mm512_srlv_epi32(self.0, _mm512_set1_epi32(bits as i32)) }
-        fn rotate_left(self, bits: u32) { _mm512_rolv_epi32(self.0, _mm512_set1_epi32(bits as i32)) }
+        fn shift_right(self, bits: u32) {
+            by_word!(_mm512_srlv_epi32 | _mm512_srlv_epi64(self.0, self.splat(bits.into()).0))
+        }
+        fn rotate_left(self, bits: u32) {
+            by_word!(_mm512_rolv_epi32 | _mm512_rolv_epi64(self.0, self.splat(bits.into()).0))
+        }
         fn swap_bytes(self) {
-            let order = _mm_set_epi64x(0x0c0d_0e0f_0809_0a0b, 0x0405_0607_0001_0203);
-            _mm512_shuffle_epi8(self.0, _mm512_broadcast_i32x4(order))
+            let (high, low) = reversing_order(WORD_BYTES);
+            _mm512_shuffle_epi8(self.0, _mm512_set4_epi64(high, low, high, low))
         }
         fn choose(self, ones: Self, zeros: Self) {
             _mm512_ternarylogic_epi32::<{ A & B | !A & C }>(self.0, ones.0, zeros.0)
@@ -81,8 +108,8 @@ impl Vector for Avx512 {
         fn majority(self, second: Self, third: Self) {
             _mm512_ternarylogic_epi32::<{ A & B | A & C | B & C }>(self.0, second.0, third.0)
         }
-        fn add_md5_i(self, b: Self, c: Self, d: Self) {
-            _mm512_sub_epi32(self.0, _mm512_ternarylogic_epi32::<{ !C & A ^ B }>(d.0, c.0, b.0))
+        fn xor_and_not(self, first: Self, second: Self) {
+            _mm512_ternarylogic_epi32::<{ A & !B ^ C }>(first.0, second.0, self.0)
         }
         fn pin(self) { pin(self.0) }
     }

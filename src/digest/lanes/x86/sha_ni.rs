@@ -5,7 +5,7 @@ use std::arch::x86_64::*;
 use std::array;
 
 use crate::digest::constants::SHA256_STEPS;
-use crate::digest::lanes::{Block, Function, Kernel, KernelLane, stream_in};
+use crate::digest::lanes::{Block, Blocks, Function, Kernel, KernelLane, stream_in};
 
 pub fn kernels() -> &'static [Kernel] {
     static KERNELS: &[Kernel] = &[
@@ -20,10 +20,10 @@ pub fn kernels() -> &'static [Kernel] {
 }
 
 #[target_feature(enable = "sha,sse4.1")]
-fn sha1<const N: usize>(lanes: &mut [KernelLane], count: usize) {
-    let blocks: [&[Block]; N] = array::from_fn(|lane| &stream_in(lanes, lane).blocks[..count]);
+fn sha1<const N: usize>(lanes: &mut [KernelLane], Blocks { count, .. }: Blocks) {
+    let blocks: [&[Block]; N] = array::from_fn(|lane| stream_in(lanes, lane).first(count));
     let mut state: [_; N] = array::from_fn(|lane| {
-        let [a, b, c, d, e, ..] = *stream_in(lanes, lane).state;
+        let [a, b, c, d, e] = stream_in(lanes, lane).state.words();
         [join([d, c, b, a]), join([0, 0, 0, e])]
     });
     let reverse = _mm_set_epi64x(0x0001_0203_0405_0607, 0x0809_0a0b_0c0d_0e0f);
@@ -54,7 +54,7 @@ fn sha1<const N: usize>(lanes: &mut [KernelLane], count: usize) {
     }
     for (lane, [abcd, e]) in lanes.iter_mut().zip(state) {
         let ([d, c, b, a], [.., e]) = (split(abcd), split(e));
-        *lane.state = [a, b, c, d, e, 0, 0, 0];
+        lane.state.set([a, b, c, d, e]);
     }
 }
 
@@ -65,10 +65,10 @@ fn sha1_schedule([oldest, older, newer, newest]: [__m128i; 4]) -> __m128i {
 }
 
 #[target_feature(enable = "sha,sse4.1")]
-fn sha256<const N: usize>(lanes: &mut [KernelLane], count: usize) {
-    let blocks: [&[Block]; N] = array::from_fn(|lane| &stream_in(lanes, lane).blocks[..count]);
+fn sha256<const N: usize>(lanes: &mut [KernelLane], Blocks { count, .. }: Blocks) {
+    let blocks: [&[Block]; N] = array::from_fn(|lane| stream_in(lanes, lane).first(count));
     let mut state: [_; N] = array::from_fn(|lane| {
-        let [a, b, c, d, e, f, g, h] = *stream_in(lanes, lane).state;
+        let [a, b, c, d, e, f, g, h] = stream_in(lanes, lane).state.words();
         [join([f, e, b, a]), join([h, g, d, c])]
     });
     let swap_bytes = _mm_set_epi64x(0x0c0d_0e0f_0809_0a0b, 0x0405_0607_0001_0203);
@@ -106,7 +106,7 @@ fn sha256<const N: usize>(lanes: &mut [KernelLane], count: usize) {
     }
     for (lane, [abef, cdgh]) in lanes.iter_mut().zip(state) {
         let ([f, e, b, a], [h, g, d, c]) = (split(abef), split(cdgh));
-        *lane.state = [a, b, c, d, e, f, g, h];
+        lane.state.set([a, b, c, d, e, f, g, h]);
     }
 }
 

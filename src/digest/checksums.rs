@@ -1,4 +1,4 @@
-//! The crates that have an interface of their own, as stream hashers.
+//! xxHash and CRC-32 from their crates, which choose their own instructions.
 //!
 //! A checksum is a number, which xxhsum and rhash print with its highest byte first.
 
@@ -28,8 +28,6 @@ macro_rules! stream_hashers {
 }
 
 stream_hashers! {
-    #[derive(Default)]
-    Blake2b(blake2b_simd::State), update, |state| *state.finalize().as_array();
     #[derive(Default)]
     Xxh32(twox_hash::XxHash32), write, |state| state.finish_32().to_be_bytes();
     #[derive(Default)]
