@@ -11,6 +11,7 @@ use crate::engine::{Engine, Input, Outcome, Plan};
 use crate::jobs::event::image::{DigestCheck, Examined, FileCheck, ImageReport};
 use crate::jobs::event::{Event, Listener, NoticeKind};
 use crate::jobs::exit::Exit;
+use crate::jobs::expected::ExpectedDigest;
 use crate::source::image::ewf::{self, Evidence, StoredDigest, Value};
 use crate::source::image::{self, is_damage};
 use crate::source::{Origin, Source};
@@ -18,12 +19,13 @@ use crate::sys::{FileId, Kind};
 use crate::tree::{Entry, Failure, SegmentSets, Selected, Selection};
 
 /// Reports on each of `paths`, and on the EWF images that the walk finds beneath them. `extra`
-/// names digests to compute besides those that each image stores.
+/// names digests to compute besides those that each image stores, and each must have `expected`.
 pub fn run(
     engine: &Engine,
     paths: &[PathBuf],
     selection: &Selection,
     extra: &Algorithms,
+    expected: &[ExpectedDigest],
     listener: &mut Listener,
 ) -> Result<Exit> {
     let (mut worst, mut sets) = (None, SegmentSets::default());
@@ -42,9 +44,23 @@ pub fn run(
                 let Some(image) = sets.open(&entry.name.path, open) else { continue };
                 image
             }
+            Selected::File(entry) | Selected::Skipped(entry) if entry.name.path.is_file() => {
+                if let Some(kind) = image::recognise_set(&entry.name.path) {
+                    let remark = format!(
+                        "not verified: a {kind} image stores no digest that can be checked; hash \
+                         it with --image"
+                    );
+                    listener(Event::about(
+                        names::bytes(&*entry.name.path),
+                        NoticeKind::Remark(&remark),
+                    ))?;
+                }
+                continue;
+            }
             _ => continue,
         };
-        let examined = opened.map_err(Error::at(&path)).and_then(|it| examine(engine, &it, extra));
+        let examined =
+            opened.map_err(Error::at(&path)).and_then(|it| examine(engine, &it, extra, expected));
         let report = match examined {
             Ok(image) => ImageReport { path, outcome: Ok(image) },
             // One image that cannot be read does not end the run.
@@ -81,8 +97,15 @@ fn open(first: &Path) -> io::Result<(Evidence, Vec<FileId>)> {
     Ok((evidence, segments))
 }
 
-fn examine(engine: &Engine, evidence: &Evidence, extra: &Algorithms) -> Result<Examined> {
-    let plan = plan(extra, &evidence.digests);
+fn examine(
+    engine: &Engine,
+    evidence: &Evidence,
+    extra: &Algorithms,
+    expected: &[ExpectedDigest],
+) -> Result<Examined> {
+    let mut wanted = extra.clone();
+    expected.iter().for_each(|it| _ = wanted.insert(it.algorithm));
+    let plan = plan(&wanted, &evidence.digests);
     let (view, reader) = evidence.inspection();
     let mut computed = Digests::default();
     engine.run(&plan, [Input { origin: origin(Ok(view)), tag: () }], &mut |(), outcome| {
@@ -104,6 +127,15 @@ fn examine(engine: &Engine, evidence: &Evidence, extra: &Algorithms) -> Result<E
     };
     let flaw = |flaw: &ewf::Flaw| (evidence.segment(flaw.segment).into(), flaw.problem.clone());
     let run = |&(first, count): &(u64, u64)| first..=first.saturating_add(count - 1);
+    let digests = checks(&plan, &evidence.digests, &computed);
+    let compared = |it: &ExpectedDigest| DigestCheck {
+        algorithm: it.algorithm,
+        stored: Some(it.digest[..].into()),
+        computed: digests
+            .iter()
+            .find(|own| own.algorithm == it.algorithm)
+            .and_then(|own| own.computed.clone()),
+    };
     Ok(Examined {
         format: evidence.format.name(),
         segments: evidence.segments().map(PathBuf::from).collect(),
@@ -111,7 +143,8 @@ fn examine(engine: &Engine, evidence: &Evidence, extra: &Algorithms) -> Result<E
         sector_size: evidence.sector_size(),
         case: evidence.case.details().map(|(name, value)| (name, detail(value))).collect(),
         acquisition_errors: evidence.acquisition_errors.iter().map(run).collect(),
-        digests: checks(&plan, &evidence.digests, &computed),
+        expected: expected.iter().map(compared).collect(),
+        digests,
         bad_sections: evidence.flaws.iter().map(flaw).collect(),
         bad_sectors: reader.bad_sectors(),
         files,

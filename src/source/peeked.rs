@@ -45,6 +45,10 @@ impl Source for Peeked {
         self.source.zeros_at(offset)
     }
 
+    fn holes_at(&self, offset: u64) -> io::Result<u64> {
+        self.source.holes_at(offset)
+    }
+
     fn finish(&self) -> io::Result<()> {
         self.source.finish()
     }

@@ -26,6 +26,12 @@ pub trait Source: Send + Sync {
         Ok(0)
     }
 
+    /// As [`zeros_at`](Self::zeros_at), but also takes the file system's word for where an image's
+    /// files have holes. Only blkhash, which gains much by that, asks.
+    fn holes_at(&self, offset: u64) -> io::Result<u64> {
+        self.zeros_at(offset)
+    }
+
     /// Called after the last read. Fails if what was read cannot be trusted.
     fn finish(&self) -> io::Result<()> {
         Ok(())

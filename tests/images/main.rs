@@ -8,6 +8,7 @@ mod containers;
 mod damage;
 mod logical;
 mod segments;
+mod spellings;
 mod verify;
 
 use std::path::Path;

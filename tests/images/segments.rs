@@ -33,7 +33,8 @@ fn a_walk_meets_each_set_once() {
     SETS.as_flattened().iter().for_each(|name| scratch.write(format!("d/{name}"), fixture(name)));
     let expected = ["d/disk.000", "d/split.E01", "d/split.Ex01"].map(|name| row(&disk(), name));
     assert_eq!(rows(hash(&scratch, "-r d")), expected);
-    let verified = scratch.run("deepsum --verify-image -r d").exits(0).lines();
+    let verified = scratch.run("deepsum --verify-image -r d").exits(0);
+    let verified = verified.mentions("disk.000: not verified: a split raw image").lines();
     assert_eq!(verified.iter().filter(|line| line.starts_with("ok ")).count(), 2);
 }
 
@@ -48,6 +49,44 @@ fn a_missing_segment_is_named() {
         std::fs::remove_file(scratch.path("d").join(lost)).unwrap();
         refuses(&scratch, named, &format!("{lost} is missing"));
     }
+}
+
+fn cut(names: &[&str], piece: usize) -> Scratch {
+    let scratch = Scratch::new();
+    let write = |(part, name)| scratch.write(format!("d/{name}"), part);
+    disk().chunks(piece).zip(names).for_each(write);
+    scratch
+}
+
+#[test]
+fn the_counters_of_split_make_a_set() {
+    for names in [
+        ["disk.dd.aa", "disk.dd.ab", "disk.dd.ac"],
+        ["disk.AAA", "disk.AAB", "disk.AAC"],
+        ["xaa", "xab", "xac"],
+        ["disk.00", "disk.01", "disk.02"],
+        ["x000", "x001", "x002"],
+    ] {
+        let (scratch, first) = (cut(&names, 15_000), format!("d/{}", names[0]));
+        for arguments in ["-r d", &first, &format!("d/{}", names[2])] {
+            assert_eq!(rows(hash(&scratch, arguments)), [row(&disk(), &first)]);
+        }
+        std::fs::remove_file(scratch.path("d").join(names[1])).unwrap();
+        refuses(&scratch, &first, &format!("{} is missing", names[1]));
+    }
+    refuses(&cut(&["disk.ab", "disk.ac"], 20_000), "d/disk.ab", "disk.aa is missing");
+}
+
+#[test]
+fn names_that_may_be_a_set_are_refused_and_others_are_disks_of_their_own() {
+    for names in [["a.1", "a.2"], ["a.01", "a.02"], ["a.part1", "a.part2"], ["a_aa", "a_ab"]] {
+        refuses(&cut(&names, 20_480), "-r d", "first part of a split disk");
+        assert_eq!(rows(hash(&cut(&names, 20_000), "-r d")).len(), 2);
+    }
+    assert_eq!(rows(hash(&cut(&["disk1", "disk2"], 20_480), "-r d")).len(), 2);
+    let scratch = cut(&["disk.aa", "disk.ab"], 20_480);
+    scratch.write("d/disk.dd", disk());
+    assert_eq!(rows(hash(&scratch, "-r d")), ["d/disk.aa", "d/disk.dd"].map(|it| row(&disk(), it)));
 }
 
 #[test]

@@ -66,6 +66,38 @@ fn an_image_with_no_stored_digest_has_no_complete_answer() {
     let report = report(&scratch, "smart.s01", 2);
     assert_eq!(report["status"], "unchecked");
     assert_eq!(report["digests"][0]["computed"], md5(disk()));
+    for (digest, status) in [(md5(disk()), 0), (md5("other"), 1)] {
+        scratch
+            .run(&format!("deepsum --verify-image --expect md5:{digest} smart.s01"))
+            .exits(status);
+    }
+}
+
+#[test]
+fn an_expected_digest_must_match_as_well_as_the_stored_ones() {
+    let scratch = with_fixtures(&["smart.s01"]);
+    let right = const_hex::encode(Sha256::digest(disk()));
+    let found = report(&scratch, &format!("--expect sha256:{right} smart.s01"), 0);
+    assert_eq!(
+        found["expected"],
+        json!([{"algorithm": "sha256", "digest": right, "matches": true}])
+    );
+    assert_eq!(report(&scratch, "smart.s01", 0).get("expected"), None);
+    let wrong = format!("--expect sha256:{right} --expect md5:{} smart.s01", md5("other"));
+    assert_eq!(report(&scratch, &wrong, 1)["status"], "unexpected");
+    scratch
+        .run(&format!("deepsum --verify-image {wrong} smart.s01"))
+        .exits(2)
+        .mentions("one image");
+    edit(&scratch, "smart.s01", |bytes| {
+        let digest = section(bytes, "hash") + 76;
+        bytes[digest] ^= 1;
+        seal(bytes, digest, 32);
+    });
+    assert_eq!(
+        report(&scratch, &format!("--expect sha256:{right} smart.s01"), 1)["status"],
+        "damaged"
+    );
 }
 
 #[test]

@@ -26,6 +26,10 @@ pub fn run(request: &HashRequest, flags: &SharedFlags) -> Result<u8, EarlyExit> 
         request.task != HashTask::List || !request.lists.is_empty() || changes_inputs,
         "--verify-image checks whole images against themselves; to match or select, use --image",
     )?;
+    refuse_if(
+        !flags.expect.is_empty() && (flags.paths.len() > 1 || flags.paths[0].is_dir()),
+        "--expect takes one image",
+    )?;
     let format = ReportFormat::named(flags.format.map_or("text", |format| format.name));
     let output = Output::to(flags.output.as_deref())?;
     let mut printer = format::printer(output, format.expect("both are in the table"));
@@ -39,7 +43,9 @@ pub fn run(request: &HashRequest, flags: &SharedFlags) -> Result<u8, EarlyExit> 
     };
     let extra = request.algorithms.clone().unwrap_or_default();
     let exit = flags.tuning.with_engine(|engine| {
-        verify::run(engine, &flags.paths, &selection, &extra, &mut |it| printer.print(it))
+        verify::run(engine, &flags.paths, &selection, &extra, &flags.expect, &mut |it| {
+            printer.print(it)
+        })
     })?;
     Ok(printer.finish().map(|()| exit as u8)?)
 }

@@ -69,7 +69,11 @@ impl ReadRequest {
         // Pieces are cut from real bytes. If the source cannot say where its zeros are, the read
         // below either gives them or reports what is wrong.
         if context.plan.piece_size.is_none()
-            && let Ok(zeros) = source.zeros_at(offset)
+            && let Ok(zeros) = if context.skips_holes() {
+                source.holes_at(offset)
+            } else {
+                source.zeros_at(offset)
+            }
             && zeros >= wanted
         {
             let hole_end = offset.saturating_add(zeros);

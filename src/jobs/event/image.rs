@@ -29,6 +29,8 @@ pub struct Examined {
     /// Sectors of the original disk that could not be read. They are not damage to the image.
     pub acquisition_errors: Vec<RangeInclusive<u64>>,
     pub digests: Vec<DigestCheck>,
+    /// One for each `--expect`, whose digest stands in the place of a stored one.
+    pub expected: Vec<DigestCheck>,
     /// Each with its segment.
     pub bad_sections: Vec<(PathBuf, String)>,
     pub bad_sectors: Vec<BadSectors>,
@@ -54,6 +56,8 @@ pub struct FileCheck {
 pub enum ImageStatus {
     Ok,
     Damaged,
+    /// It is sound, but does not have a digest that `--expect` gave.
+    Unexpected,
     /// There is no stored digest to compare with.
     Unchecked,
     Unreadable,
@@ -117,11 +121,18 @@ impl Examined {
         Some(format!("its stored {} does not match", differing.algorithm))
     }
 
+    fn unmet(&self) -> impl Iterator<Item = &DigestCheck> {
+        self.expected.iter().filter(|check| check.matches() != Some(true))
+    }
+
     /// Whether some of the data have no stored digest, and damage does not explain that.
     fn lacks_digest(&self) -> bool {
         let files_have_theirs =
             self.files.is_some() && self.count_files(ImageStatus::Unchecked) == 0;
-        !any_stored(&self.digests) && !files_have_theirs && self.bad_sections.is_empty()
+        !any_stored(&self.digests)
+            && self.expected.is_empty()
+            && !files_have_theirs
+            && self.bad_sections.is_empty()
     }
 }
 
@@ -134,6 +145,7 @@ impl ImageReport {
             // The device failed, so the sectors may be sound on another copy or another try.
             Ok(image) if image.bad_sectors.iter().any(is_unread) => ImageStatus::Unreadable,
             Ok(image) if image.damage().is_some() => ImageStatus::Damaged,
+            Ok(image) if image.unmet().next().is_some() => ImageStatus::Unexpected,
             Ok(image) if image.lacks_digest() => ImageStatus::Unchecked,
             Ok(_) => ImageStatus::Ok,
         }
@@ -155,10 +167,11 @@ impl ImageReport {
         let lack = match image.files {
             Some(_) => "no stored digest for some of its files, so they cannot be verified",
             None => {
-                "no stored digest, so it cannot be verified; compare a computed one with your notes"
+                "no stored digest, so it cannot be verified; give the one in your notes with --expect"
             }
         };
         let damage = image.damage().map(|damage| format!("damaged: {damage}"));
-        damage.into_iter().chain(image.lacks_digest().then(|| lack.into())).collect()
+        let unmet = image.unmet().map(|it| format!("its {} is not the expected one", it.algorithm));
+        damage.into_iter().chain(unmet).chain(image.lacks_digest().then(|| lack.into())).collect()
     }
 }

@@ -34,7 +34,10 @@ impl Describe for ImageReport {
     fn fields(&self, object: &mut EachRow) -> Result<()> {
         let mut fields = Vec::from_iter(self.headline().into_iter().flat_map(Headline::fields));
         match &self.outcome {
-            Ok(image) => fields.extend(examined(image)),
+            Ok(image) => {
+                fields.extend(examined(image));
+                fields.extend((!image.expected.is_empty()).then(|| expected(&image.expected)));
+            }
             Err(error) => fields.push(field("error", describe(error))),
         }
         object(&fields)
@@ -86,6 +89,17 @@ fn digests(checks: &[DigestCheck]) -> Field<'_> {
     field("digests", FieldValue::list(checks))
 }
 
+fn expected(checks: &[DigestCheck]) -> Field<'_> {
+    let checks = checks.iter().map(|check| {
+        vec![
+            field("algorithm", check.algorithm.to_string()),
+            field("digest", FieldValue::digest(check.algorithm, check.stored.as_deref())),
+            field("matches", check.matches().map_or(FieldValue::Null, FieldValue::Flag)),
+        ]
+    });
+    field("expected", FieldValue::list(checks))
+}
+
 fn file(file: &FileCheck) -> Vec<Field<'_>> {
     vec![
         field("status", file.status().into_str()),
@@ -122,6 +136,11 @@ fn write_examined(line: &mut EachLine, image: &Examined) -> Result<()> {
         row(line, "acquisition error", format!("sectors {}", span(run)))?;
     }
     image.digests.iter().try_for_each(|check| write_check(line, "", check))?;
+    for check in &image.expected {
+        let digest = const_hex::encode(check.stored.as_deref().unwrap_or_default());
+        let verdict = if check.matches() == Some(true) { "matches" } else { "MISMATCH" };
+        row(line, &format!("{} expected", check.algorithm), format!("{digest} ({verdict})"))?;
+    }
     for (segment, problem) in &image.bad_sections {
         row(line, "bad section", format!("in {}: {problem}", names::shown(segment)))?;
     }

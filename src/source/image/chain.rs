@@ -3,13 +3,14 @@
 use std::io;
 use std::path::Path;
 
-use super::containers::{DiskContainer, OpenWith};
+use super::containers::{DiskContainer, InspectLayer, OpenWith};
 use super::content::DiskOrFiles;
-use super::errors::{damaged, in_file, refused, unsupported};
+use super::errors::{damaged, in_file, not_in_place, refused, unsupported};
 use super::files::Handle;
 use super::layer::{Backing, Declared, Layer, LayerChain, LayerFormat};
 use super::policy::{AccessPolicy, AllowedFile};
 use super::{qcow2, qemu};
+use crate::core::own_file::ids_agree;
 use crate::sys::FileId;
 
 /// Far more snapshots than any hypervisor advises, and few enough to recurse over.
@@ -34,9 +35,21 @@ impl LayerChain {
         Ok(chain)
     }
 
+    /// The disk in a nested image, which can name no other file and cannot be given to QEMU.
+    pub fn nested(file: &Handle, name: &str, inspect: InspectLayer) -> io::Result<DiskOrFiles> {
+        let needs = |what: &str| not_in_place(&format!("this {name} image needs {what}"));
+        let (format, None) = inspect(file, &mut |role, _| Err(needs(&format!("its {role}"))))?
+        else {
+            return Err(needs("its backing file"));
+        };
+        let mut chain = Self::default();
+        chain.layers.push(Layer { file: chain.files.add(Path::new(""), file), format });
+        qcow2::Qcow2Disk::over(chain).map(DiskOrFiles::disk).map_err(|_| needs("qemu-nbd"))
+    }
+
     /// Checks that a backing file may join the chain, and gives its container.
     fn admit(&self, file: &Handle, format: Declared) -> io::Result<Option<&'static DiskContainer>> {
-        if self.files.ids().any(|id| id == file.id()) {
+        if self.files.ids().any(|id| ids_agree(id, file.id())) {
             return Err(damaged("the chain of backing files loops"));
         }
         if self.layers.len() == MOST_LAYERS {

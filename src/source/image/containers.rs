@@ -7,8 +7,8 @@ use super::bytes::holds;
 use super::content::OpenedImage;
 use super::files::Handle;
 use super::layer::{Inspected, OpenNamed};
-use super::qemu::{VHD_SIGNATURE, vmdk};
-use super::{ewf, qcow2, qemu};
+use super::qemu::{vhdx, vmdk};
+use super::{ewf, qcow2, qemu, vhd};
 use OpenWith::{Layer, Nothing, Whole};
 
 /// Tried in order. Footers come last, since a disk inside another container may end in one.
@@ -18,15 +18,24 @@ static CONTAINERS: &[DiskContainer] = &[
     row("qcow version 1", |it| it.begins(b"QFI\xfb\0\0\0\x01"), Nothing),
     row("qcow2", |it| it.begins(b"QFI\xfb"), Layer(qcow2::inspect)),
     row(vmdk::NAME, |it| vmdk::has_signature(&it.head), Layer(vmdk::inspect)),
-    row("VHDX", |it| it.begins(b"vhdxfile"), Layer(qemu::inspect_vhdx)),
-    row("VHD", |it| it.begins(VHD_SIGNATURE), Layer(qemu::inspect_vhd)),
+    row("VHDX", |it| it.begins(b"vhdxfile"), Layer(vhdx::inspect)),
+    row("VHD", |it| it.begins(vhd::SIGNATURE), Layer(vhd::inspect)),
     row("VDI", |it| holds(&it.head, 64, b"\x7f\x10\xda\xbe"), Layer(qemu::inspect_vdi)),
     row("QED", |it| it.begins(b"QED\0"), Nothing),
     row("Parallels", |it| it.begins(b"WithoutFreeSpace") || it.begins(b"WithouFreSpacExt"), Nothing),
     row("AFF", |it| it.begins(b"AFF10\r\n\0"), Nothing),
     row("AD1", |it| it.begins(b"ADSEGMENTEDFILE\0"), Nothing),
     row("encrypted FTK Imager", |it| it.begins(b"ADCRYPT\0"), Nothing),
-    row("VHD", |it| it.footer.starts_with(VHD_SIGNATURE), Layer(qemu::inspect_vhd)),
+    row("Android sparse", |it| it.begins(b"\x3a\xff\x26\xed\x01\0"), Nothing),
+    row("Bochs", |it| it.begins(b"Bochs Virtual HD Image\0"), Nothing),
+    row("cloop", |it| it.begins(b"#!/bin/sh\n#V2.0 Format\n"), Nothing),
+    row("Partclone", |it| it.begins(b"partclone-image"), Nothing),
+    row("ntfsclone", |it| it.begins(b"\0ntfsclone-image"), Nothing),
+    row("Proxmox VMA", |it| it.begins(b"VMA\0\0\0\0\x01"), Nothing),
+    row("Apple sparse", |it| it.begins(b"sprs\0\0\0\x03") || it.begins(b"shdw\0\0\0\x01"), Nothing),
+    row("encrypted Apple DMG", |it| it.begins(b"encrcdsa") || it.footer.ends_with(b"cdsaencr"), Nothing),
+    row("AFF4", |it| it.begins(b"PK\x03\x04") && holds(&it.head, 30, b"container.description"), Nothing),
+    row("VHD", |it| vhd::footer_in(&it.footer).is_some(), Layer(vhd::inspect)),
     row("Apple DMG", |it| it.footer.starts_with(b"koly\0\0\0\x04"), Nothing),
 ];
 
@@ -34,6 +43,7 @@ const HEAD: u64 = 1024;
 const FOOTER: u64 = 512;
 
 type MagicTest = fn(&FileEnds) -> bool;
+pub type InspectLayer = fn(&Handle, &mut OpenNamed) -> io::Result<Inspected>;
 
 pub struct DiskContainer {
     pub name: &'static str,
@@ -43,14 +53,14 @@ pub struct DiskContainer {
 
 pub enum OpenWith {
     /// A function that opens the whole image, given its first file.
-    Whole(fn(&Path) -> io::Result<OpenedImage>),
+    Whole(fn(&Path, Handle) -> io::Result<OpenedImage>),
     /// A function that reads the header of one layer of a virtual disk, which may have a backing file.
-    Layer(fn(&Handle, &mut OpenNamed) -> io::Result<Inspected>),
+    Layer(InspectLayer),
     /// It cannot be read. It is listed so that it is never mistaken for a raw disk.
     Nothing,
 }
 
-/// The first [`HEAD`] and the last [`FOOTER`] bytes of a file.
+/// The first [`HEAD`] bytes of a file, or more of a text, and its last [`FOOTER`] bytes.
 struct FileEnds {
     head: Vec<u8>,
     footer: Vec<u8>,
@@ -70,9 +80,12 @@ impl DiskContainer {
     /// The container that `file` is, or `None` if it is only its own bytes. Its name plays no part.
     pub fn of(file: &Handle) -> io::Result<Option<&'static Self>> {
         let mut ends = FileEnds { head: file.up_to(0, HEAD)?, footer: Vec::new() };
+        if vmdk::may_be_descriptor(&ends.head) {
+            ends.head = file.up_to(0, vmdk::LONGEST_DESCRIPTOR)?;
+        }
         let find = |ends: &FileEnds| CONTAINERS.iter().find(|row| (row.has_magic)(ends));
         // The end is read only if it is needed, so that a bad sector there hides no container.
-        if find(&ends).is_none() {
+        if find(&ends).is_none() && file.is_seekable() {
             ends.footer = file.up_to(file.size.saturating_sub(FOOTER), FOOTER)?;
         }
         Ok(find(&ends))

@@ -3,21 +3,27 @@
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use super::errors::{damaged, in_file, refused};
 use crate::source::ahead::ReadAhead;
-use crate::source::read::{changed_while_read, fill};
+use crate::source::read::{Source, changed_while_read, ended_early, fill};
 use crate::sys::{self, FileId, Kind, Stat};
 
-/// Enough for reads that straddle a boundary. Opening again costs less than hashing one chunk.
-const KEPT_OPEN: usize = 2;
+/// Enough for a short chain of backing files. Opening again costs less than hashing one chunk.
+const KEPT_OPEN: usize = 4;
+
+enum ImageStorage {
+    File(File, ReadAhead),
+    /// A file inside an archive or another image.
+    Nested(Box<dyn Source>),
+}
 
 /// An open file, with the size that it had when the image was opened.
 #[derive(Clone)]
 pub struct Handle {
-    file: Arc<File>,
-    ahead: Arc<ReadAhead>,
+    storage: Arc<ImageStorage>,
     pub size: u64,
     stat: Stat,
 }
@@ -33,7 +39,25 @@ impl Handle {
         let stat = sys::stat_open(&file)?;
         let size = if stat.kind == Kind::File { Some(stat.size) } else { sys::device_size(&file) };
         let size = size.ok_or_else(unfit)?;
-        Ok(Self { file: Arc::new(file), ahead: Arc::default(), size, stat })
+        Ok(Self { storage: Arc::new(ImageStorage::File(file, ReadAhead::default())), size, stat })
+    }
+
+    pub fn nested(source: impl Source + 'static, size: u64) -> Self {
+        let storage = Arc::new(ImageStorage::Nested(Box::new(source)));
+        Self { storage, size, stat: Stat::default() }
+    }
+
+    pub fn is_nested(&self) -> bool {
+        matches!(*self.storage, ImageStorage::Nested(_))
+    }
+
+    pub fn is_device(&self) -> bool {
+        self.stat.kind == Kind::BlockDevice
+    }
+
+    /// False inside a compressed stream, whose end is reached only through all the rest.
+    pub fn is_seekable(&self) -> bool {
+        !matches!(&*self.storage, ImageStorage::Nested(source) if !source.is_seekable())
     }
 
     pub fn id(&self) -> FileId {
@@ -57,9 +81,15 @@ impl Handle {
 
     pub fn fill(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
         self.require(offset, buffer.len() as u64)?;
-        self.ahead.announce(&self.file, offset..offset + buffer.len() as u64);
-        let length = fill(buffer, |done, rest| sys::read_at(&self.file, offset + done, rest))?;
-        if length == buffer.len() { Ok(()) } else { Err(changed_while_read()) }
+        let (length, too_short): (_, fn() -> io::Error) = match &*self.storage {
+            ImageStorage::File(file, ahead) => {
+                ahead.announce(file, offset..offset + buffer.len() as u64);
+                let read = |done, rest: &mut [u8]| sys::read_at(file, offset + done, rest);
+                (fill(buffer, read)?, changed_while_read)
+            }
+            ImageStorage::Nested(source) => (source.read_at(offset, buffer)?, ended_early),
+        };
+        if length == buffer.len() { Ok(()) } else { Err(too_short()) }
     }
 
     pub fn array<const N: usize>(&self, offset: u64) -> io::Result<[u8; N]> {
@@ -92,11 +122,34 @@ impl Handle {
 
     /// The length of the file system's hole at `offset`, if there is one.
     pub fn hole_at(&self, offset: u64) -> u64 {
-        if self.stat.allocated >= self.stat.size || offset >= self.size {
-            return 0;
+        match &*self.storage {
+            ImageStorage::File(file, _)
+                if self.stat.allocated < self.stat.size && offset < self.size =>
+            {
+                sys::next_data(file, offset).min(self.size) - offset
+            }
+            _ => 0,
         }
-        sys::next_data(&self.file, offset).min(self.size) - offset
     }
+
+    /// Whether a program that only asks where the next data are would find this file's holes.
+    #[cfg(unix)]
+    pub fn has_plain_holes(&self) -> bool {
+        matches!(&*self.storage, ImageStorage::File(file, _) if sys::finds_data_in_place(file))
+    }
+
+    /// Fails if the file has changed since it was opened.
+    fn confirm(&self) -> io::Result<()> {
+        match &*self.storage {
+            ImageStorage::File(file, _) => require_same(&self.stat, &sys::stat_open(file)?),
+            ImageStorage::Nested(source) => source.finish(),
+        }
+    }
+}
+
+fn require_same(before: &Stat, now: &Stat) -> io::Result<()> {
+    let state = |stat: &Stat| (stat.id, stat.size, stat.modified, stat.changed);
+    if state(now) == state(before) { Ok(()) } else { Err(changed_while_read()) }
 }
 
 struct ImageFile {
@@ -105,24 +158,21 @@ struct ImageFile {
     stat: Stat,
 }
 
-impl ImageFile {
-    fn confirm(&self, now: &Stat) -> io::Result<()> {
-        let state = |stat: &Stat| (stat.id, stat.size, stat.modified, stat.changed);
-        if state(now) == state(&self.stat) { Ok(()) } else { Err(changed_while_read()) }
-    }
-}
-
 #[derive(Default)]
 pub struct ImageFiles {
     members: Vec<ImageFile>,
+    /// The only file of a nested image, which has no path to be opened by.
+    nested: Option<Handle>,
     /// By index, the most recently opened last.
     open: Mutex<Vec<(usize, Handle)>>,
+    was_confirmed: AtomicBool,
 }
 
 impl ImageFiles {
     /// Remembers a file as it was when `handle` was opened, and gives its index.
     pub fn add(&mut self, path: &Path, handle: &Handle) -> usize {
         self.members.push(ImageFile { path: path.into(), size: handle.size, stat: handle.stat });
+        self.nested = handle.is_nested().then(|| handle.clone());
         self.members.len() - 1
     }
 
@@ -134,25 +184,42 @@ impl ImageFiles {
         &self.members[index].path
     }
 
+    #[cfg(unix)]
+    pub fn is_device(&self, index: usize) -> bool {
+        self.members[index].stat.kind == Kind::BlockDevice
+    }
+
+    pub fn size(&self, index: usize) -> u64 {
+        self.members[index].size
+    }
+
     pub fn ids(&self) -> impl Iterator<Item = FileId> {
         self.members.iter().map(|member| member.stat.id)
     }
 
     pub fn total_size(&self) -> u64 {
-        self.members.iter().fold(0, |sum, member| sum.saturating_add(member.size))
+        (0..self.count()).fold(0, |sum, index| sum.saturating_add(self.size(index)))
     }
 
     pub fn get(&self, index: usize) -> io::Result<Handle> {
+        if let Some(handle) = &self.nested {
+            return Ok(handle.clone());
+        }
         let mut open = self.open.lock().unwrap();
         if let Some((_, handle)) = open.iter().find(|entry| entry.0 == index) {
             return Ok(handle.clone());
         }
-        if open.len() == KEPT_OPEN {
-            open.remove(0);
+        // A file is checked after its last read, and then closed. One that has changed stays open,
+        // so that `confirm_read` finds it too.
+        while open.len() >= KEPT_OPEN
+            && let Some(idle) = open.iter().position(|it| Arc::strong_count(&it.1.storage) == 1)
+        {
+            self.confirm_open(&open[idle])?;
+            open.remove(idle);
         }
         let member = &self.members[index];
         let handle = Handle::open(&member.path)
-            .and_then(|handle| member.confirm(&handle.stat).map(|()| handle))
+            .and_then(|handle| require_same(&member.stat, &handle.stat).map(|()| handle))
             .map_err(in_file("file", &member.path))?;
         open.push((index, handle.clone()));
         Ok(handle)
@@ -163,16 +230,31 @@ impl ImageFiles {
         self.open.lock().unwrap().clear();
     }
 
-    /// Fails if any of these files was changed or replaced since it was added.
-    pub fn confirm(&self, indices: impl IntoIterator<Item = usize>) -> io::Result<()> {
-        indices.into_iter().map(|index| &self.members[index]).try_for_each(|member| {
-            (sys::stat(&member.path, true).and_then(|now| member.confirm(&now)))
+    fn confirm_open(&self, (index, handle): &(usize, Handle)) -> io::Result<()> {
+        handle.confirm().map_err(in_file("file", self.path(*index)))
+    }
+
+    /// Fails if any of the files was changed or replaced since it was added.
+    pub fn confirm_all(&self) -> io::Result<()> {
+        if let Some(handle) = &self.nested {
+            return handle.confirm();
+        }
+        self.members.iter().try_for_each(|member| {
+            (sys::stat(&member.path, true).and_then(|now| require_same(&member.stat, &now)))
                 .map_err(in_file("file", &member.path))
         })
     }
 
-    pub fn confirm_all(&self) -> io::Result<()> {
-        self.confirm(0..self.count())
+    /// Fails if what has been read cannot be trusted. It is called after each file on a disk, so
+    /// only the first call looks at every segment, and the rest at those that are open.
+    pub fn confirm_read(&self) -> io::Result<()> {
+        if self.nested.is_some() || !self.was_confirmed.load(Ordering::Relaxed) {
+            self.confirm_all()?;
+            self.was_confirmed.store(true, Ordering::Relaxed);
+            return Ok(());
+        }
+        let open = self.open.lock().unwrap().clone();
+        open.iter().try_for_each(|file| self.confirm_open(file))
     }
 }
 

@@ -6,6 +6,7 @@ pub enum Codec {
     Zlib,
     /// Bare deflate, which has no checksum.
     Deflate,
+    /// A whole stream, or only its blocks, which is what EnCase stores.
     Bzip2,
 }
 
@@ -67,7 +68,41 @@ fn with_zlib_rs(zlib: bool, input: &[u8], output: &mut [u8]) -> Result<usize, In
     conclude(ended, state.total_out() as usize, output.len())
 }
 
+const BZIP2_BLOCK: &[u8] = b"\x31\x41\x59\x26\x53\x59";
+
+pub fn is_bzip2(input: &[u8]) -> bool {
+    input.starts_with(b"BZh") || input.starts_with(BZIP2_BLOCK)
+}
+
+/// Decompresses bzip2 blocks that have no header before them and no end marker after them.
+/// The decoder checks a block's CRC in the same call that gives the block's last byte.
+fn bunzip_blocks(input: &[u8], output: &mut [u8]) -> Result<usize, InflateError> {
+    let mut state = bzip2::Decompress::new(false);
+    // The spare byte shows a block that is too long, whose CRC has then not been checked.
+    let mut plain = vec![0; output.len() + 1];
+    let (blocks, zeros) =
+        input.split_at(input.iter().rposition(|&byte| byte != 0).map_or(0, |at| at + 1));
+    let mut length = 0;
+    for (step, bytes) in [b"BZh9", blocks].into_iter().chain(zeros.chunks(1)).enumerate() {
+        let status = state.decompress(bytes, &mut plain[length..]);
+        let before = std::mem::replace(&mut length, state.total_out() as usize);
+        match status {
+            _ if length > output.len() => return Err(InflateError::TooLong),
+            Ok(bzip2::Status::StreamEnd) => break,
+            Ok(_) => {}
+            // A zero after the last block is padding.
+            Err(_) if step > 1 && length == before => break,
+            Err(_) => return Err(InflateError::Corrupt),
+        }
+    }
+    output[..length].copy_from_slice(&plain[..length]);
+    if length == 0 { Err(InflateError::Corrupt) } else { Ok(length) }
+}
+
 fn bunzip(input: &[u8], output: &mut [u8]) -> Result<usize, InflateError> {
+    if input.starts_with(BZIP2_BLOCK) {
+        return bunzip_blocks(input, output);
+    }
     let mut state = bzip2::Decompress::new(false);
     let status = state.decompress(input, output).map_err(|_| InflateError::Corrupt)?;
     conclude(status == bzip2::Status::StreamEnd, state.total_out() as usize, output.len())
@@ -85,6 +120,38 @@ fn conclude(ended: bool, length: usize, room: usize) -> Result<usize, InflateErr
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    /// A bzip2 stream without its header and its end marker.
+    fn bare_blocks(data: &[u8]) -> Vec<u8> {
+        let mut stream = Vec::new();
+        let mut encoder = bzip2::read::BzEncoder::new(data, bzip2::Compression::best());
+        std::io::Read::read_to_end(&mut encoder, &mut stream).unwrap();
+        let tail = u128::from_be_bytes(*stream.last_chunk().unwrap());
+        let is_marker =
+            |padding: &usize| tail >> (32 + padding) & ((1 << 48) - 1) == 0x1772_4538_5090;
+        let padding = (0..8).find(is_marker).unwrap();
+        let mut blocks = stream[4..stream.len() - 10].to_vec();
+        *blocks.last_mut().unwrap() &= 0xff << padding;
+        blocks
+    }
+
+    #[test]
+    fn bare_bzip2_blocks_are_held_to_their_length_and_checksum() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for round in 0..60 {
+            let kinds = rng.u8(..9);
+            let data: Vec<u8> = (0..rng.usize(50..3000)).map(|_| rng.u8(..=kinds)).collect();
+            let blocks = bare_blocks(&data);
+            let mut padded = [&blocks[..], &[0; 16][..round % 16]].concat();
+            let mut output = vec![0; data.len()];
+            assert_eq!(Codec::Bzip2.inflate(&padded, &mut output), Ok(data.len()));
+            assert_eq!(output, data);
+            assert_eq!(Codec::Bzip2.inflate(&padded, &mut output[1..]), Err(InflateError::TooLong));
+            assert!(Codec::Bzip2.inflate(&blocks[..blocks.len() - 1], &mut output).is_err());
+            padded[7] ^= 1;
+            assert_eq!(Codec::Bzip2.inflate(&padded, &mut output), Err(InflateError::Corrupt));
+        }
+    }
 
     #[test]
     fn both_inflaters_check_length_and_checksum() {

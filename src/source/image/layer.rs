@@ -14,6 +14,7 @@ pub struct Layer {
 
 #[cfg_attr(not(unix), expect(dead_code, reason = "only qemu-nbd is told"))]
 pub enum LayerFormat {
+    /// The first `size` bytes of the file, as in a fixed VHD.
     Raw {
         size: u64,
     },

@@ -5,6 +5,7 @@ mod cache;
 mod chain;
 mod containers;
 mod content;
+mod counter;
 mod detect;
 mod errors;
 pub mod ewf;
@@ -17,6 +18,7 @@ mod qemu;
 mod split;
 #[cfg(any(test, fuzzing))]
 pub mod testing;
+mod vhd;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -32,6 +34,8 @@ use layer::LayerChain;
 use policy::AccessPolicy;
 use qemu::vmdk;
 use split::Split;
+
+use crate::source::Source;
 
 /// The file that opens the image which `path` is part of. Most often that is `path` itself.
 pub fn first_segment(path: &Path) -> io::Result<PathBuf> {
@@ -53,21 +57,43 @@ pub fn first_segment(path: &Path) -> io::Result<PathBuf> {
 /// Opens the image whose [`first_segment`] is `path`. Files that it names must lie in its own
 /// folder or in one of `allowed`, which are canonical.
 pub fn open(path: &Path, allowed: &[PathBuf]) -> io::Result<OpenedImage> {
+    vhd::refuse_split(path)?;
     let file = Handle::open(path)?;
     match DiskContainer::of(&file)? {
-        Some(DiskContainer { open: OpenWith::Whole(open), .. }) => open(path),
+        Some(DiskContainer { open: OpenWith::Whole(open), .. }) => open(path, file),
         Some(container) => {
             let policy = AccessPolicy::new(path, allowed)?;
             let chain = LayerChain::open(path, file, container, &policy)?;
             Ok(OpenedImage { segments: chain.segments(), content: chain.into_content() })
         }
-        None if ewf::is_damaged_segment(path, &file)? => ewf::open(path),
+        None if ewf::is_damaged_segment(path, &file)? => ewf::open(path, file),
         None if split::first_segment(path).is_some() => {
             let split = Split::open(path)?;
             let segments = split.files.ids().collect();
             Ok(OpenedImage { segments, content: DiskOrFiles::disk(split) })
         }
         None => Ok(OpenedImage { segments: Vec::new(), content: DiskOrFiles::Raw }),
+    }
+}
+
+/// Opens an image that lies inside an archive or another image, such as a `Medium`. `None` if it
+/// is in no container, which takes a small read at each end to tell.
+pub fn open_medium(medium: &(impl Source + Clone + 'static)) -> io::Result<Option<DiskOrFiles>> {
+    let file = Handle::nested(medium.clone(), medium.size().unwrap_or(0));
+    let Some(DiskContainer { name, open, .. }) = DiskContainer::of(&file)? else { return Ok(None) };
+    match open {
+        OpenWith::Whole(open) => open(Path::new(""), file).map(|image| Some(image.content)),
+        OpenWith::Layer(inspect) => LayerChain::nested(&file, name, *inspect).map(Some),
+        OpenWith::Nothing => Err(unsupported(name)),
+    }
+}
+
+/// The kind of disk image that `path` is, or is the first file of.
+pub fn recognise_set(path: &Path) -> Option<&'static str> {
+    match first_segment(path) {
+        Ok(first) if first != path => None,
+        _ if split::first_segment(path).is_some() && is_raw(path) => Some("split raw"),
+        _ => recognise(path),
     }
 }
 
@@ -82,9 +108,9 @@ pub fn is_evidence(path: &Path) -> io::Result<bool> {
 pub fn open_evidence(first: &Path) -> io::Result<ewf::Evidence> {
     let file = Handle::open(first)?;
     match DiskContainer::of(&file)? {
-        Some(DiskContainer { name: ewf::NAME, .. }) => ewf::Evidence::open(first),
+        Some(DiskContainer { name: ewf::NAME, .. }) => ewf::Evidence::open(first, file),
         Some(DiskContainer { name, open: OpenWith::Nothing, .. }) => Err(unsupported(name)),
-        None if ewf::is_damaged_segment(first, &file)? => ewf::Evidence::open(first),
+        None if ewf::is_damaged_segment(first, &file)? => ewf::Evidence::open(first, file),
         _ => Err(refused("not an EWF image, so it stores no digest; hash it with --image")),
     }
 }

@@ -1,10 +1,11 @@
-//! A raw disk cut into files that are numbered `.001`, `.002` and so on, or from `.000`.
+//! A raw disk cut into files that are numbered `.001`, `.002` and so on, or by another counter.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::bytes::within;
+use super::counter::NameCounter;
 use super::errors::{in_file, missing_segment, refused};
 use super::files::{Handle, ImageFiles, folder_of};
 use crate::core::names;
@@ -27,7 +28,7 @@ fn numbered(path: &Path, number: u64) -> PathBuf {
 
 /// The first segment of the set that `path` belongs to, if its name makes it a segment.
 pub fn first_segment(path: &Path) -> Option<PathBuf> {
-    let own = number(path)?;
+    let Some(own) = number(path) else { return NameCounter::of(path)?.first_part() };
     let [zero, one] = [0, 1].map(|number| numbered(path, number));
     if zero.exists() {
         return Some(zero);
@@ -39,6 +40,9 @@ pub fn first_segment(path: &Path) -> Option<PathBuf> {
 
 /// Every segment from `first` on, in order.
 fn segments(first: &Path) -> io::Result<Vec<PathBuf>> {
+    if let (None, Some(counter)) = (number(first), NameCounter::of(first)) {
+        return counter.parts();
+    }
     let mut found = BTreeMap::new();
     for entry in fs::read_dir(folder_of(first))? {
         let path = first.with_file_name(entry?.file_name());
@@ -99,7 +103,7 @@ impl Source for Split {
         })
     }
 
-    fn zeros_at(&self, offset: u64) -> io::Result<u64> {
+    fn holes_at(&self, offset: u64) -> io::Result<u64> {
         if offset >= self.length() {
             return Ok(0);
         }
@@ -107,6 +111,6 @@ impl Source for Split {
     }
 
     fn finish(&self) -> io::Result<()> {
-        self.files.confirm_all()
+        self.files.confirm_read()
     }
 }

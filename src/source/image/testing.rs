@@ -62,7 +62,7 @@ fn sample(source: &dyn Source) -> Option<()> {
         let mut part = vec![0x55; expected.len()];
         assert_eq!(source.read_at(offset, &mut part).unwrap(), part.len());
         assert!(part == expected);
-        let zeros = source.zeros_at(offset).unwrap_or(0);
+        let zeros = source.holes_at(offset).unwrap_or(0);
         assert!(zeros <= size - offset);
         let known = &part[..zeros.min(part.len() as u64) as usize];
         assert!(known == vec![0; known.len()]);
@@ -73,7 +73,10 @@ fn sample(source: &dyn Source) -> Option<()> {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::{Arc, Mutex};
+
     use super::*;
+    use crate::source::image::open_medium;
 
     fn fixture(name: &str) -> Vec<u8> {
         let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/images/fixtures");
@@ -90,6 +93,13 @@ mod tests {
     /// Sets the checksum of the record around `at`, so that a mutation gets past it.
     fn reseal(original: &[u8], bytes: &mut [u8], at: usize) {
         let sum = |bytes: &[u8]| zlib_rs::adler32::adler32(1, bytes).to_le_bytes();
+        let sector = at / 512 * 512;
+        if original[sector..].starts_with(b"conectix") {
+            let footer = &mut bytes[sector..sector + 512];
+            footer[64..68].fill(0);
+            let sum: u32 = footer.iter().map(|&byte| u32::from(byte)).sum();
+            footer[64..68].copy_from_slice(&(!sum).to_be_bytes());
+        }
         for length in [16, 20, 60, 72, 90, 1048] {
             let starts = at.saturating_sub(length - 1).max(at.saturating_sub(80))..=at;
             for start in starts.filter(|start| start + length + 4 <= original.len()) {
@@ -114,6 +124,118 @@ mod tests {
             std::fs::write(&path, [fixture(original), vec![0]].concat()).unwrap();
             assert!(source.finish().unwrap_err().to_string().contains("changed while"));
         }
+    }
+
+    /// A fixture in memory that notes where each read begins.
+    #[derive(Clone)]
+    struct WatchedBytes(Arc<(Vec<u8>, Mutex<Vec<u64>>)>);
+
+    impl WatchedBytes {
+        fn of(bytes: Vec<u8>) -> Self {
+            Self(Arc::new((bytes, Mutex::default())))
+        }
+
+        fn take_reads(&self) -> Vec<u64> {
+            std::mem::take(&mut self.0.1.lock().unwrap())
+        }
+
+        fn disk(&self) -> Box<dyn Source> {
+            let Ok(Some(DiskOrFiles::Disk { open, .. })) = open_medium(self) else { panic!() };
+            open().unwrap()
+        }
+    }
+
+    impl Source for WatchedBytes {
+        fn size(&self) -> Option<u64> {
+            Some(self.0.0.len() as u64)
+        }
+
+        fn read_at(&self, offset: u64, buffer: &mut [u8]) -> std::io::Result<usize> {
+            // Shorter reads are of table entries.
+            if buffer.len() > 16 {
+                self.0.1.lock().unwrap().push(offset);
+            }
+            std::io::Read::read(&mut &self.0.0[offset as usize..], buffer)
+        }
+    }
+
+    #[test]
+    fn a_chunk_is_inflated_once_however_threads_divide_it() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let folder = tempfile::tempdir().unwrap();
+        let mut whole = vec![0; 37_376];
+        disk("plain.qcow2", &folder.path().join("a")).read_at(0, &mut whole).unwrap();
+        for _ in 0..20 {
+            let image = WatchedBytes::of(fixture("encase6.E01"));
+            let disk = image.disk();
+            image.take_reads();
+            let length = rng.usize(100..12_000);
+            let mut parts: Vec<_> = whole.chunks(length).zip((0..).step_by(length)).collect();
+            rng.shuffle(&mut parts);
+            let read = |parts: &[(&[u8], u64)]| {
+                for &(expected, offset) in parts {
+                    let mut part = vec![0; expected.len()];
+                    disk.read_at(offset, &mut part).unwrap();
+                    assert!(part == expected && disk.finish().is_ok());
+                }
+            };
+            std::thread::scope(|scope| {
+                parts.chunks(parts.len().div_ceil(4)).for_each(|own| _ = scope.spawn(|| read(own)));
+            });
+            assert_eq!(image.take_reads().len(), whole.len().div_ceil(8192));
+        }
+    }
+
+    #[test]
+    fn a_nested_image_opens_unless_it_needs_another_file_or_program() {
+        let folder = tempfile::tempdir().unwrap();
+        let bytes = |disk: Box<dyn Source>| {
+            let mut bytes = vec![0; 40_000];
+            (disk.read_at(0, &mut bytes).unwrap(), bytes)
+        };
+        let expected = bytes(disk("plain.qcow2", &folder.path().join("a")));
+        for name in ["encase6.E01", "smart.s01", "zlib.Ex01", "plain.qcow2", "deflate.qcow2"] {
+            assert!(bytes(WatchedBytes::of(fixture(name)).disk()) == expected, "{name}");
+        }
+        let open = |name| open_medium(&WatchedBytes::of(fixture(name)));
+        assert!(matches!(open("files.L01"), Ok(Some(DiskOrFiles::Files(_)))));
+        for (name, words) in [
+            ("split.E01", "several segments"),
+            ("split.Ex02", "several segments"),
+            ("overlay.qcow2", "qcow2 image needs its backing file"),
+            ("stream.vmdk", "VMDK image needs qemu-nbd"),
+        ] {
+            assert!(open(name).is_err_and(|error| error.to_string().contains(words)), "{name}");
+        }
+        let ordinary = WatchedBytes::of(vec![7; 100_000]);
+        assert!(open_medium(&ordinary).unwrap().is_none());
+        assert_eq!(ordinary.take_reads(), [0, 100_000 - 512]);
+    }
+
+    #[test]
+    fn a_segment_that_changes_after_an_earlier_finish_is_noticed() {
+        let folder = tempfile::tempdir().unwrap();
+        let part = |number: u64| folder.path().join(format!("disk.{number:03}"));
+        for later_reads in [0, 19] {
+            (2..=20).for_each(|number| std::fs::write(part(number), [1]).unwrap());
+            let disk = disk("README.md", &part(1));
+            disk.finish().unwrap();
+            disk.read_at(0, &mut [0]).unwrap();
+            std::fs::write(part(1), "other").unwrap();
+            _ = disk.read_at(disk.size().unwrap() - 19, &mut vec![0; later_reads]);
+            assert!(disk.finish().is_err() && disk.finish().is_err());
+        }
+    }
+
+    #[cfg(target_os = "linux")]
+    #[test]
+    fn the_file_systems_holes_are_given_only_when_asked_for() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("disk.001");
+        std::fs::File::create(&path).unwrap().set_len(1 << 20).unwrap();
+        let DiskOrFiles::Disk { open, .. } = open(&path, &[]).unwrap().content else { panic!() };
+        let disk = open().unwrap();
+        assert_eq!((disk.zeros_at(0).unwrap(), disk.holes_at(0).unwrap()), (0, 1 << 20));
     }
 
     #[test]

@@ -58,12 +58,28 @@ pub fn await_input(file: &File, patience: Option<Duration>) -> io::Result<bool> 
 /// The first offset from `offset` on that is not in a hole, or `u64::MAX` if only holes follow.
 pub fn next_data(file: &File, offset: u64) -> u64 {
     #[cfg(any(target_os = "linux", target_os = "freebsd", target_vendor = "apple"))]
-    match rustix::fs::seek(file, rustix::fs::SeekFrom::Data(offset)) {
-        Ok(data) => return data.max(offset),
-        Err(rustix::io::Errno::NXIO) => return u64::MAX,
-        Err(_) => {}
+    {
+        use rustix::fs::{SeekFrom, seek};
+        let data = match seek(file, SeekFrom::Data(offset)) {
+            Ok(data) => data,
+            Err(rustix::io::Errno::NXIO) => u64::MAX,
+            Err(_) => offset,
+        };
+        // From within data, macOS gives the start of the next data. So the hole must be seen too.
+        if data > offset && seek(file, SeekFrom::Hole(offset)) == Ok(offset) {
+            return data;
+        }
     }
     offset
+}
+
+/// Whether a search for data that begins within data stays there, as other programs assume.
+pub fn finds_data_in_place(file: &File) -> bool {
+    #[cfg(any(target_os = "linux", target_os = "freebsd", target_vendor = "apple"))]
+    if let Ok(first) = rustix::fs::seek(file, rustix::fs::SeekFrom::Data(0)) {
+        return rustix::fs::seek(file, rustix::fs::SeekFrom::Data(first + 1)) == Ok(first + 1);
+    }
+    true
 }
 
 /// Where the data at `offset` gives way to a hole or to the end; `u64::MAX` if that is unknown.

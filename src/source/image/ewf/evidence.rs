@@ -12,7 +12,9 @@ use super::scan::{EwfFormat, Flaw, SectionScan, SegmentEnd, StoredDigest, foreig
 use super::segment::{self, SegmentHeader};
 use super::{v1, v2};
 use crate::core::names;
-use crate::source::image::errors::{damaged, in_file, is_damage, missing_segment, refused};
+use crate::source::image::errors::{
+    damaged, in_file, is_damage, missing_segment, not_in_place, refused,
+};
 use crate::source::image::files::{Handle, ImageFiles};
 use crate::sys::FileId;
 
@@ -34,8 +36,8 @@ pub struct Evidence {
 
 impl Evidence {
     /// Opens the set that begins with `first`. Damage is an error only if nothing can be read.
-    pub(in crate::source::image) fn open(first: &Path) -> io::Result<Self> {
-        let (mut scan, files, header) = scan_set(first)?;
+    pub(in crate::source::image) fn open(first: &Path, file: Handle) -> io::Result<Self> {
+        let (mut scan, files, header) = scan_set(first, file)?;
         let Some(geometry) = scan.geometry else {
             let cause = scan.flaws.first().map(|flaw| &*flaw.problem);
             return Err(damaged(cause.unwrap_or("no section gives the size of the disk")));
@@ -124,10 +126,13 @@ fn list_files(scan: &mut SectionScan) -> Vec<File> {
     listed.inspect_err(|error| scan.flaw(error.to_string())).unwrap_or_default()
 }
 
-fn scan_set(first: &Path) -> io::Result<(SectionScan, ImageFiles, SegmentHeader)> {
-    let file = Handle::open(first)?;
+fn scan_set(first: &Path, file: Handle) -> io::Result<(SectionScan, ImageFiles, SegmentHeader)> {
+    let is_nested = file.is_nested();
+    let in_segments = || not_in_place("this EWF image is in several segments");
     let header = SegmentHeader::read(&file)?;
-    if header.number != 1 {
+    if header.number != 1 && is_nested {
+        return Err(in_segments());
+    } else if header.number != 1 {
         return Err(refused(format!("this is segment {}; name the first", header.number)));
     }
     let mut scan = SectionScan { format: header.format, set: header.set, ..Default::default() };
@@ -143,6 +148,7 @@ fn scan_set(first: &Path) -> io::Result<(SectionScan, ImageFiles, SegmentHeader)
             // A damaged segment may have been the last.
             _ if ending != SegmentEnd::Next && !scan.flaws.is_empty() => break,
             Some(path) => return Err(missing_segment(&path)),
+            None if is_nested => return Err(in_segments()),
             None => {
                 return Err(refused(format!(
                     "segment {number} is missing, or cannot be found because the first is not \

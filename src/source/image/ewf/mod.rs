@@ -25,12 +25,13 @@ pub use scan::{Flaw, StoredDigest};
 pub(super) use segment::{first_by_name, first_segment, has_signature, is_damaged_segment};
 
 use super::content::{DiskOrFiles, OpenedImage};
+use super::files::Handle;
 
 pub const NAME: &str = "EWF";
 
 /// Opens evidence in order to hash it, which any damage prevents.
-pub(super) fn open(first: &Path) -> io::Result<OpenedImage> {
-    let evidence = Evidence::open(first)?;
+pub(super) fn open(first: &Path, file: Handle) -> io::Result<OpenedImage> {
+    let evidence = Evidence::open(first, file)?;
     evidence.require_sound()?;
     let segments = evidence.segment_ids().collect();
     let content = match evidence.format.is_logical() {

@@ -90,7 +90,8 @@ impl MediaReader {
             return Ok(());
         }
         let bad = BadSectors::new(&self.media, number..number + 1, BTreeSet::new());
-        let place = bad.segments.first().map(|path| format!(" in {}", names::shown(path)));
+        let segment = bad.segments.first().filter(|path| !path.as_os_str().is_empty());
+        let place = segment.map(|path| format!(" in {}", names::shown(path)));
         let (first, last) = bad.sectors.into_inner();
         let (place, fault) = (place.unwrap_or_default(), fault.describe());
         Err(damaged(format!(
@@ -180,14 +181,8 @@ impl Source for View {
         })
     }
 
-    /// Looks only at the segments that were read, since an image may hold millions of files.
     fn finish(&self) -> io::Result<()> {
-        let (media, mut segments) = (&*self.reader.media, BTreeSet::new());
-        for bytes in stored_ranges(&self.extents) {
-            let chunks = bytes.start / media.chunk_size..bytes.end.div_ceil(media.chunk_size);
-            segments.extend(media.segments(chunks));
-        }
-        media.files.confirm(segments)
+        self.reader.media.files.confirm_read()
     }
 }
 

@@ -10,7 +10,7 @@ use crate::core::record::Exact;
 use crate::source::image::bytes::le32;
 use crate::source::image::errors::{damaged, is_damage, refused};
 use crate::source::image::files::Handle;
-use crate::source::image::inflate::{Codec, InflateError};
+use crate::source::image::inflate::{Codec, InflateError, is_bzip2};
 
 /// No one reads more than this many of anything, and a forged image could hold millions.
 const MOST_REPORTED: usize = 10_000;
@@ -262,7 +262,7 @@ impl EwfSection<'_> {
     pub fn inflated(&self) -> io::Result<Vec<u8>> {
         let packed = self.data(0, self.length, LONGEST_TEXT)?;
         // Some writers deflate one section of an image that otherwise uses bzip2.
-        let codec = if packed.starts_with(b"BZh") { Codec::Bzip2 } else { Codec::Zlib };
+        let codec = if is_bzip2(&packed) { Codec::Bzip2 } else { Codec::Zlib };
         codec.inflate_up_to(&packed, LONGEST_TEXT).map_err(|failure| match failure {
             InflateError::Corrupt => bad_checksum(),
             InflateError::TooLong => damaged("inflates to an absurd size"),

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::scan::EwfFormat;
 use super::{v1, v2};
 use crate::source::image::bytes::{field, le32};
-use crate::source::image::errors::damaged;
+use crate::source::image::errors::{damaged, encrypted, refused};
 use crate::source::image::files::Handle;
 use crate::source::image::inflate::Codec;
 
@@ -30,6 +30,7 @@ pub struct SegmentHeader {
 impl SegmentHeader {
     pub fn read(file: &Handle) -> io::Result<Self> {
         let head = file.up_to(0, v2::FIRST_SECTION)?;
+        refuse_unsupported(&head)?;
         Self::parse(&head).filter(|header| header.number > 0).ok_or_else(|| {
             match head.len() as u64 {
                 v2::FIRST_SECTION => damaged("the file header is damaged"),
@@ -54,6 +55,22 @@ impl SegmentHeader {
         };
         Some(Self { format, number: le32(head, 12), codec, set: field(head, 16) })
     }
+}
+
+/// Fails for the kinds of header that are sound, but whose images cannot be read.
+fn refuse_unsupported(head: &[u8]) -> io::Result<()> {
+    let Some((_, format)) = SIGNATURES.iter().find(|row| head.starts_with(row.0)) else {
+        return Ok(());
+    };
+    let what = match (format.is_version_2(), &head[8..]) {
+        // X-Ways Forensics marks its own kinds in a byte that is otherwise 1.
+        (false, [0x81 | 0xa1, ..]) => return Err(encrypted()),
+        (false, [0x21, ..]) => "X-Ways' zstd compression".into(),
+        (true, [major @ 3..=255, minor, ..]) => format!("EWF version {major}.{minor}"),
+        (true, [2, _, method @ 3..=255, 0, ..]) => format!("EWF compression method {method}"),
+        _ => return Ok(()),
+    };
+    Err(refused(format!("{what} is not supported; export the image as a plain E01")))
 }
 
 pub fn has_signature(head: &[u8]) -> bool {

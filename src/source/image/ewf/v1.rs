@@ -14,7 +14,7 @@ use super::table::{ChunkTable, Offsets};
 use crate::core::names;
 use crate::core::record::Exact;
 use crate::source::image::bytes::{field, le32, le64};
-use crate::source::image::errors::damaged;
+use crate::source::image::errors::{damaged, encrypted};
 use crate::source::image::files::Handle;
 
 pub const FIRST_SECTION: u64 = 13;
@@ -162,6 +162,7 @@ impl SectionReader<'_> {
             "session" => (section.record::<36>())
                 .and_then(|header| section.entries(36, le32(&header, 0), 32, |_| {})),
             "ltree" => catalogue(section).map(|text| self.scan.catalogue = Some(text)),
+            "x_encryption" => Err(encrypted()),
             "incomplete" => Err(damaged("says that the acquisition was not completed")),
             // `sectors`, or any section whose name was damaged.
             _ => {
@@ -191,7 +192,18 @@ impl SectionReader<'_> {
         if !(is_intact(&raw) || is_unchecked && raw != [0; LONG_VOLUME]) {
             return Err(bad_checksum());
         }
-        self.scan.add_geometry(geometry(&raw, le64(&raw, 16)), field(&raw, 64))
+        let mut own = geometry(&raw, le64(&raw, 16));
+        // The copy may leave any field at zero, and then says nothing about it.
+        if section.name == "data" {
+            let known = self.scan.geometry.unwrap_or(own);
+            let or = |own, known| if own == 0 { known } else { own };
+            own = Geometry {
+                sectors: or(own.sectors, known.sectors),
+                sector_size: or(own.sector_size, known.sector_size),
+                sectors_per_chunk: or(own.sectors_per_chunk, known.sectors_per_chunk),
+            };
+        }
+        self.scan.add_geometry(own, field(&raw, 64))
     }
 
     fn digests(&mut self, section: &EwfSection) -> io::Result<()> {

@@ -1,4 +1,4 @@
-//! Reads a chain of qcow2 images, with perhaps a raw disk at the bottom.
+//! Reads a chain of qcow2 images, with perhaps a raw disk or a fixed VHD at the bottom, or only that.
 //!
 //! Table entries are read as they are needed. The system caches them, so no reader waits for
 //! another and memory does not grow with the disk.
@@ -85,20 +85,37 @@ impl Qcow2Disk {
     }
 
     /// How many of the `limit` bytes at `offset` are zeros, according to the topmost layer that holds them.
-    fn zeros(&self, depth: usize, offset: u64, limit: u64) -> io::Result<u64> {
+    fn zeros(&self, depth: usize, offset: u64, limit: u64, holes: bool) -> io::Result<u64> {
         let Some(layer) = self.layers.get(depth).filter(|layer| offset < layer.size) else {
             return Ok(limit);
         };
         let limit = limit.min(layer.size - offset);
-        let hole = |at, limit: u64| Ok(self.files.get(depth)?.hole_at(at).min(limit));
+        let hole = |at, limit: u64| match holes {
+            true => Ok(self.files.get(depth)?.hole_at(at).min(limit)),
+            false => Ok(0),
+        };
         let Some((header, _)) = &layer.qcow2 else { return hole(offset, limit) };
         match self.in_layer(depth, |file| header.run_at(&file, offset, limit))? {
-            (Cluster::Unallocated, length) => self.zeros(depth + 1, offset, length),
+            (Cluster::Unallocated, length) => self.zeros(depth + 1, offset, length, holes),
             (Cluster::Zeros, length) => Ok(length),
             // A preallocated image maps every cluster to a hole in its file.
             (Cluster::Plain(start), length) => hole(start + offset % header.cluster_size(), length),
             (Cluster::Compressed { .. }, _) => Ok(0),
         }
+    }
+
+    /// The zeros that the tables give at `offset`, with the holes in the files if `holes` is set.
+    fn all_zeros(&self, offset: u64, holes: bool) -> io::Result<u64> {
+        // One run may end where another kind of zeros begins; a few of them fill any segment.
+        const MOST_RUNS: usize = 64;
+        let (size, mut end) = (self.layers[0].size, offset);
+        for _ in 0..MOST_RUNS {
+            match self.zeros(0, end, size.saturating_sub(end), holes)? {
+                0 => break,
+                length => end += length,
+            }
+        }
+        Ok(end - offset)
     }
 }
 
@@ -171,19 +188,14 @@ impl Source for Qcow2Disk {
     }
 
     fn zeros_at(&self, offset: u64) -> io::Result<u64> {
-        // One run may end where another kind of zeros begins; a few of them fill any segment.
-        const MOST_RUNS: usize = 64;
-        let (size, mut end) = (self.layers[0].size, offset);
-        for _ in 0..MOST_RUNS {
-            match self.zeros(0, end, size.saturating_sub(end))? {
-                0 => break,
-                length => end += length,
-            }
-        }
-        Ok(end - offset)
+        self.all_zeros(offset, false)
+    }
+
+    fn holes_at(&self, offset: u64) -> io::Result<u64> {
+        self.all_zeros(offset, true)
     }
 
     fn finish(&self) -> io::Result<()> {
-        self.files.confirm_all()
+        self.files.confirm_read()
     }
 }

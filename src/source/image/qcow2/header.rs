@@ -16,6 +16,7 @@ const DIRTY: u64 = 1;
 const CORRUPT: u64 = 1 << 1;
 pub const DATA_FILE: u64 = 1 << 2;
 const EXTENDED_L2: u64 = 1 << 4;
+const KNOWN_FEATURES: u64 = (1 << 5) - 1;
 
 // Parts of a table entry.
 pub const OFFSET: u64 = 0x00ff_ffff_ffff_fe00;
@@ -54,6 +55,10 @@ impl Qcow2Header {
         };
         if be32(raw, 32) != 0 {
             return Err(encrypted());
+        }
+        if let unknown @ 1.. = features & !KNOWN_FEATURES {
+            let bit = unknown.trailing_zeros();
+            return Err(refused(format!("the qcow2 feature of bit {bit} is not supported")));
         }
         if features & CORRUPT != 0 {
             return Err(damaged("QEMU has marked the image as corrupt; see `qemu-img check`"));

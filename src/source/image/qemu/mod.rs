@@ -9,8 +9,7 @@ mod descriptor;
 mod nbd;
 #[cfg(unix)]
 mod server;
-#[cfg(unix)]
-mod vhdx;
+pub mod vhdx;
 pub mod vmdk;
 
 use std::io;
@@ -19,12 +18,10 @@ pub use descriptor::VmdkDescriptor;
 #[cfg(unix)]
 pub use server::serve;
 
-use super::bytes::{be32, le32};
-use super::errors::{damaged, refused};
+use super::bytes::le32;
+use super::errors::refused;
 use super::files::Handle;
 use super::layer::{Inspected, LayerFormat, OpenNamed};
-
-pub const VHD_SIGNATURE: &[u8] = b"conectix";
 
 #[cfg(not(unix))]
 pub fn serve(_chain: super::layer::LayerChain) -> io::Result<Box<dyn crate::source::Source>> {
@@ -34,30 +31,19 @@ pub fn serve(_chain: super::layer::LayerChain) -> io::Result<Box<dyn crate::sour
     ))
 }
 
-/// There is nothing to check: QEMU itself refuses a VHDX that has a parent or was cut short.
-pub fn inspect_vhdx(_: &Handle, _: &mut OpenNamed) -> io::Result<Inspected> {
-    Ok((LayerFormat::Vhdx, None))
-}
-
-/// Checks that a VHD is whole and has no parent.
-pub fn inspect_vhd(file: &Handle, _: &mut OpenNamed) -> io::Result<Inspected> {
-    const DIFFERENCING: u64 = 4;
-    let footer = file.array::<512>(file.size.saturating_sub(512))?;
-    if !footer.starts_with(VHD_SIGNATURE) {
-        return Err(damaged("truncated or damaged: the VHD footer is missing"));
-    }
-    // QEMU goes by the copy at the start, if there is one, and would take the parent for zeros.
-    let copy = file.array::<512>(0)?;
-    if be32(if copy.starts_with(VHD_SIGNATURE) { &copy } else { &footer }, 60) == DIFFERENCING {
-        return Err(refused("a differencing VHD cannot be read; merge it with its parent first"));
-    }
-    Ok((LayerFormat::Vhd, None))
-}
-
-/// Checks that every block of VirtualBox's VDI lies within the file.
+/// Checks that VirtualBox's VDI has no parent, and that every block lies within the file.
 pub fn inspect_vdi(file: &Handle, _: &mut OpenNamed) -> io::Result<Inspected> {
     const FIRST_MARKER: u64 = 0xffff_fffe;
     let header = file.array::<392>(0)?;
+    let unsupported =
+        |what| Err(refused(format!("{what} is not supported; clone it with VirtualBox")));
+    match (le32(&header, 68), le32(&header, 76), le32(&header, 380)) {
+        (0x1_0001, 1 | 2, 0) => {}
+        // QEMU would take the extra bytes for part of the disk.
+        (0x1_0001, 1 | 2, _) => return unsupported("a VDI with extra data before each block"),
+        (0x1_0001, ..) => return unsupported("a differencing or undo VDI"),
+        _ => return unsupported("a VDI of another version than 1.1"),
+    }
     let (map_at, data_at) = (le32(&header, 340), le32(&header, 344));
     let (block_size, blocks) = (le32(&header, 376), le32(&header, 384));
     for map in file.pieces(map_at, 4 * blocks) {

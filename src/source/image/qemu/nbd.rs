@@ -22,6 +22,8 @@ const REPLY_INFO: u64 = 3;
 const ALLOCATION: &[u8] = b"base:allocation";
 
 const REQUEST_MAGIC: u32 = 0x2560_9513;
+/// Without it, QEMU asks the file system where the holes are and does not read them.
+const DO_NOT_FRAGMENT: u16 = 1 << 2;
 const COMMAND_READ: u16 = 0;
 const COMMAND_BLOCK_STATUS: u16 = 7;
 const CHUNK_MAGIC: u64 = 0x668e_33ef;
@@ -170,9 +172,11 @@ impl Connection {
 
     /// Sends a request, and has `take` consume each chunk of the reply.
     fn request(&mut self, command: u16, offset: u64, length: u32, take: Take) -> io::Result<()> {
-        // The flags and the cookie stay zero.
+        // The cookie stays zero.
+        let flags = if command == COMMAND_READ { DO_NOT_FRAGMENT } else { 0 };
         let mut request = [0; 28];
         request[..4].copy_from_slice(&REQUEST_MAGIC.to_be_bytes());
+        request[4..6].copy_from_slice(&flags.to_be_bytes());
         request[6..8].copy_from_slice(&command.to_be_bytes());
         request[16..24].copy_from_slice(&offset.to_be_bytes());
         request[24..].copy_from_slice(&length.to_be_bytes());

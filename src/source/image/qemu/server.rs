@@ -38,6 +38,8 @@ pub fn serve(chain: LayerChain) -> io::Result<Box<dyn Source>> {
     let image = stage(&chain, folder.path())?;
     let is_vhdx = matches!(chain.layers[0].format, LayerFormat::Vhdx);
     let blocks = if is_vhdx { BlockTable::find(&chain.files.get(0)?) } else { None };
+    let has_plain_holes = (0..chain.files.count())
+        .all(|index| chain.files.get(index).is_ok_and(|it| it.has_plain_holes()));
     chain.files.close();
     let mut log = tempfile::tempfile_in(&folder)?;
     let mut server = Server::start(folder.path(), &image, log.try_clone()?)?;
@@ -56,7 +58,17 @@ pub fn serve(chain: LayerChain) -> io::Result<Box<dyn Source>> {
     // even if this process is killed.
     let (known, failure) = Default::default();
     let (files, _server) = (chain.files, server);
-    Ok(Box::new(NbdDisk { size, idle, put_back, known, failure, blocks, files, _server }))
+    Ok(Box::new(NbdDisk {
+        size,
+        idle,
+        put_back,
+        known,
+        failure,
+        blocks,
+        has_plain_holes,
+        files,
+        _server,
+    }))
 }
 
 fn private_folder() -> io::Result<TempDir> {
@@ -71,23 +83,30 @@ fn private_folder() -> io::Result<TempDir> {
 /// those names. No name from the user or from an image is then parsed by QEMU.
 fn stage(chain: &LayerChain, folder: &Path) -> io::Result<Value> {
     let name_of = |index: usize| format!("file-{index}");
-    let node = |name: String| json!({"driver": "file", "filename": name});
+    let node = |index: usize| {
+        let driver = if chain.files.is_device(index) { "host_device" } else { "file" };
+        json!({"driver": driver, "filename": name_of(index)})
+    };
     for index in 0..chain.files.count() {
         symlink(path::absolute(chain.files.path(index))?, folder.join(name_of(index)))?;
     }
     // A null backing file tells QEMU to ignore whatever the image says.
     let mut below = Value::Null;
     for Layer { file, format } in chain.layers.iter().rev() {
-        let mut own = name_of(*file);
+        let mut own = node(*file);
         let mut layer = match format {
+            LayerFormat::Raw { size } if *size < chain.files.size(*file) => {
+                json!({"driver": "raw", "size": size})
+            }
             LayerFormat::Raw { .. } => json!({"driver": "raw"}),
             LayerFormat::Vhdx => json!({"driver": "vhdx"}),
-            LayerFormat::Vhd => json!({"driver": "vpc"}),
+            LayerFormat::Vhd => json!({"driver": "vpc", "force_size_calc": "current_size"}),
             LayerFormat::Vdi => json!({"driver": "vdi"}),
             LayerFormat::Vmdk(descriptor) => {
                 if let Some(descriptor) = descriptor {
-                    own = format!("descriptor-{file}");
-                    fs::write(folder.join(&own), descriptor.rewritten(name_of))?;
+                    let name = format!("descriptor-{file}");
+                    fs::write(folder.join(&name), descriptor.rewritten(name_of))?;
+                    own = json!({"driver": "file", "filename": name});
                 }
                 json!({"driver": "vmdk", "backing": below})
             }
@@ -96,9 +115,9 @@ fn stage(chain: &LayerChain, folder: &Path) -> io::Result<Value> {
                 json!({"driver": "qcow2", "backing": below})
             }
         };
-        layer["file"] = node(own);
+        layer["file"] = own;
         if let LayerFormat::Qcow2 { data_file: Some(data), .. } = format {
-            layer["data-file"] = node(name_of(*data));
+            layer["data-file"] = node(*data);
         }
         below = layer;
     }
@@ -114,7 +133,10 @@ fn startup_error(log: &mut File) -> io::Error {
     let said = String::from_utf8_lossy(&said[start..]);
     let words = said.split_whitespace().join(" ");
     let words = names::shown(&words);
-    refused(format!("{PROGRAM} cannot open the image, which may be damaged or truncated: {words}"))
+    // It has no statuses, so only its words tell a feature or an unreplayed log from damage.
+    let is_sound = ["support", "replay"].iter().any(|word| words.contains(word));
+    let doubt = if is_sound { "" } else { ", which may be damaged or truncated" };
+    refused(format!("{PROGRAM} cannot open the image{doubt}: {words}"))
 }
 
 /// Ends when it is dropped.
@@ -180,11 +202,20 @@ struct NbdDisk {
     /// Why a request first failed. Later ones only find its connection closed.
     failure: OnceLock<String>,
     blocks: Option<BlockTable>,
+    /// Whether the server's answers about zeros can be believed. On macOS it takes data for holes.
+    has_plain_holes: bool,
     files: ImageFiles,
     _server: Server,
 }
 
 impl NbdDisk {
+    fn zeros_in_blocks(&self, offset: u64, holes: bool) -> io::Result<u64> {
+        let Some(blocks) = self.blocks.as_ref().filter(|_| offset < self.size) else {
+            return Ok(0);
+        };
+        Ok(blocks.zeros_at(&self.files.get(0)?, offset, holes)?.min(self.size - offset))
+    }
+
     fn ask<T>(&self, request: impl FnOnce(&mut Connection) -> io::Result<T>) -> io::Result<T> {
         let mut connection = self.idle.recv().map_err(io::Error::other)?;
         let answer = request(&mut connection).map_err(|error| {
@@ -212,16 +243,18 @@ impl Source for NbdDisk {
     }
 
     fn zeros_at(&self, offset: u64) -> io::Result<u64> {
+        self.zeros_in_blocks(offset, false)
+    }
+
+    /// The server does not say which zeros its tables give, and which the file system.
+    fn holes_at(&self, offset: u64) -> io::Result<u64> {
         let find = |known: &[NbdExtent]| {
             let extent = known.get(known.partition_point(|extent| extent.range.end <= offset))?;
             let zeros = if extent.is_zeros { extent.range.end - offset } else { 0 };
             extent.range.contains(&offset).then_some(zeros)
         };
-        if offset >= self.size {
-            return Ok(0);
-        }
-        if let Some(blocks) = &self.blocks {
-            return Ok(blocks.zeros_at(&self.files.get(0)?, offset)?.min(self.size - offset));
+        if offset >= self.size || self.blocks.is_some() || !self.has_plain_holes {
+            return self.zeros_in_blocks(offset, true);
         }
         let mut known = self.known.lock().unwrap();
         if find(&known).is_none() {

@@ -8,22 +8,62 @@ use itertools::Itertools;
 use super::descriptor::{VmdkDescriptor, VmdkExtent};
 use crate::core::names;
 use crate::source::image::bytes::{le32, le64};
-use crate::source::image::errors::{damaged, in_file, refused};
+use crate::source::image::errors::{damaged, encrypted, in_file, refused};
 use crate::source::image::files::Handle;
 use crate::source::image::layer::{Backing, Declared, Inspected, LayerFormat, OpenNamed};
 
 pub const NAME: &str = "VMDK";
 
 const SECTOR: u64 = 512;
-const LONGEST_DESCRIPTOR: u64 = 1 << 20;
+pub const LONGEST_DESCRIPTOR: u64 = 1 << 20;
 const SPARSE: &[u8] = b"KDMV";
 const OLD_SPARSE: &[u8] = b"COWD";
+const SPACE_EFFICIENT: &[u8] = b"\xbe\xba\xfe\xca\0\0\0\0\x01\0\0\0\x02\0\0\0";
+const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+/// The settings that a descriptor may begin with.
+const HEADER_KEYS: [&str; 7] = [
+    "version",
+    "encoding",
+    "CID",
+    "parentCID",
+    "isNativeSnapshot",
+    "createType",
+    "parentFileNameHint",
+];
 const ACCESS_MODES: [&[u8]; 3] = [b"RW", b"RDONLY", b"NOACCESS"];
 const FLAT_KINDS: [&str; 2] = ["FLAT", "VMFS"];
 const SPARSE_KINDS: [&str; 3] = ["SPARSE", "VMFSSPARSE", "SESPARSE"];
 
 pub fn has_signature(head: &[u8]) -> bool {
-    [SPARSE, OLD_SPARSE, b"# Disk DescriptorFile"].iter().any(|start| head.starts_with(start))
+    [SPARSE, OLD_SPARSE, SPACE_EFFICIENT].iter().any(|start| head.starts_with(start))
+        || (may_be_descriptor(head) && is_descriptor(head))
+}
+
+/// Whether the first line that is no comment, if `head` reaches one, is such as descriptors have.
+pub fn may_be_descriptor(head: &[u8]) -> bool {
+    // `head` may end within the key.
+    let begins_header = |line: &[u8]| {
+        let agree = |key: &&str| key.bytes().zip(line).all(|(a, b)| a.eq_ignore_ascii_case(b));
+        HEADER_KEYS.iter().chain(&["ddb."]).any(agree) || is_extent(line)
+    };
+    has_title(head)
+        || (head.first() != Some(&0) && statements(head).next().is_none_or(begins_header))
+}
+
+/// The usual first line, in any case and spacing.
+fn has_title(text: &[u8]) -> bool {
+    const TITLE: &[u8] = b"#diskdescriptorfile";
+    lines(text).find(|line| !line.is_empty()).is_some_and(|line| {
+        let letters = words(line).flatten().map(u8::to_ascii_lowercase);
+        letters.take(TITLE.len()).eq(TITLE.iter().copied())
+    })
+}
+
+/// The title is only a comment, so a descriptor may lack it.
+fn is_descriptor(text: &[u8]) -> bool {
+    has_title(text)
+        || setting(text, "createType").is_some()
+        || statements(text).any(|line| VmdkExtent::parse(line).is_some())
 }
 
 pub fn inspect(file: &Handle, open_named: &mut OpenNamed) -> io::Result<Inspected> {
@@ -31,10 +71,14 @@ pub fn inspect(file: &Handle, open_named: &mut OpenNamed) -> io::Result<Inspecte
     let is_sparse = head.starts_with(SPARSE);
     let at = if is_sparse { le64(&file.array::<{ SECTOR as usize }>(0)?, 28) } else { 0 };
     let at = at.saturating_mul(SECTOR);
-    if head.starts_with(OLD_SPARSE) || (is_sparse && (at == 0 || file.array(at)? == [0])) {
+    let has_no_text = head.starts_with(OLD_SPARSE) || head.starts_with(SPACE_EFFICIENT);
+    if has_no_text || (is_sparse && (at == 0 || file.array(at)? == [0])) {
         return Err(refused("this is one extent of a VMDK image; name its descriptor instead"));
     }
     let text = descriptor_text(file, at)?;
+    if statements(&text).any(|line| line.to_ascii_lowercase().starts_with(b"encryption")) {
+        return Err(encrypted());
+    }
     let parent = setting(&text, "parentFileNameHint").filter(|name| !name.is_empty());
     let id = |key| u32::from_str_radix(str::from_utf8(setting(&text, key)?).ok()?, 16).ok();
     let ids = [id("CID").unwrap_or(0), id("parentCID").unwrap_or(u32::MAX)];
@@ -44,6 +88,13 @@ pub fn inspect(file: &Handle, open_named: &mut OpenNamed) -> io::Result<Inspecte
     let declared = Declared::Container(NAME);
     let backing = parent.map(|name| Backing { name: name.into(), declared });
     if is_sparse && le64(&head, 12) != 0 {
+        // QEMU reads this file alone, whatever else its descriptor lists.
+        let listed = statements(&text).filter(|line| is_extent(line)).collect_vec();
+        match listed[..] {
+            [] => {}
+            [line] => require_capacity(words(line).nth(1).and_then(number), le64(&head, 12))?,
+            _ => return Err(refused("a sparse VMDK that lists other extents is not supported")),
+        }
         check_sparse(file)?;
         return Ok((LayerFormat::Vmdk(None), backing));
     }
@@ -60,12 +111,14 @@ pub fn inspect(file: &Handle, open_named: &mut OpenNamed) -> io::Result<Inspecte
     Ok((LayerFormat::Vmdk(Some(VmdkDescriptor { ids, extents: allowed })), backing))
 }
 
-/// The descriptor beside an extent called `disk-s001.vmdk` or `disk-f001.vmdk`, if it lists it.
+/// The descriptor beside an extent called `disk-s001.vmdk` or `disk-delta.vmdk`, if it lists it.
 pub fn descriptor_of(path: &Path) -> Option<PathBuf> {
     let name = names::bytes(path.file_name()?);
     let stem = name.strip_suffix(b".vmdk")?;
     let (disk, suffix) = stem.split_at(memchr::memrchr(b'-', stem)?);
-    let [b'-', b's' | b'f', b'0'..=b'9', ..] = suffix else { return None };
+    let ([b'-', b's' | b'f', b'0'..=b'9', ..] | b"-delta" | b"-sesparse") = suffix else {
+        return None;
+    };
     let descriptor = path.with_file_name(names::to_path(&[disk, b".vmdk"].concat()));
     let text = descriptor_text(&Handle::open(&descriptor).ok()?, 0).ok()?;
     extents(&text).ok()?.iter().any(|extent| extent.name == name).then_some(descriptor)
@@ -81,7 +134,33 @@ fn descriptor_text(file: &Handle, at: u64) -> io::Result<Vec<u8>> {
 }
 
 fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let text = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
     text.split(|&byte| byte == b'\n' || byte == b'\r').map(<[u8]>::trim_ascii)
+}
+
+/// The lines that are neither empty nor comments.
+fn statements(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    lines(text).filter(|line| !matches!(line, [] | [b'#', ..]))
+}
+
+fn number(word: &[u8]) -> Option<u64> {
+    str::from_utf8(word).ok()?.parse().ok()
+}
+
+fn is_extent(line: &[u8]) -> bool {
+    words(line)
+        .next()
+        .is_some_and(|word| ACCESS_MODES.iter().any(|it| word.eq_ignore_ascii_case(it)))
+}
+
+/// QEMU goes by a sparse extent's own size, and other programs by the descriptor's.
+fn require_capacity(listed: Option<u64>, own: u64) -> io::Result<()> {
+    match listed.filter(|&listed| listed != own) {
+        None => Ok(()),
+        Some(listed) => Err(refused(format!(
+            "a VMDK extent of {own} sectors that is listed with {listed} is not supported"
+        ))),
+    }
 }
 
 fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
@@ -89,20 +168,20 @@ fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
 }
 
 fn setting<'a>(text: &'a [u8], key: &str) -> Option<&'a [u8]> {
-    lines(text).find_map(|line| {
-        let value =
-            line.strip_prefix(key.as_bytes())?.trim_ascii().strip_prefix(b"=")?.trim_ascii();
+    statements(text).find_map(|line| {
+        let (name, value) =
+            line.splitn(2, |&byte| byte == b'=').map(<[u8]>::trim_ascii).next_tuple()?;
+        name.eq_ignore_ascii_case(key.as_bytes()).then_some(())?;
         Some(value.strip_prefix(b"\"").and_then(|rest| rest.strip_suffix(b"\"")).unwrap_or(value))
     })
 }
 
 /// QEMU passes over an extent that it does not know, and serves a shorter disk. We refuse.
 fn extents(text: &[u8]) -> io::Result<Vec<VmdkExtent>> {
-    let is_extent = |line: &&[u8]| words(line).next().is_some_and(|it| ACCESS_MODES.contains(&it));
     let unread =
         |line| refused(format!("this VMDK extent cannot be read: {}", names::printable(line)));
-    lines(text)
-        .filter(is_extent)
+    statements(text)
+        .filter(|line| is_extent(line) || !line.contains(&b'='))
         .map(|line| VmdkExtent::parse(line).ok_or_else(|| unread(line)))
         .collect()
 }
@@ -110,15 +189,17 @@ fn extents(text: &[u8]) -> io::Result<Vec<VmdkExtent>> {
 impl VmdkExtent {
     /// Reads `ACCESS SECTORS KIND "NAME" [START]`.
     fn parse(line: &[u8]) -> Option<Self> {
-        let number = |word| str::from_utf8(word).ok()?.parse::<u64>().ok();
         let (before, name, after) = line.splitn(3, |&byte| byte == b'"').next_tuple()?;
         let (_, sectors, kind) = words(before).collect_tuple()?;
-        let mut kinds = FLAT_KINDS.into_iter().chain(SPARSE_KINDS);
+        let is_kind = |known: &&str| known.as_bytes().eq_ignore_ascii_case(kind);
+        let is_flat = FLAT_KINDS.iter().any(is_kind);
+        let start = words(after).next().filter(|word| is_flat && !word.starts_with(b"#"));
+        is_extent(line).then_some(())?;
         Some(Self {
             sectors: number(sectors).filter(|&sectors| sectors > 0)?,
-            kind: kinds.find(|known| known.as_bytes() == kind)?,
+            kind: if is_flat { "FLAT" } else { SPARSE_KINDS.into_iter().find(is_kind)? },
             name: name.into(),
-            start: words(after).next().filter(|_| kind == b"FLAT").map_or(Some(0), number)?,
+            start: start.map_or(Some(0), number)?,
         })
     }
 
@@ -130,8 +211,12 @@ impl VmdkExtent {
         }
         let head = file.array::<{ SECTOR as usize }>(0)?;
         if head.starts_with(OLD_SPARSE) {
+            require_capacity(Some(self.sectors), le32(&head, 12))?;
             let first_free_sector = le32(&head, 28);
             return file.require(0, first_free_sector * SECTOR);
+        }
+        if head.starts_with(SPACE_EFFICIENT) {
+            return require_capacity(Some(self.sectors), le64(&head, 16));
         }
         if !head.starts_with(SPARSE) {
             return Ok(());
@@ -140,6 +225,7 @@ impl VmdkExtent {
         if le64(&head, 12) == 0 {
             return Err(damaged("it is a descriptor, where data should be"));
         }
+        require_capacity(Some(self.sectors), le64(&head, 12))?;
         check_sparse(file)
     }
 }
@@ -158,6 +244,10 @@ fn check_sparse(file: &Handle) -> io::Result<()> {
     let (capacity, grain, per_table) = (le64(&header, 12), le64(&header, 20), le32(&header, 44));
     if !(1..=1 << 21).contains(&grain) || !(1..=512).contains(&per_table) {
         return Err(damaged("the VMDK header gives an absurd grain size"));
+    }
+    // QEMU inflates grains only if the header names deflate, and otherwise serves them as stored.
+    if le32(&header, 8) & COMPRESSED != 0 && header[77..79] != [1, 0] {
+        return Err(refused("a VMDK compressed with anything but deflate is not supported"));
     }
     // A compressed grain is shorter, and one that was cut short fails to inflate.
     let least = if le32(&header, 8) & COMPRESSED == 0 { grain * SECTOR } else { 1 };
