@@ -80,8 +80,11 @@ impl FileBatch {
             self.inputs.iter().map(|(_, range, _)| &self.buffer[range.clone()]).collect();
         let rows = digest_all(plan.whole_algorithms(), kernels, &wholes);
         let (first, bytes) = (results.len(), self.used());
-        for ((pending, range, stat), digests) in self.inputs.drain(..).zip(rows) {
-            results.push(pending.hashed(range.len() as u64, digests, stat));
+        for ((mut pending, range, stat), digests) in self.inputs.drain(..).zip(rows) {
+            results.push(match pending.sink.write(&self.buffer[range.clone()]) {
+                Ok(()) => pending.hashed(range.len() as u64, digests, stat),
+                Err(error) => pending.failed(error),
+            });
         }
         let inputs = &mut results[first..];
         if let Some(size) = plan.head_size {

@@ -9,6 +9,7 @@ use super::context::RunContext;
 use super::first_pass::FirstPass;
 use super::input::{Consumer, Input, Outcome, Plan};
 use super::settings::Engine;
+use super::sink::{Sink, SinkSlot};
 use super::stored::{LARGEST_READ_AHEAD, ReadAheadFile, StoredGroup};
 use super::task::{
     CacheState, FailureFlag, InputTask, PendingResult, TASKS_PER_JOB, ThreadMessage,
@@ -31,6 +32,16 @@ impl Engine {
         &self,
         plan: &Plan,
         inputs: impl IntoIterator<Item = Input<T>>,
+        consumer: &mut impl Consumer<T>,
+    ) -> Result<()> {
+        self.run_with_sinks(plan, inputs.into_iter().map(|input| (input, None)), consumer)
+    }
+
+    /// As [`run`](Self::run), and gives each input's bytes to the sink that comes with it.
+    pub fn run_with_sinks<T>(
+        &self,
+        plan: &Plan,
+        inputs: impl IntoIterator<Item = (Input<T>, Option<Box<dyn Sink>>)>,
         consumer: &mut impl Consumer<T>,
     ) -> Result<()> {
         if let Ok(mut computed) = self.meter.algorithms.lock() {
@@ -72,11 +83,14 @@ impl<'a, T, C: Consumer<T>> Dispatcher<'a, T, C> {
         self.engine.cancel().check().and_then(|()| self.failure.check())
     }
 
-    fn hash_all(&mut self, inputs: impl Iterator<Item = Input<T>>) -> Result<()> {
+    fn hash_all(
+        &mut self,
+        inputs: impl Iterator<Item = (Input<T>, Option<Box<dyn Sink>>)>,
+    ) -> Result<()> {
         self.engine.meter.all_found.store(false, Relaxed);
-        for (count, input) in (1_u64..).zip(inputs) {
+        for (count, (input, sink)) in (1_u64..).zip(inputs) {
             self.check()?;
-            self.admit(input)?;
+            self.admit(input, SinkSlot::new(sink))?;
             if count.is_multiple_of(FEWEST_TASKS_PER_JOB as u64) {
                 self.take_waiting_messages()?;
             }
@@ -95,7 +109,7 @@ impl<'a, T, C: Consumer<T>> Dispatcher<'a, T, C> {
     }
 
     /// Gives an input its place in the window, after waiting for room if there is none.
-    fn admit(&mut self, Input { origin, tag }: Input<T>) -> Result<()> {
+    fn admit(&mut self, Input { origin, tag }: Input<T>, sink: SinkSlot) -> Result<()> {
         let mut cost = self.window.cost(&origin);
         // The files of a container are admitted together, however full that makes the window.
         if self.stored.takes(&origin) {
@@ -109,7 +123,7 @@ impl<'a, T, C: Consumer<T>> Dispatcher<'a, T, C> {
             self.window.admit(tag, cost, Some(Outcome::NotRead));
             return self.window.deliver();
         }
-        let pending = PendingResult::new(self.window.admit(tag, cost, None), &self.failure);
+        let pending = PendingResult::new(self.window.admit(tag, cost, None), sink, &self.failure);
         let task = InputTask { pending, origin, size: None, cache: CacheState::Unknown };
         if let Origin::Stored(file) = &task.origin {
             self.stored.add(file.place(), task);
@@ -259,7 +273,7 @@ mod tests {
         let (plan, mut consumer) = (Plan::whole("md5".parse().unwrap()), |(), _| Ok(()));
         let engine = Engine::default();
         let mut dispatcher = Dispatcher::new(&engine, &plan, &mut consumer);
-        dispatcher.admit(Input { origin: Origin::Stdin, tag: () }).unwrap();
+        dispatcher.admit(Input { origin: Origin::Stdin, tag: () }, SinkSlot::default()).unwrap();
         dispatcher.tasks.clear();
         let error = dispatcher.hash_all(std::iter::empty()).unwrap_err();
         assert!(error.to_string().contains("please report"), "{error}");

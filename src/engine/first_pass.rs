@@ -65,8 +65,8 @@ impl<'a> FirstPass<'a> {
             {
                 return self.cold.push(task);
             }
-            Origin::Path { path, kind: Kind::File, id } => {
-                (self.opener.open(path, Kind::File), id.device)
+            Origin::Path { kind: Kind::File, id, .. } => {
+                (task.origin.open_file(&mut self.opener), id.device)
             }
             Origin::Path { kind: Kind::BlockDevice, .. } if may_go_to_reader => {
                 return self.cold.push(task);

@@ -108,7 +108,7 @@ impl WorkerLanes {
             if let Some(piece) = lane.pieces.as_mut().and_then(|it| it.advance(context, length)) {
                 context.send(ThreadMessage::Pieces(lane.pending.index, vec![piece]));
             }
-            match end {
+            match end.and_then(|is_last| lane.pending.sink.write(chunk).map(|()| is_last)) {
                 Ok(false) => {}
                 Ok(true) => results.push(self.active.swap_remove(index).finish()),
                 Err(error) => results.push(self.active.swap_remove(index).pending.failed(error)),

@@ -19,6 +19,7 @@ mod queue;
 mod reader;
 mod segments;
 mod settings;
+mod sink;
 mod stored;
 mod task;
 #[cfg(test)]
@@ -31,3 +32,4 @@ pub use cancel::Cancel;
 pub use input::{Consumer, Hashed, Input, Outcome, Plan};
 pub use meter::Meter;
 pub use settings::{Engine, Settings};
+pub use sink::Sink;

@@ -57,7 +57,10 @@ impl StoredGroup {
         tasks.sort_unstable_by_key(|(place, task)| (*place, task.pending.index));
         let mut first: Option<(StoredPlace, InputIndex)> = None;
         let kept = tasks.into_iter().filter_map(|(place, task)| {
-            let is_shared = may_share && place.is_in_turn && place.offset.is_some();
+            let is_shared = may_share
+                && place.is_in_turn
+                && place.offset.is_some()
+                && !task.pending.sink.is_some();
             if let Some((_, index)) = first.filter(|first| is_shared && first.0 == place) {
                 self.other_names.entry(index).or_default().push(task.pending);
                 return None;

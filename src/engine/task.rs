@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::input::{Hashed, Outcome};
+use super::sink::SinkSlot;
 use crate::core::error::{Error, Result};
 use crate::core::record::{Digests, Record};
 use crate::source::Origin;
@@ -54,21 +55,29 @@ pub struct TaskResult {
 /// in a [`TaskResult`]. If it is dropped on the way, the run fails instead of waiting for ever.
 pub struct PendingResult {
     pub index: InputIndex,
+    pub sink: SinkSlot,
     /// Cloned and released on the dispatcher's thread alone, so cores never fight over its count.
     on_loss: Option<FailureFlag>,
 }
 
 impl PendingResult {
-    pub fn new(index: InputIndex, failure: &FailureFlag) -> Self {
-        Self { index, on_loss: Some(failure.clone()) }
+    pub fn new(index: InputIndex, sink: SinkSlot, failure: &FailureFlag) -> Self {
+        Self { index, sink, on_loss: Some(failure.clone()) }
     }
 
-    pub fn hashed(self, size: u64, digests: Digests, stat: Option<Stat>) -> TaskResult {
-        let outcome = Outcome::Hashed(Hashed { record: Record { offset: 0, size, digests }, stat });
-        TaskResult { pending: self, pieces: Vec::new(), outcome }
+    /// Finishes the sink, which may still fail the input.
+    pub fn hashed(mut self, size: u64, digests: Digests, stat: Option<Stat>) -> TaskResult {
+        let hashed = Hashed { record: Record { offset: 0, size, digests }, stat };
+        match std::mem::take(&mut self.sink).finish(&hashed) {
+            Ok(()) => {
+                TaskResult { pending: self, pieces: Vec::new(), outcome: Outcome::Hashed(hashed) }
+            }
+            Err(error) => self.failed(error),
+        }
     }
 
-    pub fn failed(self, error: io::Error) -> TaskResult {
+    pub fn failed(mut self, error: io::Error) -> TaskResult {
+        self.sink = SinkSlot::default();
         TaskResult { pending: self, pieces: Vec::new(), outcome: Outcome::Failed(error) }
     }
 

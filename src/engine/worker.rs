@@ -177,11 +177,12 @@ impl<'a> Worker<'a> {
 
 /// An image keeps a few of its files open.
 fn descriptors_for(task: &InputTask) -> usize {
-    match task.origin {
-        Origin::Custom { .. } => 3,
-        Origin::Stored(_) => 0,
-        _ => 1,
-    }
+    task.pending.sink.descriptors()
+        + match task.origin {
+            Origin::Custom { .. } => 3,
+            Origin::Stored(_) => 0,
+            _ => 1,
+        }
 }
 
 fn least_for_segments(context: &RunContext) -> u64 {

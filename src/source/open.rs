@@ -18,14 +18,17 @@ use crate::sys::{self, Folder, Kind, Stat};
 #[derive(Default)]
 pub struct PathOpener {
     parent: Vec<u8>,
+    followed: usize,
     folder: Option<Folder>,
 }
 
 impl PathOpener {
+    /// Follows links in the first `followed` bytes of `path` only.
+    ///
     /// `expected` is what the walk saw. Anything else is refused, since a pipe or a device put in a
     /// file's place could be read for ever.
-    pub fn open(&mut self, path: &Path, expected: Kind) -> io::Result<OpenFile> {
-        let file = self.open_in_parent(path)?;
+    pub fn open(&mut self, path: &Path, followed: usize, expected: Kind) -> io::Result<OpenFile> {
+        let file = self.open_in_parent(path, followed)?;
         let stat = sys::stat_open(&file)?;
         match stat.kind {
             Kind::Directory => Err(is_a_directory()),
@@ -34,19 +37,19 @@ impl PathOpener {
         }
     }
 
-    fn open_in_parent(&mut self, path: &Path) -> io::Result<File> {
+    fn open_in_parent(&mut self, path: &Path, followed: usize) -> io::Result<File> {
         let bytes = names::bytes(path);
         let cut = bytes.iter().rposition(|&byte| is_separator(byte.into()));
         let (parent, name) = bytes.split_at(cut.map_or(0, |cut| cut + 1));
-        if parent != self.parent {
-            self.folder = None;
+        if parent != self.parent || followed != self.followed {
+            (self.folder, self.followed) = (None, followed);
             parent.clone_into(&mut self.parent);
         } else if self.folder.is_none() && !parent.is_empty() {
-            self.folder = Folder::open(&names::to_path(parent)).ok();
+            self.folder = Folder::open_below(&names::to_path(parent), followed).ok();
         }
         match &self.folder {
-            Some(folder) if !name.is_empty() => folder.open_file(name),
-            _ => sys::open(path),
+            Some(folder) if !name.is_empty() => folder.open_file(name, followed >= bytes.len()),
+            _ => sys::open_below(path, followed),
         }
     }
 }
@@ -187,7 +190,8 @@ mod tests {
         // It claims a page and holds a few bytes. With storage, it stands for a damaged file.
         let open = |allocated| {
             let path = Path::new("/sys/devices/system/cpu/online");
-            let OpenFile { file, stat } = PathOpener::default().open(path, Kind::File).unwrap();
+            let OpenFile { file, stat } =
+                PathOpener::default().open(path, usize::MAX, Kind::File).unwrap();
             OpenFile { file, stat: Stat { allocated, ..stat } }
         };
         for (allocated, is_accepted) in [(0, true), (4096, false)] {

@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::open::{PathOpener, stdin};
+use super::open::{OpenFile, PathOpener, stdin};
 use super::read::{Opened, ReadOptions, Source};
 use super::stored::StoredFile;
 use crate::sys::{FileId, Kind};
@@ -19,6 +19,9 @@ pub enum Origin {
         path: Arc<Path>,
         kind: Kind,
         id: FileId,
+        /// Links are followed in this many bytes at the start of the path. The walk saw none in the
+        /// rest, so one that is there now leads to something that was never part of the tree.
+        followed: u32,
     },
     Stdin,
     /// Any other source, such as a disk image, with its size if that is known before it opens.
@@ -33,11 +36,17 @@ pub enum Origin {
 }
 
 impl Origin {
+    /// Opens a [`Path`](Self::Path), and reads nothing.
+    pub fn open_file(&self, opener: &mut PathOpener) -> io::Result<OpenFile> {
+        match self {
+            Self::Path { path, kind, followed, .. } => opener.open(path, *followed as usize, *kind),
+            _ => Err(io::ErrorKind::InvalidInput.into()),
+        }
+    }
+
     pub fn open(self, access: ReadOptions) -> io::Result<Opened> {
         match self {
-            Self::Path { path, kind, .. } => {
-                PathOpener::default().open(&path, kind)?.into_source(access)
-            }
+            Self::Path { .. } => self.open_file(&mut PathOpener::default())?.into_source(access),
             Self::Stdin => stdin(access),
             Self::Custom { open, size } => {
                 let source: Arc<dyn Source> = open()?.into();

@@ -15,6 +15,8 @@ pub use platform::*;
 pub use storage::*;
 pub use streams::lies_on_ntfs;
 
+const BECAME_A_LINK: &str = "it, or a folder above it, became a link after it was listed";
+
 /// What sort of thing a name leads to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Kind {

@@ -57,6 +57,8 @@ pub struct Entry {
     /// The target's kind, if a link was followed.
     pub kind: Kind,
     pub is_link: bool,
+    /// The walk met no link between the root and it, so none is followed when it is opened.
+    pub(super) is_reached_directly: bool,
     /// Roughly where it lies on its medium, to order reads by. Only [`Stat::id`] is certain.
     pub id: FileId,
     /// Present if the selection asks for it, or if finding the entry told it anyway. Most
@@ -106,13 +108,30 @@ pub enum Deletion {
 impl Entry {
     pub(super) fn stored(name: Name, file: impl StoredEntry + 'static) -> Self {
         let (id, stored) = (FileId::default(), Some(Arc::new(file) as _));
-        Self { name, kind: Kind::File, is_link: false, id, stat: None, stored }
+        Self {
+            name,
+            kind: Kind::File,
+            is_link: false,
+            is_reached_directly: false,
+            id,
+            stat: None,
+            stored,
+        }
     }
 
     /// How the engine gets at its bytes.
     pub fn origin(&self) -> Origin {
         match self.stored.clone() {
-            None => Origin::Path { path: self.name.path.clone(), kind: self.kind, id: self.id },
+            None => {
+                let is_direct = self.is_reached_directly && !self.is_link;
+                let followed = if is_direct { self.name.below_root as u32 } else { u32::MAX };
+                Origin::Path {
+                    path: self.name.path.clone(),
+                    kind: self.kind,
+                    id: self.id,
+                    followed,
+                }
+            }
             Some(file) => file.origin(),
         }
     }

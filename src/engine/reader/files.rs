@@ -61,11 +61,11 @@ impl<'a> FileReader<'a> {
     }
 
     fn open_then(&mut self, task: InputTask, next: fn(&mut Self, InputTask, OpenFile)) {
-        let Origin::Path { path, kind, .. } = &task.origin else {
+        if !matches!(task.origin, Origin::Path { .. }) {
             return self.queue.push_large(vec![task]);
-        };
+        }
         let reading = self.context.meter.reading.start();
-        let opened = self.opener.open(path, *kind);
+        let opened = task.origin.open_file(&mut self.opener);
         drop(reading);
         match opened {
             Ok(file) => next(self, task, file),

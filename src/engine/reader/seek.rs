@@ -14,13 +14,6 @@ const MAJORITY: usize = 3;
 /// Reads that find their byte cached tell nothing, so more are planned than are needed.
 const PROBES: usize = 11;
 
-fn open(opener: &mut PathOpener, task: &InputTask) -> Option<OpenFile> {
-    match &task.origin {
-        Origin::Path { path, kind, .. } => opener.open(path, *kind).ok(),
-        _ => None,
-    }
-}
-
 /// Times a few scattered reads. `None` if too few of them reached the disk.
 pub fn disk_seeks(tasks: &[InputTask]) -> Option<bool> {
     let (mut slow, mut quick) = (0, 0);
@@ -39,7 +32,7 @@ pub fn disk_seeks(tasks: &[InputTask]) -> Option<bool> {
 }
 
 fn time_one_read(task: &InputTask, probe: usize) -> Option<Duration> {
-    let opened = open(&mut PathOpener::default(), task)?;
+    let opened = task.origin.open_file(&mut PathOpener::default()).ok()?;
     let (OpenFile { file, stat }, size) = (&opened, opened.size()?);
     let is_device = stat.kind == Kind::BlockDevice;
     if stat.allocated == 0 && !is_device {
@@ -68,7 +61,7 @@ pub fn sort_by_position(context: &RunContext, tasks: &mut Vec<InputTask>) {
     let place = |task: InputTask| {
         let position =
             |open: OpenFile| Some((open.stat.id.device, sys::position_on_disk(&open.file)?));
-        latest = open(&mut opener, &task).and_then(position).unwrap_or(latest);
+        latest = task.origin.open_file(&mut opener).ok().and_then(position).unwrap_or(latest);
         (latest, task)
     };
     let mut placed: Vec<_> =

@@ -50,6 +50,7 @@ pub struct SegmentedInput {
     seekable_size: Option<u64>,
     stat: Option<Stat>,
     stripes: Option<StripeLayout>,
+    has_sink: bool,
     cursors: Vec<HasherCursor>,
     /// The segments that some hasher still needs, from `first_segment` on. `None` is being read.
     pub(super) segments: VecDeque<Option<Arc<InputSegment>>>,
@@ -69,10 +70,12 @@ pub struct SegmentedInput {
 impl SegmentedInput {
     /// Carries on from wherever `input` has come to.
     pub fn new(context: &RunContext, input: OpenInput) -> Self {
-        let OpenInput { pending, opened, offset, whole, pieces, permit } = input;
+        let OpenInput { mut pending, opened, offset, whole, pieces, permit } = input;
         let whole =
             (0..).zip(whole).map(|(column, hasher)| InOrderHasher::Whole { column, hasher });
-        let hashers = whole.chain(pieces.map(InOrderHasher::Pieces));
+        let has_sink = pending.sink.is_some();
+        let sink = has_sink.then(|| InOrderHasher::Sink(std::mem::take(&mut pending.sink), Ok(())));
+        let hashers = whole.chain(pieces.map(InOrderHasher::Pieces)).chain(sink);
         let seekable_size = opened.source.size().filter(|_| opened.source.is_seekable());
         // Stripes are laid out by the size, so it must be true.
         let size_is_true = seekable_size.is_some_and(|size| size <= opened.least_size);
@@ -81,7 +84,8 @@ impl SegmentedInput {
             seekable_size,
             stat: opened.stat,
             opened: Some(opened),
-            stripes: StripeLayout::of(context).filter(|_| size_is_true),
+            stripes: StripeLayout::of(context).filter(|_| size_is_true && !has_sink),
+            has_sink,
             cursors: hashers.map(|it| HasherCursor { hasher: Some(it), next_segment: 0 }).collect(),
             segments: VecDeque::new(),
             first_segment: 0,
@@ -159,7 +163,14 @@ impl SegmentedInput {
         self.segments.push_back(None);
         self.next_offset += length;
         self.reads_under_way += 1;
-        ReadRequest { input: self.pending.index, number, offset, length, buffer }
+        ReadRequest {
+            input: self.pending.index,
+            number,
+            offset,
+            length,
+            buffer,
+            keeps_bytes: self.has_sink,
+        }
     }
 
     pub(super) fn add_segment(&mut self, read: CompletedRead) {
@@ -176,6 +187,10 @@ impl SegmentedInput {
 
     /// Takes back a hasher that has seen one more segment.
     pub fn return_hasher(&mut self, cursor: usize, hasher: InOrderHasher) {
+        if matches!(hasher, InOrderHasher::Sink(_, Err(_))) && self.is_read_by_workers() {
+            // Nothing more is read. `finish` gives the sink's error.
+            self.end.get_or_insert((self.first_segment + self.segments.len() as u64 - 1, Ok(())));
+        }
         self.cursors[cursor].hasher = Some(hasher);
         self.cursors[cursor].next_segment += 1;
     }
@@ -207,18 +222,20 @@ impl SegmentedInput {
     }
 
     /// The result of a complete input.
-    pub fn finish(self) -> TaskResult {
-        let read = self.end.map_or(Ok(()), |(_, reason)| reason);
-        let check_source = |()| self.opened.map_or(Ok(()), |opened| opened.finish(self.hashed));
-        if let Err(error) = read.and_then(check_source) {
-            return self.pending.failed(error);
-        }
+    pub fn finish(mut self) -> TaskResult {
         let (mut whole, mut pieces) = (Vec::new(), Vec::new());
         for hasher in self.cursors.into_iter().filter_map(|cursor| cursor.hasher) {
             match hasher {
                 InOrderHasher::Whole { hasher, .. } => whole.push(hasher),
                 InOrderHasher::Pieces(hasher) => pieces.extend(hasher.finish()),
+                InOrderHasher::Sink(sink, Ok(())) => self.pending.sink = sink,
+                InOrderHasher::Sink(_, Err(error)) => return self.pending.failed(error),
             }
+        }
+        let read = self.end.map_or(Ok(()), |(_, reason)| reason);
+        let check_source = |()| self.opened.map_or(Ok(()), |opened| opened.finish(self.hashed));
+        if let Err(error) = read.and_then(check_source) {
+            return self.pending.failed(error);
         }
         TaskResult { pieces, ..self.pending.hashed(self.hashed, digests_of(whole), self.stat) }
     }

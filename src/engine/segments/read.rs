@@ -17,6 +17,8 @@ pub struct ReadRequest {
     pub length: u64,
     /// A stripe needs none, and nor does a hole that is already known.
     pub buffer: Option<Vec<u8>>,
+    /// A sink needs the bytes, even once every hasher has its leaves.
+    pub keeps_bytes: bool,
 }
 
 /// The answer to a request. A buffer that the segment does not need is left in the request.
@@ -116,6 +118,7 @@ impl CompletedRead {
             .map(|splitter| Some(splitter.as_ref()?.leaves(request.offset, segment.bytes())))
             .collect();
         if context.plan.piece_size.is_none()
+            && !request.keeps_bytes
             && segment.leaves.iter().all(Option::is_some)
             && let SegmentData::Bytes(buffer) =
                 std::mem::replace(&mut segment.data, SegmentData::Dropped)

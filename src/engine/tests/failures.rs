@@ -15,7 +15,11 @@ struct Hooked {
     hook: Box<dyn Fn(&str) + Send + Sync>,
 }
 
-fn hooked(size: u64, is_hole: bool, hook: impl Fn(&str) + Send + Sync + 'static) -> Origin {
+pub(super) fn hooked(
+    size: u64,
+    is_hole: bool,
+    hook: impl Fn(&str) + Send + Sync + 'static,
+) -> Origin {
     let open = move || -> io::Result<Box<dyn Source>> {
         hook("open");
         Ok(Box::new(Hooked { size, is_hole, hook: Box::new(hook) }))

@@ -1,6 +1,7 @@
 //! Holds every route through the engine to one obvious loop.
 
 mod failures;
+mod sinks;
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -317,11 +318,41 @@ fn a_file_that_changes_between_reads_fails() {
     let path = folder.path().join("file");
     for map in [false, true] {
         std::fs::write(&path, [1; 10_000]).unwrap();
-        let file = PathOpener::default().open(&path, crate::sys::Kind::File).unwrap();
+        let file = PathOpener::default().open(&path, usize::MAX, crate::sys::Kind::File).unwrap();
         let source = file.into_source(ReadOptions { map, ..Default::default() }).unwrap().source;
         assert_eq!(source.read_at(0, &mut [0; 100]).unwrap(), 100);
         assert!(source.finish().is_ok());
         File::options().append(true).open(&path).unwrap().write_all(b"x").unwrap();
         assert!(source.finish().unwrap_err().to_string().contains("changed while"));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_put_in_after_the_listing_is_not_followed() {
+    use std::os::unix::fs::symlink;
+    // The root itself may be reached through a link.
+    for (root, swapped) in itertools::iproduct!(["tree", "alias"], ["a", "a/b", "a/b/2"]) {
+        for (size, readers) in [(10, None), (10, Some(2)), (100_000, None)] {
+            let scratch = tempfile::tempdir().unwrap();
+            let at = |path: &str| scratch.path().join(path);
+            for (top, byte) in [("tree", 1), ("outside", 2)] {
+                std::fs::create_dir_all(at(top).join("a/b")).unwrap();
+                for name in ["0", "a/b/1", "a/b/2", "a/b/3"] {
+                    std::fs::write(at(top).join(name), vec![byte; size]).unwrap();
+                }
+            }
+            symlink("tree", at("alias")).unwrap();
+            let selection = Selection { follow_links: false, ..Selection::default() };
+            let roots = [at(root)];
+            let files = selection.in_paths(&roots).filter(|it| matches!(it, Selected::File(_)));
+            let origins: Vec<_> = files.map(|it| it.origin()).collect();
+            std::fs::rename(at("tree").join(swapped), at("moved")).unwrap();
+            symlink(at("outside").join(swapped), at("tree").join(swapped)).unwrap();
+            let found = answers(Settings { readers, ..Settings::default() }, &md5(), origins);
+            let good = obvious(&md5(), &vec![1; size]);
+            let beside = good.clone().filter(|_| swapped == "a/b/2");
+            assert_eq!(found, [good, beside.clone(), None, beside], "{root} {swapped} {size}");
+        }
     }
 }

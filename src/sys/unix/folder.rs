@@ -49,8 +49,49 @@ pub fn stat(path: &Path, follow: bool) -> io::Result<Stat> {
 
 /// Opens a file to read it. Never waits for a pipe's writer: see [`make_blocking`](super::make_blocking).
 pub fn open(path: &Path) -> io::Result<File> {
-    reach(names::bytes(path), |folder, rest| open_at(folder, rest, OFlags::NONBLOCK))
-        .map(File::from)
+    open_below(path, usize::MAX)
+}
+
+/// As [`open`], but follows links only in the first `followed` bytes of `path`.
+pub fn open_below(path: &Path, followed: usize) -> io::Result<File> {
+    open_unlinked(names::bytes(path), followed, OFlags::NONBLOCK).map(File::from)
+}
+
+fn open_unlinked(path: &[u8], followed: usize, extra: OFlags) -> io::Result<OwnedFd> {
+    if followed >= path.len() {
+        return reach(path, |folder, rest| open_at(folder, rest, extra));
+    }
+    // Most paths have no link anywhere, and then one call does it.
+    #[cfg(target_os = "linux")]
+    if let Ok(file) = open_to_read(extra, |flags| {
+        fs::openat2(fs::CWD, path, flags, Mode::empty(), fs::ResolveFlags::NO_SYMLINKS)
+    }) {
+        return Ok(file);
+    }
+    let (root, rest) = path.split_at(followed);
+    let pass = |folder: BorrowedFd<'_>, name: &[u8], extra| -> io::Result<OwnedFd> {
+        Ok(fs::openat(folder, name, PASS_THROUGH | extra, Mode::empty())?)
+    };
+    let root = if root.is_empty() { b"." } else { root };
+    let mut folder = reach(root, |folder, rest| pass(folder, rest, OFlags::empty()))?;
+    let mut names = rest.split(|&byte| byte == b'/').filter(|name| !name.is_empty());
+    let last = names.next_back().unwrap_or(b".");
+    for name in names {
+        folder = pass(folder.as_fd(), name, OFlags::NOFOLLOW)
+            .map_err(|error| explain_link(folder.as_fd(), name, error))?;
+    }
+    open_unless_link(folder.as_fd(), last, extra)
+}
+
+fn open_unless_link(folder: BorrowedFd<'_>, name: &[u8], extra: OFlags) -> io::Result<OwnedFd> {
+    open_at(folder, name, extra | OFlags::NOFOLLOW)
+        .map_err(|error| explain_link(folder, name, error))
+}
+
+/// Systems give several codes for a link that was not followed, and none of them says so.
+fn explain_link(folder: BorrowedFd<'_>, name: &[u8], error: io::Error) -> io::Error {
+    let is_link = stat_at(folder, name, false).is_ok_and(|stat| stat.kind == Kind::Symlink);
+    if is_link { io::Error::other(crate::sys::BECAME_A_LINK) } else { error }
 }
 
 fn open_at(folder: BorrowedFd<'_>, name: &[u8], extra: OFlags) -> io::Result<OwnedFd> {
@@ -96,7 +137,12 @@ pub struct Folder(OwnedFd);
 
 impl Folder {
     pub fn open(path: &Path) -> io::Result<Self> {
-        reach(names::bytes(path), |folder, rest| open_at(folder, rest, OFlags::DIRECTORY)).map(Self)
+        Self::open_below(path, usize::MAX)
+    }
+
+    /// Follows links only in the first `followed` bytes of `path`.
+    pub fn open_below(path: &Path, followed: usize) -> io::Result<Self> {
+        open_unlinked(names::bytes(path), followed, OFlags::DIRECTORY).map(Self)
     }
 
     pub fn id(&self) -> io::Result<FileId> {
@@ -108,8 +154,9 @@ impl Folder {
     }
 
     /// As [`open`], without resolving the folder's path again.
-    pub fn open_file(&self, name: &[u8]) -> io::Result<File> {
-        open_at(self.0.as_fd(), name, OFlags::NONBLOCK).map(File::from)
+    pub fn open_file(&self, name: &[u8], follow: bool) -> io::Result<File> {
+        let open = if follow { open_at } else { open_unless_link };
+        open(self.0.as_fd(), name, OFlags::NONBLOCK).map(File::from)
     }
 
     /// Gives each entry's name, its kind ([`Kind::Other`] if the directory records none) and its inode.

@@ -11,7 +11,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
 pub use file::*;
-pub use folder::{Folder, open, stat, sync_folder};
+pub use folder::{Folder, open, open_below, stat, sync_folder};
 pub(super) use map_guard::MapGuard;
 pub use metadata::stat_open;
 pub use process::*;

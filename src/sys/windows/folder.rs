@@ -25,6 +25,23 @@ pub fn sync_folder(_folder: &Path) -> io::Result<()> {
     Ok(())
 }
 
+/// As [`open`], but follows links only in the first `followed` bytes of `path`.
+pub fn open_below(path: &Path, followed: usize) -> io::Result<File> {
+    let file = open(path)?;
+    refuse_links(path, followed).map(|()| file)
+}
+
+/// A file that is opened without following its reparse point gives a cloud file's stub, and not
+/// its bytes. So links are looked for once it is open.
+fn refuse_links(path: &Path, followed: usize) -> io::Result<()> {
+    for name in path.ancestors().take_while(|name| names::bytes(*name).len() > followed) {
+        if stat(name, false)?.kind == Kind::Symlink {
+            return Err(io::Error::other(crate::sys::BECAME_A_LINK));
+        }
+    }
+    Ok(())
+}
+
 /// An open directory.
 pub struct Folder {
     handle: File,
@@ -42,6 +59,12 @@ impl Folder {
         Ok(Self { handle: options.open(literal(path))?, path: path.into() })
     }
 
+    /// Follows links only in the first `followed` bytes of `path`.
+    pub fn open_below(path: &Path, followed: usize) -> io::Result<Self> {
+        let folder = Self::open(path)?;
+        refuse_links(path.components().as_path(), followed).map(|()| folder)
+    }
+
     pub fn id(&self) -> io::Result<FileId> {
         Ok(stat_open(&self.handle)?.id)
     }
@@ -50,8 +73,9 @@ impl Folder {
         stat(&self.path.join(name_from_bytes(name)), follow)
     }
 
-    pub fn open_file(&self, name: &[u8]) -> io::Result<File> {
-        open(&self.path.join(name_from_bytes(name)))
+    pub fn open_file(&self, name: &[u8], follow: bool) -> io::Result<File> {
+        let followed = if follow { usize::MAX } else { names::bytes(&self.path).len() };
+        open_below(&self.path.join(name_from_bytes(name)), followed)
     }
 
     /// Gives each entry's name, its kind ([`Kind::Other`] if that takes a `stat`) and its file index.

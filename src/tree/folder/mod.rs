@@ -53,7 +53,15 @@ impl Tree for FolderTree {
         let stat = sys::stat(&name.path, follow_links).ok()?;
         let (kind, id) = (stat.kind, stat.id);
         let is_link = kind == sys::Kind::Symlink;
-        Some(Entry { name, kind, is_link, id, stat: Some(stat.into()), stored: None })
+        Some(Entry {
+            name,
+            kind,
+            is_link,
+            is_reached_directly: false,
+            id,
+            stat: Some(stat.into()),
+            stored: None,
+        })
     }
 
     fn identity(&self) -> io::Result<Vec<u8>> {

@@ -62,7 +62,16 @@ impl<'a> Walk<'a> {
         let name = self.name();
         let skipped = kind == Kind::File
             && self.selection.skip.iter().any(|own| own.is(id.inode, &name.path));
-        (!skipped).then_some(Ok(Entry { name, kind, is_link, id, stat, stored: None }))
+        let is_reached_directly = !self.selection.follow_links;
+        (!skipped).then_some(Ok(Entry {
+            name,
+            kind,
+            is_link,
+            is_reached_directly,
+            id,
+            stat,
+            stored: None,
+        }))
     }
 
     pub(super) fn examine(&self) -> Examine {
