@@ -64,6 +64,20 @@ pub fn utf16(units: impl IntoIterator<Item = u16>) -> Vec<u8> {
     text
 }
 
+/// As [`utf16`], from little-endian bytes.
+pub fn utf16_le(bytes: &[u8]) -> Vec<u8> {
+    utf16(bytes.as_chunks().0.iter().copied().map(u16::from_le_bytes))
+}
+
+/// Text in the character set of the IBM PC, which FAT's short names and old zip files use.
+pub fn code_page_437(bytes: &[u8]) -> String {
+    const UPPER_HALF: &str = "ÇüéâäàåçêëèïîìÄÅÉæÆôöòûùÿÖÜ¢£¥₧ƒáíóúñÑªº¿⌐¬½¼¡«»\
+        ░▒▓│┤╡╢╖╕╣║╗╝╜╛┐└┴┬├─┼╞╟╚╔╩╦╠═╬╧╨╤╥╙╘╒╓╫╪┘┌█▄▌▐▀\
+        αßΓπΣσµτΦΘΩδ∞φε∩≡±≥≤⌠⌡÷≈°∙·√ⁿ²■\u{a0}";
+    let upper = |byte: u8| UPPER_HALF.chars().nth(byte.checked_sub(0x80)?.into());
+    bytes.iter().map(|&byte| upper(byte).unwrap_or(byte.into())).collect()
+}
+
 /// One component of a path. What would make it several, or none, is spelt as in a URL.
 pub fn name(name: &[u8]) -> Cow<'_, [u8]> {
     let is_dots = matches!(name, b"." | b"..");

@@ -1,6 +1,11 @@
 //! The table of partition tables, file systems and archives. To add one, write its reader and give
 //! it a line here.
 
+mod allocation;
+mod fat;
+mod ntfs;
+mod recovery;
+
 use std::io;
 
 use super::member::MemberSink;
@@ -41,6 +46,9 @@ pub const TREE_FORMATS: &[TreeFormat] = &[
     format("F2FS", |head, _| has(head, 1024, b"\x10\x20\xf5\xf2"), UNSUPPORTED),
 
     // Windows file systems.
+    format("NTFS", ntfs::is_in, ReadWith::Reader(ntfs::read)),
+    format("exFAT", fat::exfat::is_in, ReadWith::Reader(fat::exfat::read)),
+    format("FAT", fat::classic::is_in, ReadWith::Reader(fat::classic::read)),
 
     // Linux file systems.
 

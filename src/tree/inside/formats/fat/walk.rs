@@ -1,0 +1,241 @@
+//! Walks the folders of a volume, and finds the clusters of each file, live or deleted.
+
+use std::io;
+
+use foldhash::HashSet;
+
+use super::entry::{FatEntry, FolderFormat};
+use super::heap::{ClusterHeap, ClusterRuns};
+use crate::source::ByteRun;
+use crate::source::image::damaged;
+use crate::tree::entry::Deletion;
+use crate::tree::inside::formats::allocation::Allocation;
+use crate::tree::inside::formats::recovery::{child, orphans, report_unreadable};
+use crate::tree::inside::member::{Member, MemberContent, MemberSink};
+
+/// exFAT's limit. FAT's is lower.
+const LARGEST_FOLDER: u64 = 256 << 20;
+/// How many pieces of free space a deleted file is guessed to lie in, at most.
+const MOST_GUESSED_PIECES: usize = 256;
+const SECTOR: u64 = 512;
+
+pub struct FatWalk<'a> {
+    heap: ClusterHeap,
+    in_use: Allocation,
+    format: FolderFormat,
+    sink: &'a mut dyn MemberSink,
+    waiting: Vec<(Vec<u8>, FatEntry)>,
+    /// The clusters that have been read as deleted folders.
+    visited: HashSet<u64>,
+    /// Deleted files may share chains, so the steps along them are counted.
+    steps_left: u64,
+}
+
+/// The bytes of a folder.
+pub fn read_folder(heap: &ClusterHeap, runs: &[ByteRun]) -> io::Result<Vec<u8>> {
+    let size = runs.iter().map(|run| run.length).sum();
+    if size > LARGEST_FOLDER {
+        return Err(damaged("the folder is larger than 256 MiB"));
+    }
+    heap.volume.joined(runs, size).up_to(0, size as usize)
+}
+
+impl<'a> FatWalk<'a> {
+    pub fn new(
+        heap: ClusterHeap,
+        in_use: Allocation,
+        format: FolderFormat,
+        sink: &'a mut dyn MemberSink,
+    ) -> Self {
+        let (waiting, visited, steps_left) =
+            (Vec::new(), HashSet::default(), 16 * heap.present.end);
+        Self { heap, in_use, format, sink, waiting, visited, steps_left }
+    }
+
+    pub fn list(mut self, root: &[u8]) -> io::Result<()> {
+        self.list_tree(b"", root, true)?;
+        let lost = self
+            .in_use
+            .numbers()
+            .filter(|&it| self.heap.present.contains(&it) && !self.heap.is_claimed(it));
+        if let lost @ 1.. = lost.count() as u64 * self.heap.geometry.cluster_size {
+            self.sink.remark(
+                b"",
+                &format!("{lost} bytes are marked as in use, but no file that was read holds them"),
+            );
+        }
+        if self.sink.wants_deleted() { self.list_orphans() } else { Ok(()) }
+    }
+
+    fn list_tree(&mut self, path: &[u8], bytes: &[u8], is_live: bool) -> io::Result<()> {
+        self.list_folder(path, bytes, is_live)?;
+        while let Some((path, folder)) = self.waiting.pop() {
+            let mut runs = ClusterRuns::new();
+            // The part before a break in its chain is still read.
+            let found = self.find_folder(&folder, &mut runs);
+            let read = read_folder(&self.heap, &runs);
+            let is_folder = |bytes: &[u8]| {
+                bytes.is_empty() || (self.format.is_start)(bytes, folder.first_cluster)
+            };
+            let (bytes, problem) = match read {
+                Ok(bytes) if is_folder(&bytes) => (bytes, found.err()),
+                Ok(bytes) if folder.is_live() => {
+                    (bytes, Some(damaged("the folder's first entry is damaged")))
+                }
+                Ok(_) => {
+                    // Another folder may have had the cluster since, and is then an orphan.
+                    self.visited.remove(&folder.first_cluster);
+                    (Vec::new(), Some(damaged("the folder has been overwritten")))
+                }
+                Err(error) => (Vec::new(), Some(error)),
+            };
+            if let Some(error) = problem {
+                report_unreadable(&path, folder.is_live(), error, self.sink)?;
+            }
+            self.list_folder(&path, &bytes, folder.is_live())?;
+        }
+        Ok(())
+    }
+
+    fn find_folder(&mut self, folder: &FatEntry, runs: &mut ClusterRuns) -> io::Result<()> {
+        let FatEntry { first_cluster, size, is_contiguous, .. } = *folder;
+        if folder.is_live() {
+            return self.heap.follow(first_cluster, size, is_contiguous, runs, ClusterHeap::claim);
+        }
+        // With neither a size nor a chain, only its first cluster is known.
+        self.heap.follow(first_cluster, size.or(Some(1)), is_contiguous, runs, |_, cluster| {
+            let is_free = !self.in_use.contains(cluster) && self.visited.insert(cluster);
+            if is_free {
+                Ok(())
+            } else {
+                Err(damaged("the folder has been moved, or its space reused"))
+            }
+        })
+    }
+
+    fn list_folder(&mut self, path: &[u8], bytes: &[u8], is_live: bool) -> io::Result<()> {
+        let folder = (self.format.parse)(bytes);
+        if folder.is_damaged {
+            report_unreadable(
+                path,
+                is_live,
+                damaged("some entries of the folder are damaged"),
+                self.sink,
+            )?;
+        }
+        for mut entry in folder.entries {
+            if !is_live {
+                entry.metadata.deletion = Deletion::Deleted;
+            }
+            if entry.is_live() || self.sink.wants_deleted() {
+                self.add(child(path, &entry.name), entry)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, path: Vec<u8>, mut entry: FatEntry) -> io::Result<()> {
+        let content = match entry.damage {
+            Some(damage) => Err(damaged(damage)),
+            None if entry.is_folder => Ok(MemberContent::Folder),
+            None => self.file(&mut entry),
+        };
+        let content = match content {
+            Ok(content) => content,
+            Err(error) => return report_unreadable(&path, entry.is_live(), error, self.sink),
+        };
+        let metadata = entry.metadata.clone();
+        if entry.is_folder {
+            self.waiting.push((path.clone(), entry));
+        }
+        self.sink.add(Member { path, metadata, content })
+    }
+
+    fn file(&mut self, entry: &mut FatEntry) -> io::Result<MemberContent> {
+        let (mut runs, size) = (ClusterRuns::new(), entry.size.unwrap_or(0));
+        if entry.is_live() {
+            self.heap.follow(
+                entry.first_cluster,
+                entry.size,
+                entry.is_contiguous,
+                &mut runs,
+                ClusterHeap::claim,
+            )?;
+        } else if size > 0 && self.find_deleted(entry, size, &mut runs)? {
+            entry.metadata.deletion = Deletion::Reused;
+        }
+        if entry.valid_size < size {
+            let mut left = entry.valid_size;
+            runs.retain(|run| {
+                run.length = run.length.min(left);
+                left -= run.length;
+                run.length > 0
+            });
+            runs.push(ByteRun { offset: None, length: size - entry.valid_size });
+        }
+        Ok(MemberContent::Runs(size, runs))
+    }
+
+    /// Returns whether any of the space that it may have had is in use.
+    fn find_deleted(
+        &mut self,
+        entry: &FatEntry,
+        size: u64,
+        runs: &mut ClusterRuns,
+    ) -> io::Result<bool> {
+        let (first, count) = (entry.first_cluster, size.div_ceil(self.heap.geometry.cluster_size));
+        self.heap.require_present(first)?;
+        if !entry.is_contiguous {
+            // exFAT may leave a chain in the table. One that leads into used space is another file's.
+            let chained = self.heap.follow(first, Some(size), false, runs, |_, cluster| {
+                self.steps_left = self.steps_left.saturating_sub(1);
+                let is_free = self.steps_left > 0 && !self.in_use.contains(cluster);
+                if is_free { Ok(()) } else { Err(io::ErrorKind::InvalidData.into()) }
+            });
+            if chained.is_ok() {
+                return Ok(false);
+            }
+            runs.clear();
+        }
+        let is_reused = self.in_use.overlaps(first..first + count);
+        if is_reused && !entry.is_contiguous && !self.in_use.contains(first) {
+            // It was most likely written around the files that are in its way.
+            let mut left = count;
+            for gap in self.in_use.gaps(first..self.heap.present.end).take(MOST_GUESSED_PIECES) {
+                let taken = left.min(gap.end - gap.start);
+                self.heap.append(runs, gap.start..gap.start + taken);
+                left -= taken;
+                if left == 0 {
+                    return Ok(true);
+                }
+            }
+            runs.clear();
+        }
+        self.heap.require_present(first + count - 1)?;
+        self.heap.append(runs, first..first + count);
+        Ok(is_reused)
+    }
+
+    /// Looks at the start of each free cluster for a part of a folder that nothing leads to.
+    fn list_orphans(&mut self) -> io::Result<()> {
+        let size = self.heap.geometry.cluster_size;
+        let at_once = ((64 << 10) / size).max(1);
+        for gap in Vec::from_iter(self.in_use.gaps(self.heap.present.clone())) {
+            for first in gap.clone().step_by(at_once as usize) {
+                let length = (at_once.min(gap.end - first) - 1) * size + SECTOR;
+                let window = self.heap.volume.up_to(self.heap.offset(first), length as usize)?;
+                for (cluster, bytes) in (first..).zip(window.chunks(size as usize)) {
+                    let is_part = bytes
+                        .get(..SECTOR as usize)
+                        .is_some_and(|it| (self.format.is_part)(it, cluster));
+                    if is_part && !self.heap.is_claimed(cluster) && self.visited.insert(cluster) {
+                        let bytes =
+                            self.heap.volume.up_to(self.heap.offset(cluster), size as usize)?;
+                        self.list_tree(&orphans(cluster), &bytes, false)?;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}

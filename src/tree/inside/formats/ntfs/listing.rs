@@ -1,0 +1,224 @@
+//! Scans the MFT and gives each file its path.
+//!
+//! Most folders come before their files, which are then listed at once. The other files are read
+//! a second time, when every folder is known.
+
+use std::collections::BTreeMap;
+use std::io;
+
+use foldhash::{HashMap, HashSet};
+
+use super::content::parts;
+use super::file::{NtfsFile, NtfsName};
+use super::index::find_names;
+use super::mft::Mft;
+use super::record::{FileReference, MftRecord};
+use super::stream::NtfsStream;
+use crate::core::error::describe;
+use crate::source::image::damaged;
+use crate::tree::entry::{Deletion, StoredMetadata};
+use crate::tree::inside::formats::allocation::Allocation;
+use crate::tree::inside::formats::recovery::{child, orphans, report_unreadable};
+use crate::tree::inside::member::{Member, MemberSink};
+
+const ROOT: u64 = 5;
+const EXTEND: u64 = 11;
+/// The records before this are the file system's own.
+const FIRST_USER_RECORD: u64 = 16;
+
+struct NtfsFolder {
+    sequence: u16,
+    is_live: bool,
+    /// `None` for `$Extend` and the folders in it, which are left out.
+    path: Option<Box<[u8]>>,
+}
+
+struct NtfsListing<'a> {
+    mft: &'a Mft,
+    sink: &'a mut dyn MemberSink,
+    /// Known only if deleted files are wanted.
+    clusters_in_use: Allocation,
+    folders: HashMap<u64, NtfsFolder>,
+    /// Folders that live files name and that are not there.
+    lost_folders: HashSet<u64>,
+    waiting_folders: BTreeMap<u64, NtfsFile>,
+    waiting_files: Vec<u64>,
+    /// Records that the table's bitmap has in use, and that cannot be read or call themselves free.
+    suspects: BTreeMap<u64, NtfsFile>,
+}
+
+pub fn list(mft: &Mft, sink: &mut dyn MemberSink) -> io::Result<()> {
+    let wants_deleted = sink.wants_deleted();
+    let mut or_report = |what: &str, bitmap: io::Result<Allocation>| {
+        bitmap.or_else(|error| {
+            let problem = format!("cannot tell which {what} are in use: {}", describe(&error));
+            sink.fail(b"", damaged(problem)).map(|()| Allocation::default())
+        })
+    };
+    let records_in_use = or_report("records", mft.records_in_use())?;
+    let clusters_in_use = if wants_deleted {
+        or_report("clusters", mft.clusters_in_use())?
+    } else {
+        Allocation::default()
+    };
+    let (folders, lost_folders, waiting_folders, waiting_files, suspects) = Default::default();
+    let mut listing = NtfsListing {
+        mft,
+        sink,
+        clusters_in_use,
+        folders,
+        lost_folders,
+        waiting_folders,
+        waiting_files,
+        suspects,
+    };
+    for (number, path) in [(ROOT, Some(Box::default())), (EXTEND, None)] {
+        listing.folders.insert(number, NtfsFolder { sequence: 0, is_live: true, path });
+    }
+    mft.scan(0..mft.len(), |number, record| listing.visit(number, record, &records_in_use))?;
+    listing.finish()
+}
+
+impl NtfsListing<'_> {
+    fn visit(
+        &mut self,
+        number: u64,
+        record: io::Result<MftRecord>,
+        in_use: &Allocation,
+    ) -> io::Result<()> {
+        if !record.as_ref().is_ok_and(MftRecord::is_live) && in_use.contains(number) {
+            let damage = record.as_ref().err().map(describe);
+            self.suspects.insert(number, NtfsFile { number, damage, ..Default::default() });
+            return Ok(());
+        }
+        let is_wanted =
+            |it: &MftRecord| it.base().is_none() && (it.is_live() || self.sink.wants_deleted());
+        let Some(record) = record.ok().filter(is_wanted) else { return Ok(()) };
+        let file = self.mft.file(&record);
+        if file.is_live() && file.names.is_empty() && file.damage.is_some() {
+            self.suspects.insert(number, file);
+        } else if file.names.iter().all(|name| self.folder(name.folder, &file).is_some()) {
+            self.add(&file)?;
+        } else if file.is_folder {
+            self.waiting_folders.insert(number, file);
+        } else {
+            self.waiting_files.push(number);
+        }
+        Ok(())
+    }
+
+    fn finish(mut self) -> io::Result<()> {
+        let (mft, mut damaged_files) = (self.mft, Vec::new());
+        if !self.suspects.is_empty() {
+            find_names(mft, &mut self.suspects)?;
+        }
+        for (number, mut file) in std::mem::take(&mut self.suspects) {
+            // A free record that no folder names was being deleted.
+            if file.damage.is_none() && file.names.is_empty() {
+                continue;
+            }
+            file.damage.get_or_insert_with(|| "it is marked as free".into());
+            if file.is_folder {
+                self.waiting_folders.insert(number, file);
+            } else {
+                damaged_files.push(file);
+            }
+        }
+        while let Some((_, folder)) = self.waiting_folders.pop_first() {
+            // Each is taken out as it is climbed to, so a loop of folders ends among the orphans.
+            let mut chain = vec![folder];
+            while let Some(name) = chain.last().and_then(|folder| folder.names.first())
+                && let Some(parent) = self.waiting_folders.remove(&name.folder.number)
+            {
+                chain.push(parent);
+            }
+            chain.iter().rev().try_for_each(|folder| self.add(folder))?;
+        }
+        damaged_files.iter().try_for_each(|file| self.add(file))?;
+        let waiting = std::mem::take(&mut self.waiting_files);
+        mft.scan(waiting.into_iter(), |_, record| self.add(&mft.file(&record?)))
+    }
+
+    /// The folder, if it is known and its record has not been given to another since.
+    fn folder(&self, reference: FileReference, file: &NtfsFile) -> Option<&NtfsFolder> {
+        self.folders.get(&reference.number).filter(|folder| {
+            let is_same = reference.number < FIRST_USER_RECORD
+                || reference.means(folder.sequence, folder.is_live);
+            is_same && (folder.is_live || !file.is_live())
+        })
+    }
+
+    /// `None` for a file of the file system's own.
+    fn path(&mut self, name: &NtfsName, file: &NtfsFile) -> io::Result<Option<Vec<u8>>> {
+        match self.folder(name.folder, file).map(|folder| &folder.path) {
+            Some(Some(folder)) => return Ok(Some(child(folder, &name.name))),
+            // Windows moves a file into `$Extend` if it is deleted while open.
+            Some(None) if file.is_live() => return Ok(None),
+            _ => {}
+        }
+        let folder = orphans(name.folder.number);
+        if file.is_live() && self.lost_folders.insert(name.folder.number) {
+            self.sink.fail(&folder, damaged("the folder of these files is lost"))?;
+        }
+        Ok(Some(child(&folder, &name.name)))
+    }
+
+    fn paths(&mut self, file: &NtfsFile) -> io::Result<Vec<Vec<u8>>> {
+        let is_empty = file.streams.iter().all(|stream| stream.size == 0);
+        match file.number {
+            ROOT => Ok(vec![Vec::new()]),
+            ..FIRST_USER_RECORD if file.damage.is_some() => Ok(vec![Vec::new()]),
+            ..FIRST_USER_RECORD => Ok(Vec::new()),
+            _ if !file.names.is_empty() => {
+                file.names.iter().filter_map(|name| self.path(name, file).transpose()).collect()
+            }
+            // A record that is reserved, or was never used.
+            _ if is_empty && (file.damage.is_none() || !file.is_live()) => Ok(Vec::new()),
+            number => Ok(vec![orphans(number)]),
+        }
+    }
+
+    fn add(&mut self, file: &NtfsFile) -> io::Result<()> {
+        let (paths, is_live) = (self.paths(file)?, file.is_live());
+        if file.is_folder && file.number >= FIRST_USER_RECORD {
+            let path = paths.first().map(|path| path[..].into());
+            self.folders.insert(file.number, NtfsFolder { sequence: file.sequence, is_live, path });
+        }
+        for path in paths {
+            if let Some(damage) = &file.damage {
+                let problem =
+                    format!("record {} of the file table is damaged: {damage}", file.number);
+                report_unreadable(&path, is_live, damaged(problem), self.sink)?;
+                continue;
+            }
+            for (stream_name, part) in parts(file, &self.mft.volume) {
+                let path = if stream_name.is_empty() {
+                    path.clone()
+                } else {
+                    [&path, &b":"[..], stream_name].concat()
+                };
+                match part {
+                    Ok((content, stream)) => {
+                        let is_reused =
+                            !is_live && stream.is_some_and(|stream| self.is_in_use(stream));
+                        let deletion =
+                            if is_reused { Deletion::Reused } else { file.metadata.deletion };
+                        let metadata = StoredMetadata { deletion, ..file.metadata.clone() };
+                        self.sink.add(Member { path, metadata, content })?;
+                    }
+                    Err(error) => report_unreadable(&path, is_live, error, self.sink)?,
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn is_in_use(&self, stream: &NtfsStream) -> bool {
+        let size = self.mft.geometry.cluster_size;
+        let length = if stream.compression_unit.is_some() { u64::MAX } else { stream.valid_size };
+        let clusters = |start: u64, length: u64| start / size..(start + length).div_ceil(size);
+        let mut stored =
+            stream.runs.slice(0, length).filter_map(|run| Some(clusters(run.offset?, run.length)));
+        !stream.is_resident && stored.any(|clusters| self.clusters_in_use.overlaps(clusters))
+    }
+}
