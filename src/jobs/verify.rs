@@ -104,7 +104,7 @@ fn examine(
     expected: &[ExpectedDigest],
 ) -> Result<Examined> {
     let mut wanted = extra.clone();
-    expected.iter().for_each(|it| _ = wanted.insert(it.algorithm));
+    expected.iter().for_each(|it| wanted.insert(it.algorithm));
     let plan = plan(&wanted, &evidence.digests);
     let (view, reader) = evidence.inspection();
     let mut computed = Digests::default();
