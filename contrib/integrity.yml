@@ -3,7 +3,8 @@
 #
 # Set these variables in the repository's settings:
 #   DEEPSUM_GIT, DEEPSUM_COMMIT   where to get deepsum, and the commit that you trust
-#   MANIFEST_PUBLIC_KEY           optional: the text of a minisign public key, to require MANIFEST.minisig
+#   MANIFEST_PUBLIC_KEY           the minisign public key that signs MANIFEST, or `none` if nothing does
+# A variable that is not set, as on a fork, is empty. That fails the job rather than skip the signature.
 name: integrity
 
 on: [push, pull_request]
@@ -25,6 +26,7 @@ jobs:
       - uses: actions/checkout@v4
       - name: Audit the checkout
         run: |
-          if [ -z "$PUBLIC_KEY" ]; then exec deepsum audit MANIFEST; fi
+          : "${PUBLIC_KEY:?set MANIFEST_PUBLIC_KEY to the key that signs MANIFEST, or to none}"
+          if [ "$PUBLIC_KEY" = none ]; then exec deepsum audit MANIFEST; fi
           printf '%s\n' "$PUBLIC_KEY" > "$RUNNER_TEMP/manifest.pub"
           deepsum audit MANIFEST --pubkey "$RUNNER_TEMP/manifest.pub"
