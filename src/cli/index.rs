@@ -56,6 +56,7 @@ pub fn run(arguments: IndexFlags) -> Result<Exit> {
         let built = progress::with_reports(arguments.progress, progress_text, |report| {
             triage::build_index(target, &arguments.lists, &hint, report)
         })?;
+        built.sources.iter().filter_map(SourceList::notice).for_each(warn);
         built.sources.iter().for_each(warn_of_ambiguity);
         describe(&mut output, target, &built)?;
     } else {

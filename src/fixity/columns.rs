@@ -80,5 +80,5 @@ impl ColumnResolver {
 }
 
 fn first_bytes(digest: &[u8]) -> u64 {
-    digest.first_chunk().copied().map_or(0, u64::from_le_bytes)
+    digest.iter().take(size_of::<u64>()).fold(0, |bytes, &byte| bytes << 8 | u64::from(byte))
 }

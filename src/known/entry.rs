@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::wire::{ByteReader, put_number, put_text};
+use crate::core::names;
 use crate::core::record::{Algorithm, Algorithms};
 
 /// A list that entries came from. An index has one for each list that went into it.
@@ -18,6 +19,15 @@ pub struct SourceList {
     pub suggested: Algorithms,
     /// How many entries it has. Unknown for a database, which would have to be read through.
     pub entries: Option<u64>,
+    /// A text list's [caveat](crate::list::About::caveat). An index does not store it.
+    pub caveat: Option<&'static str>,
+}
+
+impl SourceList {
+    /// Its name and its caveat.
+    pub fn notice(&self) -> Option<String> {
+        self.caveat.map(|caveat| format!("{}: {caveat}", names::shown(&self.name)))
+    }
 }
 
 /// Which fields an entry has. A list has few shapes, so a row stores only its shape's number.

@@ -70,7 +70,10 @@ impl KnownList {
             }
             ListFile::Index => Box::new(Index::open(path)?),
             #[cfg(feature = "nsrl")]
-            ListFile::Database => Box::new(super::nsrl::Database::open(path, hint)?),
+            ListFile::Database => match super::sleuthkit::read(path)? {
+                Some(table) => Box::new(table),
+                None => Box::new(super::nsrl::Database::open(path, hint)?),
+            },
             #[cfg(not(feature = "nsrl"))]
             ListFile::Database => {
                 return Err(Error::Refused(format!(
@@ -122,6 +125,11 @@ impl KnownList {
         let named = self.columns().filter(|(_, column)| column.basis() == Basis::FileName);
         let doubts = named.filter_map(|(_, column)| column.doubt(column.likely()));
         doubts.map(|doubt| format!("{}: {doubt}", names::shown(&self.path)))
+    }
+
+    /// What must be said of it, whatever it matches.
+    pub fn caveats(&self) -> impl Iterator<Item = String> {
+        self.sources().iter().filter_map(SourceList::notice)
     }
 
     /// The digests that its entries have, but that it is too large to be searched by.
@@ -257,7 +265,7 @@ pub(super) fn open(path: &Path, hint: &Algorithms) -> Result<ListFile> {
     // With a hint, the reader drops every other candidate. But `-c` may only be asking for a column
     // of the report, so the hint is applied later. Only a blkhash must be known while reading.
     let has_blkhash = hint.iter().any(|algorithm| matches!(algorithm, Algorithm::Blk(_)));
-    list::open(path, if has_blkhash { hint } else { &[] })
+    if has_blkhash { list::open(path, hint) } else { list::open_unranked(path, hint) }
 }
 
 pub fn no_entries(path: &Path) -> Error {

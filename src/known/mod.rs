@@ -10,6 +10,8 @@ mod list;
 mod nsrl;
 mod set;
 mod similar;
+#[cfg(feature = "nsrl")]
+mod sleuthkit;
 mod store;
 mod table;
 #[cfg(test)]

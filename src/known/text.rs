@@ -54,6 +54,7 @@ pub fn read(
         columns: columns.unique().collect(),
         suggested: named.flat_map(|column| column.likely().to_vec()).collect(),
         entries: Some(entries),
+        caveat: list.about().caveat(),
     })
 }
 

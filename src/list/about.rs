@@ -8,11 +8,20 @@ pub struct About {
     pub origin: PathOrigin,
     /// A hashdeep list's `##` lines before its first record, less the `##` and one space.
     pub comments: Vec<Vec<u8>>,
+    /// Whether its text came from within a signature.
+    pub is_signed: bool,
 }
 
 impl About {
     pub fn new(format: ListFormat, naming: NameUse) -> Self {
-        Self { format, naming, origin: PathOrigin::Unknown, comments: Vec::new() }
+        Self { format, naming, origin: PathOrigin::Unknown, comments: Vec::new(), is_signed: false }
+    }
+
+    /// What every command that reads the list must say after its name.
+    pub fn caveat(&self) -> Option<&'static str> {
+        self.is_signed.then_some(
+            "it is signed, but the signature was not checked; do that with gpg or signify",
+        )
     }
 }
 
@@ -28,6 +37,16 @@ pub enum ListFormat {
     #[strum(to_string = "BSD tag")]
     Tagged,
     Certutil,
+    #[strum(to_string = "SFV")]
+    Sfv,
+    /// A `Release`, `.dsc`, `.changes` or `.buildinfo` file.
+    #[strum(to_string = "Debian")]
+    Debian,
+    /// The Sleuth Kit's.
+    #[strum(to_string = "body file")]
+    Body,
+    #[strum(to_string = "MHL")]
+    Mhl,
     /// Rows and columns: spreadsheets, PowerShell, FTK Imager, NSRL 2, HashKeeper, iLook.
     Table,
     /// deepsum's own, and Project VIC.

@@ -1,15 +1,24 @@
 //! The spellings of algorithms in tags, headings and file names.
 
+use itertools::Itertools;
+
 use super::fields::{excerpt, letters, strip_prefix_any_case};
 use crate::core::record::{Algorithm, Exact, Similarity};
 
 /// The algorithm that a tag or a column's heading names, in any program's spelling.
 pub fn named(name: &[u8]) -> Option<Algorithm> {
-    const OTHER_SPELLINGS: [(&str, Exact); 6] = [
+    const OTHER_SPELLINGS: [(&str, Exact); 13] = [
         ("sha2224", Exact::Sha224),
         ("sha2256", Exact::Sha256),
         ("sha2384", Exact::Sha384),
         ("sha2512", Exact::Sha512),
+        ("sha2512256", Exact::Sha512_256),
+        ("sha512t256", Exact::Sha512_256),
+        ("blake2b512", Exact::Blake2b),
+        ("xxhash32", Exact::Xxh32),
+        ("xxhash64", Exact::Xxh64),
+        ("xxhash3", Exact::Xxh3),
+        ("xxhash128", Exact::Xxh128),
         ("rmd160", Exact::Ripemd160),
         ("b3", Exact::Blake3),
     ];
@@ -18,10 +27,10 @@ pub fn named(name: &[u8]) -> Option<Algorithm> {
         return str::from_utf8(name).ok()?.parse().ok();
     }
     let letters = |name| {
-        let kept = <[u8]>::iter(name).filter(|byte| !matches!(byte, b'-' | b'_' | b' '));
+        let kept = <[u8]>::iter(name).filter(|byte| !matches!(byte, b'-' | b'_' | b' ' | b'/'));
         kept.map(u8::to_ascii_lowercase)
     };
-    let exact = Exact::all().map(|exact| (exact.name(), exact)).chain(OTHER_SPELLINGS);
+    let exact = Exact::ALL.iter().map(|&exact| (exact.name(), exact)).chain(OTHER_SPELLINGS);
     let similar = Similarity::ALL.map(|similarity| (similarity.name(), similarity.into()));
     let mut all = exact.map(|(spelling, exact)| (spelling, exact.into())).chain(similar);
     let initial = name.first()?.to_ascii_lowercase();
@@ -29,6 +38,12 @@ pub fn named(name: &[u8]) -> Option<Algorithm> {
         spelling.as_bytes()[0] == initial && letters(spelling.as_bytes()).eq(letters(name))
     })
     .map(|(_, algorithm)| algorithm)
+}
+
+/// Whether lists seldom rely on this algorithm. Beside another digest it is passed over, so that
+/// the CRC32 column of a reference set costs nothing, and its length alone never makes it likely.
+pub fn is_secondary(algorithm: Algorithm) -> bool {
+    matches!(algorithm, Algorithm::Exact(exact) if !Exact::guessable().any(|it| it == exact))
 }
 
 /// Whether this names an algorithm that deepsum does not compute. Judged by its length, such a
@@ -61,7 +76,7 @@ pub fn is_foreign(name: &[u8]) -> bool {
         "xxh",
     ];
     let letters = letters(name);
-    FOREIGN.iter().any(|start| letters.starts_with(start))
+    FOREIGN.iter().any(|start| letters.starts_with(start)) && named(name).is_none()
 }
 
 pub fn not_computed(name: &[u8]) -> String {
@@ -91,9 +106,45 @@ pub fn mentioned(text: &[u8]) -> Vec<Algorithm> {
         }
         let with_next = words.get(place + 1).map(|next| format!("{word}-{next}"));
         let algorithm = with_next.as_deref().and_then(program).or_else(|| program(word));
-        found.extend(algorithm.filter(|algorithm| !found.contains(algorithm)));
+        found.extend(algorithm);
+        // Within a name, `b2` may as well be a shelf.
+        let is_extension = place > 0 && place + 1 == words.len();
+        match *word {
+            "b2sum" | "b2sums" | "blake2" | "blake2sums" => found.push(Exact::Blake2b.into()),
+            "b2" if is_extension => found.push(Exact::Blake2b.into()),
+            "xxh" | "xxhash" | "xxhsum" | "xxhsums" => {
+                found.extend([Exact::Xxh32, Exact::Xxh64, Exact::Xxh128].map(Algorithm::from));
+            }
+            _ => {}
+        }
     }
-    found
+    found.into_iter().unique().collect()
+}
+
+/// The algorithm that a list such as `MD4SUMS`, `a.blake2s` or `manifest-md2.txt` is named after, if
+/// deepsum does not compute it for digests of `length` bytes.
+pub fn foreign_in_file_name(name: &[u8], length: usize) -> Option<String> {
+    const FOREIGN: [(&str, usize); 8] = [
+        ("md2", 16),
+        ("md4", 16),
+        ("ed2k", 16),
+        ("has160", 20),
+        ("blake2s", 32),
+        ("gost94", 32),
+        ("keccak256", 32),
+        ("sm3", 32),
+    ];
+    let name = String::from_utf8_lossy(name).to_ascii_lowercase();
+    let name = name.trim_end_matches(".gz").trim_end_matches(".asc").trim_end_matches(".txt");
+    let word = (name.rsplit_once('.').map(|(_, extension)| extension))
+        .or(name.strip_prefix("manifest-"))
+        .or(name.strip_suffix("sums"))?;
+    match word.trim_end_matches("sum") {
+        "b2" | "blake2b" if length != Exact::Blake2b.length() => {
+            Some(format!("BLAKE2b-{}", 8 * length))
+        }
+        word => FOREIGN.contains(&(word, length)).then(|| word.to_ascii_uppercase()),
+    }
 }
 
 /// The algorithm in a word such as `md5`, `b3sum` or `sha1deep`.

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::algorithm_names::mentioned;
+use super::algorithm_names::{foreign_in_file_name, is_secondary, mentioned};
 use crate::core::names;
 use crate::core::record::{Algorithm, Exact};
 
@@ -27,9 +27,11 @@ pub struct DigestColumn {
     /// Its place in [`List::columns`](super::List::columns).
     pub index: usize,
     likely: Vec<Algorithm>,
-    /// The others of that length, where only the file name speaks against them.
+    /// The others of that length, where only the file name or their rarity speaks against them.
     fallbacks: Vec<Algorithm>,
     basis: Basis,
+    /// Whether some of its digests were assigned to it by their length.
+    is_unlabelled: bool,
 }
 
 impl DigestColumn {
@@ -47,10 +49,14 @@ impl DigestColumn {
         } else if !named.is_empty() {
             all.retain(|algorithm| !named.contains(algorithm));
             (Basis::FileName, named, all)
+        } else if all.len() == 1 {
+            (Basis::Certain, all, Vec::new())
         } else {
-            (if all.len() == 1 { Basis::Certain } else { Basis::Length }, all, Vec::new())
+            let usual = all.iter().position(|&it| is_secondary(it)).filter(|&count| count > 0);
+            let secondary = all.split_off(usual.unwrap_or(all.len()));
+            (Basis::Length, all, secondary)
         };
-        Self { index: 0, likely, fallbacks, basis }
+        Self { index: 0, likely, fallbacks, basis, is_unlabelled: false }
     }
 
     pub fn basis(&self) -> Basis {
@@ -71,7 +77,7 @@ impl DigestColumn {
         (self.likely.len() == 1).then(|| self.likeliest())
     }
 
-    /// The likely algorithms, and then those that only the file name speaks against.
+    /// The likely algorithms, and then the fallbacks.
     pub fn possible(&self) -> impl Iterator<Item = Algorithm> + Clone {
         self.likely.iter().chain(&self.fallbacks).copied()
     }
@@ -113,6 +119,18 @@ impl DigestColumn {
              name that with -c"
         ))
     }
+
+    /// What to say after the list's name when every file differs, even if there was no
+    /// [doubt](Self::doubt): MD5 shares its length with xxh128, and with digests such as MD4.
+    pub fn last_doubt(&self) -> Option<String> {
+        let tried = self.possible().join(" or ");
+        self.is_unlabelled.then(|| {
+            format!(
+                "no file matched it as {tried}, which it does not state; if its digests are of \
+                 another algorithm, name that with -c"
+            )
+        })
+    }
 }
 
 /// Orders the algorithms of one length by how seldom lists use them.
@@ -121,24 +139,47 @@ fn rarity(algorithm: Algorithm) -> u8 {
     match algorithm {
         Algorithm::Exact(Md5 | Sha1 | Sha224 | Sha256 | Sha384 | Sha512) => 0,
         Algorithm::Exact(Blake3 | Whirlpool) => 1,
+        _ if is_secondary(algorithm) => 3,
         _ => 2,
     }
 }
 
 /// The columns that a list has used so far.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct DigestColumns {
     pub all: Vec<DigestColumn>,
     /// For each length of unlabelled digest met so far, the number of its column.
     by_length: Vec<(usize, usize)>,
     hint: Vec<Algorithm>,
+    /// Algorithms that are possible because the user named them, whether or not they are likely.
+    admitted: Vec<Algorithm>,
+    file_name: Vec<u8>,
     in_file_name: Vec<Algorithm>,
 }
 
 impl DigestColumns {
     pub fn new(list: &Path, hint: &[Algorithm]) -> Self {
-        let in_file_name = mentioned(names::bytes(list.file_name().unwrap_or_default()));
-        Self { hint: hint.into(), in_file_name, ..Self::default() }
+        Self { hint: hint.into(), ..Self::admitting(list, hint) }
+    }
+
+    /// For a caller that applies the hint later: it adds candidates, and rules none out.
+    pub fn admitting(list: &Path, admitted: &[Algorithm]) -> Self {
+        let file_name = names::bytes(list.file_name().unwrap_or_default()).to_vec();
+        let in_file_name = mentioned(&file_name);
+        Self { admitted: admitted.into(), file_name, in_file_name, ..Self::default() }
+    }
+
+    /// The algorithms that the user or the list's file name has named.
+    pub fn suggested(&self) -> impl Iterator<Item = Algorithm> {
+        self.admitted.iter().chain(&self.in_file_name).copied()
+    }
+
+    /// The algorithm that the list is named after, if digests of `length` bytes would be taken for
+    /// another and match nothing.
+    pub fn foreign(&self, length: usize) -> Option<String> {
+        let is_new = self.by_length.iter().all(|known| known.0 != length);
+        let is_open = is_new && self.suggested().all(|it| it.length() != Some(length));
+        is_open.then(|| foreign_in_file_name(&self.file_name, length))?
     }
 
     /// The column for digests whose algorithm the list states.
@@ -152,15 +193,18 @@ impl DigestColumns {
         if let Some(&(_, column)) = self.by_length.iter().find(|known| known.0 == length) {
             return Some(column);
         }
-        // Any other, such as xxh128 or a blkhash, is tried only if `-c` or the list's name says so.
-        let suggested = self.hint.iter().chain(&self.in_file_name).copied();
-        let all = Exact::guessable().map(Algorithm::from).chain(suggested).unique();
+        // xxh128 is tried only if it is named: anyone can make a file whose xxh128 is the MD5 in
+        // a list. So is a blkhash, which has too many variants to try.
+        let is_tried = |exact: &&Exact| exact.is_cryptographic() || length < Exact::Md5.length();
+        let tried = Exact::ALL.iter().filter(is_tried).map(|&exact| exact.into());
+        let all = tried.chain(self.suggested()).unique();
         let fitting: Vec<_> = all.filter(|it| it.length() == Some(length)).collect();
         let column = match fitting[..] {
             [] => return None,
             [only] => self.stated(only),
             _ => self.add(DigestColumn::new(&fitting, &self.hint, &self.in_file_name)),
         };
+        self.all[column].is_unlabelled = true;
         self.by_length.push((length, column));
         Some(column)
     }

@@ -5,7 +5,7 @@
 
 use std::io::{self, Cursor, Read};
 
-use encoding_rs::WINDOWS_1252;
+use encoding_rs::{Encoding, WINDOWS_1252};
 
 use super::input::Bytes;
 
@@ -86,10 +86,21 @@ pub fn force_utf8(bytes: Bytes) -> Bytes {
     })
 }
 
+/// Decodes a list that names its own encoding.
+pub fn decode_as(encoding: &'static Encoding, bytes: Bytes) -> Bytes {
+    let mut decoder = encoding.new_decoder_without_bom_handling();
+    transcode(bytes, move |raw, text| {
+        text.resize(decoder.max_utf8_buffer_length(raw.len()).unwrap_or_default(), 0);
+        let (_, read, written, _) = decoder.decode_to_utf8(raw, text, false);
+        text.truncate(written);
+        read
+    })
+}
+
 /// `decode` appends the whole characters in some bytes to a text, and says how many bytes they took.
 fn transcode(
     bytes: Bytes,
-    decode: impl Fn(&[u8], &mut Vec<u8>) -> usize + Send + 'static,
+    decode: impl FnMut(&[u8], &mut Vec<u8>) -> usize + Send + 'static,
 ) -> Bytes {
     Box::new(Transcoder { bytes, decode, raw: Vec::new(), text: Cursor::default() })
 }
@@ -102,7 +113,7 @@ struct Transcoder<F> {
     text: Cursor<Vec<u8>>,
 }
 
-impl<F: Fn(&[u8], &mut Vec<u8>) -> usize> Read for Transcoder<F> {
+impl<F: FnMut(&[u8], &mut Vec<u8>) -> usize> Read for Transcoder<F> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.text.position() == self.text.get_ref().len() as u64 {
             let count = self.bytes.by_ref().take(CHUNK_BYTES).read_to_end(&mut self.raw)?;

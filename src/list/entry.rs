@@ -4,6 +4,7 @@ use std::io::Write;
 use std::ops::{Range, RangeInclusive};
 use std::path::Path;
 
+use super::algorithm_names::{is_secondary, not_computed};
 use super::column::{DigestColumn, DigestColumns};
 use super::fields::{self, bad_digest, is_digest};
 use crate::core::error::Error;
@@ -78,11 +79,13 @@ pub struct EntryBuffer {
     pub lacks_similarity: bool,
     digests: Vec<(usize, Range<usize>)>,
     digest_bytes: Vec<u8>,
+    /// The text of each digest that counts only if the record has no other.
+    secondary: Vec<(Algorithm, Vec<u8>)>,
 }
 
 impl EntryBuffer {
-    pub fn new(list: &Path, hint: &[Algorithm]) -> Self {
-        Self { columns: DigestColumns::new(list, hint), ..Self::default() }
+    pub fn new(columns: DigestColumns) -> Self {
+        Self { columns, ..Self::default() }
     }
 
     /// Forgets the last record.
@@ -94,6 +97,7 @@ impl EntryBuffer {
         self.lacks_similarity = false;
         self.digests.clear();
         self.digest_bytes.clear();
+        self.secondary.clear();
     }
 
     /// Sets the name, undoing coreutils' escapes if its line was marked with a backslash.
@@ -114,16 +118,39 @@ impl EntryBuffer {
         _ = write!(self.name, " offset {offset}-{last}");
     }
 
-    /// As [`parse_digest`](Self::parse_digest), where an empty field means that this digest was not taken.
+    /// As [`parse_digest`](Self::parse_digest), where an empty field or `n/a` means that this digest was not taken.
     pub fn parse_optional_digest(
         &mut self,
         stated: Option<Algorithm>,
         text: &[u8],
     ) -> Result<(), String> {
-        if text.is_empty() && stated.is_none_or(Algorithm::is_exact) {
+        // These two say so when a file is too small for them.
+        let may_lack = matches!(stated, Some(Algorithm::Similarity(it)) if can_be_absent(it));
+        if fields::is_placeholder(text) && !(may_lack && text.is_empty()) {
             return Ok(());
         }
         self.parse_digest(stated, text)
+    }
+
+    /// As [`parse_digest`](Self::parse_digest), but a [secondary](is_secondary) digest waits for
+    /// [`finish`](Self::finish).
+    pub fn offer_digest(&mut self, stated: Option<Algorithm>, text: &[u8]) -> Result<(), String> {
+        match stated.filter(|&algorithm| is_secondary(algorithm)) {
+            None => return self.parse_digest(stated, text),
+            Some(it) if self.secondary.iter().any(|own| own.0 == it) => Err(TWO_OF_A_KIND)?,
+            Some(algorithm) => self.secondary.push((algorithm, text.into())),
+        }
+        Ok(())
+    }
+
+    /// Takes up the secondary digests of a record that has no others.
+    #[inline]
+    pub fn finish(&mut self) -> Result<(), String> {
+        if !self.digests.is_empty() || self.lacks_similarity {
+            return Ok(());
+        }
+        let mut secondary = std::mem::take(&mut self.secondary).into_iter();
+        secondary.try_for_each(|(algorithm, text)| self.parse_digest(Some(algorithm), &text))
     }
 
     /// Adds a digest of the algorithm that the list states, or else of any with its length.
@@ -134,14 +161,24 @@ impl EntryBuffer {
             }
             Some(algorithm) => {
                 let fits = algorithm.length().map(|bytes| 2 * bytes) == Some(text.len());
-                (fits && is_digest(text)).then(|| self.columns.stated(algorithm))
+                (fits && const_hex::check_raw(text)).then(|| self.columns.stated(algorithm))
             }
-            None => is_digest(text).then(|| self.columns.of_length(text.len() / 2)).flatten(),
+            None if is_digest(text) => match self.columns.foreign(text.len() / 2) {
+                Some(name) => {
+                    let problem = not_computed(name.as_bytes());
+                    return Err(format!("{problem}, or if its name is wrong, give -c"));
+                }
+                None => self.columns.of_length(text.len() / 2),
+            },
+            None => None,
         };
         match column {
             Some(column) if self.has_column(column) => Err(TWO_OF_A_KIND.into()),
             Some(column) if self.push_hex(column, text) => Ok(()),
-            _ => Err(bad_digest(stated, text)),
+            _ => match fields::base64_digest(text) {
+                Some(digest) => self.parse_digest(stated, const_hex::encode(digest).as_bytes()),
+                None => Err(bad_digest(stated, text)),
+            },
         }
     }
 
@@ -150,8 +187,7 @@ impl EntryBuffer {
         if self.has_column(column) {
             return Err(TWO_OF_A_KIND.into());
         }
-        let can_be_absent = matches!(algorithm, Similarity::Tlsh | Similarity::Sdhash);
-        if can_be_absent && (text.is_empty() || text == similarity::NO_TLSH.as_bytes()) {
+        if can_be_absent(algorithm) && (text.is_empty() || text == similarity::NO_TLSH.as_bytes()) {
             self.lacks_similarity = true;
         } else {
             let digest = similarity::canonical(algorithm, text)
@@ -180,7 +216,7 @@ impl EntryBuffer {
     }
 
     pub fn has_digests(&self) -> bool {
-        !self.digests.is_empty()
+        !self.digests.is_empty() || !self.secondary.is_empty()
     }
 
     fn has_column(&self, column: usize) -> bool {
@@ -198,4 +234,8 @@ impl EntryBuffer {
             list,
         }
     }
+}
+
+fn can_be_absent(algorithm: Similarity) -> bool {
+    matches!(algorithm, Similarity::Tlsh | Similarity::Sdhash)
 }

@@ -1,5 +1,7 @@
 //! The pieces that records of every format are made of: digests, sizes and separators.
 
+use data_encoding::BASE64;
+
 use crate::core::names;
 use crate::core::record::{Algorithm, Exact, parse_size};
 
@@ -38,6 +40,11 @@ pub fn is_blank(line: &[u8]) -> bool {
 
 pub fn is_comment(line: &[u8]) -> bool {
     unindented(line).strip_prefix(b"#").is_some_and(|rest| !is_spoilt_record(rest))
+}
+
+/// Whether a line is a comment in the style of SFV, which Windows programs keep in `.md5` files.
+pub fn is_semicolon_comment(line: &[u8]) -> bool {
+    unindented(line).strip_prefix(b";").is_some_and(|rest| !is_spoilt_record(rest))
 }
 
 /// Whether what follows a `#` is a record that begins with a spreadsheet's error (`#N/A`, `#####`)
@@ -105,13 +112,32 @@ fn grouped(figure: &str) -> Option<u64> {
     number(groups.concat().as_bytes()).filter(|_| is_grouped)
 }
 
-/// Whether some algorithm's digest has this many hexadecimal digits.
+/// Whether so many hexadecimal digits are a digest wherever they stand. A short checksum could be
+/// any number.
 fn is_digest_length(digits: usize) -> bool {
-    Exact::all().any(|exact| 2 * exact.length() == digits)
+    Exact::guessable().any(|exact| 2 * exact.length() == digits)
 }
 
 pub fn is_digest(text: &[u8]) -> bool {
     is_digest_length(text.len()) && const_hex::check_raw(text)
+}
+
+/// A digest as `cksum --base64` writes it.
+pub fn base64_digest(text: &[u8]) -> Option<Vec<u8>> {
+    // SHA-384 needs no padding, and must not be confused with a damaged SHA-256.
+    let others = || text.iter().filter(|byte| !byte.is_ascii_hexdigit()).count();
+    let is_base64 = text.ends_with(b"=") || (text.len() == 64 && others() > 16);
+    is_base64.then(|| BASE64.decode(text).ok())?.filter(|digest| is_digest_length(2 * digest.len()))
+}
+
+/// Hexadecimal digits in the other byte order.
+pub fn reversed_bytes(hex: &[u8]) -> Vec<u8> {
+    hex.rchunks(2).flatten().copied().collect()
+}
+
+/// Whether a cell says that there is no value, as feeds and exported databases do.
+pub fn is_placeholder(text: &[u8]) -> bool {
+    ["", "-", "n/a", "na", "none", "null"].iter().any(|it| text.eq_ignore_ascii_case(it.as_bytes()))
 }
 
 pub fn longest_hex_run(text: &[u8]) -> usize {

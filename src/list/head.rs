@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::fields::{self, excerpt};
 use super::input::{Lines, Stop};
+use crate::core::record::Algorithm;
 
 /// How many lines may stand above a header, and how many records a layout is judged by.
 const TITLES: usize = 64;
@@ -12,6 +13,8 @@ const SAMPLES: usize = 32;
 pub struct Head<'a> {
     /// The list's own name.
     pub path: &'a Path,
+    /// The algorithms that the user or that name suggests.
+    pub suggested: Vec<Algorithm>,
     /// The same text as `lines`, in one piece.
     pub text: &'a [u8],
     pub lines: Vec<&'a [u8]>,
@@ -22,18 +25,25 @@ pub struct Head<'a> {
 }
 
 impl<'a> Head<'a> {
-    pub fn new(list: &'a Lines, path: &'a Path) -> Self {
+    pub fn new(list: &'a Lines, path: &'a Path, suggested: Vec<Algorithm>) -> Self {
         let (text, lines) = (list.input.rest(), list.head());
         let is_record = |line: &&[u8]| !fields::is_comment(line) && fields::holds_a_digest(line);
         let above = lines.iter().copied().take_while(|line| !is_record(line)).enumerate();
         let preamble = above.filter(|(_, line)| !fields::is_blank(line)).take(TITLES).collect();
         let records = lines.iter().copied().filter(is_record).take(SAMPLES).collect();
-        Self { path, text, lines, preamble, records }
+        Self { path, suggested, text, lines, preamble, records }
     }
 
     /// The first lines that are neither empty nor comments.
     pub fn content(&self) -> impl Iterator<Item = &'a [u8]> + Clone {
         self.lines.iter().copied().filter(|line| !fields::is_blank_or_comment(line)).take(TITLES)
+    }
+
+    /// As [`content`](Self::content), for a format in which `;` too begins a comment.
+    pub fn uncommented(&self) -> impl Iterator<Item = &'a [u8]> + Clone {
+        let is_comment =
+            |line| fields::is_blank_or_comment(line) || fields::is_semicolon_comment(line);
+        self.lines.iter().copied().filter(move |line| !is_comment(line)).take(TITLES)
     }
 
     /// Says why no reader will take the list.

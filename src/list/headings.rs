@@ -21,7 +21,9 @@ pub enum Heading {
     },
     Folder,
     Label,
-    /// Something of no use, such as a CRC, that could be taken for a digest.
+    /// A digest that counts only where there is no other, such as a CRC32.
+    Secondary(Algorithm),
+    /// Something of no use, such as an MD4, that could be taken for a digest.
     Useless,
     Unknown,
 }
@@ -46,7 +48,7 @@ const NAMES: [&str; 8] =
 impl Heading {
     pub fn of(text: &[u8]) -> Self {
         if let Some(algorithm) = algorithm_names::named(text) {
-            return Self::Digest(Some(algorithm));
+            return Self::stating(algorithm);
         }
         let letters = letters(text);
         let rank = |words: &[&str]| words.iter().position(|word| *word == letters);
@@ -70,6 +72,13 @@ impl Heading {
         }
     }
 
+    fn stating(algorithm: Algorithm) -> Self {
+        match algorithm_names::is_secondary(algorithm) {
+            true => Self::Secondary(algorithm),
+            false => Self::Digest(Some(algorithm)),
+        }
+    }
+
     /// Reads headings such as `HashSHA1` and `MD5 checksum`.
     fn of_digest(letters: &str) -> Self {
         let mut core = letters;
@@ -81,7 +90,7 @@ impl Heading {
             core = core.strip_suffix(word).unwrap_or(core);
         }
         if let Some(algorithm) = algorithm_names::named(core.as_bytes()) {
-            Self::Digest(Some(algorithm))
+            Self::stating(algorithm)
         } else if algorithm_names::is_foreign(core.as_bytes()) {
             Self::Useless
         } else if core.is_empty() && said_digest {

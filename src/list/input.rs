@@ -16,10 +16,19 @@ const LINE_LIMIT: usize = 16 << 20;
 pub const HEAD_BYTES: usize = 128 << 10;
 
 /// Why the rest of a list cannot be read.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
 pub enum Stop {
+    #[error(transparent)]
     Io(io::Error),
+    #[error("{1}")]
     Damaged(Option<u64>, String),
+}
+
+/// What unwraps a list passes its own reasons on as errors of reading.
+impl From<io::Error> for Stop {
+    fn from(error: io::Error) -> Self {
+        error.downcast().unwrap_or_else(Self::Io)
+    }
 }
 
 impl Stop {
@@ -100,7 +109,10 @@ impl ListInput {
         self.buffer.copy_within(self.start..self.end, 0);
         (self.start, self.end) = (0, kept);
         if kept == self.buffer.len() {
-            self.buffer.resize((2 * kept).min(self.limit + 1), 0);
+            let size = (2 * kept).min(self.limit + 1);
+            let problem = "too long for the memory that is left; is this a hash list?";
+            self.buffer.try_reserve_exact(size - kept).map_err(|_| Stop::on(self.line, problem))?;
+            self.buffer.resize(size, 0);
         }
         // A full buffer makes the result independent of how a pipe delivers the bytes.
         while self.end < self.buffer.len() && !self.exhausted {
@@ -108,7 +120,7 @@ impl ListInput {
                 Ok(0) => self.exhausted = true,
                 Ok(count) => self.end += count,
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                Err(error) => return Err(Stop::Io(error)),
+                Err(error) => return Err(error.into()),
             }
         }
         Ok(self.end > kept)

@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::about::{About, NameUse, PathOrigin};
-use super::column::DigestColumn;
+use super::column::{DigestColumn, DigestColumns};
 use super::entry::{EntryBuffer, ListEntry};
 use super::formats::{ReadStep, RecordReader};
 use super::spelling::image_prefix;
-use super::{input, recognise};
+use super::wrapping::Unwrapped;
+use super::{recognise, unsupported};
 use crate::core::error::{Error, Result};
 use crate::core::record::Algorithm;
 use crate::sys;
@@ -58,7 +59,16 @@ fn open_bytes(argument: &Path) -> Result<File> {
 
 /// Opens a LIST argument of any sort. `hint` is what the user said the digests are, if anything.
 pub fn open(argument: &Path, hint: &[Algorithm]) -> Result<ListFile> {
-    let opened = by_content(open_bytes(argument)?, argument, hint)?;
+    open_with(argument, DigestColumns::new(argument, hint))
+}
+
+/// As [`open`], where the hint adds to the algorithms that are possible and rules none out.
+pub fn open_unranked(argument: &Path, hint: &[Algorithm]) -> Result<ListFile> {
+    open_with(argument, DigestColumns::admitting(argument, hint))
+}
+
+fn open_with(argument: &Path, columns: DigestColumns) -> Result<ListFile> {
+    let opened = by_content(open_bytes(argument)?, argument, columns)?;
     if !matches!(opened, ListFile::Text(_)) && !argument.is_file() {
         let problem = "an index or database cannot be read from a pipe or standard input; \
             save it to a file, and name that";
@@ -78,24 +88,31 @@ pub fn holds_hashes(path: &Path) -> bool {
 
 /// Tells the three sorts of LIST apart, and starts reading one that is text.
 pub(super) fn by_content(
-    mut bytes: impl Read + Send + 'static,
+    bytes: impl Read + Send + 'static,
     path: &Path,
-    hint: &[Algorithm],
+    columns: DigestColumns,
 ) -> Result<ListFile> {
-    let mut start = Vec::new();
-    let mut head = bytes.by_ref().take(input::HEAD_BYTES as u64);
-    head.read_to_end(&mut start).map_err(Error::at(path))?;
-    if start.starts_with(SQLITE_MAGIC) {
-        return Ok(ListFile::Database);
+    let unwrapped = Unwrapped::new(Box::new(bytes)).map_err(|stop| stop.at(path))?;
+    let (start, is_signed) = (unwrapped.start.clone(), unwrapped.is_signed);
+    let is_wrapped = is_signed || unwrapped.is_compressed;
+    for (magic, file) in [(&SQLITE_MAGIC[..], ListFile::Database), (INDEX_MAGIC, ListFile::Index)] {
+        if start.starts_with(magic) {
+            let problem = "an index or database cannot be searched while compressed; unpack it";
+            return if is_wrapped { Err(Error::damaged(path, None, problem)) } else { Ok(file) };
+        }
     }
-    if start.starts_with(INDEX_MAGIC) {
-        return Ok(ListFile::Index);
+    let (names, is_sound) = preview(&start, path, &columns);
+    if names.is_empty()
+        && !is_sound
+        && let Some(refusal) = unsupported::by_words(&start)
+    {
+        return Err(refusal.at(path));
     }
-    let bytes = Box::new(Cursor::new(start.clone()).chain(bytes));
-    let (mut about, reader) = recognise::list(&start, bytes, path).map_err(|stop| stop.at(path))?;
-    preview(start, path, &mut about);
-    let row = EntryBuffer::new(path, hint);
-    let mut list = List { path: path.into(), about, reader, row, pending: None };
+    let opened = recognise::list(&start, unwrapped.into_bytes(), path, &columns);
+    let (about, reader) = opened.map_err(|stop| stop.at(path))?;
+    let about = About { is_signed, ..with_naming(about, &names) };
+    let row = EntryBuffer::new(columns);
+    let mut list = List { path: path.into(), about, is_wrapped, reader, row, pending: None };
     let mut kept = 0;
     while list.pending.is_none() {
         match list.step()? {
@@ -109,21 +126,28 @@ pub(super) fn by_content(
     Ok(ListFile::Text(Box::new(list)))
 }
 
-/// Learns how a list names its files by reading its first entries from a copy of its start.
-fn preview(start: Vec<u8>, path: &Path, about: &mut About) {
-    let Ok((_, mut reader)) = recognise::list(&start, Box::new(Cursor::new(start.clone())), path)
-    else {
-        return;
+/// Reads a copy of a list's start. Gives the names of its first entries, and whether all was well.
+fn preview(start: &[u8], path: &Path, columns: &DigestColumns) -> (Vec<Vec<u8>>, bool) {
+    let copy = Box::new(Cursor::new(start.to_vec()));
+    let Ok((_, mut reader)) = recognise::list(start, copy, path, columns) else {
+        return (Vec::new(), false);
     };
-    let mut row = EntryBuffer::new(path, &[]);
-    let mut names = Vec::new();
+    let mut row = EntryBuffer::new(columns.clone());
+    let (mut names, mut is_sound) = (Vec::new(), true);
     while names.len() < PREVIEWED_ENTRIES {
         match reader.next(&mut row) {
             Ok(ReadStep::Entry) => names.push(row.name.clone()),
-            Ok(ReadStep::Comment | ReadStep::Damaged(_)) => {}
-            Ok(ReadStep::End) | Err(_) => break,
+            Ok(ReadStep::Comment) => {}
+            Ok(ReadStep::Damaged(_)) => is_sound = false,
+            Ok(ReadStep::End) => break,
+            Err(_) => return (names, false),
         }
     }
+    (names, is_sound)
+}
+
+/// Learns how a list names its files from its first entries.
+fn with_naming(mut about: About, names: &[Vec<u8>]) -> About {
     if !names.is_empty() && names.iter().all(Vec::is_empty) {
         about.naming = NameUse::Labels;
     }
@@ -131,6 +155,7 @@ fn preview(start: Vec<u8>, path: &Path, about: &mut About) {
     if about.origin == PathOrigin::Unknown && names.iter().any(is_in_image) {
         about.origin = PathOrigin::Image;
     }
+    about
 }
 
 /// The next thing in a list.
@@ -146,6 +171,8 @@ pub enum Item<'a> {
 pub struct List {
     path: PathBuf,
     about: About,
+    /// Whether it was compressed or signed.
+    is_wrapped: bool,
     reader: Box<dyn RecordReader>,
     row: EntryBuffer,
     /// The first step after the opening comments, which was read to find where they end.
@@ -160,7 +187,9 @@ impl List {
 
     /// Opens a list that deepsum is about to write, such as a manifest. Here `-` is a file's name.
     pub fn open_file(path: &Path) -> Result<Self> {
-        Self::read(File::open(path).map_err(Error::at(path))?, path, &[])
+        let list = Self::read(File::open(path).map_err(Error::at(path))?, path, &[])?;
+        let problem = "a compressed or clearsigned list cannot be rewritten; unpack it first";
+        if list.is_wrapped { Err(Error::damaged(path, None, problem)) } else { Ok(list) }
     }
 
     /// As [`List::open`], from any reader. `path` names the list.
@@ -169,7 +198,7 @@ impl List {
         path: &Path,
         hint: &[Algorithm],
     ) -> Result<Self> {
-        let what = match by_content(bytes, path, hint)? {
+        let what = match by_content(bytes, path, DigestColumns::new(path, hint))? {
             ListFile::Text(list) => return Ok(*list),
             ListFile::Database => "a database",
             ListFile::Index => "an index",
@@ -217,7 +246,10 @@ impl List {
     fn step(&mut self) -> Result<ReadStep> {
         match self.pending.take() {
             Some(step) => Ok(step),
-            None => self.reader.next(&mut self.row).map_err(|stop| stop.at(&self.path)),
+            None => match self.reader.next(&mut self.row).map_err(|stop| stop.at(&self.path))? {
+                ReadStep::Entry => Ok(self.row.finish().into()),
+                step => Ok(step),
+            },
         }
     }
 

@@ -20,6 +20,8 @@ pub mod share;
 mod spelling;
 #[cfg(test)]
 mod tests;
+mod unsupported;
+mod wrapping;
 pub mod write;
 
 pub use about::{About, ListFormat, NameUse, PathOrigin};
@@ -28,5 +30,7 @@ pub use entry::ListEntry;
 pub use formats::ending::INCOMPLETE;
 #[cfg(any(test, fuzzing))]
 pub use loader::exercise;
-pub use loader::{INDEX_MAGIC, Item, List, ListFile, STDIN_TWICE, holds_hashes, is_stdin, open};
+pub use loader::{
+    INDEX_MAGIC, Item, List, ListFile, STDIN_TWICE, holds_hashes, is_stdin, open, open_unranked,
+};
 pub use spelling::image_prefix;

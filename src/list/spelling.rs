@@ -31,6 +31,10 @@ impl About {
         if other == name && self.origin == PathOrigin::Bag {
             // Many programs that claim BagIt 1.0 do not encode the percent sign.
             other = replaced(name, b"%", b"%25");
+            // Nor does a draft, so there `%0A` may stand for itself.
+            if name.contains(&b'\n') || name.contains(&b'\r') {
+                other = replaced(&replaced(name, b"\n", b"%0A"), b"\r", b"%0D");
+            }
         }
         if other == name && self.format == ListFormat::Certutil {
             // The word was taken for part of "hash of file".

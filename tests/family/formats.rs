@@ -97,3 +97,17 @@ fn dfxml_gives_the_true_size_of_a_stream_too_long_to_hold() {
     assert_eq!(xml_texts(&document, "filesize"), ["12000"]);
     assert_eq!(xml_texts(&document, "byte_run").len(), 12_000);
 }
+
+#[test]
+fn dfxml_keeps_to_its_schema_unless_it_is_hashdeeps() {
+    let scratch = sample();
+    let valid = scratch.run("deepsum -l --format dfxml -c md5,blake3 -p4 a").exits(0).text();
+    let order = ["<filesize>", "<byte_runs>", "</byte_runs>", "</fileobject>"];
+    assert!(order.map(|tag| valid.find(tag).unwrap()).is_sorted());
+    assert!(valid.contains("<hashdigest type='OTHER' deep:algorithm='BLAKE3'>"));
+    let as_hashdeep = scratch.run("deepsum -l -d -c md5,blake3 -p4 a").exits(0).text();
+    assert!(as_hashdeep.contains("type='BLAKE3'") && !as_hashdeep.contains("byte_runs"));
+    // The size of a long stream is known only after its place has been passed.
+    let stream = scratch.pipe([0; 12_000], "md5deep --format dfxml -p1").exits(0).text();
+    assert!(stream.ends_with("<deep:filesize>12000</deep:filesize>\n  </fileobject>\n</dfxml>\n"));
+}

@@ -3,9 +3,11 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod checksums;
 mod endings;
 mod misnamed;
 mod overwriting;
+mod published;
 mod round_trip;
 mod samples;
 mod standard_input;

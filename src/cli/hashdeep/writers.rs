@@ -21,10 +21,10 @@ impl<'a> Presentation<'a> {
     pub fn new(request: &'a HashRequest, flags: &SharedFlags) -> Result<Self, EarlyExit> {
         let name = flags.format.map(|format| format.name);
         let is_other = name.is_some_and(|name| name != "dfxml");
-        refuse_if(flags.dfxml && is_other, "-d means --format dfxml; give one format")?;
+        refuse_if(flags.dfxml && is_other, "-d writes DFXML; give one format")?;
         let prints_digests = request.task == HashTask::List || request.matches_have_digests;
         let format = match (name, request.algorithms.as_deref()) {
-            _ if flags.dfxml => OutputFormat::named("dfxml"),
+            _ if flags.dfxml => Some(OutputFormat::HASHDEEP_DFXML),
             (Some("hashdeep"), _) if request.md5deep.is_none() => None,
             (None, Some(&[only])) if prints_digests => OutputFormat::needed_by(only),
             _ => flags.format,

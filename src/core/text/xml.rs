@@ -23,12 +23,12 @@ pub fn text(line: &mut Vec<u8>, text: &[u8]) {
     }
 }
 
-/// Appends `<TAG>NAME</TAG>`. Where [`text`] loses something, a `base64` attribute has the bytes.
-pub fn name_element(line: &mut Vec<u8>, tag: &str, name: &[u8]) {
+/// Appends `<TAG>NAME</TAG>`. Where [`text`] loses something, `attribute` has the bytes in Base64.
+pub fn name_element(line: &mut Vec<u8>, tag: &str, attribute: &str, name: &[u8]) {
     _ = if str::from_utf8(name).is_ok_and(|name| name.chars().all(is_allowed)) {
         write!(line, "<{tag}>")
     } else {
-        write!(line, "<{tag} base64='{}'>", BASE64.encode_display(name))
+        write!(line, "<{tag} {attribute}='{}'>", BASE64.encode_display(name))
     };
     text(line, name);
     _ = write!(line, "</{tag}>");
@@ -45,7 +45,7 @@ mod tests {
 
     fn element(name: &[u8]) -> String {
         let mut line = Vec::new();
-        name_element(&mut line, "n", name);
+        name_element(&mut line, "n", "base64", name);
         String::from_utf8(line).unwrap()
     }
 

@@ -97,6 +97,11 @@ impl ComparedList {
         least.flatten().unwrap_or(Basis::Length)
     }
 
+    pub fn caveat(&self) -> Option<String> {
+        let Self::Text { list, .. } = self else { return None };
+        Some(format!("{}: {}", names::shown(list.path()), list.about().caveat()?))
+    }
+
     fn doubt(&self, tried: Algorithm) -> Option<String> {
         let mut columns = self.columns().into_iter().map(|(_, column)| column);
         let doubt =

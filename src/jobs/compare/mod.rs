@@ -73,6 +73,8 @@ fn compare(
     let listed = request.paths.iter().filter(|_| request.paths_are_lists);
     let mut listed: Vec<_> =
         listed.map(|path| ComparedList::open(path, hint)).collect::<Result<_>>()?;
+    let mut caveats = known.iter().chain(&listed).filter_map(ComparedList::caveat);
+    caveats.try_for_each(|caveat| listener(Event::remark(&caveat)))?;
     let (algorithm, doubt) = lists::agree(known.iter().chain(&listed), hint)?;
     let mut members = SimilarityIndex::new(algorithm, request.threshold)?;
     listener(Event::CompareStarted(CompareMode {

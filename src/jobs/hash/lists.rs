@@ -67,6 +67,7 @@ impl ListLoader<'_> {
                 let problem = "its columns differ from those of the previous list";
                 (self.warn)(&format_args!("{}: {problem}", names::shown(&list.path)));
             }
+            list.caveats().filter(|_| argument.reports_failure).for_each(|it| (self.warn)(&it));
             loaded.push(list);
         }
         let (set, mut similar) = (KnownSet::new(loaded), SimilarEntries::default());

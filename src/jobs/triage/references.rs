@@ -1,6 +1,6 @@
 //! The good and bad lists of a run.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::rules;
 use crate::core::error::{Error, Result};
@@ -12,6 +12,8 @@ use crate::list::DigestColumn;
 
 /// A good list with this many entries is a reference set, and those use the usual algorithms.
 const REFERENCE_SET_ENTRIES: u64 = 100_000;
+
+const NO_PROOF: &str = "checksums are easy to forge, so they cannot prove a file good";
 
 /// The lists to sort files by.
 #[derive(Clone, Debug, Default)]
@@ -44,8 +46,7 @@ impl References {
                 let list = KnownList::load(path, hint, &mut Err)?.require_entries()?;
                 match role {
                     Role::Bad => similar.add((loaded.len(), &list), &[], lists.threshold)?,
-                    Role::Good if list.algorithms().is_empty() => return Err(inexact(path)),
-                    Role::Good => {}
+                    Role::Good => require_proof(&list)?,
                 }
                 requested.extend(list.sources().iter().flat_map(|it| despite_hint(it, role, hint)));
                 roles.push(role);
@@ -87,7 +88,15 @@ impl References {
 
     /// What the user should know of the lists before relying on the results.
     pub fn caveats(&self) -> impl Iterator<Item = String> {
-        self.set.lists.iter().filter_map(|list| {
+        let lists = || self.set.lists.iter();
+        let good = lists().zip(&self.roles).filter(|(_, role)| **role == Role::Good);
+        let unproven = good.flat_map(|(list, _)| list.sources()).filter_map(|source| {
+            let all: Algorithms = source.columns.iter().flat_map(|it| it.to_vec()).collect();
+            let is_checksum = |it: &Algorithm| it.is_exact() && !it.is_cryptographic();
+            let name = names::shown(&source.name);
+            all.iter().all(is_checksum).then(|| format!("{name}: not used: {all} {NO_PROOF}"))
+        });
+        let unsearched = lists().filter_map(|list| {
             let unsearched = Some(list.unsearched()).filter(|it| !it.is_empty())?;
             Some(format!(
                 "{}: not searched by {unsearched}, which it has no index for, so a file that only \
@@ -95,7 +104,8 @@ impl References {
                  to find those",
                 names::shown(&list.path)
             ))
-        })
+        });
+        lists().flat_map(KnownList::caveats).chain(unproven).chain(unsearched)
     }
 
     /// Decides what to do about each column that `tried` files have not settled, and says so.
@@ -167,9 +177,15 @@ fn despite_hint(source: &SourceList, role: Role, hint: &Algorithms) -> Vec<Algor
     commonest.chain(source.suggested.iter().copied()).collect()
 }
 
-fn inexact(list: &Path) -> Error {
-    Error::Refused(format!(
-        "{}: similarity digests cannot prove a file good; give this list to --bad, or use exact ones",
-        names::shown(list)
-    ))
+/// Refuses a good list that could clear no file.
+fn require_proof(list: &KnownList) -> Result<()> {
+    let (algorithms, name) = (list.algorithms(), names::shown(&list.path));
+    let problem = if algorithms.is_empty() {
+        "similarity digests cannot prove a file good; give this list to --bad, or use exact ones"
+    } else if !algorithms.iter().any(|it| it.is_cryptographic()) {
+        &format!("{} {NO_PROOF}; make the list again with sha256", algorithms)
+    } else {
+        return Ok(());
+    };
+    Err(Error::Refused(format!("{name}: {problem}")))
 }

@@ -3,7 +3,7 @@
 //! A digest that the database has an index for is searched for. Otherwise the database is read
 //! through once, when all the files are hashed, and only the rows that they need are kept.
 
-mod connection;
+pub(super) mod connection;
 mod row;
 
 use std::path::{Path, PathBuf};
@@ -219,7 +219,7 @@ fn failure(path: &Path) -> impl Fn(rusqlite::Error) -> Error {
 }
 
 /// SQLite's words, without the query, and safe to show: they may quote the database.
-fn describe(error: &rusqlite::Error) -> String {
+pub(super) fn describe(error: &rusqlite::Error) -> String {
     let words = match error {
         rusqlite::Error::SqlInputError { msg, .. } => msg.clone(),
         error => error.to_string(),

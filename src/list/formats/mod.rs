@@ -1,16 +1,21 @@
 //! One reader for each format. `recognise::FORMATS` lists them.
 
 mod bag;
+pub mod body;
 pub mod certutil;
+pub mod checksums;
+pub mod debian;
 pub mod dfxml;
 pub mod encase;
 pub mod ending;
 pub mod hashdeep;
 pub mod json;
+pub mod mhl;
 pub mod similarity;
 pub mod sum;
 pub mod table;
 pub mod tagged;
+mod xml;
 
 use super::About;
 use super::entry::EntryBuffer;

@@ -43,6 +43,11 @@ impl<'a> SumLine<'a> {
         Self { escaped, size, digest, gap, name }
     }
 
+    /// Without a name, a line of Base64 is far likelier to be part of a key or a signature.
+    fn is_base64(&self) -> bool {
+        self.gap.len() == 2 && !self.name.is_empty() && fields::base64_digest(self.digest).is_some()
+    }
+
     /// Whether the "name" is really more columns, or a quoted cell.
     fn is_a_row(&self) -> bool {
         let Some(&separator) = self.gap.first().filter(|&&byte| byte != b' ') else { return false };
@@ -80,6 +85,7 @@ fn without_time(rest: &[u8]) -> &[u8] {
 fn type_line(line: &[u8]) -> Option<Option<Algorithm>> {
     match (line.len() < 32 && !fields::is_comment(line)).then(|| Heading::of(line))? {
         Heading::Digest(algorithm) if algorithm.is_none_or(Algorithm::is_exact) => Some(algorithm),
+        Heading::Secondary(algorithm) => Some(Some(algorithm)),
         _ => None,
     }
 }
@@ -96,9 +102,10 @@ fn base32_sha1(text: &[u8]) -> Option<[u8; 20]> {
 pub fn detect(head: &Head) -> Option<OpenRest> {
     let typed = head.preamble.iter().find_map(|&(place, line)| Some((place, type_line(line)?)));
     let is_sha1 = typed.is_some_and(|(_, algorithm)| algorithm == Some(SHA1));
-    let is_digest = |text| fields::is_digest(text) || (is_sha1 && base32_sha1(text).is_some());
-    let records: Vec<_> =
-        head.content().map(SumLine::of).filter(|parts| is_digest(parts.digest)).collect();
+    let is_digest =
+        |text: &[u8]| fields::is_digest(text) || (is_sha1 && base32_sha1(text).is_some());
+    let is_record = |parts: &SumLine| is_digest(parts.digest) || parts.is_base64();
+    let records: Vec<_> = head.uncommented().map(SumLine::of).filter(is_record).collect();
     if records.is_empty() || mostly(&records, SumLine::is_a_row) {
         return None;
     }
@@ -111,12 +118,19 @@ pub fn detect(head: &Head) -> Option<OpenRest> {
     let about = About { origin, ..About::new(ListFormat::Sum, naming) };
     let bag = is_bag.then(|| Bag::of(head.path));
     let titles = typed.map_or(0, |(place, _)| place);
-    Some(by_line(about, titles, Sum { naming, bag, stated: None, lengths: Vec::new() }))
+    let has_semicolon_comments = records.iter().all(|parts| parts.gap != b";");
+    Some(by_line(
+        about,
+        titles,
+        Sum { naming, bag, has_semicolon_comments, stated: None, lengths: Vec::new() },
+    ))
 }
 
 struct Sum {
     naming: NameUse,
     bag: Option<Bag>,
+    /// Where `;` separates, a line that begins with it has lost its digest.
+    has_semicolon_comments: bool,
     stated: Option<Algorithm>,
     /// The lengths of the digests so far.
     lengths: Vec<usize>,
@@ -134,7 +148,9 @@ impl Sum {
             // `sha256sum -c` takes both layouts in one list.
             return match TaggedLine::of(line.text) {
                 Some(tagged) => tagged.read_into(row),
-                None if fields::resembles_a_digest(parts.digest) => Err(problem),
+                None if fields::resembles_a_digest(parts.digest) || parts.is_base64() => {
+                    Err(problem)
+                }
                 None => Err(fields::not_a_record(line.text)),
             };
         }
@@ -160,7 +176,9 @@ impl Sum {
 
 impl LineFormat for Sum {
     fn parse(&mut self, line: Line, row: &mut EntryBuffer) -> Result<Option<ReadStep>, Stop> {
-        if fields::is_blank_or_comment(line.text) {
+        if fields::is_blank_or_comment(line.text)
+            || (self.has_semicolon_comments && fields::is_semicolon_comment(line.text))
+        {
             return Ok(None);
         }
         if let Some(algorithm) = type_line(line.text) {

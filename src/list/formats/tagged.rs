@@ -21,7 +21,13 @@ impl<'a> TaggedLine<'a> {
     pub fn of(line: &'a [u8]) -> Option<Self> {
         let (escaped, line) = fields::strip_escape_mark(fields::unindented(line));
         let (tag, rest) = fields::split_once(line, b'(')?;
-        let (name, digest) = rest.split_at(memchr::memrchr(b'=', rest)?);
+        let unpadded = match rest.trim_ascii_end() {
+            [start @ .., last, b'=', b'='] | [start @ .., last, b'='] if !b") ".contains(last) => {
+                start
+            }
+            _ => rest,
+        };
+        let (name, digest) = rest.split_at(memchr::memrchr(b'=', unpadded)?);
         let name = name.trim_ascii_end().strip_suffix(b")")?;
         let tag = tag.trim_ascii_end();
         let is_word = tag.first()?.is_ascii_alphabetic() && tag.iter().all(u8::is_ascii_graphic);
@@ -34,8 +40,16 @@ impl<'a> TaggedLine<'a> {
         self.add_digest(row)
     }
 
+    fn is_foreign(&self) -> bool {
+        algorithm_names::is_foreign(self.tag.strip_suffix(b"_LE").unwrap_or(self.tag))
+    }
+
     fn add_digest(&self, row: &mut EntryBuffer) -> Result<(), String> {
-        row.parse_digest(algorithm_names::stated_by(self.tag)?, self.digest)
+        // `xxhsum --little-endian`
+        if let Some(algorithm) = self.tag.strip_suffix(b"_LE").and_then(algorithm_names::named) {
+            return row.offer_digest(Some(algorithm), &fields::reversed_bytes(self.digest));
+        }
+        row.offer_digest(algorithm_names::stated_by(self.tag)?, self.digest)
     }
 }
 
@@ -43,7 +57,7 @@ pub fn detect(head: &Head) -> Option<OpenRest> {
     let is_credible = |line: &TaggedLine| {
         algorithm_names::stated_by(line.tag) != Ok(None) || fields::is_digest(line.digest)
     };
-    head.content().filter_map(TaggedLine::of).find(is_credible)?;
+    head.uncommented().filter_map(TaggedLine::of).find(is_credible)?;
     let about = About::new(ListFormat::Tagged, NameUse::Paths);
     Some(Box::new(|lines| Ok((about, Box::new(Tagged { lines, name: Vec::new() })))))
 }
@@ -56,7 +70,12 @@ struct Tagged {
 
 impl RecordReader for Tagged {
     fn next(&mut self, row: &mut EntryBuffer) -> Result<ReadStep, Stop> {
-        let Some(line) = self.lines.next_with_content()? else { return Ok(ReadStep::End) };
+        let line = loop {
+            let Some(line) = self.lines.next_with_content()? else { return Ok(ReadStep::End) };
+            if line.zeroed || !fields::is_semicolon_comment(line.text) {
+                break self.lines.current();
+            }
+        };
         row.begin(line.number);
         if line.zeroed {
             return Ok(ReadStep::Damaged(ZEROED.into()));
@@ -66,7 +85,7 @@ impl RecordReader for Tagged {
         };
         let outcome = first.read_into(row);
         // A digest that deepsum cannot compute is no loss if the file has another.
-        if outcome.is_ok() || algorithm_names::is_foreign(first.tag) {
+        if outcome.is_ok() || first.is_foreign() {
             let escaped = first.escaped;
             first.name.clone_into(&mut self.name);
             self.add_further_digests(escaped, row)?;
@@ -82,7 +101,7 @@ impl Tagged {
             let belongs = TaggedLine::of(line.text).is_some_and(|next| {
                 (next.escaped, next.name) == (escaped, &self.name)
                     && !line.zeroed
-                    && (next.add_digest(row).is_ok() || algorithm_names::is_foreign(next.tag))
+                    && (next.add_digest(row).is_ok() || next.is_foreign())
             });
             if !belongs {
                 self.lines.put_back();

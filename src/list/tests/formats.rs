@@ -96,11 +96,11 @@ fn bare_digests_are_labels_at_best() {
 #[test]
 fn a_length_is_narrowed_by_the_hint_or_else_the_file_name() {
     for (name, hint, candidates, fallbacks) in [
-        ("list", "md5", "sha256 blake3 sha3-256", ""),
-        ("SHA256SUMS", "md5", "sha256", "blake3 sha3-256"),
-        ("sha256/photos.b3", "md5", "blake3", "sha256 sha3-256"),
-        ("photos.sha3-256.txt", "md5", "sha3-256", "sha256 blake3"),
-        ("md5-of-ab3.txt", "md5", "sha256 blake3 sha3-256", ""),
+        ("list", "md5", "sha256 blake3 sha3-256", "sha512-256"),
+        ("SHA256SUMS", "md5", "sha256", "blake3 sha3-256 sha512-256"),
+        ("sha256/photos.b3", "md5", "blake3", "sha256 sha3-256 sha512-256"),
+        ("photos.sha3-256.txt", "md5", "sha3-256", "sha256 blake3 sha512-256"),
+        ("md5-of-ab3.txt", "md5", "sha256 blake3 sha3-256", "sha512-256"),
         ("SHA256SUMS", "md5,blake3", "blake3", ""),
         ("list", "blk-sha256", "blk-sha256", ""),
     ] {
@@ -148,8 +148,8 @@ fn tags_are_read_from_the_right_and_merged_by_name() {
          \\SHA3-256 (b\\n) = <sha256:b>\nANY (c) = <sha1:c>\nANY (c) = <sha1:c>\n",
         &["a) = (b||md5:a sha256:a", "b\\n||sha3-256:b", "c||sha1:c", "c||sha1:c"],
     );
-    complains("BLAKE2b (a) = <sha512:a>\n", "line 1: deepsum does not compute 'BLAKE2b'");
-    complains("SHA512/256 (a) = <sha256:a>\n", "does not compute");
+    complains("BLAKE2b-256 (a) = <sha256:a>\n", "line 1: deepsum does not compute 'BLAKE2b-256'");
+    complains("MD4 (a) = <md5:a>\n", "does not compute");
     complains(
         "MD5 (a) = <md5:a>\nSHA256 (a) = <md5:a>\n",
         "line 2: the sha256 digest has 32 digits",
@@ -306,7 +306,9 @@ fn similarity_lists_keep_their_own_quoting() {
 
 #[test]
 fn databases_and_indexes_are_routed() {
-    let route = |magic: &[u8]| loader::by_content(Cursor::new(magic.to_vec()), Path::new("x"), &[]);
+    let route = |magic: &[u8]| {
+        loader::by_content(Cursor::new(magic.to_vec()), Path::new("x"), <_>::default())
+    };
     assert!(matches!(route(loader::SQLITE_MAGIC), Ok(ListFile::Database)));
     assert!(matches!(route(INDEX_MAGIC), Ok(ListFile::Index)));
     complains("SQLite format 3\0", "deepsum triage");

@@ -1,8 +1,10 @@
 //! Lists are written here with placeholders: `<md5:a>` is the digest of the letter `a`, and
 //! `<MD5:a>` the same in upper case. What was read is spelt the same way.
 
+mod checksums;
 mod damage;
 mod formats;
+mod published;
 mod saved_forms;
 
 use std::io::{Cursor, Read};

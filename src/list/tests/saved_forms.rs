@@ -140,7 +140,7 @@ fn doubts_are_named() {
     );
     complains("Name,MD5,MD5\na,<md5:a>,<md5:b>\n", "two digests of one kind");
     complains("Name,Name,MD5\na,b,<md5:a>\n", "line 1: two columns are called 'Name'");
-    complains("Name,BLAKE2b\na,<sha512:a>\n", "does not compute 'BLAKE2b'");
+    complains("Name,BLAKE2s\na,<sha256:a>\n", "does not compute 'BLAKE2s'");
     complains("Name,Size,MD5\na,1,<md5:a>\nTotal,1,\n", "line 3: the record has no digest");
     complains("Checked on arrival\n<md5:a>  a\n", "line 1: no hash found");
     complains("Algorithm Hash Path\nSHA256 <MD5:a>... a\n", "cut to fit the screen");

@@ -32,7 +32,7 @@ pub const OUTPUT_FORMATS: &[OutputFormat] = &[
     format("bsd", Holds::Exact, |it| Box::new(BsdSums(it))),
     format("csv", Holds::Any, |it| Box::new(CsvWriter(it))),
     format("json", Holds::Any, |it| Box::new(JsonWriter::new(&it))),
-    format("dfxml", Holds::Any, |it| Box::new(DfxmlWriter::new(it))),
+    format("dfxml", Holds::Any, |it| Box::new(DfxmlWriter::valid(it))),
     format("ssdeep", Holds::Only(Similarity::Ssdeep), SimilarityWriter::boxed),
     format("tlsh", Holds::Only(Similarity::Tlsh), SimilarityWriter::boxed),
     format("sdhash", Holds::Only(Similarity::Sdhash), SimilarityWriter::boxed),
@@ -48,6 +48,10 @@ const fn format(
 }
 
 impl OutputFormat {
+    /// What `-d` writes.
+    pub const HASHDEEP_DFXML: Self =
+        format("dfxml", Holds::Any, |it| Box::new(DfxmlWriter::as_hashdeep(it)));
+
     pub fn named(name: &str) -> Option<Self> {
         OUTPUT_FORMATS.iter().find(|format| format.name == name).copied()
     }

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use super::{ListWriter, Row, WriterSettings};
 use crate::core::error::Result;
 use crate::core::names;
+use crate::core::record::{Algorithm, Exact};
 use crate::core::text::{Output, Spelling};
 
 /// `DIGEST  name`
@@ -12,6 +13,10 @@ pub struct GnuSums(pub WriterSettings);
 
 impl ListWriter for GnuSums {
     fn row(&mut self, out: &mut Output, row: &Row) -> Result<()> {
+        // Untagged, it would be taken for XXH64. Only the tag is read by every `xxhsum` that has it.
+        if self.0.columns[0] == Exact::Xxh3.into() {
+            return tagged_lines(&self.0, out, row);
+        }
         let (name, spelling) = spell(out, row, self.0.style.terminator());
         let line = out.line();
         spelling.mark(line);
@@ -28,19 +33,32 @@ pub struct BsdSums(pub WriterSettings);
 
 impl ListWriter for BsdSums {
     fn row(&mut self, out: &mut Output, row: &Row) -> Result<()> {
-        let (name, spelling) = spell(out, row, self.0.style.terminator());
-        for (column, algorithm) in self.0.columns.iter().enumerate() {
-            let line = out.line();
-            spelling.mark(line);
-            line.extend_from_slice(algorithm.to_string().to_ascii_uppercase().as_bytes());
-            line.extend_from_slice(b" (");
-            spelling.name(line, &name);
-            row.append_offsets(line);
-            line.extend_from_slice(b") = ");
-            row.append_digest(line, column, *algorithm);
-            out.end_with(self.0.style.terminator())?;
-        }
-        Ok(())
+        tagged_lines(&self.0, out, row)
+    }
+}
+
+fn tagged_lines(settings: &WriterSettings, out: &mut Output, row: &Row) -> Result<()> {
+    let (name, spelling) = spell(out, row, settings.style.terminator());
+    for (column, &algorithm) in settings.columns.iter().enumerate() {
+        let line = out.line();
+        spelling.mark(line);
+        line.extend_from_slice(tag(algorithm).as_bytes());
+        line.extend_from_slice(b" (");
+        spelling.name(line, &name);
+        row.append_offsets(line);
+        line.extend_from_slice(b") = ");
+        row.append_digest(line, column, algorithm);
+        out.end_with(settings.style.terminator())?;
+    }
+    Ok(())
+}
+
+/// `b2sum -c` and `shasum -c` take only their own spellings.
+fn tag(algorithm: Algorithm) -> String {
+    match algorithm {
+        Algorithm::Exact(Exact::Blake2b) => "BLAKE2b".into(),
+        Algorithm::Exact(Exact::Sha512_256) => "SHA512/256".into(),
+        _ => algorithm.to_string().to_ascii_uppercase(),
     }
 }
 

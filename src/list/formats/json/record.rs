@@ -57,6 +57,8 @@ pub struct JsonRecord {
     /// Digests whose algorithm another member may state.
     unnamed_digests: Vec<Vec<u8>>,
     algorithm: Option<Algorithm>,
+    secondary_digests: Vec<(Algorithm, Vec<u8>)>,
+    category: Vec<u8>,
     has_digest_key: bool,
     is_overview: bool,
     problem: Option<String>,
@@ -83,14 +85,19 @@ impl JsonRecord {
             }
             _ if text.is_empty() => {}
             Key::Column(Heading::Digest(None)) => self.add_unnamed(text.trim_ascii())?,
+            Key::Column(Heading::Secondary(algorithm)) => {
+                if self.secondary_digests.len() < UNNAMED_LIMIT {
+                    self.secondary_digests.push((algorithm, text.trim_ascii().into()));
+                }
+            }
             Key::Column(Heading::Algorithm) => self.algorithm = algorithm_names::stated_by(text)?,
             Key::Column(Heading::Size) => row.size = fields::size(text)?,
             Key::Column(Heading::Offset) => self.offset = fields::size(text)?,
             Key::Column(Heading::Label) => text.clone_into(&mut row.label),
             Key::Column(Heading::Folder) => text.clone_into(&mut self.folder),
             Key::Category => {
-                row.label.clear();
-                row.label.extend(b"category ".iter().chain(text));
+                self.category = [b"category ", text].concat();
+                self.category.clone_into(&mut row.label);
             }
             Key::Base64Name => {
                 let name = BASE64.decode(text).map_err(|_| "path_base64 is damaged")?;
@@ -132,8 +139,13 @@ impl JsonRecord {
     /// `None` for an object that rightly has no digest. Project VIC has records whose only digests
     /// are perceptual, and gives 0 for a size that it does not know.
     pub fn finish(self, is_vic: bool, row: &mut EntryBuffer) -> Option<ReadStep> {
+        let mut secondary = self.secondary_digests.iter().filter(|_| !is_vic);
         let unnamed = (self.unnamed_digests.iter())
-            .try_for_each(|digest| row.parse_optional_digest(self.algorithm, digest));
+            .try_for_each(|digest| row.parse_optional_digest(self.algorithm, digest))
+            .and_then(|()| match row.has_digests() {
+                true => Ok(()),
+                false => secondary.try_for_each(|(it, text)| row.offer_digest(Some(*it), text)),
+            });
         if let Some(problem) = self.problem.or(unnamed.err()) {
             return Some(ReadStep::Damaged(problem));
         }
@@ -145,6 +157,10 @@ impl JsonRecord {
             let name = std::mem::take(&mut row.name);
             fields::push_folder(&mut row.name, &self.folder);
             row.name.extend(name);
+        }
+        // A comment that follows the category must not take its place.
+        if is_vic && !self.category.is_empty() && row.label != self.category {
+            row.label = [&self.category[..], b": ", &row.label].concat();
         }
         row.size = row.size.filter(|&size| size > 0 || !is_vic);
         self.offset.inspect(|&offset| row.name_as_piece(offset));

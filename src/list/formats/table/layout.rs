@@ -9,6 +9,7 @@ use crate::core::record::Algorithm;
 use crate::list::head::{Head, mostly};
 use crate::list::headings::Heading;
 use crate::list::{NameUse, algorithm_names, fields};
+use crate::tree::FileTimes;
 
 /// A table wider than this is no hash list.
 const COLUMN_LIMIT: usize = 1024;
@@ -188,8 +189,10 @@ impl TableLayout {
         layout.offset = find(Heading::Offset).filter(|_| layout.dialect == Dialect::Guarded);
         layout.find_digests(headings, samples);
         layout.find_name(headings, samples);
-        let is_value =
-            |heading| matches!(heading, Heading::Digest(_) | Heading::Size | Heading::Useless);
+        let is_value = |heading| {
+            use Heading::{Digest, Secondary, Size, Useless};
+            matches!(heading, Digest(_) | Secondary(_) | Size | Useless)
+        };
         layout.has_free_text = (0..layout.width).any(|column| {
             Some(column) != layout.name && !is_value(headings[column]) && samples.has_text(column)
         });
@@ -211,6 +214,13 @@ impl TableLayout {
                 let texts = self.headings.get(column).into_iter();
                 let mentioned = texts.flat_map(|text| algorithm_names::mentioned(text));
                 self.digests.push((column, mentioned.exactly_one().ok()));
+            }
+        }
+        if self.digests.is_empty() {
+            for (column, heading) in headings.iter().enumerate() {
+                if let &Heading::Secondary(algorithm) = heading {
+                    self.digests.push((column, Some(algorithm)));
+                }
             }
         }
         if self.digests.is_empty() {
@@ -273,8 +283,16 @@ fn guess_name(headings: &[Heading], samples: &Samples) -> Option<usize> {
 }
 
 fn dialect(texts: &[Vec<u8>], headings: &[Heading]) -> Dialect {
-    let is_stated = |heading: &Heading| matches!(heading, Heading::Digest(Some(_)));
-    match headings.strip_prefix(&[Heading::Offset]).unwrap_or(headings) {
+    let is_stated =
+        |heading: &Heading| matches!(heading, Heading::Digest(Some(_)) | Heading::Secondary(_));
+    let is_time = |column: usize| {
+        texts
+            .get(column)
+            .is_some_and(|text| FileTimes::columns(true).iter().any(|it| it.as_bytes() == text))
+    };
+    let headings =
+        (0..headings.len()).filter(|&it| !is_time(it)).map(|it| headings[it]).collect_vec();
+    match headings.strip_prefix(&[Heading::Offset]).unwrap_or(&headings) {
         _ if texts.iter().any(|text| text.starts_with(b"%%%%")) => Dialect::Hashdeep,
         [Heading::Size, digests @ .., Heading::Name { rank: 0 }]
             if digests.iter().all(is_stated) =>

@@ -68,8 +68,9 @@ impl RecordReader for TableReader {
             if is_comment && self.layout.dialect == Dialect::Hashdeep && self.copy_comment(row) {
                 return Ok(ReadStep::Comment);
             }
-            let holds_nothing = is_comment
-                || (is_whole && (self.is_header() || self.layout.is_vacant(&self.cells)));
+            let is_no_file =
+                self.layout.is_vacant(&self.cells) || self.layout.is_folder(&self.cells);
+            let holds_nothing = is_comment || (is_whole && (is_no_file || self.is_header()));
             if !holds_nothing {
                 return Ok(outcome.into());
             }

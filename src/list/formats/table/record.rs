@@ -54,6 +54,30 @@ impl TableLayout {
             && !cells.values().any(fields::holds_a_digest)
     }
 
+    /// Whether a row stands for a folder, as in an inventory by DROID. It has no digest, and either
+    /// its path ends in a separator or a column such as `Type` says so.
+    pub fn is_folder(&self, cells: &Cells) -> bool {
+        let says_folder = |(column, heading): (usize, &Vec<u8>)| {
+            let (heading, cell) = (fields::letters(heading), fields::letters(cells.value(column)));
+            match &*heading {
+                "isfolder" | "isdir" | "isdirectory" | "psiscontainer" => {
+                    matches!(&*cell, "true" | "yes" | "1")
+                }
+                _ if ["type", "kind", "attributes"].iter().any(|end| heading.ends_with(end)) => {
+                    matches!(
+                        &*cell,
+                        "folder" | "filefolder" | "directory" | "dir" | "inodedirectory"
+                    )
+                }
+                _ => false,
+            }
+        };
+        let name = self.name.map_or(&[][..], |name| cells.value(name));
+        self.digests.iter().all(|digest| fields::is_placeholder(cells.value(digest.0)))
+            && (matches!(name.last(), Some(b'/' | b'\\')) && cells.count() == self.width
+                || self.headings.iter().enumerate().any(says_folder))
+    }
+
     fn essential_columns(&self) -> impl Iterator<Item = usize> {
         chain!(self.name, self.size, self.digests.iter().map(|digest| digest.0))
     }
@@ -63,6 +87,7 @@ impl TableLayout {
         if self.naming == NameUse::Paths && self.essential_columns().max() >= Some(count) {
             return Err(format!("the row ends after {count} of {width} columns: {MAYBE_A_NOTE}"));
         }
+        let surplus = if self.has_trailing_columns(cells) { 0 } else { surplus };
         let name = self.name.map_or(width..width, |name| name..name + surplus + 1);
         if surplus > 0 && self.name.is_some() && !self.is_split_name(cells, &name) {
             return Err(format!(
@@ -70,6 +95,16 @@ impl TableLayout {
             ));
         }
         Ok(Aligned { cells, name })
+    }
+
+    /// Whether any surplus cells are further columns at the end, which DROID adds for a file of
+    /// several formats. The name is quoted, and a digest after it will show if it has moved.
+    fn has_trailing_columns(&self, cells: &Cells) -> bool {
+        let is_anchored = |name| cells.is_quoted(name) && self.digests.iter().any(|it| it.0 > name);
+        cells.count() > self.width
+            && self.name.is_some_and(is_anchored)
+            && self.essential_columns().all(|column| column + 1 < self.width)
+            && !(self.width..cells.count()).any(|place| fields::holds_a_digest(cells.text(place)))
     }
 
     /// Whether surplus cells can only be parts of a name whose quotes were dropped.

@@ -1,0 +1,119 @@
+//! Lists of checksums with 8 or 16 digits: those of `xxhsum` and `rhash`, and SFV files.
+//!
+//! So few digits could be a size or a serial number, so a list needs a further sign of being one.
+
+use super::tagged::TaggedLine;
+use super::{LineFormat, OpenRest, ReadStep, by_line};
+use crate::core::record::Exact;
+use crate::list::entry::EntryBuffer;
+use crate::list::fields;
+use crate::list::head::{Head, mostly};
+use crate::list::input::{Line, Stop};
+use crate::list::{About, ListFormat, NameUse};
+
+struct ChecksumLine<'a> {
+    escaped: bool,
+    stated: Option<Exact>,
+    digits: &'a [u8],
+    name: &'a [u8],
+}
+
+impl<'a> ChecksumLine<'a> {
+    /// `HEX  name` or `XXH3_HEX  name`.
+    fn of_sum(line: &'a [u8]) -> Option<Self> {
+        let (escaped, line) = fields::strip_escape_mark(fields::unindented(line));
+        let xxh3 = line.strip_prefix(b"XXH3_");
+        let (digits, rest) = fields::split_run(xxh3.unwrap_or(line), u8::is_ascii_hexdigit);
+        let name = match rest {
+            [b' ', b' ' | b'*', name @ ..] | name @ [] => name,
+            _ => return None,
+        };
+        let stated = xxh3.map(|_| Exact::Xxh3);
+        matches!(digits.len(), 8 | 16).then_some(Self { escaped, stated, digits, name })
+    }
+
+    /// `name HEX`
+    fn of_sfv(line: &'a [u8]) -> Option<Self> {
+        let line = line.strip_prefix(fields::BOM).unwrap_or(line).trim_ascii_end();
+        let (name, digits) = line.split_at(memchr::memrchr2(b' ', b'\t', line)? + 1);
+        let (name, stated) = (name.trim_ascii_end(), Some(Exact::Crc32));
+        let is_record = digits.len() == 8 && const_hex::check_raw(digits) && !name.is_empty();
+        is_record.then_some(Self { escaped: false, stated, digits, name })
+    }
+
+    fn is_no_number(&self) -> bool {
+        self.digits.iter().any(u8::is_ascii_alphabetic)
+    }
+
+    fn read_into(&self, row: &mut EntryBuffer) -> Result<(), String> {
+        row.set_name(self.name, self.escaped)?;
+        if let Some(stated) = self.stated {
+            return row.parse_digest(Some(stated.into()), self.digits);
+        }
+        match row.columns.of_length(self.digits.len() / 2) {
+            Some(column) if row.push_hex(column, self.digits) => Ok(()),
+            _ => Err(fields::bad_digest(None, self.digits)),
+        }
+    }
+}
+
+pub fn detect_sums(head: &Head) -> Option<OpenRest> {
+    let records = || head.uncommented().map(ChecksumLine::of_sum);
+    let is_credible = |line: ChecksumLine| {
+        let is_suggested =
+            head.suggested.iter().any(|it| it.length() == Some(line.digits.len() / 2));
+        is_suggested || line.stated.is_some() || (line.is_no_number() && !line.name.is_empty())
+    };
+    let is_list = mostly(records(), |line| line.is_some()) && records().flatten().any(is_credible);
+    is_list.then(|| by_line(About::new(ListFormat::Sum, NameUse::Paths), 0, ShortSums))
+}
+
+pub fn detect_sfv(head: &Head) -> Option<OpenRest> {
+    let records = || head.lines.iter().filter_map(|line| sfv_record(line)).take(64);
+    let is_named = head.path.extension().is_some_and(|it| it.eq_ignore_ascii_case("sfv"));
+    let has_comments = head.content().any(fields::is_semicolon_comment);
+    let is_suggested = is_named || has_comments || head.suggested.contains(&Exact::Crc32.into());
+    let is_list = match records().next() {
+        // rhash begins with a comment for each file, and those may fill the head.
+        None => has_comments && (is_named || head.lines.len() > 1000),
+        Some(_) => {
+            mostly(records(), |line| line.is_some())
+                && (is_suggested || records().flatten().any(|line| line.is_no_number()))
+        }
+    };
+    is_list.then(|| by_line(About::new(ListFormat::Sfv, NameUse::Paths), 0, Sfv))
+}
+
+struct ShortSums;
+
+impl LineFormat for ShortSums {
+    fn parse(&mut self, line: Line, row: &mut EntryBuffer) -> Result<Option<ReadStep>, Stop> {
+        if fields::is_blank_or_comment(line.text) || fields::is_semicolon_comment(line.text) {
+            return Ok(None);
+        }
+        let record = match (ChecksumLine::of_sum(line.text), TaggedLine::of(line.text)) {
+            (Some(sum), _) => sum.read_into(row),
+            (None, Some(tagged)) => tagged.read_into(row),
+            (None, None) => Err(fields::not_a_record(line.text)),
+        };
+        Ok(Some(record.into()))
+    }
+}
+
+struct Sfv;
+
+impl LineFormat for Sfv {
+    fn parse(&mut self, line: Line, row: &mut EntryBuffer) -> Result<Option<ReadStep>, Stop> {
+        let damaged = || ReadStep::Damaged(fields::not_a_record(line.text));
+        let record = sfv_record(line.text);
+        Ok(record.map(|record| record.map_or_else(damaged, |it| it.read_into(row).into())))
+    }
+}
+
+/// `None` for a comment, and `Some(None)` for damage. A name may begin with `#`.
+fn sfv_record(line: &[u8]) -> Option<Option<ChecksumLine<'_>>> {
+    let record = ChecksumLine::of_sfv(line);
+    let is_comment = fields::unindented(line).starts_with(b";")
+        || (record.is_none() && fields::is_blank_or_comment(line));
+    (!is_comment).then_some(record)
+}

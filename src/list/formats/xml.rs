@@ -1,0 +1,206 @@
+//! Reads XML in which one element stands for each file, and its children for the fields.
+
+use std::io::{self, BufRead, Read};
+
+use quick_xml::Reader;
+use quick_xml::escape::resolve_predefined_entity;
+use quick_xml::events::{BytesRef, BytesStart, Event};
+
+use super::{OpenList, ReadStep, RecordReader};
+use crate::list::entry::EntryBuffer;
+use crate::list::input::{Bytes, ListInput, Stop, ZEROED};
+use crate::list::{About, ListFormat, NameUse, fields};
+
+/// How deeply elements may nest.
+const DEPTH_LIMIT: usize = 256;
+
+const STRAY_TEXT: &str = "text stands between elements; is a tag damaged?";
+
+/// What a format has gathered of one file's element.
+pub trait XmlRecord: Default + Send + 'static {
+    const FORMAT: ListFormat;
+    const TAG: &str;
+
+    /// Meets a child, and says whether its content matters.
+    fn enter(&mut self, child: &BytesStart) -> bool;
+
+    /// Takes the content of that child.
+    fn store(&mut self, text: &str, row: &mut EntryBuffer) -> Result<(), String>;
+
+    /// `None` if the element is not that of a regular file.
+    fn finish(&mut self, row: &mut EntryBuffer) -> Option<Result<(), String>>;
+}
+
+pub fn open<R: XmlRecord>(utf8: Bytes) -> Result<OpenList, Stop> {
+    let input = ListInput::new(utf8)?;
+    let mut xml = Reader::from_reader(BoundedInput { input, event_bytes: 0, stop: None });
+    xml.config_mut().expand_empty_elements = true;
+    let reader = XmlReader { xml, event: Vec::new(), document: Document::<R>::default() };
+    Ok((About::new(R::FORMAT, NameUse::Paths), Box::new(reader)))
+}
+
+/// Feeds the parser, and stops it from gathering an endless element.
+struct BoundedInput {
+    input: ListInput,
+    event_bytes: usize,
+    /// The real reason for the last error.
+    stop: Option<Stop>,
+}
+
+impl Read for BoundedInput {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.fill_buf()?.read(buffer)?;
+        self.consume(count);
+        Ok(count)
+    }
+}
+
+impl BufRead for BoundedInput {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        if self.event_bytes > self.input.limit {
+            self.stop = Some(self.input.too_long());
+        } else if self.input.rest().is_empty() {
+            self.stop = self.input.read_more().err();
+        }
+        match self.stop {
+            Some(_) => Err(io::ErrorKind::InvalidData.into()),
+            None => Ok(self.input.rest()),
+        }
+    }
+
+    fn consume(&mut self, count: usize) {
+        self.event_bytes += count;
+        self.input.consume_text(count);
+    }
+}
+
+struct XmlReader<R> {
+    xml: Reader<BoundedInput>,
+    event: Vec<u8>,
+    document: Document<R>,
+}
+
+impl<R: XmlRecord> RecordReader for XmlReader<R> {
+    fn next(&mut self, row: &mut EntryBuffer) -> Result<ReadStep, Stop> {
+        loop {
+            self.event.clear();
+            self.xml.get_mut().event_bytes = 0;
+            let event = self.xml.read_event_into(&mut self.event);
+            let BoundedInput { input, stop, .. } = self.xml.get_mut();
+            let event = event.map_err(|error| fields::excerpt(error.to_string().as_bytes()));
+            match event.and_then(|event| self.document.take(event, input.line, row)) {
+                Ok(Some(step)) => return Ok(step),
+                Ok(None) if self.document.text.len() > input.limit => {
+                    return Err(input.too_long());
+                }
+                Ok(None) => {}
+                Err(problem) => {
+                    let malformed = || Stop::on(input.line, format!("malformed XML: {problem}"));
+                    return Err(stop.take().unwrap_or_else(malformed));
+                }
+            }
+        }
+    }
+}
+
+#[derive(Default)]
+struct Document<R> {
+    /// How many elements are open.
+    depth: usize,
+    /// What the innermost holds so far. A list never mixes the two, but a broken tag does.
+    has_text: bool,
+    has_elements: bool,
+    /// The depth of the record being read. Only its own children count: digests further down are
+    /// those of pieces, or of other files.
+    record_depth: Option<usize>,
+    record: R,
+    /// Whether the child being read matters, and its content.
+    is_in_field: bool,
+    text: String,
+    problem: Option<String>,
+}
+
+impl<R: XmlRecord> Document<R> {
+    fn take(
+        &mut self,
+        event: Event,
+        line: u64,
+        row: &mut EntryBuffer,
+    ) -> Result<Option<ReadStep>, String> {
+        match event {
+            // The parser would take the next record's tag for an attribute of this one.
+            Event::Start(element) if element.contains('<') => {
+                return Err("a tag is cut short".into());
+            }
+            Event::Start(_) if self.has_text => return Err(STRAY_TEXT.into()),
+            Event::Start(_) if self.depth == DEPTH_LIMIT => {
+                return Err("elements nest too deeply".into());
+            }
+            Event::Start(element) => {
+                (self.depth, self.has_elements) = (self.depth + 1, false);
+                self.enter(&element, line, row);
+            }
+            Event::End(_) => {
+                self.depth = self.depth.saturating_sub(1);
+                (self.has_text, self.has_elements) = (false, true);
+                return Ok(self.leave(self.depth + 1, row));
+            }
+            Event::Text(text) => self.text(&text.xml10_content())?,
+            Event::CData(text) => self.text(&text.xml10_content())?,
+            Event::GeneralRef(reference) => {
+                let undefined = || {
+                    format!("the entity {} is not defined", fields::excerpt(reference.as_bytes()))
+                };
+                self.text(resolve(&reference).ok_or_else(undefined)?.encode_utf8(&mut [0; 4]))?;
+            }
+            Event::Eof if self.depth > 0 => return Err("the document is cut short".into()),
+            Event::Eof => return Ok(Some(ReadStep::End)),
+            _ => {}
+        }
+        Ok(None)
+    }
+
+    fn enter(&mut self, element: &BytesStart, line: u64, row: &mut EntryBuffer) {
+        let is_record = element.local_name().as_ref().eq_ignore_ascii_case(R::TAG);
+        if self.record_depth.is_none() && is_record {
+            row.begin(line);
+            (self.record_depth, self.record) = (Some(self.depth), R::default());
+        } else if self.record_depth == Some(self.depth - 1) {
+            self.text.clear();
+            self.is_in_field = self.record.enter(element);
+            if is_record {
+                self.problem = Some(format!("the <{}> has another inside it", R::TAG));
+            }
+        }
+    }
+
+    /// Closes the element at `depth`, which may complete the record.
+    fn leave(&mut self, depth: usize, row: &mut EntryBuffer) -> Option<ReadStep> {
+        if depth == self.record_depth? + 1 && std::mem::take(&mut self.is_in_field) {
+            let problem = self.record.store(&self.text, row).err();
+            self.problem = self.problem.take().or(problem);
+        }
+        self.record_depth.take_if(|own| *own == depth)?;
+        let (problem, outcome) = (self.problem.take(), self.record.finish(row)?);
+        Some(problem.map_or(outcome.into(), ReadStep::Damaged))
+    }
+
+    fn text(&mut self, text: &str) -> Result<(), &'static str> {
+        self.has_text |= !text.trim_matches([' ', '\t', '\n', '\r', '\u{feff}']).is_empty();
+        if text.contains('\0') {
+            return Err(ZEROED);
+        }
+        if self.has_text && self.has_elements {
+            return Err(STRAY_TEXT);
+        }
+        if self.is_in_field {
+            self.text.push_str(text);
+        }
+        Ok(())
+    }
+}
+
+fn resolve(reference: &BytesRef) -> Option<char> {
+    let predefined = || resolve_predefined_entity(reference)?.chars().next();
+    reference.resolve_char_ref().ok()?.or_else(predefined)
+}
