@@ -85,10 +85,8 @@ impl JsonRecord {
             }
             _ if text.is_empty() => {}
             Key::Column(Heading::Digest(None)) => self.add_unnamed(text.trim_ascii())?,
-            Key::Column(Heading::Secondary(algorithm)) => {
-                if self.secondary_digests.len() < UNNAMED_LIMIT {
-                    self.secondary_digests.push((algorithm, text.trim_ascii().into()));
-                }
+            Key::Column(Heading::Secondary(it)) if self.secondary_digests.len() < UNNAMED_LIMIT => {
+                self.secondary_digests.push((it, text.trim_ascii().into()));
             }
             Key::Column(Heading::Algorithm) => self.algorithm = algorithm_names::stated_by(text)?,
             Key::Column(Heading::Size) => row.size = fields::size(text)?,
