@@ -4,6 +4,8 @@
 mod support;
 
 mod evidence;
+mod fat;
+mod ntfs;
 
 use std::collections::BTreeMap;
 use std::io::Read;
@@ -28,7 +30,7 @@ fn fixture(name: &str) -> Vec<u8> {
 fn inside(container: &[u8], flags: &str) -> Ran {
     let scratch = Scratch::new();
     scratch.write("x", container);
-    scratch.run(format!("--inside -l -c sha256 --format json x {flags}").trim_end())
+    scratch.run(format!("deepsum --inside -l -c sha256 --format json x {flags}").trim_end())
 }
 
 /// Each file that a run of [`inside`] listed, by its path within the container, with its SHA-256.
@@ -44,4 +46,13 @@ fn digests(ran: &Ran) -> BTreeMap<String, String> {
 #[allow(dead_code, reason = "for the tests of each format")]
 fn sha256(bytes: impl AsRef<[u8]>) -> String {
     const_hex::encode(Sha256::digest(bytes))
+}
+
+/// What `fixtures/NAME.sha256` says was written to a fixture, as [`digests`] gives it.
+fn written(name: &str, with_deleted: bool) -> BTreeMap<String, String> {
+    let path =
+        Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/inside/fixtures/{name}.sha256"));
+    let list = std::fs::read_to_string(path).unwrap();
+    let records = list.lines().map(|line| (line[66..].to_string(), line[..64].to_string()));
+    records.filter(|(path, _)| with_deleted || !path.starts_with("$Deleted/")).collect()
 }

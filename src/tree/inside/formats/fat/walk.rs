@@ -1,5 +1,6 @@
 //! Walks the folders of a volume, and finds the clusters of each file, live or deleted.
 
+use std::collections::VecDeque;
 use std::io;
 
 use foldhash::HashSet;
@@ -24,7 +25,8 @@ pub struct FatWalk<'a> {
     in_use: Allocation,
     format: FolderFormat,
     sink: &'a mut dyn MemberSink,
-    waiting: Vec<(Vec<u8>, FatEntry)>,
+    /// Folders to list. Deleted ones wait at the back, until the live ones have claimed their clusters.
+    waiting: VecDeque<(Vec<u8>, FatEntry)>,
     /// The clusters that have been read as deleted folders.
     visited: HashSet<u64>,
     /// Deleted files may share chains, so the steps along them are counted.
@@ -48,7 +50,7 @@ impl<'a> FatWalk<'a> {
         sink: &'a mut dyn MemberSink,
     ) -> Self {
         let (waiting, visited, steps_left) =
-            (Vec::new(), HashSet::default(), 16 * heap.present.end);
+            (VecDeque::new(), HashSet::default(), 16 * heap.present.end);
         Self { heap, in_use, format, sink, waiting, visited, steps_left }
     }
 
@@ -69,7 +71,7 @@ impl<'a> FatWalk<'a> {
 
     fn list_tree(&mut self, path: &[u8], bytes: &[u8], is_live: bool) -> io::Result<()> {
         self.list_folder(path, bytes, is_live)?;
-        while let Some((path, folder)) = self.waiting.pop() {
+        while let Some((path, folder)) = self.waiting.pop_front() {
             let mut runs = ClusterRuns::new();
             // The part before a break in its chain is still read.
             let found = self.find_folder(&folder, &mut runs);
@@ -103,8 +105,8 @@ impl<'a> FatWalk<'a> {
             return self.heap.follow(first_cluster, size, is_contiguous, runs, ClusterHeap::claim);
         }
         // With neither a size nor a chain, only its first cluster is known.
-        self.heap.follow(first_cluster, size.or(Some(1)), is_contiguous, runs, |_, cluster| {
-            let is_free = !self.in_use.contains(cluster) && self.visited.insert(cluster);
+        self.heap.follow(first_cluster, size.or(Some(1)), is_contiguous, runs, |heap, cluster| {
+            let is_free = !heap.is_claimed(cluster) && self.visited.insert(cluster);
             if is_free {
                 Ok(())
             } else {
@@ -145,8 +147,10 @@ impl<'a> FatWalk<'a> {
             Err(error) => return report_unreadable(&path, entry.is_live(), error, self.sink),
         };
         let metadata = entry.metadata.clone();
-        if entry.is_folder {
-            self.waiting.push((path.clone(), entry));
+        if entry.is_folder && entry.is_live() {
+            self.waiting.push_front((path.clone(), entry));
+        } else if entry.is_folder {
+            self.waiting.push_back((path.clone(), entry));
         }
         self.sink.add(Member { path, metadata, content })
     }
@@ -216,23 +220,24 @@ impl<'a> FatWalk<'a> {
         Ok(is_reused)
     }
 
-    /// Looks at the start of each free cluster for a part of a folder that nothing leads to.
+    /// Looks at the start of each cluster that no live file has, for a part of a lost folder.
     fn list_orphans(&mut self) -> io::Result<()> {
-        let size = self.heap.geometry.cluster_size;
+        let (size, end) = (self.heap.geometry.cluster_size, self.heap.present.end);
         let at_once = ((64 << 10) / size).max(1);
-        for gap in Vec::from_iter(self.in_use.gaps(self.heap.present.clone())) {
-            for first in gap.clone().step_by(at_once as usize) {
-                let length = (at_once.min(gap.end - first) - 1) * size + SECTOR;
-                let window = self.heap.volume.up_to(self.heap.offset(first), length as usize)?;
-                for (cluster, bytes) in (first..).zip(window.chunks(size as usize)) {
-                    let is_part = bytes
-                        .get(..SECTOR as usize)
-                        .is_some_and(|it| (self.format.is_part)(it, cluster));
-                    if is_part && !self.heap.is_claimed(cluster) && self.visited.insert(cluster) {
-                        let bytes =
-                            self.heap.volume.up_to(self.heap.offset(cluster), size as usize)?;
-                        self.list_tree(&orphans(cluster), &bytes, false)?;
-                    }
+        for first in self.heap.present.clone().step_by(at_once as usize) {
+            let clusters = first..end.min(first + at_once);
+            if clusters.clone().all(|cluster| self.heap.is_claimed(cluster)) {
+                continue;
+            }
+            let length = (clusters.end - first - 1) * size + SECTOR;
+            let window = self.heap.volume.up_to(self.heap.offset(first), length as usize)?;
+            for (cluster, bytes) in clusters.zip(window.chunks(size as usize)) {
+                let is_part = bytes
+                    .get(..SECTOR as usize)
+                    .is_some_and(|it| (self.format.is_part)(it, cluster));
+                if is_part && !self.heap.is_claimed(cluster) && self.visited.insert(cluster) {
+                    let bytes = self.heap.volume.up_to(self.heap.offset(cluster), size as usize)?;
+                    self.list_tree(&orphans(cluster), &bytes, false)?;
                 }
             }
         }

@@ -13,6 +13,9 @@ use crate::source::image::damaged;
 use crate::tree::entry::{Deletion, StoredMetadata};
 use crate::tree::inside::fields::{Le, filetime, name, slice, utf16_le};
 
+/// The first records may be in use without a name.
+const RESERVED_RECORDS: u64 = 24;
+
 #[derive(Default)]
 pub struct NtfsFile {
     pub number: u64,
@@ -106,6 +109,14 @@ impl NtfsFile {
             }
             is_same
         });
-        if fits { Ok(()) } else { Err(damaged("the pieces of a stream do not fit together")) }
+        if !fits {
+            Err(damaged("the pieces of a stream do not fit together"))
+        } else if self.is_live() && self.names.is_empty() && self.number >= RESERVED_RECORDS {
+            Err(damaged("it has no name"))
+        } else if self.is_folder && self.stream(DATA, b"").is_some() {
+            Err(damaged("it is both a file and a folder"))
+        } else {
+            Ok(())
+        }
     }
 }

@@ -16,7 +16,7 @@ use super::record::{FileReference, MftRecord};
 use super::stream::NtfsStream;
 use crate::core::error::describe;
 use crate::source::image::damaged;
-use crate::tree::entry::{Deletion, StoredMetadata};
+use crate::tree::entry::Deletion;
 use crate::tree::inside::formats::allocation::Allocation;
 use crate::tree::inside::formats::recovery::{child, orphans, report_unreadable};
 use crate::tree::inside::member::{Member, MemberSink};
@@ -180,37 +180,54 @@ impl NtfsListing<'_> {
 
     fn add(&mut self, file: &NtfsFile) -> io::Result<()> {
         let (paths, is_live) = (self.paths(file)?, file.is_live());
-        if file.is_folder && file.number >= FIRST_USER_RECORD {
+        if file.is_folder && file.number >= FIRST_USER_RECORD && !file.names.is_empty() {
             let path = paths.first().map(|path| path[..].into());
             self.folders.insert(file.number, NtfsFolder { sequence: file.sequence, is_live, path });
         }
-        for path in paths {
-            if let Some(damage) = &file.damage {
-                let problem =
-                    format!("record {} of the file table is damaged: {damage}", file.number);
-                report_unreadable(&path, is_live, damaged(problem), self.sink)?;
-                continue;
-            }
-            for (stream_name, part) in parts(file, &self.mft.volume) {
-                let path = if stream_name.is_empty() {
-                    path.clone()
-                } else {
-                    [&path, &b":"[..], stream_name].concat()
-                };
-                match part {
-                    Ok((content, stream)) => {
-                        let is_reused =
-                            !is_live && stream.is_some_and(|stream| self.is_in_use(stream));
-                        let deletion =
-                            if is_reused { Deletion::Reused } else { file.metadata.deletion };
-                        let metadata = StoredMetadata { deletion, ..file.metadata.clone() };
-                        self.sink.add(Member { path, metadata, content })?;
+        if let Some(damage) = &file.damage {
+            let problem = format!("record {} of the file table is damaged: {damage}", file.number);
+            return self.report(paths.into_iter(), is_live, &damaged(problem));
+        } else if paths.is_empty() {
+            return Ok(());
+        }
+        for (stream_name, part) in parts(file, &self.mft.volume) {
+            let colon = if stream_name.is_empty() { "" } else { ":" };
+            let paths = paths.iter().map(|path| [path, colon.as_bytes(), stream_name].concat());
+            match part {
+                Ok((content, stream)) => {
+                    let mut metadata = file.metadata.clone();
+                    if !is_live && stream.is_some_and(|stream| self.is_in_use(stream)) {
+                        metadata.deletion = Deletion::Reused;
                     }
-                    Err(error) => report_unreadable(&path, is_live, error, self.sink)?,
+                    for path in paths {
+                        self.sink.add(Member {
+                            path,
+                            metadata: metadata.clone(),
+                            content: content.clone(),
+                        })?;
+                    }
                 }
+                Err(error) => self.report(paths, is_live, &error)?,
             }
         }
         Ok(())
+    }
+
+    /// A live file is reported under each of its names.
+    fn report(
+        &mut self,
+        paths: impl Iterator<Item = Vec<u8>>,
+        is_live: bool,
+        error: &io::Error,
+    ) -> io::Result<()> {
+        paths.take(if is_live { usize::MAX } else { 1 }).try_for_each(|path| {
+            report_unreadable(
+                &path,
+                is_live,
+                io::Error::new(error.kind(), describe(error)),
+                self.sink,
+            )
+        })
     }
 
     fn is_in_use(&self, stream: &NtfsStream) -> bool {

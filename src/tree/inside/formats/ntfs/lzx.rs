@@ -118,3 +118,20 @@ fn restore_calls(output: &mut [u8]) {
         at += 5;
     }
 }
+
+#[cfg(test)]
+mod tests {
+    /// The compressor that made the fixtures never writes such blocks.
+    #[test]
+    fn uncompressed_blocks_are_padded_to_whole_words() {
+        let block = |text: &[u8]| {
+            let header = 0b0110 << 28 | (text.len() as u32) << 12;
+            let words = [(header >> 16) as u16, header as u16].map(u16::to_le_bytes);
+            [words.as_flattened(), &[1, 0, 0, 0].repeat(3), text, &vec![0; text.len() % 2]].concat()
+        };
+        let (input, mut output) = ([block(b"odd"), block(b"even")].concat(), [0; 7]);
+        assert_eq!(super::decompress(&input, &mut output), Some(()));
+        assert_eq!(&output, b"oddeven");
+        assert_eq!(super::decompress(&input[..input.len() - 1], &mut output), None);
+    }
+}

@@ -1,0 +1,203 @@
+//! NTFS volumes, as ntfs-3g wrote them and with damage.
+
+use std::collections::BTreeMap;
+
+use crate::support::Ran;
+use crate::{digests, fixture, inside, sha256, written};
+
+const RECORD: usize = 1024;
+const CLUSTER: usize = 1024;
+const FILE_NAME: usize = 0x30;
+const DATA: usize = 0x80;
+const REPARSE_POINT: usize = 0xc0;
+
+/// The fixture `ntfs`, to be altered.
+struct Ntfs(Vec<u8>);
+
+impl Ntfs {
+    fn new() -> Self {
+        Self(fixture("ntfs"))
+    }
+
+    fn number(&self, at: usize, length: usize) -> usize {
+        self.0[at..at + length].iter().rfold(0, |number, &byte| number << 8 | usize::from(byte))
+    }
+
+    fn set(&mut self, at: usize, bytes: &[u8]) {
+        self.0[at..at + bytes.len()].copy_from_slice(bytes);
+    }
+
+    /// Where the record with this name starts. The table's mirror comes later.
+    fn record(&self, name: &str) -> usize {
+        let units = Vec::from_iter(name.encode_utf16().flat_map(u16::to_le_bytes));
+        let is_named = |record: usize| {
+            let value = self.value(self.find(record, FILE_NAME)?);
+            Some(
+                usize::from(self.0[value + 64]) == name.len()
+                    && self.0[value + 66..].starts_with(&units),
+            )
+        };
+        let mut records =
+            (0..self.0.len()).step_by(RECORD).filter(|&at| self.0[at..].starts_with(b"FILE"));
+        records.find(|&record| is_named(record) == Some(true)).unwrap()
+    }
+
+    fn find(&self, record: usize, kind: usize) -> Option<usize> {
+        let next = |&at: &usize| Some(at + self.number(at + 4, 2));
+        let attributes = std::iter::successors(Some(record + self.number(record + 20, 2)), next);
+        attributes.take_while(|&at| self.0[at] != 0xff).find(|&at| self.number(at, 2) == kind)
+    }
+
+    fn attribute(&self, name: &str, kind: usize) -> usize {
+        self.find(self.record(name), kind).unwrap()
+    }
+
+    fn value(&self, attribute: usize) -> usize {
+        attribute + self.number(attribute + 20, 2)
+    }
+
+    fn first_cluster(&self, attribute: usize) -> usize {
+        let runs = attribute + self.number(attribute + 32, 2);
+        let widths = usize::from(self.0[runs]);
+        self.number(runs + 1 + widths % 16, widths / 16)
+    }
+
+    /// Requires status 2, and that only these files are missing or wrong.
+    fn loses(&self, lost: &[&str]) -> Ran {
+        let (ran, mut expected) = (inside(&self.0, "").exits(2), written("ntfs", false));
+        for path in lost {
+            expected.remove(*path).unwrap();
+            assert!(
+                ran.stderr.replace('\\', "/").contains(&format!("x/{path}: ")),
+                "{}",
+                ran.stderr
+            );
+        }
+        assert_eq!(digests(&ran), expected);
+        ran
+    }
+}
+
+#[test]
+fn every_kind_of_file_has_the_bytes_that_were_written() {
+    for name in ["ntfs", "ntfs-large-clusters"] {
+        let image = fixture(name);
+        assert_eq!(digests(&inside(&image, "").exits(0)), written(name, false));
+        assert_eq!(digests(&inside(&image, "--deleted").exits(0)), written(name, true));
+    }
+}
+
+#[test]
+fn a_file_table_in_hundreds_of_pieces_is_read_whole() {
+    let mut found = digests(&inside(&fixture("ntfs-fragmented"), "").exits(0));
+    found.remove("filler").unwrap();
+    let early = (0..450).map(|number| (format!("a{number}"), sha256([0; 1024])));
+    let late = (0..1200).map(|number| (format!("b{number}"), sha256(number.to_string())));
+    assert_eq!(found, BTreeMap::from_iter(early.chain(late)));
+}
+
+#[test]
+fn links_and_junctions_are_links() {
+    let ran = inside(&fixture("ntfs"), "");
+    ran.mentions("link: skipped a link").mentions("junction: skipped a link");
+}
+
+#[test]
+fn bytes_past_the_valid_length_are_zeros() {
+    let mut volume = Ntfs::new();
+    let data = volume.attribute("UPPER.TXT", DATA);
+    let mut expected = volume.0[volume.first_cluster(data) * CLUSTER..][..100].to_vec();
+    expected.resize(9000, 0);
+    volume.set(data + 56, &100_u64.to_le_bytes());
+    volume.set(volume.attribute("lznt1", DATA) + 56, &[0; 8]);
+    let found = digests(&inside(&volume.0, "").exits(0));
+    assert_eq!(found["UPPER.TXT"], sha256(expected));
+    assert_eq!(found["packed/lznt1"], sha256(vec![0; 125_501]));
+}
+
+#[test]
+fn files_whose_bytes_are_not_there_in_the_clear_are_named() {
+    let mut volume = Ntfs::new();
+    volume.set(volume.attribute("UPPER.TXT", DATA) + 13, &[0x40]);
+    volume.loses(&["UPPER.TXT"]).mentions("encrypted with EFS");
+
+    for (tag, words) in [(0x8000_0013_u32, "deduplicated"), (0x9000_601a, "placeholder")] {
+        let mut volume = Ntfs::new();
+        volume.set(volume.value(volume.attribute("lzx", REPARSE_POINT)), &tag.to_le_bytes());
+        assert!(!digests(&inside(&volume.0, "").exits(2).mentions(words)).contains_key("lzx"));
+    }
+}
+
+#[test]
+fn a_damaged_record_is_named_from_its_folder() {
+    let damage: [(usize, &[u8]); 5] =
+        [(0, &[0; RECORD]), (1022, b"??"), (22, &[0]), (56, &[0xff; 4]), (60, &[0; 4])];
+    for (at, bytes) in damage {
+        let mut volume = Ntfs::new();
+        volume.set(volume.record("small.txt") + at, bytes);
+        volume.loses(&["small.txt"]).mentions("of the file table is damaged");
+    }
+}
+
+#[test]
+fn files_outlive_the_record_of_their_folder() {
+    let mut volume = Ntfs::new();
+    let (inner, folder) = (volume.record("inner"), volume.record("packed"));
+    volume.set(inner, &[0; RECORD]);
+    volume.set(folder, &[0; RECORD]);
+    volume.loses(&[]).mentions("inner: record").mentions("packed: record");
+}
+
+#[test]
+fn a_loop_of_folders_ends_among_the_orphans() {
+    let mut volume = Ntfs::new();
+    let number = volume.number(volume.record("packed") + 44, 4);
+    volume.set(volume.value(volume.attribute("packed", FILE_NAME)), &(number as u64).to_le_bytes());
+    let found =
+        digests(&inside(&volume.0, "").exits(2).mentions("the folder of these files is lost"));
+    assert_eq!(
+        found[&format!("$Orphans/{number}/packed/lznt1")],
+        written("ntfs", false)["packed/lznt1"]
+    );
+}
+
+#[test]
+fn the_mirror_stands_in_for_the_first_record() {
+    let mut volume = Ntfs::new();
+    volume.set(volume.record("$MFT"), b"BAAD");
+    volume.loses(&[]).mentions("record 0 of the file table is damaged");
+}
+
+#[test]
+fn damaged_compressed_data_fails_its_file() {
+    let mut volume = Ntfs::new();
+    // The first token becomes a match, with nothing before it.
+    volume.set(volume.first_cluster(volume.attribute("lznt1", DATA)) * CLUSTER + 2, &[0xff]);
+    let unnamed = volume.attribute("xpress4k", DATA);
+    let packed = volume.first_cluster(unnamed + volume.number(unnamed + 4, 2));
+    volume.set(packed * CLUSTER, &[0xff; 4]);
+    volume.loses(&["packed/lznt1", "xpress4k"]).mentions("compressed data is damaged");
+}
+
+#[test]
+fn a_volume_that_is_dirty_or_cut_short_says_so() {
+    let mut volume = Ntfs::new();
+    inside(&volume.0[..2_000_000], "").exits(2).mentions("cut short");
+    volume.set(volume.value(volume.attribute("$Volume", 0x70)) + 10, &[1]);
+    inside(&volume.0, "").exits(0).mentions("journal was not replayed");
+}
+
+#[test]
+fn deleted_files_say_when_their_space_or_folder_is_reused() {
+    let mut volume = Ntfs::new();
+    assert!(!inside(&volume.0, "--deleted").stderr.contains("reused"));
+    let cluster = volume.first_cluster(volume.attribute("gone.txt", DATA)) + 1;
+    let bitmap = volume.first_cluster(volume.attribute("$Bitmap", DATA)) * CLUSTER;
+    volume.0[bitmap + cluster / 8] |= 1 << (cluster % 8);
+    let old = volume.record("old");
+    volume.0[old + 16] += 1;
+    let ran =
+        inside(&volume.0, "--deleted").exits(0).mentions("gone.txt: its space has been reused");
+    let orphan = format!("$Deleted/$Orphans/{}/deep/gone too", volume.number(old + 44, 4));
+    assert_eq!(digests(&ran)[&orphan], written("ntfs", true)["$Deleted/old/deep/gone too"]);
+}
