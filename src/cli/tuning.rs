@@ -23,6 +23,10 @@ pub struct Tuning {
     #[arg(long, value_name = "N", hide_short_help = true, overrides_with = "readers")]
     readers: Option<usize>,
 
+    /// Read one file at a time from each disk, in their order on it [default: if the disk is found to seek]
+    #[arg(long, hide_short_help = true, overrides_with = "seeking_disk")]
+    seeking_disk: bool,
+
     /// Cap on buffered file data [default: grows with -j]
     #[arg(long, value_name = "SIZE", value_parser = parse_size, hide_short_help = true, overrides_with = "memory")]
     memory: Option<u64>,
@@ -61,6 +65,7 @@ impl Tuning {
         let engine = Engine::new(Settings {
             threads,
             readers,
+            disks_seek: self.seeking_disk,
             memory,
             parallel_threshold,
             map_files,

@@ -58,6 +58,19 @@ impl FileBatch {
         None
     }
 
+    /// Where the next input goes, if it is shorter than `limit`.
+    pub fn spare(&mut self, limit: u64) -> &mut [u8] {
+        let start = self.used();
+        let length = limit.min((self.buffer.len() - start) as u64) as usize;
+        &mut self.buffer[start..][..length]
+    }
+
+    /// Takes the first `length` bytes of what was [spare](Self::spare) as an input.
+    pub fn keep(&mut self, pending: PendingResult, length: usize, stat: Stat) {
+        let start = self.used();
+        self.inputs.push((pending, start..start + length, Some(stat)));
+    }
+
     /// Reads a file that there is room for into the batch, or gives its failure.
     pub fn read_stored(
         &mut self,
@@ -79,7 +92,7 @@ impl FileBatch {
         let wholes: Vec<_> =
             self.inputs.iter().map(|(_, range, _)| &self.buffer[range.clone()]).collect();
         let rows = digest_all(plan.whole_algorithms(), kernels, &wholes);
-        let (first, bytes) = (results.len(), self.used());
+        let (first, bytes) = (results.len(), wholes.iter().map(|whole| whole.len()).sum::<usize>());
         for ((mut pending, range, stat), digests) in self.inputs.drain(..).zip(rows) {
             results.push(match pending.sink.write(&self.buffer[range.clone()]) {
                 Ok(()) => pending.hashed(range.len() as u64, digests, stat),

@@ -15,11 +15,14 @@ const WORKER_MEMORY: usize = 4 * PAGE;
 const WORKER_DESCRIPTORS: usize = 4;
 /// Left for the walker and for whatever the consumer opens.
 const CALLER_DESCRIPTORS: usize = 6;
-/// For readers, and for images with several files each.
-const EXTRA_DESCRIPTORS: usize = 128;
+/// For readers and the files that they hold open, and for images with several files each.
+const EXTRA_DESCRIPTORS: usize = 512;
 const BATCH_SIZE: usize = 1 << 20;
 const SEGMENT_SIZE: usize = 512 << 10;
 const LARGEST_SEGMENT: usize = 4 << 20;
+
+/// Enough for 500 files at once.
+const MOST_DIRECT_MEMORY: usize = 256 << 20;
 
 #[derive(Debug)]
 pub struct Budget {
@@ -32,6 +35,8 @@ pub struct Budget {
     /// Segmented inputs and readers share `segments` buffers of this size, a power of two.
     pub segment_size: usize,
     pub segments: usize,
+    /// The bytes into which files that bypass the page cache are read ahead.
+    pub direct_memory: usize,
     pub descriptors: DescriptorPool,
 }
 
@@ -48,18 +53,23 @@ impl Budget {
             threads.min(available / WORKER_DESCRIPTORS).min(memory / WORKER_MEMORY).max(1);
         let spare = available.saturating_sub(threads * WORKER_DESCRIPTORS);
 
-        // A quarter for lanes, a quarter for batches and half for segments.
+        // Up to a quarter each for lanes and batches, a third for segments, and the rest for direct reads.
         let share = memory / 4 / threads;
         let read_size = settings.read_size.min(share / widest).max(PAGE) / PAGE * PAGE;
         let segment_size = 1 << preferred_segment_size(settings, plan).min(share).ilog2();
         let batch_size = usize::try_from(settings.parallel_threshold).unwrap_or(usize::MAX);
+        let (lanes, batch_size) =
+            (widest.min(share / read_size), batch_size.max(BATCH_SIZE).min(share));
+        let segments = (memory / 3 / segment_size).max(2);
+        let used = threads * (lanes * read_size + batch_size) + segments * segment_size;
         Self {
             threads,
-            lanes: widest.min(share / read_size),
+            lanes,
             read_size,
-            batch_size: batch_size.max(BATCH_SIZE).min(share),
+            batch_size,
             segment_size,
-            segments: memory / 2 / segment_size,
+            segments,
+            direct_memory: (memory - used).min(MOST_DIRECT_MEMORY),
             descriptors: DescriptorPool(Arc::new(spare.into())),
         }
     }
@@ -98,6 +108,13 @@ pub struct DescriptorPermit {
     count: usize,
 }
 
+impl DescriptorPermit {
+    pub fn joined(mut self, other: Option<Self>) -> Self {
+        self.count += other.map_or(0, |mut other| std::mem::take(&mut other.count));
+        self
+    }
+}
+
 impl Drop for DescriptorPermit {
     fn drop(&mut self) {
         self.from.fetch_add(self.count, Relaxed);
@@ -123,7 +140,7 @@ mod tests {
             let plan = Plan::whole(algorithms.parse().unwrap());
             let budget = Budget::new(&settings, &plan, settings.threads());
             let workers = budget.threads * (budget.lanes * budget.read_size + budget.batch_size);
-            let used = workers + budget.segments * budget.segment_size;
+            let used = workers + budget.segments * budget.segment_size + budget.direct_memory;
             let cap = (settings.memory.unwrap() as usize).max(WORKER_MEMORY);
             assert!(used <= cap, "{settings:?} {budget:?}");
             assert!(budget.lanes >= 1 && budget.segments >= 2 && budget.segment_size >= PAGE);

@@ -1,7 +1,7 @@
 //! What every thread of one run needs to know, and its way to send results.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use crossbeam_channel::{Receiver, Sender};
 
@@ -12,7 +12,7 @@ use super::settings::{Engine, Settings};
 use super::task::{CacheState, FailureFlag, TaskResult, ThreadMessage};
 use crate::core::record::Algorithm;
 use crate::digest::Splitter;
-use crate::source::ReadOptions;
+use crate::source::{DirectPool, ReadOptions};
 use crate::sys;
 
 pub struct RunContext {
@@ -22,6 +22,8 @@ pub struct RunContext {
     pub meter: Arc<Meter>,
     /// For each algorithm, the way to digest a segment out of order, if it has one.
     pub splitters: Vec<Option<Splitter>>,
+    /// Started when first needed.
+    direct: OnceLock<Option<Arc<DirectPool>>>,
     pub failure: FailureFlag,
     /// Set once the dispatcher takes no more results.
     pub stopped: AtomicBool,
@@ -47,10 +49,15 @@ impl RunContext {
             meter: meter.clone(),
             failure: failure.clone(),
             stopped: false.into(),
+            direct: OnceLock::new(),
             budget,
             messages,
         };
         (context, receiver)
+    }
+
+    pub fn direct_pool(&self) -> Option<&Arc<DirectPool>> {
+        self.direct.get_or_init(|| DirectPool::start(self.budget.direct_memory)).as_ref()
     }
 
     pub fn is_stopped(&self) -> bool {

@@ -97,8 +97,7 @@ impl<'a, T, C: Consumer<T>> Dispatcher<'a, T, C> {
         }
         self.engine.meter.all_found.store(true, Relaxed);
         self.hand_out_stored()?;
-        if self.threads.is_none() && self.engine.settings.readers.is_none_or(|readers| readers == 0)
-        {
+        if self.threads.is_none() && !self.engine.settings.skips_cache_check() {
             self.first_pass_here()?;
         }
         self.hand_out()?;
@@ -124,7 +123,8 @@ impl<'a, T, C: Consumer<T>> Dispatcher<'a, T, C> {
             return self.window.deliver();
         }
         let pending = PendingResult::new(self.window.admit(tag, cost, None), sink, &self.failure);
-        let task = InputTask { pending, origin, size: None, cache: CacheState::Unknown };
+        let task =
+            InputTask { pending, origin, size: None, cache: CacheState::Unknown, started: None };
         if let Origin::Stored(file) = &task.origin {
             self.stored.add(file.place(), task);
             return Ok(());

@@ -6,11 +6,13 @@ use super::batch::FileBatch;
 use super::context::RunContext;
 use super::task::{CacheState, InputTask, TaskResult};
 use crate::source::{OpenFile, Origin, PathOpener, StoredFile};
-use crate::sys::Kind;
+use crate::sys::{self, Kind};
 
 /// Only one small file in this many is asked whether it is cached. Asking costs a system call,
 /// and its neighbours nearly always have the same answer.
-const SMALL_FILES_PER_PROBE: usize = 16;
+pub const SMALL_FILES_PER_PROBE: usize = 16;
+/// After this many small files in a row, the next is read before its size is known.
+const RUN_OF_SMALL_FILES: usize = 4;
 /// Opening and reading a cached small file takes far less than this.
 pub const SLOW_FILE: Duration = Duration::from_micros(400);
 
@@ -26,6 +28,8 @@ pub struct FirstPass<'a> {
     /// Added to the meter once, at the end.
     small_files: usize,
     small_bytes: u64,
+    /// How many files in a row have been small.
+    small_run: usize,
     /// Once one file proves cold, the others on its device are taken to be cold too.
     cold_device: Option<u64>,
 }
@@ -44,6 +48,7 @@ impl<'a> FirstPass<'a> {
             reading_since: Instant::now(),
             small_files: 0,
             small_bytes: 0,
+            small_run: 0,
             cold_device: None,
         };
         for task in tasks.into_iter().take_while(|_| !context.is_stopped()) {
@@ -58,12 +63,34 @@ impl<'a> FirstPass<'a> {
     fn take(&mut self, batch: &mut FileBatch, mut task: InputTask) {
         let context = self.context;
         let may_go_to_reader =
-            task.cache == CacheState::Unknown && context.settings.readers.is_none();
+            task.cache == CacheState::Unknown && context.settings.readers != Some(0);
+        let is_probed = may_go_to_reader && self.small_files.is_multiple_of(SMALL_FILES_PER_PROBE);
         let (opened, device) = match &task.origin {
             Origin::Path { kind: Kind::File, id, .. }
                 if may_go_to_reader && self.cold_device == Some(id.device) =>
             {
                 return self.cold.push(task);
+            }
+            Origin::Path { kind: Kind::File, id, path, followed }
+                if self.small_run >= RUN_OF_SMALL_FILES
+                    && !is_probed
+                    && !context.settings.uncached
+                    && sys::has_true_sizes(id.device) =>
+            {
+                if batch.is_worth_hashing(context.budget.lanes) {
+                    self.digest(batch);
+                }
+                let spare = batch.spare(context.settings.parallel_threshold);
+                match self.opener.open_and_read(path, *followed as usize, spare) {
+                    Ok((file, Some(length))) => {
+                        self.count_small(&mut task, length as u64);
+                        return batch.keep(task.pending, length, file.stat);
+                    }
+                    opened => {
+                        self.small_run = 0;
+                        (opened.map(|(file, _)| file), id.device)
+                    }
+                }
             }
             Origin::Path { kind: Kind::File, id, .. } => {
                 (task.origin.open_file(&mut self.opener), id.device)
@@ -84,10 +111,8 @@ impl<'a> FirstPass<'a> {
         };
         let size = file.stat.size;
         let is_small = self.is_small(batch, size);
-        if may_go_to_reader
-            && (!is_small || self.small_files.is_multiple_of(SMALL_FILES_PER_PROBE))
-            && self.is_cold(batch, &file)
-        {
+        self.small_run = if is_small { self.small_run + 1 } else { 0 };
+        if (is_probed || (may_go_to_reader && !is_small)) && self.is_cold(batch, &file) {
             self.cold_device = Some(device);
             return self.cold.push(task);
         }
@@ -114,6 +139,10 @@ impl<'a> FirstPass<'a> {
         if !batch.has_room(size) || batch.is_worth_hashing(self.context.budget.lanes) {
             self.digest(batch);
         }
+        self.count_small(task, size);
+    }
+
+    fn count_small(&mut self, task: &mut InputTask, size: u64) {
         if task.size.replace(size).is_none() {
             self.small_files += 1;
             self.small_bytes += size;
@@ -125,13 +154,15 @@ impl<'a> FirstPass<'a> {
         self.large.push(task);
     }
 
-    /// If the file system cannot say what is cached, files count as cold once they prove slow.
+    /// If the file system cannot say what is cached, files count as cold once they prove slow, or
+    /// at once if readers were asked for.
     fn is_cold(&self, batch: &FileBatch, file: &OpenFile) -> bool {
         let have_been_slow = || {
             let seen = batch.inputs.len() + self.large.len();
             seen >= SMALL_FILES_PER_PROBE && self.reading_since.elapsed() > SLOW_FILE * seen as u32
         };
-        file.is_cached().map_or_else(have_been_slow, |cached| !cached)
+        let is_likely = || self.context.settings.readers.is_some() || have_been_slow();
+        file.is_cached().map_or_else(is_likely, |cached| !cached)
     }
 
     fn digest(&mut self, batch: &mut FileBatch) {

@@ -245,6 +245,10 @@ type StartOrder = (u64, Reverse<u64>, InputIndex);
 
 fn start_order(task: &InputTask) -> StartOrder {
     let index = task.pending.index;
+    if task.started.is_some() {
+        // These hold buffers, and the earliest are the likeliest to have their bytes.
+        return (0, Reverse(u64::MAX), index);
+    }
     if let Origin::Stored(file) = &task.origin {
         // These start in their order on the medium.
         let place = file.place();

@@ -42,6 +42,8 @@ pub struct Settings {
     pub threads: Option<usize>,
     /// Reader threads for each device, where 0 lets workers read. `None` watches the device and decides.
     pub readers: Option<usize>,
+    /// Take every disk for one that seeks, and every file for one that is not cached.
+    pub disks_seek: bool,
     /// The cap on buffered file data, in bytes. `None` is enough for full speed.
     pub memory: Option<u64>,
     /// Files smaller than this are read whole and hashed in batches.
@@ -67,6 +69,11 @@ impl Settings {
         self.threads.unwrap_or_else(|| *CORES.get_or_init(count)).clamp(1, Self::MOST_THREADS)
     }
 
+    /// Whether files go to the readers without being asked whether they are cached.
+    pub(super) fn skips_cache_check(&self) -> bool {
+        (self.uncached || self.disks_seek) && self.readers != Some(0)
+    }
+
     /// How to read a file, apart from what depends on the file or the plan.
     pub fn read_options(&self) -> ReadOptions {
         let Self { map_files: map, uncached, unstable_times, .. } = *self;
@@ -75,7 +82,7 @@ impl Settings {
 
     /// The memory cap for this many threads.
     pub fn memory_for(&self, threads: usize) -> u64 {
-        self.memory.unwrap_or((threads as u64 * (4 << 20)).max(32 << 20))
+        self.memory.unwrap_or((threads as u64 * (6 << 20)).max(48 << 20))
     }
 }
 
@@ -84,6 +91,7 @@ impl Default for Settings {
         Self {
             threads: None,
             readers: None,
+            disks_seek: false,
             memory: None,
             parallel_threshold: 64 << 10,
             read_size: 64 << 10,

@@ -4,11 +4,12 @@ use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use super::budget::DescriptorPermit;
 use super::input::{Hashed, Outcome};
 use super::sink::SinkSlot;
 use crate::core::error::{Error, Result};
 use crate::core::record::{Digests, Record};
-use crate::source::Origin;
+use crate::source::{Opened, Origin};
 use crate::sys::Stat;
 
 /// The most tasks in one job. Passing them in groups keeps the queue's lock quiet.
@@ -17,13 +18,15 @@ pub const TASKS_PER_JOB: usize = 240;
 /// An input's place in the order, counted from 0.
 pub type InputIndex = u64;
 
-/// An input that is not open.
+/// An input whose hashing has not begun.
 pub struct InputTask {
     pub pending: PendingResult,
     pub origin: Origin,
     /// Known once it has been opened for the first time.
     pub size: Option<u64>,
     pub cache: CacheState,
+    /// Present if a reader has opened it and its first bytes are on their way.
+    pub started: Option<Box<(Opened, DescriptorPermit)>>,
 }
 
 /// What a reader found when it asked whether a file is in the page cache.

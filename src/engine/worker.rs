@@ -131,9 +131,12 @@ impl<'a> Worker<'a> {
 
     fn start(&mut self, task: InputTask, permit: Option<DescriptorPermit>) {
         let (context, in_a_lane) = (self.context, suits_a_lane(self.context, &task));
-        let InputTask { pending, origin, mut size, cache } = task;
+        let InputTask { pending, origin, mut size, cache, started } = task;
         let _reading = context.meter.reading.start();
-        let opened = origin.open(context.access(cache));
+        let (opened, permit) = match started.map(|started| *started) {
+            Some((opened, held)) => (Ok(opened), Some(held.joined(permit))),
+            None => (origin.open(context.access(cache)), permit),
+        };
         let input = match opened.and_then(|opened| send_head(context, pending.index, opened)) {
             Ok(opened) => OpenInput::new(context, pending, opened, permit),
             Err(error) => return self.results.push(pending.failed(error)),
@@ -179,6 +182,7 @@ impl<'a> Worker<'a> {
 fn descriptors_for(task: &InputTask) -> usize {
     task.pending.sink.descriptors()
         + match task.origin {
+            _ if task.started.is_some() => 0,
             Origin::Custom { .. } => 3,
             Origin::Stored(_) => 0,
             _ => 1,

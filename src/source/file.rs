@@ -2,7 +2,9 @@
 
 use std::fs::File;
 use std::io;
+use std::sync::Arc;
 
+use super::direct::{AheadAnswer, DirectAhead, DirectPool, LentBlock};
 use super::read::{ReadOptions, Source, fill, require_unchanged};
 use crate::sys::{self, Mapping, Stat};
 
@@ -12,7 +14,8 @@ const EVICTION_STRIDE: u64 = 64 << 20;
 const RELEASE_STRIDE: usize = 2 << 20;
 
 pub struct FileSource {
-    file: File,
+    file: Arc<File>,
+    ahead: Option<DirectAhead>,
     mapping: Option<Mapping>,
     size: Option<u64>,
     /// A device has none: its times say nothing about its content.
@@ -26,7 +29,7 @@ impl FileSource {
         let has_holes = access.skip_holes && stat.allocated < stat.size;
         let mapping = (access.map && !access.uncached).then(|| Mapping::of(&file).ok()).flatten();
         let (size, before) = (Some(stat.size), Some(stat));
-        Self { file, mapping, size, before, has_holes, access }
+        Self { file: file.into(), ahead: None, mapping, size, before, has_holes, access }
     }
 
     pub fn device(file: File, access: ReadOptions) -> io::Result<Self> {
@@ -34,11 +37,30 @@ impl FileSource {
         if size.is_none() && sys::read_at(&file, 0, &mut [0; 4096])? == 0 {
             return Err(io::Error::other("the device has no bytes; is there a medium in it?"));
         }
-        Ok(Self { file, mapping: None, size, before: None, has_holes: false, access })
+        Ok(Self {
+            file: file.into(),
+            ahead: None,
+            mapping: None,
+            size,
+            before: None,
+            has_holes: false,
+            access,
+        })
+    }
+
+    /// Has `pool` read the file ahead of those who ask for its bytes.
+    pub fn read_ahead(self, pool: &Arc<DirectPool>, first: LentBlock) -> Self {
+        let ahead = DirectAhead::start(pool, first, &self.file, self.size.unwrap_or(0));
+        Self { ahead: Some(ahead), ..self }
     }
 
     /// One read, or one stretch of a hole.
-    fn read_some(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
+    fn read_some(&self, offset: u64, mut buffer: &mut [u8]) -> io::Result<usize> {
+        match self.ahead.as_ref().map(|ahead| ahead.read(offset, buffer)) {
+            Some(AheadAnswer::Copied(length)) => return Ok(length),
+            Some(AheadAnswer::Missed(length)) => buffer = &mut buffer[..length],
+            None => {}
+        }
         if let (None, Some(size)) = (self.before, self.size) {
             // Windows fails a read that passes the end of a drive.
             let length = size.saturating_sub(offset).min(buffer.len() as u64) as usize;

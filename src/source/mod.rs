@@ -1,6 +1,7 @@
 //! Where bytes come from: files, devices and pipes here, disk images in `image`.
 
 mod ahead;
+mod direct;
 mod file;
 pub mod image;
 mod medium;
@@ -11,6 +12,7 @@ mod read;
 mod stored;
 mod stream;
 
+pub use direct::DirectPool;
 pub use medium::{ByteRun, Decoded, Medium, SourceReader};
 pub use open::{OpenFile, PathOpener};
 pub use origin::{Opener, Origin};

@@ -4,7 +4,9 @@ use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::path::{Path, is_separator};
 use std::sync::Arc;
+use std::time::{Duration, SystemTime};
 
+use super::direct::{DirectPool, LentBlock};
 use super::file::FileSource;
 use super::read::{
     Opened, ReadOptions, Source, changed_while_read, ended_early, fill, require_unchanged,
@@ -28,13 +30,31 @@ impl PathOpener {
     /// `expected` is what the walk saw. Anything else is refused, since a pipe or a device put in a
     /// file's place could be read for ever.
     pub fn open(&mut self, path: &Path, followed: usize, expected: Kind) -> io::Result<OpenFile> {
+        OpenFile::examine(self.open_in_parent(path, followed)?, expected)
+    }
+
+    /// As [`open`](Self::open), for what is likely to be a small file on a local disk. If it is,
+    /// and `buffer` now holds it whole, this gives its length too.
+    ///
+    /// It reads first and examines the file only afterwards, which saves a system call. Any change
+    /// during the read would have left a recent time.
+    pub fn open_and_read(
+        &mut self,
+        path: &Path,
+        followed: usize,
+        buffer: &mut [u8],
+    ) -> io::Result<(OpenFile, Option<usize>)> {
+        /// Longer than the step of the coarsest times, which are those of FAT.
+        const SETTLED: Duration = Duration::from_secs(3);
         let file = self.open_in_parent(path, followed)?;
-        let stat = sys::stat_open(&file)?;
-        match stat.kind {
-            Kind::Directory => Err(is_a_directory()),
-            kind if kind == expected || kind == Kind::File => Ok(OpenFile { file, stat }),
-            _ => Err(changed_while_read()),
-        }
+        let recent =
+            (SystemTime::UNIX_EPOCH + SETTLED).elapsed().map_or(i64::MIN, |it| it.as_secs() as i64);
+        let read = sys::read_at(&file, 0, buffer).ok();
+        let file = OpenFile::examine(file, Kind::File)?;
+        let Stat { id, size, modified, changed, .. } = file.stat;
+        let is_settled = sys::has_true_sizes(id.device) && modified.max(changed).seconds < recent;
+        // A read that stops short at exactly the file's size has met the end.
+        Ok((file, read.filter(|&read| is_settled && read as u64 == size && read < buffer.len())))
     }
 
     fn open_in_parent(&mut self, path: &Path, followed: usize) -> io::Result<File> {
@@ -65,6 +85,15 @@ pub struct OpenFile {
 }
 
 impl OpenFile {
+    fn examine(file: File, expected: Kind) -> io::Result<Self> {
+        let stat = sys::stat_open(&file)?;
+        match stat.kind {
+            Kind::Directory => Err(is_a_directory()),
+            kind if kind == expected || kind == Kind::File => Ok(Self { file, stat }),
+            _ => Err(changed_while_read()),
+        }
+    }
+
     /// Reads the whole file and closes it; `None` if it fills `buffer`, and so may not fit.
     pub fn read_whole(
         mut self,
@@ -83,19 +112,24 @@ impl OpenFile {
         } else {
             fill(buffer, |_, rest| (&self.file).read(rest))?
         };
+        if length == buffer.len() {
+            return require_unchanged(&self.file, &self.stat, access).map(|()| None);
+        }
+        self.close_whole(length, access).map(Some)
+    }
+
+    /// Call when the file has ended after `length` bytes. Fails if they cannot be trusted.
+    pub fn close_whole(self, length: usize, access: ReadOptions) -> io::Result<usize> {
         require_unchanged(&self.file, &self.stat, access)?;
         if access.evict {
             sys::evict(&self.file, 0, 0);
         }
-        if length == buffer.len() {
-            return Ok(None);
-        }
-        let is_short = (length as u64) < size && !self.is_generated();
-        if is_short { Err(ended_early()) } else { Ok(Some(length)) }
+        let is_short = (length as u64) < self.stat.size && !self.is_generated();
+        if is_short { Err(ended_early()) } else { Ok(length) }
     }
 
     /// Does as `access` asks, if the file has a medium, and returns whether it did.
-    fn bypass_cache(&mut self, access: ReadOptions) -> io::Result<bool> {
+    pub fn bypass_cache(&mut self, access: ReadOptions) -> io::Result<bool> {
         let Stat { kind, size, .. } = self.stat;
         let bypasses =
             access.uncached && (kind == Kind::BlockDevice || (kind == Kind::File && size > 0));
@@ -111,7 +145,7 @@ impl OpenFile {
         self.stat.kind == Kind::File && self.stat.allocated == 0 && sys::stores_nothing(&self.file)
     }
 
-    /// Whether the file's ends and middle are in the page cache; `None` if the system cannot say.
+    /// Whether most of the file is in the page cache; `None` if the system cannot say.
     pub fn is_cached(&self) -> Option<bool> {
         const PAGE: u64 = 4096;
         const LONG: u64 = 256 << 10;
@@ -119,8 +153,14 @@ impl OpenFile {
         if self.stat.kind != Kind::File || self.stat.allocated == 0 {
             return None;
         }
-        // Whatever looked for a header and a trailer has left the ends of a long file there.
         let size = self.stat.size;
+        // A file system that lies on another keeps its pages with the file beneath.
+        if sys::has_true_sizes(self.stat.id.device)
+            && let Some(cached) = sys::cached_bytes(&self.file)
+        {
+            return Some(cached > size.min(self.stat.allocated) / 2);
+        }
+        // Whatever looked for a header and a trailer has left the ends of a long file there.
         let probes = [(0, true), (size.saturating_sub(1), size > PAGE), (size / 2, size > LONG)];
         for (offset, _) in probes.into_iter().filter(|&(_, tells_more)| tells_more) {
             if !sys::is_cached(&self.file, offset)? {
@@ -139,6 +179,26 @@ impl OpenFile {
         }
     }
 
+    /// As [`into_source`](Self::into_source), for a file or device that is not empty. `pool` begins
+    /// to read it at once.
+    pub fn into_direct_source(
+        mut self,
+        access: ReadOptions,
+        pool: &Arc<DirectPool>,
+        first: LentBlock,
+    ) -> io::Result<Opened> {
+        if !self.bypass_cache(access)? {
+            sys::set_direct(&self.file, true);
+        }
+        let (is_generated, Self { file, stat }) = (self.is_generated(), self);
+        let access = ReadOptions { map: false, skip_holes: false, ..access };
+        let source = match stat.kind {
+            Kind::File => FileSource::regular(file, stat, access),
+            _ => FileSource::device(file, access)?,
+        };
+        Ok(opened(Arc::new(source.read_ahead(pool, first)), stat, is_generated))
+    }
+
     pub fn into_source(mut self, access: ReadOptions) -> io::Result<Opened> {
         self.bypass_cache(access)?;
         let is_generated = self.is_generated();
@@ -154,9 +214,13 @@ impl OpenFile {
                 Arc::new(StreamSource::new(file, None, access))
             }
         };
-        let least_size = source.size().filter(|_| !is_generated).unwrap_or(0);
-        Ok(Opened { source, stat: (stat.kind == Kind::File).then_some(stat), least_size })
+        Ok(opened(source, stat, is_generated))
     }
+}
+
+fn opened(source: Arc<dyn Source>, stat: Stat, is_generated: bool) -> Opened {
+    let least_size = source.size().filter(|_| !is_generated).unwrap_or(0);
+    Opened { source, stat: (stat.kind == Kind::File).then_some(stat), least_size }
 }
 
 /// Standard input, from wherever it stands now.

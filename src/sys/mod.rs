@@ -1,17 +1,23 @@
 //! Platform calls. Everything above this module is the same on every system.
 
 mod aligned;
+mod blocks;
 mod mapping;
 #[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(windows, path = "windows/mod.rs")]
 mod platform;
+#[cfg(target_os = "linux")]
+mod ring;
 #[cfg_attr(not(target_os = "linux"), path = "no_storage.rs")]
 mod storage;
 mod streams;
 
 pub use aligned::{SECTOR, read_at, to_next_sector};
+pub use blocks::AlignedBlock;
 pub use mapping::Mapping;
 pub use platform::*;
+#[cfg(target_os = "linux")]
+pub use ring::ReadRing;
 pub use storage::*;
 pub use streams::lies_on_ntfs;
 

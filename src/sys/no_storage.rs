@@ -11,6 +11,28 @@ pub fn is_cached(_: &File, _offset: u64) -> Option<bool> {
     None
 }
 
+pub fn cached_bytes(_: &File) -> Option<u64> {
+    None
+}
+
+pub fn honours_direct(_: &File) -> Option<bool> {
+    None
+}
+
+pub enum ReadRing {}
+
+impl ReadRing {
+    pub const CAPACITY: usize = 1;
+
+    pub fn new() -> Option<Self> {
+        None
+    }
+
+    pub fn read_starts(&mut self, _: &mut [(&File, &mut [u8])]) -> Vec<Option<usize>> {
+        match *self {}
+    }
+}
+
 pub fn has_true_sizes(_device: u64) -> bool {
     false
 }

@@ -4,15 +4,17 @@ use std::fs::File;
 use std::io::IoSliceMut;
 use std::num::NonZeroU64;
 use std::ops::Range;
+use std::os::fd::AsRawFd;
 use std::path::Path;
 use std::time::Duration;
 
-use rustix::fs::{self, Advice, OFlags};
+use rustix::fs::{self, Advice, AtFlags, OFlags, StatxFlags};
 use rustix::io::{Errno, ReadWriteFlags, preadv2};
 use rustix::ioctl::{Updater, ioctl, opcode};
 use rustix::pipe;
 
 use super::Disk;
+use super::aligned::SECTOR;
 
 /// Whether the byte at `offset` can be read without waiting; `None` if the file system cannot say.
 /// A miss starts the read.
@@ -22,6 +24,26 @@ pub fn is_cached(file: &File, offset: u64) -> Option<bool> {
         Err(Errno::AGAIN) => Some(false),
         Err(_) => None,
     }
+}
+
+/// How much of the file is in the page cache. This starts no read, but it needs Linux 6.5, and the
+/// right to write to the file.
+pub fn cached_bytes(file: &File) -> Option<u64> {
+    const CACHESTAT: libc::c_long = 451;
+    // `struct cachestat_range` and `struct cachestat`, whose first field counts the cached pages.
+    let (whole, mut found) = ([0_u64; 2], [0_u64; 5]);
+    // SAFETY: the kernel reads the first structure and fills the second, and both have its sizes.
+    let status =
+        unsafe { libc::syscall(CACHESTAT, file.as_raw_fd(), &raw const whole, &raw mut found, 0) };
+    (status == 0).then(|| found[0] * rustix::param::page_size() as u64)
+}
+
+/// Whether direct reads in our sectors would bypass the cache; `None` if the file system does not
+/// say. Some accept the flag and use the cache anyway, as ext4 does for journalled data.
+pub fn honours_direct(file: &File) -> Option<bool> {
+    let found = fs::statx(file, c"", AtFlags::EMPTY_PATH, StatxFlags::DIOALIGN).ok()?;
+    let fits = (1..=SECTOR as u32).contains(&found.stx_dio_offset_align);
+    (found.stx_mask & StatxFlags::DIOALIGN.bits() != 0).then_some(fits)
 }
 
 /// Whether the file system lies on a block device. The others (/proc, FUSE, networks) may misstate sizes.

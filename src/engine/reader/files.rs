@@ -2,26 +2,30 @@
 
 use std::time::{Duration, Instant};
 
+use super::group::FileGroup;
 use crate::engine::batch::FileBatch;
 use crate::engine::context::RunContext;
-use crate::engine::first_pass::SLOW_FILE;
+use crate::engine::first_pass::{SLOW_FILE, SMALL_FILES_PER_PROBE};
 use crate::engine::lanes::{OpenInput, send_head};
 use crate::engine::queue::{JobQueue, ReaderOutput};
 use crate::engine::segments::SegmentedInput;
 use crate::engine::task::{CacheState, InputTask, TASKS_PER_JOB, TaskResult};
 use crate::source::{OpenFile, Origin, PathOpener};
-use crate::sys::{self, Kind};
+use crate::sys::{self, Kind, ReadRing};
 
 /// How much of a large file is prefetched before a lane takes it. The system's read-ahead does the rest.
 const PREFETCH_SIZE: u64 = 2 << 20;
 /// How many prefetched files may wait for each lane.
 const WAITING_PER_LANE: usize = 3;
 
+/// How often a waiting reader looks whether the run has stopped.
+const STOP_CHECK: Duration = Duration::from_millis(20);
+
 /// Which files a reader reads itself.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum ReadScope {
     EveryFile,
-    /// Larger ones are prefetched and passed to the lanes.
+    /// Larger ones are begun, and passed to the lanes.
     SmallFiles,
 }
 
@@ -36,13 +40,36 @@ pub struct FileReader<'a> {
     warm: Vec<InputTask>,
     failures: Vec<TaskResult>,
     uncached_files: u32,
+    ring: Option<&'a mut ReadRing>,
+    /// Waits for the ring to read it.
+    group: FileGroup,
+    small_files: usize,
+    /// What the latest small file that was asked said of the page cache.
+    small_is_cached: Option<bool>,
+    /// Whether the file system takes direct reads, once one of its files has been asked.
+    honours_direct: Option<(u64, bool)>,
 }
 
 impl<'a> FileReader<'a> {
-    pub fn new(queue: &'a JobQueue, scope: ReadScope) -> Self {
+    pub fn new(queue: &'a JobQueue, scope: ReadScope, ring: Option<&'a mut ReadRing>) -> Self {
+        let (group, small_files, small_is_cached, honours_direct) = Default::default();
         let (opener, batch, warm, failures, uncached_files) = Default::default();
         let context = &queue.context;
-        Self { context, queue, scope, opener, batch, warm, failures, uncached_files }
+        Self {
+            context,
+            queue,
+            scope,
+            opener,
+            batch,
+            warm,
+            failures,
+            uncached_files,
+            ring,
+            group,
+            small_files,
+            small_is_cached,
+            honours_direct,
+        }
     }
 
     /// Returns whether the files had to come from the disk.
@@ -54,6 +81,7 @@ impl<'a> FileReader<'a> {
                 self.queue.push_unopened(std::mem::take(&mut self.warm));
             }
         }
+        self.send_group();
         self.send_batch();
         self.queue.push_unopened(self.warm);
         context.send_results(&mut self.failures);
@@ -80,8 +108,13 @@ impl<'a> FileReader<'a> {
         }
         let size = file.stat.size;
         context.learn_size(&mut task.size, size);
-        match file.is_cached() {
-            Some(true) if context.settings.readers.is_none() => {
+        let batched_below = match self.scope {
+            ReadScope::EveryFile => u64::MAX,
+            ReadScope::SmallFiles => context.settings.parallel_threshold,
+        };
+        let is_small = size < batched_below.min(context.budget.segment_size as u64);
+        match self.is_cached(&file, is_small) {
+            Some(true) => {
                 return self.warm.push(InputTask { cache: CacheState::Warm, ..task });
             }
             Some(false) => {
@@ -93,15 +126,91 @@ impl<'a> FileReader<'a> {
             }
             _ => task.cache = CacheState::Warm,
         }
-        let batched_below = match self.scope {
-            ReadScope::EveryFile => u64::MAX,
-            ReadScope::SmallFiles => context.settings.parallel_threshold,
-        };
-        if size >= batched_below.min(context.budget.segment_size as u64) {
+        if !is_small {
             self.take_large(task, file);
-        } else if let Some(too_long) = self.read_into_batch(task, file) {
+        } else if let Some((task, file)) = self.join_group(task, file)
+            && let Some(too_long) = self.read_into_batch(task, file)
+        {
             self.open_then(too_long, Self::take_large);
         }
+    }
+
+    fn is_cached(&mut self, file: &OpenFile, is_small: bool) -> Option<bool> {
+        if self.context.settings.skips_cache_check() {
+            return Some(false);
+        }
+        // On a disk that seeks, a worker that met one uncached file would disturb the order.
+        if !is_small || self.scope == ReadScope::EveryFile {
+            return file.is_cached();
+        }
+        if self.small_files.is_multiple_of(SMALL_FILES_PER_PROBE) {
+            self.small_is_cached = file.is_cached();
+        }
+        self.small_files += 1;
+        self.small_is_cached
+    }
+
+    /// Direct reads win on flash, for a file that is not cached anyway: nothing is allocated for it.
+    fn prefers_direct(&mut self, task: &InputTask, file: &OpenFile) -> bool {
+        let device = file.stat.id.device;
+        if self.honours_direct.is_none_or(|(asked, _)| asked != device) {
+            let honours =
+                sys::has_true_sizes(device) && sys::honours_direct(&file.file) == Some(true);
+            self.honours_direct = Some((device, honours));
+        }
+        task.cache == CacheState::Cold
+            && !self.context.settings.map_files
+            && self.honours_direct == Some((device, true))
+    }
+
+    /// Gives the file back if it must be read by itself.
+    fn join_group(&mut self, task: InputTask, mut file: OpenFile) -> Option<(InputTask, OpenFile)> {
+        let RunContext { budget, .. } = self.context;
+        let suits = self.scope == ReadScope::SmallFiles
+            && self.ring.is_some()
+            && sys::has_true_sizes(file.stat.id.device)
+            && FileGroup::default().has_room(&file, budget.segment_size);
+        if !suits {
+            return Some((task, file));
+        }
+        let mut permit = budget.descriptors.take(1);
+        if permit.is_none() || !self.group.has_room(&file, budget.segment_size) {
+            self.send_group();
+            permit = permit.or_else(|| budget.descriptors.take(1));
+        }
+        let Some(permit) = permit else { return Some((task, file)) };
+        match file.bypass_cache(self.context.access(task.cache)) {
+            Ok(is_bypassed) => {
+                if !is_bypassed {
+                    let is_direct = self.prefers_direct(&task, &file);
+                    sys::set_direct(&file.file, is_direct);
+                }
+                self.group.add(task, file, permit);
+            }
+            Err(error) => self.failures.push(task.pending.failed(error)),
+        }
+        None
+    }
+
+    fn send_group(&mut self) {
+        if self.group.is_empty() {
+            return;
+        }
+        self.send_batch();
+        let group = std::mem::take(&mut self.group);
+        let (Some(mut batch), Some(ring)) = (self.new_batch(), &mut self.ring) else { return };
+        let reading = self.context.meter.reading.start();
+        let too_long = group.read(self.context, ring, &mut batch, &mut self.failures);
+        drop(reading);
+        self.queue.send_to_workers(ReaderOutput::Batch(batch));
+        self.queue.push_large(too_long);
+    }
+
+    /// `None` if the run has stopped.
+    fn new_batch(&self) -> Option<FileBatch> {
+        let mut buffer = self.queue.await_buffer(|segments| segments.buffers.take())?;
+        buffer.resize(self.context.budget.segment_size, 0);
+        Some(FileBatch { buffer, inputs: Vec::new() })
     }
 
     /// Workers read flash faster than one reader could.
@@ -121,9 +230,7 @@ impl<'a> FileReader<'a> {
             self.send_batch();
         }
         if self.batch.is_none() {
-            let mut buffer = self.queue.await_buffer(|segments| segments.buffers.take())?;
-            buffer.resize(self.context.budget.segment_size, 0);
-            self.batch = Some(FileBatch { buffer, inputs: Vec::new() });
+            self.batch = self.new_batch();
         }
         let _reading = self.context.meter.reading.start();
         self.batch.as_mut()?.read(self.context, task, file, &mut self.failures)
@@ -140,6 +247,7 @@ impl<'a> FileReader<'a> {
         if self.scope == ReadScope::EveryFile {
             return self.read_in_segments(task, file);
         }
+        let Some((task, file)) = self.start_direct(task, file) else { return };
         while self.queue.large_waiting() > WAITING_PER_LANE * budget.lanes * budget.threads
             && !self.context.is_stopped()
         {
@@ -152,6 +260,41 @@ impl<'a> FileReader<'a> {
             sys::prefetch(&file.file, 0..PREFETCH_SIZE.min(file.stat.size));
         }
         self.queue.push_large(vec![task]);
+    }
+
+    /// Passes a file to the lanes with its first direct reads under way, or else gives it back.
+    fn start_direct(
+        &mut self,
+        mut task: InputTask,
+        file: OpenFile,
+    ) -> Option<(InputTask, OpenFile)> {
+        let (context, stat) = (self.context, file.stat);
+        // Stripes and holes are not read from start to end.
+        let is_swept = stat.size > 0
+            && (context.plan.whole || context.plan.piece_size.is_none())
+            && !(context.skips_holes() && stat.allocated < stat.size);
+        if !(is_swept && (context.settings.uncached || self.prefers_direct(&task, &file))) {
+            return Some((task, file));
+        }
+        let (Some(pool), Some(permit)) =
+            (context.direct_pool(), context.budget.descriptors.take(1))
+        else {
+            return Some((task, file));
+        };
+        // The workers may need the batch's buffer before they can go on.
+        self.send_batch();
+        let waiting = context.meter.readers_waiting.start();
+        let mut tries = std::iter::repeat_with(|| pool.await_room(STOP_CHECK));
+        let first = tries.find(|first| first.is_some() || context.is_stopped())??;
+        drop(waiting);
+        match file.into_direct_source(context.access(task.cache), pool, first) {
+            Ok(opened) => {
+                task.started = Some(Box::new((opened, permit)));
+                self.queue.push_large(vec![task]);
+            }
+            Err(error) => self.failures.push(task.pending.failed(error)),
+        }
+        None
     }
 
     /// Reads a file to its end, while the workers hash its segments.

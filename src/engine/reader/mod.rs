@@ -5,6 +5,7 @@
 //! reach the workers through a bounded channel.
 
 mod files;
+mod group;
 mod seek;
 
 use std::collections::HashMap;
@@ -15,16 +16,17 @@ use crossbeam_channel::{Receiver, Sender};
 use itertools::Itertools;
 
 use super::queue::JobQueue;
+use super::settings::Settings;
 use super::task::{CacheState, InputTask, ThreadMessage};
 use crate::source::Origin;
-use crate::sys::{self, Disk, FileId, Kind};
+use crate::sys::{self, Disk, FileId, Kind, ReadRing};
 use files::{FileReader, ReadScope};
 
 /// For a disk that serves many requests at once.
 const MOST_READERS: usize = 16;
-const TASKS_PER_LIST: usize = 24;
-/// A directory and a file.
-const READER_DESCRIPTORS: usize = 2;
+const TASKS_PER_LIST: usize = 48;
+/// A directory, a file and a ring.
+const READER_DESCRIPTORS: usize = 3;
 
 /// Sends each task to the readers of its disk. Only the dispatcher uses it.
 pub struct ReaderPool {
@@ -50,6 +52,8 @@ struct DiskState {
     is_cold: AtomicBool,
     /// What the system says of the disk, until a reader has measured it.
     seeks: AtomicBool,
+    /// It is not to be measured.
+    is_certain: bool,
 }
 
 impl ReaderPool {
@@ -59,11 +63,10 @@ impl ReaderPool {
 
     /// Keeps the tasks that a reader should have, and returns the rest.
     pub fn divert(&mut self, mut tasks: Vec<InputTask>) -> Vec<InputTask> {
-        let diverted: Vec<InputTask> = match self.queue.context.settings.readers {
-            Some(0) => return tasks,
-            Some(_) => tasks.extract_if(.., |task| volume(task).is_some()).collect(),
-            None if self.disks.is_empty() => return tasks,
-            None => tasks.extract_if(.., |task| self.is_known_cold(task)).collect(),
+        let diverted: Vec<InputTask> = match self.queue.context.settings.skips_cache_check() {
+            true => tasks.extract_if(.., |task| volume(task).is_some()).collect(),
+            false if self.disks.is_empty() => return tasks,
+            false => tasks.extract_if(.., |task| self.is_known_cold(task)).collect(),
         };
         self.take_cold(diverted);
         tasks
@@ -98,7 +101,7 @@ impl ReaderPool {
             };
             let disk = found.unwrap_or(Disk { id: volume.device ^ volume.inode, may_seek: true });
             self.disks.iter().position(|known| known.id == disk.id).unwrap_or_else(|| {
-                self.disks.push(DiskReaders::new(disk, self.queue.context.settings.readers));
+                self.disks.push(DiskReaders::new(disk, &self.queue.context.settings));
                 self.disks.len() - 1
             })
         });
@@ -116,10 +119,15 @@ fn volume(task: &InputTask) -> Option<FileId> {
 }
 
 impl DiskReaders {
-    fn new(disk: Disk, readers: Option<usize>) -> Self {
+    fn new(disk: Disk, settings: &Settings) -> Self {
         let (task_lists, receiver) = crossbeam_channel::unbounded();
-        let seeks = readers.map_or(disk.may_seek, |readers| readers == 1).into();
-        let state = Arc::new(DiskState { task_lists: receiver, is_cold: true.into(), seeks });
+        // A single reader for a network disk is the user's word that it seeks, whatever it measures.
+        let is_certain =
+            settings.disks_seek || (settings.readers == Some(1) && !sys::has_true_sizes(disk.id));
+        let seeks =
+            (is_certain || settings.readers.map_or(disk.may_seek, |readers| readers == 1)).into();
+        let state =
+            Arc::new(DiskState { task_lists: receiver, is_cold: true.into(), seeks, is_certain });
         Self { id: disk.id, state, task_lists, backlog: Vec::new(), started: 0 }
     }
 
@@ -166,12 +174,11 @@ impl DiskReaders {
 
 /// A reader's loop.
 fn read_task_lists(queue: &JobQueue, disk: &DiskState) {
-    let is_forced = queue.context.settings.readers.is_some();
-    let mut is_measured = false;
+    let (mut is_measured, mut ring) = (disk.is_certain, ReadRing::new());
     for mut tasks in disk.task_lists.iter().take_while(|_| !queue.context.is_stopped()) {
         let seeks = disk.seeks.load(Relaxed);
-        if seeks && !is_forced && !is_measured {
-            let measured = seek::disk_seeks(&tasks);
+        if seeks && !is_measured {
+            let measured = seek::disk_seeks(&tasks, queue.context.settings.uncached);
             is_measured = measured.is_some();
             if measured == Some(false) {
                 // The dispatcher shares the tasks out again, now among many readers.
@@ -184,7 +191,7 @@ fn read_task_lists(queue: &JobQueue, disk: &DiskState) {
             tasks.extend(disk.task_lists.try_iter().flatten());
             seek::sort_by_position(&queue.context, &mut tasks);
         }
-        let scope = if seeks || is_forced { ReadScope::EveryFile } else { ReadScope::SmallFiles };
-        disk.is_cold.store(FileReader::new(queue, scope).read_all(tasks), Relaxed);
+        let scope = if seeks { ReadScope::EveryFile } else { ReadScope::SmallFiles };
+        disk.is_cold.store(FileReader::new(queue, scope, ring.as_mut()).read_all(tasks), Relaxed);
     }
 }

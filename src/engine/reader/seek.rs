@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use crate::engine::context::RunContext;
 use crate::engine::task::InputTask;
-use crate::source::{OpenFile, Origin, PathOpener};
+use crate::source::{OpenFile, Origin, PathOpener, ReadOptions};
 use crate::sys::{self, Kind};
 
 /// Half a turn of the fastest platter is 2 ms. Flash, even over a cloud's network, is quicker.
@@ -15,11 +15,11 @@ const MAJORITY: usize = 3;
 const PROBES: usize = 11;
 
 /// Times a few scattered reads. `None` if too few of them reached the disk.
-pub fn disk_seeks(tasks: &[InputTask]) -> Option<bool> {
+pub fn disk_seeks(tasks: &[InputTask], uncached: bool) -> Option<bool> {
     let (mut slow, mut quick) = (0, 0);
     // Stepping by 5 of 11 keeps each probe far from the one before.
     for probe in (1..=PROBES).map(|step| step * 5 % PROBES) {
-        match time_one_read(&tasks[probe * tasks.len() / PROBES], probe) {
+        match time_one_read(&tasks[probe * tasks.len() / PROBES], probe, uncached) {
             Some(time) if time >= SEEK_TIME => slow += 1,
             Some(_) => quick += 1,
             None => {}
@@ -31,18 +31,23 @@ pub fn disk_seeks(tasks: &[InputTask]) -> Option<bool> {
     (slow != quick).then_some(slow > quick)
 }
 
-fn time_one_read(task: &InputTask, probe: usize) -> Option<Duration> {
-    let opened = task.origin.open_file(&mut PathOpener::default()).ok()?;
+fn time_one_read(task: &InputTask, probe: usize, uncached: bool) -> Option<Duration> {
+    let mut opened = task.origin.open_file(&mut PathOpener::default()).ok()?;
+    let is_direct = opened.bypass_cache(ReadOptions { uncached, ..ReadOptions::default() }).ok()?;
     let (OpenFile { file, stat }, size) = (&opened, opened.size()?);
     let is_device = stat.kind == Kind::BlockDevice;
     if stat.allocated == 0 && !is_device {
         return None;
     }
     let offset = size / PROBES as u64 * probe as u64;
+    // A direct read first waits for what is yet to be written, which is no seek.
+    if is_direct && sys::cached_bytes(file) != Some(0) {
+        sys::sync(file).ok()?;
+    }
     // Time spent waiting for a core is left out, or a busy machine would look like a slow disk.
     let queued = || sys::time_without_a_core().unwrap_or_default();
     let (queued_before, started) = (queued(), Instant::now());
-    if sys::is_cached(file, offset) == Some(true) {
+    if !is_direct && sys::is_cached(file, offset) == Some(true) {
         return None;
     }
     sys::read_at(file, offset, &mut [0]).ok()?;

@@ -94,7 +94,7 @@ fn a_panic_in_an_opener_or_a_source_is_an_error() {
 fn a_panic_in_a_reader_is_an_error() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("large"), vec![1; 1 << 20]).unwrap();
-    let engine = Engine::new(Settings { readers: Some(1), ..Settings::default() });
+    let engine = Engine::new(Settings { disks_seek: true, ..Settings::default() });
     // The reader hashes the head, and panics when it asks for a buffer of this size.
     let plan = Plan { head_size: Some(usize::MAX), ..md5() };
     let error = run(engine, plan, files_in(folder.path())).unwrap_err();

@@ -174,6 +174,7 @@ fn random_settings(rng: &mut fastrand::Rng) -> Settings {
     Settings {
         uncached: rng.u8(..3) == 0,
         unstable_times: false,
+        disks_seek: rng.u8(..5) == 0,
         threads: Some(rng.usize(1..=5)),
         readers: rng.choice([None, None, Some(0), Some(1), Some(3)]).unwrap(),
         memory: rng.choice([1, 100 << 10, 1 << 20, 32 << 20]),

@@ -66,7 +66,7 @@ pub fn user_id() -> Option<u32> {
 pub fn spare_descriptors(enough: usize) -> usize {
     let limit = getrlimit(Resource::Nofile).current.map_or(usize::MAX, |limit| limit as usize);
     // The lowest free number is always the one handed out, so the highest are the last to go.
-    if limit >= 4 * enough.max(256) && is_free(&(limit.min(1 << 20) - enough)) {
+    if limit >= 1024.max(enough + 256) && is_free(&(limit.min(1 << 20) - enough)) {
         return enough;
     }
     (0..limit.min(1 << 20)).filter(is_free).take(enough).count()

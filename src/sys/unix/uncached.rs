@@ -12,12 +12,7 @@ use crate::sys::Kind;
 /// Makes every later read of `file` reach its medium, or fails with the reason.
 #[cfg(target_os = "linux")]
 pub fn bypass_cache(file: &mut File) -> io::Result<()> {
-    use rustix::fs::{AtFlags, StatxFlags, statx};
-    // Some file systems accept the flag and use the cache anyway, as ext4 does for journalled data.
-    let described = statx(&*file, c"", AtFlags::EMPTY_PATH, StatxFlags::DIOALIGN).ok();
-    let is_honoured = described
-        .filter(|found| found.stx_mask & StatxFlags::DIOALIGN.bits() != 0)
-        .map(|found| (1..=crate::sys::SECTOR as u32).contains(&found.stx_dio_offset_align));
+    let is_honoured = crate::sys::storage::honours_direct(file);
     if is_honoured == Some(false) || !crate::sys::storage::set_direct(file, true) {
         return drop_cached(file);
     }
