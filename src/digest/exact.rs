@@ -45,8 +45,8 @@ fn in_lanes(exact: Exact, kernels: Kernels) -> ExactHasher {
 }
 
 /// Our own code for one stream where this CPU can run it, or else the crate's.
-fn of_crate<D: sha2::Digest + Send + 'static>(exact: Exact, kernels: Kernels) -> ExactHasher {
-    kernels.single(exact).map_or_else(|| boxed(D::new()), |(start, _)| ExactHasher::Single(start()))
+fn one_stream<H: StreamHasher + Default + 'static>(exact: Exact, kernels: Kernels) -> ExactHasher {
+    kernels.single(exact).map_or_else(|| boxed(H::default()), |(start, _)| ExactHasher::Single(start()))
 }
 
 fn boxed(hasher: impl StreamHasher + 'static) -> ExactHasher {

@@ -87,8 +87,11 @@ impl Kernels {
             (Some(name), 1) => name.into(),
             (Some(name), lanes) => format!("{name} x{lanes}"),
             (None, _) if exact == Exact::Blake3 => "blake3 crate".into(),
-            (None, _) if !exact.is_cryptographic() => "crate".into(),
-            (None, _) => self.single(exact).map_or("scalar", |(_, name)| name).into(),
+            (None, _) => {
+                // The crates of the checksums choose vector instructions by themselves.
+                let otherwise = if exact.is_cryptographic() { "scalar" } else { "crate" };
+                self.single(exact).map_or(otherwise, |(_, name)| name).into()
+            }
         }
     }
 

@@ -9,8 +9,8 @@ macro_rules! exact_digests {
             Md5, "md5", 16, in_lanes;
             Sha1, "sha1", 20, in_lanes;
             Sha256, "sha256", 32, in_lanes;
-            Tiger, "tiger", 24, of_crate::<tiger::Tiger>;
-            Whirlpool, "whirlpool", 64, of_crate::<whirlpool::Whirlpool>;
+            Tiger, "tiger", 24, one_stream::<tiger::Tiger>;
+            Whirlpool, "whirlpool", 64, one_stream::<whirlpool::Whirlpool>;
             Sha224, "sha224", 28, in_lanes;
             Sha384, "sha384", 48, in_lanes;
             Sha512, "sha512", 64, in_lanes;
@@ -22,10 +22,10 @@ macro_rules! exact_digests {
             Blake3, "blake3", 32, |_, _| ExactHasher::Blake3(Box::default());
             Sha512_256, "sha512-256", 32, in_lanes;
             Blake2b, "blake2b", 64, in_lanes;
-            Xxh32, "xxh32", 4, |_, _| boxed(checksums::Xxh32::default());
-            Xxh64, "xxh64", 8, |_, _| boxed(checksums::Xxh64::default());
-            Xxh3, "xxh3", 8, |_, _| boxed(checksums::Xxh3::default());
-            Xxh128, "xxh128", 16, |_, _| boxed(checksums::Xxh128::default());
+            Xxh32, "xxh32", 4, one_stream::<checksums::Xxh32>;
+            Xxh64, "xxh64", 8, one_stream::<checksums::Xxh64>;
+            Xxh3, "xxh3", 8, one_stream::<checksums::Xxh3>;
+            Xxh128, "xxh128", 16, one_stream::<checksums::Xxh128>;
             Crc32, "crc32", 4, |_, _| boxed(checksums::Crc::ieee());
             Crc32c, "crc32c", 4, |_, _| boxed(checksums::Crc::castagnoli());
         }

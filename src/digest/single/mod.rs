@@ -10,6 +10,8 @@ mod start;
 mod tiger;
 #[cfg(target_arch = "x86_64")]
 mod whirlpool;
+#[cfg(target_arch = "x86_64")]
+mod xxh3;
 
 pub(super) use start::NewHasher;
 #[cfg(target_arch = "x86_64")]
@@ -23,6 +25,8 @@ pub(super) fn find(exact: Exact) -> Option<(NewHasher, &'static str)> {
     let (start, name) = match exact {
         Exact::Whirlpool => (whirlpool::start(), "avx2"),
         Exact::Tiger => (tiger::start(), "bmi"),
+        Exact::Xxh3 => (xxh3::start::<8>(), "avx2"),
+        Exact::Xxh128 => (xxh3::start::<16>(), "avx2"),
         _ => return None,
     };
     Some((start?, name))

@@ -25,17 +25,20 @@ impl Rounds<25, 18> for Keccak {
 
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn round<V: Vector>(from: &[V; 25], constant: u64) -> [V; 25] {
-    let (mut parity, mut rotated, mut to) = ([from[0]; 5], [from[0]; 5], *from);
+    let (mut parity, mut mixed, mut to) = ([from[0]; 5], *from, *from);
     unroll!(X in 0..5 {
         parity[X] = from[X + 20].xor3(from[X + 15], from[X + 10].xor3(from[X + 5], from[X]));
-        rotated[X] = parity[X].rotate_left(1);
+    });
+    // A column at a time and in place, so that a round needs no more than 32 registers.
+    unroll!(X in 0..5 {
+        let (left, right) = (parity[(X + 4) % 5], parity[(X + 1) % 5].rotate_left(1));
+        unroll!(Y in 0..5 { mixed[X + 5 * Y] = from[X + 5 * Y].xor3(left, right) });
     });
     unroll!(Y in 0..5 {
         let mut row = parity;
         unroll!(X in 0..5 {
             const SOURCE: usize = (X + 3 * Y) % 5 + 5 * X;
-            let mixed = from[SOURCE].xor3(parity[(SOURCE + 4) % 5], rotated[(SOURCE + 1) % 5]);
-            row[X] = mixed.rotate_left(KECCAK_ROTATIONS[SOURCE]);
+            row[X] = mixed[SOURCE].rotate_left(KECCAK_ROTATIONS[SOURCE]);
         });
         unroll!(X in 0..5 { to[X + 5 * Y] = row[X].xor_and_not(row[(X + 2) % 5], row[(X + 1) % 5]) });
     });
