@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Checks every exact digest, on every backend of this CPU, against independent programs.
 
-Needs rhash and b3sum, which between them cover every digest. Also uses openssl and hashdeep if
-they are installed. blkhash is checked against its definition, by Python's hashlib.
+Needs rhash, b3sum, xxhsum and openssl, which between them cover every digest. Also uses b2sum
+and hashdeep if they are installed.
+blkhash is checked against its definition, by Python's hashlib.
 """
 
 import hashlib
@@ -21,11 +22,14 @@ from harness import deepsum
 COMMON = ["md5", "sha1", "sha224", "sha256", "sha384", "sha512", "ripemd160"]
 COMMON += ["sha3-224", "sha3-256", "sha3-384", "sha3-512"]
 HASHDEEP = ["md5", "sha1", "sha256", "tiger", "whirlpool"]
+XXHASHES = ["xxh32", "xxh64", "xxh128", "xxh3"]
+NEEDED = ["rhash", "b3sum", "xxhsum", "openssl"]
 BLKHASHES = [("sha256", "sha256", 65536), ("md5", "sha1", 4096), ("sha512", "sha256", 1000)]
+BLKHASHES += [("blake2b", "sha3-256", 4096)]
 BACKENDS = ["scalar", "single", "sha-ni", "avx2", "avx512", "arm-sha", "neon"]
 # Either side of the padding, of a read, of the parallel threshold and of a segment.
 SIZES = [*range(260), *(2**power + step for power in range(9, 24) for step in (-1, 0, 1))]
-DIGEST_AND_NAME = re.compile(r"\b([0-9a-f]{32,128})[ ,*]+(\d+)$", re.MULTILINE)
+DIGEST_AND_NAME = re.compile(r"([0-9a-f]{8,128})[ ,*]+(\d+)$", re.MULTILINE)
 Digests = dict[str, str]
 
 
@@ -42,6 +46,8 @@ def write_files(folder: Path) -> list[str]:
 def digests_by(command: list[str], folder: Path, backend: str = "") -> Digests:
     environment = {**os.environ, "DEEPSUM_SIMD": backend}
     output = subprocess.check_output(command, cwd=folder, env=environment, text=True)
+    # Some releases of xxhsum print XXH3 only with a tag.
+    output = re.sub(r"XXH3 \((\d+)\) = (\w+)", r"\2  \1", output)
     return {name: digest for digest, name in DIGEST_AND_NAME.findall(output)}
 
 
@@ -55,7 +61,10 @@ def answers(folder: Path, names: list[str]) -> Iterator[tuple[str, str, Digests]
     commands = [(name, ["rhash", f"--{name}"]) for name in [*COMMON, "tiger", "whirlpool"]]
     commands += [(name, ["openssl", "dgst", "-r", f"-{name}"]) for name in COMMON]
     commands += [(name, ["hashdeep", "-l", "-c", name]) for name in HASHDEEP]
-    commands += [("blake3", ["b3sum"])]
+    commands += [("blake3", ["b3sum"]), ("blake2b", ["b2sum"]), ("blake2b", ["rhash", "--blake2b"])]
+    commands += [("sha512-256", ["openssl", "dgst", "-r", "-sha512-256"])]
+    commands += [(name, ["rhash", "-p", f"%{{{name}}}  %p\n"]) for name in ["crc32", "crc32c"]]
+    commands += [(name, ["xxhsum", "-q", f"-H{number}"]) for number, name in enumerate(XXHASHES)]
     for algorithm, command in commands:
         if shutil.which(command[0]):
             yield algorithm, command[0], digests_by(command + names, folder)
@@ -73,8 +82,8 @@ def runs_here(backend: str) -> bool:
 
 
 def main() -> int:
-    if not (shutil.which("rhash") and shutil.which("b3sum")):
-        sys.exit("install rhash and b3sum first")
+    if not all(map(shutil.which, NEEDED)):
+        sys.exit(f"install {', '.join(NEEDED)} first")
     backends = [backend for backend in BACKENDS if runs_here(backend)]
     if not backends:
         sys.exit(f"{deepsum()} does not run")

@@ -46,7 +46,9 @@ fn in_lanes(exact: Exact, kernels: Kernels) -> ExactHasher {
 
 /// Our own code for one stream where this CPU can run it, or else the crate's.
 fn one_stream<H: StreamHasher + Default + 'static>(exact: Exact, kernels: Kernels) -> ExactHasher {
-    kernels.single(exact).map_or_else(|| boxed(H::default()), |(start, _)| ExactHasher::Single(start()))
+    kernels
+        .single(exact)
+        .map_or_else(|| boxed(H::default()), |(start, _)| ExactHasher::Single(start()))
 }
 
 fn boxed(hasher: impl StreamHasher + 'static) -> ExactHasher {

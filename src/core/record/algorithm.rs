@@ -34,11 +34,6 @@ impl Exact {
         Self::ALL.iter().copied().filter(|&exact| exact <= Self::Blake3)
     }
 
-    /// The same as [`guessable`](Self::guessable).
-    pub fn all() -> impl Iterator<Item = Self> + Clone {
-        Self::guessable()
-    }
-
     /// Whether it was designed to resist forgery, even if it no longer does, as MD5 and SHA-1.
     /// The others are checksums, which only show accidents.
     pub fn is_cryptographic(self) -> bool {

@@ -15,7 +15,7 @@ use super::{Function, Kernel, scalar};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Backend {
-    /// The scalar crates, which define the answer.
+    /// The scalar crates, which define the answer. BLAKE2b has our own portable code here.
     Scalar,
     /// Our own code for one stream, in ordinary registers.
     Single,

@@ -93,7 +93,8 @@ fn add_blocks(words: &mut [u64; 8], blocks: &[u8]) {
     for block in blocks.as_chunks::<BLOCK>().0 {
         unroll!(AT in 0..16 { add_stripe(&mut sums, &block[STRIPE * AT..], &secret[8 * AT..]) });
         for (sum, key) in sums.iter_mut().zip(load(&secret[128..])) {
-            let mixed = _mm256_xor_si256(_mm256_xor_si256(*sum, key), _mm256_srli_epi64::<47>(*sum));
+            let mixed =
+                _mm256_xor_si256(_mm256_xor_si256(*sum, key), _mm256_srli_epi64::<47>(*sum));
             let high = _mm256_mul_epu32(_mm256_srli_epi64::<32>(mixed), prime);
             *sum = _mm256_add_epi64(_mm256_mul_epu32(mixed, prime), _mm256_slli_epi64::<32>(high));
         }

@@ -91,7 +91,8 @@ fn a_name_is_a_ceiling_that_this_cpu_must_reach() {
 #[test]
 fn digests_without_lanes_equal_the_crates() {
     let mut rng = Rng::with_seed(6);
-    let lengths = (0..=260).chain([511, 512, 513, 1023, 1024, 1025, 1087, 1088, 1089, 1536, 2047, 2048, 2049, 5000]);
+    let lengths = (0..=260)
+        .chain([511, 512, 513, 1023, 1024, 1025, 1087, 1088, 1089, 1536, 2047, 2048, 2049, 5000]);
     let messages: Vec<_> = lengths.map(|length| random_bytes(&mut rng, length)).collect();
     for exact in Exact::ALL.iter().copied().filter(|&exact| Function::of(exact).is_none()) {
         for kernels in [Kernels::detect(), Kernels::named("scalar").unwrap()] {
