@@ -28,12 +28,16 @@ MODIFIED = 1_600_000_000
 def run(*words, **options):
     words = [str(word) for word in words]
     environment = os.environ | {"TZ": "UTC", "LC_ALL": "C.UTF-8"}
-    return subprocess.run(words, check=True, stdout=subprocess.PIPE, env=environment, **options).stdout
+    return subprocess.run(
+        words, check=True, stdout=subprocess.PIPE, env=environment, **options
+    ).stdout
 
 
 def text(name, size):
     """Differs from file to file and from cluster to cluster, and packs well."""
-    lines = (f"{name} {number}".encode().ljust(255, b".") + b"\n" for number in range(size // 256 + 1))
+    lines = (
+        f"{name} {number}".encode().ljust(255, b".") + b"\n" for number in range(size // 256 + 1)
+    )
     return b"".join(lines)[:size]
 
 
@@ -55,7 +59,9 @@ class Volume:
 
     @contextmanager
     def mounted(self, *driver):
-        process = subprocess.Popen([*driver, self.root], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        process = subprocess.Popen(
+            [*driver, self.root], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
         while not self.root.is_mount():
             assert process.poll() is None, f"{driver[0]} failed"
             time.sleep(0.05)
@@ -79,18 +85,23 @@ class Volume:
     def save(self, folder):
         image = self.image.read_bytes()
         if image[3:7] == b"NTFS":
-            # The table of capital letters would be most of the packed image, and no reader needs it.
+            # The table of capitals would be most of the packed image, and no reader needs it.
             capitals = run("ntfscat", self.image, "$UpCase")
             image = image.replace(capitals, bytes(len(capitals)))
         (folder / f"{self.name}.gz").write_bytes(gzip.compress(image, mtime=0))
-        lines = [f"{hashlib.sha256(data).hexdigest()}  {path}\n" for path, data in sorted(self.written.items())]
+        lines = [
+            f"{hashlib.sha256(data).hexdigest()}  {path}\n"
+            for path, data in sorted(self.written.items())
+        ]
         if lines:
             (folder / f"{self.name}.sha256").write_text("".join(lines))
 
 
 def mounted_ntfs(volume, *layout):
     run("mkntfs", "-qFQ", *layout, volume.image, stderr=subprocess.DEVNULL)
-    return volume.mounted("ntfs-3g", "-o", "no_detach,compression,streams_interface=windows", volume.image)
+    return volume.mounted(
+        "ntfs-3g", "-o", "no_detach,compression,streams_interface=windows", volume.image
+    )
 
 
 def set_reparse_point(path, tag, data):
@@ -101,11 +112,18 @@ def write_wof(volume, path, method, content):
     """wimlib compresses as Windows does."""
     wimlib, compressor = ctypes.CDLL("libwim.so.15"), ctypes.c_void_p()
     size, size_t = [4096, 32768, 8192, 16384][method], ctypes.c_size_t
-    assert wimlib.wimlib_create_compressor(2 if method == 1 else 1, size_t(size), 0, ctypes.byref(compressor)) == 0
+    assert (
+        wimlib.wimlib_create_compressor(
+            2 if method == 1 else 1, size_t(size), 0, ctypes.byref(compressor)
+        )
+        == 0
+    )
     table, chunks, packed = b"", b"", ctypes.create_string_buffer(size)
     for start in range(0, len(content), size):
         chunk = content[start : start + size]
-        length = wimlib.wimlib_compress(chunk, size_t(len(chunk)), packed, size_t(len(chunk) - 1), compressor)
+        length = wimlib.wimlib_compress(
+            chunk, size_t(len(chunk)), packed, size_t(len(chunk) - 1), compressor
+        )
         table += struct.pack("<I", len(chunks)) if start else b""
         chunks += packed.raw[:length] or chunk
     volume.write(path, b"")
@@ -126,7 +144,12 @@ def write_sparse(volume, path, size, offsets):
 
 
 def write_basics(volume):
-    for path, size in [("empty", 0), ("small.txt", 600), ("UPPER.TXT", 9000), (f"folder/inner/{LONG_NAME}", 5000)]:
+    for path, size in [
+        ("empty", 0),
+        ("small.txt", 600),
+        ("UPPER.TXT", 9000),
+        (f"folder/inner/{LONG_NAME}", 5000),
+    ]:
         volume.write(path, size)
 
 
@@ -136,7 +159,12 @@ def ntfs(volume):
         write_basics(volume)
         (root / "moved").rename(root / "folder/moved")
         volume.written["folder/moved"] = volume.written.pop("moved")
-        for path, size in [("UPPER.TXT:stream", 3000), ("folder:note", 20), ("cloud", 2000), ("long name", 9)]:
+        for path, size in [
+            ("UPPER.TXT:stream", 3000),
+            ("folder:note", 20),
+            ("cloud", 2000),
+            ("long name", 9),
+        ]:
             volume.write(path, size)
         os.setxattr(root / "long name", "system.ntfs_dos_name", b"LONGNA~1")
         set_reparse_point(root / "cloud", 0x9000601A, bytes(8))
@@ -150,7 +178,9 @@ def ntfs(volume):
         noise = random.Random(2).randbytes(4500)
         (root / "packed").mkdir()
         os.setxattr(root / "packed", "system.ntfs_attrib", struct.pack("<I", 0x810))
-        volume.write("packed/lznt1", program(40_000) + bytes(40_000) + noise * 9 + text("end", 5001))
+        volume.write(
+            "packed/lznt1", program(40_000) + bytes(40_000) + noise * 9 + text("end", 5001)
+        )
         volume.write("packed/tiny", 40)
         for method, name in enumerate(["xpress4k", "lzx", "xpress8k", "xpress16k"]):
             write_wof(volume, name, method, program(65_536) + noise)

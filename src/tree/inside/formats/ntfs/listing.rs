@@ -19,7 +19,7 @@ use crate::source::image::damaged;
 use crate::tree::entry::Deletion;
 use crate::tree::inside::formats::allocation::Allocation;
 use crate::tree::inside::formats::recovery::{child, orphans, report_unreadable};
-use crate::tree::inside::member::{Member, MemberSink};
+use crate::tree::inside::member::{Member, MemberContent, MemberSink};
 
 const ROOT: u64 = 5;
 const EXTEND: u64 = 11;
@@ -200,11 +200,12 @@ impl NtfsListing<'_> {
                         metadata.deletion = Deletion::Reused;
                     }
                     for path in paths {
-                        self.sink.add(Member {
-                            path,
-                            metadata: metadata.clone(),
-                            content: content.clone(),
-                        })?;
+                        let mut content = content.clone();
+                        if let MemberContent::Runs(_, runs) = &mut content {
+                            // The catalogue may keep millions of these.
+                            runs.shrink_to_fit();
+                        }
+                        self.sink.add(Member { path, metadata: metadata.clone(), content })?;
                     }
                 }
                 Err(error) => self.report(paths, is_live, &error)?,
