@@ -6,6 +6,9 @@ mod support;
 mod evidence;
 mod fat;
 mod ntfs;
+mod partitions;
+mod tar;
+mod zip;
 
 use std::collections::BTreeMap;
 use std::io::Read;

@@ -194,6 +194,10 @@ impl MemberSink for Lister<'_> {
         }
     }
 
+    fn recognises(&self, medium: &Medium) -> bool {
+        matches!(format_of(medium), Ok(Some(_)))
+    }
+
     fn volume(&mut self, path: &[u8], medium: Medium) -> io::Result<()> {
         match format_of(&medium) {
             Ok(Some(format)) => self.list(self.full_path(&[path]), medium, format),

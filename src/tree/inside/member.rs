@@ -103,6 +103,9 @@ pub trait MemberSink {
     /// Tells the user something that loses no file, such as that a journal was not replayed.
     fn remark(&mut self, path: &[u8], text: &str);
 
+    /// Whether a medium begins as any format that is known.
+    fn recognises(&self, medium: &Medium) -> bool;
+
     /// Lists a partition as the folder `path`, whatever file system it holds.
     fn volume(&mut self, path: &[u8], medium: Medium) -> io::Result<()>;
 

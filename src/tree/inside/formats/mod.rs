@@ -2,9 +2,13 @@
 //! it a line here.
 
 mod allocation;
+mod compression;
 mod fat;
 mod ntfs;
+mod partitions;
 mod recovery;
+mod tar;
+mod zip;
 
 use std::io;
 
@@ -36,6 +40,10 @@ const ENCRYPTED: ReadWith = ReadWith::Nothing("which is encrypted; unlock it wit
 /// MBR does, and a hybrid CD has both.
 #[rustfmt::skip]
 pub const TREE_FORMATS: &[TreeFormat] = &[
+    // These come first, since what they hold may have a magic number where a volume would.
+    format("tar", tar::is_in, ReadWith::Reader(tar::read)),
+    format("zip", zip::is_in, ReadWith::Reader(zip::read)),
+
     // Volumes that are not read.
     format("BitLocker", |head, _| has(head, 3, b"-FVE-FS-"), ENCRYPTED),
     format("LUKS", |head, _| has(head, 0, b"LUKS\xba\xbe"), ENCRYPTED),
@@ -57,10 +65,14 @@ pub const TREE_FORMATS: &[TreeFormat] = &[
     // Optical discs.
 
     // Partition tables.
+    format("GPT", partitions::gpt::is_in, ReadWith::Reader(partitions::gpt::read)),
+    format("Apple partition map", partitions::apple::is_in, ReadWith::Reader(partitions::apple::read)),
+    format("MBR", partitions::mbr::is_in, ReadWith::Reader(partitions::mbr::read)),
 
-    // Archives.
+    // Other archives.
     format("7-Zip", |head, _| has(head, 0, b"7z\xbc\xaf\x27\x1c"), UNSUPPORTED),
     format("RAR", |head, _| has(head, 0, b"Rar!\x1a\x07"), UNSUPPORTED),
+    format("zip", zip::is_at_end, ReadWith::Reader(zip::read)),
 ];
 
 const fn format(

@@ -1,0 +1,88 @@
+#!/usr/bin/env python3
+"""Makes the tar, zip and partition fixtures of tests/inside. Needs GNU tar, zip, xz, zstd, pzstd, bzip2, fdisk, 7z."""
+
+import gzip
+import hashlib
+import os
+import subprocess
+import tempfile
+import zipfile
+from pathlib import Path
+
+FIXTURES = Path(__file__).resolve().parent.parent / "tests/inside/fixtures"
+
+
+def shell(command):
+    return subprocess.run(command, shell=True, check=True, stdout=subprocess.PIPE).stdout
+
+
+def keep(name, content):
+    (FIXTURES / f"{name}.gz").write_bytes(gzip.compress(content, 9, mtime=0))
+
+
+def make_tree():
+    files = {"a.txt": b"first file\n", "empty": b"", "d/café": b"0123456789" * 300, f"d/{'n' * 90}/{'m' * 60}": b"deep"}
+    for name, content in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_bytes(content)
+    with open("sparse", "wb") as sparse:
+        for part in range(1, 31):
+            sparse.seek(part * 8192)
+            sparse.write(b"part %d" % part)
+        sparse.truncate(300_000)
+    os.link("a.txt", "d/second")
+    os.symlink("a.txt", "link")
+    names = sorted([*files, "sparse", "d/second"])
+    sums = (f"{hashlib.sha256(Path(name).read_bytes()).hexdigest()}  {name}\n" for name in names)
+    (FIXTURES / "archives.sha256").write_text("".join(sums))
+    shell("find . -exec touch -h -d '2020-01-02 03:04:05.25 UTC' {} +")
+
+
+def make_tars():
+    tar = "tar c --sort=name --owner=:1000 --group=:1000"
+    keep("tar-ustar", shell(f"{tar} --format=ustar ."))
+    keep("tar-gnu", shell(f"{tar} --format=gnu --sparse ."))
+    keep("tar-v7", shell(f"{tar} --format=v7 a.txt"))
+    for version in ("0.0", "0.1", "1.0"):
+        keep(f"tar-pax-{version}", shell(f"{tar} --format=pax --sparse --sparse-version={version} ."))
+    for packer in ("gzip", "bzip2", "xz", "zstd", "pzstd"):
+        keep(f"tar-{packer}", shell(f"{tar} --sparse . | split -b 70000 --filter='{packer} -c'"))
+
+
+def make_zips():
+    for name, flags in {"stored": "-0", "deflate": "", "64": "-fz", "bzip2": "-Z bzip2", "secret": "-P word"}.items():
+        keep(f"zip-{name}", shell(f"zip -qry {flags} ../{name}.zip . && cat ../{name}.zip"))
+    keep("zip-streamed", shell("zip -qry - . | cat"))
+    for method in ("Deflate64", "LZMA", "XZ"):
+        shell(f"7z a -tzip -mm={method} ../{method}.zip . -x!link")
+        keep(f"zip-{method.lower()}", Path(f"../{method}.zip").read_bytes())
+    with zipfile.ZipFile("../dos.zip", "w") as archive:
+        member = zipfile.ZipInfo("d\\caf_")
+        member.create_system = 0
+        archive.writestr(member, "text")
+    keep("zip-dos", Path("../dos.zip").read_bytes().replace(b"caf_", b"caf\x82"))
+
+
+def make_disks():
+    """Each partition that holds files is a tar of a.txt."""
+    volume = shell("tar c -b1 --owner=:0 --group=:0 a.txt")
+    gpt = "g n 1 40 47 n 3 48 55 n 4 56 63 t 4 0657FD6D-A4AB-43C4-84E5-0933C84B4F4F"
+    mbr = "o n p 1 40 47 n e 2 48 99 n l 50 57 n l 60 67"
+    for sector in (512, 4096):
+        for name, keys, starts in (("gpt", gpt, (40, 48)), ("mbr", mbr, (40, 50, 60))):
+            disk = Path("../disk")
+            disk.write_bytes(bytes(128 * sector))
+            shell(f"printf '%s\\n' {keys} w | fdisk -b {sector} {disk}")
+            content = bytearray(disk.read_bytes())
+            for start in starts:
+                content[start * sector : start * sector + len(volume)] = volume
+            keep(f"{name}-{sector}", content)
+
+
+with tempfile.TemporaryDirectory() as scratch:
+    os.mkdir(f"{scratch}/tree")
+    os.chdir(f"{scratch}/tree")
+    make_tree()
+    make_tars()
+    make_zips()
+    make_disks()

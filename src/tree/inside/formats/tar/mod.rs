@@ -1,0 +1,189 @@
+//! tar archives, plain or compressed, from the pax page of POSIX and the GNU tar manual.
+
+mod blocks;
+mod header;
+mod pax;
+mod sparse;
+mod stream;
+
+use std::io::{self, Read};
+
+use smallvec::smallvec;
+
+use self::blocks::TarBlocks;
+use self::header::{BLOCK, TarHeader};
+use self::pax::{PaxAttributes, TarExtensions};
+use super::compression::StreamCompression;
+use crate::source::image::{damaged, refused};
+use crate::source::{ByteRun, Medium, Source};
+use crate::sys::Kind;
+use crate::tree::inside::member::{Member, MemberContent, MemberSink};
+
+/// The magic alone will do, so that a damaged first header is named as one.
+fn begins_archive(bytes: &[u8]) -> bool {
+    let header = bytes.first_chunk().copied().map(TarHeader);
+    header.is_some_and(|it| it.is_posix() || it.is_gnu() || it.is_sound() && it.size().is_ok())
+}
+
+/// A stream that cannot be decoded may hold an archive, so it is taken for one and named.
+pub fn is_in(head: &[u8], medium: &Medium) -> bool {
+    begins_archive(head)
+        || StreamCompression::of(head).is_some_and(|compression| {
+            let mut first = Vec::with_capacity(BLOCK);
+            let decoded = compression.decoder(medium).take(BLOCK as u64).read_to_end(&mut first);
+            decoded.is_err() || begins_archive(&first)
+        })
+}
+
+pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
+    let head = medium.up_to(0, BLOCK)?;
+    let archive = match StreamCompression::of(&head).filter(|_| !begins_archive(&head)) {
+        Some(compression) => sink.use_medium(stream::unpacked(medium, compression))?,
+        None => medium.clone(),
+    };
+    let (global, pending, pending_is_damaged) = Default::default();
+    let blocks = TarBlocks::new(archive, medium.len());
+    TarReader { blocks, sink, global, pending, pending_is_damaged }.list()
+}
+
+struct TarReader<'a> {
+    blocks: TarBlocks,
+    sink: &'a mut dyn MemberSink,
+    global: PaxAttributes,
+    /// For the next member.
+    pending: Option<TarExtensions>,
+    pending_is_damaged: bool,
+}
+
+impl TarReader<'_> {
+    /// Reads to the very end, where a compressed stream has its checksum. After damage or an end
+    /// marker, it goes on from the next block that is a header.
+    fn list(&mut self) -> io::Result<()> {
+        let (mut has_ended, mut is_searching) = (false, false);
+        while let Some(block) = self.blocks.next_block()? {
+            if block == [0; BLOCK] {
+                has_ended = true;
+                let hole = self.blocks.medium.zeros_at(self.blocks.offset)?;
+                self.blocks.skip(hole - hole % BLOCK as u64)?;
+                continue;
+            }
+            let (header, at) = (TarHeader(block), self.blocks.offset - BLOCK as u64);
+            let is_sound = header.is_sound() && header.size().is_ok();
+            if !is_searching && (has_ended || !is_sound) {
+                let problem = match has_ended {
+                    true => format!("there is data after its end marker, at byte {at}"),
+                    false => format!("the header at byte {at} is damaged"),
+                };
+                self.sink.fail(b"", damaged(problem))?;
+                (self.pending, self.pending_is_damaged) = (None, false);
+            }
+            is_searching = !is_sound;
+            if is_sound {
+                has_ended = false;
+                self.take(&header)?;
+            }
+        }
+        match self.pending {
+            Some(_) => Err(damaged("an extended header has no member; is it cut short?")),
+            None if has_ended => Ok(()),
+            None => Err(damaged("it has no end marker; is it cut short?")),
+        }
+    }
+
+    fn take(&mut self, header: &TarHeader) -> io::Result<()> {
+        let kind = header.kind();
+        if !matches!(kind, b'L' | b'K' | b'x' | b'X' | b'g') {
+            return self.add(header);
+        }
+        let data = self.blocks.bytes(header.size()?)?;
+        if kind == b'g' {
+            let mut global = TarExtensions { attributes: self.global, ..Default::default() };
+            if global.take_records(&data).is_none() {
+                self.sink.fail(b"", pax::bad_records())?;
+            }
+            self.global = global.attributes;
+            if global.is_continued {
+                self.pending.get_or_insert_default().is_continued = true;
+            }
+            return Ok(());
+        }
+        let pending = self.pending.get_or_insert_default();
+        match kind {
+            b'L' => pending.path = Some(header::text(&data).into()),
+            b'K' => pending.link_target = Some(header::text(&data).into()),
+            _ => {
+                // Or a run of such headers could grow one map without end.
+                pending.sparse_map.clear();
+                self.pending_is_damaged |= pending.take_records(&data).is_none();
+            }
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, header: &TarHeader) -> io::Result<()> {
+        let mut extensions = self.pending.take().unwrap_or_default();
+        let path = extensions.sparse_path.take().or(extensions.path.take());
+        let path = path.unwrap_or_else(|| header.path());
+        let metadata = extensions.attributes.over(self.global.over(header.metadata()));
+        let mut stored = match header.kind() {
+            // These have no data, whatever size they give. Only pax lets a hard link have some.
+            b'2'..=b'6' => 0,
+            b'1' => extensions.size.unwrap_or(0),
+            _ => extensions.size.unwrap_or(header.size()?),
+        };
+        let target = || extensions.link_target.as_deref().unwrap_or(header.link_target()).into();
+        let mut content = match header.kind() {
+            b'1' if stored == 0 => Ok(MemberContent::HardLink(target())),
+            b'2' => Ok(MemberContent::Link(target())),
+            b'3' => Ok(MemberContent::Special(Kind::CharacterDevice)),
+            b'4' => Ok(MemberContent::Special(Kind::BlockDevice)),
+            b'5' | b'D' => Ok(MemberContent::Folder),
+            b'6' => Ok(MemberContent::Special(Kind::Fifo)),
+            // A volume's label, and a Solaris access list.
+            b'V' | b'A' => return self.blocks.skip(stored),
+            _ if stored == 0 && path.ends_with(b"/") => Ok(MemberContent::Folder),
+            _ => self.file(header, extensions, &mut stored)?,
+        };
+        if std::mem::take(&mut self.pending_is_damaged) {
+            content = Err(pax::bad_records());
+        }
+        if stored > self.blocks.medium.len().saturating_sub(self.blocks.offset) {
+            content = Err(damaged("the archive is cut short within this file"));
+        }
+        match content {
+            Ok(MemberContent::Runs(..)) => self.blocks.skip_file(stored),
+            _ => self.blocks.skip(stored)?,
+        }
+        match content {
+            Ok(content) => self.sink.add(Member { path, metadata, content }),
+            Err(error) => self.sink.fail(&path, error),
+        }
+    }
+
+    /// Leaves `blocks` at the file's bytes, with `stored` of them to come. The inner error is this
+    /// file's alone.
+    fn file(
+        &mut self,
+        header: &TarHeader,
+        extensions: TarExtensions,
+        stored: &mut u64,
+    ) -> io::Result<io::Result<MemberContent>> {
+        if header.kind() == b'M' || extensions.is_continued {
+            return Ok(Err(refused("it begins in an earlier volume of the archive")));
+        }
+        let (size, map) = match (header.kind(), extensions.sparse_size, extensions.sparse_version) {
+            (b'S', ..) if header.is_gnu() => sparse::map_in_header(header, &mut self.blocks)
+                .map(|(size, map)| (size, Some(map)))?,
+            (b'S', ..) | (_, _, 2..) | (_, None, 1) => {
+                return Ok(Err(refused("it is sparse, in a form that deepsum does not read")));
+            }
+            (_, Some(size), 0) => (size, Some(extensions.sparse_map)),
+            (_, Some(size), 1) => (size, sparse::map_in_data(&mut self.blocks, stored)?),
+            (_, None, 0) => {
+                let run = ByteRun { offset: Some(self.blocks.offset), length: *stored };
+                return Ok(Ok(MemberContent::Runs(*stored, smallvec![run])));
+            }
+        };
+        Ok(sparse::content(map.as_deref(), size, self.blocks.offset, *stored))
+    }
+}

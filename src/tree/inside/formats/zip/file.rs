@@ -1,0 +1,132 @@
+//! Decodes one member, and holds it to its local header and its CRC.
+
+use std::io::{self, BufRead, Read};
+
+use deflate64::Deflate64Decoder;
+use flate2::bufread::DeflateDecoder;
+use lzma_rust2::LzmaReader;
+
+use super::header::{ZipHeader, ZipSums};
+use crate::core::error::describe;
+use crate::source::image::{damaged, refused};
+use crate::source::{Decoded, Medium, Source};
+use crate::tree::inside::fields::Le;
+use crate::tree::inside::formats::compression::{LARGEST_WINDOW, StreamCompression};
+use crate::tree::inside::member::EncodedFile;
+
+pub struct ZipFile {
+    /// Where its local header begins, and where whatever follows it does.
+    offset: u64,
+    limit: u64,
+    method: u16,
+    sums: ZipSums,
+    name_crc: u32,
+}
+
+pub fn overlap() -> io::Error {
+    damaged("it overlaps another member; is the archive a bomb?")
+}
+
+impl ZipFile {
+    pub fn new(header: &ZipHeader, limit: u64) -> io::Result<Self> {
+        let &ZipHeader { offset, method, sums, .. } = header;
+        if header.is_encrypted() {
+            return Err(refused("it is encrypted"));
+        }
+        let name = match method {
+            0 | 8 | 9 | 12 | 14 | 20 | 93 | 95 => {
+                return Ok(Self {
+                    offset,
+                    limit,
+                    method,
+                    sums,
+                    name_crc: crc32fast::hash(&header.name),
+                });
+            }
+            1 => " (Shrink)",
+            2..=5 => " (Reduce)",
+            6 => " (Implode)",
+            98 => " (PPMd)",
+            _ => "",
+        };
+        Err(refused(format!(
+            "it is compressed by method {method}{name}, which deepsum does not read"
+        )))
+    }
+
+    pub fn decoded(&self, medium: &Medium) -> io::Result<impl Read + Send + use<>> {
+        let member = medium.part(self.offset, self.limit - self.offset);
+        let mut input = member.reader();
+        let local = ZipHeader::local(&mut input)?;
+        let agrees = crc32fast::hash(&local.name) == self.name_crc
+            && (local.method, local.is_encrypted()) == (self.method, false)
+            && (local.has_descriptor() || local.sums == self.sums);
+        if !agrees {
+            return Err(damaged("its local header contradicts the central directory"));
+        }
+        if member.len() - local.length() < self.sums.packed_size {
+            return Err(overlap());
+        }
+        let input = input.take(self.sums.packed_size);
+        let packed = member.part(local.length(), self.sums.packed_size);
+        let decoder: Box<dyn Read + Send> = match self.method {
+            _ if self.sums.packed_size == 0 => Box::new(io::empty()),
+            0 => Box::new(input),
+            8 => Box::new(DeflateDecoder::new(input)),
+            9 => Box::new(Deflate64Decoder::with_buffer(input)),
+            12 => StreamCompression::Bzip2.decoder(&packed),
+            14 => Box::new(lzma(input, self.sums.size)?),
+            95 => StreamCompression::Xz.decoder(&packed),
+            _ => StreamCompression::Zstd.decoder(&packed),
+        };
+        Ok(CrcReader {
+            decoder,
+            crc: Default::default(),
+            expected: self.sums.crc,
+            left: self.sums.size,
+        })
+    }
+}
+
+impl EncodedFile for ZipFile {
+    fn position(&self) -> u64 {
+        self.offset
+    }
+
+    fn open(&self, medium: &Medium) -> io::Result<Box<dyn Source>> {
+        self.decoded(medium).map(Decoded::boxed)
+    }
+}
+
+/// The stream follows a version, the length of the properties, and those.
+fn lzma<R: BufRead>(mut input: R, size: u64) -> io::Result<LzmaReader<R>> {
+    let mut header = [0; 9];
+    input.read_exact(&mut header)?;
+    let window = u64::from(Le(&header).u32(5)).min(size);
+    if window > LARGEST_WINDOW.into() {
+        return Err(refused("its LZMA dictionary is larger than 256 MiB"));
+    }
+    LzmaReader::new_with_props(input, size, header[4], window as u32, None)
+}
+
+struct CrcReader {
+    decoder: Box<dyn Read + Send>,
+    crc: crc32fast::Hasher,
+    expected: u32,
+    left: u64,
+}
+
+impl Read for CrcReader {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = (self.decoder.read(buffer))
+            .map_err(|error| damaged(format!("it cannot be decoded: {}", describe(&error))))?;
+        let has_ended = length == 0 && !buffer.is_empty();
+        let left = self.left.checked_sub(length as u64).filter(|&left| left == 0 || !has_ended);
+        self.left = left.ok_or_else(|| damaged("it is not of the size that the archive gives"))?;
+        self.crc.update(&buffer[..length]);
+        if self.left == 0 && self.crc.clone().finalize() != self.expected {
+            return Err(damaged("it does not match its CRC in the archive"));
+        }
+        Ok(length)
+    }
+}

@@ -1,0 +1,128 @@
+//! zip archives, from PKWARE's APPNOTE.TXT and Info-ZIP's notes on extra fields.
+
+mod directory;
+mod file;
+mod header;
+mod salvage;
+
+use std::io::{self, Read};
+use std::sync::Arc;
+
+use self::directory::{END, LONGEST_TAIL, ZipDirectory};
+use self::file::ZipFile;
+use self::header::{LOCAL, LOCAL_SIZE, ZipHeader};
+use self::salvage::{DESCRIPTOR, LONGEST_DESCRIPTOR};
+use crate::source::Medium;
+use crate::source::image::damaged;
+use crate::tree::inside::member::{Member, MemberContent, MemberSink};
+
+const LONGEST_LINK: u64 = 32 << 10;
+
+/// It begins with a member, with the mark of a split archive and a member, or is empty.
+pub fn is_in(head: &[u8], _: &Medium) -> bool {
+    let is_empty = head.strip_prefix(END).is_some_and(|rest| rest.starts_with(&[0; 16]));
+    is_empty || head.strip_prefix(DESCRIPTOR).unwrap_or(head).starts_with(LOCAL)
+}
+
+/// Whether an archive ends a file that begins as something else, such as a program that unpacks it.
+pub fn is_at_end(_: &[u8], medium: &Medium) -> bool {
+    matches!(ZipDirectory::find(medium, 1024), Ok(Some(found)) if found.end == medium.len())
+}
+
+pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
+    let Some(directory) = ZipDirectory::find(medium, LONGEST_TAIL)? else {
+        return read_without_directory(medium, sink);
+    };
+    // Each member must end before the next begins, so no byte is decoded twice.
+    let offsets = directory.entries(medium).map_while(|entry| Some(entry.ok()?.offset));
+    let mut offsets = Vec::from_iter(offsets.chain([directory.start]));
+    offsets.sort_unstable();
+    name_gap(medium, 0, offsets[0], sink)?;
+    if medium.up_to(directory.end, LONGEST_TAIL)?.iter().any(|&byte| byte != 0) {
+        name_gap(medium, directory.end, medium.len(), sink)?;
+    }
+
+    for header in directory.entries(medium) {
+        let header = header?;
+        let next = offsets.partition_point(|&offset| offset < header.offset) + 1;
+        let limit = offsets.get(next).map_or(0, |&next| next.min(directory.start));
+        let least = header.sums.packed_size.saturating_add(LOCAL_SIZE + header.name.len() as u64);
+        let Some(spare) = limit.saturating_sub(header.offset).checked_sub(least) else {
+            sink.fail(&header.path(), file::overlap())?;
+            continue;
+        };
+        add(medium, &header, limit, sink)?;
+        // The local header is read now only if another might fit in the space that is left.
+        let expected = header.length() - LOCAL_SIZE - header.name.len() as u64;
+        if spare > expected + LOCAL_SIZE
+            && let Ok(local) = salvage::local_header(medium, header.offset)
+        {
+            name_gap(
+                medium,
+                header.offset + local.length() + header.sums.packed_size,
+                limit,
+                sink,
+            )?;
+        }
+    }
+    // Programs that know nothing of zip64 let the count wrap around.
+    match offsets.len() as u64 - 1 {
+        found if found as u16 == directory.count as u16 || directory.count == 0xffff => Ok(()),
+        found => Err(damaged(format!("its directory has {found} of {} members", directory.count))),
+    }
+}
+
+/// Names bytes that the directory does not account for, beyond what a descriptor may take.
+fn name_gap(medium: &Medium, from: u64, to: u64, sink: &mut dyn MemberSink) -> io::Result<()> {
+    let length = to.saturating_sub(from);
+    if length <= LONGEST_DESCRIPTOR as u64 {
+        return Ok(());
+    }
+    let first = medium.part(from, length).up_to(0, LONGEST_DESCRIPTOR + LOCAL.len())?;
+    if let Some(at) = memchr::memmem::find(&first, LOCAL) {
+        let at = from + at as u64;
+        return sink.fail(b"", damaged(format!("a member at byte {at} is not in its directory")));
+    }
+    sink.remark(b"", &format!("{length} bytes from byte {from} belong to no member"));
+    Ok(())
+}
+
+fn read_without_directory(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
+    let problem =
+        "its central directory is missing or damaged; is it cut short, or split in parts?";
+    sink.fail(b"", damaged(problem))?;
+    let mut offset = 0;
+    while let Some((header, end)) = salvage::member_at(medium, offset)? {
+        let Some(end) = end else {
+            return sink.fail(&header.path(), damaged("the archive is cut short within this file"));
+        };
+        add(medium, &header, end, sink)?;
+        offset = end;
+    }
+    Ok(())
+}
+
+fn add(
+    medium: &Medium,
+    header: &ZipHeader,
+    limit: u64,
+    sink: &mut dyn MemberSink,
+) -> io::Result<()> {
+    let (path, size) = (header.path(), header.sums.size);
+    let content = if size == 0 && (path.ends_with(b"/") || header.has_folder_attribute()) {
+        Ok(MemberContent::Folder)
+    } else {
+        ZipFile::new(header, limit).and_then(|file| {
+            if !header.is_link() || size > LONGEST_LINK {
+                return Ok(MemberContent::Encoded(size, Arc::new(file)));
+            }
+            let mut target = Vec::new();
+            file.decoded(medium)?.read_to_end(&mut target)?;
+            Ok(MemberContent::Link(target.into()))
+        })
+    };
+    match content {
+        Ok(content) => sink.add(Member { path, metadata: header.metadata(), content }),
+        Err(error) => sink.fail(&path, error),
+    }
+}

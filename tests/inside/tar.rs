@@ -1,0 +1,60 @@
+use super::{digests, fixture, inside, sha256, written};
+
+fn position(bytes: &[u8], text: &str) -> usize {
+    memchr::memmem::find(bytes, text.as_bytes()).unwrap()
+}
+
+#[test]
+fn every_form_gives_the_files_that_were_packed() {
+    for form in "ustar gnu pax-0.0 pax-0.1 pax-1.0 gzip bzip2 xz zstd pzstd".split(' ') {
+        let archive = fixture(&format!("tar-{form}"));
+        assert_eq!(digests(&inside(&archive, "").exits(0)), written("archives", false), "{form}");
+        let padded = [archive, vec![0; 1000]].concat();
+        assert_eq!(digests(&inside(&padded, "").exits(0)), written("archives", false), "{form}");
+    }
+    assert_eq!(digests(&inside(&fixture("tar-v7"), "").exits(0))["a.txt"], sha256("first file\n"));
+}
+
+#[test]
+fn an_archive_that_is_cut_short_is_named() {
+    let archive = fixture("tar-ustar");
+    let ran = inside(&archive[..position(&archive, "part 9")], "").exits(2);
+    let found = digests(&ran.mentions("sparse: the archive is cut short"));
+    assert!(found.contains_key("a.txt") && !found.contains_key("sparse"));
+    inside(&fixture("tar-v7")[..1024], "").exits(2).mentions("no end marker");
+    for form in ["gzip", "bzip2", "xz", "zstd"] {
+        let archive = fixture(&format!("tar-{form}"));
+        inside(&archive[..archive.len() - 2], "").exits(2).mentions("compressed stream");
+    }
+}
+
+#[test]
+fn a_stream_is_held_to_its_checksum() {
+    for (form, from_end) in [("gzip", 6), ("bzip2", 2), ("xz", 26), ("zstd", 2)] {
+        let mut archive = fixture(&format!("tar-{form}"));
+        *archive.iter_mut().nth_back(from_end).unwrap() ^= 1;
+        inside(&archive, "").exits(2).mentions("compressed stream cannot be decoded");
+    }
+}
+
+#[test]
+fn members_after_damage_or_the_end_marker_are_still_read() {
+    let mut archive = fixture("tar-ustar");
+    let at = position(&archive, "./empty");
+    archive[at + 3] ^= 1;
+    let mut expected = written("archives", false);
+    expected.remove("empty");
+    let ran = inside(&archive, "").exits(2).mentions(&format!("header at byte {at} is damaged"));
+    assert_eq!(digests(&ran), expected);
+
+    let ran = inside(&[fixture("tar-v7"), fixture("tar-gnu")].concat(), "").exits(2);
+    assert!(digests(&ran.mentions("data after its end marker")).contains_key("sparse"));
+}
+
+#[test]
+fn a_sparse_map_must_account_for_what_is_stored() {
+    let mut archive = fixture("tar-pax-1.0");
+    let at = position(&archive, "\n8192\n4096\n");
+    archive[at + 6] = b'3';
+    inside(&archive, "").exits(2).mentions("sparse: the map of this sparse file is damaged");
+}
