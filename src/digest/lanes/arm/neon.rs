@@ -87,6 +87,11 @@ impl<const WORD_BYTES: usize> Vector for Neon<WORD_BYTES> {
         unsafe { vst1q_u8(bytes.as_mut_ptr(), vreinterpretq_u8_u64(self.0)) }
     }
 
+    #[inline(always)]
+    fn shift_right(self, bits: u32) -> Self {
+        self.shift_left(-(bits as i32))
+    }
+
     vector_methods! {
         fn splat(self, word: u64) {
             if WORD_BYTES == 4 { vreinterpretq_u64_u32(vdupq_n_u32(word as u32)) } else { vdupq_n_u64(word) }
@@ -94,7 +99,6 @@ impl<const WORD_BYTES: usize> Vector for Neon<WORD_BYTES> {
         fn add(self, other: Self) { on_words!(vaddq_u32 | vaddq_u64(self.0, other.0)) }
         fn sub(self, other: Self) { on_words!(vsubq_u32 | vsubq_u64(self.0, other.0)) }
         fn xor(self, other: Self) { veorq_u64(self.0, other.0) }
-        fn shift_right(self, bits: u32) { self.shift_left(-(bits as i32)).0 }
         fn rotate_left(self, bits: u32) {
             let (left, right) = (self.shift_left(bits as i32), self.shift_right(8 * WORD_BYTES as u32 - bits));
             on_words!(vorrq_u32 | vorrq_u64(left.0, right.0))
