@@ -2,6 +2,7 @@
 //! it a line here.
 
 mod allocation;
+mod apple;
 mod compression;
 mod fat;
 mod ntfs;
@@ -61,8 +62,13 @@ pub const TREE_FORMATS: &[TreeFormat] = &[
     // Linux file systems.
 
     // Apple file systems.
+    format("APFS", apple::apfs::is_in, ReadWith::Reader(apple::apfs::read)),
+    format("HFS+", apple::hfs::is_in, ReadWith::Reader(apple::hfs::read)),
 
     // Optical discs.
+
+    // A hybrid CD may be this too, and is better read as a CD.
+    format("the HFS of old Macs", apple::hfs::is_classic, UNSUPPORTED),
 
     // Partition tables.
     format("GPT", partitions::gpt::is_in, ReadWith::Reader(partitions::gpt::read)),

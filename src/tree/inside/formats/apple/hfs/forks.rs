@@ -1,0 +1,78 @@
+//! Where a fork lies: in up to eight extents that its record gives, and then in the extents tree.
+
+use std::collections::HashMap;
+use std::io;
+
+use smallvec::SmallVec;
+
+use crate::source::image::damaged;
+use crate::source::{ByteRun, Medium};
+use crate::tree::inside::fields::{Be, slice};
+use crate::tree::inside::member::MemberContent;
+
+pub const DATA: u8 = 0;
+pub const RESOURCES: u8 = 0xff;
+
+/// The first block of each, and how many it has.
+type HfsExtents = SmallVec<[(u32, u32); 2]>;
+
+pub struct HfsFork {
+    pub size: u64,
+    extents: HfsExtents,
+}
+
+impl HfsFork {
+    pub fn at(record: &[u8], at: usize) -> io::Result<Self> {
+        let fork = slice(record, at, 80)?;
+        Ok(Self { size: Be(fork).u64(0), extents: extents(&fork[16..]) })
+    }
+}
+
+fn extents(record: &[u8]) -> HfsExtents {
+    let extents = record.chunks(8).take(8).map(|it| (Be(it).u32(0), Be(it).u32(4)));
+    extents.take_while(|&(_, count)| count > 0).collect()
+}
+
+pub struct HfsSpace {
+    block_size: u64,
+    /// By file, kind of fork, and the block of the fork at which they begin.
+    overflow: HashMap<(u32, u8, u64), HfsExtents>,
+}
+
+impl HfsSpace {
+    pub fn new(block_size: u64) -> Self {
+        Self { block_size, overflow: HashMap::new() }
+    }
+
+    pub fn take_overflow(&mut self, key: &[u8], data: &[u8]) -> io::Result<()> {
+        let key = Be(slice(key, 0, 10)?);
+        self.overflow.insert((key.u32(2), key.u8(0), key.u32(6).into()), extents(data));
+        Ok(())
+    }
+
+    /// If extents are missing, the runs fall short, and reading the fork fails.
+    fn runs(&self, id: u32, kind: u8, fork: &HfsFork) -> SmallVec<[ByteRun; 1]> {
+        let (mut runs, mut blocks, mut next) = (SmallVec::new(), 0, Some(&fork.extents));
+        while let Some(extents) = next.filter(|it| !it.is_empty()) {
+            for &(start, count) in extents {
+                let [offset, length] = [start, count].map(|it| u64::from(it) * self.block_size);
+                runs.push(ByteRun { offset: Some(offset), length });
+                blocks += u64::from(count);
+            }
+            next = self.overflow.get(&(id, kind, blocks));
+        }
+        runs
+    }
+
+    pub fn content(&self, id: u32, kind: u8, fork: &HfsFork) -> MemberContent {
+        MemberContent::Runs(fork.size, self.runs(id, kind, fork))
+    }
+
+    /// One of the volume's own files.
+    pub fn file(&self, id: u32, fork: &HfsFork, medium: &Medium) -> io::Result<Medium> {
+        if fork.size > medium.len().saturating_mul(2).max(1 << 30) {
+            return Err(damaged("its volume header is damaged"));
+        }
+        Ok(medium.joined(&self.runs(id, DATA, fork), fork.size))
+    }
+}
