@@ -86,14 +86,21 @@ fn describe(meter: &Meter, elapsed: Duration) -> ProgressText {
     let (files, bytes) = (meter.files_done.get(), meter.bytes_done.get());
     let rate = if elapsed.is_zero() { 0.0 } else { bytes as f64 / elapsed.as_secs_f64() };
     let done = format!("{files} files, {}, {}/s", HumanBytes(bytes), HumanBytes(rate as u64));
-    // Files whose size is not yet known are taken to be of average size.
-    let average = meter.bytes_found.get() as f64 / meter.files_sized.get().max(1) as f64;
-    let total = average * meter.files_found.get() as f64;
     // This fails if nothing has been read yet, or more than was expected.
-    let left = Duration::try_from_secs_f64((total - bytes as f64) / rate).map(FormattedDuration);
-    match left {
+    let left = |total: f64| {
+        Duration::try_from_secs_f64((total - bytes as f64) / rate).map(FormattedDuration)
+    };
+    let known = meter.bytes_found.get() as f64;
+    if !meter.all_found.load(Relaxed) || meter.has_more_runs.load(Relaxed) {
+        // Nothing tells how much is still to be found, so only the sizes that are known count.
+        let least = left(known).ok().filter(|left| left.0.as_secs() > 0);
+        let least = least.map(|left| format!(", over {left} left")).unwrap_or_default();
+        return (format!("{done}, still finding files{least}"), None);
+    }
+    // Files whose size is not yet known are taken to be of average size.
+    let total = known / meter.files_sized.get().max(1) as f64 * meter.files_found.get() as f64;
+    match left(total) {
         Err(_) => (format!("{done}, time left unknown"), None),
-        Ok(left) if !meter.all_found.load(Relaxed) => (format!("{done}, over {left} left"), None),
         Ok(left) => (format!("{done}, {left} left"), Some((100.0 * bytes as f64 / total) as u64)),
     }
 }
@@ -111,12 +118,14 @@ mod tests {
         };
         meter.files_done.add(3);
         meter.bytes_done.add(3 << 20);
-        check("time left unknown", None);
+        check("still finding files", None);
         meter.files_found.add(12);
         meter.files_sized.add(4);
-        meter.bytes_found.add(4 << 20);
-        check("over 00:00:06 left", None);
+        meter.bytes_found.add(6 << 20);
+        check("still finding files, over 00:00:02 left", None);
         meter.all_found.store(true, Relaxed);
-        check("00:00:06 left", Some(25));
+        check("00:00:10 left", Some(16));
+        meter.has_more_runs.store(true, Relaxed);
+        check("still finding files, over 00:00:02 left", None);
     }
 }

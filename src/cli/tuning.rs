@@ -10,6 +10,7 @@ use crate::core::error::Result;
 use crate::core::record::parse_size;
 use crate::core::text::screen;
 use crate::engine::{Engine, Settings};
+use crate::source::image;
 use crate::tuning::saved;
 
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -73,6 +74,7 @@ impl Tuning {
             unstable_times,
             ..saved
         });
+        image::set_read_options(engine.settings.read_options());
         let started = Instant::now();
         let result = progress::with_meter(self.force_progress, &engine.meter, || job(&engine));
         if self.stats {

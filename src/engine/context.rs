@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 use crossbeam_channel::{Receiver, Sender};
 
 use super::budget::Budget;
-use super::input::Plan;
+use super::input::{Inspector, Outcome, Plan};
 use super::meter::Meter;
 use super::settings::{Engine, Settings};
 use super::task::{CacheState, FailureFlag, TaskResult, ThreadMessage};
@@ -24,6 +24,7 @@ pub struct RunContext {
     pub splitters: Vec<Option<Splitter>>,
     /// Started when first needed.
     direct: OnceLock<Option<Arc<DirectPool>>>,
+    pub inspector: Option<Inspector>,
     pub failure: FailureFlag,
     /// Set once the dispatcher takes no more results.
     pub stopped: AtomicBool,
@@ -49,6 +50,7 @@ impl RunContext {
             meter: meter.clone(),
             failure: failure.clone(),
             stopped: false.into(),
+            inspector: None,
             direct: OnceLock::new(),
             budget,
             messages,
@@ -71,9 +73,18 @@ impl RunContext {
 
     /// Sends what has gathered in `results`, and empties it.
     pub fn send_results(&self, results: &mut Vec<TaskResult>) {
-        if !results.is_empty() {
-            self.send(ThreadMessage::Results(std::mem::take(results)));
+        if results.is_empty() {
+            return;
         }
+        if let Some(inspect) = &self.inspector {
+            let hashed = results.iter_mut().filter_map(|result| match &result.outcome {
+                Outcome::Hashed(hashed) => Some((&hashed.record, &mut result.finding)),
+                _ => None,
+            });
+            let (records, slots): (Vec<_>, Vec<_>) = hashed.unzip();
+            slots.into_iter().zip(inspect(&records)).for_each(|(slot, found)| *slot = found);
+        }
+        self.send(ThreadMessage::Results(std::mem::take(results)));
     }
 
     /// Whether to ask the file system where a file's holes are. Only blkhash gains by it: other

@@ -72,7 +72,7 @@ struct Dispatcher<'a, T, C> {
 
 impl<'a, T, C: Consumer<T>> Dispatcher<'a, T, C> {
     fn new(engine: &'a Engine, plan: &'a Plan, consumer: &'a mut C) -> Self {
-        let window = ReorderWindow::new(plan, consumer, engine.cancel());
+        let window = ReorderWindow::new(plan, consumer, engine);
         let (tasks, failure) = (Vec::with_capacity(TASKS_PER_JOB), FailureFlag::default());
         let stored = StoredGroup::default();
         Self { engine, plan, failure, window, tasks, stored, unanswered: 0, threads: None }
@@ -218,7 +218,12 @@ impl<'a, T, C: Consumer<T>> Dispatcher<'a, T, C> {
     fn threads(&mut self) -> Result<&mut RunThreads> {
         Ok(match &mut self.threads {
             Some(threads) => threads,
-            none => none.insert(RunThreads::start(self.engine, self.plan, &self.failure)?),
+            none => none.insert(RunThreads::start(
+                self.engine,
+                self.plan,
+                &self.failure,
+                self.window.consumer.inspector(),
+            )?),
         })
     }
 

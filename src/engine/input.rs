@@ -1,6 +1,8 @@
 //! What goes into the engine, and what comes out.
 
+use std::any::Any;
 use std::io;
+use std::sync::Arc;
 
 use crate::core::error::Result;
 use crate::core::record::{Algorithm, Algorithms, Record};
@@ -53,6 +55,13 @@ pub enum Outcome {
     NotRead,
 }
 
+/// What an [`Inspector`] learnt of one record.
+pub type Finding = Arc<dyn Any + Send + Sync>;
+
+/// Does part of a consumer's work on the workers. It is given whole records in groups, in no
+/// order, and answers for each in turn.
+pub type Inspector = Arc<dyn Fn(&[&Record]) -> Vec<Option<Finding>> + Send + Sync>;
+
 /// Receives results, on the thread that called [`run`](super::Engine::run). An error stops the run.
 pub trait Consumer<T> {
     /// An input's result, in the order of the inputs.
@@ -68,6 +77,14 @@ pub trait Consumer<T> {
     fn hashed(&mut self, _tag: &T, _hashed: &Hashed) -> Result<()> {
         Ok(())
     }
+
+    /// Asked when the workers start.
+    fn inspector(&self) -> Option<Inspector> {
+        None
+    }
+
+    /// What the inspector found of the input whose outcome comes next. Not every input is inspected.
+    fn inspected(&mut self, _finding: Finding) {}
 
     /// No result is ready, so this is a cheap moment to flush.
     fn idle(&mut self) -> Result<()> {

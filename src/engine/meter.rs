@@ -55,8 +55,9 @@ pub struct Meter {
     /// Inputs whose size has been learnt, and the sum of those sizes.
     pub files_sized: Counter,
     pub bytes_found: Counter,
-    /// Whether `files_found` is final.
+    /// Whether the latest run has all of its inputs, and whether its job will draw more for another.
     pub all_found: AtomicBool,
+    pub has_more_runs: AtomicBool,
     pub files_done: Counter,
     pub bytes_done: Counter,
     /// What the runs computed.

@@ -241,9 +241,9 @@ impl WaitingJobs {
 }
 
 /// An input's group, size and index. The least starts first.
-type StartOrder = (u64, Reverse<u64>, InputIndex);
+pub type StartOrder = (u64, Reverse<u64>, InputIndex);
 
-fn start_order(task: &InputTask) -> StartOrder {
+pub fn start_order(task: &InputTask) -> StartOrder {
     let index = task.pending.index;
     if task.started.is_some() {
         // These hold buffers, and the earliest are the likeliest to have their bytes.

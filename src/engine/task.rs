@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::budget::DescriptorPermit;
-use super::input::{Hashed, Outcome};
+use super::input::{Finding, Hashed, Outcome};
 use super::sink::SinkSlot;
 use crate::core::error::{Error, Result};
 use crate::core::record::{Digests, Record};
@@ -52,6 +52,7 @@ pub struct TaskResult {
     /// Those that have not been sent yet.
     pub pieces: Vec<Record>,
     pub outcome: Outcome,
+    pub finding: Option<Finding>,
 }
 
 /// Stands for the result that the window is waiting for. It travels with its input and comes back
@@ -72,16 +73,24 @@ impl PendingResult {
     pub fn hashed(mut self, size: u64, digests: Digests, stat: Option<Stat>) -> TaskResult {
         let hashed = Hashed { record: Record { offset: 0, size, digests }, stat };
         match std::mem::take(&mut self.sink).finish(&hashed) {
-            Ok(()) => {
-                TaskResult { pending: self, pieces: Vec::new(), outcome: Outcome::Hashed(hashed) }
-            }
+            Ok(()) => TaskResult {
+                pending: self,
+                pieces: Vec::new(),
+                outcome: Outcome::Hashed(hashed),
+                finding: None,
+            },
             Err(error) => self.failed(error),
         }
     }
 
     pub fn failed(mut self, error: io::Error) -> TaskResult {
         self.sink = SinkSlot::default();
-        TaskResult { pending: self, pieces: Vec::new(), outcome: Outcome::Failed(error) }
+        TaskResult {
+            pending: self,
+            pieces: Vec::new(),
+            outcome: Outcome::Failed(error),
+            finding: None,
+        }
     }
 
     /// For the window, once the result has arrived.

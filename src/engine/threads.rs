@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::Receiver;
 
 use super::context::RunContext;
-use super::input::Plan;
+use super::input::{Inspector, Plan};
 use super::queue::JobQueue;
 use super::reader::ReaderPool;
 use super::settings::Engine;
@@ -28,8 +28,15 @@ pub struct RunThreads {
 
 impl RunThreads {
     /// Starts the workers, or fewer if the system allows no more. Readers start when needed.
-    pub fn start(engine: &Engine, plan: &Plan, failure: &FailureFlag) -> Result<Self> {
-        let (context, messages) = RunContext::new(engine, plan, failure, engine.settings.threads());
+    pub fn start(
+        engine: &Engine,
+        plan: &Plan,
+        failure: &FailureFlag,
+        inspector: Option<Inspector>,
+    ) -> Result<Self> {
+        let (mut context, messages) =
+            RunContext::new(engine, plan, failure, engine.settings.threads());
+        context.inspector = inspector;
         sys::expect_descriptors(context.budget.most_descriptors());
         let mut count = context.budget.threads;
         let workers = loop {

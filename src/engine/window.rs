@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-use super::cancel::Cancel;
-use super::input::{Consumer, Outcome, Plan};
+use super::input::{Consumer, Finding, Outcome, Plan};
+use super::settings::Engine;
 use super::task::{InputIndex, InputTask, TaskResult};
 use crate::core::error::Result;
 use crate::core::names;
@@ -11,10 +11,11 @@ use crate::core::record::{Algorithm, Record};
 use crate::source::Origin;
 use crate::sys;
 
-/// The cap on pending names and records.
-const CAPACITY: u64 = 12 << 20;
+/// The cap on pending names and records, or this much for each worker if that is more.
+const LEAST_CAPACITY: u64 = 12 << 20;
+const CAPACITY_PER_WORKER: u64 = 1 << 20;
 /// An image or archive stays open while its files wait, so few may wait at once.
-pub const COST_OF_A_CONTAINER: u64 = CAPACITY / 8;
+pub const COST_OF_A_CONTAINER: u64 = LEAST_CAPACITY / 8;
 /// The tag may hold a second copy.
 const COPIES_OF_A_NAME: u64 = 2;
 /// What the allocator adds to each input.
@@ -24,7 +25,7 @@ const INPUT_PER_GROWING_BYTE: u64 = 25;
 
 pub struct ReorderWindow<'a, T, C> {
     pub consumer: &'a mut C,
-    cancel: &'a Cancel,
+    engine: &'a Engine,
     slots: VecDeque<WindowSlot<T>>,
     /// The index of the first slot.
     oldest: InputIndex,
@@ -39,18 +40,19 @@ struct WindowSlot<T> {
     tag: T,
     cost: u64,
     pieces: Vec<Record>,
+    finding: Option<Finding>,
     outcome: Option<Outcome>,
 }
 
 impl<'a, T, C: Consumer<T>> ReorderWindow<'a, T, C> {
-    pub fn new(plan: &Plan, consumer: &'a mut C, cancel: &'a Cancel) -> Self {
+    pub fn new(plan: &Plan, consumer: &'a mut C, engine: &'a Engine) -> Self {
         const LONGEST_TEXT_DIGEST: usize = 160;
         let length = |algorithm: &Algorithm| algorithm.length().unwrap_or(LONGEST_TEXT_DIGEST);
         let lengths = plan.algorithms.iter().map(length);
         let grows = |algorithm: &Algorithm| matches!(algorithm, Algorithm::Similarity(kind) if kind.grows());
         Self {
             consumer,
-            cancel,
+            engine,
             // Growing by copies would touch twice the pages, which a tiny job notices.
             slots: VecDeque::with_capacity(256),
             oldest: 0,
@@ -78,17 +80,23 @@ impl<'a, T, C: Consumer<T>> ReorderWindow<'a, T, C> {
         let growth = if self.digests_grow { size / INPUT_PER_GROWING_BYTE } else { 0 };
         // Growth counts for a sixteenth of the window at most, so other cores get inputs too.
         let records = pieces.saturating_add(1).saturating_mul(self.record_cost);
-        records.saturating_add(fixed + growth.min(CAPACITY / 16)).min(CAPACITY)
+        records.saturating_add(fixed + growth.min(LEAST_CAPACITY / 16)).min(self.capacity())
+    }
+
+    fn capacity(&self) -> u64 {
+        LEAST_CAPACITY.max(CAPACITY_PER_WORKER * self.engine.settings.threads() as u64)
     }
 
     pub fn has_room(&self, cost: u64) -> bool {
-        self.used + cost <= CAPACITY || self.is_empty()
+        // The first test spares a small job from counting the cores.
+        let needed = self.used + cost;
+        needed <= LEAST_CAPACITY || needed <= self.capacity() || self.is_empty()
     }
 
     /// A full window waits until a quarter is free. The walk then runs in bursts, and seldom
     /// competes with a reader for a disk that seeks.
     pub fn is_worth_refilling(&self) -> bool {
-        self.used <= CAPACITY * 3 / 4
+        self.used <= self.capacity() * 3 / 4
     }
 
     pub fn is_empty(&self) -> bool {
@@ -96,7 +104,7 @@ impl<'a, T, C: Consumer<T>> ReorderWindow<'a, T, C> {
     }
 
     pub fn admit(&mut self, tag: T, cost: u64, outcome: Option<Outcome>) -> InputIndex {
-        self.slots.push_back(WindowSlot { tag, cost, pieces: Vec::new(), outcome });
+        self.slots.push_back(WindowSlot { tag, cost, pieces: Vec::new(), finding: None, outcome });
         self.used += cost;
         self.oldest + self.slots.len() as u64 - 1
     }
@@ -104,9 +112,10 @@ impl<'a, T, C: Consumer<T>> ReorderWindow<'a, T, C> {
     /// Holds pieces until their input's outcome is known, unless there are more than the window
     /// holds. An input with that many was admitted alone, so the consumer can have them at once.
     pub fn add_pieces(&mut self, index: InputIndex, pieces: Vec<Record>) -> Result<()> {
+        let most = self.capacity() / self.record_cost;
         let slot = &mut self.slots[(index - self.oldest) as usize];
         slot.pieces.extend(pieces);
-        if index == self.oldest && slot.pieces.len() as u64 > CAPACITY / self.record_cost {
+        if index == self.oldest && slot.pieces.len() as u64 > most {
             slot.pieces.drain(..).try_for_each(|piece| self.consumer.piece(&slot.tag, piece))?;
         }
         Ok(())
@@ -124,19 +133,20 @@ impl<'a, T, C: Consumer<T>> ReorderWindow<'a, T, C> {
         } else {
             slot.pieces = Vec::new();
         }
-        slot.outcome = Some(result.outcome);
+        (slot.outcome, slot.finding) = (Some(result.outcome), result.finding);
         Ok(())
     }
 
     /// Gives the consumer every result whose turn has come.
     pub fn deliver(&mut self) -> Result<()> {
-        while let Some(WindowSlot { tag, cost, pieces, outcome: Some(outcome) }) =
+        while let Some(WindowSlot { tag, cost, pieces, finding, outcome: Some(outcome) }) =
             self.slots.pop_front_if(|slot| slot.outcome.is_some())
         {
-            self.cancel.check()?;
+            self.engine.cancel().check()?;
             self.oldest += 1;
             self.used -= cost;
             pieces.into_iter().try_for_each(|piece| self.consumer.piece(&tag, piece))?;
+            finding.into_iter().for_each(|finding| self.consumer.inspected(finding));
             self.consumer.outcome(tag, outcome)?;
         }
         Ok(())

@@ -1,8 +1,11 @@
 //! Hashes files for a consumer that looks each one up in a known set.
 
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
 use crate::core::error::Result;
 use crate::core::record::{Algorithms, Record};
-use crate::engine::{Consumer, Engine, Hashed, Input, Outcome, Plan};
+use crate::engine::{Consumer, Engine, Finding, Hashed, Input, Inspector, Outcome, Plan};
 use crate::known::KnownSet;
 
 /// While a list's algorithm is unsettled, the plan is reviewed after this many inputs, then each
@@ -42,15 +45,44 @@ pub fn hash_for_lookups<T>(
             computed: &narrow.algorithms,
             expected: &plan.algorithms,
             holds_all,
+            is_settled: is_last && !holds_all,
+            finding: None,
             pieces: Vec::new(),
             results: Vec::new(),
         };
-        engine.run(&narrow, inputs.by_ref().take(batch), &mut buffer)?;
+        engine.meter.has_more_runs.store(!is_last, Relaxed);
+        let ran = engine.run(&narrow, inputs.by_ref().take(batch), &mut buffer);
+        engine.meter.has_more_runs.store(false, Relaxed);
+        ran?;
         buffer.flush()?;
         if is_last || inputs.peek().is_none() {
             return Ok(());
         }
         done += batch;
+    }
+}
+
+/// Looks records up on the workers, for a consumer of [`hash_for_lookups`]. A finding is the
+/// record's [`Hits`](crate::known::Hits). A look-up that fails gives none, so the consumer repeats
+/// it and meets the error in its turn.
+pub fn inspector_of(set: &Arc<KnownSet>, columns: &Algorithms) -> Inspector {
+    let (set, columns) = (set.clone(), columns.clone());
+    Arc::new(move |records| {
+        let mut findings = Vec::with_capacity(records.len());
+        for group in records.chunks(LOOKAHEAD) {
+            let is_prepared = set.prepare(&columns, group).is_ok();
+            let find = |record: &&Record| set.find(&columns, record).ok().filter(|_| is_prepared);
+            findings.extend(group.iter().map(find).map(|hits| Some(hits? as Finding)));
+        }
+        findings
+    })
+}
+
+/// Adds an absent digest for each algorithm that is no longer computed.
+fn pad(computed: &Algorithms, expected: &Algorithms, record: &mut Record) {
+    if computed.len() < expected.len() {
+        let digest = |&algorithm| record.digests.get(computed.column(algorithm)?);
+        record.digests = expected.iter().map(digest).collect();
     }
 }
 
@@ -63,18 +95,18 @@ struct LookupBuffer<'a, T, C> {
     expected: &'a Algorithms,
     /// Nothing is passed on until the run ends.
     holds_all: bool,
+    /// No look-up can change how a later one turns out, so they may be made in any order.
+    is_settled: bool,
+    /// What a worker found of the input whose outcome comes next.
+    finding: Option<Finding>,
     /// The pieces of the input whose outcome comes next.
     pieces: Vec<Record>,
     results: Vec<(T, Vec<Record>, Outcome)>,
 }
 
 impl<T, C: Consumer<T>> LookupBuffer<'_, T, C> {
-    /// Adds an absent digest for each algorithm that is no longer computed.
     fn pad(&self, record: &mut Record) {
-        if self.computed.len() < self.expected.len() {
-            let digest = |&algorithm| record.digests.get(self.computed.column(algorithm)?);
-            record.digests = self.expected.iter().map(digest).collect();
-        }
+        pad(self.computed, self.expected, record);
     }
 
     fn flush(&mut self) -> Result<()> {
@@ -101,6 +133,11 @@ impl<T, C: Consumer<T>> Consumer<T> for LookupBuffer<'_, T, C> {
         if let Outcome::Hashed(hashed) = &mut outcome {
             self.pad(&mut hashed.record);
         }
+        if let Some(finding) = self.finding.take() {
+            self.flush()?;
+            self.consumer.inspected(finding);
+            return self.consumer.outcome(tag, outcome);
+        }
         self.results.push((tag, std::mem::take(&mut self.pieces), outcome));
         if self.holds_all || self.results.len() < LOOKAHEAD { Ok(()) } else { self.flush() }
     }
@@ -123,6 +160,23 @@ impl<T, C: Consumer<T>> Consumer<T> for LookupBuffer<'_, T, C> {
         let mut record = hashed.record.clone();
         self.pad(&mut record);
         self.consumer.hashed(tag, &Hashed { record, stat: hashed.stat })
+    }
+
+    fn inspector(&self) -> Option<Inspector> {
+        let inspect = self.consumer.inspector().filter(|_| self.is_settled)?;
+        let (computed, expected) = (self.computed.clone(), self.expected.clone());
+        if computed.len() == expected.len() {
+            return Some(inspect);
+        }
+        Some(Arc::new(move |records| {
+            let mut padded: Vec<Record> = records.iter().map(|&record| record.clone()).collect();
+            padded.iter_mut().for_each(|record| pad(&computed, &expected, record));
+            inspect(&Vec::from_iter(&padded))
+        }))
+    }
+
+    fn inspected(&mut self, finding: Finding) {
+        self.finding = Some(finding);
     }
 
     fn idle(&mut self) -> Result<()> {

@@ -179,8 +179,7 @@ impl OpenFile {
         }
     }
 
-    /// As [`into_source`](Self::into_source), for a file or device that is not empty. `pool` begins
-    /// to read it at once.
+    /// As [`into_source`](Self::into_source), for a regular file. `pool` begins to read it at once.
     pub fn into_direct_source(
         mut self,
         access: ReadOptions,
@@ -192,10 +191,7 @@ impl OpenFile {
         }
         let (is_generated, Self { file, stat }) = (self.is_generated(), self);
         let access = ReadOptions { map: false, skip_holes: false, ..access };
-        let source = match stat.kind {
-            Kind::File => FileSource::regular(file, stat, access),
-            _ => FileSource::device(file, access)?,
-        };
+        let source = FileSource::regular(file, stat, access);
         Ok(opened(Arc::new(source.read_ahead(pool, first)), stat, is_generated))
     }
 

@@ -46,6 +46,12 @@ fn tuning_never_changes_the_output() {
         "--parallel-threshold 0",
         "--parallel-threshold 1g",
         "-Fm",
+        "--uncached",
+        "--uncached -Fm --readers 0",
+        "--uncached --memory 2m",
+        "--seeking-disk",
+        "--seeking-disk --uncached",
+        "--unstable-times",
     ] {
         assert_eq!(scratch.run(&format!("{HASH} {tuning}")).exits(0).lines(), expected, "{tuning}");
     }

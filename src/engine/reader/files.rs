@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use super::deferred::DeferredFiles;
 use super::group::FileGroup;
 use crate::engine::batch::FileBatch;
 use crate::engine::context::RunContext;
@@ -18,9 +19,6 @@ const PREFETCH_SIZE: u64 = 2 << 20;
 /// How many prefetched files may wait for each lane.
 const WAITING_PER_LANE: usize = 3;
 
-/// How often a waiting reader looks whether the run has stopped.
-const STOP_CHECK: Duration = Duration::from_millis(20);
-
 /// Which files a reader reads itself.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum ReadScope {
@@ -32,6 +30,7 @@ pub enum ReadScope {
 pub struct FileReader<'a> {
     context: &'a RunContext,
     queue: &'a JobQueue,
+    deferred: &'a DeferredFiles,
     scope: ReadScope,
     opener: PathOpener,
     /// Its buffer comes from the pool.
@@ -51,13 +50,19 @@ pub struct FileReader<'a> {
 }
 
 impl<'a> FileReader<'a> {
-    pub fn new(queue: &'a JobQueue, scope: ReadScope, ring: Option<&'a mut ReadRing>) -> Self {
+    pub fn new(
+        queue: &'a JobQueue,
+        deferred: &'a DeferredFiles,
+        scope: ReadScope,
+        ring: Option<&'a mut ReadRing>,
+    ) -> Self {
         let (group, small_files, small_is_cached, honours_direct) = Default::default();
         let (opener, batch, warm, failures, uncached_files) = Default::default();
         let context = &queue.context;
         Self {
             context,
             queue,
+            deferred,
             scope,
             opener,
             batch,
@@ -247,7 +252,9 @@ impl<'a> FileReader<'a> {
         if self.scope == ReadScope::EveryFile {
             return self.read_in_segments(task, file);
         }
-        let Some((task, file)) = self.start_direct(task, file) else { return };
+        if self.suits_read_ahead(&task, &file) {
+            return self.deferred.add(task);
+        }
         while self.queue.large_waiting() > WAITING_PER_LANE * budget.lanes * budget.threads
             && !self.context.is_stopped()
         {
@@ -262,39 +269,16 @@ impl<'a> FileReader<'a> {
         self.queue.push_large(vec![task]);
     }
 
-    /// Passes a file to the lanes with its first direct reads under way, or else gives it back.
-    fn start_direct(
-        &mut self,
-        mut task: InputTask,
-        file: OpenFile,
-    ) -> Option<(InputTask, OpenFile)> {
+    /// Whether the file is to be read directly, ahead of its lane.
+    fn suits_read_ahead(&mut self, task: &InputTask, file: &OpenFile) -> bool {
         let (context, stat) = (self.context, file.stat);
         // Stripes and holes are not read from start to end.
         let is_swept = stat.size > 0
             && (context.plan.whole || context.plan.piece_size.is_none())
             && !(context.skips_holes() && stat.allocated < stat.size);
-        if !(is_swept && (context.settings.uncached || self.prefers_direct(&task, &file))) {
-            return Some((task, file));
-        }
-        let (Some(pool), Some(permit)) =
-            (context.direct_pool(), context.budget.descriptors.take(1))
-        else {
-            return Some((task, file));
-        };
-        // The workers may need the batch's buffer before they can go on.
-        self.send_batch();
-        let waiting = context.meter.readers_waiting.start();
-        let mut tries = std::iter::repeat_with(|| pool.await_room(STOP_CHECK));
-        let first = tries.find(|first| first.is_some() || context.is_stopped())??;
-        drop(waiting);
-        match file.into_direct_source(context.access(task.cache), pool, first) {
-            Ok(opened) => {
-                task.started = Some(Box::new((opened, permit)));
-                self.queue.push_large(vec![task]);
-            }
-            Err(error) => self.failures.push(task.pending.failed(error)),
-        }
-        None
+        is_swept
+            && (context.settings.uncached || self.prefers_direct(task, file))
+            && context.direct_pool().is_some()
     }
 
     /// Reads a file to its end, while the workers hash its segments.

@@ -4,6 +4,7 @@
 //! Flash and network storage get many, so that many requests are in flight. Either way the bytes
 //! reach the workers through a bounded channel.
 
+mod deferred;
 mod files;
 mod group;
 mod seek;
@@ -11,6 +12,7 @@ mod seek;
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Sender};
 use itertools::Itertools;
@@ -20,6 +22,7 @@ use super::settings::Settings;
 use super::task::{CacheState, InputTask, ThreadMessage};
 use crate::source::Origin;
 use crate::sys::{self, Disk, FileId, Kind, ReadRing};
+use deferred::DeferredFiles;
 use files::{FileReader, ReadScope};
 
 /// For a disk that serves many requests at once.
@@ -54,6 +57,7 @@ struct DiskState {
     seeks: AtomicBool,
     /// It is not to be measured.
     is_certain: bool,
+    deferred: DeferredFiles,
 }
 
 impl ReaderPool {
@@ -126,8 +130,13 @@ impl DiskReaders {
             settings.disks_seek || (settings.readers == Some(1) && !sys::has_true_sizes(disk.id));
         let seeks =
             (is_certain || settings.readers.map_or(disk.may_seek, |readers| readers == 1)).into();
-        let state =
-            Arc::new(DiskState { task_lists: receiver, is_cold: true.into(), seeks, is_certain });
+        let state = Arc::new(DiskState {
+            task_lists: receiver,
+            is_cold: true.into(),
+            seeks,
+            is_certain,
+            deferred: DeferredFiles::default(),
+        });
         Self { id: disk.id, state, task_lists, backlog: Vec::new(), started: 0 }
     }
 
@@ -172,10 +181,25 @@ impl DiskReaders {
     }
 }
 
+/// Starts deferred files until there is a list to read. `None` once the run is over.
+fn next_list(queue: &JobQueue, disk: &DiskState) -> Option<Vec<InputTask>> {
+    /// How often a reader that waits for room looks for a list, and whether the run has stopped.
+    const PATIENCE: Duration = Duration::from_millis(20);
+    while disk.deferred.start_next(queue, Duration::ZERO) {}
+    while !queue.context.is_stopped() {
+        match disk.task_lists.try_recv() {
+            Ok(tasks) => return Some(tasks),
+            Err(_) if disk.deferred.is_empty() => return disk.task_lists.recv().ok(),
+            Err(_) => disk.deferred.start_next(queue, PATIENCE),
+        };
+    }
+    None
+}
+
 /// A reader's loop.
 fn read_task_lists(queue: &JobQueue, disk: &DiskState) {
     let (mut is_measured, mut ring) = (disk.is_certain, ReadRing::new());
-    for mut tasks in disk.task_lists.iter().take_while(|_| !queue.context.is_stopped()) {
+    while let Some(mut tasks) = next_list(queue, disk) {
         let seeks = disk.seeks.load(Relaxed);
         if seeks && !is_measured {
             let measured = seek::disk_seeks(&tasks, queue.context.settings.uncached);
@@ -192,6 +216,9 @@ fn read_task_lists(queue: &JobQueue, disk: &DiskState) {
             seek::sort_by_position(&queue.context, &mut tasks);
         }
         let scope = if seeks { ReadScope::EveryFile } else { ReadScope::SmallFiles };
-        disk.is_cold.store(FileReader::new(queue, scope, ring.as_mut()).read_all(tasks), Relaxed);
+        disk.is_cold.store(
+            FileReader::new(queue, &disk.deferred, scope, ring.as_mut()).read_all(tasks),
+            Relaxed,
+        );
     }
 }

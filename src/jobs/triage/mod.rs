@@ -14,16 +14,17 @@ pub use disks::refuse_disk;
 pub use indexing::{build_index, check_index};
 pub use references::{Lists, References};
 
-use super::lookup::hash_for_lookups;
+use super::lookup::{hash_for_lookups, inspector_of};
 use crate::core::error::{Result, describe};
 use crate::core::names;
 use crate::core::own_file::OwnFile;
 use crate::core::record::{Algorithm, Algorithms, Record};
 use crate::digest::similarity;
-use crate::engine::{Consumer, Engine, Input, Outcome, Plan};
+use crate::engine::{Consumer, Engine, Finding, Input, Inspector, Outcome, Plan};
 use crate::jobs::event::triage::{Class, Classified, FileDigests, Match, Tally};
 use crate::jobs::event::{Event, Listener, NoticeKind, nothing_to_read, unmatched_only};
 use crate::jobs::exit::Exit;
+use crate::known::Hits;
 use crate::sys::{self, Kind};
 use crate::tree::{FileTimes, Selected, Selection};
 
@@ -55,6 +56,7 @@ pub fn run(
         columns: &plan.algorithms,
         reported: references.reported(),
         is_guessing: !set.is_settled(),
+        found: None,
         tally: Tally::default(),
         listener: &mut |event| listener(event),
     };
@@ -133,13 +135,16 @@ struct Classifier<'a> {
     reported: Algorithms,
     /// Some list's algorithm is still unknown.
     is_guessing: bool,
+    /// What a worker found of the file that comes next.
+    found: Option<Arc<Hits>>,
     tally: Tally,
     listener: &'a mut Listener<'a>,
 }
 
 impl Classifier<'_> {
     fn read(&mut self, path: &Path, record: &Record, times: Option<FileTimes>) -> Result<()> {
-        let found = self.references.set.find(self.columns, record)?;
+        let found =
+            self.found.take().map_or_else(|| self.references.set.find(self.columns, record), Ok)?;
         let matches = self.references.matches(&found, self.columns, record);
         if !matches.is_empty() {
             self.review_guesses();
@@ -205,6 +210,14 @@ impl Consumer<TriageInput> for Classifier<'_> {
             self.review_guesses();
         }
         Ok(())
+    }
+
+    fn inspector(&self) -> Option<Inspector> {
+        Some(inspector_of(&self.references.set, self.columns))
+    }
+
+    fn inspected(&mut self, finding: Finding) {
+        self.found = finding.downcast().ok();
     }
 
     fn idle(&mut self) -> Result<()> {

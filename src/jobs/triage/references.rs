@@ -1,6 +1,7 @@
 //! The good and bad lists of a run.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::rules;
 use crate::core::error::{Error, Result};
@@ -27,7 +28,7 @@ pub struct Lists {
 }
 
 pub struct References {
-    pub(super) set: KnownSet,
+    pub(super) set: Arc<KnownSet>,
     /// One for each list of the set.
     roles: Vec<Role>,
     pub(super) similar: SimilarEntries,
@@ -57,7 +58,7 @@ impl References {
             let reason = "--threshold needs a --bad list of similarity digests, such as ssdeep's";
             return Err(Error::Refused(reason.into()));
         }
-        Ok(Self { set: KnownSet::new(loaded), roles, similar, requested })
+        Ok(Self { set: KnownSet::new(loaded).into(), roles, similar, requested })
     }
 
     /// The digests that a finding shows. One that grows with the file is shown only on request.

@@ -4,15 +4,27 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use super::errors::{damaged, in_file, refused};
 use crate::source::ahead::ReadAhead;
-use crate::source::read::{Source, changed_while_read, ended_early, fill};
+use crate::source::read::{self, ReadOptions, Source, changed_while_read, ended_early, fill};
 use crate::sys::{self, FileId, Kind, Stat};
 
 /// Enough for a short chain of backing files. Opening again costs less than hashing one chunk.
 const KEPT_OPEN: usize = 4;
+
+static READ_OPTIONS: OnceLock<ReadOptions> = OnceLock::new();
+
+/// Says how this process reads the files of images and archives. They are opened by walks, and by
+/// other images, far from any run of the engine. The first call holds.
+pub fn set_read_options(options: ReadOptions) {
+    _ = READ_OPTIONS.set(ReadOptions { map: false, ..options });
+}
+
+pub fn read_options() -> ReadOptions {
+    READ_OPTIONS.get().copied().unwrap_or_default()
+}
 
 enum ImageStorage {
     File(File, ReadAhead),
@@ -35,7 +47,10 @@ impl Handle {
         if !matches!(sys::stat(path, true)?.kind, Kind::File | Kind::BlockDevice) {
             return Err(unfit());
         }
-        let file = sys::open(path)?;
+        let mut file = sys::open(path)?;
+        if read_options().uncached {
+            sys::bypass_cache(&mut file)?;
+        }
         let stat = sys::stat_open(&file)?;
         let size = if stat.kind == Kind::File { Some(stat.size) } else { sys::device_size(&file) };
         let size = size.ok_or_else(unfit)?;
@@ -83,7 +98,9 @@ impl Handle {
         self.require(offset, buffer.len() as u64)?;
         let (length, too_short): (_, fn() -> io::Error) = match &*self.storage {
             ImageStorage::File(file, ahead) => {
-                ahead.announce(file, offset..offset + buffer.len() as u64);
+                if !read_options().uncached {
+                    ahead.announce(file, offset..offset + buffer.len() as u64);
+                }
                 let read = |done, rest: &mut [u8]| sys::read_at(file, offset + done, rest);
                 (fill(buffer, read)?, changed_while_read)
             }
@@ -148,8 +165,11 @@ impl Handle {
 }
 
 fn require_same(before: &Stat, now: &Stat) -> io::Result<()> {
-    let state = |stat: &Stat| (stat.id, stat.size, stat.modified, stat.changed);
-    if state(now) == state(before) { Ok(()) } else { Err(changed_while_read()) }
+    if now.id == before.id {
+        read::require_same(before, now, read_options())
+    } else {
+        Err(changed_while_read())
+    }
 }
 
 struct ImageFile {

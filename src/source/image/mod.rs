@@ -26,6 +26,7 @@ use std::path::{Path, PathBuf};
 pub use content::{DiskOrFiles, OpenedImage};
 pub use detect::recognise;
 pub use errors::{damaged, is_damage, refused};
+pub use files::{read_options, set_read_options};
 
 use containers::{DiskContainer, OpenWith};
 use errors::{missing_segment, unsupported};

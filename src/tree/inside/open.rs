@@ -5,8 +5,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::lister::{Lister, format_of};
+use crate::source::Medium;
 use crate::source::image::{self, DiskOrFiles};
-use crate::source::{Medium, ReadOptions};
 use crate::sys::{self, Kind};
 use crate::tree::entry::{Entry, Failure, Name};
 use crate::tree::interface::Tree;
@@ -57,7 +57,7 @@ fn list(
 ) -> io::Result<Option<Arc<dyn Tree>>> {
     let catalogue = match content {
         DiskOrFiles::Raw => {
-            let source = entry.origin().open(ReadOptions::default())?.source;
+            let source = entry.origin().open(image::read_options())?.source;
             let medium = Medium::new(source.clone(), source.size().unwrap_or(0));
             match format_of(&medium)? {
                 Some(format) => Lister::catalogue(name, medium.len(), options, |it| {
