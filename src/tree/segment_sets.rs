@@ -15,9 +15,10 @@ struct SegmentSet {
     is_ahead: bool,
 }
 
-/// The sets met so far, by their first segments.
+/// The sets met so far, by their first segments. Where every file has the number 0, paths tell
+/// them apart.
 #[derive(Default)]
-pub struct SegmentSets(HashMap<FileId, SegmentSet>);
+pub struct SegmentSets(HashMap<(FileId, Option<PathBuf>), SegmentSet>);
 
 impl SegmentSets {
     /// Opens the image that `path` is part of, unless that was done for another of its segments.
@@ -36,6 +37,7 @@ impl SegmentSets {
             (Ok(own), Ok(key)) => (own, key),
             (Err(error), _) | (_, Err(error)) => return Some((path.into(), Err(error))),
         };
+        let key = (key, (key.inode == 0).then(|| first.canonicalize().unwrap_or(first.clone())));
         let is_first = first == path;
         let stray = || {
             let problem = format!("it is not one of the segments of {}", names::shown(&first));
