@@ -246,6 +246,24 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_read_before_the_first_look_counts_only_for_a_settled_file_that_fits() {
+        let read = |path: &Path, room| {
+            PathOpener::default().open_and_read(path, usize::MAX, &mut vec![0; room]).unwrap()
+        };
+        let fresh = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&fresh, "abc").unwrap();
+        assert_eq!(read(fresh.path(), 100).1, None);
+        assert_eq!(read(Path::new("/proc/version"), 4096).1, None);
+        let old = Path::new("/etc/passwd");
+        let Stat { size, id, .. } = sys::stat(old, true).unwrap();
+        assert_eq!(read(old, size as usize).1, None);
+        assert_eq!(
+            read(old, size as usize + 1).1,
+            sys::has_true_sizes(id.device).then_some(size as usize)
+        );
+    }
+
+    #[test]
     fn only_a_generated_file_may_end_before_its_size() {
         // It claims a page and holds a few bytes. With storage, it stands for a damaged file.
         let open = |allocated| {

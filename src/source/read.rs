@@ -120,3 +120,20 @@ pub fn require_same(before: &Stat, now: &Stat, access: ReadOptions) -> io::Resul
         )),
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sys::Timestamp;
+
+    #[test]
+    fn unstable_times_excuse_a_new_time_and_never_a_new_size() {
+        let (before, strict) = (Stat::default(), ReadOptions::default());
+        let lenient = ReadOptions { unstable_times: true, ..strict };
+        let later = Stat { changed: Timestamp { seconds: 1, nanoseconds: 0 }, ..before };
+        let error = require_same(&before, &later, strict).unwrap_err();
+        assert!(error.to_string().contains("--unstable-times"));
+        assert!(require_same(&before, &later, lenient).is_ok());
+        assert!(require_same(&before, &Stat { size: 1, ..before }, lenient).is_err());
+    }
+}

@@ -104,7 +104,7 @@ fn holes_give_the_digest_of_written_zeros() {
     }
     sparse.set_len((7 << 20) + 3).unwrap();
     scratch.write("full", scratch.read("sparse"));
-    for tuning in ["", "--readers 1", "-p 3m"] {
+    for tuning in ["", "--seeking-disk", "--uncached", "-p 3m"] {
         let digests = |name| {
             scratch
                 .run(&format!("deepsum -b -c blk-sha256,sha1 {tuning} {name}"))
@@ -120,9 +120,12 @@ fn holes_give_the_digest_of_written_zeros() {
 #[test]
 fn few_descriptors_narrow_the_run() {
     let (scratch, expected) = varied_tree();
-    for (limit, tuning) in
-        [(32, "-j4"), (12, "-j16"), (20, "-j2 --readers 8"), (16, "-j4 --parallel-threshold 0")]
-    {
+    for (limit, tuning) in [
+        (32, "-j4"),
+        (12, "-j16"),
+        (20, "-j2 --readers 8 --uncached"),
+        (16, "-j4 --parallel-threshold 0"),
+    ] {
         let ran =
             in_shell(&scratch, &format!("ulimit -n {limit}"), &format!("{} {tuning}", &HASH[8..]));
         assert_eq!(ran.exits(0).lines(), expected, "{limit} {tuning}");
@@ -136,7 +139,13 @@ fn files_that_misstate_their_size_are_read_to_the_end() {
         let data = std::fs::read(path).unwrap();
         let expected =
             format!("{},{},{path}", data.len(), const_hex::encode(Sha256::digest(&data)));
-        for tuning in ["", "--readers 1", "--parallel-threshold 0", "-Fm --parallel-threshold 0"] {
+        for tuning in [
+            "",
+            "--seeking-disk",
+            "--uncached",
+            "--parallel-threshold 0",
+            "-Fm --parallel-threshold 0",
+        ] {
             let ran = Scratch::new().run(&format!("deepsum -c sha256 {tuning} {path}")).exits(0);
             assert_eq!(ran.lines(), [expected.as_str()], "{tuning}");
         }
@@ -215,9 +224,56 @@ fn a_block_device_hashes_as_its_content_whoever_reads_it() {
     let device = Attached(String::from_utf8_lossy(&attached.stdout).trim().into());
     for work in ["", "-p 100k"] {
         let expected = scratch.run(&format!("md5deep -q {work} disk")).exits(0).text();
-        for readers in ["", "--readers 0", "--readers 1", "--readers 3"] {
+        for readers in ["", "--readers 0", "--seeking-disk", "--readers 3", "--uncached"] {
             let ran = scratch.run(&format!("md5deep -q {work} {readers} {}", device.0));
             assert_eq!(ran.exits(0).text(), expected, "{work} {readers}");
         }
     }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+#[ignore = "needs mkfs.ext4, and the right to mount"]
+fn uncached_reads_find_what_the_cache_hides() {
+    // With journalled data, ext4 accepts direct reads and serves them from the cache.
+    for options in ["loop", "loop,data=journal"] {
+        let scratch = Scratch::new();
+        scratch.write("small", [b"MARK".to_vec(), vec![1; 5000]].concat());
+        scratch.write("large", [vec![1; 700_000], b"MARK".to_vec(), vec![1; 9]].concat());
+        let script = format!(
+            "mkdir mnt && truncate -s 16M disk && mkfs.ext4 -q -b 4096 disk && mount -o {options} disk mnt \
+             && trap 'umount mnt' EXIT && cp small large mnt && umount mnt \
+             && mount -o {options} disk mnt && cat mnt/small mnt/large > /dev/null \
+             && for at in $(grep -abo MARK disk | cut -d: -f1); do \
+                printf ROT! | dd of=disk bs=1 seek=$at conv=notrunc status=none; done \
+             && sed -i 's/MARK/ROT!/' small large && md5sum small large > rotten && cd mnt \
+             && ! md5sum -c --status ../rotten && \"$0\" -l -c md5 --format sum --uncached small large > ../found; \
+             cd .. && cmp found rotten"
+        );
+        let mut shell = std::process::Command::new("sh");
+        shell.args(["-c", &script, support::BINARY]).env("DEEPSUM_CONFIG", "/dev/null");
+        Ran::of(shell.current_dir(scratch.root())).exits(0);
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+#[ignore = "needs root, to act as another user"]
+fn another_users_file_does_not_end_the_keeping_of_access_times() {
+    use std::fs::{self, File, FileTimes};
+    use std::os::unix::fs::{PermissionsExt, chown};
+    use std::os::unix::process::CommandExt;
+
+    const USER: u32 = 4321;
+    let scratch = Scratch::with_files(&[("roots", "a"), ("own", "b")]);
+    fs::set_permissions(scratch.root(), PermissionsExt::from_mode(0o755)).unwrap();
+    fs::copy(support::BINARY, scratch.path("deepsum")).unwrap();
+    chown(scratch.path("own"), Some(USER), Some(USER)).unwrap();
+    let long_ago = std::time::UNIX_EPOCH + std::time::Duration::from_secs(1 << 29);
+    let own = File::open(scratch.path("own")).unwrap();
+    own.set_times(FileTimes::new().set_accessed(long_ago)).unwrap();
+    let mut command = std::process::Command::new(scratch.path("deepsum"));
+    command.args(["-l", "roots", "own"]).env("DEEPSUM_CONFIG", "/dev/null").uid(USER).gid(USER);
+    Ran::of(command.current_dir(scratch.root())).exits(0);
+    assert_eq!(own.metadata().unwrap().accessed().unwrap(), long_ago);
 }
