@@ -1,11 +1,7 @@
 //! FAT volumes as mtools wrote them, exFAT as exfat-fuse did, and both with damage.
 
 use crate::support::Ran;
-use crate::{digests, fixture, inside, sha256, written};
-
-fn find(image: &[u8], bytes: &[u8]) -> usize {
-    memchr::memmem::find(image, bytes).unwrap()
-}
+use crate::{digests, find, fixture, inside, sha256, written};
 
 fn word(image: &[u8], at: usize) -> usize {
     u16::from_le_bytes([image[at], image[at + 1]]).into()
@@ -41,16 +37,6 @@ fn live_and_deleted_files_have_the_bytes_that_were_written() {
         let ran = inside(&image, "").exits(0);
         assert_eq!((digests(&ran), ran.stderr.as_str()), (written(name, false), ""));
         assert_eq!(digests(&inside(&image, "--deleted").exits(0)), written(name, true));
-    }
-}
-
-#[test]
-fn times_are_those_that_were_set() {
-    for name in ["fat16", "exfat", "ntfs"] {
-        let lines = inside(&fixture(name), "--times").lines();
-        let line = lines.iter().find(|line| line.contains("small.txt")).unwrap();
-        let record: serde_json::Value = serde_json::from_str(line).unwrap();
-        assert!(record["mtime"].as_str().unwrap().starts_with("2020-09-13T12:26:40"), "{line}");
     }
 }
 

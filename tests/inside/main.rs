@@ -4,10 +4,13 @@
 mod support;
 
 mod evidence;
+mod ext;
 mod fat;
+mod iso;
 mod ntfs;
 mod partitions;
 mod tar;
+mod xfs;
 mod zip;
 
 use std::collections::BTreeMap;
@@ -58,4 +61,18 @@ fn written(name: &str, with_deleted: bool) -> BTreeMap<String, String> {
     let list = std::fs::read_to_string(path).unwrap();
     let records = list.lines().map(|line| (line[66..].to_string(), line[..64].to_string()));
     records.filter(|(path, _)| with_deleted || !path.starts_with("$Deleted/")).collect()
+}
+
+fn find(image: &[u8], bytes: &[u8]) -> usize {
+    memchr::memmem::find(image, bytes).unwrap()
+}
+
+#[test]
+fn times_are_those_that_were_set() {
+    for name in ["fat16", "exfat", "ntfs", "ext2", "ext4", "xfs5", "iso-rock-ridge", "iso-joliet"] {
+        let lines = inside(&fixture(name), "--times").lines();
+        let line = lines.iter().find(|line| line.contains("small.txt")).unwrap();
+        let record: serde_json::Value = serde_json::from_str(line).unwrap();
+        assert!(record["mtime"].as_str().unwrap().starts_with("2020-09-13T12:26:40"), "{line}");
+    }
 }

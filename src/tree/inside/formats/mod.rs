@@ -4,11 +4,15 @@
 mod allocation;
 mod apple;
 mod compression;
+mod ext;
 mod fat;
+mod iso;
 mod ntfs;
 mod partitions;
 mod recovery;
 mod tar;
+mod unix;
+mod xfs;
 mod zip;
 
 use std::io;
@@ -60,12 +64,16 @@ pub const TREE_FORMATS: &[TreeFormat] = &[
     format("FAT", fat::classic::is_in, ReadWith::Reader(fat::classic::read)),
 
     // Linux file systems.
+    format("XFS", xfs::is_in, ReadWith::Reader(xfs::read)),
+    format("ext", ext::is_in, ReadWith::Reader(ext::read)),
 
     // Apple file systems.
     format("APFS", apple::apfs::is_in, ReadWith::Reader(apple::apfs::read)),
     format("HFS+", apple::hfs::is_in, ReadWith::Reader(apple::hfs::read)),
 
     // Optical discs.
+    format("ISO 9660", iso::is_in, ReadWith::Reader(iso::read)),
+    format("UDF", iso::udf::is_in, UNSUPPORTED),
 
     // A hybrid CD may be this too, and is better read as a CD.
     format("the HFS of old Macs", apple::hfs::is_classic, UNSUPPORTED),

@@ -1,4 +1,4 @@
-//! How the NTFS and FAT readers report what they cannot wholly recover.
+//! How the readers of file systems report what they cannot wholly recover.
 
 use std::io;
 
@@ -7,7 +7,7 @@ use crate::source::Medium;
 use crate::source::image::damaged;
 use crate::tree::inside::member::MemberSink;
 
-/// The folder for files whose own folder is lost. It is given by its record or cluster.
+/// The folder for files whose own folder is lost. It is given by its record, cluster or inode.
 pub fn orphans(folder: u64) -> Vec<u8> {
     format!("$Orphans/{folder}").into()
 }

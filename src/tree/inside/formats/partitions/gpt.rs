@@ -37,8 +37,12 @@ pub fn is_in(head: &[u8], medium: &Medium) -> bool {
 }
 
 pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
+    layout::list(medium, partitions(medium, sink)?, sink)
+}
+
+pub fn partitions(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<Vec<Partition>> {
     if let Some(partitions) = SECTOR_SIZES.into_iter().find_map(|sector| table(medium, 1, sector)) {
-        return layout::list(medium, partitions, sink);
+        return Ok(partitions);
     }
     // The backup is in the disk's last sector, but an image may be longer than its disk.
     let head = medium.up_to(0, 8192)?;
@@ -50,7 +54,7 @@ pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
     });
     let partitions = backup.ok_or_else(|| damaged("the table and its backup are both damaged"))?;
     sink.remark(b"", "its partition table is damaged, so the backup was read");
-    layout::list(medium, partitions, sink)
+    Ok(partitions)
 }
 
 /// The partitions of the header in sector `place`, if it and its entries match their checksums.

@@ -61,6 +61,10 @@ pub fn protected_end(head: &[u8]) -> Option<u64> {
 }
 
 pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
+    layout::list(medium, partitions(medium, sink)?, sink)
+}
+
+pub fn partitions(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<Vec<Partition>> {
     let primary = slots(&medium.bytes(0, RECORD as u64)?).unwrap_or_default();
     // The table does not give the size of a sector, so see which size leads to more volumes.
     let volumes_found = |sector: u64| {
@@ -84,7 +88,7 @@ pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
         }
     }
     partitions.append(&mut logical);
-    layout::list(medium, partitions, sink)
+    Ok(partitions)
 }
 
 fn is_in_chain(record: &[u8]) -> bool {

@@ -2,5 +2,5 @@
 
 pub mod apple;
 pub mod gpt;
-mod layout;
+pub mod layout;
 pub mod mbr;

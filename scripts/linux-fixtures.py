@@ -1,0 +1,137 @@
+#!/usr/bin/env python3
+"""Makes the ext, ISO 9660 and XFS fixtures of tests/inside, and `linux.sha256`, the list of their files.
+
+Needs e2fsprogs, genisoimage, udftools, xfsprogs and xorriso, and root to mount one XFS image.
+"""
+
+import gzip
+import hashlib
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+FIXTURES = Path(__file__).resolve().parent.parent / "tests/inside/fixtures"
+MODIFIED = 1_600_000_000
+
+
+def run(command: str) -> None:
+    subprocess.run(command, shell=True, check=True, stdout=subprocess.DEVNULL)
+
+
+def write(path: str, content: bytes) -> None:
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_bytes(content)
+
+
+def lines(word: str, count: int) -> bytes:
+    return b"".join(f"{word} {number:05}\n".encode() + b"." * 200 for number in range(count))
+
+
+def make_tree() -> None:
+    write("tree/empty", b"")
+    write("tree/small.txt", b"small\n")
+    write("tree/medium.txt", b"m" * 99 + b"\n")
+    write("tree/large.bin", lines("large", 1400))
+    write("tree/naïve 名前.txt", b"unicode\n")
+    write("tree/" + "long" * 24, b"long\n")
+    write("tree/a/b/c/d/e/f/g/h/i/deep.txt", b"deep\n")
+    for number in range(100):
+        write(f"tree/many/entry-{number:03}-{'x' * 40}", b"%d\n" % number if number % 20 == 0 else b"")
+    with open("tree/sparse.bin", "wb") as file:
+        for number in range(30):
+            file.seek(number << 14)
+            file.write(b"piece %d" % number)
+    os.link("tree/large.bin", "tree/a/linked.bin")
+    os.symlink("small.txt", "tree/fast")
+    os.symlink("./" + "a/../" * 30 + "small.txt", "tree/slow")
+    listed = []
+    for path in sorted(Path("tree").rglob("*")):
+        os.utime(path, (MODIFIED, MODIFIED), follow_symlinks=False)
+        if path.is_file() and not path.is_symlink():
+            listed.append(f"{hashlib.sha256(path.read_bytes()).hexdigest()}  {path.relative_to('tree')}\n")
+    (FIXTURES / "linux.sha256").write_text("".join(listed))
+
+
+def keep(name: str) -> None:
+    (FIXTURES / f"{name}.gz").write_bytes(gzip.compress(Path(name).read_bytes(), mtime=0))
+
+
+def debugfs(image: str, *commands: str) -> None:
+    subprocess.run(["debugfs", "-w", "-f", "-", image], input="\n".join(commands).encode(), check=True, capture_output=True)
+
+
+def make_ext() -> None:
+    for name, options, size in (
+        ("ext2", "-t ext2 -b 1024 -I 128", "2M"),
+        ("ext4", "-t ext4 -b 1024 -O inline_data,meta_bg,^resize_inode,^flex_bg -g 256 -O ^has_journal", "5M"),
+        ("ext4-bigalloc", "-t ext4 -b 4096 -C 8192 -O bigalloc,^has_journal,^metadata_csum,uninit_bg", "3M"),
+    ):
+        run(f"mke2fs -q -N 160 {options} -d tree {name} {size} && e2fsck -fyD {name}")
+        keep(name)
+    for name in ("kept", "gone", "inner", "nameless", "emptied", "reused"):
+        write(name, lines(name, 20))
+    run("mke2fs -q -t ext4 -b 1024 -O ^has_journal ext4-edited 1M")
+    debugfs(
+        "ext4-edited",
+        *(f"write {name} {name}" for name in ("kept", "gone", "emptied", "reused")),
+        *("write kept secret", "sif secret flags 0x80800"),
+        *("write nameless unwritten", "punch unwritten 0", "fallocate unwritten 0 4"),
+        *("mkdir folder", "write inner folder/inner", "write nameless nameless"),
+        *("kill_file nameless", "sif nameless links_count 0", "unlink nameless", "ln kept nameless"),
+        *("rm gone", "rm folder/inner", "rmdir folder", "sif emptied size 0", "rm emptied"),
+    )
+    block = subprocess.check_output(["debugfs", "-R", "bmap reused 2", "ext4-edited"]).decode().strip()
+    debugfs("ext4-edited", "rm reused", f"setb {block}", "feature needs_recovery")
+    keep("ext4-edited")
+
+
+def make_iso() -> None:
+    xorriso = "xorriso -report_about SORRY -padding 0 -outdev {} -map tree / {}"
+    run("genisoimage -quiet -no-pad -R -J -joliet-long -o iso-rock-ridge tree")
+    run("genisoimage -quiet -no-pad -D -J -joliet-long -o iso-joliet tree")
+    compress = "-set_filter_r --zisofs /large.bin /sparse.bin --"
+    run(xorriso.format("iso-zisofs", compress))
+    run(xorriso.format("iso-zisofs2 -zisofs version_2=on", compress))
+    write("plain/readme", b"read me\n")
+    write("plain/folder/one.txt", b"1" * 2048)
+    write("plain/folder/two.txt", b"two\n")
+    run("genisoimage -quiet -no-pad -o iso-plain plain && genisoimage -quiet -udf -o iso-udf plain")
+    run("mkudffs --new-file -b 2048 udf 400")
+    for name in ("iso-rock-ridge", "iso-joliet", "iso-zisofs", "iso-zisofs2", "iso-plain", "iso-udf", "udf"):
+        keep(name)
+
+
+def prototype(folder: Path) -> str:
+    """The folder in the form that mkfs.xfs reads, which has no room for a space in a name."""
+    text = ""
+    for path in sorted(folder.iterdir()):
+        if path.is_symlink():
+            text += f"{path.name} l--777 0 0 {os.readlink(path)}\n"
+        elif path.is_dir():
+            text += f"{path.name} d--755 0 0\n{prototype(path)}"
+        elif " " not in path.name:
+            text += f"{path.name} ---644 0 0 {path}\n"
+    return text + "$\n"
+
+
+def make_xfs() -> None:
+    mkfs = "mkfs.xfs -q --unsupported -d file,size=16m,agcount=1,name="
+    write("prototype", f"boot\n0 0\nd--755 0 0\n{prototype(Path('tree'))}".encode())
+    run(f"{mkfs}xfs4 -m crc=0 -n ftype=0 -b size=1024 -p prototype")
+    run(f"{mkfs}xfs5 -m bigtime=1,reflink=0,finobt=0 -i nrext64=1,maxpct=0 -b size=1024 && mkdir mounted && mount -o loop xfs5 mounted")
+    try:
+        run("cp -a tree/. mounted && sync -f mounted && fallocate -n -o 8192 -l 4096 mounted/sparse.bin")
+        run(f"touch -d @{MODIFIED} mounted/sparse.bin && sync -f mounted && cp xfs5 xfs5-mounted")
+    finally:
+        run("umount mounted")
+    for name in ("xfs4", "xfs5", "xfs5-mounted"):
+        keep(name)
+
+
+with tempfile.TemporaryDirectory() as scratch:
+    os.chdir(scratch)
+    make_tree()
+    make_ext()
+    make_iso()
+    make_xfs()

@@ -1,0 +1,131 @@
+//! Where an inode's bytes lie: extent trees, block maps and inline data.
+
+use std::io;
+
+use super::inode::{BLOCK_FIELD, EXTENTS, ExtInode, INLINE_DATA};
+use super::volume::ExtVolume;
+use crate::source::image::damaged;
+use crate::sys::Kind;
+use crate::tree::inside::fields::{Le, slice};
+use crate::tree::inside::formats::unix::{RunList, crc32c, require};
+use crate::tree::inside::member::MemberContent;
+
+const DEEPEST_TREE: u16 = 5;
+/// A longer length marks an extent as unwritten, and has this added to it.
+const LONGEST_EXTENT: u64 = 32768;
+const DIRECT_BLOCKS: usize = 12;
+
+pub fn content(volume: &ExtVolume, inode: &ExtInode) -> io::Result<MemberContent> {
+    Ok(match inode.kind {
+        Kind::File => MemberContent::Runs(inode.size, runs(volume, inode)?.finish()),
+        Kind::Directory => MemberContent::Folder,
+        Kind::Symlink => MemberContent::Link(link_target(volume, inode)?.into()),
+        kind => MemberContent::Special(kind),
+    })
+}
+
+fn link_target(volume: &ExtVolume, inode: &ExtInode) -> io::Result<Vec<u8>> {
+    inode.refuse_encrypted()?;
+    require(
+        (1..=volume.superblock.block_size).contains(&inode.size),
+        "its target has an impossible length",
+    )?;
+    if inode.is_fast_link() {
+        return Ok(inode.bytes[BLOCK_FIELD][..inode.size as usize].to_vec());
+    }
+    let mut target = Vec::new();
+    for run in runs(volume, inode)?.finish() {
+        let offset = run.offset.ok_or_else(|| damaged("its target is missing"))?;
+        target.extend(volume.reader.read(offset, run.length)?);
+    }
+    Ok(target)
+}
+
+pub fn runs(volume: &ExtVolume, inode: &ExtInode) -> io::Result<RunList> {
+    inode.refuse_encrypted()?;
+    let mut map = ExtMap { volume, inode, runs: RunList::for_size(inode.size) };
+    let field = &inode.bytes[BLOCK_FIELD];
+    if inode.has(INLINE_DATA) {
+        let mut start = 0;
+        for part in [BLOCK_FIELD, inode.inline_rest()?].into_iter().filter(|part| !part.is_empty())
+        {
+            map.runs.add(start, Some(inode.offset + part.start as u64), part.len() as u64)?;
+            start += part.len() as u64;
+        }
+    } else if inode.has(EXTENTS) {
+        map.add_extents(field, Le(field).u16(6).min(DEEPEST_TREE))?;
+    } else {
+        let (direct, indirect) = field.split_at(DIRECT_BLOCKS * 4);
+        let mut next = map.add_pointers(direct, 0, 0)?;
+        for (pointer, depth) in indirect.chunks(4).zip(1..) {
+            next = map.add_pointers(pointer, depth, next)?;
+        }
+    }
+    Ok(map.runs)
+}
+
+struct ExtMap<'a> {
+    volume: &'a ExtVolume,
+    inode: &'a ExtInode,
+    runs: RunList,
+}
+
+impl ExtMap<'_> {
+    fn map_block(&mut self, block: u64) -> io::Result<Vec<u8>> {
+        let offset = self.volume.superblock.offset_of(block, 1)?;
+        self.runs.enter(offset)?;
+        self.volume.reader.read(offset, self.volume.superblock.block_size)
+    }
+
+    /// Adds a node of the extent tree that must be `depth` above the leaves.
+    fn add_extents(&mut self, node: &[u8], depth: u16) -> io::Result<()> {
+        let (superblock, header) = (&self.volume.superblock, Le(node));
+        let is_node =
+            header.u16(0) == 0xf30a && header.u16(2) <= header.u16(4) && header.u16(6) == depth;
+        require(is_node, "its extent tree is damaged")?;
+        for entry in slice(node, 12, usize::from(header.u16(2)) * 12)?.chunks(12).map(Le) {
+            if depth > 0 {
+                let child =
+                    self.map_block(u64::from(entry.u32(4)) | u64::from(entry.u16(8)) << 32)?;
+                if let Some(seed) = self.inode.checksum_seed {
+                    let tail = 12 + usize::from(Le(&child).u16(4)) * 12;
+                    let is_intact =
+                        crc32c(seed, &[slice(&child, 0, tail)?]) == Le(&child).u32(tail);
+                    require(is_intact, "its extent tree fails its checksum")?;
+                }
+                self.add_extents(&child, depth - 1)?;
+                continue;
+            }
+            let length = u64::from(entry.u16(4));
+            let is_written = length <= LONGEST_EXTENT;
+            let count = if is_written { length } else { length - LONGEST_EXTENT };
+            let block = u64::from(entry.u32(8)) | u64::from(entry.u16(6)) << 32;
+            let offset = is_written.then_some(superblock.offset_of(block, count)?);
+            let start = u64::from(entry.u32(0)) * superblock.block_size;
+            self.runs.add(start, offset, count * superblock.block_size)?;
+        }
+        Ok(())
+    }
+
+    /// Adds pointers that are `depth` indirect blocks away from the data, from byte `start` of the
+    /// file. Returns the byte at which they end.
+    fn add_pointers(&mut self, pointers: &[u8], depth: u32, mut start: u64) -> io::Result<u64> {
+        let superblock = &self.volume.superblock;
+        let span = (superblock.block_size / 4).pow(depth) * superblock.block_size;
+        for pointer in pointers.chunks(4) {
+            match u64::from(Le(pointer).u32(0)) {
+                _ if start >= self.inode.size => break,
+                0 => {}
+                block if depth == 0 => {
+                    self.runs.add(start, Some(superblock.offset_of(block, 1)?), span)?
+                }
+                block => {
+                    let child = self.map_block(block)?;
+                    self.add_pointers(&child, depth - 1, start)?;
+                }
+            }
+            start += span;
+        }
+        Ok(start)
+    }
+}

@@ -1,0 +1,54 @@
+//! What ext, XFS and ISO 9660 with Rock Ridge have in common.
+
+mod run_list;
+mod structures;
+mod walk;
+
+use std::io;
+
+use crc_fast::{CrcAlgorithm, Digest};
+
+pub use run_list::RunList;
+pub use structures::StructureReader;
+pub use walk::{FolderListing, InodeFile, InodeVolume, LISTED_TWICE, child_path, walk};
+
+use crate::source::image::{damaged, refused};
+use crate::sys::Kind;
+
+/// The bits of a mode that are not its type.
+pub const PERMISSIONS: u32 = 0o7777;
+
+pub fn kind_of(mode: u32) -> io::Result<Kind> {
+    Ok(match mode & 0o170_000 {
+        0o010_000 => Kind::Fifo,
+        0o020_000 => Kind::CharacterDevice,
+        0o040_000 => Kind::Directory,
+        0o060_000 => Kind::BlockDevice,
+        0o100_000 => Kind::File,
+        0o120_000 => Kind::Symlink,
+        0o140_000 => Kind::Socket,
+        _ => return Err(damaged("its file type is not valid")),
+    })
+}
+
+/// Continues a CRC-32C from `state`, without the final inversion.
+pub fn crc32c(state: u32, parts: &[&[u8]]) -> u32 {
+    let mut digest = Digest::new_with_init_state(CrcAlgorithm::Crc32Iscsi, state.into());
+    parts.iter().for_each(|part| digest.update(part));
+    digest.get_state() as u32
+}
+
+pub fn require(is_sound: bool, problem: &str) -> io::Result<()> {
+    if is_sound { Ok(()) } else { Err(damaged(problem)) }
+}
+
+/// Refuses any bit of `features` that is not in `known`, by its name if it has one.
+pub fn refuse_unknown(features: u32, known: u32, names: &[(u32, &str)]) -> io::Result<()> {
+    let unknown = features & !known;
+    if unknown == 0 {
+        return Ok(());
+    }
+    let named = names.iter().find(|(bit, _)| unknown & bit != 0);
+    let name = named.map_or_else(|| format!("{unknown:#x}"), |(_, name)| name.to_string());
+    Err(refused(format!("it uses the incompatible feature {name}, which is not supported")))
+}

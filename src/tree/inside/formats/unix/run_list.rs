@@ -1,0 +1,61 @@
+//! Turns the extents of a file into runs, with holes between them.
+
+use std::io;
+
+use foldhash::HashSet;
+use smallvec::SmallVec;
+
+use super::require;
+use crate::source::ByteRun;
+use crate::source::image::refused;
+
+const MOST_RUNS: usize = 4_000_000;
+
+pub struct RunList {
+    runs: SmallVec<[ByteRun; 1]>,
+    size: u64,
+    /// Where the last extent ended in the file, which may be beyond its size.
+    end: u64,
+    /// The offsets of the blocks that held the extents.
+    pub map_blocks: HashSet<u64>,
+}
+
+impl RunList {
+    pub fn for_size(size: u64) -> Self {
+        Self { runs: SmallVec::new(), size, end: 0, map_blocks: HashSet::default() }
+    }
+
+    /// Adds `length` bytes at `start` in the file. Extents must come in order.
+    pub fn add(&mut self, start: u64, offset: Option<u64>, length: u64) -> io::Result<()> {
+        require(start >= self.end && length > 0, "its extents are empty, out of order or overlap")?;
+        if self.runs.len() >= MOST_RUNS {
+            return Err(refused("it has more than the limit of 4 million fragments"));
+        }
+        self.extend_to(start, None);
+        self.extend_to(start.saturating_add(length), offset);
+        Ok(())
+    }
+
+    /// Notes a block of the map. One that comes twice would make the map endless.
+    pub fn enter(&mut self, offset: u64) -> io::Result<()> {
+        require(self.map_blocks.insert(offset), "its block map has a loop")
+    }
+
+    /// Runs that add up to the size exactly.
+    pub fn finish(mut self) -> SmallVec<[ByteRun; 1]> {
+        self.extend_to(self.size, None);
+        self.runs
+    }
+
+    fn extend_to(&mut self, end: u64, offset: Option<u64>) {
+        let length = end.min(self.size).saturating_sub(self.end);
+        self.end = end;
+        match self.runs.last_mut() {
+            _ if length == 0 => {}
+            Some(last) if last.offset.map(|at| at.saturating_add(last.length)) == offset => {
+                last.length += length;
+            }
+            _ => self.runs.push(ByteRun { offset, length }),
+        }
+    }
+}

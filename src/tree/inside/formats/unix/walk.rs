@@ -1,0 +1,107 @@
+//! Lists a file system whose folders map names to inode numbers.
+
+use std::io;
+
+use foldhash::{HashMap, HashSet};
+
+use super::structures::StructureReader;
+use crate::source::image::damaged;
+use crate::tree::entry::StoredMetadata;
+use crate::tree::inside::fields;
+use crate::tree::inside::member::{Member, MemberContent, MemberSink};
+
+pub const LISTED_TWICE: &str = "this folder is also listed elsewhere, which may be a loop";
+
+pub trait InodeVolume {
+    fn reader(&self) -> &StructureReader;
+
+    fn file(&self, inode: u64) -> io::Result<InodeFile>;
+
+    /// Adds as many of a folder's names as can be read, even if it then fails.
+    fn list(&self, inode: u64, listing: &mut FolderListing) -> io::Result<()>;
+}
+
+#[derive(Clone)]
+pub struct InodeFile {
+    pub metadata: StoredMetadata,
+    pub content: MemberContent,
+    pub links: u32,
+}
+
+#[derive(Default)]
+pub struct FolderListing {
+    names: Vec<u8>,
+    /// An inode, and where its name starts and ends.
+    entries: Vec<(u64, usize, usize)>,
+}
+
+impl FolderListing {
+    pub fn push(&mut self, inode: u64, name: &[u8]) {
+        if !matches!(name, b"." | b"..") {
+            self.entries.push((inode, self.names.len(), self.names.len() + name.len()));
+            self.names.extend_from_slice(name);
+        }
+    }
+
+    /// In the order of the inodes, so that their table is read once from start to end.
+    pub fn sorted(&mut self) -> impl Iterator<Item = (u64, &[u8])> {
+        self.entries.sort_unstable();
+        self.entries.iter().map(|&(inode, start, end)| (inode, &self.names[start..end]))
+    }
+}
+
+pub fn child_path(folder: &[u8], name: &[u8]) -> Vec<u8> {
+    [folder, b"/", &fields::name(name)].concat()
+}
+
+/// Adds everything below `root`, and shows each folder's inode, path and names to `observe`.
+pub fn walk(
+    volume: &impl InodeVolume,
+    root: u64,
+    sink: &mut dyn MemberSink,
+    mut observe: impl FnMut(u64, Vec<u8>, &mut FolderListing),
+) -> io::Result<()> {
+    let (mut pending, mut folders) = (vec![(root, Vec::new())], HashSet::from_iter([root]));
+    let mut linked = HashMap::default();
+    while let Some((folder, folder_path)) = pending.pop() {
+        let mut listing = FolderListing::default();
+        volume.list(folder, &mut listing).or_else(|error| sink.fail(&folder_path, error))?;
+        let first_child = pending.len();
+        for (inode, name) in listing.sorted() {
+            let path = child_path(&folder_path, name);
+            match file_once(volume, inode, &mut linked) {
+                Ok(InodeFile { metadata, content, .. }) => {
+                    if matches!(content, MemberContent::Folder) {
+                        if !folders.insert(inode) {
+                            sink.fail(&path, damaged(LISTED_TWICE))?;
+                            continue;
+                        }
+                        pending.push((inode, path.clone()));
+                    }
+                    sink.add(Member { path, metadata, content })?;
+                }
+                Err(error) => sink.fail(&path, error)?,
+            }
+        }
+        pending[first_child..].reverse();
+        observe(folder, folder_path, &mut listing);
+    }
+    Ok(())
+}
+
+/// Keeps a file with several names if its map took reading, so that the map is read only once.
+fn file_once(
+    volume: &impl InodeVolume,
+    inode: u64,
+    linked: &mut HashMap<u64, InodeFile>,
+) -> io::Result<InodeFile> {
+    if let Some(file) = linked.get(&inode) {
+        return Ok(file.clone());
+    }
+    let budget = volume.reader().budget();
+    let file = volume.file(inode)?;
+    if file.links > 1 && volume.reader().budget() < budget {
+        linked.insert(inode, file.clone());
+    }
+    Ok(file)
+}

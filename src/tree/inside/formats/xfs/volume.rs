@@ -1,0 +1,129 @@
+//! The superblock, and where block and inode numbers lie.
+
+use std::io;
+
+use crate::source::Medium;
+use crate::source::image::{damaged, refused};
+use crate::tree::inside::fields::{Be, Le};
+use crate::tree::inside::formats::unix::{StructureReader, crc32c, refuse_unknown, require};
+
+const VERSION_DIRV2: u16 = 0x2000;
+const FEATURES2_FTYPE: u32 = 0x200;
+const INCOMPAT_FTYPE: u32 = 0x1;
+const INCOMPAT_NEEDS_REPAIR: u32 = 0x10;
+/// Those above, and sparse inodes, meta_uuid, bigtime, nrext64, exchange, parent, metadir and the
+/// two for zoned realtime devices.
+const INCOMPAT_KNOWN: u32 = 0x7ff;
+
+pub struct XfsVolume {
+    pub reader: StructureReader,
+    pub size: u64,
+    pub block_size: u64,
+    pub folder_block_size: usize,
+    pub inode_size: u64,
+    pub root: u64,
+    /// Version 5 has longer headers, with a checksum and an owner.
+    pub is_version_5: bool,
+    /// Whether a byte for the file's type follows each name in a folder.
+    pub has_file_types: bool,
+    /// Its first block, which is 0 if it is on another device, and its number of blocks.
+    pub log: (u64, u64),
+    /// Something wrong that does not stop the reading.
+    pub problem: Option<&'static str>,
+    group_blocks: u64,
+    /// A block's number has its allocation group above this many bits.
+    group_bits: u8,
+    /// An inode's number has its block above this many bits.
+    inode_bits: u8,
+}
+
+impl XfsVolume {
+    pub fn open(medium: &Medium) -> io::Result<Self> {
+        let bytes = medium.bytes(0, 512)?;
+        let be = Be(&bytes);
+        let version = be.u16(100) & 0xf;
+        if version != 5 && (version != 4 || be.u16(100) & VERSION_DIRV2 == 0) {
+            return Err(refused("only versions 4 and 5 with version 2 folders are supported"));
+        }
+        let is_version_5 = version == 5;
+        let incompat = if is_version_5 { be.u32(216) } else { 0 };
+        refuse_unknown(incompat, INCOMPAT_KNOWN, &[])?;
+
+        let (block_size, inode_size) = (u64::from(be.u32(4)), u64::from(be.u16(104)));
+        let (blocks, group_blocks) = (be.u64(8), u64::from(be.u32(84)));
+        let (inode_bits, group_bits, folder_bits) = (bytes[123], bytes[124], bytes[192]);
+        let is_possible = block_size.is_power_of_two()
+            && inode_bits.max(folder_bits) <= 8
+            && (512..=65536 >> folder_bits).contains(&block_size)
+            && (256..=2048).contains(&inode_size)
+            && inode_size << inode_bits == block_size
+            && group_blocks.next_power_of_two().ilog2() == u32::from(group_bits)
+            && blocks < i64::MAX as u64 / block_size;
+        require(is_possible, "the superblock's sizes are impossible")?;
+
+        let problem = if is_version_5 && !is_intact(&medium.bytes(0, be.u16(102).into())?, 224) {
+            Some("the superblock fails its checksum")
+        } else if bytes[126] != 0 || incompat & INCOMPAT_NEEDS_REPAIR != 0 {
+            Some("the file system is marked as unfinished or in need of repair")
+        } else {
+            None
+        };
+        // Some kernels wrote the second set of features four bytes late.
+        let features2 = be.u32(200) | be.u32(204);
+        Ok(Self {
+            reader: StructureReader::new(medium),
+            size: blocks * block_size,
+            block_size,
+            folder_block_size: (block_size << folder_bits) as usize,
+            inode_size,
+            root: be.u64(56),
+            is_version_5,
+            has_file_types: incompat & INCOMPAT_FTYPE != 0 || features2 & FEATURES2_FTYPE != 0,
+            log: (be.u64(48), be.u32(96).into()),
+            problem,
+            group_blocks,
+            group_bits,
+            inode_bits,
+        })
+    }
+
+    /// Where `count` blocks from `block` lie, if they are within one allocation group.
+    pub fn offset_of(&self, block: u64, count: u64) -> io::Result<u64> {
+        let (group, within) = (block >> self.group_bits, block & ((1 << self.group_bits) - 1));
+        let first = (group * self.group_blocks).saturating_add(within);
+        let is_within = block > 0
+            && within + count <= self.group_blocks
+            && first.saturating_add(count) <= self.size / self.block_size;
+        require(is_within, "it points outside the file system").map(|()| first * self.block_size)
+    }
+
+    pub fn inode_offset(&self, inode: u64) -> io::Result<u64> {
+        let index = inode & ((1 << self.inode_bits) - 1);
+        Ok(self.offset_of(inode >> self.inode_bits, 1)? + index * self.inode_size)
+    }
+
+    /// Checks the checksum and the owning inode of a version 5 structure, given their offsets.
+    pub fn verify(
+        &self,
+        what: &str,
+        bytes: &[u8],
+        fields: (usize, usize),
+        owner: u64,
+    ) -> io::Result<()> {
+        match self.is_version_5 {
+            true if !is_intact(bytes, fields.0) => {
+                Err(damaged(format!("{what} fails its checksum")))
+            }
+            true if Be(bytes).u64(fields.1) != owner => {
+                Err(damaged(format!("{what} belongs to another file")))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+fn is_intact(bytes: &[u8], at: usize) -> bool {
+    bytes
+        .get(at + 4..)
+        .is_some_and(|after| !crc32c(!0, &[&bytes[..at], &[0; 4], after]) == Le(bytes).u32(at))
+}

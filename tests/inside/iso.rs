@@ -1,0 +1,100 @@
+//! Discs as genisoimage and xorriso wrote them, and with damage.
+
+use crate::{digests, find, fixture, inside, sha256, written};
+
+const CONTINUES: u8 = 0x80;
+
+/// Where the directory record with this identifier starts.
+fn record(image: &[u8], identifier: &str) -> usize {
+    find(image, identifier.as_bytes()) - 33
+}
+
+/// The fixture `iso-plain`, with TWO.TXT made the second extent of ONE.TXT.
+fn with_two_extents() -> Vec<u8> {
+    let mut image = fixture("iso-plain");
+    let (one, two) = (record(&image, "ONE.TXT"), record(&image, "TWO.TXT"));
+    image[one + 25] |= CONTINUES;
+    image[two + 33..][..3].copy_from_slice(b"ONE");
+    image
+}
+
+#[test]
+fn files_have_the_bytes_that_were_written() {
+    for name in ["iso-rock-ridge", "iso-joliet", "iso-zisofs", "iso-zisofs2"] {
+        assert_eq!(
+            digests(&inside(&fixture(name), "").exits(0)),
+            written("linux", false),
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn plain_names_lose_their_version() {
+    let files = digests(&inside(&fixture("iso-plain"), "").exits(0));
+    assert_eq!(Vec::from_iter(files.keys()), ["FOLDER/ONE.TXT", "FOLDER/TWO.TXT", "README"]);
+}
+
+#[test]
+fn the_extents_of_a_file_are_joined() {
+    let files = digests(&inside(&with_two_extents(), "").exits(0));
+    assert_eq!(files["FOLDER/ONE.TXT"], sha256("1".repeat(2048) + "two\n"));
+    assert_eq!(files.len(), 2);
+}
+
+#[test]
+fn a_part_of_a_file_never_passes_for_the_whole() {
+    let mut image = with_two_extents();
+    let one = record(&image, "ONE.TXT");
+    image[one + 2] ^= 1;
+    let ran = inside(&image, "").exits(2).mentions("ONE.TXT: the two copies");
+    assert_eq!(Vec::from_iter(digests(&ran).keys()), ["README"]);
+
+    let mut image = fixture("iso-plain");
+    image[one + 25] |= CONTINUES;
+    let ran = inside(&image, "").exits(2).mentions("last extent of a file is missing");
+    assert_eq!(Vec::from_iter(digests(&ran).keys()), ["FOLDER/TWO.TXT", "README"]);
+}
+
+#[test]
+fn a_damaged_zisofs_block_fails_its_file() {
+    let mut image = fixture("iso-zisofs");
+    let at = find(&image, b"\x37\xe4\x53\x96\xc9\xdb\xd6\x07");
+    image[at + 100] ^= 1;
+    inside(&image, "").exits(2).mentions("zisofs block");
+}
+
+#[test]
+fn a_loop_or_a_disc_that_is_cut_short_is_named() {
+    let mut image = fixture("iso-plain");
+    inside(&image[..image.len() - 2048], "").exits(2).mentions("cut short");
+    let (root, folder) = (16 * 2048 + 156, find(&image, b"\x06FOLDER") - 32);
+    image.copy_within(root + 2..root + 10, folder + 2);
+    inside(&image, "").exits(2).mentions("FOLDER: this folder is also listed elsewhere");
+}
+
+#[test]
+fn udf_is_named() {
+    inside(&fixture("udf"), "").exits(2).mentions("this is UDF");
+    let mut image = fixture("iso-udf");
+    assert_eq!(digests(&inside(&image, "").exits(0).mentions("also has a UDF side")).len(), 3);
+    image.resize(image.len() + (3 << 20), 0);
+    inside(&image, "").exits(2).mentions("UDF side, which is not supported, holds more");
+}
+
+#[test]
+fn what_follows_the_volume_is_read_or_named() {
+    let (mut image, volume) = (fixture("iso-plain"), fixture("ext2"));
+    image.resize(1 << 20, 0);
+    image.extend(&volume);
+    inside(&image, "").exits(0).mentions("bytes follow the volume and were not read");
+
+    let entry = [0, 0x83, 2048, volume.len() as u32 / 512].map(u32::to_le_bytes);
+    image[462..478].copy_from_slice(entry.as_flattened());
+    image[510..512].copy_from_slice(b"\x55\xaa");
+    let files = digests(&inside(&image, "").exits(0));
+    assert_eq!(
+        (&files["p2/small.txt"], &files["README"]),
+        (&sha256("small\n"), &sha256("read me\n"))
+    );
+}
