@@ -7,7 +7,7 @@ use super::volume::ExtVolume;
 use crate::source::image::damaged;
 use crate::sys::Kind;
 use crate::tree::inside::fields::{Le, slice};
-use crate::tree::inside::formats::unix::{RunList, crc32c, require};
+use crate::tree::inside::formats::unix::{FileMap, crc32c, require};
 use crate::tree::inside::member::MemberContent;
 
 const DEEPEST_TREE: u16 = 5;
@@ -41,9 +41,9 @@ fn link_target(volume: &ExtVolume, inode: &ExtInode) -> io::Result<Vec<u8>> {
     Ok(target)
 }
 
-pub fn runs(volume: &ExtVolume, inode: &ExtInode) -> io::Result<RunList> {
+pub fn runs(volume: &ExtVolume, inode: &ExtInode) -> io::Result<FileMap> {
     inode.refuse_encrypted()?;
-    let mut map = ExtMap { volume, inode, runs: RunList::for_size(inode.size) };
+    let mut map = ExtMap { volume, inode, runs: FileMap::for_size(inode.size) };
     let field = &inode.bytes[BLOCK_FIELD];
     if inode.has(INLINE_DATA) {
         let mut start = 0;
@@ -67,7 +67,7 @@ pub fn runs(volume: &ExtVolume, inode: &ExtInode) -> io::Result<RunList> {
 struct ExtMap<'a> {
     volume: &'a ExtVolume,
     inode: &'a ExtInode,
-    runs: RunList,
+    runs: FileMap,
 }
 
 impl ExtMap<'_> {

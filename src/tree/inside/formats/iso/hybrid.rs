@@ -3,12 +3,12 @@
 use std::io;
 
 use crate::source::Medium;
-use crate::tree::inside::formats::HEAD;
 use crate::tree::inside::formats::partitions::{gpt, layout, mbr};
 use crate::tree::inside::member::MemberSink;
 
 /// Writers pad an image to a whole cylinder, or by 300 KiB for old drives.
 const LARGEST_PADDING: u64 = 2 << 20;
+const FIRST_DESCRIPTOR: u64 = 32 << 10;
 
 /// Lists the partitions that were added to the drive, such as a live system's writable one. The
 /// table's other entries describe the volume again, or a boot image within it.
@@ -28,7 +28,7 @@ pub fn list_rest(
         let beyond = it.offset.saturating_add(it.length).saturating_sub(volume_size);
         let is_padding =
             || beyond <= LARGEST_PADDING && !sink.recognises(&medium.part(it.offset, it.length));
-        it.offset >= HEAD as u64 && beyond > 0 && !is_padding()
+        it.offset > FIRST_DESCRIPTOR && beyond > 0 && !is_padding()
     });
     if !partitions.is_empty() {
         return layout::list(medium, partitions, sink);

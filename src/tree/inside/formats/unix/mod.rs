@@ -1,6 +1,6 @@
 //! What ext, XFS and ISO 9660 with Rock Ridge have in common.
 
-mod run_list;
+mod file_map;
 mod structures;
 mod walk;
 
@@ -8,7 +8,7 @@ use std::io;
 
 use crc_fast::{CrcAlgorithm, Digest};
 
-pub use run_list::RunList;
+pub use file_map::FileMap;
 pub use structures::StructureReader;
 pub use walk::{FolderListing, InodeFile, InodeVolume, LISTED_TWICE, child_path, walk};
 

@@ -7,7 +7,7 @@ use super::volume::XfsVolume;
 use crate::source::image::{damaged, refused};
 use crate::sys::Kind;
 use crate::tree::inside::fields::{Be, slice};
-use crate::tree::inside::formats::unix::{RunList, require};
+use crate::tree::inside::formats::unix::{FileMap, require};
 use crate::tree::inside::member::MemberContent;
 
 /// An extent takes this many bytes, and so does a key with its pointer.
@@ -44,8 +44,8 @@ fn link_target(volume: &XfsVolume, inode: &XfsInode) -> io::Result<Vec<u8>> {
 }
 
 /// The first `size` bytes of the data fork.
-pub fn runs(volume: &XfsVolume, inode: &XfsInode, size: u64) -> io::Result<RunList> {
-    let (fork, mut runs) = (inode.fork(), RunList::for_size(size));
+pub fn runs(volume: &XfsVolume, inode: &XfsInode, size: u64) -> io::Result<FileMap> {
+    let (fork, mut runs) = (inode.fork(), FileMap::for_size(size));
     let count = match inode.format {
         EXTENT_LIST => {
             let count = inode.extent_count().min((fork.len() / RECORD) as u64);
@@ -58,7 +58,7 @@ pub fn runs(volume: &XfsVolume, inode: &XfsInode, size: u64) -> io::Result<RunLi
 }
 
 /// Returns the number of extents.
-fn add_tree(volume: &XfsVolume, inode: &XfsInode, runs: &mut RunList) -> io::Result<u64> {
+fn add_tree(volume: &XfsVolume, inode: &XfsInode, runs: &mut FileMap) -> io::Result<u64> {
     let (magic, header) = if volume.is_version_5 { (b"BMA3", 72) } else { (b"BMAP", 24) };
     let (root, mut pending, mut extents) = (inode.fork(), Vec::new(), 0);
     push_children(&root[4..], Be(root).u16(0), Be(root).u16(2).into(), &mut pending)?;
@@ -98,7 +98,7 @@ fn add_extents(
     volume: &XfsVolume,
     records: &[u8],
     count: usize,
-    runs: &mut RunList,
+    runs: &mut FileMap,
 ) -> io::Result<()> {
     for record in slice(records, 0, count * RECORD)?.chunks(RECORD).map(Be) {
         let (high, low) = (record.u64(0), record.u64(8));

@@ -11,7 +11,7 @@ use crate::source::image::refused;
 
 const MOST_RUNS: usize = 4_000_000;
 
-pub struct RunList {
+pub struct FileMap {
     runs: SmallVec<[ByteRun; 1]>,
     size: u64,
     /// Where the last extent ended in the file, which may be beyond its size.
@@ -20,7 +20,7 @@ pub struct RunList {
     pub map_blocks: HashSet<u64>,
 }
 
-impl RunList {
+impl FileMap {
     pub fn for_size(size: u64) -> Self {
         Self { runs: SmallVec::new(), size, end: 0, map_blocks: HashSet::default() }
     }
