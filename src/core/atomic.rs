@@ -43,6 +43,13 @@ impl Replacement {
         Ok(Self { file, target: target.into(), draft })
     }
 
+    /// Replaces the name itself, even that of a link or a protected file. The new file has the
+    /// permissions and owner of `model`.
+    pub fn of_name(target: &Path, model: Option<&Metadata>) -> Result<Self> {
+        let (file, draft) = DraftFile::begin(target.into(), model).map_err(Error::at(target))?;
+        Ok(Self { file, target: target.into(), draft: Some(draft) })
+    }
+
     /// Where to write. It is not buffered.
     pub fn file(&self) -> &File {
         &self.file
@@ -152,6 +159,12 @@ pub fn is_draft_of(target_name: &[u8], name: &[u8]) -> bool {
     name.strip_suffix(DRAFT_SUFFIX.as_bytes())
         .and_then(|rest| rest.strip_prefix(names::bytes(&draft_prefix(target_name))))
         .is_some_and(|random| random.iter().all(u8::is_ascii_alphanumeric))
+}
+
+/// The path that a draft at `path` was to replace, unless its name had to be cut short.
+pub fn target_of_draft(path: &[u8]) -> Option<&[u8]> {
+    let rest = path.strip_suffix(DRAFT_SUFFIX.as_bytes())?;
+    Some(&rest[..memchr::memrchr(b'.', rest)?])
 }
 
 /// The named drafts beside a file: those of killed runs, and of any still running.

@@ -20,6 +20,8 @@ mod stream;
 #[cfg(test)]
 mod tests;
 
+#[cfg(feature = "cli")]
+pub use exact::ExactHasher;
 pub use hasher::{Hasher, digest_many, update_many};
 pub use kernels::Kernels;
 pub use split::{Leaves, Splitter};

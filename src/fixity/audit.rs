@@ -1,83 +1,164 @@
-//! What an audit reads, and how it tells a corrupt file from a changed one.
+//! What an audit reads, and what it notes as it goes, so that an interruption loses none of it.
 
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use foldhash::HashSet;
 
-use super::baselines::Baselines;
+use super::evidence::DamageEvidence;
 use super::hashing::Resume;
-use super::loaded::LoadedList;
-use super::manifest::{Journal, Observation, PriorState, StoredState};
+use super::manifest::{CheckLog, Journal, Observation, PriorState, StoredState};
+use super::rolling::Rota;
 use super::scan::{ScanVisitor, Visit};
-use super::verdict::{Change, Content, Inventory, RowMatch, Seen, Status, Verdict};
+use super::scope::Walked;
+use super::verdict::{Content, RowMatch, Seen, Status};
 use crate::core::error::Result;
 use crate::tree::Entry;
 
-pub struct AuditVisitor<'a> {
-    list: &'a LoadedList,
+/// A failure is announced within this time. An audit that ends sooner leaves it to the report.
+const PATIENCE: Duration = Duration::from_millis(100);
+
+/// What an audit has learnt besides its verdicts.
+pub struct AuditNotes<'a> {
+    pub evidence: DamageEvidence<'a>,
+    /// `None` if dates are not kept, or have proved impossible to write.
+    pub checks: Option<CheckLog<'a>>,
+    pub rota: Option<Rota<'a>>,
+    /// How many files this run has hashed.
+    pub read: usize,
+}
+
+impl AuditNotes<'_> {
+    /// Writes dates. A rolling audit would read the same files every night without them, so it
+    /// fails. Any other goes on, as it must on a read-only disk.
+    pub fn date(&mut self, write: impl FnOnce(&mut CheckLog) -> Result<()>) -> Result<()> {
+        let written = self.checks.as_mut().map_or(Ok(()), write);
+        if written.is_err() && self.rota.is_none() {
+            self.checks = None;
+            return Ok(());
+        }
+        written
+    }
+}
+
+pub struct AuditVisitor<'a, 'b> {
+    notes: &'b mut AuditNotes<'a>,
     /// Compare sizes, and read nothing.
     is_quick: bool,
-    /// Loaded at the first changed file, so an audit that passes never reads the state.
-    baselines: Option<Baselines<'a>>,
-    /// The rows whose files have other content under their recorded size and modification time.
-    corrupt: HashSet<usize>,
+    announce: &'b mut dyn FnMut(&[u8], Status) -> Result<()>,
+    failed_rows: HashSet<usize>,
+    unannounced: Vec<(Vec<u8>, Status)>,
+    announced_at: Instant,
 }
 
-impl<'a> AuditVisitor<'a> {
-    pub fn new(list: &'a LoadedList, is_quick: bool) -> Self {
-        Self { list, is_quick, baselines: None, corrupt: HashSet::default() }
+impl<'a, 'b> AuditVisitor<'a, 'b> {
+    /// `announce` is given the failures of an audit that goes on for long after it met them.
+    pub fn new(
+        notes: &'b mut AuditNotes<'a>,
+        is_quick: bool,
+        announce: &'b mut dyn FnMut(&[u8], Status) -> Result<()>,
+    ) -> Self {
+        let (failed_rows, unannounced) = Default::default();
+        Self { notes, is_quick, announce, failed_rows, unannounced, announced_at: Instant::now() }
     }
 
-    pub fn annotate(&self, Verdict { finding, row, .. }: &mut Verdict) {
-        if finding.status == Status::Changed && row.is_some_and(|row| self.corrupt.contains(&row)) {
-            finding.status = Status::Corrupt;
+    fn differs(&mut self, now: Observation, row: usize) -> Result<()> {
+        if !self.failed_rows.insert(row) {
+            return Ok(());
         }
+        let is_corrupt = self.notes.evidence.mark_if_corrupt(now, row);
+        let status = if is_corrupt { Status::Corrupt } else { Status::Changed };
+        self.unannounced.push((now.path.into(), status));
+        self.notes.date(|checks| checks.record(row, status))
+    }
+
+    fn announce_all(&mut self) -> Result<()> {
+        if !self.unannounced.is_empty() {
+            // If this fails, so does the last attempt, which is reported.
+            _ = self.notes.evidence.save_suspects();
+        }
+        self.announced_at = Instant::now();
+        self.unannounced.drain(..).try_for_each(|(path, status)| (self.announce)(&path, status))
+    }
+
+    fn announce_if_due(&mut self) -> Result<()> {
+        let is_due = !self.unannounced.is_empty() && self.announced_at.elapsed() >= PATIENCE;
+        if is_due { self.announce_all() } else { Ok(()) }
     }
 }
 
-impl ScanVisitor for AuditVisitor<'_> {
+impl ScanVisitor for AuditVisitor<'_, '_> {
     /// What a checkpoint holds was read by this same audit.
     const RESUMED_IS_VERIFIED: bool = true;
 
-    fn visit(&mut self, entry: &Entry, _: &[u8], _: RowMatch) -> Visit<'_> {
-        let size_only = Seen::Now(Content::File { size: entry.size(), digests: &[] });
-        if self.is_quick { Visit::Skip(size_only) } else { Visit::Read }
+    fn visit(&mut self, entry: &Entry, _: &[u8], place: RowMatch) -> Visit<'_> {
+        match (&mut self.notes.rota, place) {
+            _ if self.is_quick => {
+                Visit::Skip(Seen::Now(Content::File { size: entry.size(), digests: &[] }))
+            }
+            (Some(rota), _) => rota.visit(entry, place),
+            // Another run may have found it damaged since the checkpoint was written.
+            (None, RowMatch::Listed(row)) if self.notes.evidence.is_unsettled(row) => Visit::Reread,
+            (None, _) => Visit::Read,
+        }
     }
 
-    fn file(&mut self, now: Observation, place: RowMatch, status: Status) {
-        if let (Status::Changed, RowMatch::Listed(row)) = (status, place) {
-            let then = self.baselines.get_or_insert_with(|| Baselines::read(self.list)).get(row);
-            if Change::judge(None, then, now.baseline.stamp, || false) == Change::Corrupt {
-                self.corrupt.insert(row);
-            }
+    fn hashed(&mut self, now: Observation, row: usize, is_intact: bool) -> Result<()> {
+        match is_intact {
+            true => self.notes.date(|checks| checks.record(row, Status::Ok))?,
+            false => self.differs(now, row)?,
         }
+        self.announce_if_due()
+    }
+
+    fn file(
+        &mut self,
+        now: Observation,
+        place: RowMatch,
+        status: Status,
+        is_resumed: bool,
+    ) -> Result<()> {
+        self.notes.read += usize::from(!is_resumed);
+        if let (Status::Changed, RowMatch::Listed(row)) = (status, place) {
+            self.differs(now, row)?;
+        }
+        if status != Status::Ok && self.notes.evidence.list.is_manifest {
+            self.notes.evidence.add(now, status);
+        }
+        self.announce_if_due()
+    }
+
+    fn unreadable(&mut self, path: &[u8], place: RowMatch) -> Result<()> {
+        if let RowMatch::Listed(row) = place {
+            self.notes.date(|checks| checks.record(row, Status::Unreadable))?;
+        }
+        self.unannounced.push((path.into(), Status::Unreadable));
+        self.announce_if_due()
+    }
+
+    fn idle(&mut self) -> Result<()> {
+        self.notes.date(|checks| checks.flush())?;
+        self.announce_all()
+    }
+
+    fn next_batch(&mut self) -> Result<Option<Vec<Walked>>> {
+        let AuditNotes { rota: Some(rota), checks: Some(checks), evidence, .. } = self.notes else {
+            return Ok(None);
+        };
+        rota.next_batch(evidence, checks)
+    }
+
+    fn recorded_time(&self, row: usize) -> Option<u64> {
+        self.notes.evidence.baselines.get(row)?.stamp.time()
     }
 }
 
-/// Opens and locks a checkpoint. One that was made for another root or other entries is emptied.
-pub fn open_checkpoint(
-    path: &Path,
-    root_id: &[u8],
-    entries: &Inventory,
-) -> Result<(Resume, PriorState)> {
-    let (subject, mut finished) =
-        ([root_id, fingerprint(entries).as_bytes()].concat(), StoredState::default());
-    let (journal, prior) = Journal::of_checkpoint(path, &subject, |_, seen| finished.add(seen))?;
+/// Opens and locks a checkpoint. One that was made for another root is emptied.
+///
+/// It holds what files contained, not whether they matched, so it outlasts changes to the list.
+pub fn open_checkpoint(path: &Path, root_id: &[u8]) -> Result<(Resume, PriorState)> {
+    let mut finished = StoredState::default();
+    let (journal, prior) = Journal::of_checkpoint(path, root_id, |_, seen| finished.add(seen))?;
     finished.sort();
     Ok((Resume { journal, finished }, prior))
-}
-
-/// Tells one list's entries from any other's.
-fn fingerprint(entries: &Inventory) -> blake3::Hash {
-    let (mut hasher, mut entry) = (blake3::Hasher::new(), Vec::new());
-    for row in 0..entries.len() {
-        entry.clear();
-        entry.extend(entries.content(row).size().unwrap_or(u64::MAX).to_le_bytes());
-        for field in [entries.path(row), entries.body(row)] {
-            entry.extend((field.len() as u64).to_le_bytes());
-            entry.extend_from_slice(field);
-        }
-        hasher.update(&entry);
-    }
-    hasher.finalize()
 }

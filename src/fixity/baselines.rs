@@ -1,8 +1,8 @@
 //! Each record's stamp, from the state file.
 
 use super::loaded::LoadedList;
-use crate::fixity::manifest::{self, Observation};
-use crate::fixity::verdict::{Baseline, Content, TableCursor};
+use crate::fixity::manifest::Observation;
+use crate::fixity::verdict::{Baseline, Content, Stamp, TableCursor, Trust};
 
 /// An observation counts only if it has the record's content. So a state file that is out of step
 /// with its manifest, after a crash or a checkout, costs a reread and cannot hide a change.
@@ -19,16 +19,6 @@ impl<'a> Baselines<'a> {
         Self { list, of_row, cursor: TableCursor::default(), buffer: Vec::new() }
     }
 
-    /// From the state beside the list. One that cannot be read counts as lost.
-    pub fn read(list: &'a LoadedList) -> Self {
-        let (mut baselines, state) =
-            (Self::new(list), manifest::sidecar(&list.path, manifest::STATE));
-        if !crate::list::is_stdin(&list.path) {
-            _ = manifest::read_state(&state, |_, observation| _ = baselines.add(observation));
-        }
-        baselines
-    }
-
     /// Returns whether the observation has its path's recorded content. The first that does is kept.
     pub fn add(&mut self, observation: &Observation) -> bool {
         let entries = &self.list.entries;
@@ -41,6 +31,18 @@ impl<'a> Baselines<'a> {
             self.of_row[row].get_or_insert(observation.baseline);
         }
         is_recorded
+    }
+
+    /// Takes the trust from each file that has no baseline, or from `all`.
+    pub fn lose(&mut self, all: bool) {
+        for (row, baseline) in self.of_row.iter_mut().enumerate() {
+            let Some(size) = self.list.entries.content(row).size() else { continue };
+            let stamp = Stamp { size, modified: Stamp::UNKNOWN_TIME, ..Stamp::default() };
+            let then = baseline.get_or_insert(Baseline { stamp, trust: Trust::Lost });
+            if all && then.trust != Trust::Rotten {
+                then.trust = Trust::Lost;
+            }
+        }
     }
 
     pub fn is_empty(&self) -> bool {

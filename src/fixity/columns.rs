@@ -72,10 +72,14 @@ impl ColumnResolver {
         Content::File { size: Some(size), digests: digests.arrange(self.likeliest(), buffer) }
     }
 
-    /// What to tell the user if no file has settled some column.
-    pub fn doubt(&self) -> Option<String> {
-        let column = self.columns.iter().find(|column| !column.is_settled())?;
-        column.doubt(&Vec::from_iter(column.possible()))
+    /// What to tell the user about files that were read and differ: no file has settled some
+    /// column, or none has matched at all.
+    pub fn doubt(&self, has_matches: bool) -> Option<String> {
+        let unsettled = self.columns.iter().find(|column| !column.is_settled());
+        let doubt = unsettled.and_then(|column| column.doubt(&Vec::from_iter(column.possible())));
+        doubt.or_else(|| {
+            self.columns.iter().filter(|_| !has_matches).find_map(DigestColumn::last_doubt)
+        })
     }
 }
 

@@ -1,6 +1,11 @@
 //! Compares two lists, as if the newer were a tree.
 
+use itertools::Itertools;
+
+use super::damage::file_name;
 use super::loaded::LoadedList;
+use super::placement::folders_above;
+use super::snapshot::Unread;
 use super::verdict::{Comparison, Content, MatchRules, Seen, Status, Verdicts, rearrange};
 use crate::core::error::{Error, Result};
 use crate::list::DigestColumn;
@@ -23,11 +28,19 @@ pub fn pair_columns(old: &LoadedList, new: &LoadedList) -> Result<Vec<Option<usi
     Ok(pairs)
 }
 
+/// What to say of a list when every file differs, if it does not state its algorithm.
+pub fn doubt(list: &LoadedList) -> Option<String> {
+    let of_column =
+        |column: &DigestColumn| column.doubt(&[column.likeliest()]).or_else(|| column.last_doubt());
+    Some(format!("{}: {}", list.name(), list.columns.iter().find_map(of_column)?))
+}
+
 /// Compares the paths that `selects`, by the columns that [`pair_columns`] gave.
 pub fn compare<'a>(
     old: &'a LoadedList,
     new: &LoadedList,
     pairs: &[Option<usize>],
+    unread: &Unread,
     selects: impl Fn(&[u8]) -> bool,
 ) -> Result<Verdicts<'a>> {
     let rules = MatchRules {
@@ -39,6 +52,18 @@ pub fn compare<'a>(
         (new.is_manifest || matches!(old.entries.content(row), Content::File { .. }))
             && selects(old.entries.path(row))
     });
+    for (index, path) in unread.paths().enumerate().dedup_by(|one, other| one.1 == other.1) {
+        comparison.fail(path, &String::from_utf8_lossy(unread.body(index)));
+    }
+    // What one side could not read is neither new nor missing on the other.
+    let is_unread = |path: &[u8]| {
+        !unread.is_empty()
+            && [path, b""]
+                .into_iter()
+                .chain(folders_above(path))
+                .any(|it| unread.find(it).is_some())
+    };
+    let selects = |path: &[u8]| selects(path) && !is_unread(path);
     let mut packed = Vec::new();
     for (row, path) in new.entries.paths().enumerate().filter(|(_, path)| selects(path)) {
         let mut content = new.entries.content(row);
@@ -49,7 +74,10 @@ pub fn compare<'a>(
             comparison.see(path, place, Seen::Now(content));
         }
     }
-    let verdicts = comparison.finish();
+    let paired = old.columns.iter().zip(pairs).filter(|(_, pair)| pair.is_some());
+    let is_short = paired.filter_map(|(column, _)| column.likeliest().length()).sum::<usize>() < 8;
+    let keeps_name = |row, path: &[u8]| file_name(old.entries.path(row)) == file_name(path);
+    let verdicts = comparison.finish(is_short.then_some(&keeps_name));
 
     // Digests of one length can be of two algorithms, and then every file would seem changed.
     let is_guess = |(column, pair): (&DigestColumn, &Option<usize>)| {

@@ -39,13 +39,22 @@ pub struct FileResult<'a> {
     pub is_resumed: bool,
 }
 
+/// Receives what [`hash_files`] reads.
+pub trait FileConsumer {
+    /// A file as soon as it is hashed, before it is put in order.
+    fn hashed(&mut self, now: Observation, place: RowMatch) -> Result<()>;
+    fn result(&mut self, result: FileResult) -> Result<()>;
+    /// No result has been ready for a while.
+    fn idle(&mut self) -> Result<()>;
+}
+
 /// Hashes `files`, and gives `each` their results in order. `began` is when the job began.
 pub fn hash_files(
     engine: &Engine,
     algorithms: Algorithms,
     (resume, began): (Option<&mut Resume>, SystemTime),
     files: impl Iterator<Item = FileToRead>,
-    each: impl FnMut(FileResult),
+    each: &mut dyn FileConsumer,
 ) -> Result<()> {
     let plan = Plan::whole(algorithms);
     let algorithms = &plan.algorithms;
@@ -57,11 +66,12 @@ pub fn hash_files(
         let steady = stat.filter(|stat| resumed.is_none() && wait_until_steady(stat, began));
         let steady = steady.map(Stamp::from);
         let origin = if resumed.is_some() { Origin::Nothing } else { entry.origin() };
-        Input { origin, tag: FileTag { name: entry.name, place, steady, resumed } }
+        let listed_time = entry.stat.as_deref().map_or(0, |stat| Stamp::from(stat).modified);
+        Input { origin, tag: FileTag { name: entry.name, place, steady, resumed, listed_time } }
     });
     let mut consumer = JournalWriter { journal, finished, algorithms, packed: Vec::new(), each };
     engine.run(&plan, inputs, &mut consumer)?;
-    consumer.idle()
+    consumer.journal.map_or(Ok(()), Journal::flush)
 }
 
 /// Whether a write from now on would change this stamp. For a file that was written just before the
@@ -88,27 +98,35 @@ struct FileTag {
     steady: Option<Stamp>,
     /// Its index among the files that an interrupted run finished.
     resumed: Option<usize>,
+    /// The modification time that the walk gave, or 0.
+    listed_time: u64,
 }
 
 impl FileTag {
     fn baseline(&self, hashed: &Hashed) -> Baseline {
         // The size is what was read. A file that misstates it, as in /proc, is then never trusted.
-        let stamp = hashed.stat.as_ref().map(Stamp::from).unwrap_or_default();
+        let member = Stamp { modified: self.listed_time, ..Stamp::default() };
+        let stamp = hashed.stat.as_ref().map_or(member, Stamp::from);
         let stamp = Stamp { size: hashed.record.size, ..stamp };
-        let trust = if self.steady == Some(stamp) { Trust::Sound } else { Trust::Racy };
+        // An image or archive can change without changing the times of its files.
+        let trust = if hashed.stat.is_some() && self.steady == Some(stamp) {
+            Trust::Sound
+        } else {
+            Trust::Racy
+        };
         Baseline { stamp, trust }
     }
 }
 
-struct JournalWriter<'a, F> {
+struct JournalWriter<'a, 'b> {
     journal: Option<&'a mut Journal>,
     finished: Option<&'a StoredState>,
     algorithms: &'a Algorithms,
     packed: Vec<u8>,
-    each: F,
+    each: &'b mut dyn FileConsumer,
 }
 
-impl<F: FnMut(FileResult)> Consumer<FileTag> for JournalWriter<'_, F> {
+impl Consumer<FileTag> for JournalWriter<'_, '_> {
     fn outcome(&mut self, tag: FileTag, outcome: Outcome) -> Result<()> {
         let path = &tag.name.relative();
         let observation = match (outcome, self.finished.zip(tag.resumed)) {
@@ -122,19 +140,21 @@ impl<F: FnMut(FileResult)> Consumer<FileTag> for JournalWriter<'_, F> {
             (Outcome::NotRead, None) => Err(io::Error::other("it was not read")),
         };
         let is_resumed = tag.resumed.is_some();
-        (self.each)(FileResult { path, place: tag.place, observation, is_resumed });
-        Ok(())
+        self.each.result(FileResult { path, place: tag.place, observation, is_resumed })
     }
 
     fn hashed(&mut self, tag: &FileTag, hashed: &Hashed) -> Result<()> {
-        let Some(journal) = &mut self.journal else { return Ok(()) };
         pack(&mut self.packed, hashed.record.digests.iter());
         let digests = PackedDigests { algorithms: self.algorithms, packed: &self.packed };
         let (path, baseline) = (&tag.name.relative(), tag.baseline(hashed));
-        journal.record(&Observation { path, baseline, digests })
+        let now = Observation { path, baseline, digests };
+        // First, so that whatever a journal holds has been reported.
+        self.each.hashed(now, tag.place)?;
+        self.journal.as_deref_mut().map_or(Ok(()), |journal| journal.record(&now))
     }
 
     fn idle(&mut self) -> Result<()> {
+        self.each.idle()?;
         self.journal.as_deref_mut().map_or(Ok(()), Journal::flush)
     }
 }

@@ -6,11 +6,15 @@ use std::sync::OnceLock;
 
 use itertools::Itertools;
 
+use super::manifest::Fingerprint;
+use super::manifest::ManifestSettings;
+use super::verdict::unpack;
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::Algorithm;
 use crate::fixity::manifest::Directive;
 use crate::fixity::verdict::{Aliases, ColumnSet, Content, Inventory, MatchRules, pack};
+use crate::list::PathOrigin;
 use crate::list::{About, DigestColumn, Item, List, ListEntry, ListFormat, NameUse};
 use crate::tree::MAX_DEPTH;
 
@@ -29,7 +33,7 @@ pub struct LoadedList {
     pub about: About,
     /// Whether `update` wrote it. If so, its paths are exact and it names links too.
     pub is_manifest: bool,
-    pub exclude: Vec<String>,
+    pub settings: ManifestSettings,
     pub columns: Vec<DigestColumn>,
     pub entries: Inventory,
     aliases: OnceLock<Aliases>,
@@ -39,8 +43,8 @@ impl LoadedList {
     /// The manifest of a tree that has none yet.
     pub fn empty(path: &Path) -> Self {
         let about = About::new(ListFormat::Hashdeep, NameUse::Paths);
-        let (exclude, columns, entries, aliases) = Default::default();
-        Self { path: path.into(), about, is_manifest: true, exclude, columns, entries, aliases }
+        let (settings, columns, entries, aliases) = Default::default();
+        Self { path: path.into(), about, is_manifest: true, settings, columns, entries, aliases }
     }
 
     /// Unless the list is a manifest, its paths have yet to be mapped.
@@ -64,7 +68,7 @@ impl LoadedList {
 
     /// Adds the rest of the list that this is the [header](Self::header_of) of.
     pub fn with_entries(mut self, mut list: List) -> Result<Self> {
-        let exclusions = self.exclude.len();
+        let settings = self.settings.clone();
         let (mut packed, mut are_all_pieces) = (Vec::new(), !self.is_manifest);
         while let Some(item) = list.next_item()? {
             match item {
@@ -78,7 +82,7 @@ impl LoadedList {
             }
         }
         self.columns = list.columns().into();
-        let problem = if self.exclude.len() > exclusions {
+        let problem = if self.settings != settings {
             "`## exclude` lines must stand before the records"
         } else if are_all_pieces && !self.entries.is_empty() {
             "it lists pieces of files; audit it with `deepsum -a -p SIZE -k LIST`"
@@ -93,7 +97,8 @@ impl LoadedList {
     /// Acts on a comment of a manifest.
     fn obey(&mut self, comment: &[u8]) -> Result<()> {
         match Directive::parse(comment).map_err(|problem| self.refuse(None, &problem))? {
-            Some(Directive::Exclude(glob)) => self.exclude.push(glob),
+            Some(Directive::Exclude(glob)) => self.settings.exclude.push(glob),
+            Some(Directive::OneFileSystem) => self.settings.one_file_system = true,
             Some(Directive::Link { path, target }) => {
                 self.check_path(&path, None)?;
                 self.entries.add(&path, Content::Link(&target), 0);
@@ -163,6 +168,27 @@ impl LoadedList {
             lists_links: self.is_manifest,
             aliases: (!self.is_manifest).then(|| self.aliases()),
         }
+    }
+
+    /// Whether it is a BagIt payload manifest whose paths still begin at the root of the bag. The
+    /// bag's other files are then none of its business.
+    pub fn is_bag_payload(&self) -> bool {
+        self.about.origin == PathOrigin::Bag
+            && !self.entries.is_empty()
+            && self.entries.paths().all(|path| path.starts_with(b"data/"))
+    }
+
+    /// Whether two files may well have the same digests by chance, as with CRC-32 alone.
+    pub fn has_short_digests(&self) -> bool {
+        self.columns.iter().filter_map(|column| column.likeliest().length()).sum::<usize>() < 8
+    }
+
+    /// A row's record, with the algorithms that `columns` give it. A link's is empty.
+    pub fn fingerprint(&self, row: usize, columns: &[DigestColumn]) -> Fingerprint {
+        let Content::File { size, digests } = self.entries.content(row) else {
+            return Fingerprint::default();
+        };
+        Fingerprint::new(size, columns.iter().map(DigestColumn::likeliest).zip(unpack(digests)))
     }
 
     /// Refuses a `-c` that names none of the list's algorithms, rather than ignore it.

@@ -6,15 +6,21 @@
 pub mod audit;
 mod baselines;
 pub mod columns;
+pub mod damage;
 pub mod diff;
+pub mod evidence;
 pub mod hashing;
 pub mod line_endings;
 pub mod loaded;
 pub mod manifest;
 pub mod paths;
+pub mod placement;
+pub mod repair;
+pub mod rolling;
 pub mod scan;
 pub mod scope;
 #[cfg(feature = "cli")]
 pub mod sign;
+pub mod snapshot;
 pub mod update;
 pub mod verdict;

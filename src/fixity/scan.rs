@@ -4,17 +4,18 @@ use std::cell::RefCell;
 use std::time::SystemTime;
 
 use super::columns::ColumnResolver;
-use super::hashing::{FileResult, FileToRead, Resume, hash_files};
+use super::damage::file_name;
+use super::hashing::{FileConsumer, FileResult, FileToRead, Resume, hash_files};
 use super::loaded::LoadedList;
 use super::manifest::Observation;
 use super::scope::{Coverage, TreeScope, Walked};
-use super::verdict::{Comparison, Content, MatchRules, RowMatch, Seen, Status, Verdicts};
-use crate::core::error::{Result, describe};
+use super::verdict::{Comparison, Content, MatchRules, RowMatch, Seen, Stamp, Status, Verdicts};
+use crate::core::error::{Error, Result, describe};
 use crate::core::own_file::OwnFile;
 use crate::core::record::{Algorithm, Algorithms};
 use crate::engine::Engine;
 use crate::sys::Kind;
-use crate::tree::Entry;
+use crate::tree::{Entry, ReadOrder};
 
 /// How many files are tried with the likeliest algorithm alone, where a list does not name it.
 const TRIAL: usize = 4;
@@ -29,6 +30,8 @@ pub enum Visit<'a> {
     Reread,
     /// Compare this instead of reading it.
     Skip(Seen<'a>),
+    /// Do nothing yet: [`ScanVisitor::next_batch`] will give it again.
+    Later,
 }
 
 /// The part of a scan that differs between jobs.
@@ -38,11 +41,40 @@ pub trait ScanVisitor {
 
     fn visit(&mut self, entry: &Entry, path: &[u8], place: RowMatch) -> Visit<'_>;
 
+    /// A listed file as soon as it is hashed, if its list's algorithms are known by then.
+    fn hashed(&mut self, _now: Observation, _row: usize, _is_intact: bool) -> Result<()> {
+        Ok(())
+    }
+
     /// A file that was read, and how it compares with its own record.
-    fn file(&mut self, now: Observation, place: RowMatch, status: Status);
+    fn file(
+        &mut self,
+        now: Observation,
+        place: RowMatch,
+        status: Status,
+        is_resumed: bool,
+    ) -> Result<()>;
+
+    /// A file that could not be read.
+    fn unreadable(&mut self, _path: &[u8], _place: RowMatch) -> Result<()> {
+        Ok(())
+    }
 
     /// A link that differs from the list.
     fn link(&mut self, _path: &[u8], _target: &[u8]) {}
+
+    /// No result has been ready for a while.
+    fn idle(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    /// More files to visit, once the walk and the batches before have been read.
+    fn next_batch(&mut self) -> Result<Option<Vec<Walked>>> {
+        Ok(None)
+    }
+
+    /// The modification time that a row's file had, if it is known.
+    fn recorded_time(&self, row: usize) -> Option<u64>;
 }
 
 pub struct TreeScan<'a, 'b> {
@@ -58,6 +90,7 @@ pub struct TreeScan<'a, 'b> {
 
 /// What the engine's inputs and its consumer share. They take turns on one thread.
 struct ScanState<'a, 'b, V> {
+    list: &'a LoadedList,
     comparison: Comparison<'a>,
     resolver: ColumnResolver,
     visitor: &'b mut V,
@@ -76,13 +109,17 @@ impl<'a> TreeScan<'a, '_> {
         let is_checked = |row| scope.coverage(list.entries.path(row)) == Coverage::Checked;
         let resolver = ColumnResolver::new(list);
         let comparison = Comparison::new(&list.entries, rules, is_checked);
-        let state = RefCell::new(ScanState { comparison, resolver, visitor, translated: vec![] });
+        let state =
+            RefCell::new(ScanState { list, comparison, resolver, visitor, translated: vec![] });
         let began = SystemTime::now();
         let mut hash = |mut algorithms: Algorithms,
                         files: &mut dyn Iterator<Item = FileToRead>,
-                        each: &mut dyn FnMut(FileResult)| {
+                        trial: &[FileToRead]| {
             algorithms.extend(extra.iter().copied());
-            hash_files(engine, algorithms, (resume.as_deref_mut(), began), files, each)
+            let mut consumer =
+                ScanConsumer { state: &state, trial: trial.iter(), again: Vec::new() };
+            hash_files(engine, algorithms, (resume.as_deref_mut(), began), files, &mut consumer)?;
+            Ok::<_, Error>(consumer.again)
         };
         let mut files = walked.filter_map(|one| state.borrow_mut().admit(one, scope, outputs));
         let is_settled = || state.borrow().resolver.is_settled();
@@ -90,30 +127,68 @@ impl<'a> TreeScan<'a, '_> {
         // The likeliest algorithm is nearly always right, and the others may be far slower. So the
         // first files are hashed with it alone. Those before the first match are read again.
         let mut again = Vec::new();
-        let trial = Vec::from_iter(files.by_ref().take(if is_settled() { 0 } else { TRIAL }));
+        let has_trial = !is_settled() && scope.tree.read_order() == ReadOrder::Any;
+        let trial = Vec::from_iter(files.by_ref().take(if has_trial { TRIAL } else { 0 }));
         if !trial.is_empty() {
             let likeliest =
                 state.borrow().resolver.likeliest().filter(|it| it.is_exact()).collect();
-            let mut tried = trial.iter();
-            hash(likeliest, &mut trial.iter().cloned(), &mut |result| {
-                let (file, state) = (tried.next(), &mut *state.borrow_mut());
-                match result.observation.as_ref().is_ok_and(|now| state.resolver.lacks(now.digests))
-                {
-                    false => state.compare(result),
-                    true => again.extend(file.cloned()),
-                }
-            })?;
+            again = hash(likeliest, &mut trial.iter().cloned(), &trial)?;
         }
         let (mut files, mut batch) = (again.into_iter().chain(files).peekable(), TRIAL);
         while files.peek().is_some() {
             let possible = state.borrow().resolver.possible();
             let mut some = files.by_ref().take(if is_settled() { usize::MAX } else { batch });
-            hash(possible, &mut some, &mut |result| state.borrow_mut().compare(result))?;
+            hash(possible, &mut some, &[])?;
             batch = LARGEST_BATCH.min(batch * 2);
         }
         drop(files);
-        let ScanState { comparison, resolver, .. } = state.into_inner();
-        Ok((comparison.finish(), resolver))
+        let next_batch = || state.borrow_mut().visitor.next_batch();
+        while let Some(batch) = next_batch()? {
+            let possible = state.borrow().resolver.possible();
+            let admit = |one| state.borrow_mut().admit(one, scope, outputs);
+            hash(possible, &mut batch.into_iter().filter_map(admit), &[])?;
+        }
+
+        let ScanState { comparison, resolver, visitor, .. } = state.into_inner();
+        let is_same_file = |row, path: &[u8]| {
+            let time = || Some(Stamp::from(scope.tree.find(path, true)?.stat.as_deref()?).modified);
+            file_name(list.entries.path(row)) == file_name(path)
+                || visitor.recorded_time(row).is_some_and(|then| time() == Some(then))
+        };
+        Ok((comparison.finish(list.has_short_digests().then_some(&is_same_file)), resolver))
+    }
+}
+
+struct ScanConsumer<'a, 'b, 'c, V> {
+    state: &'c RefCell<ScanState<'a, 'b, V>>,
+    /// The files that are being tried with the likeliest algorithm alone, in order.
+    trial: std::slice::Iter<'c, FileToRead>,
+    /// Those of them that need the other algorithms too.
+    again: Vec<FileToRead>,
+}
+
+impl<V: ScanVisitor> FileConsumer for ScanConsumer<'_, '_, '_, V> {
+    fn hashed(&mut self, now: Observation, place: RowMatch) -> Result<()> {
+        let ScanState { list, resolver, visitor, translated, .. } = &mut *self.state.borrow_mut();
+        let (RowMatch::Listed(row), true) = (place, resolver.is_settled()) else { return Ok(()) };
+        let content = resolver.translate(now.baseline.stamp.size, now.digests, translated);
+        let agrees = list.entries.content(row).agrees_with(content);
+        agrees.map_or(Ok(()), |is_intact| visitor.hashed(now, row, is_intact))
+    }
+
+    fn result(&mut self, result: FileResult) -> Result<()> {
+        let state = &mut *self.state.borrow_mut();
+        match (self.trial.next(), &result.observation) {
+            (Some(file), Ok(now)) if state.resolver.lacks(now.digests) => {
+                self.again.push(file.clone());
+                Ok(())
+            }
+            _ => state.compare(result),
+        }
+    }
+
+    fn idle(&mut self) -> Result<()> {
+        self.state.borrow_mut().visitor.idle()
     }
 }
 
@@ -132,6 +207,7 @@ impl<V: ScanVisitor> ScanState<'_, '_, V> {
                 Visit::Read => return Some(FileToRead { entry, place, may_resume: true }),
                 Visit::Reread => return Some(FileToRead { entry, place, may_resume: false }),
                 Visit::Skip(seen) => _ = comparison.see(path, place, seen),
+                Visit::Later => {}
             },
             Kind::Symlink => match entry.link_target() {
                 Ok(to) => {
@@ -146,15 +222,21 @@ impl<V: ScanVisitor> ScanState<'_, '_, V> {
         None
     }
 
-    fn compare(&mut self, FileResult { path, place, observation, is_resumed }: FileResult) {
+    fn compare(
+        &mut self,
+        FileResult { path, place, observation, is_resumed }: FileResult,
+    ) -> Result<()> {
         let now = match observation {
             Ok(now) => now,
-            Err(error) => return self.comparison.fail(path, &describe(&error)),
+            Err(error) => {
+                self.comparison.fail(path, &describe(&error));
+                return self.visitor.unreadable(path, place);
+            }
         };
         let size = now.baseline.stamp.size;
         let content = self.resolver.translate(size, now.digests, &mut self.translated);
         let seen = if is_resumed && !V::RESUMED_IS_VERIFIED { Seen::Earlier } else { Seen::Now };
         let status = self.comparison.see(path, place, seen(content));
-        self.visitor.file(now, place, status);
+        self.visitor.file(now, place, status, is_resumed)
     }
 }

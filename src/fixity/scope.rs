@@ -1,14 +1,16 @@
 //! Which paths of a tree and of its list take part in a job.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use itertools::Itertools;
 
+use super::manifest::DAMAGED;
 use crate::core::atomic;
 use crate::core::error::{Error, Result};
 use crate::core::names;
-use crate::sys::{self, FileId};
+use crate::core::own_file::ids_agree;
+use crate::sys;
 use crate::tree::{
     self, Entry, Failure, Filter, FolderTest, Selected, Selection, Tree, UnmatchedOnly,
 };
@@ -34,29 +36,43 @@ pub struct TreeScope {
     pub tree: Arc<dyn Tree>,
     pub selection: Selection,
     /// The folder and the name of each. Their drafts are left out too.
-    own: Vec<(FileId, Vec<u8>)>,
+    own: Vec<(PathBuf, Vec<u8>)>,
+    /// What walks have had to say about files and containers.
+    remarks: Mutex<Vec<String>>,
 }
 
 impl TreeScope {
     pub fn new(tree: Arc<dyn Tree>, selection: Selection) -> Self {
-        Self { tree, selection, own: Vec::new() }
+        Self { tree, selection, own: Vec::new(), remarks: Mutex::default() }
     }
 
     /// Leaves out `path` with each of `suffixes`, and likewise what it leads to if it is a link.
     pub fn add_own(&mut self, path: &Path, suffixes: &[&str]) {
         for path in [path, &atomic::behind_links(path)].into_iter().dedup() {
-            let Ok(folder) = sys::stat(atomic::folder_of(path), true) else { continue };
+            let folder = atomic::folder_of(path);
             let Some(name) = path.file_name().map(names::bytes) else { continue };
-            self.own.extend(suffixes.iter().map(|it| (folder.id, [name, it.as_bytes()].concat())));
+            self.own
+                .extend(suffixes.iter().map(|it| (folder.into(), [name, it.as_bytes()].concat())));
         }
     }
 
     pub fn is_own(&self, path: &[u8]) -> bool {
-        let (folder, name) = path.split_at(memchr::memrchr(b'/', path).map_or(0, |at| at + 1));
-        let is_in = |id| self.tree.find(folder, true).is_some_and(|found| found.id == id);
-        self.own
-            .iter()
-            .any(|(id, own)| (name == own || atomic::is_draft_of(own, name)) && is_in(*id))
+        let is_own_name = |path: &[u8]| {
+            let (folder, name) = path.split_at(memchr::memrchr(b'/', path).map_or(0, |at| at + 1));
+            let is_in = |own| {
+                self.tree.find(folder, true).is_some_and(|it| is_one_folder(&it.name.path, own))
+            };
+            let is_named = |own: &[u8]| name == own || atomic::is_draft_of(own, name);
+            self.own.iter().any(|(folder, own)| is_named(own) && is_in(folder))
+        };
+        // One of them is a folder.
+        let is_in_own_folder =
+            |end| path[..end].ends_with(DAMAGED.as_bytes()) && is_own_name(&path[..end]);
+        is_own_name(path) || memchr::memchr_iter(b'/', path).any(is_in_own_folder)
+    }
+
+    pub fn take_remarks(&self) -> Vec<String> {
+        std::mem::take(&mut self.remarks.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
     pub fn coverage(&self, path: &[u8]) -> Coverage {
@@ -81,6 +97,11 @@ impl TreeScope {
         self.selection.in_tree(self.tree.clone(), enters).filter_map(|selected| match selected {
             Selected::File(entry) | Selected::Skipped(entry) => Some(Ok(entry)),
             Selected::Failed(failure) => Some(Err(failure)),
+            Selected::Remark(name, text) => {
+                let remark = format!("{}: {text}", names::shown(&*name.path));
+                self.remarks.lock().unwrap_or_else(PoisonError::into_inner).push(remark);
+                None
+            }
             _ => None,
         })
     }
@@ -105,6 +126,13 @@ impl TreeScope {
             }
         })
     }
+}
+
+/// Some file systems number no folders, and then their paths must tell.
+fn is_one_folder(one: &Path, other: &Path) -> bool {
+    let id = |path| sys::stat(path, true).ok().map(|stat| stat.id);
+    id(one).zip(id(other)).is_some_and(|(one, other)| ids_agree(one, other))
+        || one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
 }
 
 /// Refuses an `--only` that is mistyped or excluded, lest the run pass for a check of what it meant.

@@ -7,16 +7,21 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
 use data_encoding::BASE64;
-use minisign::{KeyPair, PublicKey, SecretKey, SignatureBox};
+use ed25519_compact as ed25519;
+use minisign::{KeyPair, PublicKey, SecretKey};
 
 use crate::core::atomic::{self, Replacement};
 use crate::core::error::{Error, Result};
 use crate::core::names;
+use crate::core::record::Exact;
+use crate::digest::{ExactHasher, Kernels};
 use crate::fixity::manifest::{signature_of, signatures};
 use crate::sys;
 
 /// minisign reads a trusted comment's line into 8 KiB.
 const MAX_COMMENT: usize = 8000;
+/// A public key and a signature each begin with 2 bytes of algorithm and 8 that name the key.
+const BEFORE_KEY: usize = 10;
 /// More than any key or signature file holds.
 const MAX_TEXT: u64 = 64 << 10;
 
@@ -49,9 +54,11 @@ pub fn generate(
 fn create(path: &Path, text: &[u8], is_secret: bool) -> Result<()> {
     let created = if is_secret { sys::create_private(path) } else { File::create_new(path) };
     let mut file = created.map_err(Error::at(path))?;
-    let written = file.write_all(text).and_then(|()| file.sync_all());
-    let synced = written.and_then(|()| sys::sync_folder(atomic::folder_of(path)));
-    synced.inspect_err(|_| _ = fs::remove_file(path)).map_err(Error::at(path))
+    let written = file.write_all(text).and_then(|()| sys::sync(&file));
+    written.inspect_err(|_| _ = fs::remove_file(path)).map_err(Error::at(path))?;
+    // Not every file system can sync a folder.
+    _ = sys::sync_folder(atomic::folder_of(path));
+    Ok(())
 }
 
 /// A comment as a signature can hold it. Verifiers differ over outer spaces, so they are dropped.
@@ -111,10 +118,13 @@ impl Signer {
     }
 }
 
-fn read_text(path: &Path) -> io::Result<String> {
+fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    File::open(path)?.take(MAX_TEXT).read_to_end(&mut bytes)?;
-    Ok(String::from_utf8_lossy(&bytes).into())
+    File::open(path)?.take(MAX_TEXT).read_to_end(&mut bytes).map(|_| bytes)
+}
+
+fn read_text(path: &Path) -> io::Result<String> {
+    read_bytes(path).map(|bytes| String::from_utf8_lossy(&bytes).into())
 }
 
 /// Reads a key file, or one that holds only the key's line.
@@ -150,36 +160,78 @@ pub fn read_verified<T>(
     Ok((parsed, comment))
 }
 
+/// The minisign crate trims a trusted comment and wants it in UTF-8, but what is signed is its very
+/// bytes. So the two Ed25519 signatures are checked here.
 fn verify(
     path: &Path,
     file: File,
     key: &PublicKey,
     signature: &Path,
 ) -> Result<(HashingReader, String)> {
-    let signature = read_signature(path, signature)?;
+    let signed = read_signature(path, signature)?;
+    if signed.key_id != key.keynum() {
+        return Err(unauthentic(path, "its signature was made with another key"));
+    }
+    let bad = |_| unauthentic(path, "its signature is bad: the list or the signature was altered");
+    let key_bytes = key.to_bytes();
+    let key = ed25519::PublicKey::from_slice(&key_bytes[BEFORE_KEY..]).map_err(bad)?;
+    key.verify([&signed.of_file[..], &signed.comment].concat(), &signed.of_comment).map_err(bad)?;
+
     let mut reader = HashingReader(Arc::new(Mutex::new((file, blake3::Hasher::new()))));
-    let verified = minisign::verify(key, &signature, &mut reader, true, false, true);
-    verified.map_err(|error| match error.kind() {
-        minisign::ErrorKind::Io => Error::at(path)(io::Error::other(error.to_string())),
-        _ if signature.keynum() != key.keynum() => {
-            unauthentic(path, "its signature was made with another key")
+    let mut verifier = key.verify_incremental(&signed.of_file).map_err(bad)?;
+    let (mut prehash, mut buffer) =
+        (ExactHasher::new(Exact::Blake2b, Kernels::detect()), vec![0; 64 << 10]);
+    loop {
+        match reader.read(&mut buffer).map_err(Error::at(path))? {
+            0 => break,
+            length if signed.is_prehashed => prehash.update(&buffer[..length]),
+            length => verifier.absorb(&buffer[..length]),
         }
-        _ => unauthentic(path, "its signature is bad: the list or the signature was altered"),
-    })?;
-    Ok((reader, signature.trusted_comment().unwrap_or_default()))
+    }
+    if signed.is_prehashed {
+        verifier.absorb(prehash.finish());
+    }
+    verifier.verify().map_err(bad)?;
+    Ok((reader, String::from_utf8_lossy(&signed.comment).into()))
 }
 
-fn read_signature(list: &Path, path: &Path) -> Result<SignatureBox> {
-    let name = names::shown(path);
-    let text = match fs::metadata(path) {
-        Ok(found) if !found.is_file() => String::new(),
-        _ => read_text(path).map_err(Error::at(path))?,
+/// What a `.minisig` file holds.
+struct SignatureFile {
+    /// Whether what is signed is the file's BLAKE2b-512 digest, and not the file itself.
+    is_prehashed: bool,
+    key_id: Vec<u8>,
+    of_file: ed25519::Signature,
+    comment: Vec<u8>,
+    of_comment: ed25519::Signature,
+}
+
+impl SignatureFile {
+    fn parse(text: &[u8]) -> Option<Self> {
+        let mut lines =
+            text.split(|&byte| byte == b'\n').map(|it| it.strip_suffix(b"\r").unwrap_or(it));
+        let decode = |line: &[u8]| BASE64.decode(line.trim_ascii()).ok();
+        lines.next()?.strip_prefix(b"untrusted comment: ")?;
+        let first = decode(lines.next()?)?;
+        let (head, of_file) = first.split_at_checked(BEFORE_KEY)?;
+        let (algorithm, key_id) = head.split_at(2);
+        Some(Self {
+            is_prehashed: matches!(algorithm, b"Ed" | b"ED").then_some(algorithm == b"ED")?,
+            key_id: key_id.into(),
+            of_file: ed25519::Signature::from_slice(of_file).ok()?,
+            comment: lines.next()?.strip_prefix(b"trusted comment: ")?.into(),
+            of_comment: ed25519::Signature::from_slice(&decode(lines.next()?)?).ok()?,
+        })
+    }
+}
+
+fn read_signature(list: &Path, path: &Path) -> Result<SignatureFile> {
+    let bytes = match fs::metadata(path) {
+        Ok(found) if !found.is_file() => Vec::new(),
+        _ => read_bytes(path).map_err(Error::at(path))?,
     };
-    // The crate leaves the length of the comment's signature unchecked, and panics on a short one.
-    let of_comment = text.lines().nth(3).and_then(|it| BASE64.decode(it.trim().as_bytes()).ok());
-    let is_whole = of_comment.is_some_and(|bytes| bytes.len() == 64);
-    let signature = is_whole.then(|| SignatureBox::from_string(&text).ok()).flatten();
-    signature.ok_or_else(|| unauthentic(list, format!("{name} is not a minisign signature")))
+    let name = names::shown(path);
+    SignatureFile::parse(&bytes)
+        .ok_or_else(|| unauthentic(list, format!("{name} is not a minisign signature")))
 }
 
 fn unauthentic(list: &Path, problem: impl Into<String>) -> Error {

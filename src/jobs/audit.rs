@@ -2,39 +2,53 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Instant;
 
-use super::event::{Event, Listener};
+use foldhash::HashSet;
+use itertools::Itertools;
+
+use super::event::{Event, Listener, NoticeKind};
 use super::findings::{self, counted, remark};
+use super::repair::{Repair, Repairs};
+use super::root::{self, Reach};
+use crate::core::atomic;
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::own_file::OwnFile;
 use crate::core::record::Algorithms;
 use crate::engine::Engine;
-use crate::fixity::audit::{self, AuditVisitor};
+use crate::fixity::audit::{self, AuditNotes, AuditVisitor};
 use crate::fixity::columns::ColumnResolver;
+use crate::fixity::damage::{Damage, DamageSearch};
+use crate::fixity::evidence::DamageEvidence;
 use crate::fixity::hashing::Resume;
 use crate::fixity::loaded::LoadedList;
-use crate::fixity::manifest::{PriorState, WITH_SIDECARS};
+use crate::fixity::manifest::{CheckLog, HistoryLine, PriorState, StoredState, WITH_SIDECARS};
+use crate::fixity::placement::{self, RootFit};
+use crate::fixity::rolling::{Quota, Rota};
 use crate::fixity::scan::TreeScan;
-use crate::fixity::scope::{self, TreeScope};
-use crate::fixity::verdict::{MatchRules, Status, Summary};
+use crate::fixity::scope::{self, Coverage, TreeScope};
+use crate::fixity::verdict::{
+    Change, Content, MatchRules, Status, Summary, Verdict, Verdicts, VerifiedDates,
+};
 use crate::fixity::{line_endings, paths};
 use crate::list::{self, List};
-use crate::tree::{FolderTree, Selection, Tree};
+use crate::tree::{ReadOrder, Selection, Tree};
 
 /// An audit of a tree against a list in any format that has paths.
 #[derive(Clone, Debug, Default)]
 pub struct Audit {
     /// The list. It and its sidecars are not part of the tree.
     pub list: PathBuf,
-    /// The folder that the list describes.
+    /// The folder, image or archive that the list describes.
     pub root: PathBuf,
+    /// The root is only the working folder: nobody has said that it is what the list describes.
+    pub is_root_assumed: bool,
     /// Globs to leave out. A manifest's own apply as well.
     pub exclude: Vec<String>,
     /// Files or folders, relative to the root, to which the audit is confined.
     pub only: Vec<PathBuf>,
-    /// Read through links instead of comparing their targets.
-    pub follow_links: bool,
+    pub reach: Reach,
     /// What the list's digests are, if it does not say. If empty, the data decides.
     pub algorithms: Algorithms,
     /// What to take off the list's paths, in place of any prefix that would be inferred.
@@ -43,8 +57,14 @@ pub struct Audit {
     pub listed_only: bool,
     /// Compare names and sizes, and read no content.
     pub quick: bool,
-    /// A file that lets an interrupted audit go on. It is removed once the audit is reported.
+    /// A file that lets an interrupted audit go on. It is removed once everything is read.
     pub checkpoint: Option<PathBuf>,
+    /// Read only this much, beginning with the files that were verified longest ago.
+    pub quota: Option<Quota>,
+    /// Read nothing, and send each file's last check in place of a finding.
+    pub history: bool,
+    /// A copy of the tree, from which to restore corrupt and missing files.
+    pub replica: Option<PathBuf>,
     /// The files that the report is being written to.
     pub outputs: Vec<OwnFile>,
 }
@@ -63,49 +83,179 @@ impl Audit {
         load: impl FnOnce(&mut Listener) -> Result<LoadedList>,
         listener: &mut Listener,
     ) -> Result<Summary> {
-        let tree = FolderTree::at(&self.root);
+        let began = Instant::now();
+        let tree = self.reach.open(&self.root)?;
         let root_id = tree.identity().map_err(Error::at(&self.root))?;
         let mut list = load(listener)?;
         list.require_one_of(&self.algorithms)?;
-        remark(listener, paths::onto_tree(&mut list, &*tree, self.strip_prefix.as_deref())?)?;
+        remark(listener, findings::caveat(&list))?;
+        let tree = root::enter_sole_folder(tree, &list, listener)?;
+        let strip = self.strip_prefix.as_deref();
+        remark(listener, paths::onto_tree(&mut list, &*tree, strip, self.is_root_assumed)?)?;
         let (list, scope) = (&list, &self.scope(tree, &list, listener)?);
-        let mut resume = self.open_checkpoint(list, &root_id, listener)?;
+        if (self.quota.is_some() || self.history) && !self.has_sidecars(list) {
+            let advice = "make one from it with `deepsum update MANIFEST ROOT --from LIST`";
+            return Err(list
+                .refuse(None, &format!("dates are kept only beside a manifest's file; {advice}")));
+        }
+        let is_random = scope.tree.read_order() == ReadOrder::Any && !self.reach.inside.nested;
+        if self.quota.is_some() && !is_random {
+            let problem = "--for and --portion cannot choose among files that are nested, or that can only be read in turn";
+            return Err(Error::Refused(problem.into()));
+        }
+        if self.history {
+            return self.send_history(list, scope, &root_id, listener).map(|()| Summary::default());
+        }
 
+        let replica = self.open_replica()?;
+        let engine = &if self.quota.is_some() { engine.uncached() } else { engine.clone() };
+        let mut notes = self.open_notes(list, scope, &root_id, began, listener)?;
+        let mut resume = self.open_checkpoint(&root_id, listener)?;
+        let mut scanned = self.scan(engine, scope, &mut notes, resume.as_mut(), listener)?;
+        if let Some(resume) = resume.as_mut().filter(|it| notes.read == 0 && it.finished.len() > 0)
+        {
+            // Nothing was left to read, so the audit that wrote this had finished.
+            remark(listener, ["the checkpoint is that of a finished audit; starting over".into()])?;
+            (resume.finished, notes.evidence.fresh) = (StoredState::default(), Default::default());
+            scanned = self.scan(engine, scope, &mut notes, Some(resume), listener)?;
+        }
+        // Before the report, which may fail: the next audit must not take this one's reading.
+        let removed = resume.map_or(Ok(()), |resume| resume.journal.remove());
+        let summary = self.conclude(engine, scope, notes, scanned, replica.as_deref(), listener)?;
+        removed.map(|()| summary)
+    }
+
+    fn open_replica(&self) -> Result<Option<Arc<dyn Tree>>> {
+        let Some(path) = &self.replica else { return Ok(None) };
+        let replica = self.reach.open(path)?;
+        let problem = if !self.root.is_dir() {
+            "only the files of a folder can be repaired"
+        } else if path.canonicalize().ok() == self.root.canonicalize().ok() {
+            "--repair-from names the root itself; it takes a copy of it"
+        } else {
+            return Ok(Some(replica));
+        };
+        Err(Error::Refused(problem.into()))
+    }
+
+    fn has_sidecars(&self, list: &LoadedList) -> bool {
+        list.is_manifest && !list::is_stdin(&self.list)
+    }
+
+    fn scan<'a>(
+        &self,
+        engine: &Engine,
+        scope: &TreeScope,
+        notes: &mut AuditNotes<'a>,
+        resume: Option<&mut Resume>,
+        listener: &mut Listener,
+    ) -> Result<(Verdicts<'a>, ColumnResolver)> {
+        let list = notes.evidence.list;
         let comparable = if self.quick { 0 } else { list.rules().comparable };
         let rules = MatchRules { comparable, listed_only: self.listed_only, ..list.rules() };
         let enters = |folder: &[u8]| {
             !self.listed_only || rules.rows_beneath(&list.entries, folder).next().is_some()
         };
-        let (mut visitor, outputs) = (AuditVisitor::new(list, self.quick), &self.outputs);
-        let scan = TreeScan { engine, scope, list, rules, outputs, extra: &[] };
-        let walked = scope.walk(Some(&enters));
-        let (verdicts, mut resolver) = scan.run(walked, resume.as_mut(), &mut visitor)?;
-        let checkpoint = resume.map(|resume| resume.journal);
-        remark(listener, findings::passed_over(&verdicts))?;
+        let mut announce = |path: &[u8], status: Status| {
+            listener(Event::about(path, NoticeKind::Remark(&format!("found {status}"))))
+        };
+        let mut visitor = AuditVisitor::new(notes, self.quick, &mut announce);
+        let scan = TreeScan { engine, scope, list, rules, outputs: &self.outputs, extra: &[] };
+        scan.run(scope.walk(Some(&enters)), resume, &mut visitor)
+    }
 
-        let converted = match self.quick {
-            true => Default::default(),
-            false => {
-                line_endings::find(engine, &*scope.tree, &list.entries, &verdicts, &mut resolver)?
+    /// Stores what the scan found, and reports it.
+    fn conclude(
+        &self,
+        engine: &Engine,
+        scope: &TreeScope,
+        mut notes: AuditNotes,
+        (verdicts, mut resolver): (Verdicts, ColumnResolver),
+        replica: Option<&dyn Tree>,
+        listener: &mut Listener,
+    ) -> Result<Summary> {
+        let (list, tree) = (notes.evidence.list, &*scope.tree);
+        notes.evidence.fresh.sort();
+        let damage = find_damage(&mut notes.evidence, &verdicts, scope);
+        if let Err(error) = notes.evidence.save_suspects() {
+            remark(listener, [error.to_string()])?;
+        }
+        let unread = notes.rota.as_ref().map(Rota::unread_sizes).unwrap_or_default();
+        let is_unsure =
+            |row| list.entries.content(row).size().is_some_and(|it| unread.contains(&it));
+        let diagnose = |Verdict { finding, .. }: &mut Verdict| {
+            if finding.status == Status::Changed
+                && damage.content.get(finding.path) == Some(&Change::Corrupt)
+            {
+                finding.status = Status::Corrupt;
             }
         };
-        let summary = findings::send(&verdicts, listener, |verdict| {
-            visitor.annotate(verdict);
+        let mut repairs = Repairs::default();
+        if let Some(replica) = replica {
+            let candidates =
+                verdicts.selected().update(diagnose).filter(|it| match it.finding.status {
+                    Status::Missing => !it.row.is_some_and(is_unsure),
+                    status => status == Status::Corrupt,
+                });
+            let (evidence, columns) = (&notes.evidence, &resolver.columns[..]);
+            repairs = Repair { engine, scope, replica, evidence, columns }
+                .run(&verdicts, candidates, listener)?;
+            settle(&mut notes.evidence, repairs.rows.iter().copied());
+            // Failing to write this only leaves the files in doubt until they are next read.
+            _ = notes.evidence.save_suspects();
+        }
+        let refine = |verdict: &mut Verdict| {
+            diagnose(verdict);
+            verdict.is_selected &= !repairs.drafts.contains(verdict.finding.path);
+            let is_copy = verdict.finding.status == Status::Copied;
+            if verdict.row.is_some_and(|row| repairs.rows.contains(&row)) && !is_copy {
+                (verdict.finding.status, verdict.finding.survives_at) = (Status::Repaired, None);
+            }
+        };
+        notes.date(|checks| {
+            for mut verdict in verdicts.selected() {
+                refine(&mut verdict);
+                let Some(row) = verdict.row else { continue };
+                match verdict.finding.status {
+                    // A file's date was noted when it was read.
+                    Status::Ok if matches!(list.entries.content(row), Content::File { .. }) => {}
+                    Status::Unchecked | Status::Copied => {}
+                    Status::Missing if is_unsure(row) => {}
+                    Status::Moved => checks.record(row, Status::Ok)?,
+                    status => checks.record(row, status)?,
+                }
+            }
+            checks.save()
+        })?;
+
+        remark(listener, scope.take_remarks().into_iter().chain(findings::passed_over(&verdicts)))?;
+        let converted = match self.quick {
+            true => Default::default(),
+            false => line_endings::find(engine, tree, &list.entries, &verdicts, &mut resolver)?,
+        };
+        let mut summary = findings::send(&verdicts, listener, |verdict| {
+            refine(verdict);
             line_endings::annotate(verdict, &converted);
         })?;
         let is_of_empty_tree = list.is_manifest
             && list.entries.is_empty()
             && scope.selection.filter.selects_everything();
-        let is_answered = summary.total() > 0 || is_of_empty_tree;
-        if is_answered {
-            remark(listener, self.doubt(list, &resolver, &summary))?;
-            let caveat = self.quick.then_some("no content was verified");
-            listener(Event::Summary { counts: &summary, caveat })?;
+        if summary.total() == 0 && !is_of_empty_tree {
+            return Err(Error::Refused("nothing was audited: no file is selected".into()));
         }
-        // Only now, so that a report that cannot be written does not cost the reading.
-        checkpoint.map_or(Ok(()), |journal| journal.remove())?;
-        let refusal = || Error::Refused("nothing was audited: no file is selected".into());
-        is_answered.then_some(summary).ok_or_else(refusal)
+        remark(listener, self.doubt(list, &resolver, &summary, notes.read))?;
+        if let Some(checks) = notes.checks.as_ref().filter(|_| self.quota.is_some()) {
+            let rows = verdicts.selected().filter(|it| it.finding.status != Status::Copied);
+            let dates = rows.filter_map(|verdict| Some(checks.get(verdict.row?).verified()));
+            summary.dates = Some(VerifiedDates::of(dates));
+        }
+        summary.is_of_repair = replica.is_some();
+        let caveat = self.quick.then_some("no content was verified");
+        listener(Event::Summary { counts: &summary, caveat })?;
+        match repairs.has_failed {
+            true => Err(Error::Refused("some files could not be repaired".into())),
+            false => Ok(summary),
+        }
     }
 
     fn scope(
@@ -114,10 +264,15 @@ impl Audit {
         list: &LoadedList,
         listener: &mut Listener,
     ) -> Result<TreeScope> {
-        let exclude = [&self.exclude[..], &list.exclude].concat();
-        let filter = scope::filter(&*tree, &exclude, &self.only)?;
-        let (follow_links, stat) = (self.follow_links, self.quick || self.checkpoint.is_some());
-        let selection = Selection { filter, follow_links, stat, ..Selection::default() };
+        let exclude = [&self.exclude[..], &list.settings.exclude].concat();
+        let only = match list.is_bag_payload() && self.only.is_empty() {
+            true => &["data".into()],
+            false => &self.only[..],
+        };
+        let filter = scope::filter(&*tree, &exclude, only)?;
+        let stat = self.quick || self.checkpoint.is_some() || !self.root.is_dir();
+        let mut selection = Selection { filter, stat, ..self.reach.selection() };
+        selection.one_file_system |= list.settings.one_file_system;
         let mut scope = TreeScope::new(tree, selection);
         if !list::is_stdin(&self.list) {
             scope.add_own(&self.list, WITH_SIDECARS);
@@ -141,17 +296,65 @@ impl Audit {
         scope.require_matches(list.entries.paths()).map(|()| scope)
     }
 
-    fn open_checkpoint(
+    /// Reads a manifest's sidecars. Other lists have none.
+    fn open_notes<'a>(
+        &self,
+        list: &'a LoadedList,
+        scope: &'a TreeScope,
+        root_id: &[u8],
+        began: Instant,
+        listener: &mut Listener,
+    ) -> Result<AuditNotes<'a>> {
+        let algorithms = list.columns.iter().map(|column| column.likeliest()).collect();
+        let evidence = DamageEvidence::new(list, &self.list, algorithms);
+        let rota = self.quota.map(|quota| Rota::new(scope, list.entries.len(), quota, began));
+        let mut notes = AuditNotes { evidence, checks: None, rota, read: 0 };
+        if self.quick || !self.has_sidecars(list) {
+            return Ok(notes);
+        }
+        notes.evidence.read(&self.list, root_id);
+        remark(listener, notes.evidence.warnings.drain(..))?;
+        // Unasked, an audit adds no file to its tree, nor beside a manifest that is only a copy.
+        let checks = CheckLog::new(&self.list, &list.entries, root_id);
+        let folders =
+            atomic::folder_of(checks.path()).canonicalize().ok().zip(self.root.canonicalize().ok());
+        let is_outside = folders.is_some_and(|(folder, root)| !folder.starts_with(root));
+        if self.quota.is_some()
+            || checks.path().exists()
+            || (is_outside && notes.evidence.is_kept())
+        {
+            notes.checks = Some(checks);
+            notes.date(|checks| checks.read_and_compact(&self.list))?;
+        }
+        remark(listener, notes.checks.as_ref().and_then(lost_dates)).map(|()| notes)
+    }
+
+    fn send_history(
         &self,
         list: &LoadedList,
+        scope: &TreeScope,
         root_id: &[u8],
         listener: &mut Listener,
-    ) -> Result<Option<Resume>> {
+    ) -> Result<()> {
+        let mut checks = CheckLog::new(&self.list, &list.entries, root_id);
+        checks.read(&self.list)?;
+        remark(listener, lost_dates(&checks))?;
+        if checks.is_only_of_other_roots() {
+            let (name, root) = (names::shown(checks.path()), names::shown(&self.root));
+            remark(listener, [format!("{name} has dates for another root, and none for {root}")])?;
+        }
+        let paths = list.entries.paths().enumerate();
+        paths.filter(|(_, path)| scope.coverage(path) == Coverage::Checked).try_for_each(
+            |(row, path)| listener(Event::LastCheck(&HistoryLine { path, last: checks.get(row) })),
+        )
+    }
+
+    fn open_checkpoint(&self, root_id: &[u8], listener: &mut Listener) -> Result<Option<Resume>> {
         let Some(path) = self.checkpoint.as_ref().filter(|_| !self.quick) else { return Ok(None) };
-        let (resume, prior) = audit::open_checkpoint(path, root_id, &list.entries)?;
+        let (resume, prior) = audit::open_checkpoint(path, root_id)?;
         let (name, files) = (names::shown(path), resume.finished.len());
         if prior == PriorState::Other {
-            remark(listener, [format!("{name} was made for another list or root; starting over")])?;
+            remark(listener, [format!("{name} was made for another root; starting over")])?;
         } else if files > 0 {
             remark(listener, [format!("{name}: resuming after {}", counted(files, "file"))])?;
         }
@@ -164,14 +367,41 @@ impl Audit {
         list: &LoadedList,
         resolver: &ColumnResolver,
         summary: &Summary,
+        read: usize,
     ) -> Option<String> {
         if !self.quick {
-            let doubt = resolver.doubt().filter(|_| summary.count(Status::Changed) > 0)?;
-            return Some(format!("{}: {doubt}", list.name()));
+            return findings::doubt(list, resolver, summary).filter(|_| read > 0);
         }
         let has_sizes =
             (0..list.entries.len()).any(|row| list.entries.content(row).size().is_some());
         let compared = if has_sizes { "names and sizes" } else { "names (the list has no sizes)" };
         Some(format!("--quick compared only {compared}: no content was verified"))
     }
+}
+
+/// Finds the damage in a tree whose manifest has a state, and adds it to the suspects.
+fn find_damage(evidence: &mut DamageEvidence, verdicts: &Verdicts, scope: &TreeScope) -> Damage {
+    if !evidence.is_kept() {
+        return Damage::default();
+    }
+    let (tree, accepted) = (&*scope.tree, &HashSet::default());
+    let damage = DamageSearch { evidence, verdicts, tree, accepted, was_copied: None }.run();
+    if !damage.marks.is_empty() && placement::root_fit(evidence, verdicts, scope) != RootFit::Wrong
+    {
+        damage.marks.iter().for_each(|mark| evidence.suspects.add(mark));
+    }
+    settle(evidence, damage.restored.iter().copied());
+    damage
+}
+
+/// Notes that rows' files are sound again. Those of a replica say nothing about the original's.
+fn settle(evidence: &mut DamageEvidence, rows: impl Iterator<Item = usize>) {
+    for row in rows.filter(|_| evidence.state.prior == PriorState::Same) {
+        evidence.suspects.settle(evidence.list.entries.path(row));
+    }
+}
+
+fn lost_dates(checks: &CheckLog) -> Option<String> {
+    let name = names::shown(checks.path());
+    checks.is_damaged.then(|| format!("{name} is damaged, so some files' dates may be lost"))
 }

@@ -1,18 +1,27 @@
-//! Compares two lists.
+//! Compares two lists, two trees, or one of each.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use super::event::{Event, Listener};
+use super::event::{Event, Listener, NoticeKind};
 use super::findings::{self, remark};
+use super::root::{self, Reach};
 use crate::core::error::{Error, Result};
-use crate::core::record::Algorithms;
+use crate::core::names;
+use crate::core::own_file::OwnFile;
+use crate::core::record::{Algorithms, Exact};
+use crate::engine::Engine;
 use crate::fixity::loaded::LoadedList;
-use crate::fixity::verdict::Summary;
-use crate::fixity::{diff, paths, scope};
-use crate::list::List;
-use crate::tree::Filter;
+use crate::fixity::manifest::WITH_SIDECARS;
+use crate::fixity::scope::{self, TreeScope};
+use crate::fixity::snapshot::{self, Unread};
+use crate::fixity::verdict::{Status, Summary};
+use crate::fixity::{diff, paths};
+use crate::list::{self, List};
+use crate::tree::{self, Filter, Selection, Tree};
 
-/// A comparison of two lists, as if `new` were a tree audited against `old`. It reads no files.
+/// A comparison of two lists, as if `new` were a tree audited against `old`. Either may be a
+/// folder, image or archive instead, which is read as `update` would read it.
 #[derive(Clone, Debug, Default)]
 pub struct Diff {
     /// The earlier list.
@@ -27,29 +36,125 @@ pub struct Diff {
     pub algorithms: Algorithms,
     /// Each list loses the first of these that any of its paths begins with.
     pub strip_prefixes: Vec<PathBuf>,
+    pub reach: Reach,
+    /// The files that the report is being written to.
+    pub outputs: Vec<OwnFile>,
+}
+
+enum DiffOperand {
+    List(Box<LoadedList>),
+    Tree(Arc<dyn Tree>),
 }
 
 impl Diff {
-    /// Sends one finding for each file of either list, and counts them. A file is `unchecked` if
+    /// Sends one finding for each file of either side, and counts them. A file is `unchecked` if
     /// its two entries have no digest in common.
-    pub fn run(&self, listener: &mut Listener) -> Result<Summary> {
-        let load = |path| LoadedList::read(List::open(path, &self.algorithms)?);
-        let (mut old, mut new) = paths::both(|| load(&self.old), || load(&self.new))?;
+    pub fn run(&self, engine: &Engine, listener: &mut Listener) -> Result<Summary> {
+        let mut unread = Unread::default();
+        let (mut old, mut new) =
+            match paths::both(|| self.open(&self.old), || self.open(&self.new))? {
+                (DiffOperand::List(old), DiffOperand::List(new)) => (*old, *new),
+                (DiffOperand::List(old), DiffOperand::Tree(new)) => {
+                    let new = self.read(engine, new, Some(&old), &mut unread, listener)?;
+                    (*old, new)
+                }
+                (DiffOperand::Tree(old), DiffOperand::List(new)) => {
+                    (self.read(engine, old, Some(&new), &mut unread, listener)?, *new)
+                }
+                (DiffOperand::Tree(old), DiffOperand::Tree(new)) => {
+                    let (old, new) = align(old, new);
+                    let old = self.read(engine, old, None, &mut unread, listener)?;
+                    (old, self.read(engine, new, None, &mut unread, listener)?)
+                }
+            };
+        remark(listener, [&old, &new].into_iter().filter_map(findings::caveat))?;
         let pairs = diff::pair_columns(&old, &new)?;
         remark(listener, paths::onto_each_other(&mut old, &mut new, &self.strip_prefixes)?)?;
-        let filter = Filter::from_flags(&[&self.exclude[..], &old.exclude].concat(), &self.only)?;
-        let listed = old.entries.paths().chain(new.entries.paths());
+        let filter =
+            Filter::from_flags(&[&self.exclude[..], &old.settings.exclude].concat(), &self.only)?;
+        let listed = old.entries.paths().chain(new.entries.paths()).chain(unread.paths());
         scope::require_matches(&filter, listed, |_| false, |path| filter.excludes(path))?;
-        if old.is_manifest && new.is_manifest && old.exclude != new.exclude {
+        if old.is_manifest && new.is_manifest && old.settings.exclude != new.settings.exclude {
             let text = "the manifests have different exclusions; the old one's were applied";
             listener(Event::remark(text))?;
         }
-        let verdicts = diff::compare(&old, &new, &pairs, |path| filter.selects(path))?;
+        let verdicts = diff::compare(&old, &new, &pairs, &unread, |path| filter.selects(path))?;
         let summary = findings::send(&verdicts, listener, |_| {})?;
         if summary.total() == 0 && !(old.entries.is_empty() && new.entries.is_empty()) {
             return Err(Error::Refused("nothing was compared: no file is selected".into()));
         }
+        if summary.matched() == 0 && summary.count(Status::Changed) > 0 {
+            remark(listener, [&old, &new].into_iter().filter_map(diff::doubt))?;
+        }
         listener(Event::Summary { counts: &summary, caveat: None })?;
         Ok(summary)
+    }
+
+    /// A file is a list unless it is an image or an archive. A compressed list is a list.
+    fn open(&self, path: &Path) -> Result<DiffOperand> {
+        let load = || {
+            LoadedList::read(List::open(path, &self.algorithms)?)
+                .map(|it| DiffOperand::List(it.into()))
+        };
+        let as_tree =
+            || Ok::<_, Error>(tree::open(path, &self.reach.inside)?.map(DiffOperand::Tree));
+        if list::is_stdin(path) {
+            load()
+        } else if path.is_dir() {
+            as_tree()?.map_or_else(load, Ok)
+        } else {
+            load().or_else(|error| as_tree()?.ok_or(error))
+        }
+    }
+
+    /// Lists a tree, with the digests and settings of the list on the other side, if there is one.
+    fn read(
+        &self,
+        engine: &Engine,
+        mut tree: Arc<dyn Tree>,
+        other: Option<&LoadedList>,
+        unread: &mut Unread,
+        listener: &mut Listener,
+    ) -> Result<LoadedList> {
+        let (mut algorithms, mut settings) = (self.algorithms.clone(), Default::default());
+        if let Some(list) = other {
+            tree = root::enter_sole_folder(tree, list, listener)?;
+            algorithms = list.columns.iter().map(|column| column.likeliest()).collect();
+            settings = list.settings.clone();
+        }
+        algorithms = algorithms.iter().copied().filter(|one| one.is_exact()).collect();
+        if algorithms.is_empty() {
+            algorithms.insert(Exact::Blake3.into());
+        }
+        let filter =
+            Filter::from_flags(&[&self.exclude[..], &settings.exclude].concat(), &self.only)?;
+        let mut selection =
+            Selection { filter, skip: self.outputs.clone(), ..self.reach.selection() };
+        selection.one_file_system |= settings.one_file_system;
+        let mut scope = TreeScope::new(tree, selection);
+        other.inspect(|list| scope.add_own(&list.path, WITH_SIDECARS));
+        let has_links = other.is_none_or(|list| list.is_manifest);
+        let (mut list, passed_over) =
+            snapshot::take(engine, &scope, algorithms, has_links, unread)?;
+        remark(listener, scope.take_remarks())?;
+        if let Some(text) = findings::not_described(passed_over) {
+            listener(Event::about(names::bytes(scope.tree.root()), NoticeKind::Remark(&text)))?;
+        }
+        list.settings = settings;
+        Ok(list)
+    }
+}
+
+/// Enters the only folder of an image or archive, if the other tree has no such folder.
+fn align(mut old: Arc<dyn Tree>, mut new: Arc<dyn Tree>) -> (Arc<dyn Tree>, Arc<dyn Tree>) {
+    let within = |tree: &Arc<dyn Tree>, other: &Arc<dyn Tree>| {
+        let (folder, within) = tree::within_sole_folder(tree)?;
+        other.find(&folder, false).is_none().then_some(within)
+    };
+    loop {
+        match (within(&old, &new), within(&new, &old)) {
+            (None, None) => return (old, new),
+            (one, other) => (old, new) = (one.unwrap_or(old), other.unwrap_or(new)),
+        }
     }
 }

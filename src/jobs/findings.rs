@@ -1,9 +1,15 @@
 //! How `audit`, `diff` and `update` report: one finding for each file, in the order of the paths.
 //! They begin once the whole tree has been seen, since only then can a move be told from a copy.
 
+use std::path::Path;
+
 use super::event::{Event, Listener};
 use super::exit::Exit;
-use crate::core::error::Result;
+use crate::core::error::{Error, Result};
+use crate::core::names;
+use crate::fixity::columns::ColumnResolver;
+use crate::fixity::loaded::LoadedList;
+use crate::fixity::manifest::signatures;
 use crate::fixity::verdict::{Status, Summary, Verdict, Verdicts};
 
 /// Sends every selected finding, once `refine` has added what only the job knows, and counts them.
@@ -15,8 +21,10 @@ pub(super) fn send(
     let mut summary = Summary::default();
     for mut verdict in verdicts.selected() {
         refine(&mut verdict);
-        summary.add(verdict.finding.status);
-        listener(Event::Finding(&verdict.finding))?;
+        if verdict.is_selected {
+            summary.add(verdict.finding.status);
+            listener(Event::Finding(&verdict.finding))?;
+        }
     }
     Ok(summary)
 }
@@ -30,9 +38,35 @@ pub(super) fn remark(
 
 /// The remark on what a scan met and the list could not have named.
 pub(super) fn passed_over(verdicts: &Verdicts) -> Option<String> {
+    not_described(verdicts.passed_over)
+}
+
+pub(super) fn not_described(count: usize) -> Option<String> {
     let reason = "that the list has no way to describe (links, devices, pipes or sockets)";
-    let count = verdicts.passed_over;
     (count > 0).then(|| format!("passed over {} {reason}", counted(count, "name")))
+}
+
+/// What must be said of a list before it is relied on.
+pub(super) fn caveat(list: &LoadedList) -> Option<String> {
+    list.about.caveat().map(|caveat| format!("{}: {caveat}", list.name()))
+}
+
+/// Where files were read and differ: that the list's algorithm may be another.
+pub(super) fn doubt(
+    list: &LoadedList,
+    resolver: &ColumnResolver,
+    summary: &Summary,
+) -> Option<String> {
+    let doubt = resolver.doubt(summary.matched() > 0)?;
+    (summary.count(Status::Changed) > 0).then(|| format!("{}: {doubt}", list.name()))
+}
+
+/// The remarks on a manifest that has just been rewritten.
+pub(super) fn stale_signatures(manifest: &Path) -> impl Iterator<Item = String> {
+    signatures(manifest).into_iter().map(move |path| {
+        let (signature, name) = (names::shown(&path), names::shown(manifest));
+        format!("the signature {signature} is now stale; sign {name} again")
+    })
 }
 
 /// `1 file`, `2 files`.
@@ -40,9 +74,19 @@ pub(super) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// The exit status of an audit or diff. Differences of the `allowed` kinds do not fail it.
-pub fn exit(summary: &Summary, allowed: &[Status]) -> Exit {
-    let fails = |&one: &Status| one.is_difference() && !allowed.contains(&one);
-    let has_failures = Status::ALL.iter().any(|one| fails(one) && summary.count(*one) > 0);
-    Exit::new(summary.count(Status::Unreadable) == 0, has_failures)
+/// The exit status of an audit or diff. Differences of the `allowed` kinds do not fail it, but
+/// they cannot make a pass of a run in which no file `is_evidence` of what it was to show.
+pub fn exit(
+    summary: &Summary,
+    allowed: &[Status],
+    is_evidence: impl Fn(Status) -> bool,
+) -> Result<Exit> {
+    let found = || Status::ALL.iter().copied().filter(|&one| summary.count(one) > 0);
+    let has_failures = found().any(|one| one.is_difference() && !allowed.contains(&one));
+    match Exit::new(summary.count(Status::Unreadable) == 0, has_failures) {
+        Exit::Passed if summary.total() > 0 && !found().any(is_evidence) => {
+            Err(Error::Refused("nothing was verified: no file matches the list".into()))
+        }
+        exit => Ok(exit),
+    }
 }

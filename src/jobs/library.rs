@@ -7,6 +7,7 @@ use std::{fmt, io};
 
 use super::audit::Audit;
 use super::event::{Event, Notice};
+use super::root::Reach;
 use super::update::Update;
 use crate::core::error::{Error, Result};
 use crate::core::record::{Algorithms, Record};
@@ -162,7 +163,7 @@ impl TreeJobs {
     ) -> Result<Summary> {
         let update = Update {
             exclude: self.exclude.clone(),
-            follow_links: self.follow_links,
+            reach: Reach { follow_links: self.follow_links, ..Reach::default() },
             algorithms: self.algorithms.clone(),
             manifest: manifest.into(),
             root: self.root.clone(),
@@ -177,7 +178,7 @@ impl TreeJobs {
     pub fn audit(&self, list: impl Into<PathBuf>, each: impl FnMut(&Finding)) -> Result<Summary> {
         let audit = Audit {
             exclude: self.exclude.clone(),
-            follow_links: self.follow_links,
+            reach: Reach { follow_links: self.follow_links, ..Reach::default() },
             algorithms: self.algorithms.clone(),
             list: list.into(),
             root: self.root.clone(),

@@ -5,29 +5,33 @@ use std::path::PathBuf;
 use super::event::{Event, Listener};
 use super::exit::Exit;
 use super::findings::{self, counted, remark};
+use super::root::{self, Reach};
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::own_file::{OwnFile, is_one_file};
 use crate::core::record::Algorithms;
 use crate::engine::Engine;
+use crate::fixity::evidence::DamageEvidence;
 use crate::fixity::loaded::{self, LoadedList};
-use crate::fixity::manifest::{self, PriorState, WITH_SIDECARS};
+use crate::fixity::manifest::{self, ManifestSettings, WITH_SIDECARS};
+use crate::fixity::placement::{self, RootFit};
 use crate::fixity::scan::TreeScan;
 use crate::fixity::scope::{self, TreeScope, Walked};
 use crate::fixity::update::{
-    self, Decider, LockedManifest, Rewrite, UpdateContext, UpdatePolicy, UpdateTotals,
+    self, Decider, EachRecord, LockedManifest, Rewrite, UpdateContext, UpdatePolicy, UpdateTotals,
+    history,
 };
 use crate::fixity::verdict::{MatchRules, Status, Summary, Verdicts};
 use crate::fixity::{line_endings, paths};
-use crate::list::{self, List};
-use crate::tree::{FolderTree, Selection};
+use crate::list::{self, DigestColumn, List};
+use crate::tree::Selection;
 
 /// An update of a manifest from a tree. It reads only the files that are new or show a change.
 #[derive(Clone, Debug, Default)]
 pub struct Update {
     /// The manifest, which need not exist yet. It and its sidecars are not part of the tree.
     pub manifest: PathBuf,
-    /// The folder that the manifest describes.
+    /// The folder, image or archive that the manifest describes.
     pub root: PathBuf,
     /// Globs to add to the manifest's exclusions.
     pub exclude: Vec<String>,
@@ -35,8 +39,7 @@ pub struct Update {
     pub only: Vec<PathBuf>,
     /// Exclusions to take out of the manifest.
     pub unexclude: Vec<String>,
-    /// Read through links instead of recording their targets.
-    pub follow_links: bool,
+    pub reach: Reach,
     /// The digests to record. If empty, the manifest's own, or MD5 and SHA-256 for a new one.
     pub algorithms: Algorithms,
     /// Record edited files, but none whose change may be damage.
@@ -67,24 +70,33 @@ pub struct Updated {
 impl Update {
     /// Brings the manifest up to date, then sends one finding for each file.
     pub fn run(&self, engine: &Engine, listener: &mut Listener) -> Result<Updated> {
-        let tree = FolderTree::at(&self.root);
+        let mut tree = self.reach.open(&self.root)?;
         let root_id = tree.identity().map_err(Error::at(&self.root))?;
         update::check_algorithms(&self.algorithms)?;
         let mut manifest = LockedManifest::lock(&self.manifest, root_id)?;
-        let source = self.open_list(manifest.exists())?;
+        let mut source = self.open_list(manifest.exists())?;
         let empty = || Ok(LoadedList::empty(&self.manifest));
         let mut list = source.as_ref().map_or_else(empty, LoadedList::header_of)?;
-        manifest.exclude = update::exclusions(&list.exclude, &self.exclude, &self.unexclude)?;
-        let filter = scope::filter(&*tree, &manifest.exclude, &self.only)?;
-        let (follow_links, stat) = (self.follow_links, true);
-        let selection = Selection { filter, follow_links, stat, ..Selection::default() };
+        remark(listener, findings::caveat(&list))?;
+        if let Some(source) = source.take_if(|_| !self.root.is_dir()) {
+            list = list.with_entries(source)?;
+            tree = root::enter_sole_folder(tree, &list, listener)?;
+        }
+        let exclude = update::exclusions(&list.settings.exclude, &self.exclude, &self.unexclude)?;
+        let one_file_system = self.reach.one_file_system || list.settings.one_file_system;
+        let filter = scope::filter(&*tree, &exclude, &self.only)?;
+        manifest.settings = ManifestSettings { exclude, one_file_system };
+        let selection = Selection { filter, stat: true, one_file_system, ..self.reach.selection() };
         let mut scope = TreeScope::new(tree.clone(), selection);
         scope.add_own(&self.manifest, WITH_SIDECARS);
         scope.walk_ahead(|walked| {
             if let Some(source) = source {
                 list = list.with_entries(source)?;
             }
-            remark(listener, paths::onto_tree(&mut list, &*tree, self.strip_prefix.as_deref())?)?;
+            remark(
+                listener,
+                paths::onto_tree(&mut list, &*tree, self.strip_prefix.as_deref(), false)?,
+            )?;
             if let Some(from) = self.from.as_ref().filter(|from| !list::is_stdin(from)) {
                 // A list that names itself has the digest of its unfinished self.
                 let mut own = TreeScope::new(tree, Selection::default());
@@ -108,20 +120,23 @@ impl Update {
         listener: &mut Listener,
     ) -> Result<Updated> {
         let (entries, tree) = (&list.entries, &*scope.tree);
-        let mut context = UpdateContext::new(list, &self.algorithms);
+        let mut context = UpdateContext::new(&self.manifest, list, scope, &self.algorithms);
         context.is_converting |= self.from.is_some();
-        self.accept_files.iter().try_for_each(|typed| context.accept(scope, typed))?;
-        let mut resume = context.open_state(&self.manifest, &manifest.root_id)?;
+        self.accept_files.iter().try_for_each(|typed| context.accept(typed))?;
+        let mut resume = context.evidence.open(&self.manifest, &manifest.root_id)?;
         let resumed = resume.finished.len();
-        remark(listener, self.remark_on_state(&context, resumed))?;
+        remark(listener, context.evidence.warnings.drain(..))?;
+        remark(listener, self.remarks_on_state(&context.evidence, resumed))?;
 
         let rules = MatchRules { lists_links: true, ..list.rules() };
-        let (outputs, extra) = (&self.outputs, &context.algorithms.clone());
-        let scan = TreeScan { engine, scope, list, rules, outputs, extra };
+        let mut extra = context.evidence.algorithms.clone();
+        context.evidence.suspects.complete(&mut extra);
+        let scan = TreeScan { engine, scope, list, rules, outputs: &self.outputs, extra: &extra };
         let (verdicts, mut resolver) = scan.run(walked, Some(&mut resume), &mut context)?;
         // Windows cannot replace the state while it is open.
         drop(resume);
-        remark(listener, findings::passed_over(&verdicts))?;
+        context.evidence.save_suspects()?;
+        remark(listener, scope.take_remarks().into_iter().chain(findings::passed_over(&verdicts)))?;
         if verdicts.selected().next().is_none() && !(entries.is_empty() && self.only.is_empty()) {
             return Err(Error::Refused("nothing was updated: no file is selected".into()));
         }
@@ -132,16 +147,15 @@ impl Update {
             prunes_missing: prunes,
             // Another tool's list stays as it is, so leaving its records out loses nothing.
             drops_excluded: prunes || self.from.is_some(),
-            coverage: &|path| scope.coverage(path),
         };
-        let decider = Decider::new(context, &verdicts, &resolver.columns, policy);
-        let mut totals = UpdateTotals::of(&decider, |path| scope::exists(tree, path));
+        let mut decider = Decider::new(context, &verdicts, &resolver.columns, policy);
+        let mut totals = UpdateTotals::of(&decider);
         totals.require_if(resumed > 0, Rewrite::State);
-        totals.require_if(list.exclude != manifest.exclude, Rewrite::Manifest);
-        let objection = self.objection(&totals, &decider.context)?;
+        totals.require_if(list.settings != manifest.settings, Rewrite::Manifest);
+        let objection = self.objection(&totals, &mut decider, listener)?;
         match &objection {
             Some(objection) => listener(Event::remark(objection))?,
-            None => self.write(manifest, &decider, &totals, listener)?,
+            None => self.write(manifest, &mut decider, &resolver.columns, &totals, listener)?,
         }
 
         let converted = match self.accept {
@@ -154,6 +168,7 @@ impl Update {
             // If nothing was written, nothing was accepted or pruned.
             verdict.finding.action.take_if(|it| objection.is_some() && !it.keeps_record());
         })?;
+        remark(listener, findings::doubt(list, &resolver, &summary))?;
         listener(Event::Summary { counts: &summary, caveat: None })?;
         let is_complete = summary.count(Status::Unreadable) == 0;
         let exit = Exit::new(is_complete, objection.is_some() || totals.held > 0);
@@ -183,29 +198,66 @@ impl Update {
         }
     }
 
-    fn remark_on_state(&self, context: &UpdateContext, resumed: usize) -> Option<String> {
-        let is_expected = self.from.is_none() && !context.list.entries.is_empty();
-        let fate = match context.prior {
-            PriorState::Missing if is_expected => "missing",
-            PriorState::Damaged if is_expected => "damaged",
-            _ if resumed > 0 => {
-                return Some(format!("resuming after {}", counted(resumed, "file")));
-            }
-            _ => return None,
-        };
-        let state = manifest::sidecar(&self.manifest, manifest::STATE);
-        Some(format!("{} is {fate}, so every file is read again", names::shown(&state)))
+    fn remarks_on_state(&self, evidence: &DamageEvidence, resumed: usize) -> Vec<String> {
+        let (DamageEvidence { state, list, .. }, path) =
+            (evidence, manifest::sidecar(&self.manifest, manifest::STATE));
+        let name = names::shown(&path);
+        let is_missing = !evidence.is_kept() && self.from.is_none() && !list.entries.is_empty();
+        let remarks = [
+            (is_missing && resumed == 0)
+                .then(|| format!("{name} is missing, so every file is read again")),
+            state
+                .is_torn
+                .then(|| format!("{name} has a damaged end, so some files are read again")),
+            (resumed > 0).then(|| format!("resuming after {}", counted(resumed, "file"))),
+        ];
+        remarks.into_iter().flatten().collect()
     }
 
-    /// Why recording the findings would lose something, if it would.
-    fn objection(&self, totals: &UpdateTotals, context: &UpdateContext) -> Result<Option<String>> {
-        let (name, root) = (context.list.name(), names::shown(&self.root));
-        if totals.is_wrong_root(context, self.prune) {
+    /// Why recording the findings would lose something, if it would. Damage is stored even then,
+    /// unless the tree is not the manifest's.
+    fn objection(
+        &self,
+        totals: &UpdateTotals,
+        decider: &mut Decider,
+        listener: &mut Listener,
+    ) -> Result<Option<String>> {
+        let Decider { context: UpdateContext { evidence, scope, accepted, .. }, verdicts, .. } =
+            &*decider;
+        let (name, root) = (evidence.list.name(), names::shown(&self.root));
+        let refuse =
+            |problem| if self.prune { Err(Error::Refused(problem)) } else { Ok(Some(problem)) };
+        let absent = match placement::root_fit(evidence, verdicts, scope) {
+            _ if accepted.contains(&b""[..]) => None,
+            RootFit::Emptied if self.prune || totals.added == 0 => Some("none of the files in"),
+            RootFit::Wrong => Some("too few of the files in"),
+            _ => None,
+        };
+        if let Some(absent) = absent {
+            return refuse(format!(
+                "{absent} {name} are in their places beneath {root}, so nothing was written; is it \
+                 the right folder, and is it mounted? If so, add --accept-file ."
+            ));
+        }
+        let mut unmounted = placement::unmounted(evidence, verdicts, &*scope.tree, true);
+        unmounted.retain(|folder| {
+            !accepted.iter().any(|it| names::contains(it, folder) && !it.is_empty())
+        });
+        // With a file accepted or given up by name, the user has looked at the folder.
+        unmounted.retain(|folder| !accepted.iter().any(|it| names::contains(folder, it)));
+        let has_strays = unmounted.iter().any(|folder| !evidence.fresh.beneath(folder).is_empty());
+        decider.save_marks()?;
+        if let Some(folder) = unmounted.first() {
+            let (folder, is_refused) = (names::printable(folder), self.prune || has_strays);
             let problem = format!(
-                "none of the files in {name} is beneath {root}, so nothing was written; \
-                 is it the right folder, and is it mounted?"
+                "{folder} holds none of its recorded files{}; is a disk not mounted there? If they \
+                 are gone for good, add --prune --accept-file {folder}",
+                if is_refused { ", so nothing was written" } else { "" }
             );
-            return if self.prune { Err(Error::Refused(problem)) } else { Ok(Some(problem)) };
+            if is_refused {
+                return refuse(problem);
+            }
+            remark(listener, [problem])?;
         }
         let advice = match self.only.is_empty() {
             true => "restore those files, or settle them with --accept, --accept-file or --prune",
@@ -216,7 +268,7 @@ impl Update {
                 "nothing was written: {} of {name} must be kept, and cannot be given as size,{}; \
                  {advice}",
                 counted(totals.unwritable, "record"),
-                context.algorithms,
+                decider.context.evidence.algorithms,
             )
         }))
     }
@@ -225,7 +277,8 @@ impl Update {
     fn write(
         &self,
         manifest: &LockedManifest,
-        decider: &Decider,
+        decider: &mut Decider,
+        columns: &[DigestColumn],
         totals: &UpdateTotals,
         listener: &mut Listener,
     ) -> Result<()> {
@@ -233,18 +286,29 @@ impl Update {
             let records = counted(totals.excluded, "record");
             remark(listener, [format!("kept {records} of excluded files; --prune drops them")])?;
         }
+        if totals.rewrite == Rewrite::Previous && manifest.exists() {
+            history::append(&self.manifest, history::outgoing(decider, columns))?;
+            if let Err(error) = history::carry_dates(&self.manifest, decider) {
+                remark(listener, [format!("moved files will count as never verified: {error}")])?;
+            }
+        }
         if totals.rewrite >= Rewrite::Manifest {
-            manifest.write_manifest(decider, totals.rewrite)?;
-            let name = names::shown(&self.manifest);
-            let stale = |path: PathBuf| {
-                format!("the signature {} is now stale; sign {name} again", names::shown(&path))
-            };
-            remark(listener, manifest::signatures(&self.manifest).into_iter().map(stale))?;
+            let records =
+                |each: &mut EachRecord| decider.each_record(|path, content, _| each(path, content));
+            manifest.write_manifest(
+                &decider.context.evidence.algorithms,
+                &records,
+                totals.rewrite,
+            )?;
+            remark(listener, findings::stale_signatures(&self.manifest))?;
         }
         if totals.rewrite >= Rewrite::State {
             manifest.write_state(decider)?;
         }
-        Ok(())
+        for entry in decider.acquittals() {
+            decider.context.evidence.suspects.add(&entry);
+        }
+        decider.context.evidence.save_suspects()
     }
 }
 

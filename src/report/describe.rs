@@ -48,6 +48,8 @@ pub trait Describe {
 pub struct Totals {
     /// The number of files with each status.
     pub counts: Vec<(&'static str, u64)>,
+    /// What else a program should know, such as a date.
+    pub details: Vec<(&'static str, String)>,
     /// The counts in words.
     pub sentence: String,
 }

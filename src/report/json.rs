@@ -17,7 +17,11 @@ impl ReportWriter for JsonReport {
 
     fn totals(&mut self, out: &mut Output, totals: &Totals) -> Result<bool> {
         let counts: Vec<_> = totals.counts.iter().map(|&(word, n)| field(word, n)).collect();
-        json::append(out.line(), [field("summary", counts)]);
+        let details = totals.details.iter().map(|(key, value)| field(*key, value.as_str()));
+        json::append(
+            out.line(),
+            Vec::from_iter([field("summary", counts)].into_iter().chain(details)),
+        );
         out.end_line().map(|()| true)
     }
 }

@@ -73,6 +73,10 @@ impl<'a> Printer<'a> {
                 self.start(fixity::columns)?;
                 self.totals(&fixity::totals(counts, caveat))
             }
+            Event::LastCheck(check) => {
+                self.start(fixity::history_columns)?;
+                self.result(check)
+            }
             Event::TriageStarted { digests, times } => {
                 self.start(|| triage::columns(digests, times))
             }

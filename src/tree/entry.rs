@@ -119,6 +119,11 @@ impl Entry {
         }
     }
 
+    /// As a walk that follows no link gives it: a link on the way to it is an error.
+    pub fn without_links(self) -> Self {
+        Self { is_reached_directly: true, ..self }
+    }
+
     /// How the engine gets at its bytes.
     pub fn origin(&self) -> Origin {
         match self.stored.clone() {

@@ -218,6 +218,27 @@ fn the_library_passes_notices_on() {
     assert!(notices.try_recv().unwrap().ends_with("mapped the prefix /mnt/old/ to the root"));
 }
 
+#[test]
+fn allowed_findings_make_no_pass_of_an_audit_that_verified_nothing() {
+    let scratch = tree();
+    scratch.write("list", sums(|name| format!("{name}.gone")));
+    for flags in ["--listed --allow missing", "--quick --allow missing,new"] {
+        scratch
+            .run(&format!("deepsum audit list tree {flags}"))
+            .exits(2)
+            .mentions("nothing was verified");
+    }
+}
+
+#[test]
+fn one_digest_with_many_sizes_is_many_contents() {
+    let scratch = Scratch::with_files(&[("tree/x", "alpha\n")]);
+    let rows: String =
+        (0..30_000).map(|size| format!("{size},{},{size}\n", sha256("alpha\n"))).collect();
+    scratch.write("list", format!("%%%% HASHDEEP-1.0\n%%%% size,sha256,filename\n{rows}"));
+    assert!(scratch.run("deepsum audit list tree").exits(1).text().contains("moved      6 -> x"));
+}
+
 /// The checkpoint shows that the list is not SHA-256, which is all that `d/b` is first hashed with.
 #[cfg(target_os = "linux")]
 #[test]
@@ -225,9 +246,7 @@ fn a_resumed_audit_compares_by_the_algorithm_that_its_checkpoint_settles() {
     let scratch = tree();
     let line = |(name, text): (&str, &str)| format!("{}  {name}\n", blake3::hash(text.as_bytes()));
     scratch.write("list", FILES.map(line).concat());
-    let mut audit = scratch.command("deepsum");
-    audit.args(["audit", "list", "tree", "--resume", "progress"]);
-    Ran::of(audit.stdout(fs::File::create("/dev/full").unwrap())).exits(2);
+    interrupt_audit(&scratch, "list", "e/f");
     scratch.edit("tree/d/b", "BRAVO\n");
     scratch.finds("audit list tree --resume progress", 1, &["changed d/b"]).mentions("resuming");
 }

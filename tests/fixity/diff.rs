@@ -106,3 +106,19 @@ fn without_headers_only_mount_points_are_taken_for_one_tree() {
         assert_eq!(count(&scratch.finds(&format!("diff old new {options}"), 0, &[]), "ok"), 4);
     }
 }
+
+#[test]
+fn either_side_may_be_a_folder() {
+    let scratch = recorded();
+    scratch.write("list", sums(|name| format!("/mnt/old/{name}")));
+    FILES.iter().for_each(|(name, content)| scratch.write(format!("copy/{name}"), content));
+    assert_eq!(count(&scratch.finds("diff tree copy", 0, &[]), "ok"), 4);
+    scratch.rot("copy/a");
+    scratch.rename("copy/e/f", "copy/z");
+    for old in ["tree", "m", "list"] {
+        scratch.finds(&format!("diff {old} copy"), 1, &["changed a", "moved z <e/f"]);
+        scratch.finds(&format!("diff copy {old}"), 1, &["changed a", "moved e/f <z"]);
+    }
+    scratch.finds("diff tree copy --only d", 0, &[]);
+    scratch.run("deepsum diff tree absent").exits(2);
+}

@@ -115,3 +115,59 @@ fn listed_paths_never_lead_outside_the_root() {
         }
     }
 }
+
+#[test]
+fn a_namesake_does_not_pass_for_a_file_in_a_place_that_exists() {
+    let scratch = Scratch::with_files(&[("live/a", "altered"), ("a", "good")]);
+    scratch.write(
+        "list",
+        format!("{}  {}\n", sha256("good"), scratch.path("live").join("a").display()),
+    );
+    scratch.write("backup/a", "good");
+    let from_backup = |root: &[&str]| {
+        let mut command = scratch.command("deepsum");
+        Ran::of(
+            command
+                .current_dir(scratch.path("backup"))
+                .args(["audit", "../list", "--listed"])
+                .args(root),
+        )
+    };
+    from_backup(&[]).exits(1).mentions("--strip-prefix");
+    from_backup(&["."]).exits(0);
+
+    scratch.write("list", format!("{}  backup/a\n", sha256("good")));
+    scratch.write("backup/backup/b", "the folder exists");
+    from_backup(&["."]).exits(1);
+}
+
+#[test]
+fn a_payload_manifest_covers_only_the_payload() {
+    let scratch = tree();
+    scratch.rename("tree", "bag/data");
+    scratch.write("bag/bagit.txt", "BagIt-Version: 1.0\n");
+    scratch.write("manifest-sha256.txt", sums(|name| format!("data/{name}")));
+    scratch.finds("audit manifest-sha256.txt bag", 0, &[]);
+    scratch.write("bag/data/stray", "stray");
+    scratch.finds("audit manifest-sha256.txt bag", 1, &["new data/stray"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_manifest_explains_names_that_differ_only_in_normal_form() {
+    let scratch = Scratch::with_files(&[("tree/e\u{301}", "a")]);
+    scratch.run("deepsum update m tree").exits(0);
+    scratch.rename("tree/e\u{301}", "tree/\u{e9}");
+    assert!(scratch.run("deepsum audit m tree").exits(1).text().contains("accents"));
+}
+
+#[test]
+fn every_command_doubts_the_algorithm_where_every_file_differs() {
+    let scratch = Scratch::with_files(&[("tree/a", "alpha"), ("tree/b", "bravo")]);
+    for digits in [32, 64] {
+        scratch.write("list", format!("{:0digits$}  a\n{:0digits$}  b\n", 1, 2));
+        for command in ["audit list tree", "diff list tree", "update m tree --from list"] {
+            scratch.run(&format!("deepsum {command}")).exits(1).mentions("another algorithm");
+        }
+    }
+}

@@ -51,5 +51,5 @@ fn a_state_file_tells_rot_from_an_edit() {
 fn a_checkpoint_is_recognised() {
     let scratch = recorded();
     scratch.write("progress", include_bytes!("fixtures/v1.checkpoint"));
-    scratch.finds("audit m tree --resume progress", 0, &[]).mentions("another list or root");
+    scratch.finds("audit m tree --resume progress", 0, &[]).mentions("another root");
 }

@@ -20,16 +20,6 @@ fn start(scratch: &Scratch, arguments: &str) -> Child {
     command.args(arguments.split(' ')).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
 }
 
-/// Leaves a checkpoint of the whole tree, by giving the audit a report that nobody reads.
-fn interrupt_audit(scratch: &Scratch) {
-    let (reader, writer) = std::io::pipe().unwrap();
-    drop(reader);
-    let mut command = scratch.command("deepsum");
-    command.args("audit m tree --resume progress".split(' '));
-    Ran::of(command.stdout(writer)).exits(2);
-    assert!(scratch.path("progress").exists());
-}
-
 /// The name, size and time of the manifest `tree/m` and of each file that an update keeps beside it.
 fn manifest_files(scratch: &Scratch) -> Vec<(std::ffi::OsString, u64, SystemTime)> {
     let entries = fs::read_dir(scratch.path("tree")).unwrap().map(Result::unwrap);
@@ -74,7 +64,7 @@ fn an_update_killed_at_any_moment_loses_nothing() {
         }
         scratch.run(&format!("deepsum {update}")).exits(0);
         assert_eq!([scratch.read("tree/m"), scratch.read("tree/m.prev")], [unbroken, before]);
-        assert_eq!(manifest_files(&scratch).len(), 3);
+        assert_eq!(manifest_files(&scratch).len(), 4);
     }
     println!("{killed_while_writing} of 40 kills came between an update's first write and its end");
     assert!(killed_while_writing >= 3, "only {killed_while_writing} kills came in mid-run");
@@ -110,24 +100,39 @@ fn updates_that_race_leave_one_whole_manifest() {
 }
 
 #[test]
-fn a_resumed_audit_reads_only_what_is_left_or_changed() {
-    let scratch = many_files();
-    scratch.run("deepsum update m tree").exits(0);
-    interrupt_audit(&scratch);
-    scratch.rot("tree/0/0");
-    let ran = scratch.finds("audit m tree --resume progress", 1, &["corrupt 0/0"]);
-    assert_eq!(count(&ran.mentions("resuming after 600 files"), "ok"), 599);
+fn an_interrupted_audit_names_what_it_found_and_its_progress_outlasts_an_update() {
+    let scratch = recorded();
+    scratch.rot("tree/d/b");
+    interrupt_audit(&scratch, "m", "e/f").mentions("d/b: found corrupt");
+    let progress = scratch.read("progress");
+    scratch.edit("tree/d/b", "cravo\nand more");
+    scratch.write("tree/n", "new");
+    scratch.finds("update m tree --accept", 1, &["changed d/b !needs-accept-file", "new n"]);
+    scratch.rot("tree/a");
+    let ran =
+        scratch.finds("audit m tree --resume progress --stats", 1, &["corrupt a", "changed d/b"]);
+    let bytes = ran.stderr.lines().find_map(|line| line.trim().strip_prefix("bytes")).unwrap();
+    let read = ["a", "d/b", "n"].map(|name| scratch.read(format!("tree/{name}")).len());
+    assert_eq!(bytes.split_whitespace().next().unwrap(), read.iter().sum::<usize>().to_string());
     assert!(!scratch.path("progress").exists());
 
-    scratch.rot("tree/0/0");
-    interrupt_audit(&scratch);
-    let progress = scratch.read("progress");
-    scratch.rename("tree", "original");
-    fs::create_dir(scratch.path("tree")).unwrap();
-    scratch.run("deepsum audit m tree --resume progress").exits(1).mentions("starting over");
     scratch.write("progress", progress);
-    scratch.write("list", sums(str::to_owned));
-    scratch.run("deepsum audit list original --resume progress").exits(1).mentions("starting over");
+    fs::create_dir(scratch.path("other")).unwrap();
+    scratch.run("deepsum audit m other --resume progress").exits(1).mentions("starting over");
+}
+
+#[test]
+fn the_checkpoint_of_a_finished_audit_makes_no_pass() {
+    let scratch = recorded();
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let mut command = scratch.command("deepsum");
+    command.args("audit m tree --resume progress".split(' '));
+    Ran::of(command.stdout(writer)).exits(2);
+    assert!(!scratch.path("progress").exists());
+
+    interrupt_audit(&scratch, "m", "e/f");
+    scratch.finds("audit m tree --resume progress", 0, &[]).mentions("finished audit");
 }
 
 #[test]

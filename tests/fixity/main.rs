@@ -7,10 +7,13 @@ mod audit;
 mod diff;
 mod elsewhere;
 mod formats;
+mod histories;
 mod interruption;
+mod memory;
 mod model;
 mod rot;
 mod signatures;
+mod unattended;
 #[cfg(unix)]
 mod unix;
 mod update;
@@ -46,6 +49,24 @@ fn sha256(content: impl AsRef<[u8]>) -> String {
 /// What `sha256sum` would print for [`FILES`], if `spell` gave their paths.
 fn sums(spell: impl Fn(&str) -> String) -> String {
     FILES.map(|(name, content)| format!("{}  {}\n", sha256(content), spell(name))).concat()
+}
+
+/// Kills `audit LIST tree --resume progress` once its checkpoint has `last`, while it reads a huge
+/// file that is there for no other purpose. Returns what it had said.
+fn interrupt_audit(scratch: &Scratch, list: &str, last: &str) -> Ran {
+    fs::File::create(scratch.path("tree/~huge")).unwrap().set_len(8 << 30).unwrap();
+    let mut command = scratch.command("deepsum");
+    command.args(["audit", list, "tree", "--resume", "progress", "-j2"]);
+    let mut child = command.stderr(std::process::Stdio::piped()).spawn().unwrap();
+    let has_last = |bytes: Vec<u8>| bytes.windows(last.len()).any(|it| it == last.as_bytes());
+    while !fs::read(scratch.path("progress")).is_ok_and(has_last) {
+        assert!(child.try_wait().unwrap().is_none());
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    child.kill().unwrap();
+    let ran = child.wait_with_output().unwrap().into();
+    scratch.remove("tree/~huge");
+    ran
 }
 
 trait Tree {

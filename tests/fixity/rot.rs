@@ -53,7 +53,7 @@ fn a_corrupt_file_that_is_restored_needs_nothing() {
 
 #[test]
 fn a_same_size_change_when_the_state_is_lost() {
-    for state in [None, Some("deepsum sta"), Some("deep\0\0\0\0"), Some("deepsum state 27\nlater")]
+    for state in [None, Some("deepsum sta"), Some("deep\0\0\0\0"), Some("deepsum state 37\nlater")]
     {
         let scratch = recorded();
         scratch.remove("m.state");
@@ -175,6 +175,11 @@ fn a_corrupt_file_renamed_before_any_update_saw_it() {
 #[test]
 fn a_file_moved_over_another_is_suspect_only_if_corrupt() {
     let scratch = recorded();
+    scratch.rename("tree/e/f", "tree/a");
+    let expected = ["changed a !accepted", "missing e/f @a !pruned"];
+    scratch.finds("update m tree --accept --prune", 0, &expected);
+
+    let scratch = recorded();
     let before = scratch.read("m");
     scratch.rot("tree/e/f");
     scratch.rename("tree/e/f", "tree/a");
@@ -184,8 +189,7 @@ fn a_file_moved_over_another_is_suspect_only_if_corrupt() {
         assert_eq!(scratch.read("m"), before);
     }
     scratch.rot("tree/a");
-    let expected = ["changed a !accepted", "missing e/f @a !pruned"];
-    scratch.finds("update m tree --accept --prune", 0, &expected);
+    scratch.finds("update m tree --prune --accept-file a --accept-file e/f", 0, &expected);
 }
 
 #[test]

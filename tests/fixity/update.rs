@@ -238,7 +238,7 @@ fn an_unrelated_file_with_the_name_of_a_sidecar_is_left_alone() {
             assert_eq!(scratch.read("m"), before);
         }
         scratch.write(name, "");
-        scratch.finds("update m tree --accept", 0, &["changed a !accepted"]);
+        scratch.finds("update m tree --accept-file a", 0, &["changed a !accepted"]);
     }
 }
 

@@ -21,6 +21,10 @@ fn every_command_says_that_a_signature_was_not_checked() {
         "deepsum triage --good list t",
         "deepsum index -o index list",
         "deepsum compare --against list t",
+        "deepsum audit list t",
+        "deepsum diff list t",
+        "deepsum diff t list",
+        "deepsum update m t --from list",
     ] {
         scratch.run(command).exits(0).mentions("list: it is signed, but the signature was not");
     }

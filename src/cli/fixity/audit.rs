@@ -1,15 +1,20 @@
 //! `deepsum audit`.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use super::flags::{Allowing, Reporting, Selecting};
+use jiff::{Span, SpanRelativeTo};
+
+use super::flags::{Allowing, Reaching, Reporting, Selecting};
 use crate::cli::console::warn;
 use crate::cli::tuning::Tuning;
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::Algorithms;
 use crate::fixity::loaded::LoadedList;
+use crate::fixity::rolling::Quota;
 use crate::fixity::sign;
+use crate::fixity::verdict::Status;
 use crate::jobs::audit::Audit;
 use crate::jobs::event::{Event, Listener};
 use crate::jobs::exit::Exit;
@@ -27,9 +32,8 @@ pub struct AuditArgs {
     /// A manifest, or any other tool's list that has paths; - is standard input
     list: PathBuf,
 
-    /// The folder that LIST describes
-    #[arg(default_value = ".")]
-    root: PathBuf,
+    /// The folder, image or archive that LIST describes [default: .]
+    root: Option<PathBuf>,
 
     #[command(flatten)]
     selecting: Selecting,
@@ -57,9 +61,24 @@ pub struct AuditArgs {
     #[arg(long, value_name = "PUBLIC")]
     pubkey: Option<PathBuf>,
 
-    /// Read through links and junctions
-    #[arg(long)]
-    follow: bool,
+    /// Read for this long, such as 2h, beginning with the files verified longest ago
+    #[arg(long = "for", value_name = "TIME", value_parser = time, conflicts_with_all = ["quick", "resume"])]
+    time: Option<Duration>,
+
+    /// Read this share of the bytes, such as 1/30, beginning likewise
+    #[arg(long, value_name = "N/M", value_parser = portion, conflicts_with_all = ["quick", "resume"])]
+    portion: Option<(u64, u64)>,
+
+    /// Read nothing, and say when each file was last verified
+    #[arg(long, conflicts_with_all = ["quick", "resume", "time", "portion"])]
+    history: bool,
+
+    /// Restore corrupt and missing files from this copy of ROOT, where it matches their records
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["quick", "history"])]
+    repair_from: Option<PathBuf>,
+
+    #[command(flatten)]
+    reaching: Reaching,
 
     /// What LIST's digests are, if it does not say [default: found from the data]
     #[arg(short = 'c', value_name = "ALGORITHMS")]
@@ -78,7 +97,11 @@ impl AuditArgs {
         let audit = Audit {
             exclude: self.selecting.exclude,
             only: self.selecting.only,
-            follow_links: self.follow,
+            reach: self.reaching.reach(),
+            quota: (self.time.is_some() || self.portion.is_some())
+                .then_some(Quota { time: self.time, portion: self.portion }),
+            history: self.history,
+            replica: self.repair_from,
             algorithms: self.algorithms.unwrap_or_default(),
             strip_prefix: self.strip_prefix,
             listed_only: self.listed,
@@ -86,7 +109,8 @@ impl AuditArgs {
             checkpoint: self.resume,
             outputs: printer.own_files(),
             list: self.list,
-            root: self.root,
+            is_root_assumed: self.root.is_none(),
+            root: self.root.unwrap_or(".".into()),
         };
         let listener: &mut Listener = &mut |event| printer.print(event);
         let audited = self.tuning.with_engine(|engine| match &self.pubkey {
@@ -101,8 +125,24 @@ impl AuditArgs {
             result => result?,
         };
         printer.finish()?;
-        Ok(findings::exit(&summary, &self.allowing.allow))
+        let is_evidence =
+            |status: Status| status.is_match() || (self.quick && status == Status::Unchecked);
+        findings::exit(&summary, &self.allowing.allow, is_evidence)
     }
+}
+
+fn time(text: &str) -> std::result::Result<Duration, &'static str> {
+    let days = SpanRelativeTo::days_are_24_hours();
+    let span = text.parse::<Span>().and_then(|span| span.to_duration(days));
+    span.ok().and_then(|it| it.try_into().ok()).ok_or("give a time such as 90s, 45m, 2h or 1h30m")
+}
+
+fn portion(text: &str) -> std::result::Result<(u64, u64), &'static str> {
+    let parts = text.split_once('/').or_else(|| Some((text.strip_suffix('%')?, "100")));
+    let share = parts.and_then(|(part, whole)| part.parse().ok().zip(whole.parse().ok()));
+    share
+        .filter(|&(part, whole)| (1..=whole).contains(&part))
+        .ok_or("give a share such as 1/30 or 5%, above 0 and at most 1")
 }
 
 /// The audit's list, unless it lacks a good signature by `key`.

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::flags::{Allowing, Reporting, Selecting};
+use super::flags::{Allowing, Reaching, Reporting, Selecting};
 use crate::cli::console::warn;
+use crate::cli::tuning::Tuning;
 use crate::core::error::Result;
 use crate::core::record::Algorithms;
 use crate::fixity::verdict::Status;
@@ -11,15 +12,15 @@ use crate::jobs::diff::Diff;
 use crate::jobs::exit::Exit;
 use crate::jobs::findings;
 
-/// Compare two lists as audit compares a tree, reading no files
+/// Compare two lists or folders, as audit compares a tree with a list
 ///
 /// Exits with 0 if the lists agree, 1 if they differ, and 2 if they cannot be compared.
 #[derive(Debug, clap::Args)]
 pub struct DiffArgs {
-    /// The earlier list; - is standard input, for either
+    /// The earlier list, folder, image or archive; - is standard input, for either
     old: PathBuf,
 
-    /// The later list, in any format that shares an algorithm with OLD
+    /// The later one; two lists must share an algorithm
     new: PathBuf,
 
     #[command(flatten)]
@@ -38,6 +39,12 @@ pub struct DiffArgs {
 
     #[command(flatten)]
     reporting: Reporting,
+
+    #[command(flatten)]
+    reaching: Reaching,
+
+    #[command(flatten)]
+    tuning: Tuning,
 }
 
 impl DiffArgs {
@@ -48,15 +55,20 @@ impl DiffArgs {
             only: self.selecting.only,
             algorithms: self.algorithms.unwrap_or_default(),
             strip_prefixes: self.strip_prefix,
+            reach: self.reaching.reach(),
+            outputs: printer.own_files(),
             old: self.old,
             new: self.new,
         };
-        let summary = diff.run(&mut |event| printer.print(event))?;
+        let summary = self
+            .tuning
+            .with_engine(|engine| diff.run(engine, &mut |event| printer.print(event)))?;
         printer.finish()?;
         if summary.count(Status::Unchecked) > 0 {
             warn("the lists have no digest in common for the unchecked files; -v names them");
             return Ok(Exit::Incomplete);
         }
-        Ok(findings::exit(&summary, &self.allowing.allow))
+        let was_compared = |status: Status| status.is_match() || status == Status::Changed;
+        findings::exit(&summary, &self.allowing.allow, was_compared)
     }
 }

@@ -2,12 +2,15 @@
 
 use std::path::PathBuf;
 
-use super::flags::{Reporting, Selecting};
+use jiff::Timestamp;
+
+use super::flags::{Reaching, Reporting, Selecting};
 use crate::cli::tuning::Tuning;
 use crate::core::error::Result;
 use crate::core::record::Algorithms;
 use crate::jobs::event::Event;
 use crate::jobs::exit::Exit;
+use crate::jobs::undo::Undo;
 use crate::jobs::update::Update;
 
 /// Create or refresh a manifest; an interrupted run resumes
@@ -23,7 +26,7 @@ pub struct UpdateArgs {
     /// The manifest to create or refresh
     manifest: PathBuf,
 
-    /// The folder that MANIFEST describes
+    /// The folder, image or archive that MANIFEST describes
     #[arg(default_value = ".")]
     root: PathBuf,
 
@@ -58,9 +61,12 @@ pub struct UpdateArgs {
     #[arg(long, value_name = "GLOB")]
     unexclude: Vec<String>,
 
-    /// Read through links and junctions instead of recording their targets
-    #[arg(long)]
-    follow: bool,
+    /// Put back the records replaced or dropped since DATE, from MANIFEST.history; read nothing
+    #[arg(long, value_name = "DATE", value_parser = date, conflicts_with_all = ["accept", "accept_file", "prune", "from", "algorithms", "exclude", "unexclude"])]
+    undo: Option<Timestamp>,
+
+    #[command(flatten)]
+    reaching: Reaching,
 
     #[command(flatten)]
     reporting: Reporting,
@@ -72,11 +78,15 @@ pub struct UpdateArgs {
 impl UpdateArgs {
     pub fn run(self) -> Result<Exit> {
         let mut printer = self.reporting.printer()?;
+        if let Some(since) = self.undo {
+            let undo = Undo { manifest: self.manifest, since, only: self.selecting.only };
+            return undo.run(&mut |event| printer.print(event));
+        }
         let update = Update {
             exclude: self.selecting.exclude,
             only: self.selecting.only,
             unexclude: self.unexclude,
-            follow_links: self.follow,
+            reach: self.reaching.reach(),
             algorithms: self.algorithms.unwrap_or_default(),
             accept: self.accept,
             accept_files: self.accept_file,
@@ -91,4 +101,9 @@ impl UpdateArgs {
         let updated = self.tuning.with_engine(|engine| update.run(engine, listener))?;
         printer.finish().map(|()| updated.exit)
     }
+}
+
+fn date(text: &str) -> std::result::Result<Timestamp, &'static str> {
+    let date = text.parse().or_else(|_| format!("{text}T00:00Z").parse());
+    date.map_err(|_| "give a day in UTC, such as 2026-03-01, or a time as MANIFEST.history has it")
 }

@@ -3,17 +3,22 @@
 //! Frames are only ever appended, so a crash can tear the last one and no other.
 
 use std::fs::File;
-use std::io::{self, BufReader, ErrorKind, Read, Write};
+use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
 use std::path::Path;
 
 use crate::core::record::Algorithms;
 use crate::fixity::verdict::{Baseline, PackedDigests, Stamp, Trust};
 
-pub const STATE_MAGIC: &[u8] = b"deepsum state 1\n";
+pub const STATE_MAGIC: &[u8] = b"deepsum state 2\n";
+/// It has no [`MOUNT`] or [`END`] frames.
+const FIRST_STATE_MAGIC: &[u8] = b"deepsum state 1\n";
 pub const CHECKPOINT_MAGIC: &[u8] = b"deepsum checkpoint 1\n";
 
 const BINDING: u8 = b'B';
 const ALGORITHMS: u8 = b'A';
+const MOUNT: u8 = b'M';
+/// Follows all that a finished update wrote, so that a state which is cut short is noticed.
+const END: u8 = b'E';
 /// Longer than any real frame, so that a damaged length cannot exhaust memory.
 const MAX_FRAME: u32 = 16 << 20;
 /// A first line is still ours with this many wrong bytes, besides zeros.
@@ -62,6 +67,12 @@ impl FrameEncoder {
         self.frame(&[&head, stamp.as_flattened(), &length, path, digests.packed]);
     }
 
+    /// Ends what a finished update writes, with the folders on which a file system was mounted.
+    pub fn end(&mut self, mounts: &[Vec<u8>]) {
+        mounts.iter().for_each(|folder| self.frame(&[&[MOUNT], folder]));
+        self.frame(&[&[END]]);
+    }
+
     /// Writes the frames made so far, and forgets them.
     pub fn write_to(&mut self, mut out: impl Write) -> io::Result<()> {
         out.write_all(&self.bytes).map(|()| self.bytes.clear())
@@ -85,18 +96,38 @@ pub struct FrameDecoder<R> {
     pub sound_length: u64,
 }
 
-/// What a state file or checkpoint held when it was opened.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Whose observations a state file or checkpoint held when it was opened.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum PriorState {
-    /// Observations of this root, and in a checkpoint for this list.
+    /// This root's.
     Same,
-    /// Observations of another root, or for another list.
+    /// Another root's.
     Other,
-    /// It is empty, or was cut off before its first frame was whole.
+    /// It does not exist, is empty, or was cut off before its first frame was whole.
+    #[default]
     Missing,
     /// Its first line is nearly ours: zeroed by a crash, slightly damaged, or of another version.
     Damaged,
     Foreign,
+}
+
+/// What a state file held besides its observations.
+#[derive(Debug, Default)]
+pub struct StateOpened {
+    pub prior: PriorState,
+    /// Some of what the last finished update wrote is lost.
+    pub is_damaged: bool,
+    /// Some of what an interrupted update wrote is lost, as it is after a power cut.
+    pub is_torn: bool,
+    /// The folders beneath the root on which a file system was mounted.
+    pub mounts: Vec<Vec<u8>>,
+}
+
+/// Whether a file that begins with `start` is one of ours, though perhaps a damaged one.
+pub(super) fn resembles(start: &[u8], magic: &[u8]) -> bool {
+    let is_odd = |&(found, expected): &(&u8, &u8)| found != expected && *found != 0;
+    let tolerated = if start.len() == magic.len() { MAX_WRONG_BYTES } else { 0 };
+    start.iter().zip(magic).filter(is_odd).count() <= tolerated
 }
 
 impl<R: Read> FrameDecoder<R> {
@@ -105,36 +136,68 @@ impl<R: Read> FrameDecoder<R> {
         Self { input, payload: Vec::new(), sound_length: 0 }
     }
 
-    pub fn open(&mut self, magic: &[u8], binding: &[u8]) -> io::Result<PriorState> {
+    pub fn open(&mut self, magic: &[u8], root: &[u8]) -> io::Result<PriorState> {
         let mut start = Vec::new();
         self.input.by_ref().take(magic.len() as u64).read_to_end(&mut start)?;
         if !magic.starts_with(&start) {
-            let is_odd = |&(found, expected): &(&u8, &u8)| found != expected && *found != 0;
-            let tolerated = if start.len() == magic.len() { MAX_WRONG_BYTES } else { 0 };
-            let is_ours = start.iter().zip(magic).filter(is_odd).count() <= tolerated;
+            let is_ours = resembles(&start, magic);
             return Ok(if is_ours { PriorState::Damaged } else { PriorState::Foreign });
         }
         if !self.next_frame()? || self.payload[0] != BINDING {
             return Ok(PriorState::Missing);
         }
         self.sound_length = (magic.len() + 8 + self.payload.len()) as u64;
-        Ok(if self.payload[1..] == *binding { PriorState::Same } else { PriorState::Other })
+        // A checkpoint may have a digest of its list after the root.
+        Ok(if self.payload[1..].starts_with(root) { PriorState::Same } else { PriorState::Other })
     }
 
-    /// Gives each observation after the opening.
-    pub fn replay(&mut self, mut each: impl FnMut(FrameKind, &Observation)) -> io::Result<()> {
-        let mut algorithms = Algorithms::default();
+    /// Reads a whole state file, of either version, that is `length` bytes long.
+    pub fn read_state(
+        &mut self,
+        root: &[u8],
+        length: u64,
+        mut each: impl FnMut(FrameKind, &Observation),
+    ) -> io::Result<StateOpened> {
+        let is_first_version = self.input.fill_buf()?.starts_with(FIRST_STATE_MAGIC);
+        let prior =
+            self.open(if is_first_version { FIRST_STATE_MAGIC } else { STATE_MAGIC }, root)?;
+        let mut state = StateOpened { prior, is_damaged: true, ..StateOpened::default() };
+        if let PriorState::Same | PriorState::Other = prior {
+            let mut has_journal = false;
+            let has_end = self.replay(&mut state.mounts, |kind, observation| {
+                has_journal |= kind == FrameKind::Journal;
+                each(kind, observation);
+            })?;
+            let is_whole = self.sound_length >= length;
+            state.is_damaged = if is_first_version { !is_whole && !has_journal } else { !has_end };
+            state.is_torn = !is_whole && !state.is_damaged;
+        }
+        Ok(state)
+    }
+
+    /// Gives each observation after the opening, and returns whether an [`END`] was among them.
+    pub fn replay(
+        &mut self,
+        mounts: &mut Vec<Vec<u8>>,
+        mut each: impl FnMut(FrameKind, &Observation),
+    ) -> io::Result<bool> {
+        let (mut algorithms, mut has_end) = (Algorithms::default(), false);
         while self.next_frame()? {
-            if let [ALGORITHMS, names @ ..] = &self.payload[..] {
-                let Ok(declared) = String::from_utf8_lossy(names).parse() else { break };
-                algorithms = declared;
-            } else {
-                let Some((kind, found)) = observation(&self.payload, &algorithms) else { break };
-                each(kind, &found);
+            match &self.payload[..] {
+                [ALGORITHMS, names @ ..] => {
+                    let Ok(declared) = String::from_utf8_lossy(names).parse() else { break };
+                    algorithms = declared;
+                }
+                [MOUNT, folder @ ..] => mounts.push(folder.into()),
+                [END] => has_end = true,
+                payload => {
+                    let Some((kind, found)) = observation(payload, &algorithms) else { break };
+                    each(kind, &found);
+                }
             }
             self.sound_length += 8 + self.payload.len() as u64;
         }
-        Ok(())
+        Ok(has_end)
     }
 
     /// Whether a whole frame was read. Its payload is never empty.
@@ -162,7 +225,7 @@ fn observation<'a>(
 ) -> Option<(FrameKind, Observation<'a>)> {
     let (&[kind, trust], rest) = payload.split_first_chunk()?;
     let kind = [FrameKind::Finished, FrameKind::Journal].into_iter().find(|&s| s as u8 == kind)?;
-    let trust = [Trust::Sound, Trust::Racy, Trust::Doubted, Trust::Rotten]
+    let trust = [Trust::Sound, Trust::Racy, Trust::Doubted, Trust::Rotten, Trust::Lost]
         .into_iter()
         .find(|&known| known as u8 == trust)?;
     let (stamp, rest) = rest.split_first_chunk::<32>()?;
@@ -175,15 +238,17 @@ fn observation<'a>(
 }
 
 /// Gives each observation in a state file, without writing to it.
-pub fn read_state(path: &Path, each: impl FnMut(FrameKind, &Observation)) -> io::Result<()> {
+pub fn read_state(
+    path: &Path,
+    root: &[u8],
+    each: impl FnMut(FrameKind, &Observation),
+) -> io::Result<StateOpened> {
     if !path.is_file() {
-        return Ok(());
+        return Ok(StateOpened::default());
     }
-    let mut decoder = FrameDecoder::new(File::open(path)?);
-    match decoder.open(STATE_MAGIC, b"")? {
-        PriorState::Same | PriorState::Other => decoder.replay(each),
-        PriorState::Missing | PriorState::Damaged | PriorState::Foreign => Ok(()),
-    }
+    let file = File::open(path)?;
+    let state = FrameDecoder::new(&file).read_state(root, file.metadata()?.len(), each)?;
+    Ok(if state.prior == PriorState::Foreign { StateOpened::default() } else { state })
 }
 
 /// Reads `bytes` as a state file. Cutting off the unsound part must lose no observation.
@@ -198,9 +263,8 @@ pub fn exercise(bytes: &[u8]) -> bool {
 #[cfg(any(test, fuzzing))]
 fn describe(bytes: &[u8]) -> (Vec<String>, usize) {
     let (mut decoder, mut found) = (FrameDecoder::new(bytes), Vec::new());
-    if let PriorState::Same | PriorState::Other = decoder.open(STATE_MAGIC, b"").unwrap() {
-        decoder.replay(|kind, seen| found.push(format!("{kind:?} {seen:?}"))).unwrap();
-    }
+    let each = |kind, seen: &Observation| found.push(format!("{kind:?} {seen:?}"));
+    decoder.read_state(b"", bytes.len() as u64, each).unwrap();
     (found, decoder.sound_length as usize)
 }
 
@@ -249,7 +313,7 @@ mod tests {
         crate::core::mutation::assert_past_header(2, 3_000, || {
             let mut encoder = FrameEncoder { bytes: sample().0, ..FrameEncoder::default() };
             let noise: Vec<u8> = (0..rng.usize(..50)).map(|_| rng.u8(..3) / 2).collect();
-            encoder.frame(&[&[*rng.choice(b"ABJSx").unwrap()], &noise]);
+            encoder.frame(&[&[*rng.choice(b"ABEJMSx").unwrap()], &noise]);
             exercise(&encoder.bytes)
         });
     }

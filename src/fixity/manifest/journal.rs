@@ -1,15 +1,17 @@
 //! Records each file as it is hashed, so that an interrupted run need not read it again.
 
 use std::fs::{self, File};
-use std::io::{self, Seek, SeekFrom};
+use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::frames::{
     CHECKPOINT_MAGIC, FrameDecoder, FrameEncoder, FrameKind, Observation, PriorState, STATE_MAGIC,
+    StateOpened,
 };
 use super::lock;
 use super::sidecars::{STATE, in_the_way, keep_as_private, open_or_create, sidecar};
+use crate::core::atomic::{self, Replacement};
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::sys;
@@ -37,31 +39,47 @@ impl Journal {
     pub fn of_state(
         manifest: &Path,
         root: &[u8],
-        each: impl FnMut(FrameKind, &Observation),
-    ) -> Result<(Self, PriorState)> {
+        mut each: impl FnMut(FrameKind, &Observation),
+    ) -> Result<(Self, StateOpened)> {
         let path = &sidecar(manifest, STATE);
         // A link there must not lead `update` to overwrite another file.
         if path.is_symlink() {
             return Err(in_the_way(path));
         }
-        let failed = Error::at(path);
-        let file = open_or_create(path).map_err(&failed)?;
-        let mut decoder = FrameDecoder::new(&file);
-        let prior = decoder.open(STATE_MAGIC, root).map_err(&failed)?;
-        match prior {
-            PriorState::Same | PriorState::Other => decoder.replay(each).map_err(&failed)?,
-            PriorState::Missing | PriorState::Damaged => {}
-            PriorState::Foreign => return Err(in_the_way(path)),
+        let (failed, is_new) = (Error::at(path), !path.exists());
+        if is_new {
+            // All at once, since a state that is empty or has no end counts as damaged.
+            let (draft, mut encoder) =
+                (Replacement::begin(path)?, FrameEncoder::begin(STATE_MAGIC, root));
+            encoder.end(&[]);
+            encoder.write_to(draft.file()).map_err(&failed)?;
+            draft.commit()?;
         }
+        let mut file = open_or_create(path).map_err(&failed)?;
+        let length = file.metadata().map_err(&failed)?.len();
+        let (mut decoder, mut has_finished) = (FrameDecoder::new(&file), false);
+        let each = |kind, observation: &Observation| {
+            has_finished |= kind == FrameKind::Finished;
+            each(kind, observation);
+        };
+        let mut state = decoder.read_state(root, length, each).map_err(&failed)?;
         let sound_length = decoder.sound_length;
+        if state.prior == PriorState::Foreign {
+            return Err(in_the_way(path));
+        } else if state.is_damaged {
+            // With this version and no end, it still counts as damaged once its tail is cut off.
+            file.rewind().and_then(|()| file.write_all(STATE_MAGIC)).map_err(&failed)?;
+        } else if !has_finished {
+            state.prior = PriorState::Missing;
+        }
         keep_as_private(manifest, &file);
-        Ok((Self::append(file, path, sound_length, STATE_MAGIC, root).map_err(failed)?, prior))
+        Ok((Self::append(file, path, sound_length, STATE_MAGIC, root).map_err(failed)?, state))
     }
 
-    /// Opens and locks a checkpoint. One that has another `subject` is emptied.
+    /// Opens and locks a checkpoint. One that was made for another root is emptied.
     pub fn of_checkpoint(
         path: &Path,
-        subject: &[u8],
+        root: &[u8],
         each: impl FnMut(FrameKind, &Observation),
     ) -> Result<(Self, PriorState)> {
         let (failed, name) = (Error::at(path), names::shown(path));
@@ -70,18 +88,19 @@ impl Journal {
             return Err(Error::Refused(format!("another audit is using the checkpoint {name}")));
         }
         let mut decoder = FrameDecoder::new(&file);
-        let prior = decoder.open(CHECKPOINT_MAGIC, subject).map_err(&failed)?;
+        let prior = decoder.open(CHECKPOINT_MAGIC, root).map_err(&failed)?;
         let sound_length = match prior {
-            PriorState::Same => {
-                decoder.replay(each).map(|()| decoder.sound_length).map_err(&failed)?
-            }
+            PriorState::Same => decoder
+                .replay(&mut Vec::new(), each)
+                .map(|_| decoder.sound_length)
+                .map_err(&failed)?,
             PriorState::Other | PriorState::Missing => 0,
             PriorState::Damaged | PriorState::Foreign => {
                 let advice = "give --resume the name of a new file";
                 return Err(Error::Refused(format!("{name} is not a checkpoint; {advice}")));
             }
         };
-        let journal = Self::append(file, path, sound_length, CHECKPOINT_MAGIC, subject);
+        let journal = Self::append(file, path, sound_length, CHECKPOINT_MAGIC, root);
         Ok((journal.map_err(failed)?, prior))
     }
 
@@ -99,8 +118,9 @@ impl Journal {
         file.seek(SeekFrom::Start(sound_length))?;
         if sound_length == 0 {
             FrameEncoder::begin(magic, binding).write_to(&file)?;
-            file.sync_all()?;
-            sys::sync_folder(crate::core::atomic::folder_of(path))?;
+            sys::sync(&file)?;
+            // Not every file system can sync a folder, and a lost journal costs only time.
+            _ = sys::sync_folder(atomic::folder_of(path));
         }
         let (path, encoder) = (path.into(), FrameEncoder::default());
         Ok(Self { file, path, encoder, unflushed_files: 0, unflushed_bytes: 0, unsynced_at: None })
@@ -123,13 +143,15 @@ impl Journal {
             self.unsynced_at.get_or_insert_with(Instant::now);
         }
         if self.unsynced_at.take_if(|since| since.elapsed() >= SYNC_INTERVAL).is_some() {
-            self.file.sync_data().map_err(Error::at(&self.path))?;
+            sys::sync(&self.file).map_err(Error::at(&self.path))?;
         }
         Ok(())
     }
 
-    /// Deletes a checkpoint whose audit has been reported.
+    /// Deletes the checkpoint of an audit that has read everything. It is emptied first, so that
+    /// one which cannot be deleted vouches for nothing.
     pub fn remove(self) -> Result<()> {
-        fs::remove_file(&self.path).map_err(Error::at(&self.path))
+        let emptied = self.file.set_len(0).and_then(|()| sys::sync(&self.file));
+        fs::remove_file(&self.path).or(emptied).map_err(Error::at(&self.path))
     }
 }

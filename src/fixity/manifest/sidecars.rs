@@ -13,11 +13,20 @@ use crate::sys;
 pub const STATE: &str = ".state";
 /// The manifest as it was before records were last replaced or dropped.
 pub const PREVIOUS: &str = ".prev";
+/// Every record that was replaced or dropped.
+pub const HISTORY: &str = ".history";
+/// The bytes that were found damaged.
+pub const SUSPECTS: &str = ".suspects";
+/// When each file was last verified.
+pub const VERIFIED: &str = ".verified";
+/// The folder in which a repair keeps the damaged files.
+pub const DAMAGED: &str = ".damaged";
 /// A minisign signature.
 const SIGNATURE: &str = ".minisig";
 pub(super) const LOCK: &str = ".lock";
 /// The suffixes of a list itself and of all its sidecars.
-pub const WITH_SIDECARS: &[&str] = &["", STATE, PREVIOUS, LOCK, SIGNATURE];
+pub const WITH_SIDECARS: &[&str] =
+    &["", STATE, PREVIOUS, LOCK, SIGNATURE, HISTORY, SUSPECTS, VERIFIED, DAMAGED];
 
 /// The file beside a list that has its name and a suffix. Every link to a list shares its sidecars.
 pub fn sidecar(list: &Path, suffix: &str) -> PathBuf {

@@ -10,14 +10,23 @@ use crate::fixity::verdict::PackedDigests;
 const VERSION: &str = "deepsum manifest ";
 const CURRENT: &str = "1";
 const EXCLUDE: &str = "exclude ";
+const ONE_FILE_SYSTEM: &str = "one-file-system";
 const LINK: &str = "link ./";
 /// No path holds two slashes in a row, so the first of these ends the path.
 const BEFORE_TARGET: &str = " // ";
+
+/// The choices of what to walk that a manifest stores.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ManifestSettings {
+    pub exclude: Vec<String>,
+    pub one_file_system: bool,
+}
 
 /// A `##` line that means something in a manifest.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Directive {
     Exclude(String),
+    OneFileSystem,
     Link { path: Vec<u8>, target: Vec<u8> },
 }
 
@@ -41,6 +50,8 @@ impl Directive {
             Err(format!("it is a version {version} manifest; use a newer deepsum"))
         } else if let Some(glob) = text.strip_prefix(EXCLUDE.as_bytes()) {
             Ok(Some(Self::Exclude(String::from_utf8(glob.into()).map_err(|_| damaged())?)))
+        } else if text == ONE_FILE_SYSTEM.as_bytes() {
+            Ok(Some(Self::OneFileSystem))
         } else if let Some(link) = text.strip_prefix(LINK.as_bytes()) {
             let end = memchr::memmem::find(link, BEFORE_TARGET.as_bytes()).ok_or_else(damaged)?;
             let (path, target) = (link[..end].into(), link[end + BEFORE_TARGET.len()..].into());
@@ -59,10 +70,17 @@ pub struct ManifestWriter<'a, W> {
 }
 
 impl<'a, W: Write> ManifestWriter<'a, W> {
-    pub fn begin(mut out: W, algorithms: &'a Algorithms, exclude: &[String]) -> io::Result<Self> {
+    pub fn begin(
+        mut out: W,
+        algorithms: &'a Algorithms,
+        settings: &ManifestSettings,
+    ) -> io::Result<Self> {
         writeln!(out, "%%%% HASHDEEP-1.0\n%%%% size,{algorithms},filename\n## {VERSION}{CURRENT}")?;
         let mut writer = Self { out, algorithms, line: Vec::new() };
-        for glob in exclude {
+        if settings.one_file_system {
+            writer.comment(ONE_FILE_SYSTEM.as_bytes())?;
+        }
+        for glob in &settings.exclude {
             writer.comment(&[EXCLUDE.as_bytes(), glob.as_bytes()].concat())?;
         }
         Ok(writer)
@@ -106,7 +124,10 @@ impl<'a, W: Write> ManifestWriter<'a, W> {
 pub fn exercise(bytes: &[u8]) {
     let Ok(Some(Directive::Link { path, target })) = Directive::parse(bytes) else { return };
     let (mut written, algorithms) = (Vec::new(), Algorithms::standard());
-    ManifestWriter::begin(&mut written, &algorithms, &[]).unwrap().link(&path, &target).unwrap();
+    ManifestWriter::begin(&mut written, &algorithms, &ManifestSettings::default())
+        .unwrap()
+        .link(&path, &target)
+        .unwrap();
     let line = written.split(|&byte| byte == b'\n').nth(3).unwrap();
     assert!(!names::breaks_a_line(line));
     assert_eq!(Directive::parse(&line[3..]), Ok(Some(Directive::Link { path, target })));

@@ -26,6 +26,7 @@ pub fn onto_tree(
     list: &mut LoadedList,
     tree: &dyn Tree,
     strip: Option<&Path>,
+    is_root_assumed: bool,
 ) -> Result<Vec<String>> {
     match (list.is_manifest, strip) {
         (true, Some(_)) => return Err(never_remapped(list)),
@@ -36,7 +37,7 @@ pub fn onto_tree(
     let mut mapping = PathMapping::tidy(list, exists);
     let prefix = match strip {
         Some(typed) => mapping.typed(list, typed).ok_or_else(|| matches_nothing(typed))?,
-        None => prefixes::for_tree(list, &scope::absolute_roots(tree), exists),
+        None => prefixes::for_tree(list, &scope::absolute_roots(tree), exists, is_root_assumed),
     };
     list.consolidate()?;
     mapping.strip(list, prefix)?;

@@ -28,10 +28,23 @@ const IMAGE_ENDINGS: [&[u8]; 6] = [b".e01", b".ex01", b".s01", b".l01", b".lx01"
 pub type PathTest<'a> = &'a dyn Fn(&[u8]) -> bool;
 
 /// The prefix to take off a list's paths for an audit. `roots` are the root's absolute spellings.
-pub fn for_tree(list: &LoadedList, roots: &[PathBuf], exists: PathTest) -> Vec<u8> {
+///
+/// A guess must not stand in for the place that the list names, if that place exists: a namesake
+/// would then pass for the listed file. Only a root that the user has named overrides such a place.
+pub fn for_tree(
+    list: &LoadedList,
+    roots: &[PathBuf],
+    exists: PathTest,
+    is_root_assumed: bool,
+) -> Vec<u8> {
     own_path(list, roots).unwrap_or_else(|| {
         let names = root_names(roots);
-        best_prefix(&list.entries, &inferable(list, &names), names.last(), exists).0
+        let is_taken = |prefix: &[u8]| match names::to_path(prefix) {
+            folder if folder.is_absolute() => is_root_assumed && folder.is_dir(),
+            _ => prefix.strip_suffix(b"/").is_some_and(exists),
+        };
+        let prefix = best_prefix(&list.entries, &inferable(list, &names), names.last(), exists).0;
+        if is_taken(&prefix) { Vec::new() } else { prefix }
     })
 }
 

@@ -1,5 +1,6 @@
 //! What an update knows before it decides: from the user, from the state file, and from its scan.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use foldhash::HashSet;
@@ -7,13 +8,13 @@ use foldhash::HashSet;
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::{Algorithm, Algorithms};
-use crate::fixity::baselines::Baselines;
-use crate::fixity::hashing::Resume;
+use crate::fixity::evidence::DamageEvidence;
 use crate::fixity::loaded::LoadedList;
-use crate::fixity::manifest::{FrameKind, Journal, Observation, PriorState, StoredState};
+use crate::fixity::manifest::Observation;
+use crate::fixity::placement;
 use crate::fixity::scan::{ScanVisitor, Visit};
 use crate::fixity::scope::{self, Coverage, TreeScope};
-use crate::fixity::verdict::{Baseline, PathTable, RowMatch, Seen, Stamp, Status};
+use crate::fixity::verdict::{Baseline, RowMatch, Seen, Stamp, Status};
 use crate::sys::Kind;
 use crate::tree::Entry;
 
@@ -43,31 +44,28 @@ pub fn exclusions(recorded: &[String], add: &[String], remove: &[String]) -> Res
 }
 
 pub struct UpdateContext<'a> {
-    /// The old manifest, or the list that is being adopted.
-    pub list: &'a LoadedList,
-    /// Those of the new manifest.
-    pub algorithms: Algorithms,
+    /// Its list is the old manifest, or the one being adopted. Its algorithms are the new one's.
+    pub evidence: DamageEvidence<'a>,
+    pub scope: &'a TreeScope,
     /// The records are another tool's or lack a new digest, so every file must be read.
     pub is_converting: bool,
     /// The paths to read and record whatever became of them.
     pub accepted: HashSet<Vec<u8>>,
-
-    pub prior: PriorState,
-    pub baselines: Baselines<'a>,
-    /// Observations of content that the manifest lacks, as after a checkout of an older manifest.
-    pub unrecorded: StoredState,
-
-    /// The files that were read, each with the new manifest's digests as its body. Also the links
-    /// that differ from the manifest, each with its target and no baseline.
-    pub fresh: PathTable<Option<Baseline>>,
     /// For each row that has a baseline and its recorded content: whether its stamp is new.
     pub is_restamped: Vec<Option<bool>>,
-    packed: Vec<u8>,
+    /// The folders on which the walk found a file system mounted.
+    mounts: BTreeSet<Vec<u8>>,
+    last_device: Option<u64>,
 }
 
 impl<'a> UpdateContext<'a> {
     /// `requested` is the value of `-c`, and may be empty.
-    pub fn new(list: &'a LoadedList, requested: &Algorithms) -> Self {
+    pub fn new(
+        manifest: &Path,
+        list: &'a LoadedList,
+        scope: &'a TreeScope,
+        requested: &Algorithms,
+    ) -> Self {
         let listed: Algorithms = list.columns.iter().map(|column| column.likeliest()).collect();
         let algorithms = match requested.is_empty() {
             true if list.is_manifest && !listed.is_empty() => listed.clone(),
@@ -75,28 +73,27 @@ impl<'a> UpdateContext<'a> {
             false => requested.clone(),
         };
         Self {
-            list,
             is_converting: listed != algorithms,
-            algorithms,
+            evidence: DamageEvidence::new(list, manifest, algorithms),
+            scope,
             accepted: HashSet::default(),
-            prior: PriorState::Missing,
-            baselines: Baselines::new(list),
-            unrecorded: StoredState::default(),
-            fresh: PathTable::default(),
             is_restamped: vec![None; list.entries.len()],
-            packed: Vec::new(),
+            mounts: BTreeSet::new(),
+            last_device: None,
         }
     }
 
-    /// Takes a value of `--accept-file`.
-    pub fn accept(&mut self, scope: &TreeScope, typed: &Path) -> Result<()> {
-        let tree = &*scope.tree;
+    /// Takes a value of `--accept-file`: a file, the root, or a folder whose files are all gone.
+    pub fn accept(&mut self, typed: &Path) -> Result<()> {
+        let (tree, entries) = (&*self.scope.tree, &self.evidence.list.entries);
         let path = scope::typed_path(tree, "--accept-file", typed)?;
         let is_folder = tree.find(&path, true).is_some_and(|it| it.kind == Kind::Directory);
         let is_file = scope::exists(tree, &path) && !is_folder;
-        let problem = if !is_file && self.list.entries.find(&path).is_none() {
+        let mut rows = entries.beneath(&path);
+        let is_gone = !rows.is_empty() && !rows.any(|row| scope::exists(tree, entries.path(row)));
+        let problem = if !path.is_empty() && !is_file && !is_gone && entries.find(&path).is_none() {
             "names no file beneath the root"
-        } else if scope.coverage(&path) != Coverage::Checked {
+        } else if !path.is_empty() && self.scope.coverage(&path) != Coverage::Checked {
             "is excluded, or outside --only"
         } else {
             self.accepted.insert(path);
@@ -105,21 +102,13 @@ impl<'a> UpdateContext<'a> {
         Err(Error::Refused(format!("--accept-file {} {problem}", names::shown(typed))))
     }
 
-    /// Reads the state of `manifest`, or begins one. The caller holds the manifest's lock.
-    pub fn open_state(&mut self, manifest: &Path, root_id: &[u8]) -> Result<Resume> {
-        let mut finished = StoredState::default();
-        let (journal, prior) = Journal::of_state(manifest, root_id, |kind, observation| {
-            if !self.baselines.add(observation) {
-                self.unrecorded.add(observation);
-            }
-            if kind == FrameKind::Journal {
-                finished.add(observation);
-            }
-        })?;
-        self.prior = prior;
-        self.unrecorded.sort();
-        finished.sort();
-        Ok(Resume { journal, finished })
+    /// The mount points for the new state: those just seen, and older ones that still have records.
+    pub fn mounts(&self) -> Vec<Vec<u8>> {
+        let DamageEvidence { list, state, .. } = &self.evidence;
+        let stays =
+            |it: &&Vec<u8>| !list.entries.beneath(it).is_empty() && !self.accepted.contains(*it);
+        let all: BTreeSet<_> = state.mounts.iter().filter(stays).chain(&self.mounts).collect();
+        all.into_iter().cloned().collect()
     }
 }
 
@@ -128,29 +117,55 @@ impl ScanVisitor for UpdateContext<'_> {
     const RESUMED_IS_VERIFIED: bool = false;
 
     fn visit(&mut self, entry: &Entry, path: &[u8], place: RowMatch) -> Visit<'_> {
+        let device = entry.stat.as_ref().map(|stat| stat.id.device);
+        if std::mem::replace(&mut self.last_device, device) != device {
+            self.mounts.extend(
+                placement::mounts_above(&*self.scope.tree, path).into_iter().map(Vec::from),
+            );
+        }
         if self.accepted.contains(path) {
             return Visit::Reread;
         }
-        if let (RowMatch::Listed(row), Some(now), false) =
-            (place, entry.stat.as_deref(), self.is_converting)
-            && self.baselines.get(row).is_some_and(|then| then.vouches_for(Stamp::from(now)))
-        {
+        let (RowMatch::Listed(row), Some(now)) = (place, entry.stat.as_deref()) else {
+            return Visit::Read;
+        };
+        let vouches = |then: Baseline| then.vouches_for(Stamp::from(now));
+        if self.evidence.is_unsettled(row) {
+            // Rot changes no stamp, so no earlier reading will do.
+            Visit::Reread
+        } else if !self.is_converting && self.evidence.baselines.get(row).is_some_and(vouches) {
             self.is_restamped[row] = Some(false);
-            return Visit::Skip(Seen::Earlier(self.list.entries.content(row)));
+            Visit::Skip(Seen::Earlier(self.evidence.list.entries.content(row)))
+        } else {
+            Visit::Read
         }
-        Visit::Read
     }
 
-    fn file(&mut self, now: Observation, place: RowMatch, status: Status) {
+    fn hashed(&mut self, now: Observation, row: usize, is_intact: bool) -> Result<()> {
+        if !is_intact && !self.accepted.contains(now.path) {
+            self.evidence.mark_if_corrupt(now, row);
+        }
+        Ok(())
+    }
+
+    fn file(&mut self, now: Observation, place: RowMatch, status: Status, _: bool) -> Result<()> {
         if let (Status::Ok | Status::Unchecked, RowMatch::Listed(row)) = (status, place) {
             let is_new = |then: Baseline| then.stamp != now.baseline.stamp;
-            self.is_restamped[row] = self.baselines.get(row).map(is_new);
+            self.is_restamped[row] = self.evidence.baselines.get(row).map(is_new);
         }
-        let digests = now.digests.arrange(self.algorithms.iter().copied(), &mut self.packed);
-        self.fresh.push(now.path, digests, Some(now.baseline));
+        self.evidence.add(now, status);
+        Ok(())
     }
 
     fn link(&mut self, path: &[u8], target: &[u8]) {
-        self.fresh.push(path, target, None);
+        self.evidence.fresh.push(path, target, None);
+    }
+
+    fn idle(&mut self) -> Result<()> {
+        self.evidence.save_suspects()
+    }
+
+    fn recorded_time(&self, row: usize) -> Option<u64> {
+        self.evidence.baselines.get(row)?.stamp.time()
     }
 }

@@ -1,9 +1,7 @@
-//! What an update's decisions add up to: which files to write, and whether writing is safe.
+//! What an update's decisions add up to: which files to write, and whether they can be.
 
-use super::context::UpdateContext;
 use super::decide::{Decider, Decision, NewRecord};
 use crate::fixity::manifest::PriorState;
-use crate::fixity::verdict::Status;
 
 /// How much must be written. Each step includes those before it.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,10 +17,7 @@ pub enum Rewrite {
 #[derive(Default)]
 pub struct UpdateTotals {
     pub rewrite: Rewrite,
-    is_any_missing: bool,
-    /// One recorded file that is present shows that the root holds the tree that was recorded.
-    is_any_present: bool,
-    added: usize,
+    pub added: usize,
     /// Differences that are not recorded, because they need an option that was not given.
     pub held: usize,
     /// Records that stay although they are excluded.
@@ -32,12 +27,17 @@ pub struct UpdateTotals {
 }
 
 impl UpdateTotals {
-    /// `exists` says whether a path that the scan did not visit is in the tree.
-    pub fn of(decider: &Decider, exists: impl Fn(&[u8]) -> bool) -> Self {
-        let (mut totals, context) = (Self::default(), &decider.context);
-        let has_read = (0..context.fresh.len()).any(|index| context.fresh.detail(index).is_some());
-        totals.require_if(has_read || context.prior == PriorState::Other, Rewrite::State);
-        totals.require_if(context.is_converting, Rewrite::Previous);
+    pub fn of(decider: &Decider) -> Self {
+        let (mut totals, evidence) = (Self::default(), &decider.context.evidence);
+        let has_read =
+            (0..evidence.fresh.len()).any(|index| evidence.fresh.detail(index).is_some());
+        let is_damaged = evidence.state.is_damaged || evidence.suspects.is_damaged;
+        totals.require_if(
+            has_read || is_damaged || evidence.state.prior == PriorState::Other,
+            Rewrite::State,
+        );
+        totals.require_if(decider.context.mounts() != evidence.state.mounts, Rewrite::State);
+        totals.require_if(decider.context.is_converting, Rewrite::Previous);
         for verdict in decider.verdicts.iter() {
             let decision = decider.decide(&verdict);
             match decision {
@@ -57,27 +57,10 @@ impl UpdateTotals {
             }
             if let Some(NewRecord { kept: Some(row), baseline, .. }) = decision.record() {
                 totals.unwritable += usize::from(!decider.can_write(row));
-                totals.require_if(baseline != context.baselines.get(row), Rewrite::State);
+                totals.require_if(baseline != evidence.baselines.get(row), Rewrite::State);
             }
-            let Some(row) = verdict.row.filter(|_| !totals.is_any_present) else { continue };
-            totals.is_any_missing |= verdict.finding.status == Status::Missing;
-            totals.is_any_present = match (verdict.finding.status, decision) {
-                (Status::Missing, _) | (_, Decision::KeepExcluded(_) | Decision::DropExcluded) => {
-                    false
-                }
-                // Any empty file, such as the marker in a bare mount point, passes for a moved one.
-                (Status::Moved, _) => context.list.entries.content(row).size() != Some(0),
-                _ => verdict.is_selected || exists(verdict.finding.path),
-            };
         }
         totals
-    }
-
-    /// Whether writing would empty the manifest, or mix another tree into it: none of its files is
-    /// there. New files may be added all the same, if the root is the very folder that it was.
-    pub fn is_wrong_root(&self, context: &UpdateContext, prunes: bool) -> bool {
-        let is_known = context.prior == PriorState::Same && !context.baselines.is_empty();
-        self.is_any_missing && !self.is_any_present && (prunes || !is_known || self.added == 0)
     }
 
     pub fn require_if(&mut self, is_needed: bool, rewrite: Rewrite) {

@@ -12,19 +12,22 @@ use super::totals::Rewrite;
 use crate::core::atomic::Replacement;
 use crate::core::error::{Error, Result};
 use crate::core::names;
+use crate::core::record::Algorithms;
 use crate::fixity::manifest::{
-    self, FrameEncoder, FrameKind, ManifestWriter, Observation, UpdateLock,
+    self, FrameEncoder, FrameKind, ManifestSettings, ManifestWriter, Observation, UpdateLock,
 };
 use crate::fixity::verdict::{Content, PackedDigests, Stamp};
 use crate::list::List;
 use crate::sys::{self, Kind};
+
+pub type EachRecord<'a> = dyn FnMut(&[u8], Content) -> io::Result<()> + 'a;
 
 /// The manifest that an update is to write, locked against other updates.
 pub struct LockedManifest<'a> {
     path: &'a Path,
     /// The identity of the tree, which the state stores.
     pub root_id: Vec<u8>,
-    pub exclude: Vec<String>,
+    pub settings: ManifestSettings,
     /// Its stamp when the lock was taken, if it existed.
     original: Option<Stamp>,
     _lock: UpdateLock,
@@ -42,22 +45,27 @@ impl<'a> LockedManifest<'a> {
             Err(error) if error.kind() == ErrorKind::NotFound => None,
             Err(error) => return Err(Error::at(path)(error)),
         };
-        Ok(Self { path, root_id, exclude: Vec::new(), original, _lock })
+        Ok(Self { path, root_id, settings: ManifestSettings::default(), original, _lock })
     }
 
     pub fn exists(&self) -> bool {
         self.original.is_some()
     }
 
-    pub fn write_manifest(&self, decider: &Decider, rewrite: Rewrite) -> Result<()> {
-        let algorithms = &decider.context.algorithms;
+    /// `records` gives every record in order, each time that it is called.
+    pub fn write_manifest(
+        &self,
+        algorithms: &Algorithms,
+        records: &dyn Fn(&mut EachRecord) -> io::Result<()>,
+        rewrite: Rewrite,
+    ) -> Result<()> {
         let manifest = prepare(self.path, |out| {
-            let mut writer = ManifestWriter::begin(out, algorithms, &self.exclude)?;
-            decider.each_record(|path, content, _| match content {
+            let mut writer = ManifestWriter::begin(out, algorithms, &self.settings)?;
+            records(&mut |path, content| match content {
                 Content::Link(target) => writer.link(path, target),
                 Content::File { .. } => Ok(()),
             })?;
-            decider.each_record(|path, content, _| match content {
+            records(&mut |path, content| match content {
                 Content::File { size: Some(size), digests: packed } => {
                     writer.file(path, size, PackedDigests { algorithms, packed })
                 }
@@ -95,10 +103,13 @@ impl<'a> LockedManifest<'a> {
             decider.each_record(|path, content, baseline| {
                 let Some(baseline) = baseline else { return Ok(()) };
                 let Content::File { digests: packed, .. } = content else { return Ok(()) };
-                let digests = PackedDigests { algorithms: &decider.context.algorithms, packed };
+                let digests =
+                    PackedDigests { algorithms: &decider.context.evidence.algorithms, packed };
                 write(Observation { path, baseline, digests })
             })?;
-            decider.evidence().try_for_each(write)
+            decider.unrecorded().try_for_each(write)?;
+            encoder.end(&decider.context.mounts());
+            encoder.write_to(out)
         })?;
         state.commit()
     }

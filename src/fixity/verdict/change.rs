@@ -14,9 +14,12 @@ pub struct Stamp {
 }
 
 impl Stamp {
-    /// Whether the size and modification time are the same, as after rot or `cp -p`.
-    pub fn looks_like(self, other: Self) -> bool {
-        (self.size, self.modified) == (other.size, other.modified)
+    /// Stands for a time that was lost.
+    pub const UNKNOWN_TIME: u64 = u64::MAX;
+
+    /// The modification time, unless it is of a member of an archive that has none.
+    pub fn time(self) -> Option<u64> {
+        ((self.modified, self.inode) != (0, 0)).then_some(self.modified)
     }
 }
 
@@ -44,6 +47,8 @@ pub enum Trust {
     Doubted = 2,
     /// The file has since been found corrupt.
     Rotten = 3,
+    /// What was known of the file since was lost with a damaged sidecar.
+    Lost = 4,
 }
 
 /// A file's stamp when it last had its recorded content.
@@ -60,23 +65,27 @@ impl Baseline {
     }
 
     /// What remains of a baseline once its file may have been swapped unseen.
-    pub fn doubted(self) -> Option<Self> {
+    pub fn doubted(self) -> Self {
         match self.trust {
-            Trust::Racy => None,
-            Trust::Rotten => Some(self),
-            Trust::Sound | Trust::Doubted => Some(Self { trust: Trust::Doubted, ..self }),
+            // Without its change time it vouches for nothing, as before.
+            Trust::Racy => Self {
+                stamp: Stamp { changed: Stamp::UNKNOWN_TIME, ..self.stamp },
+                trust: Trust::Doubted,
+            },
+            Trust::Sound => Self { trust: Trust::Doubted, ..self },
+            Trust::Doubted | Trust::Rotten | Trust::Lost => self,
         }
     }
 }
 
 /// Why a file no longer has its recorded content.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Change {
     /// It has another size, or was written where it stands.
     Edit,
     /// Nothing shows that anyone meant it.
     Suspect,
-    /// It has the size and modification time that it had.
+    /// It has the modification time that it had.
     Corrupt,
 }
 
@@ -92,11 +101,11 @@ impl Change {
         let Some(Baseline { stamp, trust }) = baseline else {
             return if is_resized { Self::Edit } else { Self::Suspect };
         };
-        let looks_untouched = stamp.looks_like(now);
+        let looks_untouched = stamp.time() == Some(now.modified);
         match trust {
             Trust::Racy if looks_untouched => Self::Suspect,
             _ if looks_untouched => Self::Corrupt,
-            Trust::Rotten => Self::Suspect,
+            Trust::Rotten | Trust::Lost => Self::Suspect,
             _ if is_resized => Self::Edit,
             Trust::Doubted => Self::Suspect,
             _ if was_copied() => Self::Suspect,
@@ -154,12 +163,15 @@ mod tests {
             (Some(Trust::Racy), false, [Suspect, Edit, Edit]),
             (Some(Trust::Doubted), false, [Corrupt, Suspect, Edit]),
             (Some(Trust::Rotten), false, [Corrupt, Suspect, Suspect]),
+            (Some(Trust::Lost), false, [Corrupt, Suspect, Suspect]),
             (None, false, [Suspect, Suspect, Edit]),
         ] {
             let baseline = trust.map(|trust| Baseline { stamp: then, trust });
             let judge = |now| Change::judge(Some(5), baseline, now, || was_copied);
             assert_eq!([untouched, rewritten, resized].map(judge), expected, "{trust:?}");
         }
+        let sound = Some(Baseline { stamp: then, trust: Trust::Sound });
+        assert_eq!(Change::judge(Some(5), sound, Stamp { size: 0, ..then }, || false), Corrupt);
         assert_eq!(Change::judge(None, None, resized, || false), Suspect);
     }
 

@@ -7,6 +7,7 @@ use super::content::{ColumnSet, Content};
 use super::finding::Status;
 use super::inventory::Inventory;
 use super::table::{PathTable, TableCursor};
+use super::verdicts::SameFileTest;
 use super::verdicts::{Deviation, RowState, Verdicts};
 use crate::sys::Kind;
 use crate::tree::composed;
@@ -70,7 +71,7 @@ pub enum Seen<'a> {
     Special,
 }
 
-/// A comparison under way. Paths may be seen in any order, each at most once.
+/// A comparison under way. Paths may be seen in any order, each at most once with its content.
 pub struct Comparison<'a> {
     listed: &'a Inventory,
     rules: MatchRules<'a>,
@@ -154,6 +155,12 @@ impl<'a> Comparison<'a> {
 
     /// Takes note of a file that could not be read, or a folder that could not be listed in full.
     pub fn fail(&mut self, path: &[u8], reason: &str) {
+        // A rolling audit sees a file in the walk before it reads it.
+        if let Some(row) = self.listed.find(path)
+            && self.states[row] == RowState::Uncompared
+        {
+            self.states[row] = RowState::Absent;
+        }
         self.failures.push(path, reason.as_bytes(), ());
     }
 
@@ -163,7 +170,8 @@ impl<'a> Comparison<'a> {
             .get_or_insert_with(|| Classes::new(self.listed, self.rules.comparable, takes_part))
     }
 
-    pub fn finish(mut self) -> Verdicts<'a> {
+    /// `is_same_file` is for a list whose digests are too short to show a move by themselves.
+    pub fn finish(mut self, is_same_file: Option<&SameFileTest>) -> Verdicts<'a> {
         self.deviations.sort();
         self.settle_aliases();
         self.spread_failures();
@@ -172,7 +180,8 @@ impl<'a> Comparison<'a> {
             self.classes();
         }
         let Self { listed, states, deviations, classes, passed_over, .. } = self;
-        Verdicts { listed, states, deviations, classes, passed_over, holders: Vec::new() }.settled()
+        Verdicts { listed, states, deviations, classes, passed_over, holders: Vec::new() }
+            .settled(is_same_file)
     }
 
     /// A row whose exact spelling was not found belongs to its first alias. Other aliases are new.

@@ -5,7 +5,7 @@ use crate::core::record::{Algorithm, Algorithms};
 /// A set of a list's columns, one bit each.
 pub type ColumnSet = u64;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Content<'a> {
     /// `digests` are [packed](pack) in the order of the list's columns. Any may be absent.
     File { size: Option<u64>, digests: &'a [u8] },
@@ -74,6 +74,12 @@ pub struct PackedDigests<'a> {
 impl<'a> PackedDigests<'a> {
     pub fn get(self, algorithm: Algorithm) -> Option<&'a [u8]> {
         unpack(self.packed).nth(self.algorithms.column(algorithm)?).flatten()
+    }
+
+    /// Whether the exact digests that both have are equal. `None` if they share none.
+    pub fn agrees_with(self, other: PackedDigests) -> Option<bool> {
+        let exact = self.algorithms.iter().filter(|one| one.is_exact());
+        exact.filter_map(|&one| Some(self.get(one)? == other.get(one)?)).reduce(|a, b| a && b)
     }
 
     /// Packs the digests of `columns` into `buffer`, in that order.

@@ -23,7 +23,7 @@ pub enum Status {
     Unchecked,
     /// The path holds other content.
     Changed,
-    /// The path holds other content under an unchanged size and modification time.
+    /// The path holds other content under an unchanged modification time, or bytes found so before.
     Corrupt,
     /// An unlisted path holds the content of a listed path that is gone.
     Moved,
@@ -35,6 +35,8 @@ pub enum Status {
     Missing,
     /// The file, or a folder above it, could not be read.
     Unreadable,
+    /// It was corrupt or missing, and has been restored from a replica and read back.
+    Repaired,
 }
 
 impl Status {
@@ -48,7 +50,12 @@ impl Status {
 
     /// Whether the file is known to differ from the list.
     pub fn is_difference(self) -> bool {
-        !matches!(self, Self::Ok | Self::Unchecked | Self::Unreadable)
+        !matches!(self, Self::Ok | Self::Unchecked | Self::Unreadable | Self::Repaired)
+    }
+
+    /// Whether the file's bytes were read and are those of a record.
+    pub(crate) fn is_match(self) -> bool {
+        matches!(self, Self::Ok | Self::Moved | Self::Copied | Self::Repaired)
     }
 }
 
@@ -92,6 +99,8 @@ pub enum Note<'a> {
     LinkTarget,
     /// The listed path does not lie beneath the root.
     OutsideRoot,
+    /// The name differs from the listed one only in how Unicode stores its accents.
+    Accents,
     /// Why the file is unreadable.
     Error(&'a str),
 }
@@ -106,6 +115,7 @@ impl<'a> Note<'a> {
             Self::NowSpecial => "now a device, pipe or socket",
             Self::LinkTarget => "the link has another target",
             Self::OutsideRoot => "outside the root",
+            Self::Accents => "the same name, with its accents composed in another way",
             Self::Error(reason) => reason,
         }
     }
@@ -136,25 +146,53 @@ impl Action {
 
 /// How many files have each status.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Summary([u64; Status::ALL.len()]);
+pub struct Summary {
+    counts: [u64; Status::ALL.len()],
+    /// Whether repair was asked for. Reports have a count of `repaired` only then.
+    pub(crate) is_of_repair: bool,
+    /// After a rolling audit.
+    pub(crate) dates: Option<VerifiedDates>,
+}
 
 impl Summary {
     pub(crate) fn add(&mut self, status: Status) {
-        self.0[status as usize] += 1;
+        self.counts[status as usize] += 1;
     }
 
     /// The number of files with this status.
     pub fn count(&self, status: Status) -> u64 {
-        self.0[status as usize]
+        self.counts[status as usize]
+    }
+
+    /// The number of files whose bytes were read and are those of a record.
+    pub(crate) fn matched(&self) -> u64 {
+        Status::ALL.iter().filter(|it| it.is_match()).map(|&it| self.count(it)).sum()
     }
 
     /// The number of findings.
     pub fn total(&self) -> u64 {
-        self.0.iter().sum()
+        self.counts.iter().sum()
     }
 
     /// Whether every file was read and matched.
     pub fn is_verified(&self) -> bool {
         self.count(Status::Ok) == self.total()
+    }
+}
+
+/// How long ago the recorded files were verified.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct VerifiedDates {
+    /// Among those that ever were.
+    pub oldest: Option<jiff::Timestamp>,
+    pub never: u64,
+}
+
+impl VerifiedDates {
+    pub fn of(dates: impl Iterator<Item = Option<jiff::Timestamp>>) -> Self {
+        dates.fold(Self::default(), |Self { oldest, never }, date| Self {
+            oldest: oldest.into_iter().chain(date).min(),
+            never: never + u64::from(date.is_none()),
+        })
     }
 }

@@ -15,7 +15,7 @@ mod verdicts;
 pub use change::{Baseline, Change, CopyEvidence, Stamp, Trust};
 pub use compare::{Aliases, Comparison, MatchRules, RowMatch, Seen};
 pub use content::{ColumnSet, Content, PackedDigests, pack, rearrange, unpack};
-pub use finding::{Action, Finding, Note, Status, Summary};
+pub use finding::{Action, Finding, Note, Status, Summary, VerifiedDates};
 pub use inventory::Inventory;
 pub use table::{PathTable, TableCursor};
 pub use verdicts::{Verdict, Verdicts, leaves_root};

@@ -41,7 +41,7 @@ fn compare(listed: &[(&str, &str)], found: &[(&str, &str)]) -> Vec<String> {
         let related = text(" <", finding.from) + &text(" @", finding.survives_at);
         format!("{}{}{related}", finding.status, text(" ", Some(finding.path)))
     };
-    comparison.finish().iter().map(line).collect()
+    comparison.finish(None).iter().map(line).collect()
 }
 
 #[test]

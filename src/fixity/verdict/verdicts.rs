@@ -10,6 +10,10 @@ use super::moves::{self, MoveEnd};
 use super::table::PathTable;
 use crate::core::names;
 use crate::sys::Kind;
+use crate::tree::composed;
+
+/// Is given a row that is gone and a path with its checksum, and says whether that shows a move.
+pub type SameFileTest<'a> = dyn Fn(usize, &[u8]) -> bool + 'a;
 
 /// What has been learnt about a listed row.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -89,9 +93,9 @@ pub struct Verdict<'a> {
 
 impl<'a> Verdicts<'a> {
     /// Works out the moves and copies.
-    pub(super) fn settled(mut self) -> Self {
+    pub(super) fn settled(mut self, is_same_file: Option<&SameFileTest>) -> Self {
         if let Some(classes) = self.classes.take() {
-            self.find_moves(&classes);
+            self.find_moves(&classes, is_same_file);
             self.find_holders(&classes);
             self.find_copies();
             self.classes = Some(classes);
@@ -99,7 +103,7 @@ impl<'a> Verdicts<'a> {
         self
     }
 
-    fn find_moves(&mut self, classes: &Classes) {
+    fn find_moves(&mut self, classes: &Classes, is_same_file: Option<&SameFileTest>) {
         let gone = (0..self.listed.len())
             .filter(|&row| self.states[row] == RowState::Absent)
             .filter_map(|row| Some(MoveEnd::new(classes.of_row[row]?, row)));
@@ -109,6 +113,12 @@ impl<'a> Verdicts<'a> {
         let gone = (gone.collect(), |row| self.listed.path(row));
         let come = (come.collect(), |index| self.deviations.path(index));
         for (row, index) in moves::pair(gone, come) {
+            if is_same_file
+                .is_some_and(|test| !test(row as usize, self.deviations.path(index as usize)))
+            {
+                self.deviations.detail_mut(index as usize).class = None;
+                continue;
+            }
             self.states[row as usize] = RowState::Deviates;
             let deviation = self.deviations.detail_mut(index as usize);
             (deviation.status, deviation.row) = (Status::Moved, Some(row));
@@ -196,7 +206,12 @@ impl<'a> Verdicts<'a> {
         let row = deviation.row.map(|row| row as usize);
         let mut finding = Finding::new(deviation.status, self.deviations.path(index));
         match deviation.status {
-            Status::Moved | Status::Copied => finding.from = row.map(|row| self.listed.path(row)),
+            Status::Moved | Status::Copied => {
+                finding.from = row.map(|row| self.listed.path(row));
+                let is_respelt =
+                    finding.from.is_some_and(|it| composed(it) == composed(finding.path));
+                finding.note = is_respelt.then_some(Note::Accents);
+            }
             Status::Unreadable => {
                 finding.note = str::from_utf8(self.deviations.body(index)).ok().map(Note::Error);
             }

@@ -9,6 +9,7 @@ pub use notice::{Notice, NoticeKind, nothing_to_read, unmatched_only};
 
 use crate::core::error::Result;
 use crate::core::record::Algorithms;
+use crate::fixity::manifest::HistoryLine;
 use crate::fixity::verdict::{Finding, Summary};
 use crate::list::write::ListEvent;
 use compare::{CompareMode, Label};
@@ -31,6 +32,9 @@ pub enum Event<'a> {
     Finding(&'a Finding<'a>),
     /// Follows the last finding. The caveat says what the counts do not prove.
     Summary { counts: &'a Summary, caveat: Option<&'static str> },
+
+    /// One file of an audit's history.
+    LastCheck(&'a HistoryLine<'a>),
 
     /// Begins a triage, with every digest and time that its files may show.
     TriageStarted { digests: &'a Algorithms, times: &'static [&'static str] },

@@ -1,10 +1,12 @@
 //! The findings of `audit`, `diff` and `update`.
 
+use jiff::Timestamp;
 use smallvec::{SmallVec, smallvec};
 
 use crate::core::error::Result;
 use crate::core::text::{Part, field};
-use crate::fixity::verdict::{Action, Finding, Note, Status, Summary};
+use crate::fixity::manifest::HistoryLine;
+use crate::fixity::verdict::{Action, Finding, Note, Status, Summary, VerifiedDates};
 use crate::report::describe::{Describe, EachLine, EachRow, Headline, Totals};
 
 /// Pads a status to the longest, and one space more.
@@ -66,10 +68,50 @@ fn words(action: Action) -> (&'static str, &'static str) {
     }
 }
 
+pub fn history_columns() -> Vec<String> {
+    ["path", "verified", "status", "checked"].map(String::from).into()
+}
+
+/// RFC 3339, to the second.
+fn date(time: Option<Timestamp>) -> String {
+    time.map(|time| format!("{time:.0}")).unwrap_or_default()
+}
+
+impl Describe for HistoryLine<'_> {
+    /// `VERIFIED STATUS PATH`.
+    fn lines(&self, line: &mut EachLine) -> Result<()> {
+        let verified = self.last.verified().map_or("never".into(), |time| date(Some(time)));
+        line(&[
+            Part::Text(&format!("{verified:22}{:11}", self.last.status.name())),
+            Part::Name(self.path),
+        ])
+    }
+
+    fn fields(&self, object: &mut EachRow) -> Result<()> {
+        let (verified, checked) = (date(self.last.verified()), date(self.last.checked()));
+        object(&[
+            field("path", self.path),
+            field("verified", verified.as_str()),
+            field("status", self.last.status.name()),
+            field("checked", checked.as_str()),
+        ])
+    }
+}
+
 /// Such as `summary: 7 ok, 1 changed`.
 pub fn totals(summary: &Summary, caveat: Option<&str>) -> Totals {
-    let counts: Vec<_> = Status::ALL.iter().map(|&it| (it.name(), summary.count(it))).collect();
+    let statuses = Status::ALL.iter().filter(|&&it| it != Status::Repaired || summary.is_of_repair);
+    let counts: Vec<_> = statuses.map(|&it| (it.name(), summary.count(it))).collect();
     let listed = if summary.total() == 0 { "no files".into() } else { Totals::listed(&counts) };
-    let caveat = caveat.map(|caveat| format!(" ({caveat})")).unwrap_or_default();
-    Totals { counts, sentence: format!("summary: {listed}{caveat}") }
+    let mut remarks = Vec::from_iter(caveat.map(String::from));
+    let mut details = Vec::new();
+    if let Some(VerifiedDates { oldest, never }) = summary.dates {
+        remarks.extend((summary.count(Status::Unchecked) > 0).then(|| "a partial audit".into()));
+        remarks.extend((never > 0).then(|| format!("{never} never verified")));
+        remarks.extend(oldest.map(|time| format!("oldest verification {}", date(Some(time)))));
+        details.push(("oldest_verified", date(oldest)));
+    }
+    let remarks =
+        if remarks.is_empty() { String::new() } else { format!(" ({})", remarks.join("; ")) };
+    Totals { counts, details, sentence: format!("summary: {listed}{remarks}") }
 }

@@ -153,5 +153,5 @@ pub fn totals(tally: &Tally) -> Totals {
         1 => format!("1 file: {}", Totals::listed(&counts)),
         total => format!("{total} files: {}", Totals::listed(&counts)),
     };
-    Totals { counts, sentence }
+    Totals { details: Vec::new(), counts, sentence }
 }

@@ -1,0 +1,326 @@
+//! The one rule for which content may be damage, and which records it may be damage of.
+//!
+//! `docs/audit.md` gives it in words.
+
+use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
+
+use super::evidence::DamageEvidence;
+use super::manifest::{LogEntry, LogEvent, Observation};
+use super::scope::{Coverage, TreeScope};
+use super::verdict::{Change, Content, PackedDigests, Stamp, Status, Trust, Verdict, Verdicts};
+use crate::tree::{Entry, Filter, Selected, Selection, Tree};
+
+/// What a file keeps when it is moved and damaged.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Likeness<'a> {
+    Modified(u64),
+    /// For a record whose time may have been lost, as in a copy.
+    SizeAndName(u64, &'a [u8]),
+}
+
+pub fn file_name(path: &[u8]) -> &[u8] {
+    &path[memchr::memrchr(b'/', path).map_or(0, |at| at + 1)..]
+}
+
+#[derive(Default)]
+pub struct Damage {
+    /// The paths whose content must not become a record, each [`Change::Suspect`] or worse.
+    pub content: HashMap<Vec<u8>, Change>,
+    /// The rows whose files may have been moved and damaged, so that their records must stay.
+    pub origins: HashSet<usize>,
+    /// The rows that were unsettled, and whose files are sound again.
+    pub restored: Vec<usize>,
+    /// What `MANIFEST.suspects` is to remember.
+    pub marks: Vec<LogEntry>,
+}
+
+/// What [`Damage`] is worked out from.
+pub struct DamageSearch<'a> {
+    pub evidence: &'a DamageEvidence<'a>,
+    pub verdicts: &'a Verdicts<'a>,
+    pub tree: &'a dyn Tree,
+    /// The paths of `--accept-file`.
+    pub accepted: &'a HashSet<Vec<u8>>,
+    /// Whether the times near a path may come from copying. An audit has `None`: it finds damage,
+    /// but need not ask what else lacks the signs of an edit.
+    pub was_copied: Option<&'a dyn Fn(&[u8]) -> bool>,
+}
+
+/// How bad some content is, and the row that it may be damage of.
+type Blame = (Change, Option<usize>);
+
+/// The rows whose files are not where they were.
+#[derive(Default)]
+struct Absentees<'a> {
+    by_likeness: HashMap<Likeness<'a>, LikeRows<'a>>,
+    rows: HashSet<usize>,
+    /// Those whose times were lost with a damaged state, so that any file may be theirs.
+    untraceable: Vec<usize>,
+}
+
+/// Rows that have one likeness. A million files may share a time, so they are never searched.
+#[derive(Default)]
+struct LikeRows<'a> {
+    all: Vec<usize>,
+    by_name: HashMap<&'a [u8], usize>,
+    by_size: HashMap<u64, usize>,
+    contents: HashSet<Content<'a>>,
+}
+
+impl<'a> DamageSearch<'a> {
+    pub fn run(&self) -> Damage {
+        let mut damage = Damage::default();
+        let absent = self.absentees(&mut damage);
+        let mut met = HashSet::default();
+        for verdict in self.verdicts.deviations() {
+            let Verdict { finding, row, .. } = verdict;
+            if matches!(finding.status, Status::Ok | Status::Unchecked) {
+                continue;
+            }
+            let Some((now, digests)) = self.evidence.found(finding.path) else { continue };
+            let own = row.filter(|_| finding.status == Status::Changed);
+            let is_accepted = self.accepted.contains(finding.path);
+            let mut blame = self.recognise(&verdict, now, &absent);
+            blame.extend(
+                own.and_then(|row| self.judge_in_place(finding.path, row, now)).map(|it| (it, own)),
+            );
+            for likeness in likenesses(finding.path, now).into_iter().filter(|_| !is_accepted) {
+                let Some(rows) = absent.by_likeness.get(&likeness) else { continue };
+                if let Some(row) = self.origin_among(rows, &verdict, now, digests) {
+                    blame.push((Change::Suspect, Some(row)));
+                    met.insert(likeness);
+                }
+            }
+            let mut mark = |change, other: &[u8]| {
+                let event =
+                    if change == Change::Corrupt { LogEvent::Corrupt } else { LogEvent::Suspect };
+                let content = self.evidence.fingerprint(finding.path).filter(|_| !is_accepted);
+                let (path, other) = (finding.path.into(), Some(other.into()));
+                damage.marks.extend(content.map(|content| LogEntry {
+                    event,
+                    content,
+                    path,
+                    other,
+                }));
+            };
+            for (change, row) in blame.iter().filter_map(|&(change, row)| Some((change, row?))) {
+                mark(change, self.evidence.list.entries.path(row));
+                damage.origins.insert(row);
+            }
+            if contradiction(self.evidence, finding.path).is_some() {
+                mark(Change::Suspect, finding.path);
+                blame.push((Change::Suspect, None));
+            }
+            if absent.untraceable.iter().any(|&row| own != Some(row)) {
+                blame.push((Change::Suspect, None));
+            }
+            // A moved file's content is a record already. Only the other record is at risk.
+            if let Some((worst, _)) =
+                blame.into_iter().max().filter(|_| finding.status != Status::Moved)
+            {
+                damage.content.insert(finding.path.into(), worst);
+            }
+        }
+        damage.origins.extend(met.iter().flat_map(|likeness| &absent.by_likeness[likeness].all));
+        damage.origins.extend(absent.untraceable);
+        damage
+    }
+
+    /// Judges a changed file by its own record. `None` for an edit.
+    fn judge_in_place(&self, path: &[u8], row: usize, now: Stamp) -> Option<Change> {
+        let DamageEvidence { list, baselines, .. } = self.evidence;
+        let Content::File { size, .. } = list.entries.content(row) else { return None };
+        let was_copied = || self.was_copied.is_some_and(|test| test(path));
+        match Change::judge(size, baselines.get(row), now, was_copied) {
+            Change::Corrupt => Some(Change::Corrupt),
+            _ if self.evidence.is_unsettled(row) => Some(Change::Suspect),
+            Change::Suspect if self.was_copied.is_some() => Some(Change::Suspect),
+            _ => None,
+        }
+    }
+
+    /// Judges a file by what was found against its bytes before.
+    fn recognise(&self, verdict: &Verdict, now: Stamp, absent: &Absentees) -> Vec<Blame> {
+        let (entries, path) = (&self.evidence.list.entries, verdict.finding.path);
+        let own = verdict.row.filter(|_| verdict.finding.status == Status::Changed);
+        // No bytes at all, or those of a sound record, are innocent in themselves. They are held
+        // only where they may stand in for the file that was damaged.
+        let is_common = now.size == 0 || !verdict.is_unknown_content;
+        let origin = |mark: &LogEntry| entries.find(mark.other.as_ref()?);
+        let is_unsettled = |row: usize| self.evidence.is_unsettled(row);
+        let applies = |mark: &&LogEntry| match origin(mark) {
+            _ if verdict.finding.status == Status::Moved => false,
+            Some(row) if own == Some(row) => true,
+            _ if mark.other.as_ref().is_some_and(|origin| self.gives_up(origin)) => false,
+            Some(row) if absent.rows.contains(&row) && is_unsettled(row) => true,
+            _ => !is_common,
+        };
+        let mut blame = Vec::new();
+        for mark in self.evidence.marks(path).filter(applies) {
+            let is_own = own.is_some_and(|row| origin(mark) == Some(row) && is_unsettled(row));
+            let change = if is_own && mark.event == LogEvent::Corrupt {
+                Change::Corrupt
+            } else {
+                Change::Suspect
+            };
+            let lost = origin(mark)
+                .filter(|row| absent.rows.contains(row) && !self.accepted.contains(path));
+            blame.extend([(change, own), (Change::Suspect, lost)]);
+        }
+        blame
+    }
+
+    /// Whether `--accept-file` names a missing file. That vouches for whatever became of it.
+    fn gives_up(&self, path: &[u8]) -> bool {
+        self.accepted.contains(path) && self.tree.find(path, false).is_none()
+    }
+
+    /// The row that a file may be a damaged form of, among those that it resembles.
+    fn origin_among(
+        &self,
+        rows: &LikeRows,
+        verdict: &Verdict,
+        now: Stamp,
+        digests: PackedDigests,
+    ) -> Option<usize> {
+        let DamageEvidence { list, baselines, .. } = self.evidence;
+        let (finding, time_of) = (verdict.finding, |row| baselines.get(row)?.stamp.time());
+        let keeps_time = verdict.row.and_then(time_of) == Some(now.modified);
+        let name = file_name(finding.path);
+        // A file that has the time of its own record needs no other explanation.
+        let is_explained = match (finding.status, verdict.row) {
+            (Status::Moved, Some(row)) => keeps_time || file_name(list.entries.path(row)) == name,
+            (Status::Changed, _) => keeps_time,
+            _ => false,
+        };
+        let mut buffer = Vec::new();
+        let digests = digests.arrange(list.columns.iter().map(|it| it.likeliest()), &mut buffer);
+        // A record's own content shows a sound move, such as one into `--only`.
+        if is_explained || rows.contents.contains(&Content::File { size: Some(now.size), digests })
+        {
+            return None;
+        }
+        // So does a copy that has its original's time, unless it stands in for a like file.
+        let any = rows.all.iter().take(if keeps_time { 0 } else { 2 });
+        let closest = rows.by_name.get(name).into_iter().chain(rows.by_size.get(&now.size));
+        closest.chain(any).copied().find(|&row| Some(row) != verdict.row)
+    }
+
+    /// Whether a file's time is still at its path, or has gone with it to where it was moved.
+    fn is_accounted_for(&self, path: &[u8], time: Option<u64>, is_selected: bool) -> bool {
+        match self.evidence.found(path) {
+            Some((now, _)) => Some(now.modified) == time,
+            None if is_selected => false,
+            None => {
+                self.tree.find(path, true).and_then(|entry| entry.stat).is_some_and(|stat| {
+                    time.is_none_or(|time| time == Stamp::from(&*stat).modified)
+                })
+            }
+        }
+    }
+
+    fn absentees(&self, damage: &mut Damage) -> Absentees<'a> {
+        let DamageEvidence { list, baselines, .. } = self.evidence;
+        let found = self.verdicts.deviations().filter_map(|Verdict { finding, .. }| {
+            Some(likenesses(finding.path, self.evidence.found(finding.path)?.0))
+        });
+        let sought: HashSet<_> = found.flatten().take_while(|_| !list.entries.is_empty()).collect();
+        let mut absent = Absentees::default();
+        for Verdict { finding, row, is_selected, .. } in self.verdicts.iter() {
+            let Some(row) = row.filter(|_| finding.status != Status::Copied) else { continue };
+            let (path, then) = (list.entries.path(row), baselines.get(row));
+            let is_unsettled = self.evidence.is_unsettled(row);
+            let is_sound = match finding.status {
+                Status::Unchecked => is_unsettled && self.evidence.found(path).is_some(),
+                status => status.is_match(),
+            };
+            if is_unsettled && is_sound {
+                damage.restored.push(row);
+            }
+            let Some(size) = list.entries.content(row).size() else { continue };
+            let is_there =
+                matches!(finding.status, Status::Ok | Status::Unchecked | Status::Unreadable);
+            if (is_selected && is_there) || sought.is_empty() || self.gives_up(path) {
+                continue;
+            }
+            let time = then.and_then(|then| then.stamp.time());
+            let is_trusted = then.is_some_and(|it| matches!(it.trust, Trust::Sound | Trust::Racy));
+            let by_name = !matches!(finding.status, Status::Moved | Status::Changed)
+                && self.was_copied.is_some_and(|test| !is_trusted || test(path));
+            let keys = [
+                time.map(Likeness::Modified),
+                by_name.then(|| Likeness::SizeAndName(size, file_name(path))),
+            ];
+            let keys = keys.into_iter().flatten().filter(|key| sought.contains(key));
+            let is_untraceable = then.is_some_and(|then| then.trust == Trust::Lost)
+                && finding.status != Status::Moved
+                && self.was_copied.is_some()
+                && !self.accepted.contains(path);
+            let is_wanted = is_unsettled || is_untraceable || finding.status == Status::Missing;
+            if (!is_wanted && keys.clone().next().is_none())
+                || self.is_accounted_for(finding.path, time, is_selected)
+            {
+                continue;
+            }
+            absent.rows.extend((finding.status != Status::Moved).then_some(row));
+            absent.untraceable.extend(is_untraceable.then_some(row));
+            for key in keys {
+                let rows = absent.by_likeness.entry(key).or_default();
+                rows.all.push(row);
+                rows.by_name.entry(file_name(path)).or_insert(row);
+                rows.by_size.entry(size).or_insert(row);
+                rows.contents.insert(list.entries.content(row));
+            }
+        }
+        absent
+    }
+}
+
+fn likenesses(path: &[u8], now: Stamp) -> [Likeness<'_>; 2] {
+    [Likeness::Modified(now.modified), Likeness::SizeAndName(now.size, file_name(path))]
+}
+
+/// The changed and missing rows whose times are on files outside `--only` that have no record of
+/// that time. Such a file has not been read, and may be theirs: moved, and perhaps damaged.
+pub fn gone_out_of_sight(
+    evidence: &DamageEvidence,
+    verdicts: &Verdicts,
+    scope: &TreeScope,
+) -> Vec<usize> {
+    let time = |row| evidence.baselines.get(row)?.stamp.time();
+    let gone =
+        verdicts.iter().filter(|it| matches!(it.finding.status, Status::Changed | Status::Missing));
+    let mut gone = gone.filter_map(|it| it.row.and_then(time).zip(it.row)).into_group_map();
+    if gone.is_empty() {
+        return Vec::new();
+    }
+    let everything = Selection { filter: Filter::default(), ..scope.selection.clone() };
+    let enters = |folder: &[u8]| !scope.selection.filter.excludes(folder);
+    let mut rows = Vec::new();
+    for selected in everything.in_tree(scope.tree.clone(), Some(&enters)) {
+        let Selected::File(Entry { name, stat: Some(stat), .. }) = selected else { continue };
+        let (path, now) = (&*name.relative(), Stamp::from(&*stat).modified);
+        let then = || evidence.list.entries.find(path).and_then(|row| evidence.baselines.get(row));
+        let is_stray = || then().is_none_or(|then| then.stamp.modified != now);
+        if gone.contains_key(&now) && scope.coverage(path) == Coverage::Outside && is_stray() {
+            rows.extend(gone.remove(&now).into_iter().flatten());
+        }
+    }
+    rows
+}
+
+/// An observation that the manifest lacks, as after a checkout of an older one, and that shows the
+/// file at its path to be damaged: it has the file's time, or is marked rotten, and other digests.
+pub fn contradiction<'a>(evidence: &'a DamageEvidence, path: &[u8]) -> Option<Observation<'a>> {
+    let mut history = evidence.unrecorded.history(path).peekable();
+    history.peek()?;
+    let (now, digests) = evidence.found(path)?;
+    // The oldest counts, since a later one may be of the damage itself.
+    let mut then = history.find(|Observation { baseline: then, .. }| {
+        then.trust == Trust::Rotten
+            || (then.stamp.time() == Some(now.modified) && then.trust != Trust::Racy)
+    })?;
+    then.baseline.trust = Trust::Rotten;
+    (then.digests.agrees_with(digests) == Some(false)).then_some(then)
+}

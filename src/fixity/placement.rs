@@ -1,0 +1,155 @@
+//! Tells files that were deleted from files that are only out of sight: the root is another folder,
+//! or a disk is not mounted.
+
+use std::collections::BTreeMap;
+use std::time::UNIX_EPOCH;
+
+use foldhash::HashSet;
+
+use super::damage::file_name;
+use super::evidence::DamageEvidence;
+use super::manifest::PriorState;
+use super::scope::{self, Coverage, TreeScope};
+use super::verdict::{Stamp, Status, Trust, Verdicts};
+use crate::core::names;
+use crate::sys::Kind;
+use crate::tree::Tree;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RootFit {
+    Right,
+    /// It is the folder that was recorded, and none of the recorded files is in it.
+    Emptied,
+    /// It is not known to be that folder, and the recorded files do not show that it is a copy.
+    Wrong,
+}
+
+/// Where the recorded files are, as the root sees them.
+#[derive(Default)]
+struct Whereabouts {
+    in_place: usize,
+    changed: usize,
+    moved: usize,
+    /// Moved as they would all seem to be from a folder above or beneath the right one.
+    shifted: usize,
+    missing: usize,
+}
+
+pub fn root_fit(evidence: &DamageEvidence, verdicts: &Verdicts, scope: &TreeScope) -> RootFit {
+    let entries = &evidence.list.entries;
+    let is_same = evidence.state.prior == PriorState::Same && !evidence.baselines.is_empty();
+    let mut files = Whereabouts::default();
+    for verdict in verdicts.iter() {
+        let (Some(row), path) = (verdict.row, verdict.finding.path) else { continue };
+        let count = match verdict.finding.status {
+            _ if !verdict.is_selected && scope.coverage(path) == Coverage::Excluded => continue,
+            _ if !verdict.is_selected && scope::exists(&*scope.tree, path) => &mut files.in_place,
+            _ if !verdict.is_selected && is_same => continue,
+            _ if !verdict.is_selected => &mut files.missing,
+            Status::Missing => &mut files.missing,
+            Status::Copied => continue,
+            // Any empty file, such as the marker in a bare mount point, passes for a moved one.
+            Status::Moved if entries.content(row).size() == Some(0) => continue,
+            Status::Moved if is_shift(entries.path(row), path) => &mut files.shifted,
+            Status::Moved => &mut files.moved,
+            Status::Changed => &mut files.changed,
+            _ => &mut files.in_place,
+        };
+        *count += 1;
+        if is_same && verdict.finding.status != Status::Missing {
+            return RootFit::Right;
+        }
+    }
+    let Whereabouts { in_place, changed, moved, shifted, missing } = files;
+    let is_wrong = match evidence.state.prior {
+        _ if is_same => return if missing > 0 { RootFit::Emptied } else { RootFit::Right },
+        // A namesake with other content, such as a README, shows nothing.
+        PriorState::Other => missing + shifted > in_place + moved,
+        _ => shifted.max(missing.min(1)) > in_place + changed + moved,
+    };
+    if is_wrong { RootFit::Wrong } else { RootFit::Right }
+}
+
+/// Whether one path is the other with more folders before it.
+fn is_shift(one: &[u8], other: &[u8]) -> bool {
+    let rest = one.strip_suffix(other).or_else(|| other.strip_suffix(one));
+    rest.is_some_and(|rest| rest.ends_with(b"/"))
+}
+
+/// The folders beneath the root that look like mount points without their disks: they hold none
+/// of their recorded files, and either a file system was mounted there, or nothing was deleted.
+/// With `doubts_new`, so does a bare folder that was made after its files.
+pub fn unmounted(
+    evidence: &DamageEvidence,
+    verdicts: &Verdicts,
+    tree: &dyn Tree,
+    doubts_new: bool,
+) -> Vec<Vec<u8>> {
+    let entries = &evidence.list.entries;
+    let found = verdicts.deviations().map(|verdict| verdict.finding.path);
+    let namesakes: HashSet<_> =
+        found.filter_map(|path| Some((file_name(path), evidence.found(path)?.0.size))).collect();
+    // For the deepest folder that is left of each missing file: when such a file last changed.
+    let (mut bereft, mut last) = (BTreeMap::<&[u8], Option<u64>>::new(), None);
+    for verdict in verdicts.iter().filter(|verdict| verdict.finding.status == Status::Missing) {
+        let path = verdict.finding.path;
+        let Some(parent) = folders_above(path).next() else { continue };
+        if last.is_none_or(|(known, _)| known != parent) {
+            last = Some((parent, folders_above(path).find(|it| tree.find(it, true).is_some())));
+        }
+        let then = verdict.row.and_then(|row| evidence.baselines.get(row));
+        let changed = then.filter(|it| it.trust != Trust::Lost).map(|it| it.stamp.changed);
+        let size = verdict.row.and_then(|row| entries.content(row).size());
+        let may_have_moved = size.is_some_and(|size| namesakes.contains(&(file_name(path), size)));
+        if let (Some((_, Some(folder))), false) = (last, may_have_moved) {
+            let latest = bereft.entry(folder).or_default();
+            *latest = changed.filter(|&time| time != Stamp::UNKNOWN_TIME).max(*latest);
+        }
+        let mounts = evidence.state.mounts.iter();
+        mounts
+            .filter(|it| names::contains(it, path))
+            .for_each(|it| _ = bereft.entry(it).or_default());
+    }
+    let is_unmounted = |&(folder, changed): &(&[u8], Option<u64>)| {
+        (evidence.state.mounts.iter().any(|mount| mount == folder)
+            || is_another_folder(evidence, tree, folder, changed, doubts_new))
+            && !entries.beneath(folder).any(|row| scope::exists(tree, entries.path(row)))
+    };
+    bereft.into_iter().filter(is_unmounted).map(|(folder, _)| folder.into()).collect()
+}
+
+/// Whether a folder cannot be the one that held files which last changed at `changed`. Deleting
+/// them would have changed it later than that, and it would have been made before.
+fn is_another_folder(
+    evidence: &DamageEvidence,
+    tree: &dyn Tree,
+    folder: &[u8],
+    changed: Option<u64>,
+    doubts_new: bool,
+) -> bool {
+    let entry = tree.find(folder, true).filter(|entry| entry.kind == Kind::Directory);
+    let Some((entry, metadata)) =
+        entry.and_then(|it| it.name.path.metadata().ok().map(|found| (it, found)))
+    else {
+        return false;
+    };
+    let born = metadata.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+    let has_bytes = |index| evidence.fresh.detail(index).is_some_and(|now| now.stamp.size > 0);
+    // A folder that was made anew and filled with other files, as by a build, is no mount point.
+    let is_bare = || doubts_new && !evidence.fresh.beneath(folder).any(has_bytes);
+    let Some(changed) = changed else { return is_bare() };
+    entry.stat.is_some_and(|stat| Stamp::from(&*stat).changed <= changed)
+        || (born.is_some_and(|born| born.as_nanos() > changed.into()) && is_bare())
+}
+
+/// The folders above a path, deepest first, without the root.
+pub fn folders_above(path: &[u8]) -> impl Iterator<Item = &[u8]> {
+    memchr::memrchr_iter(b'/', path).map(|end| &path[..end])
+}
+
+/// The folders above a path on which another file system is mounted.
+pub fn mounts_above<'a>(tree: &dyn Tree, path: &'a [u8]) -> Vec<&'a [u8]> {
+    let device = |folder| Some((folder, tree.find(folder, true)?.id.device));
+    let devices: Vec<_> = folders_above(path).chain([&b""[..]]).filter_map(device).collect();
+    devices.windows(2).filter(|pair| pair[0].1 != pair[1].1).map(|pair| pair[0].0).collect()
+}

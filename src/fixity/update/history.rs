@@ -1,0 +1,123 @@
+//! `MANIFEST.history`: keeps the records that an update replaces or drops, and finds them again.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use jiff::Timestamp;
+
+use super::decide::{Decider, Decision};
+use crate::core::error::Result;
+use crate::fixity::loaded::LoadedList;
+use crate::fixity::manifest::{self, CheckLog, HISTORY, LogEntry, LogEvent, LogFile, LogLines};
+use crate::fixity::verdict::Content;
+use crate::list::DigestColumn;
+
+/// How many bytes of lines are held before they are written.
+const CHUNK: usize = 4 << 20;
+
+/// A row's record, as the history keeps it.
+pub fn entry(list: &LoadedList, columns: &[DigestColumn], row: usize, event: LogEvent) -> LogEntry {
+    let other = match list.entries.content(row) {
+        Content::Link(target) => Some(target.into()),
+        Content::File { .. } => None,
+    };
+    LogEntry {
+        event,
+        content: list.fingerprint(row, columns),
+        path: list.entries.path(row).into(),
+        other,
+    }
+}
+
+/// Adds entries to the history, all with one date, and syncs it.
+pub fn append(manifest: &Path, entries: impl Iterator<Item = LogEntry>) -> Result<()> {
+    let (file, now, mut lines) =
+        (LogFile::beside(manifest, HISTORY), manifest::now(), LogLines::default());
+    for entry in entries {
+        entry.write(now, &mut lines);
+        if lines.as_slice().len() >= CHUNK {
+            file.append(&mut lines, true)?;
+        }
+    }
+    file.append(&mut lines, true)
+}
+
+/// The records that the new manifest will not have as they are.
+pub fn outgoing<'a>(
+    decider: &'a Decider,
+    columns: &'a [DigestColumn],
+) -> impl Iterator<Item = LogEntry> {
+    let (list, algorithms) = (decider.context.evidence.list, &decider.context.evidence.algorithms);
+    let loses_digests = columns.iter().any(|column| !algorithms.contains(&column.likeliest()));
+    decider.verdicts.iter().filter_map(move |verdict| {
+        let row = verdict.row?;
+        let entry = |event| entry(list, columns, row, event);
+        match decider.decide(&verdict) {
+            Decision::Accept(_) => Some(entry(LogEvent::Replaced)),
+            Decision::Prune | Decision::DropExcluded => Some(entry(LogEvent::Dropped)),
+            // A link's line has no room for both its target and its new path.
+            Decision::Move(_) if list.entries.content(row).size().is_none() && list.is_manifest => {
+                None
+            }
+            Decision::Move(_) => Some(LogEntry {
+                other: Some(verdict.finding.path.into()),
+                ..entry(LogEvent::Moved)
+            }),
+            Decision::Keep(_) | Decision::KeepExcluded(_) | Decision::Hold(Some(_), _) => {
+                loses_digests.then(|| entry(LogEvent::Converted))
+            }
+            _ => None,
+        }
+    })
+}
+
+/// Gives the dates of verification to the records that have moved or have new digests.
+pub fn carry_dates(manifest: &Path, decider: &Decider) -> Result<()> {
+    let list = decider.context.evidence.list;
+    let mut checks = CheckLog::new(manifest, &list.entries, b"");
+    if !checks.path().exists() {
+        return Ok(());
+    }
+    checks.read(manifest)?;
+    for verdict in decider.verdicts.iter() {
+        let (Decision::Move(new) | Decision::Keep(new), Some(row)) =
+            (decider.decide(&verdict), verdict.row)
+        else {
+            continue;
+        };
+        if verdict.finding.from.is_some() || new.content != list.entries.content(row) {
+            checks.carry(row, verdict.finding.path, new.content);
+        }
+    }
+    checks.save()
+}
+
+/// For each path, the first record that it lost at or after `since`. If its file has moved since
+/// then, the path is the present one. Also returns how many lines were damaged.
+pub fn lost_since(
+    manifest: &Path,
+    since: Timestamp,
+) -> Result<(BTreeMap<Vec<u8>, LogEntry>, usize)> {
+    let (mut lost, mut damaged) = (BTreeMap::<_, LogEntry>::new(), 0);
+    LogFile::beside(manifest, HISTORY).read(|line| {
+        if line.is_some_and(|(time, _)| time < since) {
+            return;
+        }
+        let Some(entry) = line.and_then(|(_, text)| LogEntry::parse(text)) else {
+            return damaged += 1;
+        };
+        match (entry.event, &entry.other) {
+            (LogEvent::Replaced | LogEvent::Dropped, _) => {
+                _ = lost.entry(entry.path.clone()).or_insert(entry)
+            }
+            (LogEvent::Moved, Some(to)) if !lost.contains_key(to) => {
+                let is_replaced =
+                    lost.get(&entry.path).is_some_and(|it| it.event == LogEvent::Replaced);
+                let earlier = is_replaced.then(|| lost.remove(&entry.path)).flatten();
+                lost.extend(earlier.map(|earlier| (to.clone(), earlier)));
+            }
+            _ => {}
+        }
+    })?;
+    Ok((lost, damaged))
+}

@@ -1,0 +1,58 @@
+//! Opens the ROOT of an audit, update or diff: a folder, a disk image or an archive.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::event::Listener;
+use super::findings::remark;
+use crate::core::error::{Error, Result};
+use crate::core::names;
+use crate::fixity::loaded::LoadedList;
+use crate::tree::{self, InsideOptions, Selection, Tree};
+
+/// How far the walk of a root reaches.
+#[derive(Clone, Debug, Default)]
+pub struct Reach {
+    /// Read through links instead of taking their targets.
+    pub follow_links: bool,
+    /// Do not cross mounts. A manifest stores this.
+    pub one_file_system: bool,
+    pub inside: InsideOptions,
+}
+
+impl Reach {
+    pub fn open(&self, root: &Path) -> Result<Arc<dyn Tree>> {
+        let problem = "it is not a folder, a disk image or an archive";
+        tree::open(root, &self.inside)?.ok_or_else(|| Error::damaged(root, None, problem))
+    }
+
+    /// A selection of everything that is reached.
+    pub fn selection(&self) -> Selection {
+        let Self { follow_links, one_file_system, .. } = *self;
+        let inside = self.inside.nested.then(|| self.inside.clone());
+        Selection { follow_links, one_file_system, inside, ..Selection::default() }
+    }
+}
+
+/// Enters the only folder of an image or archive, as after `tar cf x.tar photos`, if the list was
+/// made within that folder.
+pub(super) fn enter_sole_folder(
+    mut tree: Arc<dyn Tree>,
+    list: &LoadedList,
+    listener: &mut Listener,
+) -> Result<Arc<dyn Tree>> {
+    while let Some((folder, within)) =
+        tree::within_sole_folder(&tree).filter(|_| !list.entries.is_empty())
+    {
+        if list
+            .entries
+            .paths()
+            .any(|path| names::contains(&folder, path.strip_prefix(b"./").unwrap_or(path)))
+        {
+            break;
+        }
+        remark(listener, [format!("took {} as the root", names::shown(within.root()))])?;
+        tree = within;
+    }
+    Ok(tree)
+}
