@@ -3,6 +3,7 @@
 mod bench;
 mod compare;
 mod console;
+mod copy;
 mod fixity;
 mod format;
 mod generate;
@@ -34,6 +35,7 @@ use hashdeep::Personality;
 enum Subcommand {
     #[command(flatten)]
     Fixity(fixity::FixityCommand),
+    Copy(copy::CopyFlags),
     Triage(Box<triage::TriageFlags>),
     Index(index::IndexFlags),
     Compare(compare::CompareFlags),
@@ -55,7 +57,12 @@ pub fn main() -> ExitCode {
         arguments.push("--help".into());
     }
     let first = arguments.get(1).and_then(|word| word.to_str());
-    if has_subcommands && first.is_some_and(Subcommand::has_subcommand) {
+    // `deepsum copy` hashes a file of that name, as it did before there was such a command.
+    let is_to = |word: &OsString| word == "--to" || word.as_encoded_bytes().starts_with(b"--to=");
+    let is_file = first == Some("copy")
+        && Path::new("copy").symlink_metadata().is_ok()
+        && !arguments.iter().any(is_to);
+    if has_subcommands && !is_file && first.is_some_and(Subcommand::has_subcommand) {
         let arguments = if cfg!(windows) { with_wildcards_expanded(arguments) } else { arguments };
         ExitCode::from(conclude(Subcommand::parse_from(arguments).run()) as u8)
     } else {
@@ -83,6 +90,7 @@ impl Subcommand {
     fn run(self) -> Result<Exit> {
         match self {
             Self::Fixity(command) => fixity::run(command),
+            Self::Copy(command) => copy::run(command),
             Self::Triage(command) => triage::run(*command),
             Self::Index(command) => index::run(command),
             Self::Compare(command) => compare::run(command),

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use tempfile::TempPath;
 
@@ -180,6 +180,28 @@ pub fn drafts_of(target: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 /// Only for a caller who knows that no other run is writing `target`.
 pub fn remove_drafts(target: &Path) {
     drafts_of(target).for_each(|draft| _ = fs::remove_file(draft));
+}
+
+/// Where an absolute `path` will lead once its missing folders are made.
+pub fn once_created(path: &Path) -> PathBuf {
+    path.components().fold(PathBuf::new(), |mut place, component| {
+        match component {
+            Component::ParentDir => _ = place.pop(),
+            name => place.push(name),
+        }
+        place.canonicalize().unwrap_or(place)
+    })
+}
+
+/// Renames a file, unless something has the new name.
+pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
+    match TempPath::try_from_path(from)?.persist_noclobber(to) {
+        Ok(()) => Ok(()),
+        Err(refusal) if refusal.error.kind() == ErrorKind::AlreadyExists => Err(refusal.error),
+        // A file system with no such rename and no hard links, as exFAT is through FUSE.
+        Err(_) if to.symlink_metadata().is_ok() => Err(ErrorKind::AlreadyExists.into()),
+        Err(refusal) => refusal.path.persist(to).map_err(|refusal| refusal.error),
+    }
 }
 
 pub fn folder_of(path: &Path) -> &Path {

@@ -13,6 +13,7 @@ pub mod hashing;
 pub mod line_endings;
 pub mod loaded;
 pub mod manifest;
+pub mod package;
 pub mod paths;
 pub mod placement;
 pub mod repair;

@@ -2,6 +2,7 @@
 
 pub mod audit;
 pub mod compare;
+pub mod copy;
 pub mod diff;
 pub mod event;
 pub mod exit;
@@ -11,6 +12,7 @@ pub mod hash;
 pub mod library;
 mod lookup;
 pub mod merge;
+pub mod package;
 mod repair;
 pub mod root;
 pub mod triage;

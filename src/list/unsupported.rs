@@ -7,6 +7,7 @@ use super::{algorithm_names, fields};
 
 const UNPACK: &str = "unpack it first";
 const NO_ADVICE: &str = "docs/lists.md names the formats that it does";
+const AUDIT_FOLDER: &str = "check the whole package with `deepsum audit FOLDER`";
 
 /// Magic bytes, what begins with them, and what to do about it.
 const BINARY: &[(&[u8], &str, &str)] = &[
@@ -27,10 +28,10 @@ const BINARY: &[(&[u8], &str, &str)] = &[
 
 /// Words that a format always has, its name, and what to do about it.
 const TEXT: &[(&[&str], &str, &str)] = &[
-    (&["\"digestAlgorithm\"", "\"head\""], "an OCFL inventory", NO_ADVICE),
-    (&["ocfl.io/"], "an OCFL inventory", NO_ADVICE),
-    (&[mhl::ASC_NAMESPACE], "part of an ASC MHL history", "check it with ascmhl"),
-    (&["BagIt-Version:"], "a bag's declaration", "give the manifest-*.txt beside it"),
+    (&["\"digestAlgorithm\"", "\"head\""], "an OCFL inventory", AUDIT_FOLDER),
+    (&["ocfl.io/"], "an OCFL inventory", AUDIT_FOLDER),
+    (&[mhl::ASC_NAMESPACE], "part of an ASC MHL history", AUDIT_FOLDER),
+    (&["BagIt-Version:"], "a bag's declaration", AUDIT_FOLDER),
     (&["#mtree"], "an mtree specification", "check it with `mtree -f`"),
     (&["type=file", "digest="], "an mtree specification", "check it with `mtree -f`"),
     (&["<metalink"], "a Metalink document", NO_ADVICE),

@@ -2,7 +2,7 @@
 
 use super::describe::{Describe, ReportWriter, Totals};
 use super::formats::{FORMATS, ReportFormat};
-use super::results::{compare, fixity, image, triage};
+use super::results::{compare, copy, fixity, image, triage};
 use crate::core::error::Result;
 use crate::core::own_file::OwnFile;
 use crate::core::text::Output;
@@ -71,7 +71,7 @@ impl<'a> Printer<'a> {
             }
             Event::Summary { counts, caveat } => {
                 self.start(fixity::columns)?;
-                self.totals(&fixity::totals(counts, caveat))
+                self.totals(&fixity::totals(counts, caveat)).map(drop)
             }
             Event::LastCheck(check) => {
                 self.start(fixity::history_columns)?;
@@ -81,7 +81,7 @@ impl<'a> Printer<'a> {
                 self.start(|| triage::columns(digests, times))
             }
             Event::Classified(file) => self.result(file),
-            Event::Tally(tally) => self.totals(&triage::totals(tally)),
+            Event::Tally(tally) => self.totals(&triage::totals(tally)).map(drop),
             Event::CompareStarted(mode) => {
                 self.mode = mode;
                 self.start(|| compare::columns(mode))
@@ -92,6 +92,15 @@ impl<'a> Printer<'a> {
             Event::Group(labels) => {
                 self.groups += 1;
                 self.result(&compare::MatchedGroup { labels, number: self.groups, mode: self.mode })
+            }
+            Event::CopyStarted => self.start(copy::columns),
+            Event::Copied(result) => self.result(result),
+            Event::CopyEnded(totals) => {
+                // A format with no place for totals has none for the verdict.
+                match self.totals(&copy::totals(totals))? {
+                    true => self.result(totals),
+                    false => self.print(Event::remark(&copy::verdict(totals))),
+                }
             }
             Event::Image(report) => {
                 self.start(image::columns)?;
@@ -122,10 +131,15 @@ impl<'a> Printer<'a> {
         if is_shown { self.writer.result(&mut self.out, result) } else { Ok(()) }
     }
 
-    /// Flushes, so that `update` changes its manifest only once the report is out.
-    fn totals(&mut self, totals: &Totals) -> Result<()> {
+    /// Flushes, so that `update` changes its manifest only once the report is out. Returns
+    /// whether the format has a place for them.
+    fn totals(&mut self, totals: &Totals) -> Result<bool> {
         let is_written = self.writer.totals(&mut self.out, totals)?;
         self.out.flush()?;
-        if is_written { Ok(()) } else { self.print(Event::remark(&totals.sentence)) }
+        if is_written {
+            Ok(true)
+        } else {
+            self.print(Event::remark(&totals.sentence)).map(|()| false)
+        }
     }
 }

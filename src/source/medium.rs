@@ -84,7 +84,7 @@ impl Medium {
         let capacity = self.size.min(64 << 10) as usize;
         BufReader::with_capacity(
             capacity,
-            SourceReader { source: Box::new(self.clone()), offset: 0 },
+            SourceReader { source: Arc::new(self.clone()), offset: 0 },
         )
     }
 }
@@ -180,7 +180,7 @@ impl Source for Joined {
 
 /// Reads a source from start to end.
 pub struct SourceReader {
-    pub source: Box<dyn Source>,
+    pub source: Arc<dyn Source>,
     pub offset: u64,
 }
 

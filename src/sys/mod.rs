@@ -2,6 +2,7 @@
 
 mod aligned;
 mod blocks;
+mod copying;
 mod mapping;
 #[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(windows, path = "windows/mod.rs")]
@@ -14,6 +15,7 @@ mod streams;
 
 pub use aligned::{SECTOR, read_at, to_next_sector};
 pub use blocks::AlignedBlock;
+pub use copying::*;
 pub use mapping::Mapping;
 pub use platform::*;
 #[cfg(target_os = "linux")]

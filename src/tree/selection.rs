@@ -19,6 +19,8 @@ pub struct Selection {
     pub follow_links: bool,
     /// Give every entry its `stat`.
     pub stat: bool,
+    /// Yield each folder too, before what it holds.
+    pub folders: bool,
     pub filter: Filter,
     /// Files to pass over in silence: the run's own lists and outputs.
     pub skip: Vec<OwnFile>,
@@ -65,6 +67,7 @@ impl Default for Selection {
             recursive: true,
             follow_links: false,
             stat: false,
+            folders: false,
             filter: Filter::default(),
             skip: Vec::new(),
             types: FileTypes::Regular,

@@ -27,6 +27,8 @@ pub enum Selected {
     /// image by the name under which the walk met it.
     Image(Name),
     File(Entry),
+    /// Only if the selection asks for folders.
+    Folder(Entry),
     /// A link or a special file, which is not read.
     Skipped(Entry),
     /// A file with its size, which is over the limit.
@@ -46,9 +48,10 @@ impl Selected {
             Self::Root(name) | Self::Image(name) | Self::Remark(name, _) | Self::Empty(name) => {
                 Some(name)
             }
-            Self::File(entry) | Self::Skipped(entry) | Self::TooLarge(entry, _) => {
-                Some(&entry.name)
-            }
+            Self::File(entry)
+            | Self::Folder(entry)
+            | Self::Skipped(entry)
+            | Self::TooLarge(entry, _) => Some(&entry.name),
             Self::Failed(failure) => Some(&failure.name),
             Self::Unmatched(_) => None,
         }
@@ -225,6 +228,9 @@ impl<'a, T: Iterator<Item = NextTree>> Selector<'a, T> {
             return None;
         }
         match found {
+            Ok(entry) if entry.kind == Kind::Directory && self.selection.folders => {
+                Some(Selected::Folder(entry))
+            }
             Ok(entry) => self.choose(entry),
             Err(failure) if failure.is_link && self.selection.types.ignores_links() => None,
             Err(failure) => Some(Selected::Failed(failure)),

@@ -2,11 +2,15 @@
 
 use std::io;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use super::entry::{Entry, Failure, Name};
 use super::interface::{Entries, FolderTest, ReadOrder, Tree};
 use super::selection::Selection;
+use crate::sys::Kind;
+
+static WITH_FOLDERS: LazyLock<Selection> =
+    LazyLock::new(|| Selection { folders: true, ..Selection::default() });
 
 struct Subtree {
     whole: Arc<dyn Tree>,
@@ -47,14 +51,15 @@ impl Tree for Subtree {
         selection: &'a Selection,
         enters: Option<&'a FolderTest<'a>>,
     ) -> Entries<'a> {
-        Box::new(self.whole.clone().walk(Selection::everything(), None).filter_map(
-            move |mut found| {
-                let is_failure = found.is_err();
-                let (Ok(Entry { name, .. }) | Err(Failure { name, .. })) = &mut found;
-                self.rename(name);
-                selection.takes_listed(&name.relative(), is_failure, enters).then_some(found)
-            },
-        ))
+        Box::new(self.whole.clone().walk(&WITH_FOLDERS, None).filter_map(move |mut found| {
+            let is_folder = found.as_ref().is_ok_and(|entry| entry.kind == Kind::Directory);
+            let is_failure = found.is_err();
+            let (Ok(Entry { name, .. }) | Err(Failure { name, .. })) = &mut found;
+            self.rename(name);
+            (selection.takes_listed(&name.relative(), is_failure, enters)
+                && (selection.folders || !is_folder))
+                .then_some(found)
+        }))
     }
 
     fn find(&self, path: &[u8], follow_links: bool) -> Option<Entry> {

@@ -1,6 +1,6 @@
 //! Finds the settings that suit this machine, and saves them.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::contest::Times;
@@ -59,7 +59,7 @@ pub fn calibrate(folder: Option<&Path>, target: &Path, tell: &mut Tell) -> Resul
 fn require_outside(folder: &Path, target: &Path) -> Result<()> {
     let inside = folder.canonicalize().map_err(Error::at(folder))?;
     // The target may be a link, even one to a file that does not exist yet.
-    let is_inside = |place: PathBuf| once_created(&place).starts_with(&inside);
+    let is_inside = |place: PathBuf| atomic::once_created(&place).starts_with(&inside);
     if std::path::absolute(target).is_ok_and(|path| atomic::link_chain(&path).any(is_inside)) {
         return Err(Error::Refused(format!(
             "the settings file {} lies in {}, which calibration never writes to; \
@@ -69,17 +69,6 @@ fn require_outside(folder: &Path, target: &Path) -> Result<()> {
         )));
     }
     Ok(())
-}
-
-/// Where an absolute `path` will lead once its missing folders are made.
-fn once_created(path: &Path) -> PathBuf {
-    path.components().fold(PathBuf::new(), |mut place, component| {
-        match component {
-            Component::ParentDir => _ = place.pop(),
-            name => place.push(name),
-        }
-        place.canonicalize().unwrap_or(place)
-    })
 }
 
 struct Calibration<'a, 't> {

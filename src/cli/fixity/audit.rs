@@ -1,6 +1,7 @@
 //! `deepsum audit`.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::{Span, SpanRelativeTo};
@@ -19,7 +20,9 @@ use crate::jobs::audit::Audit;
 use crate::jobs::event::{Event, Listener};
 use crate::jobs::exit::Exit;
 use crate::jobs::findings;
+use crate::jobs::package::PackageAudit;
 use crate::list::{self, List};
+use crate::tree::{Filter, Selection, Tree};
 
 /// Compare a tree with a list: changed, corrupt, moved, copied, new, missing, unreadable
 ///
@@ -29,7 +32,8 @@ use crate::list::{self, List};
 /// and 2 if a file or the list could not be read.
 #[derive(Debug, clap::Args)]
 pub struct AuditArgs {
-    /// A manifest, or any other tool's list that has paths; - is standard input
+    /// A manifest, or any other tool's list that has paths; - is standard input. Or a folder that
+    /// is a BagIt bag or an OCFL object, or has an ASC MHL history
     list: PathBuf,
 
     /// The folder, image or archive that LIST describes [default: .]
@@ -41,6 +45,10 @@ pub struct AuditArgs {
     /// Check only the files that LIST names, as sha256sum -c does
     #[arg(long)]
     listed: bool,
+
+    /// LIST is a folder: check each file in it against the .md5, .sha256 or like file beside it
+    #[arg(long)]
+    sidecars: bool,
 
     /// Compare names and sizes only, and verify no content
     #[arg(long, conflicts_with = "resume")]
@@ -92,7 +100,54 @@ pub struct AuditArgs {
 }
 
 impl AuditArgs {
+    /// The tree of LIST, if that is a package or has sidecars, and so is its own list.
+    fn package(&self) -> Result<Option<Arc<dyn Tree>>> {
+        let reach = self.reaching.reach();
+        if self.sidecars || self.list.is_dir() {
+            return reach.open(&self.list).map(Some);
+        }
+        Ok((self.root.is_none() && self.list.is_file())
+            .then(|| reach.open(&self.list).ok())
+            .flatten())
+    }
+
+    fn run_on_package(self, tree: Arc<dyn Tree>) -> Result<Exit> {
+        let is_for_lists = self.quick
+            || self.history
+            || self.time.is_some()
+            || self.portion.is_some()
+            || self.algorithms.is_some()
+            || [&self.root, &self.strip_prefix, &self.resume, &self.pubkey, &self.repair_from]
+                .iter()
+                .any(|path| path.is_some());
+        if is_for_lists {
+            let name = names::shown(&self.list);
+            return Err(Error::Refused(format!(
+                "{name} is not a list, so it takes no ROOT and none of the options for a list; \
+                 the list comes first, as in `deepsum audit LIST {name}`"
+            )));
+        }
+        let mut printer = self.reporting.printer()?;
+        let audit = PackageAudit {
+            tree,
+            selection: Selection {
+                filter: Filter::from_flags(&self.selecting.exclude, &self.selecting.only)?,
+                skip: printer.own_files(),
+                ..self.reaching.reach().selection()
+            },
+            by_sidecars: self.sidecars,
+            listed_only: self.listed,
+            allowed: &self.allowing.allow,
+        };
+        let exit =
+            self.tuning.with_engine(|engine| audit.run(engine, &mut |it| printer.print(it)))?;
+        printer.finish().map(|()| exit)
+    }
+
     pub fn run(self) -> Result<Exit> {
+        if let Some(tree) = self.package()? {
+            return self.run_on_package(tree);
+        }
         let mut printer = self.reporting.printer()?;
         let audit = Audit {
             exclude: self.selecting.exclude,

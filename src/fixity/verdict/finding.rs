@@ -78,7 +78,7 @@ pub struct Finding<'a> {
 }
 
 impl<'a> Finding<'a> {
-    pub(super) fn new(status: Status, path: &'a [u8]) -> Self {
+    pub(crate) fn new(status: Status, path: &'a [u8]) -> Self {
         Self { status, path, from: None, survives_at: None, note: None, action: None }
     }
 }

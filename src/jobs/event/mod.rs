@@ -1,6 +1,7 @@
 //! What a job tells its caller as it runs.
 
 pub mod compare;
+pub mod copy;
 pub mod image;
 mod notice;
 pub mod triage;
@@ -13,6 +14,7 @@ use crate::fixity::manifest::HistoryLine;
 use crate::fixity::verdict::{Finding, Summary};
 use crate::list::write::ListEvent;
 use compare::{CompareMode, Label};
+use copy::{CopyResult, CopyTotals};
 use image::ImageReport;
 use triage::{Classified, Tally};
 
@@ -31,13 +33,19 @@ pub enum Event<'a> {
     /// One file of an audit, diff or update.
     Finding(&'a Finding<'a>),
     /// Follows the last finding. The caveat says what the counts do not prove.
-    Summary { counts: &'a Summary, caveat: Option<&'static str> },
+    Summary {
+        counts: &'a Summary,
+        caveat: Option<&'static str>,
+    },
 
     /// One file of an audit's history.
     LastCheck(&'a HistoryLine<'a>),
 
     /// Begins a triage, with every digest and time that its files may show.
-    TriageStarted { digests: &'a Algorithms, times: &'static [&'static str] },
+    TriageStarted {
+        digests: &'a Algorithms,
+        times: &'static [&'static str],
+    },
     /// One file of a triage.
     Classified(&'a Classified<'a>),
     /// Follows the last file of a triage.
@@ -46,10 +54,18 @@ pub enum Event<'a> {
     /// Begins a comparison, once the request is known to make sense.
     CompareStarted(CompareMode),
     /// `a` comes before `b` among the paths, or else `b` is what it was compared against.
-    Pair { a: &'a Label, b: &'a Label, score: u32 },
+    Pair {
+        a: &'a Label,
+        b: &'a Label,
+        score: u32,
+    },
     /// Everything that a chain of pairs links.
     Group(&'a [&'a Label]),
 
+    /// Begins a copy, once the request is known to make sense.
+    CopyStarted,
+    Copied(&'a CopyResult<'a>),
+    CopyEnded(&'a CopyTotals),
     /// One image, checked against itself.
     Image(&'a ImageReport),
 }

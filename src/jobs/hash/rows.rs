@@ -106,7 +106,7 @@ impl<'a, 'l> RowMaker<'a, 'l> {
             Selected::Unmatched(_) => {
                 self.fail(input, &io::Error::other("--only matches no file below any PATH"))
             }
-            Selected::File(_) | Selected::Image(_) => {
+            Selected::File(_) | Selected::Folder(_) | Selected::Image(_) => {
                 unreachable!("not an input without an origin")
             }
         }

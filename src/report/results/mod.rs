@@ -1,6 +1,7 @@
 //! How the results of each job describe themselves.
 
 pub mod compare;
+pub mod copy;
 pub mod fixity;
 pub mod image;
 pub mod triage;

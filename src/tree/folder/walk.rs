@@ -134,7 +134,14 @@ impl<'a> Walk<'a> {
         if self.levels.iter().any(|ancestor| ids_agree(ancestor.listing.id, listing.id)) {
             return self.fail(io::Error::other("symlink creates cycle"), is_link);
         }
-        let failure = listing.error.take().and_then(|error| self.fail(error, false));
+        let found = match listing.error.take() {
+            Some(error) => self.fail(error, false),
+            None if self.selection.folders => {
+                let stat = sys::stat(&names::to_path(&self.path), true).ok().map(Box::new);
+                self.entry(Kind::Directory, is_link, listing.id, stat)
+            }
+            None => None,
+        };
         if names::without_drive(&self.path).last().is_some_and(|&byte| !is_separator(byte.into())) {
             self.path.push(MAIN_SEPARATOR as u8);
         }
@@ -145,7 +152,7 @@ impl<'a> Walk<'a> {
             ahead: VecDeque::new(),
             unconsidered,
         });
-        failure
+        found
     }
 
     /// Has other threads list the next few subdirectories of the innermost directory.

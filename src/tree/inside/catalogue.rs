@@ -188,7 +188,7 @@ impl Tree for Arc<Catalogue> {
         enters: Option<&'a FolderTest<'a>>,
     ) -> Entries<'a> {
         Box::new((0..self.rows.len()).filter_map(move |row| {
-            if matches!(self.rows[row].content, Ok(MemberContent::Folder)) {
+            if matches!(self.rows[row].content, Ok(MemberContent::Folder)) && !selection.folders {
                 return None;
             }
             let found = self.entry(row);

@@ -10,7 +10,7 @@ use super::limits::{Allowance, DEEPEST_NESTING, EXPANDS_TOO_FAR, LONGEST_PATH};
 use super::member::{Member, MemberContent, MemberSink};
 use super::spool::Spool;
 use crate::core::error::describe;
-use crate::source::image::DiskOrFiles;
+use crate::source::image::{self, DiskOrFiles};
 use crate::source::{Medium, Source, SourceReader, exactly};
 use crate::tree::entry::{Deletion, Name};
 use crate::tree::folder::MAX_DEPTH;
@@ -20,7 +20,7 @@ const DELETED_FOLDER: &[u8] = b"$Deleted";
 const REUSED: &str =
     "its space has been reused since it was deleted, so these may not be its bytes";
 
-pub struct Lister<'a> {
+pub struct MemberLister<'a> {
     options: &'a InsideOptions,
     catalogue: Catalogue,
     allowance: Allowance,
@@ -39,7 +39,7 @@ pub fn format_of(medium: &Medium) -> io::Result<Option<&'static TreeFormat>> {
     Ok(TREE_FORMATS.iter().find(|format| (format.is_in)(&head, medium)))
 }
 
-impl<'a> Lister<'a> {
+impl<'a> MemberLister<'a> {
     /// The catalogue of all that `fill` lists from a container of this size.
     pub fn catalogue(
         root: Name,
@@ -56,21 +56,17 @@ impl<'a> Lister<'a> {
         lister.allowance.spend(0, 0).map(|()| lister.catalogue.finish())
     }
 
-    /// Lists a medium as `folder`. Fails only if a limit is passed.
-    pub fn list(&mut self, folder: Vec<u8>, medium: Medium, format: &TreeFormat) -> io::Result<()> {
+    /// Has `list` list one container as `folder`. Fails only if a limit is passed.
+    fn within(
+        &mut self,
+        folder: Vec<u8>,
+        list: impl FnOnce(&mut Self) -> io::Result<()>,
+    ) -> io::Result<()> {
         let outer = (std::mem::replace(&mut self.folder, folder), self.medium);
         self.depth += 1;
-        self.add_medium(medium.clone());
-        let listed = match format.read {
-            _ if self.depth > DEEPEST_NESTING => {
-                Err(io::Error::other(format!("it is nested more than {DEEPEST_NESTING} deep")))
-            }
-            ReadWith::Reader(read) => read(&medium, self).map_err(|error| {
-                io::Error::other(format!("{}: {}", format.name, describe(&error)))
-            }),
-            ReadWith::Nothing(why) => {
-                Err(io::Error::other(format!("this is {}, {why}", format.name)))
-            }
+        let listed = match self.depth > DEEPEST_NESTING {
+            true => Err(io::Error::other(format!("it is nested more than {DEEPEST_NESTING} deep"))),
+            false => list(self),
         };
         let recorded = listed.or_else(|error| self.fail(b"", error));
         self.depth -= 1;
@@ -78,20 +74,28 @@ impl<'a> Lister<'a> {
         recorded
     }
 
-    /// Lists what a disk image holds as `path`, below the folder in hand.
-    pub fn image(&mut self, path: &[u8], content: DiskOrFiles) -> io::Result<()> {
+    pub fn list(&mut self, folder: Vec<u8>, medium: Medium, format: &TreeFormat) -> io::Result<()> {
+        self.within(folder, |lister| {
+            lister.add_medium(medium.clone());
+            let problem = match format.read {
+                ReadWith::Reader(read) => match read(&medium, lister) {
+                    Ok(()) => return Ok(()),
+                    Err(error) => format!("{}: {}", format.name, describe(&error)),
+                },
+                ReadWith::Nothing(why) => format!("this is {}, {why}", format.name),
+            };
+            Err(io::Error::other(problem))
+        })
+    }
+
+    /// Lists what a disk image holds, as the folder in hand.
+    pub fn image(&mut self, content: DiskOrFiles) -> io::Result<()> {
         match content {
             DiskOrFiles::Disk { open, .. } => {
                 let disk: Arc<dyn Source> = open()?.into();
-                self.volume(path, Medium::new(disk.clone(), disk.size().unwrap_or(0)))
+                self.volume(b"", Medium::new(disk.clone(), disk.size().unwrap_or(0)))
             }
-            DiskOrFiles::Files(evidence) => {
-                let folder = self.full_path(&[path]);
-                let outer = std::mem::replace(&mut self.folder, folder);
-                let listed = evidence::read(&evidence.into(), self);
-                self.folder = outer;
-                listed
-            }
+            DiskOrFiles::Files(evidence) => evidence::read(&evidence.into(), self),
             DiskOrFiles::Raw => Ok(()),
         }
     }
@@ -125,24 +129,29 @@ impl<'a> Lister<'a> {
         let inner = if source.is_seekable() {
             Medium::new(source.into(), size)
         } else {
-            let mut rest = SourceReader { source, offset: 0 };
+            let mut rest = SourceReader { source: source.into(), offset: 0 };
             let mut head = Vec::new();
             rest.by_ref().take(HEAD as u64).read_to_end(&mut head)?;
-            if format_of(&Medium::of_bytes(head.clone()))?.is_none() {
+            let start = Medium::of_bytes(head.clone());
+            if format_of(&start)?.is_none() && matches!(image::open_medium(&start), Ok(None)) {
                 return Ok(());
             }
             let (kept, copied) = self.spool.keep(Cursor::new(head).chain(rest))?;
             copied.map(|_| kept)?
         };
-        let Some(format) = format_of(&inner)? else { return Ok(()) };
-        let was_nested = std::mem::replace(&mut self.is_nested, true);
-        let listed = self.list(path.into(), inner, format);
+        let (image, was_nested) =
+            (image::open_medium(&inner)?, std::mem::replace(&mut self.is_nested, true));
+        let listed = match image {
+            Some(image) => self.within(path.into(), |lister| lister.image(image)),
+            None => format_of(&inner)
+                .and_then(|format| format.map_or(Ok(()), |it| self.list(path.into(), inner, it))),
+        };
         self.is_nested = was_nested;
         listed
     }
 }
 
-impl MemberSink for Lister<'_> {
+impl MemberSink for MemberLister<'_> {
     fn wants_deleted(&self) -> bool {
         self.options.deleted
     }

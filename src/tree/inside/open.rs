@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::lister::{Lister, format_of};
+use super::lister::{MemberLister, format_of};
 use crate::source::Medium;
 use crate::source::image::{self, DiskOrFiles};
 use crate::sys::{self, Kind};
@@ -60,12 +60,12 @@ fn list(
             let source = entry.origin().open(image::read_options())?.source;
             let medium = Medium::new(source.clone(), source.size().unwrap_or(0));
             match format_of(&medium)? {
-                Some(format) => Lister::catalogue(name, medium.len(), options, |it| {
+                Some(format) => MemberLister::catalogue(name, medium.len(), options, |it| {
                     it.list(Vec::new(), medium, format)
                 }),
                 // A drive with nothing known on it must not pass for a file.
                 None if entry.kind != Kind::File => {
-                    Lister::catalogue(name, 0, options, |it| it.image(b"", disk(medium)))
+                    MemberLister::catalogue(name, 0, options, |it| it.image(disk(medium)))
                 }
                 None => return Ok(None),
             }
@@ -76,7 +76,7 @@ fn list(
                 DiskOrFiles::Disk { size: Some(size), .. } => *size,
                 _ => sys::stat(&name.path, true)?.size,
             };
-            Lister::catalogue(name, size, options, |it| it.image(b"", image))
+            MemberLister::catalogue(name, size, options, |it| it.image(image))
         }
     };
     Ok(Some(Arc::new(Arc::new(catalogue?))))

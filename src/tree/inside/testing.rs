@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::lister::{Lister, format_of};
+use super::lister::{MemberLister, format_of};
 use crate::source::{Medium, Origin};
 use crate::tree::entry::Name;
 use crate::tree::interface::Tree;
@@ -15,7 +15,8 @@ pub fn exercise(bytes: &[u8]) -> bool {
     let Ok(Some(format)) = format_of(&medium) else { return false };
     let options = InsideOptions { nested: true, deleted: true, ..InsideOptions::default() };
     let (root, size) = (Name::root(Path::new("x")), medium.len());
-    let listed = Lister::catalogue(root, size, &options, |it| it.list(Vec::new(), medium, format));
+    let listed =
+        MemberLister::catalogue(root, size, &options, |it| it.list(Vec::new(), medium, format));
     let Ok(catalogue) = listed else { return false };
     let (selection, mut buffer, mut has_read) = (Selection::default(), vec![0; 256 << 10], false);
     let mut last = Vec::new();

@@ -29,7 +29,7 @@ pub fn member_at(medium: &Medium, offset: u64) -> io::Result<Option<(ZipHeader, 
 }
 
 pub fn local_header(medium: &Medium, offset: u64) -> io::Result<ZipHeader> {
-    let mut input = SourceReader { source: Box::new(medium.clone()), offset };
+    let mut input = SourceReader { source: std::sync::Arc::new(medium.clone()), offset };
     let mut header = ZipHeader::local(&mut input)?;
     header.offset = offset;
     Ok(header)

@@ -1,0 +1,92 @@
+//! `deepsum copy`.
+
+use std::path::PathBuf;
+
+use super::format::FormatFlag;
+use super::tuning::Tuning;
+use crate::core::error::Result;
+use crate::core::record::Algorithms;
+use crate::jobs::copy::{CopyJob, Packaging};
+use crate::jobs::exit::Exit;
+use crate::report::Show;
+use crate::tree::{Filter, Selection};
+
+/// Copy a folder to one or more destinations, and verify each copy from its medium
+///
+/// Reads SOURCE once. Each DEST then holds its contents, and DEST.manifest lies beside it. Nothing is
+/// overwritten, and an interrupted copy goes on when it is run again. The last line says whether
+/// SOURCE is safe to erase.
+///
+/// Exits with 0 if every file is verified in every DEST, 1 if a DEST holds or returns other
+/// content, and 2 if something could not be read or written.
+#[derive(Debug, clap::Args)]
+#[command(
+    after_help = "Example:\n  deepsum copy /Volumes/CARD --to /Volumes/A/day1 --to /Volumes/B/day1"
+)]
+pub struct CopyFlags {
+    /// The folder, or file, to copy
+    source: PathBuf,
+
+    /// A folder to copy into, which is made if the folder above it exists; may be repeated
+    #[arg(long, value_name = "DEST", required = true)]
+    to: Vec<PathBuf>,
+
+    /// Make each DEST a BagIt bag, or give it an ASC MHL history, in place of the manifest
+    #[arg(long, value_name = "KIND", value_parser = ["bag", "mhl"])]
+    package: Option<String>,
+
+    /// The digests to verify by and record [default: md5,sha256; for a bag sha512; for MHL xxh64]
+    #[arg(short = 'c', value_name = "ALGORITHMS")]
+    algorithms: Option<Algorithms>,
+
+    /// Leave out what matches; the source is then not called safe to erase
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<String>,
+
+    /// Take only this file or folder, relative to SOURCE
+    #[arg(long, value_name = "PATH")]
+    only: Vec<PathBuf>,
+
+    /// Copy what links lead to, and not the links
+    #[arg(long)]
+    follow: bool,
+
+    /// Do not cross into other mounted file systems
+    #[arg(long, hide_short_help = true)]
+    one_file_system: bool,
+
+    /// List the files that are in order too
+    #[arg(short, long)]
+    verbose: bool,
+
+    #[command(flatten)]
+    format: FormatFlag,
+
+    #[command(flatten)]
+    tuning: Tuning,
+}
+
+pub fn run(flags: CopyFlags) -> Result<Exit> {
+    let mut printer = flags.format.printer()?;
+    printer.show = if flags.verbose { Show::All } else { Show::Failures };
+    let job = CopyJob {
+        source: &flags.source,
+        destinations: &flags.to,
+        selection: Selection {
+            filter: Filter::from_flags(&flags.exclude, &flags.only)?,
+            follow_links: flags.follow,
+            one_file_system: flags.one_file_system,
+            skip: printer.own_files(),
+            ..Selection::default()
+        },
+        packaging: match flags.package.as_deref() {
+            None => Packaging::Manifest,
+            Some("bag") => Packaging::Bag,
+            Some(_) => Packaging::Mhl,
+        },
+        algorithms: flags.algorithms.unwrap_or_default(),
+    };
+    let exit =
+        flags.tuning.with_engine(|engine| job.run(engine, &mut |event| printer.print(event)))?;
+    printer.finish().map(|()| exit)
+}

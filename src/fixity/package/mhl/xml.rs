@@ -1,0 +1,73 @@
+//! An XML document as a tree of elements.
+
+use quick_xml::escape::resolve_predefined_entity;
+use quick_xml::events::Event;
+
+const DEEPEST: usize = 64;
+
+#[derive(Default)]
+pub struct Element {
+    /// Without any prefix.
+    pub name: String,
+    attributes: Vec<(String, String)>,
+    pub text: String,
+    pub children: Vec<Element>,
+}
+
+impl Element {
+    /// The document's root, which must be called `name`.
+    pub fn parse(document: &[u8], name: &str) -> Result<Self, String> {
+        let (text, ..) = encoding_rs::UTF_8.decode(document);
+        let mut reader = quick_xml::Reader::from_str(&text);
+        reader.config_mut().expand_empty_elements = true;
+        let (mut outer, mut current) = (Vec::new(), Self::default());
+        loop {
+            match reader.read_event().map_err(|error| format!("malformed XML: {error}"))? {
+                Event::Start(_) if outer.len() == DEEPEST => {
+                    return Err("its elements nest too deeply".into());
+                }
+                Event::Start(tag) => {
+                    let attributes = tag.attributes().flatten();
+                    let attributes =
+                        attributes.map(|it| (it.key.local_name().as_ref().into(), it.value.into()));
+                    let (name, attributes) =
+                        (tag.local_name().as_ref().into(), attributes.collect());
+                    outer.push(std::mem::replace(
+                        &mut current,
+                        Self { name, attributes, ..Self::default() },
+                    ));
+                }
+                Event::End(_) => {
+                    let inner = std::mem::replace(&mut current, outer.pop().unwrap_or_default());
+                    current.children.push(inner);
+                }
+                Event::Text(text) => current.text += &text.xml10_content(),
+                Event::CData(text) => current.text += &text.xml10_content(),
+                Event::GeneralRef(reference) => {
+                    let predefined = || resolve_predefined_entity(&reference)?.chars().next();
+                    let character = reference.resolve_char_ref().ok().flatten().or_else(predefined);
+                    current.text.push(character.ok_or("it uses an entity that is not defined")?);
+                }
+                Event::Eof if !outer.is_empty() => return Err("it is cut short".into()),
+                Event::Eof => {
+                    let root = current.children.pop().filter(|root| root.name == name);
+                    return root.ok_or_else(|| format!("it is no <{name}> document"));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    pub fn attribute(&self, name: &str) -> Option<&str> {
+        self.attributes.iter().find(|it| it.0 == name).map(|it| &*it.1)
+    }
+
+    pub fn all<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Self> {
+        self.children.iter().filter(move |child| child.name == name)
+    }
+
+    /// The text of the first child of this name.
+    pub fn text_of<'a>(&'a self, name: &'a str) -> Option<&'a str> {
+        self.all(name).next().map(|child| &*child.text)
+    }
+}

@@ -1,0 +1,36 @@
+//! What a copy knows of its source once it has read it, from which a package is written.
+
+use crate::core::record::{Algorithm, Algorithms, Digests, Record};
+use crate::digest::{Hasher, Kernels};
+use crate::sys::Timestamp;
+
+/// Everything is in the order of the paths.
+#[derive(Default)]
+pub struct CopiedTree {
+    pub algorithms: Algorithms,
+    pub files: Vec<CopiedFile>,
+    /// Each with its target.
+    pub links: Vec<(Vec<u8>, Vec<u8>)>,
+    /// The first is the root, whose path is empty.
+    pub folders: Vec<(Vec<u8>, Timestamp)>,
+}
+
+pub struct CopiedFile {
+    pub path: Vec<u8>,
+    pub modified: Timestamp,
+    pub record: Record,
+}
+
+impl CopiedTree {
+    pub fn digest<'a>(&self, file: &'a CopiedFile, algorithm: Algorithm) -> Option<&'a [u8]> {
+        file.record.digests.get(self.algorithms.column(algorithm)?)
+    }
+}
+
+/// The exact digest of bytes that are in memory, such as a list that is about to be written.
+pub fn digest_of(algorithm: Algorithm, bytes: &[u8]) -> Vec<u8> {
+    let (mut hasher, mut digests) = (Hasher::new(algorithm, Kernels::detect()), Digests::default());
+    hasher.update(bytes);
+    hasher.finish_into(&mut digests);
+    digests.get(0).unwrap_or_default().into()
+}

@@ -1,0 +1,116 @@
+//! A verified copy: the source is read once and written to every destination, and each file is
+//! read back from its medium before it gets its name.
+
+mod destination;
+mod packaging;
+mod refusal;
+mod source;
+mod transfer;
+mod writer;
+
+use std::path::{Path, PathBuf};
+
+pub use packaging::Packaging;
+
+use super::event::copy::{CopyResult, CopyStatus, CopyTotals};
+use super::event::{Event, Listener};
+use super::exit::Exit;
+use crate::core::atomic::once_created;
+use crate::core::error::{Error, Result};
+use crate::core::names;
+use crate::core::record::Algorithms;
+use crate::engine::Engine;
+use crate::tree::Selection;
+use destination::Destination;
+use source::SourceListing;
+use transfer::Transfer;
+
+pub struct CopyJob<'a> {
+    pub source: &'a Path,
+    pub destinations: &'a [PathBuf],
+    pub selection: Selection,
+    pub packaging: Packaging,
+    /// If empty, those that suit the packaging.
+    pub algorithms: Algorithms,
+}
+
+impl CopyJob<'_> {
+    pub fn run(self, engine: &Engine, listener: &mut Listener) -> Result<Exit> {
+        self.require_apart()?;
+        let is_partial =
+            !self.selection.filter.selects_everything() || self.selection.one_file_system;
+        let selection = Selection { stat: true, folders: true, ..self.selection.clone() };
+        let listing = SourceListing::of(self.source, &selection)?;
+        let algorithms =
+            self.packaging.algorithms(&self.algorithms, self.source, self.destinations)?;
+
+        listener(Event::CopyStarted)?;
+        let mut totals = CopyTotals::default();
+        let mut report = |result: CopyResult| {
+            totals.add(result.status);
+            listener(Event::Copied(&result))
+        };
+        let mut destinations = Vec::new();
+        for path in self.destinations {
+            match Destination::open(path, self.packaging) {
+                Ok(destination) => destinations.push(destination),
+                Err(why) => report(CopyResult::at(path, b"", CopyStatus::Failed, &why))?,
+            }
+        }
+        let mut transfer = Transfer::new(engine, &mut destinations, algorithms, &mut report);
+        transfer.copy_all(&listing)?;
+        let (copied, is_all_read) = transfer.finish();
+
+        for mut destination in destinations {
+            let finished = destination.finish(&listing, &copied, is_all_read);
+            for (path, status, why) in finished {
+                report(CopyResult::at(destination.given, &path, status, &why))?;
+            }
+        }
+        if let Some(path) = listing.first_difference(&SourceListing::of(self.source, &selection)?) {
+            let note = Some("the source changed during the copy; run it again");
+            report(CopyResult {
+                status: CopyStatus::Unreadable,
+                path: &path,
+                destination: None,
+                note,
+            })?;
+        }
+
+        let exit = totals.exit().max(Exit::new(!copied.files.is_empty(), false));
+        totals.objection = match exit {
+            _ if copied.files.is_empty() && totals.exit() == Exit::Passed => {
+                Some("it holds no files; is it mounted?")
+            }
+            Exit::Passed if is_partial => Some("you asked for only a part of it"),
+            Exit::Passed => None,
+            _ => Some("not everything is copied and verified"),
+        };
+        listener(Event::CopyEnded(&totals)).map(|()| exit)
+    }
+
+    /// No copy may write into the source, or into another copy.
+    fn require_apart(&self) -> Result<()> {
+        let real = |path: &Path| {
+            std::path::absolute(path).map(|it| once_created(&it)).map_err(Error::at(path))
+        };
+        let mut earlier =
+            vec![(self.source, self.source.canonicalize().map_err(Error::at(self.source))?)];
+        for path in self.destinations {
+            let own = real(path)?;
+            // A file is copied into the destination, which may hold other files.
+            let overlaps = |other: &&(&Path, PathBuf)| match other.1.is_file() {
+                true => other.1 == own || other.1.parent() == Some(&own),
+                false => own.starts_with(&other.1) || other.1.starts_with(&own),
+            };
+            if let Some((other, _)) = earlier.iter().find(overlaps) {
+                let (path, other) = (names::shown(path), names::shown(other));
+                return Err(Error::Refused(format!(
+                    "{path} and {other} overlap; each destination must lie outside the source and the others"
+                )));
+            }
+            earlier.push((path, own));
+        }
+        Ok(())
+    }
+}

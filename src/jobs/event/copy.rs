@@ -1,0 +1,73 @@
+//! What `copy` says of each file, and of the whole.
+
+use std::path::Path;
+
+use crate::jobs::exit::Exit;
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::VariantArray, strum::EnumCount,
+)]
+#[strum(serialize_all = "lowercase")]
+pub enum CopyStatus {
+    /// Written, and read back from the medium.
+    Copied,
+    /// It was there already, and was read from the medium.
+    Present,
+    /// Something else has its name in the destination.
+    Conflict,
+    /// Other bytes were read back than were written.
+    Mismatch,
+    /// The destination could not take it.
+    Failed,
+    /// The source could not give it.
+    Unreadable,
+    /// It is no file, folder or link.
+    Skipped,
+}
+
+impl CopyStatus {
+    pub fn exit(self) -> Exit {
+        match self {
+            Self::Copied | Self::Present => Exit::Passed,
+            Self::Conflict | Self::Mismatch => Exit::Findings,
+            Self::Failed | Self::Unreadable | Self::Skipped => Exit::Incomplete,
+        }
+    }
+}
+
+/// One name of the source in one destination.
+pub struct CopyResult<'a> {
+    pub status: CopyStatus,
+    /// Empty for the destination as a whole.
+    pub path: &'a [u8],
+    /// `None` if the trouble lies in the source.
+    pub destination: Option<&'a Path>,
+    pub note: Option<&'a str>,
+}
+
+impl<'a> CopyResult<'a> {
+    pub fn at(destination: &'a Path, path: &'a [u8], status: CopyStatus, why: &'a str) -> Self {
+        Self { status, path, destination: Some(destination), note: Some(why) }
+    }
+}
+
+#[derive(Default)]
+pub struct CopyTotals {
+    counts: [u64; <CopyStatus as strum::EnumCount>::COUNT],
+    /// Why the source is not safe to erase. `None` if it is.
+    pub objection: Option<&'static str>,
+}
+
+impl CopyTotals {
+    pub fn add(&mut self, status: CopyStatus) {
+        self.counts[status as usize] += 1;
+    }
+
+    pub fn counts(&self) -> impl Iterator<Item = (CopyStatus, u64)> {
+        <CopyStatus as strum::VariantArray>::VARIANTS.iter().copied().zip(self.counts)
+    }
+
+    pub fn exit(&self) -> Exit {
+        self.counts().filter(|it| it.1 > 0).map(|it| it.0.exit()).fold(Exit::Passed, Exit::max)
+    }
+}

@@ -1,0 +1,76 @@
+//! The results of `copy`.
+
+use crate::core::error::Result;
+use crate::core::names;
+use crate::core::text::{Part, field};
+use crate::jobs::event::copy::{CopyResult, CopyTotals};
+use crate::jobs::exit::Exit;
+use crate::report::describe::{Describe, EachLine, EachRow, Headline, Totals};
+
+pub fn columns() -> Vec<String> {
+    ["status", "path", "destination", "note"].map(String::from).into()
+}
+
+impl Describe for CopyResult<'_> {
+    fn headline(&self) -> Option<Headline<'_>> {
+        Some(Headline {
+            status: self.status.into(),
+            path: self.path,
+            is_failure: self.status.exit() != Exit::Passed,
+        })
+    }
+
+    /// `STATUS (NOTE) DESTINATION/PATH`
+    fn lines(&self, line: &mut EachLine) -> Result<()> {
+        let status = format!("{:11}", <&str>::from(self.status));
+        let note = self.note.map(|note| format!("({note}) ")).unwrap_or_default();
+        let folder = self.destination.map(names::bytes).unwrap_or_default();
+        let slash = if folder.is_empty() || folder.ends_with(b"/") || self.path.is_empty() {
+            ""
+        } else {
+            "/"
+        };
+        line(&[
+            Part::Text(&status),
+            Part::Name(note.as_bytes()),
+            Part::Name(folder),
+            Part::Text(slash),
+            Part::Name(self.path),
+        ])
+    }
+
+    fn fields(&self, object: &mut EachRow) -> Result<()> {
+        let (status, destination) = (<&str>::from(self.status), self.destination.map(names::bytes));
+        object(&[
+            field("status", status),
+            field("path", self.path),
+            field("destination", destination),
+            field("note", self.note),
+        ])
+    }
+}
+
+pub fn totals(totals: &CopyTotals) -> Totals {
+    let counts: Vec<_> = totals.counts().map(|(status, count)| (status.into(), count)).collect();
+    let listed = Some(Totals::listed(&counts)).filter(|it| !it.is_empty());
+    let sentence = format!("summary: {}", listed.as_deref().unwrap_or("no files"));
+    Totals { counts, details: Vec::new(), sentence }
+}
+
+pub fn verdict(totals: &CopyTotals) -> String {
+    match totals.objection {
+        None => "every file is verified in every destination: the source is safe to erase".into(),
+        Some(why) => format!("the source is NOT safe to erase: {why}"),
+    }
+}
+
+/// The last line of the report.
+impl Describe for CopyTotals {
+    fn lines(&self, line: &mut EachLine) -> Result<()> {
+        line(&[Part::Text(&verdict(self))])
+    }
+
+    fn fields(&self, object: &mut EachRow) -> Result<()> {
+        object(&[field("safe_to_erase", self.objection.is_none()), field("note", verdict(self))])
+    }
+}
