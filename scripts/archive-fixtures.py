@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Makes the tar, zip and partition fixtures of tests/inside. Needs GNU tar, zip, xz, zstd, pzstd, bzip2, fdisk, 7z."""
+"""Makes the tar, zip, partition and nested-image fixtures of tests/inside.
+
+Needs GNU tar, zip, xz, zstd, pzstd, bzip2, fdisk, 7z, ewfacquire, qemu-img and mke2fs.
+"""
 
 import gzip
 import hashlib
@@ -12,16 +15,21 @@ from pathlib import Path
 FIXTURES = Path(__file__).resolve().parent.parent / "tests/inside/fixtures"
 
 
-def shell(command):
+def shell(command: str) -> bytes:
     return subprocess.run(command, shell=True, check=True, stdout=subprocess.PIPE).stdout
 
 
-def keep(name, content):
+def keep(name: str, content: bytes) -> None:
     (FIXTURES / f"{name}.gz").write_bytes(gzip.compress(content, 9, mtime=0))
 
 
-def make_tree():
-    files = {"a.txt": b"first file\n", "empty": b"", "d/café": b"0123456789" * 300, f"d/{'n' * 90}/{'m' * 60}": b"deep"}
+def make_tree() -> None:
+    files = {
+        "a.txt": b"first file\n",
+        "empty": b"",
+        "d/café": b"0123456789" * 300,
+        f"d/{'n' * 90}/{'m' * 60}": b"deep",
+    }
     for name, content in files.items():
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_bytes(content)
@@ -38,19 +46,27 @@ def make_tree():
     shell("find . -exec touch -h -d '2020-01-02 03:04:05.25 UTC' {} +")
 
 
-def make_tars():
+def make_tars() -> None:
     tar = "tar c --sort=name --owner=:1000 --group=:1000"
     keep("tar-ustar", shell(f"{tar} --format=ustar ."))
     keep("tar-gnu", shell(f"{tar} --format=gnu --sparse ."))
     keep("tar-v7", shell(f"{tar} --format=v7 a.txt"))
     for version in ("0.0", "0.1", "1.0"):
-        keep(f"tar-pax-{version}", shell(f"{tar} --format=pax --sparse --sparse-version={version} ."))
+        keep(
+            f"tar-pax-{version}", shell(f"{tar} --format=pax --sparse --sparse-version={version} .")
+        )
     for packer in ("gzip", "bzip2", "xz", "zstd", "pzstd"):
         keep(f"tar-{packer}", shell(f"{tar} --sparse . | split -b 70000 --filter='{packer} -c'"))
 
 
-def make_zips():
-    for name, flags in {"stored": "-0", "deflate": "", "64": "-fz", "bzip2": "-Z bzip2", "secret": "-P word"}.items():
+def make_zips() -> None:
+    for name, flags in {
+        "stored": "-0",
+        "deflate": "",
+        "64": "-fz",
+        "bzip2": "-Z bzip2",
+        "secret": "-P word",
+    }.items():
         keep(f"zip-{name}", shell(f"zip -qry {flags} ../{name}.zip . && cat ../{name}.zip"))
     keep("zip-streamed", shell("zip -qry - . | cat"))
     for method in ("Deflate64", "LZMA", "XZ"):
@@ -63,7 +79,7 @@ def make_zips():
     keep("zip-dos", Path("../dos.zip").read_bytes().replace(b"caf_", b"caf\x82"))
 
 
-def make_disks():
+def make_disks() -> None:
     """Each partition that holds files is a tar of a.txt."""
     volume = shell("tar c -b1 --owner=:0 --group=:0 a.txt")
     gpt = "g n 1 40 47 n 3 48 55 n 4 56 63 t 4 0657FD6D-A4AB-43C4-84E5-0933C84B4F4F"
@@ -76,7 +92,19 @@ def make_disks():
             content = bytearray(disk.read_bytes())
             for start in starts:
                 content[start * sector : start * sector + len(volume)] = volume
-            keep(f"{name}-{sector}", content)
+            keep(f"{name}-{sector}", bytes(content))
+
+
+def make_images() -> None:
+    """Disk images of gpt-512, alone and in a file system."""
+    Path("../disk.raw").write_bytes(gzip.decompress((FIXTURES / "gpt-512.gz").read_bytes()))
+    shell("mkdir ../images && ewfacquire -uq -c best -t ../images/disk ../disk.raw")
+    shell("qemu-img convert -c -O qcow2 -o cluster_size=4096 ../disk.raw ../images/disk.qcow2")
+    shell("qemu-img convert -O vpc -o subformat=fixed,force_size ../disk.raw ../images/disk.vhd")
+    for image in Path("../images").iterdir():
+        keep(f"image-{image.suffix[1:].lower()}", image.read_bytes())
+    shell("mke2fs -q -t ext2 -N 16 -d ../images ../holder 200k")
+    keep("image-holder", Path("../holder").read_bytes())
 
 
 with tempfile.TemporaryDirectory() as scratch:
@@ -86,3 +114,4 @@ with tempfile.TemporaryDirectory() as scratch:
     make_tars()
     make_zips()
     make_disks()
+    make_images()

@@ -4,9 +4,9 @@ use std::io;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use super::entry::{Entry, Failure, StoredEntry};
-use super::evidence::EvidenceTree;
-use super::interface::Tree;
+use super::entry::{Entry, Failure, Name, StoredEntry};
+use super::inside::evidence_entries;
+use super::interface::Entries;
 use super::segment_sets::SegmentSets;
 use super::selection::ImageUse;
 use crate::source::image::{self, DiskOrFiles};
@@ -17,14 +17,15 @@ use crate::sys::Kind;
 pub(super) enum ImageContent {
     /// A disk, or why the image cannot be opened.
     Disk(Result<Entry, Failure>),
-    Files(Arc<dyn Tree>),
+    /// Logical evidence, and its files.
+    Files(Name, Entries<'static>),
 }
 
 impl ImageContent {
     pub fn path(&self) -> &Path {
         match self {
-            Self::Disk(Ok(Entry { name, .. }) | Err(Failure { name, .. })) => &name.path,
-            Self::Files(tree) => tree.root(),
+            Self::Disk(Ok(Entry { name, .. }) | Err(Failure { name, .. }))
+            | Self::Files(name, _) => &name.path,
         }
     }
 }
@@ -46,8 +47,8 @@ pub(super) fn open(entry: Entry, usage: &ImageUse, sets: &mut SegmentSets) -> Op
     let fail = |name, error| Some(ImageContent::Disk(Err(Failure::new(name, error))));
     match opened {
         Ok(DiskOrFiles::Files(evidence)) => {
-            let tree = EvidenceTree { root: name.path, evidence: evidence.into() };
-            Some(ImageContent::Files(Arc::new(tree)))
+            let files = evidence_entries(Name::root(&name.path), *evidence);
+            Some(ImageContent::Files(name, files))
         }
         Err(error) => fail(name, error),
         Ok(_) if matches!(usage, ImageUse::LogicalEvidence) => {

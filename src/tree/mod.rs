@@ -4,7 +4,6 @@
 //! choices, and a [`Selector`] applies them to any number of trees.
 
 mod entry;
-mod evidence;
 mod file_types;
 mod filter;
 mod folder;

@@ -1,7 +1,6 @@
 //! The choices that decide which files a job takes. Every command fills in this one type.
 
 use std::path::PathBuf;
-use std::sync::LazyLock;
 use std::{fs, io};
 
 use super::file_types::FileTypes;
@@ -38,11 +37,6 @@ pub struct Selection {
 }
 
 impl Selection {
-    pub(super) fn everything() -> &'static Self {
-        static EVERYTHING: LazyLock<Selection> = LazyLock::new(Selection::default);
-        &EVERYTHING
-    }
-
     /// For a tree that has all its paths at hand: whether a walk would come to this one. What
     /// `is_unreadable` may be a folder, with something selected in it.
     pub(super) fn takes_listed(

@@ -268,9 +268,7 @@ impl<'a, T: Iterator<Item = NextTree>> Selector<'a, T> {
         }
         match content {
             ImageContent::Disk(disk) => self.ready.extend(self.limit_size(disk)),
-            ImageContent::Files(tree) => {
-                self.within_image = Some(tree.walk(Selection::everything(), None))
-            }
+            ImageContent::Files(_, files) => self.within_image = Some(files),
         }
         None
     }

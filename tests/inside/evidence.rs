@@ -9,7 +9,7 @@ const L01: &[u8] = include_bytes!("../images/fixtures/files.L01");
 fn logical_evidence_holds_what_image_says_it_does() {
     let scratch = Scratch::new();
     scratch.write("x", L01);
-    let expected = digests(&scratch.run("--image -l -c sha256 --format json x").exits(0));
+    let expected = digests(&scratch.run("deepsum --image -l -c sha256 --format json x").exits(0));
     assert!(expected.len() > 2);
     assert_eq!(digests(&inside(L01, "").exits(0)), expected);
 }

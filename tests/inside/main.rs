@@ -3,13 +3,19 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod apple;
 mod evidence;
 mod ext;
 mod fat;
 mod iso;
+mod limits;
+mod manifests;
+mod nested;
 mod ntfs;
+mod packing;
 mod partitions;
 mod tar;
+mod unread;
 mod xfs;
 mod zip;
 
@@ -21,7 +27,6 @@ use sha2::{Digest, Sha256};
 use support::{Ran, Scratch};
 
 /// The bytes of `fixtures/NAME.gz`.
-#[allow(dead_code, reason = "for the tests of each format")]
 fn fixture(name: &str) -> Vec<u8> {
     let path =
         Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/inside/fixtures/{name}.gz"));
@@ -49,7 +54,6 @@ fn digests(ran: &Ran) -> BTreeMap<String, String> {
     ran.lines().into_iter().map(record).collect()
 }
 
-#[allow(dead_code, reason = "for the tests of each format")]
 fn sha256(bytes: impl AsRef<[u8]>) -> String {
     const_hex::encode(Sha256::digest(bytes))
 }
@@ -75,4 +79,23 @@ fn times_are_those_that_were_set() {
         let record: serde_json::Value = serde_json::from_str(line).unwrap();
         assert!(record["mtime"].as_str().unwrap().starts_with("2020-09-13T12:26:40"), "{line}");
     }
+}
+
+#[test]
+fn times_have_their_own_names_and_fractions() {
+    let times = |name: &str| {
+        let lines = inside(&fixture(name), "--times").lines();
+        let line = lines.iter().find(|line| line.contains("a.txt")).unwrap();
+        let record: serde_json::Value = serde_json::from_str(line).unwrap();
+        ["crtime", "mtime", "ctime", "atime"].map(|key| record[key].as_str().map(String::from))
+    };
+    let days =
+        |fraction| [1, 2, 3, 4].map(|day| Some(format!("2020-01-0{day}T00:00:00{fraction}Z")));
+    assert_eq!(times("hfsplus"), days(""));
+    assert_eq!(times("apfs"), days(".25"));
+    for name in ["tar-ustar", "zip-deflate"] {
+        assert_eq!(times(name), [None, Some("2020-01-02T03:04:05Z".into()), None, None], "{name}");
+    }
+    assert_eq!(times("tar-pax-1.0")[1].as_deref(), Some("2020-01-02T03:04:05.25Z"));
+    assert!(!inside(&fixture("apfs"), "").text().contains("mtime"));
 }

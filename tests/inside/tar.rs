@@ -1,8 +1,4 @@
-use super::{digests, fixture, inside, sha256, written};
-
-fn position(bytes: &[u8], text: &str) -> usize {
-    memchr::memmem::find(bytes, text.as_bytes()).unwrap()
-}
+use super::{digests, find, fixture, inside, packing, sha256, written};
 
 #[test]
 fn every_form_gives_the_files_that_were_packed() {
@@ -18,7 +14,7 @@ fn every_form_gives_the_files_that_were_packed() {
 #[test]
 fn an_archive_that_is_cut_short_is_named() {
     let archive = fixture("tar-ustar");
-    let ran = inside(&archive[..position(&archive, "part 9")], "").exits(2);
+    let ran = inside(&archive[..find(&archive, b"part 9")], "").exits(2);
     let found = digests(&ran.mentions("sparse: the archive is cut short"));
     assert!(found.contains_key("a.txt") && !found.contains_key("sparse"));
     inside(&fixture("tar-v7")[..1024], "").exits(2).mentions("no end marker");
@@ -40,7 +36,7 @@ fn a_stream_is_held_to_its_checksum() {
 #[test]
 fn members_after_damage_or_the_end_marker_are_still_read() {
     let mut archive = fixture("tar-ustar");
-    let at = position(&archive, "./empty");
+    let at = find(&archive, b"./empty");
     archive[at + 3] ^= 1;
     let mut expected = written("archives", false);
     expected.remove("empty");
@@ -54,7 +50,16 @@ fn members_after_damage_or_the_end_marker_are_still_read() {
 #[test]
 fn a_sparse_map_must_account_for_what_is_stored() {
     let mut archive = fixture("tar-pax-1.0");
-    let at = position(&archive, "\n8192\n4096\n");
+    let at = find(&archive, b"\n8192\n4096\n");
     archive[at + 6] = b'3';
     inside(&archive, "").exits(2).mentions("sparse: the map of this sparse file is damaged");
+}
+
+#[test]
+fn every_member_gets_a_name_of_its_own_within_the_archive() {
+    let names = ["a", "a;1", "a", "a", "../b", "/c/../d"];
+    let archive = packing::tar(names.into_iter().zip(["0", "1", "2", "3", "4", "5"]));
+    let found = digests(&inside(&archive, "").exits(0).mentions("a: 3 files have this name"));
+    let listed = ["a;2", "a;1", "a;3", "a", "%2E%2E/b", "c/%2E%2E/d"].into_iter().zip(0..);
+    assert_eq!(found, listed.map(|(path, at)| (path.into(), sha256(at.to_string()))).collect());
 }

@@ -58,3 +58,10 @@ fn members_are_found_without_the_central_directory() {
         assert_eq!(found, written("archives", false), "{form}");
     }
 }
+
+#[test]
+fn a_signature_may_follow_the_archive_in_a_program() {
+    let program = [&b"MZ"[..], &[0x90; 98], &fixture("zip-deflate"), &[0x30; 9000]].concat();
+    let ran = inside(&program, "").exits(0).mentions("9000 bytes from byte");
+    assert_eq!(digests(&ran), written("archives", false));
+}

@@ -32,6 +32,9 @@ pub struct CatalogueRow {
     content: Result<MemberContent, Box<str>>,
 }
 
+/// How many bytes of paths, rows, media and remarks a catalogue had.
+pub struct CatalogueMark([usize; 4]);
+
 impl Catalogue {
     pub fn new(root: Name) -> Self {
         let (paths, rows, media, remarks) = Default::default();
@@ -54,6 +57,18 @@ impl Catalogue {
         self.rows.push(CatalogueRow { path: start..self.paths.len(), medium, metadata, content });
     }
 
+    pub fn mark(&self) -> CatalogueMark {
+        CatalogueMark([self.paths.len(), self.rows.len(), self.media.len(), self.remarks.len()])
+    }
+
+    /// Forgets what was listed since the mark.
+    pub fn truncate(&mut self, CatalogueMark([paths, rows, media, remarks]): CatalogueMark) {
+        self.paths.truncate(paths);
+        self.rows.truncate(rows);
+        self.media.truncate(media);
+        self.remarks.truncate(remarks);
+    }
+
     fn path(&self, row: usize) -> &[u8] {
         &self.paths[self.rows[row].path.clone()]
     }
@@ -74,7 +89,7 @@ impl Catalogue {
             (self.rows[row].medium, self.rows[row].content) =
                 (medium, content.ok_or(problem.into()));
         }
-        while self.rename_repeats() {
+        if self.rename_repeats() {
             self.sort();
         }
         self
@@ -107,27 +122,36 @@ impl Catalogue {
         Some(None)
     }
 
-    /// Returns whether any path was repeated.
+    /// The first row whose path does not come before this one.
+    fn first_row_from(&self, path: &[u8]) -> usize {
+        self.rows.partition_point(|row| names::order(&self.paths[row.path.clone()], path).is_lt())
+    }
+
+    /// Returns whether any path was repeated. A number is passed over if a file has it already.
     fn rename_repeats(&mut self) -> bool {
         let is_file =
             |row: &CatalogueRow| !matches!(row.content, Ok(MemberContent::Folder) | Err(_));
         let files: Vec<_> = (0..self.rows.len()).filter(|&row| is_file(&self.rows[row])).collect();
-        let repeats = files.chunk_by(|&a, &b| self.path(a) == self.path(b));
-        let repeats: Vec<_> = repeats.filter(|rows| rows.len() > 1).collect();
-        for rows in &repeats {
-            let path = self.path(rows[0]).to_vec();
-            let remark = format!(
-                "{} files have this name; the earlier ones end in ;1 and so on",
-                rows.len()
-            );
-            self.remarks.push((self.name(&path), remark));
-            for (&row, number) in rows[..rows.len() - 1].iter().zip(1..) {
-                let start = self.paths.len();
-                self.paths.extend([&path[..], format!(";{number}").as_bytes()].concat());
-                self.rows[row].path = start..self.paths.len();
-            }
+        let is_free = |path: &Vec<u8>| {
+            let row = self.first_row_from(path);
+            row == self.rows.len() || self.path(row) != path
+        };
+        let (mut renamed, mut remarks) = (Vec::new(), Vec::new());
+        for rows in files.chunk_by(|&a, &b| self.path(a) == self.path(b)).filter(|it| it.len() > 1)
+        {
+            let (path, count) = (self.path(rows[0]), rows.len());
+            let remark =
+                format!("{count} files have this name; the earlier ones end in ;1 and so on");
+            remarks.push((self.name(path), remark));
+            let numbered = (1_u64..).map(|number| [path, format!(";{number}").as_bytes()].concat());
+            renamed.extend(rows[..count - 1].iter().copied().zip(numbered.filter(is_free)));
         }
-        !repeats.is_empty()
+        self.remarks.append(&mut remarks);
+        for (row, path) in &renamed {
+            self.rows[*row].path = self.paths.len()..self.paths.len() + path.len();
+            self.paths.extend(path);
+        }
+        !renamed.is_empty()
     }
 
     fn entry(self: &Arc<Self>, row: usize) -> Result<Entry, Failure> {
@@ -198,9 +222,7 @@ impl Tree for Arc<Catalogue> {
     }
 
     fn find(&self, path: &[u8], _follow_links: bool) -> Option<Entry> {
-        let row = self
-            .rows
-            .partition_point(|row| names::order(&self.paths[row.path.clone()], path).is_lt());
+        let row = self.first_row_from(path);
         let is_within = row < self.rows.len() && names::contains(path, self.path(row));
         let file = CatalogueFile { catalogue: self.clone(), row };
         let folder = || Entry { kind: Kind::Directory, ..Entry::stored(self.name(path), file) };

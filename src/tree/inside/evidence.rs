@@ -5,25 +5,64 @@ use std::sync::Arc;
 
 use super::member::{EncodedFile, Member, MemberContent, MemberSink};
 use crate::source::image::ewf::Evidence;
-use crate::source::{Medium, Source};
+use crate::source::{Medium, Origin, Source};
+use crate::tree::entry::{Entry, Name, StoredEntry};
+use crate::tree::interface::Entries;
 
-pub fn read(evidence: &Arc<Evidence>, sink: &mut dyn MemberSink) -> io::Result<()> {
-    evidence.files.iter().enumerate().try_for_each(|(index, file)| {
-        let content =
-            MemberContent::Encoded(file.size, Arc::new(LogicalFile(evidence.clone(), index)));
-        sink.add(Member { path: file.path.clone().into(), metadata: Default::default(), content })
+pub fn read(evidence: Evidence, sink: &mut dyn MemberSink) -> io::Result<()> {
+    files(evidence).try_for_each(|file| {
+        let path = file.path().into();
+        let content = MemberContent::Encoded(file.len(), Arc::new(file));
+        sink.add(Member { path, metadata: Default::default(), content })
     })
 }
 
-struct LogicalFile(Arc<Evidence>, usize);
+/// For `--image`, which keeps the evidence's own order and names.
+pub fn evidence_entries(root: Name, evidence: Evidence) -> Entries<'static> {
+    Box::new(files(evidence).map(move |file| Ok(Entry::stored(root.joined(file.path()), file))))
+}
+
+fn files(evidence: Evidence) -> impl Iterator<Item = LogicalFile> {
+    let evidence = Arc::new(evidence);
+    (0..evidence.files.len()).map(move |index| LogicalFile { evidence: evidence.clone(), index })
+}
+
+struct LogicalFile {
+    evidence: Arc<Evidence>,
+    index: usize,
+}
+
+impl LogicalFile {
+    fn path(&self) -> &[u8] {
+        self.evidence.files[self.index].path.as_bytes()
+    }
+
+    fn len(&self) -> u64 {
+        self.evidence.files[self.index].size
+    }
+
+    fn content(&self) -> io::Result<Box<dyn Source>> {
+        Ok(Box::new(self.evidence.content(&self.evidence.files[self.index])?))
+    }
+}
 
 impl EncodedFile for LogicalFile {
     /// Evidence stores its files in the order of its list.
     fn position(&self) -> u64 {
-        self.1 as u64
+        self.index as u64
     }
 
     fn open(&self, _: &Medium) -> io::Result<Box<dyn Source>> {
-        Ok(Box::new(self.0.content(&self.0.files[self.1])?))
+        self.content()
+    }
+}
+
+impl StoredEntry for LogicalFile {
+    fn size(&self) -> Option<u64> {
+        Some(self.len())
+    }
+
+    fn origin(self: Arc<Self>) -> Origin {
+        Origin::Custom { size: self.size(), open: Box::new(move || self.content()) }
     }
 }

@@ -4,11 +4,13 @@ use std::io::{self, Cursor, Read};
 use std::sync::Arc;
 
 use super::catalogue::{Catalogue, CatalogueRow};
-use super::evidence;
 use super::formats::{HEAD, ReadWith, TREE_FORMATS, TreeFormat};
-use super::limits::{Allowance, DEEPEST_NESTING, EXPANDS_TOO_FAR, LONGEST_PATH};
+use super::limits::{
+    Allowance, DEEPEST_NESTING, EXPANDS_TOO_FAR, LONGEST_PATH, MOST_REFUSALS, NESTED_TOO_DEEP,
+};
 use super::member::{Member, MemberContent, MemberSink};
 use super::spool::Spool;
+use super::{evidence, fields};
 use crate::core::error::describe;
 use crate::source::image::{self, DiskOrFiles};
 use crate::source::{Medium, Source, SourceReader, exactly};
@@ -31,6 +33,8 @@ pub struct MemberLister<'a> {
     depth: usize,
     /// Whether that medium lies within a file of another container.
     is_nested: bool,
+    /// How many nested containers have passed a limit.
+    refusals: usize,
 }
 
 /// The format of a medium, if it has one in the table.
@@ -48,9 +52,18 @@ impl<'a> MemberLister<'a> {
         fill: impl FnOnce(&mut Self) -> io::Result<()>,
     ) -> io::Result<Catalogue> {
         let (catalogue, allowance) = (Catalogue::new(root), Allowance::for_container(size));
-        let (spool, folder, medium, depth, is_nested) = Default::default();
-        let mut lister =
-            Self { options, catalogue, allowance, spool, folder, medium, depth, is_nested };
+        let (spool, folder, medium, depth, is_nested, refusals) = Default::default();
+        let mut lister = Self {
+            options,
+            catalogue,
+            allowance,
+            spool,
+            folder,
+            medium,
+            depth,
+            is_nested,
+            refusals,
+        };
         lister.catalogue.media.push(Medium::of_bytes(Vec::new()));
         fill(&mut lister)?;
         lister.allowance.spend(0, 0).map(|()| lister.catalogue.finish())
@@ -65,7 +78,7 @@ impl<'a> MemberLister<'a> {
         let outer = (std::mem::replace(&mut self.folder, folder), self.medium);
         self.depth += 1;
         let listed = match self.depth > DEEPEST_NESTING {
-            true => Err(io::Error::other(format!("it is nested more than {DEEPEST_NESTING} deep"))),
+            true => self.allowance.refuse(NESTED_TOO_DEEP),
             false => list(self),
         };
         let recorded = listed.or_else(|error| self.fail(b"", error));
@@ -95,7 +108,7 @@ impl<'a> MemberLister<'a> {
                 let disk: Arc<dyn Source> = open()?.into();
                 self.volume(b"", Medium::new(disk.clone(), disk.size().unwrap_or(0)))
             }
-            DiskOrFiles::Files(evidence) => evidence::read(&evidence.into(), self),
+            DiskOrFiles::Files(evidence) => evidence::read(*evidence, self),
             DiskOrFiles::Raw => Ok(()),
         }
     }
@@ -105,13 +118,13 @@ impl<'a> MemberLister<'a> {
         self.catalogue.media.push(medium);
     }
 
-    /// A reader's path as the catalogue has it.
+    /// A reader's path as the catalogue has it. No `..` in it leads out of the container.
     fn full_path(&self, parts: &[&[u8]]) -> Vec<u8> {
         let components = parts.iter().flat_map(|part| part.split(|&byte| byte == b'/'));
         let mut path = self.folder.clone();
         for component in components.filter(|it| !matches!(*it, b"" | b".")) {
             path.extend((!path.is_empty()).then_some(b'/'));
-            path.extend_from_slice(component);
+            path.extend_from_slice(&fields::name(component));
         }
         path
     }
@@ -139,15 +152,42 @@ impl<'a> MemberLister<'a> {
             let (kept, copied) = self.spool.keep(Cursor::new(head).chain(rest))?;
             copied.map(|_| kept)?
         };
-        let (image, was_nested) =
-            (image::open_medium(&inner)?, std::mem::replace(&mut self.is_nested, true));
-        let listed = match image {
-            Some(image) => self.within(path.into(), |lister| lister.image(image)),
-            None => format_of(&inner)
-                .and_then(|format| format.map_or(Ok(()), |it| self.list(path.into(), inner, it))),
+        if let Some(image) = image::open_medium(&inner)? {
+            self.nested(size, |lister| lister.within(path.into(), |lister| lister.image(image)))
+        } else if let Some(format) = format_of(&inner)? {
+            self.nested(size, |lister| lister.list(path.into(), inner, format))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// A file of the outermost container has limits of its own, for all that is nested in it. If it
+    /// passes one, it alone is refused, so that a bomb on a disk hides none of the other files.
+    fn nested(
+        &mut self,
+        size: u64,
+        list: impl FnOnce(&mut Self) -> io::Result<()>,
+    ) -> io::Result<()> {
+        if self.is_nested {
+            return list(self);
+        } else if self.refusals == MOST_REFUSALS {
+            return Err(io::Error::other(format!("{MOST_REFUSALS} others here passed a limit")));
+        }
+        let (given, listed_before, spooled_before) =
+            (self.allowance.for_nested(size), self.catalogue.mark(), self.spool.len());
+        let outer = std::mem::replace(&mut self.allowance, given);
+        self.is_nested = true;
+        let listed = list(self);
+        self.is_nested = false;
+        let left = std::mem::replace(&mut self.allowance, outer);
+        let Some(refusal) = left.refusal else {
+            self.allowance.settle(given, left);
+            return listed;
         };
-        self.is_nested = was_nested;
-        listed
+        self.refusals += 1;
+        self.catalogue.truncate(listed_before);
+        self.spool.truncate(spooled_before)?;
+        Err(io::Error::other(refusal))
     }
 }
 

@@ -15,4 +15,5 @@ mod spool;
 #[cfg(any(test, fuzzing))]
 pub mod testing;
 
+pub(super) use evidence::evidence_entries;
 pub use open::{ContainerContents, contents};

@@ -29,6 +29,16 @@ impl Spool {
         let start = std::mem::replace(&mut self.length, file.0.metadata()?.len());
         Ok((Medium::new(file.clone(), self.length).part(start, u64::MAX), copied))
     }
+
+    pub fn len(&self) -> u64 {
+        self.length
+    }
+
+    /// Gives back the space of the latest copies, which must be out of use.
+    pub fn truncate(&mut self, length: u64) -> io::Result<()> {
+        self.length = length;
+        self.file.as_ref().map_or(Ok(()), |file| file.0.set_len(length))
+    }
 }
 
 impl Source for SpoolFile {

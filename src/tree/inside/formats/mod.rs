@@ -12,6 +12,7 @@ mod partitions;
 mod recovery;
 mod tar;
 mod unix;
+mod unread;
 mod xfs;
 mod zip;
 
@@ -50,11 +51,13 @@ pub const TREE_FORMATS: &[TreeFormat] = &[
     format("zip", zip::is_in, ReadWith::Reader(zip::read)),
 
     // Volumes that are not read.
-    format("BitLocker", |head, _| has(head, 3, b"-FVE-FS-"), ENCRYPTED),
+    format("BitLocker", unread::is_bitlocker, ENCRYPTED),
     format("LUKS", |head, _| has(head, 0, b"LUKS\xba\xbe"), ENCRYPTED),
     format("ReFS", |head, _| has(head, 3, b"ReFS\0\0\0\0"), UNSUPPORTED),
     format("Btrfs", |head, _| has(head, 0x1_0040, b"_BHRfS_M"), UNSUPPORTED),
     format("LVM", |head, _| has(head, 512, b"LABELONE"), UNSUPPORTED),
+    format("Core Storage or FileVault 2", unread::is_core_storage, UNSUPPORTED),
+    format("part of a Linux RAID", unread::is_linux_raid, UNSUPPORTED),
     format("SquashFS", |head, _| has(head, 0, b"hsqs"), UNSUPPORTED),
     format("F2FS", |head, _| has(head, 1024, b"\x10\x20\xf5\xf2"), UNSUPPORTED),
 
@@ -83,9 +86,16 @@ pub const TREE_FORMATS: &[TreeFormat] = &[
     format("Apple partition map", partitions::apple::is_in, ReadWith::Reader(partitions::apple::read)),
     format("MBR", partitions::mbr::is_in, ReadWith::Reader(partitions::mbr::read)),
 
+    // Its magic number is short and lies far in, so what is surer comes first.
+    format("UFS", unread::is_ufs, UNSUPPORTED),
+
     // Other archives.
     format("7-Zip", |head, _| has(head, 0, b"7z\xbc\xaf\x27\x1c"), UNSUPPORTED),
     format("RAR", |head, _| has(head, 0, b"Rar!\x1a\x07"), UNSUPPORTED),
+    format("cpio", unread::is_cpio, UNSUPPORTED),
+    format("a Windows cabinet", |head, _| has(head, 0, b"MSCF\0\0\0\0"), UNSUPPORTED),
+    format("WIM", |head, _| has(head, 0, b"MSWIM\0\0\0"), UNSUPPORTED),
+    format("xar", |head, _| has(head, 0, b"xar!\0"), UNSUPPORTED),
     format("zip", zip::is_at_end, ReadWith::Reader(zip::read)),
 ];
 

@@ -25,8 +25,11 @@ pub fn is_in(head: &[u8], _: &Medium) -> bool {
 }
 
 /// Whether an archive ends a file that begins as something else, such as a program that unpacks it.
-pub fn is_at_end(_: &[u8], medium: &Medium) -> bool {
-    matches!(ZipDirectory::find(medium, 1024), Ok(Some(found)) if found.end == medium.len())
+/// A Windows program's signature may still follow.
+pub fn is_at_end(head: &[u8], medium: &Medium) -> bool {
+    let is_program = head.starts_with(b"MZ");
+    let found = ZipDirectory::find(medium, if is_program { LONGEST_TAIL } else { 1024 });
+    matches!(found, Ok(Some(found)) if is_program || found.end == medium.len())
 }
 
 pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {

@@ -1,0 +1,41 @@
+//! Tells formats that are named and not read, where one magic number is not enough.
+
+use super::has;
+use crate::source::Medium;
+
+/// A removable drive begins as a FAT volume, which holds only a program that unlocks it. The two
+/// GUIDs are for encryption of all the space and of the used space.
+pub fn is_bitlocker(head: &[u8], _: &Medium) -> bool {
+    const GUIDS: [&[u8]; 2] = [
+        b"\x3b\xd6\x67\x49\x29\x2e\xd8\x4a\x83\x99\xf6\xa3\x39\xe3\xd0\x01",
+        b"\x3b\x4d\xa8\x92\x80\xdd\x0e\x4d\x9e\x4e\xb1\xe3\x28\x4e\xae\xd8",
+    ];
+    has(head, 3, b"-FVE-FS-") || GUIDS.iter().any(|guid| has(head, 424, guid))
+}
+
+pub fn is_core_storage(head: &[u8], _: &Medium) -> bool {
+    has(head, 8, b"\x01\0") && has(head, 88, b"CS\x01\0")
+}
+
+/// Superblocks of versions 1.1 and 1.2. Earlier ones lie at the end, after the volume itself.
+pub fn is_linux_raid(head: &[u8], _: &Medium) -> bool {
+    [0, 4096].into_iter().any(|at| has(head, at, b"\xfc\x4e\x2b\xa9\x01\0\0\0"))
+}
+
+/// Versions 1 and 2, in either byte order.
+pub fn is_ufs(head: &[u8], _: &Medium) -> bool {
+    const MAGIC_AT: usize = 1372;
+    [(8 << 10, 0x0001_1954_u32), (64 << 10, 0x1954_0119)].into_iter().any(|(superblock, magic)| {
+        let orders = [magic.to_le_bytes(), magic.to_be_bytes()];
+        orders.iter().any(|magic| has(head, superblock + MAGIC_AT, magic))
+    })
+}
+
+/// The forms whose headers are digits. A name that ends in a NUL follows, as it does in no text.
+pub fn is_cpio(head: &[u8], _: &Medium) -> bool {
+    let is_header = |digits: &[u8]| {
+        matches!(digits, [b'0', b'7', b'0', b'7', b'0', b'1' | b'2' | b'7', ..])
+            && digits.iter().all(u8::is_ascii_hexdigit)
+    };
+    head.get(..76).is_some_and(is_header) && head.contains(&0)
+}

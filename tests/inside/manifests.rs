@@ -1,0 +1,48 @@
+//! A folder's manifest against its archives and images.
+
+use super::packing::{gzip, tar, zip};
+use super::support::Scratch;
+use super::{find, fixture, written};
+
+const FILES: [(&str, &str); 3] = [("a.txt", "first file\n"), ("d/b", "second"), ("d/empty", "")];
+
+#[test]
+fn it_passes_against_each_archive_and_one_changed_byte_names_the_file() {
+    let scratch = Scratch::new();
+    FILES.iter().for_each(|(name, content)| scratch.write(format!("tree/{name}"), content));
+    scratch.run("deepsum update manifest tree").exits(0);
+    let mut changed = FILES;
+    changed[1].1 = "sekond";
+    for (files, status) in [(FILES, 0), (changed, 1)] {
+        let in_folder = files.map(|(name, content)| (format!("tree/{name}"), content));
+        for archive in [tar(files), gzip(&tar(files)), zip(files), tar(in_folder)] {
+            scratch.write("x", archive);
+            let report = scratch.run("deepsum audit manifest x").exits(status).text();
+            assert_eq!(report.contains("d/b"), status == 1, "{report}");
+            assert!(!report.contains("a.txt"), "{report}");
+        }
+    }
+}
+
+#[test]
+fn a_byte_that_changes_on_the_medium_names_the_file() {
+    // A zip member that fails its own CRC has no digest to compare.
+    for (name, list, status) in [
+        ("tar-gnu", "archives", 1),
+        ("zip-stored", "archives", 2),
+        ("hfsplus", "hfsplus", 1),
+        ("apfs", "apfs", 1),
+    ] {
+        let (scratch, mut container) = (Scratch::new(), fixture(name));
+        let lines = written(list, false).into_iter().map(|(path, hex)| format!("{hex}  {path}\n"));
+        scratch.write("SHA256SUMS", String::from_iter(lines));
+        scratch.write("x", &container);
+        scratch.run("deepsum audit --listed SHA256SUMS x").exits(0);
+
+        let at = find(&container, b"first file");
+        container[at] ^= 1;
+        scratch.write("x", &container);
+        let report = scratch.run("deepsum audit --listed SHA256SUMS x").exits(status).text();
+        assert!(report.contains("a.txt") || report.contains("second"), "{name}: {report}");
+    }
+}
