@@ -25,7 +25,7 @@ th { width: 7em; white-space: nowrap } td, li { overflow-wrap: anywhere; white-s
 .failure th, .incomplete { color: #a00; font-weight: bold }
 .path { font-weight: 600 } .facts { font-size: .82em; color: #333 } .facts b { font-weight: normal; color: #666 }
 code { font-family: ui-monospace, monospace }
-@page { margin: 18mm }
+@page { margin: 18mm; @bottom-right { content: "Page " counter(page) " of " counter(pages); font: 8pt system-ui, sans-serif } }
 @media print { body { font-size: 10pt; max-width: none; margin: 0; padding: 0 } }
 </style>
 "#;

@@ -1,6 +1,7 @@
 //! The flags of hashdeep and md5deep, `merge` and `generate`, through the binary.
 
 mod bugs;
+mod expect;
 mod formats;
 mod generate;
 mod hashdeep;

@@ -178,3 +178,20 @@ fn a_linked_folder_is_entered_only_by_following() {
         Setup { follows, prepare, ..PLAIN }.disagreements(flags, expected)
     }));
 }
+
+/// A link leads to the other file system, since mounting one would need root.
+#[cfg(target_os = "linux")]
+#[test]
+fn one_file_system_enters_no_other() {
+    let scratch = Scratch::with_files(&[("tree/A.txt", "a"), ("tree/doc/C.txt", "c")]);
+    let elsewhere = tempfile::tempdir_in("/dev/shm").unwrap();
+    std::fs::write(elsewhere.path().join("X.txt"), "x").unwrap();
+    std::os::unix::fs::symlink(elsewhere.path(), scratch.path("tree/doc/link")).unwrap();
+    scratch.write("list", scratch.run("deepsum -rl tree").exits(0).stdout);
+    for line in ["-rl tree", "triage --follow --good list tree", "update -v --follow new tree"] {
+        for (flag, expected) in [("--one-file-system", "AC"), ("", "ACX")] {
+            let line = format!("deepsum {} {flag}", line.replace("new", expected));
+            assert_eq!(letters(&scratch.run(&line).exits(0).stdout), expected, "{line}");
+        }
+    }
+}

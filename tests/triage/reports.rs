@@ -77,3 +77,45 @@ fn audit_diff_and_update_write_csv_too() {
         assert_eq!(lines(&ran), [HEADER, "moved,\"'=b, moved\",b,,,", &changed], "{command}");
     }
 }
+
+#[test]
+fn html_has_the_case_the_lists_the_counts_and_the_files_shown() {
+    let line = "deepsum triage --good ok --bad evil --show bad --format html --case 2031/7 tree";
+    let page = mixed().run(line).exits(1).text();
+    for part in ["<h1>deepsum report: 2031/7</h1>", line.split_once(' ').unwrap().1, &sha256("b")] {
+        assert!(page.contains(part), "{part}:\n{page}");
+    }
+    assert!(page.contains("<th>unknown</th><td>1</td>") && page.contains("Files (1 of 3)"));
+    assert!(!page.contains(&sha256("c")));
+    mixed().run("deepsum triage --good ok --case 7 tree").exits(2).mentions("html");
+}
+
+#[cfg(unix)]
+#[test]
+fn names_stay_text_in_html() {
+    let markup = "<img src=x onerror=\"f('&amp;')\">\u{202e}\x1b";
+    let scratch = tree(&[markup]);
+    let list = format!("{markup}.md5");
+    scratch.write(&list, format!("{}  {markup}\n", md5(markup)));
+    let flags = ["--format", "html", "--case", markup, "--bad", &list];
+    let words = [&["deepsum", "triage"], &flags[..], &["tree", markup]].concat();
+    let page = scratch.run_args(&words).exits(2).text();
+    assert!(!page.contains("<img") && !page.contains(['\u{202e}', '\x1b']), "{page}");
+    assert!(page.matches("&lt;img src=x").count() >= 8 && page.contains("&amp;amp;"), "{page}");
+}
+
+#[test]
+fn times_appear_only_when_asked_for() {
+    let scratch = mixed();
+    let file = std::fs::File::options().write(true).open(scratch.path("tree/c")).unwrap();
+    let time = std::time::UNIX_EPOCH + std::time::Duration::from_millis(1_600_000_000_500);
+    file.set_modified(time).unwrap();
+    for format in ["json", "csv", "html"] {
+        for flag in ["", "--times"] {
+            let ran = scratch.run(&format!(
+                "deepsum triage --good ok --show unknown --format {format} {flag} tree/c"
+            ));
+            assert_eq!(ran.exits(0).text().contains("2020-09-13T12:26:40.5Z"), !flag.is_empty());
+        }
+    }
+}
