@@ -37,19 +37,24 @@ pub mod internals {
     pub use crate::core::record::*;
     pub use crate::digest::*;
 
+    #[cfg(fuzzing)]
+    pub type Parser = Box<dyn Fn(&[u8]) -> bool + Send + Sync>;
+
     /// The function that drives a parser and checks its invariants, by its name in `scripts/fuzz`.
     #[cfg(fuzzing)]
-    pub fn parser(name: &str) -> Option<fn(&[u8]) -> bool> {
-        Some(match name {
+    pub fn parser(name: &str) -> Option<Parser> {
+        Some(Box::new(match name {
             "lists" => crate::list::exercise,
             "state" => crate::fixity::manifest::exercise,
             "index" => crate::known::index::exercise,
             "images" => crate::source::image::testing::exercise,
-            "inside" => crate::tree::inside::testing::exercise,
             "similarity" => crate::digest::similarity::exercise,
             "shares" => crate::list::share::exercise,
             "settings" => crate::tuning::saved::exercise,
-            _ => return None,
-        })
+            _ => {
+                let fixtures = crate::tree::inside::testing::FixtureSet::of_reader(name)?;
+                return Some(Box::new(move |input| fixtures.exercise(input)));
+            }
+        }))
     }
 }

@@ -4,7 +4,7 @@
 
 use std::sync::LazyLock;
 
-static PARSER: LazyLock<fn(&[u8]) -> bool> = LazyLock::new(|| {
+static PARSER: LazyLock<deepsum::internals::Parser> = LazyLock::new(|| {
     let name = std::env::var("PARSER").unwrap_or_default();
     deepsum::internals::parser(&name).expect("$PARSER names no parser")
 });

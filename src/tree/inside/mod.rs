@@ -4,6 +4,7 @@
 //! like any other. Readers only describe where each file lies: the engine does the reading.
 
 mod catalogue;
+mod checksum;
 mod evidence;
 mod fields;
 mod formats;

@@ -8,6 +8,7 @@ use super::map;
 use super::volume::ExtVolume;
 use crate::source::image::damaged;
 use crate::sys::Kind;
+use crate::tree::inside::checksum;
 use crate::tree::inside::fields::{Le, slice};
 use crate::tree::inside::formats::unix::{FolderListing, crc32c, require};
 
@@ -49,7 +50,7 @@ pub fn list(
         let Some(seed) = inode.checksum_seed else { return add_entries(block, names, listing) };
         let (entries, tail) = block.split_at(block.len() - TAIL);
         require(
-            crc32c(seed, &[entries]) == Le(tail).u32(8),
+            checksum::agrees(crc32c(seed, &[entries]), Le(tail).u32(8)),
             "a block of the folder fails its checksum",
         )?;
         add_entries(entries, names, listing)
@@ -62,7 +63,7 @@ pub fn list(
 fn check_index(block: &[u8], counts_at: usize, seed: u32) -> io::Result<()> {
     let [tail, used] = [0, 2].map(|at| counts_at + usize::from(Le(block).u16(counts_at + at)) * 8);
     let sum = crc32c(seed, &[slice(block, 0, used)?, slice(block, tail, 4)?, &[0; 4]]);
-    require(sum == Le(block).u32(tail + 4), "the folder's index fails its checksum")
+    require(checksum::agrees(sum, Le(block).u32(tail + 4)), "the folder's index fails its checksum")
 }
 
 /// 65,536 does not fit in the field, and has two spellings.

@@ -7,6 +7,7 @@ use super::volume::ExtVolume;
 use crate::source::image::{damaged, refused};
 use crate::sys::{Kind, Timestamp};
 use crate::tree::entry::StoredMetadata;
+use crate::tree::inside::checksum;
 use crate::tree::inside::fields::{Le, slice};
 use crate::tree::inside::formats::unix::{PERMISSIONS, crc32c, kind_of, require};
 
@@ -116,8 +117,8 @@ fn is_intact(bytes: &[u8], seed: u32) -> bool {
     let le = Le(bytes);
     let state = crc32c(seed, &[&bytes[..124], &[0; 2]]);
     if le.u16(ORIGINAL_SIZE) < 4 {
-        return crc32c(state, &[&bytes[126..]]) as u16 == le.u16(124);
+        return checksum::agrees(crc32c(state, &[&bytes[126..]]) as u16, le.u16(124));
     }
     let stored = u32::from(le.u16(124)) | u32::from(le.u16(130)) << 16;
-    crc32c(state, &[&bytes[126..130], &[0; 2], &bytes[132..]]) == stored
+    checksum::agrees(crc32c(state, &[&bytes[126..130], &[0; 2], &bytes[132..]]), stored)
 }

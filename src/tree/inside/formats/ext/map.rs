@@ -6,6 +6,7 @@ use super::inode::{BLOCK_FIELD, EXTENTS, ExtInode, INLINE_DATA};
 use super::volume::ExtVolume;
 use crate::source::image::damaged;
 use crate::sys::Kind;
+use crate::tree::inside::checksum;
 use crate::tree::inside::fields::{Le, slice};
 use crate::tree::inside::formats::unix::{FileMap, crc32c, require};
 use crate::tree::inside::member::MemberContent;
@@ -89,8 +90,8 @@ impl ExtMap<'_> {
                     self.map_block(u64::from(entry.u32(4)) | u64::from(entry.u16(8)) << 32)?;
                 if let Some(seed) = self.inode.checksum_seed {
                     let tail = 12 + usize::from(Le(&child).u16(4)) * 12;
-                    let is_intact =
-                        crc32c(seed, &[slice(&child, 0, tail)?]) == Le(&child).u32(tail);
+                    let sum = crc32c(seed, &[slice(&child, 0, tail)?]);
+                    let is_intact = checksum::agrees(sum, Le(&child).u32(tail));
                     require(is_intact, "its extent tree fails its checksum")?;
                 }
                 self.add_extents(&child, depth - 1)?;

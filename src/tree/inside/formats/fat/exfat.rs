@@ -9,6 +9,7 @@ use super::walk::{FatWalk, read_folder};
 use crate::core::error::describe;
 use crate::source::Medium;
 use crate::source::image::damaged;
+use crate::tree::inside::checksum;
 use crate::tree::inside::fields::Le;
 use crate::tree::inside::formats::allocation::Allocation;
 use crate::tree::inside::formats::recovery::report_cut_short;
@@ -58,7 +59,7 @@ fn boot_sector(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<Vec<u8>
             let bytes = summed.iter().enumerate().filter(|(at, _)| !matches!(at, 106 | 107 | 112));
             let sum =
                 bytes.fold(0_u32, |sum, (_, &byte)| sum.rotate_right(1).wrapping_add(byte.into()));
-            (is_in(&region, medium) && sum == Le(stored).u32(0)).then_some(region)
+            (is_in(&region, medium) && checksum::agrees(sum, Le(stored).u32(0))).then_some(region)
         })
     };
     if let Some(boot) = checked(0) {

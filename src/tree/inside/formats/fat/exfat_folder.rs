@@ -3,6 +3,7 @@
 use super::entry::{ENTRY_SIZE, FOLDER_ATTRIBUTE, FatEntry, FatFolder, FolderFormat, fat_time};
 use crate::sys::Timestamp;
 use crate::tree::entry::{Deletion, StoredMetadata};
+use crate::tree::inside::checksum;
 use crate::tree::inside::fields::{Le, name, utf16_le};
 
 /// A folder has no entry for itself, so any bytes may be its start.
@@ -54,7 +55,8 @@ fn file(set: &[[u8; ENTRY_SIZE]]) -> Option<FatEntry> {
         Vec::from_iter(others.iter().take_while(is_name).flat_map(|entry| &entry[2..]).copied());
     let units = units.get(..2 * usize::from(stream[3])).filter(|_| stream[0] | IN_USE == STREAM)?;
     // Deleting usually leaves the checksum as it was.
-    let damage = if ![IN_USE, 0].map(|bit| checksum(set, bit)).contains(&Le(first).u16(2)) {
+    let is_intact = |bit| checksum::agrees(checksum(set, bit), Le(first).u16(2));
+    let damage = if ![IN_USE, 0].into_iter().any(is_intact) {
         Some("its entry in its folder fails its checksum")
     } else if others.iter().any(|entry| !is_name(&entry) && entry[0] & BENIGN == 0) {
         Some("its entry in its folder has a part of an unknown kind")

@@ -33,7 +33,7 @@ struct IsoWalk<'a> {
     /// The offsets of the folders that have been reached.
     folders: HashSet<u64>,
     /// The folders that were moved, which must each be reached from their real place.
-    relocated: Vec<(Vec<u8>, u64)>,
+    relocated: Vec<(Vec<u8>, (u64, u64))>,
     /// The identifier and the extents so far of a file that goes on in the next record.
     unfinished: Option<(Vec<u8>, SmallVec<[ByteRun; 1]>)>,
     /// The identifier of such a file that has failed.
@@ -45,16 +45,32 @@ pub fn walk(volume: &IsoVolume, sink: &mut dyn MemberSink) -> io::Result<IsoTota
     let (pending, folders) = (vec![(Vec::new(), volume.root)], HashSet::from_iter([volume.root.0]));
     let (relocated, unfinished, spoilt, totals) = Default::default();
     let mut walk = IsoWalk { volume, pending, folders, relocated, unfinished, spoilt, totals };
-    while let Some((path, extent)) = walk.pending.pop() {
-        walk.list(&path, extent, sink)?;
-    }
-    for (path, _) in walk.relocated.iter().filter(|(_, offset)| !walk.folders.contains(offset)) {
-        sink.fail(path, damaged("this folder was moved here, and its real place is not recorded"))?;
+    walk.list_pending(sink)?;
+    while let Some((path, extent)) = walk.relocated.pop() {
+        let listed = walk.totals.files + walk.totals.folders;
+        if walk.folders.insert(extent.0) {
+            walk.pending.push((path.clone(), extent));
+            walk.list_pending(sink)?;
+        }
+        // Some writers hide `rr_moved` itself in this way, which holds nothing of its own.
+        if walk.totals.files + walk.totals.folders > listed {
+            sink.fail(
+                &path,
+                damaged("this folder was moved here, and its real place is not recorded"),
+            )?;
+        }
     }
     Ok(walk.totals)
 }
 
 impl IsoWalk<'_> {
+    fn list_pending(&mut self, sink: &mut dyn MemberSink) -> io::Result<()> {
+        while let Some((path, extent)) = self.pending.pop() {
+            self.list(&path, extent, sink)?;
+        }
+        Ok(())
+    }
+
     fn list(
         &mut self,
         path: &[u8],
@@ -149,7 +165,7 @@ impl IsoWalk<'_> {
         if extra.is_relocated {
             // The path is kept, so it counts against the limit as a folder's bytes do.
             self.volume.reader.spend(path.len() as u64)?;
-            self.relocated.push((path.to_vec(), offset));
+            self.relocated.push((path.to_vec(), (offset, length)));
             return Ok(None);
         }
         if record.has(FOLDER) {

@@ -6,6 +6,7 @@ use super::layout::{self, MOST_PARTITIONS, Partition};
 use super::mbr;
 use crate::source::Medium;
 use crate::source::image::damaged;
+use crate::tree::inside::checksum;
 use crate::tree::inside::fields::{Be, Le};
 use crate::tree::inside::member::MemberSink;
 
@@ -60,12 +61,12 @@ pub fn partitions(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<Vec<
 /// The partitions of the header in sector `place`, if it and its entries match their checksums.
 fn table(medium: &Medium, place: u64, sector: u64) -> Option<Vec<Partition>> {
     let mut bytes = medium.bytes(place.checked_mul(sector)?, sector).ok()?;
-    let checksum = Le(&bytes).u32(16);
+    let stored = Le(&bytes).u32(16);
     bytes[16..20].fill(0);
     let header = Le(&bytes);
     let is_sound = bytes.starts_with(SIGNATURE)
         && header.u64(24) == place
-        && crc32fast::hash(bytes.get(..header.u32(12).max(92) as usize)?) == checksum;
+        && checksum::agrees(crc32fast::hash(bytes.get(..header.u32(12).max(92) as usize)?), stored);
     let (count, size) = (header.u32(80) as usize, header.u32(84) as usize);
     if !is_sound || count > MOST_PARTITIONS || !(128..=4096).contains(&size) {
         return None;
@@ -78,7 +79,7 @@ fn table(medium: &Medium, place: u64, sector: u64) -> Option<Vec<Partition>> {
         let purpose = TYPES_WITHOUT_FILES.iter().find(|it| it.0 == type_of(entry)).map(|it| it.1);
         Partition { number, offset: first.saturating_mul(sector), length, purpose }
     });
-    (crc32fast::hash(&entries) == header.u32(88)).then(|| partitions.collect())
+    checksum::agrees(crc32fast::hash(&entries), header.u32(88)).then(|| partitions.collect())
 }
 
 /// The first three groups of a GUID are stored little-endian.

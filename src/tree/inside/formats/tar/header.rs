@@ -6,6 +6,7 @@ use std::ops::Range;
 use crate::source::image::damaged;
 use crate::sys::Timestamp;
 use crate::tree::entry::StoredMetadata;
+use crate::tree::inside::checksum;
 
 pub const BLOCK: usize = 512;
 const CHECKSUM: Range<usize> = 148..156;
@@ -20,7 +21,9 @@ impl TarHeader {
             i64::from(sum_of(&self.0) - sum_of(&self.0[CHECKSUM]) + 8 * i32::from(b' '))
         };
         number(&self.0[CHECKSUM]).is_some_and(|stored| {
-            stored > 0 && (stored == sum(i32::from) || stored == sum(|byte| (byte as i8).into()))
+            stored > 0
+                && (checksum::agrees(sum(i32::from), stored)
+                    || stored == sum(|byte| (byte as i8).into()))
         })
     }
 

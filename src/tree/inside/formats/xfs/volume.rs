@@ -4,6 +4,7 @@ use std::io;
 
 use crate::source::Medium;
 use crate::source::image::{damaged, refused};
+use crate::tree::inside::checksum;
 use crate::tree::inside::fields::{Be, Le};
 use crate::tree::inside::formats::unix::{StructureReader, crc32c, refuse_unknown, require};
 
@@ -123,7 +124,7 @@ impl XfsVolume {
 }
 
 fn is_intact(bytes: &[u8], at: usize) -> bool {
-    bytes
-        .get(at + 4..)
-        .is_some_and(|after| !crc32c(!0, &[&bytes[..at], &[0; 4], after]) == Le(bytes).u32(at))
+    bytes.get(at + 4..).is_some_and(|after| {
+        checksum::agrees(!crc32c(!0, &[&bytes[..at], &[0; 4], after]), Le(bytes).u32(at))
+    })
 }

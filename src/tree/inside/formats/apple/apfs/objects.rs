@@ -5,6 +5,7 @@ use std::io;
 
 use crate::source::Medium;
 use crate::source::image::damaged;
+use crate::tree::inside::checksum;
 use crate::tree::inside::fields::{Le, slice};
 
 const TREE_ROOT: u16 = 2;
@@ -39,7 +40,9 @@ impl ApfsObjects<'_> {
     /// The object in a block, which must be of one of these types.
     pub fn read(&self, block: u64, types: &[u16]) -> io::Result<Vec<u8>> {
         let object = self.medium.bytes(block.saturating_mul(self.block_size), self.block_size)?;
-        if !types.contains(&Le(&object).u16(24)) || Le(&object).u64(0) != checksum(&object[8..]) {
+        if !types.contains(&Le(&object).u16(24))
+            || !checksum::agrees(checksum(&object[8..]), Le(&object).u64(0))
+        {
             return Err(damaged(format!("the object in block {block} fails its checksum")));
         }
         Ok(object)
