@@ -9,9 +9,9 @@ use super::task::{InputIndex, InputTask, PendingResult, TaskResult};
 use crate::core::error::describe;
 use crate::source::{Medium, Origin, Source, StoredFile, StoredPlace, ended_early};
 
-/// Files are sorted in groups whose names and records take this much: about 150,000 of them.
+/// Files are sorted in groups whose names and records take this much: about 75,000 of them.
 /// All the files of a stream form one group, since it cannot go back.
-const GROUP_COST: u64 = 96 << 20;
+const GROUP_COST: u64 = 48 << 20;
 /// A stream's files are read ahead of the workers up to this size. A larger one is read alone.
 pub const LARGEST_READ_AHEAD: u64 = 4 << 20;
 
