@@ -98,3 +98,12 @@ fn what_follows_the_volume_is_read_or_named() {
         (&sha256("small\n"), &sha256("read me\n"))
     );
 }
+
+#[test]
+fn a_moved_folder_whose_place_is_lost_is_read_where_it_lies() {
+    let mut image = fixture("iso-rock-ridge");
+    let at = find(&image, b"CL\x0c\x01");
+    image[at] = b'X';
+    let ran = inside(&image, "").exits(2).mentions("its real place is not recorded");
+    assert_eq!(digests(&ran)["rr_moved/h/i/deep.txt"], sha256("deep\n"));
+}
