@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Makes the ext, ISO 9660 and XFS fixtures of tests/inside, and `linux.sha256`, the list of their files.
+"""Makes the ext, ISO 9660 and XFS fixtures of tests/inside, and `linux.sha256`, their files.
 
 Needs e2fsprogs, genisoimage, udftools, xfsprogs and xorriso, and root to mount one XFS image.
 """
@@ -37,7 +37,9 @@ def make_tree() -> None:
     write("tree/" + "long" * 24, b"long\n")
     write("tree/a/b/c/d/e/f/g/h/i/deep.txt", b"deep\n")
     for number in range(100):
-        write(f"tree/many/entry-{number:03}-{'x' * 40}", b"%d\n" % number if number % 20 == 0 else b"")
+        write(
+            f"tree/many/entry-{number:03}-{'x' * 40}", b"%d\n" % number if number % 20 == 0 else b""
+        )
     with open("tree/sparse.bin", "wb") as file:
         for number in range(30):
             file.seek(number << 14)
@@ -49,7 +51,9 @@ def make_tree() -> None:
     for path in sorted(Path("tree").rglob("*")):
         os.utime(path, (MODIFIED, MODIFIED), follow_symlinks=False)
         if path.is_file() and not path.is_symlink():
-            listed.append(f"{hashlib.sha256(path.read_bytes()).hexdigest()}  {path.relative_to('tree')}\n")
+            listed.append(
+                f"{hashlib.sha256(path.read_bytes()).hexdigest()}  {path.relative_to('tree')}\n"
+            )
     (FIXTURES / "linux.sha256").write_text("".join(listed))
 
 
@@ -58,14 +62,27 @@ def keep(name: str) -> None:
 
 
 def debugfs(image: str, *commands: str) -> None:
-    subprocess.run(["debugfs", "-w", "-f", "-", image], input="\n".join(commands).encode(), check=True, capture_output=True)
+    subprocess.run(
+        ["debugfs", "-w", "-f", "-", image],
+        input="\n".join(commands).encode(),
+        check=True,
+        capture_output=True,
+    )
 
 
 def make_ext() -> None:
     for name, options, size in (
         ("ext2", "-t ext2 -b 1024 -I 128", "2M"),
-        ("ext4", "-t ext4 -b 1024 -O inline_data,meta_bg,^resize_inode,^flex_bg -g 256 -O ^has_journal", "5M"),
-        ("ext4-bigalloc", "-t ext4 -b 4096 -C 8192 -O bigalloc,^has_journal,^metadata_csum,uninit_bg", "3M"),
+        (
+            "ext4",
+            "-t ext4 -b 1024 -O inline_data,meta_bg,^resize_inode,^flex_bg -g 256 -O ^has_journal",
+            "5M",
+        ),
+        (
+            "ext4-bigalloc",
+            "-t ext4 -b 4096 -C 8192 -O bigalloc,^has_journal,^metadata_csum,uninit_bg",
+            "3M",
+        ),
     ):
         run(f"mke2fs -q -N 160 {options} -d tree {name} {size} && e2fsck -fyD {name}")
         keep(name)
@@ -78,10 +95,17 @@ def make_ext() -> None:
         *("write kept secret", "sif secret flags 0x80800"),
         *("write nameless unwritten", "punch unwritten 0", "fallocate unwritten 0 4"),
         *("mkdir folder", "write inner folder/inner", "write nameless nameless"),
-        *("kill_file nameless", "sif nameless links_count 0", "unlink nameless", "ln kept nameless"),
+        *(
+            "kill_file nameless",
+            "sif nameless links_count 0",
+            "unlink nameless",
+            "ln kept nameless",
+        ),
         *("rm gone", "rm folder/inner", "rmdir folder", "sif emptied size 0", "rm emptied"),
     )
-    block = subprocess.check_output(["debugfs", "-R", "bmap reused 2", "ext4-edited"]).decode().strip()
+    block = (
+        subprocess.check_output(["debugfs", "-R", "bmap reused 2", "ext4-edited"]).decode().strip()
+    )
     debugfs("ext4-edited", "rm reused", f"setb {block}", "feature needs_recovery")
     keep("ext4-edited")
 
@@ -98,7 +122,15 @@ def make_iso() -> None:
     write("plain/folder/two.txt", b"two\n")
     run("genisoimage -quiet -no-pad -o iso-plain plain && genisoimage -quiet -udf -o iso-udf plain")
     run("mkudffs --new-file -b 2048 udf 400")
-    for name in ("iso-rock-ridge", "iso-joliet", "iso-zisofs", "iso-zisofs2", "iso-plain", "iso-udf", "udf"):
+    for name in (
+        "iso-rock-ridge",
+        "iso-joliet",
+        "iso-zisofs",
+        "iso-zisofs2",
+        "iso-plain",
+        "iso-udf",
+        "udf",
+    ):
         keep(name)
 
 
@@ -119,9 +151,11 @@ def make_xfs() -> None:
     mkfs = "mkfs.xfs -q --unsupported -d file,size=16m,agcount=1,name="
     write("prototype", f"boot\n0 0\nd--755 0 0\n{prototype(Path('tree'))}".encode())
     run(f"{mkfs}xfs4 -m crc=0 -n ftype=0 -b size=1024 -p prototype")
-    run(f"{mkfs}xfs5 -m bigtime=1,reflink=0,finobt=0 -i nrext64=1,maxpct=0 -b size=1024 && mkdir mounted && mount -o loop xfs5 mounted")
+    run(f"{mkfs}xfs5 -m bigtime=1,reflink=0,finobt=0 -i nrext64=1,maxpct=0 -b size=1024")
+    run("mkdir mounted && mount -o loop xfs5 mounted")
     try:
-        run("cp -a tree/. mounted && sync -f mounted && fallocate -n -o 8192 -l 4096 mounted/sparse.bin")
+        run("cp -a tree/. mounted && sync -f mounted")
+        run("fallocate -n -o 8192 -l 4096 mounted/sparse.bin")
         run(f"touch -d @{MODIFIED} mounted/sparse.bin && sync -f mounted && cp xfs5 xfs5-mounted")
     finally:
         run("umount mounted")

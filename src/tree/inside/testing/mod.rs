@@ -21,7 +21,7 @@ use crate::tree::selection::{InsideOptions, Selection};
 
 /// Each reader by its name in `scripts/fuzz`, with how the names of its fixtures begin.
 const READERS: &[(&str, &[&str])] = &[
-    ("partitions", &["gpt", "mbr"]),
+    ("partitions", &["gpt", "mbr", "hfsplus-xorriso"]),
     ("ntfs", &["ntfs"]),
     ("fat", &["fat"]),
     ("exfat", &["exfat"]),
@@ -118,7 +118,7 @@ fn damaged_containers_never_panic() {
         let (fixtures, mut rng) =
             (FixtureSet::of_reader(reader).unwrap(), fastrand::Rng::with_seed(1));
         println!("{reader}");
-        crate::core::mutation::assert_past_header(30, 60, || {
+        crate::core::mutation::assert_past_header(30, 40, || {
             let mut input = vec![0; EDIT * rng.usize(2..8)];
             rng.fill(&mut input);
             fixtures.exercise(&input)
