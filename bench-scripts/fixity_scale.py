@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures audit, diff and an idle update on 100,000 and 1,000,000 files.
+"""Measures audit, a rolling audit, diff and an idle update on 100,000 and 1,000,000 files.
 
 Each size is tried with distinct files (about 4 GiB of disk for a million) and with identical
 ones (hard links). Trees are kept in FOLDER for the next run. Linux, with a warm cache.
@@ -82,7 +82,29 @@ def measure_update(case: Path, count: int) -> dict[str, float]:
     return {"idle update, s": idle.seconds, "idle update / find": idle.seconds / find.seconds}
 
 
-MEASURES = {"audit": measure_audit, "diff": measure_diff, "update": measure_update}
+def measure_night(case: Path, count: int) -> dict[str, float]:
+    """`--for 0s` reads one file and then reports, so it takes longer than any night does to start
+    reading. Each is run with no dates, and then with those of three whole audits."""
+    figures = {}
+    for dates, audits in [("no dates", 0), ("long dates", 3)]:
+        (case / "m.verified").unlink(missing_ok=True)
+        for _ in range(audits):
+            run([deepsum(), "audit", "m", "tree"], case)
+        start = run([deepsum(), "audit", "m", "tree", "--for", "0s"], case)
+        assert start.output.startswith(b"summary: 1 ok, %d unchecked" % (count - 1))
+        night = run([deepsum(), "audit", "m", "tree", "--portion", "1/30"], case)
+        assert int(night.output.split()[1]) >= count // 30
+        figures[f"night with {dates}, s to start"] = start.seconds
+        figures[f"night with {dates}, MiB"] = max(start.peak_mib, night.peak_mib)
+    return figures
+
+
+MEASURES = {
+    "audit": measure_audit,
+    "night": measure_night,
+    "diff": measure_diff,
+    "update": measure_update,
+}
 
 
 def judge(kind: str, small: dict[str, float], large: dict[str, float], targets: Targets) -> None:
@@ -91,7 +113,9 @@ def judge(kind: str, small: dict[str, float], large: dict[str, float], targets: 
         if what.endswith("find"):
             targets.at_most(label, figure, 1.5)
             continue
-        if what.endswith("MiB"):
+        if what.startswith("night"):
+            targets.at_most(label, figure, 500 if what.endswith("MiB") else 5)
+        elif what.endswith("MiB"):
             targets.at_most(label, figure, 300)
         elif what.startswith("diff"):
             targets.at_most(label, figure, 3)

@@ -122,6 +122,21 @@ pub fn contains(folder: &[u8], path: &[u8]) -> bool {
     folder.is_empty() || matches!(path.strip_prefix(folder), Some([] | [b'/', ..]))
 }
 
+/// The last component of a path that has `/` between them.
+pub fn file_name(path: &[u8]) -> &[u8] {
+    &path[memchr::memrchr(b'/', path).map_or(0, |at| at + 1)..]
+}
+
+/// The folders above a path, deepest first, without the root.
+pub fn folders_above(path: &[u8]) -> impl Iterator<Item = &[u8]> {
+    memchr::memrchr_iter(b'/', path).map(|end| &path[..end])
+}
+
+/// A path, the folders above it, and the root, whose path is empty.
+pub fn lineage(path: &[u8]) -> impl Iterator<Item = &[u8]> {
+    [path].into_iter().chain(folders_above(path)).chain([&path[..0]])
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

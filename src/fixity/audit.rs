@@ -11,7 +11,7 @@ use super::manifest::{CheckLog, Journal, Observation, PriorState, StoredState};
 use super::rolling::Rota;
 use super::scan::{ScanVisitor, Visit};
 use super::scope::Walked;
-use super::verdict::{Content, RowMatch, Seen, Status};
+use super::verdict::{Content, RowMatch, Seen, Status, Verdict};
 use crate::core::error::Result;
 use crate::tree::Entry;
 
@@ -38,6 +38,30 @@ impl AuditNotes<'_> {
             return Ok(());
         }
         written
+    }
+
+    /// Dates the findings that only the end of the scan has shown. A missing file that `is_unsure`
+    /// may be among the unlisted ones that were not read.
+    pub fn date_findings<'v>(
+        &mut self,
+        verdicts: impl Iterator<Item = Verdict<'v>>,
+        is_unsure: impl Fn(usize) -> bool,
+    ) -> Result<()> {
+        let entries = &self.evidence.list.entries;
+        self.date(|checks| {
+            for Verdict { finding, row, .. } in verdicts {
+                let Some(row) = row else { continue };
+                match finding.status {
+                    // A file's date was noted when it was read.
+                    Status::Ok if matches!(entries.content(row), Content::File { .. }) => {}
+                    Status::Unchecked | Status::Copied => {}
+                    Status::Missing if is_unsure(row) => {}
+                    Status::Moved => checks.record(row, Status::Ok)?,
+                    status => checks.record(row, status)?,
+                }
+            }
+            checks.save()
+        })
     }
 }
 

@@ -8,7 +8,10 @@ use itertools::Itertools;
 use super::evidence::DamageEvidence;
 use super::manifest::{LogEntry, LogEvent, Observation};
 use super::scope::{Coverage, TreeScope};
-use super::verdict::{Change, Content, PackedDigests, Stamp, Status, Trust, Verdict, Verdicts};
+use super::verdict::{
+    Baseline, Change, Content, PackedDigests, Stamp, Status, Trust, Verdict, Verdicts,
+};
+use crate::core::names::file_name;
 use crate::tree::{Entry, Filter, Selected, Selection, Tree};
 
 /// What a file keeps when it is moved and damaged.
@@ -17,10 +20,6 @@ enum Likeness<'a> {
     Modified(u64),
     /// For a record whose time may have been lost, as in a copy.
     SizeAndName(u64, &'a [u8]),
-}
-
-pub fn file_name(path: &[u8]) -> &[u8] {
-    &path[memchr::memrchr(b'/', path).map_or(0, |at| at + 1)..]
 }
 
 #[derive(Default)]
@@ -55,6 +54,8 @@ type Blame = (Change, Option<usize>);
 struct Absentees<'a> {
     by_likeness: HashMap<Likeness<'a>, LikeRows<'a>>,
     rows: HashSet<usize>,
+    /// Those whose paths now hold other content.
+    changed: HashSet<usize>,
     /// Those whose times were lost with a damaged state, so that any file may be theirs.
     untraceable: Vec<usize>,
 }
@@ -89,7 +90,10 @@ impl<'a> DamageSearch<'a> {
                 let Some(rows) = absent.by_likeness.get(&likeness) else { continue };
                 if let Some(row) = self.origin_among(rows, &verdict, now, digests) {
                     blame.push((Change::Suspect, Some(row)));
-                    met.insert(likeness);
+                    met.insert((
+                        likeness,
+                        Some(now.size).filter(|it| rows.by_size.contains_key(it)),
+                    ));
                 }
             }
             let mut mark = |change, other: &[u8]| {
@@ -122,7 +126,16 @@ impl<'a> DamageSearch<'a> {
                 damage.content.insert(finding.path.into(), worst);
             }
         }
-        damage.origins.extend(met.iter().flat_map(|likeness| &absent.by_likeness[likeness].all));
+        // A suspect may be any of the files that it is like. But one that has only been changed
+        // where it stands is let off, if the suspect has the size of another.
+        for likeness in met.iter().map(|(likeness, _)| *likeness).unique() {
+            let is_met = |size| met.contains(&(likeness, size));
+            damage.origins.extend(absent.by_likeness[&likeness].all.iter().filter(|&&row| {
+                !absent.changed.contains(&row)
+                    || is_met(None)
+                    || is_met(self.evidence.list.entries.content(row).size())
+            }));
+        }
         damage.origins.extend(absent.untraceable);
         damage
     }
@@ -132,10 +145,11 @@ impl<'a> DamageSearch<'a> {
         let DamageEvidence { list, baselines, .. } = self.evidence;
         let Content::File { size, .. } = list.entries.content(row) else { return None };
         let was_copied = || self.was_copied.is_some_and(|test| test(path));
+        let keeps_time = baselines.get(row).and_then(|it| it.stamp.time()) == Some(now.modified);
         match Change::judge(size, baselines.get(row), now, was_copied) {
             Change::Corrupt => Some(Change::Corrupt),
             _ if self.evidence.is_unsettled(row) => Some(Change::Suspect),
-            Change::Suspect if self.was_copied.is_some() => Some(Change::Suspect),
+            Change::Suspect if self.was_copied.is_some() || keeps_time => Some(Change::Suspect),
             _ => None,
         }
     }
@@ -245,7 +259,7 @@ impl<'a> DamageSearch<'a> {
                 continue;
             }
             let time = then.and_then(|then| then.stamp.time());
-            let is_trusted = then.is_some_and(|it| matches!(it.trust, Trust::Sound | Trust::Racy));
+            let is_trusted = then.is_some_and(Baseline::is_trusted);
             let by_name = !matches!(finding.status, Status::Moved | Status::Changed)
                 && self.was_copied.is_some_and(|test| !is_trusted || test(path));
             let keys = [
@@ -264,6 +278,7 @@ impl<'a> DamageSearch<'a> {
                 continue;
             }
             absent.rows.extend((finding.status != Status::Moved).then_some(row));
+            absent.changed.extend((finding.status == Status::Changed).then_some(row));
             absent.untraceable.extend(is_untraceable.then_some(row));
             for key in keys {
                 let rows = absent.by_likeness.entry(key).or_default();

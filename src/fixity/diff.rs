@@ -2,12 +2,11 @@
 
 use itertools::Itertools;
 
-use super::damage::file_name;
-use super::loaded::LoadedList;
-use super::placement::folders_above;
+use super::loaded::{LoadedList, are_short};
 use super::snapshot::Unread;
 use super::verdict::{Comparison, Content, MatchRules, Seen, Status, Verdicts, rearrange};
 use crate::core::error::{Error, Result};
+use crate::core::names::{self, file_name};
 use crate::list::DigestColumn;
 
 /// With this many files changed and none alike, two algorithms are likelier than one.
@@ -57,11 +56,7 @@ pub fn compare<'a>(
     }
     // What one side could not read is neither new nor missing on the other.
     let is_unread = |path: &[u8]| {
-        !unread.is_empty()
-            && [path, b""]
-                .into_iter()
-                .chain(folders_above(path))
-                .any(|it| unread.find(it).is_some())
+        !unread.is_empty() && names::lineage(path).any(|it| unread.find(it).is_some())
     };
     let selects = |path: &[u8]| selects(path) && !is_unread(path);
     let mut packed = Vec::new();
@@ -75,7 +70,7 @@ pub fn compare<'a>(
         }
     }
     let paired = old.columns.iter().zip(pairs).filter(|(_, pair)| pair.is_some());
-    let is_short = paired.filter_map(|(column, _)| column.likeliest().length()).sum::<usize>() < 8;
+    let is_short = are_short(paired.map(|(column, _)| column));
     let keeps_name = |row, path: &[u8]| file_name(old.entries.path(row)) == file_name(path);
     let verdicts = comparison.finish(is_short.then_some(&keeps_name));
 

@@ -32,6 +32,8 @@ pub struct DamageEvidence<'a> {
     recognised: HashMap<Vec<u8>, Fingerprint>,
     /// What the user must be told about the sidecars.
     pub warnings: Vec<String>,
+    /// Write nothing, whatever is found.
+    pub is_dry_run: bool,
     packed: Vec<u8>,
 }
 
@@ -48,6 +50,7 @@ impl<'a> DamageEvidence<'a> {
             fresh: PathTable::default(),
             recognised: HashMap::default(),
             warnings: Vec::new(),
+            is_dry_run: false,
             packed: Vec::new(),
         }
     }
@@ -172,6 +175,9 @@ impl<'a> DamageEvidence<'a> {
 
     /// Writes the new marks. An update must not go on without them.
     pub fn save_suspects(&mut self) -> Result<()> {
+        if self.is_dry_run {
+            return Ok(());
+        }
         self.suspects.save().map_err(|error| {
             Error::Refused(format!(
                 "cannot write the state, so a later update will not know what was found \

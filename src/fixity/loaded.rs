@@ -6,16 +6,13 @@ use std::sync::OnceLock;
 
 use itertools::Itertools;
 
-use super::manifest::Fingerprint;
-use super::manifest::ManifestSettings;
-use super::verdict::unpack;
+use super::attributes::AttributeTable;
+use super::manifest::{Directive, Fingerprint, ManifestSettings};
+use super::verdict::{Aliases, ColumnSet, Content, Inventory, MatchRules, pack, unpack};
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::Algorithm;
-use crate::fixity::manifest::Directive;
-use crate::fixity::verdict::{Aliases, ColumnSet, Content, Inventory, MatchRules, pack};
-use crate::list::PathOrigin;
-use crate::list::{About, DigestColumn, Item, List, ListEntry, ListFormat, NameUse};
+use crate::list::{About, DigestColumn, Item, List, ListEntry, ListFormat, NameUse, PathOrigin};
 use crate::tree::MAX_DEPTH;
 
 /// Longer than any path that a walk can find.
@@ -27,6 +24,11 @@ pub fn is_manifest(list: &List) -> bool {
     *format == ListFormat::Hashdeep && comments.iter().any(|one| Directive::is_version(one))
 }
 
+/// Whether two files may well have the same digests in these columns by chance, as with CRC-32.
+pub fn are_short<'a>(columns: impl IntoIterator<Item = &'a DigestColumn>) -> bool {
+    columns.into_iter().filter_map(|column| column.likeliest().length()).sum::<usize>() < 8
+}
+
 /// A list's entries, and what it says about itself.
 pub struct LoadedList {
     pub path: PathBuf,
@@ -36,6 +38,8 @@ pub struct LoadedList {
     pub settings: ManifestSettings,
     pub columns: Vec<DigestColumn>,
     pub entries: Inventory,
+    /// What a manifest stores for `--track`.
+    pub attributes: AttributeTable,
     aliases: OnceLock<Aliases>,
 }
 
@@ -43,8 +47,17 @@ impl LoadedList {
     /// The manifest of a tree that has none yet.
     pub fn empty(path: &Path) -> Self {
         let about = About::new(ListFormat::Hashdeep, NameUse::Paths);
-        let (settings, columns, entries, aliases) = Default::default();
-        Self { path: path.into(), about, is_manifest: true, settings, columns, entries, aliases }
+        let (settings, columns, entries, attributes, aliases) = Default::default();
+        Self {
+            path: path.into(),
+            about,
+            is_manifest: true,
+            settings,
+            columns,
+            entries,
+            attributes,
+            aliases,
+        }
     }
 
     /// Unless the list is a manifest, its paths have yet to be mapped.
@@ -82,8 +95,9 @@ impl LoadedList {
             }
         }
         self.columns = list.columns().into();
+        self.attributes.sort();
         let problem = if self.settings != settings {
-            "`## exclude` lines must stand before the records"
+            "`## exclude` lines and other settings must stand before the records"
         } else if are_all_pieces && !self.entries.is_empty() {
             "it lists pieces of files; audit it with `deepsum -a -p SIZE -k LIST`"
         } else if self.columns.len() > ColumnSet::BITS as usize {
@@ -96,9 +110,16 @@ impl LoadedList {
 
     /// Acts on a comment of a manifest.
     fn obey(&mut self, comment: &[u8]) -> Result<()> {
-        match Directive::parse(comment).map_err(|problem| self.refuse(None, &problem))? {
+        match Directive::parse(comment, !self.settings.tracked.is_empty())
+            .map_err(|problem| self.refuse(None, &problem))?
+        {
             Some(Directive::Exclude(glob)) => self.settings.exclude.push(glob),
             Some(Directive::OneFileSystem) => self.settings.one_file_system = true,
+            Some(Directive::Track(tracked)) => self.settings.tracked.extend(tracked),
+            Some(Directive::Has { path, attributes }) => {
+                self.check_path(&path, None)?;
+                self.attributes.push(&path, &[], attributes);
+            }
             Some(Directive::Link { path, target }) => {
                 self.check_path(&path, None)?;
                 self.entries.add(&path, Content::Link(&target), 0);
@@ -176,11 +197,6 @@ impl LoadedList {
         self.about.origin == PathOrigin::Bag
             && !self.entries.is_empty()
             && self.entries.paths().all(|path| path.starts_with(b"data/"))
-    }
-
-    /// Whether two files may well have the same digests by chance, as with CRC-32 alone.
-    pub fn has_short_digests(&self) -> bool {
-        self.columns.iter().filter_map(|column| column.likeliest().length()).sum::<usize>() < 8
     }
 
     /// A row's record, with the algorithms that `columns` give it. A link's is empty.

@@ -3,6 +3,7 @@
 //! A list is [`loaded`], its [`paths`] are mapped onto the tree, and a [`scan`] of the tree gives one
 //! [`verdict`] for each file. [`update`] decides from the verdicts what the [`manifest`] is to hold.
 
+pub mod attributes;
 pub mod audit;
 mod baselines;
 pub mod columns;
@@ -23,5 +24,6 @@ pub mod scope;
 #[cfg(feature = "cli")]
 pub mod sign;
 pub mod snapshot;
+pub mod tracking;
 pub mod update;
 pub mod verdict;

@@ -6,12 +6,11 @@ use std::time::UNIX_EPOCH;
 
 use foldhash::HashSet;
 
-use super::damage::file_name;
 use super::evidence::DamageEvidence;
 use super::manifest::PriorState;
 use super::scope::{self, Coverage, TreeScope};
-use super::verdict::{Stamp, Status, Trust, Verdicts};
-use crate::core::names;
+use super::verdict::{Baseline, Stamp, Status, Trust, Verdicts};
+use crate::core::names::{self, file_name, folders_above};
 use crate::sys::Kind;
 use crate::tree::Tree;
 
@@ -86,7 +85,8 @@ pub fn unmounted(
     doubts_new: bool,
 ) -> Vec<Vec<u8>> {
     let entries = &evidence.list.entries;
-    let found = verdicts.deviations().map(|verdict| verdict.finding.path);
+    let found = verdicts.deviations().filter(|verdict| verdict.finding.status == Status::New);
+    let found = found.map(|verdict| verdict.finding.path);
     let namesakes: HashSet<_> =
         found.filter_map(|path| Some((file_name(path), evidence.found(path)?.0.size))).collect();
     // For the deepest folder that is left of each missing file: when such a file last changed.
@@ -100,7 +100,11 @@ pub fn unmounted(
         let then = verdict.row.and_then(|row| evidence.baselines.get(row));
         let changed = then.filter(|it| it.trust != Trust::Lost).map(|it| it.stamp.changed);
         let size = verdict.row.and_then(|row| entries.content(row).size());
-        let may_have_moved = size.is_some_and(|size| namesakes.contains(&(file_name(path), size)));
+        // Where the times show nothing, a new file with its name and size may well be it.
+        let is_trusted =
+            then.is_some_and(Baseline::is_trusted) && evidence.state.prior != PriorState::Other;
+        let may_have_moved =
+            !is_trusted && size.is_some_and(|size| namesakes.contains(&(file_name(path), size)));
         if let (Some((_, Some(folder))), false) = (last, may_have_moved) {
             let latest = bereft.entry(folder).or_default();
             *latest = changed.filter(|&time| time != Stamp::UNKNOWN_TIME).max(*latest);
@@ -142,14 +146,9 @@ fn is_another_folder(
         || (born.is_some_and(|born| born.as_nanos() > changed.into()) && is_bare())
 }
 
-/// The folders above a path, deepest first, without the root.
-pub fn folders_above(path: &[u8]) -> impl Iterator<Item = &[u8]> {
-    memchr::memrchr_iter(b'/', path).map(|end| &path[..end])
-}
-
 /// The folders above a path on which another file system is mounted.
 pub fn mounts_above<'a>(tree: &dyn Tree, path: &'a [u8]) -> Vec<&'a [u8]> {
     let device = |folder| Some((folder, tree.find(folder, true)?.id.device));
-    let devices: Vec<_> = folders_above(path).chain([&b""[..]]).filter_map(device).collect();
+    let devices: Vec<_> = names::lineage(path).skip(1).filter_map(device).collect();
     devices.windows(2).filter(|pair| pair[0].1 != pair[1].1).map(|pair| pair[0].0).collect()
 }

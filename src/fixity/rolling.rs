@@ -8,13 +8,13 @@ use std::time::{Duration, Instant};
 
 use foldhash::{HashMap, HashSet};
 
-use super::damage::file_name;
 use super::evidence::DamageEvidence;
 use super::manifest::{self, CheckLog};
 use super::scan::Visit;
 use super::scope::{Coverage, TreeScope, Walked};
 use super::verdict::{Content, RowMatch, Seen, Stamp, Status};
 use crate::core::error::Result;
+use crate::core::names::file_name;
 use crate::sys::Kind;
 use crate::tree::Entry;
 

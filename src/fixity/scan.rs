@@ -4,13 +4,13 @@ use std::cell::RefCell;
 use std::time::SystemTime;
 
 use super::columns::ColumnResolver;
-use super::damage::file_name;
 use super::hashing::{FileConsumer, FileResult, FileToRead, Resume, hash_files};
-use super::loaded::LoadedList;
+use super::loaded::{LoadedList, are_short};
 use super::manifest::Observation;
 use super::scope::{Coverage, TreeScope, Walked};
 use super::verdict::{Comparison, Content, MatchRules, RowMatch, Seen, Stamp, Status, Verdicts};
 use crate::core::error::{Error, Result, describe};
+use crate::core::names::file_name;
 use crate::core::own_file::OwnFile;
 use crate::core::record::{Algorithm, Algorithms};
 use crate::engine::Engine;
@@ -155,7 +155,7 @@ impl<'a> TreeScan<'a, '_> {
             file_name(list.entries.path(row)) == file_name(path)
                 || visitor.recorded_time(row).is_some_and(|then| time() == Some(then))
         };
-        Ok((comparison.finish(list.has_short_digests().then_some(&is_same_file)), resolver))
+        Ok((comparison.finish(are_short(&list.columns).then_some(&is_same_file)), resolver))
     }
 }
 

@@ -58,7 +58,7 @@ impl TreeScope {
 
     pub fn is_own(&self, path: &[u8]) -> bool {
         let is_own_name = |path: &[u8]| {
-            let (folder, name) = path.split_at(memchr::memrchr(b'/', path).map_or(0, |at| at + 1));
+            let (folder, name) = path.split_at(path.len() - names::file_name(path).len());
             let is_in = |own| {
                 self.tree.find(folder, true).is_some_and(|it| is_one_folder(&it.name.path, own))
             };

@@ -28,8 +28,9 @@ use crate::fixity::placement::{self, RootFit};
 use crate::fixity::rolling::{Quota, Rota};
 use crate::fixity::scan::TreeScan;
 use crate::fixity::scope::{self, Coverage, TreeScope};
+use crate::fixity::tracking::Tracking;
 use crate::fixity::verdict::{
-    Change, Content, MatchRules, Status, Summary, Verdict, Verdicts, VerifiedDates,
+    Change, MatchRules, Note, Status, Summary, Verdict, Verdicts, VerifiedDates,
 };
 use crate::fixity::{line_endings, paths};
 use crate::list::{self, List};
@@ -107,7 +108,7 @@ impl Audit {
             return self.send_history(list, scope, &root_id, listener).map(|()| Summary::default());
         }
 
-        let replica = self.open_replica()?;
+        let replica = self.open_replica(list, listener)?;
         let engine = &if self.quota.is_some() { engine.uncached() } else { engine.clone() };
         let mut notes = self.open_notes(list, scope, &root_id, began, listener)?;
         let mut resume = self.open_checkpoint(&root_id, listener)?;
@@ -125,7 +126,11 @@ impl Audit {
         removed.map(|()| summary)
     }
 
-    fn open_replica(&self) -> Result<Option<Arc<dyn Tree>>> {
+    fn open_replica(
+        &self,
+        list: &LoadedList,
+        listener: &mut Listener,
+    ) -> Result<Option<Arc<dyn Tree>>> {
         let Some(path) = &self.replica else { return Ok(None) };
         let replica = self.reach.open(path)?;
         let problem = if !self.root.is_dir() {
@@ -133,7 +138,7 @@ impl Audit {
         } else if path.canonicalize().ok() == self.root.canonicalize().ok() {
             "--repair-from names the root itself; it takes a copy of it"
         } else {
-            return Ok(Some(replica));
+            return root::enter_sole_folder(replica, list, listener).map(Some);
         };
         Err(Error::Refused(problem.into()))
     }
@@ -212,31 +217,21 @@ impl Audit {
                 (verdict.finding.status, verdict.finding.survives_at) = (Status::Repaired, None);
             }
         };
-        notes.date(|checks| {
-            for mut verdict in verdicts.selected() {
-                refine(&mut verdict);
-                let Some(row) = verdict.row else { continue };
-                match verdict.finding.status {
-                    // A file's date was noted when it was read.
-                    Status::Ok if matches!(list.entries.content(row), Content::File { .. }) => {}
-                    Status::Unchecked | Status::Copied => {}
-                    Status::Missing if is_unsure(row) => {}
-                    Status::Moved => checks.record(row, Status::Ok)?,
-                    status => checks.record(row, status)?,
-                }
-            }
-            checks.save()
-        })?;
+        notes.date_findings(verdicts.selected().update(refine), is_unsure)?;
 
         remark(listener, scope.take_remarks().into_iter().chain(findings::passed_over(&verdicts)))?;
         let converted = match self.quick {
             true => Default::default(),
             false => line_endings::find(engine, tree, &list.entries, &verdicts, &mut resolver)?,
         };
-        let mut summary = findings::send(&verdicts, listener, |verdict| {
+        let mut tracking = Tracking::of_tree(list, scope, &list.settings.tracked);
+        tracking.folders.retain(|(_, note)| !self.listed_only || *note != Note::FolderNew);
+        remark(listener, findings::uncompared(&tracking, &verdicts))?;
+        let refined = verdicts.selected().update(|verdict| {
             refine(verdict);
             line_endings::annotate(verdict, &converted);
-        })?;
+        });
+        let mut summary = findings::send(tracking.apply(refined, |_, _| None), listener)?;
         let is_of_empty_tree = list.is_manifest
             && list.entries.is_empty()
             && scope.selection.filter.selects_everything();

@@ -15,6 +15,7 @@ use crate::fixity::loaded::LoadedList;
 use crate::fixity::manifest::WITH_SIDECARS;
 use crate::fixity::scope::{self, TreeScope};
 use crate::fixity::snapshot::{self, Unread};
+use crate::fixity::tracking::{Survey, Tracking};
 use crate::fixity::verdict::{Status, Summary};
 use crate::fixity::{diff, paths};
 use crate::list::{self, List};
@@ -51,20 +52,23 @@ impl Diff {
     /// its two entries have no digest in common.
     pub fn run(&self, engine: &Engine, listener: &mut Listener) -> Result<Summary> {
         let mut unread = Unread::default();
-        let (mut old, mut new) =
+        let mut read = |tree, other: Option<&LoadedList>| {
+            self.read(engine, tree, other, &mut unread, listener)
+        };
+        let listed = |list: Box<LoadedList>| (*list, None);
+        let ((mut old, then), (mut new, now)) =
             match paths::both(|| self.open(&self.old), || self.open(&self.new))? {
-                (DiffOperand::List(old), DiffOperand::List(new)) => (*old, *new),
+                (DiffOperand::List(old), DiffOperand::List(new)) => (listed(old), listed(new)),
                 (DiffOperand::List(old), DiffOperand::Tree(new)) => {
-                    let new = self.read(engine, new, Some(&old), &mut unread, listener)?;
-                    (*old, new)
+                    let new = read(new, Some(&old))?;
+                    (listed(old), new)
                 }
                 (DiffOperand::Tree(old), DiffOperand::List(new)) => {
-                    (self.read(engine, old, Some(&new), &mut unread, listener)?, *new)
+                    (read(old, Some(&new))?, listed(new))
                 }
                 (DiffOperand::Tree(old), DiffOperand::Tree(new)) => {
                     let (old, new) = align(old, new);
-                    let old = self.read(engine, old, None, &mut unread, listener)?;
-                    (old, self.read(engine, new, None, &mut unread, listener)?)
+                    (read(old, None)?, read(new, None)?)
                 }
             };
         remark(listener, [&old, &new].into_iter().filter_map(findings::caveat))?;
@@ -79,7 +83,11 @@ impl Diff {
             listener(Event::remark(text))?;
         }
         let verdicts = diff::compare(&old, &new, &pairs, &unread, |path| filter.selects(path))?;
-        let summary = findings::send(&verdicts, listener, |_| {})?;
+        let [then, now] = [(then, &old), (now, &new)]
+            .map(|(of_tree, list)| of_tree.unwrap_or_else(|| Survey::of_list(list)));
+        let tracking = Tracking::new(then, now, |path| filter.selects(path));
+        remark(listener, findings::uncompared(&tracking, &verdicts))?;
+        let summary = findings::send(tracking.apply(verdicts.iter(), |_, _| None), listener)?;
         if summary.total() == 0 && !(old.entries.is_empty() && new.entries.is_empty()) {
             return Err(Error::Refused("nothing was compared: no file is selected".into()));
         }
@@ -115,7 +123,7 @@ impl Diff {
         other: Option<&LoadedList>,
         unread: &mut Unread,
         listener: &mut Listener,
-    ) -> Result<LoadedList> {
+    ) -> Result<(LoadedList, Option<Survey>)> {
         let (mut algorithms, mut settings) = (self.algorithms.clone(), Default::default());
         if let Some(list) = other {
             tree = root::enter_sole_folder(tree, list, listener)?;
@@ -140,8 +148,9 @@ impl Diff {
         if let Some(text) = findings::not_described(passed_over) {
             listener(Event::about(names::bytes(scope.tree.root()), NoticeKind::Remark(&text)))?;
         }
+        let survey = Survey::of_tree(&scope, &settings.tracked);
         list.settings = settings;
-        Ok(list)
+        Ok((list, Some(survey)))
     }
 }
 

@@ -10,21 +10,18 @@ use crate::core::names;
 use crate::fixity::columns::ColumnResolver;
 use crate::fixity::loaded::LoadedList;
 use crate::fixity::manifest::signatures;
+use crate::fixity::tracking::Tracking;
 use crate::fixity::verdict::{Status, Summary, Verdict, Verdicts};
 
-/// Sends every selected finding, once `refine` has added what only the job knows, and counts them.
-pub(super) fn send(
-    verdicts: &Verdicts,
+/// Sends the finding of every selected verdict, and counts them.
+pub(super) fn send<'a>(
+    verdicts: impl Iterator<Item = Verdict<'a>>,
     listener: &mut Listener,
-    refine: impl Fn(&mut Verdict),
 ) -> Result<Summary> {
     let mut summary = Summary::default();
-    for mut verdict in verdicts.selected() {
-        refine(&mut verdict);
-        if verdict.is_selected {
-            summary.add(verdict.finding.status);
-            listener(Event::Finding(&verdict.finding))?;
-        }
+    for verdict in verdicts.filter(|verdict| verdict.is_selected) {
+        summary.add(verdict.finding.status);
+        listener(Event::Finding(&verdict.finding))?;
     }
     Ok(summary)
 }
@@ -44,6 +41,15 @@ pub(super) fn passed_over(verdicts: &Verdicts) -> Option<String> {
 pub(super) fn not_described(count: usize) -> Option<String> {
     let reason = "that the list has no way to describe (links, devices, pipes or sockets)";
     (count > 0).then(|| format!("passed over {} {reason}", counted(count, "name")))
+}
+
+/// The remark on files whose tracked attributes could not be compared.
+pub(super) fn uncompared(tracking: &Tracking, verdicts: &Verdicts) -> Option<String> {
+    let count = tracking.uncompared(verdicts);
+    let reason = "no mode or owner is known for them now";
+    (count > 0).then(|| {
+        format!("did not compare the tracked attributes of {}: {reason}", counted(count, "file"))
+    })
 }
 
 /// What must be said of a list before it is relied on.

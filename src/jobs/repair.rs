@@ -4,18 +4,20 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
+use itertools::Itertools;
 
 use super::event::{Event, Listener, NoticeKind};
 use super::findings::{counted, remark};
 use crate::core::atomic;
 use crate::core::error::{Result, describe};
-use crate::core::names;
+use crate::core::names::{self, folders_above};
 use crate::engine::{Engine, Input, Outcome, Plan};
 use crate::fixity::evidence::DamageEvidence;
 use crate::fixity::manifest::{self, DAMAGED};
-use crate::fixity::placement::{self, RootFit, folders_above};
+use crate::fixity::placement::{self, RootFit};
 use crate::fixity::repair::{Restoration, WriteFailure, moment};
 use crate::fixity::scope::TreeScope;
+use crate::fixity::update::history::{self, Moves};
 use crate::fixity::verdict::{Content, Stamp, Status, Verdict, Verdicts, leaves_root};
 use crate::list::DigestColumn;
 use crate::source::Origin;
@@ -76,6 +78,8 @@ impl Repair<'_> {
         }
         let kept = manifest::sidecar(&self.evidence.list.path, DAMAGED);
         let kept = kept.join(manifest::now().strftime("%Y%m%dT%H%M%S%.6fZ").to_string());
+        // Without the history, each file is only sought under its present name.
+        let moves = history::moves(&self.evidence.list.path).unwrap_or_default();
         let (mut wanted, mut folders) = (Vec::new(), HashSet::default());
         for Verdict { finding, row, .. } in candidates {
             let (Some(row), path) = (row, finding.path) else { continue };
@@ -84,7 +88,7 @@ impl Repair<'_> {
             {
                 continue;
             }
-            match self.prepare(row, path, &kept) {
+            match self.prepare(row, path, &kept, &moves) {
                 Ok(one) => wanted.push(one),
                 Err(reason) => tell(listener, path, reason)?,
             }
@@ -143,6 +147,7 @@ impl Repair<'_> {
         row: usize,
         path: &[u8],
         kept: &Path,
+        moves: &Moves,
     ) -> std::result::Result<PendingRepair, &'static str> {
         let DamageEvidence { list, baselines, .. } = self.evidence;
         let (tree, follows) = (&self.scope.tree, self.scope.selection.follow_links);
@@ -152,8 +157,7 @@ impl Repair<'_> {
         } else if leaves_root(path) || folders_above(path).any(is_no_folder) {
             return Err("its path does not lead through folders beneath the root");
         }
-        let source = self.replica.find(path, true).filter(|entry| entry.kind == Kind::File);
-        let source = source.ok_or("the replica lacks it")?;
+        let source = self.find_in_replica(row, moves).ok_or("the replica lacks it")?;
         let damaged =
             self.evidence.found(path).map(|(stamp, _)| (stamp, kept.join(names::to_path(path))));
         let recorded = baselines.get(row).and_then(|then| then.stamp.time());
@@ -163,6 +167,21 @@ impl Repair<'_> {
         let model = if damaged.is_some() { target.clone() } else { source.name.path.to_path_buf() };
         let record = list.fingerprint(row, self.columns);
         Ok((row, source, Restoration { target, record, modified, damaged, model }))
+    }
+
+    /// A replica may be older than a rename, so a file of the right size under one of the record's
+    /// earlier names will do too.
+    fn find_in_replica(&self, row: usize, moves: &Moves) -> Option<Entry> {
+        let entries = &self.evidence.list.entries;
+        let (mut paths, mut next) = (vec![entries.path(row)], 0);
+        while let Some(path) = paths.get(next) {
+            let earlier = moves.get(*path).into_iter().flatten().map(Vec::as_slice);
+            paths.extend(Vec::from_iter(earlier.filter(|it| !paths.contains(it))));
+            next += 1;
+        }
+        let found = paths.iter().filter_map(|path| self.replica.find(path, true));
+        let files = found.filter(|entry| entry.kind == Kind::File);
+        files.find_or_first(|entry| entry.size() == entries.content(row).size())
     }
 
     /// Removes the drafts that a killed repair left beside recorded files.

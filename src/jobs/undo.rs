@@ -65,7 +65,7 @@ impl Undo {
                 }
             })
         };
-        locked.write_manifest(&algorithms, &records, Rewrite::Previous)?;
+        locked.write_manifest(&algorithms, &records, &list.attributes, Rewrite::Previous)?;
         for path in restored.paths() {
             listener(Event::about(path, NoticeKind::Remark("its earlier record is back")))?;
         }

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use itertools::Itertools;
+
 use super::event::{Event, Listener};
 use super::exit::Exit;
 use super::findings::{self, counted, remark};
@@ -11,17 +13,19 @@ use crate::core::names;
 use crate::core::own_file::{OwnFile, is_one_file};
 use crate::core::record::Algorithms;
 use crate::engine::Engine;
+use crate::fixity::attributes::{AttributeTable, Tracked};
 use crate::fixity::evidence::DamageEvidence;
 use crate::fixity::loaded::{self, LoadedList};
 use crate::fixity::manifest::{self, ManifestSettings, WITH_SIDECARS};
 use crate::fixity::placement::{self, RootFit};
 use crate::fixity::scan::TreeScan;
 use crate::fixity::scope::{self, TreeScope, Walked};
+use crate::fixity::tracking::Tracking;
 use crate::fixity::update::{
     self, Decider, EachRecord, LockedManifest, Rewrite, UpdateContext, UpdatePolicy, UpdateTotals,
-    history,
+    history, tracked,
 };
-use crate::fixity::verdict::{MatchRules, Status, Summary, Verdicts};
+use crate::fixity::verdict::{MatchRules, Note, Status, Summary, Verdicts};
 use crate::fixity::{line_endings, paths};
 use crate::list::{self, DigestColumn, List};
 use crate::tree::Selection;
@@ -40,6 +44,12 @@ pub struct Update {
     /// Exclusions to take out of the manifest.
     pub unexclude: Vec<String>,
     pub reach: Reach,
+    /// Attributes to record from now on, besides the manifest's own.
+    pub track: Tracked,
+    /// Attributes to record no longer.
+    pub untrack: Tracked,
+    /// Report what would be done, and write nothing.
+    pub is_dry_run: bool,
     /// The digests to record. If empty, the manifest's own, or MD5 and SHA-256 for a new one.
     pub algorithms: Algorithms,
     /// Record edited files, but none whose change may be damage.
@@ -73,7 +83,8 @@ impl Update {
         let mut tree = self.reach.open(&self.root)?;
         let root_id = tree.identity().map_err(Error::at(&self.root))?;
         update::check_algorithms(&self.algorithms)?;
-        let mut manifest = LockedManifest::lock(&self.manifest, root_id)?;
+        let open = if self.is_dry_run { LockedManifest::unlocked } else { LockedManifest::lock };
+        let mut manifest = open(&self.manifest, root_id)?;
         let mut source = self.open_list(manifest.exists())?;
         let empty = || Ok(LoadedList::empty(&self.manifest));
         let mut list = source.as_ref().map_or_else(empty, LoadedList::header_of)?;
@@ -82,10 +93,9 @@ impl Update {
             list = list.with_entries(source)?;
             tree = root::enter_sole_folder(tree, &list, listener)?;
         }
-        let exclude = update::exclusions(&list.settings.exclude, &self.exclude, &self.unexclude)?;
-        let one_file_system = self.reach.one_file_system || list.settings.one_file_system;
-        let filter = scope::filter(&*tree, &exclude, &self.only)?;
-        manifest.settings = ManifestSettings { exclude, one_file_system };
+        manifest.settings = self.settings(&list.settings, manifest.exists())?;
+        let ManifestSettings { ref exclude, one_file_system, .. } = manifest.settings;
+        let filter = scope::filter(&*tree, exclude, &self.only)?;
         let selection = Selection { filter, stat: true, one_file_system, ..self.reach.selection() };
         let mut scope = TreeScope::new(tree.clone(), selection);
         scope.add_own(&self.manifest, WITH_SIDECARS);
@@ -109,6 +119,18 @@ impl Update {
         })
     }
 
+    /// The settings that the manifest is to store in place of the `old` ones.
+    fn settings(&self, old: &ManifestSettings, has_records: bool) -> Result<ManifestSettings> {
+        let tracked = &(&old.tracked | &self.track) - &self.untrack;
+        if has_records && !self.only.is_empty() && !tracked.is_subset(&old.tracked) {
+            let problem = "a new --track must see every file; leave out --only this time";
+            return Err(Error::Refused(problem.into()));
+        }
+        let exclude = update::exclusions(&old.exclude, &self.exclude, &self.unexclude)?;
+        let one_file_system = self.reach.one_file_system || old.one_file_system;
+        Ok(ManifestSettings { exclude, one_file_system, tracked })
+    }
+
     /// Scans, decides, writes and reports.
     fn refresh(
         &self,
@@ -123,8 +145,13 @@ impl Update {
         let mut context = UpdateContext::new(&self.manifest, list, scope, &self.algorithms);
         context.is_converting |= self.from.is_some();
         self.accept_files.iter().try_for_each(|typed| context.accept(typed))?;
-        let mut resume = context.evidence.open(&self.manifest, &manifest.root_id)?;
-        let resumed = resume.finished.len();
+        let mut resume = None;
+        context.evidence.is_dry_run = self.is_dry_run;
+        match self.is_dry_run {
+            true => context.evidence.read(&self.manifest, &manifest.root_id),
+            false => resume = Some(context.evidence.open(&self.manifest, &manifest.root_id)?),
+        }
+        let resumed = resume.as_ref().map_or(0, |resume| resume.finished.len());
         remark(listener, context.evidence.warnings.drain(..))?;
         remark(listener, self.remarks_on_state(&context.evidence, resumed))?;
 
@@ -132,7 +159,7 @@ impl Update {
         let mut extra = context.evidence.algorithms.clone();
         context.evidence.suspects.complete(&mut extra);
         let scan = TreeScan { engine, scope, list, rules, outputs: &self.outputs, extra: &extra };
-        let (verdicts, mut resolver) = scan.run(walked, Some(&mut resume), &mut context)?;
+        let (verdicts, mut resolver) = scan.run(walked, resume.as_mut(), &mut context)?;
         // Windows cannot replace the state while it is open.
         drop(resume);
         context.evidence.save_suspects()?;
@@ -149,27 +176,53 @@ impl Update {
             drops_excluded: prunes || self.from.is_some(),
         };
         let mut decider = Decider::new(context, &verdicts, &resolver.columns, policy);
+        let tracking = Tracking::of_tree(list, scope, &manifest.settings.tracked);
+        let (attributes, held) = tracked::plan(&decider, &tracking, &manifest.settings.tracked);
         let mut totals = UpdateTotals::of(&decider);
+        totals.held += held;
+        totals.add_attributes(&list.attributes, &attributes);
         totals.require_if(resumed > 0, Rewrite::State);
         totals.require_if(list.settings != manifest.settings, Rewrite::Manifest);
         let objection = self.objection(&totals, &mut decider, listener)?;
         match &objection {
             Some(objection) => listener(Event::remark(objection))?,
-            None => self.write(manifest, &mut decider, &resolver.columns, &totals, listener)?,
+            None if self.is_dry_run => {}
+            None => self.write(
+                manifest,
+                &mut decider,
+                &resolver.columns,
+                &attributes,
+                &totals,
+                listener,
+            )?,
+        }
+        if self.is_dry_run && !decider.damage.marks.is_empty() {
+            remark(
+                listener,
+                ["a dry run does not remember the damage that it finds; an audit does".into()],
+            )?;
+        }
+        if self.untrack.is_empty() {
+            remark(listener, findings::uncompared(&tracking, &verdicts))?;
         }
 
         let converted = match self.accept {
             true => Default::default(),
             false => line_endings::find(engine, tree, entries, &verdicts, &mut resolver)?,
         };
-        let summary = findings::send(&verdicts, listener, |verdict| {
+        let decided = verdicts.selected().update(|verdict| {
             decider.annotate(verdict);
             line_endings::annotate(verdict, &converted);
-            // If nothing was written, nothing was accepted or pruned.
+        });
+        let action = |path: &[u8], note: Note| Some(tracked::action(&decider, path, note));
+        let decided = tracking.apply(decided, action).update(|verdict| {
+            // After an objection, nothing was accepted or pruned.
             verdict.finding.action.take_if(|it| objection.is_some() && !it.keeps_record());
-        })?;
+        });
+        let summary = findings::send(decided, listener)?;
         remark(listener, findings::doubt(list, &resolver, &summary))?;
-        listener(Event::Summary { counts: &summary, caveat: None })?;
+        let caveat = self.is_dry_run.then_some("a dry run: nothing was written");
+        listener(Event::Summary { counts: &summary, caveat })?;
         let is_complete = summary.count(Status::Unreadable) == 0;
         let exit = Exit::new(is_complete, objection.is_some() || totals.held > 0);
         Ok(Updated { summary, exit, objection })
@@ -279,6 +332,7 @@ impl Update {
         manifest: &LockedManifest,
         decider: &mut Decider,
         columns: &[DigestColumn],
+        attributes: &AttributeTable,
         totals: &UpdateTotals,
         listener: &mut Listener,
     ) -> Result<()> {
@@ -287,7 +341,9 @@ impl Update {
             remark(listener, [format!("kept {records} of excluded files; --prune drops them")])?;
         }
         if totals.rewrite == Rewrite::Previous && manifest.exists() {
-            history::append(&self.manifest, history::outgoing(decider, columns))?;
+            let lost =
+                history::outgoing_attributes(&decider.context.evidence.list.attributes, attributes);
+            history::append(&self.manifest, history::outgoing(decider, columns).chain(lost))?;
             if let Err(error) = history::carry_dates(&self.manifest, decider) {
                 remark(listener, [format!("moved files will count as never verified: {error}")])?;
             }
@@ -298,6 +354,7 @@ impl Update {
             manifest.write_manifest(
                 &decider.context.evidence.algorithms,
                 &records,
+                attributes,
                 totals.rewrite,
             )?;
             remark(listener, findings::stale_signatures(&self.manifest))?;

@@ -236,7 +236,8 @@ impl World<'_> {
                 let flags =
                     pick(&["", " --accept", " --prune", " --accept --prune", " --accept --prune"]);
                 let digests = pick(&["", "", "", "", " -c sha256", " -c md5,sha256,blake3"]);
-                format!("update m {root}{flags}{only}{digests}")
+                let more = pick(&["", "", "", "", "", "", " --dry-run", " --track mode,folders"]);
+                format!("update m {root}{flags}{only}{digests}{more}")
             }
             _ => {
                 let repair = " --repair-from replica";
@@ -278,9 +279,10 @@ impl World<'_> {
             *self.tally.entry(word).or_default() += ran.text().matches(word).count();
         }
 
-        let is_partial = ["--only", "--listed", "--quick", "--portion", "--history", "tree/d"]
-            .iter()
-            .any(|it| line.contains(it));
+        let is_partial =
+            ["--only", "--listed", "--quick", "--portion", "--history", "--dry-run", "tree/d"]
+                .iter()
+                .any(|it| line.contains(it));
         let is_whole = matches!(ran.status, Some(0 | 1))
             && !is_partial
             && !ran.stderr.contains("nothing was written");

@@ -4,6 +4,7 @@
 mod support;
 
 mod audit;
+mod containers;
 mod diff;
 mod elsewhere;
 mod formats;
@@ -13,6 +14,8 @@ mod memory;
 mod model;
 mod rot;
 mod signatures;
+#[cfg(unix)]
+mod tracking;
 mod unattended;
 #[cfg(unix)]
 mod unix;
@@ -67,6 +70,27 @@ fn interrupt_audit(scratch: &Scratch, list: &str, last: &str) -> Ran {
     let ran = child.wait_with_output().unwrap().into();
     scratch.remove("tree/~huge");
     ran
+}
+
+/// A mounted file system, until it is dropped.
+#[cfg(target_os = "linux")]
+struct Tmpfs(std::path::PathBuf);
+
+#[cfg(target_os = "linux")]
+impl Tmpfs {
+    fn at(folder: std::path::PathBuf, size: &str) -> Self {
+        fs::create_dir(&folder).unwrap();
+        let options = ["-t", "tmpfs", "-o", &format!("size={size}"), "none"];
+        Ran::of(std::process::Command::new("mount").args(options).arg(&folder)).exits(0);
+        Self(folder)
+    }
+}
+
+#[cfg(target_os = "linux")]
+impl Drop for Tmpfs {
+    fn drop(&mut self) {
+        _ = std::process::Command::new("umount").arg(&self.0).status();
+    }
 }
 
 trait Tree {

@@ -147,27 +147,13 @@ fn a_bare_folder_in_place_of_a_recorded_one_is_not_pruned() {
 #[ignore = "needs root, to mount a tmpfs"]
 fn a_mount_point_is_remembered_even_if_it_is_written_to_or_removed() {
     let scratch = tree();
-    let disk = scratch.path("tree/d/disk");
-    let run = |line: &[&str]| {
-        assert!(
-            std::process::Command::new(line[0])
-                .args(&line[1..])
-                .arg(&disk)
-                .status()
-                .unwrap()
-                .success()
-        )
-    };
-    fs::create_dir(&disk).unwrap();
-    run(&["mount", "-t", "tmpfs", "none"]);
+    let disk = Tmpfs::at(scratch.path("tree/d/disk"), "1m");
     scratch.write("tree/d/disk/x/y", "on the disk");
-    let (whole, own) = (
-        scratch.run("deepsum update m tree"),
-        scratch.run("deepsum update own tree --one-file-system"),
-    );
-    let again = scratch.run("deepsum audit own tree");
-    run(&["umount"]);
-    _ = [whole.exits(0), own.exits(0), again.exits(0)];
+    scratch.run("deepsum update m tree").exits(0);
+    scratch.run("deepsum update own tree --one-file-system").exits(0);
+    assert_eq!(count(&scratch.finds("audit own tree", 0, &[]), "ok"), 4);
+    scratch.finds("update own tree", 0, &[]);
+    drop(disk);
     scratch.write("tree/d/disk/stray", "written while the disk was away");
     scratch.run("deepsum update m tree").exits(1).mentions("nothing was written");
     scratch.remove("tree/d/disk");
@@ -209,4 +195,17 @@ fn a_short_checksum_alone_does_not_show_a_move() {
     scratch.write("tree/z", twin);
     scratch.rename("tree/b", "tree/y");
     scratch.finds("update m tree", 1, &["missing a !needs-prune", "moved y <b", "new z"]);
+}
+
+#[test]
+fn a_shared_time_does_not_make_an_edit_of_another_size_suspect() {
+    let (scratch, time) = (tree(), SystemTime::UNIX_EPOCH + Duration::from_secs(1_700_000_000));
+    FILES.iter().for_each(|(name, _)| scratch.set_modified(&format!("tree/{name}"), time));
+    scratch.run("deepsum update m tree").exits(0);
+    scratch.edit("tree/a", "an edit");
+    scratch.rot("tree/d/c");
+    scratch.rename("tree/d/c", "tree/z");
+    let expected =
+        ["changed a !accepted", "missing d/c !needs-accept-file", "new z !needs-accept-file"];
+    scratch.finds("update m tree --accept --prune", 1, &expected);
 }

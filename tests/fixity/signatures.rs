@@ -41,6 +41,14 @@ fn update_warns_when_it_makes_a_signature_stale() {
 }
 
 #[test]
+fn sign_says_when_it_replaces_a_signature() {
+    let scratch = signed();
+    scratch.run("deepsum sign -s secret m").exits(0).mentions("replaced the earlier signature");
+    scratch.remove("m.minisig");
+    assert_eq!(scratch.run("deepsum sign -s secret m").exits(0).stderr, "");
+}
+
+#[test]
 fn keygen_never_overwrites() {
     let scratch = signed();
     let keys = [scratch.read("public"), scratch.read("secret")];

@@ -120,6 +120,44 @@ fn repair_restores_rot_and_losses_and_leaves_edits() {
 }
 
 #[test]
+fn repair_finds_a_file_under_the_name_that_it_had() {
+    let scratch = replicated();
+    for (from, to) in [("tree/a", "tree/y"), ("tree/y", "tree/z")] {
+        scratch.rename(from, to);
+        scratch.run("deepsum update m tree").exits(0);
+    }
+    scratch.rot("tree/z");
+    scratch.finds("audit m tree --repair-from replica", 0, &["repaired z"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+#[ignore = "needs root, to mount a tmpfs"]
+fn a_repair_on_a_full_disk_loses_nothing() {
+    let scratch = Scratch::new();
+    let disk = Tmpfs::at(scratch.path("disk"), "1m");
+    for (root, name) in ["disk/tree", "replica"].iter().flat_map(|root| [(root, "a"), (root, "b")])
+    {
+        scratch.write(format!("{root}/{name}"), name.repeat(200_000));
+    }
+    scratch.run("deepsum update disk/m disk/tree").exits(0);
+    scratch.rot("disk/tree/a");
+    let damaged = scratch.read("disk/tree/a");
+    fs::write(scratch.path("disk/filler"), vec![1; 1 << 20]).unwrap_err();
+    let repair = "deepsum audit disk/m disk/tree --repair-from replica";
+    for spare in [0, 100_000] {
+        let filler = fs::File::options().write(true).open(scratch.path("disk/filler")).unwrap();
+        filler.set_len(filler.metadata().unwrap().len() - spare).unwrap();
+        scratch.run(repair).exits(2).mentions("a: not repaired");
+        assert_eq!(scratch.read("disk/tree/a"), damaged);
+        assert_eq!(fs::read_dir(scratch.path("disk/tree")).unwrap().count(), 2);
+    }
+    scratch.remove("disk/filler");
+    scratch.run(repair).exits(0);
+    drop(disk);
+}
+
+#[test]
 fn repair_writes_nothing_outside_the_root_or_into_a_bare_one() {
     let scratch = replicated();
     fs::create_dir(scratch.path("bare")).unwrap();

@@ -263,3 +263,27 @@ fn a_manifest_cut_within_its_last_line_is_damaged() {
         assert_eq!(scratch.read("m"), cut);
     }
 }
+
+#[test]
+fn a_dry_run_reports_what_the_real_one_then_does_and_writes_nothing() {
+    let files = |scratch: &Scratch| {
+        let paths = fs::read_dir(scratch.root()).unwrap().map(|it| it.unwrap().path());
+        std::collections::BTreeMap::from_iter(paths.map(|path| (path.clone(), fs::read(path).ok())))
+    };
+    let scratch = tree();
+    for (options, status) in [("", 0), ("", 1), ("--accept --prune", 1), ("--accept-file d/b", 0)] {
+        let (line, before) =
+            (format!("deepsum update m tree {options} --format json"), files(&scratch));
+        let dry = scratch.run(&format!("{line} --dry-run")).exits(status);
+        assert_eq!(files(&scratch), before);
+        assert_eq!(dry.text(), scratch.run(&line).exits(status).text());
+        if before.len() == 1 {
+            scratch.write("tree/a", "longer than before");
+            scratch.set_modified("tree/a", SystemTime::UNIX_EPOCH);
+            scratch.rot("tree/d/b");
+            scratch.rename("tree/d/c", "tree/z");
+            scratch.remove("tree/e");
+        }
+    }
+    assert!(scratch.run("deepsum update m tree --dry-run").text().contains("nothing was written"));
+}

@@ -3,8 +3,10 @@
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
+use crate::cli::console::warn;
 use crate::core::error::{Error, Result, describe};
 use crate::core::names;
+use crate::fixity::manifest::signature_of;
 use crate::fixity::sign::{self, Signer};
 
 /// Make a minisign key pair, overwriting nothing
@@ -69,7 +71,15 @@ impl Sign {
             let advice = "type it at a terminal, or give it on standard input";
             password.ok_or_else(|| Error::Refused(format!("{name} has a password; {advice}")))
         })?;
-        self.files.iter().try_for_each(|file| signer.sign(file, self.comment.as_deref()))
+        for file in &self.files {
+            let signature = signature_of(file);
+            let was_signed = signature.exists();
+            signer.sign(file, self.comment.as_deref())?;
+            if was_signed {
+                warn(format!("replaced the earlier signature in {}", names::shown(&signature)));
+            }
+        }
+        Ok(())
     }
 }
 

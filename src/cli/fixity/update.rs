@@ -2,12 +2,15 @@
 
 use std::path::PathBuf;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use jiff::Timestamp;
+use strum::VariantNames;
 
 use super::flags::{Reaching, Reporting, Selecting};
 use crate::cli::tuning::Tuning;
 use crate::core::error::Result;
 use crate::core::record::Algorithms;
+use crate::fixity::attributes::Attribute;
 use crate::jobs::event::Event;
 use crate::jobs::exit::Exit;
 use crate::jobs::undo::Undo;
@@ -61,8 +64,20 @@ pub struct UpdateArgs {
     #[arg(long, value_name = "GLOB")]
     unexclude: Vec<String>,
 
+    /// Record these too, and report a difference in them as changed; the manifest stores this
+    #[arg(long, value_name = "WHAT,...", value_delimiter = ',', value_parser = attribute())]
+    track: Vec<Attribute>,
+
+    /// Stop recording these
+    #[arg(long, value_name = "WHAT,...", value_delimiter = ',', value_parser = attribute(), hide_short_help = true)]
+    untrack: Vec<Attribute>,
+
+    /// Report what would be done, with its exit status, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+
     /// Put back the records replaced or dropped since DATE, from MANIFEST.history; read nothing
-    #[arg(long, value_name = "DATE", value_parser = date, conflicts_with_all = ["accept", "accept_file", "prune", "from", "algorithms", "exclude", "unexclude"])]
+    #[arg(long, value_name = "DATE", value_parser = date, conflicts_with_all = ["accept", "accept_file", "prune", "from", "algorithms", "exclude", "unexclude", "track", "untrack", "dry_run"])]
     undo: Option<Timestamp>,
 
     #[command(flatten)]
@@ -88,6 +103,9 @@ impl UpdateArgs {
             unexclude: self.unexclude,
             reach: self.reaching.reach(),
             algorithms: self.algorithms.unwrap_or_default(),
+            track: self.track.into_iter().collect(),
+            untrack: self.untrack.into_iter().collect(),
+            is_dry_run: self.dry_run,
             accept: self.accept,
             accept_files: self.accept_file,
             prune: self.prune,
@@ -101,6 +119,10 @@ impl UpdateArgs {
         let updated = self.tuning.with_engine(|engine| update.run(engine, listener))?;
         printer.finish().map(|()| updated.exit)
     }
+}
+
+fn attribute() -> impl TypedValueParser<Value = Attribute> {
+    PossibleValuesParser::new(Attribute::VARIANTS).try_map(|name| name.parse::<Attribute>())
 }
 
 fn date(text: &str) -> std::result::Result<Timestamp, &'static str> {

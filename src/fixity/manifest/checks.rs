@@ -19,6 +19,8 @@ const FLUSH_INTERVAL: Duration = Duration::from_millis(20);
 const SYNC_INTERVAL: Duration = Duration::from_secs(10);
 /// A file this small is not worth compacting.
 const SLACK_LINES: usize = 1000;
+/// How many rows' lines a compaction holds before it writes them.
+const ROWS_AT_ONCE: usize = 4096;
 
 /// What is known of one file. Times are microseconds since 1970, and 0 for never.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,13 +90,14 @@ impl<'a> CheckLog<'a> {
     pub fn read_and_compact(&mut self, manifest: &Path) -> Result<()> {
         LogFile::beside(manifest, VERIFIED).compact(self, Self::apply, |log| {
             let live = log.checks.len() * log.entries.len();
-            (log.is_damaged || log.lines > 2 * live + SLACK_LINES).then(|| {
+            let parts = (0..log.entries.len()).step_by(ROWS_AT_ONCE).map(|first| {
                 let mut lines = LogLines::default();
-                for row in 0..log.entries.len() {
+                for row in (first..log.entries.len()).take(ROWS_AT_ONCE) {
                     log.restate(&mut lines, row, log.entries.path(row), log.entries.content(row));
                 }
                 lines
-            })
+            });
+            (log.is_damaged || log.lines > 2 * live + SLACK_LINES).then_some(parts)
         })?;
         // A file that has only now been made is empty, which is no damage.
         self.is_damaged &= self.lines > 1;

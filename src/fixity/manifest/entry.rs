@@ -73,6 +73,8 @@ pub enum LogEvent {
     Moved,
     /// In the history: the record gave way to other digests of the same content.
     Converted,
+    /// In the history: the path lost these attributes.
+    Attributes,
     /// The content was found under the modification time of the other path's record.
     Corrupt,
     /// The content may be a damaged form of the other path's record.
@@ -91,7 +93,7 @@ pub struct LogEntry {
     /// Empty for a link, and where no content is meant.
     pub content: Fingerprint,
     pub path: Vec<u8>,
-    /// A second path, or a link's target.
+    /// A second path, a link's target, or attributes.
     pub other: Option<Vec<u8>>,
 }
 

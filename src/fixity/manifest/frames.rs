@@ -270,6 +270,8 @@ fn describe(bytes: &[u8]) -> (Vec<String>, usize) {
 
 #[cfg(test)]
 mod tests {
+    use itertools::Itertools;
+
     use super::*;
 
     /// A state file, and what it should be read as.
@@ -304,6 +306,30 @@ mod tests {
             assert_eq!(describe(&flipped).0, survivors);
             assert!(expected.starts_with(&describe(&zeroed).0));
         }
+    }
+
+    #[test]
+    fn what_the_first_release_wrote_opens_whole() {
+        let summary = |kind, seen: &Observation| {
+            format!("{kind:?} {:?} {}", seen.baseline.trust, String::from_utf8_lossy(seen.path))
+        };
+        let bytes = include_bytes!("../../../tests/fixity/fixtures/v1-interrupted.state");
+        let (mut decoder, mut found) = (FrameDecoder::new(&bytes[..]), Vec::new());
+        let each = |kind, seen: &Observation| found.push(summary(kind, seen));
+        let state = decoder.read_state(b"", bytes.len() as u64, each).unwrap();
+        assert!(!state.is_damaged && !state.is_torn);
+        let finished = ["Rotten a", "Sound d/b", "Sound d/c", "Doubted e/f"];
+        assert_eq!(found[..4], finished.map(|it| format!("Finished {it}")));
+        assert_eq!(found[4..].iter().sorted().join(", "), "Journal Sound a, Journal Sound n");
+
+        let bytes = include_bytes!("../../../tests/fixity/fixtures/v1-interrupted.checkpoint");
+        let (mut decoder, mut found) = (FrameDecoder::new(&bytes[..]), Vec::new());
+        let root = &bytes[CHECKPOINT_MAGIC.len() + 9..][..16];
+        assert_eq!(decoder.open(CHECKPOINT_MAGIC, root).unwrap(), PriorState::Same);
+        decoder.replay(&mut Vec::new(), |kind, seen| found.push(summary(kind, seen))).unwrap();
+        found.sort();
+        assert_eq!(found, ["a", "d/b", "d/c", "e/f"].map(|it| format!("Journal Sound {it}")));
+        assert_eq!(decoder.sound_length, bytes.len() as u64);
     }
 
     #[test]

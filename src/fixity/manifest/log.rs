@@ -146,19 +146,19 @@ impl LogFile {
 
     /// Reads every line into `state`, and replaces the file if `shorter` then gives new lines for
     /// it. Nothing can be appended in between.
-    pub fn compact<S>(
+    pub fn compact<'a, S, Parts: Iterator<Item = LogLines>>(
         &self,
-        state: &mut S,
+        state: &'a mut S,
         mut each: impl FnMut(&mut S, LogLine),
-        shorter: impl FnOnce(&S) -> Option<LogLines>,
+        shorter: impl FnOnce(&'a S) -> Option<Parts>,
     ) -> Result<()> {
         let file = self.lock()?;
         self.replay(&file, |line| each(state, line))?;
-        let Some(lines) = shorter(state) else { return Ok(()) };
+        let Some(parts) = shorter(state) else { return Ok(()) };
         atomic::remove_drafts(&self.path);
         let replacement = Replacement::begin(&self.path)?;
-        for part in [self.header.as_bytes(), &lines.0] {
-            replacement.file().write_all(part).map_err(Error::at(&self.path))?;
+        for part in [LogLines(self.header.clone().into())].into_iter().chain(parts) {
+            replacement.file().write_all(&part.0).map_err(Error::at(&self.path))?;
         }
         replacement.commit()
     }

@@ -73,7 +73,7 @@ pub struct Decider<'a> {
     pub verdicts: &'a Verdicts<'a>,
     /// The list's column for each of the new manifest's algorithms.
     layout: Vec<Option<usize>>,
-    policy: UpdatePolicy,
+    pub(super) policy: UpdatePolicy,
     cursor: Cell<TableCursor>,
     pub damage: Damage,
     /// The paths whose records the user has given up: those of `--accept-file`, and those that the

@@ -3,10 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use foldhash::HashMap;
 use jiff::Timestamp;
 
 use super::decide::{Decider, Decision};
+use super::tracked;
 use crate::core::error::Result;
+use crate::fixity::attributes::AttributeTable;
 use crate::fixity::loaded::LoadedList;
 use crate::fixity::manifest::{self, CheckLog, HISTORY, LogEntry, LogEvent, LogFile, LogLines};
 use crate::fixity::verdict::Content;
@@ -69,6 +72,32 @@ pub fn outgoing<'a>(
             _ => None,
         }
     })
+}
+
+/// The attributes that the new manifest will not have as they are.
+pub fn outgoing_attributes<'a>(
+    old: &'a AttributeTable,
+    new: &'a AttributeTable,
+) -> impl Iterator<Item = LogEntry> {
+    tracked::lacking(old, new).map(|(path, attributes)| LogEntry {
+        other: Some(attributes.to_string().into()),
+        ..LogEntry::about(LogEvent::Attributes, path)
+    })
+}
+
+/// For each path that a file was moved to, the paths that files came from, latest first.
+pub type Moves = HashMap<Vec<u8>, Vec<Vec<u8>>>;
+
+pub fn moves(manifest: &Path) -> Result<Moves> {
+    let mut origins = Moves::default();
+    LogFile::beside(manifest, HISTORY).read(|line| {
+        if let Some(LogEntry { event: LogEvent::Moved, path, other: Some(to), .. }) =
+            line.and_then(|(_, text)| LogEntry::parse(text))
+        {
+            origins.entry(to).or_default().insert(0, path);
+        }
+    })?;
+    Ok(origins)
 }
 
 /// Gives the dates of verification to the records that have moved or have new digests.

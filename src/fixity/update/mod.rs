@@ -5,6 +5,7 @@ mod context;
 mod decide;
 pub mod history;
 mod totals;
+pub mod tracked;
 mod write;
 
 pub use context::{UpdateContext, check_algorithms, exclusions};

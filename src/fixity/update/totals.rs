@@ -1,6 +1,8 @@
 //! What an update's decisions add up to: which files to write, and whether they can be.
 
 use super::decide::{Decider, Decision, NewRecord};
+use super::tracked;
+use crate::fixity::attributes::AttributeTable;
 use crate::fixity::manifest::PriorState;
 
 /// How much must be written. Each step includes those before it.
@@ -61,6 +63,12 @@ impl UpdateTotals {
             }
         }
         totals
+    }
+
+    /// Allows for the attributes that the new manifest is to have in place of the `old` ones.
+    pub fn add_attributes(&mut self, old: &AttributeTable, new: &AttributeTable) {
+        self.require_if(tracked::lacking(new, old).next().is_some(), Rewrite::Manifest);
+        self.require_if(tracked::lacking(old, new).next().is_some(), Rewrite::Previous);
     }
 
     pub fn require_if(&mut self, is_needed: bool, rewrite: Rewrite) {

@@ -13,6 +13,7 @@ use crate::core::atomic::Replacement;
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::Algorithms;
+use crate::fixity::attributes::AttributeTable;
 use crate::fixity::manifest::{
     self, FrameEncoder, FrameKind, ManifestSettings, ManifestWriter, Observation, UpdateLock,
 };
@@ -30,12 +31,21 @@ pub struct LockedManifest<'a> {
     pub settings: ManifestSettings,
     /// Its stamp when the lock was taken, if it existed.
     original: Option<Stamp>,
-    _lock: UpdateLock,
+    /// `None` in a dry run.
+    _lock: Option<UpdateLock>,
 }
 
 impl<'a> LockedManifest<'a> {
     pub fn lock(path: &'a Path, root_id: Vec<u8>) -> Result<Self> {
-        let _lock = UpdateLock::take(path)?;
+        Self::new(path, root_id, Some(UpdateLock::take(path)?))
+    }
+
+    /// For a run that will write nothing, not even a lock.
+    pub fn unlocked(path: &'a Path, root_id: Vec<u8>) -> Result<Self> {
+        Self::new(path, root_id, None)
+    }
+
+    fn new(path: &'a Path, root_id: Vec<u8>, _lock: Option<UpdateLock>) -> Result<Self> {
         let original = match sys::stat(path, true) {
             Ok(stat) if stat.kind == Kind::File => Some(Stamp::from(&stat)),
             Ok(_) => {
@@ -57,6 +67,7 @@ impl<'a> LockedManifest<'a> {
         &self,
         algorithms: &Algorithms,
         records: &dyn Fn(&mut EachRecord) -> io::Result<()>,
+        attributes: &AttributeTable,
         rewrite: Rewrite,
     ) -> Result<()> {
         let manifest = prepare(self.path, |out| {
@@ -71,7 +82,8 @@ impl<'a> LockedManifest<'a> {
                 }
                 Content::File { size: None, .. } => Err(io::Error::other("a record has no size")),
                 Content::Link(_) => Ok(()),
-            })
+            })?;
+            writer.attributes(attributes)
         })?;
         if sys::stat(self.path, true).ok().as_ref().map(Stamp::from) != self.original {
             let name = names::shown(self.path);

@@ -1,6 +1,7 @@
 //! Tells an edit from damage, by what the file system said when the recorded content was read.
 
 use super::inventory::Inventory;
+use crate::core::names;
 use crate::sys::{Stat, Timestamp};
 
 /// What changes whenever a file is written or replaced. Device numbers do not survive a reboot.
@@ -62,6 +63,11 @@ impl Baseline {
     /// Whether a file that has this stamp now need not be read.
     pub fn vouches_for(self, now: Stamp) -> bool {
         self.stamp == now && matches!(self.trust, Trust::Sound | Trust::Doubted)
+    }
+
+    /// Whether its file was in its place and sound when it was last looked for.
+    pub fn is_trusted(self) -> bool {
+        matches!(self.trust, Trust::Sound | Trust::Racy)
     }
 
     /// What remains of a baseline once its file may have been swapped unseen.
@@ -139,7 +145,7 @@ impl CopyEvidence {
             let (first, last) = (self.before[rows.start], self.before[rows.end]);
             (last.0 - first.0, last.1 - first.1)
         };
-        let mut folders = memchr::memrchr_iter(b'/', path).map(|end| count(&path[..end]));
+        let mut folders = names::folders_above(path).map(count);
         let (all, restamped) = folders.find(|&(all, _)| all >= 2).unwrap_or_else(|| count(b""));
         restamped > all / 2
     }

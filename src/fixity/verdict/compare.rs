@@ -7,8 +7,7 @@ use super::content::{ColumnSet, Content};
 use super::finding::Status;
 use super::inventory::Inventory;
 use super::table::{PathTable, TableCursor};
-use super::verdicts::SameFileTest;
-use super::verdicts::{Deviation, RowState, Verdicts};
+use super::verdicts::{Deviation, RowState, SameFileTest, Verdicts};
 use crate::sys::Kind;
 use crate::tree::composed;
 

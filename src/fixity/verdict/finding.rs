@@ -21,7 +21,7 @@ pub enum Status {
     Ok,
     /// It is there and nothing known about it differs, but its content was not compared.
     Unchecked,
-    /// The path holds other content.
+    /// The path holds other content, or differs in an attribute that its manifest tracks.
     Changed,
     /// The path holds other content under an unchanged modification time, or bytes found so before.
     Corrupt,
@@ -101,6 +101,18 @@ pub enum Note<'a> {
     OutsideRoot,
     /// The name differs from the listed one only in how Unicode stores its accents.
     Accents,
+    /// The content is as recorded, but the file's owner may now run it.
+    NowExecutable,
+    /// The content is as recorded, but the file's owner may no longer run it.
+    NotExecutable,
+    /// The content is as recorded, but the permissions are not.
+    Mode,
+    /// The content is as recorded, but the user or the group is not.
+    Owner,
+    /// A recorded empty folder is gone.
+    FolderGone,
+    /// An empty folder is not recorded.
+    FolderNew,
     /// Why the file is unreadable.
     Error(&'a str),
 }
@@ -116,6 +128,12 @@ impl<'a> Note<'a> {
             Self::LinkTarget => "the link has another target",
             Self::OutsideRoot => "outside the root",
             Self::Accents => "the same name, with its accents composed in another way",
+            Self::NowExecutable => "now executable",
+            Self::NotExecutable => "no longer executable",
+            Self::Mode => "has another mode",
+            Self::Owner => "has another owner",
+            Self::FolderGone => "an empty folder is gone",
+            Self::FolderNew => "a new empty folder",
             Self::Error(reason) => reason,
         }
     }

@@ -176,9 +176,7 @@ impl<D> PathTable<D> {
     /// The rows at `folder` or beneath it. The empty folder is the root.
     pub fn beneath(&self, folder: &[u8]) -> Range<usize> {
         let is_before = |path: &[u8]| names::order(path, folder).is_lt();
-        let is_within = |path: &[u8]| {
-            folder.is_empty() || matches!(path.strip_prefix(folder), Some([] | [b'/', ..]))
-        };
+        let is_within = |path: &[u8]| names::contains(folder, path);
         self.count_while(is_before)..self.count_while(|path| is_before(path) || is_within(path))
     }
 }

@@ -200,6 +200,7 @@ fn write_manifest(path: &Path, copied: &CopiedTree) -> Result<()> {
                 )?;
             }
         }
+        writer.attributes(&earlier.attributes)?;
         out.flush()
     };
     write().map_err(Error::at(path))?;

@@ -115,6 +115,11 @@ fn own_name(file: &File) -> String {
     format!("/proc/self/fd/{}", file.as_raw_fd())
 }
 
+/// A file's permissions, and the numbers of its user and group.
+pub fn mode_and_owner(path: &Path) -> Option<(u32, (u32, u32))> {
+    std::fs::metadata(path).ok().map(|found| (found.mode(), (found.uid(), found.gid())))
+}
+
 /// Gives `to` the owner and group of `from`, as far as this user may.
 pub fn copy_owner(from: &std::fs::Metadata, to: &File) {
     _ = fchown(to, Some(from.uid()), Some(from.gid()))

@@ -116,6 +116,11 @@ pub fn give_name(_: &File, _: &Path) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }
 
+/// Windows has access rules in place of these.
+pub fn mode_and_owner(_: &Path) -> Option<(u32, (u32, u32))> {
+    None
+}
+
 /// A new file inherits its folder's access rules.
 pub fn copy_owner(_from: &Metadata, _to: &File) {}
 
