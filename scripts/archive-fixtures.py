@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Makes the tar, zip, partition and nested-image fixtures of tests/inside.
+"""Makes the tar, zip, partition and nested-image fixtures, and the manual's sample image.
 
-Needs GNU tar, zip, xz, zstd, pzstd, bzip2, fdisk, 7z, ewfacquire, qemu-img and mke2fs.
+Needs GNU tar, zip, xz, zstd, pzstd, bzip2, fdisk, 7z, ewfacquire, qemu-img, mke2fs,
+mkfs.fat and mtools.
 """
 
 import gzip
@@ -107,6 +108,22 @@ def make_images() -> None:
     keep("image-holder", Path("../holder").read_bytes())
 
 
+def make_sample() -> None:
+    """The image that docs/triage.md examines. That page gives its digest."""
+    for line in (
+        "echo 'system file' > kernel.dll; echo 'a letter' > letter.txt",
+        "echo malware > invoice.exe; echo 'a draft' > draft.txt",
+        "touch -d '2024-05-06 07:08:10' *; zip -qX mail.zip invoice.exe; touch -r letter.txt *",
+        "truncate -s 2M disk.raw; echo 2048,,1 | sfdisk -q disk.raw",
+        "mkfs.fat --invariant --offset 2048 disk.raw 1024",
+        "mcopy -m -i disk.raw@@1M kernel.dll letter.txt mail.zip draft.txt ::",
+        "mdel -i disk.raw@@1M ::draft.txt; ewfacquire -uq -c best -t laptop disk.raw",
+    ):
+        shell(f"set -e; mkdir -p ../sample; cd ../sample; {line}")
+    sample = FIXTURES.parents[2] / "docs/samples/laptop.E01"
+    sample.write_bytes(Path("../sample/laptop.E01").read_bytes())
+
+
 with tempfile.TemporaryDirectory() as scratch:
     os.mkdir(f"{scratch}/tree")
     os.chdir(f"{scratch}/tree")
@@ -115,3 +132,4 @@ with tempfile.TemporaryDirectory() as scratch:
     make_zips()
     make_disks()
     make_images()
+    make_sample()

@@ -1,4 +1,5 @@
-//! Runs the commands of the manual as written: each page's `sh` blocks, in order, in an empty folder.
+//! Runs the commands of the manual as written: each page's `sh` blocks, in order, in a folder
+//! that holds only the samples.
 
 #![cfg(unix)]
 
@@ -10,6 +11,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use support::{Ran, Scratch};
+
+const SAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/samples");
 
 fn pages() -> Vec<PathBuf> {
     let top = Path::new(env!("CARGO_MANIFEST_DIR"));
@@ -39,6 +42,9 @@ fn every_command_works_as_written() {
             continue;
         }
         let folder = Scratch::new();
+        for sample in fs::read_dir(SAMPLES).unwrap().map(Result::unwrap) {
+            fs::copy(sample.path(), folder.path(sample.file_name())).unwrap();
+        }
         let mut shell = Command::new("bash");
         shell.args(["-exc", &script]).current_dir(folder.root());
         shell.env("PATH", &search_path).env("DEEPSUM_CONFIG", programs.path("settings"));

@@ -65,3 +65,11 @@ fn a_signature_may_follow_the_archive_in_a_program() {
     let ran = inside(&program, "").exits(0).mentions("9000 bytes from byte");
     assert_eq!(digests(&ran), written("archives", false));
 }
+
+#[test]
+fn the_last_part_of_a_split_archive_is_named() {
+    let mut part = fixture("zip-deflate");
+    part[..4].fill(0);
+    *part.iter_mut().nth_back(17).unwrap() = 1;
+    inside(&part, "").exits(2).mentions("one part of a split archive");
+}

@@ -45,6 +45,10 @@ fn array<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
     bytes.get(at..).and_then(<[u8]>::first_chunk).copied().unwrap_or([0; N])
 }
 
+pub fn has(head: &[u8], offset: usize, magic: &[u8]) -> bool {
+    head.get(offset..).is_some_and(|rest| rest.starts_with(magic))
+}
+
 pub fn slice(bytes: &[u8], at: usize, length: usize) -> io::Result<&[u8]> {
     let part = bytes.get(at..).and_then(|rest| rest.get(..length));
     part.ok_or_else(|| damaged("a field reaches beyond its structure"))

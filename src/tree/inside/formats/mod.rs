@@ -18,6 +18,7 @@ mod zip;
 
 use std::io;
 
+use super::fields::has;
 use super::member::MemberSink;
 use crate::source::Medium;
 
@@ -105,8 +106,4 @@ const fn format(
     read: ReadWith,
 ) -> TreeFormat {
     TreeFormat { name, is_in, read }
-}
-
-pub fn has(head: &[u8], offset: usize, magic: &[u8]) -> bool {
-    head.get(offset..).is_some_and(|rest| rest.starts_with(magic))
 }

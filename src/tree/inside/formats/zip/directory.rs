@@ -4,7 +4,6 @@ use std::io::{self, BufRead};
 
 use super::header::{CENTRAL, LOCAL, ZipHeader};
 use crate::source::Medium;
-use crate::source::image::refused;
 use crate::tree::inside::fields::Le;
 
 pub const END: &[u8] = b"PK\x05\x06";
@@ -25,6 +24,7 @@ pub struct ZipDirectory {
     shift: u64,
     /// Where the end record's comment ends.
     pub end: u64,
+    pub is_split: bool,
 }
 
 impl ZipDirectory {
@@ -61,12 +61,7 @@ impl ZipDirectory {
         if is_another || !(if size == 0 { start == 0 } else { begins(start, CENTRAL)? }) {
             return Ok(None);
         }
-        if disk != 0 {
-            return Err(refused(
-                "it is one part of a split archive; join the parts with `zip -s 0`",
-            ));
-        }
-        Ok(Some(Self { start, size, count, shift, end }))
+        Ok(Some(Self { start, size, count, shift, end, is_split: disk != 0 }))
     }
 
     /// Nothing that follows an error can be trusted.

@@ -13,7 +13,7 @@ use self::file::ZipFile;
 use self::header::{LOCAL, LOCAL_SIZE, ZipHeader};
 use self::salvage::{DESCRIPTOR, LONGEST_DESCRIPTOR};
 use crate::source::Medium;
-use crate::source::image::damaged;
+use crate::source::image::{damaged, refused};
 use crate::tree::inside::member::{Member, MemberContent, MemberSink};
 
 const LONGEST_LINK: u64 = 32 << 10;
@@ -36,6 +36,9 @@ pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
     let Some(directory) = ZipDirectory::find(medium, LONGEST_TAIL)? else {
         return read_without_directory(medium, sink);
     };
+    if directory.is_split {
+        return Err(refused("it is one part of a split archive; join the parts with `zip -s 0`"));
+    }
     // Each member must end before the next begins, so no byte is decoded twice.
     let offsets = directory.entries(medium).map_while(|entry| Some(entry.ok()?.offset));
     let mut offsets = Vec::from_iter(offsets.chain([directory.start]));
