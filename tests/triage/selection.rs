@@ -110,7 +110,7 @@ fn a_disk_image_as_a_path_is_refused() {
     for start in [&b"EVF\t\r\n\xff\0"[..], b"QFI\xfb\0\0\0\x03", b"\xebR\x90NTFS    "] {
         scratch.write("tree/disk", [start, &[0; 4096]].concat());
         let ran = scratch.run("deepsum triage --good ok tree/a tree/disk").exits(2);
-        assert_eq!(ran.mentions("mount it").text(), "");
+        assert_eq!(ran.mentions("--inside").text(), "");
         for paths in ["tree", "--as-files tree/a tree/disk"] {
             let ran = scratch.run(&format!("deepsum triage --good ok {paths}")).exits(0);
             assert_eq!(classes(&ran), ["good", "unknown"]);
@@ -131,5 +131,5 @@ fn image_opens_logical_evidence_but_not_a_disk() {
     assert!(listed.lines().len() > 1);
     assert_eq!(classes(&ran), vec!["good"; listed.lines().len()]);
     let ran = scratch.run("deepsum triage --good ok --image disk.E01").exits(2);
-    assert_eq!(classes(&ran.mentions("mount it")), ["unreadable"]);
+    assert_eq!(classes(&ran.mentions("--inside")), ["unreadable"]);
 }
