@@ -1,4 +1,4 @@
-# A GitHub workflow that fails, with a line for each file, when the checkout differs from MANIFEST.
+# A GitHub workflow that fails, with an annotation for each file, when the checkout differs from MANIFEST.
 # Copy it to .github/workflows/. docs/ci.md says how to make MANIFEST.
 #
 # Set these variables in the repository's settings:
@@ -27,6 +27,6 @@ jobs:
       - name: Audit the checkout
         run: |
           : "${PUBLIC_KEY:?set MANIFEST_PUBLIC_KEY to the key that signs MANIFEST, or to none}"
-          if [ "$PUBLIC_KEY" = none ]; then exec deepsum audit MANIFEST; fi
+          if [ "$PUBLIC_KEY" = none ]; then exec deepsum audit MANIFEST --format github; fi
           printf '%s\n' "$PUBLIC_KEY" > "$RUNNER_TEMP/manifest.pub"
-          deepsum audit MANIFEST --pubkey "$RUNNER_TEMP/manifest.pub"
+          deepsum audit MANIFEST --format github --pubkey "$RUNNER_TEMP/manifest.pub"

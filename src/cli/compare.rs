@@ -36,7 +36,7 @@ file to compare.";
 #[command(after_help = ALGORITHMS)]
 pub struct CompareFlags {
     /// Files and folders, or with --lists, lists
-    #[arg(value_name = "PATH", required = true)]
+    #[arg(value_name = "PATH", required_unless_present = "files0_from")]
     paths: Vec<PathBuf>,
 
     /// The digest to compare by [default: what the lists hold, or else sha256]
@@ -85,7 +85,7 @@ pub fn run(arguments: CompareFlags) -> Result<Exit> {
     let request = CompareRequest {
         selection: arguments.walking.selection(printer.own_files())?,
         algorithm: arguments.algorithm,
-        paths: arguments.paths,
+        paths: arguments.walking.paths(arguments.paths)?,
         paths_are_lists: arguments.lists,
         digests: arguments.digest,
         against: arguments.against,

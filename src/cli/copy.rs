@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 
 use super::format::FormatFlag;
+use super::selecting::Selecting;
 use super::tuning::Tuning;
 use crate::core::error::Result;
 use crate::core::record::Algorithms;
 use crate::jobs::copy::{CopyJob, Packaging};
 use crate::jobs::exit::Exit;
-use crate::report::Show;
-use crate::tree::{Filter, Selection};
+use crate::tree::Selection;
 
 /// Copy a folder to one or more destinations, and verify each copy from its medium
 ///
@@ -39,13 +39,8 @@ pub struct CopyFlags {
     #[arg(short = 'c', value_name = "ALGORITHMS")]
     algorithms: Option<Algorithms>,
 
-    /// Leave out what matches; the source is then not called safe to erase
-    #[arg(long, value_name = "GLOB")]
-    exclude: Vec<String>,
-
-    /// Take only this file or folder, relative to SOURCE
-    #[arg(long, value_name = "PATH")]
-    only: Vec<PathBuf>,
+    #[command(flatten)]
+    selecting: Selecting,
 
     /// Copy what links lead to, and not the links
     #[arg(long)]
@@ -54,6 +49,10 @@ pub struct CopyFlags {
     /// Do not cross into other mounted file systems
     #[arg(long, hide_short_help = true)]
     one_file_system: bool,
+
+    /// Leave out .git and what Git ignores
+    #[arg(long, hide_short_help = true)]
+    gitignore: bool,
 
     /// List the files that are in order too
     #[arg(short, long)]
@@ -68,14 +67,15 @@ pub struct CopyFlags {
 
 pub fn run(flags: CopyFlags) -> Result<Exit> {
     let mut printer = flags.format.printer()?;
-    printer.show = if flags.verbose { Show::All } else { Show::Failures };
+    printer.show = flags.format.show(flags.verbose);
     let job = CopyJob {
         source: &flags.source,
         destinations: &flags.to,
         selection: Selection {
-            filter: Filter::from_flags(&flags.exclude, &flags.only)?,
+            filter: flags.selecting.filter()?,
             follow_links: flags.follow,
             one_file_system: flags.one_file_system,
+            gitignore: flags.gitignore,
             skip: printer.own_files(),
             ..Selection::default()
         },

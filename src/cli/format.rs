@@ -6,12 +6,13 @@ use std::time::SystemTime;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use itertools::Itertools;
 
+use super::colour::ColourFlag;
 use super::console::warn;
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::text::{Output, Utc};
 use crate::fixity::paths::quoted;
-use crate::report::{FORMATS, Printer, ReportFormat};
+use crate::report::{FORMATS, Printer, ReportFormat, Show};
 
 #[derive(Debug, clap::Args)]
 pub struct FormatFlag {
@@ -22,6 +23,9 @@ pub struct FormatFlag {
     /// With --format html, the case that the page is about
     #[arg(long, value_name = "TEXT", hide_short_help = true)]
     case: Option<OsString>,
+
+    #[command(flatten)]
+    colour: ColourFlag,
 }
 
 fn formats() -> impl TypedValueParser<Value = ReportFormat> {
@@ -35,7 +39,7 @@ impl FormatFlag {
         if self.case.is_some() && !self.is_page() {
             return Err(Error::Refused("--case needs --format html".into()));
         }
-        let mut printer = printer(Output::stdout()?, self.format);
+        let mut printer = printer(self.colour.applied_to(Output::stdout()?), self.format);
         if self.is_page() {
             self.case.iter().for_each(|case| printer.about("Case", names::bytes(case)));
             let words = std::env::args_os().map(|word| quoted(&names::shown(&word))).join(" ");
@@ -46,6 +50,11 @@ impl FormatFlag {
             printer.about("Folder", names::bytes(&std::env::current_dir().unwrap_or_default()));
         }
         Ok(printer)
+    }
+
+    /// A test report has its passes too.
+    pub fn show(&self, is_verbose: bool) -> Show {
+        if is_verbose || self.format.name == "junit" { Show::All } else { Show::Failures }
     }
 
     /// Whether the report is for reading as a whole, and so shows only what needs attention.

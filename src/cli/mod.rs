@@ -1,18 +1,23 @@
 //! The command line: each personality translated into settings, then messages and an exit status.
 
 mod bench;
+mod check;
+mod colour;
 mod compare;
 mod console;
 mod copy;
+mod coreutils;
 mod fixity;
 mod format;
 mod generate;
 mod getopt;
 mod hashdeep;
+mod hints;
 mod index;
 mod merge;
 mod progress;
 mod reach;
+mod selecting;
 mod triage;
 mod tuning;
 mod walking;
@@ -27,6 +32,7 @@ use clap::{CommandFactory, Parser, Subcommand as _};
 use crate::core::error::Result;
 use crate::jobs::exit::Exit;
 use console::{is_closed_pipe, warn};
+use coreutils::CoreutilsProgram;
 use getopt::Words;
 use hashdeep::Personality;
 
@@ -46,27 +52,45 @@ enum Subcommand {
 }
 
 pub fn main() -> ExitCode {
-    let mut arguments: Vec<OsString> = std::env::args_os().collect();
-    let personality = arguments.first().map_or(Personality::Deepsum, |name| Personality::of(name));
-    let has_subcommands = personality == Personality::Deepsum;
-    if has_subcommands
-        && arguments.get(1).is_some_and(|word| word == "help")
-        && !Path::new("help").exists()
-    {
+    let arguments: Vec<OsString> = std::env::args_os().collect();
+    let program = arguments.first().cloned().unwrap_or_default();
+    ExitCode::from(match (CoreutilsProgram::called(&program), Personality::of(&program)) {
+        (Some(program), _) => program.run(arguments),
+        (None, Personality::Deepsum) => run_as_deepsum(arguments),
+        (None, personality) => hashdeep::run(personality, arguments, subcommands),
+    })
+}
+
+fn run_as_deepsum(mut arguments: Vec<OsString>) -> u8 {
+    if arguments.get(1).is_some_and(|word| word == "help") && !Path::new("help").exists() {
         arguments.remove(1);
         arguments.push("--help".into());
     }
-    let first = arguments.get(1).and_then(|word| word.to_str());
-    // `deepsum copy` hashes a file of that name, as it did before there was such a command.
-    let is_to = |word: &OsString| word == "--to" || word.as_encoded_bytes().starts_with(b"--to=");
-    let is_file = first == Some("copy")
-        && Path::new("copy").symlink_metadata().is_ok()
-        && !arguments.iter().any(is_to);
-    if has_subcommands && !is_file && first.is_some_and(Subcommand::has_subcommand) {
+    if names_a_subcommand(&arguments) {
         let arguments = if cfg!(windows) { with_wildcards_expanded(arguments) } else { arguments };
-        ExitCode::from(conclude(Subcommand::parse_from(arguments).run()) as u8)
-    } else {
-        ExitCode::from(hashdeep::run(personality, arguments, subcommands))
+        return conclude(Subcommand::parse_from(arguments).run()) as u8;
+    }
+    let words = || Words::split(&Personality::Deepsum.command(), arguments.iter().skip(1).cloned());
+    // It may be the value of another option, or a file after `--`.
+    let has_check = |words: &[OsString]| words.iter().any(|word| word == "--check");
+    if has_check(&arguments) && has_check(&words().options) {
+        return check::status(check::run(arguments), warn);
+    }
+    let status = hashdeep::run(Personality::Deepsum, arguments.clone(), subcommands);
+    if let Some(hint) = (status != 0).then(|| hints::for_call(&words(), &subcommands())).flatten() {
+        warn(hint);
+    }
+    status
+}
+
+fn names_a_subcommand(arguments: &[OsString]) -> bool {
+    let is_to = |word: &OsString| word == "--to" || word.as_encoded_bytes().starts_with(b"--to=");
+    match arguments.get(1).and_then(|word| word.to_str()) {
+        // Scripts that hash a file of this name are older than the command.
+        Some("copy") => {
+            arguments.iter().any(is_to) || Path::new("copy").symlink_metadata().is_err()
+        }
+        first => first.is_some_and(Subcommand::has_subcommand),
     }
 }
 

@@ -1,4 +1,5 @@
-//! The options that say how far a walk reaches: into images and archives, or across mounts.
+//! The options that say how far a walk reaches: into images and archives, across mounts, and
+//! into what Git ignores.
 
 use crate::tree::InsideOptions;
 
@@ -26,6 +27,10 @@ pub struct ReachFlags {
     /// Do not cross into other mounted file systems
     #[arg(long, hide_short_help = true)]
     pub one_file_system: bool,
+
+    /// Leave out .git and what Git ignores
+    #[arg(long, hide_short_help = true)]
+    pub gitignore: bool,
 }
 
 impl InsideFlags {

@@ -42,7 +42,7 @@ or there was no file to read.";
 #[command(group = clap::ArgGroup::new("lists").args(["good", "bad"]).required(true).multiple(true))]
 pub struct TriageFlags {
     /// Files and folders
-    #[arg(value_name = "PATH", required = true)]
+    #[arg(value_name = "PATH", required_unless_present = "files0_from")]
     paths: Vec<PathBuf>,
 
     /// A list of files known to be harmless; may be repeated
@@ -90,7 +90,7 @@ pub struct TriageFlags {
 
 pub fn run(arguments: TriageFlags) -> Result<Exit> {
     let TriageFlags { paths, good, bad, show, format, threshold, .. } = arguments;
-    let mut printer = format.printer()?;
+    let (paths, mut printer) = (arguments.walking.paths(paths)?, format.printer()?);
     if !show.is_empty() {
         printer.show = Show::Statuses(show);
     } else if format.is_page() {

@@ -36,7 +36,7 @@ pub struct Tuning {
     #[arg(long, value_name = "SIZE", value_parser = parse_size, hide_short_help = true, overrides_with = "parallel_threshold")]
     parallel_threshold: Option<u64>,
 
-    /// Read the disk itself and not the system's cache, or fail with the reason
+    /// Read the disk itself, and not the system's cache
     #[arg(long, overrides_with = "uncached")]
     pub uncached: bool,
 

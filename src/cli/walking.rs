@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::reach::InsideFlags;
+use super::selecting::names_in;
 use crate::core::error::Result;
 use crate::core::own_file::OwnFile;
 use crate::tree::{Filter, Selection};
@@ -17,6 +18,10 @@ pub struct WalkFlags {
     #[arg(long, value_name = "PATH")]
     only: Vec<PathBuf>,
 
+    /// Take as PATHs the names in FILE, each ended by NUL; - is standard input
+    #[arg(long, value_name = "FILE", hide_short_help = true)]
+    files0_from: Option<PathBuf>,
+
     /// Follow links and junctions
     #[arg(long)]
     follow: bool,
@@ -30,6 +35,11 @@ pub struct WalkFlags {
 }
 
 impl WalkFlags {
+    /// Those of `--files0-from`, and then the `typed` ones.
+    pub fn paths(&self, typed: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
+        Ok([names_in(self.files0_from.as_deref())?, typed].concat())
+    }
+
     /// A selection that passes over the files in `skip`.
     pub fn selection(&self, skip: Vec<OwnFile>) -> Result<Selection> {
         Ok(Selection {
@@ -38,6 +48,7 @@ impl WalkFlags {
             skip,
             inside: self.inside.options(),
             one_file_system: self.inside.reach.one_file_system,
+            gitignore: self.inside.reach.gitignore,
             ..Default::default()
         })
     }

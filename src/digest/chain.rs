@@ -10,7 +10,8 @@ use crate::core::record::Exact;
 pub struct LaneHasher {
     state: LaneState,
     buffer: BlockBuffer,
-    exact: Exact,
+    /// Of the digest, in bytes.
+    length: u8,
     scheduler: Scheduler,
 }
 
@@ -33,7 +34,14 @@ impl LaneHasher {
             Function::Blake2b => BlockBuffer::keeping_last_block(scheduler.block_size),
             _ => BlockBuffer::new(scheduler.block_size),
         };
-        Some(Self { state, buffer, exact, scheduler })
+        Some(Self { state, buffer, length: exact.length() as u8, scheduler })
+    }
+
+    pub fn short_blake2b(length: u8, kernels: Kernels) -> Self {
+        let mut hasher = Self::new(Exact::Blake2b, kernels).expect("it has a compression function");
+        // The first byte of the parameter block is the digest's length.
+        hasher.state.0[0] ^= hasher.length ^ length;
+        Self { length, ..hasher }
     }
 
     pub fn update(&mut self, bytes: &[u8]) {
@@ -93,7 +101,7 @@ impl LaneHasher {
     }
 
     fn digest(&self, state: &LaneState) -> DigestBytes {
-        let start = |bytes: &[u8]| DigestBytes::from_slice(&bytes[..self.exact.length()]);
+        let start = |bytes: &[u8]| DigestBytes::from_slice(&bytes[..self.length.into()]);
         match self.scheduler.function {
             Function::Sha1 | Function::Sha256 => {
                 start(state.words::<_, 8>().map(u32::to_be_bytes).as_flattened())

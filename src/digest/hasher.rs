@@ -1,6 +1,7 @@
 //! One digest of one stream, or of many at once, one to a lane.
 
 use super::blkhash::{self, BlockHasher};
+use super::chain::LaneHasher;
 use super::exact::{self, ExactHasher};
 use super::similarity::SimilarityHasher;
 use super::{Kernels, Leaves, feed_zeros};
@@ -18,6 +19,9 @@ impl Hasher {
     pub fn new(algorithm: Algorithm, kernels: Kernels) -> Self {
         match algorithm {
             Algorithm::Exact(exact) => Self::Exact(ExactHasher::new(exact, kernels)),
+            Algorithm::ShortBlake2b(length) => {
+                Self::Exact(ExactHasher::Lanes(LaneHasher::short_blake2b(length, kernels)))
+            }
             Algorithm::Blk(blk) => Self::Blk(Box::new(BlockHasher::new(blk, kernels))),
             Algorithm::Similarity(kind) => {
                 Self::Similarity(SimilarityHasher::on(kernels.cpu(), kind))

@@ -69,6 +69,7 @@ impl Kernels {
             Algorithm::Exact(exact) | Algorithm::Blk(Blk { inner: exact, .. }) => {
                 self.scheduler(exact)
             }
+            Algorithm::ShortBlake2b(_) => self.scheduler(Exact::Blake2b),
             Algorithm::Similarity(_) => None,
         };
         scheduler.map_or(1, |scheduler| scheduler.kernel_for(usize::MAX).width)
@@ -78,6 +79,7 @@ impl Kernels {
     pub fn describe(self, algorithm: Algorithm) -> String {
         let exact = match algorithm {
             Algorithm::Exact(exact) | Algorithm::Blk(Blk { inner: exact, .. }) => exact,
+            Algorithm::ShortBlake2b(_) => Exact::Blake2b,
             Algorithm::Similarity(kind) => {
                 let is_vectorized = kind != Similarity::Tlsh && self.cpu().has_avx2();
                 return if is_vectorized { "avx2" } else { "scalar" }.into();

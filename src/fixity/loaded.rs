@@ -120,6 +120,7 @@ impl LoadedList {
                 self.check_path(&path, None)?;
                 self.attributes.push(&path, &[], attributes);
             }
+            Some(Directive::Gitignore) => self.settings.gitignore = true,
             Some(Directive::Link { path, target }) => {
                 self.check_path(&path, None)?;
                 self.entries.add(&path, Content::Link(&target), 0);

@@ -12,7 +12,7 @@ use crate::core::names;
 use crate::core::own_file::ids_agree;
 use crate::sys;
 use crate::tree::{
-    self, Entry, Failure, Filter, FolderTest, Selected, Selection, Tree, UnmatchedOnly,
+    self, Entry, Failure, Filter, FolderTest, IgnoreRules, Selected, Selection, Tree, UnmatchedOnly,
 };
 
 pub type Walked = std::result::Result<Entry, Failure>;
@@ -25,7 +25,7 @@ const BATCH: usize = 512;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Coverage {
     Checked,
-    /// A glob leaves it out, or it is one of the job's own files.
+    /// A glob or Git leaves it out, or it is one of the job's own files.
     Excluded,
     /// It lies outside `--only`.
     Outside,
@@ -37,13 +37,17 @@ pub struct TreeScope {
     pub selection: Selection,
     /// The folder and the name of each. Their drafts are left out too.
     own: Vec<(PathBuf, Vec<u8>)>,
+    /// Present if the listed paths that Git ignores are left out, as those of the tree are.
+    pub ignore_rules: Option<Mutex<IgnoreRules>>,
     /// What walks have had to say about files and containers.
     remarks: Mutex<Vec<String>>,
 }
 
 impl TreeScope {
     pub fn new(tree: Arc<dyn Tree>, selection: Selection) -> Self {
-        Self { tree, selection, own: Vec::new(), remarks: Mutex::default() }
+        let ignore_rules = (selection.gitignore && tree.root().is_dir())
+            .then(|| IgnoreRules::beneath(tree.root()).into());
+        Self { tree, selection, ignore_rules, own: Vec::new(), remarks: Mutex::default() }
     }
 
     /// Leaves out `path` with each of `suffixes`, and likewise what it leads to if it is a link.
@@ -71,6 +75,13 @@ impl TreeScope {
         is_own_name(path) || memchr::memchr_iter(b'/', path).any(is_in_own_folder)
     }
 
+    fn is_ignored(&self, path: &[u8]) -> bool {
+        let ignores = |rules: &Mutex<IgnoreRules>| {
+            rules.lock().unwrap_or_else(PoisonError::into_inner).ignores(path, false)
+        };
+        self.ignore_rules.as_ref().is_some_and(ignores)
+    }
+
     pub fn take_remarks(&self) -> Vec<String> {
         std::mem::take(&mut self.remarks.lock().unwrap_or_else(PoisonError::into_inner))
     }
@@ -78,7 +89,7 @@ impl TreeScope {
     pub fn coverage(&self, path: &[u8]) -> Coverage {
         let filter = &self.selection.filter;
         match filter.selects(path) {
-            _ if self.is_own(path) => Coverage::Excluded,
+            _ if self.is_own(path) || self.is_ignored(path) => Coverage::Excluded,
             true => Coverage::Checked,
             false if filter.excludes(path) => Coverage::Excluded,
             false => Coverage::Outside,

@@ -266,9 +266,11 @@ impl Audit {
         };
         let filter = scope::filter(&*tree, &exclude, only)?;
         let stat = self.quick || self.checkpoint.is_some() || !self.root.is_dir();
-        let mut selection = Selection { filter, stat, ..self.reach.selection() };
-        selection.one_file_system |= list.settings.one_file_system;
+        let selection =
+            Selection { filter, stat, ..self.reach.with_stored(&list.settings).selection() };
         let mut scope = TreeScope::new(tree, selection);
+        // None of these records was ignored when it was made, so a new rule must not hide one.
+        scope.ignore_rules.take_if(|_| list.settings.gitignore);
         if !list::is_stdin(&self.list) {
             scope.add_own(&self.list, WITH_SIDECARS);
         }

@@ -136,9 +136,8 @@ impl Diff {
         }
         let filter =
             Filter::from_flags(&[&self.exclude[..], &settings.exclude].concat(), &self.only)?;
-        let mut selection =
-            Selection { filter, skip: self.outputs.clone(), ..self.reach.selection() };
-        selection.one_file_system |= settings.one_file_system;
+        let reach = self.reach.with_stored(&settings);
+        let selection = Selection { filter, skip: self.outputs.clone(), ..reach.selection() };
         let mut scope = TreeScope::new(tree, selection);
         other.inspect(|list| scope.add_own(&list.path, WITH_SIDECARS));
         let has_links = other.is_none_or(|list| list.is_manifest);

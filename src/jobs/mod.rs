@@ -1,6 +1,7 @@
 //! One driver for each job, and the parts that several share.
 
 pub mod audit;
+pub mod check;
 pub mod compare;
 pub mod copy;
 pub mod diff;
@@ -12,6 +13,7 @@ pub mod hash;
 pub mod library;
 mod lookup;
 pub mod merge;
+pub mod named;
 pub mod package;
 mod repair;
 pub mod root;

@@ -43,10 +43,12 @@ impl PackageAudit<'_> {
         claims.unlisted.retain(|path| filter.selects(path) && !self.listed_only);
 
         let summary = check(engine, &files, &claims, listener)?;
-        for text in claims.remarks.iter().chain(&claims.problems) {
-            listener(Event::remark(text))?;
-        }
-        claims.gaps.iter().try_for_each(|gap| listener(Event::incomplete(gap)))?;
+        claims.remarks.iter().try_for_each(|text| listener(Event::remark(text)))?;
+        claims
+            .problems
+            .iter()
+            .chain(&claims.gaps)
+            .try_for_each(|text| listener(Event::incomplete(text)))?;
         let of_files = findings::exit(&summary, self.allowed, |_| true)?;
         let is_sound = of_files != Exit::Findings && claims.problems.is_empty();
         let is_verified = summary.count(Status::Ok) > 0 && summary.count(Status::Unchecked) == 0;

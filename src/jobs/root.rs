@@ -8,6 +8,7 @@ use super::findings::remark;
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::fixity::loaded::LoadedList;
+use crate::fixity::manifest::ManifestSettings;
 use crate::tree::{self, InsideOptions, Selection, Tree};
 
 /// How far the walk of a root reaches.
@@ -17,6 +18,8 @@ pub struct Reach {
     pub follow_links: bool,
     /// Do not cross mounts. A manifest stores this.
     pub one_file_system: bool,
+    /// Leave out what Git ignores. A manifest stores this too.
+    pub gitignore: bool,
     pub inside: InsideOptions,
 }
 
@@ -26,11 +29,17 @@ impl Reach {
         tree::open(root, &self.inside)?.ok_or_else(|| Error::damaged(root, None, problem))
     }
 
+    /// With what a manifest has stored of its own.
+    pub fn with_stored(&self, stored: &ManifestSettings) -> Self {
+        let one_file_system = self.one_file_system || stored.one_file_system;
+        Self { one_file_system, gitignore: self.gitignore || stored.gitignore, ..self.clone() }
+    }
+
     /// A selection of everything that is reached.
     pub fn selection(&self) -> Selection {
-        let Self { follow_links, one_file_system, .. } = *self;
+        let Self { follow_links, one_file_system, gitignore, .. } = *self;
         let inside = self.inside.nested.then(|| self.inside.clone());
-        Selection { follow_links, one_file_system, inside, ..Selection::default() }
+        Selection { follow_links, one_file_system, gitignore, inside, ..Selection::default() }
     }
 }
 

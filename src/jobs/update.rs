@@ -94,9 +94,9 @@ impl Update {
             tree = root::enter_sole_folder(tree, &list, listener)?;
         }
         manifest.settings = self.settings(&list.settings, manifest.exists())?;
-        let ManifestSettings { ref exclude, one_file_system, .. } = manifest.settings;
-        let filter = scope::filter(&*tree, exclude, &self.only)?;
-        let selection = Selection { filter, stat: true, one_file_system, ..self.reach.selection() };
+        let filter = scope::filter(&*tree, &manifest.settings.exclude, &self.only)?;
+        let selection =
+            Selection { filter, stat: true, ..self.reach.with_stored(&list.settings).selection() };
         let mut scope = TreeScope::new(tree.clone(), selection);
         scope.add_own(&self.manifest, WITH_SIDECARS);
         scope.walk_ahead(|walked| {
@@ -127,8 +127,8 @@ impl Update {
             return Err(Error::Refused(problem.into()));
         }
         let exclude = update::exclusions(&old.exclude, &self.exclude, &self.unexclude)?;
-        let one_file_system = self.reach.one_file_system || old.one_file_system;
-        Ok(ManifestSettings { exclude, one_file_system, tracked })
+        let Reach { one_file_system, gitignore, .. } = self.reach.with_stored(old);
+        Ok(ManifestSettings { exclude, one_file_system, gitignore, tracked })
     }
 
     /// Scans, decides, writes and reports.

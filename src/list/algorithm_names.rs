@@ -23,7 +23,7 @@ pub fn named(name: &[u8]) -> Option<Algorithm> {
         ("b3", Exact::Blake3),
     ];
     let name = name.trim_ascii();
-    if strip_prefix_any_case(name, "blk-").is_some() {
+    if ["blk-", "blake2b-"].iter().any(|family| strip_prefix_any_case(name, family).is_some()) {
         return str::from_utf8(name).ok()?.parse().ok();
     }
     let letters = |name| {
@@ -139,12 +139,8 @@ pub fn foreign_in_file_name(name: &[u8], length: usize) -> Option<String> {
     let word = (name.rsplit_once('.').map(|(_, extension)| extension))
         .or(name.strip_prefix("manifest-"))
         .or(name.strip_suffix("sums"))?;
-    match word.trim_end_matches("sum") {
-        "b2" | "blake2b" if length != Exact::Blake2b.length() => {
-            Some(format!("BLAKE2b-{}", 8 * length))
-        }
-        word => FOREIGN.contains(&(word, length)).then(|| word.to_ascii_uppercase()),
-    }
+    let word = word.trim_end_matches("sum");
+    FOREIGN.contains(&(word, length)).then(|| word.to_ascii_uppercase())
 }
 
 /// The algorithm in a word such as `md5`, `b3sum` or `sha1deep`.

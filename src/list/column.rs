@@ -197,12 +197,20 @@ impl DigestColumns {
         // a list. So is a blkhash, which has too many variants to try.
         let is_tried = |exact: &&Exact| exact.is_cryptographic() || length < Exact::Md5.length();
         let tried = Exact::ALL.iter().filter(is_tried).map(|&exact| exact.into());
-        let all = tried.chain(self.suggested()).unique();
+        // `b2sum -l` names no length in its lines.
+        let of_this_length = |it| {
+            if it == Exact::Blake2b.into() { Algorithm::blake2b(8 * length) } else { Some(it) }
+        };
+        let all = tried.chain(self.suggested().filter_map(of_this_length)).unique();
         let fitting: Vec<_> = all.filter(|it| it.length() == Some(length)).collect();
         let column = match fitting[..] {
             [] => return None,
             [only] => self.stated(only),
-            _ => self.add(DigestColumn::new(&fitting, &self.hint, &self.in_file_name)),
+            _ => {
+                let [hint, named] = [&self.hint, &self.in_file_name]
+                    .map(|it| Vec::from_iter(it.iter().copied().filter_map(of_this_length)));
+                self.add(DigestColumn::new(&fitting, &hint, &named))
+            }
         };
         self.all[column].is_unlabelled = true;
         self.by_length.push((length, column));

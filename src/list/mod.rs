@@ -6,7 +6,9 @@
 
 mod about;
 mod algorithm_names;
+mod checklist;
 mod column;
+mod coreutils;
 mod encoding;
 mod entry;
 mod fields;
@@ -25,7 +27,9 @@ mod wrapping;
 pub mod write;
 
 pub use about::{About, ListFormat, NameUse, PathOrigin};
+pub use checklist::{CheckLine, ClaimedDigest, ListedFile};
 pub use column::{Basis, DigestColumn};
+pub use coreutils::CoreutilsGrammar;
 pub use entry::ListEntry;
 pub use formats::ending::INCOMPLETE;
 #[cfg(any(test, fuzzing))]

@@ -1,7 +1,9 @@
 //! The two sides of a report: results that describe themselves, and formats that write them.
 
+use std::path::Path;
+
 use crate::core::error::Result;
-use crate::core::text::{Field, Output, Part, field};
+use crate::core::text::{Field, Output, Part, Spelling, Tone, field};
 use crate::jobs::event::Notice;
 
 /// What a result says of one file.
@@ -16,6 +18,14 @@ impl<'a> Headline<'a> {
     /// The first two fields of any result that has a headline.
     pub fn fields(self) -> [Field<'a>; 2] {
         [field("status", self.status), field("path", self.path)]
+    }
+
+    pub fn tone(self) -> Tone {
+        match self.status {
+            _ if self.is_failure => Tone::Bad,
+            "unchecked" | "unknown" | "skipped" => Tone::Plain,
+            _ => Tone::Good,
+        }
     }
 }
 
@@ -44,6 +54,38 @@ pub trait Describe {
     }
 }
 
+/// A result's lines as one text, in which no name can break a line.
+pub fn in_words(result: &dyn Describe) -> Result<String> {
+    let mut text = Vec::new();
+    result.lines(&mut |parts| {
+        text.extend((!text.is_empty()).then_some(b'\n'));
+        Spelling::Shown.parts(&mut text, parts);
+        Ok(())
+    })?;
+    Ok(String::from_utf8_lossy(&text).into())
+}
+
+/// A difference that the user has allowed, so it is reported and is no failure.
+pub struct AllowedResult<'a>(pub &'a dyn Describe);
+
+impl Describe for AllowedResult<'_> {
+    fn headline(&self) -> Option<Headline<'_>> {
+        self.0.headline().map(|headline| Headline { is_failure: false, ..headline })
+    }
+
+    fn lines(&self, line: &mut EachLine) -> Result<()> {
+        self.0.lines(line)
+    }
+
+    fn fields(&self, object: &mut EachRow) -> Result<()> {
+        self.0.fields(object)
+    }
+
+    fn rows(&self, row: &mut EachRow) -> Result<()> {
+        self.0.rows(row)
+    }
+}
+
 /// The end of a report.
 pub struct Totals {
     /// The number of files with each status.
@@ -66,6 +108,9 @@ impl Totals {
 pub trait ReportWriter {
     /// A fact about the run, such as its case or a list that it uses. It precedes the results.
     fn about(&mut self, _label: &str, _value: &[u8]) {}
+
+    /// The folder that the results' paths are relative to, if it is not the working one.
+    fn root(&mut self, _root: &Path) {}
 
     /// A notice, which goes to stderr as well.
     fn notice(&mut self, _notice: Notice) {}

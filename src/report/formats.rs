@@ -1,7 +1,7 @@
 //! The table of report formats.
 
 use super::describe::ReportWriter;
-use super::{csv, html, json, text};
+use super::{csv, github, html, json, junit, text};
 
 #[derive(Clone, Copy, Debug)]
 pub struct ReportFormat {
@@ -16,6 +16,8 @@ pub const FORMATS: &[ReportFormat] = &[
     format::<json::JsonReport>("json", "One object a line"),
     format::<csv::CsvReport>("csv", "A header, then one row a result; any summary goes to stderr"),
     format::<html::HtmlReport>("html", "One page that stands alone and prints well"),
+    format::<github::GithubReport>("github", "Annotations for GitHub Actions"),
+    format::<junit::JunitReport>("junit", "A test report, with a case for each file"),
 ];
 
 const fn format<W: ReportWriter + Default + 'static>(

@@ -6,8 +6,10 @@
 mod csv;
 mod describe;
 mod formats;
+mod github;
 mod html;
 mod json;
+mod junit;
 mod printer;
 mod results;
 mod text;

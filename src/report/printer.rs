@@ -1,8 +1,10 @@
 //! Hands each event to a format, or to stderr.
 
-use super::describe::{Describe, ReportWriter, Totals};
+use std::path::Path;
+
+use super::describe::{AllowedResult, Describe, ReportWriter, Totals};
 use super::formats::{FORMATS, ReportFormat};
-use super::results::{compare, copy, fixity, image, triage};
+use super::results::{check, compare, copy, fixity, image, triage};
 use crate::core::error::Result;
 use crate::core::own_file::OwnFile;
 use crate::core::text::Output;
@@ -15,11 +17,15 @@ pub enum Show {
     All,
     Failures,
     Statuses(Vec<String>),
+    /// Not even the totals or the notices.
+    Nothing,
 }
 
 /// The listener that prints.
 pub struct Printer<'a> {
     pub show: Show,
+    /// Statuses that are shown as failures are, and are none.
+    pub allowed: Vec<&'static str>,
     out: Output,
     writer: Box<dyn ReportWriter>,
     list_writer: Option<Box<dyn ListWriter>>,
@@ -32,8 +38,8 @@ pub struct Printer<'a> {
 impl<'a> Printer<'a> {
     pub fn new(out: Output, format: ReportFormat, notices: &'a dyn Fn(Notice)) -> Self {
         let (show, writer) = (Show::All, (format.writer)());
-        let (list_writer, has_started, mode, groups) = Default::default();
-        Self { show, out, writer, list_writer, notices, has_started, mode, groups }
+        let (allowed, list_writer, has_started, mode, groups) = Default::default();
+        Self { show, allowed, out, writer, list_writer, notices, has_started, mode, groups }
     }
 
     /// For a hashing run, whose formats are those of lists.
@@ -51,8 +57,14 @@ impl<'a> Printer<'a> {
         self.writer.about(label, value);
     }
 
+    /// The folder that the results' paths are relative to.
+    pub fn root(&mut self, root: &Path) {
+        self.writer.root(root);
+    }
+
     pub fn print(&mut self, event: Event) -> Result<()> {
         match event {
+            _ if matches!(self.show, Show::Nothing) => Ok(()),
             Event::Notice(notice) => {
                 // Results go out first, in case both streams lead to one place.
                 self.out.flush()?;
@@ -93,6 +105,10 @@ impl<'a> Printer<'a> {
                 self.groups += 1;
                 self.result(&compare::MatchedGroup { labels, number: self.groups, mode: self.mode })
             }
+            Event::Checked(file) => {
+                self.start(check::columns)?;
+                self.result(file)
+            }
             Event::CopyStarted => self.start(copy::columns),
             Event::Copied(result) => self.result(result),
             Event::CopyEnded(totals) => {
@@ -125,10 +141,17 @@ impl<'a> Printer<'a> {
     fn result(&mut self, result: &dyn Describe) -> Result<()> {
         let is_shown = result.headline().is_none_or(|headline| match &self.show {
             Show::All => true,
+            Show::Nothing => false,
             Show::Failures => headline.is_failure,
             Show::Statuses(statuses) => statuses.iter().any(|status| status == headline.status),
         });
-        if is_shown { self.writer.result(&mut self.out, result) } else { Ok(()) }
+        match result.headline() {
+            _ if !is_shown => Ok(()),
+            Some(it) if self.allowed.contains(&it.status) => {
+                self.writer.result(&mut self.out, &AllowedResult(result))
+            }
+            _ => self.writer.result(&mut self.out, result),
+        }
     }
 
     /// Flushes, so that `update` changes its manifest only once the report is out. Returns

@@ -9,7 +9,18 @@ pub struct TextReport;
 
 impl ReportWriter for TextReport {
     fn result(&mut self, out: &mut Output, result: &dyn Describe) -> Result<()> {
-        result.lines(&mut |parts| out.report(parts))
+        let Some(headline) = result.headline().filter(|_| out.is_coloured) else {
+            return result.lines(&mut |parts| out.report(parts));
+        };
+        result.lines(&mut |parts| {
+            let marked = parts.iter().map(|&part| match part {
+                Part::Text(text) if text.trim_end() == headline.status => {
+                    Part::Status(text, headline.tone())
+                }
+                _ => part,
+            });
+            out.report(&Vec::from_iter(marked))
+        })
     }
 
     fn totals(&mut self, out: &mut Output, totals: &Totals) -> Result<bool> {

@@ -32,6 +32,8 @@ pub struct Selection {
     pub inside: Option<InsideOptions>,
     /// Enter no folder on which another file system is mounted.
     pub one_file_system: bool,
+    /// Within a folder, leave out `.git` and what Git ignores.
+    pub gitignore: bool,
     /// Take a file again for each root that leads to it, as hashdeep does.
     pub repeats: bool,
 }
@@ -48,6 +50,11 @@ impl Selection {
         let mut folders = memchr::memchr_iter(b'/', path).map(|end| &path[..end]);
         (path.is_empty() || self.filter.reaches(path, is_unreadable))
             && enters.is_none_or(|test| folders.all(test))
+    }
+
+    /// Whether the user has asked for only a part of what lies beneath a root.
+    pub fn is_partial(&self) -> bool {
+        !self.filter.selects_everything() || self.one_file_system || self.gitignore
     }
 
     pub(super) fn is_nested(&self) -> bool {
@@ -70,6 +77,7 @@ impl Default for Selection {
             images: ImageUse::AsFile,
             inside: None,
             one_file_system: false,
+            gitignore: false,
             repeats: false,
         }
     }

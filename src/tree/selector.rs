@@ -110,7 +110,7 @@ impl Selection {
 
     /// Whether a root that was [empty](Selected::Empty) would be so without the filter too.
     pub fn finds_nothing_in(&self, root: &Name) -> bool {
-        let unfiltered = Self { filter: Filter::default(), ..self.clone() };
+        let unfiltered = Self { filter: Filter::default(), gitignore: false, ..self.clone() };
         root.path.is_dir() && FolderTree::at(&*root.path).walk(&unfiltered, None).next().is_none()
     }
 }

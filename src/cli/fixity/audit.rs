@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use jiff::{Span, SpanRelativeTo};
 
-use super::flags::{Allowing, Reaching, Reporting, Selecting};
+use super::flags::{Allowing, Reaching, Reporting};
 use crate::cli::console::warn;
+use crate::cli::selecting::Selecting;
 use crate::cli::tuning::Tuning;
 use crate::core::error::{Error, Result};
 use crate::core::names;
@@ -22,7 +23,7 @@ use crate::jobs::exit::Exit;
 use crate::jobs::findings;
 use crate::jobs::package::PackageAudit;
 use crate::list::{self, List};
-use crate::tree::{Filter, Selection, Tree};
+use crate::tree::{Selection, Tree};
 
 /// Compare a tree with a list: changed, corrupt, moved, copied, new, missing, unreadable
 ///
@@ -127,11 +128,11 @@ impl AuditArgs {
                  the list comes first, as in `deepsum audit LIST {name}`"
             )));
         }
-        let mut printer = self.reporting.printer()?;
+        let mut printer = self.reporting.printer(&self.list, &self.allowing.allow)?;
         let audit = PackageAudit {
             tree,
             selection: Selection {
-                filter: Filter::from_flags(&self.selecting.exclude, &self.selecting.only)?,
+                filter: self.selecting.filter()?,
                 skip: printer.own_files(),
                 ..self.reaching.reach().selection()
             },
@@ -148,10 +149,11 @@ impl AuditArgs {
         if let Some(tree) = self.package()? {
             return self.run_on_package(tree);
         }
-        let mut printer = self.reporting.printer()?;
+        let root = self.root.clone().unwrap_or(".".into());
+        let mut printer = self.reporting.printer(&root, &self.allowing.allow)?;
         let audit = Audit {
+            only: self.selecting.only()?,
             exclude: self.selecting.exclude,
-            only: self.selecting.only,
             reach: self.reaching.reach(),
             quota: (self.time.is_some() || self.portion.is_some())
                 .then_some(Quota { time: self.time, portion: self.portion }),
@@ -165,7 +167,7 @@ impl AuditArgs {
             outputs: printer.own_files(),
             list: self.list,
             is_root_assumed: self.root.is_none(),
-            root: self.root.unwrap_or(".".into()),
+            root,
         };
         let listener: &mut Listener = &mut |event| printer.print(event);
         let audited = self.tuning.with_engine(|engine| match &self.pubkey {

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::flags::{Allowing, Reaching, Reporting, Selecting};
+use super::flags::{Allowing, Reaching, Reporting};
 use crate::cli::console::warn;
+use crate::cli::selecting::Selecting;
 use crate::cli::tuning::Tuning;
 use crate::core::error::Result;
 use crate::core::record::Algorithms;
@@ -49,10 +50,10 @@ pub struct DiffArgs {
 
 impl DiffArgs {
     pub fn run(self) -> Result<Exit> {
-        let mut printer = self.reporting.printer()?;
+        let mut printer = self.reporting.printer(&self.new, &self.allowing.allow)?;
         let diff = Diff {
+            only: self.selecting.only()?,
             exclude: self.selecting.exclude,
-            only: self.selecting.only,
             algorithms: self.algorithms.unwrap_or_default(),
             strip_prefixes: self.strip_prefix,
             reach: self.reaching.reach(),

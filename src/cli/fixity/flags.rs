@@ -1,6 +1,6 @@
 //! The options that `audit`, `update` and `diff` share.
 
-use std::path::PathBuf;
+use std::path::Path;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
@@ -12,17 +12,6 @@ use crate::jobs::root::Reach;
 use crate::report::{Printer, Show};
 
 #[derive(Debug, clap::Args)]
-pub struct Selecting {
-    /// Leave out what matches; relative to ROOT, and at any depth if it has no slash
-    #[arg(long, value_name = "GLOB")]
-    pub exclude: Vec<String>,
-
-    /// Take only this file or folder, relative to ROOT
-    #[arg(long, value_name = "PATH")]
-    pub only: Vec<PathBuf>,
-}
-
-#[derive(Debug, clap::Args)]
 pub struct Reporting {
     #[command(flatten)]
     format: FormatFlag,
@@ -30,12 +19,21 @@ pub struct Reporting {
     /// List ok and unchecked files too
     #[arg(short, long, action = clap::ArgAction::Count)]
     verbose: u8,
+
+    /// Print nothing, unless an error stops the run; the exit status tells
+    #[arg(short, long, conflicts_with_all = ["verbose", "format"])]
+    quiet: bool,
 }
 
 impl Reporting {
-    pub fn printer(&self) -> Result<Printer<'static>> {
+    /// For findings beneath `root`, of which the `allowed` ones are no failures.
+    pub fn printer(&self, root: &Path, allowed: &[Status]) -> Result<Printer<'static>> {
         let mut printer = self.format.printer()?;
-        printer.show = if self.verbose > 0 { Show::All } else { Show::Failures };
+        printer.show = if self.quiet { Show::Nothing } else { self.format.show(self.verbose > 0) };
+        printer.allowed = allowed.iter().map(|status| status.name()).collect();
+        if root.is_dir() {
+            printer.root(root);
+        }
         Ok(printer)
     }
 }
@@ -65,7 +63,12 @@ pub struct Reaching {
 
 impl Reaching {
     pub fn reach(&self) -> Reach {
-        let (follow_links, one_file_system) = (self.follow, self.reach.one_file_system);
-        Reach { follow_links, one_file_system, inside: self.reach.options() }
+        let ReachFlags { one_file_system, gitignore, .. } = self.reach;
+        Reach {
+            follow_links: self.follow,
+            one_file_system,
+            gitignore,
+            inside: self.reach.options(),
+        }
     }
 }

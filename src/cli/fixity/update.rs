@@ -6,7 +6,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use jiff::Timestamp;
 use strum::VariantNames;
 
-use super::flags::{Reaching, Reporting, Selecting};
+use super::flags::{Reaching, Reporting};
+use crate::cli::selecting::Selecting;
 use crate::cli::tuning::Tuning;
 use crate::core::error::Result;
 use crate::core::record::Algorithms;
@@ -92,14 +93,14 @@ pub struct UpdateArgs {
 
 impl UpdateArgs {
     pub fn run(self) -> Result<Exit> {
-        let mut printer = self.reporting.printer()?;
+        let mut printer = self.reporting.printer(&self.root, &[])?;
         if let Some(since) = self.undo {
-            let undo = Undo { manifest: self.manifest, since, only: self.selecting.only };
+            let undo = Undo { manifest: self.manifest, since, only: self.selecting.only()? };
             return undo.run(&mut |event| printer.print(event));
         }
         let update = Update {
+            only: self.selecting.only()?,
             exclude: self.selecting.exclude,
-            only: self.selecting.only,
             unexclude: self.unexclude,
             reach: self.reaching.reach(),
             algorithms: self.algorithms.unwrap_or_default(),

@@ -3,18 +3,20 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
+use crate::cli::coreutils::PROGRAMS;
 use crate::cli::hashdeep::Personality;
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::sys;
 
 /// Without `force`, makes no link if any would replace another program.
-pub fn make(folder: &Path, force: bool) -> Result<()> {
+pub fn make(folder: &Path, with_coreutils: bool, force: bool) -> Result<()> {
     let program = env::current_exe().map_err(Error::at(Path::new("deepsum")))?;
     let id = |path: &Path| sys::stat(path, true).ok().map(|stat| stat.id);
-    let link = |member: Personality| folder.join(member.name() + env::consts::EXE_SUFFIX);
-    let links: Vec<PathBuf> =
-        Personality::family().map(link).filter(|link| id(link) != id(&program)).collect();
+    let coreutils = PROGRAMS.iter().filter(|_| with_coreutils).map(|it| it.name.to_owned());
+    let names = Personality::family().map(Personality::name).chain(coreutils);
+    let links = names.map(|name| folder.join(name + env::consts::EXE_SUFFIX));
+    let links: Vec<PathBuf> = links.filter(|link| id(link) != id(&program)).collect();
     // A link that leads nowhere holds nothing to lose.
     if let Some(taken) = links.iter().find(|link| !force && link.exists()) {
         let taken = names::shown(taken);

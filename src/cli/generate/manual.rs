@@ -2,10 +2,12 @@
 
 use std::io::{self, Write};
 
-use clap::{Arg, Command};
+use clap::{Arg, Command, CommandFactory};
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, bold, roman};
 
+use crate::cli::check::CheckFlags;
+use crate::cli::coreutils;
 use crate::cli::hashdeep::{Personality, help};
 use crate::core::record::Exact;
 
@@ -15,7 +17,8 @@ const STATUSES: [(&str, &str); 4] = [
         "1",
         "Something is wrong with the data. With hashdeep's or md5deep's flags, also: an input or \
          list could not be read, the results could not be written, or a known entry stayed unused. \
-         With hashdeep's, also an unknown flag or a bad value.",
+         With hashdeep's, also an unknown flag or a bad value. With --check or the flags of \
+         sha256sum, any failure.",
     ),
     ("2", "A command or --verify-image has no complete answer, or was called wrongly."),
     (
@@ -25,7 +28,8 @@ const STATUSES: [(&str, &str); 4] = [
     ),
 ];
 
-const VARIABLES: [(&str, &str); 2] = [
+const VARIABLES: [(&str, &str); 3] = [
+    ("NO_COLOR", "If it is not empty, --color auto colours nothing."),
     ("DEEPSUM_CONFIG", "The settings file that `deepsum bench calibrate` writes."),
     ("DEEPSUM_SIMD", "The kernels to use: scalar, avx2, avx512 or neon."),
 ];
@@ -49,7 +53,9 @@ pub fn page(commands: &Command) -> io::Result<Vec<u8>> {
     table(&mut page, "EXAMPLES", help::examples(Personality::Deepsum))?;
     man.render_options_section(&mut page)?;
     subcommands(&mut page, &command, "deepsum")?;
+    section(&mut page, "deepsum --check", &in_full(CheckFlags::command()))?;
     section(&mut page, "md5deep", &md5deep(&command))?;
+    section(&mut page, "sha256sum", &coreutils::manual())?;
     table(&mut page, "EXIT STATUS", STATUSES)?;
     table(&mut page, "ENVIRONMENT", VARIABLES)?;
     Ok(page)

@@ -12,7 +12,7 @@ use super::hashdeep::Personality;
 use crate::core::error::{Error, Result};
 use crate::jobs::exit::Exit;
 
-/// Make the manual, shell completions or the hashdeep-family names
+/// Make the manual, shell completions or links with the names of other programs
 #[derive(Debug, clap::Subcommand)]
 #[command(before_help = "Examples:
   deepsum generate links ~/bin
@@ -33,6 +33,9 @@ pub enum Generate {
     Links {
         /// Where to make the links
         dir: PathBuf,
+        /// Also link md5sum, sha1sum, sha224sum, sha256sum, sha384sum, sha512sum and b2sum
+        #[arg(long)]
+        coreutils: bool,
         /// Replace files that already have those names
         #[arg(long)]
         force: bool,
@@ -51,7 +54,7 @@ pub fn run(command: &Generate, subcommands: &clap::Command) -> Result<Exit> {
         Generate::Zsh => complete(Shell::Zsh),
         Generate::Fish => complete(Shell::Fish),
         Generate::Powershell => complete(Shell::PowerShell),
-        Generate::Links { dir, force } => links::make(dir, *force),
+        Generate::Links { dir, coreutils, force } => links::make(dir, *coreutils, *force),
     }?;
     Ok(Exit::Passed)
 }

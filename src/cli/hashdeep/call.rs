@@ -9,7 +9,7 @@ use super::flags::SharedFlags;
 use super::messages::{EarlyExit, FAILURE, Messages, refuse_if};
 use super::request::{HashRequest, HashTask};
 use super::writers::Presentation;
-use super::{lists, select};
+use super::{Personality, lists, select};
 use crate::core::error::{Error, Result as JobResult};
 use crate::core::names;
 use crate::core::own_file::is_one_file;
@@ -60,6 +60,7 @@ impl Call {
             times: if flags.times { FileTimes::columns(selection.inside.is_some()) } else { &[] },
             which: flags.which,
             is_silent: messages.silent,
+            marks_binary: false,
             rows: match request {
                 HashRequest { md5deep: Some(_), .. } => RowContent::MarkedDigests,
                 HashRequest { task: HashTask::Match(_), matches_have_digests: false, .. } => {
@@ -79,7 +80,11 @@ impl Call {
             HashJob { arguments, selection, columns, needs: writer.needs(), piece_size, mode };
 
         let notices = &|notice: Notice| messages.notice(notice);
-        let mut printer = Printer::listing(Output::to(flags.output.as_deref())?, writer, notices);
+        let mut out = Output::to(flags.output.as_deref())?;
+        if messages.personality == Personality::Deepsum {
+            out = flags.colour.applied_to(out);
+        }
+        let mut printer = Printer::listing(out, writer, notices);
         job.selection.skip = printer.own_files();
         let summary =
             flags.tuning.with_engine(|engine| job.run(engine, &mut |it| printer.print(it)))?;

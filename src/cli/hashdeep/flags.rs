@@ -6,6 +6,7 @@ use clap::ArgAction::{Append, Count};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser};
 
+use crate::cli::colour::ColourFlag;
 use crate::cli::reach::InsideFlags;
 use crate::cli::tuning::Tuning;
 use crate::core::record::Algorithms;
@@ -20,7 +21,7 @@ pub struct HashdeepFlags {
     /// Digests to compute [default: md5,sha256]
     ///
     /// Exact: md5 sha1 sha256 tiger whirlpool (`all` is these five) sha224 sha384 sha512 sha3-224
-    /// sha3-256 sha3-384 sha3-512 ripemd160 blake3 sha512-256 blake2b blk-INNER[+OUTER][@SIZE].
+    /// sha3-256 sha3-384 sha3-512 ripemd160 blake3 sha512-256 blake2b[-BITS] blk-INNER[+OUTER][@SIZE].
     /// Checksums, which show accidents but not forgery: xxh32 xxh64 xxh3 xxh128 crc32 crc32c.
     /// Similarity: ssdeep tlsh sdhash mrsh-v2.
     #[arg(short = 'c', value_name = "NAMES")]
@@ -165,9 +166,9 @@ pub struct SharedFlags {
     #[arg(short = 'W', value_name = "FILE")]
     pub output: Option<PathBuf>,
 
-    /// sum (for sha256sum -c), bsd, csv, json, dfxml, ssdeep, ...
+    /// sum (as sha256sum), tree (one digest for a folder), csv, ...
     ///
-    /// sum and bsd default to SHA-256. json is one object a line. The formats of the similarity
+    /// sum, bsd and tree default to SHA-256, and tree implies -r. json is one object a line. The formats of the similarity
     /// digests imply their digest.
     #[arg(long, value_name = "FORMAT", value_parser = formats())]
     pub format: Option<OutputFormat>,
@@ -185,6 +186,10 @@ pub struct SharedFlags {
     /// Hash the names in FILE, one a line, before any PATH
     #[arg(short = 'f', value_name = "FILE", hide_short_help = true)]
     pub names_from: Option<PathBuf>,
+
+    /// As -f, for names that end in NUL; - is standard input
+    #[arg(long, value_name = "FILE", hide_short_help = true, conflicts_with_all = ["names_from", "expect"])]
+    pub files0_from: Option<PathBuf>,
 
     /// Take only these types of file
     ///
@@ -263,13 +268,16 @@ pub struct SharedFlags {
     #[arg(short = 'F', value_name = "MODE", value_parser = is_mapped, hide_short_help = true)]
     pub map_files: Option<bool>,
 
-    /// Accepted and ignored (hashdeep: use SharedFlags Crypto)
+    /// Accepted and ignored (hashdeep: use Common Crypto)
     #[arg(short = 'C', hide_short_help = true)]
     _common_crypto: bool,
 
     /// Accepted and ignored (hashdeep: debugging level)
     #[arg(short = 'D', value_name = "N", hide_short_help = true)]
     _debug: Option<String>,
+
+    #[command(flatten)]
+    pub colour: ColourFlag,
 
     /// Print a summary; -hh describes every flag
     #[arg(short, long, action = Count, hide_short_help = true)]
@@ -281,6 +289,12 @@ pub struct SharedFlags {
 
     #[command(flatten)]
     pub tuning: Tuning,
+}
+
+impl SharedFlags {
+    pub fn is_tree(&self) -> bool {
+        self.format.is_some_and(|format| format.name == "tree")
+    }
 }
 
 fn formats() -> impl TypedValueParser<Value = OutputFormat> {

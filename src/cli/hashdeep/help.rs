@@ -3,9 +3,9 @@
 use std::fmt::Write;
 
 use clap::{Arg, Command};
+use itertools::Itertools;
 
 use super::Personality;
-use crate::core::record::{Exact, Similarity};
 
 const WIDTH: usize = 80;
 
@@ -19,10 +19,14 @@ pub const LICENCE: &str =
 pub fn examples(personality: Personality) -> Vec<(String, &'static str)> {
     let examples: &[_] = match personality {
         Personality::Deepsum => &[
-            ("-r DIR > known", "hash a tree"),
-            ("-r -a -k known DIR", "audit it"),
+            ("-r DIR > LIST", "hash a tree, as hashdeep does"),
+            ("--check LIST", "check files, as sha256sum -c does"),
             ("update MANIFEST DIR", "make or refresh a manifest"),
-            ("audit MANIFEST DIR", "say what changed, moved or rotted"),
+            ("audit LIST DIR", "say what changed, moved or rotted"),
+            ("diff OLD NEW", "compare two folders, archives or lists"),
+            ("copy CARD --to A --to B", "copy once, and verify each copy"),
+            ("triage --bad LIST PATH", "sort files into known and unknown"),
+            ("compare DIR", "find duplicates and near matches"),
         ],
         Personality::Hashdeep => &[
             ("-r DIR > known", "hash a tree"),
@@ -38,30 +42,34 @@ pub fn examples(personality: Personality) -> Vec<(String, &'static str)> {
     examples.iter().map(|&(flags, purpose)| (format!("{name} {flags}"), purpose)).collect()
 }
 
-/// The commonest flags, and the names of the rest.
+/// The flags that deepsum's own summary has room for.
+const LEADING_FLAGS: [&str; 8] =
+    ["algorithms", "recursive", "as_given", "output", "format", "exclude", "inside", "threads"];
+
+/// The commonest jobs and flags, and the names of the rest.
 pub fn summary(personality: Personality, subcommands: &Command) -> String {
     let (command, name) = (personality.command(), personality.name());
     let mut text = opening(personality, &command);
     _ = writeln!(text, "\nUsage: {name} [FLAGS] [PATH]...");
+    let is_common = |arg: &&Arg| match personality {
+        Personality::Deepsum => LEADING_FLAGS.contains(&arg.get_id().as_str()),
+        _ => !arg.is_hide_short_help_set(),
+    };
     let flags = command.get_arguments().filter(|arg| !arg.is_positional());
-    let (rare, common): (Vec<_>, Vec<_>) = flags.partition(|arg| arg.is_hide_short_help_set());
+    let (common, rare): (Vec<_>, Vec<_>) = flags.partition(is_common);
     for arg in common {
         let value = arg.get_value_names().filter(|_| arg.get_action().takes_values());
         let value = value.map(|names| format!(" {}", names[0])).unwrap_or_default();
         _ = writeln!(text, "  {:17}{}", flag(arg) + &value, arg.get_help().unwrap_or_default());
     }
-    if !matches!(personality, Personality::Single(_)) {
-        let exact = Exact::ALL.iter().copied().map(Exact::name).chain(["blk-sha256"]);
-        let digests = exact.chain(Similarity::ALL.map(Similarity::name));
-        text += &wrapped("Digests:", digests.map(String::from));
+    if personality != Personality::Deepsum {
+        let heading = format!("More flags, which `{name} -hh` describes:");
+        return text + &wrapped(&heading, rare.into_iter().map(flag));
     }
-    text +=
-        &wrapped(&format!("More flags, which `{name} -hh` describes:"), rare.into_iter().map(flag));
-    if personality == Personality::Deepsum {
-        let names = subcommands.get_subcommands().map(|command| command.get_name().to_owned());
-        text += &wrapped("Commands, which `deepsum COMMAND -h` describes:", names);
-    }
-    text
+    let names = subcommands.get_subcommands().map(Command::get_name);
+    let others = names.filter(|it| !text.contains(&format!("deepsum {it} "))).join(" ");
+    _ = writeln!(text, "\nOther commands: {others}");
+    text + "`deepsum COMMAND -h` describes a command, and `deepsum -hh` every flag.\n"
 }
 
 /// Every flag and subcommand.

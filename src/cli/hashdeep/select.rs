@@ -9,7 +9,8 @@ use crate::core::names;
 use crate::core::record::parse_size;
 use crate::jobs::hash::{PathArguments, PathStyle};
 use crate::tree::{
-    FileTypes, Filter, ImageUse, InsideOptions, Selection, SizeLimit, TypeLetters, backing_folders,
+    FileTypes, Filter, ImageUse, InsideOptions, NameList, Selection, SizeLimit, TypeLetters,
+    backing_folders,
 };
 
 pub fn arguments(flags: &SharedFlags) -> Result<PathArguments, EarlyExit> {
@@ -19,13 +20,15 @@ pub fn arguments(flags: &SharedFlags) -> Result<PathArguments, EarlyExit> {
         (_, true) => PathStyle::Bare,
         _ => PathStyle::Absolute,
     };
-    let arguments =
-        PathArguments { names_from: flags.names_from.clone(), paths: flags.paths.clone(), style };
+    let list = |path| NameList { path, is_nul_ended: flags.files0_from.is_some() };
+    let names_from = flags.names_from.clone().or(flags.files0_from.clone()).map(list);
+    let arguments = PathArguments { names_from, paths: flags.paths.clone(), style };
     if arguments.is_stdin() {
         refuse_if(
             flags.inside.options().is_some(),
             "--inside cannot read standard input; name the file",
         )?;
+        refuse_if(flags.is_tree(), "--format tree cannot read standard input; name a folder")?;
         refuse_if(flags.image, "--image cannot read standard input; name the image")?;
         refuse_if(flags.shard.is_some(), "--shard cannot split standard input; name a folder")?;
     }
@@ -45,7 +48,7 @@ pub fn selection(
     }
     let allow_backing = backing_folders(&flags.allow_backing)?;
     Ok(Selection {
-        recursive: flags.recursive,
+        recursive: flags.recursive || flags.is_tree(),
         follow_links: !types.ignores_links(),
         filter: filter.map_err(|error| EarlyExit::Usage(error.to_string()))?,
         types,
@@ -58,6 +61,7 @@ pub fn selection(
         },
         inside: inside.map(|inside| InsideOptions { allow_backing, ..inside }),
         one_file_system: flags.inside.reach.one_file_system,
+        gitignore: flags.inside.reach.gitignore,
         repeats: true,
         ..Selection::default()
     })
@@ -87,6 +91,7 @@ pub fn share_settings(
         (inside.is_some_and(|it| it.nested), "nested"),
         (inside.is_some_and(|it| it.deleted), "deleted"),
         (selection.one_file_system, "one-file-system"),
+        (selection.gitignore, "gitignore"),
         (flags.recursive, "recursive"),
         (flags.ascii, "ascii"),
         (flags.image, "image"),

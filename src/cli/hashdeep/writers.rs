@@ -42,6 +42,14 @@ impl<'a> Presentation<'a> {
             flags.times && format.is_none_or(|format| format.holds != Holds::Any),
             "--times needs --format csv, json or dfxml",
         )?;
+        refuse_if(
+            flags.is_tree()
+                && (request.task != HashTask::List
+                    || flags.piece_size.is_some()
+                    || flags.star_larger.is_some()
+                    || !flags.expect.is_empty()),
+            "--format tree hashes whole files, and cannot match, audit or expect",
+        )?;
         if flags.shard.is_some() {
             refuse_if(
                 request.task != HashTask::List,
@@ -80,10 +88,10 @@ impl<'a> Presentation<'a> {
                 "sdhash and mrsh-v2 digests are too long for a manifest: give one alone, or use --format json"
             }
             Holds::OneExact if columns.len() > 1 => {
-                "--format sum holds one digest: give one name to -c, or use --format bsd"
+                "--format sum and tree hold one digest: give one name to -c, or use --format bsd"
             }
             Holds::Exact | Holds::OneExact if columns.iter().any(|it| !it.is_exact()) => {
-                "--format sum and bsd hold exact digests only"
+                "--format sum, bsd and tree hold exact digests only"
             }
             Holds::Only(own) if *columns != [own.into()] => {
                 "the format of a similarity digest holds that digest alone: leave out -c"

@@ -114,15 +114,27 @@ impl Similarity {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Algorithm {
     Exact(Exact),
+    /// BLAKE2b of this many bytes, below 64. It is no part of the longer digest.
+    ShortBlake2b(u8),
     Blk(Blk),
     Similarity(Similarity),
 }
 
 impl Algorithm {
+    /// `None` unless `bits` is a multiple of 8, from 8 to 512.
+    pub fn blake2b(bits: usize) -> Option<Self> {
+        match bits {
+            512 => Some(Exact::Blake2b.into()),
+            8..512 if bits.is_multiple_of(8) => Some(Self::ShortBlake2b((bits / 8) as u8)),
+            _ => None,
+        }
+    }
+
     /// The digest's length in bytes. Similarity digests are text and have none.
     pub fn length(self) -> Option<usize> {
         match self {
             Self::Exact(exact) | Self::Blk(Blk { outer: exact, .. }) => Some(exact.length()),
+            Self::ShortBlake2b(length) => Some(length.into()),
             Self::Similarity(_) => None,
         }
     }
@@ -131,6 +143,8 @@ impl Algorithm {
     pub fn is_cryptographic(self) -> bool {
         match self {
             Self::Exact(exact) => exact.is_cryptographic(),
+            // Collisions are within reach of anything shorter.
+            Self::ShortBlake2b(length) => length >= 28,
             Self::Blk(blk) => blk.inner.is_cryptographic() && blk.outer.is_cryptographic(),
             Self::Similarity(_) => false,
         }
@@ -161,8 +175,11 @@ impl FromStr for Algorithm {
         if let Some(blk) = name.to_ascii_lowercase().strip_prefix("blk-") {
             return Blk::parse(blk).map(Self::Blk);
         }
+        let blake2b =
+            || Self::blake2b(name.to_ascii_lowercase().strip_prefix("blake2b-")?.parse().ok()?);
         let similar = || Similarity::ALL.into_iter().find(|kind| same_name(kind.name(), name));
         (Exact::named(name).map(Self::Exact))
+            .or_else(blake2b)
             .or_else(|| similar().map(Self::Similarity))
             .ok_or_else(|| unknown(name))
     }
@@ -172,6 +189,7 @@ impl fmt::Display for Algorithm {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::Exact(exact) => f.pad(exact.name()),
+            Self::ShortBlake2b(length) => f.pad(&format!("blake2b-{}", 8 * u16::from(length))),
             Self::Similarity(similarity) => f.pad(similarity.name()),
             Self::Blk(Blk { inner, outer, block_size }) => {
                 let mut name = format!("blk-{}", inner.name());
@@ -197,7 +215,7 @@ fn same_name(left: &str, right: &str) -> bool {
 
 fn unknown(name: &str) -> String {
     format!(
-        "unknown algorithm '{}'; choose from {}, blk-INNER[+OUTER][@SIZE], {}",
+        "unknown algorithm '{}'; choose from {}, blake2b-BITS, blk-INNER[+OUTER][@SIZE], {}",
         crate::core::names::shown(name),
         Exact::ALL.iter().copied().map(Exact::name).join(", "),
         Similarity::ALL.map(Similarity::name).join(", "),

@@ -11,7 +11,7 @@ pub mod xml;
 
 pub use field::{Field, FieldValue, field};
 pub use output::Output;
-pub use spelling::{Part, Spelling};
+pub use spelling::{Part, Spelling, Tone};
 pub use time::Utc;
 
 use crate::core::record::Algorithm;

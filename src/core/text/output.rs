@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
-use super::{Part, Spelling, csv, screen};
+use super::{Part, Spelling, Tone, csv, screen};
 use crate::core::atomic::{self, Replacement};
 use crate::core::error::{Error, Result};
 use crate::core::names;
@@ -16,6 +16,8 @@ const BATCH: usize = 64 << 10;
 
 /// Buffers whole lines. Only [`finish`](Self::finish) can say that they were all written.
 pub struct Output {
+    /// Whether status words get colours.
+    pub is_coloured: bool,
     buffer: Vec<u8>,
     /// `None` once finished.
     destination: Option<OutputTarget>,
@@ -49,6 +51,7 @@ impl Output {
     fn new(destination: OutputTarget) -> Self {
         let stat = sys::stat_open(destination.file()).ok().filter(|stat| stat.kind == Kind::File);
         Self {
+            is_coloured: false,
             buffer: Vec::with_capacity(BATCH),
             is_terminal: stat.is_none() && destination.file().is_terminal(),
             own_files: stat.iter().map(|stat| OwnFile::being_written(stat.id)).collect(),
@@ -81,9 +84,20 @@ impl Output {
 
     /// Writes a whole line of a report, with its names spelt as this destination needs.
     pub fn report(&mut self, parts: &[Part]) -> Result<()> {
-        Spelling::choose(self.is_terminal, parts.iter().filter_map(Part::name))
-            .parts(&mut self.buffer, parts);
+        let spelling = Spelling::choose(self.is_terminal, parts.iter().filter_map(Part::name));
+        spelling.mark(&mut self.buffer);
+        parts.iter().for_each(|part| self.append(spelling, *part));
         self.end_line()
+    }
+
+    pub fn append(&mut self, spelling: Spelling, part: Part) {
+        match part {
+            Part::Status(text, tone) if self.is_coloured && tone != Tone::Plain => {
+                let colour = if tone == Tone::Good { "32" } else { "1;31" };
+                _ = write!(self.buffer, "\x1b[{colour}m{text}\x1b[0m");
+            }
+            _ => spelling.part(&mut self.buffer, part),
+        }
     }
 
     /// Appends a name as a CSV cell.

@@ -9,6 +9,16 @@ pub enum Part<'a> {
     Text(&'a str),
     /// A file name, or any other text that came from outside.
     Name(&'a [u8]),
+    /// Our own word for a verdict, which may be coloured.
+    Status(&'a str, Tone),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tone {
+    Good,
+    Bad,
+    /// Nothing was found out either way.
+    Plain,
 }
 
 /// How all the names on one line are written.
@@ -51,11 +61,13 @@ impl Spelling {
     /// Appends a whole line, but for its end.
     pub fn parts(self, line: &mut Vec<u8>, parts: &[Part]) {
         self.mark(line);
-        for part in parts {
-            match part {
-                Part::Text(text) => line.extend_from_slice(text.as_bytes()),
-                Part::Name(name) => self.name(line, name),
-            }
+        parts.iter().for_each(|part| self.part(line, *part));
+    }
+
+    pub(super) fn part(self, line: &mut Vec<u8>, part: Part) {
+        match part {
+            Part::Text(text) | Part::Status(text, _) => line.extend_from_slice(text.as_bytes()),
+            Part::Name(name) => self.name(line, name),
         }
     }
 }
@@ -64,7 +76,7 @@ impl<'a> Part<'a> {
     pub fn name(&self) -> Option<&'a [u8]> {
         match self {
             Self::Name(name) => Some(name),
-            Self::Text(_) => None,
+            Self::Text(_) | Self::Status(..) => None,
         }
     }
 }

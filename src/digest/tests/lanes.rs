@@ -89,6 +89,16 @@ fn a_name_is_a_ceiling_that_this_cpu_must_reach() {
 }
 
 #[test]
+fn short_blake2b_equals_the_crate() {
+    let mut rng = Rng::with_seed(7);
+    let messages = [0, 1, 127, 128, 129, 256, 700].map(|length| random_bytes(&mut rng, length));
+    for algorithm in (1..64).map(Algorithm::ShortBlake2b) {
+        check_whole(algorithm, Kernels::detect(), &messages);
+        check_in_rounds(&mut rng, algorithm, Kernels::detect(), &messages, 300);
+    }
+}
+
+#[test]
 fn digests_without_lanes_equal_the_crates() {
     let mut rng = Rng::with_seed(6);
     let lengths = (0..=260)

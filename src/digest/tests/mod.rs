@@ -37,6 +37,9 @@ fn expected(algorithm: Algorithm, bytes: &[u8]) -> Vec<u8> {
         Algorithm::Exact(Exact::Xxh128) => XxHash3_128::oneshot(bytes).to_be_bytes().to_vec(),
         Algorithm::Exact(Exact::Crc32) => crc_by_bits(0xedb8_8320, bytes),
         Algorithm::Exact(Exact::Crc32c) => crc_by_bits(0x82f6_3b78, bytes),
+        Algorithm::ShortBlake2b(length) => {
+            blake2b_simd::Params::new().hash_length(length.into()).hash(bytes).as_bytes().to_vec()
+        }
         Algorithm::Blk(blk) => {
             let blocks = bytes.chunks(blk.block_size as usize);
             let digests = blocks.flat_map(|block| expected(blk.inner.into(), block));

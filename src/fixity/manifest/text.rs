@@ -19,6 +19,7 @@ const TRACK: &str = "track ";
 const TRACK_VERSION: &str = "1";
 const HAS: &str = "has ";
 const BEFORE_PATH: &str = " ./";
+const GITIGNORE: &str = "gitignore";
 const LINK: &str = "link ./";
 /// No path holds two slashes in a row, so the first of these ends the path.
 const BEFORE_TARGET: &str = " // ";
@@ -29,6 +30,7 @@ pub struct ManifestSettings {
     pub exclude: Vec<String>,
     pub one_file_system: bool,
     pub tracked: Tracked,
+    pub gitignore: bool,
 }
 
 /// A `##` line that means something in a manifest.
@@ -38,6 +40,7 @@ pub enum Directive {
     OneFileSystem,
     Track(Tracked),
     Has { path: Vec<u8>, attributes: Attributes },
+    Gitignore,
     Link { path: Vec<u8>, target: Vec<u8> },
 }
 
@@ -76,6 +79,8 @@ impl Directive {
             let (words, path) = split_at(has, BEFORE_PATH).ok_or_else(damaged)?;
             let attributes = str::from_utf8(words).ok().and_then(Attributes::parse);
             Ok(Some(Self::Has { path: path.into(), attributes: attributes.ok_or_else(damaged)? }))
+        } else if text == GITIGNORE.as_bytes() {
+            Ok(Some(Self::Gitignore))
         } else if let Some(link) = text.strip_prefix(LINK.as_bytes()) {
             let (path, target) = split_at(link, BEFORE_TARGET).ok_or_else(damaged)?;
             Ok(Some(Self::Link { path: path.into(), target: target.into() }))
@@ -119,6 +124,9 @@ impl<'a, W: Write> ManifestWriter<'a, W> {
         if !settings.tracked.is_empty() {
             let tracked = settings.tracked.iter().join(",");
             writer.comment(format!("{TRACK}{TRACK_VERSION} {tracked}").as_bytes())?;
+        }
+        if settings.gitignore {
+            writer.comment(GITIGNORE.as_bytes())?;
         }
         for glob in &settings.exclude {
             writer.comment(&[EXCLUDE.as_bytes(), glob.as_bytes()].concat())?;

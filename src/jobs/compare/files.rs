@@ -1,16 +1,19 @@
 //! Hashes the selected files whose sizes could match.
 
-use std::collections::HashSet;
-use std::path::PathBuf;
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use itertools::Itertools;
 
 use super::subject::SubjectSink;
 use crate::core::error::{Error, Result};
 use crate::core::names;
+use crate::core::own_file::ids_agree;
 use crate::engine::{Engine, Input, Outcome, Plan};
 use crate::jobs::event::compare::Label;
 use crate::jobs::event::{Event, NoticeKind, nothing_to_read, unmatched_only};
+use crate::sys::FileId;
 use crate::tree::{Entry, Failure, Selected, Selection};
 
 /// The sizes of the files that are worth reading.
@@ -21,11 +24,26 @@ pub enum Sizes {
     Among(HashSet<u64>),
 }
 
+/// The first name under which each file was met.
+#[derive(Default)]
+pub struct HardLinks(HashMap<FileId, Arc<Path>>);
+
+impl HardLinks {
+    /// `None` unless the file has been met before.
+    fn first_name(&mut self, entry: &Entry, id: FileId) -> Option<Arc<Path>> {
+        (ids_agree(id, id) && !entry.is_link).then_some(())?;
+        let first = self.0.entry(id).or_insert_with(|| entry.name.path.clone());
+        (*first != entry.name.path).then(|| first.clone())
+    }
+}
+
+/// With `links`, a file that is met under a second name gets a remark.
 pub fn read(
     engine: &Engine,
     paths: &[PathBuf],
     selection: &Selection,
     sizes: Sizes,
+    mut links: Option<HardLinks>,
     sink: &mut SubjectSink,
 ) -> Result<()> {
     let selection = Selection { stat: !matches!(sizes, Sizes::Any), ..selection.clone() };
@@ -55,6 +73,13 @@ pub fn read(
     let mut consumer = |file, outcome| match (file, outcome) {
         (Selected::File(entry), Outcome::Hashed(hashed)) => {
             let label = Label { name: names::bytes(&*entry.name.path).into(), list: None };
+            if let Some(first) =
+                links.as_mut().and_then(|it| it.first_name(&entry, hashed.stat?.id))
+            {
+                let kind = if selection.follow_links { "a hard or symbolic" } else { "a hard" };
+                let text = format!("is {kind} link to {}, and no copy", names::shown(&*first));
+                (sink.listener)(Event::about(&label.name, NoticeKind::Remark(&text)))?;
+            }
             sink.add(label, Some(hashed.record.size), hashed.record.digests.get(0))
         }
         (Selected::File(Entry { name, .. }), Outcome::Failed(error))

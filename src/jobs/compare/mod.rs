@@ -23,7 +23,7 @@ use crate::jobs::event::{Event, Listener};
 use crate::jobs::exit::Exit;
 use crate::known::SimilarityIndex;
 use crate::tree::Selection;
-use files::Sizes;
+use files::{HardLinks, Sizes};
 use lists::ComparedList;
 use search::BatchSearch;
 use subject::{Subject, SubjectHandler, SubjectSink};
@@ -85,17 +85,25 @@ fn compare(
 
     let mut selection = request.selection.clone();
     selection.skip.extend(request.against.iter().filter_map(|list| OwnFile::at(list)));
+    let is_mutual = known.is_empty();
     let mut read_paths = |sizes, listener: &mut Listener, take: &mut SubjectHandler| {
         let sink = &mut SubjectSink { algorithm, listener, take };
         if request.paths_are_lists {
             lists::read(std::mem::take(&mut listed), None, sink)
         } else {
-            files::read(engine, &request.paths, &selection, sizes, sink)
+            files::read(
+                engine,
+                &request.paths,
+                &selection,
+                sizes,
+                is_mutual.then(HardLinks::default),
+                sink,
+            )
         }
     };
 
     let workers = Workers::new(engine.settings.threads(), engine.cancel().clone());
-    if known.is_empty() {
+    if is_mutual {
         let sizes = if algorithm.is_exact() { Sizes::Repeated } else { Sizes::Any };
         read_paths(sizes, listener, &mut |subject, _| {
             members.push(subject.digest, subject.label);

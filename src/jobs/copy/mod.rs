@@ -37,8 +37,7 @@ pub struct CopyJob<'a> {
 impl CopyJob<'_> {
     pub fn run(self, engine: &Engine, listener: &mut Listener) -> Result<Exit> {
         self.require_apart()?;
-        let is_partial =
-            !self.selection.filter.selects_everything() || self.selection.one_file_system;
+        let is_partial = self.selection.is_partial();
         let selection = Selection { stat: true, folders: true, ..self.selection.clone() };
         let listing = SourceListing::of(self.source, &selection)?;
         let algorithms =

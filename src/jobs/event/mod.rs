@@ -1,5 +1,6 @@
 //! What a job tells its caller as it runs.
 
+pub mod check;
 pub mod compare;
 pub mod copy;
 pub mod image;
@@ -13,6 +14,7 @@ use crate::core::record::Algorithms;
 use crate::fixity::manifest::HistoryLine;
 use crate::fixity::verdict::{Finding, Summary};
 use crate::list::write::ListEvent;
+use check::CheckedFile;
 use compare::{CompareMode, Label};
 use copy::{CopyResult, CopyTotals};
 use image::ImageReport;
@@ -61,6 +63,9 @@ pub enum Event<'a> {
     },
     /// Everything that a chain of pairs links.
     Group(&'a [&'a Label]),
+
+    /// One file of a list that is being checked.
+    Checked(&'a CheckedFile<'a>),
 
     /// Begins a copy, once the request is known to make sense.
     CopyStarted,

@@ -1,24 +1,18 @@
-//! The paths that a run starts from: those of `-f`, then those of the command line.
+//! The paths that a run starts from: those of a list of names, then those of the command line.
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::slice;
 use std::sync::Arc;
 
 use super::naming::{PathStyle, PrintedRoot};
 use crate::core::error::{Error, Result};
-use crate::core::names;
-use crate::sys::{self, Kind};
-use crate::tree::{Failure, FolderTree, Name, Tree};
-
-/// The longest line of a `-f` file.
-const LONGEST_NAME: u64 = 1 << 20;
+use crate::tree::{Failure, FolderTree, Name, NameList, Tree};
 
 #[derive(Debug)]
 pub struct PathArguments {
-    /// A file with a name on each line. Its names come before `paths`.
-    pub names_from: Option<PathBuf>,
+    /// Its names come before `paths`.
+    pub names_from: Option<NameList>,
     pub paths: Vec<PathBuf>,
     pub style: PathStyle,
 }
@@ -31,7 +25,7 @@ impl PathArguments {
 
 /// A tree for each argument in turn.
 pub struct ArgumentTrees<'a> {
-    list: Option<(&'a Path, BufReader<File>)>,
+    list: Option<(&'a Path, Box<dyn Iterator<Item = io::Result<PathBuf>>>)>,
     paths: slice::Iter<'a, PathBuf>,
     is_past_list: bool,
     style: PathStyle,
@@ -41,11 +35,11 @@ pub struct ArgumentTrees<'a> {
 impl<'a> ArgumentTrees<'a> {
     pub fn new(arguments: &'a PathArguments) -> Result<Self> {
         let PathArguments { names_from, paths, style } = arguments;
-        let open = |path: &'a Path| Ok((path, open_list(path).map_err(Error::at(path))?));
+        let open = |list: &'a NameList| Ok((&*list.path, Box::new(list.names()?) as _));
         let is_needed = *style != PathStyle::AsGiven && paths.iter().any(|it| it.is_relative());
         let working_folder = if is_needed { std::env::current_dir() } else { Ok(PathBuf::new()) };
         Ok(Self {
-            list: names_from.as_deref().map(open).transpose()?,
+            list: names_from.as_ref().map(open).transpose()?,
             paths: paths.iter(),
             is_past_list: false,
             style: *style,
@@ -64,40 +58,17 @@ impl Iterator for ArgumentTrees<'_> {
     type Item = std::result::Result<Arc<dyn Tree>, Failure>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        if let Some((list, mut lines)) = self.list.take() {
-            match next_name(&mut lines) {
-                Ok(Some(path)) => {
-                    self.list = Some((list, lines));
-                    return Some(Ok(FolderTree::at(path)));
+        if let Some((list, names)) = &mut self.list {
+            match names.next() {
+                Some(name) => {
+                    return Some(
+                        name.map(FolderTree::at).map_err(|it| Failure::new(Name::root(list), it)),
+                    );
                 }
-                Ok(None) => {}
-                Err(error) => return Some(Err(Failure::new(Name::root(list), error))),
+                None => self.list = None,
             }
         }
         self.is_past_list = true;
         self.paths.next().map(|path| Ok(FolderTree::at(path)))
     }
-}
-
-fn open_list(path: &Path) -> io::Result<BufReader<File>> {
-    if sys::stat(path, true)?.kind == Kind::Directory {
-        return Err(io::Error::other("-f takes a file of names, not a directory"));
-    }
-    File::open(path).map(BufReader::new)
-}
-
-/// The next line that is not empty, less its LF or CRLF.
-fn next_name(lines: &mut impl BufRead) -> io::Result<Option<PathBuf>> {
-    let mut line = Vec::new();
-    while line.is_empty() {
-        if lines.take(LONGEST_NAME + 1).read_until(b'\n', &mut line)? == 0 {
-            return Ok(None);
-        }
-        line.pop_if(|byte| *byte == b'\n');
-        if line.len() as u64 > LONGEST_NAME {
-            return Err(io::Error::other("a line is longer than 1 MiB; -f takes one name a line"));
-        }
-        line.pop_if(|byte| *byte == b'\r');
-    }
-    Ok(Some(names::to_path(&line)))
 }

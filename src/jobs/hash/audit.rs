@@ -6,7 +6,8 @@ use super::rules::MatchVerdict;
 use super::scope::AuditScope;
 use crate::core::error::Result;
 use crate::core::record::Record;
-use crate::core::text::Part::{Name, Text};
+use crate::core::text::Part::{Name, Status, Text};
+use crate::core::text::Tone;
 use crate::jobs::event::Listener;
 use crate::list::write::Row;
 
@@ -90,8 +91,12 @@ impl RowPolicy for Auditor<'_> {
         let AuditCounts { matched, partial, moved, new, missing } = self.counts;
         let is_faultless = partial + moved + new + missing + unread == 0;
         let passed = is_faultless && matched > 0 && self.tracker.known.is_complete;
-        let verdict = if passed { ": Audit passed" } else { ": Audit failed" };
-        listener(line(&[Text(self.style.program), Text(verdict)]))?;
+        let verdict = if passed {
+            Status("Audit passed", Tone::Good)
+        } else {
+            Status("Audit failed", Tone::Bad)
+        };
+        listener(line(&[Text(self.style.program), Text(": "), verdict]))?;
         if self.style.verbosity >= 1 {
             self.report_counts(listener)?;
         }

@@ -9,7 +9,7 @@ use super::naming::{PathStyle, PrintedRoot, last_component};
 use crate::core::error::Result;
 use crate::core::names;
 use crate::engine::Input;
-use crate::list::write::Row;
+use crate::list::write::{Needs, Row};
 use crate::source::Origin;
 use crate::tree::{Entry, Failure, ImageUse, Name, Selected, Selection, Selector};
 
@@ -29,6 +29,7 @@ struct InputPlace {
 pub fn of<'a>(
     arguments: &'a PathArguments,
     selection: &'a Selection,
+    needs: Needs,
 ) -> Result<impl Iterator<Item = Input<NamedInput>>> {
     let as_given = || PrintedRoot::new(Path::new(""), PathStyle::AsGiven, Path::new(""));
     let place_at = |root, image| Rc::new(InputPlace { root, image });
@@ -36,7 +37,8 @@ pub fn of<'a>(
     let stdin = NamedInput { selected: None, place: place.clone() };
     let stdin = arguments.is_stdin().then_some(Input { origin: Origin::Stdin, tag: stdin });
 
-    let needs_roots = selection.shard.is_some() || !selection.filter.selects_everything();
+    let needs_roots =
+        needs.arguments || selection.shard.is_some() || !selection.filter.selects_everything();
     let mut selector = Selector::new(selection, ArgumentTrees::new(arguments)?);
     let named = iter::from_fn(move || {
         loop {

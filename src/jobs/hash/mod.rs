@@ -89,7 +89,7 @@ impl HashJob<'_> {
                 Box::new(Auditor::new(track(known), style, scope))
             }
         };
-        let inputs = inputs::of(self.arguments, &self.selection)?;
+        let inputs = inputs::of(self.arguments, &self.selection, self.needs)?;
         listener(Event::Listing(ListEvent::Start))?;
         let mut rows = RowMaker::new(&plan, &self.columns, &mut *policy, listener);
         match known {

@@ -42,6 +42,7 @@ fn has_strong_digest(agreement: &Agreement) -> bool {
         let is_broken = |exact| matches!(exact, Exact::Md5 | Exact::Sha1);
         match *algorithm {
             Algorithm::Exact(exact) => !is_broken(exact),
+            Algorithm::ShortBlake2b(_) => true,
             Algorithm::Blk(blk) => !is_broken(blk.inner) && !is_broken(blk.outer),
             Algorithm::Similarity(_) => false,
         }

@@ -71,11 +71,8 @@ fn only_a_name_or_an_option_makes_a_secondary_digest_likely() {
     assert_eq!(likely("XXH128SUMS", &[], "<md5:a>  a").unwrap(), "xxh128");
     assert_eq!(likely("B2SUMS", &[], "<sha512:a>  a").unwrap(), "blake2b");
     assert_eq!(likely("shelf-b2.txt", &[], "<sha512:a>  a").unwrap(), "sha512|whirlpool|sha3-512");
-    for (name, text, foreign) in
-        [("B2SUMS", "<sha256:a>  a", "BLAKE2b-256"), ("a.md4", "<md5:a>  a", "MD4")]
-    {
-        assert!(likely(name, &[], text).unwrap_err().to_string().contains(foreign));
-    }
+    assert_eq!(likely("B2SUMS", &[], "<sha256:a>  a").unwrap(), "blake2b-256");
+    assert!(likely("a.md4", &[], "<md5:a>  a").unwrap_err().to_string().contains("MD4"));
     assert_eq!(likely("a.md4", &["md5".parse().unwrap()], "<md5:a>  a").unwrap(), "md5");
 }
 

@@ -148,7 +148,7 @@ fn tags_are_read_from_the_right_and_merged_by_name() {
          \\SHA3-256 (b\\n) = <sha256:b>\nANY (c) = <sha1:c>\nANY (c) = <sha1:c>\n",
         &["a) = (b||md5:a sha256:a", "b\\n||sha3-256:b", "c||sha1:c", "c||sha1:c"],
     );
-    complains("BLAKE2b-256 (a) = <sha256:a>\n", "line 1: deepsum does not compute 'BLAKE2b-256'");
+    complains("BLAKE2s-256 (a) = <sha256:a>\n", "line 1: deepsum does not compute 'BLAKE2s-256'");
     complains("MD4 (a) = <md5:a>\n", "does not compute");
     complains(
         "MD5 (a) = <md5:a>\nSHA256 (a) = <md5:a>\n",

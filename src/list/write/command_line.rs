@@ -7,7 +7,7 @@ use crate::core::text::{Part, Spelling};
 use crate::sys;
 
 /// How the run was started, for headers to echo.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct CommandLine {
     /// The program, its options, then its files.
     pub words: Vec<OsString>,

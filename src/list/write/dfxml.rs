@@ -158,7 +158,7 @@ impl DfxmlWriter {
 
     fn report(&mut self, out: &mut Output, parts: &[Part]) -> Result<()> {
         let words = parts.iter().map(|part| match part {
-            Part::Text(text) => text.as_bytes(),
+            Part::Text(text) | Part::Status(text, _) => text.as_bytes(),
             Part::Name(name) => name,
         });
         let start = out.line().len();
@@ -184,7 +184,7 @@ impl DfxmlWriter {
 
 impl ListWriter for DfxmlWriter {
     fn needs(&self) -> Needs {
-        Needs { stat: true, head: false, whole: true }
+        Needs { stat: true, whole: true, ..Needs::default() }
     }
 
     fn row(&mut self, out: &mut Output, row: &Row) -> Result<()> {

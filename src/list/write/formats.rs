@@ -5,6 +5,7 @@ use super::hashdeep::HashdeepWriter;
 use super::similar::SimilarityWriter;
 use super::sums::{BsdSums, GnuSums};
 use super::tables::{CsvWriter, JsonWriter};
+use super::tree::TreeDigests;
 use super::writer::{ListWriter, WriterSettings};
 use crate::core::record::{Algorithm, Similarity};
 
@@ -29,6 +30,7 @@ pub enum Holds {
 pub const OUTPUT_FORMATS: &[OutputFormat] = &[
     format("hashdeep", Holds::Short, |it| Box::new(HashdeepWriter::new(it))),
     format("sum", Holds::OneExact, |it| Box::new(GnuSums(it))),
+    format("tree", Holds::OneExact, |it| Box::new(TreeDigests::new(it))),
     format("bsd", Holds::Exact, |it| Box::new(BsdSums(it))),
     format("csv", Holds::Any, |it| Box::new(CsvWriter(it))),
     format("json", Holds::Any, |it| Box::new(JsonWriter::new(&it))),

@@ -58,7 +58,7 @@ pub struct Md5deepWriter {
 impl ListWriter for Md5deepWriter {
     fn needs(&self) -> Needs {
         let Md5deepLayout { time, triage, .. } = self.layout;
-        Needs { stat: time || triage, head: triage, whole: false }
+        Needs { stat: time || triage, head: triage, ..Needs::default() }
     }
 
     fn row(&mut self, out: &mut Output, row: &Row) -> Result<()> {

@@ -11,6 +11,7 @@ mod similar;
 mod style;
 mod sums;
 mod tables;
+mod tree;
 mod writer;
 
 pub use command_line::CommandLine;
@@ -20,4 +21,5 @@ pub use md5deep::{Md5deepLayout, Md5deepMatches, Md5deepWriter};
 pub use row::{HEAD_SIZE, Matched, Row, without_offsets};
 pub use share::ShareWriter;
 pub use style::LineStyle;
+pub use sums::{BsdSums, GnuSums, tag};
 pub use writer::{ListEvent, ListWriter, Needs, RowContent, WriterSettings};

@@ -63,8 +63,8 @@ impl LineStyle {
         let spelling = self.begin(out, parts.iter().filter_map(Part::name));
         for part in parts {
             match part {
-                Part::Text(text) => out.line().extend_from_slice(text.as_bytes()),
                 Part::Name(name) => self.name(out.line(), spelling, name),
+                _ => out.append(spelling, *part),
             }
         }
         self.end(out)

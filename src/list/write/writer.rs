@@ -10,7 +10,8 @@ use crate::core::text::{Output, Part};
 #[derive(Clone, Copy)]
 pub enum ListEvent<'a> {
     Start,
-    /// Precedes the inputs of each argument, in a run that takes a share or filters.
+    /// Precedes the inputs of each argument, in a run that takes a share or filters, or if the
+    /// writer needs it.
     Argument(&'a [u8]),
     /// Follows an argument that has no file beneath it.
     EmptyArgument,
@@ -39,9 +40,12 @@ pub struct Needs {
     pub head: bool,
     /// The digests of a whole input that is cut into pieces.
     pub whole: bool,
+    /// A [`ListEvent::Argument`] for each argument.
+    pub arguments: bool,
 }
 
 /// What the flags say about how a list is written.
+#[derive(Default)]
 pub struct WriterSettings {
     pub columns: Algorithms,
     pub style: LineStyle,
@@ -53,12 +57,15 @@ pub struct WriterSettings {
     pub which: bool,
     /// Leave out the inputs that failed (`-s`).
     pub is_silent: bool,
+    /// Put `*` before each name of a `sum` list, as `sha256sum -b` does.
+    pub marks_binary: bool,
     pub rows: RowContent,
 }
 
 /// What DFXML shows of a selected row.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum RowContent {
+    #[default]
     Digests,
     /// Digests, then `<matched>` if it matched, as md5deep has it.
     MarkedDigests,

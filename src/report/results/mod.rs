@@ -1,5 +1,6 @@
 //! How the results of each job describe themselves.
 
+pub mod check;
 pub mod compare;
 pub mod copy;
 pub mod fixity;

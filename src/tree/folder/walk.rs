@@ -11,6 +11,7 @@ use crate::core::names;
 use crate::core::own_file::ids_agree;
 use crate::sys::{self, FileId, Kind, Stat};
 use crate::tree::entry::{Entry, Failure, Name};
+use crate::tree::gitignore::IgnoreRules;
 use crate::tree::interface::FolderTest;
 use crate::tree::selection::Selection;
 
@@ -27,6 +28,7 @@ pub struct Walk<'a> {
     /// The directories being walked, outermost first.
     levels: Vec<OpenDirectory>,
     pub(super) prefetcher: ListingPrefetcher,
+    ignore_rules: Option<IgnoreRules>,
     started: bool,
 }
 
@@ -46,7 +48,17 @@ impl<'a> Walk<'a> {
     pub fn new(root: &Path, selection: &'a Selection, enters: Option<&'a FolderTest<'a>>) -> Self {
         let path = names::bytes(root).to_vec();
         let (levels, prefetcher) = Default::default();
-        Self { selection, enters, below_root: path.len(), path, levels, prefetcher, started: false }
+        let ignore_rules = selection.gitignore.then(|| IgnoreRules::beneath(root));
+        Self {
+            selection,
+            enters,
+            below_root: path.len(),
+            path,
+            levels,
+            prefetcher,
+            ignore_rules,
+            started: false,
+        }
     }
 
     fn name(&self) -> Name {
@@ -193,6 +205,11 @@ impl<'a> Walk<'a> {
         let is_folder_like = is_folder || self.selection.is_nested();
         if !self
             .admits(&self.path, is_folder_like || child.stat.as_ref().is_some_and(Result::is_err))
+        {
+            return None;
+        }
+        if let Some(rules) = &mut self.ignore_rules
+            && rules.ignores(&self.path[self.below_root..], is_folder && !child.is_link)
         {
             return None;
         }

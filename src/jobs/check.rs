@@ -1,0 +1,206 @@
+//! Checks the files that a list names, as `sha256sum -c` does.
+
+use std::io;
+use std::iter::once;
+use std::path::Path;
+
+use itertools::Itertools;
+
+use super::event::check::{CheckVerdict, CheckedFile};
+use super::event::{Event, Listener, NoticeKind};
+use super::named::{self, STDIN};
+use crate::core::error::{Error, Result};
+use crate::core::names;
+use crate::core::record::{Algorithm, Algorithms, Record};
+use crate::engine::Engine;
+use crate::list::{self, CheckLine, ClaimedDigest, ListedFile};
+
+#[derive(Clone, Copy, Debug)]
+pub struct CheckOptions {
+    pub ignore_missing: bool,
+    /// A malformed line fails the list.
+    pub strict: bool,
+    pub names_malformed_lines: bool,
+    pub warns_at_the_end: bool,
+}
+
+/// Returns whether the list passed. `path` names it.
+pub fn run(
+    engine: &Engine,
+    path: &Path,
+    lines: impl Iterator<Item = Result<CheckLine>>,
+    options: CheckOptions,
+    listener: &mut Listener,
+) -> Result<bool> {
+    let mut lines = lines.map_ok(|line| refuse_second_stdin(path, line)).peekable();
+    let mut checker = Checker { options, listener, counts: CheckCounts::default() };
+    let mut settled = SettledAlgorithms::default();
+    while let Some(line) = lines.next() {
+        let file = match line? {
+            CheckLine::File(file) => file,
+            CheckLine::Malformed(error) => {
+                checker.malformed(&error)?;
+                continue;
+            }
+        };
+        let Some(algorithms) = settled.of(&file) else {
+            let verdict = settled.try_candidates(engine, &file)?;
+            checker.file(&file, verdict)?;
+            continue;
+        };
+        // One run of the engine takes all the lines that follow and need no other algorithm.
+        let fits = |line: &Result<CheckLine>| match line {
+            Ok(CheckLine::File(file)) => {
+                let is_computed = |own: Algorithms| own.iter().all(|it| algorithms.contains(it));
+                file.name != STDIN && settled.of(file).is_some_and(is_computed)
+            }
+            other => other.is_ok(),
+        };
+        let run = once(CheckLine::File(file)).chain(lines.peeking_take_while(fits).flatten());
+        named::hash(engine, &algorithms, run, name_of, |line, read| match line {
+            CheckLine::Malformed(error) => checker.malformed(&error),
+            CheckLine::File(file) => {
+                let holds = |record| settled.match_of(&file, &algorithms, &record).is_some();
+                checker.file(&file, read.map(holds))
+            }
+        })?;
+    }
+    checker.conclude(path)
+}
+
+fn name_of(line: &CheckLine) -> Option<&[u8]> {
+    if let CheckLine::File(file) = line { Some(&file.name) } else { None }
+}
+
+fn refuse_second_stdin(list: &Path, line: CheckLine) -> CheckLine {
+    if name_of(&line) == Some(STDIN) && list::is_stdin(list) {
+        let problem = "standard input is the list, so it cannot be checked too";
+        return CheckLine::Malformed(Error::damaged(list, None, problem));
+    }
+    line
+}
+
+/// The algorithms by which a file has matched, where the list does not state its own.
+#[derive(Default)]
+struct SettledAlgorithms(Vec<Algorithm>);
+
+impl SettledAlgorithms {
+    fn candidates<'a>(&self, digest: &'a ClaimedDigest) -> &'a [Algorithm] {
+        let known = digest.candidates.iter().find(|it| self.0.contains(it));
+        known.map_or(&digest.candidates, std::slice::from_ref)
+    }
+
+    /// `None` while one of the file's digests is in doubt.
+    fn of(&self, file: &ListedFile) -> Option<Algorithms> {
+        file.digests
+            .iter()
+            .map(|it| self.candidates(it).iter().copied().exactly_one().ok())
+            .collect()
+    }
+
+    /// If the record matches the file, the algorithm of each of its digests.
+    fn match_of(
+        &self,
+        file: &ListedFile,
+        computed: &Algorithms,
+        record: &Record,
+    ) -> Option<Vec<Algorithm>> {
+        let digest = |algorithm| record.digests.get(computed.column(algorithm)?);
+        let algorithm = |claimed: &ClaimedDigest| {
+            self.candidates(claimed).iter().copied().find(|&it| digest(it) == Some(&claimed.bytes))
+        };
+        file.size.is_none_or(|size| size == record.size).then_some(())?;
+        file.digests.iter().map(algorithm).collect()
+    }
+
+    /// Reads a file for the likeliest algorithms, and again for the others only if those fail.
+    /// What may not be read twice, such as a pipe, is read once for all.
+    fn try_candidates(&mut self, engine: &Engine, file: &ListedFile) -> Result<io::Result<bool>> {
+        let can_be_reread = file.name != STDIN && names::to_path(&file.name).is_file();
+        for most in can_be_reread.then_some(1).into_iter().chain([usize::MAX]) {
+            let tried = file.digests.iter().flat_map(|it| self.candidates(it).iter().take(most));
+            let (algorithms, mut result) = (tried.copied().collect(), Ok(None));
+            named::hash(
+                engine,
+                &algorithms,
+                once(file),
+                |it| Some(&it.name),
+                |_, read| {
+                    result = read.map(|record| self.match_of(file, &algorithms, &record));
+                    Ok(())
+                },
+            )?;
+            if let Some(result) = result.transpose() {
+                return Ok(result.map(|matched| self.0.extend(matched)).map(|()| true));
+            }
+        }
+        Ok(Ok(false))
+    }
+}
+
+#[derive(Default)]
+struct CheckCounts {
+    well_formed: u64,
+    malformed: u64,
+    matched: u64,
+    differing: u64,
+    unread: u64,
+}
+
+struct Checker<'a, 'l> {
+    options: CheckOptions,
+    listener: &'a mut Listener<'l>,
+    counts: CheckCounts,
+}
+
+impl Checker<'_, '_> {
+    fn malformed(&mut self, error: &Error) -> Result<()> {
+        self.counts.malformed += 1;
+        if self.options.names_malformed_lines {
+            (self.listener)(Event::remark(&error.to_string()))?;
+        }
+        Ok(())
+    }
+
+    fn file(&mut self, file: &ListedFile, matches: io::Result<bool>) -> Result<()> {
+        self.counts.well_formed += 1;
+        let (count, verdict) = match matches {
+            Ok(true) => (&mut self.counts.matched, CheckVerdict::Matches),
+            Ok(false) => (&mut self.counts.differing, CheckVerdict::Differs),
+            Err(error)
+                if self.options.ignore_missing && error.kind() == io::ErrorKind::NotFound =>
+            {
+                return Ok(());
+            }
+            Err(error) => {
+                (self.listener)(Event::about(&file.name, NoticeKind::Unread(&error)))?;
+                (&mut self.counts.unread, CheckVerdict::Unread)
+            }
+        };
+        *count += 1;
+        (self.listener)(Event::Checked(&CheckedFile { name: &file.name, verdict }))
+    }
+
+    /// The warnings are worded as in coreutils, since scripts look for them.
+    fn conclude(self, list: &Path) -> Result<bool> {
+        let CheckCounts { well_formed, malformed, matched, differing, unread } = self.counts;
+        let about_list = |text| Event::about(names::bytes(list), NoticeKind::Incomplete(text));
+        if well_formed == 0 {
+            (self.listener)(about_list("no properly formatted checksum lines found"))?;
+        } else if self.options.warns_at_the_end {
+            let warnings = [
+                (malformed, ["line is", "lines are"], "improperly formatted"),
+                (unread, ["listed file", "listed files"], "could not be read"),
+                (differing, ["computed checksum", "computed checksums"], "did NOT match"),
+            ];
+            for (count, nouns, what) in warnings.into_iter().filter(|warning| warning.0 > 0) {
+                let noun = nouns[usize::from(count > 1)];
+                (self.listener)(Event::remark(&format!("WARNING: {count} {noun} {what}")))?;
+            }
+            if self.options.ignore_missing && matched == 0 {
+                (self.listener)(about_list("no file was verified"))?;
+            }
+        }
+        Ok(matched > 0 && differing + unread == 0 && !(self.options.strict && malformed > 0))
+    }
+}

@@ -1,0 +1,85 @@
+//! Hashes files that are named one by one, as `sha256sum` does. `-` is standard input.
+
+use std::io;
+use std::path::PathBuf;
+
+use super::event::{Event, Listener, NoticeKind};
+use crate::core::error::Result;
+use crate::core::names;
+use crate::core::record::{Algorithm, Algorithms, Record};
+use crate::engine::{Engine, Input, Outcome, Plan};
+use crate::list::write::{ListEvent, Row};
+use crate::source::Origin;
+use crate::tree::{FolderTree, Selected, Selection};
+
+pub const STDIN: &[u8] = b"-";
+
+/// Lists each file's digest. Returns whether all could be read.
+pub fn list(
+    engine: &Engine,
+    algorithm: Algorithm,
+    paths: &[PathBuf],
+    listener: &mut Listener,
+) -> Result<bool> {
+    let (algorithms, mut is_complete) = (Algorithms::from_iter([algorithm]), true);
+    for run in paths.chunk_by(|_, next| names::bytes(next) != STDIN) {
+        let files = run.iter().map(names::bytes);
+        hash(
+            engine,
+            &algorithms,
+            files,
+            |name| Some(name),
+            |name, read| match read {
+                Ok(Record { digests, .. }) => {
+                    let row = Row {
+                        name,
+                        is_stdin: name == STDIN,
+                        digests: Some(&digests),
+                        ..Row::default()
+                    };
+                    listener(Event::Listing(ListEvent::Row(&row)))
+                }
+                Err(error) => {
+                    is_complete = false;
+                    listener(Event::about(name, NoticeKind::Unread(&error)))
+                }
+            },
+        )?;
+    }
+    Ok(is_complete)
+}
+
+/// Gives `each` every item in turn, with what was read of the file that it names. At most one may
+/// be standard input, since files are read side by side. An item without a name gets an error.
+pub(super) fn hash<T>(
+    engine: &Engine,
+    algorithms: &Algorithms,
+    items: impl Iterator<Item = T>,
+    name_of: impl Fn(&T) -> Option<&[u8]>,
+    mut each: impl FnMut(T, io::Result<Record>) -> Result<()>,
+) -> Result<()> {
+    let selection = Selection { recursive: false, ..Selection::default() };
+    let inputs = items.map(|item| match name_of(&item).map(|name| origin(&selection, name)) {
+        Some(Ok(origin)) => Input { origin, tag: (item, None) },
+        failed => Input { origin: Origin::Nothing, tag: (item, failed.and_then(|it| it.err())) },
+    });
+    let mut consumer = |(item, error): (T, Option<io::Error>), outcome| match outcome {
+        Outcome::Hashed(hashed) => each(item, Ok(hashed.record)),
+        Outcome::Failed(error) => each(item, Err(error)),
+        Outcome::NotRead => each(item, Err(error.unwrap_or(io::ErrorKind::InvalidInput.into()))),
+    };
+    engine.run(&Plan::whole(algorithms.clone()), inputs, &mut consumer)
+}
+
+fn origin(selection: &Selection, name: &[u8]) -> io::Result<Origin> {
+    if name == STDIN {
+        return Ok(Origin::Stdin);
+    }
+    let mut selected = selection.in_tree(FolderTree::at(names::to_path(name)), None);
+    let found = selected.find_map(|selected| match selected {
+        Selected::File(entry) => Some(Ok(entry.origin())),
+        Selected::Failed(failure) => Some(Err(failure.error)),
+        _ => None,
+    });
+    found.expect("a root is a file or a failure")
+}

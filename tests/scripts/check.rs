@@ -1,0 +1,105 @@
+//! `deepsum --check`.
+
+use crate::support::Scratch;
+use crate::{MD5_OF_ABC, SHA256_OF_ABC};
+
+fn files() -> Scratch {
+    Scratch::with_files(&[("a", "abc"), ("d/b", "other")])
+}
+
+#[test]
+fn every_format_that_we_write_is_checked() {
+    let unlabelled = ["sha256", "blake3", "sha3-512", "blake2b", "xxh64"];
+    let formats = ["", "--format bsd -c md5,blake2b-160", "--format json", "--format csv", "-d"];
+    let unlabelled = unlabelled.map(|name| format!("--format sum -c {name}"));
+    for flags in formats.iter().copied().chain(unlabelled.iter().map(String::as_str)) {
+        let scratch = files();
+        scratch.write("list", scratch.run(&format!("deepsum -l {flags} a d/b")).exits(0).stdout);
+        let mut lines = scratch.run("deepsum --check list").exits(0).lines();
+        lines.dedup();
+        assert_eq!(lines, ["a: OK", "d/b: OK"], "{flags}");
+
+        scratch.write("a", "abd");
+        let ran = scratch.pipe(scratch.read("list"), "deepsum --quiet --check").exits(1);
+        let mut lines = ran.mentions("did NOT match").lines();
+        lines.dedup();
+        assert_eq!(lines, ["a: FAILED"], "{flags}");
+    }
+}
+
+#[test]
+fn a_size_must_match_too() {
+    let scratch = files();
+    let list = format!("%%%% HASHDEEP-1.0\n%%%% size,md5,filename\n4,{MD5_OF_ABC},a\n");
+    assert_eq!(scratch.pipe(list, "deepsum --check").exits(1).lines(), ["a: FAILED"]);
+}
+
+#[test]
+fn names_are_taken_as_they_are_written() {
+    let scratch = files();
+    let list = format!("{MD5_OF_ABC}  old/place/a\n");
+    let ran = scratch.pipe(&list, "deepsum --check -").exits(1);
+    assert_eq!(ran.lines(), ["old/place/a: FAILED open or read"]);
+    scratch
+        .pipe(&list, "deepsum --check --ignore-missing")
+        .exits(1)
+        .mentions("no file was verified");
+}
+
+#[test]
+fn standard_input_can_be_the_file() {
+    let scratch = files();
+    scratch.write("list", format!("{SHA256_OF_ABC}  -\n"));
+    assert_eq!(scratch.pipe("abc", "deepsum --check list").exits(0).lines(), ["-: OK"]);
+    scratch.pipe("abd", "deepsum --check list").exits(1);
+}
+
+#[test]
+fn a_malformed_line_is_counted_and_fails_only_under_strict() {
+    let scratch = files();
+    scratch.write("list", format!("{SHA256_OF_ABC}  a\r\n{}  d/b\r\n", &SHA256_OF_ABC[1..]));
+    scratch.run("deepsum --check list").exits(0).mentions("1 line is improperly formatted");
+    scratch.run("deepsum --check list --strict -w").exits(1).mentions("line 2");
+    let ran = scratch.run("deepsum --check --status list").exits(0);
+    assert_eq!((ran.text(), ran.stderr), Default::default());
+}
+
+#[test]
+fn a_list_that_cannot_be_used_fails_and_the_others_are_checked() {
+    let scratch = files();
+    scratch.write("list", format!("{SHA256_OF_ABC}  a\n"));
+    scratch.write("empty", "");
+    for bad in ["absent", "empty", "d", "d/b"] {
+        let ran = scratch.run(&format!("deepsum --check {bad} list")).exits(1).mentions(bad);
+        assert_eq!(ran.lines(), ["a: OK"]);
+    }
+    scratch.run("deepsum --check --no-such-flag list").exits(1);
+}
+
+#[test]
+fn a_file_or_a_value_called_check_is_no_flag() {
+    let scratch = Scratch::with_files(&[("--check", "abc")]);
+    assert!(scratch.run("deepsum -- --check").exits(0).text().contains(MD5_OF_ABC));
+    scratch.run("deepsum -r --exclude --check .").exits(0);
+}
+
+#[test]
+fn the_coreutils_links_are_made_only_on_request() {
+    let scratch = files();
+    let link = scratch.path(format!("bin/sha256sum{}", std::env::consts::EXE_SUFFIX));
+    scratch.run("deepsum generate links bin").exits(0);
+    assert!(!link.exists());
+    scratch.run("deepsum generate links bin --coreutils").exits(0);
+    assert!(link.exists());
+    assert_eq!(scratch.run("sha256sum -b a").exits(0).text(), format!("{SHA256_OF_ABC} *a\n"));
+}
+
+#[test]
+fn a_short_blake2b_is_a_digest_of_its_own() {
+    let scratch = files();
+    for bytes in [1, 20, 32, 63] {
+        let expected = blake2b_simd::Params::new().hash_length(bytes).hash(b"abc").to_hex();
+        let ran = scratch.run(&format!("b2sum -l {} a", 8 * bytes)).exits(0);
+        assert_eq!(ran.text(), format!("{expected}  a\n"));
+    }
+}
