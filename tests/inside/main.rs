@@ -99,18 +99,3 @@ fn times_have_their_own_names_and_fractions() {
     assert_eq!(times("tar-pax-1.0")[1].as_deref(), Some("2020-01-02T03:04:05.25Z"));
     assert!(!inside(&fixture("apfs"), "").text().contains("mtime"));
 }
-
-#[test]
-fn a_list_of_a_folder_passes_against_its_image_until_a_byte_changes() {
-    let list = written("linux", false).into_iter().map(|(path, sum)| format!("{sum}  {path}\n"));
-    let scratch = Scratch::with_files(&[("list", &String::from_iter(list))]);
-    for name in ["ext4-bigalloc", "iso-rock-ridge", "xfs5"] {
-        let mut image = fixture(name);
-        scratch.write("x", &image);
-        scratch.run("deepsum audit list x").exits(0);
-        let at = find(&image, b"piece 17");
-        image[at] ^= 1;
-        scratch.write("x", &image);
-        assert!(scratch.run("deepsum audit list x").exits(1).text().contains("sparse.bin"));
-    }
-}

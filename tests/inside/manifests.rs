@@ -32,17 +32,24 @@ fn a_byte_that_changes_on_the_medium_names_the_file() {
         ("zip-stored", "archives", 2),
         ("hfsplus", "hfsplus", 1),
         ("apfs", "apfs", 1),
+        ("ext4-bigalloc", "linux", 1),
+        ("iso-rock-ridge", "linux", 1),
+        ("xfs5", "linux", 1),
     ] {
+        let (content, names): (&[u8], _) = match list {
+            "linux" => (b"large 00700", ["large.bin", "linked.bin"]),
+            _ => (b"first file", ["a.txt", "second"]),
+        };
         let (scratch, mut container) = (Scratch::new(), fixture(name));
         let lines = written(list, false).into_iter().map(|(path, hex)| format!("{hex}  {path}\n"));
         scratch.write("SHA256SUMS", String::from_iter(lines));
         scratch.write("x", &container);
         scratch.run("deepsum audit --listed SHA256SUMS x").exits(0);
 
-        let at = find(&container, b"first file");
+        let at = find(&container, content);
         container[at] ^= 1;
         scratch.write("x", &container);
         let report = scratch.run("deepsum audit --listed SHA256SUMS x").exits(status).text();
-        assert!(report.contains("a.txt") || report.contains("second"), "{name}: {report}");
+        assert!(names.iter().any(|it| report.contains(it)), "{name}: {report}");
     }
 }

@@ -12,13 +12,16 @@ const PAGE: u64 = 16 << 10;
 const PAGES: usize = 512;
 const LARGEST_READ: u64 = 1 << 20;
 
+/// A page's number on the medium, and its bytes.
+type NumberedPage = (u64, Vec<u8>);
+
 pub struct StructureReader {
     medium: Medium,
     /// The bytes that may still be read. A sound structure is read once or twice, so this runs
     /// out only if many files claim the same blocks.
     budget: Cell<u64>,
-    /// Each with its number on the medium. A page has one slot that it can be kept in.
-    pages: RefCell<Vec<Option<(u64, Vec<u8>)>>>,
+    /// A page has one slot that it can be kept in.
+    pages: RefCell<Vec<Option<NumberedPage>>>,
 }
 
 impl StructureReader {
