@@ -96,17 +96,10 @@ impl<'a> DamageSearch<'a> {
                     ));
                 }
             }
-            let mut mark = |change, other: &[u8]| {
-                let event =
-                    if change == Change::Corrupt { LogEvent::Corrupt } else { LogEvent::Suspect };
-                let content = self.evidence.fingerprint(finding.path).filter(|_| !is_accepted);
-                let (path, other) = (finding.path.into(), Some(other.into()));
-                damage.marks.extend(content.map(|content| LogEntry {
-                    event,
-                    content,
-                    path,
-                    other,
-                }));
+            let mut mark = |change, origin: &[u8]| {
+                damage
+                    .marks
+                    .extend(self.mark(finding.path, change, origin).filter(|_| !is_accepted));
             };
             for (change, row) in blame.iter().filter_map(|&(change, row)| Some((change, row?))) {
                 mark(change, self.evidence.list.entries.path(row));
@@ -138,6 +131,13 @@ impl<'a> DamageSearch<'a> {
         }
         damage.origins.extend(absent.untraceable);
         damage
+    }
+
+    /// The entry that holds a file's bytes to be damage of the record at `origin`.
+    fn mark(&self, path: &[u8], change: Change, origin: &[u8]) -> Option<LogEntry> {
+        let event = if change == Change::Corrupt { LogEvent::Corrupt } else { LogEvent::Suspect };
+        let content = self.evidence.fingerprint(path)?;
+        Some(LogEntry { event, content, path: path.into(), other: Some(origin.into()) })
     }
 
     /// Judges a changed file by its own record. `None` for an edit.

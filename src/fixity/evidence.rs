@@ -94,6 +94,16 @@ impl<'a> DamageEvidence<'a> {
         Ok(Resume { journal, finished })
     }
 
+    /// Adds what the sidecars of `source` know, for a manifest that begins from that one.
+    pub fn inherit(&mut self, source: &Path, root_id: &[u8]) {
+        let own_state = std::mem::take(&mut self.state);
+        let own_suspects = std::mem::replace(&mut self.suspects, Suspects::none(source));
+        self.read(source, root_id);
+        let inherited = std::mem::replace(&mut self.suspects, own_suspects);
+        self.suspects.adopt(&inherited);
+        self.state = StateOpened { mounts: std::mem::take(&mut self.state.mounts), ..own_state };
+    }
+
     fn recall(&mut self, observation: &Observation) {
         if !self.baselines.add(observation) {
             self.unrecorded.add(observation);

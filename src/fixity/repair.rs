@@ -6,7 +6,7 @@
 use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::SystemTime;
 
 use super::manifest::Fingerprint;
 use super::verdict::{PackedDigests, Stamp, pack};
@@ -32,13 +32,6 @@ pub struct Restoration {
     pub damaged: Option<(Stamp, PathBuf)>,
     /// The file whose permissions and owner it is to have.
     pub model: PathBuf,
-}
-
-/// The moment that a stamp's time stands for.
-pub fn moment(nanoseconds: u64) -> SystemTime {
-    let nanoseconds = nanoseconds as i64;
-    let distance = Duration::from_nanos(nanoseconds.unsigned_abs());
-    if nanoseconds < 0 { UNIX_EPOCH - distance } else { UNIX_EPOCH + distance }
 }
 
 impl Restoration {

@@ -42,8 +42,17 @@ enum Waiting {
     Unlisted(u32),
 }
 
+impl Waiting {
+    /// Sorts files in the order of their paths, which is near to their order on the disk.
+    fn index(self) -> u32 {
+        let (Self::Row(index) | Self::Unlisted(index)) = self;
+        index
+    }
+}
+
 #[derive(Clone, Copy)]
 struct Turn {
+    /// When it began to wait, in microseconds since 1970.
     since: i64,
     size: u64,
     file: Waiting,
@@ -135,8 +144,7 @@ impl<'a> Rota<'a> {
             self.phase = RotaPhase::Done;
             return Ok(Some(self.unlisted.drain(..).flatten().map(Ok).collect()));
         }
-        // In the order of their paths, which is nearer to their order on the disk.
-        files.sort_unstable_by_key(|&(Waiting::Row(index) | Waiting::Unlisted(index))| index);
+        files.sort_unstable_by_key(|file| file.index());
         let (tree, follows) = (&self.scope.tree, self.scope.selection.follow_links);
         let entry = |file| match file {
             Waiting::Row(row) => {
@@ -179,12 +187,12 @@ impl<'a> Rota<'a> {
         }
         checks.flush()?;
         self.add_possible_moves(evidence, &absent);
-        self.turns.sort_unstable_by_key(|turn| {
-            let (Waiting::Row(index) | Waiting::Unlisted(index)) = turn.file;
-            (turn.since, index)
-        });
+        self.turns.sort_unstable_by_key(|turn| (turn.since, turn.file.index()));
 
-        let was_read = |turn: &Turn| matches!(turn.file, Waiting::Row(row) if checks.get(row as usize).status != Status::Unchecked);
+        let was_read = |turn: &Turn| match turn.file {
+            Waiting::Row(row) => checks.get(row as usize).status != Status::Unchecked,
+            Waiting::Unlisted(_) => false,
+        };
         let first_read = self.turns.iter().position(was_read).unwrap_or(self.turns.len());
         let repeats = (0..self.turns.len()).filter(|&at| self.turns[at].is_repeat);
         let is_newcomer = |&at: &usize| !was_read(&self.turns[at]) && !self.turns[at].is_repeat;
@@ -201,10 +209,7 @@ impl<'a> Rota<'a> {
         let mut since_by = HashMap::default();
         for &(row, size, since) in absent {
             let time = evidence.baselines.get(row).map(|then| then.stamp.modified);
-            let name = Some(file_name(evidence.list.entries.path(row)));
-            for key in
-                [(size, time, name), (size, time, None), (size, None, name), (size, None, None)]
-            {
+            for key in likenesses(size, time, evidence.list.entries.path(row)) {
                 since_by.entry(key).and_modify(|it| *it = since.min(*it)).or_insert(since);
             }
         }
@@ -215,10 +220,8 @@ impl<'a> Rota<'a> {
             let Some(stat) = self.scope.tree.find(&path, true).and_then(|it| it.stat) else {
                 continue;
             };
-            let (size, time, name) =
-                (stat.size, Some(Stamp::from(&*stat).modified), Some(file_name(&path)));
-            let keys =
-                [(size, time, name), (size, time, None), (size, None, name), (size, None, None)];
+            let size = stat.size;
+            let keys = likenesses(size, Some(Stamp::from(&*stat).modified), &path);
             if let Some(since) = keys.iter().find_map(|key| since_by.get(key).copied()) {
                 let file = Waiting::Unlisted(index as u32);
                 self.turns.push(Turn { since, size, file, is_taken: false, is_repeat: true });
@@ -282,4 +285,10 @@ impl<'a> Rota<'a> {
         self.last_batch = Some((Instant::now(), cost));
         files
     }
+}
+
+/// What a file may have kept through a move, from the most to the least: its size, time and name.
+fn likenesses(size: u64, time: Option<u64>, path: &[u8]) -> [(u64, Option<u64>, Option<&[u8]>); 4] {
+    let name = Some(file_name(path));
+    [(size, time, name), (size, time, None), (size, None, name), (size, None, None)]
 }

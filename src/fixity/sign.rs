@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
 use data_encoding::BASE64;
-use ed25519_compact as ed25519;
+use ed25519_compact::Signature;
 use minisign::{KeyPair, PublicKey, SecretKey};
 
 use crate::core::atomic::{self, Replacement};
@@ -174,7 +174,7 @@ fn verify(
     }
     let bad = |_| unauthentic(path, "its signature is bad: the list or the signature was altered");
     let key_bytes = key.to_bytes();
-    let key = ed25519::PublicKey::from_slice(&key_bytes[BEFORE_KEY..]).map_err(bad)?;
+    let key = ed25519_compact::PublicKey::from_slice(&key_bytes[BEFORE_KEY..]).map_err(bad)?;
     key.verify([&signed.of_file[..], &signed.comment].concat(), &signed.of_comment).map_err(bad)?;
 
     let mut reader = HashingReader(Arc::new(Mutex::new((file, blake3::Hasher::new()))));
@@ -200,9 +200,9 @@ struct SignatureFile {
     /// Whether what is signed is the file's BLAKE2b-512 digest, and not the file itself.
     is_prehashed: bool,
     key_id: Vec<u8>,
-    of_file: ed25519::Signature,
+    of_file: Signature,
     comment: Vec<u8>,
-    of_comment: ed25519::Signature,
+    of_comment: Signature,
 }
 
 impl SignatureFile {
@@ -217,9 +217,9 @@ impl SignatureFile {
         Some(Self {
             is_prehashed: matches!(algorithm, b"Ed" | b"ED").then_some(algorithm == b"ED")?,
             key_id: key_id.into(),
-            of_file: ed25519::Signature::from_slice(of_file).ok()?,
+            of_file: Signature::from_slice(of_file).ok()?,
             comment: lines.next()?.strip_prefix(b"trusted comment: ")?.into(),
-            of_comment: ed25519::Signature::from_slice(&decode(lines.next()?)?).ok()?,
+            of_comment: Signature::from_slice(&decode(lines.next()?)?).ok()?,
         })
     }
 }

@@ -15,7 +15,7 @@ use crate::engine::{Engine, Input, Outcome, Plan};
 use crate::fixity::evidence::DamageEvidence;
 use crate::fixity::manifest::{self, DAMAGED};
 use crate::fixity::placement::{self, RootFit};
-use crate::fixity::repair::{Restoration, WriteFailure, moment};
+use crate::fixity::repair::{Restoration, WriteFailure};
 use crate::fixity::scope::TreeScope;
 use crate::fixity::update::history::{self, Moves};
 use crate::fixity::verdict::{Content, Stamp, Status, Verdict, Verdicts, leaves_root};
@@ -54,7 +54,7 @@ impl Repair<'_> {
         candidates: impl Iterator<Item = Verdict<'v>>,
         listener: &mut Listener,
     ) -> Result<Repairs> {
-        let (entries, tree) = (&self.evidence.list.entries, &*self.scope.tree);
+        let tree = &*self.scope.tree;
         let mut repairs = Repairs::default();
         let mut candidates = candidates.peekable();
         if candidates.peek().is_none() {
@@ -107,6 +107,17 @@ impl Repair<'_> {
             (damaged > 0).then(|| format!("kept {files} in {}", names::shown(&kept))),
         )?;
 
+        self.read_back(written, &mut repairs, listener).map(|()| repairs)
+    }
+
+    /// A file counts as repaired only once the medium has given its recorded bytes.
+    fn read_back(
+        &self,
+        written: Vec<(usize, Restoration)>,
+        repairs: &mut Repairs,
+        listener: &mut Listener,
+    ) -> Result<()> {
+        let (entries, tree) = (&self.evidence.list.entries, &*self.scope.tree);
         let plan = self.plan();
         let input = |(row, job)| {
             let origin = tree.find(entries.path(row), false).map(|entry| entry.origin());
@@ -128,8 +139,7 @@ impl Repair<'_> {
                 &format!("it was written, but on reading it back: {problem}"),
             )
         };
-        self.engine.uncached().run(&plan, written.into_iter().map(input), &mut check)?;
-        Ok(repairs)
+        self.engine.uncached().run(&plan, written.into_iter().map(input), &mut check)
     }
 
     fn plan(&self) -> Plan {
@@ -162,7 +172,8 @@ impl Repair<'_> {
             self.evidence.found(path).map(|(stamp, _)| (stamp, kept.join(names::to_path(path))));
         let recorded = baselines.get(row).and_then(|then| then.stamp.time());
         let modified = recorded.filter(|&time| time != Stamp::UNKNOWN_TIME);
-        let modified = modified.or_else(|| Stamp::from(source.stat.as_deref()?).time()).map(moment);
+        let modified =
+            modified.or_else(|| Stamp::from(source.stat.as_deref()?).time()).map(Stamp::moment);
         let target = self.place(path);
         let model = if damaged.is_some() { target.clone() } else { source.name.path.to_path_buf() };
         let record = list.fingerprint(row, self.columns);

@@ -151,6 +151,11 @@ impl Update {
             true => context.evidence.read(&self.manifest, &manifest.root_id),
             false => resume = Some(context.evidence.open(&self.manifest, &manifest.root_id)?),
         }
+        let is_other_file =
+            |from: &&PathBuf| !list::is_stdin(from) && !is_one_file(from, &self.manifest);
+        if let Some(from) = self.from.as_ref().filter(is_other_file).filter(|_| list.is_manifest) {
+            context.evidence.inherit(from, &manifest.root_id);
+        }
         let resumed = resume.as_ref().map_or(0, |resume| resume.finished.len());
         remark(listener, context.evidence.warnings.drain(..))?;
         remark(listener, self.remarks_on_state(&context.evidence, resumed))?;
@@ -338,7 +343,9 @@ impl Update {
     ) -> Result<()> {
         if totals.excluded > 0 {
             let records = counted(totals.excluded, "record");
-            remark(listener, [format!("kept {records} of excluded files; --prune drops them")])?;
+            let option =
+                if self.prune { "--unexclude and --accept-file settle" } else { "--prune drops" };
+            remark(listener, [format!("kept {records} of excluded files; {option} them")])?;
         }
         if totals.rewrite == Rewrite::Previous && manifest.exists() {
             let lost =

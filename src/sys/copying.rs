@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use super::{Stat, Timestamp};
 
-fn system_time(time: Timestamp) -> SystemTime {
+pub fn system_time(time: Timestamp) -> SystemTime {
     let seconds = Duration::from_secs(time.seconds.unsigned_abs());
     let whole = if time.seconds < 0 {
         UNIX_EPOCH.checked_sub(seconds)

@@ -10,9 +10,9 @@ mod elsewhere;
 mod formats;
 mod histories;
 mod interruption;
-mod memory;
 mod model;
 mod rot;
+mod sidecars;
 mod signatures;
 #[cfg(unix)]
 mod tracking;

@@ -89,6 +89,14 @@ impl Suspects {
         }
     }
 
+    /// Takes over another manifest's suspects.
+    pub fn adopt(&mut self, other: &Self) {
+        for mark in other.marks.iter().flatten() {
+            self.add(mark);
+            mark.other.iter().filter(|it| !other.is_unsettled(it)).for_each(|it| self.settle(it));
+        }
+    }
+
     pub fn save(&mut self) -> Result<()> {
         self.file.append(&mut self.unsaved, true)
     }

@@ -1,8 +1,12 @@
 //! Tells an edit from damage, by what the file system said when the recorded content was read.
 
+use std::time::SystemTime;
+
 use super::inventory::Inventory;
 use crate::core::names;
-use crate::sys::{Stat, Timestamp};
+use crate::sys::{self, Stat, Timestamp};
+
+const NANOSECONDS: i64 = 1_000_000_000;
 
 /// What changes whenever a file is written or replaced. Device numbers do not survive a reboot.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -22,12 +26,22 @@ impl Stamp {
     pub fn time(self) -> Option<u64> {
         ((self.modified, self.inode) != (0, 0)).then_some(self.modified)
     }
+
+    /// The moment that one of a stamp's times stands for.
+    pub fn moment(time: u64) -> SystemTime {
+        let time = time.cast_signed();
+        let (seconds, rest) = (time.div_euclid(NANOSECONDS), time.rem_euclid(NANOSECONDS));
+        sys::system_time(Timestamp { seconds, nanoseconds: rest as u32 })
+    }
 }
 
 impl From<&Stat> for Stamp {
     fn from(stat: &Stat) -> Self {
         let nanoseconds = |time: Timestamp| {
-            (time.seconds as u64).wrapping_mul(1_000_000_000).wrapping_add(time.nanoseconds.into())
+            time.seconds
+                .wrapping_mul(NANOSECONDS)
+                .wrapping_add(time.nanoseconds.into())
+                .cast_unsigned()
         };
         Self {
             size: stat.size,

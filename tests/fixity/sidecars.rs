@@ -209,3 +209,15 @@ fn a_shared_time_does_not_make_an_edit_of_another_size_suspect() {
         ["changed a !accepted", "missing d/c !needs-accept-file", "new z !needs-accept-file"];
     scratch.finds("update m tree --accept --prune", 1, &expected);
 }
+
+#[test]
+fn a_manifest_made_from_another_knows_what_that_one_did() {
+    let scratch = recorded();
+    scratch.rot("tree/a");
+    scratch.run("deepsum audit m tree").exits(1);
+    scratch.edit("tree/a", "and then edited");
+    scratch.rot("tree/d/b");
+    let held = ["changed a !needs-accept-file", "corrupt d/b !needs-accept-file"];
+    scratch.finds("update n tree --from m --accept", 1, &held);
+    scratch.finds("update n tree --accept", 1, &held);
+}
