@@ -106,7 +106,7 @@ impl Checking {
         let options = CheckOptions {
             ignore_missing,
             strict,
-            names_malformed_lines: warn,
+            names_malformed_lines: warn || (strict && !status),
             warns_at_the_end: !status,
         };
         if status {

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use super::format::FormatFlag;
 use super::selecting::Selecting;
 use super::tuning::Tuning;
-use crate::core::error::Result;
+use crate::core::error::{Error, Result};
+use crate::core::names;
 use crate::core::record::Algorithms;
 use crate::jobs::copy::{CopyJob, Packaging};
 use crate::jobs::exit::Exit;
@@ -21,14 +22,19 @@ use crate::tree::Selection;
 /// content, and 2 if something could not be read or written.
 #[derive(Debug, clap::Args)]
 #[command(
+    override_usage = "deepsum copy [OPTIONS] SOURCE --to DEST [--to DEST]...",
     after_help = "Example:\n  deepsum copy /Volumes/CARD --to /Volumes/A/day1 --to /Volumes/B/day1"
 )]
 pub struct CopyFlags {
     /// The folder, or file, to copy
     source: PathBuf,
 
+    /// Where `cp` would take the destination.
+    #[arg(hide = true)]
+    stray: Vec<PathBuf>,
+
     /// A folder to copy into, which is made if the folder above it exists; may be repeated
-    #[arg(long, value_name = "DEST", required = true)]
+    #[arg(long, value_name = "DEST", required_unless_present = "stray")]
     to: Vec<PathBuf>,
 
     /// Make each DEST a BagIt bag, or give it an ASC MHL history, in place of the manifest
@@ -66,6 +72,9 @@ pub struct CopyFlags {
 }
 
 pub fn run(flags: CopyFlags) -> Result<Exit> {
+    if let Some(stray) = flags.stray.last().map(names::shown) {
+        return Err(Error::Refused(format!("copy takes one SOURCE; did you mean `--to {stray}`?")));
+    }
     let mut printer = flags.format.printer()?;
     printer.show = flags.format.show(flags.verbose);
     let job = CopyJob {

@@ -18,6 +18,10 @@ pub struct Selecting {
     /// As --only, for each name in FILE, ended by NUL; - is standard input
     #[arg(long, value_name = "FILE", hide_short_help = true)]
     files0_from: Option<PathBuf>,
+
+    /// Folders are always entered; accepted out of habit.
+    #[arg(short = 'r', hide = true)]
+    _recursive: bool,
 }
 
 impl Selecting {

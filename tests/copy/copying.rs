@@ -3,14 +3,7 @@
 use std::fs::{self, File};
 use std::time::{Duration, UNIX_EPOCH};
 
-use crate::support::Ran;
-use crate::{SAFE, assert_has_line, card, contents};
-
-#[track_caller]
-pub fn assert_unsafe(ran: &Ran) {
-    let last = ran.lines().pop().unwrap();
-    assert!(last.starts_with("the source is NOT safe to erase"), "{last}");
-}
+use crate::{SAFE, assert_has_line, assert_unsafe, card, contents};
 
 #[test]
 fn every_destination_gets_the_files_and_a_manifest() {
@@ -142,4 +135,21 @@ mod links {
         assert_has_line(&ran, "skipped", " s");
         assert_unsafe(&ran);
     }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs root, mkfs.exfat and exfat-fuse"]
+fn names_that_exfat_cannot_hold_or_tell_apart_are_reported_on_every_run() {
+    let names = ["card/A", "card/a", "card/Dir/x", "card/dir/y", "card/what?"];
+    let scratch = crate::support::Scratch::with_files(&names.map(|name| (name, "same")));
+    let script = r#"truncate -s 8M image; mkfs.exfat image >&2; mkdir drive; loop=$(losetup -f --show image)
+        mount.exfat-fuse $loop drive >&2; trap "umount drive; losetup -d $loop" EXIT
+        "$0" copy card --to drive/one || true; "$0" copy card --to drive/one"#;
+    let ran = crate::shell(&scratch, script).exits(2);
+    for (status, name) in [("conflict", "/a"), ("conflict", "/dir"), ("failed", "/what?")] {
+        let is_it = |line: &&String| line.starts_with(status) && line.ends_with(name);
+        assert_eq!(ran.lines().iter().filter(is_it).count(), 2, "{name}:\n{}", ran.text());
+    }
+    assert_unsafe(&ran);
 }

@@ -1,11 +1,10 @@
 //! Copies that are killed, or that run out of room.
 
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::Instant;
 
-use crate::contents;
-use crate::copying::assert_unsafe;
-use crate::support::{BINARY, Ran, Scratch};
+use crate::support::Scratch;
+use crate::{assert_unsafe, contents, shell};
 
 fn large_card(random: &mut fastrand::Rng) -> Scratch {
     let scratch = Scratch::new();
@@ -72,12 +71,6 @@ fn a_killed_copy_leaves_no_partial_file_and_finishes_when_run_again() {
         assert!(copied == source, "{to} differs from the source");
     }
     assert!(contents(&scratch.path("card")) == source);
-}
-
-fn shell(scratch: &Scratch, script: &str) -> Ran {
-    let mut command = Command::new("sh");
-    command.args(["-ec", script, BINARY]).env("DEEPSUM_CONFIG", scratch.path("settings"));
-    Ran::of(command.current_dir(scratch.root()))
 }
 
 #[test]

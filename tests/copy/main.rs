@@ -54,3 +54,17 @@ fn assert_has_line(ran: &support::Ran, status: &str, path: &str) {
     let found = ran.lines().iter().any(|line| line.starts_with(status) && line.ends_with(path));
     assert!(found, "no {status} {path} in:\n{}{}", ran.text(), ran.stderr);
 }
+
+#[track_caller]
+fn assert_unsafe(ran: &support::Ran) {
+    let last = ran.lines().pop().unwrap();
+    assert!(last.starts_with("the source is NOT safe to erase"), "{last}");
+}
+
+/// Runs a script in which `$0` is the binary.
+#[cfg(unix)]
+fn shell(scratch: &Scratch, script: &str) -> support::Ran {
+    let mut command = std::process::Command::new("sh");
+    command.args(["-ec", script, support::BINARY]).env("DEEPSUM_CONFIG", scratch.path("settings"));
+    support::Ran::of(command.current_dir(scratch.root()))
+}

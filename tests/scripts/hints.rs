@@ -13,6 +13,7 @@ fn a_slip_gets_a_hint() {
         ("-v audit list d", "a command comes first"),
         ("-c list", "`deepsum --check list`"),
         ("audit d list", "the list comes first"),
+        ("copy d backup", "`--to backup`"),
         ("--gitignor d", "--gitignore"),
     ] {
         let ran = scratch.run(&format!("deepsum {line}")).mentions(hint);

@@ -22,6 +22,12 @@ pub struct CopiedFile {
 }
 
 impl CopiedTree {
+    pub fn paths(&self) -> impl Iterator<Item = &[u8]> {
+        let (folders, links) =
+            (self.folders.iter().map(|it| &it.0), self.links.iter().map(|it| &it.0));
+        folders.chain(self.files.iter().map(|file| &file.path)).chain(links).map(Vec::as_slice)
+    }
+
     pub fn digest<'a>(&self, file: &'a CopiedFile, algorithm: Algorithm) -> Option<&'a [u8]> {
         file.record.digests.get(self.algorithms.column(algorithm)?)
     }

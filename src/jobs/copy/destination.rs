@@ -6,7 +6,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use super::packaging::Packaging;
-use super::refusal::{Refusal, conflict, failed};
+use super::refusal::{Refusal, cannot, conflict, failed};
 use super::source::{SourceItem, SourceListing};
 use crate::core::atomic::rename_new;
 use crate::core::error::describe;
@@ -42,8 +42,8 @@ pub struct Destination<'a> {
     lock: Option<File>,
     /// The latest folder that could not be made.
     refused_folder: Option<Vec<u8>>,
-    /// Something has failed, so it gets no manifest: that would pass for a whole copy.
-    pub is_incomplete: bool,
+    /// The paths that it lacks. With any, it gets no manifest, which would pass for a whole copy.
+    pub refused: HashSet<Vec<u8>>,
 }
 
 impl<'a> Destination<'a> {
@@ -72,7 +72,7 @@ impl<'a> Destination<'a> {
             drafts,
             lock,
             refused_folder: None,
-            is_incomplete: false,
+            refused: HashSet::new(),
         };
         // Until a draft has its name, it has not the source's permissions either.
         sys::make_private(&destination.drafts);
@@ -152,7 +152,7 @@ impl<'a> Destination<'a> {
         copy_permissions(item, draft);
         rename_new(draft, &self.path_of(item)).map_err(|error| match error.kind() {
             ErrorKind::AlreadyExists => conflict(COLLIDES),
-            _ => failed(error),
+            _ => cannot("give it this name", error),
         })
     }
 
@@ -167,13 +167,9 @@ impl<'a> Destination<'a> {
         self.clear_drafts();
         self.lock = None;
         _ = (fs::remove_file(self.drafts.join(LOCK)), fs::remove_dir(&self.drafts));
-        if self.is_incomplete || !is_all_read || copied.files.is_empty() {
-            return Vec::new();
-        }
-        // A file system may fold case or drop a trailing dot, and still find the file by its old name.
         let files = PackageFiles::of(FolderTree::at(&self.payload), Selection::default());
-        let lost = lost_names(listing, &files);
-        if !lost.is_empty() {
+        let lost = self.lost_names(copied, &files);
+        if !lost.is_empty() || !self.refused.is_empty() || !is_all_read || copied.files.is_empty() {
             return lost
                 .into_iter()
                 .map(|path| (path, CopyStatus::Conflict, COLLIDES.into()))
@@ -183,6 +179,22 @@ impl<'a> Destination<'a> {
             .and_then(|()| self.packaging.write(self.given, &files, copied))
             .and_then(|()| self.finish_folders(listing).map_err(failed));
         finished.err().map(|(status, why)| (Vec::new(), status, why)).into_iter().collect()
+    }
+
+    /// The paths that it took and does not list. A file system may fold case or drop a trailing dot,
+    /// and still find a file by its old name. Accents may be composed otherwise, but no name can
+    /// stand for two.
+    fn lost_names(&self, copied: &CopiedTree, files: &PackageFiles) -> Vec<Vec<u8>> {
+        let is_refused = |path: &[u8]| {
+            let mut ends = memchr::memchr_iter(b'/', path).chain([path.len()]);
+            ends.any(|end| self.refused.contains(&path[..end]))
+        };
+        let mut there: HashSet<_> =
+            files.paths().chain(files.folders.iter().map(Vec::as_slice)).collect();
+        let absent: Vec<_> =
+            copied.paths().filter(|path| !there.remove(path) && !is_refused(path)).collect();
+        let mut spare: HashSet<_> = there.iter().map(|path| composed(path).into_owned()).collect();
+        absent.into_iter().filter(|path| !spare.remove(&*composed(path))).map(Vec::from).collect()
     }
 
     /// Last, since each name that was added has changed its folder's time.
@@ -202,21 +214,12 @@ impl<'a> Destination<'a> {
     }
 }
 
-/// The source's paths that the destination does not list. It may compose their accents otherwise,
-/// but one name of its own cannot stand for two.
-fn lost_names(listing: &SourceListing, files: &PackageFiles) -> Vec<Vec<u8>> {
-    let mut there: HashSet<_> =
-        files.paths().chain(files.folders.iter().map(Vec::as_slice)).collect();
-    let paths = listing.items.iter().map(|item| &item.path);
-    let absent: Vec<_> = paths.filter(|path| !there.remove(&path[..])).collect();
-    let mut spare: HashSet<_> = there.iter().map(|path| composed(path).into_owned()).collect();
-    absent.into_iter().filter(|path| !spare.remove(&*composed(path))).cloned().collect()
-}
-
 /// Within a destination, a link to a folder is no folder: what is written through it lies elsewhere.
 fn make_folder(path: &Path, may_be_link: bool) -> Result<(), Refusal> {
     match fs::create_dir(path) {
-        Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(failed(error)),
+        Err(error) if error.kind() != ErrorKind::AlreadyExists => {
+            Err(cannot("make this folder", error))
+        }
         Err(_) if !sys::stat(path, may_be_link).is_ok_and(|it| it.kind == Kind::Directory) => {
             Err(conflict("something that is no folder has this name"))
         }
@@ -228,7 +231,9 @@ fn make_link(item: &SourceItem, path: &Path) -> Result<CopyStatus, Refusal> {
     let target = fs::read_link(&item.entry.name.path).map_err(failed)?;
     match sys::copy_link(&item.entry.name.path, &target, path, &item.stat()) {
         Ok(()) => Ok(CopyStatus::Copied),
-        Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(failed(error)),
+        Err(error) if error.kind() != ErrorKind::AlreadyExists => {
+            Err(cannot("make a link there", error))
+        }
         Err(_) if fs::read_link(path).is_ok_and(|there| there == target) => Ok(CopyStatus::Present),
         Err(_) => Err(conflict("something else has this name")),
     }

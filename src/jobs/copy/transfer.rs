@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::destination::{Destination, Placement};
-use super::refusal::{Refusal, conflict, failed};
+use super::refusal::{Refusal, cannot, conflict, failed};
 use super::source::{SourceItem, SourceListing};
 use super::writer::{DraftError, DraftWriter};
 use crate::core::error::{Result, describe};
@@ -178,7 +178,7 @@ impl<'a, 'd> Transfer<'a, 'd> {
                     (self.report)(CopyResult { status, path, destination: Some(given), note: None })
                 }
                 Err((status, why)) => {
-                    destination.is_incomplete = true;
+                    destination.refused.insert(path.into());
                     (self.report)(CopyResult::at(given, path, status, &why))
                 }
             }
@@ -201,9 +201,7 @@ fn settle(
         (Placement::Done(status), _) => return Ok(*status),
         (Placement::Refused(refusal), _) => return Err(refusal.clone()),
         (_, Outcome::Hashed(copy)) => Some(&copy.record) == source,
-        (_, Outcome::Failed(error)) => {
-            return Err((CopyStatus::Failed, format!("cannot read it back: {}", describe(&error))));
-        }
+        (_, Outcome::Failed(error)) => return Err(cannot("read it back", error)),
         (_, Outcome::NotRead) => {
             return Err((CopyStatus::Failed, "it vanished before it was read back".into()));
         }
