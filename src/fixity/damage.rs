@@ -6,10 +6,10 @@ use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::evidence::DamageEvidence;
-use super::manifest::{LogEntry, LogEvent, Observation};
+use super::manifest::{Fingerprint, LogEntry, LogEvent, Observation};
 use super::scope::{Coverage, TreeScope};
 use super::verdict::{
-    Baseline, Change, Content, PackedDigests, Stamp, Status, Trust, Verdict, Verdicts,
+    Baseline, Change, Content, Finding, PackedDigests, Stamp, Status, Trust, Verdict, Verdicts,
 };
 use crate::core::names::file_name;
 use crate::tree::{Entry, Filter, Selected, Selection, Tree};
@@ -49,6 +49,15 @@ pub struct DamageSearch<'a> {
 /// How bad some content is, and the row that it may be damage of.
 type Blame = (Change, Option<usize>);
 
+/// What the suspects have against some content, wherever it lies.
+#[derive(Default)]
+struct Charge {
+    /// It must not become a record.
+    holds: bool,
+    /// The rows that it may be damage of, and whose files are gone.
+    lost: Vec<usize>,
+}
+
 /// The rows whose files are not where they were.
 #[derive(Default)]
 struct Absentees<'a> {
@@ -73,7 +82,7 @@ impl<'a> DamageSearch<'a> {
     pub fn run(&self) -> Damage {
         let mut damage = Damage::default();
         let absent = self.absentees(&mut damage);
-        let mut met = HashSet::default();
+        let (mut met, mut charges) = (HashSet::default(), HashMap::default());
         for verdict in self.verdicts.deviations() {
             let Verdict { finding, row, .. } = verdict;
             if matches!(finding.status, Status::Ok | Status::Unchecked) {
@@ -82,7 +91,7 @@ impl<'a> DamageSearch<'a> {
             let Some((now, digests)) = self.evidence.found(finding.path) else { continue };
             let own = row.filter(|_| finding.status == Status::Changed);
             let is_accepted = self.accepted.contains(finding.path);
-            let mut blame = self.recognise(&verdict, now, &absent);
+            let mut blame = self.recognise(&verdict, &absent, &mut charges);
             blame.extend(
                 own.and_then(|row| self.judge_in_place(finding.path, row, now)).map(|it| (it, own)),
             );
@@ -154,35 +163,50 @@ impl<'a> DamageSearch<'a> {
         }
     }
 
-    /// Judges a file by what was found against its bytes before.
-    fn recognise(&self, verdict: &Verdict, now: Stamp, absent: &Absentees) -> Vec<Blame> {
-        let (entries, path) = (&self.evidence.list.entries, verdict.finding.path);
-        let own = verdict.row.filter(|_| verdict.finding.status == Status::Changed);
-        // No bytes at all, or those of a sound record, are innocent in themselves. They are held
-        // only where they may stand in for the file that was damaged.
-        let is_common = now.size == 0 || !verdict.is_unknown_content;
-        let origin = |mark: &LogEntry| entries.find(mark.other.as_ref()?);
-        let is_unsettled = |row: usize| self.evidence.is_unsettled(row);
-        let applies = |mark: &&LogEntry| match origin(mark) {
-            _ if verdict.finding.status == Status::Moved => false,
-            Some(row) if own == Some(row) => true,
-            _ if mark.other.as_ref().is_some_and(|origin| self.gives_up(origin)) => false,
-            Some(row) if absent.rows.contains(&row) && is_unsettled(row) => true,
-            _ => !is_common,
+    /// Judges a file by what was found against its bytes before. `charges` keeps what holds for
+    /// every file with those bytes.
+    fn recognise(
+        &self,
+        verdict: &Verdict,
+        absent: &Absentees,
+        charges: &mut HashMap<&'a Fingerprint, Charge>,
+    ) -> Vec<Blame> {
+        let (evidence, Finding { path, status, .. }) = (self.evidence, verdict.finding);
+        let Some(content) = evidence.recognised(path).filter(|_| status != Status::Moved) else {
+            return Vec::new();
         };
-        let mut blame = Vec::new();
-        for mark in self.evidence.marks(path).filter(applies) {
-            let is_own = own.is_some_and(|row| origin(mark) == Some(row) && is_unsettled(row));
-            let change = if is_own && mark.event == LogEvent::Corrupt {
-                Change::Corrupt
-            } else {
-                Change::Suspect
-            };
-            let lost = origin(mark)
-                .filter(|row| absent.rows.contains(row) && !self.accepted.contains(path));
-            blame.extend([(change, own), (Change::Suspect, lost)]);
+        let is_common = content.size == Some(0) || !verdict.is_unknown_content;
+        let charge =
+            charges.entry(content).or_insert_with(|| self.charge(content, is_common, absent));
+        let own = verdict.row.filter(|_| status == Status::Changed);
+        let of_own = own.and_then(|row| {
+            let event = evidence.suspects.verdict_on(content, evidence.list.entries.path(row))?;
+            let is_corrupt = event == LogEvent::Corrupt && evidence.is_unsettled(row);
+            Some(if is_corrupt { Change::Corrupt } else { Change::Suspect })
+        });
+        let change = of_own.or(charge.holds.then_some(Change::Suspect));
+        let mut blame = Vec::from_iter(change.map(|change| (change, own)));
+        if !self.accepted.contains(path) {
+            // Once is enough to keep their records.
+            blame.extend(charge.lost.drain(..).map(|row| (Change::Suspect, Some(row))));
         }
         blame
+    }
+
+    /// No bytes at all, or those of a sound record, are common, and innocent in themselves. They are
+    /// held only while they may stand in for a damaged file that is gone.
+    fn charge(&self, content: &Fingerprint, is_common: bool, absent: &Absentees) -> Charge {
+        let mut charge = Charge::default();
+        let origins = self.evidence.suspects.against(content).filter_map(|it| it.other.as_ref());
+        for origin in origins.filter(|origin| !self.gives_up(origin)) {
+            let lost =
+                self.evidence.list.entries.find(origin).filter(|it| absent.rows.contains(it));
+            if !is_common || lost.is_some_and(|row| self.evidence.is_unsettled(row)) {
+                charge.holds = true;
+                charge.lost.extend(lost);
+            }
+        }
+        charge
     }
 
     /// Whether `--accept-file` names a missing file. That vouches for whatever became of it.

@@ -178,9 +178,9 @@ impl<'a> DamageEvidence<'a> {
         self.recognised.get(path).cloned().or_else(as_read)
     }
 
-    /// What was found against a file's bytes before they were read this time.
-    pub fn marks(&self, path: &[u8]) -> impl Iterator<Item = &LogEntry> {
-        self.recognised.get(path).into_iter().flat_map(|content| self.suspects.against(content))
+    /// A file's content, if something was found against it before it was read this time.
+    pub fn recognised(&self, path: &[u8]) -> Option<&Fingerprint> {
+        self.recognised.get(path)
     }
 
     /// Writes the new marks. An update must not go on without them.

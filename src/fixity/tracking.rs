@@ -162,9 +162,9 @@ impl Tracking {
 
     /// Makes `changed` each file whose attributes differ, and adds the folders' findings. `action`
     /// says what an update has done about such a difference.
-    pub fn apply<'a>(
+    pub fn apply<'a, 'v: 'a>(
         &'a self,
-        verdicts: impl Iterator<Item = Verdict<'a>>,
+        verdicts: impl Iterator<Item = Verdict<'v>>,
         action: impl Fn(&[u8], Note) -> Option<Action> + Copy,
     ) -> impl Iterator<Item = Verdict<'a>> {
         let changed = move |finding: Finding<'a>, note| Finding {

@@ -221,3 +221,21 @@ fn a_manifest_made_from_another_knows_what_that_one_did() {
     scratch.finds("update n tree --from m --accept", 1, &held);
     scratch.finds("update n tree --accept", 1, &held);
 }
+
+#[test]
+fn files_that_a_crash_has_emptied_are_each_held_under_their_own_record() {
+    let scratch = recorded();
+    for (name, _) in &FILES[..3] {
+        let (name, time) = (format!("tree/{name}"), scratch.modified(&format!("tree/{name}")));
+        scratch.write(&name, "");
+        scratch.set_modified(&name, time);
+    }
+    scratch.finds("audit m tree", 1, &["corrupt a", "corrupt d/b", "corrupt d/c"]);
+    scratch.rename("tree/d", "tree/g");
+    ["tree/a", "tree/g/b", "tree/g/c"].iter().for_each(|name| touch(&scratch, name));
+    let (before, held) =
+        (scratch.read("m"), ["corrupt a", "missing d/b", "missing d/c", "new g/b", "new g/c"]);
+    let held = held.map(|finding| format!("{finding} !needs-accept-file"));
+    scratch.finds("update m tree --accept --prune", 1, &held.each_ref().map(String::as_str));
+    assert_eq!(scratch.read("m"), before);
+}

@@ -11,7 +11,7 @@ use crate::fixity::verdict::{PackedDigests, pack};
 const AFTER_PATH: &[u8] = b" // ";
 
 /// A size and digests that name their algorithms, and so outlast a manifest's change of them.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Fingerprint {
     pub size: Option<u64>,
     algorithms: Algorithms,

@@ -1,8 +1,10 @@
 //! `MANIFEST.suspects`: the bytes that were found damaged, and the records that they came from.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 
 use super::entry::{Fingerprint, LogEntry, LogEvent};
 use super::log::{self, LogFile, LogLines};
@@ -11,11 +13,19 @@ use crate::core::error::{Error, Result};
 use crate::core::record::{Algorithm, Algorithms};
 use crate::fixity::verdict::PackedDigests;
 
+/// Some bytes, and what was found against them. A crash may empty a million files, so the marks
+/// of one content are looked up and never searched.
+struct SuspectContent {
+    content: Fingerprint,
+    /// By the path of the record that it may be damage of. Each is [`LogEvent::Corrupt`] or
+    /// [`LogEvent::Suspect`]. There are none once the content is accepted.
+    marks: BTreeMap<Vec<u8>, LogEntry>,
+}
+
 pub struct Suspects {
     file: LogFile,
-    /// Each is [`LogEvent::Corrupt`] or [`LogEvent::Suspect`], and `None` once it is accepted.
-    marks: Vec<Option<LogEntry>>,
-    /// The marks that have each digest.
+    contents: Vec<SuspectContent>,
+    /// The contents that have each digest.
     by_digest: HashMap<(Algorithm, Vec<u8>), Vec<usize>>,
     /// The paths whose files were found damaged, and have not had their recorded content since.
     unsettled: HashSet<Vec<u8>>,
@@ -27,9 +37,9 @@ pub struct Suspects {
 impl Suspects {
     /// For a list that has none, or whose own have yet to be [read](Self::read).
     pub fn none(manifest: &Path) -> Self {
-        let (marks, by_digest, unsettled, is_damaged, unsaved) = Default::default();
+        let (contents, by_digest, unsettled, is_damaged, unsaved) = Default::default();
         let file = LogFile::beside(manifest, SUSPECTS);
-        Self { file, marks, by_digest, unsettled, is_damaged, unsaved }
+        Self { file, contents, by_digest, unsettled, is_damaged, unsaved }
     }
 
     pub fn read(manifest: &Path) -> Result<Self> {
@@ -54,32 +64,35 @@ impl Suspects {
 
     /// Returns whether it told anything new.
     fn apply(&mut self, entry: &LogEntry) -> bool {
-        let (size, digests) = (entry.content.size.unwrap_or(0), entry.content.digests());
-        let same: Vec<_> = self.matches(size, digests).map(|(index, _)| index).collect();
-        match entry.event {
-            LogEvent::Corrupt | LogEvent::Suspect => {
-                let is_as_strong = |mark: &LogEntry| {
-                    mark.other == entry.other
-                        && [LogEvent::Corrupt, entry.event].contains(&mark.event)
-                };
-                let is_new =
-                    !same.iter().any(|&at| self.marks[at].as_ref().is_some_and(is_as_strong));
+        let same = Vec::from_iter(self.like(&entry.content));
+        match (entry.event, &entry.other) {
+            (LogEvent::Corrupt | LogEvent::Suspect, Some(origin)) => {
+                let known = self.verdict_on(&entry.content, origin);
+                let is_new = known.is_none_or(|it| ![LogEvent::Corrupt, entry.event].contains(&it));
                 if is_new {
-                    for key in keys(digests) {
-                        self.by_digest.entry(key).or_default().push(self.marks.len());
-                    }
-                    self.marks.push(Some(entry.clone()));
+                    let at =
+                        same.into_iter().find(|&at| self.contents[at].content == entry.content);
+                    let at = at.unwrap_or_else(|| self.push(&entry.content));
+                    self.contents[at].marks.insert(origin.clone(), entry.clone());
                 }
-                entry.other.clone().is_some_and(|origin| self.unsettled.insert(origin)) || is_new
+                self.unsettled.insert(origin.clone()) || is_new
             }
-            LogEvent::Accepted => {
-                same.iter().for_each(|&index| self.marks[index] = None);
-                !same.is_empty()
+            (LogEvent::Accepted, _) => {
+                let was_suspect = self.against(&entry.content).next().is_some();
+                same.into_iter().for_each(|at| self.contents[at].marks.clear());
+                was_suspect
             }
-            LogEvent::Settled => self.unsettled.remove(&entry.path),
-            LogEvent::Noted => std::mem::take(&mut self.is_damaged),
+            (LogEvent::Settled, _) => self.unsettled.remove(&entry.path),
+            (LogEvent::Noted, _) => std::mem::take(&mut self.is_damaged),
             _ => false,
         }
+    }
+
+    fn push(&mut self, content: &Fingerprint) -> usize {
+        let index = self.contents.len();
+        keys(content.digests()).for_each(|key| self.by_digest.entry(key).or_default().push(index));
+        self.contents.push(SuspectContent { content: content.clone(), marks: BTreeMap::new() });
+        index
     }
 
     /// Takes effect at once, and is written by the next [`save`](Self::save).
@@ -91,7 +104,7 @@ impl Suspects {
 
     /// Takes over another manifest's suspects.
     pub fn adopt(&mut self, other: &Self) {
-        for mark in other.marks.iter().flatten() {
+        for mark in other.contents.iter().flat_map(|it| it.marks.values()) {
             self.add(mark);
             mark.other.iter().filter(|it| !other.is_unsettled(it)).for_each(|it| self.settle(it));
         }
@@ -101,26 +114,34 @@ impl Suspects {
         self.file.append(&mut self.unsaved, true)
     }
 
-    fn matches(
-        &self,
-        size: u64,
-        digests: PackedDigests,
-    ) -> impl Iterator<Item = (usize, &LogEntry)> {
+    /// The indices of the contents with this size and these digests. One may be given twice.
+    fn matches(&self, size: u64, digests: PackedDigests) -> impl Iterator<Item = usize> {
         let keys = keys(digests).take_while(|_| !self.by_digest.is_empty());
-        let indices = keys.filter_map(|key| self.by_digest.get(&key)).flatten();
-        let marks = indices.filter_map(|&index| Some((index, self.marks[index].as_ref()?)));
-        marks.filter(move |(_, LogEntry { content, .. })| {
+        let indices = keys.filter_map(|key| self.by_digest.get(&key)).flatten().copied();
+        indices.filter(move |&at| {
+            let content = &self.contents[at].content;
             content.size == Some(size) && content.digests().agrees_with(digests) == Some(true)
         })
     }
 
-    /// What was found against some content. A mark may be given more than once.
+    fn like(&self, content: &Fingerprint) -> impl Iterator<Item = usize> {
+        self.matches(content.size.unwrap_or(0), content.digests()).unique()
+    }
+
+    /// What was found against some content.
     pub fn against<'a>(&'a self, content: &'a Fingerprint) -> impl Iterator<Item = &'a LogEntry> {
-        self.matches(content.size.unwrap_or(0), content.digests()).map(|(_, mark)| mark)
+        self.like(content).flat_map(|at| self.contents[at].marks.values())
+    }
+
+    /// The worst that was found of some content as damage of the record at `origin`.
+    pub fn verdict_on(&self, content: &Fingerprint, origin: &[u8]) -> Option<LogEvent> {
+        let marks = self.like(content).filter_map(|at| self.contents[at].marks.get(origin));
+        marks.map(|mark| mark.event).find_or_first(|&event| event == LogEvent::Corrupt)
     }
 
     pub fn holds(&self, size: u64, digests: PackedDigests) -> bool {
-        !self.marks.is_empty() && self.matches(size, digests).next().is_some()
+        !self.contents.is_empty()
+            && self.matches(size, digests).any(|at| !self.contents[at].marks.is_empty())
     }
 
     /// Whether the file at this path was found damaged, and has not been found sound since.
@@ -136,8 +157,8 @@ impl Suspects {
 
     /// Adds to `algorithms` what it takes to recognise all the suspect content.
     pub fn complete(&self, algorithms: &mut Algorithms) {
-        for mark in self.marks.iter().flatten() {
-            let exact = || mark.content.digests().algorithms.iter().filter(|one| one.is_exact());
+        for suspect in self.contents.iter().filter(|it| !it.marks.is_empty()) {
+            let exact = || suspect.content.digests().algorithms.iter().filter(|one| one.is_exact());
             if !exact().any(|one| algorithms.contains(one)) {
                 algorithms.extend(exact().next().copied());
             }

@@ -4,6 +4,7 @@ use std::cell::{Cell, LazyCell};
 use std::io;
 
 use foldhash::HashSet;
+use itertools::Itertools;
 
 use super::context::UpdateContext;
 use crate::core::error::Result;
@@ -103,7 +104,8 @@ impl<'a> Decider<'a> {
             let gone = gone_out_of_sight(evidence, verdicts, scope).into_iter();
             damage.origins.extend(gone.filter(|&row| !accepted.contains(list.entries.path(row))));
         }
-        let origins = accepted.iter().flat_map(|path| evidence.marks(path));
+        let origins = accepted.iter().filter_map(|path| evidence.recognised(path)).unique();
+        let origins = origins.flat_map(|content| evidence.suspects.against(content));
         let given_up =
             origins.filter_map(|mark| mark.other.clone()).chain(accepted.clone()).collect();
         let column = |&algorithm: &Algorithm| {

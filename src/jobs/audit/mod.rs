@@ -1,15 +1,13 @@
 //! Compares a tree with a list.
 
+mod conclusion;
+
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
-use foldhash::HashSet;
-use itertools::Itertools;
-
 use super::event::{Event, Listener, NoticeKind};
 use super::findings::{self, counted, remark};
-use super::repair::{Repair, Repairs};
 use super::root::{self, Reach};
 use crate::core::atomic;
 use crate::core::error::{Error, Result};
@@ -19,20 +17,15 @@ use crate::core::record::Algorithms;
 use crate::engine::Engine;
 use crate::fixity::audit::{self, AuditNotes, AuditVisitor};
 use crate::fixity::columns::ColumnResolver;
-use crate::fixity::damage::{Damage, DamageSearch};
 use crate::fixity::evidence::DamageEvidence;
 use crate::fixity::hashing::Resume;
 use crate::fixity::loaded::LoadedList;
 use crate::fixity::manifest::{CheckLog, HistoryLine, PriorState, StoredState, WITH_SIDECARS};
-use crate::fixity::placement::{self, RootFit};
+use crate::fixity::paths;
 use crate::fixity::rolling::{Quota, Rota};
 use crate::fixity::scan::TreeScan;
 use crate::fixity::scope::{self, Coverage, TreeScope};
-use crate::fixity::tracking::Tracking;
-use crate::fixity::verdict::{
-    Change, MatchRules, Note, Status, Summary, Verdict, Verdicts, VerifiedDates,
-};
-use crate::fixity::{line_endings, paths};
+use crate::fixity::verdict::{MatchRules, Status, Summary, Verdicts};
 use crate::list::{self, List};
 use crate::tree::{ReadOrder, Selection, Tree};
 
@@ -101,7 +94,8 @@ impl Audit {
         }
         let is_random = scope.tree.read_order() == ReadOrder::Any && !self.reach.inside.nested;
         if self.quota.is_some() && !is_random {
-            let problem = "--for and --portion cannot choose among files that are nested, or that can only be read in turn";
+            let problem = "--for and --portion cannot choose among files that are nested, or that \
+                can only be read in turn";
             return Err(Error::Refused(problem.into()));
         }
         if self.history {
@@ -167,90 +161,6 @@ impl Audit {
         let mut visitor = AuditVisitor::new(notes, self.quick, &mut announce);
         let scan = TreeScan { engine, scope, list, rules, outputs: &self.outputs, extra: &[] };
         scan.run(scope.walk(Some(&enters)), resume, &mut visitor)
-    }
-
-    /// Stores what the scan found, and reports it.
-    fn conclude(
-        &self,
-        engine: &Engine,
-        scope: &TreeScope,
-        mut notes: AuditNotes,
-        (verdicts, mut resolver): (Verdicts, ColumnResolver),
-        replica: Option<&dyn Tree>,
-        listener: &mut Listener,
-    ) -> Result<Summary> {
-        let (list, tree) = (notes.evidence.list, &*scope.tree);
-        notes.evidence.fresh.sort();
-        let damage = find_damage(&mut notes.evidence, &verdicts, scope);
-        if let Err(error) = notes.evidence.save_suspects() {
-            remark(listener, [error.to_string()])?;
-        }
-        let unread = notes.rota.as_ref().map(Rota::unread_sizes).unwrap_or_default();
-        let is_unsure =
-            |row| list.entries.content(row).size().is_some_and(|it| unread.contains(&it));
-        let diagnose = |Verdict { finding, .. }: &mut Verdict| {
-            if finding.status == Status::Changed
-                && damage.content.get(finding.path) == Some(&Change::Corrupt)
-            {
-                finding.status = Status::Corrupt;
-            }
-        };
-        let mut repairs = Repairs::default();
-        if let Some(replica) = replica {
-            let candidates =
-                verdicts.selected().update(diagnose).filter(|it| match it.finding.status {
-                    Status::Missing => !it.row.is_some_and(is_unsure),
-                    status => status == Status::Corrupt,
-                });
-            let (evidence, columns) = (&notes.evidence, &resolver.columns[..]);
-            repairs = Repair { engine, scope, replica, evidence, columns }
-                .run(&verdicts, candidates, listener)?;
-            settle(&mut notes.evidence, repairs.rows.iter().copied());
-            // Failing to write this only leaves the files in doubt until they are next read.
-            _ = notes.evidence.save_suspects();
-        }
-        let refine = |verdict: &mut Verdict| {
-            diagnose(verdict);
-            verdict.is_selected &= !repairs.drafts.contains(verdict.finding.path);
-            let is_copy = verdict.finding.status == Status::Copied;
-            if verdict.row.is_some_and(|row| repairs.rows.contains(&row)) && !is_copy {
-                (verdict.finding.status, verdict.finding.survives_at) = (Status::Repaired, None);
-            }
-        };
-        notes.date_findings(verdicts.selected().update(refine), is_unsure)?;
-
-        remark(listener, scope.take_remarks().into_iter().chain(findings::passed_over(&verdicts)))?;
-        let converted = match self.quick {
-            true => Default::default(),
-            false => line_endings::find(engine, tree, &list.entries, &verdicts, &mut resolver)?,
-        };
-        let mut tracking = Tracking::of_tree(list, scope, &list.settings.tracked);
-        tracking.folders.retain(|(_, note)| !self.listed_only || *note != Note::FolderNew);
-        remark(listener, findings::uncompared(&tracking, &verdicts))?;
-        let refined = verdicts.selected().update(|verdict| {
-            refine(verdict);
-            line_endings::annotate(verdict, &converted);
-        });
-        let mut summary = findings::send(tracking.apply(refined, |_, _| None), listener)?;
-        let is_of_empty_tree = list.is_manifest
-            && list.entries.is_empty()
-            && scope.selection.filter.selects_everything();
-        if summary.total() == 0 && !is_of_empty_tree {
-            return Err(Error::Refused("nothing was audited: no file is selected".into()));
-        }
-        remark(listener, self.doubt(list, &resolver, &summary, notes.read))?;
-        if let Some(checks) = notes.checks.as_ref().filter(|_| self.quota.is_some()) {
-            let rows = verdicts.selected().filter(|it| it.finding.status != Status::Copied);
-            let dates = rows.filter_map(|verdict| Some(checks.get(verdict.row?).verified()));
-            summary.dates = Some(VerifiedDates::of(dates));
-        }
-        summary.is_of_repair = replica.is_some();
-        let caveat = self.quick.then_some("no content was verified");
-        listener(Event::Summary { counts: &summary, caveat })?;
-        match repairs.has_failed {
-            true => Err(Error::Refused("some files could not be repaired".into())),
-            false => Ok(summary),
-        }
     }
 
     fn scope(
@@ -356,45 +266,6 @@ impl Audit {
             remark(listener, [format!("{name}: resuming after {}", counted(files, "file"))])?;
         }
         Ok(Some(resume))
-    }
-
-    /// Why the findings may prove less than they seem to.
-    fn doubt(
-        &self,
-        list: &LoadedList,
-        resolver: &ColumnResolver,
-        summary: &Summary,
-        read: usize,
-    ) -> Option<String> {
-        if !self.quick {
-            return findings::doubt(list, resolver, summary).filter(|_| read > 0);
-        }
-        let has_sizes =
-            (0..list.entries.len()).any(|row| list.entries.content(row).size().is_some());
-        let compared = if has_sizes { "names and sizes" } else { "names (the list has no sizes)" };
-        Some(format!("--quick compared only {compared}: no content was verified"))
-    }
-}
-
-/// Finds the damage in a tree whose manifest has a state, and adds it to the suspects.
-fn find_damage(evidence: &mut DamageEvidence, verdicts: &Verdicts, scope: &TreeScope) -> Damage {
-    if !evidence.is_kept() {
-        return Damage::default();
-    }
-    let (tree, accepted) = (&*scope.tree, &HashSet::default());
-    let damage = DamageSearch { evidence, verdicts, tree, accepted, was_copied: None }.run();
-    if !damage.marks.is_empty() && placement::root_fit(evidence, verdicts, scope) != RootFit::Wrong
-    {
-        damage.marks.iter().for_each(|mark| evidence.suspects.add(mark));
-    }
-    settle(evidence, damage.restored.iter().copied());
-    damage
-}
-
-/// Notes that rows' files are sound again. Those of a replica say nothing about the original's.
-fn settle(evidence: &mut DamageEvidence, rows: impl Iterator<Item = usize>) {
-    for row in rows.filter(|_| evidence.state.prior == PriorState::Same) {
-        evidence.suspects.settle(evidence.list.entries.path(row));
     }
 }
 
