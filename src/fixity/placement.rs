@@ -2,17 +2,19 @@
 //! or a disk is not mounted.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::time::UNIX_EPOCH;
 
 use foldhash::HashSet;
+use itertools::Itertools;
 
 use super::evidence::DamageEvidence;
-use super::manifest::PriorState;
+use super::manifest::{PriorState, StateOpened};
 use super::scope::{self, Coverage, TreeScope};
 use super::verdict::{Baseline, Stamp, Status, Trust, Verdicts};
 use crate::core::names::{self, file_name, folders_above};
 use crate::sys::Kind;
-use crate::tree::Tree;
+use crate::tree::{FolderTree, Tree};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RootFit {
@@ -36,7 +38,12 @@ struct Whereabouts {
 
 pub fn root_fit(evidence: &DamageEvidence, verdicts: &Verdicts, scope: &TreeScope) -> RootFit {
     let entries = &evidence.list.entries;
-    let is_same = evidence.state.prior == PriorState::Same && !evidence.baselines.is_empty();
+    let StateOpened { prior, ref root, is_damaged, .. } = evidence.state;
+    let is_same = prior == PriorState::Same && !is_damaged && !evidence.baselines.is_empty();
+    let root = root.as_ref().filter(|_| prior == PriorState::Other);
+    if root.is_some_and(|root| is_above_or_beneath(root, verdicts, &*scope.tree)) {
+        return RootFit::Wrong;
+    }
     let mut files = Whereabouts::default();
     for verdict in verdicts.iter() {
         let (Some(row), path) = (verdict.row, verdict.finding.path) else { continue };
@@ -60,13 +67,31 @@ pub fn root_fit(evidence: &DamageEvidence, verdicts: &Verdicts, scope: &TreeScop
         }
     }
     let Whereabouts { in_place, changed, moved, shifted, missing } = files;
-    let is_wrong = match evidence.state.prior {
+    let is_wrong = match prior {
         _ if is_same => return if missing > 0 { RootFit::Emptied } else { RootFit::Right },
+        // With no file in its place, only a whole set of moves shows a copy.
+        _ if (is_damaged || prior == PriorState::Other) && in_place + changed == 0 => {
+            missing + shifted > 0
+        }
         // A namesake with other content, such as a README, shows nothing.
         PriorState::Other => missing + shifted > in_place + moved,
         _ => shifted.max(missing.min(1)) > in_place + changed + moved,
     };
     if is_wrong { RootFit::Wrong } else { RootFit::Right }
+}
+
+/// Whether the folder that has the identity `recorded` holds the root, or some file that is not
+/// as listed.
+fn is_above_or_beneath(recorded: &[u8], verdicts: &Verdicts, tree: &dyn Tree) -> bool {
+    // Without a time of birth, a reused inode number would pass for it.
+    let Some(root) = tree.root().canonicalize().ok().filter(|_| !recorded.ends_with(&[0; 8]))
+    else {
+        return false;
+    };
+    let beneath = verdicts.deviations().flat_map(|it| folders_above(it.finding.path)).unique();
+    let beneath = beneath.map(|folder| root.join(names::to_path(folder)));
+    let mut folders = root.ancestors().skip(1).map(PathBuf::from).chain(beneath);
+    folders.any(|folder| FolderTree::at(folder).identity().is_ok_and(|it| it == recorded))
 }
 
 /// Whether one path is the other with more folders before it.

@@ -162,7 +162,7 @@ impl World<'_> {
                 }
             }
             7 => {
-                self.scratch.rename(&file, "old inode");
+                self.scratch.rename(&file, "old-inode");
                 self.write(path, content, time);
                 self.note("renumber", path);
             }
@@ -262,6 +262,8 @@ impl World<'_> {
                 .iter()
                 .for_each(|(path, it)| self.scratch.write(format!("replica/{path}"), it));
         }
+        let (before, is_wrong_root) =
+            (self.scratch.read("m"), line.split(' ').nth(2) != Some("tree"));
         let is_killed = self.rng.u8(..7) == 0;
         let mut command = self.scratch.command("deepsum");
         command.args(line.split(' ')).stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -275,6 +277,8 @@ impl World<'_> {
             if ran.status.is_none() { "kill" } else { "run" },
             &format!("{line}\n{}{}", ran.text(), ran.stderr),
         );
+        let was_refused = self.has_damaged_sidecar || self.scratch.read("m") == before;
+        assert!(was_refused || !is_wrong_root, "{}\na wrong root was taken", self.log.join("\n"));
         for word in ["accepted)", "pruned)", "needs --accept-file", "repaired  "] {
             *self.tally.entry(word).or_default() += ran.text().matches(word).count();
         }

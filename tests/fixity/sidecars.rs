@@ -177,6 +177,16 @@ fn a_root_above_or_beneath_the_right_one_is_refused() {
 }
 
 #[test]
+fn a_root_above_the_right_one_is_refused_even_if_most_files_were_renamed() {
+    let scratch = recorded();
+    ["a", "d", "e"]
+        .iter()
+        .for_each(|it| scratch.rename(&format!("tree/{it}"), &format!("tree/x{it}")));
+    scratch.remove("tree/xa");
+    scratch.run("deepsum update m .").exits(1).mentions("right folder");
+}
+
+#[test]
 fn a_short_checksum_alone_does_not_show_a_move() {
     let scratch =
         Scratch::with_files(&[("tree/a", "0lKfU7nb"), ("tree/b", "other"), ("tree/c", "third")]);

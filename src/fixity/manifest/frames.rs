@@ -121,6 +121,8 @@ pub struct StateOpened {
     pub is_torn: bool,
     /// The folders beneath the root on which a file system was mounted.
     pub mounts: Vec<Vec<u8>>,
+    /// The identity of the root that the last finished update saw, unless the state is damaged.
+    pub root: Option<Vec<u8>>,
 }
 
 /// Whether a file that begins with `start` is one of ours, though perhaps a damaged one.
@@ -163,14 +165,17 @@ impl<R: Read> FrameDecoder<R> {
             self.open(if is_first_version { FIRST_STATE_MAGIC } else { STATE_MAGIC }, root)?;
         let mut state = StateOpened { prior, is_damaged: true, ..StateOpened::default() };
         if let PriorState::Same | PriorState::Other = prior {
-            let mut has_journal = false;
+            let (root, mut has_journal, mut has_finished) =
+                (self.payload[1..].to_vec(), false, false);
             let has_end = self.replay(&mut state.mounts, |kind, observation| {
                 has_journal |= kind == FrameKind::Journal;
+                has_finished |= kind == FrameKind::Finished;
                 each(kind, observation);
             })?;
             let is_whole = self.sound_length >= length;
             state.is_damaged = if is_first_version { !is_whole && !has_journal } else { !has_end };
             state.is_torn = !is_whole && !state.is_damaged;
+            state.root = Some(root).filter(|_| has_finished && !state.is_damaged);
         }
         Ok(state)
     }

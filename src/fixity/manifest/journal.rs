@@ -39,7 +39,7 @@ impl Journal {
     pub fn of_state(
         manifest: &Path,
         root: &[u8],
-        mut each: impl FnMut(FrameKind, &Observation),
+        each: impl FnMut(FrameKind, &Observation),
     ) -> Result<(Self, StateOpened)> {
         let path = &sidecar(manifest, STATE);
         // A link there must not lead `update` to overwrite another file.
@@ -57,11 +57,7 @@ impl Journal {
         }
         let mut file = open_or_create(path).map_err(&failed)?;
         let length = file.metadata().map_err(&failed)?.len();
-        let (mut decoder, mut has_finished) = (FrameDecoder::new(&file), false);
-        let each = |kind, observation: &Observation| {
-            has_finished |= kind == FrameKind::Finished;
-            each(kind, observation);
-        };
+        let mut decoder = FrameDecoder::new(&file);
         let mut state = decoder.read_state(root, length, each).map_err(&failed)?;
         let sound_length = decoder.sound_length;
         if state.prior == PriorState::Foreign {
@@ -69,7 +65,7 @@ impl Journal {
         } else if state.is_damaged {
             // With this version and no end, it still counts as damaged once its tail is cut off.
             file.rewind().and_then(|()| file.write_all(STATE_MAGIC)).map_err(&failed)?;
-        } else if !has_finished {
+        } else if state.root.is_none() {
             state.prior = PriorState::Missing;
         }
         keep_as_private(manifest, &file);
