@@ -7,6 +7,7 @@ use itertools::Itertools;
 
 use super::evidence::DamageEvidence;
 use super::manifest::{Fingerprint, LogEntry, LogEvent, Observation};
+use super::paths::PathTest;
 use super::scope::{Coverage, TreeScope};
 use super::verdict::{
     Baseline, Change, Content, Finding, PackedDigests, Stamp, Status, Trust, Verdict, Verdicts,
@@ -43,7 +44,7 @@ pub struct DamageSearch<'a> {
     pub accepted: &'a HashSet<Vec<u8>>,
     /// Whether the times near a path may come from copying. An audit has `None`: it finds damage,
     /// but need not ask what else lacks the signs of an edit.
-    pub was_copied: Option<&'a dyn Fn(&[u8]) -> bool>,
+    pub was_copied: Option<PathTest<'a>>,
 }
 
 /// How bad some content is, and the row that it may be damage of.

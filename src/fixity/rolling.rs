@@ -209,7 +209,7 @@ impl<'a> Rota<'a> {
         let mut since_by = HashMap::default();
         for &(row, size, since) in absent {
             let time = evidence.baselines.get(row).map(|then| then.stamp.modified);
-            for key in likenesses(size, time, evidence.list.entries.path(row)) {
+            for key in move_keys(size, time, evidence.list.entries.path(row)) {
                 since_by.entry(key).and_modify(|it| *it = since.min(*it)).or_insert(since);
             }
         }
@@ -221,7 +221,7 @@ impl<'a> Rota<'a> {
                 continue;
             };
             let size = stat.size;
-            let keys = likenesses(size, Some(Stamp::from(&*stat).modified), &path);
+            let keys = move_keys(size, Some(Stamp::from(&*stat).modified), &path);
             if let Some(since) = keys.iter().find_map(|key| since_by.get(key).copied()) {
                 let file = Waiting::Unlisted(index as u32);
                 self.turns.push(Turn { since, size, file, is_taken: false, is_repeat: true });
@@ -287,8 +287,11 @@ impl<'a> Rota<'a> {
     }
 }
 
-/// What a file may have kept through a move, from the most to the least: its size, time and name.
-fn likenesses(size: u64, time: Option<u64>, path: &[u8]) -> [(u64, Option<u64>, Option<&[u8]>); 4] {
+/// What a file may have kept through a move: its size, and perhaps its time and its name.
+type MoveKey<'a> = (u64, Option<u64>, Option<&'a [u8]>);
+
+/// A file's keys, from the one that shows most to the one that shows least.
+fn move_keys(size: u64, time: Option<u64>, path: &[u8]) -> [MoveKey<'_>; 4] {
     let name = Some(file_name(path));
     [(size, time, name), (size, time, None), (size, None, name), (size, None, None)]
 }

@@ -7,3 +7,4 @@ mod prefixes;
 
 pub use mapping::{onto_tree, quoted};
 pub use pair::{both, onto_each_other};
+pub use prefixes::PathTest;
