@@ -5,12 +5,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::entry::{Entry, Failure, Name};
-use super::selection::Selection;
+use super::selection::{FolderTest, Selection};
 
 pub type Entries<'a> = Box<dyn Iterator<Item = Result<Entry, Failure>> + 'a>;
-
-/// Is given a folder's path below the root, and says whether to enter it.
-pub type FolderTest<'a> = dyn Fn(&[u8]) -> bool + Sync + 'a;
 
 /// When a tree's entries can be opened. The order of a job's output does not depend on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

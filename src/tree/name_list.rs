@@ -17,19 +17,29 @@ pub struct NameList {
     pub is_nul_ended: bool,
 }
 
+/// The names that are not empty. An error ends them.
+pub struct ListedNames {
+    list: Option<BufReader<File>>,
+    end: u8,
+}
+
 impl NameList {
-    /// The names that are not empty. An error ends them.
-    pub fn names(&self) -> Result<impl Iterator<Item = io::Result<PathBuf>> + use<>> {
+    pub fn names(&self) -> Result<ListedNames> {
         let file = match &self.path {
             path if self.is_nul_ended && path.as_os_str() == "-" => sys::stdin_file(),
             path if path.is_dir() => Err(io::Error::other("give a file of names, not a directory")),
             path => File::open(path),
         };
-        let mut list = Some(BufReader::new(file.map_err(Error::at(&self.path))?));
-        let end = if self.is_nul_ended { 0 } else { b'\n' };
-        Ok(std::iter::from_fn(move || {
-            next_name(list.as_mut()?, end).inspect_err(|_| list = None).transpose()
-        }))
+        let list = Some(BufReader::new(file.map_err(Error::at(&self.path))?));
+        Ok(ListedNames { list, end: if self.is_nul_ended { 0 } else { b'\n' } })
+    }
+}
+
+impl Iterator for ListedNames {
+    type Item = io::Result<PathBuf>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        next_name(self.list.as_mut()?, self.end).inspect_err(|_| self.list = None).transpose()
     }
 }
 

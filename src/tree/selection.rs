@@ -9,6 +9,9 @@ use super::shard::Shard;
 use crate::core::error::{Error, Result};
 use crate::core::own_file::OwnFile;
 
+/// Is given a folder's path below the root, and says whether to enter it.
+pub type FolderTest<'a> = dyn Fn(&[u8]) -> bool + Sync + 'a;
+
 /// The default takes every regular file at any depth, and follows no link beneath a root.
 #[derive(Clone, Debug)]
 pub struct Selection {
@@ -45,7 +48,7 @@ impl Selection {
         &self,
         path: &[u8],
         is_unreadable: bool,
-        enters: Option<&(dyn Fn(&[u8]) -> bool + Sync + '_)>,
+        enters: Option<&FolderTest>,
     ) -> bool {
         let mut folders = memchr::memchr_iter(b'/', path).map(|end| &path[..end]);
         (path.is_empty() || self.filter.reaches(path, is_unreadable))

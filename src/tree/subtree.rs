@@ -5,8 +5,8 @@ use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use super::entry::{Entry, Failure, Name};
-use super::interface::{Entries, FolderTest, ReadOrder, Tree};
-use super::selection::Selection;
+use super::interface::{Entries, ReadOrder, Tree};
+use super::selection::{FolderTest, Selection};
 use crate::sys::Kind;
 
 static WITH_FOLDERS: LazyLock<Selection> =

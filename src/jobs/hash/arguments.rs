@@ -1,13 +1,12 @@
 //! The paths that a run starts from: those of a list of names, then those of the command line.
 
-use std::io;
 use std::path::{Path, PathBuf};
 use std::slice;
 use std::sync::Arc;
 
 use super::naming::{PathStyle, PrintedRoot};
 use crate::core::error::{Error, Result};
-use crate::tree::{Failure, FolderTree, Name, NameList, Tree};
+use crate::tree::{Failure, FolderTree, ListedNames, Name, NameList, Tree};
 
 #[derive(Debug)]
 pub struct PathArguments {
@@ -25,7 +24,7 @@ impl PathArguments {
 
 /// A tree for each argument in turn.
 pub struct ArgumentTrees<'a> {
-    list: Option<(&'a Path, Box<dyn Iterator<Item = io::Result<PathBuf>>>)>,
+    list: Option<(&'a Path, ListedNames)>,
     paths: slice::Iter<'a, PathBuf>,
     is_past_list: bool,
     style: PathStyle,
@@ -35,7 +34,7 @@ pub struct ArgumentTrees<'a> {
 impl<'a> ArgumentTrees<'a> {
     pub fn new(arguments: &'a PathArguments) -> Result<Self> {
         let PathArguments { names_from, paths, style } = arguments;
-        let open = |list: &'a NameList| Ok((&*list.path, Box::new(list.names()?) as _));
+        let open = |list: &'a NameList| Ok((&*list.path, list.names()?));
         let is_needed = *style != PathStyle::AsGiven && paths.iter().any(|it| it.is_relative());
         let working_folder = if is_needed { std::env::current_dir() } else { Ok(PathBuf::new()) };
         Ok(Self {

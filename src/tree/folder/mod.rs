@@ -15,8 +15,8 @@ pub use walk::MAX_DEPTH;
 use walk::Walk;
 
 use super::entry::{Entry, Name};
-use super::interface::{Entries, FolderTest, ReadOrder, Tree};
-use super::selection::Selection;
+use super::interface::{Entries, ReadOrder, Tree};
+use super::selection::{FolderTest, Selection};
 use crate::core::names;
 use crate::sys;
 

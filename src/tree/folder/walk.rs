@@ -12,8 +12,7 @@ use crate::core::own_file::ids_agree;
 use crate::sys::{self, FileId, Kind, Stat};
 use crate::tree::entry::{Entry, Failure, Name};
 use crate::tree::gitignore::IgnoreRules;
-use crate::tree::interface::FolderTest;
-use crate::tree::selection::Selection;
+use crate::tree::selection::{FolderTest, Selection};
 
 /// Directories nested deeper than this are refused.
 pub const MAX_DEPTH: usize = 4096;

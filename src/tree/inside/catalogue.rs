@@ -11,8 +11,8 @@ use crate::source::{Medium, Origin, Source, StoredFile, StoredPlace, exactly};
 use crate::sys::{Kind, Stat};
 use crate::tree::entry::{Entry, Failure, Name, StoredEntry, StoredMetadata};
 use crate::tree::folder::identity_of;
-use crate::tree::interface::{Entries, FolderTest, ReadOrder, Tree};
-use crate::tree::selection::Selection;
+use crate::tree::interface::{Entries, ReadOrder, Tree};
+use crate::tree::selection::{FolderTest, Selection};
 
 pub struct Catalogue {
     /// The container's own name.
