@@ -193,7 +193,7 @@ pub fn once_created(path: &Path) -> PathBuf {
     })
 }
 
-/// Renames a file, unless something has the new name.
+/// Renames a draft, unless something has the new name. A draft that cannot be renamed is deleted.
 pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
     match TempPath::try_from_path(from)?.persist_noclobber(to) {
         Ok(()) => Ok(()),

@@ -107,7 +107,7 @@ pub fn mentioned(text: &[u8]) -> Vec<Algorithm> {
         let with_next = words.get(place + 1).map(|next| format!("{word}-{next}"));
         let algorithm = with_next.as_deref().and_then(program).or_else(|| program(word));
         found.extend(algorithm);
-        // Within a name, `b2` may as well be a shelf.
+        // `b2` means BLAKE2b only as an extension, as in `a.b2`, and not in `box-b2.txt`.
         let is_extension = place > 0 && place + 1 == words.len();
         match *word {
             "b2sum" | "b2sums" | "blake2" | "blake2sums" => found.push(Exact::Blake2b.into()),

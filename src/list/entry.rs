@@ -118,13 +118,14 @@ impl EntryBuffer {
         _ = write!(self.name, " offset {offset}-{last}");
     }
 
-    /// As [`parse_digest`](Self::parse_digest), where an empty field or `n/a` means that this digest was not taken.
+    /// As [`parse_digest`](Self::parse_digest), where an empty field or `n/a` means that this
+    /// digest was not taken.
     pub fn parse_optional_digest(
         &mut self,
         stated: Option<Algorithm>,
         text: &[u8],
     ) -> Result<(), String> {
-        // These two say so when a file is too small for them.
+        // For TLSH and sdhash, an empty field means that the file was too small.
         let may_lack = matches!(stated, Some(Algorithm::Similarity(it)) if can_be_absent(it));
         if fields::is_placeholder(text) && !(may_lack && text.is_empty()) {
             return Ok(());

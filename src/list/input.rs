@@ -24,7 +24,7 @@ pub enum Stop {
     Damaged(Option<u64>, String),
 }
 
-/// What unwraps a list passes its own reasons on as errors of reading.
+/// The readers of gzip and of signed text wrap a `Stop` in an I/O error, and it is taken out here.
 impl From<io::Error> for Stop {
     fn from(error: io::Error) -> Self {
         error.downcast().unwrap_or_else(Self::Io)

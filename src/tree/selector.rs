@@ -195,7 +195,9 @@ impl<'a, T: Iterator<Item = NextTree>> Selector<'a, T> {
             let text = "is no image or archive that deepsum reads, so it is taken as one file";
             self.ready.push_back(Selected::Remark(entry.name.clone(), text.into()));
         }
-        if if is_root { is_plain } else { selection.filter.selects(&entry.name.relative()) } {
+        let is_taken =
+            if is_root { is_plain } else { selection.filter.selects(&entry.name.relative()) };
+        if is_taken {
             let own = self.take(Ok(entry));
             self.ready.extend(own);
         }

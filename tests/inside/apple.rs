@@ -71,7 +71,7 @@ fn a_lost_node_loses_only_its_files_and_is_named() {
 fn a_volume_that_is_cut_short_is_named() {
     for name in ["hfsplus", "apfs"] {
         let volume = fixture(name);
-        inside(&volume[..volume.len() - 512], "").exits(2).mentions("larger than its medium");
+        inside(&volume[..volume.len() - 512], "").exits(2).mentions("it is cut short");
     }
 }
 

@@ -1,6 +1,6 @@
 //! The limits that docs/inside.md states.
 
-use super::packing::{tar, zip, zip_claiming};
+use super::packing::{gzip, tar, tar_part, with_links, zip, zip_claiming};
 use super::{digests, find, fixture, inside, sha256};
 
 /// Its members claim to have 4 GB each.
@@ -59,6 +59,36 @@ fn after_sixteen_bombs_nothing_more_is_entered() {
 fn the_entries_of_a_small_container_may_not_fill_the_memory() {
     let many = zip((0..2500).map(|number| (number.to_string(), "")));
     is_refused_alone(&tar([("n".repeat(120 << 10), many)]), "it has too many entries");
+}
+
+/// A sparse file of this size, with a stored byte at each of its first even offsets, and hard links.
+fn linked_sparse_file(size: u64, stored: usize, links: usize) -> Vec<u8> {
+    let map = Vec::from_iter((0..stored).map(|part| format!("{},1", 2 * part))).join(",");
+    let records = [format!(" GNU.sparse.size={size}\n"), format!(" GNU.sparse.map={map}\n")]
+        .map(|record| format!("{:09}{record}", 9 + record.len()));
+    let file = [tar_part(b'x', records.concat().as_bytes()), tar([("a", vec![1; stored])])];
+    gzip(&with_links(file.concat(), "a", (0..links).map(|number| number.to_string())))
+}
+
+#[test]
+fn each_hard_link_counts_against_the_limits() {
+    let few = digests(&inside(&linked_sparse_file(4, 2, 3), "").exits(0));
+    assert_eq!(Vec::from_iter(few.into_values()), vec![sha256([1, 0, 1, 0]); 4]);
+    for (bomb, problem) in [
+        (linked_sparse_file(9 << 30, 1, 1), "it expands beyond the limit"),
+        (linked_sparse_file(20_000, 10_000, 1000), "it has too many entries"),
+    ] {
+        assert!(inside(&bomb, "").exits(2).mentions(problem).lines().is_empty());
+        is_refused_alone(&bomb, problem);
+    }
+}
+
+#[test]
+fn a_hard_link_is_read_though_its_target_cannot_be_entered() {
+    for target in [bomb(5), b"7z\xbc\xaf\x27\x1c".to_vec()] {
+        let holder = with_links(tar([("a", &target)]), "a", ["b".into()]);
+        assert_eq!(digests(&inside(&holder, "--nested").exits(2))["b"], sha256(&target));
+    }
 }
 
 #[test]

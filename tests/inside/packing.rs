@@ -7,20 +7,37 @@ use flate2::write::{DeflateEncoder, GzEncoder};
 
 /// Each member has its name in a header of GNU's, which may be of any length.
 pub fn tar(files: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<[u8]>)>) -> Vec<u8> {
-    let mut archive = Vec::new();
-    for (name, content) in files {
-        for (kind, data) in [(b'L', name.as_ref().as_bytes()), (b'0', content.as_ref())] {
-            let mut header = [0; 512];
-            header[124..135].copy_from_slice(format!("{:011o}", data.len()).as_bytes());
-            header[156] = kind;
-            header[257..264].copy_from_slice(b"ustar  ");
-            let sum = 8 * 32 + header.iter().map(|&byte| u32::from(byte)).sum::<u32>();
-            header[148..154].copy_from_slice(format!("{sum:06o}").as_bytes());
-            archive.extend(header.iter().chain(data));
-            archive.resize(archive.len().next_multiple_of(512), 0);
-        }
+    let members = files.into_iter().flat_map(|(name, content)| {
+        [tar_part(b'L', name.as_ref().as_bytes()), tar_part(b'0', content.as_ref())].concat()
+    });
+    members.chain([0; 1024]).collect()
+}
+
+/// Adds a hard link to `target` under each name.
+pub fn with_links(
+    mut tar: Vec<u8>,
+    target: &str,
+    names: impl IntoIterator<Item = String>,
+) -> Vec<u8> {
+    tar.truncate(tar.len() - 1024);
+    for name in names {
+        let parts = [(b'L', &*name), (b'K', target), (b'1', "")];
+        tar.extend(parts.iter().flat_map(|&(kind, text)| tar_part(kind, text.as_bytes())));
     }
-    [archive, vec![0; 1024]].concat()
+    [tar, vec![0; 1024]].concat()
+}
+
+/// A header and its data.
+pub fn tar_part(kind: u8, data: &[u8]) -> Vec<u8> {
+    let mut part = vec![0; 512];
+    part[124..135].copy_from_slice(format!("{:011o}", data.len()).as_bytes());
+    part[156] = kind;
+    part[257..264].copy_from_slice(b"ustar  ");
+    let sum = 8 * 32 + part.iter().map(|&byte| u32::from(byte)).sum::<u32>();
+    part[148..154].copy_from_slice(format!("{sum:06o}").as_bytes());
+    part.extend(data);
+    part.resize(part.len().next_multiple_of(512), 0);
+    part
 }
 
 pub fn gzip(bytes: &[u8]) -> Vec<u8> {

@@ -67,6 +67,13 @@ fn a_signature_may_follow_the_archive_in_a_program() {
 }
 
 #[test]
+fn text_may_both_precede_and_follow_the_archive() {
+    let script = [&[b'#'; 43][..], &fixture("zip-deflate"), &[b'#'; 50]].concat();
+    let ran = inside(&script, "").exits(0).mentions("43 bytes from byte 0 belong to no member");
+    assert_eq!(digests(&ran.mentions("50 bytes from byte")), written("archives", false));
+}
+
+#[test]
 fn the_last_part_of_a_split_archive_is_named() {
     let mut part = fixture("zip-deflate");
     part[..4].fill(0);

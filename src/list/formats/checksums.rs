@@ -41,7 +41,7 @@ impl<'a> ChecksumLine<'a> {
         is_record.then_some(Self { escaped: false, stated, digits, name })
     }
 
-    fn is_no_number(&self) -> bool {
+    fn has_letters(&self) -> bool {
         self.digits.iter().any(u8::is_ascii_alphabetic)
     }
 
@@ -62,7 +62,7 @@ pub fn detect_sums(head: &Head) -> Option<OpenRest> {
     let is_credible = |line: ChecksumLine| {
         let is_suggested =
             head.suggested.iter().any(|it| it.length() == Some(line.digits.len() / 2));
-        is_suggested || line.stated.is_some() || (line.is_no_number() && !line.name.is_empty())
+        is_suggested || line.stated.is_some() || (line.has_letters() && !line.name.is_empty())
     };
     let is_list = mostly(records(), |line| line.is_some()) && records().flatten().any(is_credible);
     is_list.then(|| by_line(About::new(ListFormat::Sum, NameUse::Paths), 0, ShortSums))
@@ -78,7 +78,7 @@ pub fn detect_sfv(head: &Head) -> Option<OpenRest> {
         None => has_comments && (is_named || head.lines.len() > 1000),
         Some(_) => {
             mostly(records(), |line| line.is_some())
-                && (is_suggested || records().flatten().any(|line| line.is_no_number()))
+                && (is_suggested || records().flatten().any(|line| line.has_letters()))
         }
     };
     is_list.then(|| by_line(About::new(ListFormat::Sfv, NameUse::Paths), 0, Sfv))

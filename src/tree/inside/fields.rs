@@ -97,8 +97,13 @@ pub fn name(name: &[u8]) -> Cow<'_, [u8]> {
     name.iter().flat_map(spelt).collect()
 }
 
+/// Joins two paths, of which the first may be the root's.
+pub fn child(folder: &[u8], inner: &[u8]) -> Vec<u8> {
+    if folder.is_empty() { inner.into() } else { [folder, b"/", inner].concat() }
+}
+
 /// A time that has no zone is taken to be UTC.
-pub fn local_time(
+fn local_time(
     year: i32,
     month: u8,
     day: u8,

@@ -3,12 +3,13 @@
 use std::io::{self, Cursor, Read};
 use std::sync::Arc;
 
-use super::catalogue::{Catalogue, CatalogueRow};
-use super::formats::{HEAD, ReadWith, TREE_FORMATS, TreeFormat};
+use super::catalogue::Catalogue;
+use super::formats::{HEAD, ReadWith, TREE_FORMATS, TreeFormat, begins_container};
 use super::limits::{
     Allowance, DEEPEST_NESTING, EXPANDS_TOO_FAR, LONGEST_PATH, MOST_REFUSALS, NESTED_TOO_DEEP,
 };
-use super::member::{Member, MemberContent, MemberSink};
+use super::member::{DELETED_FOLDER, Member, MemberContent, MemberSink};
+use super::row::CatalogueRow;
 use super::spool::Spool;
 use super::{evidence, fields};
 use crate::core::error::describe;
@@ -18,7 +19,8 @@ use crate::tree::entry::{Deletion, Name};
 use crate::tree::folder::MAX_DEPTH;
 use crate::tree::selection::InsideOptions;
 
-const DELETED_FOLDER: &[u8] = b"$Deleted";
+/// The number of the empty medium that every catalogue begins with.
+const NO_MEDIUM: u32 = 0;
 const REUSED: &str =
     "its space has been reused since it was deleted, so these may not be its bytes";
 
@@ -90,14 +92,17 @@ impl<'a> MemberLister<'a> {
     pub fn list(&mut self, folder: Vec<u8>, medium: Medium, format: &TreeFormat) -> io::Result<()> {
         self.within(folder, |lister| {
             lister.add_medium(medium.clone());
-            let problem = match format.read {
-                ReadWith::Reader(read) => match read(&medium, lister) {
-                    Ok(()) => return Ok(()),
-                    Err(error) => format!("{}: {}", format.name, describe(&error)),
-                },
-                ReadWith::Nothing(why) => format!("this is {}, {why}", format.name),
+            let read = match format.read {
+                ReadWith::Reader(read) => read,
+                ReadWith::Nothing(why) => {
+                    return Err(io::Error::other(format!("this is {}, {why}", format.name)));
+                }
             };
-            Err(io::Error::other(problem))
+            let listed_before = lister.catalogue.mark();
+            let listed = read(&medium, lister);
+            lister.catalogue.resolve_links(listed_before, lister.medium, &mut lister.allowance)?;
+            listed
+                .map_err(|error| io::Error::other(format!("{}: {}", format.name, describe(&error))))
         })
     }
 
@@ -129,9 +134,15 @@ impl<'a> MemberLister<'a> {
         path
     }
 
-    fn fail_at(&mut self, path: &[u8], problem: &str) -> io::Result<()> {
+    fn fail_at(&mut self, path: &[u8], medium: u32, problem: &str) -> io::Result<()> {
         self.allowance.spend(0, size_of::<CatalogueRow>() + path.len() + problem.len())?;
-        self.catalogue.push(path, self.medium, Default::default(), Err(problem.into()));
+        self.catalogue.push(path, medium, Default::default(), Err(problem.into()));
+        Ok(())
+    }
+
+    fn remark_at(&mut self, path: &[u8], text: &str) -> io::Result<()> {
+        self.allowance.spend(0, 64 + path.len() + text.len())?;
+        self.catalogue.remarks.push((self.catalogue.name(path), text.into()));
         Ok(())
     }
 
@@ -145,15 +156,19 @@ impl<'a> MemberLister<'a> {
             let mut rest = SourceReader { source: source.into(), offset: 0 };
             let mut head = Vec::new();
             rest.by_ref().take(HEAD as u64).read_to_end(&mut head)?;
-            let start = Medium::of_bytes(head.clone());
-            if format_of(&start)?.is_none() && matches!(image::open_medium(&start), Ok(None)) {
+            if !begins_container(&head) {
                 return Ok(());
             }
             let (kept, copied) = self.spool.keep(Cursor::new(head).chain(rest))?;
             copied.map(|_| kept)?
         };
         if let Some(image) = image::open_medium(&inner)? {
-            self.nested(size, |lister| lister.within(path.into(), |lister| lister.image(image)))
+            let list = |lister: &mut Self| {
+                // Logical evidence has no reader that would give its files a medium of their own.
+                lister.add_medium(inner);
+                lister.image(image)
+            };
+            self.nested(size, |lister| lister.within(path.into(), list))
         } else if let Some(format) = format_of(&inner)? {
             self.nested(size, |lister| lister.list(path.into(), inner, format))
         } else {
@@ -206,12 +221,16 @@ impl MemberSink for MemberLister<'_> {
         }
         if path == self.folder {
             let is_root = matches!(content, MemberContent::Folder);
-            return if is_root { Ok(()) } else { self.fail_at(&path, "a member has no name") };
+            return if is_root {
+                Ok(())
+            } else {
+                self.fail_at(&path, self.medium, "a member has no name")
+            };
         }
         if content.size() > self.allowance.largest_file
             && self.catalogue.media[self.medium as usize].is_seekable()
         {
-            return self.fail_at(&path, EXPANDS_TOO_FAR);
+            return self.fail_at(&path, self.medium, EXPANDS_TOO_FAR);
         }
         if let MemberContent::HardLink(target) = &mut content {
             *target = self.full_path(&[target]).into();
@@ -219,28 +238,25 @@ impl MemberSink for MemberLister<'_> {
         self.allowance
             .spend(content.size(), size_of::<CatalogueRow>() + path.len() + content.memory())?;
         if metadata.deletion == Deletion::Reused {
-            self.catalogue.remarks.push((self.catalogue.name(&path), REUSED.into()));
+            self.remark_at(&path, REUSED)?;
         }
         let nested = (self.options.nested && content.size() > 0).then(|| content.clone());
         self.catalogue.push(&path, self.medium, metadata, Ok(content));
         match nested.map(|content| self.enter(&path, &content)) {
             Some(Err(error)) => {
-                self.fail_at(&path, &format!("cannot look inside: {}", describe(&error)))
+                // The file itself is sound, so a hard link to it must not find this row.
+                self.fail_at(&path, NO_MEDIUM, &format!("cannot look inside: {}", describe(&error)))
             }
             _ => Ok(()),
         }
     }
 
     fn fail(&mut self, path: &[u8], error: io::Error) -> io::Result<()> {
-        self.fail_at(&self.full_path(&[path]), &describe(&error))
+        self.fail_at(&self.full_path(&[path]), self.medium, &describe(&error))
     }
 
-    fn remark(&mut self, path: &[u8], text: &str) {
-        if self.allowance.spend(0, path.len() + text.len() + 64).is_ok() {
-            self.catalogue
-                .remarks
-                .push((self.catalogue.name(&self.full_path(&[path])), text.into()));
-        }
+    fn remark(&mut self, path: &[u8], text: &str) -> io::Result<()> {
+        self.remark_at(&self.full_path(&[path]), text)
     }
 
     fn recognises(&self, medium: &Medium) -> bool {
@@ -259,7 +275,8 @@ impl MemberSink for MemberLister<'_> {
     /// A nested stream is copied, or each of them would keep its decoder until the run ends.
     fn use_medium(&mut self, mut medium: Medium) -> io::Result<Medium> {
         if self.is_nested && !medium.is_seekable() {
-            let (kept, copied) = self.spool.keep(medium.reader().take(self.allowance.bytes + 1))?;
+            let most = self.allowance.bytes.saturating_add(1);
+            let (kept, copied) = self.spool.keep(medium.reader().take(most))?;
             // Its members are counted as they are added. A stream that is all padding is not.
             if kept.len() > self.allowance.bytes {
                 self.allowance.spend(kept.len(), 0)?;
@@ -269,5 +286,24 @@ impl MemberSink for MemberLister<'_> {
         }
         self.add_medium(medium.clone());
         Ok(medium)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use super::*;
+
+    /// A reader may keep something for each remark, as NTFS keeps the path of a damaged folder.
+    #[test]
+    fn a_reader_that_only_makes_remarks_is_stopped_at_the_limit() {
+        let (options, text) = (InsideOptions::default(), "x".repeat(1 << 20));
+        let mut made = 0;
+        let listed = MemberLister::catalogue(Name::root(Path::new("x")), 0, &options, |lister| {
+            (0..300).try_for_each(|_| lister.remark(b"", &text).map(|()| made += 1))
+        });
+        assert!(listed.is_err());
+        assert_eq!(made, 255);
     }
 }

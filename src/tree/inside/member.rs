@@ -9,6 +9,11 @@ use crate::source::{ByteRun, Medium, Source};
 use crate::sys::Kind;
 use crate::tree::entry::StoredMetadata;
 
+pub const DELETED_FOLDER: &[u8] = b"$Deleted";
+
+/// Most files lie in one piece, which then needs no allocation.
+pub type ByteRuns = SmallVec<[ByteRun; 1]>;
+
 pub struct Member {
     /// With `/` between components. Leading, doubled and trailing slashes and `.` are dropped.
     pub path: Vec<u8>,
@@ -19,7 +24,7 @@ pub struct Member {
 #[derive(Clone)]
 pub enum MemberContent {
     /// A file of this size that lies on the medium as it is. The runs may reach beyond its size.
-    Runs(u64, SmallVec<[ByteRun; 1]>),
+    Runs(u64, ByteRuns),
     /// A file whose bytes lie among the metadata. Prefer `Runs` where they lie there unaltered.
     Inline(Box<[u8]>),
     /// A file of this size that must be decoded.
@@ -101,7 +106,8 @@ pub trait MemberSink {
     fn fail(&mut self, path: &[u8], error: io::Error) -> io::Result<()>;
 
     /// Tells the user something that loses no file, such as that a journal was not replayed.
-    fn remark(&mut self, path: &[u8], text: &str);
+    /// Fails as [`add`](Self::add) does.
+    fn remark(&mut self, path: &[u8], text: &str) -> io::Result<()>;
 
     /// Whether a medium begins as any format that is known.
     fn recognises(&self, medium: &Medium) -> bool;

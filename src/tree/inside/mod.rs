@@ -1,6 +1,6 @@
 //! The trees within disk images and archives.
 //!
-//! A reader from the table of [`formats`] lists a medium into a [`catalogue`], which is then a tree
+//! A reader from the table of [`formats`] lists a medium into a [`catalogue`], which is then a [`tree`]
 //! like any other. Readers only describe where each file lies: the engine does the reading.
 
 mod catalogue;
@@ -12,9 +12,11 @@ mod limits;
 mod lister;
 mod member;
 mod open;
+mod row;
 mod spool;
 #[cfg(any(test, fuzzing))]
 pub mod testing;
+mod tree;
 
 pub(super) use evidence::evidence_entries;
 pub use open::{ContainerContents, contents};

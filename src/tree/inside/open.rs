@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::lister::{MemberLister, format_of};
+use super::tree::CatalogueTree;
 use crate::source::Medium;
 use crate::source::image::{self, DiskOrFiles};
 use crate::sys::{self, Kind};
@@ -79,7 +80,7 @@ fn list(
             MemberLister::catalogue(name, size, options, |it| it.image(image))
         }
     };
-    Ok(Some(Arc::new(Arc::new(catalogue?))))
+    Ok(Some(CatalogueTree::of(catalogue?)))
 }
 
 fn disk(medium: Medium) -> DiskOrFiles {

@@ -16,11 +16,12 @@ mod unread;
 mod xfs;
 mod zip;
 
-use std::io;
+use std::io::{self, Read};
 
+use self::compression::StreamCompression;
 use super::fields::has;
 use super::member::MemberSink;
-use crate::source::Medium;
+use crate::source::{Medium, image};
 
 /// A format is recognised by this many bytes at the start of its medium, or as many as there are.
 pub const HEAD: usize = 68 << 10;
@@ -42,6 +43,7 @@ pub enum ReadWith {
 
 const UNSUPPORTED: ReadWith = ReadWith::Nothing("which deepsum does not read; mount or unpack it");
 const ENCRYPTED: ReadWith = ReadWith::Nothing("which is encrypted; unlock it with its own tools");
+const COMPRESSED: ReadWith = ReadWith::Nothing("which is read only if it is a tar; unpack it");
 
 /// The first that fits wins. File systems precede partition tables, since a boot sector ends as an
 /// MBR does, and a hybrid CD has both.
@@ -50,6 +52,7 @@ pub const TREE_FORMATS: &[TreeFormat] = &[
     // These come first, since what they hold may have a magic number where a volume would.
     format("tar", tar::is_in, ReadWith::Reader(tar::read)),
     format("zip", zip::is_in, ReadWith::Reader(zip::read)),
+    format("a compressed image or archive", is_compressed_container, COMPRESSED),
 
     // Volumes that are not read.
     format("BitLocker", unread::is_bitlocker, ENCRYPTED),
@@ -99,6 +102,23 @@ pub const TREE_FORMATS: &[TreeFormat] = &[
     format("xar", |head, _| has(head, 0, b"xar!\0"), UNSUPPORTED),
     format("zip", zip::is_at_end, ReadWith::Reader(zip::read)),
 ];
+
+/// Whether these are the first bytes of a disk image, or of any format in the table.
+pub fn begins_container(head: &[u8]) -> bool {
+    let start = Medium::of_bytes(head.into());
+    TREE_FORMATS.iter().any(|format| (format.is_in)(head, &start))
+        || !matches!(image::open_medium(&start), Ok(None))
+}
+
+/// One layer is decoded and no more, since a stream may decode to itself.
+fn is_compressed_container(head: &[u8], medium: &Medium) -> bool {
+    StreamCompression::of(head).is_some_and(|compression| {
+        let mut inner = Vec::new();
+        // What precedes any damage is enough to go by.
+        _ = compression.decoder(medium).take(HEAD as u64).read_to_end(&mut inner);
+        StreamCompression::of(&inner).is_none() && begins_container(&inner)
+    })
+}
 
 const fn format(
     name: &'static str,

@@ -5,7 +5,6 @@ mod patch;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
-use std::sync::Arc;
 
 use flate2::read::GzDecoder;
 use itertools::Itertools;
@@ -13,10 +12,10 @@ use itertools::Itertools;
 use self::patch::{EDIT, EditableImage};
 use super::checksum;
 use super::lister::{MemberLister, format_of};
+use super::tree::CatalogueTree;
 use crate::core::names;
 use crate::source::{Medium, Origin, StoredFile};
 use crate::tree::entry::Name;
-use crate::tree::interface::Tree;
 use crate::tree::selection::{InsideOptions, Selection};
 
 /// Each reader by its name in `scripts/fuzz`, with how the names of its fixtures begin.
@@ -81,7 +80,7 @@ fn list_and_read(medium: Medium, options: &InsideOptions) -> bool {
     let Ok(catalogue) = listed else { return false };
     let (selection, mut buffer) = (Selection::default(), vec![0; 96 << 10]);
     let (mut last, mut left, mut has_read) = (Vec::new(), WHOLE_SAMPLE, false);
-    for entry in Arc::new(Arc::new(catalogue)).walk(&selection, None).flatten().take(1000) {
+    for entry in CatalogueTree::of(catalogue).walk(&selection, None).flatten().take(1000) {
         let path = entry.name.relative().into_owned();
         assert!(names::order(&last, &path).is_lt(), "names are in order, and each is used once");
         last = path;

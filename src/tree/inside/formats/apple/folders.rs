@@ -10,16 +10,16 @@ use crate::source::image::{damaged, refused};
 use crate::sys::{Kind, Timestamp};
 use crate::tree::entry::StoredMetadata;
 use crate::tree::inside::fields;
+use crate::tree::inside::formats::recovery::orphans;
+use crate::tree::inside::formats::unix::kind_of;
 use crate::tree::inside::member::{Member, MemberContent, MemberSink};
 
-const ROOT: u64 = 2;
+pub const ROOT: u64 = 2;
 const LONGEST_LINK: u64 = 4096;
 const COMPRESSED_FLAG: u32 = 0x20;
 const DATALESS_FLAG: u32 = 0x4000_0000;
 
 pub const FORMAT_MASK: u16 = 0o170_000;
-pub const FOLDER_MODE: u16 = 0o040_000;
-pub const FILE_MODE: u16 = 0o100_000;
 const LINK_MODE: u16 = 0o120_000;
 
 pub struct AppleName {
@@ -88,7 +88,7 @@ pub fn list(
     lost.sort_by_key(|folder| named.contains(folder));
     for folder in lost {
         if !walk.entered.contains(&folder) {
-            let path = [top, format!("/$Orphans/{folder}").as_bytes()].concat();
+            let path = fields::child(top, &orphans(folder));
             walk.sink.fail(&path, damaged("the folder that held these files is lost"))?;
             walk.below(folder, path)?;
         }
@@ -140,12 +140,12 @@ impl AppleWalk<'_> {
             Ok(file) => file,
             Err(error) => return self.sink.fail(path, error).map(|()| false),
         };
-        let content = match stat.mode & FORMAT_MASK {
+        let content = match kind_of(stat.mode.into()) {
             _ if stat.bsd_flags & DATALESS_FLAG != 0 => {
                 Err(refused("it is a placeholder, whose content is not on this volume"))
             }
-            FOLDER_MODE => Ok(MemberContent::Folder),
-            FILE_MODE if stat.bsd_flags & COMPRESSED_FLAG != 0 => {
+            Ok(Kind::Directory) => Ok(MemberContent::Folder),
+            Ok(Kind::File) if stat.bsd_flags & COMPRESSED_FLAG != 0 => {
                 let memory: usize =
                     decmpfs.iter().chain(&resources).map(MemberContent::memory).sum();
                 let left = self.fork_memory.checked_sub(memory as u64);
@@ -156,13 +156,9 @@ impl AppleWalk<'_> {
                     attribute.and_then(|it| decmpfs::content(it, &mut resources, self.medium));
                 content.inspect_err(|_| resources = None)
             }
-            FILE_MODE => Ok(data),
-            LINK_MODE => self.link(&data),
-            0o010_000 => Ok(MemberContent::Special(Kind::Fifo)),
-            0o020_000 => Ok(MemberContent::Special(Kind::CharacterDevice)),
-            0o060_000 => Ok(MemberContent::Special(Kind::BlockDevice)),
-            0o140_000 => Ok(MemberContent::Special(Kind::Socket)),
-            _ => Err(damaged("its type is unknown")),
+            Ok(Kind::File) => Ok(data),
+            Ok(Kind::Symlink) => self.link(&data),
+            kind => kind.map(MemberContent::Special),
         };
         let is_folder = matches!(content, Ok(MemberContent::Folder));
         let member = |path, content| Member { path, metadata: stat.metadata(), content };

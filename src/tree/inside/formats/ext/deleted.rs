@@ -12,9 +12,10 @@ use super::volume::ExtVolume;
 use crate::source::image::is_damage;
 use crate::sys::Kind;
 use crate::tree::entry::{Deletion, StoredMetadata};
+use crate::tree::inside::fields::{self, child};
 use crate::tree::inside::formats::recovery::orphans;
-use crate::tree::inside::formats::unix::{FolderListing, child_path};
-use crate::tree::inside::member::{Member, MemberContent, MemberSink};
+use crate::tree::inside::formats::unix::FolderListing;
+use crate::tree::inside::member::{DELETED_FOLDER, Member, MemberContent, MemberSink};
 
 pub struct ExtRecovery<'a> {
     volume: &'a ExtVolume,
@@ -43,7 +44,7 @@ impl<'a> ExtRecovery<'a> {
         self.search_folders(sink)?;
         let (mut folders, mut files) = (Vec::new(), Vec::new());
         self.find_orphans(&mut folders, &mut files)
-            .or_else(|error| sink.fail(b"$Deleted", error))?;
+            .or_else(|error| sink.fail(DELETED_FOLDER, error))?;
         for number in folders.into_iter().chain(files) {
             if !self.found.contains(&number) {
                 self.add(number, orphans(number), sink)?;
@@ -55,7 +56,7 @@ impl<'a> ExtRecovery<'a> {
                 "deleted files that are empty or whose blocks are no longer recorded: {}",
                 self.lost
             );
-            sink.remark(b"", &remark);
+            sink.remark(b"", &remark)?;
         }
         Ok(())
     }
@@ -84,7 +85,7 @@ impl<'a> ExtRecovery<'a> {
                 folder::list(self.volume, &inode, ExtNames::WithRemoved(&accepts), &mut listing)
             });
             for (inode, name) in listing.sorted().unique() {
-                self.add(inode, child_path(&path, name), sink)?;
+                self.add(inode, child(&path, &fields::name(name)), sink)?;
             }
         }
         Ok(())
@@ -116,7 +117,7 @@ impl<'a> ExtRecovery<'a> {
         let (content, deletion) = match self.recover(number, &inode) {
             Ok(Some(recovered)) => recovered,
             Err(error) if !is_damage(&error) || self.volume.reader.budget() == 0 => {
-                return sink.fail(&[b"$Deleted/", &path[..]].concat(), error);
+                return sink.fail(&child(DELETED_FOLDER, &path), error);
             }
             _ => {
                 self.lost += u64::from(is_new && inode.kind == Kind::File);

@@ -34,7 +34,7 @@ pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
     }
     report_cut_short(medium, superblock.blocks * superblock.block_size, sink)?;
     if let Some(remark) = superblock.remark {
-        sink.remark(b"", remark);
+        sink.remark(b"", remark)?;
     }
     let mut recovery = sink.wants_deleted().then(|| ExtRecovery::new(&volume, ROOT));
     walk(&volume, ROOT, sink, |folder, path, listing| {

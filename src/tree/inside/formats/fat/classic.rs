@@ -3,13 +3,13 @@
 use std::io;
 
 use super::classic_folder::folder_format;
-use super::heap::{ClusterHeap, ClusterRuns, FatGeometry};
+use super::heap::{ClusterHeap, FatGeometry};
 use super::walk::{FatWalk, read_folder};
 use crate::source::image::damaged;
 use crate::source::{ByteRun, Medium};
 use crate::tree::inside::fields::Le;
 use crate::tree::inside::formats::recovery::report_cut_short;
-use crate::tree::inside::member::MemberSink;
+use crate::tree::inside::member::{ByteRuns, MemberSink};
 
 /// FAT has no signature, so it is known by a boot sector whose numbers make sense.
 pub fn is_in(head: &[u8], medium: &Medium) -> bool {
@@ -81,9 +81,9 @@ pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
     // A driver marks the boot sector, or clears the top bit of the table's second entry.
     let is_marked = boot[if link_bits == 28 { 65 } else { 37 }] == 1;
     if is_marked || (link_bits > 12 && heap.link(1)? >> (link_bits - 1) == 0) {
-        sink.remark(b"", "it was not unmounted cleanly");
+        sink.remark(b"", "it was not unmounted cleanly")?;
     }
-    let mut root = ClusterRuns::new();
+    let mut root = ByteRuns::new();
     if link_bits != 28 {
         root.push(fixed_root);
     } else if let Err(error) =

@@ -4,16 +4,15 @@ use std::io;
 
 use super::entry::ENTRY_SIZE;
 use super::exfat_folder::{BITMAP, FOLDER_FORMAT, UP_CASE_TABLE};
-use super::heap::{ClusterHeap, ClusterRuns, FIRST_CLUSTER, FatGeometry};
+use super::heap::{ClusterHeap, FIRST_CLUSTER, FatGeometry};
 use super::walk::{FatWalk, read_folder};
-use crate::core::error::describe;
 use crate::source::Medium;
 use crate::source::image::damaged;
 use crate::tree::inside::checksum;
 use crate::tree::inside::fields::Le;
 use crate::tree::inside::formats::allocation::Allocation;
-use crate::tree::inside::formats::recovery::report_cut_short;
-use crate::tree::inside::member::MemberSink;
+use crate::tree::inside::formats::recovery::{bitmap_or_empty, report_cut_short};
+use crate::tree::inside::member::{ByteRuns, MemberSink};
 
 /// The last of them holds the checksum of the others. A copy of all of them follows.
 const BOOT_SECTORS: u64 = 12;
@@ -32,20 +31,17 @@ pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
     let geometry = geometry(&boot).ok_or_else(|| damaged("its boot sector is damaged"))?;
     report_cut_short(medium, geometry.volume_size, sink)?;
     if boot[106] & DIRTY_FLAG != 0 {
-        sink.remark(b"", "it was not unmounted cleanly");
+        sink.remark(b"", "it was not unmounted cleanly")?;
     }
-    let (mut heap, mut root) = (ClusterHeap::new(medium, geometry), ClusterRuns::new());
+    let (mut heap, mut root) = (ClusterHeap::new(medium, geometry), ByteRuns::new());
     if let Err(error) =
         heap.follow(Le(&boot).u32(96).into(), None, false, &mut root, ClusterHeap::claim)
     {
         sink.fail(b"", error)?;
     }
     let root = read_folder(&heap, &root)?;
-    let in_use =
-        clusters_in_use(&mut heap, &root, boot[106] & SECOND_TABLE_FLAG).or_else(|error| {
-            let problem = format!("cannot tell which clusters are in use: {}", describe(&error));
-            sink.fail(b"", damaged(problem)).map(|()| Allocation::default())
-        })?;
+    let in_use = clusters_in_use(&mut heap, &root, boot[106] & SECOND_TABLE_FLAG);
+    let in_use = bitmap_or_empty("clusters", in_use, sink)?;
     FatWalk::new(heap, in_use, FOLDER_FORMAT, sink).list(&root)
 }
 
@@ -96,7 +92,7 @@ fn clusters_in_use(
     let mut bitmap = None;
     let entries = root.chunks_exact(ENTRY_SIZE).take_while(|entry| entry[0] != 0);
     for entry in entries.filter(|entry| matches!(entry[0], BITMAP | UP_CASE_TABLE)) {
-        let (mut runs, size) = (ClusterRuns::new(), Le(entry).u64(24));
+        let (mut runs, size) = (ByteRuns::new(), Le(entry).u64(24));
         heap.follow(Le(entry).u32(20).into(), Some(size), false, &mut runs, ClusterHeap::claim)?;
         if entry[0] == BITMAP && (bitmap.is_none() || entry[1] & 1 == active_table) {
             bitmap = Some(heap.volume.joined(&runs, size.min(heap.present.end.div_ceil(8))));

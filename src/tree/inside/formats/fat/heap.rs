@@ -4,18 +4,16 @@ use std::io;
 use std::ops::Range;
 
 use foldhash::HashMap;
-use smallvec::SmallVec;
 
 use crate::source::image::damaged;
 use crate::source::{ByteRun, Medium};
 use crate::tree::inside::fields::Le;
 use crate::tree::inside::formats::allocation::Allocation;
+use crate::tree::inside::member::ByteRuns;
 
 pub const FIRST_CLUSTER: u64 = 2;
 /// How many entries of the table are read at a time.
 const PAGE: u64 = 16 << 10;
-
-pub type ClusterRuns = SmallVec<[ByteRun; 1]>;
 
 /// Offsets and sizes in bytes.
 pub struct FatGeometry {
@@ -102,7 +100,7 @@ impl ClusterHeap {
         self.geometry.heap_offset + (cluster - FIRST_CLUSTER) * self.geometry.cluster_size
     }
 
-    pub fn append(&self, runs: &mut ClusterRuns, clusters: Range<u64>) {
+    pub fn append(&self, runs: &mut ByteRuns, clusters: Range<u64>) {
         let (offset, length) = (
             self.offset(clusters.start),
             (clusters.end - clusters.start) * self.geometry.cluster_size,
@@ -132,7 +130,7 @@ impl ClusterHeap {
         mut cluster: u64,
         size: Option<u64>,
         is_contiguous: bool,
-        runs: &mut ClusterRuns,
+        runs: &mut ByteRuns,
         mut visit: impl FnMut(&mut Self, u64) -> io::Result<()>,
     ) -> io::Result<()> {
         for step in 0..size.map_or(u64::MAX, |size| size.div_ceil(self.geometry.cluster_size)) {

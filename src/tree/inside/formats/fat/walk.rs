@@ -6,13 +6,14 @@ use std::io;
 use foldhash::HashSet;
 
 use super::entry::{FatEntry, FolderFormat};
-use super::heap::{ClusterHeap, ClusterRuns};
+use super::heap::ClusterHeap;
 use crate::source::ByteRun;
 use crate::source::image::damaged;
 use crate::tree::entry::Deletion;
+use crate::tree::inside::fields::child;
 use crate::tree::inside::formats::allocation::Allocation;
-use crate::tree::inside::formats::recovery::{child, orphans, report_unreadable};
-use crate::tree::inside::member::{Member, MemberContent, MemberSink};
+use crate::tree::inside::formats::recovery::{orphans, report_unreadable};
+use crate::tree::inside::member::{ByteRuns, Member, MemberContent, MemberSink};
 
 /// exFAT's limit. FAT's is lower.
 const LARGEST_FOLDER: u64 = 256 << 20;
@@ -64,7 +65,7 @@ impl<'a> FatWalk<'a> {
             self.sink.remark(
                 b"",
                 &format!("{lost} bytes are marked as in use, but no file that was read holds them"),
-            );
+            )?;
         }
         if self.sink.wants_deleted() { self.list_orphans() } else { Ok(()) }
     }
@@ -72,7 +73,7 @@ impl<'a> FatWalk<'a> {
     fn list_tree(&mut self, path: &[u8], bytes: &[u8], is_live: bool) -> io::Result<()> {
         self.list_folder(path, bytes, is_live)?;
         while let Some((path, folder)) = self.waiting.pop_front() {
-            let mut runs = ClusterRuns::new();
+            let mut runs = ByteRuns::new();
             // The part before a break in its chain is still read.
             let found = self.find_folder(&folder, &mut runs);
             let read = read_folder(&self.heap, &runs);
@@ -99,7 +100,7 @@ impl<'a> FatWalk<'a> {
         Ok(())
     }
 
-    fn find_folder(&mut self, folder: &FatEntry, runs: &mut ClusterRuns) -> io::Result<()> {
+    fn find_folder(&mut self, folder: &FatEntry, runs: &mut ByteRuns) -> io::Result<()> {
         let FatEntry { first_cluster, size, is_contiguous, .. } = *folder;
         if folder.is_live() {
             return self.heap.follow(first_cluster, size, is_contiguous, runs, ClusterHeap::claim);
@@ -156,7 +157,7 @@ impl<'a> FatWalk<'a> {
     }
 
     fn file(&mut self, entry: &mut FatEntry) -> io::Result<MemberContent> {
-        let (mut runs, size) = (ClusterRuns::new(), entry.size.unwrap_or(0));
+        let (mut runs, size) = (ByteRuns::new(), entry.size.unwrap_or(0));
         if entry.is_live() {
             self.heap.follow(
                 entry.first_cluster,
@@ -185,7 +186,7 @@ impl<'a> FatWalk<'a> {
         &mut self,
         entry: &FatEntry,
         size: u64,
-        runs: &mut ClusterRuns,
+        runs: &mut ByteRuns,
     ) -> io::Result<bool> {
         let (first, count) = (entry.first_cluster, size.div_ceil(self.heap.geometry.cluster_size));
         self.heap.require_present(first)?;

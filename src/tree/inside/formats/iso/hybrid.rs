@@ -39,7 +39,7 @@ pub fn list_rest(
             &format!(
                 "{rest} bytes follow the volume and were not read; they may hold a later session"
             ),
-        );
+        )?;
     }
     Ok(())
 }

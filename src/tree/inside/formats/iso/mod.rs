@@ -33,7 +33,7 @@ pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
                 "the disc's UDF side, which is not supported, holds more than this one; mount it",
             ));
         }
-        sink.remark(b"", "the disc also has a UDF side, which was not read");
+        sink.remark(b"", "the disc also has a UDF side, which was not read")?;
     }
     Ok(())
 }

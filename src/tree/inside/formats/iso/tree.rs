@@ -4,7 +4,6 @@ use std::io;
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use smallvec::SmallVec;
 
 use super::record::{ASSOCIATED, CONTINUES, FOLDER, IsoRecord, SECTOR};
 use super::rock_ridge::RockRidge;
@@ -13,8 +12,9 @@ use super::zisofs::ZisofsFile;
 use crate::source::ByteRun;
 use crate::source::image::damaged;
 use crate::sys::Kind;
-use crate::tree::inside::formats::unix::{LISTED_TWICE, child_path, kind_of, require};
-use crate::tree::inside::member::{Member, MemberContent, MemberSink};
+use crate::tree::inside::fields::{child, name};
+use crate::tree::inside::formats::unix::{LISTED_TWICE, kind_of, require};
+use crate::tree::inside::member::{ByteRuns, Member, MemberContent, MemberSink};
 
 const UNFINISHED: &str = "the last extent of a file is missing";
 
@@ -35,16 +35,16 @@ struct IsoWalk<'a> {
     /// The folders that were moved, which must each be reached from their real place.
     relocated: Vec<(Vec<u8>, (u64, u64))>,
     /// The identifier and the extents so far of a file that goes on in the next record.
-    unfinished: Option<(Vec<u8>, SmallVec<[ByteRun; 1]>)>,
+    unfinished: Option<(Vec<u8>, ByteRuns)>,
     /// The identifier of such a file that has failed.
-    spoilt: Option<Vec<u8>>,
+    failed: Option<Vec<u8>>,
     totals: IsoTotals,
 }
 
 pub fn walk(volume: &IsoVolume, sink: &mut dyn MemberSink) -> io::Result<IsoTotals> {
     let (pending, folders) = (vec![(Vec::new(), volume.root)], HashSet::from_iter([volume.root.0]));
-    let (relocated, unfinished, spoilt, totals) = Default::default();
-    let mut walk = IsoWalk { volume, pending, folders, relocated, unfinished, spoilt, totals };
+    let (relocated, unfinished, failed, totals) = Default::default();
+    let mut walk = IsoWalk { volume, pending, folders, relocated, unfinished, failed, totals };
     walk.list_pending(sink)?;
     while let Some((path, extent)) = walk.relocated.pop() {
         let listed = walk.totals.files + walk.totals.folders;
@@ -101,7 +101,7 @@ impl IsoWalk<'_> {
             )
         });
         within_limits?;
-        self.spoilt = None;
+        self.failed = None;
         let is_finished = self.unfinished.take().is_none();
         listed.and(require(is_finished, UNFINISHED)).or_else(|error| sink.fail(path, error))
     }
@@ -112,8 +112,8 @@ impl IsoWalk<'_> {
         record: &IsoRecord,
         sink: &mut dyn MemberSink,
     ) -> io::Result<()> {
-        if let Some(spoilt) = self.spoilt.take().filter(|it| it == record.identifier) {
-            self.spoilt = record.has(CONTINUES).then_some(spoilt);
+        if let Some(failed) = self.failed.take().filter(|it| it == record.identifier) {
+            self.failed = record.has(CONTINUES).then_some(failed);
             return Ok(());
         }
         if self.unfinished.take_if(|(identifier, _)| identifier != record.identifier).is_some() {
@@ -130,7 +130,7 @@ impl IsoWalk<'_> {
         if extra.name.is_empty() {
             extra.name = record.name(matches!(naming, IsoNaming::Joliet));
         }
-        let mut path = child_path(folder, &extra.name);
+        let mut path = child(folder, &name(&extra.name));
         if record.has(ASSOCIATED) {
             path.extend(b":rsrc");
         }
@@ -142,7 +142,7 @@ impl IsoWalk<'_> {
             Ok(None) => Ok(()),
             Err(error) => {
                 // The extents that follow must not pass for the whole file.
-                self.spoilt = record.has(CONTINUES).then(|| record.identifier.to_vec());
+                self.failed = record.has(CONTINUES).then(|| record.identifier.to_vec());
                 self.unfinished = None;
                 sink.fail(&path, error)
             }

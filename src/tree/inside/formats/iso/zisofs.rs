@@ -3,20 +3,19 @@
 use std::io::{self, Cursor, Read};
 
 use flate2::{Decompress, FlushDecompress, Status};
-use smallvec::SmallVec;
 
 use crate::source::image::damaged;
-use crate::source::{ByteRun, Decoded, Medium, Source};
+use crate::source::{Decoded, Medium, Source};
 use crate::tree::inside::fields::Le;
 use crate::tree::inside::formats::unix::require;
-use crate::tree::inside::member::EncodedFile;
+use crate::tree::inside::member::{ByteRuns, EncodedFile};
 
 const MAGIC: &[u8] = b"\x37\xe4\x53\x96\xc9\xdb\xd6\x07";
 const MAGIC_2: &[u8] = b"\xef\x22\x55\xa1\xbc\x1b\x95\xa0";
 const BAD_HEADER: &str = "its zisofs header is damaged";
 
 pub struct ZisofsFile {
-    pub runs: SmallVec<[ByteRun; 1]>,
+    pub runs: ByteRuns,
     pub stored: u64,
     pub size: u64,
 }

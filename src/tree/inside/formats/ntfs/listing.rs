@@ -17,8 +17,9 @@ use super::stream::NtfsStream;
 use crate::core::error::describe;
 use crate::source::image::damaged;
 use crate::tree::entry::Deletion;
+use crate::tree::inside::fields::child;
 use crate::tree::inside::formats::allocation::Allocation;
-use crate::tree::inside::formats::recovery::{child, orphans, report_unreadable};
+use crate::tree::inside::formats::recovery::{bitmap_or_empty, orphans, report_unreadable};
 use crate::tree::inside::member::{Member, MemberContent, MemberSink};
 
 const ROOT: u64 = 5;
@@ -48,18 +49,10 @@ struct NtfsListing<'a> {
 }
 
 pub fn list(mft: &Mft, sink: &mut dyn MemberSink) -> io::Result<()> {
-    let wants_deleted = sink.wants_deleted();
-    let mut or_report = |what: &str, bitmap: io::Result<Allocation>| {
-        bitmap.or_else(|error| {
-            let problem = format!("cannot tell which {what} are in use: {}", describe(&error));
-            sink.fail(b"", damaged(problem)).map(|()| Allocation::default())
-        })
-    };
-    let records_in_use = or_report("records", mft.records_in_use())?;
-    let clusters_in_use = if wants_deleted {
-        or_report("clusters", mft.clusters_in_use())?
-    } else {
-        Allocation::default()
+    let records_in_use = bitmap_or_empty("records", mft.records_in_use(), sink)?;
+    let clusters_in_use = match sink.wants_deleted() {
+        true => bitmap_or_empty("clusters", mft.clusters_in_use(), sink)?,
+        false => Allocation::default(),
     };
     let (folders, lost_folders, waiting_folders, waiting_files, suspects) = Default::default();
     let mut listing = NtfsListing {

@@ -28,7 +28,7 @@ pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
     let mft = Mft::open(medium)?;
     report_cut_short(medium, mft.geometry.volume_size, sink)?;
     if mft.is_dirty() {
-        sink.remark(b"", "it was not unmounted cleanly, and its journal was not replayed");
+        sink.remark(b"", "it was not unmounted cleanly, and its journal was not replayed")?;
     }
     listing::list(&mft, sink)
 }

@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use crate::source::image::damaged;
 use crate::source::{ByteRun, Medium};
+use crate::tree::inside::member::ByteRuns;
 
 /// Runs, each with the offset in the stream at which it starts.
 #[derive(Clone, Default)]
@@ -71,7 +72,7 @@ impl NtfsStream {
     }
 
     /// The bytes of a stream that is not compressed.
-    pub fn plain_runs(&self) -> SmallVec<[ByteRun; 1]> {
+    pub fn plain_runs(&self) -> ByteRuns {
         let zeros = ByteRun { offset: None, length: self.size - self.valid_size };
         self.runs.slice(0, self.valid_size).chain((zeros.length > 0).then_some(zeros)).collect()
     }

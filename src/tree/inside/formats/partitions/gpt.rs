@@ -54,7 +54,7 @@ pub fn partitions(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<Vec<
         places.into_iter().find_map(|place| table(medium, place?, sector))
     });
     let partitions = backup.ok_or_else(|| damaged("the table and its backup are both damaged"))?;
-    sink.remark(b"", "its partition table is damaged, so the backup was read");
+    sink.remark(b"", "its partition table is damaged, so the backup was read")?;
     Ok(partitions)
 }
 

@@ -23,7 +23,7 @@ pub fn list(
     sink: &mut dyn MemberSink,
 ) -> io::Result<()> {
     if partitions.is_empty() {
-        sink.remark(b"", "its partition table is empty");
+        sink.remark(b"", "its partition table is empty")?;
     }
     partitions.sort_by_key(|it| (it.offset, it.number));
     let (mut taken_to, mut taken_by) = (1, "the partition table".to_owned());
@@ -42,7 +42,7 @@ pub fn list(
         match purpose {
             // The type is only a label, and a file system may be hidden behind it.
             Some(purpose) if !sink.recognises(&volume) => {
-                sink.remark(path, &format!("it is {purpose}, which holds no files"));
+                sink.remark(path, &format!("it is {purpose}, which holds no files"))?;
             }
             _ if volume.len() == 0 && length > 0 => {}
             _ => sink.volume(path, volume)?,

@@ -3,16 +3,16 @@
 use std::io;
 
 use foldhash::HashSet;
-use smallvec::SmallVec;
 
 use super::require;
 use crate::source::ByteRun;
 use crate::source::image::refused;
+use crate::tree::inside::member::ByteRuns;
 
 const MOST_RUNS: usize = 4_000_000;
 
 pub struct FileMap {
-    runs: SmallVec<[ByteRun; 1]>,
+    runs: ByteRuns,
     size: u64,
     /// Where the last extent ended in the file, which may be beyond its size.
     end: u64,
@@ -22,7 +22,7 @@ pub struct FileMap {
 
 impl FileMap {
     pub fn for_size(size: u64) -> Self {
-        Self { runs: SmallVec::new(), size, end: 0, map_blocks: HashSet::default() }
+        Self { runs: ByteRuns::new(), size, end: 0, map_blocks: HashSet::default() }
     }
 
     /// Adds `length` bytes at `start` in the file. Extents must come in order.
@@ -42,7 +42,7 @@ impl FileMap {
     }
 
     /// Runs that add up to the size exactly.
-    pub fn finish(mut self) -> SmallVec<[ByteRun; 1]> {
+    pub fn finish(mut self) -> ByteRuns {
         self.extend_to(self.size, None);
         self.runs
     }

@@ -1,4 +1,4 @@
-//! What ext, XFS and ISO 9660 with Rock Ridge have in common.
+//! What the file systems of Unix have in common, as does ISO 9660 with Rock Ridge.
 
 mod file_map;
 mod structures;
@@ -10,7 +10,7 @@ use crc_fast::{CrcAlgorithm, Digest};
 
 pub use file_map::FileMap;
 pub use structures::StructureReader;
-pub use walk::{FolderListing, InodeFile, InodeVolume, LISTED_TWICE, child_path, walk};
+pub use walk::{FolderListing, InodeFile, InodeVolume, LISTED_TWICE, walk};
 
 use crate::source::image::{damaged, refused};
 use crate::sys::Kind;

@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use super::structures::StructureReader;
 use crate::source::image::damaged;
 use crate::tree::entry::StoredMetadata;
-use crate::tree::inside::fields;
+use crate::tree::inside::fields::{self, child};
 use crate::tree::inside::member::{Member, MemberContent, MemberSink};
 
 pub const LISTED_TWICE: &str = "this folder is also listed elsewhere, which may be a loop";
@@ -50,10 +50,6 @@ impl FolderListing {
     }
 }
 
-pub fn child_path(folder: &[u8], name: &[u8]) -> Vec<u8> {
-    [folder, b"/", &fields::name(name)].concat()
-}
-
 /// Adds everything below `root`, and shows each folder's inode, path and names to `observe`.
 pub fn walk(
     volume: &impl InodeVolume,
@@ -68,7 +64,7 @@ pub fn walk(
         volume.list(folder, &mut listing).or_else(|error| sink.fail(&folder_path, error))?;
         let first_child = pending.len();
         for (inode, name) in listing.sorted() {
-            let path = child_path(&folder_path, name);
+            let path = child(&folder_path, &fields::name(name));
             match file_once(volume, inode, &mut linked) {
                 Ok(InodeFile { metadata, content, .. }) => {
                     if matches!(content, MemberContent::Folder) {

@@ -30,14 +30,14 @@ pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
     match log::is_clean(&volume) {
         Ok(true) => {}
         Ok(false) => {
-            sink.remark(b"", "its journal was not replayed, so the latest changes may be missing")
+            sink.remark(b"", "its journal was not replayed, so the latest changes may be missing")?
         }
         Err(_) => {
-            sink.remark(b"", "its journal is on another device or unreadable, and was not checked")
+            sink.remark(b"", "its journal is on another device or unreadable, and was not checked")?
         }
     }
     if sink.wants_deleted() {
-        sink.remark(b"", "deleted files are not looked for in XFS");
+        sink.remark(b"", "deleted files are not looked for in XFS")?;
     }
     walk(&volume, volume.root, sink, |_, _, _| {})
 }

@@ -25,11 +25,11 @@ pub fn is_in(head: &[u8], _: &Medium) -> bool {
 }
 
 /// Whether an archive ends a file that begins as something else, such as a program that unpacks it.
-/// A Windows program's signature may still follow.
+/// A little may follow the archive, or in a Windows program, a whole signature.
 pub fn is_at_end(head: &[u8], medium: &Medium) -> bool {
     let is_program = head.starts_with(b"MZ");
     let found = ZipDirectory::find(medium, if is_program { LONGEST_TAIL } else { 1024 });
-    matches!(found, Ok(Some(found)) if is_program || found.end == medium.len())
+    matches!(found, Ok(Some(found)) if is_program || found.end <= medium.len())
 }
 
 pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
@@ -89,8 +89,7 @@ fn name_gap(medium: &Medium, from: u64, to: u64, sink: &mut dyn MemberSink) -> i
         let at = from + at as u64;
         return sink.fail(b"", damaged(format!("a member at byte {at} is not in its directory")));
     }
-    sink.remark(b"", &format!("{length} bytes from byte {from} belong to no member"));
-    Ok(())
+    sink.remark(b"", &format!("{length} bytes from byte {from} belong to no member"))
 }
 
 fn read_without_directory(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {

@@ -13,6 +13,7 @@ use super::folders;
 use crate::source::Medium;
 use crate::source::image::{damaged, refused};
 use crate::tree::inside::fields::Le;
+use crate::tree::inside::formats::recovery::report_cut_short;
 use crate::tree::inside::member::MemberSink;
 
 const CONTAINER: u16 = 1;
@@ -47,9 +48,7 @@ pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
             return Err(refused(format!("deepsum does not read its features, {features:#x}")));
         }
     }
-    if medium.len() / objects.block_size < superblock.u64(40) {
-        sink.fail(b"", damaged("the container is larger than its medium; is that cut short?"))?;
-    }
+    report_cut_short(medium, superblock.u64(40).saturating_mul(objects.block_size), sink)?;
     let transaction = superblock.u64(16);
     let map = objects.map(superblock.u64(160), transaction)?;
     let slots = (1..=MOST_VOLUMES).map(|number| (number, superblock.u64(176 + 8 * number)));
@@ -107,7 +106,7 @@ fn read_volume(
         return Err(refused("this APFS volume is in the middle of being restored"));
     }
     if snapshots > 0 {
-        sink.remark(top, &format!("its snapshots, of which it has {snapshots}, were not read"));
+        sink.remark(top, &format!("its snapshots, of which it has {snapshots}, were not read"))?;
     }
     let map = objects.map(volume.u64(128), transaction)?;
     let map = (volume.u32(116) & PHYSICAL == 0).then_some(&map);

@@ -8,11 +8,12 @@ use crate::source::image::{damaged, refused};
 use crate::tree::inside::fields::{Be, slice, utf16};
 use crate::tree::inside::formats::apple::decmpfs;
 use crate::tree::inside::formats::apple::folders::{
-    AppleFile, AppleName, AppleStat, FILE_MODE, FOLDER_MODE, FORMAT_MASK,
+    AppleFile, AppleName, AppleStat, FORMAT_MASK, ROOT,
 };
 use crate::tree::inside::member::MemberContent;
 
-const ROOT: u64 = 2;
+const FOLDER_MODE: u16 = 0o040_000;
+const FILE_MODE: u16 = 0o100_000;
 const SECONDS_BEFORE_1970: i64 = 2_082_844_800;
 const HAS_LINK_CHAIN: u16 = 0x20;
 /// These hold the files and the folders that have hard links, each named after its link number.

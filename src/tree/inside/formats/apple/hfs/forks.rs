@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use crate::source::image::damaged;
 use crate::source::{ByteRun, Medium};
 use crate::tree::inside::fields::{Be, slice};
-use crate::tree::inside::member::MemberContent;
+use crate::tree::inside::member::{ByteRuns, MemberContent};
 
 pub const DATA: u8 = 0;
 pub const RESOURCES: u8 = 0xff;
@@ -51,8 +51,8 @@ impl HfsSpace {
     }
 
     /// If extents are missing, the runs fall short, and reading the fork fails.
-    fn runs(&self, id: u32, kind: u8, fork: &HfsFork) -> SmallVec<[ByteRun; 1]> {
-        let (mut runs, mut blocks, mut next) = (SmallVec::new(), 0, Some(&fork.extents));
+    fn runs(&self, id: u32, kind: u8, fork: &HfsFork) -> ByteRuns {
+        let (mut runs, mut blocks, mut next) = (ByteRuns::new(), 0, Some(&fork.extents));
         while let Some(extents) = next.filter(|it| !it.is_empty()) {
             for &(start, count) in extents {
                 let [offset, length] = [start, count].map(|it| u64::from(it) * self.block_size);

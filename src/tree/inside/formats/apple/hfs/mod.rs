@@ -12,6 +12,7 @@ use super::folders;
 use crate::source::Medium;
 use crate::source::image::damaged;
 use crate::tree::inside::fields::Be;
+use crate::tree::inside::formats::recovery::report_cut_short;
 use crate::tree::inside::member::MemberSink;
 
 const HEADER_AT: usize = 1024;
@@ -52,13 +53,11 @@ pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
         }
     }
     let [flags, block_size, blocks] = [4, 40, 44].map(|at| Be(&header).u32(at));
-    if medium.len() < u64::from(blocks) * u64::from(block_size) {
-        sink.fail(b"", damaged("the volume is larger than its medium; is that cut short?"))?;
-    }
+    report_cut_short(&medium, u64::from(blocks) * u64::from(block_size), sink)?;
     match (flags & UNMOUNTED, flags & JOURNALED) {
-        (0, 0) => sink.remark(b"", "it was not unmounted cleanly"),
+        (0, 0) => sink.remark(b"", "it was not unmounted cleanly")?,
         (0, _) => {
-            sink.remark(b"", "it was not unmounted cleanly, and its journal was not replayed")
+            sink.remark(b"", "it was not unmounted cleanly, and its journal was not replayed")?
         }
         _ => {}
     }
