@@ -12,9 +12,10 @@ use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::Algorithms;
 use crate::engine::Engine;
+use crate::fixity::loaded;
 use crate::jobs::check::{self, CheckOptions};
 use crate::jobs::event::{Event, Listener, NoticeKind};
-use crate::list::List;
+use crate::list::{List, ListFormat};
 use crate::report::{Printer, Show};
 
 /// Check the files that lists name, as sha256sum -c does
@@ -72,16 +73,28 @@ pub struct Checking {
 pub fn run(arguments: Vec<OsString>) -> Result<bool> {
     let flags = CheckFlags::try_parse_from(arguments).unwrap_or_else(|error| exit_for(&error));
     let hint = flags.algorithms.unwrap_or_default();
-    let printer = flags.format.printer()?;
+    let mut printer = flags.format.printer()?;
+    if flags.format.is_for_failures() {
+        printer.show = Show::Failures;
+    }
     flags.checking.each_list(
         &flags.lists,
         &flags.tuning,
         printer,
         |engine, path, options, listener| {
             let list = List::open(path, &hint)?;
-            if let Some(caveat) = list.about().caveat().filter(|_| options.warns_at_the_end) {
+            let unchecked = loaded::has_more_than_files(&list)
+                .then_some("its links and attributes are not checked; `deepsum audit` does that");
+            for caveat in [list.about().caveat(), unchecked]
+                .into_iter()
+                .flatten()
+                .filter(|_| options.warns_at_the_end)
+            {
                 listener(Event::about(names::bytes(path), NoticeKind::Remark(caveat)))?;
             }
+            // People put remarks between the lines of these two. In any other, such a line is damage.
+            let is_lenient = matches!(list.about().format, ListFormat::Sum | ListFormat::Tagged);
+            let options = CheckOptions { strict: options.strict || !is_lenient, ..options };
             check::run(engine, path, list.into_check_lines(), options, listener)
         },
     )
@@ -106,7 +119,7 @@ impl Checking {
         let options = CheckOptions {
             ignore_missing,
             strict,
-            names_malformed_lines: warn || (strict && !status),
+            names_malformed_lines: warn,
             warns_at_the_end: !status,
         };
         if status {

@@ -57,8 +57,12 @@ impl FormatFlag {
         if is_verbose || self.format.name == "junit" { Show::All } else { Show::Failures }
     }
 
-    /// Whether the report is for reading as a whole, and so shows only what needs attention.
-    pub fn is_page(&self) -> bool {
+    /// Whether the report shows only what needs attention, even where text would show all.
+    pub fn is_for_failures(&self) -> bool {
+        self.is_page() || self.format.name == "github"
+    }
+
+    fn is_page(&self) -> bool {
         self.format.name == "html"
     }
 }

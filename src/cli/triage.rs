@@ -93,7 +93,7 @@ pub fn run(arguments: TriageFlags) -> Result<Exit> {
     let (paths, mut printer) = (arguments.walking.paths(paths)?, format.printer()?);
     if !show.is_empty() {
         printer.show = Show::Statuses(show);
-    } else if format.is_page() {
+    } else if format.is_for_failures() {
         printer.show = Show::Failures;
     }
     let images = (arguments.image.then_some(ImageUse::LogicalEvidence))

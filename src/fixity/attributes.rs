@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::fs::File;
 
 use super::verdict::{Note, PathTable};
+use crate::sys;
 
 /// One value of `--track`.
 #[derive(
@@ -36,6 +38,7 @@ pub type AttributeTable = PathTable<Attributes>;
 
 const PERMISSION_BITS: u32 = 0o7777;
 const OWNER_MAY_RUN: u32 = 0o100;
+const ANYONE_MAY_RUN: u32 = 0o111;
 
 /// What is known of one path. A value that is not tracked, or that its tree lacks, is `None`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -71,6 +74,19 @@ impl Attributes {
             mode: self.mode.or(other.mode),
             owner: self.owner.or(other.owner),
             ..self
+        }
+    }
+
+    /// Gives a file the values that are known, as far as this user may.
+    pub fn give_to(self, file: &File) {
+        let mode = |now: u32| match (self.mode, self.is_executable) {
+            (Some(mode), _) => mode,
+            (None, Some(true)) => now | OWNER_MAY_RUN,
+            (None, Some(false)) => now & !ANYONE_MAY_RUN,
+            (None, None) => now,
+        };
+        if self != Self::default() {
+            sys::set_mode_and_owner(file, mode, self.owner);
         }
     }
 

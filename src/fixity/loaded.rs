@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use itertools::Itertools;
 
-use super::attributes::AttributeTable;
+use super::attributes::{AttributeTable, Attributes};
 use super::manifest::{Directive, Fingerprint, ManifestSettings};
 use super::verdict::{Aliases, ColumnSet, Content, Inventory, MatchRules, pack, unpack};
 use crate::core::error::{Error, Result};
@@ -22,6 +22,13 @@ const MAX_PATH_BYTES: usize = 1 << 20;
 pub fn is_manifest(list: &List) -> bool {
     let About { format, comments, .. } = list.about();
     *format == ListFormat::Hashdeep && comments.iter().any(|one| Directive::is_version(one))
+}
+
+/// Whether a list is a manifest that records links or attributes.
+pub fn has_more_than_files(list: &List) -> bool {
+    let mut directives = list.about().comments.iter().map(|one| Directive::parse(one, false));
+    is_manifest(list)
+        && directives.any(|it| matches!(it, Ok(Some(Directive::Link { .. } | Directive::Track(_)))))
 }
 
 /// Whether two files may well have the same digests in these columns by chance, as with CRC-32.
@@ -106,6 +113,16 @@ impl LoadedList {
             return Ok(self);
         };
         Err(self.refuse(None, problem))
+    }
+
+    /// What is tracked of a recorded file. It is not executable unless a line says so.
+    pub fn attributes_of_file(&self, path: &[u8]) -> Attributes {
+        let mut stated = self
+            .attributes
+            .find(path)
+            .map_or_else(Attributes::default, |at| *self.attributes.detail(at));
+        stated.is_executable.get_or_insert(false);
+        stated.only(&self.settings.tracked)
     }
 
     /// Acts on a comment of a manifest.

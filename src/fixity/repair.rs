@@ -8,6 +8,7 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use super::attributes::Attributes;
 use super::manifest::Fingerprint;
 use super::verdict::{PackedDigests, Stamp, pack};
 use crate::core::atomic::{self, Replacement};
@@ -32,6 +33,8 @@ pub struct Restoration {
     pub damaged: Option<(Stamp, PathBuf)>,
     /// The file whose permissions and owner it is to have.
     pub model: PathBuf,
+    /// Those that the manifest records, which outrank the model's.
+    pub attributes: Attributes,
 }
 
 impl Restoration {
@@ -62,6 +65,7 @@ impl Restoration {
 
     fn put_in_place(&self, draft: Replacement) -> Result<(), Error> {
         let failed = Error::at(&self.target);
+        self.attributes.give_to(draft.file());
         self.modified.map_or(Ok(()), |time| draft.file().set_modified(time)).map_err(&failed)?;
         sys::sync(draft.file()).map_err(&failed)?;
         let now = match sys::stat(&self.target, false) {

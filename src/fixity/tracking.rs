@@ -28,16 +28,13 @@ impl Survey {
         if settings.tracked.is_empty() {
             return Self::default();
         }
-        let mut unstated = Attributes::default();
-        unstated.is_executable = Some(false);
         let mut paths = AttributeTable::default();
         for (row, path) in entries.paths().enumerate() {
-            let stated = attributes.find(path).map(|at| *attributes.detail(at));
             let known = match entries.content(row) {
-                Content::File { .. } => stated.unwrap_or_default().or(unstated),
+                Content::File { .. } => list.attributes_of_file(path),
                 Content::Link(_) => Attributes::default(),
             };
-            paths.push(path, &[], known.only(&settings.tracked));
+            paths.push(path, &[], known);
         }
         for at in (0..attributes.len()).filter(|&at| attributes.detail(at).is_folder) {
             paths.push(attributes.path(at), &[], Attributes::FOLDER);

@@ -18,7 +18,7 @@ use crate::list::{self, CheckLine, ClaimedDigest, ListedFile};
 #[derive(Clone, Copy, Debug)]
 pub struct CheckOptions {
     pub ignore_missing: bool,
-    /// A malformed line fails the list.
+    /// A malformed line fails the list, and is named.
     pub strict: bool,
     pub names_malformed_lines: bool,
     pub warns_at_the_end: bool,
@@ -33,7 +33,8 @@ pub fn run(
     listener: &mut Listener,
 ) -> Result<bool> {
     let mut lines = lines.map_ok(|line| refuse_second_stdin(path, line)).peekable();
-    let mut checker = Checker { options, listener, counts: CheckCounts::default() };
+    let mut checker =
+        Checker { options, listener, counts: CheckCounts::default(), has_guessed: false };
     let mut settled = SettledAlgorithms::default();
     while let Some(line) = lines.next() {
         let file = match line? {
@@ -44,6 +45,7 @@ pub fn run(
             }
         };
         let Some(algorithms) = settled.of(&file) else {
+            checker.has_guessed = true;
             let verdict = settled.try_candidates(engine, &file)?;
             checker.file(&file, verdict)?;
             continue;
@@ -151,12 +153,15 @@ struct Checker<'a, 'l> {
     options: CheckOptions,
     listener: &'a mut Listener<'l>,
     counts: CheckCounts,
+    /// The list does not state the algorithm of some digest.
+    has_guessed: bool,
 }
 
 impl Checker<'_, '_> {
     fn malformed(&mut self, error: &Error) -> Result<()> {
         self.counts.malformed += 1;
-        if self.options.names_malformed_lines {
+        let CheckOptions { names_malformed_lines, strict, warns_at_the_end, .. } = self.options;
+        if names_malformed_lines || (strict && warns_at_the_end) {
             (self.listener)(Event::remark(&error.to_string()))?;
         }
         Ok(())
@@ -196,6 +201,10 @@ impl Checker<'_, '_> {
             for (count, nouns, what) in warnings.into_iter().filter(|warning| warning.0 > 0) {
                 let noun = nouns[usize::from(count > 1)];
                 (self.listener)(Event::remark(&format!("WARNING: {count} {noun} {what}")))?;
+            }
+            if self.has_guessed && matched == 0 && differing > 0 {
+                let doubt = "no file matched it; if its digests are of a rarer algorithm, name that with -c";
+                (self.listener)(Event::about(names::bytes(list), NoticeKind::Remark(doubt)))?;
             }
             if self.options.ignore_missing && matched == 0 {
                 (self.listener)(about_list("no file was verified"))?;

@@ -1,5 +1,6 @@
 //! Compares two lists, two trees, or one of each.
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -19,7 +20,7 @@ use crate::fixity::tracking::{Survey, Tracking};
 use crate::fixity::verdict::{Status, Summary};
 use crate::fixity::{diff, paths};
 use crate::list::{self, List};
-use crate::tree::{self, Filter, Selection, Tree};
+use crate::tree::{self, Filter, IgnoreRules, Selection, Tree};
 
 /// A comparison of two lists, as if `new` were a tree audited against `old`. Either may be a
 /// folder, image or archive instead, which is read as `update` would read it.
@@ -82,10 +83,18 @@ impl Diff {
             let text = "the manifests have different exclusions; the old one's were applied";
             listener(Event::remark(text))?;
         }
-        let verdicts = diff::compare(&old, &new, &pairs, &unread, |path| filter.selects(path))?;
+        // As in an audit, a new rule must not hide a record of a manifest that stores --gitignore.
+        let is_asked = self.reach.gitignore && !old.settings.gitignore;
+        let folder = [&self.new, &self.old].into_iter().find(|path| is_asked && path.is_dir());
+        let rules = folder.map(|folder| RefCell::new(IgnoreRules::beneath(folder)));
+        let selects = |path: &[u8]| {
+            filter.selects(path)
+                && rules.as_ref().is_none_or(|it| !it.borrow_mut().ignores(path, false))
+        };
+        let verdicts = diff::compare(&old, &new, &pairs, &unread, selects)?;
         let [then, now] = [(then, &old), (now, &new)]
             .map(|(of_tree, list)| of_tree.unwrap_or_else(|| Survey::of_list(list)));
-        let tracking = Tracking::new(then, now, |path| filter.selects(path));
+        let tracking = Tracking::new(then, now, selects);
         remark(listener, findings::uncompared(&tracking, &verdicts))?;
         let summary = findings::send(tracking.apply(verdicts.iter(), |_, _| None), listener)?;
         if summary.total() == 0 && !(old.entries.is_empty() && new.entries.is_empty()) {

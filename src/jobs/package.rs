@@ -10,6 +10,7 @@ use crate::core::names;
 use crate::core::record::{Algorithms, Record};
 use crate::engine::{Engine, Input, Outcome, Plan};
 use crate::fixity::package::{Claims, FileClaim, PackageFiles, PackageFormat, sidecars};
+use crate::fixity::scope;
 use crate::fixity::verdict::{Finding, Note, Status, Summary};
 use crate::source::Origin;
 use crate::sys::Kind;
@@ -39,6 +40,8 @@ impl PackageAudit<'_> {
             Some(format) => (Some(format.name), (format.read)(&files)),
             None => return Err(Error::Refused(format!("{name} {NO_PACKAGE}"))),
         };
+        let known = files.paths().chain(claims.files.keys().map(Vec::as_slice));
+        scope::require_matches(&filter, known, |_| false, |path| filter.excludes(path))?;
         claims.files.retain(|path, _| filter.selects(path));
         claims.unlisted.retain(|path| filter.selects(path) && !self.listed_only);
 
@@ -53,9 +56,11 @@ impl PackageAudit<'_> {
         let is_sound = of_files != Exit::Findings && claims.problems.is_empty();
         let is_verified = summary.count(Status::Ok) > 0 && summary.count(Status::Unchecked) == 0;
         if is_sound && !is_verified {
-            listener(Event::incomplete(
-                "not every file has a digest that could be checked, or there is none",
-            ))?;
+            listener(Event::incomplete(if summary.count(Status::Unchecked) > 0 {
+                "not every file has a digest that could be checked"
+            } else {
+                "there was no digest to check a file against"
+            }))?;
         }
         let exit = of_files
             .max(Exit::new(claims.gaps.is_empty() && (is_verified || !is_sound), !is_sound));

@@ -177,7 +177,8 @@ impl Repair<'_> {
         let target = self.place(path);
         let model = if damaged.is_some() { target.clone() } else { source.name.path.to_path_buf() };
         let record = list.fingerprint(row, self.columns);
-        Ok((row, source, Restoration { target, record, modified, damaged, model }))
+        let attributes = list.attributes_of_file(path);
+        Ok((row, source, Restoration { target, record, modified, damaged, model, attributes }))
     }
 
     /// A replica may be older than a rename, so a file of the right size under one of the record's

@@ -80,6 +80,8 @@ pub struct Updated {
 impl Update {
     /// Brings the manifest up to date, then sends one finding for each file.
     pub fn run(&self, engine: &Engine, listener: &mut Listener) -> Result<Updated> {
+        // First, so that swapped arguments are named as such.
+        update::stamp_of_manifest(&self.manifest)?;
         let mut tree = self.reach.open(&self.root)?;
         let root_id = tree.identity().map_err(Error::at(&self.root))?;
         update::check_algorithms(&self.algorithms)?;

@@ -88,3 +88,16 @@ pub fn make_private(folder: &Path) {
     #[cfg(windows)]
     let _ = folder;
 }
+
+/// Changes a file's mode, less any set-ID bits, and its user and group, as far as this user may.
+pub fn set_mode_and_owner(file: &File, mode: impl Fn(u32) -> u32, owner: Option<(u32, u32)>) {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{PermissionsExt, fchown};
+        _ = owner.map(|(user, group)| fchown(file, Some(user), Some(group)));
+        let new = |old: std::fs::Metadata| Permissions::from_mode(mode(old.permissions().mode()));
+        _ = file.metadata().and_then(|old| file.set_permissions(without_set_id(new(old))));
+    }
+    #[cfg(windows)]
+    let _ = (file, mode, owner);
+}

@@ -51,12 +51,50 @@ fn every_fault_in_a_history_is_found() {
 }
 
 #[test]
-fn a_source_that_contradicts_its_history_gets_no_new_generation() {
+fn a_source_that_contradicts_a_history_gets_no_new_generation() {
+    let remove = |path: &std::path::Path| fs::remove_file(path).unwrap();
+    let faults: [(&str, fn(&std::path::Path), &str); 3] = [
+        ("clips/a.mov", change_last_byte, "clips/a.mov is not as its history has it"),
+        ("clips/a.mov", remove, "clips/a.mov, which is absent"),
+        ("ascmhl/ascmhl_chain.xml", remove, "history is damaged"),
+    ];
+    for (name, spoil, message) in faults {
+        for source in ["day/one", "day"] {
+            let scratch = card();
+            fs::create_dir(scratch.path("day")).unwrap();
+            scratch.run("deepsum copy card --to day/one --package mhl -c md5").exits(0);
+            spoil(&scratch.path("day/one").join(name));
+            let ran =
+                scratch.run(&format!("deepsum copy {source} --to two --package mhl")).exits(1);
+            assert!(ran.text().contains(message), "{}", ran.text());
+            assert_eq!(contents(&scratch.path("two")), contents(&scratch.path(source)));
+        }
+    }
+}
+
+#[test]
+fn no_copy_spoils_a_package_that_is_there() {
     let scratch = card();
-    scratch.run("deepsum copy card --to one --package mhl").exits(0);
-    change_last_byte(&scratch.path("one/clips/a.mov"));
-    let ran = scratch.run("deepsum copy one --to two --package mhl").exits(1);
-    assert!(ran.text().contains("clips/a.mov is not as its history has it"), "{}", ran.text());
+    scratch.write("other/more.mov", "more");
+    scratch.run("deepsum copy card --to bag --package bag").exits(0);
+    scratch.run("deepsum copy card --to mhl --package mhl").exits(0);
+    let before = contents(scratch.root());
+    for rest in ["bag --package bag", "bag --package mhl", "bag", "mhl --package bag", "mhl"] {
+        assert_has_line(
+            &scratch.run(&format!("deepsum copy other --to {rest}")).exits(1),
+            "conflict",
+            &rest[..3],
+        );
+    }
+    scratch.write("card/later.mov", "");
+    scratch.run("deepsum copy card --to bag --package bag").exits(1);
+    fs::remove_file(scratch.path("card/later.mov")).unwrap();
+    assert_eq!(contents(scratch.root()), before);
+
+    for line in ["other --to mhl --package mhl", "bag --to plain", "bag --to plain"] {
+        scratch.run(&format!("deepsum copy {line}")).exits(0);
+    }
+    scratch.run("deepsum audit mhl").exits(0);
 }
 
 /// A bag of one file, `data/a`, whose manifest has `lines` after that file's.

@@ -125,3 +125,17 @@ fn an_archive_has_attributes_too() {
     containers::pack(&scratch, "x.tar tree");
     scratch.finds("audit m x.tar", 1, &["changed a", "changed x/y"]);
 }
+
+#[test]
+fn a_repair_gives_back_what_is_tracked() {
+    for what in ["exec", "mode"] {
+        let scratch = tracked(what);
+        for ((name, content), mode) in FILES.iter().zip([0o644, 0o755]) {
+            scratch.write(format!("replica/{name}"), content);
+            chmod(&scratch, &format!("replica/{name}"), mode);
+            scratch.remove(&format!("tree/{name}"));
+        }
+        scratch.run("deepsum audit m tree --repair-from replica").exits(0);
+        scratch.run("deepsum audit m tree").exits(0);
+    }
+}

@@ -103,3 +103,27 @@ fn a_short_blake2b_is_a_digest_of_its_own() {
         assert_eq!(ran.text(), format!("{expected}  a\n"));
     }
 }
+
+#[test]
+fn damage_to_a_list_of_another_format_always_fails() {
+    let scratch = files();
+    let whole = scratch.run("deepsum -l a d/b").exits(0).stdout;
+    scratch.pipe(&whole[..whole.len() - 30], "deepsum --check").exits(1).mentions("line 7");
+    let unread = scratch.run("deepsum -l -I 4 a d/b").exits(0).stdout;
+    scratch.pipe(unread, "deepsum --check").exits(1);
+}
+
+#[test]
+fn what_a_manifest_has_besides_files_is_mentioned() {
+    let scratch = files();
+    scratch.run("deepsum update m --track folders").exits(0);
+    scratch.run("deepsum --check m").exits(0).mentions("attributes are not checked");
+}
+
+#[test]
+fn where_nothing_matches_the_algorithm_is_doubted() {
+    let scratch = files();
+    scratch.write("list", scratch.run("b2sum -l 256 a").exits(0).stdout);
+    scratch.run("deepsum --check list").exits(1).mentions("name that with -c");
+    scratch.run("deepsum --check list -c blake2b").exits(0);
+}

@@ -14,6 +14,7 @@ fn a_slip_gets_a_hint() {
         ("-c list", "`deepsum --check list`"),
         ("audit d list", "the list comes first"),
         ("copy d backup", "`--to backup`"),
+        ("update d manifest", "the manifest comes before"),
         ("--gitignor d", "--gitignore"),
     ] {
         let ran = scratch.run(&format!("deepsum {line}")).mentions(hint);

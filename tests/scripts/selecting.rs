@@ -33,11 +33,12 @@ fn the_rules_above_a_root_count_too() {
 #[test]
 fn a_list_and_its_tree_lose_the_same_files() {
     let scratch = checkout();
-    scratch.write("all", scratch.run("deepsum -rl r").exits(0).stdout);
+    scratch.write("all", scratch.run("deepsum -r r").exits(0).stdout);
     scratch.write("r/src/main.o", "rebuilt");
     scratch.write("r/target/more", "");
     scratch.run("deepsum audit all r").exits(1);
     assert!(scratch.run("deepsum audit all r --gitignore").exits(0).text().contains("4 ok"));
+    assert!(scratch.run("deepsum diff all r --gitignore").exits(0).text().contains("4 ok"));
 }
 
 #[test]

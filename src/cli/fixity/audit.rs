@@ -113,19 +113,23 @@ impl AuditArgs {
     }
 
     fn run_on_package(self, tree: Arc<dyn Tree>) -> Result<Exit> {
-        let is_for_lists = self.quick
-            || self.history
-            || self.time.is_some()
-            || self.portion.is_some()
-            || self.algorithms.is_some()
-            || [&self.root, &self.strip_prefix, &self.resume, &self.pubkey, &self.repair_from]
-                .iter()
-                .any(|path| path.is_some());
-        if is_for_lists {
+        let for_lists = [
+            ("ROOT", self.root.is_some()),
+            ("--quick", self.quick),
+            ("--history", self.history),
+            ("--for", self.time.is_some()),
+            ("--portion", self.portion.is_some()),
+            ("-c", self.algorithms.is_some()),
+            ("--strip-prefix", self.strip_prefix.is_some()),
+            ("--resume", self.resume.is_some()),
+            ("--pubkey", self.pubkey.is_some()),
+            ("--repair-from", self.repair_from.is_some()),
+        ];
+        if let Some((given, _)) = for_lists.iter().find(|it| it.1) {
             let name = names::shown(&self.list);
             return Err(Error::Refused(format!(
-                "{name} is not a list, so it takes no ROOT and none of the options for a list; \
-                 the list comes first, as in `deepsum audit LIST {name}`"
+                "{given} needs a list, and {name} is none; the list comes first, as in \
+                 `deepsum audit LIST {name}`"
             )));
         }
         let mut printer = self.reporting.printer(&self.list, &self.allowing.allow)?;

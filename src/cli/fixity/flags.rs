@@ -30,7 +30,8 @@ impl Reporting {
     pub fn printer(&self, root: &Path, allowed: &[Status]) -> Result<Printer<'static>> {
         let mut printer = self.format.printer()?;
         printer.show = if self.quiet { Show::Nothing } else { self.format.show(self.verbose > 0) };
-        printer.allowed = allowed.iter().map(|status| status.name()).collect();
+        printer.allowed =
+            allowed.iter().chain([&Status::Repaired]).map(|status| status.name()).collect();
         if root.is_dir() {
             printer.root(root);
         }

@@ -10,6 +10,7 @@ use super::files::PackageFiles;
 use super::record::{CopiedTree, digest_of};
 use crate::core::record::{Algorithm, Exact};
 
+pub const NAME: &str = "BagIt bag";
 pub const DECLARATION: &str = "bagit.txt";
 pub const INFO: &str = "bag-info.txt";
 pub const PAYLOAD: &str = "data";
@@ -215,6 +216,15 @@ fn oxums(info: &str) -> impl Iterator<Item = &str> {
     pairs
         .filter(|(label, _)| label.trim_end().eq_ignore_ascii_case("Payload-Oxum"))
         .map(|it| it.1.trim())
+}
+
+/// Whether `there` can become, or already is, a bag of exactly these paths.
+pub fn can_hold<'a>(there: &PackageFiles, paths: impl Iterator<Item = &'a [u8]>) -> bool {
+    let payload = paths.map(|path| there.spelling(&[PAYLOAD.as_bytes(), path].join(&b'/')));
+    let payload: BTreeSet<_> = payload.collect();
+    let is_as_listed = || read(there).files.keys().filter(|path| is_payload(path)).eq(&payload);
+    there.paths().all(|path| !is_payload(path) || payload.contains(path))
+        && (!there.has(DECLARATION) || is_as_listed())
 }
 
 /// Whether a bag can list a file by this path.

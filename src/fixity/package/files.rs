@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io::{self, Read};
+use std::path::Path;
 use std::sync::Arc;
 
 use crate::source::{ReadOptions, SourceReader};
 use crate::sys::Kind;
-use crate::tree::{Entry, Failure, Selected, Selection, Tree, composed};
+use crate::tree::{Entry, Failure, FolderTree, Selected, Selection, Tree, composed};
 
 /// A manifest or inventory is read into memory. This is room for several million files.
 const LARGEST_LIST: u64 = 1 << 30;
@@ -22,6 +23,10 @@ pub struct PackageFiles {
 }
 
 impl PackageFiles {
+    pub fn at(folder: &Path) -> Self {
+        Self::of(FolderTree::at(folder), Selection::default())
+    }
+
     pub fn of(tree: Arc<dyn Tree>, selection: Selection) -> Self {
         let (selection, mut files) =
             (Selection { stat: true, folders: true, ..selection }, Self::default());

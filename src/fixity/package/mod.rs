@@ -23,9 +23,9 @@ pub struct PackageFormat {
 
 /// The first that fits wins. A bag or an object may hold a history, and not the other way round.
 const PACKAGE_FORMATS: &[PackageFormat] = &[
-    PackageFormat { name: "BagIt bag", is_in: bag::is_in, read: bag::read },
-    PackageFormat { name: "OCFL object", is_in: ocfl::is_in, read: ocfl::read },
-    PackageFormat { name: "ASC MHL history", is_in: mhl::is_in, read: mhl::read },
+    PackageFormat { name: bag::NAME, is_in: bag::is_in, read: bag::read },
+    PackageFormat { name: ocfl::NAME, is_in: ocfl::is_in, read: ocfl::read },
+    PackageFormat { name: mhl::NAME, is_in: mhl::is_in, read: mhl::read },
 ];
 
 impl PackageFormat {

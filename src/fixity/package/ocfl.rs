@@ -8,6 +8,7 @@ use super::claims::{Claims, stays_within};
 use super::files::PackageFiles;
 use crate::core::record::Exact;
 
+pub const NAME: &str = "OCFL object";
 const INVENTORY: &str = "inventory.json";
 const DECLARATION: &str = "0=ocfl_object_";
 

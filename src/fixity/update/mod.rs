@@ -11,4 +11,4 @@ mod write;
 pub use context::{UpdateContext, check_algorithms, exclusions};
 pub use decide::{Decider, UpdatePolicy};
 pub use totals::{Rewrite, UpdateTotals};
-pub use write::{EachRecord, LockedManifest};
+pub use write::{EachRecord, LockedManifest, stamp_of_manifest};

@@ -35,6 +35,18 @@ pub struct LockedManifest<'a> {
     _lock: Option<UpdateLock>,
 }
 
+/// `None` if there is no manifest yet.
+pub fn stamp_of_manifest(path: &Path) -> Result<Option<Stamp>> {
+    match sys::stat(path, true) {
+        Ok(stat) if stat.kind == Kind::File => Ok(Some(Stamp::from(&stat))),
+        Ok(_) => {
+            Err(Error::damaged(path, None, "it is not a file; the manifest comes before the root"))
+        }
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(Error::at(path)(error)),
+    }
+}
+
 impl<'a> LockedManifest<'a> {
     pub fn lock(path: &'a Path, root_id: Vec<u8>) -> Result<Self> {
         Self::new(path, root_id, Some(UpdateLock::take(path)?))
@@ -46,15 +58,7 @@ impl<'a> LockedManifest<'a> {
     }
 
     fn new(path: &'a Path, root_id: Vec<u8>, _lock: Option<UpdateLock>) -> Result<Self> {
-        let original = match sys::stat(path, true) {
-            Ok(stat) if stat.kind == Kind::File => Some(Stamp::from(&stat)),
-            Ok(_) => {
-                let problem = "it is not a file; the manifest comes before the root";
-                return Err(Error::damaged(path, None, problem));
-            }
-            Err(error) if error.kind() == ErrorKind::NotFound => None,
-            Err(error) => return Err(Error::at(path)(error)),
-        };
+        let original = stamp_of_manifest(path)?;
         Ok(Self { path, root_id, settings: ManifestSettings::default(), original, _lock })
     }
 

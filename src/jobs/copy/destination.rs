@@ -9,13 +9,12 @@ use super::packaging::Packaging;
 use super::refusal::{Refusal, cannot, conflict, failed};
 use super::source::{SourceItem, SourceListing};
 use crate::core::atomic::rename_new;
-use crate::core::error::describe;
 use crate::core::names;
 use crate::core::own_file::ids_agree;
 use crate::fixity::package::{CopiedTree, PackageFiles};
 use crate::jobs::event::copy::CopyStatus;
 use crate::sys::{self, Kind};
-use crate::tree::{FolderTree, Selection, composed};
+use crate::tree::composed;
 
 /// Holds the drafts, by number, and the lock. A killed run leaves it, and the next one clears it.
 const DRAFTS: &str = ".deepsum-drafts";
@@ -47,14 +46,16 @@ pub struct Destination<'a> {
 }
 
 impl<'a> Destination<'a> {
-    pub fn open(given: &'a Path, packaging: Packaging) -> Result<Self, String> {
+    pub fn open(
+        given: &'a Path,
+        packaging: Packaging,
+        source: &SourceListing,
+    ) -> Result<Self, Refusal> {
         // The folders above are not made: if they are absent, a drive is probably not mounted.
-        make_folder(given, true).map_err(|refusal| refusal.1)?;
+        make_folder(given.components().as_path(), true)?;
+        packaging.admit(given, source)?;
         let (drafts, payload) = (given.join(DRAFTS), packaging.payload(given));
-        [&drafts, &payload]
-            .iter()
-            .try_for_each(|folder| make_folder(folder, *folder == given).map(drop))
-            .map_err(|it| it.1)?;
+        [&drafts, &payload].iter().try_for_each(|folder| make_folder(folder, *folder == given))?;
         let take = || {
             let lock = File::options().append(true).create(true).open(drafts.join(LOCK))?;
             match lock.try_lock() {
@@ -64,7 +65,7 @@ impl<'a> Destination<'a> {
                 _ => Ok(lock),
             }
         };
-        let lock = Some(take().map_err(|error| describe(&error))?);
+        let lock = Some(take().map_err(failed)?);
         let destination = Self {
             given,
             packaging,
@@ -161,15 +162,19 @@ impl<'a> Destination<'a> {
         &mut self,
         listing: &SourceListing,
         copied: &CopiedTree,
-        is_all_read: bool,
+        is_source_sound: bool,
     ) -> Vec<(Vec<u8>, CopyStatus, String)> {
         let synced = self.sync();
         self.clear_drafts();
         self.lock = None;
         _ = (fs::remove_file(self.drafts.join(LOCK)), fs::remove_dir(&self.drafts));
-        let files = PackageFiles::of(FolderTree::at(&self.payload), Selection::default());
+        let files = PackageFiles::at(&self.payload);
         let lost = self.lost_names(copied, &files);
-        if !lost.is_empty() || !self.refused.is_empty() || !is_all_read || copied.files.is_empty() {
+        if !lost.is_empty()
+            || !self.refused.is_empty()
+            || !is_source_sound
+            || copied.files.is_empty()
+        {
             return lost
                 .into_iter()
                 .map(|path| (path, CopyStatus::Conflict, COLLIDES.into()))

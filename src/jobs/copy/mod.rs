@@ -20,7 +20,8 @@ use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::Algorithms;
 use crate::engine::Engine;
-use crate::tree::Selection;
+use crate::fixity::package::{PackageFiles, mhl};
+use crate::tree::{FolderTree, Selection};
 use destination::Destination;
 use source::SourceListing;
 use transfer::Transfer;
@@ -40,8 +41,16 @@ impl CopyJob<'_> {
         let is_partial = self.selection.is_partial();
         let selection = Selection { stat: true, folders: true, ..self.selection.clone() };
         let listing = SourceListing::of(self.source, &selection)?;
+        let has_history = self.packaging == Packaging::Mhl
+            && listing.items.iter().any(|it| it.path.ends_with(mhl::FOLDER.as_bytes()));
+        let source = if has_history {
+            PackageFiles::of(FolderTree::at(self.source), selection.clone())
+        } else {
+            PackageFiles::default()
+        };
+        let history = mhl::read(&source);
         let algorithms =
-            self.packaging.algorithms(&self.algorithms, self.source, self.destinations)?;
+            self.packaging.algorithms(&self.algorithms, &history, self.destinations)?;
 
         listener(Event::CopyStarted)?;
         let mut totals = CopyTotals::default();
@@ -51,17 +60,24 @@ impl CopyJob<'_> {
         };
         let mut destinations = Vec::new();
         for path in self.destinations {
-            match Destination::open(path, self.packaging) {
+            match Destination::open(path, self.packaging, &listing) {
                 Ok(destination) => destinations.push(destination),
-                Err(why) => report(CopyResult::at(path, b"", CopyStatus::Failed, &why))?,
+                Err((status, why)) => report(CopyResult::at(path, b"", status, &why))?,
             }
         }
         let mut transfer = Transfer::new(engine, &mut destinations, algorithms, &mut report);
         transfer.copy_all(&listing)?;
-        let (copied, is_all_read) = transfer.finish();
+        let (copied, mut is_sound) = transfer.finish();
+        if is_sound
+            && !destinations.is_empty()
+            && let Some(why) = mhl::contradiction(&source, &history, &copied)
+        {
+            is_sound = false;
+            report(CopyResult::at(self.source, b"", CopyStatus::Conflict, &why))?;
+        }
 
         for mut destination in destinations {
-            let finished = destination.finish(&listing, &copied, is_all_read);
+            let finished = destination.finish(&listing, &copied, is_sound);
             for (path, status, why) in finished {
                 report(CopyResult::at(destination.given, &path, status, &why))?;
             }
@@ -76,11 +92,10 @@ impl CopyJob<'_> {
             })?;
         }
 
-        let exit = totals.exit().max(Exit::new(!copied.files.is_empty(), false));
+        let is_empty = copied.files.is_empty() && totals.exit() == Exit::Passed;
+        let exit = if is_empty { Exit::Incomplete } else { totals.exit() };
         totals.objection = match exit {
-            _ if copied.files.is_empty() && totals.exit() == Exit::Passed => {
-                Some("it holds no files; is it mounted?")
-            }
+            _ if is_empty => Some("it holds no files; is it mounted?"),
             Exit::Passed if is_partial => Some("you asked for only a part of it"),
             Exit::Passed => None,
             _ => Some("not everything is copied and verified"),

@@ -1,6 +1,6 @@
 //! What records a copy's digests: a manifest beside the destination, a bag or an ASC MHL history.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -9,7 +9,7 @@ use std::time::SystemTime;
 use itertools::Itertools;
 
 use super::refusal::{Refusal, conflict};
-use super::source::SourceItem;
+use super::source::{SourceItem, SourceListing};
 use crate::core::atomic::{self, Replacement, once_created};
 use crate::core::error::{Error, Result};
 use crate::core::names;
@@ -17,12 +17,11 @@ use crate::core::record::{Algorithms, Exact};
 use crate::core::text::Utc;
 use crate::fixity::loaded::{self, LoadedList};
 use crate::fixity::manifest::{ManifestWriter, UpdateLock};
-use crate::fixity::package::{CopiedTree, PackageFiles, bag, mhl};
+use crate::fixity::package::{Claims, CopiedTree, PackageFiles, PackageFormat, bag, mhl};
 use crate::fixity::verdict::{Content, PackedDigests, pack};
 use crate::jobs::event::copy::CopyStatus;
 use crate::list::List;
 use crate::sys::Kind;
-use crate::tree::{FolderTree, Selection};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Packaging {
@@ -33,11 +32,11 @@ pub enum Packaging {
 
 impl Packaging {
     /// The digests to compute: those asked for, or the usual ones, and any that an earlier record
-    /// of these files has.
+    /// of these files has, such as the source's `history`.
     pub fn algorithms(
         self,
         asked: &Algorithms,
-        source: &Path,
+        history: &Claims,
         destinations: &[PathBuf],
     ) -> Result<Algorithms> {
         let allowed = match self {
@@ -52,9 +51,8 @@ impl Packaging {
             )));
         }
         let mut algorithms = asked.clone();
-        for folder in
-            destinations.iter().map(PathBuf::as_path).chain((self == Self::Mhl).then_some(source))
-        {
+        algorithms.extend(mhl::algorithms(history));
+        for folder in destinations {
             match self {
                 Self::Manifest => {
                     let earlier =
@@ -64,11 +62,7 @@ impl Packaging {
                     );
                 }
                 Self::Mhl if folder.join(mhl::CHAIN).exists() => {
-                    let claims =
-                        mhl::read(&PackageFiles::of(FolderTree::at(folder), Selection::default()));
-                    let listed = claims.files.iter().filter(|(path, _)| !path.ends_with(b".mhl"));
-                    algorithms
-                        .extend(listed.filter_map(|(_, claim)| Some(claim.digests.first()?.0)));
+                    algorithms.extend(mhl::algorithms(&mhl::read(&PackageFiles::at(folder))));
                 }
                 _ => {}
             }
@@ -82,6 +76,41 @@ impl Packaging {
 
     pub fn payload(self, destination: &Path) -> PathBuf {
         if self == Self::Bag { destination.join(bag::PAYLOAD) } else { destination.into() }
+    }
+
+    /// Fails if the copy would spoil a package that is in the destination, or could not make one.
+    pub fn admit(
+        self,
+        destination: &Path,
+        source: &SourceListing,
+    ) -> std::result::Result<(), Refusal> {
+        let there = PackageFiles::at(destination);
+        let ours = match self {
+            Self::Manifest => None,
+            Self::Bag => Some(bag::NAME),
+            Self::Mhl => Some(mhl::NAME),
+        };
+        let paths = || {
+            source.items.iter().filter(|it| it.entry.kind != Kind::Directory).map(|it| &it.path[..])
+        };
+        // An earlier run may have brought the package from the source.
+        let is_source_of_all = || {
+            let paths: HashSet<_> = paths().collect();
+            let is_ours = |path: &[u8]| {
+                path.starts_with(b".")
+                    || (self == Self::Mhl && path.starts_with(mhl::FOLDER.as_bytes()))
+            };
+            there.paths().all(|path| is_ours(path) || paths.contains(path))
+        };
+        match PackageFormat::of(&there).map(|format| format.name) {
+            Some(other) if Some(other) != ours && (self == Self::Bag || !is_source_of_all()) => {
+                Err(conflict(&format!("it is a package ({other}), which this copy would spoil")))
+            }
+            _ if self == Self::Bag && !bag::can_hold(&there, paths()) => {
+                Err(conflict("it is a bag of other files"))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Why an item cannot be recorded, if it cannot.
@@ -116,11 +145,6 @@ impl Packaging {
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs() as i64;
         let written = match self {
             Self::Manifest => write_manifest(&manifest_beside(destination), copied),
-            Self::Bag if payload.entries.len() > copied.files.len() => {
-                return Err(conflict(
-                    "its payload has files that are not from the source, so no bag was made",
-                ));
-            }
             Self::Bag => write_bag(destination, copied, now),
             Self::Mhl => write_generation(destination, payload, copied, now),
         };

@@ -9,6 +9,7 @@ use crate::fixity::package::claims::Claims;
 use crate::fixity::package::files::PackageFiles;
 use crate::tree::Filter;
 
+pub const NAME: &str = "ASC MHL history";
 pub const FOLDER: &str = "ascmhl";
 pub const CHAIN: &str = "ascmhl/ascmhl_chain.xml";
 /// No history lists these.
@@ -42,7 +43,7 @@ pub fn read(files: &PackageFiles) -> Claims {
 }
 
 /// Whether a path lies in a history's own folder. macOS leaves files there that begin with `._`.
-fn is_own(path: &[u8]) -> bool {
+pub fn is_own(path: &[u8]) -> bool {
     let mut parts = path.rsplit(|&byte| byte == b'/');
     parts.next().is_some_and(|name| !name.starts_with(b"._"))
         && parts.next() == Some(FOLDER.as_bytes())

@@ -2,9 +2,11 @@
 
 mod hashes;
 mod history;
+mod source;
 mod write;
 mod xml;
 
 pub use hashes::WRITTEN_DIGESTS;
-pub use history::{CHAIN, FOLDER, chain_extends, is_in, read};
+pub use history::{CHAIN, FOLDER, NAME, chain_extends, is_in, read};
+pub use source::{algorithms, contradiction};
 pub use write::{can_list, next_generation};

@@ -212,7 +212,7 @@ fn action(tree: &CopiedTree, file: &CopiedFile, earlier: &Claims) -> Result<&'st
     let path = names::printable(&file.path);
     match compared.reduce(|all, this| all && this) {
         Some(true) => Ok("verified"),
-        Some(false) => Err(format!("{path} is not as its history has it, in the source already")),
+        Some(false) => Err(format!("{path} is not as the history in the destination has it")),
         None => Err(format!("its history has {path} by another hash format; add that to -c")),
     }
 }
