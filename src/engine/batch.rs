@@ -22,7 +22,7 @@ pub struct FileBatch {
 }
 
 impl FileBatch {
-    fn used(&self) -> usize {
+    pub fn used(&self) -> usize {
         self.inputs.last().map_or(0, |(_, range, _)| range.end)
     }
 
@@ -65,10 +65,9 @@ impl FileBatch {
         &mut self.buffer[start..][..length]
     }
 
-    /// Takes the first `length` bytes of what was [spare](Self::spare) as an input.
-    pub fn keep(&mut self, pending: PendingResult, length: usize, stat: Stat) {
-        let start = self.used();
-        self.inputs.push((pending, start..start + length, Some(stat)));
+    /// Takes a whole file as an input. It was read to `start`, in what was [spare](Self::spare).
+    pub fn keep(&mut self, pending: PendingResult, start: usize, stat: Stat) {
+        self.inputs.push((pending, start..start + stat.size as usize, Some(stat)));
     }
 
     /// Reads a file that there is room for into the batch, or gives its failure.

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use super::input::Plan;
 use super::settings::Settings;
 use crate::core::record::Algorithm;
-use crate::sys;
+use crate::sys::{self, FileRing};
 
 const PAGE: usize = 4 << 10;
 /// The least that a worker can do with: a page each for a lane, a batch and two segments.
@@ -47,7 +47,8 @@ impl Budget {
         let memory =
             usize::try_from(settings.memory_for(threads)).unwrap_or(usize::MAX).max(WORKER_MEMORY);
 
-        let wanted = threads * (WORKER_DESCRIPTORS + widest) + EXTRA_DESCRIPTORS;
+        let wanted =
+            threads * (WORKER_DESCRIPTORS + widest + FileRing::CAPACITY) + EXTRA_DESCRIPTORS;
         let available = sys::spare_descriptors(wanted).saturating_sub(CALLER_DESCRIPTORS);
         let threads =
             threads.min(available / WORKER_DESCRIPTORS).min(memory / WORKER_MEMORY).max(1);
@@ -55,7 +56,9 @@ impl Budget {
 
         // Up to a quarter each for lanes and batches, a third for segments, and the rest for direct reads.
         let share = memory / 4 / threads;
-        let read_size = settings.read_size.min(share / widest).max(PAGE) / PAGE * PAGE;
+        // With only one lane, a longer read still stays in the CPU's cache.
+        let read_size = settings.read_size.saturating_mul(if widest == 1 { 4 } else { 1 });
+        let read_size = read_size.min(share / widest).max(PAGE) / PAGE * PAGE;
         let segment_size = 1 << preferred_segment_size(settings, plan).min(share).ilog2();
         let batch_size = usize::try_from(settings.parallel_threshold).unwrap_or(usize::MAX);
         let (lanes, batch_size) =

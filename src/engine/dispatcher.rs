@@ -206,7 +206,7 @@ impl<'a, T, C: Consumer<T>> Dispatcher<'a, T, C> {
     /// A few small files are hashed on this thread in less time than it takes to start another.
     fn first_pass_here(&mut self) -> Result<()> {
         let (context, _) = RunContext::new(self.engine, self.plan, &self.failure, 1);
-        let pass = FirstPass::run(&context, &mut FileBatch::default(), self.take_tasks());
+        let pass = FirstPass::run(&context, &mut FileBatch::default(), None, self.take_tasks());
         if !pass.large.is_empty() || !pass.cold.is_empty() {
             let threads = self.threads()?;
             threads.queue.push_large(pass.large);

@@ -1,18 +1,22 @@
 //! The first look at a group of tasks: small files are hashed on the spot, and the rest sorted out.
 
 use std::time::{Duration, Instant};
+use std::vec::IntoIter;
 
 use super::batch::FileBatch;
 use super::context::RunContext;
+use super::lanes::CACHE_LINE;
 use super::task::{CacheState, InputTask, TaskResult};
 use crate::source::{OpenFile, Origin, PathOpener, StoredFile};
-use crate::sys::{self, Kind};
+use crate::sys::{self, FileRing, Kind};
 
 /// Only one small file in this many is asked whether it is cached. Asking costs a system call,
 /// and its neighbours nearly always have the same answer.
 pub const SMALL_FILES_PER_PROBE: usize = 16;
 /// After this many small files in a row, the next is read before its size is known.
 const RUN_OF_SMALL_FILES: usize = 4;
+/// With fewer files, reading them together would save too few system calls.
+const FEWEST_IN_A_GROUP: usize = 3;
 /// Opening and reading a cached small file takes far less than this.
 pub const SLOW_FILE: Duration = Duration::from_micros(400);
 
@@ -30,12 +34,19 @@ pub struct FirstPass<'a> {
     small_bytes: u64,
     /// How many files in a row have been small.
     small_run: usize,
+    /// How many files were tried in a group, and then had to be taken by themselves.
+    misfits: usize,
     /// Once one file proves cold, the others on its device are taken to be cold too.
     cold_device: Option<u64>,
 }
 
 impl<'a> FirstPass<'a> {
-    pub fn run(context: &'a RunContext, batch: &mut FileBatch, tasks: Vec<InputTask>) -> Self {
+    pub fn run(
+        context: &'a RunContext,
+        batch: &mut FileBatch,
+        mut ring: Option<&mut FileRing>,
+        tasks: Vec<InputTask>,
+    ) -> Self {
         if batch.buffer.is_empty() {
             batch.buffer = vec![0; context.budget.batch_size];
         }
@@ -49,10 +60,15 @@ impl<'a> FirstPass<'a> {
             small_files: 0,
             small_bytes: 0,
             small_run: 0,
+            misfits: 0,
             cold_device: None,
         };
-        for task in tasks.into_iter().take_while(|_| !context.is_stopped()) {
+        let mut tasks = tasks.into_iter();
+        while let Some(task) = tasks.next().filter(|_| !context.is_stopped()) {
             pass.take(batch, task);
+            while let Some(ring) = ring.as_deref_mut().filter(|_| pass.expects_small_files())
+                && pass.take_group(batch, ring, &mut tasks)
+            {}
         }
         pass.digest(batch);
         context.meter.files_sized.add(pass.small_files as u64);
@@ -84,7 +100,7 @@ impl<'a> FirstPass<'a> {
                 match self.opener.open_and_read(path, *followed as usize, spare) {
                     Ok((file, Some(length))) => {
                         self.count_small(&mut task, length as u64);
-                        return batch.keep(task.pending, length, file.stat);
+                        return batch.keep(task.pending, batch.used(), file.stat);
                     }
                     opened => {
                         self.small_run = 0;
@@ -121,6 +137,66 @@ impl<'a> FirstPass<'a> {
         }
         self.make_room(batch, &mut task, size);
         self.large.extend(batch.read(context, task, file, &mut self.results));
+    }
+
+    /// Whether nearly all files so far were small and cached, so that the next are likely to be.
+    fn expects_small_files(&self) -> bool {
+        self.small_files >= FEWEST_IN_A_GROUP
+            && 4 * (self.large.len() + self.misfits) <= self.small_files
+            && self.cold_device.is_none()
+            && !self.context.settings.uncached
+    }
+
+    /// Takes together the next files that lie in the same folder as the last; false if too few do.
+    fn take_group(
+        &mut self,
+        batch: &mut FileBatch,
+        ring: &mut FileRing,
+        tasks: &mut IntoIter<InputTask>,
+    ) -> bool {
+        let RunContext { budget, settings, .. } = self.context;
+        // As many as fill the lanes evenly, each with a slot of an odd number of cache lines.
+        let most = FileRing::CAPACITY - FileRing::CAPACITY % budget.lanes;
+        let room = (batch.buffer.len() / most.max(1)).min(settings.parallel_threshold as usize);
+        let slot_size = ((room / CACHE_LINE).saturating_sub(1) | 1) * CACHE_LINE;
+        let free_slots = |batch: &FileBatch| {
+            let fit = (batch.buffer.len() - batch.used()) / slot_size;
+            fit.min(most.saturating_sub(batch.inputs.len()))
+        };
+        if free_slots(batch) < FEWEST_IN_A_GROUP {
+            self.digest(batch);
+        }
+        let names = tasks.as_slice().iter().map_while(|task| match &task.origin {
+            Origin::Path { kind: Kind::File, id, path, followed }
+                if task.cache != CacheState::Cold && sys::has_true_sizes(id.device) =>
+            {
+                self.opener.name_in_folder(path, *followed as usize)
+            }
+            _ => None,
+        });
+        let names: Vec<_> = names.take(free_slots(batch)).collect();
+        if names.len() < FEWEST_IN_A_GROUP {
+            return false;
+        }
+        let Some(permit) = budget.descriptors.take(names.len()) else { return false };
+        let starts = (batch.used()..).step_by(slot_size);
+        let stats = self.opener.read_together(ring, &names, batch.spare(u64::MAX), slot_size);
+        drop(permit);
+        let mut misfits = Vec::new();
+        for ((stat, start), mut task) in stats.into_iter().zip(starts).zip(tasks) {
+            if let Some(stat) = stat {
+                self.count_small(&mut task, stat.size);
+                batch.keep(task.pending, start, stat);
+            } else {
+                misfits.push(task);
+            }
+        }
+        self.misfits += misfits.len();
+        for task in misfits {
+            self.small_run = 0;
+            self.take(batch, task);
+        }
+        true
     }
 
     fn take_stored(&mut self, batch: &mut FileBatch, mut task: InputTask, file: &dyn StoredFile) {

@@ -10,6 +10,8 @@ use super::task::{InputIndex, PendingResult, TaskResult, ThreadMessage};
 use crate::digest::{Hasher, update_many};
 use crate::source::{Opened, Peeked};
 
+pub const CACHE_LINE: usize = 64;
+
 /// An input and its hashers. It fills one lane, and between rounds it may move to another worker.
 pub struct OpenInput {
     pub pending: PendingResult,
@@ -132,7 +134,6 @@ impl LaneBuffer {
     /// `count` slots of `length` bytes. They are staggered, because slots a whole number of pages
     /// apart compete for one set of the L1 cache.
     pub fn slots(&mut self, count: usize, length: usize) -> impl Iterator<Item = &mut [u8]> {
-        const CACHE_LINE: usize = 64;
         let stride = length.next_multiple_of(CACHE_LINE) + 5 * CACHE_LINE;
         if self.0.len() < count * stride + CACHE_LINE {
             self.0 = vec![0; count * stride + CACHE_LINE];

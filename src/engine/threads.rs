@@ -52,6 +52,7 @@ impl RunThreads {
         let queue = Arc::new(JobQueue::new(context));
         let jobs = queue.clone();
         workers.spawn_broadcast(move |_| {
+            sys::unshare_credentials();
             jobs.context.failure.raise_on_panic(|| Worker::new(&jobs).work());
         });
         Ok(Self { readers: ReaderPool::new(queue.clone()), queue, messages, _workers: workers })

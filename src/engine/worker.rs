@@ -1,5 +1,6 @@
 //! A worker's loop: it keeps its lanes full while there is work for them, and otherwise takes any job.
 
+use std::cell::OnceCell;
 use std::time::{Duration, Instant};
 
 use super::batch::FileBatch;
@@ -11,7 +12,7 @@ use super::queue::{JobQueue, ReaderOutput, WorkerJob};
 use super::segments::{CompletedRead, SegmentStep, SegmentedInput, hash_stripe};
 use super::task::{InputTask, TaskResult, ThreadMessage};
 use crate::source::Origin;
-use crate::sys::Kind;
+use crate::sys::{FileRing, Kind};
 
 /// Sharing a smaller input among the workers costs more than it gains.
 const WORTH_SEGMENTS: u64 = 2 << 20;
@@ -23,14 +24,17 @@ pub struct Worker<'a> {
     queue: &'a JobQueue,
     lanes: WorkerLanes,
     batch: FileBatch,
+    /// Made for its first group of unopened files.
+    ring: OnceCell<Option<(FileRing, DescriptorPermit)>>,
     results: Vec<TaskResult>,
     last_sent: Instant,
 }
 
 impl<'a> Worker<'a> {
     pub fn new(queue: &'a JobQueue) -> Self {
-        let (lanes, batch, results) = Default::default();
-        Self { context: &queue.context, queue, lanes, batch, results, last_sent: Instant::now() }
+        let (lanes, batch, ring, results) = Default::default();
+        let (context, last_sent) = (&queue.context, Instant::now());
+        Self { context, queue, lanes, batch, ring, results, last_sent }
     }
 
     pub fn work(mut self) {
@@ -54,7 +58,12 @@ impl<'a> Worker<'a> {
         let (context, queue) = (self.context, self.queue);
         match job {
             WorkerJob::FirstPass(tasks) => {
-                let mut pass = FirstPass::run(context, &mut self.batch, tasks);
+                self.ring.get_or_init(|| {
+                    let permit = context.budget.descriptors.take(1)?;
+                    Some((FileRing::new()?, permit))
+                });
+                let ring = self.ring.get_mut().and_then(|it| it.as_mut()).map(|(ring, _)| ring);
+                let mut pass = FirstPass::run(context, &mut self.batch, ring, tasks);
                 queue.push_large(pass.large);
                 context.send_results(&mut pass.results);
                 if !pass.cold.is_empty() {

@@ -13,7 +13,7 @@ use super::read::{
 };
 use super::stream::StreamSource;
 use crate::core::names;
-use crate::sys::{self, Folder, Kind, Stat};
+use crate::sys::{self, FileRing, Folder, Kind, Stat};
 
 /// Opens files relative to their directory while they keep coming from the same one.
 /// Holds at most one descriptor of its own.
@@ -44,23 +44,50 @@ impl PathOpener {
         followed: usize,
         buffer: &mut [u8],
     ) -> io::Result<(OpenFile, Option<usize>)> {
-        /// Longer than the step of the coarsest times, which are those of FAT.
-        const SETTLED: Duration = Duration::from_secs(3);
         let file = self.open_in_parent(path, followed)?;
-        let recent =
-            (SystemTime::UNIX_EPOCH + SETTLED).elapsed().map_or(i64::MIN, |it| it.as_secs() as i64);
+        let began = SystemTime::now();
         let read = sys::read_at(&file, 0, buffer).ok();
         let file = OpenFile::examine(file, Kind::File)?;
-        let Stat { id, size, modified, changed, .. } = file.stat;
-        let is_settled = sys::has_true_sizes(id.device) && modified.max(changed).seconds < recent;
-        // A read that stops short at exactly the file's size has met the end.
-        Ok((file, read.filter(|&read| is_settled && read as u64 == size && read < buffer.len())))
+        let whole = read.filter(|&read| was_read_whole(&file.stat, read, buffer.len(), began));
+        Ok((file, whole))
+    }
+
+    /// The name of `path` in the folder that is open, if it lies there.
+    pub fn name_in_folder<'a>(&self, path: &'a Path, followed: usize) -> Option<&'a [u8]> {
+        let (parent, name) = split(path);
+        let is_there = self.folder.is_some() && parent == self.parent && followed == self.followed;
+        (is_there && !name.is_empty()).then_some(name)
+    }
+
+    /// As [`open_and_read`](Self::open_and_read), for many files of the folder that is open, each into
+    /// a slot of `buffer`. It makes one system call for each file, and three for them all.
+    ///
+    /// Gives the `Stat` of each file that its slot now holds whole. The others are too long, not
+    /// cached, or have something wrong that a read by itself will explain.
+    pub fn read_together(
+        &self,
+        ring: &mut FileRing,
+        names: &[&[u8]],
+        buffer: &mut [u8],
+        slot_size: usize,
+    ) -> Vec<Option<Stat>> {
+        let Some(folder) = &self.folder else { return vec![None; names.len()] };
+        let files = ring.open_cached(folder, names);
+        let slots = files.iter().zip(buffer.chunks_exact_mut(slot_size));
+        let reads = slots.filter_map(|(file, slot)| Some((file.as_ref()?, slot)));
+        let began = SystemTime::now();
+        let mut lengths = ring.read_starts(reads, false).into_iter();
+        let examine = |file: &Option<File>| {
+            let (file, read) = (file.as_ref()?, lengths.next()??);
+            sys::stat_open(file).ok().filter(|stat| was_read_whole(stat, read, slot_size, began))
+        };
+        let stats = files.iter().map(examine).collect();
+        ring.close(files.into_iter().flatten().collect());
+        stats
     }
 
     fn open_in_parent(&mut self, path: &Path, followed: usize) -> io::Result<File> {
-        let bytes = names::bytes(path);
-        let cut = bytes.iter().rposition(|&byte| is_separator(byte.into()));
-        let (parent, name) = bytes.split_at(cut.map_or(0, |cut| cut + 1));
+        let (parent, name) = split(path);
         if parent != self.parent || followed != self.followed {
             (self.folder, self.followed) = (None, followed);
             parent.clone_into(&mut self.parent);
@@ -68,10 +95,31 @@ impl PathOpener {
             self.folder = Folder::open_below(&names::to_path(parent), followed).ok();
         }
         match &self.folder {
-            Some(folder) if !name.is_empty() => folder.open_file(name, followed >= bytes.len()),
+            Some(folder) if !name.is_empty() => {
+                folder.open_file(name, followed >= names::bytes(path).len())
+            }
             _ => sys::open_below(path, followed),
         }
     }
+}
+
+/// A path's folder, with the separator after it, and its name there.
+fn split(path: &Path) -> (&[u8], &[u8]) {
+    let bytes = names::bytes(path);
+    let cut = bytes.iter().rposition(|&byte| is_separator(byte.into()));
+    bytes.split_at(cut.map_or(0, |cut| cut + 1))
+}
+
+/// Whether a read that `began` before `stat` was taken, and found `read` of the `asked` bytes, has
+/// the whole of a file that did not change.
+fn was_read_whole(stat: &Stat, read: usize, asked: usize, began: SystemTime) -> bool {
+    /// Longer than the step of the coarsest times, which are those of FAT.
+    const SETTLED: Duration = Duration::from_secs(3);
+    let recent = began.duration_since(SystemTime::UNIX_EPOCH + SETTLED);
+    let is_settled = sys::has_true_sizes(stat.id.device)
+        && recent.is_ok_and(|it| stat.modified.max(stat.changed).seconds < it.as_secs() as i64);
+    // A read that stops short at exactly the file's size has met the end.
+    is_settled && stat.kind == Kind::File && read as u64 == stat.size && read < asked
 }
 
 fn is_a_directory() -> io::Error {
@@ -115,11 +163,11 @@ impl OpenFile {
         if length == buffer.len() {
             return require_unchanged(&self.file, &self.stat, access).map(|()| None);
         }
-        self.close_whole(length, access).map(Some)
+        self.confirm_whole(length, access).map(Some)
     }
 
     /// Call when the file has ended after `length` bytes. Fails if they cannot be trusted.
-    pub fn close_whole(self, length: usize, access: ReadOptions) -> io::Result<usize> {
+    pub fn confirm_whole(&self, length: usize, access: ReadOptions) -> io::Result<usize> {
         require_unchanged(&self.file, &self.stat, access)?;
         if access.evict {
             sys::evict(&self.file, 0, 0);
@@ -156,7 +204,7 @@ impl OpenFile {
         let size = self.stat.size;
         // A file system that lies on another keeps its pages with the file beneath.
         if sys::has_true_sizes(self.stat.id.device)
-            && let Some(cached) = sys::cached_bytes(&self.file)
+            && let Some(cached) = sys::cached_bytes(&self.file, 0, 0)
         {
             return Some(cached > size.min(self.stat.allocated) / 2);
         }

@@ -19,7 +19,7 @@ pub use copying::*;
 pub use mapping::Mapping;
 pub use platform::*;
 #[cfg(target_os = "linux")]
-pub use ring::ReadRing;
+pub use ring::FileRing;
 pub use storage::*;
 pub use streams::lies_on_ntfs;
 

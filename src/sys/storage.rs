@@ -11,7 +11,7 @@ use std::time::Duration;
 use rustix::fs::{self, Advice, AtFlags, OFlags, StatxFlags};
 use rustix::io::{Errno, ReadWriteFlags, preadv2};
 use rustix::ioctl::{Updater, ioctl, opcode};
-use rustix::pipe;
+use rustix::{pipe, thread};
 
 use super::Disk;
 use super::aligned::SECTOR;
@@ -26,15 +26,15 @@ pub fn is_cached(file: &File, offset: u64) -> Option<bool> {
     }
 }
 
-/// How much of the file is in the page cache. This starts no read, but it needs Linux 6.5, and the
-/// right to write to the file.
-pub fn cached_bytes(file: &File) -> Option<u64> {
+/// How much of a range is in the page cache. A length of 0 reaches to the end. This starts no read,
+/// but it needs Linux 6.5, and the right to write to the file.
+pub fn cached_bytes(file: &File, offset: u64, length: u64) -> Option<u64> {
     const CACHESTAT: libc::c_long = 451;
     // `struct cachestat_range` and `struct cachestat`, whose first field counts the cached pages.
-    let (whole, mut found) = ([0_u64; 2], [0_u64; 5]);
+    let (range, mut found) = ([offset, length], [0_u64; 5]);
     // SAFETY: the kernel reads the first structure and fills the second, and both have its sizes.
     let status =
-        unsafe { libc::syscall(CACHESTAT, file.as_raw_fd(), &raw const whole, &raw mut found, 0) };
+        unsafe { libc::syscall(CACHESTAT, file.as_raw_fd(), &raw const range, &raw mut found, 0) };
     (status == 0).then(|| found[0] * rustix::param::page_size() as u64)
 }
 
@@ -70,13 +70,17 @@ pub(super) fn lives_in_memory(file: &File) -> bool {
 
 /// Turns direct reads on or off; false if the file system refuses.
 pub fn set_direct(file: &File, is_on: bool) -> bool {
-    let change = |mut flags: OFlags| {
-        // A direct read that must not wait would fail instead.
-        flags.remove(OFlags::NONBLOCK);
-        flags.set(OFlags::DIRECT, is_on);
-        fs::fcntl_setfl(file, flags)
-    };
-    fs::fcntl_getfl(file).and_then(change).is_ok()
+    // This clears `NONBLOCK` too: a direct read that must not wait would fail instead.
+    let flags = if is_on { OFlags::DIRECT } else { OFlags::empty() };
+    // Only a file's owner may keep its access time.
+    fs::fcntl_setfl(file, flags | OFlags::NOATIME).or_else(|_| fs::fcntl_setfl(file, flags)).is_ok()
+}
+
+/// Gives this thread its own copy of the process's credentials. Every open file counts a reference
+/// to them, so threads that share them fight over one cache line.
+pub fn unshare_credentials() {
+    // Setting this flag makes the copy, even if its value stays the same.
+    _ = thread::get_keep_capabilities().and_then(thread::set_keep_capabilities);
 }
 
 /// The machine's memory, in bytes.
@@ -110,6 +114,11 @@ pub fn widen_pipe(file: &File) {
 pub fn prefetch(file: &File, range: Range<u64>) {
     // One call reads no more than the device's read-ahead, which by default is this much.
     const STEP: u64 = 128 << 10;
+    let length = range.end.saturating_sub(range.start);
+    // Asking for pages that are there costs far more than counting them.
+    if length > STEP && cached_bytes(file, range.start, length) >= Some(length) {
+        return;
+    }
     for offset in range.clone().step_by(STEP as usize) {
         let length = NonZeroU64::new(STEP.min(range.end - offset));
         _ = fs::fadvise(file, offset, length, Advice::WillNeed);

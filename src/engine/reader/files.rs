@@ -12,7 +12,7 @@ use crate::engine::queue::{JobQueue, ReaderOutput};
 use crate::engine::segments::SegmentedInput;
 use crate::engine::task::{CacheState, InputTask, TASKS_PER_JOB, TaskResult};
 use crate::source::{OpenFile, Origin, PathOpener};
-use crate::sys::{self, Kind, ReadRing};
+use crate::sys::{self, FileRing, Kind};
 
 /// How much of a large file is prefetched before a lane takes it. The system's read-ahead does the rest.
 const PREFETCH_SIZE: u64 = 2 << 20;
@@ -39,7 +39,9 @@ pub struct FileReader<'a> {
     warm: Vec<InputTask>,
     failures: Vec<TaskResult>,
     uncached_files: u32,
-    ring: Option<&'a mut ReadRing>,
+    /// Some file system could not say what is cached.
+    is_unsure: bool,
+    ring: Option<&'a mut FileRing>,
     /// Waits for the ring to read it.
     group: FileGroup,
     small_files: usize,
@@ -54,10 +56,10 @@ impl<'a> FileReader<'a> {
         queue: &'a JobQueue,
         deferred: &'a DeferredFiles,
         scope: ReadScope,
-        ring: Option<&'a mut ReadRing>,
+        ring: Option<&'a mut FileRing>,
     ) -> Self {
         let (group, small_files, small_is_cached, honours_direct) = Default::default();
-        let (opener, batch, warm, failures, uncached_files) = Default::default();
+        let (opener, batch, warm, failures, uncached_files, is_unsure) = Default::default();
         let context = &queue.context;
         Self {
             context,
@@ -69,6 +71,7 @@ impl<'a> FileReader<'a> {
             warm,
             failures,
             uncached_files,
+            is_unsure,
             ring,
             group,
             small_files,
@@ -90,7 +93,7 @@ impl<'a> FileReader<'a> {
         self.send_batch();
         self.queue.push_unopened(self.warm);
         context.send_results(&mut self.failures);
-        self.uncached_files > count / 2 || started.elapsed() > SLOW_FILE * count
+        self.uncached_files > count / 2 || (self.is_unsure && started.elapsed() > SLOW_FILE * count)
     }
 
     fn open_then(&mut self, task: InputTask, next: fn(&mut Self, InputTask, OpenFile)) {
@@ -129,7 +132,7 @@ impl<'a> FileReader<'a> {
                     if context.skips_holes() { size.min(file.stat.allocated) } else { size };
                 context.meter.bytes_cold.add(to_read);
             }
-            _ => task.cache = CacheState::Warm,
+            None => (task.cache, self.is_unsure) = (CacheState::Warm, true),
         }
         if !is_small {
             self.take_large(task, file);

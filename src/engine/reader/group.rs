@@ -1,13 +1,11 @@
 //! Small files that are all open at once, so that one system call reads them.
 
-use std::fs::File;
-
 use crate::engine::batch::FileBatch;
 use crate::engine::budget::DescriptorPermit;
 use crate::engine::context::RunContext;
 use crate::engine::task::{InputTask, TaskResult};
 use crate::source::OpenFile;
-use crate::sys::{self, ReadRing, SECTOR};
+use crate::sys::{self, FileRing, SECTOR};
 
 #[derive(Default)]
 pub struct FileGroup {
@@ -28,7 +26,7 @@ impl FileGroup {
 
     /// Whether the group, with `file`, fits a buffer of `capacity` bytes at any address.
     pub fn has_room(&self, file: &OpenFile, capacity: usize) -> bool {
-        self.files.len() < ReadRing::CAPACITY && self.bytes + slot_size(file) + SECTOR <= capacity
+        self.files.len() < FileRing::CAPACITY && self.bytes + slot_size(file) + SECTOR <= capacity
     }
 
     pub fn add(&mut self, task: InputTask, file: OpenFile, permit: DescriptorPermit) {
@@ -41,26 +39,28 @@ impl FileGroup {
     pub fn read(
         self,
         context: &RunContext,
-        ring: &mut ReadRing,
+        ring: &mut FileRing,
         batch: &mut FileBatch,
         failures: &mut Vec<TaskResult>,
     ) -> Vec<InputTask> {
         let mut start = sys::to_next_sector(&batch.buffer);
         let mut rest = &mut batch.buffer[start..];
-        let mut reads: Vec<(&File, &mut [u8])> = Vec::with_capacity(self.files.len());
-        for (_, file, _) in &self.files {
-            let slot;
-            (slot, rest) = rest.split_at_mut(slot_size(file));
-            reads.push((&file.file, slot));
-        }
-        let lengths = ring.read_starts(&mut reads);
+        let reads = self
+            .files
+            .iter()
+            .filter_map(|(_, file, _)| Some((&file.file, rest.split_off_mut(..slot_size(file))?)));
+        let lengths = ring.read_starts(reads, true);
+        let (mut to_close, mut permits) = (Vec::new(), Vec::new());
         let mut too_long = Vec::new();
-        for ((task, file, _permit), length) in self.files.into_iter().zip(lengths) {
+        for ((task, file, permit), length) in self.files.into_iter().zip(lengths) {
             let (stat, access, end) =
                 (file.stat, context.access(task.cache), start + slot_size(&file));
             let read = match length {
                 Some(length) if length as u64 == stat.size => {
-                    file.close_whole(length, access).map(Some)
+                    let confirmed = file.confirm_whole(length, access).map(Some);
+                    to_close.push(file.file);
+                    permits.push(permit);
+                    confirmed
                 }
                 _ => file.read_whole(&mut batch.buffer[start..end], access),
             };
@@ -73,6 +73,8 @@ impl FileGroup {
             }
             start = end;
         }
+        ring.close(to_close);
+        drop(permits);
         too_long
     }
 }

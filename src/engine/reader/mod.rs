@@ -9,19 +9,19 @@ mod files;
 mod group;
 mod seek;
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Sender};
+use hashbrown::HashMap;
 use itertools::Itertools;
 
 use super::queue::JobQueue;
 use super::settings::Settings;
 use super::task::{CacheState, InputTask, ThreadMessage};
 use crate::source::Origin;
-use crate::sys::{self, Disk, FileId, Kind, ReadRing};
+use crate::sys::{self, Disk, FileId, FileRing, Kind};
 use deferred::DeferredFiles;
 use files::{FileReader, ReadScope};
 
@@ -173,6 +173,7 @@ impl DiskReaders {
         let (queue, disk) = (queue.clone(), self.state.clone());
         let reader = move || {
             let _permit = permit;
+            sys::unshare_credentials();
             queue.context.failure.raise_on_panic(|| read_task_lists(&queue, &disk));
         };
         let started = std::thread::Builder::new().stack_size(STACK).spawn(reader).is_ok();
@@ -198,7 +199,7 @@ fn next_list(queue: &JobQueue, disk: &DiskState) -> Option<Vec<InputTask>> {
 
 /// A reader's loop.
 fn read_task_lists(queue: &JobQueue, disk: &DiskState) {
-    let (mut is_measured, mut ring) = (disk.is_certain, ReadRing::new());
+    let (mut is_measured, mut ring) = (disk.is_certain, FileRing::new());
     while let Some(mut tasks) = next_list(queue, disk) {
         let seeks = disk.seeks.load(Relaxed);
         if seeks && !is_measured {

@@ -41,7 +41,7 @@ fn time_one_read(task: &InputTask, probe: usize, uncached: bool) -> Option<Durat
     }
     let offset = size / PROBES as u64 * probe as u64;
     // A direct read first waits for what is yet to be written, which is no seek.
-    if is_direct && sys::cached_bytes(file) != Some(0) {
+    if is_direct && sys::cached_bytes(file, 0, 0) != Some(0) {
         sys::sync(file).ok()?;
     }
     // Time spent waiting for a core is left out, or a busy machine would look like a slow disk.

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io;
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd, RawFd};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -98,17 +98,27 @@ fn open_at(folder: BorrowedFd<'_>, name: &[u8], extra: OFlags) -> io::Result<Own
     open_to_read(extra, |flags| fs::openat(folder, name, flags, Mode::empty()))
 }
 
+/// Only a file's owner may keep its access time. After one refusal each file is asked once it is
+/// open, which costs less than opening it twice.
+static WAS_REFUSED: AtomicBool = AtomicBool::new(false);
+
+pub(in crate::sys) fn flags_to_read(extra: OFlags) -> OFlags {
+    let flags = OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NOCTTY | extra;
+    if WAS_REFUSED.load(Relaxed) { flags } else { flags | KEEP_ACCESS_TIME }
+}
+
+/// Asks for it now, unless the `flags` that the file was opened with did.
+pub(in crate::sys) fn keep_access_time(file: impl AsFd, flags: OFlags) {
+    if !flags.contains(KEEP_ACCESS_TIME) {
+        _ = fs::fcntl_setfl(file, flags | KEEP_ACCESS_TIME);
+    }
+}
+
 fn open_to_read(
     extra: OFlags,
     open: impl Fn(OFlags) -> rustix::io::Result<OwnedFd>,
 ) -> io::Result<OwnedFd> {
-    // Only a file's owner may keep its access time. After one refusal each file is asked once it is
-    // open, which costs less than opening it twice.
-    static WAS_REFUSED: AtomicBool = AtomicBool::new(false);
-    let mut flags = OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NOCTTY | extra;
-    if !WAS_REFUSED.load(Relaxed) {
-        flags |= KEEP_ACCESS_TIME;
-    }
+    let mut flags = flags_to_read(extra);
     loop {
         match open(flags) {
             Err(Errno::PERM) if flags.intersects(KEEP_ACCESS_TIME) => {
@@ -118,11 +128,7 @@ fn open_to_read(
             // A file server holds a lease on it, and gives it up if we wait.
             Err(Errno::AGAIN) if flags.contains(OFlags::NONBLOCK) => flags -= OFlags::NONBLOCK,
             Err(Errno::INTR) => {}
-            Ok(file) if !flags.contains(KEEP_ACCESS_TIME) => {
-                _ = fs::fcntl_setfl(&file, flags | KEEP_ACCESS_TIME);
-                return Ok(file);
-            }
-            result => return Ok(result?),
+            result => return Ok(result.inspect(|file| keep_access_time(file, flags))?),
         }
     }
 }
@@ -134,6 +140,12 @@ pub fn sync_folder(folder: &Path) -> io::Result<()> {
 
 /// An open directory.
 pub struct Folder(OwnedFd);
+
+impl AsRawFd for Folder {
+    fn as_raw_fd(&self) -> RawFd {
+        self.0.as_raw_fd()
+    }
+}
 
 impl Folder {
     pub fn open(path: &Path) -> io::Result<Self> {

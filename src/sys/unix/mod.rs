@@ -12,6 +12,8 @@ use std::os::unix::ffi::OsStrExt;
 
 pub use file::*;
 pub use folder::{Folder, open, open_below, stat, sync_folder};
+#[cfg(target_os = "linux")]
+pub(super) use folder::{flags_to_read, keep_access_time};
 pub(super) use map_guard::MapGuard;
 pub use metadata::stat_open;
 pub use process::*;

@@ -19,10 +19,9 @@ pub fn kernels() -> &'static [Kernel] {
         vector_kernel!("avx2"; Avx2<4>, Sha256, 1, 1700),
         vector_kernel!("avx2"; Avx2<8>, Sha512, 1, 1250),
         vector_kernel!("avx2"; Avx2<8>, Keccak, 1, 1350),
-        vector_kernel!("avx2"; Avx2<4>, Ripemd160, 1, 1900),
-        vector_kernel!("avx2"; Avx2<4>, Ripemd160, 2, 3000),
-        vector_kernel!("avx2"; Avx2<8>, Blake2b, 1, 2300),
-        vector_kernel!("avx2"; Avx2<8>, Blake2b, 2, 3100),
+        // With two vectors, these outgrow Zen 3's cache of decoded instructions and lose 40%.
+        vector_kernel!("avx2"; Avx2<4>, Ripemd160, 1, 2700),
+        vector_kernel!("avx2"; Avx2<8>, Blake2b, 1, 2700),
     ];
     match (is_x86_feature_detected!("avx2"), single::has_bmi()) {
         (true, true) => KERNELS,
