@@ -4,7 +4,7 @@ use blake3::hazmat::{self, ChainingValue, HasherExt, Mode};
 
 /// The size of the subtrees that plain updates build, and so the smallest segment. The crate's
 /// hasher cannot take in a subtree, so the levels above this size are kept here.
-pub(super) const UNIT: usize = 64 << 10;
+pub(super) const UNIT: usize = 256 << 10;
 
 /// A segment's two children. Their parent may be the root, which only the end of the input tells.
 pub struct Halves {

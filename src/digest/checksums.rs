@@ -36,17 +36,15 @@ stream_hashers! {
     Xxh3(twox_hash::XxHash3_64), write, |state| state.finish().to_be_bytes();
     #[derive(Default)]
     Xxh128(twox_hash::XxHash3_128), write, |state| state.finish_128().to_be_bytes();
-    Crc(crc_fast::Digest), update, |state| (state.finalize() as u32).to_be_bytes();
+    /// Of zip, gzip and SFV files. This crate also multiplies in vectors of 256 bits.
+    #[derive(Default)]
+    Crc32(crc32fast::Hasher), update, |state| state.clone().finalize().to_be_bytes();
+    /// Of iSCSI and ext4.
+    Crc32c(crc_fast::Digest), update, |state| (state.finalize() as u32).to_be_bytes();
 }
 
-impl Crc {
-    /// The CRC-32 of zip, gzip and SFV files.
-    pub fn ieee() -> Self {
-        Self(crc_fast::Digest::new(CrcAlgorithm::Crc32IsoHdlc))
-    }
-
-    /// The CRC-32C of iSCSI and ext4.
-    pub fn castagnoli() -> Self {
+impl Default for Crc32c {
+    fn default() -> Self {
         Self(crc_fast::Digest::new(CrcAlgorithm::Crc32Iscsi))
     }
 }

@@ -78,11 +78,12 @@ impl RunContext {
         }
         if let Some(inspect) = &self.inspector {
             let hashed = results.iter_mut().filter_map(|result| match &result.outcome {
-                Outcome::Hashed(hashed) => Some((&hashed.record, &mut result.finding)),
+                Outcome::Hashed(hashed) => Some((&hashed.record, &mut result.inspection)),
                 _ => None,
             });
             let (records, slots): (Vec<_>, Vec<_>) = hashed.unzip();
-            slots.into_iter().zip(inspect(&records)).for_each(|(slot, found)| *slot = found);
+            let inspections = inspect(&self.plan.algorithms, &records);
+            slots.into_iter().zip(inspections).for_each(|(slot, found)| *slot = found);
         }
         self.send(ThreadMessage::Results(std::mem::take(results)));
     }

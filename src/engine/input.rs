@@ -56,11 +56,11 @@ pub enum Outcome {
 }
 
 /// What an [`Inspector`] learnt of one record.
-pub type Finding = Arc<dyn Any + Send + Sync>;
+pub type Inspection = Arc<dyn Any + Send + Sync>;
 
-/// Does part of a consumer's work on the workers. It is given whole records in groups, in no
-/// order, and answers for each in turn.
-pub type Inspector = Arc<dyn Fn(&[&Record]) -> Vec<Option<Finding>> + Send + Sync>;
+/// Does part of a consumer's work on the workers. It is given the plan's algorithms and a
+/// group of whole records, in no order, and answers for each in turn.
+pub type Inspector = Arc<dyn Fn(&Algorithms, &[&Record]) -> Vec<Option<Inspection>> + Send + Sync>;
 
 /// Receives results, on the thread that called [`run`](super::Engine::run). An error stops the run.
 pub trait Consumer<T> {
@@ -84,7 +84,7 @@ pub trait Consumer<T> {
     }
 
     /// What the inspector found of the input whose outcome comes next. Not every input is inspected.
-    fn inspected(&mut self, _finding: Finding) {}
+    fn inspected(&mut self, _inspection: Inspection) {}
 
     /// No result is ready, so this is a cheap moment to flush.
     fn idle(&mut self) -> Result<()> {

@@ -29,7 +29,7 @@ mod window;
 mod worker;
 
 pub use cancel::Cancel;
-pub use input::{Consumer, Finding, Hashed, Input, Inspector, Outcome, Plan};
+pub use input::{Consumer, Hashed, Input, Inspection, Inspector, Outcome, Plan};
 pub use meter::Meter;
 pub use settings::{Engine, Settings};
 pub use sink::Sink;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::budget::DescriptorPermit;
-use super::input::{Finding, Hashed, Outcome};
+use super::input::{Hashed, Inspection, Outcome};
 use super::sink::SinkSlot;
 use crate::core::error::{Error, Result};
 use crate::core::record::{Digests, Record};
@@ -52,7 +52,7 @@ pub struct TaskResult {
     /// Those that have not been sent yet.
     pub pieces: Vec<Record>,
     pub outcome: Outcome,
-    pub finding: Option<Finding>,
+    pub inspection: Option<Inspection>,
 }
 
 /// Stands for the result that the window is waiting for. It travels with its input and comes back
@@ -77,7 +77,7 @@ impl PendingResult {
                 pending: self,
                 pieces: Vec::new(),
                 outcome: Outcome::Hashed(hashed),
-                finding: None,
+                inspection: None,
             },
             Err(error) => self.failed(error),
         }
@@ -89,7 +89,7 @@ impl PendingResult {
             pending: self,
             pieces: Vec::new(),
             outcome: Outcome::Failed(error),
-            finding: None,
+            inspection: None,
         }
     }
 

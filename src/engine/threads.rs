@@ -17,7 +17,7 @@ use crate::core::error::{Error, Result};
 use crate::sys;
 
 /// How long a failed run waits for its threads. A read from a pipe may never return.
-const LONGEST_WAIT: Duration = Duration::from_secs(2);
+pub const LONGEST_WAIT: Duration = Duration::from_secs(2);
 
 pub struct RunThreads {
     pub queue: Arc<JobQueue>,

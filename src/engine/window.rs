@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::input::{Consumer, Finding, Outcome, Plan};
+use super::input::{Consumer, Inspection, Outcome, Plan};
 use super::settings::Engine;
 use super::task::{InputIndex, InputTask, TaskResult};
 use crate::core::error::Result;
@@ -40,7 +40,7 @@ struct WindowSlot<T> {
     tag: T,
     cost: u64,
     pieces: Vec<Record>,
-    finding: Option<Finding>,
+    inspection: Option<Inspection>,
     outcome: Option<Outcome>,
 }
 
@@ -104,7 +104,13 @@ impl<'a, T, C: Consumer<T>> ReorderWindow<'a, T, C> {
     }
 
     pub fn admit(&mut self, tag: T, cost: u64, outcome: Option<Outcome>) -> InputIndex {
-        self.slots.push_back(WindowSlot { tag, cost, pieces: Vec::new(), finding: None, outcome });
+        self.slots.push_back(WindowSlot {
+            tag,
+            cost,
+            pieces: Vec::new(),
+            inspection: None,
+            outcome,
+        });
         self.used += cost;
         self.oldest + self.slots.len() as u64 - 1
     }
@@ -133,20 +139,20 @@ impl<'a, T, C: Consumer<T>> ReorderWindow<'a, T, C> {
         } else {
             slot.pieces = Vec::new();
         }
-        (slot.outcome, slot.finding) = (Some(result.outcome), result.finding);
+        (slot.outcome, slot.inspection) = (Some(result.outcome), result.inspection);
         Ok(())
     }
 
     /// Gives the consumer every result whose turn has come.
     pub fn deliver(&mut self) -> Result<()> {
-        while let Some(WindowSlot { tag, cost, pieces, finding, outcome: Some(outcome) }) =
+        while let Some(WindowSlot { tag, cost, pieces, inspection, outcome: Some(outcome) }) =
             self.slots.pop_front_if(|slot| slot.outcome.is_some())
         {
             self.engine.cancel().check()?;
             self.oldest += 1;
             self.used -= cost;
             pieces.into_iter().try_for_each(|piece| self.consumer.piece(&tag, piece))?;
-            finding.into_iter().for_each(|finding| self.consumer.inspected(finding));
+            inspection.into_iter().for_each(|inspection| self.consumer.inspected(inspection));
             self.consumer.outcome(tag, outcome)?;
         }
         Ok(())

@@ -5,8 +5,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use crate::core::error::Result;
 use crate::core::record::{Algorithms, Record};
-use crate::engine::{Consumer, Engine, Finding, Hashed, Input, Inspector, Outcome, Plan};
-use crate::known::KnownSet;
+use crate::engine::{Consumer, Engine, Hashed, Input, Inspection, Inspector, Outcome, Plan};
+use crate::known::{Hits, KnownSet};
 
 /// While a list's algorithm is unsettled, the plan is reviewed after this many inputs, then each
 /// time their number doubles, and at least every [`LONGEST_BATCH`].
@@ -46,7 +46,7 @@ pub fn hash_for_lookups<T>(
             expected: &plan.algorithms,
             holds_all,
             is_settled: is_last && !holds_all,
-            finding: None,
+            inspection: None,
             pieces: Vec::new(),
             results: Vec::new(),
         };
@@ -62,28 +62,25 @@ pub fn hash_for_lookups<T>(
     }
 }
 
-/// Looks records up on the workers, for a consumer of [`hash_for_lookups`]. A finding is the
-/// record's [`Hits`](crate::known::Hits). A look-up that fails gives none, so the consumer repeats
+/// Looks records up on the workers, for a consumer of [`hash_for_lookups`]. An inspection is the
+/// record's [`Hits`]. A look-up that fails gives none, so the consumer repeats
 /// it and meets the error in its turn.
-pub fn inspector_of(set: &Arc<KnownSet>, columns: &Algorithms) -> Inspector {
-    let (set, columns) = (set.clone(), columns.clone());
-    Arc::new(move |records| {
-        let mut findings = Vec::with_capacity(records.len());
+pub fn inspector_of(set: &Arc<KnownSet>) -> Inspector {
+    let set = set.clone();
+    Arc::new(move |columns, records| {
+        // Most files have no hits. They share one inspection, since another thread must free it.
+        let (mut inspections, nothing) =
+            (Vec::with_capacity(records.len()), Arc::<Hits>::default());
+        let inspection = |hits: Arc<Hits>| -> Inspection {
+            if hits.distinct().next().is_some() { hits } else { nothing.clone() }
+        };
         for group in records.chunks(LOOKAHEAD) {
-            let is_prepared = set.prepare(&columns, group).is_ok();
-            let find = |record: &&Record| set.find(&columns, record).ok().filter(|_| is_prepared);
-            findings.extend(group.iter().map(find).map(|hits| Some(hits? as Finding)));
+            let is_prepared = set.prepare(columns, group).is_ok();
+            let find = |record: &&Record| set.find(columns, record).ok().filter(|_| is_prepared);
+            inspections.extend(group.iter().map(|record| find(record).map(inspection)));
         }
-        findings
+        inspections
     })
-}
-
-/// Adds an absent digest for each algorithm that is no longer computed.
-fn pad(computed: &Algorithms, expected: &Algorithms, record: &mut Record) {
-    if computed.len() < expected.len() {
-        let digest = |&algorithm| record.digests.get(computed.column(algorithm)?);
-        record.digests = expected.iter().map(digest).collect();
-    }
 }
 
 /// Keeps results from a consumer until the set has been prepared for them.
@@ -98,15 +95,19 @@ struct LookupBuffer<'a, T, C> {
     /// No look-up can change how a later one turns out, so they may be made in any order.
     is_settled: bool,
     /// What a worker found of the input whose outcome comes next.
-    finding: Option<Finding>,
+    inspection: Option<Inspection>,
     /// The pieces of the input whose outcome comes next.
     pieces: Vec<Record>,
     results: Vec<(T, Vec<Record>, Outcome)>,
 }
 
 impl<T, C: Consumer<T>> LookupBuffer<'_, T, C> {
+    /// Adds an absent digest for each algorithm that is no longer computed.
     fn pad(&self, record: &mut Record) {
-        pad(self.computed, self.expected, record);
+        if self.computed.len() < self.expected.len() {
+            let digest = |&algorithm| record.digests.get(self.computed.column(algorithm)?);
+            record.digests = self.expected.iter().map(digest).collect();
+        }
     }
 
     fn flush(&mut self) -> Result<()> {
@@ -133,9 +134,9 @@ impl<T, C: Consumer<T>> Consumer<T> for LookupBuffer<'_, T, C> {
         if let Outcome::Hashed(hashed) = &mut outcome {
             self.pad(&mut hashed.record);
         }
-        if let Some(finding) = self.finding.take() {
+        if let Some(inspection) = self.inspection.take() {
             self.flush()?;
-            self.consumer.inspected(finding);
+            self.consumer.inspected(inspection);
             return self.consumer.outcome(tag, outcome);
         }
         self.results.push((tag, std::mem::take(&mut self.pieces), outcome));
@@ -163,20 +164,11 @@ impl<T, C: Consumer<T>> Consumer<T> for LookupBuffer<'_, T, C> {
     }
 
     fn inspector(&self) -> Option<Inspector> {
-        let inspect = self.consumer.inspector().filter(|_| self.is_settled)?;
-        let (computed, expected) = (self.computed.clone(), self.expected.clone());
-        if computed.len() == expected.len() {
-            return Some(inspect);
-        }
-        Some(Arc::new(move |records| {
-            let mut padded: Vec<Record> = records.iter().map(|&record| record.clone()).collect();
-            padded.iter_mut().for_each(|record| pad(&computed, &expected, record));
-            inspect(&Vec::from_iter(&padded))
-        }))
+        self.consumer.inspector().filter(|_| self.is_settled)
     }
 
-    fn inspected(&mut self, finding: Finding) {
-        self.finding = Some(finding);
+    fn inspected(&mut self, inspection: Inspection) {
+        self.inspection = Some(inspection);
     }
 
     fn idle(&mut self) -> Result<()> {

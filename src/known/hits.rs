@@ -3,6 +3,8 @@
 use std::cmp::Ordering;
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
 use super::entry::KnownEntry;
 use super::id::EntryId;
 use crate::core::record::Algorithms;
@@ -54,7 +56,7 @@ struct StoredHit {
 #[derive(Debug, Default)]
 pub struct Hits {
     /// In list order.
-    groups: Vec<HitGroup>,
+    groups: SmallVec<[HitGroup; 1]>,
     /// The entries that have names, by folded name and then in list order.
     named: Vec<StoredHit>,
     texts: Vec<u8>,
@@ -107,6 +109,9 @@ impl Hits {
     }
 
     pub(super) fn sort(&mut self) {
+        if self.groups.len() <= 1 && self.named.len() <= 1 {
+            return;
+        }
         self.groups.sort_by_key(|group| group.first.id);
         let mut moved_to = vec![0; self.groups.len()];
         for (number, group) in self.groups.iter_mut().enumerate() {

@@ -116,7 +116,12 @@ impl Source for FileSource {
         {
             sys::evict(&self.file, (stride - 1) * EVICTION_STRIDE, EVICTION_STRIDE);
         }
-        fill(buffer, |done, rest| self.read_some(offset + done, rest))
+        // On a local disk, a read that stops at exactly the file's size has met the end.
+        let end = self.before.filter(|it| sys::has_true_sizes(it.id.device)).map(|it| it.size);
+        fill(buffer, |done, rest| match offset + done {
+            at if done > 0 && Some(at) == end => Ok(0),
+            at => self.read_some(at, rest),
+        })
     }
 
     fn zeros_at(&self, offset: u64) -> io::Result<u64> {

@@ -193,20 +193,26 @@ impl OpenFile {
         self.stat.kind == Kind::File && self.stat.allocated == 0 && sys::stores_nothing(&self.file)
     }
 
-    /// Whether most of the file is in the page cache; `None` if the system cannot say.
+    /// Whether the file seems to be in the page cache; `None` if the system cannot say.
     pub fn is_cached(&self) -> Option<bool> {
         const PAGE: u64 = 4096;
+        const SAMPLE: u64 = 32 << 10;
         const LONG: u64 = 256 << 10;
         // Files with no storage (/proc) may give each byte only once.
         if self.stat.kind != Kind::File || self.stat.allocated == 0 {
             return None;
         }
-        let size = self.stat.size;
+        let Stat { size, allocated, .. } = self.stat;
+        // Counting pages takes time, so the middle of a file speaks for it, unless it has holes.
+        let (start, length) = match size > SAMPLE && allocated >= size {
+            true => ((size - SAMPLE) / 2, SAMPLE),
+            false => (0, size),
+        };
         // A file system that lies on another keeps its pages with the file beneath.
         if sys::has_true_sizes(self.stat.id.device)
-            && let Some(cached) = sys::cached_bytes(&self.file, 0, 0)
+            && let Some(cached) = sys::cached_bytes(&self.file, start, length)
         {
-            return Some(cached > size.min(self.stat.allocated) / 2);
+            return Some(cached > length.min(allocated) / 2);
         }
         // Whatever looked for a header and a trailer has left the ends of a long file there.
         let probes = [(0, true), (size.saturating_sub(1), size > PAGE), (size / 2, size > LONG)];

@@ -7,7 +7,7 @@ mod mapping;
 #[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(windows, path = "windows/mod.rs")]
 mod platform;
-#[cfg(target_os = "linux")]
+#[cfg_attr(not(target_os = "linux"), path = "no_ring.rs")]
 mod ring;
 #[cfg_attr(not(target_os = "linux"), path = "no_storage.rs")]
 mod storage;
@@ -18,7 +18,6 @@ pub use blocks::AlignedBlock;
 pub use copying::*;
 pub use mapping::Mapping;
 pub use platform::*;
-#[cfg(target_os = "linux")]
 pub use ring::FileRing;
 pub use storage::*;
 pub use streams::lies_on_ntfs;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::time::Duration;
 
-use super::{Disk, Folder};
+use super::Disk;
 
 pub fn is_cached(_: &File, _offset: u64) -> Option<bool> {
     None
@@ -17,32 +17,6 @@ pub fn cached_bytes(_: &File, _offset: u64, _length: u64) -> Option<u64> {
 
 pub fn honours_direct(_: &File) -> Option<bool> {
     None
-}
-
-pub enum FileRing {}
-
-impl FileRing {
-    pub const CAPACITY: usize = 1;
-
-    pub fn new() -> Option<Self> {
-        None
-    }
-
-    pub fn open_cached(&mut self, _: &Folder, _names: &[&[u8]]) -> Vec<Option<File>> {
-        match *self {}
-    }
-
-    pub fn read_starts<'a>(
-        &mut self,
-        _: impl Iterator<Item = (&'a File, &'a mut [u8])>,
-        _may_wait: bool,
-    ) -> Vec<Option<usize>> {
-        match *self {}
-    }
-
-    pub fn close(&mut self, _: Vec<File>) {
-        match *self {}
-    }
 }
 
 pub fn unshare_credentials() {}

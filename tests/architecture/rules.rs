@@ -10,9 +10,12 @@ const LAYERS: [&str; 12] = [
     "tuning", "cli",
 ];
 
-/// Folders that are never built together.
-const TWINS: [[&str; 2]; 2] =
-    [["sys/unix/", "sys/windows/"], ["digest/lanes/x86/", "digest/lanes/arm/"]];
+/// Folders and files that are never built together.
+const TWINS: [[&str; 2]; 3] = [
+    ["sys/unix/", "sys/windows/"],
+    ["sys/ring.rs", "sys/no_ring.rs"],
+    ["digest/lanes/x86/", "digest/lanes/arm/"],
+];
 
 /// Platform calls, and the kernels that use special instructions.
 const MAY_BE_UNSAFE: [&str; 5] = [

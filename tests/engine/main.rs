@@ -258,6 +258,37 @@ fn uncached_reads_find_what_the_cache_hides() {
 
 #[cfg(target_os = "linux")]
 #[test]
+#[ignore = "needs mkfs.ext4, losetup, and the right to mount"]
+fn sectors_that_cannot_be_read_fail_their_files_and_no_others() {
+    let (scratch, mut rng) = (Scratch::new(), fastrand::Rng::with_seed(1));
+    for number in 0..200 {
+        let size = if number % 10 == 0 { rng.usize(100_000..900_000) } else { rng.usize(1..9000) };
+        let bytes: Vec<u8> = std::iter::repeat_with(|| rng.u8(..)).take(size).collect();
+        scratch.write(format!("tree/{number:03}"), bytes);
+    }
+    for tuning in ["", "--uncached", "--uncached --seeking-disk", "--readers 0"] {
+        // The disk shrinks beneath its file system, so the sectors of the later files fail.
+        let script = format!(
+            "mkdir -p mnt && rm -f disk && mkfs.ext4 -q -b 4096 -O ^has_journal -d tree disk 24M \
+             && device=$(losetup -f --show disk) && trap 'cd ..; umount mnt; losetup -d $device' EXIT \
+             && mount -o ro $device mnt && cd mnt && ls -l > /dev/null \
+             && truncate -s 7M ../disk && losetup -c $device || exit 9; \
+             \"$0\" -l -c md5 --format sum {tuning} [0-9]* > ../found 2> ../failed; \
+             status=$?; md5sum [0-9]* > ../expected; exit $status"
+        );
+        let mut shell = std::process::Command::new("sh");
+        shell.args(["-c", &script, support::BINARY]).env("DEEPSUM_CONFIG", "/dev/null");
+        Ran::of(shell.current_dir(scratch.root())).exits(1);
+        let text = |name| String::from_utf8(scratch.read(name)).unwrap();
+        assert_eq!(text("found"), text("expected"), "{tuning}");
+        let (read, failed) = (text("found").lines().count(), text("failed"));
+        assert!((20..180).contains(&read), "{read} files were read");
+        assert_eq!(failed.matches("Input/output error").count(), 200 - read, "{tuning}: {failed}");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
 #[ignore = "needs root, to act as another user"]
 fn another_users_file_does_not_end_the_keeping_of_access_times() {
     use std::fs::{self, File, FileTimes};

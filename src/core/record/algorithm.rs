@@ -5,6 +5,7 @@ use std::ops::{Deref, RangeInclusive};
 use std::str::FromStr;
 
 use itertools::Itertools;
+use smallvec::SmallVec;
 
 use super::{parse_size, size_with_unit};
 
@@ -224,7 +225,7 @@ fn unknown(name: &str) -> String {
 
 /// A set of algorithms, in column order.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Algorithms(Vec<Algorithm>);
+pub struct Algorithms(SmallVec<[Algorithm; 2]>);
 
 impl Algorithms {
     /// What a run computes unless told otherwise.

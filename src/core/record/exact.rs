@@ -26,8 +26,8 @@ macro_rules! exact_digests {
             Xxh64, "xxh64", 8, one_stream::<checksums::Xxh64>;
             Xxh3, "xxh3", 8, one_stream::<checksums::Xxh3>;
             Xxh128, "xxh128", 16, one_stream::<checksums::Xxh128>;
-            Crc32, "crc32", 4, |_, _| boxed(checksums::Crc::ieee());
-            Crc32c, "crc32c", 4, |_, _| boxed(checksums::Crc::castagnoli());
+            Crc32, "crc32", 4, |_, _| boxed(checksums::Crc32::default());
+            Crc32c, "crc32c", 4, |_, _| boxed(checksums::Crc32c::default());
         }
     };
 }

@@ -82,8 +82,8 @@ fn a_hole_of_many_blocks_equals_written_zeros() {
 fn blake3_segments_join_into_the_crates_tree() {
     let mut rng = Rng::with_seed(3);
     let algorithm = Exact::Blake3.into();
-    let bytes = random_bytes(&mut rng, (9 << 18) + 1025);
-    for segment_size in [64 << 10, 256 << 10] {
+    let bytes = random_bytes(&mut rng, (9 << 19) + 1025);
+    for segment_size in [256 << 10, 512 << 10] {
         for segments in 0..=9 {
             for extra in [0, 0, 0, 1, 1025] {
                 let bytes = &bytes[..segments * segment_size + extra];

@@ -18,7 +18,7 @@ const BLOCK_ZEROS_AT_ONCE: u64 = 32 << 20;
 pub enum InOrderHasher {
     Whole {
         column: usize,
-        hasher: Hasher,
+        hasher: Box<Hasher>,
     },
     Pieces(PieceHasher),
     /// With its first error, after which it is given nothing more.

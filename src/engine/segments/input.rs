@@ -71,6 +71,7 @@ impl SegmentedInput {
     /// Carries on from wherever `input` has come to.
     pub fn new(context: &RunContext, input: OpenInput) -> Self {
         let OpenInput { mut pending, opened, offset, whole, pieces, permit } = input;
+        let whole = whole.into_iter().map(Box::new);
         let whole =
             (0..).zip(whole).map(|(column, hasher)| InOrderHasher::Whole { column, hasher });
         let has_sink = pending.sink.is_some();
@@ -226,7 +227,7 @@ impl SegmentedInput {
         let (mut whole, mut pieces) = (Vec::new(), Vec::new());
         for hasher in self.cursors.into_iter().filter_map(|cursor| cursor.hasher) {
             match hasher {
-                InOrderHasher::Whole { hasher, .. } => whole.push(hasher),
+                InOrderHasher::Whole { hasher, .. } => whole.push(*hasher),
                 InOrderHasher::Pieces(hasher) => pieces.extend(hasher.finish()),
                 InOrderHasher::Sink(sink, Ok(())) => self.pending.sink = sink,
                 InOrderHasher::Sink(_, Err(error)) => return self.pending.failed(error),

@@ -1,7 +1,7 @@
 //! A run ends, and says why, whatever its sources do.
 
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::*;
 
@@ -155,8 +155,14 @@ fn cancelling_stops_a_run_within_a_huge_input() {
                 cancel.cancel();
             }
         });
+        let started = Instant::now();
         assert!(matches!(run(engine, plan, [huge]), Err(Error::Cancelled)));
-        assert_eq!(Arc::strong_count(&is_open), 1, "the source is still open");
+        // On a busy machine, a round of hashing may outlast the run's wait for its threads.
+        let limit = if started.elapsed() < threads::LONGEST_WAIT { Duration::ZERO } else { HANG };
+        while Arc::strong_count(&is_open) > 1 {
+            assert!(started.elapsed() < limit, "the source is still open");
+            std::thread::sleep(Duration::from_millis(10));
+        }
     }
 }
 

@@ -1,6 +1,8 @@
 //! Holds every route through the engine to one obvious loop.
 
 mod failures;
+#[cfg(target_os = "linux")]
+mod groups;
 mod sinks;
 
 use std::fs::File;

@@ -20,7 +20,7 @@ use crate::core::names;
 use crate::core::own_file::OwnFile;
 use crate::core::record::{Algorithm, Algorithms, Record};
 use crate::digest::similarity;
-use crate::engine::{Consumer, Engine, Finding, Input, Inspector, Outcome, Plan};
+use crate::engine::{Consumer, Engine, Input, Inspection, Inspector, Outcome, Plan};
 use crate::jobs::event::triage::{Class, Classified, FileDigests, Match, Tally};
 use crate::jobs::event::{Event, Listener, NoticeKind, nothing_to_read, unmatched_only};
 use crate::jobs::exit::Exit;
@@ -213,11 +213,11 @@ impl Consumer<TriageInput> for Classifier<'_> {
     }
 
     fn inspector(&self) -> Option<Inspector> {
-        Some(inspector_of(&self.references.set, self.columns))
+        Some(inspector_of(&self.references.set))
     }
 
-    fn inspected(&mut self, finding: Finding) {
-        self.found = finding.downcast().ok();
+    fn inspected(&mut self, inspection: Inspection) {
+        self.found = inspection.downcast().ok();
     }
 
     fn idle(&mut self) -> Result<()> {

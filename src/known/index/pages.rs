@@ -109,12 +109,13 @@ impl Pages {
         Ok(())
     }
 
-    /// Draws pages into the processor's cache. Taking a line of each in turn lets the waits for
-    /// memory overlap, which is several times faster than waiting for one page at a time.
+    /// Draws pages into the processor's cache. Touching each once, before any is read through, lets
+    /// the waits for their addresses overlap.
     pub fn prefetch(&self, numbers: impl Iterator<Item = u64>) {
         let pages: Vec<_> = numbers.filter_map(|number| self.mapped(number)).collect();
-        for line in (0..PAGE).step_by(CACHE_LINE) {
-            std::hint::black_box(pages.iter().fold(0, |seen, page| seen ^ page[line]));
+        for step in [PAGE, CACHE_LINE] {
+            let lines = pages.iter().flat_map(|page| page.iter().step_by(step));
+            std::hint::black_box(lines.fold(0, |seen, byte| seen ^ byte));
         }
     }
 
