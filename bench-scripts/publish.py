@@ -22,7 +22,7 @@ from suite.shapes import SECTIONS, Shapes
 from suite.timing import Race, Timing
 
 RESULTS = REPOSITORY / "docs/benchmarks/results.json"
-VERSION_FLAGS = {"openssl": "version", "rhash": "--version"}
+VERSION_FLAGS = {"openssl": "version", "rhash": "--version", "b2sum": "--version"}
 
 
 def version(program: str) -> str:

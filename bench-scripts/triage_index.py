@@ -50,7 +50,7 @@ def time_triage(index: Path, corpus: Path, known: int, targets: Targets) -> None
         min(one.cpu_seconds for one in runs) for runs in zip(*rounds, strict=True)
     )
     print(f"     of CPU: hashing {hashing_cpu:.2f} s, triage {triage_cpu:.2f} s")
-    targets.at_most("triage of the corpus against hashing it", triage / hashing, 1.2)
+    targets.at_most("triage of the corpus against hashing it", triage / hashing, 1.15)
 
 
 def build(index: Path, count: int, planted: list[bytes], targets: Targets) -> Run:

@@ -11,8 +11,10 @@ CORES = len(os.sched_getaffinity(0))
 HASHDEEP_DIGESTS = ["md5", "sha1", "sha256", "tiger", "whirlpool"]
 OPENSSL_DIGESTS = ["md5", "sha1", "sha256", "sha224", "sha384", "sha512", "ripemd160"]
 OPENSSL_DIGESTS += [f"sha3-{bits}" for bits in (224, 256, 384, 512)]
-ALL_DIGESTS = list(dict.fromkeys([*HASHDEEP_DIGESTS, *OPENSSL_DIGESTS, "blake3"]))
-PEERS = ["hashdeep", "rhash", "openssl", "b3sum", "blazehash", "ssdeep", "ewfverify"]
+OWN_PROGRAMS = {"blake3": "b3sum", "blake2b": "b2sum", "xxh128": "xxh128sum"}
+ALL_DIGESTS = list(dict.fromkeys([*HASHDEEP_DIGESTS, *OPENSSL_DIGESTS, *OWN_PROGRAMS]))
+PEERS = ["hashdeep", "rhash", "openssl", *OWN_PROGRAMS.values(), "blazehash"]
+PEERS += ["ssdeep", "ewfverify", "fiwalk"]
 FLOOR = "read only"
 
 
@@ -33,7 +35,7 @@ def ours(*arguments: str, name: str = "deepsum") -> Contestant:
 
 def on_every_core(name: str, command: list[str], tree: str, files: int) -> Contestant:
     batch = min(5000, max(50, files // (10 * CORES)))
-    if command[0] == "openssl":
+    if command[0] in ("openssl", "xxh128sum"):
         command = ["stdbuf", "-oL", *command]  # or its processes would split each other's lines
     script = f"find {tree} -type f -print0 | xargs -0 -P{CORES} -n{batch} {shlex.join(command)}"
     return Contestant(name, ["sh", "-c", script])
@@ -53,11 +55,17 @@ def for_digests(digests: list[str], path: str, files: int) -> list[Contestant]:
         peers.append(single_threaded("rhash", "rhash", *(f"--{digest}" for digest in digests)))
     if len(digests) == 1 and names in OPENSSL_DIGESTS:
         peers.append(single_threaded("openssl", "openssl", "dgst", f"-{names}"))
-    if names == "blake3":
-        peers.append(single_threaded("b3sum", "b3sum"))
+    if program := OWN_PROGRAMS.get(names):
+        peers.append(single_threaded(program, program))
+    if names == "crc32":
+        peers.append(single_threaded("rhash", "rhash", "--printf", r"%s,%c,%p\n"))
     if set(digests) <= {*HASHDEEP_DIGESTS, "blake3"}:
         peers.append(Contestant("blazehash", ["blazehash", "-r", "-c", names, path]))
     return [ours("-r", "-c", names, path), *present(*peers)]
+
+
+def without(name: str, contestants: list[Contestant]) -> list[Contestant]:
+    return [one for one in contestants if one.name != name]
 
 
 def floor(path: str, files: int) -> Contestant:

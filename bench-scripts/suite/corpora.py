@@ -80,6 +80,19 @@ class Corpora:
 
         return self._made("evidence", make) + "/disk.E01"
 
+    def file_system(self) -> str:
+        """1,000 mixed files on ext4, as files.raw and as files.E01."""
+        files = self.folder / self.mixed(1000)
+
+        def make(root: Path) -> None:
+            for command in (
+                ["mke2fs", "-q", "-t", "ext4", "-d", str(files), "files.raw", "520M"],
+                ["ewfacquire", "-uq", "-c", "fast", "-t", "files", "files.raw"],
+            ):
+                subprocess.run(command, cwd=root, check=True, capture_output=True)
+
+        return self._made("file-system", make)
+
     def files(self, name: str) -> list[Path]:
         root = self.folder / name
         return [root] if root.is_file() else [path for path in root.rglob("*") if path.is_file()]

@@ -13,7 +13,7 @@ TIB = 1 << 40
 CHARTS = {
     "trees": "Whole trees, from the page cache",
     "small_files": "Files of 2 KiB, md5,sha256",
-    "one_file": "One file of 1 GiB",
+    "one_file": "One file of 256 MiB",
     "several_digests": "Several digests of one 128 MiB file",
     "cold_cache": "Cold cache, md5,sha256",
 }
@@ -34,10 +34,13 @@ def is_peer(timing: Timing) -> bool:
     return timing.contestant != FLOOR and not timing.contestant.startswith("deepsum")
 
 
+def fastest_peer(race: Race) -> Timing | None:
+    return min(filter(is_peer, race.timings), key=lambda timing: timing.mean, default=None)
+
+
 def lead(race: Race) -> str:
     """deepsum against its fastest peer. Intervals that overlap make a tie."""
-    mine = race.timings[0]
-    best = min(filter(is_peer, race.timings), key=lambda timing: timing.mean, default=None)
+    mine, best = race.timings[0], fastest_peer(race)
     if best is None:
         return ""
     ratio = f"{best.mean / mine.mean:.2f}x"
@@ -59,6 +62,16 @@ def times(races: list[Race]) -> str:
         rows.append(
             [race.label, *(cells.get(name, "") for name in names), *[lead(race)] * has_peers]
         )
+    return table(rows)
+
+
+def against_the_fastest(races: list[Race]) -> str:
+    rows = [["Digest", "deepsum, ms", "GB/s", "Fastest peer", "Its ms", "Lead"]]
+    for race in races:
+        mine, best = race.timings[0], fastest_peer(race)
+        peer = [best.contestant, with_interval(best)] if best else ["", ""]
+        rate = f"{race.bytes / mine.mean / 1e9:.2f}"
+        rows.append([race.label, with_interval(mine), rate, *peer, lead(race)])
     return table(rows)
 
 
@@ -121,7 +134,11 @@ def write(
     page: Path, folder: Path, machine: dict[str, str], sections: dict[str, list[Race]]
 ) -> None:
     """Writes the charts into `folder`, and each table between its two markers in `page`."""
-    special = {"one_file": costs_per_byte, "seeking_disk": seeks}
+    special = {
+        "tree_digests": against_the_fastest,
+        "one_file": costs_per_byte,
+        "seeking_disk": seeks,
+    }
     tables = {name: special.get(name, times)(races) for name, races in sections.items()}
     tables["machine"] = table([["", ""], *map(list, machine.items())])
     if "trees" in sections:

@@ -11,18 +11,22 @@ from suite.contestants import (
     ALL_DIGESTS,
     CORES,
     HASHDEEP_DIGESTS,
+    OWN_PROGRAMS,
     Contestant,
     floor,
     for_digests,
     ours,
     present,
     verifiers,
+    without,
 )
 from suite.corpora import Corpora
-from suite.timing import Race, time_all
+from suite.timing import HEX_DIGEST, Race, time_all
 
 DEFAULT = ["md5", "sha256"]
-FILE_SIZES_MIB = (64, 128, 1024)
+FILE_SIZES_MIB = (64, 256)
+TREE_DIGESTS = ["sha1", "sha256", "sha512", "sha3-256", "ripemd160", *OWN_PROGRAMS, "crc32"]
+CRC_DIGEST = rb"(?<=\d,)[0-9a-f]{8}(?=,)"
 SSDEEP_DIGEST = rb"\b\d+:[A-Za-z0-9+/]*:[A-Za-z0-9+/]*(?=,)"
 
 
@@ -43,27 +47,28 @@ class Shapes:
         )
 
     def trees(self) -> Iterator[Race]:
-        for digests in (DEFAULT, ["md5"], ["sha1"], ["sha256"], ["blake3"]):
+        for digests in (DEFAULT, ["md5"]):
             yield self._digests(f"mixed, {','.join(digests)}", self.corpora.mixed(), digests)
         yield self._digests("real tree, md5,sha256", self.corpora.real(), DEFAULT)
+
+    def tree_digests(self) -> Iterator[Race]:
+        """hashdeep is left out, as it is never the fastest peer."""
+        path = self.corpora.mixed()
+        count = len(self.corpora.files(path))
+        for name in TREE_DIGESTS:
+            contestants = without("hashdeep", for_digests([name], path, count))
+            pattern = CRC_DIGEST if name == "crc32" else HEX_DIGEST
+            yield self._race(name, path, contestants, digest=pattern)
 
     def small_files(self) -> Iterator[Race]:
         for count in (100, 1000, 10_000, 100_000):
             yield self._digests(f"{count:,} files", self.corpora.small_files(count), DEFAULT)
 
     def one_file(self) -> Iterator[Race]:
-        """The largest size is slow, so only the fastest peer runs it."""
         for digest in ALL_DIGESTS:
-            outrun: list[str] = []
             for mib in FILE_SIZES_MIB:
                 path = self.corpora.one_file(mib)
-                contestants = for_digests([digest], path, 1)
-                if mib == FILE_SIZES_MIB[-1]:
-                    contestants = [one for one in contestants if one.name not in outrun]
-                race = self._race(digest, path, contestants)
-                peers = sorted(race.timings[1:], key=lambda timing: timing.mean)
-                outrun = [timing.contestant for timing in peers[1:]]
-                yield race
+                yield self._race(digest, path, for_digests([digest], path, 1))
 
     def several_digests(self) -> Iterator[Race]:
         path = self.corpora.one_file(128)
@@ -82,11 +87,21 @@ class Shapes:
             print("  skipped: emptying the page cache needs root")
             return
         for label, path in (
-            ("mixed, 1,000 files", self.corpora.mixed(1000)),
-            ("10,000 files of 2 KiB", self.corpora.small_files(10_000)),
-            ("one file of 128 MiB", self.corpora.one_file(128)),
+            ("mixed", self.corpora.mixed()),
+            ("100,000 files of 2 KiB", self.corpora.small_files(100_000)),
+            ("one file of 256 MiB", self.corpora.one_file(256)),
         ):
-            yield self._digests(label, path, DEFAULT, before_each=empty_the_cache)
+            count = len(self.corpora.files(path))
+            mine, *peers = without("hashdeep", for_digests(DEFAULT, path, count))
+            uncached = ours("-r", "--uncached", path, name="deepsum --uncached")
+            reader = floor(path, count)
+            race = self._race(
+                label, path, [mine, uncached, *peers, reader], before_each=empty_the_cache
+            )
+            # The reader ran last, and has left the files in the cache.
+            warm = ours("-r", path, name="deepsum, warm")
+            race.timings[2:2] = time_all([warm], self.corpora.folder)
+            yield race
 
     def seeking_disk(self) -> Iterator[Race]:
         if self.disk_model is None:
@@ -95,7 +110,7 @@ class Shapes:
         path = self.corpora.mixed(300)
         contestants = [
             ours("-r", "."),
-            *(ours("-r", "--readers", n, ".", name=f"deepsum --readers {n}") for n in "012"),
+            ours("-r", "--seeking-disk", ".", name="deepsum --seeking-disk"),
             *present(
                 Contestant("hashdeep -j0", ["hashdeep", "-j0", "-r", "."]),
                 Contestant("rhash", ["rhash", "--md5", "--sha256", "-r", "."]),
@@ -134,11 +149,22 @@ class Shapes:
             path = self.corpora.evidence()
             yield self._race("verify an E01 of 512 MiB", path, verifiers(path))
 
+    def inside(self) -> Iterator[Race]:
+        if not (shutil.which("mke2fs") and shutil.which("ewfacquire")):
+            print("  skipped: making the images needs mke2fs and ewfacquire")
+            return
+        for label, name in (("raw", "files.raw"), ("E01", "files.E01")):
+            path = f"{self.corpora.file_system()}/{name}"
+            mine = ours("--inside", "-c", "md5,sha1", path)
+            both = [mine, *present(Contestant("fiwalk", ["fiwalk", path]))]
+            yield self._race(f"1,000 files on ext4, {label}", path, both, peers_list_more=True)
+
 
 SECTIONS: dict[str, Callable[[Shapes], Iterator[Race]]] = {
     section.__name__: section
     for section in (
         Shapes.trees,
+        Shapes.tree_digests,
         Shapes.small_files,
         Shapes.one_file,
         Shapes.several_digests,
@@ -146,5 +172,6 @@ SECTIONS: dict[str, Callable[[Shapes], Iterator[Race]]] = {
         Shapes.seeking_disk,
         Shapes.threads,
         Shapes.forensic,
+        Shapes.inside,
     )
 }

@@ -68,6 +68,7 @@ def time_all(
     folder: Path,
     before_each: Callable[[], None] = lambda: None,
     digest: bytes = HEX_DIGEST,
+    peers_list_more: bool = False,
 ) -> list[Timing]:
     """A warm-up that compares digests, then RUNS turns each, interleaved to share the noise."""
     answers = {
@@ -76,7 +77,8 @@ def time_all(
     }
     expected = answers[contestants[0].name]
     for name, answer in answers.items():
-        if name != FLOOR and (answer != expected or not answer):
+        agrees = answer >= expected if peers_list_more else answer == expected
+        if name != FLOOR and not (agrees and expected):
             sys.exit(
                 f"{name} and {contestants[0].command} disagree on {len(answer ^ expected)} digests"
             )

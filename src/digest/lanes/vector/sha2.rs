@@ -5,6 +5,7 @@ use super::{Function, Rounds, Vector, add_earlier};
 use crate::digest::constants::{SHA256_STEPS, SHA512_STEPS};
 
 pub struct Sha256;
+#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code, reason = "only x86 has its kernels"))]
 pub struct Sha512;
 
 impl Rounds<8, 16> for Sha256 {
