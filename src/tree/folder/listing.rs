@@ -1,5 +1,6 @@
 //! Reads one directory whole and sorts it.
 
+use std::collections::VecDeque;
 use std::io;
 use std::path::Path;
 
@@ -19,7 +20,12 @@ pub(super) struct DirectoryListing {
     pub error: Option<io::Error>,
     names: Vec<u8>,
     children: Vec<Child>,
+    /// With their places, the next first. Few entries have one, and a folder may hold millions.
+    stats: VecDeque<(usize, ChildStat)>,
 }
+
+/// Taken only where it was needed or asked for.
+pub(super) type ChildStat = io::Result<Box<Stat>>;
 
 pub(super) struct Child {
     /// The name's first bytes, which settle most comparisons.
@@ -30,8 +36,6 @@ pub(super) struct Child {
     pub kind: Kind,
     pub is_link: bool,
     pub inode: u64,
-    /// Present only where a `stat` was needed or asked for.
-    pub stat: Option<io::Result<Box<Stat>>>,
 }
 
 impl Child {
@@ -39,26 +43,24 @@ impl Child {
         let mut prefix = [0; 8];
         prefix.iter_mut().zip(name).for_each(|(slot, &byte)| *slot = byte);
         let (prefix, name_length) = (u64::from_be_bytes(prefix), name.len() as u16);
-        Self { prefix, name_start, name_length, kind, is_link: false, inode, stat: None }
+        Self { prefix, name_start, name_length, kind, is_link: false, inode }
     }
 
     fn name<'a>(&self, names: &'a [u8]) -> &'a [u8] {
         &names[self.name_start as usize..][..self.name_length.into()]
     }
 
-    fn examine(&mut self, folder: &Folder, name: &[u8], examine: Examine) {
-        if self.kind == Kind::Other || (examine.stat && self.kind != Kind::Directory) {
-            self.learn(folder.stat(name, false));
-        }
+    fn examine(&mut self, folder: &Folder, name: &[u8], examine: Examine) -> Option<ChildStat> {
+        let is_needed = self.kind == Kind::Other || (examine.stat && self.kind != Kind::Directory);
+        let own = is_needed.then(|| self.learn(folder.stat(name, false)));
         self.is_link = self.kind == Kind::Symlink;
-        if self.is_link && examine.follow_links {
-            self.learn(folder.stat(name, true));
-        }
+        let is_followed = self.is_link && examine.follow_links;
+        is_followed.then(|| self.learn(folder.stat(name, true))).or(own)
     }
 
-    fn learn(&mut self, stat: io::Result<Stat>) {
+    fn learn(&mut self, stat: io::Result<Stat>) -> ChildStat {
         self.kind = stat.as_ref().map_or(self.kind, |stat| stat.kind);
-        self.stat = Some(stat.map(Box::new));
+        stat.map(Box::new)
     }
 }
 
@@ -85,10 +87,11 @@ impl DirectoryListing {
         children.sort_unstable_by(|a, b| {
             b.prefix.cmp(&a.prefix).then_with(|| b.name(&names).cmp(a.name(&names)))
         });
-        for child in children.iter_mut().rev() {
-            child.examine(&folder, child.name(&names), examine);
-        }
-        Ok(Some(Self { id, error: listed.err(), names, children }))
+        let examined = children.iter_mut().enumerate().rev().filter_map(|(place, child)| {
+            Some((place, child.examine(&folder, child.name(&names), examine)?))
+        });
+        let stats = examined.collect();
+        Ok(Some(Self { id, error: listed.err(), names, children, stats }))
     }
 
     /// How many entries are still to come. The next has the place one below this.
@@ -96,8 +99,10 @@ impl DirectoryListing {
         self.children.len()
     }
 
-    pub fn next(&mut self) -> Option<(&[u8], Child)> {
-        self.children.pop().map(|child| (child.name(&self.names), child))
+    pub fn next(&mut self) -> Option<(&[u8], Child, Option<ChildStat>)> {
+        let child = self.children.pop()?;
+        let stat = self.stats.pop_front_if(|(place, _)| *place == self.children.len());
+        Some((child.name(&self.names), child, stat.map(|(_, stat)| stat)))
     }
 
     /// The name of the entry still to come at `place`, if it is a directory.

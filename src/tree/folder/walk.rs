@@ -190,7 +190,7 @@ impl<'a> Walk<'a> {
     fn step(&mut self) -> NextEntry {
         let OpenDirectory { listing, path_length, ahead, .. } = self.levels.last_mut()?;
         let device = listing.id.device;
-        let Some((name, child)) = listing.next() else {
+        let Some((name, child, stat)) = listing.next() else {
             self.levels.pop();
             return None;
         };
@@ -202,9 +202,7 @@ impl<'a> Walk<'a> {
         // An entry that could not be examined may be a folder on the way to an `--only`.
         // So may an archive, with `--nested`.
         let is_folder_like = is_folder || self.selection.is_nested();
-        if !self
-            .admits(&self.path, is_folder_like || child.stat.as_ref().is_some_and(Result::is_err))
-        {
+        if !self.admits(&self.path, is_folder_like || stat.as_ref().is_some_and(Result::is_err)) {
             return None;
         }
         if let Some(rules) = &mut self.ignore_rules
@@ -212,7 +210,7 @@ impl<'a> Walk<'a> {
         {
             return None;
         }
-        match child.stat.transpose() {
+        match stat.transpose() {
             Err(error) => self.fail(error, child.is_link),
             Ok(_) if (is_folder || child.is_link) && self.leaves_file_system() => None,
             Ok(_) if is_folder && !self.would_enter(&self.path) => None,
