@@ -29,11 +29,12 @@ fn check(simd: &str, wanted: impl Fn(&str) -> bool) {
         let own = || vectors().filter(|[of, name, _]| *of == exact.name() && wanted(name));
         own().for_each(|[_, name, _]| scratch.write(name, message(name)));
         let mut command = scratch.command("deepsum");
-        command.env("DEEPSUM_SIMD", simd).args(["-l", "--format", "sum", "-c", exact.name()]);
+        command.env("DEEPSUM_SIMD", simd).args(["-l", "--format", "csv", "-c", exact.name()]);
         let lines = Ran::of(command.args(own().map(|[_, name, _]| name))).exits(0).lines();
-        let expected: Vec<_> = own().map(|[_, name, digest]| format!("{digest}  {name}")).collect();
+        let row = |[_, name, digest]: [&str; 3]| format!("{},{digest},{name}", message(name).len());
+        let expected: Vec<_> = own().map(row).collect();
         assert!(expected.len() >= 2, "{exact:?} needs vectors");
-        assert_eq!(lines, expected, "{exact:?} with DEEPSUM_SIMD={simd}");
+        assert_eq!(lines[1..], expected, "{exact:?} with DEEPSUM_SIMD={simd}");
     }
 }
 

@@ -149,7 +149,9 @@ impl AuditArgs {
         printer.finish().map(|()| exit)
     }
 
-    pub fn run(self) -> Result<Exit> {
+    pub fn run(mut self) -> Result<Exit> {
+        // Here as well as in the job, so that it reaches the files of an image.
+        self.tuning.uncached |= self.time.is_some() || self.portion.is_some();
         if let Some(tree) = self.package()? {
             return self.run_on_package(tree);
         }

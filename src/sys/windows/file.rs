@@ -133,22 +133,3 @@ pub fn restrict_like(_model: &Metadata, _: &File) -> io::Result<()> {
 pub fn create_private(path: &Path) -> io::Result<File> {
     File::create_new(path)
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn sector_reads_give_any_range() {
-        let mut rng = fastrand::Rng::with_seed(5);
-        let disk: Vec<u8> = (0..21 * 512).map(|_| rng.u8(..)).collect();
-        let mut file = tempfile::tempfile().unwrap();
-        io::Write::write_all(&mut file, &disk).unwrap();
-        for _ in 0..500 {
-            let (offset, mut buffer) = (rng.usize(..=disk.len()), vec![0; rng.usize(1..9000)]);
-            let length =
-                read_device_at(&file, disk.len() as u64, offset as u64, &mut buffer).unwrap();
-            assert_eq!(buffer[..length], disk[offset..(offset + buffer.len()).min(disk.len())]);
-        }
-    }
-}

@@ -3,7 +3,7 @@ use std::fs;
 use super::*;
 use crate::core::own_file::{OwnFile, ids_agree};
 use crate::sys::FileId;
-use crate::tree::{Failure, Filter};
+use crate::tree::Filter;
 
 fn relative_names(walk: Walk<'_>) -> Vec<String> {
     walk.map(|entry| String::from_utf8(entry.unwrap().name.relative().into()).unwrap()).collect()
@@ -85,7 +85,7 @@ fn bad_links_fail_and_the_walk_goes_on() {
     for (link, target) in [("cycle", "."), ("dangling", "absent"), ("good", "z")] {
         std::os::unix::fs::symlink(target, root.path().join(link)).unwrap();
     }
-    let describe = |found: Result<Entry, Failure>| match found {
+    let describe = |found: Result<Entry, crate::tree::Failure>| match found {
         Ok(entry) => format!("{} {:?}", names::printable(&entry.name.relative()), entry.kind),
         Err(failure) => {
             format!("{} failed {}", names::printable(&failure.name.relative()), failure.is_link)
