@@ -17,7 +17,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 FIXTURES = Path(__file__).resolve().parent.parent / "tests/inside/fixtures"
@@ -25,15 +26,15 @@ LONG_NAME = "A long name, with ünïcödé and 🦀, in several pieces.text"
 MODIFIED = 1_600_000_000
 
 
-def run(*words, **options):
-    words = [str(word) for word in words]
+def run(*words: object, stderr: int | None = None) -> bytes:
+    command = [str(word) for word in words]
     environment = os.environ | {"TZ": "UTC", "LC_ALL": "C.UTF-8"}
     return subprocess.run(
-        words, check=True, stdout=subprocess.PIPE, env=environment, **options
+        command, check=True, stdout=subprocess.PIPE, stderr=stderr, env=environment
     ).stdout
 
 
-def text(name, size):
+def text(name: str, size: int) -> bytes:
     """Differs from file to file and from cluster to cluster, and packs well."""
     lines = (
         f"{name} {number}".encode().ljust(255, b".") + b"\n" for number in range(size // 256 + 1)
@@ -41,7 +42,7 @@ def text(name, size):
     return b"".join(lines)[:size]
 
 
-def program(size):
+def program(size: int) -> bytes:
     """Has x86 calls, rare bytes, long runs, and matches at aligned and repeated distances."""
     rng = random.Random(1)
     records = [rng.randbytes(8) for _ in range(40)]
@@ -51,14 +52,15 @@ def program(size):
 
 
 class Volume:
-    def __init__(self, name, size, scratch):
-        self.name, self.written = name, {}
+    def __init__(self, name: str, size: int, scratch: Path) -> None:
+        self.name = name
+        self.written: dict[str, bytes] = {}
         self.image, self.root = scratch / name, scratch / f"{name}.mounted"
         self.image.write_bytes(bytes(size))
         self.root.mkdir()
 
     @contextmanager
-    def mounted(self, *driver):
+    def mounted(self, *driver: str | Path) -> Iterator[Path]:
         process = subprocess.Popen(
             [*driver, self.root], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
         )
@@ -71,18 +73,18 @@ class Volume:
             run("umount", self.root)
             process.wait()
 
-    def write(self, path, content):
+    def write(self, path: str, content: bytes | int) -> None:
         content = text(path, content) if isinstance(content, int) else content
         (self.root / path).parent.mkdir(parents=True, exist_ok=True)
         (self.root / path).write_bytes(content)
         os.utime(self.root / path.split(":")[0], (MODIFIED, MODIFIED))
         self.written[path] = content
 
-    def deleted(self, *paths):
+    def deleted(self, *paths: str) -> None:
         for path in paths:
             self.written[f"$Deleted/{path}"] = self.written.pop(path)
 
-    def save(self, folder):
+    def save(self, folder: Path) -> None:
         image = self.image.read_bytes()
         if image[3:7] == b"NTFS":
             # The table of capitals would be most of the packed image, and no reader needs it.
@@ -97,18 +99,18 @@ class Volume:
             (folder / f"{self.name}.sha256").write_text("".join(lines))
 
 
-def mounted_ntfs(volume, *layout):
+def mounted_ntfs(volume: Volume, *layout: object) -> AbstractContextManager[Path]:
     run("mkntfs", "-qFQ", *layout, volume.image, stderr=subprocess.DEVNULL)
     return volume.mounted(
         "ntfs-3g", "-o", "no_detach,compression,streams_interface=windows", volume.image
     )
 
 
-def set_reparse_point(path, tag, data):
+def set_reparse_point(path: Path, tag: int, data: bytes) -> None:
     os.setxattr(path, "system.ntfs_reparse_data", struct.pack("<IHH", tag, len(data), 0) + data)
 
 
-def write_wof(volume, path, method, content):
+def write_wof(volume: Volume, path: str, method: int, content: bytes) -> None:
     """wimlib compresses as Windows does."""
     wimlib, compressor = ctypes.CDLL("libwim.so.15"), ctypes.c_void_p()
     size, size_t = [4096, 32768, 8192, 16384][method], ctypes.c_size_t
@@ -133,17 +135,17 @@ def write_wof(volume, path, method, content):
     volume.written[path] = content
 
 
-def write_sparse(volume, path, size, offsets):
+def write_sparse(volume: Volume, path: str, size: int, offsets: range) -> None:
     content = bytearray(size)
     with open(volume.root / path, "wb", buffering=0) as file:
         for offset in offsets:
             content[offset : offset + 9] = piece = b"%9d" % offset
             os.pwrite(file.fileno(), piece, offset)
         file.truncate(size)
-    volume.written[path] = content
+    volume.written[path] = bytes(content)
 
 
-def write_basics(volume):
+def write_basics(volume: Volume) -> None:
     for path, size in [
         ("empty", 0),
         ("small.txt", 600),
@@ -153,7 +155,7 @@ def write_basics(volume):
         volume.write(path, size)
 
 
-def ntfs(volume):
+def ntfs(volume: Volume) -> None:
     with mounted_ntfs(volume, "-c", 1024) as root:
         volume.write("moved", 30)
         write_basics(volume)
@@ -201,14 +203,14 @@ def ntfs(volume):
         volume.deleted(*gone)
 
 
-def ntfs_large_clusters(volume):
+def ntfs_large_clusters(volume: Volume) -> None:
     with mounted_ntfs(volume, "-s", 4096, "-c", 131072):
         write_basics(volume)
         volume.write("resident", 3500)
         volume.write("large", 300_000)
 
 
-def ntfs_fragmented(volume):
+def ntfs_fragmented(volume: Volume) -> None:
     """The file table must grow into so many holes that it needs an attribute list."""
     with mounted_ntfs(volume, "-c", 1024) as root:
         for number in range(450):
@@ -226,16 +228,16 @@ def ntfs_fragmented(volume):
     assert b"$ATTRIBUTE_LIST" in run("ntfsinfo", "-i", 0, volume.image)
 
 
-def write_cards(volume):
+def write_cards(volume: Volume) -> None:
     write_basics(volume)
     for path, size in [("Gone for good.txt", 5000), ("Old folder/Deep folder/Gone too", 3000)]:
         volume.write(path, size)
 
 
-def fat(volume, *layout):
+def fat(volume: Volume, *layout: object) -> None:
     run("mkfs.fat", *layout, volume.image, stderr=subprocess.DEVNULL)
 
-    def mtool(name, *words):
+    def mtool(name: str, *words: object) -> None:
         run(name, "-i", volume.image, *words)
 
     write_cards(volume)
@@ -259,7 +261,7 @@ def fat(volume, *layout):
         volume.image.write_bytes(image[:32] + struct.pack("<I", 2048) + image[36:])
 
 
-def exfat(volume):
+def exfat(volume: Volume) -> None:
     run("mkfs.exfat", "-c", "1K", "-b", "4K", volume.image)
     device = run("losetup", "--find", "--show", volume.image).decode().strip()
     try:
@@ -279,20 +281,21 @@ def exfat(volume):
         run("losetup", "--detach", device)
 
 
-def main():
+def main() -> None:
     folder = Path(sys.argv[1]) if sys.argv[1:] else FIXTURES
+    images: list[tuple[str, int, Callable[[Volume], None]]] = [
+        ("ntfs", 2560, ntfs),
+        ("ntfs-large-clusters", 6144, ntfs_large_clusters),
+        ("ntfs-fragmented", 6144, ntfs_fragmented),
+        ("fat12", 360, lambda volume: fat(volume, "-F", 12)),
+        ("fat16", 2200, lambda volume: fat(volume, "-F", 16, "-s", 1)),
+        ("fat32", 33_400, lambda volume: fat(volume, "-F", 32, "-s", 1)),
+        ("exfat", 3072, exfat),
+    ]
     with tempfile.TemporaryDirectory() as scratch:
-        for name, kibibytes, make, *layout in [
-            ("ntfs", 2560, ntfs),
-            ("ntfs-large-clusters", 6144, ntfs_large_clusters),
-            ("ntfs-fragmented", 6144, ntfs_fragmented),
-            ("fat12", 360, fat, "-F", 12),
-            ("fat16", 2200, fat, "-F", 16, "-s", 1),
-            ("fat32", 33_400, fat, "-F", 32, "-s", 1),
-            ("exfat", 3072, exfat),
-        ]:
+        for name, kibibytes, make in images:
             volume = Volume(name, kibibytes << 10, Path(scratch))
-            make(volume, *layout)
+            make(volume)
             volume.save(folder)
 
 

@@ -13,7 +13,7 @@ TIB = 1 << 40
 CHARTS = {
     "trees": "Whole trees, from the page cache",
     "small_files": "Files of 2 KiB, md5,sha256",
-    "one_file": "One file of 256 MiB",
+    "one_file": "One file of 1 GiB",
     "several_digests": "Several digests of one 128 MiB file",
     "cold_cache": "Cold cache, md5,sha256",
 }

@@ -24,7 +24,7 @@ from suite.corpora import Corpora
 from suite.timing import HEX_DIGEST, Race, time_all
 
 DEFAULT = ["md5", "sha256"]
-FILE_SIZES_MIB = (64, 256)
+FILE_SIZES_MIB = (64, 128, 1024)
 TREE_DIGESTS = ["sha1", "sha256", "sha512", "sha3-256", "ripemd160", *OWN_PROGRAMS, "crc32"]
 CRC_DIGEST = rb"(?<=\d,)[0-9a-f]{8}(?=,)"
 SSDEEP_DIGEST = rb"\b\d+:[A-Za-z0-9+/]*:[A-Za-z0-9+/]*(?=,)"
@@ -65,10 +65,18 @@ class Shapes:
             yield self._digests(f"{count:,} files", self.corpora.small_files(count), DEFAULT)
 
     def one_file(self) -> Iterator[Race]:
+        """The largest size is slow, so only the fastest peer runs it."""
         for digest in ALL_DIGESTS:
+            outrun: list[str] = []
             for mib in FILE_SIZES_MIB:
                 path = self.corpora.one_file(mib)
-                yield self._race(digest, path, for_digests([digest], path, 1))
+                contestants = for_digests([digest], path, 1)
+                if mib == FILE_SIZES_MIB[-1]:
+                    contestants = [one for one in contestants if one.name not in outrun]
+                race = self._race(digest, path, contestants)
+                peers = sorted(race.timings[1:], key=lambda timing: timing.mean)
+                outrun = [timing.contestant for timing in peers[1:]]
+                yield race
 
     def several_digests(self) -> Iterator[Race]:
         path = self.corpora.one_file(128)
