@@ -144,6 +144,9 @@ class Shapes:
             runs = [
                 ours("-r", "-c", digests, f"-j{n}", path, name=f"deepsum -j{n}") for n in counts
             ]
+            # deepsum reads cold files past the cache, so another program must fill it.
+            for file in self.corpora.files(path):
+                file.read_bytes()
             yield self._race(label, path, runs)
 
     def forensic(self) -> Iterator[Race]:
