@@ -53,7 +53,8 @@ fn every_fault_in_a_history_is_found() {
 #[test]
 fn a_source_that_contradicts_a_history_gets_no_new_generation() {
     let remove = |path: &std::path::Path| fs::remove_file(path).unwrap();
-    let faults: [(&str, fn(&std::path::Path), &str); 3] = [
+    type Spoil = fn(&std::path::Path);
+    let faults: [(&str, Spoil, &str); 3] = [
         ("clips/a.mov", change_last_byte, "clips/a.mov is not as its history has it"),
         ("clips/a.mov", remove, "clips/a.mov, which is absent"),
         ("ascmhl/ascmhl_chain.xml", remove, "history is damaged"),
