@@ -33,13 +33,14 @@ impl<'a> Baselines<'a> {
         is_recorded
     }
 
-    /// Takes the trust from each file that has no baseline, or from `all`.
+    /// Takes the trust from each file that has no baseline, or from `all`. That includes files
+    /// known to be corrupt, since their damaged bytes may no longer be recognised elsewhere.
     pub fn lose(&mut self, all: bool) {
         for (row, baseline) in self.of_row.iter_mut().enumerate() {
             let Some(size) = self.list.entries.content(row).size() else { continue };
             let stamp = Stamp { size, modified: Stamp::UNKNOWN_TIME, ..Stamp::default() };
             let then = baseline.get_or_insert(Baseline { stamp, trust: Trust::Lost });
-            if all && then.trust != Trust::Rotten {
+            if all {
                 then.trust = Trust::Lost;
             }
         }

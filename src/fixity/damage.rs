@@ -215,6 +215,23 @@ impl<'a> DamageSearch<'a> {
         self.accepted.contains(path) && self.tree.find(path, false).is_none()
     }
 
+    fn keeps_time(&self, verdict: &Verdict, now: Stamp) -> bool {
+        let then = verdict.row.and_then(|row| self.evidence.baselines.get(row)?.stamp.time());
+        then == Some(now.modified)
+    }
+
+    /// A file that has the time of its own record needs no other explanation.
+    fn is_explained(&self, verdict: &Verdict, now: Stamp) -> bool {
+        let keeps_name = |row| {
+            file_name(self.evidence.list.entries.path(row)) == file_name(verdict.finding.path)
+        };
+        match (verdict.finding.status, verdict.row) {
+            (Status::Moved, Some(row)) => self.keeps_time(verdict, now) || keeps_name(row),
+            (Status::Changed, _) => self.keeps_time(verdict, now),
+            _ => false,
+        }
+    }
+
     /// The row that a file may be a damaged form of, among those that it resembles.
     fn origin_among(
         &self,
@@ -223,20 +240,13 @@ impl<'a> DamageSearch<'a> {
         now: Stamp,
         digests: PackedDigests,
     ) -> Option<usize> {
-        let DamageEvidence { list, baselines, .. } = self.evidence;
-        let (finding, time_of) = (verdict.finding, |row| baselines.get(row)?.stamp.time());
-        let keeps_time = verdict.row.and_then(time_of) == Some(now.modified);
-        let name = file_name(finding.path);
-        // A file that has the time of its own record needs no other explanation.
-        let is_explained = match (finding.status, verdict.row) {
-            (Status::Moved, Some(row)) => keeps_time || file_name(list.entries.path(row)) == name,
-            (Status::Changed, _) => keeps_time,
-            _ => false,
-        };
+        let (list, keeps_time) = (self.evidence.list, self.keeps_time(verdict, now));
+        let name = file_name(verdict.finding.path);
         let mut buffer = Vec::new();
         let digests = digests.arrange(list.columns.iter().map(|it| it.likeliest()), &mut buffer);
         // A record's own content shows a sound move, such as one into `--only`.
-        if is_explained || rows.contents.contains(&Content::File { size: Some(now.size), digests })
+        if self.is_explained(verdict, now)
+            || rows.contents.contains(&Content::File { size: Some(now.size), digests })
         {
             return None;
         }
@@ -261,8 +271,12 @@ impl<'a> DamageSearch<'a> {
 
     fn absentees(&self, damage: &mut Damage) -> Absentees<'a> {
         let DamageEvidence { list, baselines, .. } = self.evidence;
-        let found = self.verdicts.deviations().filter_map(|Verdict { finding, .. }| {
-            Some(likenesses(finding.path, self.evidence.found(finding.path)?.0))
+        let found = self.verdicts.deviations().filter_map(|verdict| {
+            let (path, now) = (verdict.finding.path, self.evidence.found(verdict.finding.path)?.0);
+            // A renamed folder may hold a million of these.
+            let is_plain_move =
+                verdict.finding.status == Status::Moved && self.is_explained(&verdict, now);
+            (!is_plain_move).then(|| likenesses(path, now))
         });
         let sought: HashSet<_> = found.flatten().take_while(|_| !list.entries.is_empty()).collect();
         let mut absent = Absentees::default();

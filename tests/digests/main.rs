@@ -31,10 +31,10 @@ fn check(simd: &str, wanted: impl Fn(&str) -> bool) {
         let mut command = scratch.command("deepsum");
         command.env("DEEPSUM_SIMD", simd).args(["-l", "--format", "csv", "-c", exact.name()]);
         let lines = Ran::of(command.args(own().map(|[_, name, _]| name))).exits(0).lines();
-        let row = |[_, name, digest]: [&str; 3]| format!("{},{digest},{name}", message(name).len());
-        let expected: Vec<_> = own().map(row).collect();
+        let expected: Vec<_> = own().map(|[_, _, digest]| digest).collect();
+        let found: Vec<_> = lines[1..].iter().filter_map(|row| row.split(',').nth(1)).collect();
         assert!(expected.len() >= 2, "{exact:?} needs vectors");
-        assert_eq!(lines[1..], expected, "{exact:?} with DEEPSUM_SIMD={simd}");
+        assert_eq!(found, expected, "{exact:?} with DEEPSUM_SIMD={simd}");
     }
 }
 

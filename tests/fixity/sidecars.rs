@@ -249,3 +249,21 @@ fn files_that_a_crash_has_emptied_are_each_held_under_their_own_record() {
     scratch.finds("update m tree --accept --prune", 1, &held.each_ref().map(String::as_str));
     assert_eq!(scratch.read("m"), before);
 }
+
+#[test]
+fn a_copy_of_corrupt_bytes_stays_held_when_their_mark_is_lost() {
+    let scratch = recorded();
+    scratch.rot("tree/a");
+    scratch.run("deepsum update m tree").exits(1);
+    scratch.write("tree/stray", scratch.read("tree/a"));
+    scratch.remove("tree/a");
+    let mut suspects = scratch.read("m.suspects");
+    let in_the_mark = suspects.len() - 5;
+    suspects[in_the_mark] ^= 0x80;
+    scratch.write("m.suspects", suspects);
+    let before = scratch.read("m");
+    for _ in 0..2 {
+        scratch.run("deepsum update m tree --accept --prune").exits(1);
+        assert_eq!(scratch.read("m"), before);
+    }
+}
