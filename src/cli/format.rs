@@ -1,7 +1,6 @@
 //! `--format`, for every subcommand that reports.
 
 use std::ffi::OsString;
-use std::time::SystemTime;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use itertools::Itertools;
@@ -43,8 +42,7 @@ impl FormatFlag {
         if self.is_page() {
             self.case.iter().for_each(|case| printer.about("Case", names::bytes(case)));
             let words = std::env::args_os().map(|word| quoted(&names::shown(&word))).join(" ");
-            let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
-            printer.about("Started", Utc::at(now as i64).to_string().as_bytes());
+            printer.about("Started", Utc::now().to_string().as_bytes());
             printer.about("Program", concat!("deepsum ", env!("CARGO_PKG_VERSION")).as_bytes());
             printer.about("Command", words.as_bytes());
             printer.about("Folder", names::bytes(&std::env::current_dir().unwrap_or_default()));

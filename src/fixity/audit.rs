@@ -173,7 +173,7 @@ impl ScanVisitor for AuditVisitor<'_, '_> {
     }
 
     fn recorded_time(&self, row: usize) -> Option<u64> {
-        self.notes.evidence.baselines.get(row)?.stamp.time()
+        self.notes.evidence.baselines.time(row)
     }
 }
 

@@ -53,4 +53,9 @@ impl<'a> Baselines<'a> {
     pub fn get(&self, row: usize) -> Option<Baseline> {
         self.of_row[row]
     }
+
+    /// The modification time that a row's file had, if it is known.
+    pub fn time(&self, row: usize) -> Option<u64> {
+        self.of_row[row]?.stamp.time()
+    }
 }

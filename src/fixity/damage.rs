@@ -155,7 +155,7 @@ impl<'a> DamageSearch<'a> {
         let DamageEvidence { list, baselines, .. } = self.evidence;
         let Content::File { size, .. } = list.entries.content(row) else { return None };
         let was_copied = || self.was_copied.is_some_and(|test| test(path));
-        let keeps_time = baselines.get(row).and_then(|it| it.stamp.time()) == Some(now.modified);
+        let keeps_time = baselines.time(row) == Some(now.modified);
         match Change::judge(size, baselines.get(row), now, was_copied) {
             Change::Corrupt => Some(Change::Corrupt),
             _ if self.evidence.is_unsettled(row) => Some(Change::Suspect),
@@ -216,7 +216,7 @@ impl<'a> DamageSearch<'a> {
     }
 
     fn keeps_time(&self, verdict: &Verdict, now: Stamp) -> bool {
-        let then = verdict.row.and_then(|row| self.evidence.baselines.get(row)?.stamp.time());
+        let then = verdict.row.and_then(|row| self.evidence.baselines.time(row));
         then == Some(now.modified)
     }
 
@@ -342,7 +342,7 @@ pub fn gone_out_of_sight(
     verdicts: &Verdicts,
     scope: &TreeScope,
 ) -> Vec<usize> {
-    let time = |row| evidence.baselines.get(row)?.stamp.time();
+    let time = |row| evidence.baselines.time(row);
     let gone =
         verdicts.iter().filter(|it| matches!(it.finding.status, Status::Changed | Status::Missing));
     let mut gone = gone.filter_map(|it| it.row.and_then(time).zip(it.row)).into_group_map();

@@ -11,7 +11,7 @@ use super::manifest::{Directive, Fingerprint, ManifestSettings};
 use super::verdict::{Aliases, ColumnSet, Content, Inventory, MatchRules, pack, unpack};
 use crate::core::error::{Error, Result};
 use crate::core::names;
-use crate::core::record::Algorithm;
+use crate::core::record::{Algorithm, Algorithms};
 use crate::list::{About, DigestColumn, Item, List, ListEntry, ListFormat, NameUse, PathOrigin};
 use crate::tree::MAX_DEPTH;
 
@@ -233,6 +233,11 @@ impl LoadedList {
             return Ok(());
         }
         Err(self.refuse(None, &format!("it has {} and nothing that -c names", self.digest_names())))
+    }
+
+    /// The likeliest algorithm of each column.
+    pub fn algorithms(&self) -> Algorithms {
+        self.columns.iter().map(DigestColumn::likeliest).collect()
     }
 
     /// Such as `md5, sha256 or blake3`.

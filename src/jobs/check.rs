@@ -107,7 +107,7 @@ impl SettledAlgorithms {
         computed: &Algorithms,
         record: &Record,
     ) -> Option<Vec<Algorithm>> {
-        let digest = |algorithm| record.digests.get(computed.column(algorithm)?);
+        let digest = |algorithm| record.digest(computed, algorithm);
         let algorithm = |claimed: &ClaimedDigest| {
             self.candidates(claimed).iter().copied().find(|&it| digest(it) == Some(&claimed.bytes))
         };

@@ -136,7 +136,7 @@ impl Diff {
         let (mut algorithms, mut settings) = (self.algorithms.clone(), Default::default());
         if let Some(list) = other {
             tree = root::enter_sole_folder(tree, list, listener)?;
-            algorithms = list.columns.iter().map(|column| column.likeliest()).collect();
+            algorithms = list.algorithms();
             settings = list.settings.clone();
         }
         algorithms = algorithms.iter().copied().filter(|one| one.is_exact()).collect();

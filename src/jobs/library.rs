@@ -67,7 +67,7 @@ impl Contents<'_> {
     /// The digest by the algorithm of this name: raw bytes, or the text of a similarity digest.
     /// `None` if it was not asked for, or the file is too small to have one.
     pub fn digest(&self, algorithm: &str) -> Option<&[u8]> {
-        self.record.digests.get(self.algorithms.column(algorithm.parse().ok()?)?)
+        self.record.digest(self.algorithms, algorithm.parse().ok()?)
     }
 
     /// As [`digest`](Self::digest), in lower-case hexadecimal.

@@ -105,7 +105,7 @@ impl<T, C: Consumer<T>> LookupBuffer<'_, T, C> {
     /// Adds an absent digest for each algorithm that is no longer computed.
     fn pad(&self, record: &mut Record) {
         if self.computed.len() < self.expected.len() {
-            let digest = |&algorithm| record.digests.get(self.computed.column(algorithm)?);
+            let digest = |&algorithm| record.digest(self.computed, algorithm);
             record.digests = self.expected.iter().map(digest).collect();
         }
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::event::{Event, Listener};
+use super::event::{Event, Listener, NoticeKind};
 use super::exit::Exit;
 use super::findings;
 use crate::core::error::{Error, Result, describe};
@@ -46,6 +46,9 @@ impl PackageAudit<'_> {
         claims.unlisted.retain(|path| filter.selects(path) && !self.listed_only);
 
         let summary = check(engine, &files, &claims, listener)?;
+        for (name, text) in &files.remarks {
+            listener(Event::about(names::bytes(&*name.path), NoticeKind::Remark(text)))?;
+        }
         claims.remarks.iter().try_for_each(|text| listener(Event::remark(text)))?;
         claims
             .problems
@@ -149,7 +152,7 @@ fn check(
 }
 
 fn holds(claim: &FileClaim, columns: &Algorithms, record: &Record) -> bool {
-    let digest = |algorithm| record.digests.get(columns.column(algorithm)?);
+    let digest = |algorithm| record.digest(columns, algorithm);
     claim.size.is_none_or(|size| size == record.size)
         && claim.digests.iter().all(|(algorithm, claimed)| digest(*algorithm) == Some(claimed))
 }

@@ -170,7 +170,7 @@ impl Repair<'_> {
         let source = self.find_in_replica(row, moves).ok_or("the replica lacks it")?;
         let damaged =
             self.evidence.found(path).map(|(stamp, _)| (stamp, kept.join(names::to_path(path))));
-        let recorded = baselines.get(row).and_then(|then| then.stamp.time());
+        let recorded = baselines.time(row);
         let modified = recorded.filter(|&time| time != Stamp::UNKNOWN_TIME);
         let modified =
             modified.or_else(|| Stamp::from(source.stat.as_deref()?).time()).map(Stamp::moment);

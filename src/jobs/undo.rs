@@ -37,7 +37,7 @@ impl Undo {
         }
         list.consolidate()?;
         locked.settings = list.settings.clone();
-        let mut algorithms: Algorithms = list.columns.iter().map(|it| it.likeliest()).collect();
+        let mut algorithms = list.algorithms();
         if algorithms.is_empty() {
             algorithms = Algorithms::standard();
         }

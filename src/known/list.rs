@@ -226,7 +226,7 @@ impl KnownList {
         algorithms: &Algorithms,
         record: &Record,
     ) -> Agreement {
-        let computed = |algorithm| record.digests.get(algorithms.column(algorithm)?);
+        let computed = |algorithm| record.digest(algorithms, algorithm);
         let size_differs = entry.size.is_some_and(|size| size != record.size);
         let mut agreement = Agreement { size_differs, ..Agreement::default() };
         for (candidates, digest) in entry.digests().filter(|(it, _)| it[0].is_exact()) {

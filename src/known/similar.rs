@@ -109,7 +109,7 @@ impl SimilarEntries {
         mut used: Option<&mut EntryIds>,
     ) -> impl Iterator<Item = SimilarHit<'_>> {
         self.0.iter().filter_map(move |&SourceIndex { source, algorithm, ref index }| {
-            let text = record.digests.get(columns.column(algorithm.into())?)?;
+            let text = record.digest(columns, algorithm.into())?;
             let digest =
                 ParsedDigest::parse(algorithm, text).expect("our own digests are well formed");
             let hits = index.collection.near_classes(&digest, 0).into_iter().map(|near| {

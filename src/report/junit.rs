@@ -6,7 +6,7 @@ use super::describe::{Describe, ReportWriter, in_words};
 use crate::core::error::Result;
 use crate::core::names;
 use crate::core::text::{Output, Tone, xml};
-use crate::jobs::event::Notice;
+use crate::jobs::event::{Notice, NoticeKind};
 
 /// The counts come first, so the cases wait here.
 #[derive(Default)]
@@ -40,8 +40,12 @@ impl JunitReport {
 
 impl ReportWriter for JunitReport {
     fn notice(&mut self, notice: Notice) {
-        if notice.is_incomplete() && notice.name.is_none() {
-            self.case(b"the run", Some(("error", "incomplete", &notice.to_string())));
+        // A file that could not be read has a result of its own.
+        if matches!(notice.kind, NoticeKind::Incomplete(_)) {
+            self.case(
+                notice.name.unwrap_or(b"the run"),
+                Some(("error", "incomplete", &notice.to_string())),
+            );
         }
         xml::text(&mut self.remarks, format!("{notice}\n").as_bytes());
     }

@@ -154,8 +154,7 @@ impl<'a> Printer<'a> {
         }
     }
 
-    /// Flushes, so that `update` changes its manifest only once the report is out. Returns
-    /// whether the format has a place for them.
+    /// Returns whether the format has a place for them.
     fn totals(&mut self, totals: &Totals) -> Result<bool> {
         let is_written = self.writer.totals(&mut self.out, totals)?;
         self.out.flush()?;

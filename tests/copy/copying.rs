@@ -153,3 +153,15 @@ fn names_that_exfat_cannot_hold_or_tell_apart_are_reported_on_every_run() {
     }
     assert_unsafe(&ran);
 }
+
+#[test]
+fn a_destination_whose_manifest_cannot_be_written_is_refused_before_the_copy() {
+    let scratch = card();
+    // With `.manifest.lock` after it, this name is too long for any common file system.
+    let long = "d".repeat(250);
+    let ran = scratch.run(&format!("deepsum copy card --to {long} --to two")).exits(2);
+    assert_has_line(&ran, "failed", &long);
+    assert!(ran.text().contains("cannot write its manifest"));
+    assert_eq!(fs::read_dir(scratch.path(&long)).into_iter().flatten().count(), 0);
+    scratch.run("deepsum audit two.manifest two").exits(0);
+}

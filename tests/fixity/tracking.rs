@@ -107,6 +107,7 @@ fn tracking_can_begin_and_end_on_a_manifest() {
     let plain = scratch.read("m");
     chmod(&scratch, "tree/a", 0o755);
     scratch.run("deepsum update m tree --track exec --only d").exits(2);
+    scratch.run("deepsum update m tree --track exec --untrack exec").exits(2).mentions("both");
     scratch.finds("update m tree --track exec", 0, &[]);
     chmod(&scratch, "tree/a", 0o644);
     scratch.finds("update m tree --track mode", 1, &["changed a !needs-accept"]);

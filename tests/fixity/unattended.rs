@@ -289,3 +289,15 @@ fn a_month_of_nights_verifies_every_file_and_repairs_all_the_rot() {
     assert_eq!(history(&scratch).iter().filter(|it| it["verified"] != "").count(), paths.len());
     assert_eq!(count(&scratch.finds("audit m tree", 0, &[]), "ok"), paths.len() as u64);
 }
+
+#[test]
+fn the_history_names_each_file_in_every_format() {
+    let scratch = recorded();
+    scratch.rot("tree/a");
+    scratch.finds("audit m tree --portion 1/1", 1, &["corrupt a"]);
+    let report = scratch.run("deepsum audit m tree --history --format junit").exits(0).text();
+    assert!(report.contains(r#"name="a"><failure type="corrupt""#), "{report}");
+    assert!(report.contains(r#"name="d/b"/>"#), "{report}");
+    let page = scratch.run("deepsum audit m tree --history --format html").exits(0).text();
+    assert!(page.contains(r#"<th>ok</th><td><div class="path">d/b</div>"#), "{page}");
+}

@@ -119,3 +119,14 @@ fn a_folder_without_evidence_does_not_pass() {
     scratch.run("deepsum --verify-image d").exits(2).mentions("-r");
     scratch.run("deepsum --verify-image -r d").exits(2).mentions("no EWF image");
 }
+
+#[test]
+fn a_flag_that_selects_is_refused_and_not_ignored() {
+    let scratch = Scratch::with_files(&[("d/notes.txt", "text")]);
+    for flag in ["--only notes.txt", "--files0-from d/notes.txt", "--gitignore"] {
+        scratch
+            .run(&format!("deepsum --verify-image -r d {flag}"))
+            .exits(2)
+            .mentions("whole images");
+    }
+}

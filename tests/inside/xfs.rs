@@ -15,6 +15,9 @@ fn files_have_the_bytes_that_were_written() {
 #[test]
 fn a_copy_of_a_mounted_volume_says_that_its_journal_was_not_replayed() {
     inside(&fixture("xfs5-mounted"), "").mentions("journal was not replayed");
+    let scratch = crate::Scratch::new();
+    scratch.write("x", fixture("xfs5-mounted"));
+    scratch.run("deepsum audit --sidecars x").mentions("journal was not replayed");
 }
 
 #[test]

@@ -111,3 +111,10 @@ fn a_terminal_gets_colour_unless_it_is_unwanted() {
         assert_eq!(ran.text().contains("\x1b[1;31mchanged"), is_coloured, "{:?}", ran.text());
     }
 }
+
+#[test]
+fn a_check_that_verified_nothing_is_an_error_in_a_test_report() {
+    let scratch = Scratch::with_files(&[("sums", &format!("{:064}  absent\n", 0))]);
+    let ran = scratch.run("deepsum --check sums --ignore-missing --format junit").exits(1);
+    assert!(ran.text().contains(r#"name="sums"><error type="incomplete""#), "{}", ran.text());
+}

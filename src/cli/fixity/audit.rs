@@ -23,6 +23,7 @@ use crate::jobs::exit::Exit;
 use crate::jobs::findings;
 use crate::jobs::package::PackageAudit;
 use crate::list::{self, List};
+use crate::report::Show;
 use crate::tree::{Selection, Tree};
 
 /// Compare a tree with a list: changed, corrupt, moved, copied, new, missing, unreadable
@@ -157,6 +158,9 @@ impl AuditArgs {
         }
         let root = self.root.clone().unwrap_or(".".into());
         let mut printer = self.reporting.printer(&root, &self.allowing.allow)?;
+        if self.history && !matches!(printer.show, Show::Nothing) {
+            printer.show = Show::All;
+        }
         let audit = Audit {
             only: self.selecting.only()?,
             exclude: self.selecting.exclude,

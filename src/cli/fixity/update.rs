@@ -96,7 +96,8 @@ impl UpdateArgs {
         let mut printer = self.reporting.printer(&self.root, &[])?;
         if let Some(since) = self.undo {
             let undo = Undo { manifest: self.manifest, since, only: self.selecting.only()? };
-            return undo.run(&mut |event| printer.print(event));
+            let exit = undo.run(&mut |event| printer.print(event))?;
+            return printer.finish().map(|()| exit);
         }
         let update = Update {
             only: self.selecting.only()?,

@@ -20,6 +20,8 @@ pub fn run(request: &HashRequest, flags: &SharedFlags) -> Result<u8, EarlyExit> 
         .any(|size| size.is_some())
         || flags.types.len() + flags.exclude.len() + flags.only.len() > 0
         || flags.names_from.is_some()
+        || flags.files0_from.is_some()
+        || flags.inside.reach.gitignore
         || flags.shard.is_some()
         || flags.inside.options().is_some();
     refuse_if(

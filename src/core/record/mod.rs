@@ -20,3 +20,10 @@ pub struct Record {
     /// One digest for each of the run's [`Algorithms`], in their order.
     pub digests: Digests,
 }
+
+impl Record {
+    /// Its digest by `algorithm`, if it has one. `columns` are the run's algorithms.
+    pub fn digest(&self, columns: &Algorithms, algorithm: Algorithm) -> Option<&[u8]> {
+        self.digests.get(columns.column(algorithm)?)
+    }
+}

@@ -17,6 +17,10 @@ pub struct Utc {
 }
 
 impl Utc {
+    pub fn now() -> Self {
+        Self::at(Timestamp::now().as_second())
+    }
+
     /// `seconds` count from the start of 1970.
     pub fn at(seconds: i64) -> Self {
         // jiff stops at the year 9999, and a file's time can be any number. The calendar repeats

@@ -1,5 +1,6 @@
 //! Everything that a walk finds in a package.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io::{self, Read};
 use std::path::Path;
@@ -7,7 +8,7 @@ use std::sync::Arc;
 
 use crate::source::{ReadOptions, SourceReader};
 use crate::sys::Kind;
-use crate::tree::{Entry, Failure, FolderTree, Selected, Selection, Tree, composed};
+use crate::tree::{Entry, Failure, FolderTree, Name, Selected, Selection, Tree, composed};
 
 /// A manifest or inventory is read into memory. This is room for several million files.
 const LARGEST_LIST: u64 = 1 << 30;
@@ -18,6 +19,8 @@ pub struct PackageFiles {
     pub entries: BTreeMap<Vec<u8>, Entry>,
     pub folders: BTreeSet<Vec<u8>>,
     pub failures: Vec<Failure>,
+    /// What the walk had to say, such as that a journal was not replayed.
+    pub remarks: Vec<(Name, Cow<'static, str>)>,
     /// The paths that are not in composed form, by that form.
     decomposed: HashMap<Vec<u8>, Vec<u8>>,
 }
@@ -41,6 +44,7 @@ impl PackageFiles {
                 }
                 Selected::Folder(entry) => _ = files.folders.insert(entry.name.relative().into()),
                 Selected::Failed(failure) => files.failures.push(failure),
+                Selected::Remark(name, text) => files.remarks.push((name, text)),
                 _ => {}
             }
         }

@@ -29,7 +29,7 @@ impl CopiedTree {
     }
 
     pub fn digest<'a>(&self, file: &'a CopiedFile, algorithm: Algorithm) -> Option<&'a [u8]> {
-        file.record.digests.get(self.algorithms.column(algorithm)?)
+        file.record.digest(&self.algorithms, algorithm)
     }
 }
 

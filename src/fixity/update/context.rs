@@ -66,7 +66,7 @@ impl<'a> UpdateContext<'a> {
         scope: &'a TreeScope,
         requested: &Algorithms,
     ) -> Self {
-        let listed: Algorithms = list.columns.iter().map(|column| column.likeliest()).collect();
+        let listed = list.algorithms();
         let algorithms = match requested.is_empty() {
             true if list.is_manifest && !listed.is_empty() => listed.clone(),
             true => Algorithms::standard(),
@@ -166,6 +166,6 @@ impl ScanVisitor for UpdateContext<'_> {
     }
 
     fn recorded_time(&self, row: usize) -> Option<u64> {
-        self.evidence.baselines.get(row)?.stamp.time()
+        self.evidence.baselines.time(row)
     }
 }

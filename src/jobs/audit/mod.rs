@@ -212,7 +212,7 @@ impl Audit {
         began: Instant,
         listener: &mut Listener,
     ) -> Result<AuditNotes<'a>> {
-        let algorithms = list.columns.iter().map(|column| column.likeliest()).collect();
+        let algorithms = list.algorithms();
         let evidence = DamageEvidence::new(list, &self.list, algorithms);
         let rota = self.quota.map(|quota| Rota::new(scope, list.entries.len(), quota, began));
         let mut notes = AuditNotes { evidence, checks: None, rota, read: 0 };

@@ -190,10 +190,7 @@ impl<'a> Destination<'a> {
     /// and still find a file by its old name. Accents may be composed otherwise, but no name can
     /// stand for two.
     fn lost_names(&self, copied: &CopiedTree, files: &PackageFiles) -> Vec<Vec<u8>> {
-        let is_refused = |path: &[u8]| {
-            let mut ends = memchr::memchr_iter(b'/', path).chain([path.len()]);
-            ends.any(|end| self.refused.contains(&path[..end]))
-        };
+        let is_refused = |path| names::lineage(path).any(|it| self.refused.contains(it));
         let mut there: HashSet<_> =
             files.paths().chain(files.folders.iter().map(Vec::as_slice)).collect();
         let absent: Vec<_> =

@@ -2,6 +2,7 @@
 //! read back from its medium before it gets its name.
 
 mod destination;
+mod lists;
 mod packaging;
 mod refusal;
 mod source;

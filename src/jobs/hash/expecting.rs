@@ -23,8 +23,7 @@ impl RowPolicy for Expecter<'_> {
         Lister.row(listener, row, None)?;
         self.has_matched = Some(true);
         for expected in self.expected {
-            let digest =
-                self.columns.column(expected.algorithm).and_then(|at| record.digests.get(at));
+            let digest = record.digest(self.columns, expected.algorithm);
             if let Some(mismatch) = expected.mismatch(digest.unwrap_or_default()) {
                 self.has_matched = Some(false);
                 listener(Event::about(row.name, NoticeKind::Remark(&mismatch)))?;

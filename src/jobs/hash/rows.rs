@@ -117,7 +117,7 @@ impl<'a, 'l> RowMaker<'a, 'l> {
         if self.columns.len() == self.plan.algorithms.len() {
             return Cow::Borrowed(&record.digests);
         }
-        let digest = |&algorithm| record.digests.get(self.plan.algorithms.column(algorithm)?);
+        let digest = |&algorithm| record.digest(&self.plan.algorithms, algorithm);
         Cow::Owned(self.columns.iter().map(digest).collect())
     }
 }

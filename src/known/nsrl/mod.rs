@@ -164,7 +164,7 @@ impl Store for Database {
         // A file that a search finds by SHA-256 needs no more; if all are found, nothing is read.
         let (mut searched, mut wanted) = (HashMap::new(), HashSet::new());
         for record in records {
-            let digest = |algorithm| record.digests.get(algorithms.column(algorithm)?);
+            let digest = |algorithm| record.digest(algorithms, algorithm);
             if let Some((search, sha256)) = self.searches.get(&SHA256).zip(digest(SHA256)) {
                 if !searched.contains_key(sha256) {
                     let mut is_found = false;

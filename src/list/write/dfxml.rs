@@ -4,7 +4,6 @@
 //! and what is learnt too late for its place, is written in the `deep` namespace.
 
 use std::io::Write;
-use std::time::SystemTime;
 
 use super::hashdeep::with_match_line;
 use super::{ListEvent, ListWriter, Needs, Row, RowContent, WriterSettings};
@@ -84,8 +83,7 @@ impl DfxmlWriter {
         if let Some(id) = sys::user_id() {
             _ = writeln!(out.line(), "      <uid>{id}</uid>");
         }
-        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
-        _ = writeln!(out.line(), "      <start_time>{}</start_time>", Utc::at(now as i64));
+        _ = writeln!(out.line(), "      <start_time>{}</start_time>", Utc::now());
         out.line().extend_from_slice(b"    </execution_environment>\n  </creator>");
     }
 

@@ -78,6 +78,12 @@ fn date(time: Option<Timestamp>) -> String {
 }
 
 impl Describe for HistoryLine<'_> {
+    fn headline(&self) -> Option<Headline<'_>> {
+        let status = self.last.status;
+        let is_failure = !status.is_match() && status != Status::Unchecked;
+        Some(Headline { status: status.name(), path: self.path, is_failure })
+    }
+
     /// `VERIFIED STATUS PATH`.
     fn lines(&self, line: &mut EachLine) -> Result<()> {
         let verified = self.last.verified().map_or("never".into(), |time| date(Some(time)));

@@ -37,7 +37,7 @@ pub fn next_generation(
     files: &PackageFiles,
     tree: &CopiedTree,
     name: &str,
-    now: i64,
+    now: Utc,
 ) -> Result<NextGeneration, String> {
     let (mut earlier, mut chain) = (Claims::default(), Vec::new());
     let mut history = History { patterns: ALWAYS_IGNORED.map(String::from).into() };
@@ -55,7 +55,7 @@ pub fn next_generation(
         return Err(format!("its history is damaged: {problem}"));
     }
     let list = hash_list(tree, &earlier, &history, now)?;
-    let Utc { year, month, day, hour, minute, second } = Utc::at(now);
+    let Utc { year, month, day, hour, minute, second } = now;
     let number = format!("{:04}_", chain.len() + 1);
     let file =
         format!("{number}{name}_{year}-{month:02}-{day:02}_{hour:02}{minute:02}{second:02}Z.mhl");
@@ -119,12 +119,12 @@ fn hash_list(
     tree: &CopiedTree,
     earlier: &Claims,
     history: &History,
-    now: i64,
+    now: Utc,
 ) -> Result<Vec<u8>, String> {
     let formats = HASH_FORMATS.map(|(format, exact)| (format, Algorithm::from(exact)));
     let formats: Vec<_> =
         formats.into_iter().filter(|it| tree.algorithms.contains(&it.1)).collect();
-    let (ignored, now, mut records) = (history.ignored(), Utc::at(now), Vec::new());
+    let (ignored, mut records) = (history.ignored(), Vec::new());
     let mut folders = BTreeMap::<&[u8], Vec<FolderHashes>>::new();
     let no_hashes = || vec![FolderHashes::default(); formats.len()];
     for file in tree.files.iter().filter(|file| !ignored.includes(&file.path)) {
@@ -199,7 +199,7 @@ fn hash_list(
 
 /// A path's folder and its last name.
 fn split(path: &[u8]) -> (&[u8], &[u8]) {
-    memchr::memrchr(b'/', path).map_or((b"", path), |slash| (&path[..slash], &path[slash + 1..]))
+    (names::folders_above(path).next().unwrap_or_default(), names::file_name(path))
 }
 
 /// A file that an earlier generation lists is verified, and must match.

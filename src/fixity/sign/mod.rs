@@ -1,0 +1,8 @@
+//! minisign keys and signatures.
+
+mod files;
+mod signer;
+mod verify;
+
+pub use signer::{Signer, generate};
+pub use verify::read_verified;
