@@ -205,12 +205,16 @@ pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
     match TempPath::try_from_path(from)?.persist_noclobber(to) {
         Ok(()) => Ok(()),
         Err(refusal) if refusal.error.kind() == ErrorKind::AlreadyExists => Err(refusal.error),
-        // A file system with no such rename and no hard links, as exFAT is through FUSE.
+        // A file system with no such rename and no hard links, as exFAT is through FUSE, or a long
+        // path on Windows.
         Err(_) if to.symlink_metadata().is_ok() => Err(ErrorKind::AlreadyExists.into()),
-        Err(refusal) => refusal.path.persist(to).map_err(|refusal| refusal.error),
+        Err(mut refusal) => {
+            fs::rename(&refusal.path, to).map(|()| refusal.path.disable_cleanup(true))
+        }
     }
 }
 
+/// The folder that holds `path`, which is `.` for a bare name.
 pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }

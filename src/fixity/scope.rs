@@ -107,6 +107,8 @@ impl TreeScope {
     pub fn walk<'a>(&'a self, enters: Option<&'a FolderTest>) -> impl Iterator<Item = Walked> {
         self.selection.in_tree(self.tree.clone(), enters).filter_map(|selected| match selected {
             Selected::File(entry) | Selected::Skipped(entry) => Some(Ok(entry)),
+            // A draft of ours may be renamed between its listing and its `stat`.
+            Selected::Failed(failure) if self.is_own(&failure.name.relative()) => None,
             Selected::Failed(failure) => Some(Err(failure)),
             Selected::Remark(name, text) => {
                 let remark = format!("{}: {text}", names::shown(&*name.path));

@@ -56,7 +56,8 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(1);
         for size in [1, 511, SECTOR, SECTOR + 1, LONGEST_COPY + 3 * SECTOR + 7] {
             let content: Vec<u8> = std::iter::repeat_with(|| rng.u8(..)).take(size).collect();
-            let mut file = tempfile::tempfile().unwrap();
+            // Windows cannot open an unnamed one again.
+            let (mut file, _name) = tempfile::NamedTempFile::new().unwrap().into_parts();
             file.write_all(&content).unwrap();
             crate::sys::bypass_cache(&mut file).unwrap();
             for _ in 0..50 {

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::time::{Duration, UNIX_EPOCH};
 
-use crate::{SAFE, assert_has_line, assert_unsafe, card, contents};
+use crate::{SAFE, Scratch, assert_has_line, assert_unsafe, card, contents};
 
 #[test]
 fn every_destination_gets_the_files_and_a_manifest() {
@@ -164,4 +164,12 @@ fn a_destination_whose_manifest_cannot_be_written_is_refused_before_the_copy() {
     assert!(ran.text().contains("cannot write its manifest"));
     assert_eq!(fs::read_dir(scratch.path(&long)).into_iter().flatten().count(), 0);
     scratch.run("deepsum audit two.manifest two").exits(0);
+}
+
+#[test]
+fn a_path_longer_than_windows_takes_by_default_is_copied() {
+    let name = format!("{}clip.mov", "a-rather-long-folder-name/".repeat(12));
+    let scratch = Scratch::with_files(&[(&format!("card/{name}"), "deep clip")]);
+    scratch.run("deepsum copy card --to one").exits(0);
+    assert_eq!(scratch.read(format!("one/{name}")), b"deep clip");
 }

@@ -22,7 +22,10 @@ const SAFE: &str = "every file is verified in every destination: the source is s
 fn card() -> Scratch {
     let scratch = Scratch::with_files(&[
         ("card/clips/a.mov", "first clip"),
-        ("card/clips/b & <c>.mov", "second clip"),
+        (
+            if cfg!(windows) { "card/clips/b & c.mov" } else { "card/clips/b & <c>.mov" },
+            "second clip",
+        ),
         ("card/empty.txt", ""),
     ]);
     fs::create_dir(scratch.path("card/unused")).unwrap();

@@ -272,7 +272,9 @@ impl World<'_> {
             std::thread::sleep(Duration::from_micros(self.rng.u64(..60_000)));
             child.kill().unwrap();
         }
-        let ran = Ran::from(child.wait_with_output().unwrap());
+        let mut ran = Ran::from(child.wait_with_output().unwrap());
+        // Windows gives a killed process the status 1.
+        ran.status.take_if(|status| cfg!(windows) && is_killed && *status == 1);
         self.note(
             if ran.status.is_none() { "kill" } else { "run" },
             &format!("{line}\n{}{}", ran.text(), ran.stderr),

@@ -104,6 +104,9 @@ fn triage_sorts_the_files_within() {
         let lines =
             scratch.run(&format!("deepsum triage --image --bad bad.md5 {image}")).exits(1).lines();
         let bad: Vec<_> = lines.iter().filter(|line| line.starts_with("bad ")).collect();
-        assert!(matches!(bad[..], [line] if line.ends_with("docs/note.txt")), "{lines:#?}");
+        assert!(
+            matches!(bad[..], [line] if std::path::Path::new(line).ends_with("docs/note.txt")),
+            "{lines:#?}"
+        );
     }
 }

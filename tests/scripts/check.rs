@@ -89,6 +89,9 @@ fn the_coreutils_links_are_made_only_on_request() {
     let link = scratch.path(format!("bin/sha256sum{}", std::env::consts::EXE_SUFFIX));
     scratch.run("deepsum generate links bin").exits(0);
     assert!(!link.exists());
+    // Windows makes copies where it cannot link.
+    let copy = scratch.path(format!("bin/md5sum{}", std::env::consts::EXE_SUFFIX));
+    std::fs::copy(crate::support::BINARY, copy).unwrap();
     scratch.run("deepsum generate links bin --coreutils").exits(0);
     assert!(link.exists());
     assert_eq!(scratch.run("sha256sum -b a").exits(0).text(), format!("{SHA256_OF_ABC} *a\n"));

@@ -16,7 +16,8 @@ pub fn make(folder: &Path, with_coreutils: bool, force: bool) -> Result<()> {
     let coreutils = PROGRAMS.iter().filter(|_| with_coreutils).map(|it| it.name.to_owned());
     let names = Personality::family().map(Personality::name).chain(coreutils);
     let links = names.map(|name| folder.join(name + env::consts::EXE_SUFFIX));
-    let links: Vec<PathBuf> = links.filter(|link| id(link) != id(&program)).collect();
+    let is_done = |link: &Path| id(link) == id(&program) || (!force && is_copy(link, &program));
+    let links: Vec<PathBuf> = links.filter(|link| !is_done(link)).collect();
     // A link that leads nowhere holds nothing to lose.
     if let Some(taken) = links.iter().find(|link| !force && link.exists()) {
         let taken = names::shown(taken);
@@ -33,6 +34,12 @@ pub fn make(folder: &Path, with_coreutils: bool, force: bool) -> Result<()> {
         point(link, &program, is_beside).map_err(Error::at(link))?;
     }
     Ok(())
+}
+
+fn is_copy(path: &Path, program: &Path) -> bool {
+    let length = |path: &Path| path.metadata().ok().map(|found| found.len());
+    length(path) == length(program)
+        && fs::read(path).is_ok_and(|bytes| fs::read(program).is_ok_and(|own| bytes == own))
 }
 
 /// A link beside the program is relative, so that the folder can be moved.

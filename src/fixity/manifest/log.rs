@@ -145,7 +145,7 @@ impl LogFile {
     }
 
     /// Reads every line into `state`, and replaces the file if `shorter` then gives new lines for
-    /// it. Nothing can be appended in between.
+    /// it. On Windows, a line that is appended at the last moment may be lost.
     pub fn compact<'a, S, Parts: Iterator<Item = LogLines>>(
         &self,
         state: &'a mut S,
@@ -160,6 +160,9 @@ impl LogFile {
         for part in [LogLines(self.header.clone().into())].into_iter().chain(parts) {
             replacement.file().write_all(&part.0).map_err(Error::at(&self.path))?;
         }
+        // Windows replaces an open file only on some file systems.
+        #[cfg(windows)]
+        drop(file);
         replacement.commit()
     }
 }

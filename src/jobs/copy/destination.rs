@@ -57,7 +57,9 @@ impl<'a> Destination<'a> {
         let (drafts, payload) = (given.join(DRAFTS), packaging.payload(given));
         [&drafts, &payload].iter().try_for_each(|folder| make_folder(folder, *folder == given))?;
         let take = || {
-            let lock = File::options().append(true).create(true).open(drafts.join(LOCK))?;
+            // Windows cannot lock a file that is open only for appending.
+            let lock =
+                File::options().write(true).create(true).truncate(false).open(drafts.join(LOCK))?;
             match lock.try_lock() {
                 Err(fs::TryLockError::WouldBlock) => {
                     Err(io::Error::other("another copy is writing to it"))

@@ -277,8 +277,3 @@ impl ImageFiles {
         open.iter().try_for_each(|file| self.confirm_open(file))
     }
 }
-
-/// The folder that holds `path`, which is `.` for a bare name.
-pub fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}

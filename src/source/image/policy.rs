@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::errors::{in_file, refused};
-use super::files::{Handle, folder_of};
+use super::files::Handle;
+use crate::core::atomic::folder_of;
 use crate::core::names;
 
 pub struct AccessPolicy<'a> {

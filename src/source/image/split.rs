@@ -7,7 +7,8 @@ use std::{fs, io};
 use super::bytes::within;
 use super::counter::NameCounter;
 use super::errors::{in_file, missing_segment, refused};
-use super::files::{Handle, ImageFiles, folder_of};
+use super::files::{Handle, ImageFiles};
+use crate::core::atomic::folder_of;
 use crate::core::names;
 use crate::source::read::{Source, fill};
 
