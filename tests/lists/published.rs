@@ -74,6 +74,7 @@ fn a_draft_bag_may_spell_a_name_like_an_escape() {
 
 #[test]
 #[cfg(target_os = "linux")]
+#[cfg_attr(emulated, ignore = "a shell cannot start a binary that needs an emulator")]
 fn a_line_too_long_for_the_memory_is_refused() {
     let (scratch, _) = scratch();
     let script = "{ printf sdbf:03:1:a:1000:sha1:256:5:7ff:160:1:10:; yes A | tr -d '\\n'; } |
