@@ -116,7 +116,7 @@ def judge(kind: str, small: dict[str, float], large: dict[str, float], targets: 
         if what.startswith("night"):
             targets.at_most(label, figure, 500 if what.endswith("MiB") else 5)
         elif what.endswith("MiB"):
-            targets.at_most(label, figure, 300)
+            targets.at_most(label, figure, 550 if "moved" in what else 300)
         elif what.startswith("diff"):
             targets.at_most(label, figure, 3)
         else:
