@@ -89,14 +89,12 @@ impl DraftFile {
 
     fn put_in_place(self, file: File) -> io::Result<()> {
         sys::sync(&file)?;
-        let mut name = match self.name {
+        let name = match self.name {
             Some(name) => name,
             None => named(&self.place, |path| sys::give_name(&file, path))?.1,
         };
         drop(file);
-        // Unlike `TempPath::persist`, this takes a long path on Windows.
-        fs::rename(&name, &self.place)?;
-        name.disable_cleanup(true);
+        rename_draft(name, &self.place)?;
         unless_unsupported(sys::sync_folder(folder_of(&self.place)))
     }
 }
@@ -208,10 +206,13 @@ pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
         // A file system with no such rename and no hard links, as exFAT is through FUSE, or a long
         // path on Windows.
         Err(_) if to.symlink_metadata().is_ok() => Err(ErrorKind::AlreadyExists.into()),
-        Err(mut refusal) => {
-            fs::rename(&refusal.path, to).map(|()| refusal.path.disable_cleanup(true))
-        }
+        Err(refusal) => rename_draft(refusal.path, to),
     }
+}
+
+/// Unlike `TempPath::persist`, this takes a long path on Windows.
+fn rename_draft(mut draft: TempPath, to: &Path) -> io::Result<()> {
+    fs::rename(&draft, to).map(|()| draft.disable_cleanup(true))
 }
 
 /// The folder that holds `path`, which is `.` for a bare name.

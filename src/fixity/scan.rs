@@ -121,7 +121,7 @@ impl<'a> TreeScan<'a, '_> {
             hash_files(engine, algorithms, (resume.as_deref_mut(), began), files, &mut consumer)?;
             Ok::<_, Error>(consumer.again)
         };
-        let mut files = walked.filter_map(|one| state.borrow_mut().admit(one, scope, outputs));
+        let mut files = walked.filter_map(|one| state.borrow_mut().admit(one, outputs));
         let is_settled = || state.borrow().resolver.is_settled();
 
         // The likeliest algorithm is nearly always right, and the others may be far slower. So the
@@ -145,7 +145,7 @@ impl<'a> TreeScan<'a, '_> {
         let next_batch = || state.borrow_mut().visitor.next_batch();
         while let Some(batch) = next_batch()? {
             let possible = state.borrow().resolver.possible();
-            let admit = |one| state.borrow_mut().admit(one, scope, outputs);
+            let admit = |one| state.borrow_mut().admit(one, outputs);
             hash(possible, &mut batch.into_iter().filter_map(admit), &[])?;
         }
 
@@ -194,12 +194,12 @@ impl<V: ScanVisitor> FileConsumer for ScanConsumer<'_, '_, '_, V> {
 
 impl<V: ScanVisitor> ScanState<'_, '_, V> {
     /// Returns a regular file that must be read. Anything else is dealt with here and never opened.
-    fn admit(&mut self, one: Walked, scope: &TreeScope, outputs: &[OwnFile]) -> Option<FileToRead> {
+    fn admit(&mut self, one: Walked, outputs: &[OwnFile]) -> Option<FileToRead> {
         let comparison = &mut self.comparison;
         let entry = one.map_err(|it| comparison.fail(&it.name.relative(), &describe(&it.error)));
         let entry = entry.ok()?;
         let path = &*entry.name.relative();
-        let place = if scope.is_own(path) { None } else { comparison.locate(path) }?;
+        let place = comparison.locate(path)?;
         let is_output = || outputs.iter().any(|output| output.is(entry.id.inode, &entry.name.path));
         match entry.kind {
             Kind::File if place == RowMatch::Unlisted && is_output() => {}

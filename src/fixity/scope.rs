@@ -103,12 +103,12 @@ impl TreeScope {
         require_matches(&self.selection.filter, listed, is_in_tree, is_excluded)
     }
 
-    /// The selected entries of any kind, except in folders that `enters` rejects.
+    /// The selected entries of any kind, except the job's own files and those in folders that
+    /// `enters` rejects.
     pub fn walk<'a>(&'a self, enters: Option<&'a FolderTest>) -> impl Iterator<Item = Walked> {
-        self.selection.in_tree(self.tree.clone(), enters).filter_map(|selected| match selected {
+        let selected = self.selection.in_tree(self.tree.clone(), enters);
+        let walked = selected.filter_map(|selected| match selected {
             Selected::File(entry) | Selected::Skipped(entry) => Some(Ok(entry)),
-            // A draft of ours may be renamed between its listing and its `stat`.
-            Selected::Failed(failure) if self.is_own(&failure.name.relative()) => None,
             Selected::Failed(failure) => Some(Err(failure)),
             Selected::Remark(name, text) => {
                 let remark = format!("{}: {text}", names::shown(&*name.path));
@@ -116,6 +116,11 @@ impl TreeScope {
                 None
             }
             _ => None,
+        });
+        // Failures too: a draft of ours may be renamed between its listing and its `stat`.
+        walked.filter(|one| {
+            let (Ok(Entry { name, .. }) | Err(Failure { name, .. })) = one;
+            !self.is_own(&name.relative())
         })
     }
 

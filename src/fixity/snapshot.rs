@@ -49,7 +49,6 @@ pub fn take(
         }
         Ok(entry) => unhashed(entry.name, Unhashed::Special),
     });
-    let inputs = inputs.filter(|input| !scope.is_own(&input.tag.0.relative()));
     let (mut packed, mut passed_over) = (Vec::new(), 0);
     engine.run(
         &Plan::whole(algorithms),

@@ -83,11 +83,11 @@ fn status_words_are_coloured_on_request_and_not_in_a_pipe() {
     for (line, word) in [
         ("audit m site", "\x1b[1;31mchanged\x1b[0m    edited"),
         ("audit m site -v", "\x1b[32mok\x1b[0m"),
-        ("--check m", "same: \x1b[32mOK\x1b[0m"),
+        ("--check m", "site/same: \x1b[32mOK\x1b[0m"),
         ("-rla -k m site", "deepsum: \x1b[1;31mAudit failed\x1b[0m"),
     ] {
         let text = scratch.run(&format!("deepsum {line} --color always")).exits(1).text();
-        assert!(text.contains(word), "{text:?}");
+        assert!(text.replace(std::path::MAIN_SEPARATOR, "/").contains(word), "{text:?}");
         assert!(!scratch.run(&format!("deepsum {line}")).text().contains('\x1b'));
     }
     assert!(

@@ -145,7 +145,7 @@ impl LogFile {
     }
 
     /// Reads every line into `state`, and replaces the file if `shorter` then gives new lines for
-    /// it. On Windows, a line that is appended at the last moment may be lost.
+    /// it. Nothing can be appended in between, except on Windows, where such a line may be lost.
     pub fn compact<'a, S, Parts: Iterator<Item = LogLines>>(
         &self,
         state: &'a mut S,

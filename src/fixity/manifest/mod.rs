@@ -23,7 +23,7 @@ pub use lock::UpdateLock;
 pub use log::{LogFile, LogLines, now};
 pub use sidecars::{
     DAMAGED, HISTORY, PREVIOUS, STATE, SUSPECTS, WITH_SIDECARS, in_the_way, keep_as_private,
-    sidecar, signature_of, signatures,
+    open_or_create, sidecar, signature_of, signatures,
 };
 pub use stored::StoredState;
 pub use suspects::Suspects;

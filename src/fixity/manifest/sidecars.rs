@@ -60,7 +60,8 @@ pub fn keep_as_private(manifest: &Path, sidecar: &File) {
     _ = fs::metadata(manifest).and_then(|manifest| sys::restrict_like(&manifest, sidecar));
 }
 
-pub(super) fn open_or_create(path: &Path) -> io::Result<File> {
+/// Not for appending, so that Windows can lock it.
+pub fn open_or_create(path: &Path) -> io::Result<File> {
     if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
         return Err(io::Error::new(ErrorKind::InvalidInput, "not a regular file"));
     }

@@ -11,6 +11,7 @@ use super::source::{SourceItem, SourceListing};
 use crate::core::atomic::rename_new;
 use crate::core::names;
 use crate::core::own_file::ids_agree;
+use crate::fixity::manifest::open_or_create;
 use crate::fixity::package::{CopiedTree, PackageFiles};
 use crate::jobs::event::copy::CopyStatus;
 use crate::sys::{self, Kind};
@@ -57,9 +58,7 @@ impl<'a> Destination<'a> {
         let (drafts, payload) = (given.join(DRAFTS), packaging.payload(given));
         [&drafts, &payload].iter().try_for_each(|folder| make_folder(folder, *folder == given))?;
         let take = || {
-            // Windows cannot lock a file that is open only for appending.
-            let lock =
-                File::options().write(true).create(true).truncate(false).open(drafts.join(LOCK))?;
+            let lock = open_or_create(&drafts.join(LOCK))?;
             match lock.try_lock() {
                 Err(fs::TryLockError::WouldBlock) => {
                     Err(io::Error::other("another copy is writing to it"))
