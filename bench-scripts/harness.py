@@ -1,4 +1,4 @@
-"""What the benchmark scripts share: the binary, and one timed run."""
+"""What the benchmarks and oracles/ share: the binary, and one timed run."""
 
 import os
 import subprocess

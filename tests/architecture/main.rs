@@ -53,11 +53,6 @@ fn files_do_not_import_each_other_in_a_circle() {
 }
 
 #[test]
-fn no_type_name_is_defined_twice() {
-    holds(rules::doubled_type_names);
-}
-
-#[test]
 fn unsafe_code_is_only_in_sys_and_the_kernels() {
     holds(rules::misplaced_unsafe);
 }

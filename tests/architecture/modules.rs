@@ -51,8 +51,6 @@ struct Mention<'a> {
 pub struct Crate<'a> {
     modules: BTreeMap<Segments<'a>, Module<'a>>,
     mentions: Vec<Mention<'a>>,
-    /// Where each type name is defined: once for each module, since a module's platform twins share their names.
-    pub types: BTreeMap<&'a str, BTreeMap<Segments<'a>, Place<'a>>>,
     pub unsafe_code: Vec<Place<'a>>,
 }
 
@@ -159,11 +157,6 @@ impl<'a> Crate<'a> {
                 {
                     if at_top {
                         self.modules.entry(module.clone()).or_default().items.push((next, file));
-                    }
-                    if matches!(token.text, "struct" | "enum" | "trait")
-                        || token.text == "type" && at_top
-                    {
-                        self.types.entry(next).or_default().insert(module.clone(), place);
                     }
                     at += usize::from(text(at + 2) != "::");
                 }

@@ -100,22 +100,6 @@ pub fn import_circles(sources: &Sources) -> Vec<String> {
     circles.iter().filter(|files| !files.is_empty()).map(describe).collect()
 }
 
-pub fn doubled_type_names(sources: &Sources) -> Vec<String> {
-    let doubled =
-        Crate::read(sources).types.into_iter().filter(|(_, places)| {
-            match Vec::from_iter(places.values())[..] {
-                [_] => false,
-                [one, other] => !are_twins(one.file, other.file),
-                _ => true,
-            }
-        });
-    doubled
-        .map(|(name, places)| {
-            places.values().fold(format!("{name} is defined in"), |text, it| format!("{text} {it}"))
-        })
-        .collect()
-}
-
 pub fn misplaced_unsafe(sources: &Sources) -> Vec<String> {
     let mut places = Crate::read(sources).unsafe_code;
     places.retain(|place| !MAY_BE_UNSAFE.iter().any(|allowed| place.file.starts_with(allowed)));

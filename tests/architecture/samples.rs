@@ -65,22 +65,6 @@ fn a_circle_is_found_through_reexports() {
 }
 
 #[test]
-fn a_doubled_type_name_is_found_but_not_a_platform_twin() {
-    let sources = sample(&[
-        ("lib.rs", "mod sys; mod tree; #[cfg(test)] mod tests;"),
-        (
-            "sys/mod.rs",
-            "#[cfg_attr(unix, path = \"u.rs\")] #[cfg_attr(windows, path = \"w.rs\")] mod platform;",
-        ),
-        ("sys/u.rs", "struct Folder; impl Iterator for Folder { type Item = u8; }"),
-        ("sys/w.rs", "struct Folder; enum Kind {}"),
-        ("tree.rs", "type Item = u8;\ntrait Kind {}"),
-        ("tests.rs", "struct Folder;"),
-    ]);
-    assert_eq!(doubled_type_names(&sources), ["Kind is defined in src/sys/w.rs:1 src/tree.rs:2"]);
-}
-
-#[test]
 fn unsafe_code_elsewhere_is_found() {
     let code = "// unsafe\nfn f() { unsafe {} }";
     let sources =

@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Holds signatures to minisign, both ways, and manifests to hashdeep. Needs both programs."""
 
 import subprocess

@@ -1,6 +1,6 @@
 """Holds `--image` and `--verify-image` to qemu-img, ewfacquire and ewfverify.
 
-Usage: image_oracles.py [ewf] [damage] [qemu] [empty]     (default: all four)
+Usage: oracles/run images [ewf] [damage] [qemu] [empty]     (default: all four)
 Needs the Debian packages qemu-utils and ewf-tools, and about 1 GiB of temporary space.
 """
 

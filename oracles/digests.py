@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Checks every exact digest, on every backend of this CPU, against independent programs.
 
 Needs rhash, b3sum, xxhsum and openssl, which between them cover every digest. Also uses b2sum

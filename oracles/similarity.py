@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Holds similarity digests and scores to the reference programs, on real files and edge cases.
 
 Needs Debian's ssdeep and `pip install mrshw py-tlsh`. For sdhash, give a build of version 4.0.
@@ -122,7 +121,7 @@ def main() -> int:
         if arguments.sdhash:
             check_sdhash(check, arguments.sdhash.absolute())
         else:
-            print("sdhash is not checked: give --sdhash, or run sdhash_vectors.py")
+            print("sdhash is not checked: give --sdhash, or use `oracles/run sdhash_vectors`")
     return check.targets.exit_status()
 
 

@@ -1,7 +1,6 @@
-#!/usr/bin/env python3
 """Holds sdhash digests to the stream vectors of github.com/eciavatta/sdhash.
 
-usage: sdhash_vectors.py TESTDATA
+usage: oracles/run sdhash_vectors TESTDATA
 
 TESTDATA is that repository's `testdata` folder. Each vector's input is the output of Go's
 math/rand seeded with its length, so Go must be installed.
