@@ -4,12 +4,13 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use super::format::FormatFlag;
+use super::selecting::Selecting;
 use super::tuning::Tuning;
-use super::walking::WalkFlags;
 use crate::core::error::Result;
 use crate::core::record::{Algorithm, Algorithms};
 use crate::jobs::compare::{self, CompareRequest};
 use crate::jobs::exit::Exit;
+use crate::tree::Selection;
 
 const ALGORITHMS: &str = "\
 Algorithms:
@@ -67,7 +68,7 @@ pub struct CompareFlags {
     format: FormatFlag,
 
     #[command(flatten)]
-    walking: WalkFlags,
+    selecting: Selecting,
 
     #[command(flatten)]
     tuning: Tuning,
@@ -82,10 +83,11 @@ fn one_algorithm(name: &str) -> std::result::Result<Algorithm, String> {
 
 pub fn run(arguments: CompareFlags) -> Result<Exit> {
     let mut printer = arguments.format.printer()?;
+    let selection = arguments.selecting.selection(&arguments.selecting.only, &arguments.tuning)?;
     let request = CompareRequest {
-        selection: arguments.walking.selection(printer.own_files())?,
+        selection: Selection { skip: printer.own_files(), ..selection },
         algorithm: arguments.algorithm,
-        paths: arguments.walking.paths(arguments.paths)?,
+        paths: arguments.selecting.paths(&arguments.paths)?,
         paths_are_lists: arguments.lists,
         digests: arguments.digest,
         against: arguments.against,

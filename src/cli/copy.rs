@@ -48,18 +48,6 @@ pub struct CopyFlags {
     #[command(flatten)]
     selecting: Selecting,
 
-    /// Copy what links lead to, and not the links
-    #[arg(long)]
-    follow: bool,
-
-    /// Do not cross into other mounted file systems
-    #[arg(long, hide_short_help = true)]
-    one_file_system: bool,
-
-    /// Leave out .git and what Git ignores
-    #[arg(long, hide_short_help = true)]
-    gitignore: bool,
-
     /// List the files that are in order too
     #[arg(short, long)]
     verbose: bool,
@@ -75,19 +63,16 @@ pub fn run(flags: CopyFlags) -> Result<Exit> {
     if let Some(stray) = flags.stray.last().map(names::shown) {
         return Err(Error::Refused(format!("copy takes one SOURCE; did you mean `--to {stray}`?")));
     }
+    if flags.selecting.is_inside() {
+        return Err(Error::Refused("copy cannot take files out of an image or archive".into()));
+    }
+    let selection = flags.selecting.selection(&flags.selecting.only()?, &flags.tuning)?;
     let mut printer = flags.format.printer()?;
     printer.show = flags.format.show(flags.verbose);
     let job = CopyJob {
         source: &flags.source,
         destinations: &flags.to,
-        selection: Selection {
-            filter: flags.selecting.filter()?,
-            follow_links: flags.follow,
-            one_file_system: flags.one_file_system,
-            gitignore: flags.gitignore,
-            skip: printer.own_files(),
-            ..Selection::default()
-        },
+        selection: Selection { skip: printer.own_files(), ..selection },
         packaging: match flags.package.as_deref() {
             None => Packaging::Manifest,
             Some("bag") => Packaging::Bag,

@@ -16,11 +16,9 @@ mod hints;
 mod index;
 mod merge;
 mod progress;
-mod reach;
 mod selecting;
 mod triage;
 mod tuning;
-mod walking;
 mod wildcards;
 
 use std::ffi::OsString;

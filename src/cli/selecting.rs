@@ -1,45 +1,108 @@
-//! The options that choose files beneath the one root of `audit`, `update`, `diff` and `copy`.
+//! The options that choose files and reach inside them. Every command that walks takes them all.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::{fs, io};
 
+use super::tuning::Tuning;
 use crate::core::error::{Error, Result};
-use crate::tree::{Filter, NameList};
+use crate::jobs::root::Reach;
+use crate::source::image::ImageOptions;
+use crate::tree::{Filter, InsideOptions, NameList, Selection};
 
 #[derive(Debug, clap::Args)]
 pub struct Selecting {
-    /// Leave out what matches; relative to the root, and at any depth if it has no slash
+    /// Leave out what matches GLOB, below each root
+    ///
+    /// A glob is case-sensitive and uses `/`. One without a slash matches at any depth.
     #[arg(long, value_name = "GLOB")]
     pub exclude: Vec<String>,
 
-    /// Take only this file or folder, relative to the root
+    /// Take only this file or folder, below each root
     #[arg(long, value_name = "PATH")]
-    only: Vec<PathBuf>,
+    pub only: Vec<PathBuf>,
 
-    /// As --only, for each name in FILE, ended by NUL; - is standard input
+    /// Take the names in FILE, each ended by NUL; - is standard input
+    ///
+    /// They count as PATHs where a command takes several, and otherwise as values of --only.
     #[arg(long, value_name = "FILE", hide_short_help = true)]
-    files0_from: Option<PathBuf>,
+    pub files0_from: Option<PathBuf>,
 
-    /// Folders are always entered; accepted out of habit.
+    /// Read through links and junctions
+    #[arg(long)]
+    pub follow: bool,
+
+    /// Do not cross into other mounted file systems
+    #[arg(long, hide_short_help = true)]
+    one_file_system: bool,
+
+    /// Leave out .git and what Git ignores
+    #[arg(long, hide_short_help = true)]
+    gitignore: bool,
+
+    /// Walk each PATH that is a disk image or an archive as a folder
+    #[arg(long, hide_short_help = true)]
+    inside: bool,
+
+    /// Also enter the archives and images found on the way; each keeps its own record too
+    #[arg(long, hide_short_help = true)]
+    nested: bool,
+
+    /// Also take the deleted files that an image's file system still describes
+    #[arg(long, hide_short_help = true)]
+    deleted: bool,
+
+    /// Let an image's backing files lie in DIR too
+    #[arg(long, value_name = "DIR", hide_short_help = true)]
+    pub allow_backing: Vec<PathBuf>,
+
+    /// Enter folders
     #[arg(short = 'r', hide = true)]
-    _recursive: bool,
+    pub recursive: bool,
 }
 
 impl Selecting {
+    /// `--nested` and `--deleted` imply `--inside`.
+    pub fn is_inside(&self) -> bool {
+        self.inside || self.nested || self.deleted
+    }
+
+    /// For a command with several PATHs: those of `--files0-from`, and then the `typed` ones.
+    pub fn paths(&self, typed: &[PathBuf]) -> Result<Vec<PathBuf>> {
+        let Some(file) = &self.files0_from else { return Ok(typed.into()) };
+        let names = NameList { path: file.clone(), is_nul_ended: true }.names()?;
+        match names.collect::<io::Result<Vec<_>>>().map_err(Error::at(file))? {
+            // The run would be of nothing, or of everything.
+            names if names.is_empty() => Err(Error::damaged(file, None, "it names no file")),
+            names => Ok([&names, typed].concat()),
+        }
+    }
+
+    /// For a command with one root, where `--files0-from` adds to `--only`.
     pub fn only(&self) -> Result<Vec<PathBuf>> {
-        Ok([self.only.clone(), names_in(self.files0_from.as_deref())?].concat())
+        self.paths(&self.only)
     }
 
-    pub fn filter(&self) -> Result<Filter> {
-        Filter::from_flags(&self.exclude, &self.only()?)
+    pub fn reach(&self, tuning: &Tuning) -> Result<Reach> {
+        let Self { follow: follow_links, one_file_system, gitignore, nested, deleted, .. } = *self;
+        let allow_backing = self.allow_backing.iter().map(|folder| {
+            let real = fs::canonicalize(folder).map_err(Error::at(folder))?;
+            let problem = || Error::damaged(folder, None, "--allow-backing takes a folder");
+            real.is_dir().then_some(real).ok_or_else(problem)
+        });
+        let allow_backing = allow_backing.collect::<Result<_>>()?;
+        let image = ImageOptions { read: tuning.read_options(), allow_backing };
+        let inside = InsideOptions { nested, deleted, image };
+        Ok(Reach { follow_links, one_file_system, gitignore, inside })
     }
-}
 
-/// The names in the file of `--files0-from`. Without any, a run would be of nothing or of everything.
-pub fn names_in(file: Option<&Path>) -> Result<Vec<PathBuf>> {
-    let Some(file) = file else { return Ok(Vec::new()) };
-    let names = NameList { path: file.into(), is_nul_ended: true }.names()?;
-    match names.collect::<std::io::Result<Vec<_>>>().map_err(Error::at(file))? {
-        names if names.is_empty() => Err(Error::damaged(file, None, "it names no file")),
-        names => Ok(names),
+    /// For a command whose PATHs are plain files unless it is told otherwise.
+    pub fn selection(&self, only: &[PathBuf], tuning: &Tuning) -> Result<Selection> {
+        let reach = self.reach(tuning)?;
+        Ok(Selection {
+            filter: Filter::from_flags(&self.exclude, only)?,
+            inside: self.is_inside().then(|| reach.inside.clone()),
+            image_options: reach.inside.image.clone(),
+            ..reach.selection()
+        })
     }
 }

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use clap::builder::PossibleValuesParser;
 
 use crate::cli::format::FormatFlag;
+use crate::cli::selecting::Selecting;
 use crate::cli::tuning::Tuning;
-use crate::cli::walking::WalkFlags;
 use crate::core::error::Result;
 use crate::core::names;
 use crate::core::record::Algorithms;
@@ -74,7 +74,7 @@ pub struct TriageFlags {
     times: bool,
 
     #[command(flatten)]
-    walking: WalkFlags,
+    selecting: Selecting,
 
     /// Sort the files within logical evidence (L01, Lx01)
     #[arg(long, conflicts_with_all = ["inside", "nested", "deleted"])]
@@ -89,8 +89,8 @@ pub struct TriageFlags {
 }
 
 pub fn run(arguments: TriageFlags) -> Result<Exit> {
-    let TriageFlags { paths, good, bad, show, format, threshold, .. } = arguments;
-    let (paths, mut printer) = (arguments.walking.paths(paths)?, format.printer()?);
+    let TriageFlags { paths, good, bad, show, format, threshold, selecting, .. } = arguments;
+    let (paths, mut printer) = (selecting.paths(&paths)?, format.printer()?);
     if !show.is_empty() {
         printer.show = Show::Statuses(show);
     } else if format.is_for_failures() {
@@ -98,7 +98,8 @@ pub fn run(arguments: TriageFlags) -> Result<Exit> {
     }
     let images = (arguments.image.then_some(ImageUse::LogicalEvidence))
         .or(arguments.as_files.then_some(ImageUse::AsFile));
-    let mut selection = arguments.walking.selection(printer.own_files())?;
+    let mut selection = selecting.selection(&selecting.only, &arguments.tuning)?;
+    selection.skip = printer.own_files();
     if selection.inside.is_none() {
         paths.iter().try_for_each(|path| triage::refuse_disk(path, images.as_ref()))?;
     }

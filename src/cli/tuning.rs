@@ -10,7 +10,7 @@ use crate::core::error::Result;
 use crate::core::record::parse_size;
 use crate::core::text::screen;
 use crate::engine::{Engine, Settings};
-use crate::source::image;
+use crate::source::ReadOptions;
 use crate::tuning::saved;
 
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -58,6 +58,12 @@ pub struct Tuning {
 }
 
 impl Tuning {
+    /// For the files of images and archives, which a walk opens outside the engine.
+    pub fn read_options(&self) -> ReadOptions {
+        let Self { uncached, unstable_times, .. } = *self;
+        ReadOptions { uncached, unstable_times, ..ReadOptions::default() }
+    }
+
     /// Runs `job` with an engine tuned as asked, a progress bar while it works and `--stats` after it.
     pub fn with_engine<R>(&self, job: impl FnOnce(&Engine) -> Result<R>) -> Result<R> {
         let (saved, origin) = saved::in_effect(warn)?;
@@ -74,7 +80,6 @@ impl Tuning {
             unstable_times,
             ..saved
         });
-        image::set_read_options(engine.settings.read_options());
         let started = Instant::now();
         let result = progress::with_meter(self.force_progress, &engine.meter, || job(&engine));
         if self.stats {

@@ -41,6 +41,7 @@ pub fn run(
             }
             Selected::File(entry) | Selected::Skipped(entry) if is_evidence(&entry) => {
                 // An image is verified once, for whichever of its segments comes first.
+                let open = |first: &Path| open(first, engine);
                 let Some(image) = sets.open(&entry.name.path, open) else { continue };
                 image
             }
@@ -91,8 +92,8 @@ fn origin(view: io::Result<ewf::View>) -> Origin {
     Origin::Custom { size, open: Box::new(|| Ok(Box::new(view?))) }
 }
 
-fn open(first: &Path) -> io::Result<(Evidence, Vec<FileId>)> {
-    let evidence = image::open_evidence(first)?;
+fn open(first: &Path, engine: &Engine) -> io::Result<(Evidence, Vec<FileId>)> {
+    let evidence = image::open_evidence(first, engine.settings.read_options())?;
     let segments = evidence.segment_ids().collect();
     Ok((evidence, segments))
 }

@@ -8,7 +8,7 @@ use super::entry::{Entry, Failure, Name, StoredEntry};
 use super::inside::evidence_entries;
 use super::interface::Entries;
 use super::segment_sets::SegmentSets;
-use super::selection::ImageUse;
+use super::selection::{ImageUse, Selection};
 use crate::source::image::{self, DiskOrFiles};
 use crate::source::{Opener, Origin};
 use crate::sys::Kind;
@@ -31,15 +31,21 @@ impl ImageContent {
 }
 
 /// What the image at `entry` holds. `None` for a segment of a set that has been opened already.
-pub(super) fn open(entry: Entry, usage: &ImageUse, sets: &mut SegmentSets) -> Option<ImageContent> {
+pub(super) fn open(
+    entry: Entry,
+    selection: &Selection,
+    sets: &mut SegmentSets,
+) -> Option<ImageContent> {
     let as_file = |entry| Some(ImageContent::Disk(Ok(entry)));
-    let allowed = match usage {
+    match selection.images {
         // On macOS and the BSDs, character devices are the disks.
-        ImageUse::Contents(allowed) if entry.kind != Kind::CharacterDevice => &allowed[..],
-        ImageUse::LogicalEvidence if is_ewf(&entry) => &[],
+        ImageUse::Contents if entry.kind != Kind::CharacterDevice => {}
+        ImageUse::LogicalEvidence if is_ewf(&entry) => {}
         _ => return as_file(entry),
+    }
+    let open = |first: &Path| {
+        image::open(first, &selection.image_options).map(|it| (it.content, it.segments))
     };
-    let open = |first: &Path| image::open(first, allowed).map(|it| (it.content, it.segments));
     let (first, opened) = sets.open(&entry.name.path, open)?;
 
     // The image is named after its first segment, whichever was met.
@@ -51,7 +57,7 @@ pub(super) fn open(entry: Entry, usage: &ImageUse, sets: &mut SegmentSets) -> Op
             Some(ImageContent::Files(name, files))
         }
         Err(error) => fail(name, error),
-        Ok(_) if matches!(usage, ImageUse::LogicalEvidence) => {
+        Ok(_) if selection.images == ImageUse::LogicalEvidence => {
             fail(name, io::Error::other(HOLDS_A_DISK))
         }
         Ok(DiskOrFiles::Raw) => as_file(Entry { name, ..entry }),

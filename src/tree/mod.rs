@@ -29,7 +29,7 @@ pub use interface::{ReadOrder, Tree};
 pub use name_list::{ListedNames, NameList};
 pub use root::open;
 pub use segment_sets::SegmentSets;
-pub use selection::{FolderTest, ImageUse, InsideOptions, Selection, SizeLimit, backing_folders};
+pub use selection::{FolderTest, ImageUse, InsideOptions, Selection, SizeLimit};
 pub use selector::{Selected, Selector};
 pub use shard::Shard;
 pub use subtree::within_sole_folder;

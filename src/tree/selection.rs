@@ -1,13 +1,10 @@
 //! The choices that decide which files a job takes. Every command fills in this one type.
 
-use std::path::PathBuf;
-use std::{fs, io};
-
 use super::file_types::FileTypes;
 use super::filter::Filter;
 use super::shard::Shard;
-use crate::core::error::{Error, Result};
 use crate::core::own_file::OwnFile;
+use crate::source::image::ImageOptions;
 
 /// Is given a folder's path below the root, and says whether to enter it.
 pub type FolderTest<'a> = dyn Fn(&[u8]) -> bool + Sync + 'a;
@@ -31,6 +28,8 @@ pub struct Selection {
     pub size_limit: Option<SizeLimit>,
     pub shard: Option<Shard>,
     pub images: ImageUse,
+    /// How to open the images that `images` asks for.
+    pub image_options: ImageOptions,
     /// Walk each root that is an image or an archive as a folder.
     pub inside: Option<InsideOptions>,
     /// Enter no folder on which another file system is mounted.
@@ -78,6 +77,7 @@ impl Default for Selection {
             size_limit: None,
             shard: None,
             images: ImageUse::AsFile,
+            image_options: ImageOptions::default(),
             inside: None,
             one_file_system: false,
             gitignore: false,
@@ -92,8 +92,7 @@ pub struct InsideOptions {
     pub nested: bool,
     /// Also take the deleted files that a file system still describes.
     pub deleted: bool,
-    /// Real paths of folders in which an image's backing files may lie.
-    pub allow_backing: Vec<PathBuf>,
+    pub image: ImageOptions,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -104,23 +103,12 @@ pub struct SizeLimit {
 }
 
 /// What becomes of a disk image. The filter chooses among images, and not within them.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ImageUse {
     /// It is a file like any other.
     AsFile,
-    /// Every file stands for the disk or the files that it holds. Backing files may lie in these
-    /// folders, as well as beside their image.
-    Contents(Vec<PathBuf>),
+    /// Every file stands for the disk or the files that it holds.
+    Contents,
     /// Logical evidence stands for its files, and EWF evidence of a disk is a failure.
     LogicalEvidence,
-}
-
-/// The real paths of the folders of `--allow-backing`.
-pub fn backing_folders(typed: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    let resolve = |folder: &PathBuf| match fs::canonicalize(folder) {
-        Ok(real) if real.is_dir() => Ok(real),
-        Ok(_) => Err(Error::at(folder)(io::Error::other("--allow-backing takes a folder"))),
-        Err(error) => Err(Error::at(folder)(error)),
-    };
-    typed.iter().map(resolve).collect()
 }

@@ -263,7 +263,8 @@ impl<'a, T: Iterator<Item = NextTree>> Selector<'a, T> {
 
         // Every share opens every image, to know which segments belong to another share's set.
         let met_as = entry.name.clone();
-        let content = images::open(entry, images, &mut self.segment_sets).filter(|_| is_ours)?;
+        let content =
+            images::open(entry, self.selection, &mut self.segment_sets).filter(|_| is_ours)?;
         if *images != ImageUse::AsFile {
             let name = if met_as.is_root() { Name::root(content.path()) } else { met_as };
             self.ready.push_back(Selected::Image(name));

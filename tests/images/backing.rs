@@ -79,6 +79,31 @@ fn a_file_elsewhere_needs_its_folder_allowed() {
 }
 
 #[test]
+fn every_command_takes_the_advice_to_allow_a_folder() {
+    let scratch = Scratch::with_files(&[("t/a", "abc")]);
+    let mut top = overlay("../base/disk", true);
+    // With no clusters of its own, the overlay is its backing file.
+    let table = u64::from_be_bytes(top[40..48].try_into().unwrap());
+    put(&mut top, table as usize, &[0; 8]);
+    scratch.write("vm/top", top);
+    scratch.write("base/disk", []);
+    Ran::of(std::process::Command::new("tar").current_dir(scratch.root()).args([
+        "cf",
+        "base/disk",
+        "-C",
+        "t",
+        "a",
+    ]))
+    .exits(0);
+    scratch.run("deepsum update m t").exits(0);
+    for command in ["triage --good m", "compare", "audit m", "update m", "diff t"] {
+        let line = format!("deepsum {command} vm/top --inside");
+        scratch.run(&line).exits(2).mentions("--allow-backing");
+        scratch.run(&format!("{line} --allow-backing base")).exits(0);
+    }
+}
+
+#[test]
 fn every_way_of_naming_a_file_elsewhere_is_refused() {
     let mut with_data_file = overlay("", true);
     let extension = find(&with_data_file, b"\xe2\x79\x2a\xca");

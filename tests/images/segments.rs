@@ -122,3 +122,25 @@ fn a_thousand_segments_need_few_descriptors() {
     command.arg(inner.get_program()).args(inner.get_args()).current_dir(scratch.root());
     assert_eq!(rows(Ran::of(&mut command)), [row(&disk(), "d/disk.001")]);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs strace"]
+fn uncached_reaches_every_file_of_an_image() {
+    let scratch = split_raw(10_000, 0);
+    SETS[0].iter().for_each(|name| scratch.write(name, fixture(name)));
+    for (arguments, last) in [
+        ("--image d/disk.000", "disk.003"),
+        ("--image split.E01", "split.E02"),
+        ("--verify-image split.E01", "split.E02"),
+    ] {
+        for flag in ["", "--uncached"] {
+            let mut strace = std::process::Command::new("strace");
+            strace.args(["-fy", support::BINARY]).current_dir(scratch.root());
+            let calls = Ran::of(strace.args(format!("{arguments} {flag}").split_whitespace()));
+            let bypasses = |call: &str| call.contains(last) && call.contains("O_DIRECT");
+            let is_uncached = calls.exits(0).stderr.lines().any(bypasses);
+            assert_eq!(is_uncached, !flag.is_empty(), "{arguments} {flag}");
+        }
+    }
+}

@@ -121,12 +121,15 @@ fn a_folder_without_evidence_does_not_pass() {
 }
 
 #[test]
-fn a_flag_that_selects_is_refused_and_not_ignored() {
-    let scratch = Scratch::with_files(&[("d/notes.txt", "text")]);
-    for flag in ["--only notes.txt", "--files0-from d/notes.txt", "--gitignore"] {
-        scratch
-            .run(&format!("deepsum --verify-image -r d {flag}"))
-            .exits(2)
-            .mentions("whole images");
+fn the_images_to_verify_can_be_selected() {
+    let scratch = Scratch::with_files(&[("d/bad.E01", "text"), ("names", "d/good.E01\0")]);
+    scratch.write("d/good.E01", fixture("encase6.E01"));
+    for flags in ["-r d --only good.E01", "-r d --exclude bad.*", "--files0-from names"] {
+        scratch.run(&format!("deepsum --verify-image {flags}")).exits(0);
+    }
+    scratch.run("deepsum --verify-image -r d").exits(1).mentions("bad.E01");
+    for flag in ["-i 1k", "-o f", "--nested"] {
+        let ran = scratch.run(&format!("deepsum --verify-image -r d {flag}"));
+        ran.exits(2).mentions("whole images");
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use jiff::{Span, SpanRelativeTo};
 
-use super::flags::{Allowing, Reaching, Reporting};
+use super::flags::{Allowing, Reporting};
 use crate::cli::console::warn;
 use crate::cli::selecting::Selecting;
 use crate::cli::tuning::Tuning;
@@ -24,7 +24,7 @@ use crate::jobs::findings;
 use crate::jobs::package::PackageAudit;
 use crate::list::{self, List};
 use crate::report::Show;
-use crate::tree::{Selection, Tree};
+use crate::tree::{Filter, Selection, Tree};
 
 /// Compare a tree with a list: changed, corrupt, moved, copied, new, missing, unreadable
 ///
@@ -87,9 +87,6 @@ pub struct AuditArgs {
     #[arg(long, value_name = "DIR", conflicts_with_all = ["quick", "history"])]
     repair_from: Option<PathBuf>,
 
-    #[command(flatten)]
-    reaching: Reaching,
-
     /// What LIST's digests are, if it does not say [default: found from the data]
     #[arg(short = 'c', value_name = "ALGORITHMS")]
     algorithms: Option<Algorithms>,
@@ -104,7 +101,7 @@ pub struct AuditArgs {
 impl AuditArgs {
     /// The tree of LIST, if that is a package or has sidecars, and so is its own list.
     fn package(&self) -> Result<Option<Arc<dyn Tree>>> {
-        let reach = self.reaching.reach();
+        let reach = self.selecting.reach(&self.tuning)?;
         if self.sidecars || self.list.is_dir() {
             return reach.open(&self.list).map(Some);
         }
@@ -137,9 +134,9 @@ impl AuditArgs {
         let audit = PackageAudit {
             tree,
             selection: Selection {
-                filter: self.selecting.filter()?,
+                filter: Filter::from_flags(&self.selecting.exclude, &self.selecting.only()?)?,
                 skip: printer.own_files(),
-                ..self.reaching.reach().selection()
+                ..self.selecting.reach(&self.tuning)?.selection()
             },
             by_sidecars: self.sidecars,
             listed_only: self.listed,
@@ -163,8 +160,8 @@ impl AuditArgs {
         }
         let audit = Audit {
             only: self.selecting.only()?,
+            reach: self.selecting.reach(&self.tuning)?,
             exclude: self.selecting.exclude,
-            reach: self.reaching.reach(),
             quota: (self.time.is_some() || self.portion.is_some())
                 .then_some(Quota { time: self.time, portion: self.portion }),
             history: self.history,

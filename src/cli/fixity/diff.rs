@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::flags::{Allowing, Reaching, Reporting};
+use super::flags::{Allowing, Reporting};
 use crate::cli::console::warn;
 use crate::cli::selecting::Selecting;
 use crate::cli::tuning::Tuning;
@@ -42,9 +42,6 @@ pub struct DiffArgs {
     reporting: Reporting,
 
     #[command(flatten)]
-    reaching: Reaching,
-
-    #[command(flatten)]
     tuning: Tuning,
 }
 
@@ -53,10 +50,10 @@ impl DiffArgs {
         let mut printer = self.reporting.printer(&self.new, &self.allowing.allow)?;
         let diff = Diff {
             only: self.selecting.only()?,
+            reach: self.selecting.reach(&self.tuning)?,
             exclude: self.selecting.exclude,
             algorithms: self.algorithms.unwrap_or_default(),
             strip_prefixes: self.strip_prefix,
-            reach: self.reaching.reach(),
             outputs: printer.own_files(),
             old: self.old,
             new: self.new,

@@ -5,10 +5,8 @@ use std::path::Path;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use crate::cli::format::FormatFlag;
-use crate::cli::reach::ReachFlags;
 use crate::core::error::Result;
 use crate::fixity::verdict::Status;
-use crate::jobs::root::Reach;
 use crate::report::{Printer, Show};
 
 #[derive(Debug, clap::Args)]
@@ -50,26 +48,4 @@ fn difference() -> impl TypedValueParser<Value = Status> {
     let all = || Status::ALL.iter().copied().filter(|status| status.is_difference());
     let named = move |name: String| all().find(|one| one.name() == name).ok_or("no such status");
     PossibleValuesParser::new(all().map(Status::name)).try_map(named)
-}
-
-#[derive(Debug, clap::Args)]
-pub struct Reaching {
-    /// Read through links and junctions instead of taking their targets
-    #[arg(long)]
-    follow: bool,
-
-    #[command(flatten)]
-    reach: ReachFlags,
-}
-
-impl Reaching {
-    pub fn reach(&self) -> Reach {
-        let ReachFlags { one_file_system, gitignore, .. } = self.reach;
-        Reach {
-            follow_links: self.follow,
-            one_file_system,
-            gitignore,
-            inside: self.reach.options(),
-        }
-    }
 }

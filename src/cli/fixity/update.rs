@@ -6,7 +6,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use jiff::Timestamp;
 use strum::VariantNames;
 
-use super::flags::{Reaching, Reporting};
+use super::flags::Reporting;
 use crate::cli::selecting::Selecting;
 use crate::cli::tuning::Tuning;
 use crate::core::error::Result;
@@ -82,9 +82,6 @@ pub struct UpdateArgs {
     undo: Option<Timestamp>,
 
     #[command(flatten)]
-    reaching: Reaching,
-
-    #[command(flatten)]
     reporting: Reporting,
 
     #[command(flatten)]
@@ -101,9 +98,9 @@ impl UpdateArgs {
         }
         let update = Update {
             only: self.selecting.only()?,
+            reach: self.selecting.reach(&self.tuning)?,
             exclude: self.selecting.exclude,
             unexclude: self.unexclude,
-            reach: self.reaching.reach(),
             algorithms: self.algorithms.unwrap_or_default(),
             track: self.track.into_iter().collect(),
             untrack: self.untrack.into_iter().collect(),

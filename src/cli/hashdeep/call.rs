@@ -93,7 +93,7 @@ impl Call {
         let exit =
             Exit::new(is_delivered && summary.unread == 0 && known.is_complete, summary.failed);
         // hashdeep has one status for both.
-        let has_own_statuses = flags.inside.options().is_some() || !flags.expect.is_empty();
+        let has_own_statuses = flags.selecting.is_inside() || !flags.expect.is_empty();
         Ok(if has_own_statuses { exit as u8 } else { FAILURE.min(exit as u8) })
     }
 

@@ -7,7 +7,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser};
 
 use crate::cli::colour::ColourFlag;
-use crate::cli::reach::InsideFlags;
+use crate::cli::selecting::Selecting;
 use crate::cli::tuning::Tuning;
 use crate::core::record::Algorithms;
 use crate::jobs::expected::ExpectedDigest;
@@ -145,14 +145,14 @@ pub struct Md5deepFlags {
 }
 
 #[derive(Debug, Args)]
+// A verb always enters folders and takes -r only out of habit. Here links are followed unasked.
+#[command(mut_arg("recursive", |it| it.hide(false).display_order(0)))]
+#[command(mut_arg("follow", |it| it.hide_short_help(true).conflicts_with("types")))]
+#[command(mut_arg("only", |it| it.hide_short_help(true)))]
 pub struct SharedFlags {
     /// Files or folders; with none, standard input is hashed
     #[arg(value_name = "PATH", hide_short_help = true)]
     pub paths: Vec<PathBuf>,
-
-    /// Enter folders
-    #[arg(short = 'r')]
-    pub recursive: bool,
 
     /// Print paths as given, not made absolute
     #[arg(short = 'l')]
@@ -173,23 +173,17 @@ pub struct SharedFlags {
     #[arg(long, value_name = "FORMAT", value_parser = formats())]
     pub format: Option<OutputFormat>,
 
-    /// Pass over what matches GLOB, below each PATH
-    ///
-    /// A glob is case-sensitive and uses `/`. One without a slash matches at any depth.
-    #[arg(long, value_name = "GLOB")]
-    pub exclude: Vec<String>,
-
-    /// Take only this file or folder, below each PATH
-    #[arg(long, value_name = "PATH", hide_short_help = true)]
-    pub only: Vec<PathBuf>,
+    #[command(flatten)]
+    pub selecting: Selecting,
 
     /// Hash the names in FILE, one a line, before any PATH
-    #[arg(short = 'f', value_name = "FILE", hide_short_help = true)]
+    #[arg(
+        short = 'f',
+        value_name = "FILE",
+        hide_short_help = true,
+        conflicts_with = "files0_from"
+    )]
     pub names_from: Option<PathBuf>,
-
-    /// As -f, for names that end in NUL; - is standard input
-    #[arg(long, value_name = "FILE", hide_short_help = true, conflicts_with_all = ["names_from", "expect"])]
-    pub files0_from: Option<PathBuf>,
 
     /// Take only these types of file
     ///
@@ -220,7 +214,7 @@ pub struct SharedFlags {
 
     /// Exit with 0 only if the one PATH has this digest, and with 1 if it has another
     #[arg(long, value_name = "ALG:HEX", hide_short_help = true)]
-    #[arg(conflicts_with_all = ["inside", "nested", "deleted", "piece_size", "shard", "names_from"])]
+    #[arg(conflicts_with_all = ["inside", "nested", "deleted", "piece_size", "shard", "names_from", "files0_from"])]
     pub expect: Vec<ExpectedDigest>,
 
     /// As --format dfxml
@@ -248,13 +242,6 @@ pub struct SharedFlags {
     /// Hash what disk images hold, not their containers
     #[arg(long, hide_short_help = true, conflicts_with_all = ["inside", "nested", "deleted"])]
     pub image: bool,
-
-    #[command(flatten)]
-    pub inside: InsideFlags,
-
-    /// With --image or --inside, let backing files lie in DIR too
-    #[arg(long, value_name = "DIR", hide_short_help = true)]
-    pub allow_backing: Vec<PathBuf>,
 
     /// Check EWF images against their own checksums and stored digests
     #[arg(long, hide_short_help = true)]

@@ -56,6 +56,7 @@ pub fn summary(personality: Personality, subcommands: &Command) -> String {
         _ => !arg.is_hide_short_help_set(),
     };
     let flags = command.get_arguments().filter(|arg| !arg.is_positional());
+    let flags = flags.sorted_by_key(|arg| arg.get_display_order());
     let (common, rare): (Vec<_>, Vec<_>) = flags.partition(is_common);
     for arg in common {
         let value = arg.get_value_names().filter(|_| arg.get_action().takes_values());

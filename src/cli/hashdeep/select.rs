@@ -5,13 +5,11 @@ use clap::ArgMatches;
 use super::flags::SharedFlags;
 use super::messages::{EarlyExit, Messages, refuse_if};
 use super::request::places;
+use crate::core::error::Error;
 use crate::core::names;
 use crate::core::record::parse_size;
 use crate::jobs::hash::{PathArguments, PathStyle};
-use crate::tree::{
-    FileTypes, Filter, ImageUse, InsideOptions, NameList, Selection, SizeLimit, TypeLetters,
-    backing_folders,
-};
+use crate::tree::{FileTypes, ImageUse, NameList, Selection, SizeLimit, TypeLetters};
 
 pub fn arguments(flags: &SharedFlags) -> Result<PathArguments, EarlyExit> {
     let style = match (flags.as_given, flags.bare) {
@@ -20,12 +18,12 @@ pub fn arguments(flags: &SharedFlags) -> Result<PathArguments, EarlyExit> {
         (_, true) => PathStyle::Bare,
         _ => PathStyle::Absolute,
     };
-    let list = |path| NameList { path, is_nul_ended: flags.files0_from.is_some() };
-    let names_from = flags.names_from.clone().or(flags.files0_from.clone()).map(list);
+    let list = |path| NameList { path, is_nul_ended: flags.selecting.files0_from.is_some() };
+    let names_from = flags.names_from.clone().or(flags.selecting.files0_from.clone()).map(list);
     let arguments = PathArguments { names_from, paths: flags.paths.clone(), style };
     if arguments.is_stdin() {
         refuse_if(
-            flags.inside.options().is_some(),
+            flags.selecting.is_inside(),
             "--inside cannot read standard input; name the file",
         )?;
         refuse_if(flags.is_tree(), "--format tree cannot read standard input; name a folder")?;
@@ -40,30 +38,24 @@ pub fn selection(
     matches: &ArgMatches,
     messages: &Messages,
 ) -> Result<Selection, EarlyExit> {
-    let filter = Filter::from_flags(&flags.exclude, &flags.only);
-    let types = types(&flags.types, messages);
-    let inside = flags.inside.options();
-    if !flags.allow_backing.is_empty() && !flags.image && inside.is_none() {
+    let (selecting, types) = (&flags.selecting, types(&flags.types, messages));
+    if !selecting.allow_backing.is_empty() && !flags.image && !selecting.is_inside() {
         return Err(EarlyExit::BadValue("--allow-backing needs --image or --inside".into()));
     }
-    let allow_backing = backing_folders(&flags.allow_backing)?;
+    let selection =
+        selecting.selection(&selecting.only, &flags.tuning).map_err(|error| match error {
+            Error::Refused(problem) => EarlyExit::Usage(problem),
+            error => error.into(),
+        })?;
     Ok(Selection {
-        recursive: flags.recursive || flags.is_tree(),
+        recursive: selecting.recursive || flags.is_tree(),
         follow_links: !types.ignores_links(),
-        filter: filter.map_err(|error| EarlyExit::Usage(error.to_string()))?,
         types,
         size_limit: size_limit(flags, matches, messages)?,
         shard: flags.shard,
-        images: if flags.image {
-            ImageUse::Contents(allow_backing.clone())
-        } else {
-            ImageUse::AsFile
-        },
-        inside: inside.map(|inside| InsideOptions { allow_backing, ..inside }),
-        one_file_system: flags.inside.reach.one_file_system,
-        gitignore: flags.inside.reach.gitignore,
+        images: if flags.image { ImageUse::Contents } else { ImageUse::AsFile },
         repeats: true,
-        ..Selection::default()
+        ..selection
     })
 }
 
@@ -92,7 +84,7 @@ pub fn share_settings(
         (inside.is_some_and(|it| it.deleted), "deleted"),
         (selection.one_file_system, "one-file-system"),
         (selection.gitignore, "gitignore"),
-        (flags.recursive, "recursive"),
+        (flags.selecting.recursive, "recursive"),
         (flags.ascii, "ascii"),
         (flags.image, "image"),
     ];
@@ -104,7 +96,7 @@ pub fn share_settings(
     words.extend(selection.size_limit.map(|SizeLimit { largest, lists_larger }| {
         format!("{}={largest}", if lists_larger { "star-above" } else { "omit-above" })
     }));
-    let excluded = flags.exclude.iter().map(|glob| ("exclude", glob.as_bytes().to_vec()));
+    let excluded = flags.selecting.exclude.iter().map(|glob| ("exclude", glob.as_bytes().to_vec()));
     let only = selection.filter.only().iter().map(|path| ("only", path.clone()));
     let quoted = |(key, value): (_, Vec<u8>)| format!("{key}=\"{}\"", value.escape_ascii());
     let mut filters: Vec<_> = excluded.chain(only).map(quoted).collect();

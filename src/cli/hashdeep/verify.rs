@@ -10,7 +10,8 @@ use crate::report::ReportFormat;
 use crate::tree::Selection;
 
 pub fn run(request: &HashRequest, flags: &SharedFlags) -> Result<u8, EarlyExit> {
-    refuse_if(flags.paths.is_empty(), "--verify-image needs the first segment of an image")?;
+    let (selecting, paths) = (&flags.selecting, &flags.selecting.paths(&flags.paths)?);
+    refuse_if(paths.is_empty(), "--verify-image needs the first segment of an image")?;
     refuse_if(
         flags.dfxml || flags.format.is_some_and(|format| format.name != "json"),
         "--verify-image reports as text, or with --format json",
@@ -18,36 +19,27 @@ pub fn run(request: &HashRequest, flags: &SharedFlags) -> Result<u8, EarlyExit> 
     let changes_inputs = [&flags.piece_size, &flags.omit_larger, &flags.star_larger]
         .iter()
         .any(|size| size.is_some())
-        || flags.types.len() + flags.exclude.len() + flags.only.len() > 0
+        || !flags.types.is_empty()
         || flags.names_from.is_some()
-        || flags.files0_from.is_some()
-        || flags.inside.reach.gitignore
         || flags.shard.is_some()
-        || flags.inside.options().is_some();
+        || flags.selecting.is_inside();
     refuse_if(
         request.task != HashTask::List || !request.lists.is_empty() || changes_inputs,
-        "--verify-image checks whole images against themselves; to match or select, use --image",
+        "--verify-image checks whole images against themselves; to match or to choose by size or type, use --image",
     )?;
     refuse_if(
-        !flags.expect.is_empty() && (flags.paths.len() > 1 || flags.paths[0].is_dir()),
+        !flags.expect.is_empty() && (paths.len() > 1 || paths[0].is_dir()),
         "--expect takes one image",
     )?;
     let format = ReportFormat::named(flags.format.map_or("text", |format| format.name));
     let output = Output::to(flags.output.as_deref())?;
     let mut printer = format::printer(output, format.expect("both are in the table"));
-    let (recursive, skip) = (flags.recursive, printer.own_files());
-    let selection = Selection {
-        recursive,
-        skip,
-        repeats: true,
-        one_file_system: flags.inside.reach.one_file_system,
-        ..Default::default()
-    };
+    let (recursive, skip) = (selecting.recursive, printer.own_files());
+    let selection = selecting.selection(&selecting.only, &flags.tuning)?;
+    let selection = Selection { recursive, skip, repeats: true, ..selection };
     let extra = request.algorithms.clone().unwrap_or_default();
     let exit = flags.tuning.with_engine(|engine| {
-        verify::run(engine, &flags.paths, &selection, &extra, &flags.expect, &mut |it| {
-            printer.print(it)
-        })
+        verify::run(engine, paths, &selection, &extra, &flags.expect, &mut |it| printer.print(it))
     })?;
     Ok(printer.finish().map(|()| exit as u8)?)
 }

@@ -31,7 +31,7 @@ const FILE_SYSTEMS: &[(usize, &[u8])] = &[
 
 /// The kind of disk image that a file is, such as "EWF" or "raw", if it is one.
 pub fn recognise(path: &Path) -> Option<&'static str> {
-    let file = Handle::open(path).ok()?;
+    let file = Handle::probe(path).ok()?;
     if let Some(container) = DiskContainer::of(&file).ok()? {
         return Some(container.name);
     }

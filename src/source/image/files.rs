@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 
 use super::errors::{damaged, in_file, refused};
 use crate::source::ahead::ReadAhead;
@@ -13,18 +13,6 @@ use crate::sys::{self, FileId, Kind, Stat};
 
 /// Enough for a short chain of backing files. Opening again costs less than hashing one chunk.
 const KEPT_OPEN: usize = 4;
-
-static READ_OPTIONS: OnceLock<ReadOptions> = OnceLock::new();
-
-/// Says how this process reads the files of images and archives. They are opened by walks, and by
-/// other images, far from any run of the engine. The first call holds.
-pub fn set_read_options(options: ReadOptions) {
-    _ = READ_OPTIONS.set(ReadOptions { map: false, ..options });
-}
-
-pub fn read_options() -> ReadOptions {
-    READ_OPTIONS.get().copied().unwrap_or_default()
-}
 
 enum ImageStorage {
     File(File, ReadAhead),
@@ -37,29 +25,37 @@ enum ImageStorage {
 pub struct Handle {
     storage: Arc<ImageStorage>,
     pub size: u64,
+    /// These hold for the image's other files too.
+    pub options: ReadOptions,
     stat: Stat,
 }
 
 impl Handle {
-    pub fn open(path: &Path) -> io::Result<Self> {
+    /// Opens a file only to see what it is. No digest may rest on what is read.
+    pub fn probe(path: &Path) -> io::Result<Self> {
+        Self::open(path, ReadOptions::default())
+    }
+
+    pub fn open(path: &Path, options: ReadOptions) -> io::Result<Self> {
         let unfit = || refused("an image must be a regular file or a disk device");
         // Merely opening a pipe or a tape has effects.
         if !matches!(sys::stat(path, true)?.kind, Kind::File | Kind::BlockDevice) {
             return Err(unfit());
         }
         let mut file = sys::open(path)?;
-        if read_options().uncached {
+        if options.uncached {
             sys::bypass_cache(&mut file)?;
         }
         let stat = sys::stat_open(&file)?;
         let size = if stat.kind == Kind::File { Some(stat.size) } else { sys::device_size(&file) };
         let size = size.ok_or_else(unfit)?;
-        Ok(Self { storage: Arc::new(ImageStorage::File(file, ReadAhead::default())), size, stat })
+        let storage = Arc::new(ImageStorage::File(file, ReadAhead::default()));
+        Ok(Self { storage, size, options, stat })
     }
 
     pub fn nested(source: impl Source + 'static, size: u64) -> Self {
         let storage = Arc::new(ImageStorage::Nested(Box::new(source)));
-        Self { storage, size, stat: Stat::default() }
+        Self { storage, size, options: ReadOptions::default(), stat: Stat::default() }
     }
 
     pub fn is_nested(&self) -> bool {
@@ -98,7 +94,7 @@ impl Handle {
         self.require(offset, buffer.len() as u64)?;
         let (length, too_short): (_, fn() -> io::Error) = match &*self.storage {
             ImageStorage::File(file, ahead) => {
-                if !read_options().uncached {
+                if !self.options.uncached {
                     ahead.announce(file, offset..offset + buffer.len() as u64);
                 }
                 let read = |done, rest: &mut [u8]| sys::read_at(file, offset + done, rest);
@@ -158,15 +154,17 @@ impl Handle {
     /// Fails if the file has changed since it was opened.
     fn confirm(&self) -> io::Result<()> {
         match &*self.storage {
-            ImageStorage::File(file, _) => require_same(&self.stat, &sys::stat_open(file)?),
+            ImageStorage::File(file, _) => {
+                require_same(&self.stat, &sys::stat_open(file)?, self.options)
+            }
             ImageStorage::Nested(source) => source.finish(),
         }
     }
 }
 
-fn require_same(before: &Stat, now: &Stat) -> io::Result<()> {
+fn require_same(before: &Stat, now: &Stat, options: ReadOptions) -> io::Result<()> {
     if now.id == before.id {
-        read::require_same(before, now, read_options())
+        read::require_same(before, now, options)
     } else {
         Err(changed_while_read())
     }
@@ -180,6 +178,7 @@ struct ImageFile {
 
 #[derive(Default)]
 pub struct ImageFiles {
+    pub options: ReadOptions,
     members: Vec<ImageFile>,
     /// The only file of a nested image, which has no path to be opened by.
     nested: Option<Handle>,
@@ -192,6 +191,7 @@ impl ImageFiles {
     /// Remembers a file as it was when `handle` was opened, and gives its index.
     pub fn add(&mut self, path: &Path, handle: &Handle) -> usize {
         self.members.push(ImageFile { path: path.into(), size: handle.size, stat: handle.stat });
+        self.options = handle.options;
         self.nested = handle.is_nested().then(|| handle.clone());
         self.members.len() - 1
     }
@@ -238,8 +238,10 @@ impl ImageFiles {
             open.remove(idle);
         }
         let member = &self.members[index];
-        let handle = Handle::open(&member.path)
-            .and_then(|handle| require_same(&member.stat, &handle.stat).map(|()| handle))
+        let handle = Handle::open(&member.path, self.options)
+            .and_then(|handle| {
+                require_same(&member.stat, &handle.stat, self.options).map(|()| handle)
+            })
             .map_err(in_file("file", &member.path))?;
         open.push((index, handle.clone()));
         Ok(handle)
@@ -260,8 +262,9 @@ impl ImageFiles {
             return handle.confirm();
         }
         self.members.iter().try_for_each(|member| {
-            (sys::stat(&member.path, true).and_then(|now| require_same(&member.stat, &now)))
-                .map_err(in_file("file", &member.path))
+            (sys::stat(&member.path, true)
+                .and_then(|now| require_same(&member.stat, &now, self.options)))
+            .map_err(in_file("file", &member.path))
         })
     }
 

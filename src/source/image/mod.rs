@@ -26,7 +26,7 @@ use std::path::{Path, PathBuf};
 pub use content::{DiskOrFiles, OpenedImage};
 pub use detect::recognise;
 pub use errors::{damaged, is_damage, refused};
-pub use files::{read_options, set_read_options};
+pub use policy::ImageOptions;
 
 use containers::{DiskContainer, OpenWith};
 use errors::{missing_segment, unsupported};
@@ -36,11 +36,11 @@ use policy::AccessPolicy;
 use qemu::vmdk;
 use split::Split;
 
-use crate::source::Source;
+use crate::source::{ReadOptions, Source};
 
 /// The file that opens the image which `path` is part of. Most often that is `path` itself.
 pub fn first_segment(path: &Path) -> io::Result<PathBuf> {
-    let file = Handle::open(path)?;
+    let file = Handle::probe(path)?;
     let first = match DiskContainer::of(&file)?.map(|container| container.name) {
         Some(ewf::NAME) => ewf::first_segment(path, &file),
         None if ewf::is_damaged_segment(path, &file)? => ewf::first_by_name(path),
@@ -55,21 +55,20 @@ pub fn first_segment(path: &Path) -> io::Result<PathBuf> {
     }
 }
 
-/// Opens the image whose [`first_segment`] is `path`. Files that it names must lie in its own
-/// folder or in one of `allowed`, which are canonical.
-pub fn open(path: &Path, allowed: &[PathBuf]) -> io::Result<OpenedImage> {
+/// Opens the image whose [`first_segment`] is `path`.
+pub fn open(path: &Path, options: &ImageOptions) -> io::Result<OpenedImage> {
     vhd::refuse_split(path)?;
-    let file = Handle::open(path)?;
+    let file = Handle::open(path, options.read)?;
     match DiskContainer::of(&file)? {
         Some(DiskContainer { open: OpenWith::Whole(open), .. }) => open(path, file),
         Some(container) => {
-            let policy = AccessPolicy::new(path, allowed)?;
+            let policy = AccessPolicy::new(path, options)?;
             let chain = LayerChain::open(path, file, container, &policy)?;
             Ok(OpenedImage { segments: chain.segments(), content: chain.into_content() })
         }
         None if ewf::is_damaged_segment(path, &file)? => ewf::open(path, file),
         None if split::first_segment(path).is_some() => {
-            let split = Split::open(path)?;
+            let split = Split::open(path, options.read)?;
             let segments = split.files.ids().collect();
             Ok(OpenedImage { segments, content: DiskOrFiles::disk(split) })
         }
@@ -102,12 +101,12 @@ pub fn recognise_set(path: &Path) -> Option<&'static str> {
 pub fn is_evidence(path: &Path) -> io::Result<bool> {
     let is_named_so = ewf::first_by_name(path).is_some_and(|first| first == path);
     Ok(is_named_so
-        || DiskContainer::of(&Handle::open(path)?)?.is_some_and(|found| found.name == ewf::NAME))
+        || DiskContainer::of(&Handle::probe(path)?)?.is_some_and(|found| found.name == ewf::NAME))
 }
 
 /// Opens EWF evidence in order to verify it. Unlike [`open`], this accepts a damaged image.
-pub fn open_evidence(first: &Path) -> io::Result<ewf::Evidence> {
-    let file = Handle::open(first)?;
+pub fn open_evidence(first: &Path, options: ReadOptions) -> io::Result<ewf::Evidence> {
+    let file = Handle::open(first, options)?;
     match DiskContainer::of(&file)? {
         Some(DiskContainer { name: ewf::NAME, .. }) => ewf::Evidence::open(first, file),
         Some(DiskContainer { name, open: OpenWith::Nothing, .. }) => Err(unsupported(name)),
@@ -117,5 +116,5 @@ pub fn open_evidence(first: &Path) -> io::Result<ewf::Evidence> {
 }
 
 fn is_raw(path: &Path) -> bool {
-    matches!(Handle::open(path).and_then(|file| DiskContainer::of(&file)), Ok(None))
+    matches!(Handle::probe(path).and_then(|file| DiskContainer::of(&file)), Ok(None))
 }

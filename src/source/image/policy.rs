@@ -10,11 +10,20 @@ use super::errors::{in_file, refused};
 use super::files::Handle;
 use crate::core::atomic::folder_of;
 use crate::core::names;
+use crate::source::ReadOptions;
+
+/// How to open an image or an archive.
+#[derive(Clone, Debug, Default)]
+pub struct ImageOptions {
+    pub read: ReadOptions,
+    /// Real paths of folders in which backing files may lie, besides the image's own.
+    pub allow_backing: Vec<PathBuf>,
+}
 
 pub struct AccessPolicy<'a> {
     /// The canonical folder of the image that the user named.
     home: PathBuf,
-    allowed: &'a [PathBuf],
+    options: &'a ImageOptions,
 }
 
 /// A file that the image may use.
@@ -27,8 +36,8 @@ pub struct AllowedFile {
 }
 
 impl<'a> AccessPolicy<'a> {
-    pub fn new(image: &Path, allowed: &'a [PathBuf]) -> io::Result<Self> {
-        Ok(Self { home: fs::canonicalize(folder_of(image))?, allowed })
+    pub fn new(image: &Path, options: &'a ImageOptions) -> io::Result<Self> {
+        Ok(Self { home: fs::canonicalize(folder_of(image))?, options })
     }
 
     /// Opens what the file at `referrer` calls `name`. `role` says what it is, for messages.
@@ -39,14 +48,14 @@ impl<'a> AccessPolicy<'a> {
         }
         let named = referrer.parent().unwrap_or(referrer).join(names::to_path(name));
         let real = self.resolve(&named).map_err(in_file(role, &named))?;
-        let file = Handle::open(&real).map_err(in_file(role, &named))?;
+        let file = Handle::open(&real, self.options.read).map_err(in_file(role, &named))?;
         Ok(AllowedFile { named, real, file })
     }
 
     fn resolve(&self, named: &Path) -> io::Result<PathBuf> {
         let real = fs::canonicalize(named)?;
         // A device that came out of an archive leads to this machine's own disk.
-        if self.allowed.iter().any(|folder| real.starts_with(folder))
+        if self.options.allow_backing.iter().any(|folder| real.starts_with(folder))
             || (real.starts_with(&self.home) && real.is_file())
         {
             return Ok(real);

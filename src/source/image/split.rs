@@ -10,7 +10,7 @@ use super::errors::{in_file, missing_segment, refused};
 use super::files::{Handle, ImageFiles};
 use crate::core::atomic::folder_of;
 use crate::core::names;
-use crate::source::read::{Source, fill};
+use crate::source::read::{ReadOptions, Source, fill};
 
 const DIGITS: usize = 3;
 
@@ -65,10 +65,10 @@ pub struct Split {
 }
 
 impl Split {
-    pub fn open(first: &Path) -> io::Result<Self> {
+    pub fn open(first: &Path, options: ReadOptions) -> io::Result<Self> {
         let (mut files, mut ends) = (ImageFiles::default(), Vec::<u64>::new());
         for path in segments(first)? {
-            let handle = Handle::open(&path).map_err(in_file("segment", &path))?;
+            let handle = Handle::open(&path, options).map_err(in_file("segment", &path))?;
             files.add(&path, &handle);
             let end = handle.size.checked_add(ends.last().copied().unwrap_or(0));
             ends.push(end.ok_or_else(|| refused("the segments add up to more than 16 EiB"))?);

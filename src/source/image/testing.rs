@@ -18,7 +18,7 @@ pub fn exercise(bytes: &[u8]) -> bool {
     recognise(&path);
     _ = first_segment(&path);
     let is_evidence = inspect(&path);
-    match open(&path, &[]).map(|image| image.content) {
+    match open(&path, &Default::default()).map(|image| image.content) {
         // A disk of unknown size would start QEMU.
         Ok(DiskOrFiles::Disk { size: Some(_), open }) => _ = sample(&*open().unwrap()),
         Ok(DiskOrFiles::Files(evidence)) => {
@@ -40,7 +40,7 @@ pub fn exercise(bytes: &[u8]) -> bool {
 /// Verification must get through anything that opens, and name only sectors that exist.
 /// Returns whether it opened.
 fn inspect(path: &Path) -> bool {
-    let Ok(evidence) = open_evidence(path) else { return false };
+    let Ok(evidence) = open_evidence(path, Default::default()) else { return false };
     let (view, reader) = evidence.inspection();
     sample(&view).expect("damage stopped an inspection");
     let bad = reader.bad_sectors();
@@ -86,7 +86,10 @@ mod tests {
     /// Copies a fixture to `path`, and opens the disk in it.
     fn disk(original: &str, path: &Path) -> Box<dyn Source> {
         std::fs::write(path, fixture(original)).unwrap();
-        let DiskOrFiles::Disk { open, .. } = open(path, &[]).unwrap().content else { panic!() };
+        let DiskOrFiles::Disk { open, .. } = open(path, &Default::default()).unwrap().content
+        else {
+            panic!()
+        };
         open().unwrap()
     }
 
@@ -233,7 +236,10 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("disk.001");
         std::fs::File::create(&path).unwrap().set_len(1 << 20).unwrap();
-        let DiskOrFiles::Disk { open, .. } = open(&path, &[]).unwrap().content else { panic!() };
+        let DiskOrFiles::Disk { open, .. } = open(&path, &Default::default()).unwrap().content
+        else {
+            panic!()
+        };
         let disk = open().unwrap();
         assert_eq!((disk.zeros_at(0).unwrap(), disk.holes_at(0).unwrap()), (0, 1 << 20));
     }

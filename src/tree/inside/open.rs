@@ -37,9 +37,8 @@ pub fn contents(
     if entry.kind != Kind::File && !is_drive {
         return ContainerContents::Nothing;
     }
-    let open = |first: &Path| {
-        image::open(first, &options.allow_backing).map(|it| (it.content, it.segments))
-    };
+    let open =
+        |first: &Path| image::open(first, &options.image).map(|it| (it.content, it.segments));
     let Some((first, opened)) = sets.open(&entry.name.path, open) else {
         return ContainerContents::Seen;
     };
@@ -58,7 +57,7 @@ fn list(
 ) -> io::Result<Option<Arc<dyn Tree>>> {
     let catalogue = match content {
         DiskOrFiles::Raw => {
-            let source = entry.origin().open(image::read_options())?.source;
+            let source = entry.origin().open(options.image.read)?.source;
             let medium = Medium::new(source.clone(), source.size().unwrap_or(0));
             match format_of(&medium)? {
                 Some(format) => MemberLister::catalogue(name, medium.len(), options, |it| {

@@ -157,7 +157,7 @@ fn scan_set(first: &Path, file: Handle) -> io::Result<(SectionScan, ImageFiles, 
                 )));
             }
         };
-        let file = Handle::open(&path).map_err(in_file("segment", &path))?;
+        let file = Handle::open(&path, files.options).map_err(in_file("segment", &path))?;
         scan.segment = files.add(&path, &file);
         let checked = check_header(&mut scan, &file, SegmentHeader { number, ..header });
         ending = (checked.and_then(|()| scan_segment(&mut scan, &file)))

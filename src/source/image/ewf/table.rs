@@ -128,7 +128,7 @@ mod tests {
         let entries = [0x8000_0010u32, 0x7fff_fff0, 0x8000_7ff4, 0x8000_fff8].map(u32::to_le_bytes);
         let scratch = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&scratch, entries.as_flattened()).unwrap();
-        let file = Handle::open(scratch.path()).unwrap();
+        let file = Handle::probe(scratch.path()).unwrap();
         let offsets = Some(Offsets::new(&file, 0, 4, 0, 0x8001_7ffc).unwrap());
         let table = ChunkTable { segment: 0, first_chunk: 0, count: 4, entries_at: 0, offsets };
         for (number, offset, length, packing) in [

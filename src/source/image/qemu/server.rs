@@ -85,7 +85,7 @@ fn stage(chain: &LayerChain, folder: &Path) -> io::Result<Value> {
     let name_of = |index: usize| format!("file-{index}");
     let node = |index: usize| {
         let driver = if chain.files.is_device(index) { "host_device" } else { "file" };
-        let direct = crate::source::image::files::read_options().uncached;
+        let direct = chain.files.options.uncached;
         json!({"driver": driver, "filename": name_of(index), "cache": {"direct": direct}})
     };
     for index in 0..chain.files.count() {

@@ -104,7 +104,7 @@ mod tests {
         let entries = [2, 0, 0, FULLY_PRESENT, 3, 0, 2, 7].map(u64::to_le_bytes);
         let scratch = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&scratch, entries.as_flattened()).unwrap();
-        let file = Handle::open(scratch.path()).unwrap();
+        let file = Handle::probe(scratch.path()).unwrap();
         let table = BlockTable { at: 0, block_size: 100, group: 2 };
         let zeros = [10, 199, 200, 350, 400, 500]
             .map(|offset| table.zeros_at(&file, offset, true).unwrap());

@@ -120,7 +120,7 @@ pub fn descriptor_of(path: &Path) -> Option<PathBuf> {
         return None;
     };
     let descriptor = path.with_file_name(names::to_path(&[disk, b".vmdk"].concat()));
-    let text = descriptor_text(&Handle::open(&descriptor).ok()?, 0).ok()?;
+    let text = descriptor_text(&Handle::probe(&descriptor).ok()?, 0).ok()?;
     extents(&text).ok()?.iter().any(|extent| extent.name == name).then_some(descriptor)
 }
 
