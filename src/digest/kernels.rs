@@ -6,6 +6,7 @@ use strum::VariantArray;
 use super::lanes::{Backend, Function, Scheduler};
 use super::similarity::Cpu;
 use super::single;
+use super::stream::NewHasher;
 use crate::core::names;
 use crate::core::record::{Algorithm, Blk, Exact, Similarity};
 
@@ -98,7 +99,7 @@ impl Kernels {
     }
 
     /// Our own hasher for a digest without lanes, and its name, if one may be used.
-    pub(super) fn single(self, exact: Exact) -> Option<(single::NewHasher, &'static str)> {
+    pub(super) fn single(self, exact: Exact) -> Option<(NewHasher, &'static str)> {
         single::find(exact).filter(|_| self.ceiling >= Backend::Avx2)
     }
 

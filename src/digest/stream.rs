@@ -7,6 +7,8 @@ pub trait StreamHasher: Send {
     fn finish(self: Box<Self>) -> DigestBytes;
 }
 
+pub type NewHasher = fn() -> Box<dyn StreamHasher>;
+
 /// Any hasher from the RustCrypto crates.
 impl<D: sha2::Digest + Send> StreamHasher for D {
     fn update(&mut self, bytes: &[u8]) {

@@ -87,9 +87,11 @@ fn is_evidence(entry: &Entry) -> bool {
     name.is_root() || (is_file && image::is_evidence(path).unwrap_or(true))
 }
 
-fn origin(view: io::Result<ewf::View>) -> Origin {
-    let size = view.as_ref().ok().and_then(Source::size);
-    Origin::Custom { size, open: Box::new(|| Ok(Box::new(view?))) }
+fn origin(source: io::Result<Box<dyn Source>>) -> Origin {
+    Origin::Custom {
+        size: source.as_ref().ok().and_then(|it| it.size()),
+        open: Box::new(|| source),
+    }
 }
 
 fn open(first: &Path, engine: &Engine) -> io::Result<(Evidence, Vec<FileId>)> {
@@ -109,15 +111,19 @@ fn examine(
     let plan = plan(&wanted, &evidence.digests);
     let (view, reader) = evidence.inspection();
     let mut computed = Digests::default();
-    engine.run(&plan, [Input { origin: origin(Ok(view)), tag: () }], &mut |(), outcome| {
-        match outcome {
-            Outcome::Failed(error) => return Err(Error::at(evidence.segment(0))(error)),
-            Outcome::Hashed(hashed) if evidence.is_whole => computed = hashed.record.digests,
-            // With chunks lost, the digest of the rest would mean nothing.
-            _ => {}
-        }
-        Ok(())
-    })?;
+    engine.run(
+        &plan,
+        [Input { origin: origin(Ok(Box::new(view))), tag: () }],
+        &mut |(), outcome| {
+            match outcome {
+                Outcome::Failed(error) => return Err(Error::at(evidence.segment(0))(error)),
+                Outcome::Hashed(hashed) if evidence.is_whole => computed = hashed.record.digests,
+                // With chunks lost, the digest of the rest would mean nothing.
+                _ => {}
+            }
+            Ok(())
+        },
+    )?;
     let files = evidence.format.is_logical().then(|| check_files(engine, evidence, extra));
     let files = files.transpose()?;
     evidence.confirm().map_err(Error::at(evidence.segment(0)))?;

@@ -98,11 +98,11 @@ impl DirectPool {
         (threads > 0).then(|| Arc::new(Self { blocks, requests, files: 0.into() }))
     }
 
-    /// Waits until another file can start, but no longer than `patience`. Gives its first block.
-    pub fn await_room(&self, patience: Duration) -> Option<LentBlock> {
+    /// Waits until another file can start, but no longer than `timeout`. Gives its first block.
+    pub fn await_room(&self, timeout: Duration) -> Option<LentBlock> {
         let FreeBlocks { list, has_spare, .. } = &*self.blocks;
         let is_short = |free: &mut Vec<AlignedBlock>| free.len() <= self.blocks.reserve();
-        let (mut free, _) = has_spare.wait_timeout_while(lock(list), patience, is_short).ok()?;
+        let (mut free, _) = has_spare.wait_timeout_while(lock(list), timeout, is_short).ok()?;
         if is_short(&mut free) { None } else { Some(LentBlock(free.pop(), self.blocks.clone())) }
     }
 }
@@ -133,7 +133,7 @@ struct ChunkWindow {
 }
 
 /// What became of a read.
-pub enum AheadAnswer {
+pub enum AheadRead {
     Copied(usize),
     /// The caller must read, and no more than this many bytes.
     Missed(usize),
@@ -173,7 +173,7 @@ impl DirectAhead {
     }
 
     /// Copies what one chunk holds from `offset` on, after waiting for it.
-    pub fn read(&self, offset: u64, buffer: &mut [u8]) -> AheadAnswer {
+    pub fn read(&self, offset: u64, buffer: &mut [u8]) -> AheadRead {
         let mut window = lock(&self.window);
         let place = window.chunks.partition_point(|(chunk, _)| chunk.end() <= offset);
         let (chunk, length) = match window.chunks.get_mut(place) {
@@ -187,15 +187,13 @@ impl DirectAhead {
                 (chunk, length)
             }
             Some((later, _)) => {
-                return AheadAnswer::Missed(
-                    (later.offset - offset).min(buffer.len() as u64) as usize
-                );
+                return AheadRead::Missed((later.offset - offset).min(buffer.len() as u64) as usize);
             }
             None => {
                 let end = (offset + buffer.len() as u64).next_multiple_of(SECTOR as u64);
                 window.next = window.next.max(end);
                 self.top_up(&mut window);
-                return AheadAnswer::Missed(buffer.len());
+                return AheadRead::Missed(buffer.len());
             }
         };
         drop(window);
@@ -203,9 +201,9 @@ impl DirectAhead {
             (block, true) => {
                 buffer[..length]
                     .copy_from_slice(&block.bytes()[(offset - chunk.offset) as usize..][..length]);
-                AheadAnswer::Copied(length)
+                AheadRead::Copied(length)
             }
-            (_, false) => AheadAnswer::Missed(length),
+            (_, false) => AheadRead::Missed(length),
         };
         drop(chunk);
         self.top_up(&mut lock(&self.window));

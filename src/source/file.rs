@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io;
 use std::sync::Arc;
 
-use super::direct::{AheadAnswer, DirectAhead, DirectPool, LentBlock};
+use super::direct::{AheadRead, DirectAhead, DirectPool, LentBlock};
 use super::read::{ReadOptions, Source, fill, require_unchanged};
 use crate::sys::{self, Mapping, Stat};
 
@@ -37,15 +37,8 @@ impl FileSource {
         if size.is_none() && sys::read_at(&file, 0, &mut [0; 4096])? == 0 {
             return Err(io::Error::other("the device has no bytes; is there a medium in it?"));
         }
-        Ok(Self {
-            file: file.into(),
-            ahead: None,
-            mapping: None,
-            size,
-            before: None,
-            has_holes: false,
-            access,
-        })
+        let (file, has_holes) = (file.into(), false);
+        Ok(Self { file, ahead: None, mapping: None, size, before: None, has_holes, access })
     }
 
     /// Has `pool` read the file ahead of those who ask for its bytes.
@@ -57,8 +50,8 @@ impl FileSource {
     /// One read, or one stretch of a hole.
     fn read_some(&self, offset: u64, mut buffer: &mut [u8]) -> io::Result<usize> {
         match self.ahead.as_ref().map(|ahead| ahead.read(offset, buffer)) {
-            Some(AheadAnswer::Copied(length)) => return Ok(length),
-            Some(AheadAnswer::Missed(length)) => buffer = &mut buffer[..length],
+            Some(AheadRead::Copied(length)) => return Ok(length),
+            Some(AheadRead::Missed(length)) => buffer = &mut buffer[..length],
             None => {}
         }
         if let (None, Some(size)) = (self.before, self.size) {
@@ -137,9 +130,7 @@ impl Source for FileSource {
         if self.access.evict {
             sys::evict(&self.file, 0, 0);
         }
-        self.before
-            .as_ref()
-            .map_or(Ok(()), |before| require_unchanged(&self.file, before, self.access))
+        self.before.iter().try_for_each(|before| require_unchanged(&self.file, before, self.access))
     }
 }
 

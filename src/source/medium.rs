@@ -174,7 +174,8 @@ impl Source for Joined {
     }
 
     fn zeros_at(&self, offset: u64) -> io::Result<u64> {
-        Ok(self.run_at(offset).ok().filter(|run| run.offset.is_none()).map_or(0, |run| run.length))
+        let Ok(run) = self.run_at(offset) else { return Ok(0) };
+        Ok(run.offset.map_or(Ok(run.length), |at| self.medium.zeros_at(at))?.min(run.length))
     }
 }
 

@@ -8,8 +8,8 @@ use super::read::Source;
 pub struct Peeked {
     pub start: Vec<u8>,
     /// A terminal that is read after its end waits for more.
-    has_ended: bool,
-    source: Arc<dyn Source>,
+    pub(super) has_ended: bool,
+    pub(super) source: Arc<dyn Source>,
 }
 
 impl Peeked {

@@ -2,8 +2,10 @@
 
 use std::fs::File;
 use std::io::{self, ErrorKind::WouldBlock, Read};
+use std::sync::Arc;
 use std::time::Duration;
 
+use super::peeked::Peeked;
 use super::read::{ReadOptions, Source, fill, require_unchanged};
 use crate::sys::{self, Stat};
 
@@ -14,8 +16,6 @@ pub struct StreamSource {
     file: File,
     before: Option<Stat>,
     access: ReadOptions,
-    /// Read while finding out whether a pipe has a writer.
-    first_byte: Option<u8>,
 }
 
 impl StreamSource {
@@ -23,30 +23,25 @@ impl StreamSource {
         if before.is_none() {
             sys::widen_pipe(&file);
         }
-        Self { file, before, access, first_byte: None }
+        Self { file, before, access }
     }
 
     /// Refuses a pipe that nobody writes to, which would otherwise read as empty or hang.
-    pub fn named_pipe(file: File) -> io::Result<Self> {
-        let mut first_byte = None;
+    pub fn named_pipe(file: File) -> io::Result<Peeked> {
+        let (mut byte, mut found) = ([0], 0);
         if !sys::await_input(&file, Some(WAIT_FOR_WRITER))? {
-            let mut byte = [0];
             match (&file).read(&mut byte) {
                 Ok(0) => return Err(io::Error::other("nothing is writing to this named pipe")),
-                Ok(_) => first_byte = Some(byte[0]),
                 Err(error) if error.kind() == WouldBlock => {}
-                Err(error) => return Err(error),
+                read => found = read?,
             }
         }
         sys::make_blocking(&file)?;
-        Ok(Self { first_byte, ..Self::new(file, None, ReadOptions::default()) })
+        let source = Arc::new(Self::new(file, None, ReadOptions::default()));
+        Ok(Peeked { start: byte[..found].into(), has_ended: false, source })
     }
 
-    fn read_some(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
-        if let (0, Some(byte)) = (offset, self.first_byte) {
-            buffer[0] = byte;
-            return Ok(1);
-        }
+    fn read_some(&self, buffer: &mut [u8]) -> io::Result<usize> {
         loop {
             match (&self.file).read(buffer) {
                 // Whoever else holds our standard input may have made it non-blocking.
@@ -68,13 +63,11 @@ impl Source for StreamSource {
         false
     }
 
-    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
-        fill(buffer, |done, rest| self.read_some(offset + done, rest))
+    fn read_at(&self, _offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
+        fill(buffer, |_, rest| self.read_some(rest))
     }
 
     fn finish(&self) -> io::Result<()> {
-        self.before
-            .as_ref()
-            .map_or(Ok(()), |before| require_unchanged(&self.file, before, self.access))
+        self.before.iter().try_for_each(|before| require_unchanged(&self.file, before, self.access))
     }
 }

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use super::contest::Times;
 use super::sample::{self, Sample};
 use super::saved;
 use super::speed::Streams;
+use super::times::Times;
 use crate::core::atomic;
 use crate::core::error::{Error, Result};
 use crate::core::names;
@@ -26,11 +26,11 @@ const TIME_PER_SIZE: Duration = Duration::from_millis(3500);
 const TIME_IN_ALL: Duration = Duration::from_secs(17);
 
 /// Is given each paragraph of the report.
-type Tell<'a> = dyn FnMut(String) -> Result<()> + 'a;
+type Report<'a> = dyn FnMut(String) -> Result<()> + 'a;
 
 /// Measures on the files in `folder`, or on temporary ones, and saves the result as `target`.
-pub fn calibrate(folder: Option<&Path>, target: &Path, tell: &mut Tell) -> Result<Settings> {
-    let mut calibration = Calibration { deadline: Instant::now() + TIME_IN_ALL, tell };
+pub fn calibrate(folder: Option<&Path>, target: &Path, report: &mut Report) -> Result<Settings> {
+    let mut calibration = Calibration { deadline: Instant::now() + TIME_IN_ALL, report };
     let scratch;
     let folder = match folder {
         Some(folder) => require_outside(folder, target).map(|()| folder)?,
@@ -46,8 +46,8 @@ pub fn calibrate(folder: Option<&Path>, target: &Path, tell: &mut Tell) -> Resul
     for exact in saved::WITH_KERNELS {
         let kernels = calibration.kernel(settings.kernels, exact)?;
         if kernels != settings.kernels {
-            let rival = Settings { kernels, ..settings.clone() };
-            settings = calibration.better_on_files(settings, rival, exact, &sample)?;
+            let candidate = Settings { kernels, ..settings.clone() };
+            settings = calibration.better_on_files(settings, candidate, exact, &sample)?;
         }
     }
     let settings = calibration.sizes(settings, &sample)?;
@@ -73,7 +73,7 @@ fn require_outside(folder: &Path, target: &Path) -> Result<()> {
 
 struct Calibration<'a, 't> {
     deadline: Instant,
-    tell: &'a mut Tell<'t>,
+    report: &'a mut Report<'t>,
 }
 
 impl Calibration<'_, '_> {
@@ -83,7 +83,7 @@ impl Calibration<'_, '_> {
 
     fn drop_choice(&mut self, settings: &str) -> Result<()> {
         let verdict = "did not prove itself on every kind of work, and is dropped";
-        (self.tell)(format!("That choice of {settings} {verdict}.\n"))
+        (self.report)(format!("That choice of {settings} {verdict}.\n"))
     }
 
     /// The best kernel for `exact`, among those that give the same digests as the scalar crate.
@@ -105,28 +105,28 @@ impl Calibration<'_, '_> {
             streams.hash(exact.into(), kernels);
             Ok(())
         })?;
-        let (chosen, bytes) = (times.winner(), streams.bytes() as u64);
+        let (chosen, bytes) = (times.fastest(), streams.bytes() as u64);
         let names = values.iter().map(|kernels| kernels.describe(exact.into()));
-        (self.tell)(times.table(&saved::kernel_key(exact), names, bytes, chosen))?;
+        (self.report)(times.table(&saved::kernel_key(exact), names, bytes, chosen))?;
         Ok(values[chosen])
     }
 
     /// A kernel that wins on one core, on bytes in its cache, may still lose in a real run. So
-    /// `rival` must win again on the sample, and keep up on its small files and its large ones.
+    /// `candidate` must win again on the sample, and keep up on its small files and its large ones.
     fn better_on_files(
         &mut self,
         default: Settings,
-        rival: Settings,
+        candidate: Settings,
         exact: Exact,
         sample: &Sample,
     ) -> Result<Settings> {
-        let (rivals, algorithms) = ([&default, &rival], Algorithms::from_iter([exact]));
+        let (pair, algorithms) = ([&default, &candidate], Algorithms::from_iter([exact]));
         let [small, large] = sample.split_at(default.parallel_threshold);
         let is_better = is_large_enough(sample)
-            && self.race(&rivals, sample, &algorithms)?.winner() == 1
-            && self.keeps_up(&rivals, &[(&small, algorithms.clone()), (&large, algorithms)])?;
+            && self.time(&pair, sample, &algorithms)?.fastest() == 1
+            && self.keeps_up(&pair, &[(&small, algorithms.clone()), (&large, algorithms)])?;
         if is_better {
-            return Ok(rival);
+            return Ok(candidate);
         }
         self.drop_choice(&saved::kernel_key(exact)).map(|()| default)
     }
@@ -134,7 +134,7 @@ impl Calibration<'_, '_> {
     fn sizes(&mut self, default: Settings, sample: &Sample) -> Result<Settings> {
         let (files, megabytes) = (sample.files(), sample.bytes() as f64 / 1e6);
         let too_little = " That is too little to go by, so the default sizes stay.";
-        (self.tell)(format!(
+        (self.report)(format!(
             "Hashing {files} cached files ({megabytes:.1} MB) with {} on every core.{}\n",
             Algorithms::standard(),
             if is_large_enough(sample) { "" } else { too_little },
@@ -180,30 +180,30 @@ impl Calibration<'_, '_> {
         let times = Times::take(&values, self.within(TIME_PER_SIZE), |&value| {
             sample.hash(&with(value), &Algorithms::standard()).map(drop)
         })?;
-        let chosen = if is_large_enough(sample) { times.winner() } else { 0 };
+        let chosen = if is_large_enough(sample) { times.fastest() } else { 0 };
         let names = values.iter().copied().map(size_with_unit);
-        (self.tell)(times.table(setting, names, sample.bytes(), chosen))?;
+        (self.report)(times.table(setting, names, sample.bytes(), chosen))?;
         Ok(values[chosen])
     }
 
-    /// Whether the second of `rivals` is no slower than the first on each piece of `work`.
-    fn keeps_up(&self, rivals: &[&Settings; 2], work: &[(&Sample, Algorithms)]) -> Result<bool> {
+    /// Whether the second of `pair` is no slower than the first on each piece of `work`.
+    fn keeps_up(&self, pair: &[&Settings; 2], work: &[(&Sample, Algorithms)]) -> Result<bool> {
         for (sample, algorithms) in work.iter().filter(|(sample, _)| sample.files() > 0) {
-            if !self.race(rivals, sample, algorithms)?.keeps_up(1) {
+            if !self.time(pair, sample, algorithms)?.keeps_up(1) {
                 return Ok(false);
             }
         }
         Ok(true)
     }
 
-    fn race(
+    fn time(
         &self,
-        rivals: &[&Settings; 2],
+        pair: &[&Settings; 2],
         sample: &Sample,
         algorithms: &Algorithms,
     ) -> Result<Times> {
         let run = |settings: &&Settings| sample.hash(settings, algorithms).map(drop);
-        Times::take(rivals, self.within(TIME_PER_SIZE / 2), run)
+        Times::take(pair, self.within(TIME_PER_SIZE / 2), run)
     }
 }
 

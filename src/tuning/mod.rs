@@ -1,16 +1,16 @@
 //! `bench` and `bench calibrate`: this machine's speeds, and the settings that suit it.
 
 mod calibrate;
-mod contest;
 mod cpu;
 mod sample;
 pub mod saved;
 mod speed;
+mod times;
 
 pub use calibrate::calibrate;
-pub use contest::rate;
 pub use cpu::identity;
 pub use speed::{Speed, every_algorithm};
+pub use times::rate;
 
 /// Bytes that look random, and are the same in every run.
 fn noise(length: usize) -> Vec<u8> {

@@ -1,5 +1,6 @@
 //! The settings file, which calibration writes and every run reads.
 
+use std::collections::BTreeMap;
 use std::env;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
@@ -7,8 +8,8 @@ use std::ops::{Range, RangeInclusive};
 use std::path::{Path, PathBuf};
 
 use etcetera::base_strategy::{BaseStrategy, choose_native_strategy};
-use serde::Deserialize;
-use toml::Spanned;
+use itertools::Itertools;
+use toml::{Spanned, Value};
 
 use super::cpu;
 use crate::core::atomic::{self, Replacement};
@@ -27,8 +28,8 @@ pub(super) const WITH_KERNELS: [Exact; 7] = {
 };
 
 /// Version 2 added the kernels after SHA-256's.
-const VERSION: u64 = 2;
-const READ_SIZES: RangeInclusive<usize> = 4 << 10..=16 << 20;
+const VERSION: i64 = 2;
+const READ_SIZES: RangeInclusive<i64> = 4 << 10..=16 << 20;
 const LONGEST_FILE: u64 = 16 << 10;
 
 pub(super) fn kernel_key(exact: Exact) -> String {
@@ -125,30 +126,6 @@ fn text(settings: &Settings, cpu: &str) -> String {
     )
 }
 
-/// Read first and alone, since another version may have other keys.
-#[derive(Deserialize)]
-struct VersionKey {
-    version: Option<Spanned<u64>>,
-}
-
-/// A key that is left out keeps its default.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct SettingsFile {
-    #[serde(rename = "version")]
-    _version: Option<u64>,
-    cpu: Option<Spanned<String>>,
-    parallel_threshold_bytes: Option<u64>,
-    read_size_bytes: Option<Spanned<usize>>,
-    md5_kernel: Option<Spanned<String>>,
-    sha1_kernel: Option<Spanned<String>>,
-    sha256_kernel: Option<Spanned<String>>,
-    sha512_kernel: Option<Spanned<String>>,
-    sha3_kernel: Option<Spanned<String>>,
-    ripemd160_kernel: Option<Spanned<String>>,
-    blake2b_kernel: Option<Spanned<String>>,
-}
-
 /// An error gives the line at fault, if there is one, and what is wrong.
 fn parse(bytes: &[u8], this_cpu: &str) -> std::result::Result<Settings, (Option<u64>, String)> {
     let text = str::from_utf8(bytes).ok().filter(|text| text.len() as u64 <= LONGEST_FILE);
@@ -156,49 +133,45 @@ fn parse(bytes: &[u8], this_cpu: &str) -> std::result::Result<Settings, (Option<
     let line = |span: Range<usize>| {
         1 + bytes.iter().take(span.start).filter(|&&byte| byte == b'\n').count() as u64
     };
-    let fault = |span, problem| (Some(line(span)), problem);
     let malformed = |error: toml::de::Error| {
         (error.span().map(line), names::shown(error.message()).to_string())
     };
-
-    let VersionKey { version } = toml::from_str(text).map_err(malformed)?;
-    if let Some(version) = version.filter(|version| !(1..=VERSION).contains(version.get_ref())) {
-        return Err(fault(
-            version.span(),
-            format!("this release reads versions 1 to {VERSION} only"),
-        ));
-    }
-    let file: SettingsFile = toml::from_str(text).map_err(malformed)?;
-    if let Some(cpu) = file.cpu.filter(|cpu| cpu.get_ref() != this_cpu) {
-        let problem = format!("measured on another CPU, {}", names::shown(cpu.get_ref()));
-        return Err(fault(cpu.span(), problem));
-    }
+    let file: BTreeMap<String, Spanned<Value>> = toml::from_str(text).map_err(malformed)?;
     let mut settings = Settings::default();
-    if let Some(threshold) = file.parallel_threshold_bytes {
-        settings.parallel_threshold = threshold;
-    }
-    if let Some(size) = file.read_size_bytes {
-        settings.read_size = *size.get_ref();
-        if !READ_SIZES.contains(&settings.read_size) {
-            let (least, most) = READ_SIZES.into_inner();
-            return Err(fault(size.span(), format!("expected a number from {least} to {most}")));
-        }
-    }
-    let kernels = [
-        file.md5_kernel,
-        file.sha1_kernel,
-        file.sha256_kernel,
-        file.sha512_kernel,
-        file.sha3_kernel,
-        file.ripemd160_kernel,
-        file.blake2b_kernel,
-    ];
-    for (exact, name) in WITH_KERNELS.into_iter().zip(kernels) {
-        let Some(name) = name else { continue };
-        let chosen = settings.kernels.with(exact, name.get_ref());
-        settings.kernels = chosen.map_err(|problem| fault(name.span(), problem))?;
+    // The version comes first, since another may have other keys.
+    let order = |(key, _): &(String, _)| (key != "version", key != "cpu");
+    for (key, value) in file.into_iter().sorted_by_key(order) {
+        let fault = |problem| (Some(line(value.span())), problem);
+        set(&mut settings, &key, value.get_ref(), this_cpu).map_err(fault)?;
     }
     Ok(settings)
+}
+
+/// A key that is left out keeps its default.
+fn set(
+    settings: &mut Settings,
+    key: &str,
+    value: &Value,
+    cpu: &str,
+) -> std::result::Result<(), String> {
+    let number = |allowed: RangeInclusive<i64>| {
+        let (least, most) = (allowed.start(), allowed.end());
+        let found = value.as_integer().filter(|number| allowed.contains(number));
+        let given = names::shown(&value.to_string()).to_string();
+        found.ok_or(format!("expected a number from {least} to {most}, not {given}"))
+    };
+    let name = value.as_str().ok_or("expected a name in quotes");
+    match (key, WITH_KERNELS.into_iter().find(|&exact| kernel_key(exact) == key)) {
+        ("version", _) if number(1..=VERSION).is_ok() => {}
+        ("version", _) => return Err(format!("this release reads versions 1 to {VERSION} only")),
+        ("cpu", _) if name? == cpu => {}
+        ("cpu", _) => return Err(format!("measured on another CPU, {}", names::shown(name?))),
+        (THRESHOLD, _) => settings.parallel_threshold = number(0..=i64::MAX)? as u64,
+        (READ_SIZE, _) => settings.read_size = number(READ_SIZES)? as usize,
+        (_, Some(exact)) => settings.kernels = settings.kernels.with(exact, name?)?,
+        (_, None) => return Err(format!("unknown field `{}`", names::shown(key))),
+    }
+    Ok(())
 }
 
 /// The CPU of the fixture.
@@ -210,7 +183,7 @@ const CPU: &str = "Example 9000, cpuid a00f11 (scalar single)";
 #[cfg(any(test, fuzzing))]
 pub fn exercise(bytes: &[u8]) -> bool {
     let Ok(settings) = parse(bytes, CPU) else { return false };
-    assert!(READ_SIZES.contains(&settings.read_size));
+    assert!(READ_SIZES.contains(&(settings.read_size as i64)));
     let saved = text(&settings, CPU);
     assert_eq!(parse(saved.as_bytes(), CPU).map(|again| text(&again, CPU)), Ok(saved));
     true

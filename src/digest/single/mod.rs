@@ -5,7 +5,6 @@ pub(super) mod md5;
 pub(super) mod sha3;
 #[cfg(target_arch = "x86_64")]
 pub(super) mod sha512;
-mod start;
 #[cfg(target_arch = "x86_64")]
 mod tiger;
 #[cfg(target_arch = "x86_64")]
@@ -13,11 +12,13 @@ mod whirlpool;
 #[cfg(target_arch = "x86_64")]
 mod xxh3;
 
-pub(super) use start::NewHasher;
-#[cfg(target_arch = "x86_64")]
-pub(super) use start::has_bmi;
-
+use super::stream::NewHasher;
 use crate::core::record::Exact;
+
+#[cfg(target_arch = "x86_64")]
+pub(super) fn has_bmi() -> bool {
+    is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("bmi2")
+}
 
 /// The code for `exact` and the name of the instructions that it gains by, if this CPU can run it.
 #[cfg(target_arch = "x86_64")]

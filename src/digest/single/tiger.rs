@@ -3,10 +3,10 @@
 use std::arch::asm;
 use std::sync::OnceLock;
 
-use super::start::{NewHasher, has_bmi};
+use super::has_bmi;
 use crate::digest::DigestBytes;
 use crate::digest::buffer::BlockBuffer;
-use crate::digest::stream::StreamHasher;
+use crate::digest::stream::{NewHasher, StreamHasher};
 
 type TigerState = [u64; 3];
 type TigerBlock = [u8; 64];

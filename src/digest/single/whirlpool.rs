@@ -7,10 +7,9 @@
 
 use std::arch::x86_64::*;
 
-use super::start::NewHasher;
 use crate::digest::DigestBytes;
 use crate::digest::buffer::BlockBuffer;
-use crate::digest::stream::StreamHasher;
+use crate::digest::stream::{NewHasher, StreamHasher};
 
 /// Eight rows of eight bytes.
 type Matrix = [u8; 64];

@@ -8,9 +8,8 @@ use std::sync::LazyLock;
 
 use twox_hash::{XxHash3_64, XxHash3_128};
 
-use super::start::NewHasher;
 use crate::digest::DigestBytes;
-use crate::digest::stream::StreamHasher;
+use crate::digest::stream::{NewHasher, StreamHasher};
 
 const STRIPE: usize = 64;
 const BLOCK: usize = 16 * STRIPE;

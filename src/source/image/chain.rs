@@ -28,7 +28,7 @@ impl LayerChain {
         let mut backing = chain.push(&image, Some(container), policy)?;
         while let Some(Backing { name, declared }) = backing {
             image = policy.open_named("backing file", &image.named, &name)?;
-            backing = (chain.admit(&image.file, declared))
+            backing = (chain.check_backing(&image.file, declared))
                 .and_then(|container| chain.push(&image, container, policy))
                 .map_err(in_file("backing file", &image.named))?;
         }
@@ -48,7 +48,11 @@ impl LayerChain {
     }
 
     /// Checks that a backing file may join the chain, and gives its container.
-    fn admit(&self, file: &Handle, format: Declared) -> io::Result<Option<&'static DiskContainer>> {
+    fn check_backing(
+        &self,
+        file: &Handle,
+        format: Declared,
+    ) -> io::Result<Option<&'static DiskContainer>> {
         if self.files.ids().any(|id| ids_agree(id, file.id())) {
             return Err(damaged("the chain of backing files loops"));
         }

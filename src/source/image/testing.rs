@@ -27,7 +27,7 @@ pub fn exercise(bytes: &[u8]) -> bool {
                 assert!(parts.all(|part| matches!(part, Component::Normal(_))));
                 if let Ok(content) = evidence.content(file) {
                     assert_eq!(content.size(), Some(file.size));
-                    sample(&content);
+                    sample(&*content);
                 }
             }
         }

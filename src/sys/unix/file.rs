@@ -44,9 +44,9 @@ pub fn make_blocking(file: &File) -> io::Result<()> {
     Ok(fcntl_setfl(file, fcntl_getfl(file)? - OFlags::NONBLOCK)?)
 }
 
-/// Waits until a pipe has data or its writer has left; false if `patience` ran out first.
-pub fn await_input(file: &File, patience: Option<Duration>) -> io::Result<bool> {
-    let milliseconds = patience.map_or(-1, |patience| patience.as_millis() as i32);
+/// Waits until a pipe has data or its writer has left; false if `timeout` ran out first.
+pub fn await_input(file: &File, timeout: Option<Duration>) -> io::Result<bool> {
+    let milliseconds = timeout.map_or(-1, |timeout| timeout.as_millis() as i32);
     let mut watched = libc::pollfd { fd: file.as_raw_fd(), events: libc::POLLIN, revents: 0 };
     // SAFETY: `watched` is one valid `pollfd`, and `file` keeps its descriptor open.
     match unsafe { libc::poll(&mut watched, 1, milliseconds) } {

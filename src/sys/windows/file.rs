@@ -94,7 +94,7 @@ pub fn make_blocking(_: &File) -> io::Result<()> {
 }
 
 /// A pipe that could be opened has a writer.
-pub fn await_input(_: &File, _patience: Option<Duration>) -> io::Result<bool> {
+pub fn await_input(_: &File, _timeout: Option<Duration>) -> io::Result<bool> {
     Ok(true)
 }
 

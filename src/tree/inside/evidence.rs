@@ -42,7 +42,7 @@ impl LogicalFile {
     }
 
     fn content(&self) -> io::Result<Box<dyn Source>> {
-        Ok(Box::new(self.evidence.content(&self.evidence.files[self.index])?))
+        self.evidence.content(&self.evidence.files[self.index])
     }
 }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::case::{self, Case};
 use super::logical::{self, File};
 use super::media::Media;
-use super::reader::{MediaReader, View};
+use super::reader::MediaReader;
 use super::scan::{EwfFormat, Flaw, SectionScan, SegmentEnd, StoredDigest, foreign};
 use super::segment::{self, SegmentHeader};
 use super::{v1, v2};
@@ -16,6 +16,7 @@ use crate::source::image::errors::{
     damaged, in_file, is_damage, missing_segment, not_in_place, refused,
 };
 use crate::source::image::files::{Handle, ImageFiles};
+use crate::source::{Medium, Source};
 use crate::sys::FileId;
 
 pub struct Evidence {
@@ -30,8 +31,8 @@ pub struct Evidence {
     /// Whether every chunk can be found.
     pub is_whole: bool,
     media: Arc<Media>,
-    /// Fails on damage.
-    strict: Arc<MediaReader>,
+    /// The disk, or all the files' data. Reading it fails on damage.
+    pub(super) bytes: Medium,
 }
 
 impl Evidence {
@@ -51,7 +52,7 @@ impl Evidence {
             _ => error,
         })?;
         for file in listed.iter_mut().filter(|file| file.reach() > media.located()) {
-            file.extents = None;
+            file.storage = None;
         }
         media.files.close();
         let media = Arc::new(media);
@@ -63,7 +64,7 @@ impl Evidence {
             flaws: scan.flaws,
             files: listed,
             is_whole: media.located() == media.size,
-            strict: MediaReader::new(&media, false),
+            bytes: Medium::new(MediaReader::new(&media, false), media.located()),
             media,
         })
     }
@@ -101,22 +102,15 @@ impl Evidence {
         Err(damaged(format!("{place}{problem}; --verify-image lists all the damage")))
     }
 
-    /// The whole disk. Reading it fails on damage.
-    pub(super) fn disk(&self) -> View {
-        View::up_to(&self.strict, self.size())
-    }
-
     /// Every chunk that can be found, and the reader that notes the damage that is met in them.
-    pub fn inspection(&self) -> (View, Arc<MediaReader>) {
+    pub fn inspection(&self) -> (Medium, Arc<MediaReader>) {
         let reader = MediaReader::new(&self.media, true);
-        (View::up_to(&reader, self.media.located()), reader)
+        (Medium::new(reader.clone(), self.media.located()), reader)
     }
 
     /// One of the [`files`](Self::files). Reading it fails on damage.
-    pub fn content(&self, file: &File) -> io::Result<View> {
-        let problem = "its size or its place in the image is absurd, or its data are lost";
-        let extents = file.extents.clone().ok_or_else(|| damaged(problem))?;
-        Ok(View { reader: self.strict.clone(), extents })
+    pub fn content(&self, file: &File) -> io::Result<Box<dyn Source>> {
+        file.open(&self.bytes)
     }
 }
 

@@ -3,11 +3,12 @@
 use std::io;
 use std::str::Lines;
 
-use super::reader::{ExtentData, FileExtent, stored_ranges};
 use super::scan::StoredDigest;
 use crate::core::names;
 use crate::core::record::Exact;
+use crate::source::image::bytes::within;
 use crate::source::image::errors::damaged;
+use crate::source::{ByteRun, Medium, Source, exactly};
 
 /// Room for some millions of files.
 pub const LONGEST_CATALOGUE: usize = 2 << 30;
@@ -23,15 +24,51 @@ pub struct File {
     pub path: String,
     pub size: u64,
     pub digests: Vec<StoredDigest>,
-    /// `None` if the catalogue's account of them makes no sense.
-    pub(super) extents: Option<Vec<FileExtent>>,
+    /// `None` if the catalogue's account of it makes no sense.
+    pub(super) storage: Option<Storage>,
+}
+
+/// Where a file's bytes are among those of the image.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Storage {
+    Runs(Vec<ByteRun>),
+    /// The byte at this offset, over and over.
+    Repeated(u64),
 }
 
 impl File {
     /// How much of the image's data the file needs, at least.
     pub(super) fn reach(&self) -> u64 {
-        let extents = self.extents.as_deref().unwrap_or_default();
-        stored_ranges(extents).map(|range| range.end).max().unwrap_or(0)
+        let end = |run: &ByteRun| Some(run.offset?.saturating_add(run.length));
+        match &self.storage {
+            Some(Storage::Runs(runs)) => runs.iter().filter_map(end).max().unwrap_or(0),
+            Some(Storage::Repeated(at)) => at.saturating_add(1),
+            None => 0,
+        }
+    }
+
+    pub(super) fn open(&self, image: &Medium) -> io::Result<Box<dyn Source>> {
+        let problem = "its size or its place in the image is absurd, or its data are lost";
+        let bytes: Box<dyn Source> = match self.storage.as_ref().ok_or_else(|| damaged(problem))? {
+            Storage::Runs(runs) => Box::new(image.joined(runs, self.size)),
+            Storage::Repeated(at) => Box::new(Filled(image.bytes(*at, 1)?[0], self.size)),
+        };
+        Ok(exactly(bytes, self.size, image.clone()))
+    }
+}
+
+/// A byte, and how often it is repeated.
+struct Filled(u8, u64);
+
+impl Source for Filled {
+    fn size(&self) -> Option<u64> {
+        Some(self.1)
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
+        let part = within(buffer, offset, self.1);
+        part.fill(self.0);
+        Ok(part.len())
     }
 }
 
@@ -132,47 +169,43 @@ impl<'a> CatalogueEntry<'a> {
                 digests.extend(StoredDigest::new(algorithm, &value));
             }
         }
-        Some(File { path: path.into(), size, digests, extents: self.content(size) })
+        Some(File { path: path.into(), size, digests, storage: self.storage(size) })
     }
 
-    fn content(&self, size: u64) -> Option<Vec<FileExtent>> {
-        let whole = |data| Some(vec![FileExtent { end: size, data }]);
+    fn storage(&self, size: u64) -> Option<Storage> {
         match size {
-            0 => return Some(Vec::new()),
+            0 => return Some(Storage::Runs(Vec::new())),
             LARGEST_FILE.. => return None,
             _ => {}
         }
-        let mut extents = self.stored_extents()?;
-        let stored = extents.last().map_or(0, |extent| extent.end);
+        let (runs, stored) = self.runs_up_to(size)?;
         let is_sparse = self.flags.parse::<u64>().is_ok_and(|flags| flags & IS_SPARSE != 0);
         // A duplicate or a run of one byte is stored as a single byte.
-        match (self.duplicate_at.parse(), &extents[..]) {
-            (Ok(at), _) if is_sparse || stored < size => whole(ExtentData::From(at)),
-            _ if stored >= size => {
-                extents.truncate(extents.partition_point(|extent| extent.end < size) + 1);
-                extents.last_mut()?.end = size;
-                Some(extents)
+        match (self.duplicate_at.parse(), &runs[..]) {
+            (Ok(at), _) if is_sparse || stored < size => {
+                Some(Storage::Runs(vec![ByteRun { offset: Some(at), length: size }]))
             }
-            (_, &[FileExtent { end: 1, data: ExtentData::From(at) }]) if is_sparse => {
-                whole(ExtentData::Repeated(at))
-            }
+            _ if stored == size => Some(Storage::Runs(runs)),
+            (_, &[ByteRun { offset, length: 1 }]) if is_sparse => offset.map(Storage::Repeated),
             _ => None,
         }
     }
 
     /// Reads a count, then for each extent an optional `S` (sparse), an offset and a length, in hex.
-    fn stored_extents(&self) -> Option<Vec<FileExtent>> {
+    /// Also gives their length in all.
+    fn runs_up_to(&self, size: u64) -> Option<(Vec<ByteRun>, u64)> {
         let hex = |word| u64::from_str_radix(word, 16).ok();
         let mut words = self.extents.split_whitespace().skip(1).peekable();
-        let (mut extents, mut end) = (Vec::new(), 0u64);
+        let (mut runs, mut stored) = (Vec::new(), 0);
         while words.peek().is_some() {
             let is_hole = words.next_if_eq(&"S").is_some();
-            let at = hex(words.next()?)?;
-            end = end.checked_add(hex(words.next()?)?)?;
-            let data = if is_hole { ExtentData::Zeros } else { ExtentData::From(at) };
-            extents.push(FileExtent { end, data });
+            let (at, length) = (hex(words.next()?)?, hex(words.next()?)?.min(size - stored));
+            runs.extend(
+                (length > 0).then_some(ByteRun { offset: (!is_hole).then_some(at), length }),
+            );
+            stored += length;
         }
-        Some(extents)
+        Some((runs, stored))
     }
 }
 
@@ -199,20 +232,19 @@ mod tests {
 
     #[test]
     fn every_way_of_storing_a_file_is_understood() {
-        use ExtentData::{From, Repeated, Zeros};
+        let run = |&(offset, length): &_| ByteRun { offset, length };
+        let runs = |pairs: &[_]| Some(Storage::Runs(pairs.iter().map(run).collect()));
         for (row, expected) in [
-            ("|f|0|1 5 1", Some(vec![])),
-            ("|f|20|1 a 14|-1", Some(vec![(20, From(10))])),
-            ("|f|7|3 0 2 S 0 3 10 9", Some(vec![(2, From(0)), (5, Zeros), (7, From(16))])),
-            ("|f|900|1 5 1||67108864", Some(vec![(900, Repeated(5))])),
-            ("|f|900|1 5 1|33|67108864", Some(vec![(900, From(33))])),
+            ("|f|0|1 5 1", runs(&[])),
+            ("|f|20|1 a 14|-1", runs(&[(Some(10), 20)])),
+            ("|f|7|3 0 2 S 0 3 10 9", runs(&[(Some(0), 2), (None, 3), (Some(16), 2)])),
+            ("|f|900|1 5 1||67108864", Some(Storage::Repeated(5))),
+            ("|f|900|1 5 1|33|67108864", runs(&[(Some(33), 900)])),
             ("|f|900|1 5 1", None),
             ("|f|9|1 5", None),
             ("|f|999999999999999999|1 5 1||67108864", None),
         ] {
-            let extents = parse(&catalogue(1, &[(0, row)])).unwrap().remove(0).extents;
-            let pairs = extents.map(|all| all.iter().map(|one| (one.end, one.data)).collect());
-            assert_eq!(pairs, expected, "{row}");
+            assert_eq!(parse(&catalogue(1, &[(0, row)])).unwrap()[0].storage, expected, "{row}");
         }
     }
 

@@ -20,7 +20,7 @@ pub use case::Value;
 pub use evidence::Evidence;
 pub use logical::File;
 pub use media::Fault;
-pub use reader::{BadSectors, View};
+pub use reader::BadSectors;
 pub use scan::{Flaw, StoredDigest};
 pub(super) use segment::{first_by_name, first_segment, has_signature, is_damaged_segment};
 
@@ -36,7 +36,7 @@ pub(super) fn open(first: &Path, file: Handle) -> io::Result<OpenedImage> {
     let segments = evidence.segment_ids().collect();
     let content = match evidence.format.is_logical() {
         true => DiskOrFiles::Files(evidence.into()),
-        false => DiskOrFiles::disk(evidence.disk()),
+        false => DiskOrFiles::disk(evidence.bytes),
     };
     Ok(OpenedImage { content, segments })
 }

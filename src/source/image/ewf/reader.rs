@@ -1,4 +1,4 @@
-//! An image's disk, or one of its files, as a source.
+//! The bytes of an image as a source, with the damage that is met in them.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
@@ -72,17 +72,6 @@ impl MediaReader {
             .collect()
     }
 
-    fn fill(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
-        let chunk_size = self.media.chunk_size;
-        fill(buffer, |done, rest| {
-            let (number, start) = ((offset + done) / chunk_size, (offset + done) % chunk_size);
-            let part = within(rest, start, chunk_size);
-            self.cache
-                .read(number, start as usize, part, |chunk| self.read_chunk(number, chunk))?;
-            Ok(part.len())
-        })
-    }
-
     fn read_chunk(&self, number: u64, buffer: &mut [u8]) -> io::Result<()> {
         let Some(fault) = self.media.read_chunk(number, buffer)? else { return Ok(()) };
         if let Some(runs) = &self.bad {
@@ -101,88 +90,29 @@ impl MediaReader {
     }
 }
 
-/// A stretch of a file, or the whole of a disk.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct FileExtent {
-    /// Where it ends in the file. It begins where the one before it ends.
-    pub end: u64,
-    pub data: ExtentData,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ExtentData {
-    /// The image's bytes from this offset on.
-    From(u64),
-    /// The image's byte at this offset, over and over.
-    Repeated(u64),
-    Zeros,
-}
-
-/// The bytes of the image that each extent is made from.
-pub fn stored_ranges(extents: &[FileExtent]) -> impl Iterator<Item = Range<u64>> {
-    let mut start = 0;
-    extents.iter().map(move |&FileExtent { end, data }| {
-        let length = end - std::mem::replace(&mut start, end);
-        match data {
-            ExtentData::From(at) => at..at.saturating_add(length),
-            ExtentData::Repeated(at) => at..at.saturating_add(1),
-            ExtentData::Zeros => 0..0,
-        }
-    })
-}
-
-/// Extents that lie within an image, one after another.
-pub struct View {
-    pub(super) reader: Arc<MediaReader>,
-    pub(super) extents: Vec<FileExtent>,
-}
-
-impl View {
-    /// The image's first `end` bytes.
-    pub(super) fn up_to(reader: &Arc<MediaReader>, end: u64) -> Self {
-        let extents = vec![FileExtent { end, data: ExtentData::From(0) }];
-        Self { reader: reader.clone(), extents }
-    }
-
-    /// The data at `offset`, how far into its extent that is, and how much of it is left.
-    fn locate(&self, offset: u64) -> Option<(ExtentData, u64, u64)> {
-        let index = self.extents.partition_point(|extent| extent.end <= offset);
-        let start = index.checked_sub(1).map_or(0, |before| self.extents[before].end);
-        self.extents.get(index).map(|extent| (extent.data, offset - start, extent.end - offset))
-    }
-}
-
-impl Source for View {
+impl Source for MediaReader {
+    /// Only the chunks that can be found.
     fn size(&self) -> Option<u64> {
-        Some(self.extents.last().map_or(0, |extent| extent.end))
+        Some(self.media.located())
     }
 
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
-        fill(buffer, |done, rest| {
-            let Some((data, skip, left)) = self.locate(offset + done) else { return Ok(0) };
-            let (part, mut byte) = (within(rest, 0, left), [0]);
-            match data {
-                ExtentData::From(start) => return self.reader.fill(start + skip, part),
-                ExtentData::Repeated(at) => _ = self.reader.fill(at, &mut byte)?,
-                ExtentData::Zeros => {}
-            }
-            part.fill(byte[0]);
+        let chunk_size = self.media.chunk_size;
+        fill(within(buffer, offset, self.media.located()), |done, rest| {
+            let (number, start) = ((offset + done) / chunk_size, (offset + done) % chunk_size);
+            let part = within(rest, start, chunk_size);
+            self.cache
+                .read(number, start as usize, part, |chunk| self.read_chunk(number, chunk))?;
             Ok(part.len())
         })
     }
 
     fn zeros_at(&self, offset: u64) -> io::Result<u64> {
-        Ok(match self.locate(offset) {
-            Some((ExtentData::From(start), skip, left)) => {
-                self.reader.media.zeros_at(start + skip)?.min(left)
-            }
-            Some((ExtentData::Zeros, _, left)) => left,
-            _ => 0,
-        })
+        self.media.zeros_at(offset)
     }
 
     fn finish(&self) -> io::Result<()> {
-        self.reader.media.files.confirm_read()
+        self.media.files.confirm_read()
     }
 }
 

@@ -164,7 +164,7 @@ impl Qcow2Header {
             Cluster::Zeros => part.fill(0),
             Cluster::Plain(at) => file.fill(at + skip, part)?,
             Cluster::Compressed { offset: at, at_most } => {
-                cache.read(start, skip as usize, part, |cluster| {
+                cache.read(start / self.cluster_size(), skip as usize, part, |cluster| {
                     file.require(at, 1)?;
                     let inflated = Codec::Deflate.inflate(&file.up_to(at, at_most)?, cluster);
                     let problem =

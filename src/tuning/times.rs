@@ -7,7 +7,7 @@ use crate::core::error::Result;
 /// Fewer rounds than this prove nothing, so the default stays.
 const FEWEST_ROUNDS: usize = 7;
 const MOST_ROUNDS: usize = 15;
-/// A winner's usual time is at most this part of the default's.
+/// A chosen value's usual time is at most this part of the default's.
 const CLEAR_GAIN: f64 = 0.96;
 /// And a value that takes more than this part has lost.
 const CLEAR_LOSS: f64 = 1.015;
@@ -37,7 +37,7 @@ impl Times {
     }
 
     /// The best value that beat the default clearly and in nearly every round, or else the default.
-    pub fn winner(&self) -> usize {
+    pub fn fastest(&self) -> usize {
         let gain = |index| {
             let ratios = self.ratios(index)?;
             let lost = ratios.iter().filter(|&&ratio| ratio >= 1.0).count();
@@ -104,14 +104,14 @@ mod tests {
     #[test]
     fn the_clearest_steady_gain_wins() {
         let disturbed_once = [0.8, 0.8, 1.5, 0.8, 0.8, 0.8, 0.8];
-        assert_eq!(against_the_default(&[&[0.9; 7], &disturbed_once, &[1.2; 7]]).winner(), 2);
+        assert_eq!(against_the_default(&[&[0.9; 7], &disturbed_once, &[1.2; 7]]).fastest(), 2);
     }
 
     #[test]
     fn noise_leaves_the_default() {
         let erratic = [0.5, 1.1, 0.5, 1.1, 0.5, 0.5, 0.5];
         for times in [&[0.98; 15][..], &erratic, &[0.5; 6], &[]] {
-            assert_eq!(against_the_default(&[times]).winner(), 0, "{times:?}");
+            assert_eq!(against_the_default(&[times]).fastest(), 0, "{times:?}");
         }
     }
 
