@@ -7,14 +7,13 @@ use super::exit::Exit;
 use super::findings;
 use crate::core::error::{Error, Result, describe};
 use crate::core::names;
-use crate::core::record::{Algorithms, Record};
 use crate::engine::{Engine, Input, Outcome, Plan};
-use crate::fixity::package::{Claims, FileClaim, PackageFiles, PackageFormat, sidecars};
+use crate::fixity::package::{Claims, PackageFiles, PackageFormat, sidecars};
 use crate::fixity::scope;
-use crate::fixity::verdict::{Finding, Note, Status, Summary};
+use crate::fixity::verdict::{Comparison, Content, MatchRules, Seen, Status, Summary, unpack};
 use crate::source::Origin;
 use crate::sys::Kind;
-use crate::tree::{self, Entry, Selection, Tree};
+use crate::tree::{self, Selection, Tree};
 
 pub struct PackageAudit<'a> {
     /// A folder, or an archive of one.
@@ -36,8 +35,8 @@ impl PackageAudit<'_> {
         let files =
             PackageFiles::of(tree, Selection { filter: Default::default(), ..self.selection });
         let (kind, mut claims) = match PackageFormat::of(&files) {
-            _ if self.by_sidecars => (None, sidecars::read(&files)),
-            Some(format) => (Some(format.name), (format.read)(&files)),
+            _ if self.by_sidecars => (None, Claims::by(sidecars::read, &files)),
+            Some(format) => (Some(format.name), Claims::by(format.read, &files)),
             None => return Err(Error::Refused(format!("{name} {NO_PACKAGE}"))),
         };
         let known = files.paths().chain(claims.files.keys().map(Vec::as_slice));
@@ -45,7 +44,7 @@ impl PackageAudit<'_> {
         claims.files.retain(|path, _| filter.selects(path));
         claims.unlisted.retain(|path| filter.selects(path) && !self.listed_only);
 
-        let summary = check(engine, &files, &claims, listener)?;
+        let summary = check(engine, &claims, listener)?;
         for (name, text) in &files.remarks {
             listener(Event::about(names::bytes(&*name.path), NoticeKind::Remark(text)))?;
         }
@@ -88,71 +87,45 @@ impl PackageAudit<'_> {
 const NO_PACKAGE: &str = "is no BagIt bag, OCFL object or ASC MHL history; give `audit LIST FOLDER`, \
                           or --sidecars for files with their digests beside them";
 
-/// A path, what the package says of it, and what the walk found there.
-type ClaimedFile<'a> = (&'a [u8], Option<&'a FileClaim>, Option<&'a Entry>);
-
 /// Sends a finding for each claim and each unlisted file, in the order of the paths.
-fn check(
-    engine: &Engine,
-    files: &PackageFiles,
-    claims: &Claims,
-    listener: &mut Listener,
-) -> Result<Summary> {
-    let listed = claims.files.iter().map(|(path, claim)| (&path[..], Some(claim)));
-    let mut paths: Vec<_> =
-        listed.chain(claims.unlisted.iter().map(|path| (&path[..], None))).collect();
-    paths.sort_by(|a, b| names::order(a.0, b.0));
-    let inputs = paths.into_iter().map(|(path, claim)| {
-        let entry = files.entries.get(path);
-        let is_read = |entry: &&Entry| {
-            entry.kind == Kind::File && claim.is_some_and(|it| !it.digests.is_empty())
-        };
-        Input {
-            origin: entry.filter(is_read).map_or(Origin::Nothing, Entry::origin),
-            tag: (path, claim, entry),
-        }
-    });
-
-    let (plan, mut summary) = (Plan::whole(claims.algorithms()), Summary::default());
-    let mut send = |status, path: &[u8], note: Option<Note>| {
-        summary.add(status);
-        listener(Event::Finding(&Finding { note, ..Finding::new(status, path) }))
-    };
-    for failure in &files.failures {
-        send(
-            Status::Unreadable,
-            &failure.name.relative(),
-            Some(Note::Error(&describe(&failure.error))),
-        )?;
+fn check(engine: &Engine, claims: &Claims, listener: &mut Listener) -> Result<Summary> {
+    let (found, plan) = (claims.found, Plan::whole(claims.algorithms()));
+    let listed = claims.inventory(&plan.algorithms);
+    let mut comparison = Comparison::new(&listed, MatchRules::exact(false), |_| true);
+    for failure in &found.failures {
+        comparison.fail(&failure.name.relative(), &describe(&failure.error));
     }
-    let is_hidden =
-        |path: &[u8]| files.failures.iter().any(|it| names::contains(&it.name.relative(), path));
-    engine.run(&plan, inputs, &mut |(path, claim, entry): ClaimedFile, outcome| match (
-        outcome,
-        claim,
-        entry.map(|entry| entry.kind),
-    ) {
-        (Outcome::Hashed(hashed), Some(claim), _)
-            if holds(claim, &plan.algorithms, &hashed.record) =>
-        {
-            send(Status::Ok, path, None)
+    // An unlisted file is a fault whatever it holds, so it is read only if it may have been moved.
+    let may_have_moves = listed.paths().any(|path| !found.entries.contains_key(path));
+    let unlisted = claims.unlisted.iter().map(|&path| (path, may_have_moves));
+    let inputs =
+        listed.paths().map(|path| (path, true)).chain(unlisted).filter_map(|(path, is_read)| {
+            let entry = found.entries.get(path)?;
+            let is_read = is_read && entry.kind == Kind::File && !plan.algorithms.is_empty();
+            Some(Input {
+                origin: if is_read { entry.origin() } else { Origin::Nothing },
+                tag: (path, entry.kind),
+            })
+        });
+    engine.run(&plan, inputs, &mut |(path, kind), outcome| {
+        match outcome {
+            Outcome::Hashed(hashed) => comparison.see_record(path, &hashed.record),
+            Outcome::Failed(error) => comparison.fail(path, &describe(&error)),
+            Outcome::NotRead => {
+                let seen = match kind {
+                    Kind::Symlink => Seen::Now(Content::Link(&[])),
+                    _ if kind != Kind::File && listed.find(path).is_some() => Seen::Special,
+                    _ => Seen::Now(Content::File { size: None, digests: &[] }),
+                };
+                comparison.locate(path).map(|place| comparison.see(path, place, seen));
+            }
         }
-        (Outcome::Hashed(_), ..) => send(Status::Changed, path, None),
-        (Outcome::Failed(error), ..) => {
-            send(Status::Unreadable, path, Some(Note::Error(&describe(&error))))
-        }
-        (_, None, _) => send(Status::New, path, None),
-        (.., None) if is_hidden(path) => Ok(()),
-        (.., None) => send(Status::Missing, path, None),
-        (.., Some(Kind::File)) => send(Status::Unchecked, path, None),
-        (.., Some(Kind::Symlink)) => send(Status::Changed, path, Some(Note::NowLink)),
-        _ => send(Status::Changed, path, Some(Note::NowSpecial)),
+        Ok(())
     })?;
-    Ok(summary)
-}
-
-fn holds(claim: &FileClaim, columns: &Algorithms, record: &Record) -> bool {
-    let digest = |algorithm| record.digest(columns, algorithm);
-    claim.size.is_none_or(|size| size == record.size)
-        && claim.digests.iter().all(|(algorithm, claimed)| digest(*algorithm) == Some(claimed))
+    // Two files may have one CRC-32 by chance.
+    let is_same_file = |row, path: &[u8]| {
+        unpack(listed.body(row)).flatten().map(<[u8]>::len).sum::<usize>() >= 8
+            || names::file_name(listed.path(row)) == names::file_name(path)
+    };
+    findings::send(comparison.finish(Some(&is_same_file)).iter(), listener)
 }

@@ -51,6 +51,52 @@ fn every_fault_in_a_history_is_found() {
 }
 
 #[test]
+fn a_renamed_file_in_a_package_is_moved() {
+    for (kind, payload) in [("bag", "data/"), ("mhl", "")] {
+        let scratch = card();
+        scratch.run(&format!("deepsum copy card --to p --package {kind}")).exits(0);
+        let path = |name| scratch.path(format!("p/{payload}{name}"));
+        fs::rename(path("clips/a.mov"), path("z.mov")).unwrap();
+        let ran = scratch.run("deepsum audit p").exits(1).mentions("is not valid");
+        let lines = ran.lines();
+        assert!(lines.len() == 2 && lines[0].starts_with("moved"), "{lines:?}");
+        assert!(lines[0].contains("z.mov") && lines[0].contains("clips/a.mov"), "{lines:?}");
+    }
+}
+
+#[test]
+fn no_file_matches_two_lists_that_disagree() {
+    let other = "0".repeat(32);
+    for (first, second) in [(MD5_OF_ABC, &*other), (&*other, MD5_OF_ABC)] {
+        let scratch =
+            Scratch::with_files(&[("d/a", "abc"), ("d/a.md5", first), ("d/a.md5sum", second)]);
+        assert_has_line(&scratch.run("deepsum audit --sidecars d").exits(1), "changed", "a");
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_package_needs_no_folder_entries_in_its_archive() {
+    let scratch = card();
+    fs::remove_dir(scratch.path("card/unused")).unwrap();
+    for kind in ["bag", "mhl"] {
+        scratch.run(&format!("deepsum copy card --to {kind} --package {kind}")).exits(0);
+        crate::shell(&scratch, &format!("find {kind} -type f | tar cf p.tar -T -")).exits(0);
+        scratch.run("deepsum audit p.tar").exits(0).mentions("is valid");
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_stray_pipe_or_link_makes_a_bag_invalid() {
+    for make in ["mkfifo", "ln -s a"] {
+        let scratch = bag("1.0", "");
+        crate::shell(&scratch, &format!("{make} bag/data/stray")).exits(0);
+        assert_has_line(&scratch.run("deepsum audit bag").exits(1), "new", "data/stray");
+    }
+}
+
+#[test]
 fn a_source_that_contradicts_a_history_gets_no_new_generation() {
     let remove = |path: &std::path::Path| fs::remove_file(path).unwrap();
     type Spoil = fn(&std::path::Path);

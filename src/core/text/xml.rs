@@ -35,7 +35,7 @@ pub fn name_element(line: &mut Vec<u8>, tag: &str, attribute: &str, name: &[u8])
 }
 
 /// The `Char` production of XML 1.0.
-fn is_allowed(character: char) -> bool {
+pub fn is_allowed(character: char) -> bool {
     matches!(character, '\t' | '\n' | '\r' | ' '..='\u{fffd}' | '\u{10000}'..)
 }
 

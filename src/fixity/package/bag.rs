@@ -1,13 +1,12 @@
 //! BagIt: RFC 8493, which is version 1.0, and the drafts from 0.93 on.
 
 use std::collections::BTreeSet;
-use std::fmt::Write;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE};
 
 use super::claims::{Claims, stays_within};
 use super::files::PackageFiles;
-use super::record::{CopiedTree, digest_of};
+use super::record::{CopiedFile, CopiedTree, digest_of};
 use crate::core::record::{Algorithm, Exact};
 
 pub const NAME: &str = "BagIt bag";
@@ -23,8 +22,9 @@ pub fn is_in(files: &PackageFiles) -> bool {
     files.has(DECLARATION) || (files.folders.contains(PAYLOAD.as_bytes()) && has_manifest())
 }
 
-pub fn read(files: &PackageFiles) -> Claims {
-    let mut bag = BagReader { files, claims: Claims::default(), encoding: UTF_8, is_final: true };
+pub fn read(claims: &mut Claims) {
+    let files = claims.found;
+    let mut bag = BagReader { files, claims, encoding: UTF_8, is_final: true };
     bag.declaration();
     if !files.folders.contains(PAYLOAD.as_bytes()) {
         bag.claims.problem(PAYLOAD, "the payload folder is missing");
@@ -35,24 +35,23 @@ pub fn read(files: &PackageFiles) -> Claims {
     if manifests.is_empty() {
         bag.claims.problem(DECLARATION, "the bag has no payload manifest");
     }
-    bag.claims.require_listed(files, is_payload);
+    bag.claims.require_listed(is_payload);
     bag.fetch_list();
     // Since 1.0, each manifest must be complete by itself.
     for (name, listed) in manifests.iter().filter(|_| bag.is_final) {
         let lacking = bag.claims.files.keys().find(|path| !listed.contains(*path)).cloned();
         if let Some(path) = lacking {
-            bag.claims.problem(name, format_args!("it lacks {}", String::from_utf8_lossy(&path)));
+            bag.claims.problem(name, format!("it lacks {}", String::from_utf8_lossy(&path)));
         }
     }
     for name in named("tagmanifest-") {
         let listed = bag.manifest(name, false);
         let lacking = manifests.iter().find(|(manifest, _)| !listed.contains(manifest.as_bytes()));
         if let Some((manifest, _)) = lacking.filter(|_| bag.is_final) {
-            bag.claims.problem(name, format_args!("it lacks {manifest}"));
+            bag.claims.problem(name, format!("it lacks {manifest}"));
         }
     }
     bag.payload_oxum();
-    bag.claims
 }
 
 fn algorithm_in<'a>(name: &'a str, prefix: &str) -> Option<&'a str> {
@@ -63,17 +62,17 @@ fn is_payload(path: &[u8]) -> bool {
     path.starts_with(b"data/")
 }
 
-struct BagReader<'a> {
+struct BagReader<'a, 'c> {
     files: &'a PackageFiles,
-    claims: Claims,
+    claims: &'c mut Claims<'a>,
     encoding: &'static Encoding,
     /// Version 1.0 or later, which is stricter than the drafts.
     is_final: bool,
 }
 
-impl BagReader<'_> {
+impl BagReader<'_, '_> {
     fn declaration(&mut self) {
-        let Some(bytes) = self.claims.read(self.files, DECLARATION) else { return };
+        let Some(bytes) = self.claims.read(DECLARATION) else { return };
         let text = String::from_utf8_lossy(&bytes);
         let declared = || {
             let [version, encoding] = Vec::from_iter(lines(&text))[..] else { return None };
@@ -95,17 +94,15 @@ impl BagReader<'_> {
             // Without a byte order mark, which still decides where there is one.
             _ if encoding.eq_ignore_ascii_case("UTF-16") => self.encoding = UTF_16BE,
             Some(encoding) => self.encoding = encoding,
-            None => {
-                self.claims.gap(DECLARATION, format_args!("the encoding {encoding} is unknown"))
-            }
+            None => self.claims.gap(DECLARATION, format!("the encoding {encoding} is unknown")),
         }
     }
 
     fn text(&mut self, name: &str) -> String {
-        let bytes = self.claims.read(self.files, name).unwrap_or_default();
+        let bytes = self.claims.read(name).unwrap_or_default();
         let (text, _, is_malformed) = self.encoding.decode(&bytes);
         if is_malformed {
-            self.claims.problem(name, format_args!("it is not in {}", self.encoding.name()));
+            self.claims.problem(name, format!("it is not in {}", self.encoding.name()));
         }
         text.into()
     }
@@ -121,36 +118,31 @@ impl BagReader<'_> {
         let text = self.text(name);
         for line in lines(&text) {
             let Some((hex, path)) = line.split_once([' ', '\t']) else {
-                self.claims.problem(name, format_args!("the line {line} has no path"));
+                self.claims.problem(name, format!("the line {line} has no path"));
                 continue;
             };
             if !written.insert(path.trim_start()) && self.is_final {
-                self.claims.problem(name, format_args!("it lists {} twice", path.trim_start()));
+                self.claims.problem(name, format!("it lists {} twice", path.trim_start()));
             }
             let path = self.path(path);
-            if is_payload(&path) != is_of_payload && (is_of_payload || self.is_final) {
-                let (path, place) = (
-                    String::from_utf8_lossy(&path),
-                    if is_of_payload { "outside" } else { "within" },
-                );
+            if is_payload(path.as_bytes()) != is_of_payload && (is_of_payload || self.is_final) {
+                let place = if is_of_payload { "outside" } else { "within" };
                 self.claims
-                    .problem(name, format_args!("it lists {path}, which lies {place} the payload"));
+                    .problem(name, format!("it lists {path}, which lies {place} the payload"));
                 continue;
             }
             match algorithm {
-                Some(algorithm) => {
-                    self.claims.expect(self.files, name, &path, (algorithm.into(), hex))
-                }
-                None => _ = self.claims.of(self.files, name, &path),
+                Some(exact) => self.claims.expect(name, &path, exact, const_hex::decode(hex).ok()),
+                None => _ = self.claims.of(name, path.as_bytes()),
             }
-            listed.insert(self.files.spelling(&path));
+            listed.insert(self.files.spelling(path.as_bytes()));
         }
         listed
     }
 
     /// The path that stands last on a line. Tools differ on whether they encode `%`, so a file that
     /// has the name as it is written is taken if none has the decoded one.
-    fn path(&self, written: &str) -> Vec<u8> {
+    fn path(&self, written: &str) -> String {
         let written = written.trim_start_matches([' ', '\t']);
         let written = written.strip_prefix('*').unwrap_or(written).trim_start_matches("./");
         let breaks = [("%0A", "\n"), ("%0a", "\n"), ("%0D", "\r"), ("%0d", "\r")];
@@ -164,7 +156,7 @@ impl BagReader<'_> {
         };
         let exists =
             |path: &&&str| self.files.entries.contains_key(&self.files.spelling(path.as_bytes()));
-        readings.iter().find(exists).unwrap_or(&readings[0]).as_bytes().into()
+        readings.iter().find(exists).unwrap_or(&readings[0]).to_string()
     }
 
     /// Nothing is fetched, so a file that it names and that is not there is missing.
@@ -174,30 +166,25 @@ impl BagReader<'_> {
         for line in lines(&text) {
             let after_word = |text| str::trim_start(text).split_once([' ', '\t']).map(|it| it.1);
             let path = self.path(after_word(line).and_then(after_word).unwrap_or_default());
-            if !is_payload(&path) || !stays_within(&path) {
-                self.claims
-                    .problem(NAME, format_args!("the line {line} names no file of the payload"));
-            } else if !self.claims.files.contains_key(&self.files.spelling(&path)) {
-                self.claims
-                    .problem(NAME, format_args!("no manifest lists the file of the line {line}"));
+            if !is_payload(path.as_bytes()) || !stays_within(path.as_bytes()) {
+                self.claims.problem(NAME, format!("the line {line} names no file of the payload"));
+            } else if !self.claims.files.contains_key(&self.files.spelling(path.as_bytes())) {
+                self.claims.problem(NAME, format!("no manifest lists the file of the line {line}"));
             }
         }
     }
 
     fn payload_oxum(&mut self) {
         let payload = self.files.entries.iter().filter(|(path, _)| is_payload(path));
-        let found = payload.fold((0_u64, 0_u64), |(bytes, count), (_, entry)| {
-            (bytes.saturating_add(entry.size().unwrap_or(0)), count + 1)
-        });
+        let sizes = payload.map(|(_, entry)| entry.size().unwrap_or(0));
+        let (count, bytes) = (sizes.clone().count() as u64, sizes.fold(0, u64::saturating_add));
         for name in [INFO, "package-info.txt"].into_iter().filter(|name| self.files.has(name)) {
             for stated in oxums(&self.text(name)) {
                 let numbers =
                     stated.split_once('.').and_then(|(a, b)| a.parse().ok().zip(b.parse().ok()));
-                if numbers != Some(found) {
-                    let problem = format!(
-                        "Payload-Oxum is {stated}, but the payload is {}.{}",
-                        found.0, found.1
-                    );
+                if numbers != Some((bytes, count)) {
+                    let problem =
+                        format!("Payload-Oxum is {stated}, but the payload is {bytes}.{count}");
                     self.claims.problem(name, problem);
                 }
             }
@@ -222,7 +209,8 @@ fn oxums(info: &str) -> impl Iterator<Item = &str> {
 pub fn can_hold<'a>(there: &PackageFiles, paths: impl Iterator<Item = &'a [u8]>) -> bool {
     let payload = paths.map(|path| there.spelling(&[PAYLOAD.as_bytes(), path].join(&b'/')));
     let payload: BTreeSet<_> = payload.collect();
-    let is_as_listed = || read(there).files.keys().filter(|path| is_payload(path)).eq(&payload);
+    let is_as_listed =
+        || Claims::by(read, there).files.keys().filter(|path| is_payload(path)).eq(&payload);
     there.paths().all(|path| !is_payload(path) || payload.contains(path))
         && (!there.has(DECLARATION) || is_as_listed())
 }
@@ -245,31 +233,25 @@ pub fn tag_files(tree: &CopiedTree, info: Option<Vec<u8>>, date: &str) -> Vec<(S
                 .into()
         });
     let manifest = |&algorithm: &Algorithm| {
-        let mut text = String::new();
-        for file in &tree.files {
-            let hex = const_hex::encode(tree.digest(file, algorithm).unwrap_or_default());
-            _ = writeln!(
-                text,
-                "{hex}  {PAYLOAD}/{}",
-                encoded(&String::from_utf8_lossy(&file.path))
-            );
-        }
-        (format!("manifest-{algorithm}.txt"), text.into_bytes())
+        let line = |file: &CopiedFile| {
+            let path = format!("{PAYLOAD}/{}", String::from_utf8_lossy(&file.path));
+            line(tree.digest(file, algorithm).unwrap_or_default(), &path)
+        };
+        (format!("manifest-{algorithm}.txt"), tree.files.iter().flat_map(line).collect())
     };
-    let mut tags: Vec<_> = tree.algorithms.iter().map(manifest).collect();
+    let mut tags: Vec<(String, Vec<u8>)> = tree.algorithms.iter().map(manifest).collect();
     let declaration = "BagIt-Version: 1.0\nTag-File-Character-Encoding: UTF-8\n";
     tags.extend([(INFO.into(), info), (DECLARATION.into(), declaration.into())]);
     let tag_manifest = |&algorithm: &Algorithm| {
-        let line = |(name, bytes): &(String, Vec<u8>)| {
-            format!("{}  {name}\n", const_hex::encode(digest_of(algorithm, bytes)))
-        };
-        (
-            format!("tagmanifest-{algorithm}.txt"),
-            tags.iter().map(line).collect::<String>().into_bytes(),
-        )
+        let lines = tags.iter().flat_map(|(name, bytes)| line(&digest_of(algorithm, bytes), name));
+        (format!("tagmanifest-{algorithm}.txt"), lines.collect())
     };
     // The declaration comes last, so that an unfinished bag is no valid one.
     [tree.algorithms.iter().map(tag_manifest).collect(), tags].concat()
+}
+
+fn line(digest: &[u8], path: &str) -> Vec<u8> {
+    format!("{}  {}\n", const_hex::encode(digest), encoded(path)).into()
 }
 
 /// RFC 8493 encodes every `%`, but bagit-python decodes none. Both read a `%` that begins no code

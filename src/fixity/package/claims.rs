@@ -7,13 +7,14 @@ use std::io::ErrorKind;
 use super::files::PackageFiles;
 use crate::core::error::describe;
 use crate::core::names;
-use crate::core::record::{Algorithm, Algorithms};
+use crate::core::record::{Algorithm, Algorithms, Exact};
+use crate::fixity::verdict::{Content, Inventory, pack};
 
-#[derive(Default)]
-pub struct Claims {
+pub struct Claims<'a> {
+    pub found: &'a PackageFiles,
     pub files: BTreeMap<Vec<u8>, FileClaim>,
     /// Files that are there, and that the package should list.
-    pub unlisted: Vec<Vec<u8>>,
+    pub unlisted: Vec<&'a [u8]>,
     /// Each makes the package invalid.
     pub problems: Vec<String>,
     /// Each leaves something unchecked.
@@ -25,18 +26,34 @@ pub struct Claims {
 #[derive(Default)]
 pub struct FileClaim {
     pub size: Option<u64>,
-    pub digests: Vec<(Algorithm, Box<[u8]>)>,
+    pub digests: Vec<(Algorithm, Vec<u8>)>,
 }
 
 impl FileClaim {
-    pub fn add(&mut self, algorithm: Algorithm, digest: &[u8]) {
-        if !self.digests.iter().any(|it| it.0 == algorithm && *it.1 == *digest) {
-            self.digests.push((algorithm, digest.into()));
+    /// If two lists disagree, this is a digest of the wrong length, which no file can match.
+    pub fn digest(&self, algorithm: Algorithm) -> Option<&[u8]> {
+        let mut digests = self.digests.iter().filter(|it| it.0 == algorithm).map(|it| &it.1[..]);
+        let first = digests.next()?;
+        Some(if digests.all(|other| other == first) { first } else { &[0] })
+    }
+
+    /// Each generation or inventory repeats what the earlier ones said.
+    pub fn add(&mut self, digest: (Algorithm, Vec<u8>)) {
+        if !self.digests.contains(&digest) {
+            self.digests.push(digest);
         }
     }
 }
 
-impl Claims {
+impl<'a> Claims<'a> {
+    /// What `read` makes of the files that were found.
+    pub fn by(read: impl FnOnce(&mut Self), found: &'a PackageFiles) -> Self {
+        let (files, unlisted, problems, gaps, remarks) = Default::default();
+        let mut claims = Self { found, files, unlisted, problems, gaps, remarks };
+        read(&mut claims);
+        claims
+    }
+
     pub fn problem(&mut self, file: impl AsRef<[u8]>, problem: impl Display) {
         self.problems.push(about(file.as_ref(), problem));
     }
@@ -50,8 +67,8 @@ impl Claims {
     }
 
     /// One of the package's own files, which must be there.
-    pub fn read(&mut self, files: &PackageFiles, path: impl AsRef<[u8]>) -> Option<Vec<u8>> {
-        let read = files.read(path.as_ref()).map_err(|error| match error.kind() {
+    pub fn read(&mut self, path: impl AsRef<[u8]>) -> Option<Vec<u8>> {
+        let read = self.found.read(path.as_ref()).map_err(|error| match error.kind() {
             ErrorKind::NotFound => self.problem(&path, "it is missing"),
             ErrorKind::InvalidData => self.problem(&path, describe(&error)),
             _ => self.gap(&path, describe(&error)),
@@ -60,48 +77,48 @@ impl Claims {
     }
 
     /// The claim for a path that `list` names, unless the path is not one within the package.
-    pub fn of(
-        &mut self,
-        files: &PackageFiles,
-        list: impl AsRef<[u8]>,
-        path: &[u8],
-    ) -> Option<&mut FileClaim> {
+    pub fn of(&mut self, list: impl AsRef<[u8]>, path: &[u8]) -> Option<&mut FileClaim> {
         if !stays_within(path) {
-            let path = String::from_utf8_lossy(path);
-            self.problem(
-                list,
-                format_args!("the path {path} does not lie plainly within the package"),
-            );
+            let path = names::printable(path);
+            self.problem(list, format!("the path {path} does not lie plainly within the package"));
             return None;
         }
-        Some(self.files.entry(files.spelling(path)).or_default())
+        Some(self.files.entry(self.found.spelling(path)).or_default())
     }
 
-    /// Notes that `list` gives a path this digest, in hex.
-    pub fn expect(
-        &mut self,
-        files: &PackageFiles,
-        list: impl AsRef<[u8]>,
-        path: &[u8],
-        (algorithm, hex): (Algorithm, &str),
-    ) {
-        let digest = const_hex::decode(hex).ok().filter(|it| Some(it.len()) == algorithm.length());
-        match (self.of(files, &list, path), digest) {
-            (Some(claim), Some(digest)) => claim.add(algorithm, &digest),
-            (Some(_), None) => self.problem(list, format_args!("{hex} is no {algorithm} digest")),
+    /// Notes that `list` gives a path this digest, which is `None` if it could not be decoded.
+    pub fn expect(&mut self, list: &str, path: &str, exact: Exact, digest: Option<Vec<u8>>) {
+        match (self.of(list, path.as_bytes()), digest.filter(|it| it.len() == exact.length())) {
+            (Some(claim), Some(digest)) => claim.add((exact.into(), digest)),
+            (Some(_), None) => self.problem(list, format!("the digest of {path} is malformed")),
             (None, _) => {}
         }
     }
 
     /// Takes every file that `must_be_listed` and is not to be unlisted.
-    pub fn require_listed(&mut self, files: &PackageFiles, must_be_listed: impl Fn(&[u8]) -> bool) {
-        let unlisted =
-            files.paths().filter(|path| !self.files.contains_key(*path) && must_be_listed(path));
-        self.unlisted = unlisted.map(Vec::from).collect();
+    pub fn require_listed(&mut self, must_be_listed: impl Fn(&[u8]) -> bool) {
+        let is_unlisted = |path: &&[u8]| !self.files.contains_key(*path) && must_be_listed(path);
+        self.unlisted = self.found.paths().filter(is_unlisted).collect();
     }
 
     pub fn algorithms(&self) -> Algorithms {
         self.files.values().flat_map(|claim| claim.digests.iter().map(|it| it.0)).collect()
+    }
+
+    /// Enough to check every file, if not every digest.
+    pub fn first_algorithms(&self) -> impl Iterator<Item = Algorithm> {
+        self.files.values().filter_map(|claim| Some(claim.digests.first()?.0))
+    }
+
+    /// The claims as the entries of a list that has these columns.
+    pub fn inventory(&self, columns: &Algorithms) -> Inventory {
+        let (mut listed, mut packed) = (Inventory::default(), Vec::new());
+        for (path, claim) in &self.files {
+            pack(&mut packed, columns.iter().map(|&algorithm| claim.digest(algorithm)));
+            listed.add(path, Content::File { size: claim.size, digests: &packed }, 0);
+        }
+        listed.sort();
+        listed
     }
 }
 

@@ -6,6 +6,7 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::core::names;
 use crate::source::{ReadOptions, SourceReader};
 use crate::sys::Kind;
 use crate::tree::{Entry, Failure, FolderTree, Name, Selected, Selection, Tree, composed};
@@ -48,6 +49,10 @@ impl PackageFiles {
                 _ => {}
             }
         }
+        // An archive need not have entries for its folders.
+        let paths = files.paths().chain(files.folders.iter().map(Vec::as_slice));
+        let above: BTreeSet<_> = paths.flat_map(names::folders_above).collect();
+        files.folders.extend(Vec::from_iter(above.into_iter().map(Vec::from)));
         files
     }
 

@@ -11,14 +11,14 @@ mod ocfl;
 mod record;
 pub mod sidecars;
 
-pub use claims::{Claims, FileClaim};
+pub use claims::Claims;
 pub use files::PackageFiles;
 pub use record::{CopiedFile, CopiedTree};
 
 pub struct PackageFormat {
     pub name: &'static str,
     is_in: fn(&PackageFiles) -> bool,
-    pub read: fn(&PackageFiles) -> Claims,
+    pub read: fn(&mut Claims),
 }
 
 /// The first that fits wins. A bag or an object may hold a history, and not the other way round.

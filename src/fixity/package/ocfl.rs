@@ -42,99 +42,89 @@ pub fn is_in(files: &PackageFiles) -> bool {
     files.top_names().any(|name| name.starts_with(DECLARATION) || has_sidecar(name))
 }
 
-pub fn read(files: &PackageFiles) -> Claims {
-    let mut object = ObjectReader { files, claims: Claims::default(), own: BTreeSet::new() };
-    object.declaration();
-    let Some((bytes, root)) = object.inventory("") else { return object.claims };
+pub fn read(claims: &mut Claims) {
+    // The declaration, the inventories and their sidecars.
+    let mut own = declarations(claims);
+    let Some((bytes, root)) = inventory(claims, "", &mut own) else { return };
+    let files = claims.found;
     let versions = root.version_names();
     if versions.last() != Some(&&*root.head)
         || !versions.iter().map(|it| number(it)).eq((1..=versions.len()).map(Some))
     {
-        object.claims.problem(INVENTORY, "its versions must run from v1 to its head");
+        claims.problem(INVENTORY, "its versions must run from v1 to its head");
     }
     let mut specification = String::new();
     for version in &versions {
         let (folder, name) = (format!("{version}/"), format!("{version}/{INVENTORY}"));
         if !files.folders.contains(version.as_bytes()) {
-            object.claims.problem(version, "the folder of this version is missing");
+            claims.problem(version, "the folder of this version is missing");
         } else if !files.has(&name) {
-            object.claims.remark(name, "it is absent, which is allowed");
-        } else if let Some((earlier_bytes, earlier)) = object.inventory(&folder) {
+            claims.remark(name, "it is absent, which is allowed");
+        } else if let Some((earlier_bytes, earlier)) = inventory(claims, &folder, &mut own) {
             if *version == root.head && earlier_bytes != bytes {
-                object.claims.problem(name, "it differs from the inventory at the top");
+                claims.problem(name, "it differs from the inventory at the top");
             } else if let Some(difference) = root.difference_from(&earlier, version) {
-                object.claims.problem(name, difference);
+                claims.problem(name, difference);
             } else if earlier.specification < specification {
-                object.claims.problem(name, "it follows an older OCFL than the version before it");
+                claims.problem(name, "it follows an older OCFL than the version before it");
             }
             specification = earlier.specification;
         }
     }
-    let content = root.content_directory.as_deref().unwrap_or("content");
     let listed: BTreeSet<_> =
         root.manifest.values().flatten().map(|path| files.spelling(path.as_bytes())).collect();
     let must_be_listed =
         |path: &[u8]| match String::from_utf8_lossy(path).splitn(3, '/').collect::<Vec<_>>()[..] {
             ["logs", _, ..] | ["extensions", _, _] => false,
             // Other folders of a version are to be ignored.
-            [version, folder, _] if versions.contains(&version) => folder == content,
-            _ => !object.own.contains(path),
+            [version, folder, _] if versions.contains(&version) => folder == root.content(),
+            _ => !own.contains(path),
         };
     let unlisted = files.paths().filter(|path| !listed.contains(*path) && must_be_listed(path));
-    Claims { unlisted: unlisted.map(Vec::from).collect(), ..object.claims }
+    claims.unlisted = unlisted.collect();
 }
 
-struct ObjectReader<'a> {
-    files: &'a PackageFiles,
-    claims: Claims,
-    /// The declaration, the inventories and their sidecars.
-    own: BTreeSet<Vec<u8>>,
-}
-
-impl ObjectReader<'_> {
-    fn declaration(&mut self) {
-        let names: Vec<_> =
-            self.files.top_names().filter(|name| name.starts_with(DECLARATION)).collect();
-        self.own.extend(names.iter().map(|&name| name.into()));
-        let [name] = names[..] else {
-            return self.claims.problem(DECLARATION, "an object has exactly one declaration");
-        };
-        if self
-            .claims
-            .read(self.files, name)
-            .is_some_and(|text| text != format!("{}\n", &name[2..]).as_bytes())
+fn declarations(claims: &mut Claims) -> BTreeSet<Vec<u8>> {
+    let names = Vec::from_iter(claims.found.top_names().filter(|it| it.starts_with(DECLARATION)));
+    match names[..] {
+        [name]
+            if claims.read(name).is_some_and(|it| it != format!("{}\n", &name[2..]).as_bytes()) =>
         {
-            self.claims.problem(name, "it does not hold its own name");
-        } else if !matches!(&name[DECLARATION.len()..], "1.0" | "1.1") {
-            self.claims.gap(name, "deepsum knows the versions 1.0 and 1.1");
+            claims.problem(name, "it does not hold its own name")
         }
+        [name] if matches!(&name[DECLARATION.len()..], "1.0" | "1.1") => {}
+        [name] => claims.gap(name, "deepsum knows the versions 1.0 and 1.1"),
+        _ => claims.problem(DECLARATION, "an object has exactly one declaration"),
     }
+    names.into_iter().map(Vec::from).collect()
+}
 
-    /// Adds the claims of the inventory in `folder`, and that of its sidecar.
-    fn inventory(&mut self, folder: &str) -> Option<(Vec<u8>, OcflInventory)> {
-        let (files, claims, name) = (self.files, &mut self.claims, format!("{folder}{INVENTORY}"));
-        let bytes = claims.read(files, &name)?;
-        let inventory: OcflInventory =
-            serde_json::from_slice(&bytes).map_err(|it| claims.problem(&name, it)).ok()?;
-        let algorithm = algorithm(&inventory.digest_algorithm)
-            .filter(|it| matches!(it, Exact::Sha256 | Exact::Sha512));
-        let Some(algorithm) = algorithm else {
-            claims.problem(&name, "its digestAlgorithm must be sha512 or sha256");
-            return None;
-        };
-        let sidecar = format!("{name}.{}", inventory.digest_algorithm);
-        if let Some(text) = claims.read(files, &sidecar) {
-            match String::from_utf8_lossy(&text).split_whitespace().collect::<Vec<_>>()[..] {
-                [hex, INVENTORY] => {
-                    claims.expect(files, &sidecar, name.as_bytes(), (algorithm.into(), hex))
-                }
-                _ => claims.problem(&sidecar, "it must hold a digest and the name inventory.json"),
-            }
+/// Adds the claims of the inventory in `folder`, and that of its sidecar.
+fn inventory(
+    claims: &mut Claims,
+    folder: &str,
+    own: &mut BTreeSet<Vec<u8>>,
+) -> Option<(Vec<u8>, OcflInventory)> {
+    let name = format!("{folder}{INVENTORY}");
+    let bytes = claims.read(&name)?;
+    let inventory: OcflInventory =
+        serde_json::from_slice(&bytes).map_err(|it| claims.problem(&name, it)).ok()?;
+    let Some(exact @ (Exact::Sha256 | Exact::Sha512)) = algorithm(&inventory.digest_algorithm)
+    else {
+        claims.problem(&name, "its digestAlgorithm must be sha512 or sha256");
+        return None;
+    };
+    let sidecar = format!("{name}.{}", inventory.digest_algorithm);
+    if let Some(text) = claims.read(&sidecar) {
+        match String::from_utf8_lossy(&text).split_whitespace().collect::<Vec<_>>()[..] {
+            [hex, INVENTORY] => claims.expect(&sidecar, &name, exact, const_hex::decode(hex).ok()),
+            _ => claims.problem(&sidecar, "it must hold a digest and the name inventory.json"),
         }
-        inventory.add_claims(files, claims, &name, algorithm);
-        self.own.extend([name.into(), sidecar.into()]);
-        Some((bytes, inventory))
     }
+    inventory.add_claims(claims, &name, exact);
+    inventory.faults().into_iter().for_each(|fault| claims.problem(&name, fault));
+    own.extend([name.into(), sidecar.into()]);
+    Some((bytes, inventory))
 }
 
 impl OcflInventory {
@@ -144,7 +134,7 @@ impl OcflInventory {
         names
     }
 
-    fn add_claims(&self, files: &PackageFiles, claims: &mut Claims, name: &str, own: Exact) {
+    fn add_claims(&self, claims: &mut Claims, name: &str, own: Exact) {
         let further = self.fixity.iter().map(|(word, block)| (&**word, algorithm(word), block));
         for (word, algorithm, block) in
             [("manifest", Some(own), &self.manifest)].into_iter().chain(further)
@@ -153,31 +143,38 @@ impl OcflInventory {
             if !block.keys().all(|hex| digests.insert(hex.to_ascii_lowercase()))
                 || !block.values().flatten().all(|path| paths.insert(path))
             {
-                claims.problem(name, format_args!("its {word} block has a digest or a path twice"));
+                claims.problem(name, format!("its {word} block has a digest or a path twice"));
             }
             let Some(algorithm) = algorithm else {
-                claims.remark(name, format_args!("its further digests by {word} were not checked"));
+                claims.remark(name, format!("its further digests by {word} were not checked"));
                 continue;
             };
             for (hex, paths) in block {
-                paths.iter().for_each(|path| {
-                    claims.expect(files, name, path.as_bytes(), (algorithm.into(), hex))
-                });
+                for path in paths {
+                    claims.expect(name, path, algorithm, const_hex::decode(hex).ok());
+                }
             }
         }
-        let content = self.content_directory.as_deref().unwrap_or("content");
+    }
+
+    fn content(&self) -> &str {
+        self.content_directory.as_deref().unwrap_or("content")
+    }
+
+    /// How it contradicts itself.
+    fn faults(&self) -> Vec<String> {
+        let mut faults = Vec::new();
         let is_content = |path: &&String| match path.splitn(3, '/').collect::<Vec<_>>()[..] {
-            [version, folder, _] => self.versions.contains_key(version) && folder == content,
+            [version, folder, _] => self.versions.contains_key(version) && folder == self.content(),
             _ => false,
         };
         if let Some(path) = self.manifest.values().flatten().find(|path| !is_content(path)) {
-            claims.problem(name, format_args!("{path} does not lie in the content of a version"));
+            faults.push(format!("{path} does not lie in the content of a version"));
         }
         let mut unused: BTreeSet<_> = self.manifest.keys().collect();
         for (version, OcflVersion { created, state }) in &self.versions {
             if created.parse::<jiff::Timestamp>().is_err() || created.get(16..17) != Some(":") {
-                claims
-                    .problem(name, format_args!("{version} needs a time with seconds and a zone"));
+                faults.push(format!("{version} needs a time with seconds and a zone"));
             }
             let mut paths = BTreeSet::new();
             state.keys().for_each(|hex| _ = unused.remove(hex));
@@ -188,20 +185,17 @@ impl OcflInventory {
             let is_beneath_a_file =
                 |path: &&str| path.match_indices('/').any(|(end, _)| paths.contains(&path[..end]));
             if let Some(hex) = state.keys().find(|hex| !self.manifest.contains_key(*hex)) {
-                claims.problem(
-                    name,
-                    format_args!("{version} needs the content {hex}, which is not in the manifest"),
-                );
+                faults.push(format!(
+                    "{version} needs the content {hex}, which is not in the manifest"
+                ));
             } else if !is_unique || paths.iter().any(is_beneath_a_file) {
-                claims.problem(
-                    name,
-                    format_args!("the paths of {version} are not plain and distinct"),
-                );
+                faults.push(format!("the paths of {version} are not plain and distinct"));
             }
         }
         if let Some(hex) = unused.first() {
-            claims.problem(name, format_args!("no version uses the content {hex}"));
+            faults.push(format!("no version uses the content {hex}"));
         }
+        faults
     }
 
     /// For each path of a version, where its content is stored.

@@ -2,6 +2,7 @@
 
 use crate::core::record::{Algorithm, Algorithms, Digests, Record};
 use crate::digest::{Hasher, Kernels};
+use crate::fixity::verdict::{Comparison, Inventory, MatchRules, Status};
 use crate::sys::Timestamp;
 
 /// Everything is in the order of the paths.
@@ -30,6 +31,17 @@ impl CopiedTree {
 
     pub fn digest<'a>(&self, file: &'a CopiedFile, algorithm: Algorithm) -> Option<&'a [u8]> {
         file.record.digest(&self.algorithms, algorithm)
+    }
+
+    /// The first finding that is a difference from `listed`, whose columns are this tree's.
+    pub fn first_difference(&self, listed: &Inventory) -> Option<(Status, Vec<u8>)> {
+        let mut comparison = Comparison::new(listed, MatchRules::exact(true), |_| true);
+        for file in &self.files {
+            comparison.see_record(&file.path, &file.record);
+        }
+        let verdicts = comparison.finish(None);
+        let mut findings = verdicts.iter().map(|verdict| verdict.finding);
+        findings.find(|it| it.status.is_difference()).map(|it| (it.status, it.path.into()))
     }
 }
 

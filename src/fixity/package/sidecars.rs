@@ -3,23 +3,18 @@
 use std::io::Cursor;
 
 use super::claims::Claims;
-use super::files::PackageFiles;
 use crate::core::error::Result;
 use crate::core::names;
 use crate::core::record::{Algorithm, Exact};
-use crate::list::{List, ListEntry};
+use crate::list::List;
 
-pub fn read(files: &PackageFiles) -> Claims {
-    let mut claims = Claims::default();
-    for path in files.paths() {
-        let Some((subject, algorithm)) = subject_of(path) else { continue };
-        let Some(bytes) = claims.read(files, path) else { continue };
-        if let Err(error) = add(&mut claims, files, (path, bytes), subject, algorithm) {
+pub fn read(claims: &mut Claims) {
+    for path in claims.found.paths() {
+        if let Err(error) = add(claims, path) {
             claims.gaps.push(error.to_string());
         }
     }
-    claims.require_listed(files, |path| subject_of(path).is_none());
-    claims
+    claims.require_listed(|path| subject_of(path).is_none());
 }
 
 /// If `path` is named as a sidecar: the path less its ending, and the algorithm that this names.
@@ -35,36 +30,29 @@ fn subject_of(path: &[u8]) -> Option<(&[u8], Algorithm)> {
     Some((subject, exact.into()))
 }
 
-fn add(
-    claims: &mut Claims,
-    files: &PackageFiles,
-    (path, bytes): (&[u8], Vec<u8>),
-    subject: &[u8],
-    algorithm: Algorithm,
-) -> Result<()> {
+/// Adds the claims of the file at `path`, if it is a sidecar.
+fn add(claims: &mut Claims, path: &[u8]) -> Result<()> {
+    let Some((subject, algorithm)) = subject_of(path) else { return Ok(()) };
+    let Some(bytes) = claims.read(path) else { return Ok(()) };
     let mut list = List::read(Cursor::new(bytes), &names::to_path(path), &[algorithm])?;
     let mut entries = Vec::new();
     while let Some(entry) = list.next_entry()? {
-        entries.push((entry.name.map(Vec::from), entry.size, exact_digests(&entry)));
+        let digests = entry.digests().map(|it| (it.column.likeliest(), it.bytes.to_vec()));
+        entries.push((entry.name.map(Vec::from), entry.size, Vec::from_iter(digests)));
     }
     if entries.is_empty() {
         claims.gap(path, "it holds no digest");
     }
     // One record is of the file beside it, whatever that was called when the record was made.
-    let is_alone = entries.len() == 1 && files.entries.contains_key(subject);
+    let is_alone = entries.len() == 1 && claims.found.entries.contains_key(subject);
     let folder = &path[..memchr::memrchr(b'/', path).map_or(0, |slash| slash + 1)];
     for (name, size, digests) in entries {
         let named = name.filter(|name| !is_alone && name != b"-");
         let named = named.map(|name| [folder, name.strip_prefix(b"./").unwrap_or(&name)].concat());
-        if let Some(claim) = claims.of(files, path, named.as_deref().unwrap_or(subject)) {
+        if let Some(claim) = claims.of(path, named.as_deref().unwrap_or(subject)) {
             claim.size = claim.size.or(size);
-            digests.iter().for_each(|(algorithm, digest)| claim.add(*algorithm, digest));
+            digests.into_iter().filter(|it| it.0.is_exact()).for_each(|it| claim.add(it));
         }
     }
     Ok(())
-}
-
-fn exact_digests(entry: &ListEntry) -> Vec<(Algorithm, Vec<u8>)> {
-    let digests = entry.digests().map(|digest| (digest.column.likeliest(), digest.bytes.into()));
-    digests.filter(|(algorithm, _): &(Algorithm, _)| algorithm.is_exact()).collect()
 }

@@ -3,11 +3,12 @@
 use std::borrow::Cow;
 
 use super::classes::Classes;
-use super::content::{ColumnSet, Content};
+use super::content::{ColumnSet, Content, pack};
 use super::finding::Status;
 use super::inventory::Inventory;
 use super::table::{PathTable, TableCursor};
 use super::verdicts::{Deviation, RowState, SameFileTest, Verdicts};
+use crate::core::record::Record;
 use crate::sys::Kind;
 use crate::tree::composed;
 
@@ -152,6 +153,14 @@ impl<'a> Comparison<'a> {
         deviation.status
     }
 
+    /// Takes note of a file that was just read, with the list's columns as the run's algorithms.
+    pub fn see_record(&mut self, path: &[u8], record: &Record) {
+        let mut packed = Vec::new();
+        pack(&mut packed, record.digests.iter());
+        let content = Content::File { size: Some(record.size), digests: &packed };
+        self.locate(path).map(|place| self.see(path, place, Seen::Now(content)));
+    }
+
     /// Takes note of a file that could not be read, or a folder that could not be listed in full.
     pub fn fail(&mut self, path: &[u8], reason: &str) {
         // A rolling audit sees a file in the walk before it reads it.
@@ -219,6 +228,11 @@ impl<'a> Comparison<'a> {
 }
 
 impl<'a> MatchRules<'a> {
+    /// For a list that is spelt as the tree is, and all of whose digests are exact.
+    pub fn exact(listed_only: bool) -> Self {
+        Self { comparable: ColumnSet::MAX, listed_only, lists_links: true, aliases: None }
+    }
+
     /// The rows at or beneath a found folder, under any spelling that these rules allow.
     /// Some may be given twice.
     pub fn rows_beneath(

@@ -21,7 +21,8 @@ use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::Algorithms;
 use crate::engine::Engine;
-use crate::fixity::package::{PackageFiles, mhl};
+use crate::fixity::package::{Claims, PackageFiles, mhl};
+use crate::fixity::verdict::Status;
 use crate::tree::{FolderTree, Selection};
 use destination::Destination;
 use source::SourceListing;
@@ -49,7 +50,8 @@ impl CopyJob<'_> {
         } else {
             PackageFiles::default()
         };
-        let history = mhl::read(&source);
+        let mut history = Claims::by(mhl::read, &source);
+        let damage = mhl::damage(&mut history);
         let algorithms =
             self.packaging.algorithms(&self.algorithms, &history, self.destinations)?;
 
@@ -69,9 +71,18 @@ impl CopyJob<'_> {
         let mut transfer = Transfer::new(engine, &mut destinations, algorithms, &mut report);
         transfer.copy_all(&listing)?;
         let (copied, mut is_sound) = transfer.finish();
+        let difference = || {
+            let (status, path) = copied.first_difference(&history.inventory(&copied.algorithms))?;
+            let path = names::printable(&path);
+            Some(match status {
+                Status::Missing => format!("the source's history lists {path}, which is absent"),
+                _ => format!("{path} is not as its history has it, in the source already"),
+            })
+        };
+        let damage = damage.map(|problem| format!("the source's history is damaged: {problem}"));
         if is_sound
             && !destinations.is_empty()
-            && let Some(why) = mhl::contradiction(&source, &history, &copied)
+            && let Some(why) = damage.or_else(difference)
         {
             is_sound = false;
             report(CopyResult::at(self.source, b"", CopyStatus::Conflict, &why))?;

@@ -46,7 +46,7 @@ impl Packaging {
             )));
         }
         let mut algorithms = asked.clone();
-        algorithms.extend(mhl::algorithms(history));
+        algorithms.extend(history.first_algorithms());
         for folder in destinations {
             match self {
                 Self::Manifest => {
@@ -57,7 +57,10 @@ impl Packaging {
                     );
                 }
                 Self::Mhl if folder.join(mhl::CHAIN).exists() => {
-                    algorithms.extend(mhl::algorithms(&mhl::read(&PackageFiles::at(folder))));
+                    let there = PackageFiles::at(folder);
+                    let mut earlier = Claims::by(mhl::read, &there);
+                    mhl::damage(&mut earlier);
+                    algorithms.extend(earlier.first_algorithms());
                 }
                 _ => {}
             }

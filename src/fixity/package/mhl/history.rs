@@ -2,44 +2,46 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use itertools::Itertools;
+use unicode_normalization::UnicodeNormalization;
+
 use super::hashes::{self, HASH_FORMATS};
 use super::xml::Element;
+use crate::core::names;
 use crate::core::record::Exact;
 use crate::fixity::package::claims::Claims;
 use crate::fixity::package::files::PackageFiles;
-use crate::tree::Filter;
+use crate::fixity::package::record::digest_of;
+use crate::tree::composed;
 
 pub const NAME: &str = "ASC MHL history";
 pub const FOLDER: &str = "ascmhl";
 pub const CHAIN: &str = "ascmhl/ascmhl_chain.xml";
 /// No history lists these.
-pub const ALWAYS_IGNORED: [&str; 3] = [".DS_Store", FOLDER, "ascmhl/"];
+const ALWAYS_IGNORED: [&str; 3] = [".DS_Store", FOLDER, "ascmhl/"];
 
 pub fn is_in(files: &PackageFiles) -> bool {
     files.folders.contains(FOLDER.as_bytes())
 }
 
-pub fn read(files: &PackageFiles) -> Claims {
-    let mut claims = Claims::default();
+pub fn read(claims: &mut Claims) {
+    let files = claims.found;
     let roots =
         files.folders.iter().filter_map(|folder| str::from_utf8(folder).ok()?.strip_suffix(FOLDER));
     let roots = roots.filter(|root| root.is_empty() || root.ends_with('/'));
-    let ignored: BTreeMap<_, _> = roots
-        .map(|root| (root.as_bytes(), History::read(files, &mut claims, root).ignored()))
-        .collect();
+    let ignored: BTreeMap<_, _> =
+        roots.map(|root| (root.as_bytes(), History::read(claims, root))).collect();
     // What a history ignores, it ignores in the histories within it too.
     let is_ignored = |path: &[u8]| {
         let mut roots =
             [0].into_iter().chain(memchr::memchr_iter(b'/', path).map(|slash| slash + 1));
-        roots.any(|end| ignored.get(&path[..end]).is_some_and(|it| it.includes(&path[end..])))
+        roots.any(|end| ignored.get(&path[..end]).is_some_and(|it| it.ignores(&path[end..], false)))
     };
     claims
         .files
         .retain(|path, _| files.entries.contains_key(path) || is_own(path) || !is_ignored(path));
-    claims.require_listed(files, |path| {
-        !is_ignored(path) || (is_own(path) && path.ends_with(b".mhl"))
-    });
-    claims
+    claims.require_listed(|path| !is_ignored(path) || (is_own(path) && path.ends_with(b".mhl")));
 }
 
 /// Whether a path lies in a history's own folder. macOS leaves files there that begin with `._`.
@@ -76,85 +78,66 @@ pub fn chain_extends(later: &[u8], earlier: &[u8]) -> bool {
 
 /// The history of one folder.
 pub struct History {
-    /// Those of the latest generation that has any.
+    pub generations: Vec<Generation>,
+    /// As in `.gitignore`.
     pub patterns: Vec<String>,
-}
-
-/// Patterns as in `.gitignore`. One that begins with `!` takes paths back in.
-pub struct IgnoredPaths([Filter; 2]);
-
-impl IgnoredPaths {
-    pub fn includes(&self, path: &[u8]) -> bool {
-        self.0[0].excludes(path) && !self.0[1].excludes(path)
-    }
+    ignored: Gitignore,
 }
 
 impl History {
+    /// A pattern that cannot be read ignores nothing.
+    pub fn new(generations: Vec<Generation>, patterns: Vec<String>) -> Self {
+        let patterns: Vec<_> =
+            ALWAYS_IGNORED.map(String::from).into_iter().chain(patterns).unique().collect();
+        let mut builder = GitignoreBuilder::new(".");
+        for pattern in &patterns {
+            let pattern = pattern.replace('{', "\\{").replace('}', "\\}");
+            _ = builder.add_line(None, &String::from_iter(pattern.nfc()));
+        }
+        Self { generations, patterns, ignored: builder.build().unwrap_or(Gitignore::empty()) }
+    }
+
+    pub fn ignores(&self, path: &[u8], is_folder: bool) -> bool {
+        let path = names::to_path(&composed(path));
+        !path.has_root() && self.ignored.matched_path_or_any_parents(path, is_folder).is_ignore()
+    }
+
     /// `root` is empty or ends with a slash.
-    pub fn read(files: &PackageFiles, claims: &mut Claims, root: &str) -> Self {
-        let (chain, mut patterns) =
-            (format!("{root}{CHAIN}"), ALWAYS_IGNORED.map(String::from).to_vec());
-        let generations = claims.read(files, &chain).map(|bytes| generations(&bytes));
-        let generations =
-            generations.and_then(|all| all.map_err(|problem| claims.problem(&chain, problem)).ok());
-        let mut folders = BTreeSet::new();
-        for Generation { file, c4 } in generations.unwrap_or_default() {
+    pub fn read(claims: &mut Claims, root: &str) -> Self {
+        let chain = format!("{root}{CHAIN}");
+        let generations = claims.read(&chain).map_or(Ok(Vec::new()), |bytes| generations(&bytes));
+        let generations = generations.map_err(|it| claims.problem(&chain, it)).unwrap_or_default();
+        let (mut folders, mut patterns) = (BTreeSet::new(), Vec::new());
+        for Generation { file, c4 } in &generations {
             let name = format!("{root}{FOLDER}/{file}");
-            expect(files, claims, &chain, &name, Exact::Sha512, &c4);
-            let Some(bytes) = files.has(&name).then(|| claims.read(files, &name)).flatten() else {
-                continue;
-            };
-            match Element::parse(&bytes, "hashlist") {
-                Ok(list) => {
-                    add_claims(files, claims, (&name, &list), root, &mut folders);
-                    let ignored = list
-                        .all("processinfo")
-                        .flat_map(|it| it.all("ignore"))
-                        .flat_map(|it| it.all("pattern"));
-                    for pattern in ignored.map(|it| it.text.trim()) {
-                        patterns.extend(
-                            (!patterns.iter().any(|it| it == pattern)).then(|| pattern.into()),
-                        );
-                    }
+            claims.expect(&chain, &name, Exact::Sha512, hashes::parse(Exact::Sha512, c4));
+            let bytes = claims.found.has(&name).then(|| claims.read(&name)).flatten();
+            match bytes.map(|bytes| Element::parse(&bytes, "hashlist")) {
+                Some(Ok(list)) => {
+                    add_claims(claims, (&name, &list), root, &mut folders);
+                    let ignored = list.all("processinfo").flat_map(|it| it.all("ignore"));
+                    patterns.extend(
+                        ignored.flat_map(|it| it.all("pattern")).map(|it| it.text.trim().into()),
+                    );
                 }
-                Err(problem) => claims.problem(&name, problem),
+                Some(Err(problem)) => claims.problem(&name, problem),
+                None => {}
             }
         }
-        let history = Self { patterns };
-        let (ignored, there) = (history.ignored(), &files.folders);
-        let there: BTreeSet<_> = there.iter().map(|folder| crate::tree::composed(folder)).collect();
-        for folder in folders.iter().filter(|folder| !ignored.includes(folder.as_bytes())) {
+        let history = Self::new(generations, patterns);
+        let there: BTreeSet<_> =
+            claims.found.folders.iter().map(|folder| composed(folder)).collect();
+        for folder in folders.iter().filter(|folder| !history.ignores(folder.as_bytes(), true)) {
             let folder = format!("{root}{folder}");
-            if !there.contains(&crate::tree::composed(folder.as_bytes())) {
+            if !there.contains(&composed(folder.as_bytes())) {
                 claims.problem(folder, "this folder is missing");
             }
         }
         history
     }
-
-    /// A pattern that cannot be read ignores nothing.
-    pub fn ignored(&self) -> IgnoredPaths {
-        let filter = |patterns: Vec<&str>| {
-            let patterns =
-                patterns.into_iter().map(|it| it.replace('{', "\\{").replace('}', "\\}"));
-            let valid: Vec<_> = patterns
-                .filter(|it| Filter::new(std::slice::from_ref(it), Vec::new()).is_ok())
-                .collect();
-            Filter::new(&valid, Vec::new()).unwrap_or_default()
-        };
-        let taken_back = self.patterns.iter().filter_map(|it| it.strip_prefix('!')).collect();
-        let left_out = self
-            .patterns
-            .iter()
-            .map(String::as_str)
-            .filter(|it| !it.starts_with(['!', '#']))
-            .collect();
-        IgnoredPaths([filter(left_out), filter(taken_back)])
-    }
 }
 
 fn add_claims(
-    files: &PackageFiles,
     claims: &mut Claims,
     (name, list): (&str, &Element),
     root: &str,
@@ -171,38 +154,33 @@ fn add_claims(
             folders.extend(Some(path.text.trim_end_matches('/').into()).filter(|it| it != "."));
             continue;
         }
-        let moved = previous
-            .and_then(|it| claims.files.remove(&files.spelling(format!("{root}{it}").as_bytes())));
-        let Some(claim) = claims.of(files, name, full.as_bytes()) else { continue };
-        moved
-            .iter()
-            .flat_map(|moved| &moved.digests)
-            .for_each(|(algorithm, digest)| claim.add(*algorithm, digest));
+        let previous = previous.map(|it| claims.found.spelling(format!("{root}{it}").as_bytes()));
+        let moved = previous.and_then(|path| claims.files.remove(&path)).unwrap_or_default();
+        let Some(claim) = claims.of(name, full.as_bytes()) else { continue };
+        moved.digests.into_iter().for_each(|digest| claim.add(digest));
         for (format, exact) in HASH_FORMATS {
             // A hash that failed is that of the damage, which an earlier generation contradicts.
-            for hash in record.all(format).filter(|hash| hash.attribute("action") != Some("failed"))
-            {
-                expect(files, claims, name, &full, exact, &hash.text);
+            for hash in record.all(format).filter(|it| it.attribute("action") != Some("failed")) {
+                claims.expect(name, &full, exact, hashes::parse(exact, hash.text.trim()));
             }
         }
     }
     for reference in list.all("references").flat_map(|it| it.all("hashlistreference")) {
         let [path, c4] = ["path", "c4"].map(|part| reference.text_of(part).unwrap_or_default());
-        expect(files, claims, name, &format!("{root}{path}"), Exact::Sha512, c4);
+        let digest = hashes::parse(Exact::Sha512, c4.trim());
+        claims.expect(name, &format!("{root}{path}"), Exact::Sha512, digest);
     }
 }
 
-fn expect(
-    files: &PackageFiles,
-    claims: &mut Claims,
-    list: &str,
-    path: &str,
-    exact: Exact,
-    text: &str,
-) {
-    match (hashes::parse(exact, text.trim()), claims.of(files, list, path.as_bytes())) {
-        (Some(digest), Some(claim)) => claim.add(exact.into(), &digest),
-        (None, Some(_)) => claims.problem(list, format_args!("the hash of {path} is malformed")),
-        (_, None) => {}
+/// Checks the hash lists themselves at once and drops their claims, so that a copy need not compute
+/// C4 for every clip. Gives the first thing that is wrong with a history.
+pub fn damage(claims: &mut Claims) -> Option<String> {
+    for (path, claim) in Vec::from_iter(claims.files.extract_if(.., |path, _| is_own(path))) {
+        let bytes = claims.read(&path).unwrap_or_default();
+        if claim.digests.iter().any(|(algorithm, digest)| digest_of(*algorithm, &bytes) != *digest)
+        {
+            claims.problem(path, "it is not as the chain has it");
+        }
     }
+    claims.problems.first().or(claims.gaps.first()).cloned()
 }

@@ -2,11 +2,9 @@
 
 mod hashes;
 mod history;
-mod source;
 mod write;
 mod xml;
 
 pub use hashes::WRITTEN_DIGESTS;
-pub use history::{CHAIN, FOLDER, NAME, chain_extends, is_in, read};
-pub use source::{algorithms, contradiction};
+pub use history::{CHAIN, FOLDER, NAME, chain_extends, damage, is_in, read};
 pub use write::{can_list, next_generation};

@@ -1,17 +1,16 @@
 //! Writes the generation that records a copy.
 
 use std::collections::BTreeMap;
-use std::io::Write;
 
 use super::hashes::{HASH_FORMATS, spelt};
-use super::history::{self, ALWAYS_IGNORED, CHAIN, FOLDER, Generation, History};
+use super::history::{self, CHAIN, FOLDER, Generation, History};
 use crate::core::names;
 use crate::core::record::{Algorithm, Exact};
 use crate::core::text::{Utc, xml};
 use crate::fixity::package::claims::Claims;
 use crate::fixity::package::files::PackageFiles;
 use crate::fixity::package::record::{CopiedFile, CopiedTree, digest_of};
-use crate::sys;
+use crate::sys::{self, Timestamp};
 
 const PROLOGUE: &str = r#"<?xml version="1.0" encoding="UTF-8"?>"#;
 const TOOL_END: &str = ">deepsum</tool>";
@@ -26,9 +25,7 @@ pub struct NextGeneration {
 
 /// Whether XML can hold this path.
 pub fn can_list(path: &[u8]) -> bool {
-    str::from_utf8(path).is_ok_and(|path| {
-        path.chars().all(|it| matches!(it, '\t' | '\n' | '\r' | ' '..='\u{fffd}' | '\u{10000}'..))
-    })
+    str::from_utf8(path).is_ok_and(|path| path.chars().all(xml::is_allowed))
 }
 
 /// `files` is the destination, which is called `name` and holds `tree`. Fails if it has a history
@@ -39,22 +36,16 @@ pub fn next_generation(
     name: &str,
     now: Utc,
 ) -> Result<NextGeneration, String> {
-    let (mut earlier, mut chain) = (Claims::default(), Vec::new());
-    let mut history = History { patterns: ALWAYS_IGNORED.map(String::from).into() };
+    let mut history = History::new(Vec::new(), Vec::new());
+    let mut earlier = Claims::by(|_| {}, files);
     if files.has(CHAIN) {
-        history = History::read(files, &mut earlier, "");
-        chain = history::generations(&earlier.read(files, CHAIN).unwrap_or_default())?;
+        history = History::read(&mut earlier, "");
     }
-    for Generation { file, c4 } in &chain {
-        let bytes = earlier.read(files, format!("{FOLDER}/{file}")).unwrap_or_default();
-        if c4_of(&bytes) != *c4 {
-            earlier.problem(file, "it is not as the chain has it");
-        }
-    }
-    if let Some(problem) = earlier.problems.first().or(earlier.gaps.first()) {
+    if let Some(problem) = history::damage(&mut earlier) {
         return Err(format!("its history is damaged: {problem}"));
     }
     let list = hash_list(tree, &earlier, &history, now)?;
+    let mut chain = history.generations;
     let Utc { year, month, day, hour, minute, second } = now;
     let number = format!("{:04}_", chain.len() + 1);
     let file =
@@ -84,17 +75,23 @@ fn escaped(text: impl AsRef<[u8]>) -> String {
     String::from_utf8_lossy(&escaped).into()
 }
 
+/// An element of text, on a line of its own. `tag` may have attributes after its name.
+fn leaf(tag: &str, text: impl AsRef<[u8]>) -> String {
+    format!("<{tag}>{}</{}>\n", escaped(text), tag.split(' ').next().unwrap_or(tag))
+}
+
+/// An element of elements, or nothing if there are none, since the schema allows no empty one.
+fn branch(tag: &str, children: impl IntoIterator<Item = String>) -> String {
+    let (name, inner) = (tag.split(' ').next().unwrap_or(tag), String::from_iter(children));
+    if inner.is_empty() { inner } else { format!("<{tag}>\n{inner}</{name}>\n") }
+}
+
 fn chain_text(chain: &[Generation]) -> Vec<u8> {
-    let mut text = format!("{PROLOGUE}\n<ascmhldirectory xmlns=\"urn:ASC:MHL:DIRECTORY:v2.0\">\n")
-        .into_bytes();
-    for (Generation { file, c4 }, number) in chain.iter().zip(1..) {
-        let (file, c4) = (escaped(file), escaped(c4));
-        _ = writeln!(
-            text,
-            "  <hashlist sequencenr=\"{number}\">\n    <path>{file}</path>\n    <c4>{c4}</c4>\n  </hashlist>"
-        );
-    }
-    [&text[..], b"</ascmhldirectory>\n"].concat()
+    let links = chain.iter().zip(1..).map(|(Generation { file, c4 }, number)| {
+        branch(&format!("hashlist sequencenr=\"{number}\""), [leaf("path", file), leaf("c4", c4)])
+    });
+    let root = branch("ascmhldirectory xmlns=\"urn:ASC:MHL:DIRECTORY:v2.0\"", links);
+    format!("{PROLOGUE}\n{root}").into()
 }
 
 /// A folder's hashes of one format: of its children's content, and of their names with those.
@@ -124,77 +121,52 @@ fn hash_list(
     let formats = HASH_FORMATS.map(|(format, exact)| (format, Algorithm::from(exact)));
     let formats: Vec<_> =
         formats.into_iter().filter(|it| tree.algorithms.contains(&it.1)).collect();
-    let (ignored, mut records) = (history.ignored(), Vec::new());
+    let mut records = Vec::new();
     let mut folders = BTreeMap::<&[u8], Vec<FolderHashes>>::new();
     let no_hashes = || vec![FolderHashes::default(); formats.len()];
-    for file in tree.files.iter().filter(|file| !ignored.includes(&file.path)) {
+    let dated = |time: &Timestamp| format!("lastmodificationdate=\"{}\"", Utc::at(time.seconds));
+    for file in tree.files.iter().filter(|file| !history.ignores(&file.path, false)) {
         let (action, (folder, name)) = (action(tree, file, earlier)?, split(&file.path));
-        let (size, modified, path) =
-            (file.record.size, Utc::at(file.modified.seconds), escaped(&file.path));
-        _ = writeln!(
-            records,
-            "    <hash>\n      <path size=\"{size}\" lastmodificationdate=\"{modified}\">{path}</path>"
-        );
-        for (&(format, algorithm), hashes) in
-            formats.iter().zip(folders.entry(folder).or_insert_with(no_hashes))
-        {
+        let tag = format!("path size=\"{}\" {}", file.record.size, dated(&file.modified));
+        let mut parts = leaf(&tag, &file.path);
+        let siblings = folders.entry(folder).or_insert_with(no_hashes);
+        for (&(format, algorithm), siblings) in formats.iter().zip(siblings) {
             let digest = tree.digest(file, algorithm).unwrap_or_default();
-            hashes.add(algorithm, name, [digest; 2]);
-            _ = writeln!(
-                records,
-                "      <{format} action=\"{action}\" hashdate=\"{now}\">{}</{format}>",
-                spelt(algorithm, digest)
-            );
+            siblings.add(algorithm, name, [digest; 2]);
+            let tag = format!("{format} action=\"{action}\" hashdate=\"{now}\"");
+            parts += &leaf(&tag, spelt(algorithm, digest));
         }
-        records.extend(b"    </hash>\n");
+        records.push(branch("hash", [parts]));
     }
     // Backwards, so that a folder follows all that it holds, and the root comes last.
-    let mut root = String::new();
-    for (path, modified) in tree.folders.iter().rev().filter(|(path, _)| !ignored.includes(path)) {
+    let mut hashes = String::new();
+    for (path, modified) in tree.folders.iter().rev().filter(|it| !history.ignores(&it.0, true)) {
         let own = folders.remove(&path[..]).unwrap_or_else(no_hashes);
-        let ((parent, name), mut parts) = (split(path), [String::new(), String::new()]);
+        let ((parent, name), mut parts) = (split(path), [Vec::new(), Vec::new()]);
         let parent = folders.entry(parent).or_insert_with(no_hashes);
         for ((&(format, algorithm), own), parent) in formats.iter().zip(own).zip(parent) {
             let digests = own.finish(algorithm);
             parent.add(algorithm, name, [&digests[0], &digests[1]]);
             for (part, digest) in parts.iter_mut().zip(digests) {
-                *part += &format!(
-                    "<{format} hashdate=\"{now}\">{}</{format}>",
-                    spelt(algorithm, &digest)
-                );
+                part.push(leaf(&format!("{format} hashdate=\"{now}\""), spelt(algorithm, &digest)));
             }
         }
-        root = format!(
-            "      <content>{}</content>\n      <structure>{}</structure>\n",
-            parts[0], parts[1]
-        );
+        let [content, structure] = parts;
+        hashes = branch("content", content) + &branch("structure", structure);
         if !path.is_empty() {
-            let (modified, path) = (Utc::at(modified.seconds), escaped(path));
-            _ = writeln!(
-                records,
-                "    <directoryhash>\n      <path lastmodificationdate=\"{modified}\">{path}</path>\n{root}    </directoryhash>"
-            );
+            let path = leaf(&format!("path {}", dated(modified)), path);
+            records.push(branch("directoryhash", [path, hashes.clone()]));
         }
     }
-    let patterns: String = history
-        .patterns
-        .iter()
-        .map(|it| format!("      <pattern>{}</pattern>\n", escaped(it)))
-        .collect();
-    let (host, version) = (escaped(&sys::describe_host()[3]), env!("CARGO_PKG_VERSION"));
-    let head = format!(
-        "{PROLOGUE}\n<hashlist version=\"2.0\" xmlns=\"urn:ASC:MHL:v2.0\">\n  <creatorinfo>\n    \
-         <creationdate>{now}</creationdate>\n    <hostname>{host}</hostname>\n    \
-         <tool version=\"{version}\"{TOOL_END}\n  </creatorinfo>\n  <processinfo>\n    \
-         <process>transfer</process>\n    <roothash>\n{root}    </roothash>\n    \
-         <ignore>\n{patterns}    </ignore>\n  </processinfo>\n"
-    );
-    let hashes = if records.is_empty() {
-        records
-    } else {
-        [b"  <hashes>\n", &records[..], b"  </hashes>\n"].concat()
-    };
-    Ok([head.as_bytes(), &hashes, b"</hashlist>\n"].concat())
+    let tool = concat!("tool version=\"", env!("CARGO_PKG_VERSION"), "\"");
+    let (date, host) = (now.to_string(), &sys::describe_host()[3]);
+    let creator = [leaf("creationdate", date), leaf("hostname", host), leaf(tool, "deepsum")];
+    let ignore = branch("ignore", history.patterns.iter().map(|it| leaf("pattern", it)));
+    let process = [leaf("process", "transfer"), branch("roothash", [hashes]), ignore];
+    let parts =
+        [branch("creatorinfo", creator), branch("processinfo", process), branch("hashes", records)];
+    let root = branch("hashlist version=\"2.0\" xmlns=\"urn:ASC:MHL:v2.0\"", parts);
+    Ok(format!("{PROLOGUE}\n{root}").into())
 }
 
 /// A path's folder and its last name.
@@ -205,12 +177,9 @@ fn split(path: &[u8]) -> (&[u8], &[u8]) {
 /// A file that an earlier generation lists is verified, and must match.
 fn action(tree: &CopiedTree, file: &CopiedFile, earlier: &Claims) -> Result<&'static str, String> {
     let Some(claim) = earlier.files.get(&file.path) else { return Ok("original") };
-    let compared = claim
-        .digests
-        .iter()
-        .filter_map(|(algorithm, digest)| Some(tree.digest(file, *algorithm)? == &**digest));
+    let agrees = |&one: &Algorithm| Some(claim.digest(one)? == tree.digest(file, one)?);
     let path = names::printable(&file.path);
-    match compared.reduce(|all, this| all && this) {
+    match tree.algorithms.iter().filter_map(agrees).reduce(|all, this| all && this) {
         Some(true) => Ok("verified"),
         Some(false) => Err(format!("{path} is not as the history in the destination has it")),
         None => Err(format!("its history has {path} by another hash format; add that to -c")),
