@@ -6,7 +6,7 @@ use super::console::{print, warn};
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::Algorithms;
-use crate::jobs::exit::Exit;
+use crate::jobs::tally::Exit;
 use crate::tuning::{self as bench, Speed, rate, saved};
 
 /// Measure each algorithm's speed on this machine, or calibrate deepsum for it

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use clap::Parser;
 
-use super::console::is_closed_pipe;
 use super::format::FormatFlag;
 use super::tuning::Tuning;
 use crate::core::error::{Error, Result};
@@ -15,6 +14,7 @@ use crate::engine::Engine;
 use crate::fixity::loaded;
 use crate::jobs::check::{self, CheckOptions};
 use crate::jobs::event::{Event, Listener, NoticeKind};
+use crate::jobs::tally::Exit;
 use crate::list::{List, ListFormat};
 use crate::report::{Printer, Show};
 
@@ -70,34 +70,37 @@ pub struct Checking {
     warn: bool,
 }
 
-pub fn run(arguments: Vec<OsString>) -> Result<bool> {
+pub fn run(arguments: Vec<OsString>) -> Result<Exit> {
     let flags = CheckFlags::try_parse_from(arguments).unwrap_or_else(|error| exit_for(&error));
     let hint = flags.algorithms.unwrap_or_default();
-    let mut printer = flags.format.printer()?;
-    if flags.format.is_for_failures() {
-        printer.show = Show::Failures;
-    }
-    flags.checking.each_list(
-        &flags.lists,
-        &flags.tuning,
-        printer,
-        |engine, path, options, listener| {
-            let list = List::open(path, &hint)?;
-            let unchecked = loaded::has_more_than_files(&list)
-                .then_some("its links and attributes are not checked; `deepsum audit` does that");
-            for caveat in [list.about().caveat(), unchecked]
-                .into_iter()
-                .flatten()
-                .filter(|_| options.warns_at_the_end)
-            {
-                listener(Event::about(names::bytes(path), NoticeKind::Remark(caveat)))?;
-            }
-            // People put remarks between the lines of these two. In any other, such a line is damage.
-            let is_lenient = matches!(list.about().format, ListFormat::Sum | ListFormat::Tagged);
-            let options = CheckOptions { strict: options.strict || !is_lenient, ..options };
-            check::run(engine, path, list.into_check_lines(), options, listener)
-        },
-    )
+    flags.format.report(|printer| {
+        if flags.format.is_for_failures() {
+            printer.show = Show::Failures;
+        }
+        flags.checking.each_list(
+            &flags.lists,
+            &flags.tuning,
+            printer,
+            |engine, path, options, listener| {
+                let list = List::open(path, &hint)?;
+                let unchecked = loaded::has_more_than_files(&list).then_some(
+                    "its links and attributes are not checked; `deepsum audit` does that",
+                );
+                for caveat in [list.about().caveat(), unchecked]
+                    .into_iter()
+                    .flatten()
+                    .filter(|_| options.warns_at_the_end)
+                {
+                    listener(Event::about(names::bytes(path), NoticeKind::Remark(caveat)))?;
+                }
+                // People put remarks between the lines of these two. In any other, such a line is damage.
+                let is_lenient =
+                    matches!(list.about().format, ListFormat::Sum | ListFormat::Tagged);
+                let options = CheckOptions { strict: options.strict || !is_lenient, ..options };
+                check::run(engine, path, list.into_check_lines(), options, listener)
+            },
+        )
+    })
 }
 
 /// As in coreutils, a wrong call has status 1.
@@ -107,14 +110,14 @@ pub fn exit_for(error: &clap::Error) -> ! {
 }
 
 impl Checking {
-    /// Returns whether every list passed `check`. One that cannot be read fails, and the rest go on.
+    /// A list that cannot be read is a gap, and the rest go on.
     pub fn each_list(
         &self,
         lists: &[PathBuf],
         tuning: &Tuning,
-        mut printer: Printer,
-        mut check: impl FnMut(&Engine, &Path, CheckOptions, &mut Listener) -> Result<bool>,
-    ) -> Result<bool> {
+        printer: &mut Printer,
+        mut check: impl FnMut(&Engine, &Path, CheckOptions, &mut Listener) -> Result<()>,
+    ) -> Result<()> {
         let Self { ignore_missing, quiet, status, strict, warn } = *self;
         let options = CheckOptions {
             ignore_missing,
@@ -128,25 +131,13 @@ impl Checking {
             printer.show = Show::Failures;
         }
         let listener: &mut Listener = &mut |event| printer.print(event);
-        let passed = tuning.with_engine(|engine| {
-            lists.iter().try_fold(true, |passed, path| {
-                match check(engine, path, options, listener) {
-                    Err(error @ Error::Output(_)) => Err(error),
-                    Err(error) => listener(Event::incomplete(&error.to_string())).map(|()| false),
-                    Ok(this) => Ok(passed && this),
+        tuning.with_engine(|engine| {
+            lists.iter().try_for_each(|path| match check(engine, path, options, listener) {
+                Err(error) if !matches!(error, Error::Output(_)) => {
+                    listener(Event::incomplete(&error.to_string()))
                 }
+                result => result,
             })
-        })?;
-        printer.finish().map(|()| passed)
+        })
     }
-}
-
-/// The status of a run that passes or fails. `warn` reports the error that stopped it.
-pub fn status(passed: Result<bool>, warn: impl FnOnce(Error)) -> u8 {
-    passed.map(|passed| (!passed).into()).unwrap_or_else(|error| {
-        if !is_closed_pipe(&error) {
-            warn(error);
-        }
-        1
-    })
 }

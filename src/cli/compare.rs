@@ -9,7 +9,7 @@ use super::tuning::Tuning;
 use crate::core::error::Result;
 use crate::core::record::{Algorithm, Algorithms};
 use crate::jobs::compare::{self, CompareRequest};
-use crate::jobs::exit::Exit;
+use crate::jobs::tally::Exit;
 use crate::tree::Selection;
 
 const ALGORITHMS: &str = "\
@@ -82,19 +82,20 @@ fn one_algorithm(name: &str) -> std::result::Result<Algorithm, String> {
 }
 
 pub fn run(arguments: CompareFlags) -> Result<Exit> {
-    let mut printer = arguments.format.printer()?;
-    let selection = arguments.selecting.selection(&arguments.selecting.only, &arguments.tuning)?;
-    let request = CompareRequest {
-        selection: Selection { skip: printer.own_files(), ..selection },
-        algorithm: arguments.algorithm,
-        paths: arguments.selecting.paths(&arguments.paths)?,
-        paths_are_lists: arguments.lists,
-        digests: arguments.digest,
-        against: arguments.against,
-        threshold: arguments.threshold,
-        groups: arguments.groups,
-    };
-    let exit = (arguments.tuning)
-        .with_engine(|engine| compare::run(engine, &request, &mut |event| printer.print(event)))?;
-    printer.finish().map(|()| exit)
+    arguments.format.report(|printer| {
+        let selection =
+            arguments.selecting.selection(&arguments.selecting.only, &arguments.tuning)?;
+        let request = CompareRequest {
+            selection: Selection { skip: printer.own_files(), ..selection },
+            algorithm: arguments.algorithm,
+            paths: arguments.selecting.paths(&arguments.paths)?,
+            paths_are_lists: arguments.lists,
+            digests: arguments.digest,
+            against: arguments.against,
+            threshold: arguments.threshold,
+            groups: arguments.groups,
+        };
+        (arguments.tuning)
+            .with_engine(|engine| compare::run(engine, &request, &mut |event| printer.print(event)))
+    })
 }

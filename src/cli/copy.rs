@@ -9,7 +9,7 @@ use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::Algorithms;
 use crate::jobs::copy::{CopyJob, Packaging};
-use crate::jobs::exit::Exit;
+use crate::jobs::tally::Exit;
 use crate::tree::Selection;
 
 /// Copy a folder to one or more destinations, and verify each copy from its medium
@@ -60,27 +60,29 @@ pub struct CopyFlags {
 }
 
 pub fn run(flags: CopyFlags) -> Result<Exit> {
-    if let Some(stray) = flags.stray.last().map(names::shown) {
-        return Err(Error::Refused(format!("copy takes one SOURCE; did you mean `--to {stray}`?")));
-    }
-    if flags.selecting.is_inside() {
-        return Err(Error::Refused("copy cannot take files out of an image or archive".into()));
-    }
-    let selection = flags.selecting.selection(&flags.selecting.only()?, &flags.tuning)?;
-    let mut printer = flags.format.printer()?;
-    printer.show = flags.format.show(flags.verbose);
-    let job = CopyJob {
-        source: &flags.source,
-        destinations: &flags.to,
-        selection: Selection { skip: printer.own_files(), ..selection },
-        packaging: match flags.package.as_deref() {
-            None => Packaging::Manifest,
-            Some("bag") => Packaging::Bag,
-            Some(_) => Packaging::Mhl,
-        },
-        algorithms: flags.algorithms.unwrap_or_default(),
-    };
-    let exit =
-        flags.tuning.with_engine(|engine| job.run(engine, &mut |event| printer.print(event)))?;
-    printer.finish().map(|()| exit)
+    flags.format.report(|printer| {
+        if let Some(stray) = flags.stray.last().map(names::shown) {
+            return Err(Error::Refused(format!(
+                "copy takes one SOURCE; did you mean `--to {stray}`?"
+            )));
+        }
+        if flags.selecting.is_inside() {
+            return Err(Error::Refused("copy cannot take files out of an image or archive".into()));
+        }
+        let selection = flags.selecting.selection(&flags.selecting.only()?, &flags.tuning)?;
+        printer.show = flags.format.show(flags.verbose);
+        let job = CopyJob {
+            source: &flags.source,
+            destinations: &flags.to,
+            selection: Selection { skip: printer.own_files(), ..selection },
+            packaging: match flags.package.as_deref() {
+                None => Packaging::Manifest,
+                Some("bag") => Packaging::Bag,
+                Some(_) => Packaging::Mhl,
+            },
+            algorithms: flags.algorithms.unwrap_or_default(),
+        };
+
+        flags.tuning.with_engine(|engine| job.run(engine, &mut |event| printer.print(event)))
+    })
 }

@@ -10,7 +10,8 @@ use clap::error::ErrorKind;
 use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Command, CommandFactory, FromArgMatches, Parser};
 
-use super::check::{self as cli_check, Checking, exit_for};
+use super::check::{Checking, exit_for};
+use super::status::Statuses;
 use super::tuning::Tuning;
 use crate::core::error::{Error, Result};
 use crate::core::names;
@@ -112,22 +113,22 @@ impl CoreutilsProgram {
         let (flags, matches) = parsed.unwrap_or_else(|error| exit_for(&error));
         let paths = Vec::from_iter(flags.files.iter().map(PathBuf::from));
         let notices = &|notice: Notice| self.warn(notice);
-        let passed = Output::stdout().and_then(|out| match flags.check {
-            true => self.check(&flags, &paths, Printer::new(out, FORMATS[0], notices)),
+        let ended = Output::stdout().and_then(|out| match flags.check {
+            true => Printer::new(out, FORMATS[0], notices).run(|it| self.check(&flags, &paths, it)),
             false => {
                 let length = matches.try_get_one("length").ok().flatten().copied();
                 let algorithm = length.unwrap_or(self.digest.into());
-                let mut printer = Printer::listing(out, flags.writer(algorithm, &matches), notices);
-                let passed = Tuning::default().with_engine(|engine| {
-                    named::list(engine, algorithm, &paths, &mut |event| printer.print(event))
-                })?;
-                printer.finish().map(|()| passed)
+                Printer::listing(out, flags.writer(algorithm, &matches), notices).run(|printer| {
+                    Tuning::default().with_engine(|engine| {
+                        named::list(engine, algorithm, &paths, &mut |event| printer.print(event))
+                    })
+                })
             }
         });
-        cli_check::status(passed, |error| self.warn(error))
+        Statuses::COREUTILS.of(ended, |error| self.warn(error))
     }
 
-    fn check(self, flags: &CoreutilsFlags, lists: &[PathBuf], printer: Printer) -> Result<bool> {
+    fn check(self, flags: &CoreutilsFlags, lists: &[PathBuf], printer: &mut Printer) -> Result<()> {
         let mut grammar = CoreutilsGrammar::new(self.digest);
         flags.checking.each_list(
             lists,

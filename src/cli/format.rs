@@ -11,6 +11,7 @@ use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::text::{Output, Utc};
 use crate::fixity::paths::quoted;
+use crate::jobs::tally::Exit;
 use crate::report::{FORMATS, Printer, ReportFormat, Show};
 
 #[derive(Debug, clap::Args)]
@@ -33,8 +34,9 @@ fn formats() -> impl TypedValueParser<Value = ReportFormat> {
 }
 
 impl FormatFlag {
-    /// Prints results on stdout.
-    pub fn printer(&self) -> Result<Printer<'static>> {
+    /// Runs a job whose report goes to stdout. All that can fail belongs in `job`, so that the report
+    /// has the error.
+    pub fn report(&self, job: impl FnOnce(&mut Printer) -> Result<()>) -> Result<Exit> {
         if self.case.is_some() && !self.is_page() {
             return Err(Error::Refused("--case needs --format html".into()));
         }
@@ -47,7 +49,7 @@ impl FormatFlag {
             printer.about("Command", words.as_bytes());
             printer.about("Folder", names::bytes(&std::env::current_dir().unwrap_or_default()));
         }
-        Ok(printer)
+        printer.run(job)
     }
 
     /// A test report has its passes too.

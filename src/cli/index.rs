@@ -1,17 +1,15 @@
 //! `deepsum index`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use crate::cli::console::warn;
+use crate::cli::format::FormatFlag;
 use crate::cli::progress;
 use crate::core::error::Result;
-use crate::core::names;
 use crate::core::record::Algorithms;
-use crate::core::text::{Output, Part};
-use crate::jobs::exit::Exit;
+use crate::jobs::event::Listener;
+use crate::jobs::tally::Exit;
 use crate::jobs::triage;
-use crate::known::index::IndexSummary;
-use crate::known::{IndexProgress, SourceList};
+use crate::known::IndexProgress;
 
 const AFTERWORD: &str = "\
 Examples:
@@ -47,48 +45,22 @@ pub struct IndexFlags {
     /// The LISTs are indexes: verify every byte of each, and print its sources
     #[arg(long, conflicts_with_all = ["output", "algorithms", "progress"])]
     check: bool,
+
+    #[command(flatten)]
+    format: FormatFlag,
 }
 
 pub fn run(arguments: IndexFlags) -> Result<Exit> {
-    let mut output = Output::stdout()?;
-    if let Some(target) = &arguments.output {
+    arguments.format.report(|printer| {
+        let listener: &mut Listener = &mut |event| printer.print(event);
+        let Some(target) = &arguments.output else {
+            return arguments.lists.iter().try_for_each(|path| triage::check_index(path, listener));
+        };
         let hint = arguments.algorithms.unwrap_or_default();
-        let built = progress::with_reports(arguments.progress, progress_text, |report| {
-            triage::build_index(target, &arguments.lists, &hint, report)
-        })?;
-        built.sources.iter().filter_map(SourceList::notice).for_each(warn);
-        built.sources.iter().for_each(warn_of_ambiguity);
-        describe(&mut output, target, &built)?;
-    } else {
-        for path in &arguments.lists {
-            describe(&mut output, path, &triage::check_index(path)?)?;
-        }
-    }
-    output.finish().map(|()| Exit::Passed)
-}
-
-fn describe(output: &mut Output, path: &Path, index: &IndexSummary) -> Result<()> {
-    let entries = |count| format!("{count} {}", if count == 1 { "entry" } else { "entries" });
-    let total = index.sources.iter().filter_map(|it| it.entries).fold(0, u64::saturating_add);
-    let totals = format!(": {} in {} bytes, from", entries(total), index.bytes);
-    output.report(&[Part::Name(names::bytes(path)), Part::Text(&totals)])?;
-    index.sources.iter().try_for_each(|source| {
-        let columns = source.columns.iter().map(|column| column.to_string().replace(',', " or "));
-        let (count, columns) = (source.entries.unwrap_or_default(), columns.collect::<Vec<_>>());
-        let about = format!(": {} ({}; {})", entries(count), source.format, columns.join(", "));
-        let (name, about) = (names::bytes(&source.name), about.as_bytes());
-        output.report(&[Part::Text("  "), Part::Name(name), Part::Name(about)])
+        progress::with_reports(arguments.progress, progress_text, |report| {
+            triage::build_index(target, &arguments.lists, &hint, report, listener)
+        })
     })
-}
-
-fn warn_of_ambiguity(source: &SourceList) {
-    for candidates in source.columns.iter().filter(|column| column.len() > 1) {
-        warn(format_args!(
-            "{}: its digests could be any of {candidates}, so lookups begin by computing each; \
-             -c names the algorithm",
-            names::shown(&source.name)
-        ));
-    }
 }
 
 fn progress_text(progress: &IndexProgress) -> String {

@@ -2,13 +2,12 @@
 
 use std::path::PathBuf;
 
-use super::console::warn;
+use super::format;
 use crate::core::error::Result;
-use crate::core::names;
 use crate::core::text::Output;
-use crate::jobs::exit::Exit;
 use crate::jobs::merge::merge;
-use crate::list::share::ShareEnding;
+use crate::jobs::tally::Exit;
+use crate::report::FORMATS;
 
 /// Join the shares of `--shard` into one manifest
 #[derive(Debug, clap::Args)]
@@ -27,14 +26,8 @@ pub struct Merge {
 }
 
 pub fn run(command: &Merge) -> Result<Exit> {
-    let mut out = Output::to(command.output.as_deref())?;
-    let shortfalls = merge(&command.shares, command.output.as_deref(), &mut out)?;
-    out.finish()?;
-    for ShareEnding { path, unread, .. } in &shortfalls {
-        let share = names::shown(path);
-        warn(format_args!(
-            "{share}: the manifest lacks {unread} input(s) that this share could not read"
-        ));
-    }
-    Ok(Exit::new(shortfalls.is_empty(), false))
+    let target = command.output.as_deref();
+    format::printer(Output::to(target)?, FORMATS[0])
+        .for_list()
+        .run(|printer| merge(&command.shares, target, &mut |event| printer.print(event)))
 }

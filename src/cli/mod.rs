@@ -17,6 +17,7 @@ mod index;
 mod merge;
 mod progress;
 mod selecting;
+mod status;
 mod triage;
 mod tuning;
 mod wildcards;
@@ -28,11 +29,12 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand as _};
 
 use crate::core::error::Result;
-use crate::jobs::exit::Exit;
-use console::{is_closed_pipe, warn};
+use crate::jobs::tally::Exit;
+use console::warn;
 use coreutils::CoreutilsProgram;
 use getopt::Words;
 use hashdeep::Personality;
+use status::Statuses;
 
 #[derive(Debug, Parser)]
 #[command(name = "deepsum")]
@@ -66,13 +68,13 @@ fn run_as_deepsum(mut arguments: Vec<OsString>) -> u8 {
     }
     if names_a_subcommand(&arguments) {
         let arguments = if cfg!(windows) { with_wildcards_expanded(arguments) } else { arguments };
-        return conclude(Subcommand::parse_from(arguments).run()) as u8;
+        return Statuses::VERBS.of(Subcommand::parse_from(arguments).run(), |it| warn(it));
     }
     let words = || Words::split(&Personality::Deepsum.command(), arguments.iter().skip(1).cloned());
     // It may be the value of another option, or a file after `--`.
     let has_check = |words: &[OsString]| words.iter().any(|word| word == "--check");
     if has_check(&arguments) && has_check(&words().options) {
-        return check::status(check::run(arguments), warn);
+        return Statuses::COREUTILS.of(check::run(arguments), |it| warn(it));
     }
     let status = hashdeep::run(Personality::Deepsum, arguments.clone(), subcommands);
     if let Some(hint) = (status != 0).then(|| hints::for_call(&words(), &subcommands())).flatten() {
@@ -121,14 +123,4 @@ impl Subcommand {
             Self::Generate(command) => generate::run(&command, &subcommands()),
         }
     }
-}
-
-/// Reports the error that stopped a job, if one did.
-fn conclude(result: Result<Exit>) -> Exit {
-    result.unwrap_or_else(|error| {
-        if !is_closed_pipe(&error) {
-            warn(error);
-        }
-        Exit::Incomplete
-    })
 }

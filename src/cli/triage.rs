@@ -11,7 +11,7 @@ use crate::core::error::Result;
 use crate::core::names;
 use crate::core::record::Algorithms;
 use crate::jobs::event::triage::Class;
-use crate::jobs::exit::Exit;
+use crate::jobs::tally::Exit;
 use crate::jobs::triage::{self, Lists, References};
 use crate::report::Show;
 use crate::tree::ImageUse;
@@ -90,31 +90,32 @@ pub struct TriageFlags {
 
 pub fn run(arguments: TriageFlags) -> Result<Exit> {
     let TriageFlags { paths, good, bad, show, format, threshold, selecting, .. } = arguments;
-    let (paths, mut printer) = (selecting.paths(&paths)?, format.printer()?);
-    if !show.is_empty() {
-        printer.show = Show::Statuses(show);
-    } else if format.is_for_failures() {
-        printer.show = Show::Failures;
-    }
-    let images = (arguments.image.then_some(ImageUse::LogicalEvidence))
-        .or(arguments.as_files.then_some(ImageUse::AsFile));
-    let mut selection = selecting.selection(&selecting.only, &arguments.tuning)?;
-    selection.skip = printer.own_files();
-    if selection.inside.is_none() {
-        paths.iter().try_for_each(|path| triage::refuse_disk(path, images.as_ref()))?;
-    }
-    selection.stat = arguments.times;
-    selection.images = images.unwrap_or(ImageUse::AsFile);
-    let algorithms = arguments.algorithms.iter().flat_map(|set| set.iter().copied()).collect();
-    let references = References::load(&Lists { good, bad, algorithms, threshold })?;
-    for path in &paths {
-        printer.about("Examined", names::bytes(path));
-    }
-    for (label, list) in references.descriptions() {
-        printer.about(label, list.as_bytes());
-    }
-    let exit = arguments.tuning.with_engine(|engine| {
-        triage::run(engine, &references, &paths, selection, &mut |event| printer.print(event))
-    })?;
-    printer.finish().map(|()| exit)
+    format.report(|printer| {
+        let paths = selecting.paths(&paths)?;
+        if !show.is_empty() {
+            printer.show = Show::Statuses(show);
+        } else if format.is_for_failures() {
+            printer.show = Show::Failures;
+        }
+        let images = (arguments.image.then_some(ImageUse::LogicalEvidence))
+            .or(arguments.as_files.then_some(ImageUse::AsFile));
+        let mut selection = selecting.selection(&selecting.only, &arguments.tuning)?;
+        selection.skip = printer.own_files();
+        if selection.inside.is_none() {
+            paths.iter().try_for_each(|path| triage::refuse_disk(path, images.as_ref()))?;
+        }
+        selection.stat = arguments.times;
+        selection.images = images.unwrap_or(ImageUse::AsFile);
+        let algorithms = arguments.algorithms.iter().flat_map(|set| set.iter().copied()).collect();
+        let references = References::load(&Lists { good, bad, algorithms, threshold })?;
+        for path in &paths {
+            printer.about("Examined", names::bytes(path));
+        }
+        for (label, list) in references.descriptions() {
+            printer.about(label, list.as_bytes());
+        }
+        arguments.tuning.with_engine(|engine| {
+            triage::run(engine, &references, &paths, selection, &mut |event| printer.print(event))
+        })
+    })
 }

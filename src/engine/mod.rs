@@ -25,6 +25,7 @@ mod task;
 #[cfg(test)]
 mod tests;
 mod threads;
+mod walked;
 mod window;
 mod worker;
 
@@ -33,3 +34,4 @@ pub use input::{Consumer, Hashed, Input, Inspection, Inspector, Outcome, Plan};
 pub use meter::Meter;
 pub use settings::{Engine, Settings};
 pub use sink::Sink;
+pub use walked::Taken;

@@ -13,7 +13,7 @@ use super::verdict::{
     Baseline, Change, Content, Finding, PackedDigests, Stamp, Status, Trust, Verdict, Verdicts,
 };
 use crate::core::names::file_name;
-use crate::tree::{Entry, Filter, Selected, Selection, Tree};
+use crate::tree::{Entry, Filter, Selection, Tree};
 
 /// What a file keeps when it is moved and damaged.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -349,11 +349,11 @@ pub fn gone_out_of_sight(
     if gone.is_empty() {
         return Vec::new();
     }
-    let everything = Selection { filter: Filter::default(), ..scope.selection.clone() };
+    let everything = Selection { filter: Filter::default(), ..scope.selection.again() };
     let enters = |folder: &[u8]| !scope.selection.filter.excludes(folder);
     let mut rows = Vec::new();
-    for selected in everything.in_tree(scope.tree.clone(), Some(&enters)) {
-        let Selected::File(Entry { name, stat: Some(stat), .. }) = selected else { continue };
+    for walked in everything.in_tree(scope.tree.clone(), Some(&enters)) {
+        let Ok(Entry { name, stat: Some(stat), left_out: None, .. }) = walked else { continue };
         let (path, now) = (&*name.relative(), Stamp::from(&*stat).modified);
         let then = || evidence.list.entries.find(path).and_then(|row| evidence.baselines.get(row));
         let is_stray = || then().is_none_or(|then| then.stamp.modified != now);

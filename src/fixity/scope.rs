@@ -11,11 +11,10 @@ use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::own_file::ids_agree;
 use crate::sys;
+pub use crate::tree::Walked;
 use crate::tree::{
-    self, Entry, Failure, Filter, FolderTest, IgnoreRules, Selected, Selection, Tree, UnmatchedOnly,
+    self, Entry, Failure, Filter, FolderTest, IgnoreRules, Selection, Tree, UnmatchedOnly,
 };
-
-pub type Walked = std::result::Result<Entry, Failure>;
 
 /// A walk may be this many batches of this many entries ahead: about 48 MiB.
 const BATCHES: usize = 384;
@@ -39,15 +38,13 @@ pub struct TreeScope {
     own: Vec<(PathBuf, Vec<u8>)>,
     /// Present if the listed paths that Git ignores are left out, as those of the tree are.
     pub ignore_rules: Option<Mutex<IgnoreRules>>,
-    /// What walks have had to say about files and containers.
-    remarks: Mutex<Vec<String>>,
 }
 
 impl TreeScope {
     pub fn new(tree: Arc<dyn Tree>, selection: Selection) -> Self {
         let ignore_rules = (selection.gitignore && tree.root().is_dir())
             .then(|| IgnoreRules::beneath(tree.root()).into());
-        Self { tree, selection, ignore_rules, own: Vec::new(), remarks: Mutex::default() }
+        Self { tree, selection, ignore_rules, own: Vec::new() }
     }
 
     /// Leaves out `path` with each of `suffixes`, and likewise what it leads to if it is a link.
@@ -82,10 +79,6 @@ impl TreeScope {
         self.ignore_rules.as_ref().is_some_and(ignores)
     }
 
-    pub fn take_remarks(&self) -> Vec<String> {
-        std::mem::take(&mut self.remarks.lock().unwrap_or_else(PoisonError::into_inner))
-    }
-
     pub fn coverage(&self, path: &[u8]) -> Coverage {
         let filter = &self.selection.filter;
         match filter.selects(path) {
@@ -106,19 +99,8 @@ impl TreeScope {
     /// The selected entries of any kind, except the job's own files and those in folders that
     /// `enters` rejects.
     pub fn walk<'a>(&'a self, enters: Option<&'a FolderTest>) -> impl Iterator<Item = Walked> {
-        let selected = self.selection.in_tree(self.tree.clone(), enters);
-        let walked = selected.filter_map(|selected| match selected {
-            Selected::File(entry) | Selected::Skipped(entry) => Some(Ok(entry)),
-            Selected::Failed(failure) => Some(Err(failure)),
-            Selected::Remark(name, text) => {
-                let remark = format!("{}: {text}", names::shown(&*name.path));
-                self.remarks.lock().unwrap_or_else(PoisonError::into_inner).push(remark);
-                None
-            }
-            _ => None,
-        });
         // Failures too: a draft of ours may be renamed between its listing and its `stat`.
-        walked.filter(|one| {
+        self.selection.in_tree(self.tree.clone(), enters).filter(|one| {
             let (Ok(Entry { name, .. }) | Err(Failure { name, .. })) = one;
             !self.is_own(&name.relative())
         })

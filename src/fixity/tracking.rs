@@ -11,7 +11,7 @@ use super::scope::{Coverage, TreeScope};
 use super::verdict::{Action, Content, Finding, Note, Status, Verdict, Verdicts};
 use crate::core::names;
 use crate::sys::{self, Kind};
-use crate::tree::{Entry, Selected, Selection};
+use crate::tree::{Entry, Failure, Selection};
 
 /// Every path of one side, with its attributes. It is empty if nothing is tracked.
 #[derive(Default)]
@@ -47,20 +47,16 @@ impl Survey {
             return Self::default();
         }
         let (mut paths, mut unreadable) = (AttributeTable::default(), HashSet::default());
-        let selection = Selection { folders: true, stat: false, ..scope.selection.clone() };
-        for selected in selection.in_tree(scope.tree.clone(), None) {
-            let attributes = match &selected {
-                Selected::File(entry) if entry.kind == Kind::File => of_file(entry).only(tracked),
-                Selected::Folder(_) => Attributes::FOLDER,
-                Selected::File(_) | Selected::Skipped(_) | Selected::Failed(_) => {
-                    Attributes::default()
-                }
-                _ => continue,
+        let selection = Selection { folders: true, stat: false, ..scope.selection.again() };
+        for walked in selection.in_tree(scope.tree.clone(), None) {
+            let (Ok(Entry { name, .. }) | Err(Failure { name, .. })) = &walked;
+            let path = name.relative();
+            let attributes = match &walked {
+                Ok(entry) if entry.kind == Kind::File => of_file(entry).only(tracked),
+                Ok(entry) if entry.kind == Kind::Directory => Attributes::FOLDER,
+                _ => Attributes::default(),
             };
-            let path = selected.name().map(|name| name.relative()).unwrap_or_default();
-            if matches!(selected, Selected::Failed(_)) {
-                unreadable.insert(path.to_vec());
-            }
+            unreadable.extend(walked.is_err().then(|| path.to_vec()));
             if !path.is_empty() && scope.coverage(&path) == Coverage::Checked {
                 paths.push(&path, &[], attributes);
             }

@@ -7,7 +7,7 @@ use std::path::Path;
 use itertools::Itertools;
 
 use super::event::check::{CheckVerdict, CheckedFile};
-use super::event::{Event, Listener, NoticeKind};
+use super::event::{Event, Listener, NoticeKind, Standing};
 use super::named::{self, STDIN};
 use crate::core::error::{Error, Result};
 use crate::core::names;
@@ -24,14 +24,14 @@ pub struct CheckOptions {
     pub warns_at_the_end: bool,
 }
 
-/// Returns whether the list passed. `path` names it.
+/// `path` names the list.
 pub fn run(
     engine: &Engine,
     path: &Path,
     lines: impl Iterator<Item = Result<CheckLine>>,
     options: CheckOptions,
     listener: &mut Listener,
-) -> Result<bool> {
+) -> Result<()> {
     let mut lines = lines.map_ok(|line| refuse_second_stdin(path, line)).peekable();
     let mut checker =
         Checker { options, listener, counts: CheckCounts::default(), has_guessed: false };
@@ -161,10 +161,13 @@ impl Checker<'_, '_> {
     fn malformed(&mut self, error: &Error) -> Result<()> {
         self.counts.malformed += 1;
         let CheckOptions { names_malformed_lines, strict, warns_at_the_end, .. } = self.options;
-        if names_malformed_lines || (strict && warns_at_the_end) {
-            (self.listener)(Event::remark(&error.to_string()))?;
-        }
-        Ok(())
+        let text = error.to_string();
+        (self.listener)(match (strict, names_malformed_lines || (strict && warns_at_the_end)) {
+            (true, true) => Event::incomplete(&text),
+            (true, false) => Event::Conclusion(Standing::Gap),
+            (false, true) => Event::remark(&text),
+            (false, false) => Event::LeftOut(1),
+        })
     }
 
     fn file(&mut self, file: &ListedFile, matches: io::Result<bool>) -> Result<()> {
@@ -187,7 +190,7 @@ impl Checker<'_, '_> {
     }
 
     /// The warnings are worded as in coreutils, since scripts look for them.
-    fn conclude(self, list: &Path) -> Result<bool> {
+    fn conclude(self, list: &Path) -> Result<()> {
         let CheckCounts { well_formed, malformed, matched, differing, unread } = self.counts;
         let about_list = |text| Event::about(names::bytes(list), NoticeKind::Incomplete(text));
         if well_formed == 0 {
@@ -200,7 +203,7 @@ impl Checker<'_, '_> {
             ];
             for (count, nouns, what) in warnings.into_iter().filter(|warning| warning.0 > 0) {
                 let noun = nouns[usize::from(count > 1)];
-                (self.listener)(Event::remark(&format!("WARNING: {count} {noun} {what}")))?;
+                (self.listener)(Event::message(None, &format!("WARNING: {count} {noun} {what}")))?;
             }
             if self.has_guessed && matched == 0 && differing > 0 {
                 let doubt = "no file matched it; if its digests are of a rarer algorithm, name that with -c";
@@ -210,6 +213,10 @@ impl Checker<'_, '_> {
                 (self.listener)(about_list("no file was verified"))?;
             }
         }
-        Ok(matched > 0 && differing + unread == 0 && !(self.options.strict && malformed > 0))
+        // Each list must prove something by itself.
+        match matched + differing {
+            0 => (self.listener)(Event::Conclusion(Standing::Gap)),
+            _ => Ok(()),
+        }
     }
 }

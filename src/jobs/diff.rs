@@ -4,8 +4,9 @@ use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::event::{Event, Listener, NoticeKind};
+use super::event::{Event, Listener, NoticeKind, Standing};
 use super::findings::{self, remark};
+use super::intake;
 use super::root::{self, Reach};
 use crate::core::error::{Error, Result};
 use crate::core::names;
@@ -17,7 +18,7 @@ use crate::fixity::manifest::WITH_SIDECARS;
 use crate::fixity::scope::{self, TreeScope};
 use crate::fixity::snapshot::{self, Unread};
 use crate::fixity::tracking::{Survey, Tracking};
-use crate::fixity::verdict::{Status, Summary};
+use crate::fixity::verdict::Status;
 use crate::fixity::{diff, paths};
 use crate::list::{self, List};
 use crate::tree::{self, Filter, IgnoreRules, Selection, Tree};
@@ -51,7 +52,7 @@ enum DiffOperand {
 impl Diff {
     /// Sends one finding for each file of either side, and counts them. A file is `unchecked` if
     /// its two entries have no digest in common.
-    pub fn run(&self, engine: &Engine, listener: &mut Listener) -> Result<Summary> {
+    pub fn run(&self, engine: &Engine, listener: &mut Listener) -> Result<()> {
         let mut unread = Unread::default();
         let mut read = |tree, other: Option<&LoadedList>| {
             self.read(engine, tree, other, &mut unread, listener)
@@ -103,8 +104,14 @@ impl Diff {
         if summary.matched() == 0 && summary.count(Status::Changed) > 0 {
             remark(listener, [&old, &new].into_iter().filter_map(diff::doubt))?;
         }
-        listener(Event::Summary { counts: &summary, caveat: None })?;
-        Ok(summary)
+        if summary.count(Status::Unchecked) > 0 {
+            listener(Event::incomplete(
+                "the lists have no digest in common for the unchecked files; -v names them",
+            ))?;
+        } else if summary.total() == 0 || summary.count(Status::Changed) > 0 {
+            listener(Event::Conclusion(Standing::Read))?;
+        }
+        listener(Event::Summary { counts: &summary, caveat: None })
     }
 
     /// A file is a list unless it is an image or an archive. A compressed list is a list.
@@ -152,7 +159,7 @@ impl Diff {
         let has_links = other.is_none_or(|list| list.is_manifest);
         let (mut list, passed_over) =
             snapshot::take(engine, &scope, algorithms, has_links, unread)?;
-        remark(listener, scope.take_remarks())?;
+        intake::send_log(&scope.selection.log, listener)?;
         if let Some(text) = findings::not_described(passed_over) {
             listener(Event::about(names::bytes(scope.tree.root()), NoticeKind::Remark(&text)))?;
         }

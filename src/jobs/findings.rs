@@ -4,8 +4,7 @@
 use std::path::Path;
 
 use super::event::{Event, Listener};
-use super::exit::Exit;
-use crate::core::error::{Error, Result};
+use crate::core::error::Result;
 use crate::core::names;
 use crate::fixity::columns::ColumnResolver;
 use crate::fixity::loaded::LoadedList;
@@ -78,21 +77,4 @@ pub(super) fn stale_signatures(manifest: &Path) -> impl Iterator<Item = String> 
 /// `1 file`, `2 files`.
 pub(super) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-/// The exit status of an audit or diff. Differences of the `allowed` kinds do not fail it, but
-/// they cannot make a pass of a run in which no file `is_evidence` of what it was to show.
-pub fn exit(
-    summary: &Summary,
-    allowed: &[Status],
-    is_evidence: impl Fn(Status) -> bool,
-) -> Result<Exit> {
-    let found = || Status::ALL.iter().copied().filter(|&one| summary.count(one) > 0);
-    let has_failures = found().any(|one| one.is_difference() && !allowed.contains(&one));
-    match Exit::new(summary.count(Status::Unreadable) == 0, has_failures) {
-        Exit::Passed if summary.total() > 0 && !found().any(is_evidence) => {
-            Err(Error::Refused("nothing was verified: no file matches the list".into()))
-        }
-        exit => Ok(exit),
-    }
 }

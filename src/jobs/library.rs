@@ -5,16 +5,20 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fmt, io};
 
+use itertools::Itertools;
+
 use super::audit::Audit;
-use super::event::{Event, Notice};
+use super::event::{Event, Listener, Notice};
+use super::intake::Intake;
 use super::root::Reach;
+use super::tally::Tally;
 use super::update::Update;
 use crate::core::error::{Error, Result};
 use crate::core::record::{Algorithms, Record};
-use crate::engine::{Cancel, Engine, Input, Outcome, Plan, Settings};
+use crate::engine::{Cancel, Engine, Input, Plan, Settings, Taken};
 use crate::fixity::verdict::{Finding, Summary};
 use crate::sys::Kind;
-use crate::tree::{self, Filter, FolderTree, Name, Selected};
+use crate::tree::{self, Filter, FolderTree, LeftOut};
 
 /// A folder and everything beneath it, with the choices of how to read it.
 #[derive(Clone, Debug)]
@@ -129,26 +133,35 @@ impl TreeJobs {
         let filter = Filter::new(&self.exclude, Vec::new())?;
         let selection =
             tree::Selection { follow_links: self.follow_links, filter, ..Default::default() };
-        let inputs = selection.in_tree(FolderTree::at(&self.root), None).filter_map(|selected| {
-            let origin = selected.origin();
-            let tag = match selected {
-                Selected::File(entry) if entry.kind == Kind::File => (entry.name, None),
-                Selected::Failed(failure) => (failure.name, Some(failure.error)),
-                _ => return None,
-            };
-            Some(Input { origin, tag })
+        let walk = selection.in_tree(FolderTree::at(&self.root), None).update(|walked| {
+            if let Ok(entry) = walked
+                && entry.kind != Kind::File
+            {
+                entry.left_out = Some(LeftOut::ByKind);
+            }
         });
         let standard = Algorithms::standard();
         let algorithms = if self.algorithms.is_empty() { &standard } else { &self.algorithms };
-        let mut consumer = |(name, failure): (Name, Option<io::Error>), outcome| {
-            let contents = match outcome {
-                Outcome::Hashed(hashed) => Ok(Contents { algorithms, record: hashed.record }),
-                Outcome::Failed(error) => Err(error),
-                Outcome::NotRead => Err(failure.unwrap_or(io::ErrorKind::Other.into())),
+        let hash = |listener: &mut Listener| {
+            let mut intake = Intake::new(&selection.log, listener);
+            let mut consumer = |walked, outcome| {
+                let (name, contents) = match intake.take(walked, outcome)? {
+                    Taken::Read(entry, it) => {
+                        (entry.name, Ok(Contents { algorithms, record: it.record }))
+                    }
+                    Taken::Unread(failure) => (failure.name, Err(failure.error)),
+                    Taken::LeftOut(_) => return Ok(()),
+                };
+                each(HashedFile { path: &name.path, contents }).map_err(Error::Output)
             };
-            each(HashedFile { path: &name.path, contents }).map_err(Error::Output)
+            self.engine().run(
+                &Plan::whole(algorithms.clone()),
+                walk.map(Input::from),
+                &mut consumer,
+            )?;
+            intake.finish()
         };
-        self.engine().run(&Plan::whole(algorithms.clone()), inputs, &mut consumer)
+        self.counted(hash, |_| {}).map(drop)
     }
 
     /// Creates `manifest`, or adds new files to it and follows moves, as `deepsum update` does.
@@ -169,8 +182,10 @@ impl TreeJobs {
             root: self.root.clone(),
             ..Update::default()
         };
-        let updated = update.run(&self.engine(), &mut self.listener(each))?;
-        updated.objection.map(Error::Refused).map_or(Ok(updated.summary), Err)
+        let (updated, has_gaps) = self.counted(|it| update.run(&self.engine(), it), each)?;
+        let mut summary = updated.objection.map(Error::Refused).map_or(Ok(updated.summary), Err)?;
+        summary.has_gaps = has_gaps;
+        Ok(summary)
     }
 
     /// Reads every byte and compares the tree with `list`, as `deepsum audit` does. `each` is given
@@ -184,18 +199,30 @@ impl TreeJobs {
             root: self.root.clone(),
             ..Audit::default()
         };
-        audit.run(&self.engine(), &mut self.listener(each))
+        let (mut summary, has_gaps) = self.counted(|it| audit.run(&self.engine(), it), each)?;
+        summary.has_gaps = has_gaps;
+        Ok(summary)
     }
 
-    fn listener(&self, mut each: impl FnMut(&Finding)) -> impl FnMut(Event) -> Result<()> {
-        move |event| {
+    /// Runs a job, and also returns whether it had gaps.
+    fn counted<T>(
+        &self,
+        job: impl FnOnce(&mut Listener) -> Result<T>,
+        mut each: impl FnMut(&Finding),
+    ) -> Result<(T, bool)> {
+        let mut tally = Tally::default();
+        let answer = job(&mut |event| {
+            tally.count(event);
             match (event, &self.notices.0) {
                 (Event::Finding(finding), _) => each(finding),
-                (Event::Notice(notice), Some(handler)) => handler.0(notice),
+                (Event::Notice(notice) | Event::Message(notice), Some(handler)) => {
+                    handler.0(notice)
+                }
                 _ => {}
             }
             Ok(())
-        }
+        })?;
+        Ok((answer, tally.has_gaps()))
     }
 
     fn engine(&self) -> Engine {

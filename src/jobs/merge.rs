@@ -3,14 +3,14 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
 use std::fs::File;
-use std::io::{BufReader, Write};
+use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
+use super::event::{Event, Listener, NoticeKind, Standing};
 use crate::core::error::{Error, Result};
-use crate::core::names::shown;
-use crate::core::text::{Output, Spelling};
+use crate::core::names::{self, shown};
 use crate::list::share::{ShareEnding, ShareOpening, ShareReader};
 use crate::list::{INCOMPLETE, holds_hashes};
 
@@ -18,13 +18,8 @@ type OpenShare<'a> = ShareReader<'a, BufReader<File>>;
 
 /// Refuses shares that are not one complete set. Those in files are checked to their ends before
 /// anything is written; a pipe can be checked only as it is read.
-/// `target` is the file that `out` replaces, which a set with no records must not empty.
-/// Returns the endings of the shares whose runs could not read everything.
-pub fn merge<'a>(
-    paths: &'a [PathBuf],
-    target: Option<&Path>,
-    out: &mut Output,
-) -> Result<Vec<ShareEnding<'a>>> {
+/// `target` is the file that the result replaces, which a set with no records must not empty.
+pub fn merge(paths: &[PathBuf], target: Option<&Path>, listener: &mut Listener) -> Result<()> {
     let mut shares = paths.iter().map(|path| open(path)).collect::<Result<Vec<_>>>()?;
     require_one_set(&shares)?;
     let rereadable = paths.iter().filter(|path| path.is_file());
@@ -42,27 +37,30 @@ pub fn merge<'a>(
     }
     // Shares without records have been read to their ends by now.
     if !next.is_empty() || shares.iter().any(ShareReader::has_unread) {
-        out.line().extend_from_slice(&shares[0].opening.header);
-        _ = write!(out.line(), "## Merged from {} shares\n## ", shares.len());
-        out.end_line()?;
+        let merged = format!("## Merged from {} shares\n## ", shares.len());
+        let header = [&shares[0].opening.header[..], merged.as_bytes()].concat();
+        header
+            .split(|&byte| byte == b'\n')
+            .try_for_each(|line| listener(Event::Merged(line, b'\n')))?;
     }
     let terminator = shares[0].opening.terminator;
-    let spelling = if out.is_terminal() { Spelling::Shown } else { Spelling::Raw };
     while let Some(Reverse((_, index))) = next.pop() {
         let share = &mut shares[index];
         while let Some(record) = share.next_record()? {
-            spelling.name(out.line(), record);
-            out.end_with(terminator)?;
+            listener(Event::Merged(record, terminator))?;
         }
         next.extend(share.take_place().map(|place| Reverse((place, index))));
     }
     let endings = require_same_trees(shares.into_iter().map(ShareReader::read_through))?;
     let unread = endings.iter().map(|ending| ending.unread).fold(0, u64::saturating_add);
     if unread > 0 {
-        _ = write!(out.line(), "## {INCOMPLETE}{unread} unread");
-        out.end_with(terminator)?;
+        listener(Event::Merged(format!("## {INCOMPLETE}{unread} unread").as_bytes(), terminator))?;
     }
-    Ok(endings.into_iter().filter(|ending| ending.unread > 0).collect())
+    for ShareEnding { path, unread, .. } in endings.iter().filter(|ending| ending.unread > 0) {
+        let text = format!("the manifest lacks {unread} input(s) that this share could not read");
+        listener(Event::about(names::bytes(*path), NoticeKind::Incomplete(&text)))?;
+    }
+    listener(Event::Conclusion(Standing::Read))
 }
 
 fn open(path: &Path) -> Result<OpenShare<'_>> {

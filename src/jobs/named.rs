@@ -3,25 +3,25 @@
 use std::io;
 use std::path::PathBuf;
 
-use super::event::{Event, Listener, NoticeKind};
+use super::event::{Event, Listener, NoticeKind, Standing};
 use crate::core::error::Result;
 use crate::core::names;
 use crate::core::record::{Algorithm, Algorithms, Record};
 use crate::engine::{Engine, Input, Outcome, Plan};
 use crate::list::write::{ListEvent, Row};
 use crate::source::Origin;
-use crate::tree::{FolderTree, Selected, Selection};
+use crate::tree::{FolderTree, Selection};
 
 pub const STDIN: &[u8] = b"-";
 
-/// Lists each file's digest. Returns whether all could be read.
+/// Lists each file's digest.
 pub fn list(
     engine: &Engine,
     algorithm: Algorithm,
     paths: &[PathBuf],
     listener: &mut Listener,
-) -> Result<bool> {
-    let (algorithms, mut is_complete) = (Algorithms::from_iter([algorithm]), true);
+) -> Result<()> {
+    let algorithms = Algorithms::from_iter([algorithm]);
     for run in paths.chunk_by(|_, next| names::bytes(next) != STDIN) {
         let files = run.iter().map(names::bytes);
         hash(
@@ -39,14 +39,11 @@ pub fn list(
                     };
                     listener(Event::Listing(ListEvent::Row(&row)))
                 }
-                Err(error) => {
-                    is_complete = false;
-                    listener(Event::about(name, NoticeKind::Unread(&error)))
-                }
+                Err(error) => listener(Event::about(name, NoticeKind::Unread(&error))),
             },
         )?;
     }
-    Ok(is_complete)
+    listener(Event::Conclusion(Standing::Read))
 }
 
 /// Gives `each` every item in turn, with what was read of the file that it names. At most one may
@@ -75,11 +72,6 @@ fn origin(selection: &Selection, name: &[u8]) -> io::Result<Origin> {
     if name == STDIN {
         return Ok(Origin::Stdin);
     }
-    let mut selected = selection.in_tree(FolderTree::at(names::to_path(name)), None);
-    let found = selected.find_map(|selected| match selected {
-        Selected::File(entry) => Some(Ok(entry.origin())),
-        Selected::Failed(failure) => Some(Err(failure.error)),
-        _ => None,
-    });
-    found.expect("a root is a file or a failure")
+    let found = selection.in_tree(FolderTree::at(names::to_path(name)), None).next();
+    found.expect("a root is a file or a failure").map(|it| it.origin()).map_err(|it| it.error)
 }

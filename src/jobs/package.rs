@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use super::event::{Event, Listener, NoticeKind};
-use super::exit::Exit;
-use super::findings;
+use super::event::{Event, Listener};
+use super::{findings, intake};
 use crate::core::error::{Error, Result, describe};
 use crate::core::names;
 use crate::engine::{Engine, Input, Outcome, Plan};
@@ -28,10 +27,10 @@ pub struct PackageAudit<'a> {
 }
 
 impl PackageAudit<'_> {
-    pub fn run(self, engine: &Engine, listener: &mut Listener) -> Result<Exit> {
+    pub fn run(self, engine: &Engine, listener: &mut Listener) -> Result<()> {
         let name = names::shown(self.tree.root()).to_string();
         let tree = tree::within_sole_folder(&self.tree).map_or(self.tree, |within| within.1);
-        let filter = self.selection.filter.clone();
+        let (filter, log) = (self.selection.filter.clone(), self.selection.log.clone());
         let files =
             PackageFiles::of(tree, Selection { filter: Default::default(), ..self.selection });
         let (kind, mut claims) = match PackageFormat::of(&files) {
@@ -45,42 +44,30 @@ impl PackageAudit<'_> {
         claims.unlisted.retain(|path| filter.selects(path) && !self.listed_only);
 
         let summary = check(engine, &claims, listener)?;
-        for (name, text) in &files.remarks {
-            listener(Event::about(names::bytes(&*name.path), NoticeKind::Remark(text)))?;
-        }
+        intake::send_log(&log, listener)?;
         claims.remarks.iter().try_for_each(|text| listener(Event::remark(text)))?;
-        claims
-            .problems
-            .iter()
-            .chain(&claims.gaps)
-            .try_for_each(|text| listener(Event::incomplete(text)))?;
-        let of_files = findings::exit(&summary, self.allowed, |_| true)?;
-        let is_sound = of_files != Exit::Findings && claims.problems.is_empty();
-        let is_verified = summary.count(Status::Ok) > 0 && summary.count(Status::Unchecked) == 0;
-        if is_sound && !is_verified {
-            listener(Event::incomplete(if summary.count(Status::Unchecked) > 0 {
-                "not every file has a digest that could be checked"
-            } else {
-                "there was no digest to check a file against"
-            }))?;
+        claims.problems.iter().try_for_each(|text| listener(Event::fault(text)))?;
+        claims.gaps.iter().try_for_each(|text| listener(Event::incomplete(text)))?;
+        let fails = |it: &Status| {
+            it.is_difference() && summary.count(*it) > 0 && !self.allowed.contains(it)
+        };
+        let is_sound = !Status::ALL.iter().any(fails) && claims.problems.is_empty();
+        if is_sound && summary.count(Status::Unchecked) > 0 {
+            listener(Event::incomplete("not every file has a digest that could be checked"))?;
+        } else if is_sound && summary.count(Status::Ok) == 0 {
+            listener(Event::incomplete("there was no digest to check a file against"))?;
         }
-        let exit = of_files
-            .max(Exit::new(claims.gaps.is_empty() && (is_verified || !is_sound), !is_sound));
-        let caveat = match exit {
-            Exit::Passed
-                if summary.is_verified() && filter.selects_everything() && !self.listed_only =>
-            {
-                Some("valid")
-            }
-            Exit::Findings => Some("not valid"),
-            _ => None,
+        let is_whole = filter.selects_everything() && !self.listed_only && summary.total() > 0;
+        let caveat = match is_sound {
+            _ if !claims.gaps.is_empty() || summary.count(Status::Unreadable) > 0 => None,
+            true => (is_whole && summary.is_verified()).then_some("valid"),
+            false => Some("not valid"),
         };
         if let Some((kind, validity)) = kind.zip(caveat) {
             listener(Event::remark(&format!("{name}: the {kind} is {validity}")))?;
         }
         let caveat = (!claims.problems.is_empty()).then_some("the package itself is at fault");
-        listener(Event::Summary { counts: &summary, caveat })?;
-        Ok(exit)
+        listener(Event::Summary { counts: &summary, caveat })
     }
 }
 

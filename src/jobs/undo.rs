@@ -5,8 +5,7 @@ use std::path::PathBuf;
 use itertools::{EitherOrBoth, Itertools};
 use jiff::Timestamp;
 
-use super::event::{Event, Listener, NoticeKind};
-use super::exit::Exit;
+use super::event::{Event, Listener, NoticeKind, Standing};
 use super::findings::{self, counted, remark};
 use crate::core::error::{Error, Result};
 use crate::core::names;
@@ -29,7 +28,7 @@ pub struct Undo {
 }
 
 impl Undo {
-    pub fn run(&self, listener: &mut Listener) -> Result<Exit> {
+    pub fn run(&self, listener: &mut Listener) -> Result<()> {
         let mut locked = LockedManifest::lock(&self.manifest, Vec::new())?;
         let mut list = LoadedList::read(List::open_file(&self.manifest)?)?;
         if !list.is_manifest {
@@ -41,7 +40,7 @@ impl Undo {
         if algorithms.is_empty() {
             algorithms = Algorithms::standard();
         }
-        let (restored, is_complete) = self.find(&list, &algorithms, listener)?;
+        let restored = self.find(&list, &algorithms, listener)?;
 
         let displaced = || restored.paths().filter_map(|path| list.entries.find(path));
         let replaced = |row| history::entry(&list, &list.columns, row, LogEvent::Replaced);
@@ -70,16 +69,16 @@ impl Undo {
             listener(Event::about(path, NoticeKind::Remark("its earlier record is back")))?;
         }
         remark(listener, findings::stale_signatures(&self.manifest))?;
-        Ok(Exit::new(is_complete, false))
+        listener(Event::Conclusion(Standing::Read))
     }
 
-    /// The records to put back, and whether they are all that were asked for.
+    /// The records to put back.
     fn find(
         &self,
         list: &LoadedList,
         algorithms: &Algorithms,
         listener: &mut Listener,
-    ) -> Result<(Inventory, bool)> {
+    ) -> Result<Inventory> {
         let filter = Filter::from_flags(&[], &self.only)?;
         let history = manifest::sidecar(&self.manifest, manifest::HISTORY);
         let name = names::shown(&history);
@@ -90,8 +89,7 @@ impl Undo {
                 counted(damaged, "damaged line")
             )))?;
         }
-        let (mut restored, mut is_complete, mut packed) =
-            (Inventory::default(), damaged == 0, Vec::new());
+        let (mut restored, mut packed) = (Inventory::default(), Vec::new());
         for (path, LogEntry { content: record, other, .. }) in
             lost.iter().filter(|it| filter.selects(it.0))
         {
@@ -109,7 +107,6 @@ impl Undo {
                         "its earlier record is in {name}, but cannot be given as size,{algorithms}"
                     );
                     listener(Event::about(path, NoticeKind::Incomplete(&text)))?;
-                    is_complete = false;
                     continue;
                 }
             };
@@ -124,6 +121,6 @@ impl Undo {
             )));
         }
         restored.sort();
-        Ok((restored, is_complete))
+        Ok(restored)
     }
 }

@@ -10,13 +10,13 @@ use crate::core::text::Utc;
 use crate::engine::{Engine, Input, Outcome, Plan};
 use crate::jobs::event::image::{DigestCheck, Examined, FileCheck, ImageReport};
 use crate::jobs::event::{Event, Listener, NoticeKind};
-use crate::jobs::exit::Exit;
 use crate::jobs::expected::ExpectedDigest;
+use crate::jobs::intake;
 use crate::source::image::ewf::{self, Evidence, StoredDigest, Value};
 use crate::source::image::{self, is_damage};
 use crate::source::{Origin, Source};
 use crate::sys::{FileId, Kind};
-use crate::tree::{Entry, Failure, SegmentSets, Selected, Selection};
+use crate::tree::{Entry, Failure, SegmentSets, Selection};
 
 /// Reports on each of `paths`, and on the EWF images that the walk finds beneath them. `extra`
 /// names digests to compute besides those that each image stores, and each must have `expected`.
@@ -27,38 +27,38 @@ pub fn run(
     extra: &Algorithms,
     expected: &[ExpectedDigest],
     listener: &mut Listener,
-) -> Result<Exit> {
-    let (mut worst, mut sets) = (None, SegmentSets::default());
-    for selected in selection.in_paths(paths) {
-        let (path, opened) = match selected {
+) -> Result<()> {
+    let (mut has_found, mut sets) = (false, SegmentSets::default());
+    for walked in selection.in_paths(paths) {
+        let (path, opened) = match walked {
             // Whatever the walk's error, it is not damage to an image.
-            Selected::Failed(Failure { name, error, .. }) => {
+            Err(Failure { name, error, .. }) => {
                 let problem = match error.kind() {
                     IsADirectory => "is a folder; add -r to verify the images in it".into(),
                     _ => describe(&error),
                 };
                 (name.path.to_path_buf(), Err(io::Error::other(problem)))
             }
-            Selected::File(entry) | Selected::Skipped(entry) if is_evidence(&entry) => {
+            Ok(entry) if is_evidence(&entry) => {
                 // An image is verified once, for whichever of its segments comes first.
                 let open = |first: &Path| open(first, engine);
                 let Some(image) = sets.open(&entry.name.path, open) else { continue };
                 image
             }
-            Selected::File(entry) | Selected::Skipped(entry) if entry.name.path.is_file() => {
-                if let Some(kind) = image::recognise_set(&entry.name.path) {
-                    let remark = format!(
-                        "not verified: a {kind} image stores no digest that can be checked; hash \
-                         it with --image"
-                    );
-                    listener(Event::about(
-                        names::bytes(&*entry.name.path),
-                        NoticeKind::Remark(&remark),
-                    ))?;
+            Ok(entry) => {
+                let path = &*entry.name.path;
+                match path.is_file().then(|| image::recognise_set(path)).flatten() {
+                    Some(kind) => {
+                        let remark = format!(
+                            "not verified: a {kind} image stores no digest that can be checked; \
+                             hash it with --image"
+                        );
+                        listener(Event::about(names::bytes(path), NoticeKind::Remark(&remark)))?;
+                    }
+                    None => listener(Event::LeftOut(1))?,
                 }
                 continue;
             }
-            _ => continue,
         };
         let examined =
             opened.map_err(Error::at(&path)).and_then(|it| examine(engine, &it, extra, expected));
@@ -72,11 +72,12 @@ pub fn run(
         // The next image may take hours.
         listener(Event::Idle)?;
         for complaint in report.complaints() {
-            listener(Event::about(names::bytes(&report.path), NoticeKind::Remark(&complaint)))?;
+            listener(Event::message(Some(names::bytes(&report.path)), &complaint))?;
         }
-        worst = worst.max(Some(report.exit()));
+        has_found = true;
     }
-    worst.ok_or_else(|| Error::Refused("found no EWF image to verify".into()))
+    intake::send_log(&selection.log, listener)?;
+    has_found.then_some(()).ok_or_else(|| Error::Refused("found no EWF image to verify".into()))
 }
 
 /// A file that was named is taken for evidence. So is one met in a walk, or a link to one, unless

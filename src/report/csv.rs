@@ -3,6 +3,7 @@
 use super::describe::{Describe, ReportWriter};
 use crate::core::error::Result;
 use crate::core::text::{self, FieldValue, Output, Part};
+use crate::jobs::event::Standing;
 
 #[derive(Default)]
 pub struct CsvReport {
@@ -15,7 +16,7 @@ impl ReportWriter for CsvReport {
         out.report(&[Part::Text(&self.columns.join(","))])
     }
 
-    fn result(&mut self, out: &mut Output, result: &dyn Describe) -> Result<()> {
+    fn result(&mut self, out: &mut Output, result: &dyn Describe, _: Standing) -> Result<()> {
         result.rows(&mut |fields| {
             for (place, column) in self.columns.iter().enumerate() {
                 out.line().extend((place > 0).then_some(b','));

@@ -4,14 +4,14 @@ use std::path::Path;
 
 use crate::core::error::Result;
 use crate::core::text::{Field, Output, Part, Spelling, Tone, field};
-use crate::jobs::event::Notice;
+use crate::jobs::event::{Notice, Standing};
+use crate::jobs::tally::Tally;
 
 /// What a result says of one file.
 #[derive(Clone, Copy)]
 pub struct Headline<'a> {
     pub status: &'static str,
     pub path: &'a [u8],
-    pub is_failure: bool,
 }
 
 impl<'a> Headline<'a> {
@@ -19,13 +19,13 @@ impl<'a> Headline<'a> {
     pub fn fields(self) -> [Field<'a>; 2] {
         [field("status", self.status), field("path", self.path)]
     }
+}
 
-    pub fn tone(self) -> Tone {
-        match self.status {
-            _ if self.is_failure => Tone::Bad,
-            "unchecked" | "unknown" | "skipped" => Tone::Plain,
-            _ => Tone::Good,
-        }
+pub fn tone(standing: Standing) -> Tone {
+    match standing {
+        Standing::Matched | Standing::Allowed => Tone::Good,
+        Standing::Read | Standing::LeftOut | Standing::Notice => Tone::Plain,
+        Standing::Earlier | Standing::Fault | Standing::Gap | Standing::Unread => Tone::Bad,
     }
 }
 
@@ -65,27 +65,6 @@ pub fn in_words(result: &dyn Describe) -> Result<String> {
     Ok(String::from_utf8_lossy(&text).into())
 }
 
-/// A difference that the user has allowed, so it is reported and is no failure.
-pub struct AllowedResult<'a>(pub &'a dyn Describe);
-
-impl Describe for AllowedResult<'_> {
-    fn headline(&self) -> Option<Headline<'_>> {
-        self.0.headline().map(|headline| Headline { is_failure: false, ..headline })
-    }
-
-    fn lines(&self, line: &mut EachLine) -> Result<()> {
-        self.0.lines(line)
-    }
-
-    fn fields(&self, object: &mut EachRow) -> Result<()> {
-        self.0.fields(object)
-    }
-
-    fn rows(&self, row: &mut EachRow) -> Result<()> {
-        self.0.rows(row)
-    }
-}
-
 /// The end of a report.
 pub struct Totals {
     /// The number of files with each status.
@@ -112,15 +91,24 @@ pub trait ReportWriter {
     /// The folder that the results' paths are relative to, if it is not the working one.
     fn root(&mut self, _root: &Path) {}
 
-    /// A notice, which goes to stderr as well.
-    fn notice(&mut self, _notice: Notice) {}
+    /// A remark, gap or fault, which goes to stderr as well. Returns false if the format has no
+    /// place for one.
+    fn notice(&mut self, _out: &mut Output, _notice: Notice) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// As [`notice`](Self::notice), for the error that has ended the run.
+    fn error(&mut self, out: &mut Output, error: Notice) -> Result<bool> {
+        self.notice(out, error)
+    }
 
     /// Comes first, with the columns that a table of these results would have.
     fn start(&mut self, _out: &mut Output, _columns: Vec<String>) -> Result<()> {
         Ok(())
     }
 
-    fn result(&mut self, out: &mut Output, result: &dyn Describe) -> Result<()>;
+    fn result(&mut self, out: &mut Output, result: &dyn Describe, standing: Standing)
+    -> Result<()>;
 
     /// Follows the last result of a job that counts files. Returns false if the format has no
     /// place for totals, which then go to stderr.
@@ -128,7 +116,7 @@ pub trait ReportWriter {
         Ok(false)
     }
 
-    fn finish(&mut self, _out: &mut Output) -> Result<()> {
+    fn finish(&mut self, _out: &mut Output, _tally: &Tally) -> Result<()> {
         Ok(())
     }
 }

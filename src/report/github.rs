@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use super::describe::{Describe, ReportWriter, Totals, in_words};
+use super::describe::{Describe, Headline, ReportWriter, Totals, in_words};
 use crate::core::error::Result;
 use crate::core::names;
 use crate::core::text::{Output, Part};
+use crate::jobs::event::{Notice, NoticeKind, Standing};
 
 #[derive(Default)]
 pub struct GithubReport {
@@ -21,23 +22,47 @@ impl ReportWriter for GithubReport {
             parts.map(|part| names::shown(part).trim_end_matches('/').to_owned() + "/").collect();
     }
 
-    fn result(&mut self, out: &mut Output, result: &dyn Describe) -> Result<()> {
-        let command = match result.headline() {
-            None => "::notice".into(),
-            Some(it) => {
-                let level = if it.is_failure { "error" } else { "notice" };
-                let file = escaped(&format!("{}{}", self.root, names::printable(it.path)));
-                let file = file.replace(':', "%3A").replace(',', "%2C");
-                format!("::{level} file={file},title={}", it.status)
-            }
+    fn notice(&mut self, out: &mut Output, notice: Notice) -> Result<bool> {
+        let title = match notice.kind {
+            NoticeKind::Unread(_) => "unreadable",
+            NoticeKind::Incomplete(_) => "incomplete",
+            _ => "deepsum",
         };
-        let message = escaped(&in_words(result)?);
-        out.report(&[Part::Text(&command), Part::Text("::"), Part::Text(&message)])
+        let file = notice.name.map(|name| (names::printable(name).into(), title));
+        annotate(out, notice.standing(), file, &notice.to_string()).map(|()| true)
+    }
+
+    fn result(
+        &mut self,
+        out: &mut Output,
+        result: &dyn Describe,
+        standing: Standing,
+    ) -> Result<()> {
+        if standing == Standing::Unread {
+            return Ok(());
+        }
+        let file =
+            |it: Headline| (format!("{}{}", self.root, names::printable(it.path)), it.status);
+        annotate(out, standing, result.headline().map(file), &in_words(result)?)
     }
 
     fn totals(&mut self, out: &mut Output, totals: &Totals) -> Result<bool> {
         out.report(&[Part::Text(&totals.sentence)]).map(|()| true)
     }
+}
+
+/// `file` is a path, and the title of its annotation.
+fn annotate(
+    out: &mut Output,
+    standing: Standing,
+    file: Option<(String, &str)>,
+    message: &str,
+) -> Result<()> {
+    let level = if standing.is_failure() { "error" } else { "notice" };
+    let place = file.map_or(String::new(), |(path, title)| {
+        format!(" file={},title={title}", escaped(&path).replace(':', "%3A").replace(',', "%2C"))
+    });
+    out.report(&[Part::Text(&format!("::{level}{place}::{}", escaped(message)))])
 }
 
 fn escaped(text: &str) -> String {

@@ -6,7 +6,8 @@ use super::describe::{Describe, ReportWriter, Totals};
 use crate::core::error::Result;
 use crate::core::names;
 use crate::core::text::{Field, FieldValue, Output, xml};
-use crate::jobs::event::Notice;
+use crate::jobs::event::{Notice, Standing};
+use crate::jobs::tally::{Exit, Tally};
 
 /// The policy lets the page load nothing and run nothing, whatever a name holds.
 const HEAD: &str = r#"<!DOCTYPE html>
@@ -36,6 +37,7 @@ pub struct HtmlReport {
     case: Option<String>,
     about: Vec<u8>,
     counts: Vec<u8>,
+    gaps: Vec<u8>,
     notices: Vec<u8>,
     rows: Vec<u8>,
     shown: u64,
@@ -50,15 +52,15 @@ impl ReportWriter for HtmlReport {
         _ = writeln!(self.about, "<tr><th>{label}</th><td>{}</td></tr>", escaped(value));
     }
 
-    fn notice(&mut self, notice: Notice) {
-        let class = if notice.is_incomplete() { " class=\"incomplete\"" } else { "" };
-        _ = writeln!(self.notices, "<li{class}>{}</li>", escaped(notice.to_string().as_bytes()));
+    fn notice(&mut self, _: &mut Output, notice: Notice) -> Result<bool> {
+        let list = if notice.standing().is_failure() { &mut self.gaps } else { &mut self.notices };
+        _ = writeln!(list, "<li>{}</li>", escaped(notice.to_string().as_bytes()));
+        Ok(true)
     }
 
-    fn result(&mut self, _: &mut Output, result: &dyn Describe) -> Result<()> {
+    fn result(&mut self, _: &mut Output, result: &dyn Describe, standing: Standing) -> Result<()> {
         let headline = result.headline();
-        let class =
-            if headline.is_some_and(|it| it.is_failure) { " class=\"failure\"" } else { "" };
+        let class = if standing.is_failure() { " class=\"failure\"" } else { "" };
         let (status, path) = headline.map(|it| (it.status, escaped(it.path))).unwrap_or_default();
         self.shown += 1;
         result.rows(&mut |fields| {
@@ -77,13 +79,22 @@ impl ReportWriter for HtmlReport {
         Ok(true)
     }
 
-    fn finish(&mut self, out: &mut Output) -> Result<()> {
+    fn finish(&mut self, out: &mut Output, tally: &Tally) -> Result<()> {
+        if tally.left_out > 0 {
+            self.about("Left out", format!("{} on request", tally.left_out).as_bytes());
+        }
+        let (class, outcome) = match tally.exit() {
+            Exit::Passed => ("passed", "Passed."),
+            Exit::Findings => ("incomplete", "Failed: see the findings below."),
+            Exit::Incomplete => ("incomplete", "Incomplete: not everything was read."),
+        };
         let title = self
             .case
             .as_ref()
             .map_or("deepsum report".into(), |it| format!("deepsum report: {it}"));
         let page = out.line();
         _ = writeln!(page, "{HEAD}<title>{title}</title>\n</head>\n<body>\n<h1>{title}</h1>");
+        _ = writeln!(page, "<p class=\"{class}\">{outcome}</p>");
         let files = match self.total {
             total if self.shown < total => format!("Files ({} of {total})", self.shown),
             _ => "Files".into(),
@@ -91,6 +102,7 @@ impl ReportWriter for HtmlReport {
         for (heading, open, content, close) in [
             ("Run", "<table>", &self.about, "</table>"),
             ("Counts", "<table class=\"counts\">", &self.counts, "</table>"),
+            ("Gaps and faults", "<ul class=\"incomplete\">", &self.gaps, "</ul>"),
             ("Notices", "<ul>", &self.notices, "</ul>"),
             (&files, "<table>", &self.rows, "</table>"),
         ] {

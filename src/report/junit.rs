@@ -5,8 +5,9 @@ use std::io::Write;
 use super::describe::{Describe, ReportWriter, in_words};
 use crate::core::error::Result;
 use crate::core::names;
-use crate::core::text::{Output, Tone, xml};
-use crate::jobs::event::{Notice, NoticeKind};
+use crate::core::text::{Output, xml};
+use crate::jobs::event::{Notice, NoticeKind, Standing};
+use crate::jobs::tally::Tally;
 
 /// The counts come first, so the cases wait here.
 #[derive(Default)]
@@ -20,53 +21,57 @@ pub struct JunitReport {
 }
 
 impl JunitReport {
-    /// `trouble` is the name of an element, its type and its message.
-    fn case(&mut self, name: &[u8], trouble: Option<(&str, &str, &str)>) {
+    /// `kind` and `message` are written unless the case has passed.
+    fn case(&mut self, name: &[u8], standing: Standing, kind: &str, message: &str) {
         self.tests += 1;
         let text = &mut self.cases;
         text.extend(b"    <testcase classname=\"deepsum\" name=\"");
         xml::text(text, names::printable(name).as_bytes());
-        let Some((element, kind, message)) = trouble else { return text.extend(b"\"/>\n") };
+        let (element, count) = match standing {
+            Standing::Matched | Standing::Allowed | Standing::Notice => {
+                return text.extend(b"\"/>\n");
+            }
+            Standing::Read | Standing::LeftOut => ("skipped", &mut self.skipped),
+            Standing::Earlier | Standing::Fault => ("failure", &mut self.failures),
+            Standing::Gap | Standing::Unread => ("error", &mut self.errors),
+        };
+        *count += 1;
         _ = write!(text, "\"><{element} type=\"{kind}\" message=\"");
         xml::text(text, message.as_bytes());
         text.extend(b"\"/></testcase>\n");
-        *match element {
-            "failure" => &mut self.failures,
-            "error" => &mut self.errors,
-            _ => &mut self.skipped,
-        } += 1;
     }
 }
 
 impl ReportWriter for JunitReport {
-    fn notice(&mut self, notice: Notice) {
-        // A file that could not be read has a result of its own.
-        if matches!(notice.kind, NoticeKind::Incomplete(_)) {
+    fn notice(&mut self, _: &mut Output, notice: Notice) -> Result<bool> {
+        let kind = match notice.kind {
+            NoticeKind::Unread(_) => "unreadable",
+            NoticeKind::Fault(_) => "fault",
+            _ => "incomplete",
+        };
+        if notice.standing().is_failure() {
             self.case(
                 notice.name.unwrap_or(b"the run"),
-                Some(("error", "incomplete", &notice.to_string())),
+                notice.standing(),
+                kind,
+                &notice.to_string(),
             );
         }
         xml::text(&mut self.remarks, format!("{notice}\n").as_bytes());
+        Ok(true)
     }
 
-    fn result(&mut self, _: &mut Output, result: &dyn Describe) -> Result<()> {
+    fn result(&mut self, _: &mut Output, result: &dyn Describe, standing: Standing) -> Result<()> {
         let words = in_words(result)?;
-        let Some(headline) = result.headline() else {
-            self.case(words.as_bytes(), None);
-            return Ok(());
-        };
-        let element = match headline.tone() {
-            Tone::Bad if headline.status == "unreadable" => Some("error"),
-            Tone::Bad => Some("failure"),
-            Tone::Plain => Some("skipped"),
-            Tone::Good => None,
-        };
-        self.case(headline.path, element.map(|element| (element, headline.status, &*words)));
+        match result.headline() {
+            _ if standing == Standing::Unread => {}
+            Some(headline) => self.case(headline.path, standing, headline.status, &words),
+            None => self.case(words.as_bytes(), Standing::Notice, "", ""),
+        }
         Ok(())
     }
 
-    fn finish(&mut self, out: &mut Output) -> Result<()> {
+    fn finish(&mut self, out: &mut Output, _: &Tally) -> Result<()> {
         let Self { tests, failures, errors, skipped, .. } = *self;
         let counts = format!(r#"tests="{tests}" failures="{failures}" errors="{errors}""#);
         let text = out.line();

@@ -1,15 +1,16 @@
-//! Hands each event to a format, or to stderr.
+//! Counts each event, and hands it to a format or to stderr.
 
 use std::path::Path;
 
-use super::describe::{AllowedResult, Describe, ReportWriter, Totals};
+use super::describe::{Describe, ReportWriter, Totals};
 use super::formats::{FORMATS, ReportFormat};
-use super::results::{check, compare, copy, fixity, image, triage};
-use crate::core::error::Result;
+use super::results::{check, compare, copy, fixity, image, index, triage};
+use crate::core::error::{Error, Result};
 use crate::core::own_file::OwnFile;
-use crate::core::text::Output;
+use crate::core::text::{Output, Part, Spelling};
 use crate::jobs::event::compare::CompareMode;
-use crate::jobs::event::{Event, Notice};
+use crate::jobs::event::{Event, Notice, NoticeKind, Standing};
+use crate::jobs::tally::{Exit, Tally};
 use crate::list::write::ListWriter;
 
 /// Which files are printed. The totals count all.
@@ -24,27 +25,58 @@ pub enum Show {
 /// The listener that prints.
 pub struct Printer<'a> {
     pub show: Show,
-    /// Statuses that are shown as failures are, and are none.
-    pub allowed: Vec<&'static str>,
+    tally: Tally,
     out: Output,
     writer: Box<dyn ReportWriter>,
     list_writer: Option<Box<dyn ListWriter>>,
     notices: &'a dyn Fn(Notice),
+    is_for_list: bool,
     has_started: bool,
+    /// Whether the format has been given a gap or a fault.
+    has_shown_failure: bool,
     mode: CompareMode,
     groups: u64,
 }
 
 impl<'a> Printer<'a> {
     pub fn new(out: Output, format: ReportFormat, notices: &'a dyn Fn(Notice)) -> Self {
-        let (show, writer) = (Show::All, (format.writer)());
-        let (allowed, list_writer, has_started, mode, groups) = Default::default();
-        Self { show, allowed, out, writer, list_writer, notices, has_started, mode, groups }
+        Self {
+            show: Show::All,
+            tally: Tally::default(),
+            out,
+            writer: (format.writer)(),
+            list_writer: None,
+            notices,
+            is_for_list: false,
+            has_started: false,
+            has_shown_failure: false,
+            mode: CompareMode::default(),
+            groups: 0,
+        }
     }
 
     /// For a hashing run, whose formats are those of lists.
     pub fn listing(out: Output, writer: Box<dyn ListWriter>, notices: &'a dyn Fn(Notice)) -> Self {
-        Self { list_writer: Some(writer), ..Self::new(out, FORMATS[0], notices) }
+        let ending = writer.ends_as().and_then(ReportFormat::named).unwrap_or(FORMATS[0]);
+        Self { list_writer: Some(writer), ..Self::new(out, ending, notices).for_list() }
+    }
+
+    /// The output is a list, so a run that stops must not replace its file.
+    pub fn for_list(self) -> Self {
+        Self { is_for_list: true, ..self }
+    }
+
+    /// Runs a job, and ends its report whatever becomes of it. This is the only way to a status.
+    /// An error comes back for stderr once it stands in the report.
+    pub fn run(mut self, job: impl FnOnce(&mut Self) -> Result<()>) -> Result<Exit> {
+        let Some(error) = job(&mut self).err().or_else(|| self.tally.shortfall()) else {
+            return self.finish();
+        };
+        if !matches!(error, Error::Output(_)) {
+            // If the report fails too, the first error is still the one to tell.
+            _ = self.stop(&error);
+        }
+        Err(error)
     }
 
     /// The files being written, which a walk must skip.
@@ -63,14 +95,25 @@ impl<'a> Printer<'a> {
     }
 
     pub fn print(&mut self, event: Event) -> Result<()> {
+        let standing = self.tally.count(event);
         match event {
             _ if matches!(self.show, Show::Nothing) => Ok(()),
+            Event::Conclusion(_) | Event::Allow(_) | Event::LeftOut(_) => Ok(()),
             Event::Notice(notice) => {
+                self.has_shown_failure |= standing.is_failure();
+                self.writer.notice(&mut self.out, notice)?;
+                self.print(Event::Message(notice))
+            }
+            Event::Message(notice) => {
                 // Results go out first, in case both streams lead to one place.
                 self.out.flush()?;
-                self.writer.notice(notice);
                 (self.notices)(notice);
                 Ok(())
+            }
+            Event::Merged(line, terminator) => {
+                let spelling = if self.out.is_terminal() { Spelling::Shown } else { Spelling::Raw };
+                spelling.name(self.out.line(), line);
+                self.out.end_with(terminator)
             }
             Event::Idle => self.out.flush(),
             Event::Listing(event) => match &mut self.list_writer {
@@ -79,7 +122,7 @@ impl<'a> Printer<'a> {
             },
             Event::Finding(finding) => {
                 self.start(fixity::columns)?;
-                self.result(finding)
+                self.result(finding, standing)
             }
             Event::Summary { counts, caveat } => {
                 self.start(fixity::columns)?;
@@ -87,47 +130,78 @@ impl<'a> Printer<'a> {
             }
             Event::LastCheck(check) => {
                 self.start(fixity::history_columns)?;
-                self.result(check)
+                self.result(check, standing)
             }
             Event::TriageStarted { digests, times } => {
                 self.start(|| triage::columns(digests, times))
             }
-            Event::Classified(file) => self.result(file),
-            Event::Tally(tally) => self.totals(&triage::totals(tally)).map(drop),
+            Event::Classified(file) => self.result(file, standing),
+            Event::TriageEnded(counts) => self.totals(&triage::totals(counts)).map(drop),
             Event::CompareStarted(mode) => {
                 self.mode = mode;
                 self.start(|| compare::columns(mode))
             }
             Event::Pair { a, b, score } => {
-                self.result(&compare::MatchedPair { a, b, score, mode: self.mode })
+                self.result(&compare::MatchedPair { a, b, score, mode: self.mode }, standing)
             }
             Event::Group(labels) => {
                 self.groups += 1;
-                self.result(&compare::MatchedGroup { labels, number: self.groups, mode: self.mode })
+                self.result(
+                    &compare::MatchedGroup { labels, number: self.groups, mode: self.mode },
+                    standing,
+                )
             }
             Event::Checked(file) => {
                 self.start(check::columns)?;
-                self.result(file)
+                self.result(file, standing)
             }
             Event::CopyStarted => self.start(copy::columns),
-            Event::Copied(result) => self.result(result),
+            Event::Copied(result) => self.result(result, standing),
             Event::CopyEnded(totals) => {
                 // A format with no place for totals has none for the verdict.
                 match self.totals(&copy::totals(totals))? {
-                    true => self.result(totals),
-                    false => self.print(Event::remark(&copy::verdict(totals))),
+                    true => self.result(totals, standing),
+                    false => self.print(Event::message(None, &copy::verdict(totals))),
                 }
+            }
+            Event::Indexed(path, summary) => {
+                self.start(index::columns)?;
+                self.result(&index::DescribedIndex { path, summary }, Standing::Matched)
             }
             Event::Image(report) => {
                 self.start(image::columns)?;
-                self.result(report)
+                self.result(report, standing)
             }
         }
     }
 
-    /// Only this can say that the whole report was written.
-    pub fn finish(mut self) -> Result<()> {
-        self.writer.finish(&mut self.out)?;
+    fn finish(mut self) -> Result<Exit> {
+        let exit = self.tally.exit();
+        if exit != Exit::Passed && !self.has_shown_failure && !self.is_for_list {
+            let kind =
+                failure(exit, "the run failed over something that this report does not list");
+            self.writer.notice(&mut self.out, Notice { name: None, kind })?;
+        }
+        // A whole list has nothing but its rows.
+        if !self.is_for_list || self.tally.has_gaps() {
+            self.writer.finish(&mut self.out, &self.tally)?;
+        }
+        self.out.finish().map(|()| exit)
+    }
+
+    /// A report replaces its file even now, lest an earlier, green one be taken for this run's. A
+    /// list leaves its file as it was.
+    fn stop(mut self, error: &Error) -> Result<()> {
+        let text = error.to_string();
+        let notice = Notice { name: None, kind: failure(Exit::of_error(error), &text) };
+        self.tally.count(Event::Notice(notice));
+        let is_written = self.writer.error(&mut self.out, notice)?;
+        self.writer.finish(&mut self.out, &self.tally)?;
+        if self.is_for_list {
+            return Ok(());
+        } else if !is_written && self.out.is_named() {
+            self.out.report(&[Part::Text("error: "), Part::Text(&text)])?;
+        }
         self.out.finish()
     }
 
@@ -138,20 +212,15 @@ impl<'a> Printer<'a> {
         self.writer.start(&mut self.out, columns())
     }
 
-    fn result(&mut self, result: &dyn Describe) -> Result<()> {
+    fn result(&mut self, result: &dyn Describe, standing: Standing) -> Result<()> {
         let is_shown = result.headline().is_none_or(|headline| match &self.show {
             Show::All => true,
             Show::Nothing => false,
-            Show::Failures => headline.is_failure,
+            Show::Failures => standing.is_failure() || standing == Standing::Allowed,
             Show::Statuses(statuses) => statuses.iter().any(|status| status == headline.status),
         });
-        match result.headline() {
-            _ if !is_shown => Ok(()),
-            Some(it) if self.allowed.contains(&it.status) => {
-                self.writer.result(&mut self.out, &AllowedResult(result))
-            }
-            _ => self.writer.result(&mut self.out, result),
-        }
+        self.has_shown_failure |= is_shown && standing.is_failure();
+        if is_shown { self.writer.result(&mut self.out, result, standing) } else { Ok(()) }
     }
 
     /// Returns whether the format has a place for them.
@@ -161,7 +230,11 @@ impl<'a> Printer<'a> {
         if is_written {
             Ok(true)
         } else {
-            self.print(Event::remark(&totals.sentence)).map(|()| false)
+            self.print(Event::message(None, &totals.sentence)).map(|()| false)
         }
     }
+}
+
+fn failure(exit: Exit, text: &str) -> NoticeKind<'_> {
+    if exit == Exit::Findings { NoticeKind::Fault(text) } else { NoticeKind::Incomplete(text) }
 }

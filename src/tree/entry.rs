@@ -50,6 +50,8 @@ impl Name {
     }
 }
 
+pub type Walked = Result<Entry, Failure>;
+
 /// A file, a link, a special file, or a folder that was not entered.
 #[derive(Clone)]
 pub struct Entry {
@@ -57,6 +59,8 @@ pub struct Entry {
     /// The target's kind, if a link was followed.
     pub kind: Kind,
     pub is_link: bool,
+    /// Set by the selection if it is listed and not to be read.
+    pub left_out: Option<LeftOut>,
     /// The walk met no link between the root and it, so none is followed when it is opened.
     pub(super) is_reached_directly: bool,
     /// Roughly where it lies on its medium, to order reads by. Only [`Stat::id`] is certain.
@@ -66,6 +70,13 @@ pub struct Entry {
     pub stat: Option<Box<Stat>>,
     /// `None` if the operating system can open it by its path.
     pub(super) stored: Option<Arc<dyn StoredEntry>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LeftOut {
+    /// It is a folder, a link or a special file.
+    ByKind,
+    BySize,
 }
 
 /// An entry that lies within an image or an archive.
@@ -96,6 +107,9 @@ pub struct StoredMetadata {
     pub deletion: Deletion,
 }
 
+const REUSED: &str =
+    "its space has been reused since it was deleted, so these may not be its bytes";
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Deletion {
     #[default]
@@ -105,6 +119,13 @@ pub enum Deletion {
     Reused,
 }
 
+impl StoredMetadata {
+    /// What must be said beside the file's digest or status.
+    pub fn caveat(&self) -> Option<&'static str> {
+        (self.deletion == Deletion::Reused).then_some(REUSED)
+    }
+}
+
 impl Entry {
     pub(super) fn stored(name: Name, file: impl StoredEntry + 'static) -> Self {
         let (id, stored) = (FileId::default(), Some(Arc::new(file) as _));
@@ -112,6 +133,7 @@ impl Entry {
             name,
             kind: Kind::File,
             is_link: false,
+            left_out: None,
             is_reached_directly: false,
             id,
             stat: None,

@@ -108,6 +108,7 @@ impl Filter {
 
 /// The values of `--only` that have matched nothing so far. A mistyped one must not let a run pass
 /// for a check of what it meant. Iterating takes them out, in the order in which they were given.
+#[derive(Default)]
 pub struct UnmatchedOnly<'a> {
     given: std::slice::Iter<'a, Vec<u8>>,
     /// Composed.

@@ -2,6 +2,7 @@
 
 use super::file_types::FileTypes;
 use super::filter::Filter;
+use super::log::WalkLog;
 use super::shard::Shard;
 use crate::core::own_file::OwnFile;
 use crate::source::image::ImageOptions;
@@ -38,6 +39,7 @@ pub struct Selection {
     pub gitignore: bool,
     /// Take a file again for each root that leads to it, as hashdeep does.
     pub repeats: bool,
+    pub log: WalkLog,
 }
 
 impl Selection {
@@ -50,8 +52,15 @@ impl Selection {
         enters: Option<&FolderTest>,
     ) -> bool {
         let mut folders = memchr::memchr_iter(b'/', path).map(|end| &path[..end]);
-        (path.is_empty() || self.filter.reaches(path, is_unreadable))
-            && enters.is_none_or(|test| folders.all(test))
+        if !path.is_empty() && !self.filter.reaches(path, is_unreadable) {
+            return self.log.leave_out().unwrap_or(false);
+        }
+        enters.is_none_or(|test| folders.all(test))
+    }
+
+    /// For another walk of a tree, whose first walk has told all that there is to tell.
+    pub fn again(&self) -> Self {
+        Self { log: WalkLog::default(), ..self.clone() }
     }
 
     /// Whether the user has asked for only a part of what lies beneath a root.
@@ -82,6 +91,7 @@ impl Default for Selection {
             one_file_system: false,
             gitignore: false,
             repeats: false,
+            log: WalkLog::default(),
         }
     }
 }

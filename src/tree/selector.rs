@@ -1,12 +1,11 @@
 //! Applies a selection to trees. This is the one walk behind every job.
 
-use std::borrow::Cow;
 use std::collections::{HashSet, VecDeque};
-use std::io::{Seek, SeekFrom};
+use std::io::{self, Seek, SeekFrom};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::entry::{Entry, Failure, Name};
+use super::entry::{Entry, Failure, LeftOut, Name, Walked};
 use super::file_types::{Choice, FileTypes};
 use super::filter::{Filter, UnmatchedOnly};
 use super::folder::FolderTree;
@@ -16,51 +15,18 @@ use super::interface::{Entries, Tree};
 use super::segment_sets::SegmentSets;
 use super::selection::{FolderTest, ImageUse, InsideOptions, Selection};
 use crate::core::names;
-use crate::source::Origin;
 use crate::sys::{self, Kind};
 
-/// The next thing that a selection has for its job.
+/// An entry or failure, or where in the run it lies. Only a listing needs the places.
 pub enum Selected {
+    Found(Walked),
     /// What follows lies beneath this root.
     Root(Name),
     /// What follows lies within an image. A root goes by its first segment here, and any other
     /// image by the name under which the walk met it.
     Image(Name),
-    File(Entry),
-    /// Only if the selection asks for folders.
-    Folder(Entry),
-    /// A link or a special file, which is not read.
-    Skipped(Entry),
-    /// A file with its size, which is over the limit.
-    TooLarge(Entry, u64),
-    /// Something to tell the user about a file or a container.
-    Remark(Name, Cow<'static, str>),
-    Failed(Failure),
     /// The walk of this root met nothing that the filter admits.
     Empty(Name),
-    /// A value of `--only` that matched nothing beneath any root. These come last.
-    Unmatched(Vec<u8>),
-}
-
-impl Selected {
-    pub fn name(&self) -> Option<&Name> {
-        match self {
-            Self::Root(name) | Self::Image(name) | Self::Remark(name, _) | Self::Empty(name) => {
-                Some(name)
-            }
-            Self::File(entry)
-            | Self::Folder(entry)
-            | Self::Skipped(entry)
-            | Self::TooLarge(entry, _) => Some(&entry.name),
-            Self::Failed(failure) => Some(&failure.name),
-            Self::Unmatched(_) => None,
-        }
-    }
-
-    /// What the engine is to read for it, if anything.
-    pub fn origin(&self) -> Origin {
-        if let Self::File(entry) = self { entry.origin() } else { Origin::Nothing }
-    }
 }
 
 /// A tree to walk, or why the next one cannot be named.
@@ -92,25 +58,44 @@ struct OpenRoot<'a> {
 }
 
 impl Selection {
-    /// What this selects beneath each of the paths.
-    pub fn in_paths<'a>(&'a self, paths: &'a [PathBuf]) -> impl Iterator<Item = Selected> + 'a {
+    /// What this selects beneath each of the paths, and then a failure for each `--only` that
+    /// matched nothing.
+    pub fn in_paths<'a>(&'a self, paths: &'a [PathBuf]) -> impl Iterator<Item = Walked> + 'a {
         let trees = paths.iter().map(|path| Ok(FolderTree::at(path)));
         let overlapping = if self.repeats { HashSet::new() } else { overlapping(paths) };
-        Selector { overlapping, ..Selector::new(self, trees) }
+        Selector { overlapping, ..Selector::new(self, trees) }.filter_map(|it| self.found(it))
     }
 
-    /// What this selects in one tree, without opening the folders that `enters` rejects.
+    /// What this selects in one tree, without opening the folders that `enters` rejects. An `--only`
+    /// is for the caller to check, since it may name what is in a list and not in the tree.
     pub fn in_tree<'a>(
         &'a self,
         tree: Arc<dyn Tree>,
         enters: Option<&'a FolderTest<'a>>,
-    ) -> impl Iterator<Item = Selected> + 'a {
-        Selector { enters, ..Selector::new(self, std::iter::once(Ok(tree))) }
+    ) -> impl Iterator<Item = Walked> + 'a {
+        let selector = Selector::new(self, std::iter::once(Ok(tree)));
+        Selector { enters, unmatched: UnmatchedOnly::default(), ..selector }.filter_map(|it| {
+            match it {
+                Selected::Found(walked) => Some(walked),
+                _ => None,
+            }
+        })
+    }
+
+    fn found(&self, selected: Selected) -> Option<Walked> {
+        match selected {
+            Selected::Found(walked) => return Some(walked),
+            Selected::Empty(root) if self.finds_nothing_in(&root) => {
+                self.log.notice(&root, "holds no files; is the drive mounted?");
+            }
+            _ => {}
+        }
+        None
     }
 
     /// Whether a root that was [empty](Selected::Empty) would be so without the filter too.
-    pub fn finds_nothing_in(&self, root: &Name) -> bool {
-        let unfiltered = Self { filter: Filter::default(), gitignore: false, ..self.clone() };
+    fn finds_nothing_in(&self, root: &Name) -> bool {
+        let unfiltered = Self { filter: Filter::default(), gitignore: false, ..self.again() };
         root.path.is_dir() && FolderTree::at(&*root.path).walk(&unfiltered, None).next().is_none()
     }
 }
@@ -159,12 +144,16 @@ impl<'a, T: Iterator<Item = NextTree>> Selector<'a, T> {
         if !(ignores_links && name.path.is_symlink() && name.path.is_dir()) {
             let real = (!self.overlapping.is_empty()).then(|| name.path.canonicalize().ok());
             let shared = real.flatten().filter(|real| self.overlapping.contains(real));
-            self.ready.extend(remarks(&*tree));
-            let entries = tree.walk(self.selection, self.enters);
+            let entries = self.walk(tree);
             self.root =
                 Some(OpenRoot { name: name.clone(), entries, inner: None, is_empty: true, shared });
         }
         Selected::Root(name)
+    }
+
+    fn walk(&self, tree: Arc<dyn Tree>) -> Entries<'a> {
+        tree.remarks().iter().for_each(|(name, text)| self.selection.log.notice(name, text));
+        tree.walk(self.selection, self.enters)
     }
 
     /// Takes one step through the open root, which may select nothing.
@@ -177,7 +166,7 @@ impl<'a, T: Iterator<Item = NextTree>> Selector<'a, T> {
         };
         match found {
             Ok(entry) if self.may_enter(&entry) => self.enter(entry),
-            found => self.take(found),
+            found => self.take(found).map(Selected::Found),
         }
     }
 
@@ -191,25 +180,24 @@ impl<'a, T: Iterator<Item = NextTree>> Selector<'a, T> {
         let (selection, is_root) = (self.selection, entry.name.is_root());
         let contents = inside::contents(&entry, selection.inside.as_ref()?, &mut self.segment_sets);
         let is_plain = matches!(contents, ContainerContents::Nothing);
-        if is_root && is_plain && entry.kind == Kind::File && !selection.is_nested() {
+        if is_root && is_plain && entry.kind == Kind::File {
             let text = "is no image or archive that deepsum reads, so it is taken as one file";
-            self.ready.push_back(Selected::Remark(entry.name.clone(), text.into()));
+            selection.log.notice(&entry.name, text);
         }
         let is_taken =
             if is_root { is_plain } else { selection.filter.selects(&entry.name.relative()) };
         if is_taken {
             let own = self.take(Ok(entry));
-            self.ready.extend(own);
+            self.ready.extend(own.map(Selected::Found));
         }
         match contents {
             ContainerContents::Tree(tree) => {
                 self.ready.extend(is_root.then(|| Selected::Image(Name::root(tree.root()))));
-                self.ready.extend(remarks(&*tree));
-                self.root.as_mut()?.inner = Some(tree.walk(selection, self.enters));
+                self.root.as_mut()?.inner = Some(self.walk(tree));
             }
             ContainerContents::Failed(failure) => {
                 self.root.as_mut()?.is_empty = false;
-                self.ready.push_back(Selected::Failed(failure));
+                self.ready.push_back(Selected::Found(Err(failure)));
             }
             ContainerContents::Seen => self.root.as_mut()?.is_empty = false,
             ContainerContents::Nothing => {}
@@ -217,7 +205,7 @@ impl<'a, T: Iterator<Item = NextTree>> Selector<'a, T> {
         None
     }
 
-    fn take(&mut self, found: Result<Entry, Failure>) -> Option<Selected> {
+    fn take(&mut self, found: Walked) -> Option<Walked> {
         let root = self.root.as_mut()?;
         root.is_empty = false;
         let name = found.as_ref().map_or_else(|failure| &failure.name, |entry| &entry.name);
@@ -231,69 +219,70 @@ impl<'a, T: Iterator<Item = NextTree>> Selector<'a, T> {
         }
         match found {
             Ok(entry) if entry.kind == Kind::Directory && self.selection.folders => {
-                Some(Selected::Folder(entry))
+                Some(Ok(Entry { left_out: Some(LeftOut::ByKind), ..entry }))
             }
             Ok(entry) => self.choose(entry),
             Err(failure) if failure.is_link && self.selection.types.ignores_links() => None,
-            Err(failure) => Some(Selected::Failed(failure)),
+            Err(failure) => Some(Err(failure)),
         }
     }
 
-    fn choose(&mut self, entry: Entry) -> Option<Selected> {
-        let Selection { shard, images, types, .. } = self.selection;
+    fn choose(&mut self, entry: Entry) -> Option<Walked> {
+        let Selection { shard, images, types, log, .. } = self.selection;
         let is_ours = shard.is_none_or(|shard| shard.holds_name(&entry.name));
         if !is_ours && *images == ImageUse::AsFile {
             return None;
         }
-        let remark = match FileTypes::choose(types, &entry) {
-            Ok(Choice::Take) => None,
-            Ok(Choice::TakeWithRemark(text)) => {
-                Some(Selected::Remark(entry.name.clone(), text.into()))
+        match FileTypes::choose(types, &entry) {
+            Ok(Choice::TakeWithRemark(text)) if is_ours => log.notice(&entry.name, text),
+            Ok(Choice::Take | Choice::TakeWithRemark(_)) => {}
+            Ok(Choice::Ignore) => return log.leave_out(),
+            _ if !is_ours => return None,
+            Ok(Choice::Skip) => {
+                return Some(Ok(Entry { left_out: Some(LeftOut::ByKind), ..entry }));
             }
-            Ok(Choice::Ignore) => return None,
-            Ok(Choice::Skip) => return is_ours.then_some(Selected::Skipped(entry)),
-            Err(error) => {
-                return is_ours.then(|| Selected::Failed(Failure::new(entry.name, error)));
-            }
-        };
-        if *images == ImageUse::AsFile && remark.is_none() {
+            Err(error) => return Some(Err(Failure::new(entry.name, error))),
+        }
+        if *images == ImageUse::AsFile {
             return self.limit_size(Ok(entry));
         }
-        self.ready.extend(remark.filter(|_| is_ours));
 
         // Every share opens every image, to know which segments belong to another share's set.
         let met_as = entry.name.clone();
         let content =
             images::open(entry, self.selection, &mut self.segment_sets).filter(|_| is_ours)?;
-        if *images != ImageUse::AsFile {
-            let name = if met_as.is_root() { Name::root(content.path()) } else { met_as };
-            self.ready.push_back(Selected::Image(name));
-        }
+        let name = if met_as.is_root() { Name::root(content.path()) } else { met_as };
+        self.ready.push_back(Selected::Image(name));
         match content {
-            ImageContent::Disk(disk) => self.ready.extend(self.limit_size(disk)),
+            ImageContent::Disk(disk) => {
+                self.ready.extend(self.limit_size(disk).map(Selected::Found))
+            }
             ImageContent::Files(_, files) => self.within_image = Some(files),
         }
         None
     }
 
-    fn limit_size(&self, found: Result<Entry, Failure>) -> Option<Selected> {
-        let entry = match found {
-            Ok(entry) => entry,
-            Err(failure) => return Some(Selected::Failed(failure)),
-        };
-        let Some(limit) = self.selection.size_limit else { return Some(Selected::File(entry)) };
-        match size_or_zero(&entry) {
-            size if size <= limit.largest => Some(Selected::File(entry)),
-            size => limit.lists_larger.then_some(Selected::TooLarge(entry, size)),
+    fn limit_size(&self, found: Walked) -> Option<Walked> {
+        match (found, self.selection.size_limit) {
+            (Ok(entry), Some(limit)) if size_or_zero(&entry) > limit.largest => {
+                match limit.lists_larger {
+                    true => Some(Ok(Entry { left_out: Some(LeftOut::BySize), ..entry })),
+                    false => self.selection.log.leave_out(),
+                }
+            }
+            (found, _) => Some(found),
         }
+    }
+
+    /// A mistyped `--only` is an input that was not read, as a mistyped PATH is.
+    fn unmatched(&mut self) -> Option<Failure> {
+        let name = Name::root(&names::to_path(self.unmatched.next()?));
+        Some(Failure::new(name, io::Error::other("--only matches no file below any PATH")))
     }
 }
 
-fn remarks(tree: &dyn Tree) -> impl Iterator<Item = Selected> {
-    tree.remarks().iter().map(|(name, text)| Selected::Remark(name.clone(), text.clone().into()))
-}
-
-fn size_or_zero(entry: &Entry) -> u64 {
+/// The size that a limit goes by.
+pub fn size_or_zero(entry: &Entry) -> u64 {
     let measure = || sys::open(&entry.name.path)?.seek(SeekFrom::End(0));
     if entry.kind == Kind::BlockDevice { measure().ok() } else { entry.size() }.unwrap_or(0)
 }
@@ -308,14 +297,14 @@ impl<T: Iterator<Item = NextTree>> Iterator for Selector<'_, T> {
             } else if let Some(entries) = &mut self.within_image {
                 let found = entries.next();
                 self.within_image.take_if(|_| found.is_none());
-                found.and_then(|found| self.limit_size(found))
+                found.and_then(|found| self.limit_size(found)).map(Selected::Found)
             } else if self.root.is_some() {
                 self.step()
             } else {
                 return match self.trees.next() {
                     Some(Ok(tree)) => Some(self.begin(tree)),
-                    Some(Err(failure)) => Some(Selected::Failed(failure)),
-                    None => self.unmatched.next().map(|only| Selected::Unmatched(only.into())),
+                    Some(Err(failure)) => Some(Selected::Found(Err(failure))),
+                    None => self.unmatched().map(|failure| Selected::Found(Err(failure))),
                 };
             };
             if selected.is_some() {

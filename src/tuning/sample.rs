@@ -10,7 +10,7 @@ use crate::core::names;
 use crate::core::record::Algorithms;
 use crate::engine::{Engine, Input, Outcome, Plan, Settings};
 use crate::sys::{self, Kind};
-use crate::tree::{Entry, Selected, Selection};
+use crate::tree::{Entry, Selection};
 
 /// Larger files spread over the cores, which none of the calibrated sizes affects.
 const LARGEST_FILE: u64 = 16 << 20;
@@ -32,11 +32,8 @@ impl Sample {
         let (selection, roots) = (Selection::default(), [folder.into()]);
         let deadline = Instant::now() + TIME_TO_WALK;
         let mut files = Vec::new();
-        for selected in selection.in_paths(&roots) {
-            match selected {
-                Selected::File(entry) if entry.kind == Kind::File => files.push(entry),
-                _ => {}
-            }
+        for entry in selection.in_paths(&roots).flatten() {
+            files.extend((entry.kind == Kind::File).then_some(entry));
             if files.len() == MOST_NAMES || (!files.is_empty() && Instant::now() > deadline) {
                 break;
             }

@@ -276,7 +276,11 @@ fn a_dry_run_reports_what_the_real_one_then_does_and_writes_nothing() {
             (format!("deepsum update m tree {options} --format json"), files(&scratch));
         let dry = scratch.run(&format!("{line} --dry-run")).exits(status);
         assert_eq!(files(&scratch), before);
-        assert_eq!(dry.text(), scratch.run(&line).exits(status).text());
+        // Only a dry run has the notice that it is one.
+        let results = |text: String| {
+            text.split(r#","notices":"#).next().unwrap().trim_end_matches(['}', '\n']).to_owned()
+        };
+        assert_eq!(results(dry.text()), results(scratch.run(&line).exits(status).text()));
         if before.len() == 1 {
             scratch.write("tree/a", "longer than before");
             scratch.set_modified("tree/a", SystemTime::UNIX_EPOCH);

@@ -41,7 +41,7 @@ fn a_volume_that_holds_itself_is_refused() {
 #[test]
 fn a_bomb_is_refused_before_it_is_read() {
     assert!(
-        inside(&bomb(5), "").exits(2).mentions("beyond the limit of 16 GiB").lines().is_empty()
+        digests(&inside(&bomb(5), "").exits(2).mentions("beyond the limit of 16 GiB")).is_empty()
     );
     inside(&bomb(4), "").exits(2).mentions("3: it is not of the size that the archive gives");
     is_refused_alone(&bomb(5), "it expands beyond the limit");
@@ -78,7 +78,7 @@ fn each_hard_link_counts_against_the_limits() {
         (linked_sparse_file(9 << 30, 1, 1), "it expands beyond the limit"),
         (linked_sparse_file(20_000, 10_000, 1000), "it has too many entries"),
     ] {
-        assert!(inside(&bomb, "").exits(2).mentions(problem).lines().is_empty());
+        assert!(digests(&inside(&bomb, "").exits(2).mentions(problem)).is_empty());
         is_refused_alone(&bomb, problem);
     }
 }

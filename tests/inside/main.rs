@@ -51,7 +51,7 @@ fn digests(ran: &Ran) -> BTreeMap<String, String> {
         let path = record["path"].as_str().unwrap()[2..].replace(std::path::MAIN_SEPARATOR, "/");
         (path, record["sha256"].as_str().unwrap().into())
     };
-    ran.lines().into_iter().map(record).collect()
+    ran.lines().into_iter().filter(|line| !line.starts_with(r#"{"gaps":"#)).map(record).collect()
 }
 
 fn sha256(bytes: impl AsRef<[u8]>) -> String {

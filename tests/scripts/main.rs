@@ -9,6 +9,7 @@ mod coreutils;
 mod hints;
 mod reports;
 mod selecting;
+mod tally;
 mod tree;
 
 const MD5_OF_ABC: &str = "900150983cd24fb0d6963f7d28e17f72";

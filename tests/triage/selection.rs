@@ -10,7 +10,7 @@ fn filters_prune_and_an_empty_selection_is_no_answer() {
     assert_eq!(classes(&run("")), ["unknown", "good", "unknown"]);
     assert_eq!(classes(&run("--exclude *.log --exclude /sub")), ["good"]);
     assert_eq!(classes(&run("--only ./sub")), ["unknown"]);
-    run("--only absent").exits(2).mentions("no files");
+    run("--only absent").exits(2).mentions("absent: --only matches no file");
 }
 
 #[test]
@@ -22,8 +22,10 @@ fn each_only_must_select_something() {
         let run =
             |options| scratch.run(&format!("deepsum {command} tree other --only a {options}"));
         assert_eq!(run("--only sub --only sub/b --only d").exits(0).stderr, "");
-        run("--only su").exits(2).mentions("--only su selects no files");
-        run("--only sub/c.log --exclude *.log").exits(2).mentions("--only sub/c.log selects");
+        run("--only su").exits(2).mentions("su: --only matches no file");
+        run("--only sub/c.log --exclude *.log")
+            .exits(2)
+            .mentions("sub/c.log: --only matches no file");
     }
     let ran = scratch.run("deepsum compare tree other --only a --only d --only nope").exits(2);
     assert_eq!(ran.lines().len(), 1);

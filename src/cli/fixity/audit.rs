@@ -7,7 +7,6 @@ use std::time::Duration;
 use jiff::{Span, SpanRelativeTo};
 
 use super::flags::{Allowing, Reporting};
-use crate::cli::console::warn;
 use crate::cli::selecting::Selecting;
 use crate::cli::tuning::Tuning;
 use crate::core::error::{Error, Result};
@@ -16,14 +15,12 @@ use crate::core::record::Algorithms;
 use crate::fixity::loaded::LoadedList;
 use crate::fixity::rolling::Quota;
 use crate::fixity::sign;
-use crate::fixity::verdict::Status;
 use crate::jobs::audit::Audit;
 use crate::jobs::event::{Event, Listener};
-use crate::jobs::exit::Exit;
-use crate::jobs::findings;
 use crate::jobs::package::PackageAudit;
+use crate::jobs::tally::Exit;
 use crate::list::{self, List};
-use crate::report::Show;
+use crate::report::{Printer, Show};
 use crate::tree::{Filter, Selection, Tree};
 
 /// Compare a tree with a list: changed, corrupt, moved, copied, new, missing, unreadable
@@ -110,7 +107,7 @@ impl AuditArgs {
             .flatten())
     }
 
-    fn run_on_package(self, tree: Arc<dyn Tree>) -> Result<Exit> {
+    fn run_on_package(&self, tree: Arc<dyn Tree>, printer: &mut Printer) -> Result<()> {
         let for_lists = [
             ("ROOT", self.root.is_some()),
             ("--quick", self.quick),
@@ -130,7 +127,9 @@ impl AuditArgs {
                  `deepsum audit LIST {name}`"
             )));
         }
-        let mut printer = self.reporting.printer(&self.list, &self.allowing.allow)?;
+        if self.list.is_dir() {
+            printer.root(&self.list);
+        }
         let audit = PackageAudit {
             tree,
             selection: Selection {
@@ -142,56 +141,48 @@ impl AuditArgs {
             listed_only: self.listed,
             allowed: &self.allowing.allow,
         };
-        let exit =
-            self.tuning.with_engine(|engine| audit.run(engine, &mut |it| printer.print(it)))?;
-        printer.finish().map(|()| exit)
+
+        self.tuning.with_engine(|engine| audit.run(engine, &mut |it| printer.print(it)))
     }
 
     pub fn run(mut self) -> Result<Exit> {
         // Here as well as in the job, so that it reaches the files of an image.
         self.tuning.uncached |= self.time.is_some() || self.portion.is_some();
-        if let Some(tree) = self.package()? {
-            return self.run_on_package(tree);
-        }
-        let root = self.root.clone().unwrap_or(".".into());
-        let mut printer = self.reporting.printer(&root, &self.allowing.allow)?;
+        let root = self.root.as_deref().unwrap_or(".".as_ref());
+        self.reporting.report(root, &self.allowing.allow, |printer| match self.package()? {
+            Some(tree) => self.run_on_package(tree, printer),
+            None => self.run_on_list(root, printer),
+        })
+    }
+
+    fn run_on_list(&self, root: &Path, printer: &mut Printer) -> Result<()> {
         if self.history && !matches!(printer.show, Show::Nothing) {
             printer.show = Show::All;
         }
         let audit = Audit {
             only: self.selecting.only()?,
             reach: self.selecting.reach(&self.tuning)?,
-            exclude: self.selecting.exclude,
+            exclude: self.selecting.exclude.clone(),
             quota: (self.time.is_some() || self.portion.is_some())
                 .then_some(Quota { time: self.time, portion: self.portion }),
             history: self.history,
-            replica: self.repair_from,
-            algorithms: self.algorithms.unwrap_or_default(),
-            strip_prefix: self.strip_prefix,
+            replica: self.repair_from.clone(),
+            algorithms: self.algorithms.clone().unwrap_or_default(),
+            strip_prefix: self.strip_prefix.clone(),
             listed_only: self.listed,
             quick: self.quick,
-            checkpoint: self.resume,
+            checkpoint: self.resume.clone(),
             outputs: printer.own_files(),
-            list: self.list,
+            list: self.list.clone(),
             is_root_assumed: self.root.is_none(),
-            root,
+            root: root.into(),
         };
         let listener: &mut Listener = &mut |event| printer.print(event);
         let audited = self.tuning.with_engine(|engine| match &self.pubkey {
             Some(key) => audit.run_with(engine, |it| load_signed(&audit, key, it), listener),
             None => audit.run(engine, listener),
         });
-        let summary = match audited {
-            Err(refusal @ Error::Unauthentic { .. }) => {
-                warn(refusal);
-                return Ok(Exit::Findings);
-            }
-            result => result?,
-        };
-        printer.finish()?;
-        let is_evidence =
-            |status: Status| status.is_match() || (self.quick && status == Status::Unchecked);
-        findings::exit(&summary, &self.allowing.allow, is_evidence)
+        audited.map(drop)
     }
 }
 

@@ -3,15 +3,12 @@
 use std::path::PathBuf;
 
 use super::flags::{Allowing, Reporting};
-use crate::cli::console::warn;
 use crate::cli::selecting::Selecting;
 use crate::cli::tuning::Tuning;
 use crate::core::error::Result;
 use crate::core::record::Algorithms;
-use crate::fixity::verdict::Status;
 use crate::jobs::diff::Diff;
-use crate::jobs::exit::Exit;
-use crate::jobs::findings;
+use crate::jobs::tally::Exit;
 
 /// Compare two lists or folders, as audit compares a tree with a list
 ///
@@ -47,26 +44,18 @@ pub struct DiffArgs {
 
 impl DiffArgs {
     pub fn run(self) -> Result<Exit> {
-        let mut printer = self.reporting.printer(&self.new, &self.allowing.allow)?;
-        let diff = Diff {
-            only: self.selecting.only()?,
-            reach: self.selecting.reach(&self.tuning)?,
-            exclude: self.selecting.exclude,
-            algorithms: self.algorithms.unwrap_or_default(),
-            strip_prefixes: self.strip_prefix,
-            outputs: printer.own_files(),
-            old: self.old,
-            new: self.new,
-        };
-        let summary = self
-            .tuning
-            .with_engine(|engine| diff.run(engine, &mut |event| printer.print(event)))?;
-        printer.finish()?;
-        if summary.count(Status::Unchecked) > 0 {
-            warn("the lists have no digest in common for the unchecked files; -v names them");
-            return Ok(Exit::Incomplete);
-        }
-        let was_compared = |status: Status| status.is_match() || status == Status::Changed;
-        findings::exit(&summary, &self.allowing.allow, was_compared)
+        self.reporting.report(&self.new, &self.allowing.allow, |printer| {
+            let diff = Diff {
+                only: self.selecting.only()?,
+                reach: self.selecting.reach(&self.tuning)?,
+                exclude: self.selecting.exclude,
+                algorithms: self.algorithms.unwrap_or_default(),
+                strip_prefixes: self.strip_prefix,
+                outputs: printer.own_files(),
+                old: self.old,
+                new: self.new.clone(),
+            };
+            self.tuning.with_engine(|engine| diff.run(engine, &mut |event| printer.print(event)))
+        })
     }
 }

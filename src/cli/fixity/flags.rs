@@ -7,6 +7,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use crate::cli::format::FormatFlag;
 use crate::core::error::Result;
 use crate::fixity::verdict::Status;
+use crate::jobs::event::Event;
+use crate::jobs::tally::Exit;
 use crate::report::{Printer, Show};
 
 #[derive(Debug, clap::Args)]
@@ -25,15 +27,21 @@ pub struct Reporting {
 
 impl Reporting {
     /// For findings beneath `root`, of which the `allowed` ones are no failures.
-    pub fn printer(&self, root: &Path, allowed: &[Status]) -> Result<Printer<'static>> {
-        let mut printer = self.format.printer()?;
-        printer.show = if self.quiet { Show::Nothing } else { self.format.show(self.verbose > 0) };
-        printer.allowed =
-            allowed.iter().chain([&Status::Repaired]).map(|status| status.name()).collect();
-        if root.is_dir() {
-            printer.root(root);
-        }
-        Ok(printer)
+    pub fn report(
+        &self,
+        root: &Path,
+        allowed: &[Status],
+        job: impl FnOnce(&mut Printer) -> Result<()>,
+    ) -> Result<Exit> {
+        self.format.report(|printer| {
+            printer.show =
+                if self.quiet { Show::Nothing } else { self.format.show(self.verbose > 0) };
+            printer.print(Event::Allow(allowed))?;
+            if root.is_dir() {
+                printer.root(root);
+            }
+            job(printer)
+        })
     }
 }
 

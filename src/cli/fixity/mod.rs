@@ -7,7 +7,7 @@ mod keys;
 mod update;
 
 use crate::core::error::Result;
-use crate::jobs::exit::Exit;
+use crate::jobs::tally::Exit;
 
 #[derive(Debug, clap::Subcommand)]
 pub enum FixityCommand {

@@ -13,7 +13,7 @@ use crate::core::error::Result;
 use crate::core::record::Algorithms;
 use crate::fixity::attributes::Attribute;
 use crate::jobs::event::Event;
-use crate::jobs::exit::Exit;
+use crate::jobs::tally::Exit;
 use crate::jobs::undo::Undo;
 use crate::jobs::update::Update;
 
@@ -90,33 +90,32 @@ pub struct UpdateArgs {
 
 impl UpdateArgs {
     pub fn run(self) -> Result<Exit> {
-        let mut printer = self.reporting.printer(&self.root, &[])?;
-        if let Some(since) = self.undo {
-            let undo = Undo { manifest: self.manifest, since, only: self.selecting.only()? };
-            let exit = undo.run(&mut |event| printer.print(event))?;
-            return printer.finish().map(|()| exit);
-        }
-        let update = Update {
-            only: self.selecting.only()?,
-            reach: self.selecting.reach(&self.tuning)?,
-            exclude: self.selecting.exclude,
-            unexclude: self.unexclude,
-            algorithms: self.algorithms.unwrap_or_default(),
-            track: self.track.into_iter().collect(),
-            untrack: self.untrack.into_iter().collect(),
-            is_dry_run: self.dry_run,
-            accept: self.accept,
-            accept_files: self.accept_file,
-            prune: self.prune,
-            from: self.from,
-            strip_prefix: self.strip_prefix,
-            outputs: printer.own_files(),
-            manifest: self.manifest,
-            root: self.root,
-        };
-        let listener = &mut |event: Event| printer.print(event);
-        let updated = self.tuning.with_engine(|engine| update.run(engine, listener))?;
-        printer.finish().map(|()| updated.exit)
+        self.reporting.report(&self.root, &[], |printer| {
+            if let Some(since) = self.undo {
+                let undo = Undo { manifest: self.manifest, since, only: self.selecting.only()? };
+                return undo.run(&mut |event| printer.print(event));
+            }
+            let update = Update {
+                only: self.selecting.only()?,
+                reach: self.selecting.reach(&self.tuning)?,
+                exclude: self.selecting.exclude,
+                unexclude: self.unexclude,
+                algorithms: self.algorithms.unwrap_or_default(),
+                track: self.track.into_iter().collect(),
+                untrack: self.untrack.into_iter().collect(),
+                is_dry_run: self.dry_run,
+                accept: self.accept,
+                accept_files: self.accept_file,
+                prune: self.prune,
+                from: self.from,
+                strip_prefix: self.strip_prefix,
+                outputs: printer.own_files(),
+                manifest: self.manifest,
+                root: self.root.clone(),
+            };
+            let listener = &mut |event: Event| printer.print(event);
+            self.tuning.with_engine(|engine| update.run(engine, listener)).map(drop)
+        })
     }
 }
 

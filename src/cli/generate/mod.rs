@@ -10,7 +10,7 @@ use clap_complete::Shell;
 use super::console::print;
 use super::hashdeep::Personality;
 use crate::core::error::{Error, Result};
-use crate::jobs::exit::Exit;
+use crate::jobs::tally::Exit;
 
 /// Make the manual, shell completions or links with the names of other programs
 #[derive(Debug, clap::Subcommand)]

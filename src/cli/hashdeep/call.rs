@@ -6,7 +6,7 @@ use std::path::Path;
 use clap::ArgMatches;
 
 use super::flags::SharedFlags;
-use super::messages::{EarlyExit, FAILURE, Messages, refuse_if};
+use super::messages::{EarlyExit, Messages, refuse_if};
 use super::request::{HashRequest, HashTask};
 use super::writers::Presentation;
 use super::{Personality, lists, select};
@@ -14,11 +14,11 @@ use crate::core::error::{Error, Result as JobResult};
 use crate::core::names;
 use crate::core::own_file::is_one_file;
 use crate::core::text::Output;
-use crate::jobs::event::Notice;
-use crate::jobs::exit::Exit;
+use crate::jobs::event::{Event, Notice};
 use crate::jobs::hash::{
     AuditStyle, HashJob, HashMode, HashTotals, ListArgument, ListSource, PathArguments,
 };
+use crate::jobs::tally::Exit;
 use crate::list::holds_hashes;
 use crate::list::write::{CommandLine, RowContent, ShareWriter, WriterSettings};
 use crate::report::Printer;
@@ -33,7 +33,7 @@ pub struct Call {
 }
 
 impl Call {
-    pub fn hash(&self, request: &HashRequest) -> Result<u8, EarlyExit> {
+    pub fn hash(&self, request: &HashRequest) -> Result<Exit, EarlyExit> {
         let Self { flags, matches, messages, .. } = self;
         let piece_size = select::piece_size(flags, messages)?;
         let arguments = &select::arguments(flags)?;
@@ -84,17 +84,15 @@ impl Call {
         if messages.personality == Personality::Deepsum {
             out = flags.colour.applied_to(out);
         }
-        let mut printer = Printer::listing(out, writer, notices);
+        let printer = Printer::listing(out, writer, notices);
         job.selection.skip = printer.own_files();
-        let summary =
-            flags.tuning.with_engine(|engine| job.run(engine, &mut |it| printer.print(it)))?;
-        known.set.doubts().filter(|_| summary.done > 0).for_each(|doubt| messages.warn(doubt));
-        let is_delivered = self.deliver(printer, request, summary)?;
-        let exit =
-            Exit::new(is_delivered && summary.unread == 0 && known.is_complete, summary.failed);
-        // hashdeep has one status for both.
-        let has_own_statuses = flags.selecting.is_inside() || !flags.expect.is_empty();
-        Ok(if has_own_statuses { exit as u8 } else { FAILURE.min(exit as u8) })
+        Ok(printer.run(|printer| {
+            let summary =
+                flags.tuning.with_engine(|engine| job.run(engine, &mut |it| printer.print(it)))?;
+            let mut doubts = known.set.doubts().filter(|_| summary.done > 0);
+            doubts.try_for_each(|doubt| printer.print(Event::remark(&doubt)))?;
+            self.keep_old_output(request, summary)
+        })?)
     }
 
     fn check(&self, request: &HashRequest, arguments: &PathArguments) -> Result<(), EarlyExit> {
@@ -134,13 +132,7 @@ impl Call {
     }
 
     /// A mistyped path or an unmounted drive must not leave an empty file in place of a manifest.
-    /// False if the old file was kept.
-    fn deliver(
-        &self,
-        printer: Printer,
-        request: &HashRequest,
-        summary: HashTotals,
-    ) -> JobResult<bool> {
+    fn keep_old_output(&self, request: &HashRequest, summary: HashTotals) -> JobResult<()> {
         let has_nothing = request.task == HashTask::List && summary.done == 0;
         let has_content = |stat: sys::Stat| stat.kind == sys::Kind::File && stat.size > 0;
         let at_risk = (self.flags.output.as_deref())
@@ -151,9 +143,8 @@ impl Call {
             Some(path) if self.flags.shard.is_none() && holds_hashes(path) => {
                 (path, "found no files to hash (is the drive mounted?)")
             }
-            _ => return printer.finish().map(|()| true),
+            _ => return Ok(()),
         };
-        self.messages.warn(format_args!("{why}, so {} is left as it was", names::shown(path)));
-        Ok(false)
+        Err(Error::Refused(format!("{why}, so {} is left as it was", names::shown(path))))
     }
 }

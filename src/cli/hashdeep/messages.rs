@@ -5,14 +5,11 @@ use std::fmt::Display;
 use std::io::ErrorKind;
 
 use super::Personality;
-use crate::cli::console::is_closed_pipe;
 use crate::core::error::Error;
 use crate::core::text::screen;
 use crate::jobs::event::{Notice, NoticeKind};
 use crate::list::write::LineStyle;
 
-/// An audit failed, a known entry stayed unused, or something was not read or written.
-pub const FAILURE: u8 = 1;
 /// The flags contradict each other.
 pub const USAGE: u8 = 64;
 
@@ -21,9 +18,9 @@ pub const USAGE: u8 = 64;
 pub enum EarlyExit {
     /// A wrong call, with status [`USAGE`].
     Usage(String),
-    /// A value that cannot be read. hashdeep gives these [`FAILURE`], and md5deep [`USAGE`].
+    /// A value that cannot be read. hashdeep gives these status 1, and md5deep [`USAGE`].
     BadValue(String),
-    /// Something that `-s` does not hide, with status [`FAILURE`].
+    /// Something that `-s` does not hide.
     Fatal(Error),
 }
 
@@ -80,22 +77,16 @@ impl Messages {
         }
     }
 
-    /// Reports why the run ends, and gives its status.
-    pub fn stop(&self, stop: EarlyExit) -> u8 {
-        let (problem, status) = match stop {
-            EarlyExit::Fatal(error) => {
-                if !is_closed_pipe(&error) {
-                    self.insist(error);
-                }
-                return FAILURE;
-            }
-            EarlyExit::Usage(problem) => (problem, USAGE),
-            EarlyExit::BadValue(problem) => (
-                problem,
-                if matches!(self.personality, Personality::Single(_)) { USAGE } else { FAILURE },
-            ),
-        };
-        if !self.silent || status == FAILURE {
+    pub fn refuse_value(&self, problem: &str) -> u8 {
+        self.refuse(
+            problem,
+            if matches!(self.personality, Personality::Single(_)) { USAGE } else { 1 },
+        )
+    }
+
+    /// Reports a wrong call, and gives its status.
+    pub fn refuse(&self, problem: &str, status: u8) -> u8 {
+        if !self.silent || status != USAGE {
             let name = self.personality.name();
             self.insist(format_args!("{problem}\nTry `{name} -h` for more information."));
         }

@@ -19,13 +19,14 @@ pub use personality::Personality;
 
 use super::console::print;
 use super::getopt::Words;
+use super::status::Statuses;
 use super::wildcards;
 use crate::core::names;
-use crate::jobs::exit::Exit;
+use crate::jobs::tally::Exit;
 use crate::list::write::{CommandLine, LineStyle};
 use call::Call;
 use flags::{HashdeepFlags, Md5deepFlags, SharedFlags};
-use messages::{EarlyExit, Messages};
+use messages::{EarlyExit, Messages, USAGE};
 use request::HashRequest;
 
 /// A command line, with what is peculiar to its personality translated.
@@ -51,12 +52,13 @@ pub fn run(personality: Personality, arguments: Vec<OsString>, subcommands: fn()
                 names::bytes(it).split(|&byte| byte == b'=').next() == Some(own.as_bytes())
             })
         });
-    let stopped = |status| if has_own_statuses { Exit::Incomplete as u8 } else { status };
+    let statuses = if has_own_statuses { Statuses::VERBS } else { Statuses::HASHDEEP };
+    let refused = |status| if has_own_statuses { statuses.code(Exit::Incomplete) } else { status };
 
     let parsed = command.try_get_matches_from(options);
     let (translated, matches) = match parsed.and_then(|it| Ok((translate(personality, &it)?, it))) {
         Ok(parsed) => parsed,
-        Err(error) => return stopped(complain(personality, &error)),
+        Err(error) => return refused(complain(personality, &error)),
     };
     let Translated { mut flags, request, notice, is_silent } = translated;
     flags.paths = wildcards::expand(&operands).into_iter().map(Into::into).collect();
@@ -67,14 +69,21 @@ pub fn run(personality: Personality, arguments: Vec<OsString>, subcommands: fn()
     let words = [program].into_iter().chain(typed).chain(operands).collect();
     let call = Call { flags, matches, command_line: CommandLine { words }, messages };
 
-    let status = match text_asked_for(personality, &call.flags, notice, subcommands) {
-        Some(text) => print(text.as_bytes()).map(|()| 0).map_err(EarlyExit::Fatal),
+    let ended = match text_asked_for(personality, &call.flags, notice, subcommands) {
+        Some(text) => print(text.as_bytes()).map(|()| Exit::Passed).map_err(EarlyExit::Fatal),
         None if call.flags.verify_image => {
             request.and_then(|request| verify::run(&request, &call.flags))
         }
         None => request.and_then(|request| call.hash(&request)),
     };
-    status.unwrap_or_else(|stop| stopped(call.messages.stop(stop)))
+    match ended {
+        Ok(exit) => statuses.code(exit),
+        Err(EarlyExit::Fatal(error)) => {
+            statuses.of(Err(error), |error| call.messages.insist(error))
+        }
+        Err(EarlyExit::Usage(problem)) => refused(call.messages.refuse(&problem, USAGE)),
+        Err(EarlyExit::BadValue(problem)) => refused(call.messages.refuse_value(&problem)),
+    }
 }
 
 fn translate(personality: Personality, matches: &ArgMatches) -> Result<Translated, clap::Error> {
@@ -119,5 +128,5 @@ fn complain(personality: Personality, error: &clap::Error) -> u8 {
     let problem = problem.split("\nFor more information").next().unwrap_or_default();
     let lines = problem.lines().filter(|line| !line.is_empty()).map(names::shown);
     let messages = Messages::new(personality, false, LineStyle::default());
-    messages.stop(EarlyExit::BadValue(lines.collect::<Vec<_>>().join("\n")))
+    messages.refuse_value(&lines.collect::<Vec<_>>().join("\n"))
 }

@@ -5,11 +5,12 @@ use super::messages::{EarlyExit, refuse_if};
 use super::request::{HashRequest, HashTask};
 use crate::cli::format;
 use crate::core::text::Output;
+use crate::jobs::tally::Exit;
 use crate::jobs::verify;
 use crate::report::ReportFormat;
 use crate::tree::Selection;
 
-pub fn run(request: &HashRequest, flags: &SharedFlags) -> Result<u8, EarlyExit> {
+pub fn run(request: &HashRequest, flags: &SharedFlags) -> Result<Exit, EarlyExit> {
     let (selecting, paths) = (&flags.selecting, &flags.selecting.paths(&flags.paths)?);
     refuse_if(paths.is_empty(), "--verify-image needs the first segment of an image")?;
     refuse_if(
@@ -33,13 +34,16 @@ pub fn run(request: &HashRequest, flags: &SharedFlags) -> Result<u8, EarlyExit> 
     )?;
     let format = ReportFormat::named(flags.format.map_or("text", |format| format.name));
     let output = Output::to(flags.output.as_deref())?;
-    let mut printer = format::printer(output, format.expect("both are in the table"));
+    let printer = format::printer(output, format.expect("both are in the table"));
     let (recursive, skip) = (selecting.recursive, printer.own_files());
     let selection = selecting.selection(&selecting.only, &flags.tuning)?;
     let selection = Selection { recursive, skip, repeats: true, ..selection };
     let extra = request.algorithms.clone().unwrap_or_default();
-    let exit = flags.tuning.with_engine(|engine| {
-        verify::run(engine, paths, &selection, &extra, &flags.expect, &mut |it| printer.print(it))
-    })?;
-    Ok(printer.finish().map(|()| exit as u8)?)
+    Ok(printer.run(|printer| {
+        flags.tuning.with_engine(|engine| {
+            verify::run(engine, paths, &selection, &extra, &flags.expect, &mut |it| {
+                printer.print(it)
+            })
+        })
+    })?)
 }

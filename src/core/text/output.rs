@@ -63,6 +63,10 @@ impl Output {
         self.is_terminal
     }
 
+    pub fn is_named(&self) -> bool {
+        matches!(self.destination, Some(OutputTarget::Named(_)))
+    }
+
     /// The files being written or replaced, which a walk must skip.
     pub fn own_files(&self) -> &[OwnFile] {
         &self.own_files

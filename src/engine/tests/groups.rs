@@ -7,6 +7,7 @@ use rustix::fs::{CWD, Mode, mkfifoat};
 
 use super::*;
 use crate::sys::{self, FileRing, Kind};
+use crate::tree::Entry;
 
 /// Nothing but waiting makes a ctime old.
 fn let_times_settle() {
@@ -36,7 +37,7 @@ fn each_file_of_a_group_has_the_answer_that_it_would_have_alone() {
     }
     let selection = Selection { follow_links: false, ..Selection::default() };
     let roots = [root.path().to_path_buf()];
-    let files = selection.in_paths(&roots).filter(|it| matches!(it, Selected::File(_)));
+    let files = selection.in_paths(&roots).flatten();
     let listed: Vec<_> = files.collect();
     let mut contents: Vec<_> = contents.into_iter().map(Some).collect();
     for index in (20..COUNT).step_by(31) {
@@ -56,7 +57,7 @@ fn each_file_of_a_group_has_the_answer_that_it_would_have_alone() {
         let fresh = 21 + 31 * trial;
         fs::write(path(fresh), contents[fresh].insert(random_data(rng, 9))).unwrap();
         let expected = contents.iter().map(|data| obvious(&plan, data.as_ref()?));
-        let found = answers(settings.clone(), &plan, listed.iter().map(Selected::origin));
+        let found = answers(settings.clone(), &plan, listed.iter().map(Entry::origin));
         assert!(found.into_iter().eq(expected), "{plan:?} {settings:?}");
     }
 }

@@ -16,7 +16,7 @@ use crate::core::error::{Error, Result};
 use crate::core::record::{Digests, Record};
 use crate::digest::{Hasher, Kernels};
 use crate::source::{Origin, PathOpener, ReadOptions, Source};
-use crate::tree::{Selected, Selection};
+use crate::tree::Selection;
 
 /// An input's head and pieces, then its whole record; `None` if it failed.
 type Answer = Option<Vec<Record>>;
@@ -188,11 +188,8 @@ fn random_settings(rng: &mut fastrand::Rng) -> Settings {
 }
 
 fn files_in(folder: &Path) -> Vec<Origin> {
-    let origin = |selected| match selected {
-        Selected::File(entry) => Some(entry.origin()),
-        _ => None,
-    };
-    Selection::default().in_paths(&[folder.to_path_buf()]).filter_map(origin).collect()
+    let (selection, roots) = (Selection::default(), [folder.to_path_buf()]);
+    selection.in_paths(&roots).map(|walked| walked.unwrap().origin()).collect()
 }
 
 /// Seeded trials, each with `count` inputs of up to `2^most_bits` bytes, as files and as other sources.
@@ -348,7 +345,7 @@ fn a_link_put_in_after_the_listing_is_not_followed() {
             symlink("tree", at("alias")).unwrap();
             let selection = Selection { follow_links: false, ..Selection::default() };
             let roots = [at(root)];
-            let files = selection.in_paths(&roots).filter(|it| matches!(it, Selected::File(_)));
+            let files = selection.in_paths(&roots).flatten();
             let origins: Vec<_> = files.map(|it| it.origin()).collect();
             std::fs::rename(at("tree").join(swapped), at("moved")).unwrap();
             symlink(at("outside").join(swapped), at("tree").join(swapped)).unwrap();

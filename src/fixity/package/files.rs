@@ -1,6 +1,5 @@
 //! Everything that a walk finds in a package.
 
-use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io::{self, Read};
 use std::path::Path;
@@ -9,7 +8,7 @@ use std::sync::Arc;
 use crate::core::names;
 use crate::source::{ReadOptions, SourceReader};
 use crate::sys::Kind;
-use crate::tree::{Entry, Failure, FolderTree, Name, Selected, Selection, Tree, composed};
+use crate::tree::{Entry, Failure, FolderTree, Selection, Tree, composed};
 
 /// A manifest or inventory is read into memory. This is room for several million files.
 const LARGEST_LIST: u64 = 1 << 30;
@@ -20,8 +19,6 @@ pub struct PackageFiles {
     pub entries: BTreeMap<Vec<u8>, Entry>,
     pub folders: BTreeSet<Vec<u8>>,
     pub failures: Vec<Failure>,
-    /// What the walk had to say, such as that a journal was not replayed.
-    pub remarks: Vec<(Name, Cow<'static, str>)>,
     /// The paths that are not in composed form, by that form.
     decomposed: HashMap<Vec<u8>, Vec<u8>>,
 }
@@ -34,19 +31,19 @@ impl PackageFiles {
     pub fn of(tree: Arc<dyn Tree>, selection: Selection) -> Self {
         let (selection, mut files) =
             (Selection { stat: true, folders: true, ..selection }, Self::default());
-        for selected in selection.in_tree(tree, None) {
-            match selected {
-                Selected::File(entry) | Selected::Skipped(entry) => {
+        for walked in selection.in_tree(tree, None) {
+            match walked {
+                Ok(entry) if entry.kind == Kind::Directory => {
+                    _ = files.folders.insert(entry.name.relative().into())
+                }
+                Ok(entry) => {
                     let path = entry.name.relative().into_owned();
                     if *composed(&path) != *path {
                         files.decomposed.insert(composed(&path).into(), path.clone());
                     }
                     files.entries.insert(path, entry);
                 }
-                Selected::Folder(entry) => _ = files.folders.insert(entry.name.relative().into()),
-                Selected::Failed(failure) => files.failures.push(failure),
-                Selected::Remark(name, text) => files.remarks.push((name, text)),
-                _ => {}
+                Err(failure) => files.failures.push(failure),
             }
         }
         // An archive need not have entries for its folders.

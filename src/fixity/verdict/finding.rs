@@ -168,6 +168,8 @@ pub struct Summary {
     counts: [u64; Status::ALL.len()],
     /// Whether repair was asked for. Reports have a count of `repaired` only then.
     pub(crate) is_of_repair: bool,
+    /// Something besides the counted files was asked for and not read.
+    pub(crate) has_gaps: bool,
     /// After a rolling audit.
     pub(crate) dates: Option<VerifiedDates>,
 }
@@ -194,7 +196,7 @@ impl Summary {
 
     /// Whether every file was read and matched.
     pub fn is_verified(&self) -> bool {
-        self.count(Status::Ok) == self.total()
+        self.count(Status::Ok) == self.total() && !self.has_gaps
     }
 }
 

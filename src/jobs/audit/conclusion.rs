@@ -18,8 +18,9 @@ use crate::fixity::rolling::Rota;
 use crate::fixity::scope::TreeScope;
 use crate::fixity::tracking::Tracking;
 use crate::fixity::verdict::{Change, Note, Status, Summary, Verdict, Verdicts, VerifiedDates};
-use crate::jobs::event::{Event, Listener};
+use crate::jobs::event::{Event, Listener, Standing};
 use crate::jobs::findings::{self, remark};
+use crate::jobs::intake;
 use crate::jobs::repair::{Repair, Repairs};
 use crate::tree::Tree;
 
@@ -74,7 +75,8 @@ impl Audit {
         };
         notes.date_findings(verdicts.selected().update(refine), is_unsure)?;
 
-        remark(listener, scope.take_remarks().into_iter().chain(findings::passed_over(&verdicts)))?;
+        intake::send_log(&scope.selection.log, listener)?;
+        remark(listener, findings::passed_over(&verdicts))?;
         let converted = match self.quick {
             true => Default::default(),
             false => line_endings::find(engine, tree, &list.entries, &verdicts, &mut resolver)?,
@@ -89,6 +91,9 @@ impl Audit {
             let rows = verdicts.selected().filter(|it| it.finding.status != Status::Copied);
             let dates = rows.filter_map(|verdict| Some(checks.get(verdict.row?).verified()));
             summary.dates = Some(VerifiedDates::of(dates));
+        }
+        if summary.total() == 0 || (self.quick && summary.count(Status::Unchecked) > 0) {
+            listener(Event::Conclusion(Standing::Read))?;
         }
         summary.is_of_repair = replica.is_some();
         let caveat = self.quick.then_some("no content was verified");

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::event::{Event, Listener, NoticeKind};
+use super::event::{Event, Listener, Standing};
 use super::findings::{self, counted, remark};
 use super::root::{self, Reach};
 use crate::core::atomic;
@@ -156,7 +156,7 @@ impl Audit {
             !self.listed_only || rules.rows_beneath(&list.entries, folder).next().is_some()
         };
         let mut announce = |path: &[u8], status: Status| {
-            listener(Event::about(path, NoticeKind::Remark(&format!("found {status}"))))
+            listener(Event::message(Some(path), &format!("found {status}")))
         };
         let mut visitor = AuditVisitor::new(notes, self.quick, &mut announce);
         let scan = TreeScan { engine, scope, list, rules, outputs: &self.outputs, extra: &[] };
@@ -250,6 +250,7 @@ impl Audit {
             let (name, root) = (names::shown(checks.path()), names::shown(&self.root));
             remark(listener, [format!("{name} has dates for another root, and none for {root}")])?;
         }
+        listener(Event::Conclusion(Standing::Read))?;
         let paths = list.entries.paths().enumerate();
         paths.filter(|(_, path)| scope.coverage(path) == Coverage::Checked).try_for_each(
             |(row, path)| listener(Event::LastCheck(&HistoryLine { path, last: checks.get(row) })),

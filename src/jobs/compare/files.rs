@@ -7,14 +7,15 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::subject::SubjectSink;
-use crate::core::error::{Error, Result};
+use crate::core::error::Result;
 use crate::core::names;
 use crate::core::own_file::ids_agree;
-use crate::engine::{Engine, Input, Outcome, Plan};
+use crate::engine::{Engine, Input, Plan, Taken};
 use crate::jobs::event::compare::Label;
-use crate::jobs::event::{Event, NoticeKind, nothing_to_read, unmatched_only};
+use crate::jobs::event::{Event, NoticeKind};
+use crate::jobs::intake::Intake;
 use crate::sys::FileId;
-use crate::tree::{Entry, Failure, Selected, Selection};
+use crate::tree::{Entry, Selection, Walked};
 
 /// The sizes of the files that are worth reading.
 pub enum Sizes {
@@ -47,69 +48,56 @@ pub fn read(
     sink: &mut SubjectSink,
 ) -> Result<()> {
     let selection = Selection { stat: !matches!(sizes, Sizes::Any), ..selection.clone() };
-    let (mut found, mut skipped, mut unmatched) = (0, 0, Vec::new());
-    let mut remarks = Vec::new();
-    let files = selection.in_paths(paths).filter(|selected| {
-        match selected {
-            Selected::File(_) | Selected::Failed(_) => found += 1,
-            Selected::Skipped(_) => skipped += 1,
-            Selected::Unmatched(only) => unmatched.push(unmatched_only(only)),
-            Selected::Remark(name, text) => {
-                remarks.push(format!("{}: {text}", names::shown(&*name.path)))
-            }
-            _ => {}
-        }
-        matches!(selected, Selected::File(_) | Selected::Failed(_))
-    });
-    let files: Box<dyn Iterator<Item = Selected>> = match sizes {
-        Sizes::Any => Box::new(files),
-        Sizes::Repeated => Box::new(with_repeated_sizes(files.collect()).into_iter()),
+    let mut alone = 0;
+    let walk = selection.in_paths(paths);
+    let is_wanted = |walked: &Walked, is_shared: &dyn Fn(u64) -> bool, alone: &mut u64| {
+        let is_alone = size(walked).flatten().is_some_and(|size| !is_shared(size));
+        *alone += u64::from(is_alone);
+        !is_alone
+    };
+    let files: Box<dyn Iterator<Item = Walked>> = match sizes {
+        Sizes::Any => Box::new(walk),
         Sizes::Among(sizes) => {
-            Box::new(files.filter(move |file| size(file).is_none_or(|it| sizes.contains(&it))))
+            let alone = &mut alone;
+            Box::new(walk.filter(move |it| is_wanted(it, &|size| sizes.contains(&size), alone)))
+        }
+        Sizes::Repeated => {
+            let mut files = Vec::from_iter(walk);
+            let counts = files.iter().filter_map(size).counts();
+            // A pipe or device might equal a file of any size.
+            let is_shared = |size| counts.contains_key(&None) || counts[&Some(size)] > 1;
+            files.retain(|it| is_wanted(it, &is_shared, &mut alone));
+            Box::new(files.into_iter())
         }
     };
-    let inputs = files.map(|file| Input { origin: file.origin(), tag: file });
     let plan = Plan::whole([sink.algorithm].into_iter().collect());
-    let mut consumer = |file, outcome| match (file, outcome) {
-        (Selected::File(entry), Outcome::Hashed(hashed)) => {
-            let label = Label { name: names::bytes(&*entry.name.path).into(), list: None };
-            if let Some(first) =
-                links.as_mut().and_then(|it| it.first_name(&entry, hashed.stat?.id))
-            {
-                let kind = if selection.follow_links { "a hard or symbolic" } else { "a hard" };
-                let text = format!("is {kind} link to {}, and no copy", names::shown(&*first));
-                (sink.listener)(Event::about(&label.name, NoticeKind::Remark(&text)))?;
-            }
-            sink.add(label, Some(hashed.record.size), hashed.record.digests.get(0))
+    let SubjectSink { algorithm, listener, take } = sink;
+    let mut intake = Intake::new(&selection.log, listener);
+    engine.run(&plan, files.map(Input::from), &mut |walked, outcome| {
+        let Taken::Read(entry, hashed) = intake.take(walked, outcome)? else { return Ok(()) };
+        let label = Label { name: names::bytes(&*entry.name.path).into(), list: None };
+        if let Some(first) = links.as_mut().and_then(|it| it.first_name(&entry, hashed.stat?.id)) {
+            let kind = if selection.follow_links { "a hard or symbolic" } else { "a hard" };
+            let text = format!("is {kind} link to {}, and no copy", names::shown(&*first));
+            (intake.listener)(Event::about(&label.name, NoticeKind::Remark(&text)))?;
         }
-        (Selected::File(Entry { name, .. }), Outcome::Failed(error))
-        | (Selected::Failed(Failure { name, error, .. }), _) => {
-            (sink.listener)(Event::about(names::bytes(&*name.path), NoticeKind::Unread(&error)))
+        let mut sink =
+            SubjectSink { algorithm: *algorithm, listener: intake.listener, take: *take };
+        sink.add(label, Some(hashed.record.size), hashed.record.digests.get(0))
+    })?;
+    intake.finish()?;
+    if alone == 0 {
+        intake.require_files()?;
+    }
+    match intake.left_out {
+        0 => Ok(()),
+        count => {
+            listener(Event::message(None, &format!("links and special files skipped: {count}")))
         }
-        _ => unreachable!("every selected file has an origin"),
-    };
-    engine.run(&plan, inputs, &mut consumer)?;
-    remarks.iter().try_for_each(|message| (sink.listener)(Event::remark(message)))?;
-    unmatched.iter().try_for_each(|message| (sink.listener)(Event::incomplete(message)))?;
-    if found == 0 {
-        return Err(Error::Refused(nothing_to_read(skipped > 0).into()));
     }
-    if skipped > 0 {
-        (sink.listener)(Event::remark(&format!("links and special files skipped: {skipped}")))?;
-    }
-    Ok(())
 }
 
-/// Only a regular file's size is known before it is read.
-fn size(file: &Selected) -> Option<u64> {
-    if let Selected::File(entry) = file { entry.size() } else { None }
-}
-
-fn with_repeated_sizes(mut files: Vec<Selected>) -> Vec<Selected> {
-    let counts = files.iter().filter(|file| matches!(file, Selected::File(_))).counts_by(size);
-    // A pipe or device might equal a file of any size.
-    if !counts.contains_key(&None) {
-        files.retain(|file| counts.get(&size(file)) != Some(&1));
-    }
-    files
+/// For what is to be read, its size. Only a regular file's is known beforehand.
+fn size(walked: &Walked) -> Option<Option<u64>> {
+    walked.as_ref().ok().filter(|entry| entry.left_out.is_none()).map(Entry::size)
 }

@@ -19,8 +19,7 @@ use crate::core::record::Algorithm;
 use crate::digest::similarity;
 use crate::engine::Engine;
 use crate::jobs::event::compare::CompareMode;
-use crate::jobs::event::{Event, Listener};
-use crate::jobs::exit::Exit;
+use crate::jobs::event::{Event, Listener, Standing};
 use crate::known::SimilarityIndex;
 use crate::tree::Selection;
 use files::{HardLinks, Sizes};
@@ -47,17 +46,16 @@ pub struct CompareRequest {
 }
 
 /// Matches are no failure, so the run passes unless something could not be compared.
-pub fn run(engine: &Engine, request: &CompareRequest, listener: &mut Listener) -> Result<Exit> {
-    let (mut has_matched, mut is_complete) = (false, true);
+pub fn run(engine: &Engine, request: &CompareRequest, listener: &mut Listener) -> Result<()> {
+    let mut has_matched = false;
     let doubt = compare(engine, request, &mut |event| {
         has_matched |= matches!(event, Event::Pair { .. } | Event::Group(_));
-        is_complete &= !matches!(event, Event::Notice(notice) if notice.is_incomplete());
         listener(event)
     })?;
     if let Some(doubt) = doubt.filter(|_| !has_matched) {
         listener(Event::remark(&doubt))?;
     }
-    Ok(Exit::new(is_complete, false))
+    listener(Event::Conclusion(Standing::Read))
 }
 
 /// Returns what to say if nothing matched, where the algorithm was only a guess.

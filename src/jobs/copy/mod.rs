@@ -14,8 +14,8 @@ use std::path::{Path, PathBuf};
 pub use packaging::Packaging;
 
 use super::event::copy::{CopyResult, CopyStatus, CopyTotals};
-use super::event::{Event, Listener};
-use super::exit::Exit;
+use super::event::{Event, Listener, Standing};
+use super::intake;
 use crate::core::atomic::once_created;
 use crate::core::error::{Error, Result};
 use crate::core::names;
@@ -38,7 +38,7 @@ pub struct CopyJob<'a> {
 }
 
 impl CopyJob<'_> {
-    pub fn run(self, engine: &Engine, listener: &mut Listener) -> Result<Exit> {
+    pub fn run(self, engine: &Engine, listener: &mut Listener) -> Result<()> {
         self.require_apart()?;
         let is_partial = self.selection.is_partial();
         let selection = Selection { stat: true, folders: true, ..self.selection.clone() };
@@ -46,7 +46,7 @@ impl CopyJob<'_> {
         let has_history = self.packaging == Packaging::Mhl
             && listing.items.iter().any(|it| it.path.ends_with(mhl::FOLDER.as_bytes()));
         let source = if has_history {
-            PackageFiles::of(FolderTree::at(self.source), selection.clone())
+            PackageFiles::of(FolderTree::at(self.source), selection.again())
         } else {
             PackageFiles::default()
         };
@@ -56,6 +56,7 @@ impl CopyJob<'_> {
             self.packaging.algorithms(&self.algorithms, &history, self.destinations)?;
 
         listener(Event::CopyStarted)?;
+        intake::send_log(&selection.log, listener)?;
         let mut totals = CopyTotals::default();
         let mut report = |result: CopyResult| {
             totals.add(result.status);
@@ -104,15 +105,15 @@ impl CopyJob<'_> {
             })?;
         }
 
-        let is_empty = copied.files.is_empty() && totals.exit() == Exit::Passed;
-        let exit = if is_empty { Exit::Incomplete } else { totals.exit() };
-        totals.objection = match exit {
-            _ if is_empty => Some("it holds no files; is it mounted?"),
-            Exit::Passed if is_partial => Some("you asked for only a part of it"),
-            Exit::Passed => None,
-            _ => Some("not everything is copied and verified"),
+        totals.objection = if totals.has_failures() {
+            Some("not everything is copied and verified")
+        } else if copied.files.is_empty() {
+            listener(Event::Conclusion(Standing::Gap))?;
+            Some("it holds no files; is it mounted?")
+        } else {
+            is_partial.then_some("you asked for only a part of it")
         };
-        listener(Event::CopyEnded(&totals)).map(|()| exit)
+        listener(Event::CopyEnded(&totals))
     }
 
     /// No copy may write into the source, or into another copy.

@@ -4,9 +4,8 @@ use std::path::Path;
 
 use crate::core::error::{Error, Result, describe};
 use crate::core::names;
-use crate::jobs::event::unmatched_only;
 use crate::sys::{Kind, Stat};
-use crate::tree::{Entry, FolderTree, Selected, Selection};
+use crate::tree::{Entry, Selection};
 
 pub struct SourceListing {
     /// In the order of their paths. A folder precedes what it holds.
@@ -29,33 +28,28 @@ impl SourceItem {
 
 impl SourceListing {
     pub fn of(source: &Path, selection: &Selection) -> Result<Self> {
-        let tree = FolderTree::at(source);
         let (mut items, mut failures) = (Vec::new(), Vec::new());
-        for selected in selection.in_tree(tree, None) {
-            match selected {
-                Selected::File(entry) if entry.kind != Kind::File => {
+        for walked in selection.in_paths(&[source.into()]) {
+            match walked {
+                Ok(entry) if entry.kind != Kind::File && entry.left_out.is_none() => {
                     return Err(Error::Refused(format!(
                         "{} is no file or folder",
                         names::shown(source)
                     )));
                 }
-                Selected::File(entry) if entry.name.is_root() => {
+                Ok(entry) if entry.name.is_root() && entry.kind == Kind::File => {
                     items.push(SourceItem {
                         path: names::bytes(source.file_name().unwrap_or_default()).into(),
                         entry,
                     });
                 }
-                Selected::File(entry) | Selected::Skipped(entry) | Selected::Folder(entry) => {
+                Ok(entry) => {
                     items.push(SourceItem { path: entry.name.relative().into(), entry });
                 }
-                Selected::Failed(failure) if failure.name.is_root() => {
-                    return Err(Error::at(source)(failure.error));
+                Err(failure) if failure.name.is_root() => {
+                    return Err(Error::at(&failure.name.path)(failure.error));
                 }
-                Selected::Failed(it) => {
-                    failures.push((it.name.relative().into(), describe(&it.error)))
-                }
-                Selected::Unmatched(only) => return Err(Error::Refused(unmatched_only(&only))),
-                _ => {}
+                Err(it) => failures.push((it.name.relative().into(), describe(&it.error))),
             }
         }
         Ok(Self { items, failures })

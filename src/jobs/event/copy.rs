@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::jobs::exit::Exit;
+use super::standing::Standing;
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::VariantArray, strum::EnumCount,
@@ -26,11 +26,11 @@ pub enum CopyStatus {
 }
 
 impl CopyStatus {
-    pub fn exit(self) -> Exit {
+    pub fn standing(self) -> Standing {
         match self {
-            Self::Copied | Self::Present => Exit::Passed,
-            Self::Conflict | Self::Mismatch => Exit::Findings,
-            Self::Failed | Self::Unreadable | Self::Skipped => Exit::Incomplete,
+            Self::Copied | Self::Present => Standing::Matched,
+            Self::Conflict | Self::Mismatch => Standing::Fault,
+            Self::Failed | Self::Unreadable | Self::Skipped => Standing::Gap,
         }
     }
 }
@@ -67,7 +67,7 @@ impl CopyTotals {
         <CopyStatus as strum::VariantArray>::VARIANTS.iter().copied().zip(self.counts)
     }
 
-    pub fn exit(&self) -> Exit {
-        self.counts().filter(|it| it.1 > 0).map(|it| it.0.exit()).fold(Exit::Passed, Exit::max)
+    pub fn has_failures(&self) -> bool {
+        self.counts().any(|(status, count)| count > 0 && status.standing().is_failure())
     }
 }

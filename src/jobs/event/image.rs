@@ -6,10 +6,10 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 
+use super::standing::Standing;
 use crate::core::error::describe;
 use crate::core::names;
 use crate::core::record::Algorithm;
-use crate::jobs::exit::Exit;
 use crate::source::image::ewf::{BadSectors, Fault};
 use crate::source::image::is_damage;
 
@@ -152,10 +152,12 @@ impl ImageReport {
     }
 
     /// An image without a stored digest gives no complete answer, even if it is also damaged.
-    pub fn exit(&self) -> Exit {
+    pub fn standing(&self) -> Standing {
         let lacks_digest = self.outcome.as_ref().is_ok_and(Examined::lacks_digest);
-        let status = self.status();
-        Exit::new(status != ImageStatus::Unreadable && !lacks_digest, status != ImageStatus::Ok)
+        match self.status() {
+            status if status == ImageStatus::Unreadable || lacks_digest => Standing::Gap,
+            status => Standing::fault_if(status != ImageStatus::Ok),
+        }
     }
 
     /// Why the image did not pass, in a line for each reason.

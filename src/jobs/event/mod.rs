@@ -5,33 +5,48 @@ pub mod compare;
 pub mod copy;
 pub mod image;
 mod notice;
+mod standing;
 pub mod triage;
 
-pub use notice::{Notice, NoticeKind, nothing_to_read, unmatched_only};
+pub use notice::{Notice, NoticeKind};
+pub use standing::Standing;
+
+use std::path::Path;
 
 use crate::core::error::Result;
 use crate::core::record::Algorithms;
 use crate::fixity::manifest::HistoryLine;
-use crate::fixity::verdict::{Finding, Summary};
+use crate::fixity::verdict::{Finding, Status, Summary};
+use crate::known::index::IndexSummary;
 use crate::list::write::ListEvent;
 use check::CheckedFile;
 use compare::{CompareMode, Label};
 use copy::{CopyResult, CopyTotals};
 use image::ImageReport;
-use triage::{Classified, Tally};
+use triage::{ClassCounts, Classified};
 
 /// Receives a job's events, in order. An error stops the job.
 pub type Listener<'a> = dyn FnMut(Event) -> Result<()> + 'a;
 
 #[derive(Clone, Copy)]
 pub enum Event<'a> {
-    /// A message for the user that is not a result.
+    /// A remark, a gap or a fault that is not a result.
     Notice(Notice<'a>),
+    /// For stderr alone, since the results and their counts say the same.
+    Message(Notice<'a>),
+    /// How the run stands, where no result shows it. An idle update passes only by saying this.
+    Conclusion(Standing),
+    /// Findings with these statuses are reported, and do not fail the run.
+    Allow(&'a [Status]),
+    /// So many files and folders were left out on request.
+    LeftOut(u64),
     /// No result is ready, so this is a cheap moment to flush.
     Idle,
 
     /// Part of a hashing or matching run.
     Listing(ListEvent<'a>),
+    /// One line of a list, as a share has it, and its terminator.
+    Merged(&'a [u8], u8),
     /// One file of an audit, diff or update.
     Finding(&'a Finding<'a>),
     /// Follows the last finding. The caveat says what the counts do not prove.
@@ -51,7 +66,7 @@ pub enum Event<'a> {
     /// One file of a triage.
     Classified(&'a Classified<'a>),
     /// Follows the last file of a triage.
-    Tally(&'a Tally),
+    TriageEnded(&'a ClassCounts),
 
     /// Begins a comparison, once the request is known to make sense.
     CompareStarted(CompareMode),
@@ -73,6 +88,8 @@ pub enum Event<'a> {
     CopyEnded(&'a CopyTotals),
     /// One image, checked against itself.
     Image(&'a ImageReport),
+    /// An index that has been built or checked.
+    Indexed(&'a Path, &'a IndexSummary),
 }
 
 impl<'a> Event<'a> {
@@ -84,6 +101,15 @@ impl<'a> Event<'a> {
     /// A [`NoticeKind::Incomplete`] about the whole run.
     pub fn incomplete(text: &'a str) -> Self {
         Self::Notice(Notice { name: None, kind: NoticeKind::Incomplete(text) })
+    }
+
+    /// A [`NoticeKind::Fault`] about the whole run.
+    pub fn fault(text: &'a str) -> Self {
+        Self::Notice(Notice { name: None, kind: NoticeKind::Fault(text) })
+    }
+
+    pub fn message(name: Option<&'a [u8]>, text: &'a str) -> Self {
+        Self::Message(Notice { name, kind: NoticeKind::Remark(text) })
     }
 
     /// A notice about one file.

@@ -2,6 +2,7 @@
 
 use std::{fmt, io};
 
+use super::standing::Standing;
 use crate::core::error::describe;
 use crate::core::names;
 
@@ -23,6 +24,8 @@ pub enum NoticeKind<'a> {
     Remark(&'a str),
     /// Part of what was asked for was not done.
     Incomplete(&'a str),
+    /// Something is wrong with the data, and no one file's result shows it.
+    Fault(&'a str),
     /// The file could not be read.
     Unread(&'a io::Error),
     /// A digest agrees with a known entry's, while another digest or the size does not.
@@ -37,21 +40,20 @@ pub enum NoticeKind<'a> {
 impl Notice<'_> {
     /// Whether the run's answer lacks something because of this.
     pub fn is_incomplete(&self) -> bool {
-        matches!(self.kind, NoticeKind::Incomplete(_) | NoticeKind::Unread(_))
+        self.standing() == Standing::Gap
     }
-}
 
-/// The message for a value of `--only` that matched nothing beneath any PATH.
-pub fn unmatched_only(only: &[u8]) -> String {
-    format!("--only {} selects no files; it is relative to each PATH", names::printable(only))
-}
+    pub(crate) fn standing(&self) -> Standing {
+        match self.kind {
+            NoticeKind::Remark(_) | NoticeKind::Collision { .. } => Standing::Notice,
+            NoticeKind::Fault(_) => Standing::Fault,
+            NoticeKind::Incomplete(_) | NoticeKind::Unread(_) => Standing::Gap,
+        }
+    }
 
-/// The message for a run that had no file to read.
-pub fn nothing_to_read(has_skipped: bool) -> &'static str {
-    if has_skipped {
-        "found only links and special files, so nothing was read; --follow follows links"
-    } else {
-        "found no files; is the drive mounted, and do --only and --exclude leave any?"
+    /// What it says, without the file's name.
+    pub(crate) fn note(&self) -> String {
+        Self { name: None, ..*self }.to_string()
     }
 }
 
@@ -61,7 +63,9 @@ impl fmt::Display for Notice<'_> {
             write!(f, "{}: ", names::printable(name))?;
         }
         match self.kind {
-            NoticeKind::Remark(text) | NoticeKind::Incomplete(text) => f.write_str(text),
+            NoticeKind::Remark(text) | NoticeKind::Incomplete(text) | NoticeKind::Fault(text) => {
+                f.write_str(text)
+            }
             NoticeKind::Unread(error) => f.write_str(&names::shown(&describe(error))),
             NoticeKind::Collision { known, digests_differ } => {
                 let words = if digests_differ { "partial hash match" } else { "Hash collision" };

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::standing::Standing;
 use crate::core::record::{Algorithms, Record, Similarity};
 use crate::tree::FileTimes;
 
@@ -30,9 +31,14 @@ impl Class {
         Self::Skipped,
     ];
 
-    /// Whether such a file makes the run fail.
-    pub fn is_flagged(self) -> bool {
-        matches!(self, Self::Bad | Self::Similar | Self::Collision)
+    pub fn standing(self) -> Standing {
+        match self {
+            Self::Bad | Self::Similar | Self::Collision => Standing::Fault,
+            Self::Good => Standing::Matched,
+            Self::Unknown => Standing::Read,
+            Self::Unreadable => Standing::Unread,
+            Self::Skipped => Standing::LeftOut,
+        }
     }
 }
 
@@ -96,7 +102,7 @@ pub struct Classified<'a> {
     pub matches: &'a [Match<'a>],
     /// With `--times`.
     pub times: Option<FileTimes>,
-    /// Why the file was not read, or not compared in every way.
+    /// Why the file was not read, or what qualifies its class.
     pub note: Option<&'a str>,
 }
 
@@ -127,9 +133,9 @@ pub struct FileDigests<'a> {
 
 /// How many files fell in each class.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Tally([u64; Class::ALL.len()]);
+pub struct ClassCounts([u64; Class::ALL.len()]);
 
-impl Tally {
+impl ClassCounts {
     pub fn add(&mut self, class: Class) {
         self.0[class as usize] += 1;
     }

@@ -68,6 +68,11 @@ impl Iterator for ArgumentTrees<'_> {
             }
         }
         self.is_past_list = true;
-        self.paths.next().map(|path| Ok(FolderTree::at(path)))
+        let path = self.paths.next();
+        if path.is_none() {
+            // Only values of `--only` are named from now on.
+            (self.style, self.working_folder) = (PathStyle::AsGiven, PathBuf::new());
+        }
+        path.map(|path| Ok(FolderTree::at(path)))
     }
 }

@@ -26,7 +26,7 @@ impl RowPolicy for Expecter<'_> {
             let digest = record.digest(self.columns, expected.algorithm);
             if let Some(mismatch) = expected.mismatch(digest.unwrap_or_default()) {
                 self.has_matched = Some(false);
-                listener(Event::about(row.name, NoticeKind::Remark(&mismatch)))?;
+                listener(Event::about(row.name, NoticeKind::Fault(&mismatch)))?;
             }
         }
         Ok(())

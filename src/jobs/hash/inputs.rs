@@ -16,11 +16,11 @@ use crate::tree::{Entry, Failure, ImageUse, Name, Selected, Selection, Selector}
 pub struct NamedInput {
     /// `None` for standard input.
     pub selected: Option<Selected>,
-    place: Rc<InputPlace>,
+    pub place: Rc<InputPlace>,
 }
 
 /// The argument, and perhaps the image, in which inputs lie.
-struct InputPlace {
+pub struct InputPlace {
     root: PrintedRoot,
     /// The image's path below the argument, by which everything in it is placed in a share.
     image: Option<Vec<u8>>,
@@ -31,9 +31,9 @@ pub fn of<'a>(
     selection: &'a Selection,
     needs: Needs,
 ) -> Result<impl Iterator<Item = Input<NamedInput>>> {
-    let as_given = || PrintedRoot::new(Path::new(""), PathStyle::AsGiven, Path::new(""));
+    let as_given = PrintedRoot::new(Path::new(""), PathStyle::AsGiven, Path::new(""));
     let place_at = |root, image| Rc::new(InputPlace { root, image });
-    let mut place = place_at(as_given(), None);
+    let mut place = place_at(as_given, None);
     let stdin = NamedInput { selected: None, place: place.clone() };
     let stdin = arguments.is_stdin().then_some(Input { origin: Origin::Stdin, tag: stdin });
 
@@ -53,46 +53,42 @@ pub fn of<'a>(
                     continue;
                 }
                 Selected::Root(name) => place = place_at(printed(name), None),
-                Selected::Failed(Failure { name, .. }) if name.is_root() => {
+                Selected::Found(Err(Failure { name, .. })) if name.is_root() => {
                     place = place_at(printed(name), None);
                 }
-                Selected::Unmatched(_) => place = place_at(as_given(), None),
                 _ => {}
             }
-            if needs_roots || !matches!(selected, Selected::Root(_)) {
-                let (origin, place) = (selected.origin(), place.clone());
-                return Some(Input { origin, tag: NamedInput { selected: Some(selected), place } });
-            }
+            let (origin, selected) = match selected {
+                Selected::Root(_) if !needs_roots => continue,
+                Selected::Found(walked) => {
+                    let Input { origin, tag } = Input::from(walked);
+                    (origin, Some(Selected::Found(tag)))
+                }
+                other => (Origin::Nothing, Some(other)),
+            };
+            return Some(Input { origin, tag: NamedInput { selected, place: place.clone() } });
         }
     });
     Ok(stdin.into_iter().chain(named))
 }
 
-impl NamedInput {
-    fn path(&self) -> &[u8] {
-        match &self.selected {
-            None => b"stdin",
-            Some(Selected::Unmatched(only)) => only,
-            Some(selected) => selected.name().map_or(b"", |name| names::bytes(&*name.path)),
-        }
-    }
+/// What standard input is called.
+pub const STDIN: &str = "stdin";
 
+impl InputPlace {
     /// The name for messages, which `-b` does not shorten. It is built in `room` if need be.
-    pub fn full_name<'a>(&'a self, room: &'a mut Vec<u8>) -> &'a [u8] {
-        self.place.root.name(self.path(), room)
+    pub fn full_name<'a>(&'a self, name: &'a Name, room: &'a mut Vec<u8>) -> &'a [u8] {
+        self.root.name(names::bytes(&*name.path), room)
     }
 
-    /// A row that lacks only what reading tells.
-    pub fn row<'a>(&'a self, room: &'a mut Vec<u8>) -> Row<'a> {
-        let (InputPlace { root, image }, path) = (&*self.place, self.path());
-        let entry = match &self.selected {
-            Some(Selected::File(entry) | Selected::TooLarge(entry, _)) => Some(entry),
-            _ => None,
-        };
+    /// A row that lacks only what reading tells. Standard input has no entry.
+    pub fn row<'a>(&'a self, entry: Option<&'a Entry>, room: &'a mut Vec<u8>) -> Row<'a> {
+        let Self { root, image } = self;
+        let path = entry.map_or(STDIN.as_bytes(), |entry| names::bytes(&*entry.name.path));
         Row {
             name: if root.is_bare { last_component(path) } else { root.name(path, room) },
             below_argument: image.as_deref().unwrap_or_else(|| root.below(path)),
-            is_stdin: self.selected.is_none(),
+            is_stdin: entry.is_none(),
             stat: entry.and_then(|entry| entry.stat.as_deref()),
             stored: entry.and_then(Entry::metadata),
             ..Row::default()

@@ -22,8 +22,9 @@ pub use naming::PathStyle;
 pub use rows::HashTotals;
 pub use rules::HashdeepRules;
 
-use super::event::{Event, Listener};
+use super::event::{Event, Listener, Standing};
 use super::expected::ExpectedDigest;
+use super::intake::Intake;
 use super::lookup::hash_for_lookups;
 use crate::core::error::Result;
 use crate::core::record::Algorithms;
@@ -91,7 +92,11 @@ impl HashJob<'_> {
         };
         let inputs = inputs::of(self.arguments, &self.selection, self.needs)?;
         listener(Event::Listing(ListEvent::Start))?;
-        let mut rows = RowMaker::new(&plan, &self.columns, &mut *policy, listener);
+        if known.is_some_and(|known| !known.is_complete) {
+            listener(Event::Conclusion(Standing::Gap))?;
+        }
+        let intake = Intake::new(&self.selection.log, listener);
+        let mut rows = RowMaker::new(&plan, &self.columns, &mut *policy, intake);
         match known {
             Some(known) => {
                 hash_for_lookups(engine, &known.set, &plan, &self.columns, inputs, &mut rows)?

@@ -1,26 +1,25 @@
 //! Turns the engine's results into named rows, and hands them to a policy.
 
 use std::borrow::Cow;
-use std::io;
+use std::path::Path;
 
-use super::inputs::NamedInput;
+use super::inputs::{InputPlace, NamedInput, STDIN};
 use super::policy::RowPolicy;
 use crate::core::error::{Result, describe};
 use crate::core::record::{Algorithm, Algorithms, Digests, Record};
 use crate::digest::similarity::why_absent;
-use crate::engine::{Consumer, Hashed, Outcome, Plan};
-use crate::jobs::event::{Event, Listener, NoticeKind};
+use crate::engine::{Consumer, Hashed, Outcome, Plan, Taken};
+use crate::jobs::event::{Event, Listener, NoticeKind, Standing};
+use crate::jobs::intake::Intake;
 use crate::list::write::{ListEvent, Row};
 use crate::sys::Kind;
-use crate::tree::Selected;
+use crate::tree::{self, Entry, Failure, LeftOut, Name, Selected};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct HashTotals {
     /// Inputs that were read or listed.
     pub done: u64,
     pub unread: u64,
-    /// An audit failed, or matching left a known entry unused.
-    pub failed: bool,
 }
 
 pub struct RowMaker<'a, 'l> {
@@ -28,12 +27,12 @@ pub struct RowMaker<'a, 'l> {
     /// Those of the plan's digests that are printed.
     columns: &'a Algorithms,
     policy: &'a mut dyn RowPolicy,
-    listener: &'a mut Listener<'l>,
+    intake: Intake<'a, 'l>,
     /// Room to build names in.
     name: Vec<u8>,
     /// The digests of the start of the input in hand, for md5deep's triage format.
     head: Option<Digests>,
-    totals: HashTotals,
+    done: u64,
 }
 
 impl<'a, 'l> RowMaker<'a, 'l> {
@@ -41,74 +40,66 @@ impl<'a, 'l> RowMaker<'a, 'l> {
         plan: &'a Plan,
         columns: &'a Algorithms,
         policy: &'a mut dyn RowPolicy,
-        listener: &'a mut Listener<'l>,
+        intake: Intake<'a, 'l>,
     ) -> Self {
-        let (name, head, totals) = Default::default();
-        Self { plan, columns, policy, listener, name, head, totals }
+        Self { plan, columns, policy, intake, name: Vec::new(), head: None, done: 0 }
     }
 
-    pub fn conclude(self) -> Result<HashTotals> {
-        let passed = self.policy.conclude(self.listener, self.totals.unread)?;
-        (self.listener)(Event::Listing(ListEvent::End))?;
-        Ok(HashTotals { failed: !passed, ..self.totals })
+    pub fn conclude(mut self) -> Result<HashTotals> {
+        self.intake.finish()?;
+        let Intake { listener, unread, .. } = self.intake;
+        let passed = self.policy.conclude(listener, unread)?;
+        listener(Event::Conclusion(Standing::fault_if(!passed)))?;
+        listener(Event::Listing(ListEvent::End))?;
+        Ok(HashTotals { done: self.done, unread })
     }
 
     /// An input that was hashed or, without `hashed`, one that is too large to be.
-    fn complete(&mut self, input: &NamedInput, size: u64, hashed: Option<&Hashed>) -> Result<()> {
+    fn complete(
+        &mut self,
+        place: &InputPlace,
+        entry: Option<&Entry>,
+        hashed: Option<&Hashed>,
+    ) -> Result<()> {
+        let size = hashed.map_or_else(|| entry.map_or(0, tree::size_or_zero), |it| it.record.size);
         let record = hashed.map(|hashed| &hashed.record);
         let digests = record.map(|record| self.printed(record));
         let head = self.head.take();
-        let mut whole = input.row(&mut self.name);
+        let mut whole = place.row(entry, &mut self.name);
         whole.stat = hashed.and_then(|hashed| hashed.stat.as_ref()).or(whole.stat);
         (whole.size, whole.digests, whole.head) = (size, digests.as_deref(), head.as_ref());
         let was_cut = self.plan.piece_size.is_some() && record.is_some();
         if !was_cut {
-            record.map_or(Ok(()), |it| explain_absences(self.plan, self.listener, &whole, it))?;
-            self.policy.row(self.listener, &whole, record)?;
+            record.map_or(Ok(()), |it| {
+                explain_absences(self.plan, self.intake.listener, &whole, it)
+            })?;
+            self.policy.row(self.intake.listener, &whole, record)?;
         }
-        self.totals.done += 1;
-        (self.listener)(Event::Listing(ListEvent::InputDone { whole: &whole, was_cut }))
+        self.done += 1;
+        (self.intake.listener)(Event::Listing(ListEvent::InputDone { whole: &whole, was_cut }))
     }
 
-    fn fail(&mut self, input: &NamedInput, error: &io::Error) -> Result<()> {
-        self.totals.unread += 1;
-        self.head = None;
-        let (name, reason) = (input.full_name(&mut self.name), &describe(error));
-        (self.listener)(Event::Listing(ListEvent::InputFailed { name, reason }))?;
-        (self.listener)(Event::about(name, NoticeKind::Unread(error)))
-    }
-
-    fn remark(&mut self, input: &NamedInput, text: &str) -> Result<()> {
-        (self.listener)(Event::about(input.full_name(&mut self.name), NoticeKind::Remark(text)))
-    }
-
-    fn not_read(&mut self, input: &NamedInput, selected: &Selected) -> Result<()> {
-        match selected {
-            Selected::Root(_) => {
-                let name = input.full_name(&mut self.name);
-                self.policy.argument(name);
-                (self.listener)(Event::Listing(ListEvent::Argument(name)))
+    fn take(&mut self, place: &InputPlace, taken: &Taken) -> Result<()> {
+        let mut failed = &b""[..];
+        if let Taken::Unread(Failure { name, error, .. }) = taken {
+            (self.head, failed) = (None, place.full_name(name, &mut self.name));
+            let reason = &describe(error);
+            (self.intake.listener)(Event::Listing(ListEvent::InputFailed {
+                name: failed,
+                reason,
+            }))?;
+        }
+        self.intake.count(taken, failed)?;
+        match taken {
+            Taken::Read(entry, hashed) => self.complete(place, Some(entry), Some(hashed)),
+            Taken::LeftOut(entry) if entry.left_out == Some(LeftOut::BySize) => {
+                self.complete(place, Some(entry), None)
             }
-            Selected::Empty(_) => (self.listener)(Event::Listing(ListEvent::EmptyArgument)),
-            Selected::TooLarge(_, size) => self.complete(input, *size, None),
-            Selected::Remark(_, text) => self.remark(input, text),
-            Selected::Skipped(entry) => match entry.kind {
-                Kind::Symlink => self.remark(input, "skipped a link"),
-                _ if entry.metadata().is_some() => self.remark(input, "skipped a special file"),
-                Kind::Fifo => self.remark(input, "skipped a named pipe; -o p reads these"),
-                Kind::CharacterDevice => {
-                    self.remark(input, "skipped a character device; -o c reads these")
-                }
-                _ => self.remark(input, "skipped a socket"),
-            },
-            Selected::Failed(failure) => self.fail(input, &failure.error),
-            // A mistyped `--only` is an input that was not read, as a mistyped argument is.
-            Selected::Unmatched(_) => {
-                self.fail(input, &io::Error::other("--only matches no file below any PATH"))
+            Taken::LeftOut(entry) => {
+                let name = place.full_name(&entry.name, &mut self.name);
+                (self.intake.listener)(Event::message(Some(name), why_skipped(entry)))
             }
-            Selected::File(_) | Selected::Folder(_) | Selected::Image(_) => {
-                unreachable!("not an input without an origin")
-            }
+            Taken::Unread(_) => Ok(()),
         }
     }
 
@@ -124,10 +115,22 @@ impl<'a, 'l> RowMaker<'a, 'l> {
 
 impl Consumer<NamedInput> for RowMaker<'_, '_> {
     fn outcome(&mut self, input: NamedInput, outcome: Outcome) -> Result<()> {
-        match &outcome {
-            Outcome::Hashed(hashed) => self.complete(&input, hashed.record.size, Some(hashed)),
-            Outcome::Failed(error) => self.fail(&input, error),
-            Outcome::NotRead => input.selected.iter().try_for_each(|it| self.not_read(&input, it)),
+        let place = &*input.place;
+        match (input.selected, outcome) {
+            (Some(Selected::Found(walked)), outcome) => {
+                self.take(place, &Taken::new(walked, outcome))
+            }
+            (Some(Selected::Root(name)), _) => {
+                let name = place.full_name(&name, &mut self.name);
+                self.policy.argument(name);
+                (self.intake.listener)(Event::Listing(ListEvent::Argument(name)))
+            }
+            (Some(_), _) => (self.intake.listener)(Event::Listing(ListEvent::EmptyArgument)),
+            (None, Outcome::Hashed(hashed)) => self.complete(place, None, Some(&hashed)),
+            (None, Outcome::Failed(error)) => {
+                self.take(place, &Taken::Unread(Failure::new(Name::root(Path::new(STDIN)), error)))
+            }
+            (None, Outcome::NotRead) => unreachable!("standard input has an origin"),
         }
     }
 
@@ -137,19 +140,31 @@ impl Consumer<NamedInput> for RowMaker<'_, '_> {
             return Ok(());
         }
         let digests = self.printed(&piece);
+        let entry =
+            if let Some(Selected::Found(Ok(it))) = &input.selected { Some(it) } else { None };
         let row = Row {
             offset: Some(piece.offset),
             size: piece.size,
             digests: Some(&digests),
             head: self.head.as_ref(),
-            ..input.row(&mut self.name)
+            ..input.place.row(entry, &mut self.name)
         };
-        explain_absences(self.plan, self.listener, &row, &piece)?;
-        self.policy.row(self.listener, &row, Some(&piece))
+        explain_absences(self.plan, self.intake.listener, &row, &piece)?;
+        self.policy.row(self.intake.listener, &row, Some(&piece))
     }
 
     fn idle(&mut self) -> Result<()> {
-        (self.listener)(Event::Idle)
+        (self.intake.listener)(Event::Idle)
+    }
+}
+
+fn why_skipped(entry: &Entry) -> &'static str {
+    match entry.kind {
+        Kind::Symlink => "skipped a link",
+        _ if entry.metadata().is_some() => "skipped a special file",
+        Kind::Fifo => "skipped a named pipe; -o p reads these",
+        Kind::CharacterDevice => "skipped a character device; -o c reads these",
+        _ => "skipped a socket",
     }
 }
 

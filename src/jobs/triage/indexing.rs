@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::Algorithms;
-use crate::known::index::{Index, IndexSummary};
+use crate::jobs::event::{Event, Listener, NoticeKind};
+use crate::known::index::Index;
 use crate::known::{self, IndexProgress};
 use crate::list::{self, ListFile};
 use crate::sys::{self, Kind};
@@ -17,19 +18,31 @@ pub fn build_index(
     lists: &[PathBuf],
     hint: &Algorithms,
     progress: &mut dyn FnMut(IndexProgress),
-) -> Result<IndexSummary> {
+    listener: &mut Listener,
+) -> Result<()> {
     refuse_to_destroy(target)?;
     // A misspelt last list should not wait for hours of reading to be noticed.
     for list in lists.iter().filter(|list| !list::is_stdin(list)) {
         sys::stat(list, true).map_err(Error::at(list))?;
     }
-    known::compile(lists, hint, target, progress)
+    let built = known::compile(lists, hint, target, progress)?;
+    for source in &built.sources {
+        source.notice().iter().try_for_each(|notice| listener(Event::remark(notice)))?;
+        for candidates in source.columns.iter().filter(|column| column.len() > 1) {
+            let text = format!(
+                "its digests could be any of {candidates}, so lookups begin by computing each; -c \
+                 names the algorithm"
+            );
+            listener(Event::about(names::bytes(&source.name), NoticeKind::Remark(&text)))?;
+        }
+    }
+    listener(Event::Indexed(target, &built))
 }
 
 /// Reads every page of an index.
-pub fn check_index(path: &Path) -> Result<IndexSummary> {
+pub fn check_index(path: &Path, listener: &mut Listener) -> Result<()> {
     match list::open(path, &[])? {
-        ListFile::Index => Index::open(path)?.check(),
+        ListFile::Index => listener(Event::Indexed(path, &Index::open(path)?.check()?)),
         _ => {
             Err(Error::damaged(path, None, "not an index; `deepsum index -o INDEX LIST` makes one"))
         }

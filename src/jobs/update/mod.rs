@@ -6,9 +6,9 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 
-use super::event::{Event, Listener};
-use super::exit::Exit;
+use super::event::{Event, Listener, Standing};
 use super::findings::{self, counted, remark};
+use super::intake;
 use super::root::{self, Reach};
 use crate::core::error::{Error, Result};
 use crate::core::names;
@@ -71,8 +71,6 @@ pub struct Update {
 pub struct Updated {
     /// How the tree compared with the manifest as it was.
     pub summary: Summary,
-    /// It has passed if every difference found is now recorded.
-    pub exit: Exit,
     /// Why nothing was written, if writing would have lost something.
     pub objection: Option<String>,
 }
@@ -173,7 +171,8 @@ impl Update {
         // Windows cannot replace the state while it is open.
         drop(resume);
         context.evidence.save_suspects()?;
-        remark(listener, scope.take_remarks().into_iter().chain(findings::passed_over(&verdicts)))?;
+        intake::send_log(&scope.selection.log, listener)?;
+        remark(listener, findings::passed_over(&verdicts))?;
         if verdicts.selected().next().is_none() && !(entries.is_empty() && self.only.is_empty()) {
             return Err(Error::Refused("nothing was updated: no file is selected".into()));
         }
@@ -195,7 +194,7 @@ impl Update {
         totals.require_if(list.settings != manifest.settings, Rewrite::Manifest);
         let objection = self.objection(&totals, &mut decider, listener)?;
         match &objection {
-            Some(objection) => listener(Event::remark(objection))?,
+            Some(objection) => listener(Event::fault(objection))?,
             None if self.is_dry_run => {}
             None => self.write(
                 manifest,
@@ -229,13 +228,14 @@ impl Update {
             // After an objection, nothing was accepted or pruned.
             verdict.finding.action.take_if(|it| objection.is_some() && !it.keeps_record());
         });
+        // A difference that is now recorded is no failure.
+        listener(Event::Allow(Status::ALL))?;
         let summary = findings::send(decided, listener)?;
         remark(listener, findings::doubt(list, &resolver, &summary))?;
         let caveat = self.is_dry_run.then_some("a dry run: nothing was written");
         listener(Event::Summary { counts: &summary, caveat })?;
-        let is_complete = summary.count(Status::Unreadable) == 0;
-        let exit = Exit::new(is_complete, objection.is_some() || totals.held > 0);
-        Ok(Updated { summary, exit, objection })
+        listener(Event::Conclusion(Standing::fault_if(totals.held > 0)))?;
+        Ok(Updated { summary, objection })
     }
 
     /// The list to begin from, if there is one.

@@ -60,6 +60,10 @@ impl ListWriter for JsonWriter {
         Needs { stat: self.has_times, ..Needs::default() }
     }
 
+    fn ends_as(&self) -> Option<&'static str> {
+        Some("json")
+    }
+
     fn row(&mut self, out: &mut Output, row: &Row) -> Result<()> {
         let place = [field("path", row.name), field("offset", row.offset), field("size", row.size)];
         let digests = self.keys.iter().enumerate().map(|(column, (algorithm, key))| {
@@ -67,7 +71,11 @@ impl ListWriter for JsonWriter {
         });
         let matched = row.matched.map(|it| [field("matches", it.name), field("score", it.score)]);
         let times = self.has_times.then(|| row.times().fields()).into_iter().flatten();
-        json::append(out.line(), chain!(place, digests, times, matched.into_iter().flatten()));
+        let note = [field("note", row.stored.and_then(|it| it.caveat()))];
+        json::append(
+            out.line(),
+            chain!(place, digests, times, matched.into_iter().flatten(), note),
+        );
         out.end_line()
     }
 }

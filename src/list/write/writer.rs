@@ -79,6 +79,11 @@ pub trait ListWriter {
         Needs::default()
     }
 
+    /// The report format in which the run's gaps and notices follow the rows.
+    fn ends_as(&self) -> Option<&'static str> {
+        None
+    }
+
     fn row(&mut self, out: &mut Output, row: &Row) -> Result<()>;
 
     /// Any event but a row. Most formats have nothing to write for these.

@@ -3,7 +3,7 @@
 use crate::core::error::Result;
 use crate::core::text::Part;
 use crate::jobs::event::check::{CheckVerdict, CheckedFile};
-use crate::report::describe::{Describe, EachLine, EachRow, Headline};
+use crate::report::describe::{Describe, EachLine, EachRow, Headline, tone};
 
 pub fn columns() -> Vec<String> {
     ["status", "path"].map(String::from).into()
@@ -20,8 +20,7 @@ impl CheckedFile<'_> {
     }
 
     fn judged(&self) -> Headline<'_> {
-        let is_failure = self.verdict != CheckVerdict::Matches;
-        Headline { status: self.words().0, path: self.name, is_failure }
+        Headline { status: self.words().0, path: self.name }
     }
 }
 
@@ -36,7 +35,7 @@ impl Describe for CheckedFile<'_> {
         line(&[
             Part::Name(&name),
             Part::Text(" "),
-            Part::Status(self.words().1, self.judged().tone()),
+            Part::Status(self.words().1, tone(self.verdict.standing())),
         ])
     }
 

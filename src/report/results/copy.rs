@@ -4,7 +4,6 @@ use crate::core::error::Result;
 use crate::core::names;
 use crate::core::text::{Part, field};
 use crate::jobs::event::copy::{CopyResult, CopyTotals};
-use crate::jobs::exit::Exit;
 use crate::report::describe::{Describe, EachLine, EachRow, Headline, Totals};
 
 pub fn columns() -> Vec<String> {
@@ -13,11 +12,7 @@ pub fn columns() -> Vec<String> {
 
 impl Describe for CopyResult<'_> {
     fn headline(&self) -> Option<Headline<'_>> {
-        Some(Headline {
-            status: self.status.into(),
-            path: self.path,
-            is_failure: self.status.exit() != Exit::Passed,
-        })
+        Some(Headline { status: self.status.into(), path: self.path })
     }
 
     /// `STATUS (NOTE) DESTINATION/PATH`

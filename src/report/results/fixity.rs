@@ -18,8 +18,7 @@ pub fn columns() -> Vec<String> {
 
 impl Describe for Finding<'_> {
     fn headline(&self) -> Option<Headline<'_>> {
-        let is_failure = !matches!(self.status, Status::Ok | Status::Unchecked);
-        Some(Headline { status: self.status.name(), path: self.path, is_failure })
+        Some(Headline { status: self.status.name(), path: self.path })
     }
 
     /// `STATUS (REMARKS) FROM -> PATH`, with only the status and the path on every line.
@@ -79,9 +78,7 @@ fn date(time: Option<Timestamp>) -> String {
 
 impl Describe for HistoryLine<'_> {
     fn headline(&self) -> Option<Headline<'_>> {
-        let status = self.last.status;
-        let is_failure = !status.is_match() && status != Status::Unchecked;
-        Some(Headline { status: status.name(), path: self.path, is_failure })
+        Some(Headline { status: self.last.status.name(), path: self.path })
     }
 
     /// `VERIFIED STATUS PATH`.

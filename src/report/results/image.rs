@@ -17,8 +17,7 @@ pub fn columns() -> Vec<String> {
 
 impl Describe for ImageReport {
     fn headline(&self) -> Option<Headline<'_>> {
-        let (status, path) = (self.status(), names::bytes(&self.path));
-        Some(Headline { status: status.into_str(), path, is_failure: status != ImageStatus::Ok })
+        Some(Headline { status: self.status().into_str(), path: names::bytes(&self.path) })
     }
 
     /// What the image says of itself, what is wrong, then its status.

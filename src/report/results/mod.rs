@@ -5,4 +5,5 @@ pub mod compare;
 pub mod copy;
 pub mod fixity;
 pub mod image;
+pub mod index;
 pub mod triage;

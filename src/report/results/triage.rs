@@ -5,7 +5,7 @@ use crate::core::names;
 use crate::core::record::Algorithms;
 use crate::core::text::{Field, FieldValue, Part, field};
 use crate::digest::similarity;
-use crate::jobs::event::triage::{Class, Classified, FileDigests, Match, Relation, Tally};
+use crate::jobs::event::triage::{Class, ClassCounts, Classified, FileDigests, Match, Relation};
 use crate::report::describe::{Describe, EachLine, EachRow, Headline, Totals};
 
 pub fn columns(digests: &Algorithms, times: &[&str]) -> Vec<String> {
@@ -20,8 +20,7 @@ pub fn columns(digests: &Algorithms, times: &[&str]) -> Vec<String> {
 
 impl Describe for Classified<'_> {
     fn headline(&self) -> Option<Headline<'_>> {
-        let is_failure = self.class.is_flagged() || self.class == Class::Unreadable;
-        Some(Headline { status: self.class.into_str(), path: names::bytes(self.path), is_failure })
+        Some(Headline { status: self.class.into_str(), path: names::bytes(self.path) })
     }
 
     fn lines(&self, line: &mut EachLine) -> Result<()> {
@@ -146,9 +145,9 @@ fn entry(text: &mut Vec<u8>, known: &Match<'_>) {
 }
 
 /// Such as `9 files: 6 good, 1 bad, 2 unknown`.
-pub fn totals(tally: &Tally) -> Totals {
-    let counts = Vec::from(Class::ALL.map(|class| (class.into_str(), tally.of(class))));
-    let sentence = match tally.total() {
+pub fn totals(classes: &ClassCounts) -> Totals {
+    let counts = Vec::from(Class::ALL.map(|class| (class.into_str(), classes.of(class))));
+    let sentence = match classes.total() {
         0 => "0 files".into(),
         1 => format!("1 file: {}", Totals::listed(&counts)),
         total => format!("{total} files: {}", Totals::listed(&counts)),

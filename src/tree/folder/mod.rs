@@ -54,6 +54,7 @@ impl Tree for FolderTree {
         let (kind, id) = (stat.kind, stat.id);
         let is_link = kind == sys::Kind::Symlink;
         Some(Entry {
+            left_out: None,
             name,
             kind,
             is_link,

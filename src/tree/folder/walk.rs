@@ -78,6 +78,7 @@ impl<'a> Walk<'a> {
             name,
             kind,
             is_link,
+            left_out: None,
             is_reached_directly,
             id,
             stat,
@@ -203,16 +204,18 @@ impl<'a> Walk<'a> {
         // So may an archive, with `--nested`.
         let is_folder_like = is_folder || self.selection.is_nested();
         if !self.admits(&self.path, is_folder_like || stat.as_ref().is_some_and(Result::is_err)) {
-            return None;
+            return self.selection.log.leave_out();
         }
         if let Some(rules) = &mut self.ignore_rules
             && rules.ignores(&self.path[self.below_root..], is_folder && !child.is_link)
         {
-            return None;
+            return self.selection.log.leave_out();
         }
         match stat.transpose() {
             Err(error) => self.fail(error, child.is_link),
-            Ok(_) if (is_folder || child.is_link) && self.leaves_file_system() => None,
+            Ok(_) if (is_folder || child.is_link) && self.leaves_file_system() => {
+                self.selection.log.leave_out()
+            }
             Ok(_) if is_folder && !self.would_enter(&self.path) => None,
             Ok(_) if is_folder => {
                 if self.prefetcher.is_running() && !self.selection.one_file_system {

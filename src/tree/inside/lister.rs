@@ -21,8 +21,6 @@ use crate::tree::selection::InsideOptions;
 
 /// The number of the empty medium that every catalogue begins with.
 const NO_MEDIUM: u32 = 0;
-const REUSED: &str =
-    "its space has been reused since it was deleted, so these may not be its bytes";
 
 pub struct MemberLister<'a> {
     options: &'a InsideOptions,
@@ -237,8 +235,8 @@ impl MemberSink for MemberLister<'_> {
         }
         self.allowance
             .spend(content.size(), size_of::<CatalogueRow>() + path.len() + content.memory())?;
-        if metadata.deletion == Deletion::Reused {
-            self.remark_at(&path, REUSED)?;
+        if let Some(caveat) = metadata.caveat() {
+            self.remark_at(&path, caveat)?;
         }
         let nested = (self.options.nested && content.size() > 0).then(|| content.clone());
         self.catalogue.push(&path, self.medium, metadata, Ok(content));

@@ -34,7 +34,7 @@ impl Key {
             "value" | "media" | "files" | "entries" => Self::Records,
             "digests" | "hashes" | "checksums" => Self::Digests,
             "pathbase64" => Self::Base64Name,
-            "caseid" | "summary" => Self::Overview,
+            "caseid" | "summary" | "gaps" | "faults" | "notices" => Self::Overview,
             "category" => Self::Category,
             _ => Self::Column(Heading::of(text)),
         }

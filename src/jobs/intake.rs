@@ -1,0 +1,74 @@
+//! Tells the tally of everything that a walk meets, before a job sees it.
+
+use super::event::{Event, Listener, NoticeKind, Standing};
+use crate::core::error::{Error, Result};
+use crate::core::names;
+use crate::engine::{Outcome, Taken};
+use crate::tree::{WalkLog, Walked};
+
+pub struct Intake<'a, 'l> {
+    pub listener: &'a mut Listener<'l>,
+    log: &'a WalkLog,
+    /// Files that were read.
+    pub read: u64,
+    pub unread: u64,
+    /// Links, special files and others that were listed and not read.
+    pub left_out: u64,
+}
+
+impl<'a, 'l> Intake<'a, 'l> {
+    pub fn new(log: &'a WalkLog, listener: &'a mut Listener<'l>) -> Self {
+        Self { listener, log, read: 0, unread: 0, left_out: 0 }
+    }
+
+    pub fn take(&mut self, walked: Walked, outcome: Outcome) -> Result<Taken> {
+        let taken = Taken::new(walked, outcome);
+        let failed =
+            if let Taken::Unread(it) = &taken { names::bytes(&*it.name.path) } else { b"" };
+        self.count(&taken, failed).map(|()| taken)
+    }
+
+    /// For a job that prints names in a way of its own. A failure goes by the name `failed`.
+    pub fn count(&mut self, taken: &Taken, failed: &[u8]) -> Result<()> {
+        send_notices(self.log, self.listener)?;
+        match taken {
+            Taken::Read(..) => self.read += 1,
+            Taken::LeftOut(_) => self.left_out += 1,
+            Taken::Unread(failure) => {
+                self.unread += 1;
+                (self.listener)(Event::about(failed, NoticeKind::Unread(&failure.error)))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Follows the last file.
+    pub fn finish(&mut self) -> Result<()> {
+        send_log(self.log, self.listener)?;
+        (self.listener)(Event::LeftOut(self.left_out))
+    }
+
+    /// For a job to which a tree without files is a mistake.
+    pub fn require_files(&mut self) -> Result<()> {
+        let problem = match (self.read + self.unread, self.left_out) {
+            (1.., _) => return (self.listener)(Event::Conclusion(Standing::Read)),
+            (0, 0) => {
+                "found no files; is the drive mounted, and do --only and --exclude leave any?"
+            }
+            _ => "found only links and special files, so nothing was read; --follow follows links",
+        };
+        Err(Error::Refused(problem.into()))
+    }
+}
+
+/// Sends what a finished walk has logged. A job that gives every entry a finding needs only this.
+pub fn send_log(log: &WalkLog, listener: &mut Listener) -> Result<()> {
+    send_notices(log, listener)?;
+    listener(Event::LeftOut(log.take_left_out()))
+}
+
+fn send_notices(log: &WalkLog, listener: &mut Listener) -> Result<()> {
+    log.take_notices().try_for_each(|(name, text)| {
+        listener(Event::about(names::bytes(&*name.path), NoticeKind::Remark(&text)))
+    })
+}
