@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Makes the ext, ISO 9660 and XFS fixtures of tests/inside, and `linux.sha256`, their files.
 
-Needs e2fsprogs, genisoimage, udftools, xfsprogs and xorriso, and root to mount one XFS image.
+Needs acl, e2fsprogs, genisoimage, libarchive-tools, udftools, xfsprogs and xorriso, and root.
 """
 
 import gzip
@@ -110,6 +110,29 @@ def make_ext() -> None:
     keep("ext4-edited")
 
 
+def make_attributes() -> None:
+    """One tree with extended attributes, as ext4 and as GNU tar and bsdtar pack it."""
+    write("marked/folder/file", b"file\n")
+    os.link("marked/folder/file", "marked/twin")
+    os.symlink("folder/file", "marked/link")
+    os.chown("marked/folder", 70_000, 12)
+    os.chmod("marked/folder", 0o2750)
+    os.chmod("marked", 0o711)
+    os.setxattr("marked", "user.top", b"root")
+    os.setxattr("marked/folder", "user.a=b%", b"\0\n\xff")
+    os.setxattr("marked/folder/file", "user.empty", b"")
+    os.setxattr("marked/folder/file", "trusted.long", b"long" * 100)
+    run("setfacl -m u::rw,u:7:r,g::r,o::- marked/folder/file")
+    run("mke2fs -q -t ext4 -b 1024 -O inline_data,ea_inode,^has_journal -d marked ext4-marked 1M")
+    write("huge", b"huge" * 256)
+    debugfs("ext4-marked", "ea_set -f huge lost+found user.huge", "ea_set / user.top root")
+    debugfs("ext4-marked", "sif / mode 040711")
+    run("tar -C marked --sort=name --xattrs --xattrs-include='*' -cf tar-marked .")
+    run("bsdtar -C marked --format pax --options xattrheader=LIBARCHIVE -cf tar-marked-bsd .")
+    for name in ("ext4-marked", "tar-marked", "tar-marked-bsd"):
+        keep(name)
+
+
 def make_iso() -> None:
     xorriso = "xorriso -report_about SORRY -padding 0 -outdev {} -map tree / {}"
     run("genisoimage -quiet -no-pad -R -J -joliet-long -o iso-rock-ridge tree")
@@ -167,5 +190,6 @@ with tempfile.TemporaryDirectory() as scratch:
     os.chdir(scratch)
     make_tree()
     make_ext()
+    make_attributes()
     make_iso()
     make_xfs()

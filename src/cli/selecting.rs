@@ -91,7 +91,7 @@ impl Selecting {
         });
         let allow_backing = allow_backing.collect::<Result<_>>()?;
         let image = ImageOptions { read: tuning.read_options(), allow_backing };
-        let inside = InsideOptions { nested, deleted, image };
+        let inside = InsideOptions { nested, deleted, image, ..InsideOptions::default() };
         Ok(Reach { follow_links, one_file_system, gitignore, inside })
     }
 

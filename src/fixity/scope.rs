@@ -42,8 +42,10 @@ pub struct TreeScope {
 
 impl TreeScope {
     pub fn new(tree: Arc<dyn Tree>, selection: Selection) -> Self {
-        let ignore_rules = (selection.gitignore && tree.root().is_dir())
-            .then(|| IgnoreRules::beneath(tree.root()).into());
+        let ignore_rules = tree
+            .local_root()
+            .filter(|_| selection.gitignore)
+            .map(|root| IgnoreRules::beneath(root).into());
         Self { tree, selection, ignore_rules, own: Vec::new() }
     }
 
@@ -61,7 +63,9 @@ impl TreeScope {
         let is_own_name = |path: &[u8]| {
             let (folder, name) = path.split_at(path.len() - names::file_name(path).len());
             let is_in = |own| {
-                self.tree.find(folder, true).is_some_and(|it| is_one_folder(&it.name.path, own))
+                self.tree
+                    .find(folder, true)
+                    .is_some_and(|it| it.local_path().is_some_and(|path| is_one_folder(path, own)))
             };
             let is_named = |own: &[u8]| name == own || atomic::is_draft_of(own, name);
             self.own.iter().any(|(folder, own)| is_named(own) && is_in(folder))

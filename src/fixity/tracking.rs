@@ -10,7 +10,7 @@ use super::loaded::LoadedList;
 use super::scope::{Coverage, TreeScope};
 use super::verdict::{Action, Content, Finding, Note, Status, Verdict, Verdicts};
 use crate::core::names;
-use crate::sys::{self, Kind};
+use crate::sys::Kind;
 use crate::tree::{Entry, Failure, Selection};
 
 /// Every path of one side, with its attributes. It is empty if nothing is tracked.
@@ -96,13 +96,8 @@ pub fn is_empty_folder(paths: &AttributeTable, row: usize) -> bool {
 }
 
 fn of_file(entry: &Entry) -> Attributes {
-    match entry.metadata() {
-        Some(stored) => Attributes::of_file(stored.mode, stored.owner),
-        None => {
-            let (mode, owner) = sys::mode_and_owner(&entry.name.path).unzip();
-            Attributes::of_file(mode, owner)
-        }
-    }
+    let found = entry.metadata().unwrap_or_default();
+    Attributes::of_file(found.mode, found.owner)
 }
 
 pub struct Tracking {

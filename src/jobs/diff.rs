@@ -172,7 +172,7 @@ impl Diff {
 /// Enters the only folder of an image or archive, if the other tree has no such folder.
 fn align(mut old: Arc<dyn Tree>, mut new: Arc<dyn Tree>) -> (Arc<dyn Tree>, Arc<dyn Tree>) {
     let within = |tree: &Arc<dyn Tree>, other: &Arc<dyn Tree>| {
-        let (folder, within) = tree::within_sole_folder(tree)?;
+        let (folder, within) = tree.sole_folder()?;
         other.find(&folder, false).is_none().then_some(within)
     };
     loop {

@@ -12,7 +12,7 @@ use crate::fixity::scope;
 use crate::fixity::verdict::{Comparison, Content, MatchRules, Seen, Status, Summary, unpack};
 use crate::source::Origin;
 use crate::sys::Kind;
-use crate::tree::{self, Selection, Tree};
+use crate::tree::{Selection, Tree};
 
 pub struct PackageAudit<'a> {
     /// A folder, or an archive of one.
@@ -29,7 +29,7 @@ pub struct PackageAudit<'a> {
 impl PackageAudit<'_> {
     pub fn run(self, engine: &Engine, listener: &mut Listener) -> Result<()> {
         let name = names::shown(self.tree.root()).to_string();
-        let tree = tree::within_sole_folder(&self.tree).map_or(self.tree, |within| within.1);
+        let tree = self.tree.sole_folder().map_or(self.tree, |within| within.1);
         let (filter, log) = (self.selection.filter.clone(), self.selection.log.clone());
         let files =
             PackageFiles::of(tree, Selection { filter: Default::default(), ..self.selection });

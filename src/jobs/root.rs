@@ -50,9 +50,7 @@ pub(super) fn enter_sole_folder(
     list: &LoadedList,
     listener: &mut Listener,
 ) -> Result<Arc<dyn Tree>> {
-    while let Some((folder, within)) =
-        tree::within_sole_folder(&tree).filter(|_| !list.entries.is_empty())
-    {
+    while let Some((folder, within)) = tree.sole_folder().filter(|_| !list.entries.is_empty()) {
         if list
             .entries
             .paths()

@@ -12,6 +12,7 @@ mod ring;
 #[cfg_attr(not(target_os = "linux"), path = "no_storage.rs")]
 mod storage;
 mod streams;
+mod xattr;
 
 pub use aligned::{SECTOR, read_at, to_next_sector};
 pub use blocks::AlignedBlock;
@@ -21,6 +22,7 @@ pub use platform::*;
 pub use ring::FileRing;
 pub use storage::*;
 pub use streams::lies_on_ntfs;
+pub use xattr::{ExtendedAttributes, extended_attributes};
 
 const BECAME_A_LINK: &str = "it, or a folder above it, became a link after it was listed";
 

@@ -1,13 +1,15 @@
 //! What a tree yields: names, entries and failures.
 
 use std::borrow::Cow;
+use std::io::Read;
 use std::path::{MAIN_SEPARATOR, Path, is_separator};
 use std::sync::Arc;
+use std::time::UNIX_EPOCH;
 use std::{fs, io};
 
 use crate::core::names;
-use crate::source::Origin;
-use crate::sys::{FileId, Kind, Stat, Timestamp};
+use crate::source::{Origin, ReadOptions, SourceReader};
+use crate::sys::{self, ExtendedAttributes, FileId, Kind, Stat, Timestamp};
 
 /// A path that a walk reached.
 #[derive(Clone, Debug)]
@@ -92,18 +94,25 @@ pub(super) trait StoredEntry: Send + Sync {
     fn link_target(&self) -> Option<&[u8]> {
         None
     }
+
+    fn attributes(&self) -> io::Result<ExtendedAttributes> {
+        Ok(ExtendedAttributes::new())
+    }
 }
 
-/// What an image or archive records of a file, as far as its format has it.
+/// What a tree records of a file or folder, as far as its format has it.
 #[derive(Clone, Debug, Default)]
 pub struct StoredMetadata {
     pub modified: Option<Timestamp>,
     pub changed: Option<Timestamp>,
     pub accessed: Option<Timestamp>,
     pub created: Option<Timestamp>,
+    /// The permission bits, without the type.
     pub mode: Option<u32>,
     /// The numbers of the user and the group.
     pub owner: Option<(u32, u32)>,
+    /// Its inode, or the like of one. It is unique within a volume only.
+    pub number: Option<u64>,
     pub deletion: Deletion,
 }
 
@@ -171,6 +180,20 @@ impl Entry {
         }
     }
 
+    /// Its path, if the operating system knows it by one. A member of an image or archive has a
+    /// name only.
+    pub fn local_path(&self) -> Option<&Path> {
+        self.stored.is_none().then_some(&self.name.path)
+    }
+
+    /// Up to `length` of its first bytes. This is for lists and headers: the engine reads the rest.
+    pub fn read_start(&self, length: u64) -> io::Result<Vec<u8>> {
+        let (opened, mut bytes) = (self.origin().open(ReadOptions::default())?, Vec::new());
+        let reader = SourceReader { source: opened.source.clone(), offset: 0 };
+        let found = reader.take(length).read_to_end(&mut bytes)? as u64;
+        if found < length { opened.finish(found).map(|()| bytes) } else { Ok(bytes) }
+    }
+
     /// Where a link leads, with `/` between components.
     pub fn link_target(&self) -> io::Result<Vec<u8>> {
         match &self.stored {
@@ -179,9 +202,45 @@ impl Entry {
         }
     }
 
-    /// `None` outside images and archives.
-    pub fn metadata(&self) -> Option<&StoredMetadata> {
+    /// Its times, mode, owner and number. Outside images and archives, this asks the system anew.
+    pub fn metadata(&self) -> io::Result<StoredMetadata> {
+        let Some(path) = self.local_path() else {
+            return Ok(self.stored_metadata().cloned().unwrap_or_default());
+        };
+        let is_followed = self.kind != Kind::Symlink;
+        let stat =
+            self.stat.as_deref().copied().map_or_else(|| sys::stat(path, is_followed), Ok)?;
+        let found = if is_followed { path.metadata() } else { path.symlink_metadata() }?;
+        let (mode, owner) = sys::mode_and_owner(&found).unzip();
+        let born = found.created().ok().and_then(|it| it.duration_since(UNIX_EPOCH).ok());
+        Ok(StoredMetadata {
+            modified: Some(stat.modified),
+            changed: Some(stat.changed),
+            accessed: Some(stat.accessed),
+            created: born.map(|age| Timestamp {
+                seconds: age.as_secs() as i64,
+                nanoseconds: age.subsec_nanos(),
+            }),
+            mode,
+            owner,
+            number: Some(stat.id.inode).filter(|&inode| inode != 0),
+            deletion: Deletion::Live,
+        })
+    }
+
+    /// As [`metadata`](Self::metadata), at no cost. `None` outside images and archives.
+    pub fn stored_metadata(&self) -> Option<&StoredMetadata> {
         self.stored.as_ref()?.metadata()
+    }
+
+    /// Its extended attributes. An image or archive must have been opened with
+    /// [`attributes`](super::InsideOptions::attributes).
+    #[allow(dead_code, reason = "no job keeps them yet")]
+    pub fn attributes(&self) -> io::Result<ExtendedAttributes> {
+        match &self.stored {
+            Some(file) => file.attributes(),
+            None => sys::extended_attributes(&self.name.path, self.kind != Kind::Symlink),
+        }
     }
 }
 

@@ -1,11 +1,11 @@
 //! Which types of file are read.
 
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 
 use super::entry::Entry;
 use crate::core::names;
-use crate::sys::{self, Kind};
+use crate::sys::Kind;
 
 const DISGUISED: &str = "Is Windows executable but does not have executable extension";
 
@@ -45,8 +45,8 @@ impl FileTypes {
             {
                 Choice::Skip
             }
-            (Self::Letters(letters), kind) if entry.stored.is_some() => {
-                if kind == Kind::File && letters.has(kind) { Choice::Take } else { Choice::Ignore }
+            (Self::Letters(_), kind) if entry.stored.is_some() && kind != Kind::File => {
+                Choice::Ignore
             }
             (Self::Letters(letters), _) => letters.choose(entry)?,
             (_, Kind::File) | (Self::Stored, Kind::BlockDevice | Kind::Other) => Choice::Take,
@@ -106,13 +106,15 @@ impl TypeLetters {
 }
 
 fn is_windows_executable(entry: &Entry) -> io::Result<bool> {
+    const HEADERS: u64 = 8192;
     const SIGNATURE_POINTER: usize = 0x3c;
-    let path = &entry.name.path;
-    let is_file = match entry.kind {
-        Kind::Symlink => sys::stat(path, true).is_ok_and(|stat| stat.kind == Kind::File),
-        kind => kind == Kind::File,
+    let start = match entry.local_path() {
+        _ if entry.kind == Kind::File => entry.read_start(HEADERS)?,
+        Some(link) if entry.kind == Kind::Symlink && link.is_file() => {
+            Entry { kind: Kind::File, ..entry.clone() }.read_start(HEADERS)?
+        }
+        _ => return Ok(false),
     };
-    let start = if is_file { read_start(path, 8192)? } else { Vec::new() };
     let Some(&[low, high, ..]) = start.get(SIGNATURE_POINTER..) else { return Ok(false) };
     let signature = start.get(u16::from_le_bytes([low, high]).into()..).unwrap_or_default();
     Ok(start.starts_with(b"MZ") && signature.starts_with(b"PE\0\0"))
@@ -125,10 +127,4 @@ fn has_executable_extension(path: &Path) -> bool {
     ];
     let ending = names::bytes(path).last_chunk::<4>();
     ending.is_some_and(|ending| EXTENSIONS.iter().any(|known| ending.eq_ignore_ascii_case(known)))
-}
-
-fn read_start(path: &Path, length: u64) -> io::Result<Vec<u8>> {
-    let mut start = Vec::with_capacity(length as usize);
-    sys::open(path)?.take(length).read_to_end(&mut start)?;
-    Ok(start)
 }

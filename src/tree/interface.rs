@@ -24,13 +24,20 @@ pub trait Tree: Send + Sync {
 
     fn read_order(&self) -> ReadOrder;
 
+    /// Its root, if the operating system knows the entries by their paths. Only then can a job
+    /// write to the tree.
+    fn local_root(&self) -> Option<&Path> {
+        None
+    }
+
     /// What the user should know of the tree, or of a name in it.
     fn remarks(&self) -> &[(Name, String)] {
         &[]
     }
 
-    /// For a container with one folder at its top and nothing else, that folder.
-    fn sole_folder(&self) -> Option<Vec<u8>> {
+    /// If all of a container lies in one folder, as after `tar cf x.tar photos` or on a disk with
+    /// one partition: that folder's name, and its tree.
+    fn sole_folder(&self) -> Option<(Vec<u8>, Arc<dyn Tree>)> {
         None
     }
 

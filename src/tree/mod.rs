@@ -18,7 +18,6 @@ mod segment_sets;
 mod selection;
 mod selector;
 mod shard;
-mod subtree;
 mod times;
 
 pub use entry::{Entry, Failure, LeftOut, Name, StoredMetadata, Walked};
@@ -34,5 +33,4 @@ pub use segment_sets::SegmentSets;
 pub use selection::{FolderTest, ImageUse, InsideOptions, Selection, SizeLimit};
 pub use selector::{Selected, Selector, size_or_zero};
 pub use shard::Shard;
-pub use subtree::within_sole_folder;
 pub use times::FileTimes;

@@ -43,16 +43,15 @@ pub struct Selection {
 }
 
 impl Selection {
-    /// For a tree that has all its paths at hand: whether a walk would come to this one. What
-    /// `is_unreadable` may be a folder, with something selected in it.
+    /// For a tree that has all its paths at hand: whether a walk would come to this one.
     pub(super) fn takes_listed(
         &self,
         path: &[u8],
-        is_unreadable: bool,
+        may_be_folder: bool,
         enters: Option<&FolderTest>,
     ) -> bool {
         let mut folders = memchr::memchr_iter(b'/', path).map(|end| &path[..end]);
-        if !path.is_empty() && !self.filter.reaches(path, is_unreadable) {
+        if !path.is_empty() && !self.filter.reaches(path, may_be_folder) {
             return self.log.leave_out().unwrap_or(false);
         }
         enters.is_none_or(|test| folders.all(test))
@@ -102,6 +101,8 @@ pub struct InsideOptions {
     pub nested: bool,
     /// Also take the deleted files that a file system still describes.
     pub deleted: bool,
+    /// Keep each member's extended attributes, which costs reads and memory.
+    pub attributes: bool,
     pub image: ImageOptions,
 }
 

@@ -63,3 +63,13 @@ fn every_member_gets_a_name_of_its_own_within_the_archive() {
     let listed = ["a;2", "a;1", "a;3", "a", "%2E%2E/b", "c/%2E%2E/d"].into_iter().zip(0..);
     assert_eq!(found, listed.map(|(path, at)| (path.into(), sha256(at.to_string()))).collect());
 }
+
+#[test]
+fn executables_are_known_by_their_content() {
+    let program = [b"MZ", &[0; 58][..], b"\x40\0\0\0PE\0\0"].concat();
+    let files = [("a.exe", &program[..]), ("b.exe", b"MZ and text"), ("c.txt", &program)];
+    for archive in [packing::tar(files), packing::gzip(&packing::tar(files)), packing::zip(files)] {
+        let ran = inside(&archive, "-o e").exits(0).mentions("c.txt: Is Windows executable");
+        assert_eq!(Vec::from_iter(digests(&ran).keys()), ["a.exe", "c.txt"]);
+    }
+}

@@ -1,12 +1,11 @@
 //! Everything that a walk finds in a package.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
 use crate::core::names;
-use crate::source::{ReadOptions, SourceReader};
 use crate::sys::Kind;
 use crate::tree::{Entry, Failure, FolderTree, Selection, Tree, composed};
 
@@ -80,11 +79,6 @@ impl PackageFiles {
         } else if entry.size() > Some(LARGEST_LIST) {
             return Err(io::Error::other("it is larger than the limit of 1 GiB"));
         }
-        let opened = entry.origin().open(ReadOptions::default())?;
-        let mut bytes = Vec::new();
-        SourceReader { source: opened.source.clone(), offset: 0 }
-            .take(LARGEST_LIST)
-            .read_to_end(&mut bytes)?;
-        opened.finish(bytes.len() as u64).map(|()| bytes)
+        entry.read_start(LARGEST_LIST)
     }
 }

@@ -90,7 +90,7 @@ impl InputPlace {
             below_argument: image.as_deref().unwrap_or_else(|| root.below(path)),
             is_stdin: entry.is_none(),
             stat: entry.and_then(|entry| entry.stat.as_deref()),
-            stored: entry.and_then(Entry::metadata),
+            stored: entry.and_then(Entry::stored_metadata),
             ..Row::default()
         }
     }

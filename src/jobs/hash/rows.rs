@@ -161,7 +161,7 @@ impl Consumer<NamedInput> for RowMaker<'_, '_> {
 fn why_skipped(entry: &Entry) -> &'static str {
     match entry.kind {
         Kind::Symlink => "skipped a link",
-        _ if entry.metadata().is_some() => "skipped a special file",
+        _ if entry.local_path().is_none() => "skipped a special file",
         Kind::Fifo => "skipped a named pipe; -o p reads these",
         Kind::CharacterDevice => "skipped a character device; -o c reads these",
         _ => "skipped a socket",

@@ -62,9 +62,9 @@ pub fn run(
     let mut devices = BTreeSet::new();
     let walk = selection.in_paths(paths).inspect(|walked| {
         if let Ok(entry @ Entry { left_out: None, .. }) = walked
-            && entry.metadata().is_none()
+            && let Some(path) = entry.local_path()
             && devices.insert(entry.id.device)
-            && sys::lies_on_ntfs(&entry.name.path)
+            && sys::lies_on_ntfs(path)
         {
             selection.log.notice(&entry.name, UNREAD_STREAMS);
         }
@@ -108,8 +108,9 @@ impl Classifier<'_, '_> {
             _ => None,
         });
         let content = Some(FileDigests { record, columns: self.columns, relevant: &self.reported });
-        let note = entry.metadata().and_then(|it| it.caveat()).or(absent);
-        let times = self.has_times.then(|| FileTimes::of(entry.metadata(), entry.stat.as_deref()));
+        let note = entry.stored_metadata().and_then(|it| it.caveat()).or(absent);
+        let times =
+            self.has_times.then(|| FileTimes::of(entry.stored_metadata(), entry.stat.as_deref()));
         let path = &entry.name.path;
         self.counts.add(class);
         let file = Classified { class, path, content, matches: &matches, times, note };

@@ -116,8 +116,8 @@ fn own_name(file: &File) -> String {
 }
 
 /// A file's permissions, and the numbers of its user and group.
-pub fn mode_and_owner(path: &Path) -> Option<(u32, (u32, u32))> {
-    std::fs::metadata(path).ok().map(|found| (found.mode(), (found.uid(), found.gid())))
+pub fn mode_and_owner(found: &std::fs::Metadata) -> Option<(u32, (u32, u32))> {
+    Some((found.mode() & 0o7777, (found.uid(), found.gid())))
 }
 
 /// Gives `to` the owner and group of `from`, as far as this user may.

@@ -117,7 +117,7 @@ pub fn give_name(_: &File, _: &Path) -> io::Result<()> {
 }
 
 /// Windows has access rules in place of these.
-pub fn mode_and_owner(_: &Path) -> Option<(u32, (u32, u32))> {
+pub fn mode_and_owner(_: &Metadata) -> Option<(u32, (u32, u32))> {
     None
 }
 

@@ -38,6 +38,10 @@ impl Tree for FolderTree {
         ReadOrder::Any
     }
 
+    fn local_root(&self) -> Option<&Path> {
+        Some(&self.0)
+    }
+
     fn walk<'a>(
         self: Arc<Self>,
         selection: &'a Selection,

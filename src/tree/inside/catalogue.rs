@@ -1,6 +1,7 @@
 //! Everything that a container holds, sorted by path.
 
 use std::io;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 
@@ -9,6 +10,7 @@ use super::member::MemberContent;
 use super::row::{CatalogueRow, PackedMetadata};
 use crate::core::names;
 use crate::source::Medium;
+use crate::sys::ExtendedAttributes;
 use crate::tree::entry::{Name, StoredMetadata};
 
 pub struct Catalogue {
@@ -19,20 +21,30 @@ pub struct Catalogue {
     pub rows: Vec<CatalogueRow>,
     pub media: Vec<Medium>,
     pub remarks: Vec<(Name, String)>,
+    /// Whether the rows were given their extended attributes.
+    pub has_attributes: bool,
 }
 
 /// How much a catalogue held at some moment.
 pub struct CatalogueMark {
     paths: usize,
-    rows: usize,
+    pub rows: usize,
     media: usize,
     remarks: usize,
 }
 
 impl Catalogue {
-    pub fn new(root: Name) -> Self {
-        let (paths, rows, media, remarks) = Default::default();
-        Self { root, paths, rows, media, remarks }
+    /// Its first medium is empty, for the rows that lie on none.
+    pub fn new(root: Name, has_attributes: bool) -> Self {
+        let media = vec![Medium::of_bytes(Vec::new())];
+        Self {
+            root,
+            paths: Vec::new(),
+            rows: Vec::new(),
+            media,
+            remarks: Vec::new(),
+            has_attributes,
+        }
     }
 
     pub fn name(&self, path: &[u8]) -> Name {
@@ -44,11 +56,20 @@ impl Catalogue {
         path: &[u8],
         medium: u32,
         metadata: StoredMetadata,
+        attributes: Option<Arc<ExtendedAttributes>>,
         content: Result<MemberContent, Box<str>>,
     ) {
-        let (start, metadata) = (self.paths.len(), PackedMetadata::new(metadata));
+        let (path_start, path_length) = (self.paths.len(), path.len() as u32);
+        let metadata = PackedMetadata::new(metadata);
         self.paths.extend_from_slice(path);
-        self.rows.push(CatalogueRow { path: start..self.paths.len(), medium, metadata, content });
+        self.rows.push(CatalogueRow {
+            path_start,
+            path_length,
+            medium,
+            metadata,
+            attributes,
+            content,
+        });
     }
 
     pub fn mark(&self) -> CatalogueMark {
@@ -69,7 +90,7 @@ impl Catalogue {
     }
 
     pub fn path(&self, row: usize) -> &[u8] {
-        &self.paths[self.rows[row].path.clone()]
+        &self.paths[self.rows[row].path()]
     }
 
     /// Makes each hard link since the mark a copy of the member of `medium` that last had its
@@ -88,13 +109,16 @@ impl Catalogue {
         let mut latest: HashMap<Box<[u8]>, Option<usize>> = targets.collect();
         for number in 0..rows.len() {
             if let Ok(MemberContent::HardLink(target)) = &rows[number].content {
-                let content = latest[target].and_then(|found| rows[found].content.as_ref().ok());
+                let found = latest[target].map(|found| &rows[found]);
+                let attributes = found.and_then(|it| it.attributes.clone());
+                let content = found.and_then(|it| it.content.as_ref().ok());
                 content.map_or(Ok(()), |it| allowance.spend(it.size(), it.memory()))?;
                 let problem = "it is a hard link to a file that is not in the archive";
                 rows[number].content = content.cloned().ok_or_else(|| problem.into());
+                rows[number].attributes = attributes;
             }
             if rows[number].medium == medium
-                && let Some(found) = latest.get_mut(&self.paths[rows[number].path.clone()])
+                && let Some(found) = latest.get_mut(&self.paths[rows[number].path()])
             {
                 *found = Some(number);
             }
@@ -106,6 +130,15 @@ impl Catalogue {
     /// unpacked, and the earlier ones become `PATH;1`, `PATH;2` and so on.
     pub fn finish(mut self) -> Self {
         self.sort();
+        // Of a folder that is listed again, the last listing holds.
+        self.rows.dedup_by(|later, earlier| {
+            let are_folders = later.is_folder() && earlier.is_folder();
+            let is_repeat = are_folders && self.paths[later.path()] == self.paths[earlier.path()];
+            if is_repeat {
+                std::mem::swap(later, earlier);
+            }
+            is_repeat
+        });
         if self.rename_repeats() {
             self.sort();
         }
@@ -113,21 +146,20 @@ impl Catalogue {
     }
 
     fn sort(&mut self) {
-        let path = |row: &CatalogueRow| &self.paths[row.path.clone()];
+        let path = |row: &CatalogueRow| &self.paths[row.path()];
         self.rows.sort_unstable_by(|a, b| {
-            names::order(path(a), path(b)).then(a.path.start.cmp(&b.path.start))
+            names::order(path(a), path(b)).then(a.path_start.cmp(&b.path_start))
         });
     }
 
     /// The first row whose path does not come before this one.
     pub fn first_row_from(&self, path: &[u8]) -> usize {
-        self.rows.partition_point(|row| names::order(&self.paths[row.path.clone()], path).is_lt())
+        self.rows.partition_point(|row| names::order(&self.paths[row.path()], path).is_lt())
     }
 
     /// Returns whether any path was repeated. A number is passed over if a file has it already.
     fn rename_repeats(&mut self) -> bool {
-        let is_file =
-            |row: &CatalogueRow| !matches!(row.content, Ok(MemberContent::Folder) | Err(_));
+        let is_file = |row: &CatalogueRow| row.content.is_ok() && !row.is_folder();
         let files: Vec<_> = (0..self.rows.len()).filter(|&row| is_file(&self.rows[row])).collect();
         let is_free = |path: &Vec<u8>| {
             let row = self.first_row_from(path);
@@ -145,7 +177,8 @@ impl Catalogue {
         }
         self.remarks.append(&mut remarks);
         for (row, path) in &renamed {
-            self.rows[*row].path = self.paths.len()..self.paths.len() + path.len();
+            let row = &mut self.rows[*row];
+            (row.path_start, row.path_length) = (self.paths.len(), path.len() as u32);
             self.paths.extend(path);
         }
         !renamed.is_empty()

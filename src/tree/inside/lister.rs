@@ -3,6 +3,8 @@
 use std::io::{self, Cursor, Read};
 use std::sync::Arc;
 
+use foldhash::HashSet;
+
 use super::catalogue::Catalogue;
 use super::formats::{HEAD, ReadWith, TREE_FORMATS, TreeFormat, begins_container};
 use super::limits::{
@@ -15,6 +17,7 @@ use super::{evidence, fields};
 use crate::core::error::describe;
 use crate::source::image::{self, DiskOrFiles};
 use crate::source::{Medium, Source, SourceReader, exactly};
+use crate::sys::ExtendedAttributes;
 use crate::tree::entry::{Deletion, Name};
 use crate::tree::folder::MAX_DEPTH;
 use crate::tree::selection::InsideOptions;
@@ -27,6 +30,8 @@ pub struct MemberLister<'a> {
     catalogue: Catalogue,
     allowance: Allowance,
     spool: Spool,
+    /// Each is kept once, as most files share theirs with many others.
+    attribute_sets: HashSet<Arc<ExtendedAttributes>>,
     /// Where the reader in hand is: the folder that stands for its medium, and that medium's number.
     folder: Vec<u8>,
     medium: u32,
@@ -51,20 +56,18 @@ impl<'a> MemberLister<'a> {
         options: &'a InsideOptions,
         fill: impl FnOnce(&mut Self) -> io::Result<()>,
     ) -> io::Result<Catalogue> {
-        let (catalogue, allowance) = (Catalogue::new(root), Allowance::for_container(size));
-        let (spool, folder, medium, depth, is_nested, refusals) = Default::default();
         let mut lister = Self {
             options,
-            catalogue,
-            allowance,
-            spool,
-            folder,
-            medium,
-            depth,
-            is_nested,
-            refusals,
+            catalogue: Catalogue::new(root, options.attributes),
+            allowance: Allowance::for_container(size),
+            spool: Spool::default(),
+            attribute_sets: HashSet::default(),
+            folder: Vec::new(),
+            medium: NO_MEDIUM,
+            depth: 0,
+            is_nested: false,
+            refusals: 0,
         };
-        lister.catalogue.media.push(Medium::of_bytes(Vec::new()));
         fill(&mut lister)?;
         lister.allowance.spend(0, 0).map(|()| lister.catalogue.finish())
     }
@@ -98,6 +101,13 @@ impl<'a> MemberLister<'a> {
             };
             let listed_before = lister.catalogue.mark();
             let listed = read(&medium, lister);
+            // An empty volume is no folder, lest it hide that all the files lie in another.
+            if let [only] = &lister.catalogue.rows[listed_before.rows..]
+                && only.is_folder()
+                && only.path().len() == lister.folder.len()
+            {
+                lister.catalogue.rows.pop();
+            }
             lister.catalogue.resolve_links(listed_before, lister.medium, &mut lister.allowance)?;
             listed
                 .map_err(|error| io::Error::other(format!("{}: {}", format.name, describe(&error))))
@@ -134,8 +144,26 @@ impl<'a> MemberLister<'a> {
 
     fn fail_at(&mut self, path: &[u8], medium: u32, problem: &str) -> io::Result<()> {
         self.allowance.spend(0, size_of::<CatalogueRow>() + path.len() + problem.len())?;
-        self.catalogue.push(path, medium, Default::default(), Err(problem.into()));
+        self.catalogue.push(path, medium, Default::default(), None, Err(problem.into()));
         Ok(())
+    }
+
+    fn keep_attributes(
+        &mut self,
+        attributes: ExtendedAttributes,
+    ) -> io::Result<Option<Arc<ExtendedAttributes>>> {
+        /// A map's first node.
+        const OVERHEAD: usize = 576;
+        if attributes.is_empty() || !self.options.attributes {
+            return Ok(None);
+        } else if let Some(kept) = self.attribute_sets.get(&attributes) {
+            return Ok(Some(kept.clone()));
+        }
+        let sizes = attributes.iter().map(|(name, value)| 64 + name.len() + value.len());
+        self.allowance.spend(0, OVERHEAD + sizes.sum::<usize>())?;
+        let kept = Arc::new(attributes);
+        self.attribute_sets.insert(kept.clone());
+        Ok(Some(kept))
     }
 
     fn remark_at(&mut self, path: &[u8], text: &str) -> io::Result<()> {
@@ -209,7 +237,12 @@ impl MemberSink for MemberLister<'_> {
         self.options.deleted
     }
 
-    fn add(&mut self, Member { path, metadata, mut content }: Member) -> io::Result<()> {
+    fn wants_attributes(&self) -> bool {
+        self.options.attributes
+    }
+
+    fn add_with(&mut self, member: Member, attributes: ExtendedAttributes) -> io::Result<()> {
+        let Member { path, metadata, mut content } = member;
         let above = if metadata.deletion == Deletion::Live { b"" } else { DELETED_FOLDER };
         let path = self.full_path(&[above, &path]);
         if path.len() > LONGEST_PATH || memchr::memchr_iter(b'/', &path).count() >= MAX_DEPTH {
@@ -217,13 +250,12 @@ impl MemberSink for MemberLister<'_> {
                 format!("a path is beyond the limit of 128 KiB and {MAX_DEPTH} components");
             return Err(io::Error::other(problem));
         }
-        if path == self.folder {
-            let is_root = matches!(content, MemberContent::Folder);
-            return if is_root {
-                Ok(())
-            } else {
-                self.fail_at(&path, self.medium, "a member has no name")
-            };
+        match content {
+            _ if path != self.folder => {}
+            // A nested container has a row already, as a file.
+            MemberContent::Folder if self.is_nested => return Ok(()),
+            MemberContent::Folder => {}
+            _ => return self.fail_at(&path, self.medium, "a member has no name"),
         }
         if content.size() > self.allowance.largest_file
             && self.catalogue.media[self.medium as usize].is_seekable()
@@ -239,7 +271,8 @@ impl MemberSink for MemberLister<'_> {
             self.remark_at(&path, caveat)?;
         }
         let nested = (self.options.nested && content.size() > 0).then(|| content.clone());
-        self.catalogue.push(&path, self.medium, metadata, Ok(content));
+        let attributes = self.keep_attributes(attributes)?;
+        self.catalogue.push(&path, self.medium, metadata, attributes, Ok(content));
         match nested.map(|content| self.enter(&path, &content)) {
             Some(Err(error)) => {
                 // The file itself is sound, so a hard link to it must not find this row.

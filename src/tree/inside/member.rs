@@ -6,7 +6,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use crate::source::{ByteRun, Medium, Source};
-use crate::sys::Kind;
+use crate::sys::{ExtendedAttributes, Kind};
 use crate::tree::entry::StoredMetadata;
 
 pub const DELETED_FOLDER: &[u8] = b"$Deleted";
@@ -98,8 +98,16 @@ pub trait MemberSink {
     /// Whether deleted files are asked for. They are added under their own paths, marked as deleted.
     fn wants_deleted(&self) -> bool;
 
+    /// Whether extended attributes are asked for. If not, a reader need not read them.
+    fn wants_attributes(&self) -> bool;
+
     /// Fails if a limit is passed, and the reader must then return that error.
-    fn add(&mut self, member: Member) -> io::Result<()>;
+    fn add(&mut self, member: Member) -> io::Result<()> {
+        self.add_with(member, ExtendedAttributes::new())
+    }
+
+    /// As [`add`](Self::add), for a member that has extended attributes.
+    fn add_with(&mut self, member: Member, attributes: ExtendedAttributes) -> io::Result<()>;
 
     /// Names a file or folder that cannot be read, or with an empty path, the medium itself.
     /// The run will be incomplete. Fails as [`add`](Self::add) does.

@@ -16,6 +16,8 @@ mod row;
 mod spool;
 #[cfg(any(test, fuzzing))]
 pub mod testing;
+#[cfg(test)]
+mod tests;
 mod tree;
 
 pub(super) use evidence::evidence_entries;

@@ -9,78 +9,106 @@ use super::member::MemberContent;
 use super::row::CatalogueRow;
 use crate::core::names;
 use crate::source::{Medium, Origin, Source, StoredFile, StoredPlace, exactly};
-use crate::sys::{Kind, Stat};
+use crate::sys::{ExtendedAttributes, Kind, Stat};
 use crate::tree::entry::{Entry, Failure, Name, StoredEntry, StoredMetadata};
 use crate::tree::folder::identity_of;
 use crate::tree::interface::{Entries, ReadOrder, Tree};
 use crate::tree::selection::{FolderTest, Selection};
 
-/// Each entry shares the catalogue, since it may outlive the tree.
-pub struct CatalogueTree(Arc<Catalogue>);
+pub struct CatalogueTree {
+    /// Each entry shares it, since an entry may outlive the tree.
+    catalogue: Arc<Catalogue>,
+    root: Name,
+    /// The catalogue's path for the root, with a slash after it unless it is empty.
+    prefix: Vec<u8>,
+}
 
 impl CatalogueTree {
     pub fn of(catalogue: Catalogue) -> Arc<dyn Tree> {
-        Arc::new(Self(Arc::new(catalogue)))
+        let root = catalogue.root.clone();
+        Arc::new(Self { catalogue: catalogue.into(), root, prefix: Vec::new() })
     }
 
-    fn file(&self, row: usize) -> CatalogueFile {
-        let metadata = self.0.rows[row].metadata.unpacked();
-        CatalogueFile { catalogue: self.0.clone(), row, metadata }
+    /// The rows at or beneath the root. A failure of the medium above it counts as the root's.
+    fn rows(&self) -> impl DoubleEndedIterator<Item = usize> + use<> {
+        let (catalogue, prefix) = (self.catalogue.clone(), self.prefix.len());
+        (0..catalogue.rows.len()).filter(move |&row| {
+            catalogue.path(row).len() + 1 >= prefix || !catalogue.rows[row].is_folder()
+        })
+    }
+
+    fn path(&self, row: usize) -> &[u8] {
+        self.catalogue.path(row).get(self.prefix.len()..).unwrap_or_default()
     }
 
     fn entry(&self, row: usize) -> Result<Entry, Failure> {
-        let (name, file) = (self.0.name(self.0.path(row)), self.file(row));
-        let (kind, size) = match &file.row().content {
+        let (name, found) = (self.root.joined(self.path(row)), &self.catalogue.rows[row]);
+        let (kind, size) = match &found.content {
             Ok(content) => (content.kind(), content.size()),
             Err(problem) => return Err(Failure::new(name, io::Error::other(&**problem))),
         };
+        let metadata = found.metadata.unpacked();
         let stat = Stat {
             kind,
             id: Default::default(),
             size,
             allocated: size,
-            modified: file.metadata.modified.unwrap_or_default(),
-            changed: file.metadata.changed.unwrap_or_default(),
-            accessed: file.metadata.accessed.unwrap_or_default(),
+            modified: metadata.modified.unwrap_or_default(),
+            changed: metadata.changed.unwrap_or_default(),
+            accessed: metadata.accessed.unwrap_or_default(),
         };
-        Ok(Entry {
-            kind,
-            is_link: kind == Kind::Symlink,
-            stat: Some(stat.into()),
-            ..Entry::stored(name, file)
-        })
+        let file = CatalogueFile { catalogue: self.catalogue.clone(), row, metadata };
+        let (is_link, stat) = (kind == Kind::Symlink, Some(stat.into()));
+        Ok(Entry { kind, is_link, stat, ..Entry::stored(name, file) })
+    }
+
+    /// A folder that has no row, as in most zip files. Nothing is known of it.
+    fn implied_folder(&self, path: &[u8]) -> Entry {
+        Entry { kind: Kind::Directory, ..Entry::stored(self.root.joined(path), ImpliedFolder) }
+    }
+
+    /// The folders on the way from one row to the next, outermost first.
+    fn implied_between(&self, last: Option<usize>, row: usize) -> Vec<Entry> {
+        let is_new = |folder: &&[u8]| last.is_none_or(|it| !names::contains(folder, self.path(it)));
+        let above = names::lineage(self.path(row)).skip(1).filter(|it| *it != self.path(row));
+        let mut folders =
+            Vec::from_iter(above.take_while(is_new).map(|it| self.implied_folder(it)));
+        folders.reverse();
+        folders
     }
 }
 
 impl Tree for CatalogueTree {
     fn root(&self) -> &Path {
-        &self.0.root.path
+        &self.root.path
     }
 
     fn read_order(&self) -> ReadOrder {
-        if self.0.media.iter().all(Source::is_seekable) {
-            ReadOrder::Any
-        } else {
-            ReadOrder::InTurn
+        match self.catalogue.media.iter().all(Source::is_seekable) {
+            true => ReadOrder::Any,
+            false => ReadOrder::InTurn,
         }
     }
 
     fn remarks(&self) -> &[(Name, String)] {
-        &self.0.remarks
+        &self.catalogue.remarks
     }
 
-    fn sole_folder(&self) -> Option<Vec<u8>> {
-        let last = self.0.path(self.0.rows.len().checked_sub(1)?);
+    fn sole_folder(&self) -> Option<(Vec<u8>, Arc<dyn Tree>)> {
+        let last = self.path(self.rows().next_back()?);
         let folder = &last[..memchr::memchr(b'/', last)?];
-        let is_within = |row: usize| match self.0.rows[row].content {
-            Ok(MemberContent::Folder) | Err(_) => true,
-            Ok(_) => {
-                self.0.path(row).len() > folder.len() && names::contains(folder, self.0.path(row))
+        let is_within = |row: usize| {
+            let (path, found) = (self.path(row), &self.catalogue.rows[row]);
+            match path.is_empty() || path == folder {
+                true => found.is_folder() || found.content.is_err(),
+                false => names::contains(folder, path),
             }
         };
-        let is_beside =
-            |row: usize| !self.0.path(row).is_empty() && !names::contains(folder, self.0.path(row));
-        (0..self.0.rows.len()).all(|row| is_within(row) && !is_beside(row)).then(|| folder.into())
+        self.rows().all(is_within).then(|| {
+            let root = Name::root(&self.root.joined(folder).path);
+            let prefix = [&self.prefix, folder, b"/"].concat();
+            (folder.into(), Arc::new(Self { catalogue: self.catalogue.clone(), root, prefix }) as _)
+        })
     }
 
     /// Links are never followed, since they may lead out of the container.
@@ -89,28 +117,44 @@ impl Tree for CatalogueTree {
         selection: &'a Selection,
         enters: Option<&'a FolderTest<'a>>,
     ) -> Entries<'a> {
-        Box::new((0..self.0.rows.len()).filter_map(move |row| {
-            if matches!(self.0.rows[row].content, Ok(MemberContent::Folder)) && !selection.folders {
-                return None;
-            }
-            let found = self.entry(row);
-            let path = found.as_ref().map_or_else(|it| &it.name, |it| &it.name).relative();
-            selection.takes_listed(&path, found.is_err(), enters).then_some(found)
+        let mut last = None;
+        let found = self.rows().flat_map(move |row| {
+            let last = last.replace(row);
+            let implied = selection.folders.then(|| self.implied_between(last, row));
+            let own = selection.folders || !self.catalogue.rows[row].is_folder();
+            implied.into_iter().flatten().map(Ok).chain(own.then(|| self.entry(row)))
+        });
+        Box::new(found.filter(move |found| {
+            let (Ok(Entry { name, .. }) | Err(Failure { name, .. })) = found;
+            let may_be_folder = found.as_ref().map_or(true, |it| it.kind == Kind::Directory);
+            selection.takes_listed(&name.relative(), may_be_folder, enters)
         }))
     }
 
     fn find(&self, path: &[u8], _follow_links: bool) -> Option<Entry> {
-        let row = self.0.first_row_from(path);
-        let is_within = row < self.0.rows.len() && names::contains(path, self.0.path(row));
-        let folder =
-            || Entry { kind: Kind::Directory, ..Entry::stored(self.0.name(path), self.file(row)) };
-        is_within.then(|| {
-            self.entry(row).ok().filter(|_| self.0.path(row) == path).unwrap_or_else(folder)
-        })
+        let full = [&self.prefix, path].concat();
+        let full =
+            if self.prefix.is_empty() { path } else { full.strip_suffix(b"/").unwrap_or(&full) };
+        let row = self.catalogue.first_row_from(full);
+        let found = (row < self.catalogue.rows.len()).then(|| self.catalogue.path(row))?;
+        let own = (found == full).then(|| self.entry(row).ok()).flatten();
+        own.or_else(|| names::contains(full, found).then(|| self.implied_folder(path)))
     }
 
     fn identity(&self) -> io::Result<Vec<u8>> {
-        identity_of(&self.0.root.path)
+        identity_of(&self.catalogue.root.path)
+    }
+}
+
+struct ImpliedFolder;
+
+impl StoredEntry for ImpliedFolder {
+    fn origin(self: Arc<Self>) -> Origin {
+        Origin::Nothing
+    }
+
+    fn size(&self) -> Option<u64> {
+        None
     }
 }
 
@@ -166,5 +210,12 @@ impl StoredEntry for CatalogueFile {
 
     fn link_target(&self) -> Option<&[u8]> {
         if let Ok(MemberContent::Link(target)) = &self.row().content { Some(target) } else { None }
+    }
+
+    fn attributes(&self) -> io::Result<ExtendedAttributes> {
+        match self.catalogue.has_attributes {
+            true => Ok(self.row().attributes.as_deref().cloned().unwrap_or_default()),
+            false => Err(io::Error::other("its container was listed without extended attributes")),
+        }
     }
 }

@@ -63,10 +63,13 @@ impl FixtureSet {
             return false;
         };
         let medium = self.0[usize::from(fixture) % self.0.len()].edited(edits);
-        let [waives, deleted, nested] = [0, 2, 4].map(|bits| switches >> bits & 3 != 3);
+        let [waives, deleted, nested, attributes] =
+            [0, 2, 4, 6].map(|bits| switches >> bits & 3 != 3);
         checksum::IS_WAIVED.set(waives);
-        let has_read =
-            list_and_read(medium, &InsideOptions { nested, deleted, ..InsideOptions::default() });
+        let has_read = list_and_read(
+            medium,
+            &InsideOptions { nested, deleted, attributes, ..Default::default() },
+        );
         checksum::IS_WAIVED.set(false);
         has_read
     }

@@ -74,6 +74,9 @@ pub fn list(
     medium: &Medium,
     sink: &mut dyn MemberSink,
 ) -> io::Result<()> {
+    if sink.wants_attributes() {
+        sink.remark(top, "extended attributes other than resource forks are not read")?;
+    }
     names.sort_by_key(|name| name.parent);
     let (entered, fork_memory) = (HashSet::new(), medium.len().saturating_add(64 << 20));
     let mut walk = AppleWalk { names: &names, describe, medium, sink, entered, fork_memory };
@@ -161,7 +164,8 @@ impl AppleWalk<'_> {
             kind => kind.map(MemberContent::Special),
         };
         let is_folder = matches!(content, Ok(MemberContent::Folder));
-        let member = |path, content| Member { path, metadata: stat.metadata(), content };
+        let metadata = StoredMetadata { number: Some(id), ..stat.metadata() };
+        let member = |path, content| Member { path, metadata: metadata.clone(), content };
         match content {
             Ok(content) => self.sink.add(member(path.into(), content))?,
             Err(error) => self.sink.fail(path, error)?,

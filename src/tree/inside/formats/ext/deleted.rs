@@ -132,7 +132,7 @@ impl<'a> ExtRecovery<'a> {
         }
         sink.add(Member {
             path,
-            metadata: StoredMetadata { deletion, ..inode.metadata() },
+            metadata: StoredMetadata { deletion, number: Some(number), ..inode.metadata() },
             content,
         })
     }

@@ -3,6 +3,7 @@
 
 use std::io;
 
+use super::attributes;
 use super::inode::{BLOCK_FIELD, ExtInode, INDEXED, INLINE_DATA};
 use super::map;
 use super::volume::ExtVolume;
@@ -34,7 +35,7 @@ pub fn list(
     if inode.has(INLINE_DATA) {
         // The first four bytes are the parent's inode.
         add_entries(&inode.bytes[BLOCK_FIELD][4..], names, listing)?;
-        return add_entries(&inode.bytes[inode.inline_rest()?], names, listing);
+        return add_entries(&inode.bytes[attributes::inline_rest(inode)?], names, listing);
     }
     let runs = map::runs(volume, inode)?.finish();
     let mut is_first = true;

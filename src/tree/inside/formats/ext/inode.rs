@@ -4,11 +4,11 @@ use std::io;
 use std::ops::Range;
 
 use super::volume::ExtVolume;
-use crate::source::image::{damaged, refused};
+use crate::source::image::refused;
 use crate::sys::{Kind, Timestamp};
 use crate::tree::entry::StoredMetadata;
 use crate::tree::inside::checksum;
-use crate::tree::inside::fields::{Le, slice};
+use crate::tree::inside::fields::Le;
 use crate::tree::inside::formats::unix::{PERMISSIONS, crc32c, kind_of, require};
 
 const ENCRYPTED: u32 = 0x800;
@@ -71,7 +71,7 @@ impl ExtInode {
     }
 
     /// Where the fields end, and the extended attributes begin.
-    fn fields_end(&self) -> usize {
+    pub fn fields_end(&self) -> usize {
         self.bytes.len().min(ORIGINAL_SIZE + usize::from(Le(&self.bytes).u16(ORIGINAL_SIZE)))
     }
 
@@ -92,23 +92,6 @@ impl ExtInode {
             owner: Some((id(2, 120), id(24, 122))),
             ..Default::default()
         }
-    }
-
-    /// Where in the inode the inline data goes on after the block field: in the extended attribute
-    /// `system.data`.
-    pub fn inline_rest(&self) -> io::Result<Range<usize>> {
-        const SYSTEM: u8 = 7;
-        let (le, first) = (Le(&self.bytes), self.fields_end() + 4);
-        let mut at = first;
-        while le.u32(first - 4) == 0xea02_0000 && le.u32(at) != 0 {
-            let [length, namespace] = le.u16(at).to_le_bytes();
-            if namespace == SYSTEM && slice(&self.bytes, at + 16, length.into())? == b"data" {
-                let start = first + usize::from(le.u16(at + 2));
-                return Ok(start..start + slice(&self.bytes, start, le.u32(at + 8) as usize)?.len());
-            }
-            at += 16 + usize::from(length).next_multiple_of(4);
-        }
-        Err(damaged("its inline data is missing"))
     }
 }
 

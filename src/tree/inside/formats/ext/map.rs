@@ -2,6 +2,7 @@
 
 use std::io;
 
+use super::attributes;
 use super::inode::{BLOCK_FIELD, EXTENTS, ExtInode, INLINE_DATA};
 use super::volume::ExtVolume;
 use crate::source::image::damaged;
@@ -34,12 +35,17 @@ fn link_target(volume: &ExtVolume, inode: &ExtInode) -> io::Result<Vec<u8>> {
     if inode.is_fast_link() {
         return Ok(inode.bytes[BLOCK_FIELD][..inode.size as usize].to_vec());
     }
-    let mut target = Vec::new();
+    bytes(volume, inode)
+}
+
+/// The content of an inode whose size is known to be small.
+pub fn bytes(volume: &ExtVolume, inode: &ExtInode) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
     for run in runs(volume, inode)?.finish() {
-        let offset = run.offset.ok_or_else(|| damaged("its target is missing"))?;
-        target.extend(volume.reader.read(offset, run.length)?);
+        let offset = run.offset.ok_or_else(|| damaged("its target or attribute is missing"))?;
+        bytes.extend(volume.reader.read(offset, run.length)?);
     }
-    Ok(target)
+    Ok(bytes)
 }
 
 pub fn runs(volume: &ExtVolume, inode: &ExtInode) -> io::Result<FileMap> {
@@ -48,7 +54,9 @@ pub fn runs(volume: &ExtVolume, inode: &ExtInode) -> io::Result<FileMap> {
     let field = &inode.bytes[BLOCK_FIELD];
     if inode.has(INLINE_DATA) {
         let mut start = 0;
-        for part in [BLOCK_FIELD, inode.inline_rest()?].into_iter().filter(|part| !part.is_empty())
+        for part in [BLOCK_FIELD, attributes::inline_rest(inode)?]
+            .into_iter()
+            .filter(|part| !part.is_empty())
         {
             map.runs.add(start, Some(inode.offset + part.start as u64), part.len() as u64)?;
             start += part.len() as u64;

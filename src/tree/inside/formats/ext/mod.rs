@@ -1,5 +1,6 @@
 //! ext2, ext3 and ext4, as the Linux kernel's "ext4 Data Structures and Algorithms" describes them.
 
+mod attributes;
 mod deleted;
 mod folder;
 mod inode;
@@ -18,6 +19,7 @@ use super::recovery::report_cut_short;
 use super::unix::{FolderListing, InodeFile, InodeVolume, StructureReader, require, walk};
 use crate::source::Medium;
 use crate::source::image::damaged;
+use crate::sys::ExtendedAttributes;
 use crate::tree::inside::member::MemberSink;
 
 const ROOT: u64 = 2;
@@ -58,6 +60,10 @@ impl InodeVolume for ExtVolume {
         require(inode.links() > 0, "its inode is not in use")?;
         let content = map::content(self, &inode)?;
         Ok(InodeFile { metadata: inode.metadata(), content, links: inode.links() })
+    }
+
+    fn attributes(&self, number: u64) -> io::Result<ExtendedAttributes> {
+        attributes::read(self, &ExtInode::read(self, number)?)
     }
 
     fn list(&self, number: u64, listing: &mut FolderListing) -> io::Result<()> {

@@ -189,6 +189,7 @@ impl NtfsListing<'_> {
             match part {
                 Ok((content, stream)) => {
                     let mut metadata = file.metadata.clone();
+                    metadata.number = Some(file.number);
                     if !is_live && stream.is_some_and(|stream| self.is_in_use(stream)) {
                         metadata.deletion = Deletion::Reused;
                     }

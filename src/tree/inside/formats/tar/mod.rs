@@ -112,8 +112,9 @@ impl TarReader<'_> {
             b'L' => pending.path = Some(header::text(&data).into()),
             b'K' => pending.link_target = Some(header::text(&data).into()),
             _ => {
-                // Or a run of such headers could grow one map without end.
+                // Or a run of such headers could grow them without end.
                 pending.sparse_map.clear();
+                pending.extended.clear();
                 self.pending_is_damaged |= pending.take_records(&data).is_none();
             }
         }
@@ -125,6 +126,7 @@ impl TarReader<'_> {
         let path = extensions.sparse_path.take().or(extensions.path.take());
         let path = path.unwrap_or_else(|| header.path());
         let metadata = extensions.attributes.over(self.global.over(header.metadata()));
+        let attributes = std::mem::take(&mut extensions.extended);
         let mut stored = match header.kind() {
             // These have no data, whatever size they give. Only pax lets a hard link have some.
             b'2'..=b'6' => 0,
@@ -155,7 +157,7 @@ impl TarReader<'_> {
             _ => self.blocks.skip(stored)?,
         }
         match content {
-            Ok(content) => self.sink.add(Member { path, metadata, content }),
+            Ok(content) => self.sink.add_with(Member { path, metadata, content }, attributes),
             Err(error) => self.sink.fail(&path, error),
         }
     }

@@ -3,8 +3,10 @@
 use std::io;
 use std::str::FromStr;
 
+use data_encoding::BASE64_NOPAD;
+
 use crate::source::image::damaged;
-use crate::sys::Timestamp;
+use crate::sys::{ExtendedAttributes, Timestamp};
 use crate::tree::entry::StoredMetadata;
 
 #[derive(Default)]
@@ -13,6 +15,7 @@ pub struct TarExtensions {
     pub link_target: Option<Vec<u8>>,
     pub size: Option<u64>,
     pub attributes: PaxAttributes,
+    pub extended: ExtendedAttributes,
     /// A sparse file is stored under another name, for programs that cannot restore it.
     pub sparse_path: Option<Vec<u8>>,
     /// Is given for sparse files, and for no others.
@@ -58,8 +61,14 @@ impl TarExtensions {
             let (record, rest) = records.split_at_checked(decimal(&records[..space])?)?;
             let record = record.get(space + 1..)?.strip_suffix(b"\n")?;
             let equals = memchr::memchr(b'=', record)?;
-            if equals + 1 < record.len() {
-                self.take(&record[..equals], &record[equals + 1..])?;
+            let (key, value) = (&record[..equals], &record[equals + 1..]);
+            if let Some(name) = key.strip_prefix(b"SCHILY.xattr.") {
+                self.extended.insert(unescaped(name), value.into());
+            } else if let Some(name) = key.strip_prefix(b"LIBARCHIVE.xattr.") {
+                let unpadded = value.split(|&byte| byte == b'=').next().unwrap_or_default();
+                self.extended.extend(BASE64_NOPAD.decode(unpadded).map(|it| (unescaped(name), it)));
+            } else if !value.is_empty() {
+                self.take(key, value)?;
             }
             records = rest;
         }
@@ -77,6 +86,9 @@ impl TarExtensions {
             b"LIBARCHIVE.creationtime" => self.attributes.created = time(value),
             b"uid" => self.attributes.user = decimal(value),
             b"gid" => self.attributes.group = decimal(value),
+            b"RHT.security.selinux" => {
+                self.extended.insert(b"security.selinux".into(), [value, b"\0"].concat());
+            }
             b"GNU.sparse.name" => self.sparse_path = Some(value.into()),
             b"GNU.sparse.size" | b"GNU.sparse.realsize" => self.sparse_size = Some(decimal(value)?),
             b"GNU.sparse.major" => self.sparse_version = decimal(value)?,
@@ -92,6 +104,19 @@ impl TarExtensions {
         }
         Some(())
     }
+}
+
+/// An attribute's name, in which `%3D` stands for `=`, and so on.
+fn unescaped(name: &[u8]) -> Vec<u8> {
+    let mut parts = name.split(|&byte| byte == b'%');
+    let mut plain = parts.next().unwrap_or_default().to_vec();
+    for part in parts {
+        match part.get(..2).and_then(|digits| const_hex::decode(digits).ok()) {
+            Some(byte) if !byte.is_empty() => plain.extend([&byte, &part[2..]].concat()),
+            _ => plain.extend([b"%", part].concat()),
+        }
+    }
+    plain
 }
 
 pub fn bad_records() -> io::Error {

@@ -6,6 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::structures::StructureReader;
 use crate::source::image::damaged;
+use crate::sys::ExtendedAttributes;
 use crate::tree::entry::StoredMetadata;
 use crate::tree::inside::fields::{self, child};
 use crate::tree::inside::member::{Member, MemberContent, MemberSink};
@@ -16,6 +17,10 @@ pub trait InodeVolume {
     fn reader(&self) -> &StructureReader;
 
     fn file(&self, inode: u64) -> io::Result<InodeFile>;
+
+    fn attributes(&self, _inode: u64) -> io::Result<ExtendedAttributes> {
+        Ok(ExtendedAttributes::new())
+    }
 
     /// Adds as many of a folder's names as can be read, even if it then fails.
     fn list(&self, inode: u64, listing: &mut FolderListing) -> io::Result<()>;
@@ -59,6 +64,10 @@ pub fn walk(
 ) -> io::Result<()> {
     let (mut pending, mut folders) = (vec![(root, Vec::new())], HashSet::from_iter([root]));
     let mut linked = HashMap::default();
+    // If the root cannot be read, its listing says so.
+    if let Ok(file @ InodeFile { content: MemberContent::Folder, .. }) = volume.file(root) {
+        add(volume, root, Vec::new(), file, sink)?;
+    }
     while let Some((folder, folder_path)) = pending.pop() {
         let mut listing = FolderListing::default();
         volume.list(folder, &mut listing).or_else(|error| sink.fail(&folder_path, error))?;
@@ -66,15 +75,15 @@ pub fn walk(
         for (inode, name) in listing.sorted() {
             let path = child(&folder_path, &fields::name(name));
             match file_once(volume, inode, &mut linked) {
-                Ok(InodeFile { metadata, content, .. }) => {
-                    if matches!(content, MemberContent::Folder) {
+                Ok(file) => {
+                    if matches!(file.content, MemberContent::Folder) {
                         if !folders.insert(inode) {
                             sink.fail(&path, damaged(LISTED_TWICE))?;
                             continue;
                         }
                         pending.push((inode, path.clone()));
                     }
-                    sink.add(Member { path, metadata, content })?;
+                    add(volume, inode, path, file, sink)?;
                 }
                 Err(error) => sink.fail(&path, error)?,
             }
@@ -83,6 +92,22 @@ pub fn walk(
         observe(folder, folder_path, &mut listing);
     }
     Ok(())
+}
+
+/// A file whose attributes cannot be read is named, and its bytes are still read.
+fn add(
+    volume: &impl InodeVolume,
+    inode: u64,
+    path: Vec<u8>,
+    InodeFile { metadata, content, .. }: InodeFile,
+    sink: &mut dyn MemberSink,
+) -> io::Result<()> {
+    let attributes = match sink.wants_attributes().then(|| volume.attributes(inode)) {
+        Some(Err(error)) => sink.fail(&path, error).map(|()| None)?,
+        found => found.and_then(Result::ok),
+    };
+    let metadata = StoredMetadata { number: Some(inode), ..metadata };
+    sink.add_with(Member { path, metadata, content }, attributes.unwrap_or_default())
 }
 
 /// Keeps a file with several names if its map took reading, so that the map is read only once.

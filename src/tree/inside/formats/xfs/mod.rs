@@ -39,6 +39,9 @@ pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
     if sink.wants_deleted() {
         sink.remark(b"", "deleted files are not looked for in XFS")?;
     }
+    if sink.wants_attributes() {
+        sink.remark(b"", "extended attributes are not read from XFS")?;
+    }
     walk(&volume, volume.root, sink, |_, _, _| {})
 }
 
