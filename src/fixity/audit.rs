@@ -5,10 +5,11 @@ use std::time::{Duration, Instant};
 
 use foldhash::HashSet;
 
-use super::evidence::DamageEvidence;
+use super::collection::Observations;
+use super::damage::mark_if_corrupt;
 use super::hashing::Resume;
 use super::manifest::{CheckLog, Journal, Observation, PriorState, StoredState};
-use super::rolling::Rota;
+use super::rolling::AuditSchedule;
 use super::scan::{ScanVisitor, Visit};
 use super::scope::Walked;
 use super::verdict::{Content, RowMatch, Seen, Status, Verdict};
@@ -20,10 +21,10 @@ const PATIENCE: Duration = Duration::from_millis(100);
 
 /// What an audit has learnt besides its verdicts.
 pub struct AuditNotes<'a> {
-    pub evidence: DamageEvidence<'a>,
+    pub observed: Observations<'a>,
     /// `None` if dates are not kept, or have proved impossible to write.
     pub checks: Option<CheckLog<'a>>,
-    pub rota: Option<Rota<'a>>,
+    pub schedule: Option<AuditSchedule<'a>>,
     /// How many files this run has hashed.
     pub read: usize,
 }
@@ -33,7 +34,7 @@ impl AuditNotes<'_> {
     /// fails. Any other goes on, as it must on a read-only disk.
     pub fn date(&mut self, write: impl FnOnce(&mut CheckLog) -> Result<()>) -> Result<()> {
         let written = self.checks.as_mut().map_or(Ok(()), write);
-        if written.is_err() && self.rota.is_none() {
+        if written.is_err() && self.schedule.is_none() {
             self.checks = None;
             return Ok(());
         }
@@ -47,7 +48,7 @@ impl AuditNotes<'_> {
         verdicts: impl Iterator<Item = Verdict<'v>>,
         is_unsure: impl Fn(usize) -> bool,
     ) -> Result<()> {
-        let entries = &self.evidence.list.entries;
+        let entries = &self.observed.list.entries;
         self.date(|checks| {
             for Verdict { finding, row, .. } in verdicts {
                 let Some(row) = row else { continue };
@@ -82,7 +83,7 @@ impl<'a, 'b> AuditVisitor<'a, 'b> {
         is_quick: bool,
         announce: &'b mut dyn FnMut(&[u8], Status) -> Result<()>,
     ) -> Self {
-        let (failed_rows, unannounced) = Default::default();
+        let (failed_rows, unannounced) = (HashSet::default(), Vec::new());
         Self { notes, is_quick, announce, failed_rows, unannounced, announced_at: Instant::now() }
     }
 
@@ -90,7 +91,7 @@ impl<'a, 'b> AuditVisitor<'a, 'b> {
         if !self.failed_rows.insert(row) {
             return Ok(());
         }
-        let is_corrupt = self.notes.evidence.mark_if_corrupt(now, row);
+        let is_corrupt = mark_if_corrupt(&mut self.notes.observed, now, row);
         let status = if is_corrupt { Status::Corrupt } else { Status::Changed };
         self.unannounced.push((now.path.into(), status));
         self.notes.date(|checks| checks.record(row, status))
@@ -99,7 +100,7 @@ impl<'a, 'b> AuditVisitor<'a, 'b> {
     fn announce_all(&mut self) -> Result<()> {
         if !self.unannounced.is_empty() {
             // If this fails, so does the last attempt, which is reported.
-            _ = self.notes.evidence.save_suspects();
+            _ = self.notes.observed.save_suspects();
         }
         self.announced_at = Instant::now();
         self.unannounced.drain(..).try_for_each(|(path, status)| (self.announce)(&path, status))
@@ -116,13 +117,13 @@ impl ScanVisitor for AuditVisitor<'_, '_> {
     const RESUMED_IS_VERIFIED: bool = true;
 
     fn visit(&mut self, entry: &Entry, _: &[u8], place: RowMatch) -> Visit<'_> {
-        match (&mut self.notes.rota, place) {
+        match (&mut self.notes.schedule, place) {
             _ if self.is_quick => {
                 Visit::Skip(Seen::Now(Content::File { size: entry.size(), digests: &[] }))
             }
-            (Some(rota), _) => rota.visit(entry, place),
+            (Some(schedule), _) => schedule.visit(entry, place),
             // Another run may have found it damaged since the checkpoint was written.
-            (None, RowMatch::Listed(row)) if self.notes.evidence.is_unsettled(row) => Visit::Reread,
+            (None, RowMatch::Listed(row)) if self.notes.observed.is_unsettled(row) => Visit::Reread,
             (None, _) => Visit::Read,
         }
     }
@@ -146,8 +147,8 @@ impl ScanVisitor for AuditVisitor<'_, '_> {
         if let (Status::Changed, RowMatch::Listed(row)) = (status, place) {
             self.differs(now, row)?;
         }
-        if status != Status::Ok && self.notes.evidence.list.is_manifest {
-            self.notes.evidence.add(now, status);
+        if status != Status::Ok && self.notes.observed.list.is_manifest {
+            self.notes.observed.add(now, status);
         }
         self.announce_if_due()
     }
@@ -166,14 +167,16 @@ impl ScanVisitor for AuditVisitor<'_, '_> {
     }
 
     fn next_batch(&mut self) -> Result<Option<Vec<Walked>>> {
-        let AuditNotes { rota: Some(rota), checks: Some(checks), evidence, .. } = self.notes else {
+        let AuditNotes { schedule: Some(schedule), checks: Some(checks), observed, .. } =
+            self.notes
+        else {
             return Ok(None);
         };
-        rota.next_batch(evidence, checks)
+        schedule.next_batch(observed, checks)
     }
 
     fn recorded_time(&self, row: usize) -> Option<u64> {
-        self.notes.evidence.baselines.time(row)
+        self.notes.observed.baselines.time(row)
     }
 }
 

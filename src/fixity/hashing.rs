@@ -76,7 +76,7 @@ pub fn hash_files(
 
 /// Whether a write from now on would change this stamp. For a file that was written just before the
 /// run began, waits until that is so; all such waits together last one tick at most.
-fn wait_until_steady(stat: &Stat, began: SystemTime) -> bool {
+pub fn wait_until_steady(stat: &Stat, began: SystemTime) -> bool {
     let tick = if stat.changed.nanoseconds == 0 { COARSE_TICK } else { TICK };
     let Ok(seconds) = u64::try_from(stat.changed.seconds) else { return true };
     let since_1970 = Duration::new(seconds, stat.changed.nanoseconds).saturating_add(tick);

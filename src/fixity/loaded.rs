@@ -53,17 +53,15 @@ pub struct LoadedList {
 impl LoadedList {
     /// The manifest of a tree that has none yet.
     pub fn empty(path: &Path) -> Self {
-        let about = About::new(ListFormat::Hashdeep, NameUse::Paths);
-        let (settings, columns, entries, attributes, aliases) = Default::default();
         Self {
             path: path.into(),
-            about,
+            about: About::new(ListFormat::Hashdeep, NameUse::Paths),
             is_manifest: true,
-            settings,
-            columns,
-            entries,
-            attributes,
-            aliases,
+            settings: ManifestSettings::default(),
+            columns: Vec::new(),
+            entries: Inventory::default(),
+            attributes: AttributeTable::default(),
+            aliases: OnceLock::new(),
         }
     }
 

@@ -1,15 +1,15 @@
 //! Compares a tree with a list, and keeps manifests, their state and their signatures.
 //!
 //! A list is [`loaded`], its [`paths`] are mapped onto the tree, and a [`scan`] of the tree gives one
-//! [`verdict`] for each file. [`update`] decides from the verdicts what the [`manifest`] is to hold.
+//! [`verdict`] for each file. [`update`] decides from the verdicts what the [`manifest`] is to hold,
+//! and its [`collection`] writes that.
 
 pub mod attributes;
 pub mod audit;
-mod baselines;
+pub mod collection;
 pub mod columns;
 pub mod damage;
 pub mod diff;
-pub mod evidence;
 pub mod hashing;
 pub mod line_endings;
 pub mod loaded;

@@ -8,7 +8,7 @@ use std::time::UNIX_EPOCH;
 use foldhash::HashSet;
 use itertools::Itertools;
 
-use super::evidence::DamageEvidence;
+use super::collection::Observations;
 use super::manifest::{PriorState, StateOpened};
 use super::scope::{self, Coverage, TreeScope};
 use super::verdict::{Baseline, Stamp, Status, Trust, Verdicts};
@@ -27,7 +27,7 @@ pub enum RootFit {
 
 /// Where the recorded files are, as the root sees them.
 #[derive(Default)]
-struct Whereabouts {
+struct FileCounts {
     in_place: usize,
     changed: usize,
     moved: usize,
@@ -36,15 +36,15 @@ struct Whereabouts {
     missing: usize,
 }
 
-pub fn root_fit(evidence: &DamageEvidence, verdicts: &Verdicts, scope: &TreeScope) -> RootFit {
-    let entries = &evidence.list.entries;
-    let StateOpened { prior, ref root, is_damaged, .. } = evidence.state;
-    let is_same = prior == PriorState::Same && !is_damaged && !evidence.baselines.is_empty();
+pub fn root_fit(observed: &Observations, verdicts: &Verdicts, scope: &TreeScope) -> RootFit {
+    let entries = &observed.list.entries;
+    let StateOpened { prior, ref root, is_damaged, .. } = observed.state;
+    let is_same = prior == PriorState::Same && !is_damaged && !observed.baselines.is_empty();
     let root = root.as_ref().filter(|_| prior == PriorState::Other);
     if root.is_some_and(|root| is_above_or_beneath(root, verdicts, &*scope.tree)) {
         return RootFit::Wrong;
     }
-    let mut files = Whereabouts::default();
+    let mut files = FileCounts::default();
     for verdict in verdicts.iter() {
         let (Some(row), path) = (verdict.row, verdict.finding.path) else { continue };
         let count = match verdict.finding.status {
@@ -66,7 +66,7 @@ pub fn root_fit(evidence: &DamageEvidence, verdicts: &Verdicts, scope: &TreeScop
             return RootFit::Right;
         }
     }
-    let Whereabouts { in_place, changed, moved, shifted, missing } = files;
+    let FileCounts { in_place, changed, moved, shifted, missing } = files;
     let is_wrong = match prior {
         _ if is_same => return if missing > 0 { RootFit::Emptied } else { RootFit::Right },
         // With no file in its place, only a whole set of moves shows a copy.
@@ -104,53 +104,53 @@ fn is_shift(one: &[u8], other: &[u8]) -> bool {
 /// of their recorded files, and either a file system was mounted there, or nothing was deleted.
 /// With `doubts_new`, so does a bare folder that was made after its files.
 pub fn unmounted(
-    evidence: &DamageEvidence,
+    observed: &Observations,
     verdicts: &Verdicts,
     tree: &dyn Tree,
     doubts_new: bool,
 ) -> Vec<Vec<u8>> {
-    let entries = &evidence.list.entries;
+    let entries = &observed.list.entries;
     let found = verdicts.deviations().filter(|verdict| verdict.finding.status == Status::New);
     let found = found.map(|verdict| verdict.finding.path);
     let namesakes: HashSet<_> =
-        found.filter_map(|path| Some((file_name(path), evidence.found(path)?.0.size))).collect();
+        found.filter_map(|path| Some((file_name(path), observed.found(path)?.0.size))).collect();
     // For the deepest folder that is left of each missing file: when such a file last changed.
-    let (mut bereft, mut last) = (BTreeMap::<&[u8], Option<u64>>::new(), None);
+    let (mut emptied_folders, mut last) = (BTreeMap::<&[u8], Option<u64>>::new(), None);
     for verdict in verdicts.iter().filter(|verdict| verdict.finding.status == Status::Missing) {
         let path = verdict.finding.path;
         let Some(parent) = folders_above(path).next() else { continue };
         if last.is_none_or(|(known, _)| known != parent) {
             last = Some((parent, folders_above(path).find(|it| tree.find(it, true).is_some())));
         }
-        let then = verdict.row.and_then(|row| evidence.baselines.get(row));
+        let then = verdict.row.and_then(|row| observed.baselines.get(row));
         let changed = then.filter(|it| it.trust != Trust::Lost).map(|it| it.stamp.changed);
         let size = verdict.row.and_then(|row| entries.content(row).size());
         // Where the times show nothing, a new file with its name and size may well be it.
         let is_trusted =
-            then.is_some_and(Baseline::is_trusted) && evidence.state.prior != PriorState::Other;
+            then.is_some_and(Baseline::is_trusted) && observed.state.prior != PriorState::Other;
         let may_have_moved =
             !is_trusted && size.is_some_and(|size| namesakes.contains(&(file_name(path), size)));
         if let (Some((_, Some(folder))), false) = (last, may_have_moved) {
-            let latest = bereft.entry(folder).or_default();
+            let latest = emptied_folders.entry(folder).or_default();
             *latest = changed.filter(|&time| time != Stamp::UNKNOWN_TIME).max(*latest);
         }
-        let mounts = evidence.state.mounts.iter();
+        let mounts = observed.state.mounts.iter();
         mounts
             .filter(|it| names::contains(it, path))
-            .for_each(|it| _ = bereft.entry(it).or_default());
+            .for_each(|it| _ = emptied_folders.entry(it).or_default());
     }
     let is_unmounted = |&(folder, changed): &(&[u8], Option<u64>)| {
-        (evidence.state.mounts.iter().any(|mount| mount == folder)
-            || is_another_folder(evidence, tree, folder, changed, doubts_new))
+        (observed.state.mounts.iter().any(|mount| mount == folder)
+            || is_another_folder(observed, tree, folder, changed, doubts_new))
             && !entries.beneath(folder).any(|row| scope::exists(tree, entries.path(row)))
     };
-    bereft.into_iter().filter(is_unmounted).map(|(folder, _)| folder.into()).collect()
+    emptied_folders.into_iter().filter(is_unmounted).map(|(folder, _)| folder.into()).collect()
 }
 
 /// Whether a folder cannot be the one that held files which last changed at `changed`. Deleting
 /// them would have changed it later than that, and it would have been made before.
 fn is_another_folder(
-    evidence: &DamageEvidence,
+    observed: &Observations,
     tree: &dyn Tree,
     folder: &[u8],
     changed: Option<u64>,
@@ -163,9 +163,9 @@ fn is_another_folder(
         return false;
     };
     let born = metadata.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-    let has_bytes = |index| evidence.fresh.detail(index).is_some_and(|now| now.stamp.size > 0);
+    let has_bytes = |index| observed.fresh.detail(index).is_some_and(|now| now.stamp.size > 0);
     // A folder that was made anew and filled with other files, as by a build, is no mount point.
-    let is_bare = || doubts_new && !evidence.fresh.beneath(folder).any(has_bytes);
+    let is_bare = || doubts_new && !observed.fresh.beneath(folder).any(has_bytes);
     let Some(changed) = changed else { return is_bare() };
     entry.stat.is_some_and(|stat| Stamp::from(&*stat).changed <= changed)
         || (born.is_some_and(|born| born.as_nanos() > changed.into()) && is_bare())

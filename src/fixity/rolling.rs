@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use foldhash::{HashMap, HashSet};
 
-use super::evidence::DamageEvidence;
+use super::collection::Observations;
 use super::manifest::{self, CheckLog};
 use super::scan::Visit;
 use super::scope::{Coverage, TreeScope, Walked};
@@ -38,7 +38,7 @@ pub struct Quota {
 #[derive(Clone, Copy)]
 enum Waiting {
     Row(u32),
-    /// An index of [`Rota::unlisted`]. It has the size of a missing file.
+    /// An index of [`AuditSchedule::unlisted`]. It has the size of a missing file.
     Unlisted(u32),
 }
 
@@ -62,18 +62,18 @@ struct Turn {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum RotaPhase {
+enum SchedulePhase {
     Walking,
     Reading,
     /// The unlisted files that were not read are being reported.
     Done,
 }
 
-pub struct Rota<'a> {
+pub struct AuditSchedule<'a> {
     scope: &'a TreeScope,
     quota: Quota,
     began: Instant,
-    phase: RotaPhase,
+    phase: SchedulePhase,
     is_present: Vec<bool>,
     unlisted: Vec<Option<Entry>>,
     /// Oldest first.
@@ -89,36 +89,34 @@ pub struct Rota<'a> {
     last_batch: Option<(Instant, u64)>,
 }
 
-impl<'a> Rota<'a> {
+impl<'a> AuditSchedule<'a> {
     pub fn new(scope: &'a TreeScope, rows: usize, quota: Quota, began: Instant) -> Self {
-        let (unlisted, turns, urgent, next, spent, urgent_bytes, last_batch) = Default::default();
-        let (phase, is_present, portion) = (RotaPhase::Walking, vec![false; rows], u64::MAX);
         Self {
             scope,
             quota,
             began,
-            phase,
-            is_present,
-            unlisted,
-            turns,
-            urgent,
-            next,
-            portion,
-            spent,
-            urgent_bytes,
-            last_batch,
+            phase: SchedulePhase::Walking,
+            is_present: vec![false; rows],
+            unlisted: Vec::new(),
+            turns: Vec::new(),
+            urgent: VecDeque::new(),
+            next: 0,
+            portion: u64::MAX,
+            spent: 0,
+            urgent_bytes: 0,
+            last_batch: None,
         }
     }
 
     pub fn visit(&mut self, entry: &Entry, place: RowMatch) -> Visit<'static> {
         match (self.phase, place) {
-            (RotaPhase::Reading, _) => return Visit::Read,
-            (RotaPhase::Walking, RowMatch::Listed(row)) => self.is_present[row] = true,
-            (RotaPhase::Walking, _) => {
+            (SchedulePhase::Reading, _) => return Visit::Read,
+            (SchedulePhase::Walking, RowMatch::Listed(row)) => self.is_present[row] = true,
+            (SchedulePhase::Walking, _) => {
                 self.unlisted.push(Some(entry.clone()));
                 return Visit::Later;
             }
-            (RotaPhase::Done, _) => {}
+            (SchedulePhase::Done, _) => {}
         }
         Visit::Skip(Seen::Now(Content::File { size: None, digests: &[] }))
     }
@@ -131,24 +129,24 @@ impl<'a> Rota<'a> {
 
     pub fn next_batch(
         &mut self,
-        evidence: &DamageEvidence,
+        observed: &Observations,
         checks: &mut CheckLog,
     ) -> Result<Option<Vec<Walked>>> {
         match self.phase {
-            RotaPhase::Walking => self.plan(evidence, checks)?,
-            RotaPhase::Reading => checks.flush()?,
-            RotaPhase::Done => return Ok(None),
+            SchedulePhase::Walking => self.plan(observed, checks)?,
+            SchedulePhase::Reading => checks.flush()?,
+            SchedulePhase::Done => return Ok(None),
         }
         let mut files = self.take_batch();
         if files.is_empty() {
-            self.phase = RotaPhase::Done;
+            self.phase = SchedulePhase::Done;
             return Ok(Some(self.unlisted.drain(..).flatten().map(Ok).collect()));
         }
         files.sort_unstable_by_key(|file| file.index());
         let (tree, follows) = (&self.scope.tree, self.scope.selection.follow_links);
         let entry = |file| match file {
             Waiting::Row(row) => {
-                let entry = tree.find(evidence.list.entries.path(row as usize), follows);
+                let entry = tree.find(observed.list.entries.path(row as usize), follows);
                 let entry = entry.filter(|entry| entry.kind == Kind::File);
                 entry.map(|entry| if follows { entry } else { entry.without_links() })
             }
@@ -157,9 +155,9 @@ impl<'a> Rota<'a> {
         Ok(Some(files.into_iter().filter_map(entry).map(Ok).collect()))
     }
 
-    fn plan(&mut self, evidence: &DamageEvidence, checks: &mut CheckLog) -> Result<()> {
-        self.phase = RotaPhase::Reading;
-        let (entries, now) = (&evidence.list.entries, manifest::now());
+    fn plan(&mut self, observed: &Observations, checks: &mut CheckLog) -> Result<()> {
+        self.phase = SchedulePhase::Reading;
+        let (entries, now) = (&observed.list.entries, manifest::now());
         // A date in the future comes from a wrong clock, and must not excuse its file until then.
         let since = |checks: &CheckLog, row| {
             Some(checks.get(row).since).filter(|&it| it <= now.as_microsecond()).unwrap_or(0)
@@ -178,7 +176,7 @@ impl<'a> Rota<'a> {
             total += u128::from(size.max(1));
             let status = checks.get(row).status;
             let is_repeat =
-                !(status.is_match() || status == Status::Unchecked) || evidence.is_unsettled(row);
+                !(status.is_match() || status == Status::Unchecked) || observed.is_unsettled(row);
             let (since, file) = (since(checks, row), Waiting::Row(row as u32));
             match self.is_present[row] {
                 true => self.turns.push(Turn { since, size, file, is_taken: false, is_repeat }),
@@ -186,7 +184,7 @@ impl<'a> Rota<'a> {
             }
         }
         checks.flush()?;
-        self.add_possible_moves(evidence, &absent);
+        self.add_possible_moves(observed, &absent);
         self.turns.sort_unstable_by_key(|turn| (turn.since, turn.file.index()));
 
         let was_read = |turn: &Turn| match turn.file {
@@ -205,11 +203,11 @@ impl<'a> Rota<'a> {
     }
 
     /// Gives each unlisted file that may be a missing one the turn of the likeliest such file.
-    fn add_possible_moves(&mut self, evidence: &DamageEvidence, absent: &[(usize, u64, i64)]) {
+    fn add_possible_moves(&mut self, observed: &Observations, absent: &[(usize, u64, i64)]) {
         let mut since_by = HashMap::default();
         for &(row, size, since) in absent {
-            let time = evidence.baselines.get(row).map(|then| then.stamp.modified);
-            for key in move_keys(size, time, evidence.list.entries.path(row)) {
+            let time = observed.baselines.get(row).map(|then| then.stamp.modified);
+            for key in move_keys(size, time, observed.list.entries.path(row)) {
                 since_by.entry(key).and_modify(|it| *it = since.min(*it)).or_insert(since);
             }
         }

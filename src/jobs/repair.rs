@@ -12,7 +12,7 @@ use crate::core::atomic;
 use crate::core::error::{Result, describe};
 use crate::core::names::{self, folders_above};
 use crate::engine::{Engine, Input, Outcome, Plan};
-use crate::fixity::evidence::DamageEvidence;
+use crate::fixity::collection::Observations;
 use crate::fixity::manifest::{self, DAMAGED};
 use crate::fixity::placement::{self, RootFit};
 use crate::fixity::repair::{Restoration, WriteFailure};
@@ -28,7 +28,7 @@ pub struct Repair<'a> {
     pub engine: &'a Engine,
     pub scope: &'a TreeScope,
     pub replica: &'a dyn Tree,
-    pub evidence: &'a DamageEvidence<'a>,
+    pub observed: &'a Observations<'a>,
     /// The list's, as the scan settled them.
     pub columns: &'a [DigestColumn],
 }
@@ -61,9 +61,9 @@ impl Repair<'_> {
             return Ok(repairs);
         }
         // A repair must not fill a bare mount point, or some other folder, with the collection.
-        let unmounted = match placement::root_fit(self.evidence, verdicts, self.scope) {
+        let unmounted = match placement::root_fit(self.observed, verdicts, self.scope) {
             RootFit::Wrong => vec![Vec::new()],
-            _ => placement::unmounted(self.evidence, verdicts, tree, false),
+            _ => placement::unmounted(self.observed, verdicts, tree, false),
         };
         for folder in &unmounted {
             let place = self.place(folder);
@@ -76,10 +76,10 @@ impl Repair<'_> {
                 )],
             )?;
         }
-        let kept = manifest::sidecar(&self.evidence.list.path, DAMAGED);
+        let kept = self.observed.collection.side_file(DAMAGED);
         let kept = kept.join(manifest::now().strftime("%Y%m%dT%H%M%S%.6fZ").to_string());
         // Without the history, each file is only sought under its present name.
-        let moves = history::moves(&self.evidence.list.path).unwrap_or_default();
+        let moves = history::moves(self.observed.collection).unwrap_or_default();
         let (mut wanted, mut folders) = (Vec::new(), HashSet::default());
         for Verdict { finding, row, .. } in candidates {
             let (Some(row), path) = (row, finding.path) else { continue };
@@ -117,7 +117,7 @@ impl Repair<'_> {
         repairs: &mut Repairs,
         listener: &mut Listener,
     ) -> Result<()> {
-        let (entries, tree) = (&self.evidence.list.entries, &*self.scope.tree);
+        let (entries, tree) = (&self.observed.list.entries, &*self.scope.tree);
         let plan = self.plan();
         let input = |(row, job)| {
             let origin = tree.find(entries.path(row), false).map(|entry| entry.origin());
@@ -159,7 +159,7 @@ impl Repair<'_> {
         kept: &Path,
         moves: &Moves,
     ) -> std::result::Result<PendingRepair, &'static str> {
-        let DamageEvidence { list, baselines, .. } = self.evidence;
+        let Observations { list, baselines, .. } = self.observed;
         let (tree, follows) = (&self.scope.tree, self.scope.selection.follow_links);
         let is_no_folder = |it| tree.find(it, follows).is_some_and(|it| it.kind != Kind::Directory);
         if matches!(list.entries.content(row), Content::Link(_)) {
@@ -169,7 +169,7 @@ impl Repair<'_> {
         }
         let source = self.find_in_replica(row, moves).ok_or("the replica lacks it")?;
         let damaged =
-            self.evidence.found(path).map(|(stamp, _)| (stamp, kept.join(names::to_path(path))));
+            self.observed.found(path).map(|(stamp, _)| (stamp, kept.join(names::to_path(path))));
         let recorded = baselines.time(row);
         let modified = recorded.filter(|&time| time != Stamp::UNKNOWN_TIME);
         let modified =
@@ -184,7 +184,7 @@ impl Repair<'_> {
     /// A replica may be older than a rename, so a file of the right size under one of the record's
     /// earlier names will do too.
     fn find_in_replica(&self, row: usize, moves: &Moves) -> Option<Entry> {
-        let entries = &self.evidence.list.entries;
+        let entries = &self.observed.list.entries;
         let (mut paths, mut next) = (vec![entries.path(row)], 0);
         while let Some(path) = paths.get(next) {
             let earlier = moves.get(*path).into_iter().flatten().map(Vec::as_slice);
@@ -200,7 +200,7 @@ impl Repair<'_> {
     fn remove_drafts(&self, verdicts: &Verdicts) -> HashSet<Vec<u8>> {
         let is_draft = |path: &&[u8]| {
             atomic::target_of_draft(path)
-                .is_some_and(|it| self.evidence.list.entries.find(it).is_some())
+                .is_some_and(|it| self.observed.list.entries.find(it).is_some())
         };
         let unlisted = verdicts
             .deviations()
@@ -230,7 +230,7 @@ impl Repair<'_> {
             repairs.has_failed |= is_ours;
             let reason =
                 format!("{}{}", if is_ours { "" } else { "in the replica, " }, describe(&error));
-            tell(listener, self.evidence.list.entries.path(row), &reason)
+            tell(listener, self.observed.list.entries.path(row), &reason)
         })?;
         Ok(written)
     }

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use itertools::{EitherOrBoth, Itertools};
 use jiff::Timestamp;
 
 use super::event::{Event, Listener, NoticeKind, Standing};
@@ -10,11 +9,11 @@ use super::findings::{self, counted, remark};
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::Algorithms;
+use crate::fixity::collection::Collection;
 use crate::fixity::loaded::LoadedList;
-use crate::fixity::manifest::{self, LogEntry, LogEvent, Suspects};
-use crate::fixity::update::{EachRecord, LockedManifest, Rewrite, history};
+use crate::fixity::manifest::{HISTORY, LogEntry, LogEvent, SUSPECTS, Suspects};
+use crate::fixity::update::history;
 use crate::fixity::verdict::{Content, Inventory};
-use crate::list::List;
 use crate::tree::Filter;
 
 /// An undoing of `--accept`, `--accept-file` and `--prune`. It reads no file of the tree.
@@ -29,42 +28,31 @@ pub struct Undo {
 
 impl Undo {
     pub fn run(&self, listener: &mut Listener) -> Result<()> {
-        let mut locked = LockedManifest::lock(&self.manifest, Vec::new())?;
-        let mut list = LoadedList::read(List::open_file(&self.manifest)?)?;
-        if !list.is_manifest {
-            return Err(list.refuse(None, "it was not written by update, so it has no history"));
-        }
-        list.consolidate()?;
-        locked.settings = list.settings.clone();
+        let collection = Collection::lock(&self.manifest)?;
+        self.manifest.metadata().map_err(Error::at(&self.manifest))?;
+        let list = collection.load()?;
         let mut algorithms = list.algorithms();
         if algorithms.is_empty() {
             algorithms = Algorithms::standard();
         }
-        let restored = self.find(&list, &algorithms, listener)?;
+        let restored = self.find(&collection, &list, &algorithms, listener)?;
 
         let displaced = || restored.paths().filter_map(|path| list.entries.find(path));
         let replaced = |row| history::entry(&list, &list.columns, row, LogEvent::Replaced);
-        history::append(&self.manifest, displaced().map(replaced))?;
+        collection.write_history(displaced().map(replaced))?;
         // Otherwise the next routine `--accept --prune` would do the same again.
-        let mut suspects = Suspects::read(&self.manifest)?;
+        let mut suspects = Suspects::read(collection.log(SUSPECTS))?;
         for path in restored.paths() {
             let content = list.entries.find(path).map(|row| list.fingerprint(row, &list.columns));
-            let (content, other) = (content.unwrap_or_default(), Some(path.into()));
-            suspects.add(&LogEntry { event: LogEvent::Suspect, content, path: path.into(), other });
+            suspects.add(&LogEntry::mark(
+                LogEvent::Suspect,
+                content.unwrap_or_default(),
+                path,
+                path,
+            ));
         }
         suspects.save()?;
-        let records = |each: &mut EachRecord| {
-            let (old, new) = (list.entries.paths().enumerate(), restored.paths().enumerate());
-            old.merge_join_by(new, |old, new| names::order(old.1, new.1)).try_for_each(|pair| {
-                match pair {
-                    EitherOrBoth::Left((row, path)) => each(path, list.entries.content(row)),
-                    EitherOrBoth::Both(_, (row, path)) | EitherOrBoth::Right((row, path)) => {
-                        each(path, restored.content(row))
-                    }
-                }
-            })
-        };
-        locked.write_manifest(&algorithms, &records, &list.attributes, Rewrite::Previous)?;
+        collection.amend(&list, &algorithms, &restored, None)?;
         for path in restored.paths() {
             listener(Event::about(path, NoticeKind::Remark("its earlier record is back")))?;
         }
@@ -75,14 +63,15 @@ impl Undo {
     /// The records to put back.
     fn find(
         &self,
+        collection: &Collection,
         list: &LoadedList,
         algorithms: &Algorithms,
         listener: &mut Listener,
     ) -> Result<Inventory> {
         let filter = Filter::from_flags(&[], &self.only)?;
-        let history = manifest::sidecar(&self.manifest, manifest::HISTORY);
+        let history = collection.side_file(HISTORY);
         let name = names::shown(&history);
-        let (lost, damaged) = history::lost_since(&self.manifest, self.since)?;
+        let (lost, damaged) = history::lost_since(collection, self.since)?;
         if damaged > 0 {
             listener(Event::incomplete(&format!(
                 "{name}: passed over {}",

@@ -10,7 +10,6 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 
 use super::log::{self, LogFile, LogLine, LogLines, word};
-use super::sidecars::VERIFIED;
 use crate::core::error::Result;
 use crate::fixity::verdict::{Content, Inventory, Status, TableCursor};
 
@@ -71,24 +70,32 @@ pub struct CheckLog<'a> {
 }
 
 impl<'a> CheckLog<'a> {
-    pub fn new(manifest: &Path, entries: &'a Inventory, root_id: &[u8]) -> Self {
-        let (checks, cursor, lines, is_damaged, unsaved) = Default::default();
-        let (file, root) = (LogFile::beside(manifest, VERIFIED), crc32fast::hash(root_id));
-        let (flushed, synced) = (Instant::now(), Instant::now());
-        Self { entries, file, root, checks, cursor, lines, is_damaged, unsaved, flushed, synced }
+    pub fn new(file: LogFile, entries: &'a Inventory, root_id: &[u8]) -> Self {
+        Self {
+            entries,
+            file,
+            root: crc32fast::hash(root_id),
+            checks: BTreeMap::new(),
+            cursor: TableCursor::default(),
+            lines: 0,
+            is_damaged: false,
+            unsaved: LogLines::default(),
+            flushed: Instant::now(),
+            synced: Instant::now(),
+        }
     }
 
     pub fn path(&self) -> &Path {
         &self.file.path
     }
 
-    pub fn read(&mut self, manifest: &Path) -> Result<()> {
-        LogFile::beside(manifest, VERIFIED).read(|line| self.apply(line))
+    pub fn read(&mut self) -> Result<()> {
+        self.file.clone().read(|line| self.apply(line))
     }
 
     /// As [`read`](Self::read), and rewrites the file if it is damaged or mostly out of date.
-    pub fn read_and_compact(&mut self, manifest: &Path) -> Result<()> {
-        LogFile::beside(manifest, VERIFIED).compact(self, Self::apply, |log| {
+    pub fn read_and_compact(&mut self) -> Result<()> {
+        self.file.clone().compact(self, Self::apply, |log| {
             let live = log.checks.len() * log.entries.len();
             let parts = (0..log.entries.len()).step_by(ROWS_AT_ONCE).map(|first| {
                 let mut lines = LogLines::default();

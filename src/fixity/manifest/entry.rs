@@ -79,7 +79,7 @@ pub enum LogEvent {
     Corrupt,
     /// The content may be a damaged form of the other path's record.
     Suspect,
-    /// The user has vouched for the content.
+    /// The user has accepted the content.
     Accepted,
     /// The path has its recorded content again, or the user has given that record up.
     Settled,
@@ -101,6 +101,11 @@ impl LogEntry {
     /// An entry that concerns no content.
     pub fn about(event: LogEvent, path: &[u8]) -> Self {
         Self { event, content: Fingerprint::default(), path: path.into(), other: None }
+    }
+
+    /// Says that `content`, found at `path`, may be damage of the record at `origin`.
+    pub fn mark(event: LogEvent, content: Fingerprint, path: &[u8], origin: &[u8]) -> Self {
+        Self { event, content, path: path.into(), other: Some(origin.into()) }
     }
 
     pub fn write(&self, time: Timestamp, lines: &mut LogLines) {

@@ -9,7 +9,7 @@ use super::frames::{
     CHECKPOINT_MAGIC, FrameDecoder, FrameEncoder, FrameKind, Observation, PriorState, STATE_MAGIC,
     StateOpened,
 };
-use super::lock;
+use super::lock::open_locked;
 use super::sidecars::{STATE, in_the_way, keep_as_private, open_or_create, sidecar};
 use crate::core::atomic::{self, Replacement};
 use crate::core::error::{Error, Result};
@@ -79,10 +79,12 @@ impl Journal {
         each: impl FnMut(FrameKind, &Observation),
     ) -> Result<(Self, PriorState)> {
         let (failed, name) = (Error::at(path), names::shown(path));
-        let file = open_or_create(path).map_err(&failed)?;
-        if !lock::try_take(&file).map_err(&failed)? {
-            return Err(Error::Refused(format!("another audit is using the checkpoint {name}")));
-        }
+        let file = open_locked(path, false).map_err(|error| match error.kind() {
+            io::ErrorKind::WouldBlock => {
+                Error::Refused(format!("another audit is using the checkpoint {name}"))
+            }
+            _ => failed(error),
+        })?;
         let mut decoder = FrameDecoder::new(&file);
         let prior = decoder.open(CHECKPOINT_MAGIC, root).map_err(&failed)?;
         let sound_length = match prior {
@@ -145,7 +147,7 @@ impl Journal {
     }
 
     /// Deletes the checkpoint of an audit that has read everything. It is emptied first, so that
-    /// one which cannot be deleted vouches for nothing.
+    /// one which cannot be deleted spares no reading.
     pub fn remove(self) -> Result<()> {
         let emptied = self.file.set_len(0).and_then(|()| sys::sync(&self.file));
         fs::remove_file(&self.path).or(emptied).map_err(Error::at(&self.path))

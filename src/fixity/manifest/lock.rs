@@ -1,4 +1,4 @@
-//! Keeps two updates of one manifest apart.
+//! Keeps apart the runs that write one file. A lock ends with its process, so a kill blocks nobody.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind};
@@ -10,7 +10,7 @@ use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::sys;
 
-/// The system releases the lock when its process ends, so a file left by a kill blocks nobody.
+/// The right to replace a manifest and its state.
 pub struct UpdateLock {
     path: PathBuf,
     _file: File,
@@ -24,21 +24,12 @@ impl UpdateLock {
         if left.as_ref().is_some_and(|found| !found.is_file() || found.len() > 0) {
             return Err(in_the_way(&path));
         }
-        let failed = Error::at(manifest);
-        let _file = loop {
-            let file = open_or_create(&path).map_err(&failed)?;
-            if !try_take(&file).map_err(&failed)? {
-                let name = names::shown(manifest);
-                return Err(Error::Refused(format!("another update of {name} is running")));
+        let _file = open_locked(&path, false).map_err(|error| match error.kind() {
+            ErrorKind::WouldBlock => {
+                Error::Refused(format!("another update of {} is running", names::shown(manifest)))
             }
-            // The last holder may have removed the file between the open and the lock.
-            let held = sys::stat_open(&file).map_err(&failed)?.id;
-            match sys::stat(&path, true) {
-                Ok(named) if named.id == held => break file,
-                Err(error) if error.kind() != ErrorKind::NotFound => return Err(failed(error)),
-                _ => {}
-            }
-        };
+            _ => Error::at(manifest)(error),
+        })?;
         if left.is_some() {
             for suffix in ["", STATE, PREVIOUS] {
                 atomic::remove_drafts(&sidecar(manifest, suffix));
@@ -54,13 +45,22 @@ impl Drop for UpdateLock {
     }
 }
 
-/// Whether the file is now locked by us, rather than by another process.
-pub(super) fn try_take(file: &File) -> io::Result<bool> {
-    match file.try_lock() {
-        Ok(()) => Ok(true),
-        Err(TryLockError::WouldBlock) => Ok(false),
-        // Without locks, runs can waste each other's work, but every file is still replaced whole.
-        Err(TryLockError::Error(error)) if error.kind() == ErrorKind::Unsupported => Ok(true),
-        Err(TryLockError::Error(error)) => Err(error),
+/// Opens or creates a file, and locks it. If another process has it, this either `waits` or fails
+/// with [`ErrorKind::WouldBlock`]. Where locks do not work, as on NFS without its lock service, runs
+/// can waste each other's work, but every file is still replaced whole.
+pub(super) fn open_locked(path: &Path, waits: bool) -> io::Result<File> {
+    loop {
+        let file = open_or_create(path)?;
+        match file.try_lock() {
+            Err(TryLockError::WouldBlock) if waits => _ = file.lock(),
+            Err(TryLockError::WouldBlock) => return Err(ErrorKind::WouldBlock.into()),
+            _ => {}
+        }
+        // The last holder may have removed or replaced the file between the open and the lock.
+        match sys::stat(path, true) {
+            Ok(named) if named.id == sys::stat_open(&file)?.id => return Ok(file),
+            Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
+            _ => {}
+        }
     }
 }

@@ -10,7 +10,8 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 
 use super::frames::resembles;
-use super::sidecars::{in_the_way, keep_as_private, open_or_create, sidecar};
+use super::lock::open_locked;
+use super::sidecars::{in_the_way, keep_as_private, sidecar};
 use crate::core::atomic::{self, Replacement};
 use crate::core::error::{Error, Result};
 use crate::core::names;
@@ -53,6 +54,7 @@ pub fn word<'a>(text: &mut &'a [u8]) -> Option<&'a str> {
     str::from_utf8(&text.split_off(..=end)?[..end]).ok()
 }
 
+#[derive(Clone, Default)]
 pub struct LogFile {
     pub path: PathBuf,
     manifest: PathBuf,
@@ -102,16 +104,7 @@ impl LogFile {
         if self.path.is_symlink() {
             return Err(in_the_way(&self.path));
         }
-        let failed = Error::at(&self.path);
-        loop {
-            let file = open_or_create(&self.path).map_err(&failed)?;
-            _ = file.lock();
-            // The last holder may have replaced the file between the open and the lock.
-            let held = sys::stat_open(&file).map_err(&failed)?.id;
-            if sys::stat(&self.path, true).map_err(&failed)?.id == held {
-                return Ok(file);
-            }
-        }
+        open_locked(&self.path, true).map_err(Error::at(&self.path))
     }
 
     /// Adds `lines`, all or none, and empties them. With `syncs`, they outlast a power cut.

@@ -22,8 +22,8 @@ pub use journal::Journal;
 pub use lock::UpdateLock;
 pub use log::{LogFile, LogLines, now};
 pub use sidecars::{
-    DAMAGED, HISTORY, PREVIOUS, STATE, SUSPECTS, WITH_SIDECARS, in_the_way, keep_as_private,
-    open_or_create, sidecar, signature_of, signatures,
+    DAMAGED, HISTORY, PREVIOUS, STATE, SUSPECTS, VERIFIED, WITH_SIDECARS, in_the_way,
+    keep_as_private, open_or_create, sidecar, signature_of, signatures,
 };
 pub use stored::StoredState;
 pub use suspects::Suspects;

@@ -34,7 +34,8 @@ impl StoredState {
     pub fn find(&self, path: &[u8], now: Stamp, needed: &Algorithms) -> Option<usize> {
         self.files.find(path).filter(|&index| {
             let Observation { baseline, digests, .. } = self.get(index);
-            baseline.vouches_for(now) && needed.iter().all(|one| digests.algorithms.contains(one))
+            baseline.spares_reading(now)
+                && needed.iter().all(|one| digests.algorithms.contains(one))
         })
     }
 

@@ -1,19 +1,17 @@
 //! `MANIFEST.suspects`: the bytes that were found damaged, and the records that they came from.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::entry::{Fingerprint, LogEntry, LogEvent};
 use super::log::{self, LogFile, LogLines};
-use super::sidecars::SUSPECTS;
 use crate::core::error::{Error, Result};
 use crate::core::record::{Algorithm, Algorithms};
 use crate::fixity::verdict::PackedDigests;
 
-/// Some bytes, and what was found against them. A crash may empty a million files, so the marks
+/// Some bytes, and their marks. A crash may empty a million files, so the marks
 /// of one content are looked up and never searched.
 struct SuspectContent {
     content: Fingerprint,
@@ -22,6 +20,7 @@ struct SuspectContent {
     marks: BTreeMap<Vec<u8>, LogEntry>,
 }
 
+#[derive(Default)]
 pub struct Suspects {
     file: LogFile,
     contents: Vec<SuspectContent>,
@@ -36,29 +35,25 @@ pub struct Suspects {
 
 impl Suspects {
     /// For a list that has none, or whose own have yet to be [read](Self::read).
-    pub fn none(manifest: &Path) -> Self {
-        let (contents, by_digest, unsettled, is_damaged, unsaved) = Default::default();
-        let file = LogFile::beside(manifest, SUSPECTS);
-        Self { file, contents, by_digest, unsettled, is_damaged, unsaved }
+    pub fn none(file: LogFile) -> Self {
+        Self { file, ..Self::default() }
     }
 
-    pub fn read(manifest: &Path) -> Result<Self> {
-        let mut suspects = Self::none(manifest);
-        LogFile::beside(manifest, SUSPECTS).read(|line| {
-            match line.and_then(|(_, text)| LogEntry::parse(text)) {
-                Some(entry) => _ = suspects.apply(&entry),
-                None => suspects.is_damaged = true,
-            }
+    pub fn read(file: LogFile) -> Result<Self> {
+        let mut suspects = Self::none(file.clone());
+        file.read(|line| match line.and_then(|(_, text)| LogEntry::parse(text)) {
+            Some(entry) => _ = suspects.apply(&entry),
+            None => suspects.is_damaged = true,
         })?;
         Ok(suspects)
     }
 
     /// Forgets them all, for a manifest that begins afresh.
-    pub fn remove(&mut self, manifest: &Path) -> Result<()> {
+    pub fn remove(&mut self) -> Result<()> {
         if self.file.path.exists() {
             std::fs::remove_file(&self.file.path).map_err(Error::at(&self.file.path))?;
         }
-        *self = Self::none(manifest);
+        *self = Self::none(self.file.clone());
         Ok(())
     }
 
@@ -67,7 +62,7 @@ impl Suspects {
         let same = Vec::from_iter(self.like(&entry.content));
         match (entry.event, &entry.other) {
             (LogEvent::Corrupt | LogEvent::Suspect, Some(origin)) => {
-                let known = self.verdict_on(&entry.content, origin);
+                let known = self.mark_on(&entry.content, origin);
                 let is_new = known.is_none_or(|it| ![LogEvent::Corrupt, entry.event].contains(&it));
                 if is_new {
                     let at =
@@ -78,7 +73,7 @@ impl Suspects {
                 self.unsettled.insert(origin.clone()) || is_new
             }
             (LogEvent::Accepted, _) => {
-                let was_suspect = self.against(&entry.content).next().is_some();
+                let was_suspect = self.marks(&entry.content).next().is_some();
                 same.into_iter().for_each(|at| self.contents[at].marks.clear());
                 was_suspect
             }
@@ -128,13 +123,13 @@ impl Suspects {
         self.matches(content.size.unwrap_or(0), content.digests()).unique()
     }
 
-    /// What was found against some content.
-    pub fn against<'a>(&'a self, content: &'a Fingerprint) -> impl Iterator<Item = &'a LogEntry> {
+    /// The marks of some content.
+    pub fn marks<'a>(&'a self, content: &'a Fingerprint) -> impl Iterator<Item = &'a LogEntry> {
         self.like(content).flat_map(|at| self.contents[at].marks.values())
     }
 
     /// The worst that was found of some content as damage of the record at `origin`.
-    pub fn verdict_on(&self, content: &Fingerprint, origin: &[u8]) -> Option<LogEvent> {
+    pub fn mark_on(&self, content: &Fingerprint, origin: &[u8]) -> Option<LogEvent> {
         let marks = self.like(content).filter_map(|at| self.contents[at].marks.get(origin));
         marks.map(|mark| mark.event).find_or_first(|&event| event == LogEvent::Corrupt)
     }
@@ -147,6 +142,17 @@ impl Suspects {
     /// Whether the file at this path was found damaged, and has not been found sound since.
     pub fn is_unsettled(&self, path: &[u8]) -> bool {
         !self.unsettled.is_empty() && self.unsettled.contains(path)
+    }
+
+    pub fn has_unsettled(&self) -> bool {
+        !self.unsettled.is_empty()
+    }
+
+    /// Keeps a path's record until its file is found sound, whatever the file holds now.
+    pub fn unsettle(&mut self, path: &[u8]) {
+        if !self.is_unsettled(path) {
+            self.add(&LogEntry::mark(LogEvent::Suspect, Fingerprint::default(), path, path));
+        }
     }
 
     pub fn settle(&mut self, path: &[u8]) {

@@ -8,7 +8,8 @@ use foldhash::HashSet;
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::{Algorithm, Algorithms};
-use crate::fixity::evidence::DamageEvidence;
+use crate::fixity::collection::{Collection, Observations};
+use crate::fixity::damage::mark_if_corrupt;
 use crate::fixity::loaded::LoadedList;
 use crate::fixity::manifest::Observation;
 use crate::fixity::placement;
@@ -45,7 +46,7 @@ pub fn exclusions(recorded: &[String], add: &[String], remove: &[String]) -> Res
 
 pub struct UpdateContext<'a> {
     /// Its list is the old manifest, or the one being adopted. Its algorithms are the new one's.
-    pub evidence: DamageEvidence<'a>,
+    pub observed: Observations<'a>,
     pub scope: &'a TreeScope,
     /// The records are another tool's or lack a new digest, so every file must be read.
     pub is_converting: bool,
@@ -61,7 +62,7 @@ pub struct UpdateContext<'a> {
 impl<'a> UpdateContext<'a> {
     /// `requested` is the value of `-c`, and may be empty.
     pub fn new(
-        manifest: &Path,
+        collection: &'a Collection,
         list: &'a LoadedList,
         scope: &'a TreeScope,
         requested: &Algorithms,
@@ -74,7 +75,7 @@ impl<'a> UpdateContext<'a> {
         };
         Self {
             is_converting: listed != algorithms,
-            evidence: DamageEvidence::new(list, manifest, algorithms),
+            observed: Observations::new(list, collection, algorithms),
             scope,
             accepted: HashSet::default(),
             is_restamped: vec![None; list.entries.len()],
@@ -85,7 +86,7 @@ impl<'a> UpdateContext<'a> {
 
     /// Takes a value of `--accept-file`: a file, the root, or a folder whose files are all gone.
     pub fn accept(&mut self, typed: &Path) -> Result<()> {
-        let (tree, entries) = (&*self.scope.tree, &self.evidence.list.entries);
+        let (tree, entries) = (&*self.scope.tree, &self.observed.list.entries);
         let path = scope::typed_path(tree, "--accept-file", typed)?;
         let is_folder = tree.find(&path, true).is_some_and(|it| it.kind == Kind::Directory);
         let is_file = scope::exists(tree, &path) && !is_folder;
@@ -104,7 +105,7 @@ impl<'a> UpdateContext<'a> {
 
     /// The mount points for the new state: those just seen, and older ones that still have records.
     pub fn mounts(&self) -> Vec<Vec<u8>> {
-        let DamageEvidence { list, state, .. } = &self.evidence;
+        let Observations { list, state, .. } = &self.observed;
         let stays =
             |it: &&Vec<u8>| !list.entries.beneath(it).is_empty() && !self.accepted.contains(*it);
         let all: BTreeSet<_> = state.mounts.iter().filter(stays).chain(&self.mounts).collect();
@@ -112,7 +113,7 @@ impl<'a> UpdateContext<'a> {
     }
 }
 
-/// Skips the files that the state vouches for, and collects the digests of the others.
+/// Skips the files that are as the state has them, and collects the digests of the others.
 impl ScanVisitor for UpdateContext<'_> {
     const RESUMED_IS_VERIFIED: bool = false;
 
@@ -129,13 +130,14 @@ impl ScanVisitor for UpdateContext<'_> {
         let (RowMatch::Listed(row), Some(now)) = (place, entry.stat.as_deref()) else {
             return Visit::Read;
         };
-        let vouches = |then: Baseline| then.vouches_for(Stamp::from(now));
-        if self.evidence.is_unsettled(row) {
+        let is_untouched = |then: Baseline| then.spares_reading(Stamp::from(now));
+        if self.observed.is_unsettled(row) {
             // Rot changes no stamp, so no earlier reading will do.
             Visit::Reread
-        } else if !self.is_converting && self.evidence.baselines.get(row).is_some_and(vouches) {
+        } else if !self.is_converting && self.observed.baselines.get(row).is_some_and(is_untouched)
+        {
             self.is_restamped[row] = Some(false);
-            Visit::Skip(Seen::Earlier(self.evidence.list.entries.content(row)))
+            Visit::Skip(Seen::Earlier(self.observed.list.entries.content(row)))
         } else {
             Visit::Read
         }
@@ -143,7 +145,7 @@ impl ScanVisitor for UpdateContext<'_> {
 
     fn hashed(&mut self, now: Observation, row: usize, is_intact: bool) -> Result<()> {
         if !is_intact && !self.accepted.contains(now.path) {
-            self.evidence.mark_if_corrupt(now, row);
+            mark_if_corrupt(&mut self.observed, now, row);
         }
         Ok(())
     }
@@ -151,21 +153,21 @@ impl ScanVisitor for UpdateContext<'_> {
     fn file(&mut self, now: Observation, place: RowMatch, status: Status, _: bool) -> Result<()> {
         if let (Status::Ok | Status::Unchecked, RowMatch::Listed(row)) = (status, place) {
             let is_new = |then: Baseline| then.stamp != now.baseline.stamp;
-            self.is_restamped[row] = self.evidence.baselines.get(row).map(is_new);
+            self.is_restamped[row] = self.observed.baselines.get(row).map(is_new);
         }
-        self.evidence.add(now, status);
+        self.observed.add(now, status);
         Ok(())
     }
 
     fn link(&mut self, path: &[u8], target: &[u8]) {
-        self.evidence.fresh.push(path, target, None);
+        self.observed.fresh.push(path, target, None);
     }
 
     fn idle(&mut self) -> Result<()> {
-        self.evidence.save_suspects()
+        self.observed.save_suspects()
     }
 
     fn recorded_time(&self, row: usize) -> Option<u64> {
-        self.evidence.baselines.time(row)
+        self.observed.baselines.time(row)
     }
 }

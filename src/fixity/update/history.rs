@@ -1,22 +1,20 @@
 //! `MANIFEST.history`: keeps the records that an update replaces or drops, and finds them again.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use foldhash::HashMap;
 use jiff::Timestamp;
 
-use super::decide::{Decider, Decision};
+use super::decide::Decider;
+use super::rules::Decision;
 use super::tracked;
 use crate::core::error::Result;
 use crate::fixity::attributes::AttributeTable;
+use crate::fixity::collection::{Collection, Observations};
 use crate::fixity::loaded::LoadedList;
-use crate::fixity::manifest::{self, CheckLog, HISTORY, LogEntry, LogEvent, LogFile, LogLines};
+use crate::fixity::manifest::{CheckLog, HISTORY, LogEntry, LogEvent, VERIFIED};
 use crate::fixity::verdict::Content;
 use crate::list::DigestColumn;
-
-/// How many bytes of lines are held before they are written.
-const CHUNK: usize = 4 << 20;
 
 /// A row's record, as the history keeps it.
 pub fn entry(list: &LoadedList, columns: &[DigestColumn], row: usize, event: LogEvent) -> LogEntry {
@@ -32,42 +30,31 @@ pub fn entry(list: &LoadedList, columns: &[DigestColumn], row: usize, event: Log
     }
 }
 
-/// Adds entries to the history, all with one date, and syncs it.
-pub fn append(manifest: &Path, entries: impl Iterator<Item = LogEntry>) -> Result<()> {
-    let (file, now, mut lines) =
-        (LogFile::beside(manifest, HISTORY), manifest::now(), LogLines::default());
-    for entry in entries {
-        entry.write(now, &mut lines);
-        if lines.as_slice().len() >= CHUNK {
-            file.append(&mut lines, true)?;
-        }
-    }
-    file.append(&mut lines, true)
-}
-
 /// The records that the new manifest will not have as they are.
 pub fn outgoing<'a>(
     decider: &'a Decider,
     columns: &'a [DigestColumn],
 ) -> impl Iterator<Item = LogEntry> {
-    let (list, algorithms) = (decider.context.evidence.list, &decider.context.evidence.algorithms);
+    let (list, algorithms) = (decider.context.observed.list, &decider.context.observed.algorithms);
     let loses_digests = columns.iter().any(|column| !algorithms.contains(&column.likeliest()));
     decider.verdicts.iter().filter_map(move |verdict| {
         let row = verdict.row?;
         let entry = |event| entry(list, columns, row, event);
         match decider.decide(&verdict) {
-            Decision::Accept(_) => Some(entry(LogEvent::Replaced)),
+            Decision::Accept => Some(entry(LogEvent::Replaced)),
             Decision::Prune | Decision::DropExcluded => Some(entry(LogEvent::Dropped)),
             // A link's line has no room for both its target and its new path.
-            Decision::Move(_) if list.entries.content(row).size().is_none() && list.is_manifest => {
+            Decision::Move if list.entries.content(row).size().is_none() && list.is_manifest => {
                 None
             }
-            Decision::Move(_) => Some(LogEntry {
+            Decision::Move => Some(LogEntry {
                 other: Some(verdict.finding.path.into()),
                 ..entry(LogEvent::Moved)
             }),
-            Decision::Keep(_) | Decision::KeepExcluded(_) | Decision::Hold(Some(_), _) => {
-                loses_digests.then(|| entry(LogEvent::Converted))
+            decision @ (Decision::Keep | Decision::KeepExcluded | Decision::Hold(_))
+                if loses_digests =>
+            {
+                decider.record(&verdict, decision).map(|_| entry(LogEvent::Converted))
             }
             _ => None,
         }
@@ -88,9 +75,9 @@ pub fn outgoing_attributes<'a>(
 /// For each path that a file was moved to, the paths that files came from, latest first.
 pub type Moves = HashMap<Vec<u8>, Vec<Vec<u8>>>;
 
-pub fn moves(manifest: &Path) -> Result<Moves> {
+pub fn moves(collection: &Collection) -> Result<Moves> {
     let mut origins = Moves::default();
-    LogFile::beside(manifest, HISTORY).read(|line| {
+    collection.log(HISTORY).read(|line| {
         if let Some(LogEntry { event: LogEvent::Moved, path, other: Some(to), .. }) =
             line.and_then(|(_, text)| LogEntry::parse(text))
         {
@@ -101,17 +88,18 @@ pub fn moves(manifest: &Path) -> Result<Moves> {
 }
 
 /// Gives the dates of verification to the records that have moved or have new digests.
-pub fn carry_dates(manifest: &Path, decider: &Decider) -> Result<()> {
-    let list = decider.context.evidence.list;
-    let mut checks = CheckLog::new(manifest, &list.entries, b"");
+pub fn carry_dates(decider: &Decider) -> Result<()> {
+    let Observations { list, collection, .. } = decider.context.observed;
+    let mut checks = CheckLog::new(collection.log(VERIFIED), &list.entries, b"");
     if !checks.path().exists() {
         return Ok(());
     }
-    checks.read(manifest)?;
+    checks.read()?;
     for verdict in decider.verdicts.iter() {
-        let (Decision::Move(new) | Decision::Keep(new), Some(row)) =
-            (decider.decide(&verdict), verdict.row)
-        else {
+        let decision @ (Decision::Move | Decision::Keep) = decider.decide(&verdict) else {
+            continue;
+        };
+        let Some((new, row)) = decider.record(&verdict, decision).zip(verdict.row) else {
             continue;
         };
         if verdict.finding.from.is_some() || new.content != list.entries.content(row) {
@@ -124,11 +112,11 @@ pub fn carry_dates(manifest: &Path, decider: &Decider) -> Result<()> {
 /// For each path, the first record that it lost at or after `since`. If its file has moved since
 /// then, the path is the present one. Also returns how many lines were damaged.
 pub fn lost_since(
-    manifest: &Path,
+    collection: &Collection,
     since: Timestamp,
 ) -> Result<(BTreeMap<Vec<u8>, LogEntry>, usize)> {
     let (mut lost, mut damaged) = (BTreeMap::<_, LogEntry>::new(), 0);
-    LogFile::beside(manifest, HISTORY).read(|line| {
+    collection.log(HISTORY).read(|line| {
         if line.is_some_and(|(time, _)| time < since) {
             return;
         }

@@ -1,6 +1,7 @@
 //! What an update's decisions add up to: which files to write, and whether they can be.
 
-use super::decide::{Decider, Decision, NewRecord};
+use super::decide::{Decider, NewRecord};
+use super::rules::Decision;
 use super::tracked;
 use crate::fixity::attributes::AttributeTable;
 use crate::fixity::manifest::PriorState;
@@ -30,36 +31,35 @@ pub struct UpdateTotals {
 
 impl UpdateTotals {
     pub fn of(decider: &Decider) -> Self {
-        let (mut totals, evidence) = (Self::default(), &decider.context.evidence);
+        let (mut totals, observed) = (Self::default(), &decider.context.observed);
         let has_read =
-            (0..evidence.fresh.len()).any(|index| evidence.fresh.detail(index).is_some());
-        let is_damaged = evidence.state.is_damaged || evidence.suspects.is_damaged;
+            (0..observed.fresh.len()).any(|index| observed.fresh.detail(index).is_some());
+        let is_damaged = observed.state.is_damaged || observed.suspects.is_damaged;
         totals.require_if(
-            has_read || is_damaged || evidence.state.prior == PriorState::Other,
+            has_read || is_damaged || observed.state.prior == PriorState::Other,
             Rewrite::State,
         );
-        totals.require_if(decider.context.mounts() != evidence.state.mounts, Rewrite::State);
+        totals.require_if(decider.context.mounts() != observed.state.mounts, Rewrite::State);
         totals.require_if(decider.context.is_converting, Rewrite::Previous);
         for verdict in decider.verdicts.iter() {
             let decision = decider.decide(&verdict);
             match decision {
-                Decision::Skip | Decision::Keep(_) => {}
-                Decision::KeepExcluded(_) => totals.excluded += 1,
+                Decision::Keep => {}
+                Decision::KeepExcluded => totals.excluded += 1,
                 Decision::Hold(..) => totals.held += 1,
-                Decision::Add(_) => {
+                Decision::Add => {
                     totals.added += 1;
                     totals.rewrite = totals.rewrite.max(Rewrite::Manifest);
                 }
-                Decision::Move(_)
-                | Decision::Accept(_)
-                | Decision::Prune
-                | Decision::DropExcluded => {
+                Decision::Move | Decision::Accept | Decision::Prune | Decision::DropExcluded => {
                     totals.rewrite = Rewrite::Previous;
                 }
             }
-            if let Some(NewRecord { kept: Some(row), baseline, .. }) = decision.record() {
+            if let Some(NewRecord { kept: Some(row), baseline, .. }) =
+                decider.record(&verdict, decision)
+            {
                 totals.unwritable += usize::from(!decider.can_write(row));
-                totals.require_if(baseline != evidence.baselines.get(row), Rewrite::State);
+                totals.require_if(baseline != observed.baselines.get(row), Rewrite::State);
             }
         }
         totals

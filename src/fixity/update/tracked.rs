@@ -2,7 +2,8 @@
 
 use foldhash::HashSet;
 
-use super::decide::{Decider, Decision};
+use super::decide::Decider;
+use super::rules::Decision;
 use crate::fixity::attributes::{Attribute, AttributeTable, Attributes, Tracked};
 use crate::fixity::scope::Coverage;
 use crate::fixity::tracking::{Tracking, is_empty_folder};
@@ -27,7 +28,7 @@ pub fn plan(decider: &Decider, tracking: &Tracking, tracked: &Tracked) -> (Attri
     for verdict in decider.verdicts.iter() {
         let (Finding { status, path, from, .. }, decision) =
             (verdict.finding, decider.decide(&verdict));
-        let Some(record) = decision.record() else { continue };
+        let Some(record) = decider.record(&verdict, decision) else { continue };
         let origin = from.filter(|_| status == Status::Moved).unwrap_or(path);
         let (then, now) = (tracking.then.get(origin), tracking.now.get(path));
         let differs = tracking.difference(&verdict).is_some_and(|note| is_held(path, note));

@@ -1,4 +1,4 @@
-//! Tells an edit from damage, by what the file system said when the recorded content was read.
+//! What the file system said of a file when its recorded content was read.
 
 use std::time::SystemTime;
 
@@ -60,7 +60,7 @@ pub enum Trust {
     Racy = 1,
     /// The file has since been missing or copied, so a later time is no sign of an edit.
     Doubted = 2,
-    /// The file has since been found corrupt.
+    /// The file has since been found corrupt. Only the first release wrote this.
     Rotten = 3,
     /// What was known of the file since was lost with a damaged sidecar.
     Lost = 4,
@@ -75,7 +75,7 @@ pub struct Baseline {
 
 impl Baseline {
     /// Whether a file that has this stamp now need not be read.
-    pub fn vouches_for(self, now: Stamp) -> bool {
+    pub fn spares_reading(self, now: Stamp) -> bool {
         self.stamp == now && matches!(self.trust, Trust::Sound | Trust::Doubted)
     }
 
@@ -87,7 +87,7 @@ impl Baseline {
     /// What remains of a baseline once its file may have been swapped unseen.
     pub fn doubted(self) -> Self {
         match self.trust {
-            // Without its change time it vouches for nothing, as before.
+            // Without its change time it spares no reading, as before.
             Trust::Racy => Self {
                 stamp: Stamp { changed: Stamp::UNKNOWN_TIME, ..self.stamp },
                 trust: Trust::Doubted,
@@ -98,49 +98,13 @@ impl Baseline {
     }
 }
 
-/// Why a file no longer has its recorded content.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Change {
-    /// It has another size, or was written where it stands.
-    Edit,
-    /// Nothing shows that anyone meant it.
-    Suspect,
-    /// It has the modification time that it had.
-    Corrupt,
-}
-
-impl Change {
-    /// `was_copied` says whether the file's times may come from copying it rather than editing it.
-    pub fn judge(
-        recorded_size: Option<u64>,
-        baseline: Option<Baseline>,
-        now: Stamp,
-        was_copied: impl FnOnce() -> bool,
-    ) -> Self {
-        let is_resized = recorded_size.is_some_and(|size| size != now.size);
-        let Some(Baseline { stamp, trust }) = baseline else {
-            return if is_resized { Self::Edit } else { Self::Suspect };
-        };
-        let looks_untouched = stamp.time() == Some(now.modified);
-        match trust {
-            Trust::Racy if looks_untouched => Self::Suspect,
-            _ if looks_untouched => Self::Corrupt,
-            Trust::Rotten | Trust::Lost => Self::Suspect,
-            _ if is_resized => Self::Edit,
-            Trust::Doubted => Self::Suspect,
-            _ if was_copied() => Self::Suspect,
-            _ => Self::Edit,
-        }
-    }
-}
-
 /// Tells whether a folder was copied or restored: if so, even its unchanged files have new stamps.
-pub struct CopyEvidence {
+pub struct CopyDetector {
     /// How many of the rows before each one are unchanged, and how many of those have new stamps.
     before: Vec<(u32, u32)>,
 }
 
-impl CopyEvidence {
+impl CopyDetector {
     /// For each row: whether its stamp is new, if it has a baseline and its recorded content.
     pub fn new(is_restamped: impl Iterator<Item = Option<bool>>) -> Self {
         let running = is_restamped.scan((0, 0), |(all, restamped), is_new| {
@@ -167,33 +131,8 @@ impl CopyEvidence {
 
 #[cfg(test)]
 mod tests {
-    use super::Change::{Corrupt, Edit, Suspect};
     use super::*;
     use crate::fixity::verdict::Content;
-
-    #[test]
-    fn only_evidence_makes_a_change_an_edit() {
-        let then = Stamp { size: 5, modified: 1, changed: 1, inode: 1 };
-        let untouched = Stamp { changed: 2, inode: 2, ..then };
-        let rewritten = Stamp { modified: 2, ..untouched };
-        let resized = Stamp { size: 6, ..rewritten };
-        for (trust, was_copied, expected) in [
-            (Some(Trust::Sound), false, [Corrupt, Edit, Edit]),
-            (Some(Trust::Sound), true, [Corrupt, Suspect, Edit]),
-            (Some(Trust::Racy), false, [Suspect, Edit, Edit]),
-            (Some(Trust::Doubted), false, [Corrupt, Suspect, Edit]),
-            (Some(Trust::Rotten), false, [Corrupt, Suspect, Suspect]),
-            (Some(Trust::Lost), false, [Corrupt, Suspect, Suspect]),
-            (None, false, [Suspect, Suspect, Edit]),
-        ] {
-            let baseline = trust.map(|trust| Baseline { stamp: then, trust });
-            let judge = |now| Change::judge(Some(5), baseline, now, || was_copied);
-            assert_eq!([untouched, rewritten, resized].map(judge), expected, "{trust:?}");
-        }
-        let sound = Some(Baseline { stamp: then, trust: Trust::Sound });
-        assert_eq!(Change::judge(Some(5), sound, Stamp { size: 0, ..then }, || false), Corrupt);
-        assert_eq!(Change::judge(None, None, resized, || false), Suspect);
-    }
 
     #[test]
     fn the_nearest_unchanged_files_decide() {
@@ -208,8 +147,8 @@ mod tests {
         ];
         let mut listed = Inventory::default();
         files.iter().for_each(|file| listed.add(file.0.as_bytes(), Content::Link(b""), 0));
-        let evidence = CopyEvidence::new(files.iter().map(|file| file.1));
-        let copied = |path: &str| evidence.was_copied(&listed, path.as_bytes());
+        let observed = CopyDetector::new(files.iter().map(|file| file.1));
+        let copied = |path: &str| observed.was_copied(&listed, path.as_bytes());
         assert_eq!(["a/x/y", "b/x", "c/x", "d/1"].map(copied), [true, false, false, false]);
     }
 }

@@ -12,7 +12,7 @@ mod table;
 mod tests;
 mod verdicts;
 
-pub use change::{Baseline, Change, CopyEvidence, Stamp, Trust};
+pub use change::{Baseline, CopyDetector, Stamp, Trust};
 pub use compare::{Aliases, Comparison, MatchRules, RowMatch, Seen};
 pub use content::{ColumnSet, Content, PackedDigests, pack, rearrange, unpack};
 pub use finding::{Action, Finding, Note, Status, Summary, VerifiedDates};

@@ -7,17 +7,17 @@ use super::Audit;
 use crate::core::error::{Error, Result};
 use crate::engine::Engine;
 use crate::fixity::audit::AuditNotes;
+use crate::fixity::collection::Observations;
 use crate::fixity::columns::ColumnResolver;
 use crate::fixity::damage::{Damage, DamageSearch};
-use crate::fixity::evidence::DamageEvidence;
 use crate::fixity::line_endings;
 use crate::fixity::loaded::LoadedList;
 use crate::fixity::manifest::PriorState;
 use crate::fixity::placement::{self, RootFit};
-use crate::fixity::rolling::Rota;
+use crate::fixity::rolling::AuditSchedule;
 use crate::fixity::scope::TreeScope;
 use crate::fixity::tracking::Tracking;
-use crate::fixity::verdict::{Change, Note, Status, Summary, Verdict, Verdicts, VerifiedDates};
+use crate::fixity::verdict::{Note, Status, Summary, Verdict, Verdicts, VerifiedDates};
 use crate::jobs::event::{Event, Listener, Standing};
 use crate::jobs::findings::{self, remark};
 use crate::jobs::intake;
@@ -35,22 +35,16 @@ impl Audit {
         replica: Option<&dyn Tree>,
         listener: &mut Listener,
     ) -> Result<Summary> {
-        let (list, tree) = (notes.evidence.list, &*scope.tree);
-        notes.evidence.fresh.sort();
-        let damage = find_damage(&mut notes.evidence, &verdicts, scope);
-        if let Err(error) = notes.evidence.save_suspects() {
+        let (list, tree) = (notes.observed.list, &*scope.tree);
+        notes.observed.fresh.sort();
+        let damage = find_damage(&mut notes.observed, &verdicts, scope);
+        if let Err(error) = notes.observed.save_suspects() {
             remark(listener, [error.to_string()])?;
         }
-        let unread = notes.rota.as_ref().map(Rota::unread_sizes).unwrap_or_default();
+        let unread = notes.schedule.as_ref().map(AuditSchedule::unread_sizes).unwrap_or_default();
         let is_unsure =
             |row| list.entries.content(row).size().is_some_and(|it| unread.contains(&it));
-        let diagnose = |Verdict { finding, .. }: &mut Verdict| {
-            if finding.status == Status::Changed
-                && damage.content.get(finding.path) == Some(&Change::Corrupt)
-            {
-                finding.status = Status::Corrupt;
-            }
-        };
+        let diagnose = |verdict: &mut Verdict| damage.diagnose(&mut verdict.finding);
         let mut repairs = Repairs::default();
         if let Some(replica) = replica {
             let candidates =
@@ -58,12 +52,12 @@ impl Audit {
                     Status::Missing => !it.row.is_some_and(is_unsure),
                     status => status == Status::Corrupt,
                 });
-            let (evidence, columns) = (&notes.evidence, &resolver.columns[..]);
-            repairs = Repair { engine, scope, replica, evidence, columns }
+            let (observed, columns) = (&notes.observed, &resolver.columns[..]);
+            repairs = Repair { engine, scope, replica, observed, columns }
                 .run(&verdicts, candidates, listener)?;
-            settle(&mut notes.evidence, repairs.rows.iter().copied());
+            settle(&mut notes.observed, repairs.rows.iter().copied());
             // Failing to write this only leaves the files in doubt until they are next read.
-            _ = notes.evidence.save_suspects();
+            _ = notes.observed.save_suspects();
         }
         let refine = |verdict: &mut Verdict| {
             diagnose(verdict);
@@ -145,23 +139,23 @@ impl Audit {
 }
 
 /// Finds the damage in a tree whose manifest has a state, and adds it to the suspects.
-fn find_damage(evidence: &mut DamageEvidence, verdicts: &Verdicts, scope: &TreeScope) -> Damage {
-    if !evidence.is_kept() {
+fn find_damage(observed: &mut Observations, verdicts: &Verdicts, scope: &TreeScope) -> Damage {
+    if !observed.is_kept() {
         return Damage::default();
     }
     let (tree, accepted) = (&*scope.tree, &HashSet::default());
-    let damage = DamageSearch { evidence, verdicts, tree, accepted, was_copied: None }.run();
-    if !damage.marks.is_empty() && placement::root_fit(evidence, verdicts, scope) != RootFit::Wrong
+    let damage = DamageSearch { observed, verdicts, tree, accepted, was_copied: None }.run();
+    if !damage.marks.is_empty() && placement::root_fit(observed, verdicts, scope) != RootFit::Wrong
     {
-        damage.marks.iter().for_each(|mark| evidence.suspects.add(mark));
+        damage.marks.iter().for_each(|mark| observed.suspects.add(mark));
     }
-    settle(evidence, damage.restored.iter().copied());
+    settle(observed, damage.restored.iter().copied());
     damage
 }
 
 /// Notes that rows' files are sound again. Those of a replica say nothing about the original's.
-fn settle(evidence: &mut DamageEvidence, rows: impl Iterator<Item = usize>) {
-    for row in rows.filter(|_| evidence.state.prior == PriorState::Same) {
-        evidence.suspects.settle(evidence.list.entries.path(row));
+fn settle(observed: &mut Observations, rows: impl Iterator<Item = usize>) {
+    for row in rows.filter(|_| observed.state.prior == PriorState::Same) {
+        observed.suspects.settle(observed.list.entries.path(row));
     }
 }

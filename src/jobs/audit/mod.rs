@@ -16,13 +16,15 @@ use crate::core::own_file::OwnFile;
 use crate::core::record::Algorithms;
 use crate::engine::Engine;
 use crate::fixity::audit::{self, AuditNotes, AuditVisitor};
+use crate::fixity::collection::{Collection, Observations};
 use crate::fixity::columns::ColumnResolver;
-use crate::fixity::evidence::DamageEvidence;
 use crate::fixity::hashing::Resume;
 use crate::fixity::loaded::LoadedList;
-use crate::fixity::manifest::{CheckLog, HistoryLine, PriorState, StoredState, WITH_SIDECARS};
+use crate::fixity::manifest::{
+    CheckLog, HistoryLine, PriorState, StoredState, VERIFIED, WITH_SIDECARS,
+};
 use crate::fixity::paths;
-use crate::fixity::rolling::{Quota, Rota};
+use crate::fixity::rolling::{AuditSchedule, Quota};
 use crate::fixity::scan::TreeScan;
 use crate::fixity::scope::{self, Coverage, TreeScope};
 use crate::fixity::verdict::{MatchRules, Status, Summary, Verdicts};
@@ -79,7 +81,7 @@ impl Audit {
     ) -> Result<Summary> {
         let began = Instant::now();
         let tree = self.reach.open(&self.root)?;
-        let root_id = tree.identity().map_err(Error::at(&self.root))?;
+        let collection = &Collection::at(&self.list).with_root(&*tree)?;
         let mut list = load(listener)?;
         list.require_one_of(&self.algorithms)?;
         remark(listener, findings::caveat(&list))?;
@@ -99,19 +101,21 @@ impl Audit {
             return Err(Error::Refused(problem.into()));
         }
         if self.history {
-            return self.send_history(list, scope, &root_id, listener).map(|()| Summary::default());
+            return self
+                .send_history(list, scope, collection, listener)
+                .map(|()| Summary::default());
         }
 
         let replica = self.open_replica(list, listener)?;
         let engine = &if self.quota.is_some() { engine.uncached() } else { engine.clone() };
-        let mut notes = self.open_notes(list, scope, &root_id, began, listener)?;
-        let mut resume = self.open_checkpoint(&root_id, listener)?;
+        let mut notes = self.open_notes(list, scope, collection, began, listener)?;
+        let mut resume = self.open_checkpoint(&collection.root_id, listener)?;
         let mut scanned = self.scan(engine, scope, &mut notes, resume.as_mut(), listener)?;
         if let Some(resume) = resume.as_mut().filter(|it| notes.read == 0 && it.finished.len() > 0)
         {
             // Nothing was left to read, so the audit that wrote this had finished.
             remark(listener, ["the checkpoint is that of a finished audit; starting over".into()])?;
-            (resume.finished, notes.evidence.fresh) = (StoredState::default(), Default::default());
+            (resume.finished, notes.observed.fresh) = (StoredState::default(), Default::default());
             scanned = self.scan(engine, scope, &mut notes, Some(resume), listener)?;
         }
         // Before the report, which may fail: the next audit must not take this one's reading.
@@ -149,7 +153,7 @@ impl Audit {
         resume: Option<&mut Resume>,
         listener: &mut Listener,
     ) -> Result<(Verdicts<'a>, ColumnResolver)> {
-        let list = notes.evidence.list;
+        let list = notes.observed.list;
         let comparable = if self.quick { 0 } else { list.rules().comparable };
         let rules = MatchRules { comparable, listed_only: self.listed_only, ..list.rules() };
         let enters = |folder: &[u8]| {
@@ -208,30 +212,30 @@ impl Audit {
         &self,
         list: &'a LoadedList,
         scope: &'a TreeScope,
-        root_id: &[u8],
+        collection: &'a Collection,
         began: Instant,
         listener: &mut Listener,
     ) -> Result<AuditNotes<'a>> {
-        let algorithms = list.algorithms();
-        let evidence = DamageEvidence::new(list, &self.list, algorithms);
-        let rota = self.quota.map(|quota| Rota::new(scope, list.entries.len(), quota, began));
-        let mut notes = AuditNotes { evidence, checks: None, rota, read: 0 };
+        let observed = Observations::new(list, collection, list.algorithms());
+        let schedule =
+            self.quota.map(|quota| AuditSchedule::new(scope, list.entries.len(), quota, began));
+        let mut notes = AuditNotes { observed, checks: None, schedule, read: 0 };
         if self.quick || !self.has_sidecars(list) {
             return Ok(notes);
         }
-        notes.evidence.read(&self.list, root_id);
-        remark(listener, notes.evidence.warnings.drain(..))?;
+        notes.observed.read();
+        remark(listener, notes.observed.warnings.drain(..))?;
         // Unasked, an audit adds no file to its tree, nor beside a manifest that is only a copy.
-        let checks = CheckLog::new(&self.list, &list.entries, root_id);
+        let checks = CheckLog::new(collection.log(VERIFIED), &list.entries, &collection.root_id);
         let folders =
             atomic::folder_of(checks.path()).canonicalize().ok().zip(self.root.canonicalize().ok());
         let is_outside = folders.is_some_and(|(folder, root)| !folder.starts_with(root));
         if self.quota.is_some()
             || checks.path().exists()
-            || (is_outside && notes.evidence.is_kept())
+            || (is_outside && notes.observed.is_kept())
         {
             notes.checks = Some(checks);
-            notes.date(|checks| checks.read_and_compact(&self.list))?;
+            notes.date(|checks| checks.read_and_compact())?;
         }
         remark(listener, notes.checks.as_ref().and_then(lost_dates)).map(|()| notes)
     }
@@ -240,11 +244,12 @@ impl Audit {
         &self,
         list: &LoadedList,
         scope: &TreeScope,
-        root_id: &[u8],
+        collection: &Collection,
         listener: &mut Listener,
     ) -> Result<()> {
-        let mut checks = CheckLog::new(&self.list, &list.entries, root_id);
-        checks.read(&self.list)?;
+        let mut checks =
+            CheckLog::new(collection.log(VERIFIED), &list.entries, &collection.root_id);
+        checks.read()?;
         remark(listener, lost_dates(&checks))?;
         if checks.is_only_of_other_roots() {
             let (name, root) = (names::shown(checks.path()), names::shown(&self.root));

@@ -1,20 +1,19 @@
 //! Writes the digests of a finished copy: as a manifest, a bag's tag files or an ASC MHL generation.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-
-use itertools::Itertools;
+use std::time::SystemTime;
 
 use crate::core::atomic::{self, Replacement, once_created};
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::text::Utc;
-use crate::fixity::loaded::{self, LoadedList};
+use crate::fixity::collection::Collection;
+use crate::fixity::hashing::wait_until_steady;
 use crate::fixity::package::{CopiedTree, PackageFiles, bag, mhl};
-use crate::fixity::update::{EachRecord, LockedManifest, Rewrite};
-use crate::fixity::verdict::{Content, pack};
-use crate::list::List;
+use crate::fixity::verdict::{Baseline, Content, Inventory, Stamp, Trust, pack};
+use crate::sys;
+use crate::tree::FolderTree;
 
 /// `DEST.manifest`, also where DEST is given as `.` or with a slash after it.
 pub fn manifest_beside(destination: &Path) -> PathBuf {
@@ -28,48 +27,47 @@ pub fn manifest_beside(destination: &Path) -> PathBuf {
     name.into()
 }
 
-/// The records of an earlier copy into the same folder are kept.
-pub fn write_manifest(path: &Path, copied: &CopiedTree) -> Result<()> {
-    let refuse =
-        |why: String| Error::Refused(format!("{} {why}; it was left alone", names::shown(path)));
-    if path.is_dir() {
-        return Err(refuse("is not a manifest".into()));
-    }
-    let mut locked = LockedManifest::lock(path, Vec::new())?;
-    let earlier = match path.symlink_metadata().is_ok().then(|| List::open_file(path)) {
-        None => LoadedList::empty(path),
-        Some(Ok(list)) if loaded::is_manifest(&list) => LoadedList::read(list)?,
-        Some(_) => return Err(refuse("is not a manifest".into())),
-    };
+/// Writes the manifest and its state. The records of an earlier copy into the same folder are kept.
+pub fn write_manifest(destination: &Path, copied: &CopiedTree) -> Result<()> {
+    let collection = Collection::lock(&manifest_beside(destination))?;
+    let collection = collection.with_root(&*FolderTree::at(destination))?;
+    let earlier = collection.load()?;
     let algorithms =
         if earlier.entries.is_empty() { copied.algorithms.clone() } else { earlier.algorithms() };
-    let packed = copied.files.iter().map(|file| {
-        let mut packed = Vec::new();
+    let (mut records, mut packed) = (Inventory::default(), Vec::new());
+    for file in &copied.files {
         pack(&mut packed, algorithms.iter().map(|&algorithm| copied.digest(file, algorithm)));
-        packed
-    });
-    let packed: Vec<_> = packed.collect();
-    let files = copied.files.iter().zip(&packed).map(|(file, digests)| {
-        (&file.path, Content::File { size: Some(file.record.size), digests })
-    });
-    let mut records: BTreeMap<_, _> = (0..earlier.entries.len())
-        .map(|row| (earlier.entries.path(row), earlier.entries.content(row)))
-        .collect();
-    let before = records.len();
-    for (name, content) in
-        files.chain(copied.links.iter().map(|(name, target)| (name, Content::Link(target))))
-    {
-        if records.entry(name).or_insert(content).agrees_with(content) != Some(true) {
-            return Err(refuse(format!("records other content for {}", names::printable(name))));
+        records.add(
+            &file.path,
+            Content::File { size: Some(file.record.size), digests: &packed },
+            0,
+        );
+    }
+    copied.links.iter().for_each(|(path, target)| records.add(path, Content::Link(target), 0));
+    records.sort();
+    for (row, path) in records.paths().enumerate() {
+        let old = earlier.entries.find(path).map(|old| earlier.entries.content(old));
+        if old.is_some_and(|old| old.agrees_with(records.content(row)) != Some(true)) {
+            let (name, path) = (earlier.name(), names::printable(path));
+            let problem = format!("{name} records other content for {path}; it was left alone");
+            return Err(Error::Refused(problem));
         }
     }
-    if records.len() == before {
-        return Ok(());
+    let (mut baselines, now) = (vec![None; records.len()], SystemTime::now());
+    for file in &copied.files {
+        let place = destination.join(names::to_path(&file.path));
+        let stat = sys::stat(&place, false).map_err(Error::at(&place))?;
+        // With another mtime than its source's, less rounding, it may have been written since it
+        // was read back.
+        let is_untouched = stat.modified.seconds.abs_diff(file.modified.seconds) <= 2;
+        let is_sound = is_untouched && wait_until_steady(&stat, now);
+        let stamp = Stamp { size: file.record.size, ..Stamp::from(&stat) };
+        if let Some(row) = records.find(&file.path) {
+            let trust = if is_sound { Trust::Sound } else { Trust::Racy };
+            baselines[row] = Some(Baseline { stamp, trust });
+        }
     }
-    let records = records.into_iter().sorted_by(|a, b| names::order(a.0, b.0)).collect_vec();
-    let each_record = |each: &mut EachRecord| records.iter().try_for_each(|it| each(it.0, it.1));
-    locked.settings = earlier.settings.clone();
-    locked.write_manifest(&algorithms, &each_record, &earlier.attributes, Rewrite::Manifest)
+    collection.amend(&earlier, &algorithms, &records, Some(&baselines))
 }
 
 pub fn write_bag(bag: &Path, copied: &CopiedTree) -> Result<()> {

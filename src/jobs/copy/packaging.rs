@@ -11,11 +11,9 @@ use super::refusal::{Refusal, conflict};
 use super::source::{SourceItem, SourceListing};
 use crate::core::error::{Error, Result};
 use crate::core::record::{Algorithms, Exact};
-use crate::fixity::loaded;
-use crate::fixity::manifest::UpdateLock;
+use crate::fixity::collection::Collection;
 use crate::fixity::package::{Claims, CopiedTree, PackageFiles, PackageFormat, bag, mhl};
 use crate::jobs::event::copy::CopyStatus;
-use crate::list::List;
 use crate::sys::Kind;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,7 +49,7 @@ impl Packaging {
             match self {
                 Self::Manifest => {
                     let earlier =
-                        List::open_file(&manifest_beside(folder)).ok().filter(loaded::is_manifest);
+                        Collection::at(&manifest_beside(folder)).open_manifest().ok().flatten();
                     algorithms.extend(
                         earlier.iter().flat_map(|list| list.columns()).map(|it| it.likeliest()),
                     );
@@ -84,7 +82,7 @@ impl Packaging {
     ) -> std::result::Result<(), Refusal> {
         // Hours of copying must not end in a manifest that cannot be written, as beside a drive's top.
         if self == Self::Manifest
-            && let Err(error) = UpdateLock::take(&manifest_beside(destination))
+            && let Err(error) = Collection::lock(&manifest_beside(destination))
         {
             let advice = "copy into a folder within it, or use --package";
             return Err((
@@ -151,7 +149,7 @@ impl Packaging {
         copied: &CopiedTree,
     ) -> std::result::Result<(), Refusal> {
         let written = match self {
-            Self::Manifest => write_manifest(&manifest_beside(destination), copied),
+            Self::Manifest => write_manifest(destination, copied),
             Self::Bag => write_bag(destination, copied),
             Self::Mhl => write_generation(destination, payload, copied),
         };

@@ -7,7 +7,7 @@ use crate::core::error::Result;
 use crate::core::names;
 use crate::core::own_file::OwnFile;
 use crate::core::record::{Algorithms, Record};
-use crate::fixity::manifest;
+use crate::fixity::collection::Collection;
 use crate::known::{EntryId, EntryIds, KnownEntry, KnownSet, SimilarEntries};
 use crate::list::write::{Matched, Row};
 use crate::list::{self, ListFormat};
@@ -92,13 +92,10 @@ impl<'a> UsageTracker<'a> {
 }
 
 impl KnownHashes {
-    /// The lists with their state files and signatures, which an audit does not count as new.
+    /// The lists with their side files, which an audit does not count as new.
     pub(super) fn files(&self) -> impl Iterator<Item = OwnFile> {
-        let paths = self.set.paths().filter(|list| !list::is_stdin(list)).flat_map(|list| {
-            let state = manifest::sidecar(list, manifest::STATE);
-            manifest::signatures(list).into_iter().chain([state, list.into()])
-        });
-        paths.filter_map(|path| OwnFile::at(&path))
+        let lists = self.set.paths().filter(|list| !list::is_stdin(list));
+        lists.flat_map(|list| Collection::at(list).own_files())
     }
 
     /// md5deep names the entries of an EnCase list after the list.

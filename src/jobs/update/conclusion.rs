@@ -4,10 +4,10 @@ use super::Update;
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::fixity::attributes::AttributeTable;
+use crate::fixity::collection::{EachRecord, Observations, Revision};
+use crate::fixity::manifest::ManifestSettings;
 use crate::fixity::placement::{self, RootFit};
-use crate::fixity::update::{
-    Decider, EachRecord, LockedManifest, Rewrite, UpdateContext, UpdateTotals, history,
-};
+use crate::fixity::update::{Decider, Rewrite, UpdateContext, UpdateTotals, history};
 use crate::jobs::event::Listener;
 use crate::jobs::findings::{self, counted, remark};
 use crate::list::DigestColumn;
@@ -21,12 +21,12 @@ impl Update {
         decider: &mut Decider,
         listener: &mut Listener,
     ) -> Result<Option<String>> {
-        let Decider { context: UpdateContext { evidence, scope, accepted, .. }, verdicts, .. } =
+        let Decider { context: UpdateContext { observed, scope, accepted, .. }, verdicts, .. } =
             &*decider;
-        let (name, root) = (evidence.list.name(), names::shown(&self.root));
+        let (name, root) = (observed.list.name(), names::shown(&self.root));
         let refuse =
             |problem| if self.prune { Err(Error::Refused(problem)) } else { Ok(Some(problem)) };
-        let absent = match placement::root_fit(evidence, verdicts, scope) {
+        let absent = match placement::root_fit(observed, verdicts, scope) {
             _ if accepted.contains(&b""[..]) => None,
             RootFit::Emptied if self.prune || totals.added == 0 => Some("none of the files in"),
             RootFit::Wrong => Some("too few of the files in"),
@@ -38,13 +38,13 @@ impl Update {
                  the right folder, and is it mounted? If so, add --accept-file ."
             ));
         }
-        let mut unmounted = placement::unmounted(evidence, verdicts, &*scope.tree, true);
+        let mut unmounted = placement::unmounted(observed, verdicts, &*scope.tree, true);
         unmounted.retain(|folder| {
             !accepted.iter().any(|it| names::contains(it, folder) && !it.is_empty())
         });
         // With a file accepted or given up by name, the user has looked at the folder.
         unmounted.retain(|folder| !accepted.iter().any(|it| names::contains(folder, it)));
-        let has_strays = unmounted.iter().any(|folder| !evidence.fresh.beneath(folder).is_empty());
+        let has_strays = unmounted.iter().any(|folder| !observed.fresh.beneath(folder).is_empty());
         decider.save_marks()?;
         if let Some(folder) = unmounted.first() {
             let (folder, is_refused) = (names::printable(folder), self.prune || has_strays);
@@ -67,7 +67,7 @@ impl Update {
                 "nothing was written: {} of {name} must be kept, and cannot be given as size,{}; \
                  {advice}",
                 counted(totals.unwritable, "record"),
-                decider.context.evidence.algorithms,
+                decider.context.observed.algorithms,
             )
         }))
     }
@@ -75,7 +75,7 @@ impl Update {
     /// Replaces the manifest and the state, each only if it needs it.
     pub(super) fn write(
         &self,
-        manifest: &LockedManifest,
+        settings: &ManifestSettings,
         decider: &mut Decider,
         columns: &[DigestColumn],
         attributes: &AttributeTable,
@@ -88,31 +88,27 @@ impl Update {
                 if self.prune { "--unexclude and --accept-file settle" } else { "--prune drops" };
             remark(listener, [format!("kept {records} of excluded files; {option} them")])?;
         }
-        if totals.rewrite == Rewrite::Previous && manifest.exists() {
-            let lost =
-                history::outgoing_attributes(&decider.context.evidence.list.attributes, attributes);
-            history::append(&self.manifest, history::outgoing(decider, columns).chain(lost))?;
-            if let Err(error) = history::carry_dates(&self.manifest, decider) {
+        let Observations { list, collection, ref algorithms, .. } = decider.context.observed;
+        let loses_records = totals.rewrite == Rewrite::Previous && collection.exists();
+        if loses_records {
+            let lost = history::outgoing_attributes(&list.attributes, attributes);
+            collection.write_history(history::outgoing(decider, columns).chain(lost))?;
+            if let Err(error) = history::carry_dates(decider) {
                 remark(listener, [format!("moved files will count as never verified: {error}")])?;
             }
         }
+        let records = &|each: &mut EachRecord| decider.each_record(each);
+        let revision = Revision { algorithms, settings, attributes, records };
         if totals.rewrite >= Rewrite::Manifest {
-            let records =
-                |each: &mut EachRecord| decider.each_record(|path, content, _| each(path, content));
-            manifest.write_manifest(
-                &decider.context.evidence.algorithms,
-                &records,
-                attributes,
-                totals.rewrite,
-            )?;
+            collection.write_manifest(&revision, loses_records)?;
             remark(listener, findings::stale_signatures(&self.manifest))?;
         }
         if totals.rewrite >= Rewrite::State {
-            manifest.write_state(decider)?;
+            collection.write_state(&revision, decider.unrecorded(), &decider.context.mounts())?;
         }
-        for entry in decider.acquittals() {
-            decider.context.evidence.suspects.add(&entry);
+        for entry in decider.marks_to_clear() {
+            decider.context.observed.suspects.add(&entry);
         }
-        decider.context.evidence.save_suspects()
+        decider.context.observed.save_suspects()
     }
 }

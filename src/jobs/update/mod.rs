@@ -16,14 +16,14 @@ use crate::core::own_file::{OwnFile, is_one_file};
 use crate::core::record::Algorithms;
 use crate::engine::Engine;
 use crate::fixity::attributes::Tracked;
-use crate::fixity::evidence::DamageEvidence;
-use crate::fixity::loaded::{self, LoadedList};
-use crate::fixity::manifest::{self, ManifestSettings, WITH_SIDECARS};
+use crate::fixity::collection::{Collection, Observations};
+use crate::fixity::loaded::LoadedList;
+use crate::fixity::manifest::{ManifestSettings, STATE, WITH_SIDECARS};
 use crate::fixity::scan::TreeScan;
 use crate::fixity::scope::{self, TreeScope, Walked};
 use crate::fixity::tracking::Tracking;
 use crate::fixity::update::{
-    self, Decider, LockedManifest, Rewrite, UpdateContext, UpdatePolicy, UpdateTotals, tracked,
+    self, Decider, Rewrite, UpdateContext, UpdatePolicy, UpdateTotals, tracked,
 };
 use crate::fixity::verdict::{MatchRules, Note, Status, Summary, Verdicts};
 use crate::fixity::{line_endings, paths};
@@ -79,13 +79,18 @@ impl Update {
     /// Brings the manifest up to date, then sends one finding for each file.
     pub fn run(&self, engine: &Engine, listener: &mut Listener) -> Result<Updated> {
         // First, so that swapped arguments are named as such.
-        update::stamp_of_manifest(&self.manifest)?;
+        if self.manifest.metadata().is_ok_and(|found| !found.is_file()) {
+            let problem = "it is not a file; the manifest comes before the root";
+            return Err(Error::damaged(&self.manifest, None, problem));
+        }
         let mut tree = self.reach.open(&self.root)?;
-        let root_id = tree.identity().map_err(Error::at(&self.root))?;
         update::check_algorithms(&self.algorithms)?;
-        let open = if self.is_dry_run { LockedManifest::unlocked } else { LockedManifest::lock };
-        let mut manifest = open(&self.manifest, root_id)?;
-        let mut source = self.open_list(manifest.exists())?;
+        let collection = match self.is_dry_run {
+            true => Collection::at(&self.manifest),
+            false => Collection::lock(&self.manifest)?,
+        };
+        let collection = collection.with_root(&*tree)?;
+        let mut source = self.open_list(&collection)?;
         let empty = || Ok(LoadedList::empty(&self.manifest));
         let mut list = source.as_ref().map_or_else(empty, LoadedList::header_of)?;
         remark(listener, findings::caveat(&list))?;
@@ -93,8 +98,8 @@ impl Update {
             list = list.with_entries(source)?;
             tree = root::enter_sole_folder(tree, &list, listener)?;
         }
-        manifest.settings = self.settings(&list.settings, manifest.exists())?;
-        let filter = scope::filter(&*tree, &manifest.settings.exclude, &self.only)?;
+        let settings = self.settings(&list.settings, collection.exists())?;
+        let filter = scope::filter(&*tree, &settings.exclude, &self.only)?;
         let selection =
             Selection { filter, stat: true, ..self.reach.with_stored(&list.settings).selection() };
         let mut scope = TreeScope::new(tree.clone(), selection);
@@ -115,7 +120,8 @@ impl Update {
                 list.entries.retain(|row, _| !is_own[row]);
             }
             scope.require_matches(list.entries.paths())?;
-            self.refresh(engine, &scope, walked, &list, &manifest, listener)
+            let context = UpdateContext::new(&collection, &list, &scope, &self.algorithms);
+            self.refresh(engine, context, walked, &settings, listener)
         })
     }
 
@@ -138,39 +144,38 @@ impl Update {
     fn refresh(
         &self,
         engine: &Engine,
-        scope: &TreeScope,
+        mut context: UpdateContext,
         walked: impl Iterator<Item = Walked>,
-        list: &LoadedList,
-        manifest: &LockedManifest,
+        settings: &ManifestSettings,
         listener: &mut Listener,
     ) -> Result<Updated> {
+        let (list, scope) = (context.observed.list, context.scope);
         let (entries, tree) = (&list.entries, &*scope.tree);
-        let mut context = UpdateContext::new(&self.manifest, list, scope, &self.algorithms);
         context.is_converting |= self.from.is_some();
         self.accept_files.iter().try_for_each(|typed| context.accept(typed))?;
         let mut resume = None;
-        context.evidence.is_dry_run = self.is_dry_run;
+        context.observed.is_dry_run = self.is_dry_run;
         match self.is_dry_run {
-            true => context.evidence.read(&self.manifest, &manifest.root_id),
-            false => resume = Some(context.evidence.open(&self.manifest, &manifest.root_id)?),
+            true => context.observed.read(),
+            false => resume = Some(context.observed.open()?),
         }
         let is_other_file =
             |from: &&PathBuf| !list::is_stdin(from) && !is_one_file(from, &self.manifest);
         if let Some(from) = self.from.as_ref().filter(is_other_file).filter(|_| list.is_manifest) {
-            context.evidence.inherit(from, &manifest.root_id);
+            context.observed.inherit(&Collection::at(from));
         }
         let resumed = resume.as_ref().map_or(0, |resume| resume.finished.len());
-        remark(listener, context.evidence.warnings.drain(..))?;
-        remark(listener, self.remarks_on_state(&context.evidence, resumed))?;
+        remark(listener, context.observed.warnings.drain(..))?;
+        remark(listener, self.remarks_on_state(&context.observed, resumed))?;
 
         let rules = MatchRules { lists_links: true, ..list.rules() };
-        let mut extra = context.evidence.algorithms.clone();
-        context.evidence.suspects.complete(&mut extra);
+        let mut extra = context.observed.algorithms.clone();
+        context.observed.suspects.complete(&mut extra);
         let scan = TreeScan { engine, scope, list, rules, outputs: &self.outputs, extra: &extra };
         let (verdicts, mut resolver) = scan.run(walked, resume.as_mut(), &mut context)?;
         // Windows cannot replace the state while it is open.
         drop(resume);
-        context.evidence.save_suspects()?;
+        context.observed.save_suspects()?;
         intake::send_log(&scope.selection.log, listener)?;
         remark(listener, findings::passed_over(&verdicts))?;
         if verdicts.selected().next().is_none() && !(entries.is_empty() && self.only.is_empty()) {
@@ -185,19 +190,19 @@ impl Update {
             drops_excluded: prunes || self.from.is_some(),
         };
         let mut decider = Decider::new(context, &verdicts, &resolver.columns, policy);
-        let tracking = Tracking::of_tree(list, scope, &manifest.settings.tracked);
-        let (attributes, held) = tracked::plan(&decider, &tracking, &manifest.settings.tracked);
+        let tracking = Tracking::of_tree(list, scope, &settings.tracked);
+        let (attributes, held) = tracked::plan(&decider, &tracking, &settings.tracked);
         let mut totals = UpdateTotals::of(&decider);
         totals.held += held;
         totals.add_attributes(&list.attributes, &attributes);
         totals.require_if(resumed > 0, Rewrite::State);
-        totals.require_if(list.settings != manifest.settings, Rewrite::Manifest);
+        totals.require_if(list.settings != *settings, Rewrite::Manifest);
         let objection = self.objection(&totals, &mut decider, listener)?;
         match &objection {
             Some(objection) => listener(Event::fault(objection))?,
             None if self.is_dry_run => {}
             None => self.write(
-                manifest,
+                settings,
                 &mut decider,
                 &resolver.columns,
                 &attributes,
@@ -239,33 +244,22 @@ impl Update {
     }
 
     /// The list to begin from, if there is one.
-    fn open_list(&self, has_manifest: bool) -> Result<Option<List>> {
-        let name = names::shown(&self.manifest);
+    fn open_list(&self, collection: &Collection) -> Result<Option<List>> {
         match &self.from {
-            Some(list) if has_manifest && !is_one_file(list, &self.manifest) => {
+            Some(list) if collection.exists() && !is_one_file(list, &self.manifest) => {
                 let advice = "leave out --from to update it, or name a new manifest";
-                Err(Error::Refused(format!("{name} exists; {advice}")))
+                Err(Error::Refused(format!("{} exists; {advice}", names::shown(&self.manifest))))
             }
             Some(list) => List::open(list, &[]).map(Some),
-            None if !has_manifest => Ok(None),
-            None => match List::open_file(&self.manifest) {
-                Ok(list) if loaded::is_manifest(&list) => Ok(Some(list)),
-                Err(error @ (Error::Io { .. } | Error::Damaged { line: Some(_), .. })) => {
-                    Err(error)
-                }
-                _ => {
-                    let advice = format!("if it is a list, adopt it with --from {name}");
-                    Err(Error::Refused(format!("{name} was not written by update; {advice}")))
-                }
-            },
+            None => collection.open_manifest(),
         }
     }
 
-    fn remarks_on_state(&self, evidence: &DamageEvidence, resumed: usize) -> Vec<String> {
-        let (DamageEvidence { state, list, .. }, path) =
-            (evidence, manifest::sidecar(&self.manifest, manifest::STATE));
+    fn remarks_on_state(&self, observed: &Observations, resumed: usize) -> Vec<String> {
+        let Observations { state, list, collection, .. } = observed;
+        let path = collection.side_file(STATE);
         let name = names::shown(&path);
-        let is_missing = !evidence.is_kept() && self.from.is_none() && !list.entries.is_empty();
+        let is_missing = !observed.is_kept() && self.from.is_none() && !list.entries.is_empty();
         let remarks = [
             (is_missing && resumed == 0)
                 .then(|| format!("{name} is missing, so every file is read again")),

@@ -1,23 +1,23 @@
 //! What is known about damage: from the state, from the suspects, and from the files just read.
 
-use std::path::Path;
-
 use foldhash::HashMap;
 
 use super::baselines::Baselines;
-use super::hashing::Resume;
-use super::loaded::LoadedList;
-use super::manifest::{
-    self, Fingerprint, FrameKind, Journal, LogEntry, LogEvent, Observation, PriorState,
-    StateOpened, StoredState, Suspects,
-};
-use super::verdict::{Baseline, Change, PackedDigests, PathTable, Stamp, Status, Trust};
+use super::files::Collection;
 use crate::core::error::{Error, Result, describe};
 use crate::core::names;
 use crate::core::record::Algorithms;
+use crate::fixity::hashing::Resume;
+use crate::fixity::loaded::LoadedList;
+use crate::fixity::manifest::{
+    self, Fingerprint, FrameKind, Journal, Observation, PriorState, STATE, SUSPECTS, StateOpened,
+    StoredState, Suspects,
+};
+use crate::fixity::verdict::{Baseline, PackedDigests, PathTable, Stamp, Status, Trust};
 
-pub struct DamageEvidence<'a> {
+pub struct Observations<'a> {
     pub list: &'a LoadedList,
+    pub collection: &'a Collection,
     /// Those of [`fresh`](Self::fresh).
     pub algorithms: Algorithms,
     pub state: StateOpened,
@@ -37,16 +37,17 @@ pub struct DamageEvidence<'a> {
     packed: Vec<u8>,
 }
 
-impl<'a> DamageEvidence<'a> {
-    /// Nothing is known until the sidecars of `manifest` are read or opened.
-    pub fn new(list: &'a LoadedList, manifest: &Path, algorithms: Algorithms) -> Self {
+impl<'a> Observations<'a> {
+    /// Nothing is known until the side files are read or opened.
+    pub fn new(list: &'a LoadedList, collection: &'a Collection, algorithms: Algorithms) -> Self {
         Self {
             list,
+            collection,
             algorithms,
             state: StateOpened::default(),
             baselines: Baselines::new(list),
             unrecorded: StoredState::default(),
-            suspects: Suspects::none(manifest),
+            suspects: Suspects::none(collection.log(SUSPECTS)),
             fresh: PathTable::default(),
             recognised: HashMap::default(),
             warnings: Vec::new(),
@@ -56,8 +57,19 @@ impl<'a> DamageEvidence<'a> {
     }
 
     /// Reads the sidecars without changing them. One that cannot be read counts as damaged.
-    pub fn read(&mut self, manifest: &Path, root_id: &[u8]) {
-        let path = manifest::sidecar(manifest, manifest::STATE);
+    pub fn read(&mut self) {
+        self.read_from(self.collection);
+    }
+
+    fn read_from(&mut self, source: &Collection) {
+        match Suspects::read(source.log(SUSPECTS)) {
+            Ok(suspects) => self.suspects = suspects,
+            Err(error) => {
+                self.suspects.is_damaged = true;
+                self.warnings.push(error.to_string());
+            }
+        }
+        let (path, root_id) = (source.side_file(STATE), &self.collection.root_id);
         match manifest::read_state(&path, root_id, |_, observation| self.recall(observation)) {
             Ok(state) => self.state = state,
             Err(error) => {
@@ -65,66 +77,64 @@ impl<'a> DamageEvidence<'a> {
                 self.warnings.push(format!("{}: {}", names::shown(&path), describe(&error)));
             }
         }
-        match Suspects::read(manifest) {
-            Ok(suspects) => self.suspects = suspects,
-            Err(error) => {
-                self.suspects.is_damaged = true;
-                self.warnings.push(error.to_string());
-            }
-        }
-        self.allow_for_damage(manifest);
+        self.allow_for_damage(source);
     }
 
-    /// Reads the sidecars, and opens or begins the state. The caller holds the manifest's lock.
-    pub fn open(&mut self, manifest: &Path, root_id: &[u8]) -> Result<Resume> {
-        self.suspects = Suspects::read(manifest)?;
-        if !manifest.exists() && !manifest::sidecar(manifest, manifest::STATE).exists() {
-            self.suspects.remove(manifest)?;
+    /// Reads the side files, and opens or begins the state. The collection must be locked.
+    pub fn open(&mut self) -> Result<Resume> {
+        let collection = self.collection;
+        self.suspects = Suspects::read(collection.log(SUSPECTS))?;
+        if !collection.exists() && !collection.side_file(STATE).exists() {
+            self.suspects.remove()?;
         }
         let mut finished = StoredState::default();
-        let (journal, state) = Journal::of_state(manifest, root_id, |kind, observation| {
+        let each = |kind, observation: &Observation| {
             self.recall(observation);
             if kind == FrameKind::Journal {
                 finished.add(observation);
             }
-        })?;
+        };
+        let (journal, state) = Journal::of_state(&collection.path, &collection.root_id, each)?;
         self.state = state;
-        self.allow_for_damage(manifest);
+        self.allow_for_damage(collection);
         finished.sort();
         Ok(Resume { journal, finished })
     }
 
-    /// Adds what the sidecars of `source` know, for a manifest that begins from that one.
-    pub fn inherit(&mut self, source: &Path, root_id: &[u8]) {
+    /// Adds what the side files of `source` know, for a manifest that begins from that one.
+    pub fn inherit(&mut self, source: &Collection) {
         let own_state = std::mem::take(&mut self.state);
-        let own_suspects = std::mem::replace(&mut self.suspects, Suspects::none(source));
-        self.read(source, root_id);
+        let own_suspects =
+            std::mem::replace(&mut self.suspects, Suspects::none(source.log(SUSPECTS)));
+        self.read_from(source);
         let inherited = std::mem::replace(&mut self.suspects, own_suspects);
         self.suspects.adopt(&inherited);
         self.state = StateOpened { mounts: std::mem::take(&mut self.state.mounts), ..own_state };
     }
 
+    /// The first release noted damage in the state too. Now only the suspects hold it.
     fn recall(&mut self, observation: &Observation) {
-        if !self.baselines.add(observation) {
-            self.unrecorded.add(observation);
+        let mut observation = *observation;
+        if observation.baseline.trust == Trust::Rotten {
+            observation.baseline.trust = Trust::Doubted;
+            self.suspects.unsettle(observation.path);
+        }
+        if !self.baselines.add(&observation) {
+            self.unrecorded.add(&observation);
         }
     }
 
     /// What was lost may have shown any file to be damaged, so each must prove itself again.
-    fn allow_for_damage(&mut self, manifest: &Path) {
+    fn allow_for_damage(&mut self, source: &Collection) {
         self.unrecorded.sort();
         self.state.is_damaged &= !self.list.entries.is_empty();
-        let damage = [self.state.is_damaged, self.suspects.is_damaged];
-        for (suffix, _) in
-            [manifest::STATE, manifest::SUSPECTS].iter().zip(damage).filter(|it| it.1)
-        {
+        let damage = [(STATE, self.state.is_damaged), (SUSPECTS, self.suspects.is_damaged)];
+        for (suffix, _) in damage.into_iter().filter(|it| it.1) {
             self.warnings.push(format!(
                 "{} is damaged, so part of the state is lost; until a file is found sound again, \
                  any change to it needs --accept-file",
-                names::shown(&manifest::sidecar(manifest, suffix))
+                names::shown(&source.side_file(suffix))
             ));
-        }
-        if damage.contains(&true) {
             self.baselines.lose(self.suspects.is_damaged);
         }
     }
@@ -136,8 +146,7 @@ impl<'a> DamageEvidence<'a> {
 
     /// Whether a row's file was found damaged, and has not been found sound since.
     pub fn is_unsettled(&self, row: usize) -> bool {
-        self.baselines.get(row).is_some_and(|then| then.trust == Trust::Rotten)
-            || self.suspects.is_unsettled(self.list.entries.path(row))
+        self.suspects.is_unsettled(self.list.entries.path(row))
     }
 
     /// Takes note of a file that was read.
@@ -149,19 +158,6 @@ impl<'a> DamageEvidence<'a> {
         }
         let digests = now.digests.arrange(self.algorithms.iter().copied(), &mut self.packed);
         self.fresh.push(now.path, digests, Some(now.baseline));
-    }
-
-    /// Marks a file that differs from its record, if its time shows it to be corrupt. It does not
-    /// wait for the end of the scan, so that a kill does not lose the mark.
-    pub fn mark_if_corrupt(&mut self, now: Observation, row: usize) -> bool {
-        let (then, stamp) = (self.baselines.get(row), now.baseline.stamp);
-        let is_corrupt = Change::judge(None, then, stamp, || false) == Change::Corrupt;
-        if is_corrupt {
-            let content = Fingerprint::of(stamp.size, now.digests);
-            let (path, other) = (now.path.into(), Some(self.list.entries.path(row).into()));
-            self.suspects.add(&LogEntry { event: LogEvent::Corrupt, content, path, other });
-        }
-        is_corrupt
     }
 
     /// The stamp and digests of a file that was read. [`fresh`](Self::fresh) must be sorted.

@@ -1,6 +1,6 @@
 //! Each record's stamp, from the state file.
 
-use super::loaded::LoadedList;
+use crate::fixity::loaded::LoadedList;
 use crate::fixity::manifest::Observation;
 use crate::fixity::verdict::{Baseline, Content, Stamp, TableCursor, Trust};
 
