@@ -83,8 +83,11 @@ fn one_algorithm(name: &str) -> std::result::Result<Algorithm, String> {
 
 pub fn run(arguments: CompareFlags) -> Result<Exit> {
     arguments.format.report(|printer| {
-        let selection =
-            arguments.selecting.selection(&arguments.selecting.only, &arguments.tuning)?;
+        let selection = arguments.selecting.selection(
+            &arguments.selecting.only,
+            &arguments.paths,
+            &arguments.tuning,
+        )?;
         let request = CompareRequest {
             selection: Selection { skip: printer.own_files(), ..selection },
             algorithm: arguments.algorithm,

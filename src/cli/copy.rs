@@ -69,7 +69,11 @@ pub fn run(flags: CopyFlags) -> Result<Exit> {
         if flags.selecting.is_inside() {
             return Err(Error::Refused("copy cannot take files out of an image or archive".into()));
         }
-        let selection = flags.selecting.selection(&flags.selecting.only()?, &flags.tuning)?;
+        let selection = flags.selecting.selection(
+            &flags.selecting.only()?,
+            std::slice::from_ref(&flags.source),
+            &flags.tuning,
+        )?;
         printer.show = flags.format.show(flags.verbose);
         let job = CopyJob {
             source: &flags.source,

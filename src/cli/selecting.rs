@@ -96,10 +96,15 @@ impl Selecting {
     }
 
     /// For a command whose PATHs are plain files unless it is told otherwise.
-    pub fn selection(&self, only: &[PathBuf], tuning: &Tuning) -> Result<Selection> {
+    pub fn selection(
+        &self,
+        only: &[PathBuf],
+        roots: &[PathBuf],
+        tuning: &Tuning,
+    ) -> Result<Selection> {
         let reach = self.reach(tuning)?;
         Ok(Selection {
-            filter: Filter::from_flags(&self.exclude, only)?,
+            filter: Filter::from_flags(&self.exclude, only, roots)?,
             inside: self.is_inside().then(|| reach.inside.clone()),
             image_options: reach.inside.image.clone(),
             ..reach.selection()

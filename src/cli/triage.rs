@@ -99,7 +99,7 @@ pub fn run(arguments: TriageFlags) -> Result<Exit> {
         }
         let images = (arguments.image.then_some(ImageUse::LogicalEvidence))
             .or(arguments.as_files.then_some(ImageUse::AsFile));
-        let mut selection = selecting.selection(&selecting.only, &arguments.tuning)?;
+        let mut selection = selecting.selection(&selecting.only, &paths, &arguments.tuning)?;
         selection.skip = printer.own_files();
         if selection.inside.is_none() {
             paths.iter().try_for_each(|path| triage::refuse_disk(path, images.as_ref()))?;

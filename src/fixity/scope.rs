@@ -170,25 +170,3 @@ pub fn exists(tree: &dyn Tree, path: &[u8]) -> bool {
 pub fn absolute_roots(tree: &dyn Tree) -> Vec<PathBuf> {
     [std::path::absolute(tree.root()), tree.root().canonicalize()].into_iter().flatten().collect()
 }
-
-/// The path that an option gives, as a walk names it. It is relative to the root. But a shell
-/// completes paths from the working folder, so with the root `photos`, `photos/a` is taken for `a`
-/// unless the root holds a `photos/a`.
-pub fn typed_path(tree: &dyn Tree, option: &str, path: &Path) -> Result<Vec<u8>> {
-    let as_typed = tree::relative(option, path);
-    if as_typed.as_ref().is_ok_and(|path| tree.find(path, false).is_some()) {
-        return as_typed;
-    }
-    let absolute = std::path::absolute(path).unwrap_or_default();
-    let rest = absolute_roots(tree).iter().find_map(|root| absolute.strip_prefix(root).ok());
-    match rest.map(|rest| tree::relative(option, rest)) {
-        Some(Ok(rest)) if path.is_absolute() || tree.find(&rest, false).is_some() => Ok(rest),
-        _ => tree::relative(option, path.strip_prefix(tree.root()).unwrap_or(path)),
-    }
-}
-
-/// The filter for `--exclude` and `--only`, as they were typed for this tree.
-pub fn filter(tree: &dyn Tree, exclude: &[String], only: &[PathBuf]) -> Result<Filter> {
-    let only = only.iter().map(|path| typed_path(tree, "--only", path));
-    Filter::new(exclude, only.collect::<Result<_>>()?)
-}

@@ -76,8 +76,11 @@ impl Diff {
         remark(listener, [&old, &new].into_iter().filter_map(findings::caveat))?;
         let pairs = diff::pair_columns(&old, &new)?;
         remark(listener, paths::onto_each_other(&mut old, &mut new, &self.strip_prefixes)?)?;
-        let filter =
-            Filter::from_flags(&[&self.exclude[..], &old.settings.exclude].concat(), &self.only)?;
+        let filter = Filter::from_flags(
+            &[&self.exclude[..], &old.settings.exclude].concat(),
+            &self.only,
+            &[&self.old, &self.new],
+        )?;
         let listed = old.entries.paths().chain(new.entries.paths()).chain(unread.paths());
         scope::require_matches(&filter, listed, |_| false, |path| filter.excludes(path))?;
         if old.is_manifest && new.is_manifest && old.settings.exclude != new.settings.exclude {
@@ -150,8 +153,11 @@ impl Diff {
         if algorithms.is_empty() {
             algorithms.insert(Exact::Blake3.into());
         }
-        let filter =
-            Filter::from_flags(&[&self.exclude[..], &settings.exclude].concat(), &self.only)?;
+        let filter = Filter::from_flags(
+            &[&self.exclude[..], &settings.exclude].concat(),
+            &self.only,
+            &[&self.old, &self.new],
+        )?;
         let reach = self.reach.with_stored(&settings);
         let selection = Selection { filter, skip: self.outputs.clone(), ..reach.selection() };
         let mut scope = TreeScope::new(tree, selection);

@@ -20,6 +20,8 @@ use crate::tree::Filter;
 #[derive(Clone, Debug)]
 pub struct Undo {
     pub manifest: PathBuf,
+    /// Only to read `only` by.
+    pub root: PathBuf,
     /// Records that were lost at this time or later come back.
     pub since: Timestamp,
     /// Files or folders to which it is confined.
@@ -68,7 +70,7 @@ impl Undo {
         algorithms: &Algorithms,
         listener: &mut Listener,
     ) -> Result<Inventory> {
-        let filter = Filter::from_flags(&[], &self.only)?;
+        let filter = Filter::from_flags(&[], &self.only, &[&self.root])?;
         let history = collection.side_file(HISTORY);
         let name = names::shown(&history);
         let (lost, damaged) = history::lost_since(collection, self.since)?;

@@ -56,9 +56,16 @@ impl Filter {
         Ok(Self { excluded: globs.build().map_err(refuse)?, only, wanted, on_the_way })
     }
 
-    /// From the values of `--exclude` and `--only`, as they were typed.
-    pub fn from_flags(exclude: &[String], only: &[PathBuf]) -> Result<Self> {
-        Self::new(exclude, only.iter().map(|path| relative("--only", path)).collect::<Result<_>>()?)
+    /// From the values of `--exclude` and `--only`, as they were typed for these roots.
+    pub fn from_flags(
+        exclude: &[String],
+        only: &[PathBuf],
+        roots: &[impl AsRef<Path>],
+    ) -> Result<Self> {
+        Self::new(
+            exclude,
+            only.iter().map(|it| typed_path("--only", it, roots)).collect::<Result<_>>()?,
+        )
     }
 
     pub fn only(&self) -> &[Vec<u8>] {
@@ -169,8 +176,25 @@ pub fn spellings(path: &[u8]) -> impl Iterator<Item = Cow<'_, [u8]>> {
     std::iter::once(path.into()).chain(forms.map(|form: String| form.into_bytes().into()))
 }
 
-/// A typed path as a walk names it. `option` is where it was typed.
-pub fn relative(option: &str, path: &Path) -> Result<Vec<u8>> {
+/// The path that an option gives, as a walk names it. It is relative to a root. But a shell
+/// completes paths from the working folder, so with the root `photos`, `photos/a` is taken for `a`
+/// unless the root holds a `photos/a`.
+pub fn typed_path(option: &str, path: &Path, roots: &[impl AsRef<Path>]) -> Result<Vec<u8>> {
+    let mut roots = roots.iter().map(AsRef::as_ref);
+    let holds = |root: &Path, rest: &Path| root.join(rest).symlink_metadata().is_ok();
+    if relative(option, path).is_ok() && roots.clone().any(|root| holds(root, path)) {
+        return relative(option, path);
+    }
+    let absolute = std::path::absolute(path).unwrap_or_default();
+    let within = roots.find_map(|root| {
+        let mut spelt = [std::path::absolute(root), root.canonicalize()].into_iter().flatten();
+        let rest = spelt.find_map(|root| absolute.strip_prefix(root).ok());
+        rest.filter(|rest| path.is_absolute() || holds(root, rest)).or(path.strip_prefix(root).ok())
+    });
+    relative(option, within.unwrap_or(path))
+}
+
+fn relative(option: &str, path: &Path) -> Result<Vec<u8>> {
     let name = |part| match part {
         Component::Normal(name) => Ok(names::bytes(name)),
         _ => {

@@ -22,7 +22,7 @@ mod times;
 
 pub use entry::{Entry, Failure, LeftOut, Name, StoredMetadata, Walked};
 pub use file_types::{FileTypes, TypeLetters};
-pub use filter::{Filter, UnmatchedOnly, composed, relative, spellings};
+pub use filter::{Filter, UnmatchedOnly, composed, spellings, typed_path};
 pub use folder::{FolderTree, MAX_DEPTH};
 pub use gitignore::IgnoreRules;
 pub use interface::{ReadOrder, Tree};

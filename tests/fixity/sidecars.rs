@@ -267,3 +267,68 @@ fn a_copy_of_corrupt_bytes_stays_held_when_their_mark_is_lost() {
         assert_eq!(scratch.read("m"), before);
     }
 }
+
+#[test]
+fn a_fresh_copy_tells_damage_from_an_edit() {
+    let scratch = tree();
+    scratch.write("card/z", "zulu\n");
+    for source in ["tree", "card"] {
+        scratch.run(&format!("deepsum copy {source} --to day")).exits(0);
+    }
+    assert_eq!(count(&scratch.finds("update day.manifest day", 0, &[]), "unchecked"), 5);
+    let time = scratch.modified("day/a");
+    scratch.write("day/a", "al");
+    scratch.set_modified("day/a", time);
+    scratch.edit("day/z", "ZULU\n");
+    let expected = ["corrupt a !needs-accept-file", "changed z !accepted"];
+    scratch.finds("update day.manifest day --accept", 1, &expected);
+}
+
+#[test]
+fn hashdeeps_audit_leaves_the_side_files_out() {
+    let scratch = tree();
+    scratch.write("tree/m.damaged/20260101T000000Z/a", "rotten");
+    scratch.run("deepsum update tree/m tree").exits(0);
+    scratch.edit("tree/a", "edited");
+    scratch.run("deepsum update tree/m tree --accept").exits(0);
+    let audit = || {
+        Ran::of(
+            scratch
+                .command("deepsum")
+                .current_dir(scratch.path("tree"))
+                .args(["-rla", "-k", "m", "."]),
+        )
+    };
+    audit().exits(0);
+    scratch.write("tree/m.notes", "no side file");
+    audit().exits(1);
+}
+
+#[test]
+fn every_command_takes_only_as_a_shell_completes_it() {
+    let scratch = recorded();
+    scratch.write("tree/d/twin", "bravo\n");
+    for command in
+        ["-rl", "audit -v m", "update -v --dry-run m", "triage --good m", "compare", "diff -v m"]
+    {
+        let text = scratch.run(&format!("deepsum {command} tree --only tree/d")).text();
+        assert!(
+            text.contains("twin") && !text.replace('\\', "/").contains("e/f"),
+            "{command}: {text}"
+        );
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+#[ignore = "needs strace"]
+fn a_share_without_a_lock_service_is_no_obstacle() {
+    let scratch = tree();
+    for line in ["update m tree", "audit m tree --resume progress"] {
+        let mut command = std::process::Command::new("strace");
+        command.args(["-f", "-o", "trace", "-e", "trace=flock", "-e", "inject=flock:error=ENOLCK"]);
+        command.arg(support::BINARY).args(line.split(' ')).current_dir(scratch.root());
+        Ran::of(&mut command).exits(0);
+        assert!(String::from_utf8_lossy(&scratch.read("trace")).contains("INJECTED"));
+    }
+}

@@ -133,7 +133,11 @@ impl AuditArgs {
         let audit = PackageAudit {
             tree,
             selection: Selection {
-                filter: Filter::from_flags(&self.selecting.exclude, &self.selecting.only()?)?,
+                filter: Filter::from_flags(
+                    &self.selecting.exclude,
+                    &self.selecting.only()?,
+                    &[&self.list],
+                )?,
                 skip: printer.own_files(),
                 ..self.selecting.reach(&self.tuning)?.selection()
             },

@@ -92,7 +92,12 @@ impl UpdateArgs {
     pub fn run(self) -> Result<Exit> {
         self.reporting.report(&self.root, &[], |printer| {
             if let Some(since) = self.undo {
-                let undo = Undo { manifest: self.manifest, since, only: self.selecting.only()? };
+                let undo = Undo {
+                    manifest: self.manifest,
+                    root: self.root.clone(),
+                    since,
+                    only: self.selecting.only()?,
+                };
                 return undo.run(&mut |event| printer.print(event));
             }
             let update = Update {

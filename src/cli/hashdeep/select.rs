@@ -43,9 +43,11 @@ pub fn selection(
         return Err(EarlyExit::BadValue("--allow-backing needs --image or --inside".into()));
     }
     let selection =
-        selecting.selection(&selecting.only, &flags.tuning).map_err(|error| match error {
-            Error::Refused(problem) => EarlyExit::Usage(problem),
-            error => error.into(),
+        selecting.selection(&selecting.only, &flags.paths, &flags.tuning).map_err(|error| {
+            match error {
+                Error::Refused(problem) => EarlyExit::Usage(problem),
+                error => error.into(),
+            }
         })?;
     Ok(Selection {
         recursive: selecting.recursive || flags.is_tree(),

@@ -17,7 +17,7 @@ use crate::fixity::scan::{ScanVisitor, Visit};
 use crate::fixity::scope::{self, Coverage, TreeScope};
 use crate::fixity::verdict::{Baseline, RowMatch, Seen, Stamp, Status};
 use crate::sys::Kind;
-use crate::tree::Entry;
+use crate::tree::{Entry, typed_path};
 
 /// Refuses a `-c` that a manifest cannot have.
 pub fn check_algorithms(algorithms: &Algorithms) -> Result<()> {
@@ -87,7 +87,7 @@ impl<'a> UpdateContext<'a> {
     /// Takes a value of `--accept-file`: a file, the root, or a folder whose files are all gone.
     pub fn accept(&mut self, typed: &Path) -> Result<()> {
         let (tree, entries) = (&*self.scope.tree, &self.observed.list.entries);
-        let path = scope::typed_path(tree, "--accept-file", typed)?;
+        let path = typed_path("--accept-file", typed, &[tree.root()])?;
         let is_folder = tree.find(&path, true).is_some_and(|it| it.kind == Kind::Directory);
         let is_file = scope::exists(tree, &path) && !is_folder;
         let mut rows = entries.beneath(&path);

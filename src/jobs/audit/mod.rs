@@ -26,10 +26,10 @@ use crate::fixity::manifest::{
 use crate::fixity::paths;
 use crate::fixity::rolling::{AuditSchedule, Quota};
 use crate::fixity::scan::TreeScan;
-use crate::fixity::scope::{self, Coverage, TreeScope};
+use crate::fixity::scope::{Coverage, TreeScope};
 use crate::fixity::verdict::{MatchRules, Status, Summary, Verdicts};
 use crate::list::{self, List};
-use crate::tree::{ReadOrder, Selection, Tree};
+use crate::tree::{Filter, ReadOrder, Selection, Tree};
 
 /// An audit of a tree against a list in any format that has paths.
 #[derive(Clone, Debug, Default)]
@@ -178,7 +178,7 @@ impl Audit {
             true => &["data".into()],
             false => &self.only[..],
         };
-        let filter = scope::filter(&*tree, &exclude, only)?;
+        let filter = Filter::from_flags(&exclude, only, &[tree.root()])?;
         let stat = self.quick || self.checkpoint.is_some() || !self.root.is_dir();
         let selection =
             Selection { filter, stat, ..self.reach.with_stored(&list.settings).selection() };

@@ -20,7 +20,7 @@ use crate::fixity::collection::{Collection, Observations};
 use crate::fixity::loaded::LoadedList;
 use crate::fixity::manifest::{ManifestSettings, STATE, WITH_SIDECARS};
 use crate::fixity::scan::TreeScan;
-use crate::fixity::scope::{self, TreeScope, Walked};
+use crate::fixity::scope::{TreeScope, Walked};
 use crate::fixity::tracking::Tracking;
 use crate::fixity::update::{
     self, Decider, Rewrite, UpdateContext, UpdatePolicy, UpdateTotals, tracked,
@@ -28,7 +28,7 @@ use crate::fixity::update::{
 use crate::fixity::verdict::{MatchRules, Note, Status, Summary, Verdicts};
 use crate::fixity::{line_endings, paths};
 use crate::list::{self, List};
-use crate::tree::Selection;
+use crate::tree::{Filter, Selection};
 
 /// An update of a manifest from a tree. It reads only the files that are new or show a change.
 #[derive(Clone, Debug, Default)]
@@ -99,7 +99,7 @@ impl Update {
             tree = root::enter_sole_folder(tree, &list, listener)?;
         }
         let settings = self.settings(&list.settings, collection.exists())?;
-        let filter = scope::filter(&*tree, &settings.exclude, &self.only)?;
+        let filter = Filter::from_flags(&settings.exclude, &self.only, &[tree.root()])?;
         let selection =
             Selection { filter, stat: true, ..self.reach.with_stored(&list.settings).selection() };
         let mut scope = TreeScope::new(tree.clone(), selection);
