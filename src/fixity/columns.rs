@@ -75,11 +75,7 @@ impl ColumnResolver {
     /// What to tell the user about files that were read and differ: no file has settled some
     /// column, or none has matched at all.
     pub fn doubt(&self, has_matches: bool) -> Option<String> {
-        let unsettled = self.columns.iter().find(|column| !column.is_settled());
-        let doubt = unsettled.and_then(|column| column.doubt(&Vec::from_iter(column.possible())));
-        doubt.or_else(|| {
-            self.columns.iter().filter(|_| !has_matches).find_map(DigestColumn::last_doubt)
-        })
+        self.columns.iter().find_map(|column| column.doubt(column.possible(), !has_matches))
     }
 }
 

@@ -29,8 +29,7 @@ pub fn pair_columns(old: &LoadedList, new: &LoadedList) -> Result<Vec<Option<usi
 
 /// What to say of a list when every file differs, if it does not state its algorithm.
 pub fn doubt(list: &LoadedList) -> Option<String> {
-    let of_column =
-        |column: &DigestColumn| column.doubt(&[column.likeliest()]).or_else(|| column.last_doubt());
+    let of_column = |column: &DigestColumn| column.doubt([column.likeliest()], true);
     Some(format!("{}: {}", list.name(), list.columns.iter().find_map(of_column)?))
 }
 

@@ -22,7 +22,7 @@ pub fn take(
 ) -> Result<(LoadedList, usize)> {
     let mut list = LoadedList::empty(scope.tree.root());
     for (index, &algorithm) in algorithms.iter().enumerate() {
-        list.columns.push(DigestColumn::new(&[algorithm], &[], &[]));
+        list.columns.push(DigestColumn::stated(algorithm));
         list.columns[index].index = index;
     }
     let (mut packed, mut passed_over) = (Vec::new(), 0);

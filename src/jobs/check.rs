@@ -1,5 +1,6 @@
 //! Checks the files that a list names, as `sha256sum -c` does.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::iter::once;
 use std::path::Path;
@@ -13,7 +14,7 @@ use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::{Algorithm, Algorithms, Record};
 use crate::engine::Engine;
-use crate::list::{self, CheckLine, ClaimedDigest, ListedFile};
+use crate::list::{self, CheckLine, ClaimedDigest, DigestColumn, ListedFile};
 
 #[derive(Clone, Copy, Debug)]
 pub struct CheckOptions {
@@ -34,8 +35,8 @@ pub fn run(
 ) -> Result<()> {
     let mut lines = lines.map_ok(|line| refuse_second_stdin(path, line)).peekable();
     let mut checker =
-        Checker { options, listener, counts: CheckCounts::default(), has_guessed: false };
-    let mut settled = SettledAlgorithms::default();
+        Checker { options, listener, counts: CheckCounts::default() };
+    let mut settled = Unlabelled::default();
     while let Some(line) = lines.next() {
         let file = match line? {
             CheckLine::File(file) => file,
@@ -45,7 +46,6 @@ pub fn run(
             }
         };
         let Some(algorithms) = settled.of(&file) else {
-            checker.has_guessed = true;
             let verdict = settled.try_candidates(engine, &file)?;
             checker.file(&file, verdict)?;
             continue;
@@ -67,7 +67,7 @@ pub fn run(
             }
         })?;
     }
-    checker.conclude(path)
+    checker.conclude(path, &settled)
 }
 
 fn name_of(line: &CheckLine) -> Option<&[u8]> {
@@ -82,21 +82,20 @@ fn refuse_second_stdin(list: &Path, line: CheckLine) -> CheckLine {
     line
 }
 
-/// The algorithms by which a file has matched, where the list does not state its own.
+/// The columns whose algorithm the list does not state, as far as its files have settled them.
 #[derive(Default)]
-struct SettledAlgorithms(Vec<Algorithm>);
+struct Unlabelled(BTreeMap<usize, DigestColumn>);
 
-impl SettledAlgorithms {
-    fn candidates<'a>(&self, digest: &'a ClaimedDigest) -> &'a [Algorithm] {
-        let known = digest.candidates.iter().find(|it| self.0.contains(it));
-        known.map_or(&digest.candidates, std::slice::from_ref)
+impl Unlabelled {
+    fn candidates<'a>(&'a self, digest: &'a ClaimedDigest) -> impl Iterator<Item = Algorithm> {
+        self.0.get(&digest.column.index).unwrap_or(&digest.column).possible()
     }
 
     /// `None` while one of the file's digests is in doubt.
     fn of(&self, file: &ListedFile) -> Option<Algorithms> {
         file.digests
             .iter()
-            .map(|it| self.candidates(it).iter().copied().exactly_one().ok())
+            .map(|it| self.candidates(it).exactly_one().ok())
             .collect()
     }
 
@@ -109,7 +108,7 @@ impl SettledAlgorithms {
     ) -> Option<Vec<Algorithm>> {
         let digest = |algorithm| record.digest(computed, algorithm);
         let algorithm = |claimed: &ClaimedDigest| {
-            self.candidates(claimed).iter().copied().find(|&it| digest(it) == Some(&claimed.bytes))
+            self.candidates(claimed).find(|&it| digest(it) == Some(&claimed.bytes))
         };
         file.size.is_none_or(|size| size == record.size).then_some(())?;
         file.digests.iter().map(algorithm).collect()
@@ -118,10 +117,13 @@ impl SettledAlgorithms {
     /// Reads a file for the likeliest algorithms, and again for the others only if those fail.
     /// What may not be read twice, such as a pipe, is read once for all.
     fn try_candidates(&mut self, engine: &Engine, file: &ListedFile) -> Result<io::Result<bool>> {
+        for ClaimedDigest { column, .. } in &file.digests {
+            self.0.entry(column.index).or_insert_with(|| column.clone());
+        }
         let can_be_reread = file.name != STDIN && names::to_path(&file.name).is_file();
         for most in can_be_reread.then_some(1).into_iter().chain([usize::MAX]) {
-            let tried = file.digests.iter().flat_map(|it| self.candidates(it).iter().take(most));
-            let (algorithms, mut result) = (tried.copied().collect(), Ok(None));
+            let tried = file.digests.iter().flat_map(|it| self.candidates(it).take(most));
+            let (algorithms, mut result) = (tried.collect(), Ok(None));
             named::hash(
                 engine,
                 &algorithms,
@@ -133,7 +135,10 @@ impl SettledAlgorithms {
                 },
             )?;
             if let Some(result) = result.transpose() {
-                return Ok(result.map(|matched| self.0.extend(matched)).map(|()| true));
+                for (digest, &algorithm) in file.digests.iter().zip(result.iter().flatten()) {
+                    self.0.entry(digest.column.index).and_modify(|it| it.settle(algorithm));
+                }
+                return Ok(result.map(|_| true));
             }
         }
         Ok(Ok(false))
@@ -153,8 +158,6 @@ struct Checker<'a, 'l> {
     options: CheckOptions,
     listener: &'a mut Listener<'l>,
     counts: CheckCounts,
-    /// The list does not state the algorithm of some digest.
-    has_guessed: bool,
 }
 
 impl Checker<'_, '_> {
@@ -190,7 +193,7 @@ impl Checker<'_, '_> {
     }
 
     /// The warnings are worded as in coreutils, since scripts look for them.
-    fn conclude(self, list: &Path) -> Result<()> {
+    fn conclude(self, list: &Path, unlabelled: &Unlabelled) -> Result<()> {
         let CheckCounts { well_formed, malformed, matched, differing, unread } = self.counts;
         let about_list = |text| Event::about(names::bytes(list), NoticeKind::Incomplete(text));
         if well_formed == 0 {
@@ -205,8 +208,8 @@ impl Checker<'_, '_> {
                 let noun = nouns[usize::from(count > 1)];
                 (self.listener)(Event::message(None, &format!("WARNING: {count} {noun} {what}")))?;
             }
-            if self.has_guessed && matched == 0 && differing > 0 {
-                let doubt = "no file matched it; if its digests are of a rarer algorithm, name that with -c";
+            let doubt = unlabelled.0.values().find_map(|it| it.doubt(it.possible(), false));
+            if let Some(doubt) = doubt.as_deref().filter(|_| matched == 0 && differing > 0) {
                 (self.listener)(Event::about(names::bytes(list), NoticeKind::Remark(doubt)))?;
             }
             if self.options.ignore_missing && matched == 0 {

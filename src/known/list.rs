@@ -123,7 +123,7 @@ impl KnownList {
 
     pub(super) fn doubts(&self) -> impl Iterator<Item = String> {
         let named = self.columns().filter(|(_, column)| column.basis() == Basis::FileName);
-        let doubts = named.filter_map(|(_, column)| column.doubt(column.likely()));
+        let doubts = named.filter_map(|(_, column)| column.doubt(column.likely().to_vec(), false));
         doubts.map(|doubt| format!("{}: {doubt}", names::shown(&self.path)))
     }
 

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::entry::{self, EntryShape, KnownEntry, SourceList};
 use crate::core::error::{Error, Result};
 use crate::core::record::{Algorithm, Algorithms};
-use crate::list::{Basis, DigestColumn, Item, List, ListEntry};
+use crate::list::{Basis, Item, List, ListEntry};
 
 /// Passes on every entry that has a digest, then describes the list.
 ///
@@ -30,7 +30,7 @@ pub fn read(
             }
         };
         let has = |it: Algorithm| {
-            listed.digests().any(|has| candidates(has.column, hint).any(|one| one == it))
+            listed.digests().any(|has| has.column.searched(hint).any(|one| one == it))
         };
         if let Some(missing) = required.filter(|&required| !has(required)) {
             lacking.push((listed.line, missing));
@@ -47,7 +47,7 @@ pub fn read(
     }
     let named = list.columns().iter().filter(|column| column.basis() == Basis::FileName);
     // A list may state an algorithm on some lines and leave it to its name on others.
-    let columns = list.columns().iter().map(|it| candidates(it, hint).collect::<Algorithms>());
+    let columns = list.columns().iter().map(|it| it.searched(hint).collect::<Algorithms>());
     Ok(SourceList {
         name: path,
         format: list.about().format.to_string(),
@@ -74,7 +74,7 @@ impl EntryConverter {
         if !listed_numbers.clone().eq(column_numbers.iter().copied()) {
             *column_numbers = listed_numbers.collect();
             shape.columns =
-                listed.digests().map(|it| candidates(it.column, hint).collect()).collect();
+                listed.digests().map(|it| it.column.searched(hint).collect()).collect();
         }
         let (size, name, package) = (listed.size, listed.name, listed.label);
         (shape.sized, shape.named) = (size.is_some(), name.is_some());
@@ -85,9 +85,4 @@ impl EntryConverter {
         }
         KnownEntry { shape, digests, size, name, package }
     }
-}
-
-/// The likely algorithms, and any other possible one that the user has named.
-fn candidates(column: &DigestColumn, hint: &Algorithms) -> impl Iterator<Item = Algorithm> {
-    column.possible().filter(|it| column.likely().contains(it) || hint.contains(it))
 }

@@ -1,10 +1,8 @@
 //! A list as `--check` takes it: line by line, with each name as it is written.
 
-use smallvec::SmallVec;
-
+use super::column::DigestColumn;
 use super::loader::{Item, List};
 use crate::core::error::{Error, Result};
-use crate::core::record::Algorithm;
 
 pub enum CheckLine {
     File(ListedFile),
@@ -19,8 +17,7 @@ pub struct ListedFile {
 }
 
 pub struct ClaimedDigest {
-    /// The algorithms that may have made it, likeliest first. There is at least one.
-    pub candidates: SmallVec<[Algorithm; 4]>,
+    pub column: DigestColumn,
     pub bytes: Vec<u8>,
 }
 
@@ -38,7 +35,7 @@ impl List {
                 };
                 let exact = entry.digests().filter(|digest| digest.column.likeliest().is_exact());
                 let digests = Vec::from_iter(exact.map(|digest| ClaimedDigest {
-                    candidates: digest.column.possible().collect(),
+                    column: digest.column.clone(),
                     bytes: digest.bytes.into(),
                 }));
                 return Some(Ok(match entry.path() {

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use itertools::Itertools;
+use smallvec::SmallVec;
 
 use super::algorithm_names::{foreign_in_file_name, is_secondary, mentioned};
 use crate::core::names;
@@ -26,9 +27,10 @@ pub enum Basis {
 pub struct DigestColumn {
     /// Its place in [`List::columns`](super::List::columns).
     pub index: usize,
-    likely: Vec<Algorithm>,
-    /// The others of that length, where only the file name or their rarity speaks against them.
-    fallbacks: Vec<Algorithm>,
+    /// Likeliest first.
+    possible: SmallVec<[Algorithm; 4]>,
+    /// How many of them are likely. Only the file name or their rarity speaks against the rest.
+    likely: usize,
     basis: Basis,
     /// Whether some of its digests were assigned to it by their length.
     is_unlabelled: bool,
@@ -38,25 +40,28 @@ impl DigestColumn {
     /// Ranks `algorithms`, which have one length: first those in `hint`, or else those that the
     /// list's file name mentions, or else the commonest.
     pub fn new(algorithms: &[Algorithm], hint: &[Algorithm], in_file_name: &[Algorithm]) -> Self {
-        let mut all = algorithms.to_vec();
+        let mut all = SmallVec::from_slice(algorithms);
         all.sort_by_key(|&algorithm| rarity(algorithm));
-        let among = |chosen: &[Algorithm]| -> Vec<_> {
+        let among = |chosen: &[Algorithm]| -> SmallVec<_> {
             chosen.iter().copied().filter(|algorithm| all.contains(algorithm)).collect()
         };
         let (hinted, named) = (among(hint), among(in_file_name));
-        let (basis, likely, fallbacks) = if !hinted.is_empty() {
-            (Basis::Hint, hinted, Vec::new())
+        let (basis, likely, possible) = if !hinted.is_empty() {
+            (Basis::Hint, hinted.len(), hinted)
         } else if !named.is_empty() {
-            all.retain(|algorithm| !named.contains(algorithm));
-            (Basis::FileName, named, all)
+            (Basis::FileName, named.len(), named.into_iter().chain(all).unique().collect())
         } else if all.len() == 1 {
-            (Basis::Certain, all, Vec::new())
+            (Basis::Certain, 1, all)
         } else {
             let usual = all.iter().position(|&it| is_secondary(it)).filter(|&count| count > 0);
-            let secondary = all.split_off(usual.unwrap_or(all.len()));
-            (Basis::Length, all, secondary)
+            (Basis::Length, usual.unwrap_or(all.len()), all)
         };
-        Self { index: 0, likely, fallbacks, basis, is_unlabelled: false }
+        Self { index: 0, possible, likely, basis, is_unlabelled: false }
+    }
+
+    /// The column of digests whose algorithm is known.
+    pub fn stated(algorithm: Algorithm) -> Self {
+        Self::new(&[algorithm], &[], &[])
     }
 
     pub fn basis(&self) -> Basis {
@@ -65,71 +70,69 @@ impl DigestColumn {
 
     /// The algorithms to try first, likeliest first. There is at least one.
     pub fn likely(&self) -> &[Algorithm] {
-        &self.likely
+        &self.possible[..self.likely]
     }
 
     pub fn likeliest(&self) -> Algorithm {
-        self.likely[0]
+        self.possible[0]
     }
 
     /// The algorithm, if just one is likely.
     pub fn algorithm(&self) -> Option<Algorithm> {
-        (self.likely.len() == 1).then(|| self.likeliest())
+        (self.likely == 1).then(|| self.likeliest())
     }
 
-    /// The likely algorithms, and then the fallbacks.
+    /// The likely algorithms, and then the others.
     pub fn possible(&self) -> impl Iterator<Item = Algorithm> + Clone {
-        self.likely.iter().chain(&self.fallbacks).copied()
+        self.possible.iter().copied()
+    }
+
+    /// What a set of known digests is searched by: the likely algorithms, and any other possible
+    /// one that the user has named. Most files match nothing there, so the rest would never be
+    /// ruled out.
+    pub fn searched(&self, hint: &[Algorithm]) -> impl Iterator<Item = Algorithm> {
+        self.possible().filter(|it| self.likely().contains(it) || hint.contains(it))
     }
 
     /// Whether nothing is left to find out: one algorithm is possible, or a file has matched.
     pub fn is_settled(&self) -> bool {
-        self.basis == Basis::Certain || self.possible().count() == 1
+        self.basis == Basis::Certain || self.possible.len() == 1
     }
 
     /// Whether the list states `algorithm`, or a file has matched by it.
     pub fn is_certain_of(&self, algorithm: Algorithm) -> bool {
-        self.basis == Basis::Certain && self.likely.contains(&algorithm)
+        self.basis == Basis::Certain && self.possible.contains(&algorithm)
     }
 
     /// Records that a file's digest by `algorithm` is in this column. The first match rules the
     /// other algorithms out; a later one by another shows that the list mixes the two.
     pub fn settle(&mut self, algorithm: Algorithm) {
-        if self.basis != Basis::Certain {
-            self.likely.clear();
-            self.fallbacks.clear();
-            self.basis = Basis::Certain;
+        if std::mem::replace(&mut self.basis, Basis::Certain) != Basis::Certain {
+            self.possible.clear();
         }
-        if !self.likely.contains(&algorithm) {
-            self.likely.push(algorithm);
+        if !self.possible.contains(&algorithm) {
+            self.possible.push(algorithm);
         }
+        self.likely = self.possible.len();
     }
 
-    /// What to say after the list's name when files were hashed with `tried` and none settled this
-    /// column. `None` if its algorithm was never in doubt.
-    pub fn doubt(&self, tried: &[Algorithm]) -> Option<String> {
-        if self.is_settled() && self.basis != Basis::FileName {
-            return None;
-        }
-        let is_named = self.basis == Basis::FileName && tried == self.likely;
-        let reason = if is_named { ", which only its name suggests" } else { "" };
-        let tried = tried.iter().join(" or ");
-        Some(format!(
-            "no file matched it as {tried}{reason}; if its digests are of another algorithm, \
-             name that with -c"
-        ))
-    }
-
-    /// What to say after the list's name when every file differs, even if there was no
-    /// [doubt](Self::doubt): MD5 shares its length with xxh128, and with digests such as MD4.
-    pub fn last_doubt(&self) -> Option<String> {
-        let tried = self.possible().join(" or ");
-        self.is_unlabelled.then(|| {
-            format!(
-                "no file matched it as {tried}, which it does not state; if its digests are of \
-                 another algorithm, name that with -c"
-            )
-        })
+    /// What to say after the list's name when files were hashed with `tried` and some differ, if
+    /// its algorithm is in doubt. When `all_differ`, that of any unlabelled digest is: MD5 shares
+    /// its length with xxh128, and with digests such as MD4.
+    pub fn doubt(
+        &self,
+        tried: impl IntoIterator<Item = Algorithm>,
+        all_differ: bool,
+    ) -> Option<String> {
+        let tried = Vec::from_iter(tried);
+        let reason = match self.basis {
+            Basis::FileName if tried == self.likely() => ", which only its name suggests",
+            _ if !self.is_settled() => "",
+            _ if all_differ && self.is_unlabelled => ", which it does not state",
+            _ => return None,
+        };
+        let advice = "if its digests are of another algorithm, name that with -c";
+        Some(format!("no file matched it as {}{reason}; {advice}", tried.iter().join(" or ")))
     }
 }
 
@@ -184,8 +187,8 @@ impl DigestColumns {
 
     /// The column for digests whose algorithm the list states.
     pub fn stated(&mut self, algorithm: Algorithm) -> usize {
-        let known = self.all.iter().position(|column| column.possible().eq([algorithm]));
-        known.unwrap_or_else(|| self.add(DigestColumn::new(&[algorithm], &[], &[])))
+        let known = self.all.iter().position(|column| column.possible[..] == [algorithm]);
+        known.unwrap_or_else(|| self.add(DigestColumn::stated(algorithm)))
     }
 
     /// The column for unlabelled digests of `length` bytes, if any algorithm has that length.
@@ -218,7 +221,7 @@ impl DigestColumns {
     }
 
     fn add(&mut self, column: DigestColumn) -> usize {
-        let known = self.all.iter().position(|known| known.possible().eq(column.possible()));
+        let known = self.all.iter().position(|known| known.possible == column.possible);
         known.unwrap_or_else(|| {
             self.all.push(DigestColumn { index: self.all.len(), ..column });
             self.all.len() - 1

@@ -6,9 +6,9 @@
 use std::io::{BufRead, Read};
 use std::path::Path;
 
-use smallvec::smallvec;
-
 use super::checklist::{CheckLine, ClaimedDigest, ListedFile};
+use super::column::DigestColumn;
+use super::fields::{split_run, strip_escape_mark};
 use super::write::tag;
 use crate::core::error::{Error, Result};
 use crate::core::names;
@@ -63,9 +63,7 @@ impl CoreutilsGrammar {
     }
 
     fn file(&mut self, line: &[u8]) -> Option<ListedFile> {
-        let line = after_blanks(line);
-        let (is_escaped, line) =
-            line.strip_prefix(b"\\").map_or((false, line), |rest| (true, rest));
+        let (is_escaped, line) = strip_escape_mark(after_blanks(line));
         let (algorithm, hex, name) = match line.strip_prefix(tag(self.exact.into()).as_bytes()) {
             Some(rest) => self.tagged(rest)?,
             None => self.untagged(line)?,
@@ -75,7 +73,7 @@ impl CoreutilsGrammar {
             false => before_nul(name).into(),
         };
         let bytes = is_digest(algorithm, hex).then(|| const_hex::decode(hex).ok())??;
-        let digests = vec![ClaimedDigest { candidates: smallvec![algorithm], bytes }];
+        let digests = vec![ClaimedDigest { column: DigestColumn::stated(algorithm), bytes }];
         Some(ListedFile { name, size: None, digests })
     }
 
@@ -83,9 +81,8 @@ impl CoreutilsGrammar {
     fn tagged<'a>(&self, rest: &'a [u8]) -> Option<LineParts<'a>> {
         let (algorithm, rest) = match (self.exact, rest) {
             (Exact::Blake2b, [b'-', rest @ ..]) => {
-                let digits = rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
-                let bits = str::from_utf8(&rest[..digits]).ok()?.parse().ok()?;
-                (Algorithm::blake2b(bits)?, &rest[digits..])
+                let (bits, rest) = split_run(rest, u8::is_ascii_digit);
+                (Algorithm::blake2b(str::from_utf8(bits).ok()?.parse().ok()?)?, rest)
             }
             (Exact::Blake2b, [b' ' | b'\t', rest @ ..]) => (self.exact.into(), rest),
             _ => (self.exact.into(), rest),
@@ -125,7 +122,7 @@ fn is_blank(byte: &u8) -> bool {
 }
 
 fn after_blanks(text: &[u8]) -> &[u8] {
-    &text[text.iter().take_while(|byte| is_blank(byte)).count()..]
+    split_run(text, is_blank).1
 }
 
 fn before_nul(text: &[u8]) -> &[u8] {

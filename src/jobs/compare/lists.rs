@@ -103,9 +103,8 @@ impl ComparedList {
     }
 
     fn doubt(&self, tried: Algorithm) -> Option<String> {
-        let mut columns = self.columns().into_iter().map(|(_, column)| column);
-        let doubt =
-            columns.find(|column| column.possible().any(|it| it == tried))?.doubt(&[tried])?;
+        let (_, column) = self.columns().into_iter().find(|it| it.1.possible().contains(&tried))?;
+        let doubt = column.doubt([tried], false)?;
         Some(format!("{}: {doubt}", names::shown(self.path())))
     }
 
