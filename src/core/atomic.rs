@@ -27,10 +27,10 @@ pub struct Replacement {
     /// As the caller named it.
     target: PathBuf,
     /// `None` when writing directly.
-    draft: Option<DraftFile>,
+    draft: Option<Draft>,
 }
 
-struct DraftFile {
+struct Draft {
     /// The file to replace, with links resolved.
     place: PathBuf,
     /// Where the system allows, a draft has no name until it is complete, so a kill leaves nothing.
@@ -46,7 +46,7 @@ impl Replacement {
     /// Replaces the name itself, even that of a link or a protected file. The new file has the
     /// permissions and owner of `model`.
     pub fn of_name(target: &Path, model: Option<&Metadata>) -> Result<Self> {
-        let (file, draft) = DraftFile::begin(target.into(), model).map_err(Error::at(target))?;
+        let (file, draft) = Draft::begin(target.into(), model).map_err(Error::at(target))?;
         Ok(Self { file, target: target.into(), draft: Some(draft) })
     }
 
@@ -73,7 +73,7 @@ impl Replacement {
     }
 }
 
-impl DraftFile {
+impl Draft {
     fn begin(place: PathBuf, old: Option<&Metadata>) -> io::Result<(File, Self)> {
         let (file, name) = match sys::create_unnamed(folder_of(&place)) {
             Ok(file) => (file, None),
@@ -99,7 +99,7 @@ impl DraftFile {
     }
 }
 
-fn open(target: &Path) -> io::Result<(File, Option<DraftFile>)> {
+fn open(target: &Path) -> io::Result<(File, Option<Draft>)> {
     let old = match fs::metadata(target) {
         Err(error) if error.kind() == ErrorKind::NotFound => None,
         // A device on Windows can be opened, but not described.
@@ -114,7 +114,7 @@ fn open(target: &Path) -> io::Result<(File, Option<DraftFile>)> {
         // A rename would ignore that the file is protected from writing.
         File::options().write(true).open(target)?;
     }
-    DraftFile::begin(place, old.as_ref()).map(|(file, draft)| (file, Some(draft)))
+    Draft::begin(place, old.as_ref()).map(|(file, draft)| (file, Some(draft)))
 }
 
 /// A name, then each that it leads to if it is a link.

@@ -34,8 +34,7 @@ pub fn run(
     listener: &mut Listener,
 ) -> Result<()> {
     let mut lines = lines.map_ok(|line| refuse_second_stdin(path, line)).peekable();
-    let mut checker =
-        Checker { options, listener, counts: CheckCounts::default() };
+    let mut checker = Checker { options, listener, counts: CheckCounts::default() };
     let mut settled = Unlabelled::default();
     while let Some(line) = lines.next() {
         let file = match line? {
@@ -93,10 +92,7 @@ impl Unlabelled {
 
     /// `None` while one of the file's digests is in doubt.
     fn of(&self, file: &ListedFile) -> Option<Algorithms> {
-        file.digests
-            .iter()
-            .map(|it| self.candidates(it).exactly_one().ok())
-            .collect()
+        file.digests.iter().map(|it| self.candidates(it).exactly_one().ok()).collect()
     }
 
     /// If the record matches the file, the algorithm of each of its digests.

@@ -11,10 +11,10 @@ use itertools::Itertools;
 use super::event::{Event, Listener, NoticeKind, Standing};
 use crate::core::error::{Error, Result};
 use crate::core::names::{self, shown};
-use crate::list::share::{ShareEnding, ShareOpening, ShareReader};
+use crate::list::share::{Ending, Opening, Reader};
 use crate::list::{INCOMPLETE, holds_hashes};
 
-type OpenShare<'a> = ShareReader<'a, BufReader<File>>;
+type Share<'a> = Reader<'a, BufReader<File>>;
 
 /// Refuses shares that are not one complete set. Those in files are checked to their ends before
 /// anything is written; a pipe can be checked only as it is read.
@@ -36,7 +36,7 @@ pub fn merge(paths: &[PathBuf], target: Option<&Path>, listener: &mut Listener) 
         )));
     }
     // Shares without records have been read to their ends by now.
-    if !next.is_empty() || shares.iter().any(ShareReader::has_unread) {
+    if !next.is_empty() || shares.iter().any(Reader::has_unread) {
         let merged = format!("## Merged from {} shares\n## ", shares.len());
         let header = [&shares[0].opening.header[..], merged.as_bytes()].concat();
         header
@@ -51,26 +51,26 @@ pub fn merge(paths: &[PathBuf], target: Option<&Path>, listener: &mut Listener) 
         }
         next.extend(share.take_place().map(|place| Reverse((place, index))));
     }
-    let endings = require_same_trees(shares.into_iter().map(ShareReader::read_through))?;
+    let endings = require_same_trees(shares.into_iter().map(Reader::read_through))?;
     let unread = endings.iter().map(|ending| ending.unread).fold(0, u64::saturating_add);
     if unread > 0 {
         listener(Event::Merged(format!("## {INCOMPLETE}{unread} unread").as_bytes(), terminator))?;
     }
-    for ShareEnding { path, unread, .. } in endings.iter().filter(|ending| ending.unread > 0) {
+    for Ending { path, unread, .. } in endings.iter().filter(|ending| ending.unread > 0) {
         let text = format!("the manifest lacks {unread} input(s) that this share could not read");
         listener(Event::about(names::bytes(*path), NoticeKind::Incomplete(&text)))?;
     }
     listener(Event::Conclusion(Standing::Read))
 }
 
-fn open(path: &Path) -> Result<OpenShare<'_>> {
-    ShareReader::open(BufReader::new(File::open(path).map_err(Error::at(path))?), path)
+fn open(path: &Path) -> Result<Share<'_>> {
+    Reader::open(BufReader::new(File::open(path).map_err(Error::at(path))?), path)
 }
 
-fn require_one_set(shares: &[OpenShare]) -> Result<()> {
+fn require_one_set(shares: &[Share]) -> Result<()> {
     let Some(first) = shares.first() else { return Err(Error::Refused("name the shares".into())) };
-    let ShareOpening { header, settings, shard, .. } = &first.opening;
-    for ShareReader { opening, path, .. } in shares {
+    let Opening { header, settings, shard, .. } = &first.opening;
+    for Reader { opening, path, .. } in shares {
         let differences = [
             (opening.shard.count != shard.count, "number of shares"),
             (opening.header != *header, "digests"),
@@ -102,8 +102,8 @@ fn require_one_set(shares: &[OpenShare]) -> Result<()> {
 
 /// Refuses shares whose runs were given other paths, or plainly saw another tree beneath one.
 fn require_same_trees<'a>(
-    endings: impl Iterator<Item = Result<ShareEnding<'a>>>,
-) -> Result<Vec<ShareEnding<'a>>> {
+    endings: impl Iterator<Item = Result<Ending<'a>>>,
+) -> Result<Vec<Ending<'a>>> {
     let endings = endings.collect::<Result<Vec<_>>>()?;
     if let Some(other) = endings.iter().find(|ending| ending.arguments != endings[0].arguments) {
         return Err(mismatch(endings[0].path, other.path, "paths that they were given"));
@@ -111,7 +111,7 @@ fn require_same_trees<'a>(
     let filled: HashMap<u64, &Path> = (endings.iter())
         .flat_map(|ending| ending.folders.filled.iter().map(|&argument| (argument, ending.path)))
         .collect();
-    for ShareEnding { path, folders, .. } in &endings {
+    for Ending { path, folders, .. } in &endings {
         if let Some(other) = folders.empty.iter().find_map(|argument| filled.get(argument)) {
             let (share, other) = (shown(path), shown(other));
             return Err(Error::Refused(format!(

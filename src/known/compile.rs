@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::entry::KnownEntry;
-use super::index::{IndexBuilder, IndexSummary};
+use super::index::{Builder, IndexSummary};
 use super::list::{self, KnownList, no_entries};
 use super::text;
 use crate::core::atomic::{self, Replacement};
@@ -39,10 +39,10 @@ pub fn compile(
     let failed = Error::at(target);
     let draft = Replacement::begin(target)?;
     // Keys are sorted beside the index, since the temporary folder may be small or in memory.
-    let mut builder = IndexBuilder::new(draft.file(), atomic::folder_of(target));
+    let mut builder = Builder::new(draft.file(), atomic::folder_of(target));
     for (list, ordinal) in lists.iter().zip(1..) {
         let mut entries = 0;
-        let mut push = |builder: &mut IndexBuilder<'_>, entry: KnownEntry<'_>| {
+        let mut push = |builder: &mut Builder<'_>, entry: KnownEntry<'_>| {
             if entries % STRIDE == 0 {
                 progress(IndexProgress::Reading { list: ordinal, lists: lists.len(), entries });
             }

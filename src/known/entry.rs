@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::wire::{ByteReader, put_number, put_text};
+use super::wire::{Reader, put_number, put_text};
 use crate::core::names;
 use crate::core::record::{Algorithm, Algorithms};
 
@@ -32,7 +32,7 @@ impl SourceList {
 
 /// Which fields an entry has. A list has few shapes, so a row stores only its shape's number.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct EntryShape {
+pub struct Shape {
     /// The number of its source within the table, index or database.
     pub source: usize,
     /// For each digest, the algorithms that may have made it. They all give the same length.
@@ -44,13 +44,13 @@ pub struct EntryShape {
 
 /// Numbers shapes as they first appear.
 #[derive(Default)]
-pub struct EntryShapes {
-    pub all: Vec<EntryShape>,
+pub struct Shapes {
+    pub all: Vec<Shape>,
     latest: usize,
 }
 
-impl EntryShapes {
-    pub fn number(&mut self, shape: &EntryShape) -> usize {
+impl Shapes {
+    pub fn number(&mut self, shape: &Shape) -> usize {
         if self.all.get(self.latest) != Some(shape) {
             self.latest = self.all.iter().rposition(|known| known == shape).unwrap_or_else(|| {
                 self.all.push(shape.clone());
@@ -64,7 +64,7 @@ impl EntryShapes {
 /// One known file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct KnownEntry<'a> {
-    pub(super) shape: &'a EntryShape,
+    pub(super) shape: &'a Shape,
     /// One for each column, as [`put_digest`] writes them.
     pub(super) digests: &'a [u8],
     pub size: Option<u64>,
@@ -75,7 +75,7 @@ pub struct KnownEntry<'a> {
 impl<'a> KnownEntry<'a> {
     /// Each digest, after the algorithms that may have made it.
     pub fn digests(&self) -> impl Iterator<Item = (&'a Algorithms, &'a [u8])> + use<'a> {
-        let mut rest = ByteReader::new(self.digests);
+        let mut rest = Reader::new(self.digests);
         self.shape
             .columns
             .iter()
@@ -109,7 +109,7 @@ impl<'a> KnownEntry<'a> {
     }
 
     /// The inverse of [`encode`](Self::encode); `None` if the bytes run out.
-    pub(super) fn decode(shape: &'a EntryShape, row: &mut ByteReader<'a>) -> Option<Self> {
+    pub(super) fn decode(shape: &'a Shape, row: &mut Reader<'a>) -> Option<Self> {
         let start = row.rest();
         for column in &shape.columns {
             digest(row, column)?;
@@ -133,7 +133,7 @@ pub fn put_digest(digests: &mut Vec<u8>, algorithm: Algorithm, digest: &[u8]) {
     }
 }
 
-fn digest<'a>(row: &mut ByteReader<'a>, column: &Algorithms) -> Option<&'a [u8]> {
+fn digest<'a>(row: &mut Reader<'a>, column: &Algorithms) -> Option<&'a [u8]> {
     match column[0].length() {
         Some(length) => row.take(length),
         None => row.text(),

@@ -37,7 +37,7 @@ pub struct Hit<'a> {
 
 /// The entries of one source that have the same [`Agreement`] with the file.
 #[derive(Debug)]
-struct HitGroup {
+struct Group {
     first: StoredHit,
     source: usize,
     agreement: Agreement,
@@ -56,7 +56,7 @@ struct StoredHit {
 #[derive(Debug, Default)]
 pub struct Hits {
     /// In list order.
-    groups: SmallVec<[HitGroup; 1]>,
+    groups: SmallVec<[Group; 1]>,
     /// The entries that have names, by folded name and then in list order.
     named: Vec<StoredHit>,
     texts: Vec<u8>,
@@ -78,7 +78,7 @@ impl Hits {
 
     fn hit(&self, member: &StoredHit) -> Hit<'_> {
         let text = |range| Some(&self.texts[range]).filter(|text: &&[u8]| !text.is_empty());
-        let HitGroup { source, agreement, .. } = &self.groups[member.group];
+        let Group { source, agreement, .. } = &self.groups[member.group];
         let (name, package) = (member.name.clone(), member.name.end..member.package_end);
         Hit { id: member.id, source: *source, name: text(name), package: text(package), agreement }
     }
@@ -86,7 +86,7 @@ impl Hits {
     /// Entries with the same agreement must arrive in list order.
     pub(super) fn add(&mut self, id: EntryId, entry: KnownEntry<'_>, agreement: &Agreement) {
         let source = entry.shape.source;
-        let alike = |group: &HitGroup| {
+        let alike = |group: &Group| {
             (group.first.id.list, group.source, &group.agreement) == (id.list, source, agreement)
         };
         let group = self.groups.iter().rposition(alike);
@@ -101,7 +101,7 @@ impl Hits {
         let member = StoredHit { id, group, name, package_end: self.texts.len() };
         if is_new {
             let (first, agreement) = (member.clone(), agreement.clone());
-            self.groups.push(HitGroup { first, source, agreement });
+            self.groups.push(Group { first, source, agreement });
         }
         if entry.name.is_some() {
             self.named.push(member);

@@ -8,7 +8,7 @@ use super::entry::{KnownEntry, SourceList};
 use super::hits::Agreement;
 use super::index::Index;
 use super::store::Store;
-use super::table::MemoryTable;
+use super::table::Table;
 use super::text;
 use crate::core::error::{Error, Result};
 use crate::core::names;
@@ -63,7 +63,7 @@ impl KnownList {
     ) -> Result<Self> {
         let store: Box<dyn Store> = match file {
             ListFile::Text(mut list) => {
-                let mut table = MemoryTable::default();
+                let mut table = Table::default();
                 let push = |entry: KnownEntry<'_>| table.push(entry);
                 table.source = text::read(&mut list, hint, required, on_damage, push)?;
                 Box::new(table)

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use super::entry::{EntryShape, KnownEntry, SourceList};
+use super::entry::{KnownEntry, Shape, SourceList};
 use super::nsrl::connection::{self, DIGESTS};
 use super::nsrl::describe;
-use super::table::MemoryTable;
+use super::table::Table;
 use crate::core::error::{Error, Result};
 use crate::core::record::Algorithms;
 
@@ -16,19 +16,19 @@ const ALL_HASHES: &str = "SELECT md5, sha1, sha2_256, name, comment FROM hashes 
     ORDER BY id";
 
 /// `None` for a database of another sort.
-pub fn read(path: &Path) -> Result<Option<MemoryTable>> {
+pub fn read(path: &Path) -> Result<Option<Table>> {
     let Ok(connection) = connection::open(path) else { return Ok(None) };
     let Ok(mut query) = connection.prepare(ALL_HASHES) else { return Ok(None) };
     let damaged = |problem: String| Error::damaged(path, None, problem);
     let failed = |error| damaged(format!("cannot read the hash set: {}", describe(&error)));
-    let (mut table, mut rows) = (MemoryTable::default(), query.raw_query());
+    let (mut table, mut rows) = (Table::default(), query.raw_query());
     let (mut columns, mut entries) = (Algorithms::default(), 0);
     while let Some(row) = rows.next().map_err(failed)? {
         entries += 1;
         let cell = |column| row.get_ref_unwrap(column).as_bytes().ok().filter(|it| !it.is_empty());
         let (name, package) = (cell(DIGESTS.len()), cell(DIGESTS.len() + 1));
         let (named, packaged) = (name.is_some(), package.is_some());
-        let (mut shape, mut digests) = (EntryShape { named, packaged, ..<_>::default() }, vec![]);
+        let (mut shape, mut digests) = (Shape { named, packaged, ..<_>::default() }, vec![]);
         for (column, exact) in DIGESTS.into_iter().enumerate() {
             let Some(digest) = cell(column) else { continue };
             if digest.len() != exact.length() {

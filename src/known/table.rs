@@ -2,9 +2,9 @@
 
 use std::sync::OnceLock;
 
-use super::entry::{EntryShapes, KnownEntry, SourceList};
+use super::entry::{KnownEntry, Shapes, SourceList};
 use super::store::{Store, Visitor};
-use super::wire::{self, ByteReader};
+use super::wire::{self, Reader};
 use crate::core::error::{Error, Result};
 use crate::core::record::Algorithm;
 
@@ -12,9 +12,9 @@ use crate::core::record::Algorithm;
 const NONE: u32 = u32::MAX;
 
 #[derive(Default)]
-pub struct MemoryTable {
+pub struct Table {
     pub source: SourceList,
-    shapes: EntryShapes,
+    shapes: Shapes,
     /// For each entry, the number of its shape and then its fields.
     rows: Vec<u8>,
     starts: Vec<usize>,
@@ -34,7 +34,7 @@ struct Link {
     next: u32,
 }
 
-impl MemoryTable {
+impl Table {
     pub fn push(&mut self, entry: KnownEntry<'_>) -> Result<()> {
         self.digests += entry.shape.columns.len();
         if self.digests >= NONE as usize {
@@ -49,7 +49,7 @@ impl MemoryTable {
     }
 
     fn get(&self, number: usize) -> KnownEntry<'_> {
-        let mut row = ByteReader::new(&self.rows[self.starts[number]..]);
+        let mut row = Reader::new(&self.rows[self.starts[number]..]);
         let entry =
             row.count().and_then(|shape| KnownEntry::decode(&self.shapes.all[shape], &mut row));
         entry.expect("a table reads its own rows")
@@ -74,7 +74,7 @@ impl MemoryTable {
     }
 }
 
-impl Store for MemoryTable {
+impl Store for Table {
     fn sources(&self) -> &[SourceList] {
         std::slice::from_ref(&self.source)
     }

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::entry::{self, EntryShape, KnownEntry, SourceList};
+use super::entry::{self, KnownEntry, Shape, SourceList};
 use crate::core::error::{Error, Result};
 use crate::core::record::{Algorithm, Algorithms};
 use crate::list::{Basis, Item, List, ListEntry};
@@ -19,7 +19,7 @@ pub fn read(
     mut each: impl FnMut(KnownEntry<'_>) -> Result<()>,
 ) -> Result<SourceList> {
     let path = list.path().to_owned();
-    let (mut converter, mut entries, mut lacking) = (EntryConverter::default(), 0, Vec::new());
+    let (mut converter, mut entries, mut lacking) = (Converter::default(), 0, Vec::new());
     while let Some(item) = list.next_item()? {
         let listed = match item {
             Item::Entry(listed) if listed.digests().len() > 0 => listed,
@@ -60,21 +60,20 @@ pub fn read(
 
 /// The buffers that every entry of a list is converted in.
 #[derive(Default)]
-struct EntryConverter {
-    shape: EntryShape,
+struct Converter {
+    shape: Shape,
     /// The reader's number for each of the shape's columns.
     column_numbers: Vec<usize>,
     digests: Vec<u8>,
 }
 
-impl EntryConverter {
+impl Converter {
     fn convert<'a>(&'a mut self, listed: ListEntry<'a>, hint: &Algorithms) -> KnownEntry<'a> {
         let Self { shape, column_numbers, digests } = self;
         let listed_numbers = listed.digests().map(|digest| digest.column.index);
         if !listed_numbers.clone().eq(column_numbers.iter().copied()) {
             *column_numbers = listed_numbers.collect();
-            shape.columns =
-                listed.digests().map(|it| it.column.searched(hint).collect()).collect();
+            shape.columns = listed.digests().map(|it| it.column.searched(hint).collect()).collect();
         }
         let (size, name, package) = (listed.size, listed.name, listed.label);
         (shape.sized, shape.named) = (size.is_some(), name.is_some());

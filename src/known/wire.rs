@@ -16,9 +16,9 @@ pub fn put_text(bytes: &mut Vec<u8>, text: &[u8]) {
 
 /// Reads what was put. Every method gives `None` where the bytes run out.
 #[derive(Clone, Copy, Debug)]
-pub struct ByteReader<'a>(&'a [u8]);
+pub struct Reader<'a>(&'a [u8]);
 
-impl<'a> ByteReader<'a> {
+impl<'a> Reader<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
         Self(bytes)
     }
@@ -81,8 +81,8 @@ mod tests {
         for number in [0, 127, 128, 16_383, 16_384, u64::from(u32::MAX), u64::MAX] {
             let mut bytes = Vec::new();
             put_number(&mut bytes, number);
-            assert_eq!(ByteReader::new(&bytes).number(), Some(number));
-            assert_eq!(ByteReader::new(&bytes[..bytes.len() - 1]).number(), None);
+            assert_eq!(Reader::new(&bytes).number(), Some(number));
+            assert_eq!(Reader::new(&bytes[..bytes.len() - 1]).number(), None);
         }
     }
 

@@ -149,7 +149,7 @@ fn rarity(algorithm: Algorithm) -> u8 {
 
 /// The columns that a list has used so far.
 #[derive(Clone, Default)]
-pub struct DigestColumns {
+pub struct Columns {
     pub all: Vec<DigestColumn>,
     /// For each length of unlabelled digest met so far, the number of its column.
     by_length: Vec<(usize, usize)>,
@@ -160,7 +160,7 @@ pub struct DigestColumns {
     in_file_name: Vec<Algorithm>,
 }
 
-impl DigestColumns {
+impl Columns {
     pub fn new(list: &Path, hint: &[Algorithm]) -> Self {
         Self { hint: hint.into(), ..Self::admitting(list, hint) }
     }

@@ -3,11 +3,11 @@
 //! encoding_rs_io would lose lists that read here. It has no UTF-32, cannot mix UTF-8 with code
 //! page 1252, and turns the unpaired surrogate that a Windows name may hold into U+FFFD.
 
-use std::io::{self, Cursor, Read};
+use std::io::Read;
 
 use encoding_rs::{Encoding, WINDOWS_1252};
 
-use super::input::Bytes;
+use super::input::{Bytes, from_chunks};
 
 /// How much of a file its encoding is judged by.
 const SAMPLE_BYTES: usize = 512;
@@ -15,12 +15,12 @@ const CHUNK_BYTES: u64 = 64 << 10;
 
 /// UTF-16 or UTF-32.
 #[derive(Clone, Copy)]
-struct WideEncoding {
+struct Wide {
     width: usize,
     big_endian: bool,
 }
 
-impl WideEncoding {
+impl Wide {
     fn units(self, raw: &[u8]) -> impl Iterator<Item = u32> + Clone {
         let append = |value: u32, &byte: &u8| value << 8 | u32::from(byte);
         raw.chunks_exact(self.width).map(move |unit| match self.big_endian {
@@ -60,7 +60,7 @@ pub fn decode_wide(start: &[u8], bytes: Bytes) -> Bytes {
     let start = &start[..start.len().min(SAMPLE_BYTES)];
     // The last wins a tie: UTF-32's little-endian mark begins with that of UTF-16.
     let all = [(2, true), (2, false), (4, true), (4, false)]
-        .map(|(width, big_endian)| WideEncoding { width, big_endian });
+        .map(|(width, big_endian)| Wide { width, big_endian });
     // A list has so many digits that a quarter of it is ASCII in any language.
     let best = all.into_iter().max_by_key(|encoding| encoding.score(start));
     match best.filter(|encoding| encoding.score(start) > start.len() / 4) {
@@ -99,34 +99,21 @@ pub fn decode_as(encoding: &'static Encoding, bytes: Bytes) -> Bytes {
 
 /// `decode` appends the whole characters in some bytes to a text, and says how many bytes they took.
 fn transcode(
-    bytes: Bytes,
-    decode: impl FnMut(&[u8], &mut Vec<u8>) -> usize + Send + 'static,
+    mut bytes: Bytes,
+    mut decode: impl FnMut(&[u8], &mut Vec<u8>) -> usize + Send + 'static,
 ) -> Bytes {
-    Box::new(Transcoder { bytes, decode, raw: Vec::new(), text: Cursor::default() })
-}
-
-struct Transcoder<F> {
-    bytes: Bytes,
-    decode: F,
-    /// Bytes that do not yet make a character.
-    raw: Vec<u8>,
-    text: Cursor<Vec<u8>>,
-}
-
-impl<F: FnMut(&[u8], &mut Vec<u8>) -> usize> Read for Transcoder<F> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.text.position() == self.text.get_ref().len() as u64 {
-            let count = self.bytes.by_ref().take(CHUNK_BYTES).read_to_end(&mut self.raw)?;
-            let mut text = Vec::with_capacity(self.raw.len());
-            self.raw.drain(..(self.decode)(&self.raw, &mut text));
-            if (count as u64) < CHUNK_BYTES && !std::mem::take(&mut self.raw).is_empty() {
-                // Half a character ends the file. Every reader reports a NUL as damage.
-                text.extend(b"\0\0");
-            }
-            self.text = Cursor::new(text);
+    // Bytes that do not yet make a character stay here.
+    let mut raw = Vec::new();
+    from_chunks(move || {
+        let count = bytes.by_ref().take(CHUNK_BYTES).read_to_end(&mut raw)?;
+        let mut text = Vec::with_capacity(raw.len());
+        raw.drain(..decode(&raw, &mut text));
+        if (count as u64) < CHUNK_BYTES && !std::mem::take(&mut raw).is_empty() {
+            // Half a character ends the file. Every reader reports a NUL as damage.
+            text.extend(b"\0\0");
         }
-        self.text.read(buffer)
-    }
+        Ok(text)
+    })
 }
 
 /// Appends UTF-8. An unpaired surrogate is kept as WTF-8.

@@ -5,7 +5,7 @@ use std::ops::{Range, RangeInclusive};
 use std::path::Path;
 
 use super::algorithm_names::{is_secondary, not_computed};
-use super::column::{DigestColumn, DigestColumns};
+use super::column::{Columns, DigestColumn};
 use super::fields::{self, bad_digest, is_digest};
 use crate::core::error::Error;
 use crate::core::names;
@@ -69,7 +69,7 @@ impl<'a> ListEntry<'a> {
 /// The buffers that every record of a list is read into.
 #[derive(Default)]
 pub struct EntryBuffer {
-    pub columns: DigestColumns,
+    pub columns: Columns,
     pub line: u64,
     pub name: Vec<u8>,
     pub size: Option<u64>,
@@ -84,7 +84,7 @@ pub struct EntryBuffer {
 }
 
 impl EntryBuffer {
-    pub fn new(columns: DigestColumns) -> Self {
+    pub fn new(columns: Columns) -> Self {
         Self { columns, ..Self::default() }
     }
 

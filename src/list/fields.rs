@@ -64,6 +64,11 @@ pub fn is_blank_or_comment(line: &[u8]) -> bool {
     is_comment(line) || is_blank(line)
 }
 
+/// The same for a format in which `;` too begins a comment.
+pub fn is_blank_or_any_comment(line: &[u8]) -> bool {
+    is_blank_or_comment(line) || is_semicolon_comment(line)
+}
+
 /// Appends a folder, and unless it is empty a separator of the kind that it uses.
 pub fn push_folder(path: &mut Vec<u8>, folder: &[u8]) {
     path.extend_from_slice(folder);

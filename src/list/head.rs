@@ -41,9 +41,7 @@ impl<'a> Head<'a> {
 
     /// As [`content`](Self::content), for a format in which `;` too begins a comment.
     pub fn uncommented(&self) -> impl Iterator<Item = &'a [u8]> + Clone {
-        let is_comment =
-            |line| fields::is_blank_or_comment(line) || fields::is_semicolon_comment(line);
-        self.lines.iter().copied().filter(move |line| !is_comment(line)).take(TITLES)
+        self.lines.iter().copied().filter(|it| !fields::is_blank_or_any_comment(it)).take(TITLES)
     }
 
     /// Says why no reader will take the list.

@@ -48,9 +48,25 @@ impl Stop {
     }
 }
 
+/// The chunks that `next` gives, end to end, until one is empty.
+pub fn from_chunks(next: impl FnMut() -> io::Result<Vec<u8>> + Send + 'static) -> Bytes {
+    struct Chunks<F>(F, io::Cursor<Vec<u8>>);
+
+    impl<F: FnMut() -> io::Result<Vec<u8>>> Read for Chunks<F> {
+        fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+            let Self(next, chunk) = self;
+            if chunk.position() == chunk.get_ref().len() as u64 {
+                *chunk = io::Cursor::new(next()?);
+            }
+            chunk.read(buffer)
+        }
+    }
+    Box::new(Chunks(next, io::Cursor::default()))
+}
+
 pub const ZEROED: &str = "the line holds NUL bytes, so part of the list has been lost";
 
-pub struct ListInput {
+pub struct Input {
     bytes: Bytes,
     buffer: Vec<u8>,
     /// `buffer[start..end]` has been read and not consumed.
@@ -63,7 +79,7 @@ pub struct ListInput {
     pub line: u64,
 }
 
-impl ListInput {
+impl Input {
     /// Reads the head, less any byte order mark.
     pub fn new(bytes: Bytes) -> Result<Self, Stop> {
         let buffer = vec![0; HEAD_BYTES];
@@ -147,7 +163,7 @@ pub struct Line<'a> {
 
 /// Splits a stream at whichever of LF, CRLF, CR and NUL it ends its records with.
 pub struct Lines {
-    pub input: ListInput,
+    pub input: Input,
     ending: u8,
     /// The current line's length with its ending, and how many physical lines it joins.
     taken: usize,
@@ -157,7 +173,7 @@ pub struct Lines {
 }
 
 impl Lines {
-    pub fn new(input: ListInput) -> Self {
+    pub fn new(input: Input) -> Self {
         let ending = match input.rest() {
             head if ends_records_with_nul(head, input.exhausted) => 0,
             head if head.contains(&b'\r') && !head.contains(&b'\n') => b'\r',

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::about::{About, NameUse, PathOrigin};
-use super::column::{DigestColumn, DigestColumns};
+use super::column::{Columns, DigestColumn};
 use super::entry::{EntryBuffer, ListEntry};
-use super::formats::{ReadStep, RecordReader};
+use super::formats::{Reader, Step};
 use super::spelling::image_prefix;
 use super::wrapping::Unwrapped;
 use super::{recognise, unsupported};
@@ -59,15 +59,15 @@ fn open_bytes(argument: &Path) -> Result<File> {
 
 /// Opens a LIST argument of any sort. `hint` is what the user said the digests are, if anything.
 pub fn open(argument: &Path, hint: &[Algorithm]) -> Result<ListFile> {
-    open_with(argument, DigestColumns::new(argument, hint))
+    open_with(argument, Columns::new(argument, hint))
 }
 
 /// As [`open`], where the hint adds to the algorithms that are possible and rules none out.
 pub fn open_unranked(argument: &Path, hint: &[Algorithm]) -> Result<ListFile> {
-    open_with(argument, DigestColumns::admitting(argument, hint))
+    open_with(argument, Columns::admitting(argument, hint))
 }
 
-fn open_with(argument: &Path, columns: DigestColumns) -> Result<ListFile> {
+fn open_with(argument: &Path, columns: Columns) -> Result<ListFile> {
     let opened = by_content(open_bytes(argument)?, argument, columns)?;
     if !matches!(opened, ListFile::Text(_)) && !argument.is_file() {
         let problem = "an index or database cannot be read from a pipe or standard input; \
@@ -82,15 +82,15 @@ pub fn holds_hashes(path: &Path) -> bool {
     // Opening a pipe to look would take its data, or wait for some.
     let Some(Ok(opened)) = path.is_file().then(|| open(path, &[])) else { return false };
     let ListFile::Text(mut list) = opened else { return true };
-    let mut steps = std::iter::from_fn(|| list.step().ok().filter(|step| *step != ReadStep::End));
-    steps.any(|step| step == ReadStep::Entry)
+    let mut steps = std::iter::from_fn(|| list.step().ok().filter(|step| *step != Step::End));
+    steps.any(|step| step == Step::Entry)
 }
 
 /// Tells the three sorts of LIST apart, and starts reading one that is text.
 pub(super) fn by_content(
     bytes: impl Read + Send + 'static,
     path: &Path,
-    columns: DigestColumns,
+    columns: Columns,
 ) -> Result<ListFile> {
     let unwrapped = Unwrapped::new(Box::new(bytes)).map_err(|stop| stop.at(path))?;
     let (start, is_signed) = (unwrapped.start.clone(), unwrapped.is_signed);
@@ -116,7 +116,7 @@ pub(super) fn by_content(
     let mut kept = 0;
     while list.pending.is_none() {
         match list.step()? {
-            ReadStep::Comment if kept < OPENING_COMMENT_BYTES => {
+            Step::Comment if kept < OPENING_COMMENT_BYTES => {
                 kept += list.row.label.len() + size_of::<Vec<u8>>();
                 list.about.comments.push(list.row.label.clone());
             }
@@ -127,7 +127,7 @@ pub(super) fn by_content(
 }
 
 /// Reads a copy of a list's start. Gives the names of its first entries, and whether all was well.
-fn preview(start: &[u8], path: &Path, columns: &DigestColumns) -> (Vec<Vec<u8>>, bool) {
+fn preview(start: &[u8], path: &Path, columns: &Columns) -> (Vec<Vec<u8>>, bool) {
     let copy = Box::new(Cursor::new(start.to_vec()));
     let Ok((_, mut reader)) = recognise::list(start, copy, path, columns) else {
         return (Vec::new(), false);
@@ -135,11 +135,11 @@ fn preview(start: &[u8], path: &Path, columns: &DigestColumns) -> (Vec<Vec<u8>>,
     let mut row = EntryBuffer::new(columns.clone());
     let (mut names, mut is_sound) = (Vec::new(), true);
     while names.len() < PREVIEWED_ENTRIES {
-        match reader.next(&mut row) {
-            Ok(ReadStep::Entry) => names.push(row.name.clone()),
-            Ok(ReadStep::Comment) => {}
-            Ok(ReadStep::Damaged(_)) => is_sound = false,
-            Ok(ReadStep::End) => break,
+        match reader(&mut row) {
+            Ok(Step::Entry) => names.push(row.name.clone()),
+            Ok(Step::Comment) => {}
+            Ok(Step::Damaged(_)) => is_sound = false,
+            Ok(Step::End) => break,
             Err(_) => return (names, false),
         }
     }
@@ -173,10 +173,10 @@ pub struct List {
     about: About,
     /// Whether it was compressed or signed.
     is_wrapped: bool,
-    reader: Box<dyn RecordReader>,
+    reader: Reader,
     row: EntryBuffer,
     /// The first step after the opening comments, which was read to find where they end.
-    pending: Option<ReadStep>,
+    pending: Option<Step>,
 }
 
 impl List {
@@ -198,7 +198,7 @@ impl List {
         path: &Path,
         hint: &[Algorithm],
     ) -> Result<Self> {
-        let what = match by_content(bytes, path, DigestColumns::new(path, hint))? {
+        let what = match by_content(bytes, path, Columns::new(path, hint))? {
             ListFile::Text(list) => return Ok(*list),
             ListFile::Database => "a database",
             ListFile::Index => "an index",
@@ -224,10 +224,10 @@ impl List {
     /// The next entry, comment or damaged line. After an error nothing more can be read.
     pub fn next_item(&mut self) -> Result<Option<Item<'_>>> {
         Ok(match self.step()? {
-            ReadStep::Entry => Some(Item::Entry(self.row.entry(&self.path))),
-            ReadStep::Comment => Some(Item::Comment(&self.row.label)),
-            ReadStep::Damaged(problem) => Some(Item::Damaged(self.damage(problem))),
-            ReadStep::End => None,
+            Step::Entry => Some(Item::Entry(self.row.entry(&self.path))),
+            Step::Comment => Some(Item::Comment(&self.row.label)),
+            Step::Damaged(problem) => Some(Item::Damaged(self.damage(problem))),
+            Step::End => None,
         })
     }
 
@@ -235,19 +235,19 @@ impl List {
     pub fn next_entry(&mut self) -> Result<Option<ListEntry<'_>>> {
         loop {
             match self.step()? {
-                ReadStep::Entry => return Ok(Some(self.row.entry(&self.path))),
-                ReadStep::Comment => {}
-                ReadStep::Damaged(problem) => return Err(self.damage(problem)),
-                ReadStep::End => return Ok(None),
+                Step::Entry => return Ok(Some(self.row.entry(&self.path))),
+                Step::Comment => {}
+                Step::Damaged(problem) => return Err(self.damage(problem)),
+                Step::End => return Ok(None),
             }
         }
     }
 
-    fn step(&mut self) -> Result<ReadStep> {
+    fn step(&mut self) -> Result<Step> {
         match self.pending.take() {
             Some(step) => Ok(step),
-            None => match self.reader.next(&mut self.row).map_err(|stop| stop.at(&self.path))? {
-                ReadStep::Entry => Ok(self.row.finish().into()),
+            None => match (self.reader)(&mut self.row).map_err(|stop| stop.at(&self.path))? {
+                Step::Entry => Ok(self.row.finish().into()),
                 step => Ok(step),
             },
         }

@@ -2,18 +2,18 @@
 
 use std::path::Path;
 
-use super::column::DigestColumns;
+use super::column::Columns;
 use super::formats::{
-    OpenList, OpenRest, body, certutil, checksums, debian, dfxml, encase, hashdeep, json, mhl,
+    Opener, Reader, body, certutil, checksums, debian, dfxml, encase, hashdeep, json, mhl,
     similarity, sum, table, tagged,
 };
 use super::head::Head;
-use super::input::{Bytes, Lines, ListInput, Stop};
-use super::{encoding, unsupported};
+use super::input::{Bytes, Input, Lines, Stop};
+use super::{About, encoding, unsupported};
 
 /// Each looks at the first lines, and gives what reads the list if they are of its format. The
 /// first that fits wins. Text with a signature comes first, then the most distinctive records.
-const FORMATS: &[fn(&Head) -> Option<OpenRest>] = &[
+const FORMATS: &[fn(&Head) -> Option<Opener>] = &[
     json::detect,
     mhl::detect,
     dfxml::detect,
@@ -40,15 +40,15 @@ pub fn list(
     start: &[u8],
     bytes: Bytes,
     path: &Path,
-    columns: &DigestColumns,
-) -> Result<OpenList, Stop> {
+    columns: &Columns,
+) -> Result<(About, Reader), Stop> {
     if start.starts_with(encase::MAGIC) {
-        return encase::open(ListInput::new(bytes)?);
+        return encase::open(Input::new(bytes)?);
     }
     if let Some(refusal) = unsupported::by_magic(start) {
         return Err(refusal);
     }
-    let lines = Lines::new(ListInput::new(encoding::decode_wide(start, bytes))?);
+    let lines = Lines::new(Input::new(encoding::decode_wide(start, bytes))?);
     let head = Head::new(&lines, path, columns.suggested().collect());
     let open = FORMATS.iter().find_map(|detect| detect(&head));
     open.ok_or_else(|| head.refusal())?(lines)

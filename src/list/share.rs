@@ -1,6 +1,5 @@
 //! Reads one share, as `write/share.rs` lays it out. Records pass through as text.
 
-use std::cmp::Ordering;
 use std::io::{BufRead, Read};
 use std::path::Path;
 
@@ -8,6 +7,7 @@ use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::list::fields;
 use crate::list::formats::ending::{MISCOUNTED, Trailer};
+use crate::list::spelling::replaced;
 use crate::list::write::share::{EMPTY, END, NUL_SETTING, OPENING, PLACE, SETTINGS, VERSION};
 use crate::tree::Shard;
 
@@ -17,7 +17,7 @@ const NOT_A_SHARE: &str = "not a share; `merge` takes what `deepsum --shard I/N`
 
 /// What a share says before its records.
 #[derive(Debug)]
-pub struct ShareOpening {
+pub struct Opening {
     /// hashdeep's two `%%%%` lines.
     pub header: Vec<u8>,
     pub shard: Shard,
@@ -27,17 +27,17 @@ pub struct ShareOpening {
 
 /// What a share says after its records.
 #[derive(Clone, Debug)]
-pub struct ShareEnding<'a> {
+pub struct Ending<'a> {
     pub path: &'a Path,
     pub unread: u64,
     /// A digest of the run's arguments.
     pub arguments: String,
-    pub folders: ArgumentFolders,
+    pub folders: Folders,
 }
 
 /// The numbers of the arguments that were folders, by what a share found in them.
 #[derive(Clone, Debug, Default)]
-pub struct ArgumentFolders {
+pub struct Folders {
     /// These had no file for any share.
     pub empty: Vec<u64>,
     /// These gave it records.
@@ -45,41 +45,30 @@ pub struct ArgumentFolders {
 }
 
 /// Where an input stands in the order of a whole run.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct RunPlace {
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
     argument: u64,
+    /// With NUL for `/`, so that its bytes sort as [`names::order`] does.
     path: Vec<u8>,
 }
 
-impl Ord for RunPlace {
-    fn cmp(&self, other: &Self) -> Ordering {
-        self.argument.cmp(&other.argument).then_with(|| names::order(&self.path, &other.path))
-    }
-}
-
-impl PartialOrd for RunPlace {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-pub struct ShareReader<'a, R> {
+pub struct Reader<'a, R> {
     pub path: &'a Path,
-    pub opening: ShareOpening,
-    lines: ShareLines<'a, R>,
+    pub opening: Opening,
+    lines: Lines<'a, R>,
     records: u64,
     /// The place of the latest input, and whether it has yet to be taken.
-    place: RunPlace,
+    place: Place,
     is_place_new: bool,
-    folders: ArgumentFolders,
-    ending: Option<ShareEnding<'a>>,
+    folders: Folders,
+    ending: Option<Ending<'a>>,
 }
 
-impl<'a, R: BufRead> ShareReader<'a, R> {
+impl<'a, R: BufRead> Reader<'a, R> {
     pub fn open(bytes: R, path: &'a Path) -> Result<Self> {
-        let mut lines = ShareLines { bytes, path, line: Vec::new(), number: 0, terminator: b'\n' };
+        let mut lines = Lines { bytes, path, line: Vec::new(), number: 0, terminator: b'\n' };
         let opening = lines.read_opening()?;
-        let (place, folders, ending) = (RunPlace::default(), ArgumentFolders::default(), None);
+        let (place, folders, ending) = (Place::default(), Folders::default(), None);
         let mut reader =
             Self { path, opening, lines, records: 0, place, is_place_new: false, folders, ending };
         match reader.next_record()? {
@@ -89,7 +78,7 @@ impl<'a, R: BufRead> ShareReader<'a, R> {
     }
 
     /// The place of the records that come next, once those of the last place have been read.
-    pub fn take_place(&mut self) -> Option<RunPlace> {
+    pub fn take_place(&mut self) -> Option<Place> {
         std::mem::take(&mut self.is_place_new).then(|| self.place.clone())
     }
 
@@ -99,7 +88,9 @@ impl<'a, R: BufRead> ShareReader<'a, R> {
             return Ok(None);
         }
         self.lines.advance()?;
-        while let Some(argument) = parse_empty(&self.lines.line) {
+        while let Some(argument) =
+            self.lines.line.strip_prefix(EMPTY.as_bytes()).and_then(fields::number)
+        {
             self.folders.empty.push(argument);
             self.lines.advance()?;
         }
@@ -125,7 +116,7 @@ impl<'a, R: BufRead> ShareReader<'a, R> {
             return Err(self.lines.damaged(MISCOUNTED));
         }
         let folders = std::mem::take(&mut self.folders);
-        self.ending = Some(ShareEnding { path: self.path, unread, arguments, folders });
+        self.ending = Some(Ending { path: self.path, unread, arguments, folders });
         Ok(None)
     }
 
@@ -135,7 +126,7 @@ impl<'a, R: BufRead> ShareReader<'a, R> {
     }
 
     /// Checks whatever has not been read.
-    pub fn read_through(mut self) -> Result<ShareEnding<'a>> {
+    pub fn read_through(mut self) -> Result<Ending<'a>> {
         loop {
             match self.ending {
                 Some(ending) => return Ok(ending),
@@ -145,19 +136,13 @@ impl<'a, R: BufRead> ShareReader<'a, R> {
     }
 }
 
-fn parse_place(line: &[u8]) -> Option<RunPlace> {
+fn parse_place(line: &[u8]) -> Option<Place> {
     let (argument, path) = fields::split_once(line.strip_prefix(PLACE.as_bytes())?, b' ')?;
-    Some(RunPlace {
-        argument: str::from_utf8(argument).ok()?.parse().ok()?,
-        path: names::unescape(path)?,
-    })
+    let path = replaced(&names::unescape(path)?, b"/", b"\0");
+    Some(Place { argument: fields::number(argument)?, path })
 }
 
-fn parse_empty(line: &[u8]) -> Option<u64> {
-    str::from_utf8(line.strip_prefix(EMPTY.as_bytes())?).ok()?.parse().ok()
-}
-
-struct ShareLines<'a, R> {
+struct Lines<'a, R> {
     bytes: R,
     path: &'a Path,
     /// The latest line, less its terminator.
@@ -166,7 +151,7 @@ struct ShareLines<'a, R> {
     terminator: u8,
 }
 
-impl<R: BufRead> ShareLines<'_, R> {
+impl<R: BufRead> Lines<'_, R> {
     /// Every line has a terminator and the last one says so, so running out is an error.
     fn advance(&mut self) -> Result<()> {
         self.line.clear();
@@ -194,7 +179,7 @@ impl<R: BufRead> ShareLines<'_, R> {
             .ok_or_else(|| Error::damaged(self.path, None, NOT_A_SHARE))
     }
 
-    fn read_opening(&mut self) -> Result<ShareOpening> {
+    fn read_opening(&mut self) -> Result<Opening> {
         let mut header = Vec::new();
         for start in ["%%%% HASHDEEP-1.0", "%%%% size,"] {
             self.expect(start)?;
@@ -212,7 +197,7 @@ impl<R: BufRead> ShareLines<'_, R> {
         if settings.split(|&byte| byte == b' ').next() == Some(NUL_SETTING.as_bytes()) {
             self.terminator = 0;
         }
-        Ok(ShareOpening { header, shard, settings, terminator: self.terminator })
+        Ok(Opening { header, shard, settings, terminator: self.terminator })
     }
 }
 
@@ -220,8 +205,8 @@ impl<R: BufRead> ShareLines<'_, R> {
 /// Returns whether the header was accepted.
 #[cfg(any(test, fuzzing))]
 pub fn exercise(bytes: &[u8]) -> bool {
-    let Ok(mut reader) = ShareReader::open(bytes, Path::new("share")) else { return false };
-    let (mut last, mut records) = (RunPlace::default(), 0);
+    let Ok(mut reader) = Reader::open(bytes, Path::new("share")) else { return false };
+    let (mut last, mut records) = (Place::default(), 0);
     while let Some(place) = reader.take_place() {
         assert!(place >= last);
         last = place;
@@ -244,7 +229,7 @@ mod tests {
     const SHARE: &[u8] = include_bytes!("../../tests/family/fixtures/share-v1-2-of-2");
 
     fn is_accepted(bytes: &[u8]) -> bool {
-        ShareReader::open(bytes, Path::new("share")).and_then(ShareReader::read_through).is_ok()
+        Reader::open(bytes, Path::new("share")).and_then(Reader::read_through).is_ok()
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! Names the files that people offer as lists and that deepsum does not read.
 
-use super::formats::{OpenRest, mhl};
+use super::formats::{Opener, mhl};
 use super::head::{Head, mostly};
 use super::input::Stop;
 use super::{algorithm_names, fields};
@@ -66,7 +66,7 @@ pub fn by_words(start: &[u8]) -> Option<Stop> {
 }
 
 /// NIST publishes changes to its database as scripts.
-pub fn detect_sql(head: &Head) -> Option<OpenRest> {
+pub fn detect_sql(head: &Head) -> Option<Opener> {
     let first = head.content().find(|line| !line.starts_with(b"--"))?;
     let openings = ["BEGIN TRANSACTION;", "CREATE TABLE ", "INSERT INTO ", "PRAGMA "];
     openings.iter().find(|opening| first.starts_with(opening.as_bytes()))?;
@@ -75,7 +75,7 @@ pub fn detect_sql(head: &Head) -> Option<OpenRest> {
 }
 
 /// A log has lines such as `MD5 hash calculated over data: HEX`, whose labels are not files.
-pub fn detect_log(head: &Head) -> Option<OpenRest> {
+pub fn detect_log(head: &Head) -> Option<Opener> {
     let is_labelled = |line: &&[u8]| {
         memchr::memrchr(b':', line).is_some_and(|colon| {
             let (label, digest) = (line[..colon].trim_ascii(), line[colon + 1..].trim_ascii());
@@ -87,5 +87,5 @@ pub fn detect_log(head: &Head) -> Option<OpenRest> {
     };
     let advice = "copy a digest from it, and give that to `deepsum compare --digest` or `--expect`";
     mostly(&head.records, is_labelled)
-        .then(|| Box::new(|_| Err(refusal("a log of an acquisition", advice))) as OpenRest)
+        .then(|| Box::new(|_| Err(refusal("a log of an acquisition", advice))) as Opener)
 }

@@ -6,7 +6,7 @@ use flate2::read::MultiGzDecoder;
 
 use super::encoding::decode_wide;
 use super::fields::{self, excerpt};
-use super::input::{Bytes, HEAD_BYTES, Line, Lines, ListInput, Stop};
+use super::input::{Bytes, HEAD_BYTES, Input, Line, Lines, Stop, from_chunks};
 
 const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
 const BEGIN_TEXT: &[u8] = b"-----BEGIN PGP SIGNED MESSAGE-----";
@@ -31,10 +31,10 @@ impl Unwrapped {
         }
         let start = list.start.clone();
         let text = decode_wide(&start, Box::new(Cursor::new(start.clone())));
-        let part = SignedPart::first(&Lines::new(ListInput::new(text)?).head());
+        let part = Part::first(&Lines::new(Input::new(text)?).head());
         if let Some(part) = part {
-            let lines = Lines::new(ListInput::new(decode_wide(&start, list.into_bytes()))?);
-            list = Self::of(Box::new(SignedText { lines, part, line: Cursor::default() }))?;
+            let lines = Lines::new(Input::new(decode_wide(&start, list.into_bytes()))?);
+            list = Self::of(signed_text(lines, part))?;
         }
         Ok(Self { is_compressed, is_signed: part.is_some(), ..list })
     }
@@ -66,7 +66,7 @@ impl Read for Gunzipped {
 /// Where a line stands in an OpenPGP cleartext signature (RFC 9580, section 7), or in a message
 /// that `signify -e` has signed.
 #[derive(Clone, Copy, PartialEq)]
-enum SignedPart {
+enum Part {
     Outside,
     Headers,
     Text,
@@ -75,7 +75,7 @@ enum SignedPart {
     Signify,
 }
 
-impl SignedPart {
+impl Part {
     fn first(lines: &[&[u8]]) -> Option<Self> {
         match lines {
             // A signature of minisign's own goes on with a trusted comment.
@@ -118,29 +118,11 @@ impl SignedPart {
 }
 
 /// The signed lines. Every other becomes an empty one, so that messages give true line numbers.
-struct SignedText {
-    lines: Lines,
-    part: SignedPart,
-    line: Cursor<Vec<u8>>,
-}
-
-impl SignedText {
-    fn next_line(&mut self) -> Result<Vec<u8>, Stop> {
-        match (self.lines.advance()?, self.part) {
-            (true, _) => Ok([self.part.pass(self.lines.current())?, b"\n"].concat()),
-            (false, SignedPart::Outside | SignedPart::Signify) => Ok(Vec::new()),
-            (false, _) => {
-                Err(Stop::whole("the list stops before its signature ends; fetch it again"))
-            }
-        }
-    }
-}
-
-impl Read for SignedText {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.line.position() == self.line.get_ref().len() as u64 {
-            self.line = Cursor::new(self.next_line().map_err(io::Error::other)?);
-        }
-        self.line.read(buffer)
-    }
+fn signed_text(mut lines: Lines, mut part: Part) -> Bytes {
+    let mut next_line = move || match (lines.advance()?, part) {
+        (true, _) => Ok([part.pass(lines.current())?, b"\n"].concat()),
+        (false, Part::Outside | Part::Signify) => Ok(Vec::new()),
+        (false, _) => Err(Stop::whole("the list stops before its signature ends; fetch it again")),
+    };
+    from_chunks(move || next_line().map_err(io::Error::other))
 }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use data_encoding::BASE64;
 use serde::ser::{Serialize, SerializeMap, Serializer};
-use serde_json::ser::{CharEscape, CompactFormatter, Formatter};
+use serde_json::ser::Formatter;
 
 use super::field::{Field, FieldValue};
 use crate::core::names::steers_a_terminal;
@@ -14,7 +14,7 @@ use crate::core::names::steers_a_terminal;
 /// under `KEY_base64`.
 pub fn append<'a>(line: &mut Vec<u8>, fields: impl IntoIterator<Item: Borrow<Field<'a>>>) {
     let start = line.len();
-    object(&mut serde_json::Serializer::with_formatter(&mut *line, HexAndControls), fields)
+    object(&mut serde_json::Serializer::with_formatter(&mut *line, HexBytes), fields)
         .expect("keys are strings, and memory takes any bytes");
     if line[start..].iter().fold(0, |highest, &byte| byte.max(highest)) > b'~' {
         escape_for_terminals(line, start);
@@ -84,24 +84,10 @@ impl Serialize for FieldValue<'_> {
     }
 }
 
-/// Compact JSON, with our spellings of bytes and of control characters.
-struct HexAndControls;
+/// Compact JSON, with bytes in hex.
+struct HexBytes;
 
-impl Formatter for HexAndControls {
-    /// Of the control characters, only `\n`, `\r` and `\t` take their short forms.
-    fn write_char_escape<W: Write + ?Sized>(
-        &mut self,
-        out: &mut W,
-        escape: CharEscape,
-    ) -> io::Result<()> {
-        let escape = match escape {
-            CharEscape::Backspace => CharEscape::AsciiControl(0x08),
-            CharEscape::FormFeed => CharEscape::AsciiControl(0x0c),
-            escape => escape,
-        };
-        CompactFormatter.write_char_escape(out, escape)
-    }
-
+impl Formatter for HexBytes {
     fn write_byte_array<W: Write + ?Sized>(&mut self, out: &mut W, bytes: &[u8]) -> io::Result<()> {
         out.write_all(b"\"")?;
         for chunk in bytes.chunks(64) {
@@ -127,7 +113,7 @@ mod tests {
         let hex = field("hex", FieldValue::Hex(&[0, 0xab]));
         append(&mut line, [text, hex, field("names", names), field("inner", inner)]);
         let expected = concat!(
-            r#"{"text":"\u0008\u000c\t\u007fé/\u202e","hex":"00ab","names":["a","�"],"#,
+            r#"{"text":"\b\f\t\u007fé/\u202e","hex":"00ab","names":["a","�"],"#,
             r#""names_base64":["YQ==","/w=="],"inner":{"null":null}}"#
         );
         assert_eq!(str::from_utf8(&line), Ok(expected));

@@ -20,24 +20,24 @@ pub struct Output {
     pub is_coloured: bool,
     buffer: Vec<u8>,
     /// `None` once finished.
-    destination: Option<OutputTarget>,
+    destination: Option<Destination>,
     is_terminal: bool,
     own_files: Vec<OwnFile>,
 }
 
-enum OutputTarget {
+enum Destination {
     Stdout(File),
     Named(Replacement),
 }
 
 impl Output {
     pub fn stdout() -> Result<Self> {
-        Ok(Self::new(OutputTarget::Stdout(sys::stdout_file().map_err(Error::Output)?)))
+        Ok(Self::new(Destination::Stdout(sys::stdout_file().map_err(Error::Output)?)))
     }
 
     /// Replaces `target` at [`finish`](Self::finish), and otherwise leaves it as it was.
     pub fn replacing(target: &Path) -> Result<Self> {
-        let mut output = Self::new(OutputTarget::Named(Replacement::begin(target)?));
+        let mut output = Self::new(Destination::Named(Replacement::begin(target)?));
         let others = atomic::drafts_of(target).chain([target.into()]);
         output.own_files.extend(others.filter_map(|path| OwnFile::at(&path)));
         Ok(output)
@@ -48,7 +48,7 @@ impl Output {
         target.map_or_else(Self::stdout, Self::replacing)
     }
 
-    fn new(destination: OutputTarget) -> Self {
+    fn new(destination: Destination) -> Self {
         let stat = sys::stat_open(destination.file()).ok().filter(|stat| stat.kind == Kind::File);
         Self {
             is_coloured: false,
@@ -64,7 +64,7 @@ impl Output {
     }
 
     pub fn is_named(&self) -> bool {
-        matches!(self.destination, Some(OutputTarget::Named(_)))
+        matches!(self.destination, Some(Destination::Named(_)))
     }
 
     /// The files being written or replaced, which a walk must skip.
@@ -115,7 +115,7 @@ impl Output {
         let written = match &self.destination {
             Some(_) if self.buffer.is_empty() => Ok(()),
             // Only std's own handle turns UTF-8 into what a Windows console takes.
-            Some(OutputTarget::Stdout(_)) if self.is_terminal => screen::without_status(|| {
+            Some(Destination::Stdout(_)) if self.is_terminal => screen::without_status(|| {
                 io::stdout().write_all(&self.buffer).and_then(|()| io::stdout().flush())
             }),
             Some(destination) if self.is_terminal => {
@@ -126,7 +126,7 @@ impl Output {
         };
         self.buffer.clear();
         written.map_err(|cause| match &self.destination {
-            Some(OutputTarget::Named(replacement)) => Error::at(replacement.target())(cause),
+            Some(Destination::Named(replacement)) => Error::at(replacement.target())(cause),
             _ => Error::Output(cause),
         })
     }
@@ -134,7 +134,7 @@ impl Output {
     pub fn finish(mut self) -> Result<()> {
         self.flush()?;
         match self.destination.take() {
-            Some(OutputTarget::Named(replacement)) => replacement.commit(),
+            Some(Destination::Named(replacement)) => replacement.commit(),
             _ => Ok(()),
         }
     }
@@ -143,13 +143,13 @@ impl Output {
 impl Drop for Output {
     /// A run that stops early still shows the lines that it had.
     fn drop(&mut self) {
-        if matches!(self.destination, Some(OutputTarget::Stdout(_))) {
+        if matches!(self.destination, Some(Destination::Stdout(_))) {
             _ = self.flush();
         }
     }
 }
 
-impl OutputTarget {
+impl Destination {
     fn file(&self) -> &File {
         match self {
             Self::Stdout(file) => file,

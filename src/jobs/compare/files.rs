@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::subject::SubjectSink;
+use super::subject::Sink;
 use crate::core::error::Result;
 use crate::core::names;
 use crate::core::own_file::ids_agree;
@@ -45,7 +45,7 @@ pub fn read(
     selection: &Selection,
     sizes: Sizes,
     mut links: Option<HardLinks>,
-    sink: &mut SubjectSink,
+    sink: &mut Sink,
 ) -> Result<()> {
     let selection = Selection { stat: !matches!(sizes, Sizes::Any), ..selection.clone() };
     let mut alone = 0;
@@ -71,7 +71,7 @@ pub fn read(
         }
     };
     let plan = Plan::whole([sink.algorithm].into_iter().collect());
-    let SubjectSink { algorithm, listener, take } = sink;
+    let Sink { algorithm, listener, take } = sink;
     let mut intake = Intake::new(&selection.log, listener);
     engine.run(&plan, files.map(Input::from), &mut |walked, outcome| {
         let Taken::Read(entry, hashed) = intake.take(walked, outcome)? else { return Ok(()) };
@@ -81,8 +81,7 @@ pub fn read(
             let text = format!("is {kind} link to {}, and no copy", names::shown(&*first));
             (intake.listener)(Event::about(&label.name, NoticeKind::Remark(&text)))?;
         }
-        let mut sink =
-            SubjectSink { algorithm: *algorithm, listener: intake.listener, take: *take };
+        let mut sink = Sink { algorithm: *algorithm, listener: intake.listener, take: *take };
         sink.add(label, Some(hashed.record.size), hashed.record.digests.get(0))
     })?;
     intake.finish()?;

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::subject::SubjectSink;
+use super::subject::Sink;
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::{Algorithm, Algorithms, Exact};
@@ -150,11 +150,7 @@ pub fn agree<'a>(
 }
 
 /// Given the exact digests that are `wanted`, an index or database yields only their entries.
-pub fn read(
-    lists: Vec<ComparedList>,
-    wanted: Option<&[&[u8]]>,
-    sink: &mut SubjectSink,
-) -> Result<()> {
+pub fn read(lists: Vec<ComparedList>, wanted: Option<&[&[u8]]>, sink: &mut Sink) -> Result<()> {
     lists.into_iter().try_for_each(|listed| match (listed, wanted) {
         (ComparedList::Text { mut list, typed }, _) => read_text(&mut list, typed.as_deref(), sink),
         (ComparedList::Stored(list), Some(wanted)) => look_up(&list, wanted, sink),
@@ -171,7 +167,7 @@ pub fn read(
     })
 }
 
-fn look_up(list: &KnownList, digests: &[&[u8]], sink: &mut SubjectSink) -> Result<()> {
+fn look_up(list: &KnownList, digests: &[&[u8]], sink: &mut Sink) -> Result<()> {
     let (path, algorithm) = (Arc::<Path>::from(&*list.path), sink.algorithm);
     for source in list.sources() {
         if !source.columns.iter().any(|column| column.contains(&algorithm)) {
@@ -197,7 +193,7 @@ fn stored_label(list: &KnownList, path: &Arc<Path>, entry: KnownEntry<'_>) -> La
     Label { name: entry.name.unwrap_or_else(source).into(), list: Some(path.clone()) }
 }
 
-fn read_text(list: &mut List, typed: Option<&[u8]>, sink: &mut SubjectSink) -> Result<()> {
+fn read_text(list: &mut List, typed: Option<&[u8]>, sink: &mut Sink) -> Result<()> {
     let (path, algorithm) = (Arc::from(list.path()), sink.algorithm);
     let mut has_digests = false;
     while let Some(entry) = list.next_entry()? {

@@ -24,8 +24,8 @@ use crate::known::SimilarityIndex;
 use crate::tree::Selection;
 use files::{HardLinks, Sizes};
 use lists::ComparedList;
-use search::BatchSearch;
-use subject::{Subject, SubjectHandler, SubjectSink};
+use search::Search;
+use subject::{Handler, Sink, Subject};
 use workers::Workers;
 
 /// What to compare. With no `digests` and nothing `against`, the paths are compared with each other.
@@ -84,8 +84,8 @@ fn compare(
     let mut selection = request.selection.clone();
     selection.skip.extend(request.against.iter().filter_map(|list| OwnFile::at(list)));
     let is_mutual = known.is_empty();
-    let mut read_paths = |sizes, listener: &mut Listener, take: &mut SubjectHandler| {
-        let sink = &mut SubjectSink { algorithm, listener, take };
+    let mut read_paths = |sizes, listener: &mut Listener, take: &mut Handler| {
+        let sink = &mut Sink { algorithm, listener, take };
         if request.paths_are_lists {
             lists::read(std::mem::take(&mut listed), None, sink)
         } else {
@@ -107,7 +107,7 @@ fn compare(
             members.push(subject.digest, subject.label);
             Ok(())
         })?;
-        let mut search = BatchSearch::new(&members, &workers, request.groups);
+        let mut search = Search::new(&members, &workers, request.groups);
         search.among_members(listener)?;
         search.finish(listener)?;
     } else {
@@ -123,7 +123,7 @@ fn compare(
         }
         let wanted = holds_paths.then(|| exact_digests(&held));
         let mut sizes = algorithm.is_exact().then(HashSet::new);
-        let take: &mut SubjectHandler = &mut |subject, _| {
+        let take: &mut Handler = &mut |subject, _| {
             match (&mut sizes, subject.size) {
                 (Some(sizes), Some(size)) => _ = sizes.insert(size),
                 _ => sizes = None,
@@ -131,8 +131,8 @@ fn compare(
             members.push(subject.digest, subject.label);
             Ok(())
         };
-        lists::read(known, wanted.as_deref(), &mut SubjectSink { algorithm, listener, take })?;
-        let mut search = BatchSearch::new(&members, &workers, request.groups);
+        lists::read(known, wanted.as_deref(), &mut Sink { algorithm, listener, take })?;
+        let mut search = Search::new(&members, &workers, request.groups);
         held.into_iter().try_for_each(|subject| search.add(subject, listener))?;
         if !holds_paths {
             let sizes = sizes.map_or(Sizes::Any, Sizes::Among);

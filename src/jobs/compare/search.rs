@@ -40,7 +40,7 @@ fn labels_with_classes(members: &SimilarityIndex<Label>) -> impl Iterator<Item =
 }
 
 /// Compares members with each other, or with a stream of subjects a batch at a time.
-pub struct BatchSearch<'a> {
+pub struct Search<'a> {
     members: &'a SimilarityIndex<Label>,
     workers: &'a Workers,
     waiting: Vec<Subject>,
@@ -51,7 +51,7 @@ pub struct BatchSearch<'a> {
     grouped: Vec<(usize, Label)>,
 }
 
-impl<'a> BatchSearch<'a> {
+impl<'a> Search<'a> {
     pub fn new(members: &'a SimilarityIndex<Label>, workers: &'a Workers, groups: bool) -> Self {
         let groups = groups.then(|| Groups::new(members.collection.class_count()));
         let (waiting, waiting_bytes, grouped) = Default::default();

@@ -15,16 +15,16 @@ pub struct Subject {
 }
 
 /// Takes each subject in turn, and may report.
-pub type SubjectHandler<'a> = dyn FnMut(Subject, &mut Listener) -> Result<()> + 'a;
+pub type Handler<'a> = dyn FnMut(Subject, &mut Listener) -> Result<()> + 'a;
 
 /// Turns the digests of one algorithm into subjects, and reports those that cannot be compared.
-pub struct SubjectSink<'a, 'l> {
+pub struct Sink<'a, 'l> {
     pub algorithm: Algorithm,
     pub listener: &'a mut Listener<'l>,
-    pub take: &'a mut SubjectHandler<'a>,
+    pub take: &'a mut Handler<'a>,
 }
 
-impl SubjectSink<'_, '_> {
+impl Sink<'_, '_> {
     pub fn add(&mut self, label: Label, size: Option<u64>, digest: Option<&[u8]>) -> Result<()> {
         let digest = match (self.algorithm, digest) {
             (Algorithm::Similarity(kind), Some(text)) => {

@@ -1,8 +1,8 @@
 //! A block: the rows that begin on one page. Only a lone row ever needs more than that page.
 
 use super::pages::PAYLOAD;
-use crate::known::entry::{EntryShape, KnownEntry};
-use crate::known::wire::{ByteReader, put_number, put_text};
+use crate::known::entry::{KnownEntry, Shape};
+use crate::known::wire::{self, put_number, put_text};
 
 pub const MOST_ROWS: u8 = 64;
 /// The length that precedes a block of one page takes two bytes.
@@ -12,14 +12,14 @@ const RUN_HEADER: usize = 11;
 
 /// A block being filled: runs of rows, each after its shape's number and its length in rows.
 #[derive(Default)]
-pub struct BlockBuilder {
+pub struct Writer {
     runs: Vec<u8>,
     rows: u8,
     /// The last run's shape, and where its length stands.
     run: Option<(usize, usize)>,
 }
 
-impl BlockBuilder {
+impl Writer {
     pub fn has_room(&self, row: &[u8]) -> bool {
         self.rows < MOST_ROWS && self.runs.len() + RUN_HEADER + row.len() <= ROOM
     }
@@ -50,22 +50,22 @@ impl BlockBuilder {
 
 /// How many bytes the block that begins with these has in all.
 pub fn length(start: &[u8]) -> Option<u64> {
-    let mut rest = ByteReader::new(start);
+    let mut rest = wire::Reader::new(start);
     rest.number()?.checked_add((start.len() - rest.rest().len()) as u64)
 }
 
 /// Reads the entries of a block in turn. Its methods give `None` if the block makes no sense.
-pub struct BlockReader<'a> {
-    rest: ByteReader<'a>,
-    shapes: &'a [EntryShape],
+pub struct Reader<'a> {
+    rest: wire::Reader<'a>,
+    shapes: &'a [Shape],
     /// The present run's shape, and how many of its rows are still to come.
-    run: Option<(&'a EntryShape, usize)>,
+    run: Option<(&'a Shape, usize)>,
     row: usize,
 }
 
-impl<'a> BlockReader<'a> {
-    pub fn of(block: &'a [u8], shapes: &'a [EntryShape]) -> Option<Self> {
-        let rest = ByteReader::new(ByteReader::new(block).text()?);
+impl<'a> Reader<'a> {
+    pub fn of(block: &'a [u8], shapes: &'a [Shape]) -> Option<Self> {
+        let rest = wire::Reader::new(wire::Reader::new(block).text()?);
         Some(Self { rest, shapes, run: None, row: 0 })
     }
 
@@ -86,7 +86,7 @@ impl<'a> BlockReader<'a> {
                 let rows = self.rest.rest().get(..left.checked_mul(wanted.len())?)?;
                 let differs = |row: &&[u8]| row[0] != wanted[0] || *row != wanted;
                 passed = rows.chunks(wanted.len()).take_while(differs).count();
-                self.rest = ByteReader::new(&self.rest.rest()[passed * wanted.len()..]);
+                self.rest = wire::Reader::new(&self.rest.rest()[passed * wanted.len()..]);
             }
             self.row += passed;
             self.run = Some((shape, left - passed));
@@ -108,7 +108,7 @@ impl<'a> BlockReader<'a> {
 }
 
 /// Whether a row of this shape is one digest of `length` bytes and nothing else.
-fn is_bare(shape: &EntryShape, length: usize) -> bool {
+fn is_bare(shape: &Shape, length: usize) -> bool {
     let is_alone = !(shape.sized || shape.named || shape.packaged);
     is_alone && matches!(&shape.columns[..], [only] if only[0].length() == Some(length))
 }

@@ -4,41 +4,41 @@ use std::fs::File;
 use std::io;
 use std::path::Path;
 
-use super::block::BlockBuilder;
-use super::catalogue::{IndexCatalogue, IndexSummary, SourceRows};
-use super::header::IndexHeader;
+use super::block;
+use super::catalogue::{Catalogue, IndexSummary, SourceRows};
+use super::header::Header;
 use super::keys;
 use super::pages::PageWriter;
-use super::sort::{KeySorter, RUN_LENGTH};
+use super::sort::{RUN_LENGTH, Sorter};
 use crate::core::record::Algorithms;
-use crate::known::entry::{EntryShapes, KnownEntry, SourceList};
+use crate::known::entry::{KnownEntry, Shapes, SourceList};
 use crate::known::wire;
 use crate::list::DigestColumn;
 
-pub struct IndexBuilder<'a> {
+pub struct Builder<'a> {
     file: &'a File,
     rows: PageWriter<'a>,
-    sorter: KeySorter,
-    catalogue: IndexCatalogue,
+    sorter: Sorter,
+    catalogue: Catalogue,
     /// The shapes and the number of entries of the source being read.
-    shapes: EntryShapes,
+    shapes: Shapes,
     entries: u64,
-    block: BlockBuilder,
+    block: block::Writer,
     block_keys: Vec<u64>,
     row: Vec<u8>,
 }
 
-impl<'a> IndexBuilder<'a> {
+impl<'a> Builder<'a> {
     /// Keys that outgrow memory are sorted in `scratch_folder`.
     pub fn new(file: &'a File, scratch_folder: &Path) -> Self {
         Self {
             file,
-            rows: PageWriter::new(file, IndexHeader::FIRST_ROW_PAGE, 0),
-            sorter: KeySorter::new(scratch_folder, RUN_LENGTH),
-            catalogue: IndexCatalogue::default(),
-            shapes: EntryShapes::default(),
+            rows: PageWriter::new(file, Header::FIRST_ROW_PAGE, 0),
+            sorter: Sorter::new(scratch_folder, RUN_LENGTH),
+            catalogue: Catalogue::default(),
+            shapes: Shapes::default(),
             entries: 0,
-            block: BlockBuilder::default(),
+            block: block::Writer::default(),
             block_keys: Vec::new(),
             row: Vec::new(),
         }
@@ -72,8 +72,8 @@ impl<'a> IndexBuilder<'a> {
     /// `progress` hears how many keys are in place, and of how many.
     pub fn finish(self, progress: impl FnMut(u64, u64)) -> io::Result<IndexSummary> {
         let catalogue = self.catalogue.encode();
-        let mut header = IndexHeader {
-            row_pages: self.rows.page() - IndexHeader::FIRST_ROW_PAGE,
+        let mut header = Header {
+            row_pages: self.rows.page() - Header::FIRST_ROW_PAGE,
             seal: self.rows.finish()?,
             keys: self.sorter.count,
             overflow_keys: 0,

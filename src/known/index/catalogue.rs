@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::header::IndexHeader;
+use super::header::Header;
 use crate::core::names;
 use crate::core::record::Algorithms;
-use crate::known::entry::{EntryShape, SourceList};
-use crate::known::wire::{ByteReader, put_number, put_text};
+use crate::known::entry::{Shape, SourceList};
+use crate::known::wire::{Reader, put_number, put_text};
 
 const SIZED: u64 = 1;
 const NAMED: u64 = 2;
@@ -27,24 +27,24 @@ pub struct IndexSummary {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct SourceRows {
     pub pages: Range<u64>,
-    pub shapes: Vec<EntryShape>,
+    pub shapes: Vec<Shape>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct IndexCatalogue {
+pub struct Catalogue {
     pub sources: Vec<SourceList>,
     /// One for each source.
     pub rows: Vec<SourceRows>,
 }
 
-impl IndexCatalogue {
-    pub fn summary(&self, header: &IndexHeader) -> IndexSummary {
+impl Catalogue {
+    pub fn summary(&self, header: &Header) -> IndexSummary {
         IndexSummary { sources: self.sources.clone(), bytes: header.file_size() }
     }
 
     /// The page after the last source's.
     pub fn end(&self) -> u64 {
-        self.rows.last().map_or(IndexHeader::FIRST_ROW_PAGE, |rows| rows.pages.end)
+        self.rows.last().map_or(Header::FIRST_ROW_PAGE, |rows| rows.pages.end)
     }
 
     /// Adds a source, whose columns are taken from its shapes.
@@ -69,7 +69,7 @@ impl IndexCatalogue {
     }
 
     pub fn decode(bytes: &[u8]) -> Option<Self> {
-        let (mut catalogue, mut rest) = (Self::default(), ByteReader::new(bytes));
+        let (mut catalogue, mut rest) = (Self::default(), Reader::new(bytes));
         while !rest.rest().is_empty() {
             let name = names::to_path(rest.text()?);
             let format = str::from_utf8(rest.text()?).ok()?.into();
@@ -84,21 +84,21 @@ impl IndexCatalogue {
     }
 }
 
-fn put_shape(bytes: &mut Vec<u8>, shape: &EntryShape) {
+fn put_shape(bytes: &mut Vec<u8>, shape: &Shape) {
     let flags = [(shape.sized, SIZED), (shape.named, NAMED), (shape.packaged, PACKAGED)];
     put_number(bytes, flags.iter().filter(|flag| flag.0).map(|flag| flag.1).sum());
     put_number(bytes, shape.columns.len() as u64);
     shape.columns.iter().for_each(|column| put_text(bytes, column.to_string().as_bytes()));
 }
 
-fn shape(rest: &mut ByteReader<'_>) -> Option<EntryShape> {
+fn shape(rest: &mut Reader<'_>) -> Option<Shape> {
     let flags = rest.number().filter(|flags| flags & !(SIZED | NAMED | PACKAGED) == 0)?;
     let [sized, named, packaged] = [SIZED, NAMED, PACKAGED].map(|flag| flags & flag != 0);
     let columns = (0..rest.count()?).map(|_| column(rest)).collect::<Option<_>>()?;
-    Some(EntryShape { source: 0, columns, sized, named, packaged })
+    Some(Shape { source: 0, columns, sized, named, packaged })
 }
 
-fn column(rest: &mut ByteReader<'_>) -> Option<Algorithms> {
+fn column(rest: &mut Reader<'_>) -> Option<Algorithms> {
     let column: Algorithms = str::from_utf8(rest.text()?).ok()?.parse().ok()?;
     column.iter().all(|candidate| candidate.length() == column[0].length()).then_some(column)
 }

@@ -1,8 +1,8 @@
 //! The first page of an index, from which the place of every section follows.
 
-use super::pages::{PAGE, PAYLOAD, PageAccess, PageRange, Pages};
+use super::pages::{Access, PAGE, PAYLOAD, Pages, Section};
 use crate::core::error::{Error, Result};
-use crate::known::wire::ByteReader;
+use crate::known::wire::Reader;
 use crate::list::INDEX_MAGIC;
 
 const VERSION: u32 = 1;
@@ -12,7 +12,7 @@ pub const ITEM_BYTES: usize = 6;
 const KEYS_PER_BUCKET: u64 = 160;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct IndexHeader {
+pub struct Header {
     /// The checksum of the row pages' checksums, and the salt of every page after them.
     pub seal: u32,
     pub row_pages: u64,
@@ -23,29 +23,28 @@ pub struct IndexHeader {
 
 /// The sections that follow the header, in order.
 #[derive(Clone, Copy, Debug)]
-pub struct IndexLayout {
-    pub rows: PageRange,
-    pub buckets: PageRange,
+pub struct Layout {
+    pub rows: Section,
+    pub buckets: Section,
     /// The keys that do not fit on their bucket's page.
-    pub overflow: PageRange,
-    pub catalogue: PageRange,
+    pub overflow: Section,
+    pub catalogue: Section,
 }
 
-impl IndexHeader {
+impl Header {
     pub const FIRST_ROW_PAGE: u64 = 1;
 
     pub fn buckets(&self) -> u64 {
         self.keys / KEYS_PER_BUCKET + 1
     }
 
-    pub fn layout(&self) -> IndexLayout {
-        let after =
-            |last: PageRange, bytes| PageRange { first: last.end(), bytes, salt: self.seal };
+    pub fn layout(&self) -> Layout {
+        let after = |last: Section, bytes| Section { first: last.end(), bytes, salt: self.seal };
         let bytes = self.row_pages * PAYLOAD as u64;
-        let rows = PageRange { first: Self::FIRST_ROW_PAGE, bytes, salt: 0 };
+        let rows = Section { first: Self::FIRST_ROW_PAGE, bytes, salt: 0 };
         let buckets = after(rows, self.buckets() * PAYLOAD as u64);
         let overflow = after(buckets, self.overflow_keys * ITEM_BYTES as u64);
-        IndexLayout { rows, buckets, overflow, catalogue: after(overflow, self.catalogue_bytes) }
+        Layout { rows, buckets, overflow, catalogue: after(overflow, self.catalogue_bytes) }
     }
 
     pub fn file_size(&self) -> u64 {
@@ -74,7 +73,7 @@ impl IndexHeader {
             return Err(pages.damaged(&format!("it is truncated to {size} bytes")));
         }
         let mut page = [0; PAGE];
-        pages.page(0, 0, PageAccess::Map, &mut page)?;
+        pages.page(0, 0, Access::Map, &mut page)?;
         let header =
             Self::decode(&page).ok_or_else(|| pages.damaged("its header makes no sense"))?;
         match header.file_size() {
@@ -90,7 +89,7 @@ impl IndexHeader {
         /// Keeps the arithmetic of a layout from overflowing.
         const LARGEST: u64 = 1 << 48;
         version(page).filter(|&version| version == VERSION)?;
-        let mut fields = ByteReader::new(&page[INDEX_MAGIC.len() + size_of_val(&VERSION)..]);
+        let mut fields = Reader::new(&page[INDEX_MAGIC.len() + size_of_val(&VERSION)..]);
         let seal = u32::from_le_bytes(fields.array()?);
         let mut count = || fields.array().map(u64::from_le_bytes).filter(|&count| count < LARGEST);
         let [row_pages, keys, overflow_keys] = [count()?, count()?, count()?];
@@ -103,7 +102,7 @@ fn version(file: &[u8]) -> Option<u32> {
 }
 
 #[cfg(any(test, fuzzing))]
-impl IndexHeader {
+impl Header {
     /// Gives every page of a file, whatever it holds, the checksum that a reader expects.
     pub fn reseal(file: &mut [u8]) {
         let (pages, _) = file.as_chunks_mut::<PAGE>();

@@ -3,14 +3,14 @@
 use std::fs::File;
 use std::io;
 
-use super::header::{ITEM_BYTES, IndexHeader};
-use super::pages::{PAGE, PAYLOAD, PageAccess, PageWriter, Pages};
-use super::sort::KeySorter;
+use super::header::{Header, ITEM_BYTES};
+use super::pages::{Access, PAGE, PAYLOAD, PageWriter, Pages};
+use super::sort::Sorter;
 use crate::core::error::Result;
-use crate::known::wire::{self, ByteReader};
+use crate::known::wire::{self, Reader};
 
 /// A tag, then the page on which a block of rows begins.
-type KeySlot = [u8; ITEM_BYTES];
+type Slot = [u8; ITEM_BYTES];
 /// A bucket begins with the place of its overflow, and the number of its items.
 const BUCKET_HEADER: usize = 12;
 /// The items that fit on a bucket's page. The rest overflow.
@@ -22,19 +22,19 @@ fn tag_of(key: u64, buckets: u64) -> u16 {
 }
 
 /// The page that a lookup of this key begins with.
-pub fn home(header: &IndexHeader, key: u64) -> u64 {
+pub fn home(header: &Header, key: u64) -> u64 {
     header.layout().buckets.first + wire::bucket(key, header.buckets())
 }
 
 /// In order, the pages whose blocks may hold a digest with this key.
-pub fn blocks_for(pages: &Pages, header: &IndexHeader, key: u64) -> Result<Vec<u32>> {
+pub fn blocks_for(pages: &Pages, header: &Header, key: u64) -> Result<Vec<u32>> {
     let mut page = [0; PAGE];
-    pages.page(home(header, key), header.seal, PageAccess::Map, &mut page)?;
+    pages.page(home(header, key), header.seal, Access::Map, &mut page)?;
     let (items, overflow) = bucket(&page).ok_or_else(|| pages.damaged("its keys make no sense"))?;
     let (tag, mut blocks) = (tag_of(key, header.buckets()), Vec::new());
     if !gather(items, tag, &mut blocks) && overflow.1 > 0 {
         let mut bytes = Vec::new();
-        pages.read(header.layout().overflow, overflow, PageAccess::Map, &mut bytes)?;
+        pages.read(header.layout().overflow, overflow, Access::Map, &mut bytes)?;
         gather(bytes.as_chunks().0, tag, &mut blocks);
     }
     blocks.sort_unstable();
@@ -43,8 +43,8 @@ pub fn blocks_for(pages: &Pages, header: &IndexHeader, key: u64) -> Result<Vec<u
 }
 
 /// The items on a bucket's page, then the offset and length of those that overflow.
-fn bucket(page: &[u8]) -> Option<(&[KeySlot], (u64, u64))> {
-    let mut rest = ByteReader::new(page);
+fn bucket(page: &[u8]) -> Option<(&[Slot], (u64, u64))> {
+    let mut rest = Reader::new(page);
     let first = u64::from_le_bytes(rest.array()?);
     let count = u32::from_le_bytes(rest.array()?) as usize;
     let items = rest.take(count.min(SLOTS) * ITEM_BYTES)?.as_chunks().0;
@@ -53,8 +53,8 @@ fn bucket(page: &[u8]) -> Option<(&[KeySlot], (u64, u64))> {
 }
 
 /// Adds the blocks of the items that have a tag. Returns whether a greater tag follows them.
-fn gather(items: &[KeySlot], tag: u16, blocks: &mut Vec<u32>) -> bool {
-    let own = |&[low, high, ..]: &KeySlot| u16::from_le_bytes([low, high]);
+fn gather(items: &[Slot], tag: u16, blocks: &mut Vec<u32>) -> bool {
+    let own = |&[low, high, ..]: &Slot| u16::from_le_bytes([low, high]);
     for item @ &[_, _, block @ ..] in &items[items.partition_point(|item| own(item) < tag)..] {
         if own(item) != tag {
             return true;
@@ -67,8 +67,8 @@ fn gather(items: &[KeySlot], tag: u16, blocks: &mut Vec<u32>) -> bool {
 /// Writes the buckets and their overflow, and returns the number of keys in the latter.
 pub fn write(
     file: &File,
-    header: &IndexHeader,
-    sorter: KeySorter,
+    header: &Header,
+    sorter: Sorter,
     mut progress: impl FnMut(u64, u64),
 ) -> io::Result<u64> {
     let layout = header.layout();
@@ -99,12 +99,12 @@ struct BucketWriter<'a> {
     ended: u64,
     spilt: u64,
     /// The present bucket's items that fit on its page, and the number of them all.
-    items: Vec<KeySlot>,
+    items: Vec<Slot>,
     count: u64,
 }
 
 impl BucketWriter<'_> {
-    fn push(&mut self, item: KeySlot) -> io::Result<()> {
+    fn push(&mut self, item: Slot) -> io::Result<()> {
         self.count += 1;
         if self.items.len() == SLOTS {
             return self.overflow.write(&item);

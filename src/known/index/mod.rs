@@ -12,17 +12,17 @@ mod tests;
 
 use std::path::Path;
 
-pub(super) use build::IndexBuilder;
+pub(super) use build::Builder;
 
 use super::entry::SourceList;
 use super::store::{Store, Visitor};
 use super::wire;
 use crate::core::error::Result;
 use crate::core::record::{Algorithm, Algorithms, Record};
-use catalogue::IndexCatalogue;
+use catalogue::Catalogue;
 pub use catalogue::IndexSummary;
-use header::{IndexHeader, IndexLayout};
-use pages::{PAGE, PAYLOAD, PageAccess, Pages};
+use header::{Header, Layout};
+use pages::{Access, PAGE, PAYLOAD, Pages};
 
 /// An index no larger than this is checked in full when it opens, which takes about a millisecond.
 const CHECKED_ON_OPENING: u64 = 2 << 20;
@@ -32,18 +32,18 @@ const MOST_PREFETCHED: usize = 512;
 
 pub struct Index {
     pages: Pages,
-    header: IndexHeader,
-    layout: IndexLayout,
-    catalogue: IndexCatalogue,
+    header: Header,
+    layout: Layout,
+    catalogue: Catalogue,
 }
 
 impl Index {
     pub fn open(path: &Path) -> Result<Self> {
         let pages = Pages::open(path)?;
-        let header = IndexHeader::read(&pages)?;
+        let header = Header::read(&pages)?;
         let (layout, mut bytes) = (header.layout(), Vec::new());
-        pages.read(layout.catalogue, (0, header.catalogue_bytes), PageAccess::Map, &mut bytes)?;
-        let catalogue = IndexCatalogue::decode(&bytes)
+        pages.read(layout.catalogue, (0, header.catalogue_bytes), Access::Map, &mut bytes)?;
+        let catalogue = Catalogue::decode(&bytes)
             .filter(|catalogue| catalogue.end() == layout.rows.end())
             .ok_or_else(|| pages.damaged("its record of sources makes no sense"))?;
         let index = Self { pages, header, layout, catalogue };
@@ -55,17 +55,17 @@ impl Index {
 
     /// Verifies every page.
     pub fn check(&self) -> Result<IndexSummary> {
-        let IndexLayout { rows, buckets, catalogue, .. } = self.layout;
+        let Layout { rows, buckets, catalogue, .. } = self.layout;
         let (mut seal, mut copy) = (crc32fast::Hasher::new(), [0; PAGE]);
         for page in rows.first..rows.end() {
-            self.pages.page(page, rows.salt, PageAccess::Read, &mut copy)?;
+            self.pages.page(page, rows.salt, Access::Read, &mut copy)?;
             seal.update(&copy[PAYLOAD..]);
         }
         if seal.finalize() != self.header.seal {
             return Err(self.pages.damaged("it holds pages of another index"));
         }
         for page in buckets.first..catalogue.end() {
-            self.pages.page(page, buckets.salt, PageAccess::Read, &mut copy)?;
+            self.pages.page(page, buckets.salt, Access::Read, &mut copy)?;
         }
         Ok(self.catalogue.summary(&self.header))
     }
@@ -79,16 +79,16 @@ impl Index {
         let source = self.catalogue.rows.get(source).filter(|_| page >= rows.first);
         let shapes = &source.ok_or_else(senseless)?.shapes;
         let mut first = [0; PAGE];
-        self.pages.page(page, rows.salt, PageAccess::Read, &mut first)?;
+        self.pages.page(page, rows.salt, Access::Read, &mut first)?;
         let (mut bytes, mut long) = (&first[..PAYLOAD], Vec::new());
         let length = block::length(bytes).ok_or_else(senseless)?;
         if length > PAYLOAD as u64 {
             let offset = (page - rows.first) * PAYLOAD as u64;
-            self.pages.read(rows, (offset, length), PageAccess::Read, &mut long)?;
+            self.pages.read(rows, (offset, length), Access::Read, &mut long)?;
             bytes = &long;
         }
         let first_place = page * u64::from(block::MOST_ROWS);
-        let mut rows = block::BlockReader::of(bytes, shapes).ok_or_else(senseless)?;
+        let mut rows = block::Reader::of(bytes, shapes).ok_or_else(senseless)?;
         while rows.seek(wanted).ok_or_else(senseless)? {
             let (row, entry) = rows.take().ok_or_else(senseless)?;
             visit(first_place + u64::from(row), entry)?;
@@ -137,7 +137,7 @@ impl Store for Index {
 pub fn exercise(bytes: &[u8]) -> bool {
     use crate::core::error::Error;
     let mut bytes = bytes.to_vec();
-    IndexHeader::reseal(&mut bytes);
+    Header::reseal(&mut bytes);
     let mut file = tempfile::NamedTempFile::new().unwrap();
     std::io::Write::write_all(&mut file, &bytes).unwrap();
     let Ok(index) = Index::open(file.path()) else { return false };

@@ -15,14 +15,14 @@ const WRITE_BATCH: usize = 1 << 20;
 
 /// Pages whose payloads, joined, make one run of bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct PageRange {
+pub struct Section {
     pub first: u64,
     pub bytes: u64,
     /// Enters every checksum, so that a page from another index is refused.
     pub salt: u32,
 }
 
-impl PageRange {
+impl Section {
     /// The page after the last.
     pub fn end(&self) -> u64 {
         self.first + self.bytes.div_ceil(PAYLOAD as u64)
@@ -37,7 +37,7 @@ pub fn checksum(payload: &[u8], page: u64, salt: u32) -> [u8; 4] {
 }
 
 #[derive(Clone, Copy)]
-pub enum PageAccess {
+pub enum Access {
     /// Through the map, with no system call. For the keys, which every lookup visits.
     Map,
     /// By a read. For a page that is wanted once, this costs less than faulting it in, and it does
@@ -63,9 +63,9 @@ impl Pages {
     /// Appends `length` verified bytes of a section, from `offset` on.
     pub fn read(
         &self,
-        section: PageRange,
+        section: Section,
         (offset, length): (u64, u64),
-        access: PageAccess,
+        access: Access,
         bytes: &mut Vec<u8>,
     ) -> Result<()> {
         let end = offset.checked_add(length).filter(|&end| end <= section.bytes);
@@ -87,16 +87,16 @@ impl Pages {
         &self,
         number: u64,
         salt: u32,
-        access: PageAccess,
+        access: Access,
         copy: &mut [u8; PAGE],
     ) -> Result<()> {
         let offset = number * PAGE as u64;
         let is_whole = match access {
-            PageAccess::Map => {
+            Access::Map => {
                 let copied = self.mapped(number).map(|page| *copy = *page);
                 copied.is_some() && self.mapping.is_intact()
             }
-            PageAccess::Read => {
+            Access::Read => {
                 sys::read_at(&self.file, offset, copy).map_err(Error::at(&self.path))? == PAGE
             }
         };

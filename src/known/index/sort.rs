@@ -13,7 +13,7 @@ type KeyAndPage = u128;
 const ITEM_BYTES: usize = 12;
 const BUFFER_BYTES: usize = ITEM_BYTES << 14;
 
-pub struct KeySorter {
+pub struct Sorter {
     folder: PathBuf,
     run_length: usize,
     items: Vec<KeyAndPage>,
@@ -22,7 +22,7 @@ pub struct KeySorter {
     pub count: u64,
 }
 
-impl KeySorter {
+impl Sorter {
     pub fn new(folder: &Path, run_length: usize) -> Self {
         Self { folder: folder.into(), run_length, items: Vec::new(), runs: Vec::new(), count: 0 }
     }
@@ -81,7 +81,7 @@ mod tests {
         for (count, run_length) in [(0, 4), (4, 4), (5, 4), (8, 4), (999, 7), (40_000, 17_000)] {
             let mut items: Vec<_> =
                 (0..count).map(|_| (rng.u64(..) & 255 << 56, rng.u32(..))).collect();
-            let (mut sorter, mut sorted) = (KeySorter::new(folder.path(), run_length), Vec::new());
+            let (mut sorter, mut sorted) = (Sorter::new(folder.path(), run_length), Vec::new());
             items.iter().for_each(|&(key, page)| sorter.push(key, page).unwrap());
             let collect = |key, page| {
                 sorted.push((key, page));

@@ -31,7 +31,7 @@ fn a_large_index_is_compact_and_damage_never_changes_an_answer() {
     let sample = || (0..2 * HELD).step_by(37);
     let index = Index::open(&files.index).unwrap();
     assert!(sample().all(|number| copies(&index, number).unwrap() == usize::from(number < HELD)));
-    let IndexLayout { rows, buckets, overflow, .. } = index.layout;
+    let Layout { rows, buckets, overflow, .. } = index.layout;
     drop(index);
     for section in [rows, buckets, overflow] {
         let mut flip = || {
@@ -108,7 +108,7 @@ fn nonsense_under_sound_checksums_never_panics() {
     let files = Files::new(&[bare_list(0..3), named, similar]);
     let sound = fs::read(&files.index).unwrap();
     let mut resealed = sound.clone();
-    IndexHeader::reseal(&mut resealed);
+    Header::reseal(&mut resealed);
     assert_eq!(resealed, sound);
     let mut rng = fastrand::Rng::with_seed(1);
     crate::core::mutation::assert_past_header(70, 1_500, || {

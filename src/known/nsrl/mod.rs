@@ -14,12 +14,12 @@ use rusqlite::{Connection, Params};
 
 use super::entry::{KnownEntry, SourceList};
 use super::store::{Store, Visitor};
-use super::table::MemoryTable;
+use super::table::Table;
 use super::wire;
 use crate::core::error::{Error, Result};
 use crate::core::record::{Algorithm, Algorithms, Exact, Record};
 use connection::DIGESTS;
-use row::RowDecoder;
+use row::Decoder;
 
 /// Up to this size, reading a database through takes a fraction of a second. A larger one that can
 /// be searched by SHA-256 is read through for MD5 and SHA-1 only on request.
@@ -44,7 +44,7 @@ pub struct Database {
 /// The rows that a run needs, each once.
 #[derive(Default)]
 struct KeptRows {
-    table: MemoryTable,
+    table: Table,
     places: Vec<u64>,
 }
 
@@ -87,7 +87,7 @@ impl Database {
         let read = || {
             let mut statement = connection.prepare_cached(query).map_err(&failed)?;
             let mut rows = statement.query(parameters).map_err(&failed)?;
-            let (mut decoder, mut last) = (RowDecoder::default(), None);
+            let (mut decoder, mut last) = (Decoder::default(), None);
             while let Some(row) = rows.next().map_err(&failed)? {
                 if decoder.digests(row).map_err(|why| self.damaged(why))?.any(&mut is_wanted) {
                     let (place, entry) = decoder.entry(row, self.packages(&connection)?);

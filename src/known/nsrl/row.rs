@@ -8,18 +8,18 @@ use rusqlite::types::ValueRef;
 
 use super::connection::{DIGESTS, NAME, PACKAGE, SIZE};
 use crate::core::names;
-use crate::known::entry::{EntryShape, KnownEntry};
+use crate::known::entry::{KnownEntry, Shape};
 
 #[derive(Default)]
-pub struct RowDecoder {
+pub struct Decoder {
     /// Which of [`DIGESTS`] the latest row has, and those digests end to end.
     present: [bool; DIGESTS.len()],
     digests: Vec<u8>,
-    shape: EntryShape,
+    shape: Shape,
     package: Vec<u8>,
 }
 
-impl RowDecoder {
+impl Decoder {
     /// Reads a row's digests, or says what is wrong with one.
     pub fn digests(&mut self, row: &Row<'_>) -> Result<impl Iterator<Item = &[u8]>, String> {
         self.digests.clear();

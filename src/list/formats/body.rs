@@ -1,10 +1,10 @@
 //! The Sleuth Kit's body file: `MD5|name|inode|mode|uid|gid|size|atime|mtime|ctime|crtime`.
 
-use super::{LineFormat, OpenRest, ReadStep, by_line};
+use super::{Opener, by_line};
 use crate::core::record::Exact;
 use crate::list::entry::EntryBuffer;
 use crate::list::head::{Head, mostly};
-use crate::list::input::{Line, Stop};
+use crate::list::input::Line;
 use crate::list::{About, ListFormat, NameUse, fields};
 
 /// A row's digest and name. Bars within the name are not escaped.
@@ -18,26 +18,22 @@ fn record(line: &[u8]) -> Option<(&[u8], &[u8])> {
     (numbers.len() == 7 && numbers.iter().all(is_number) && is_mode).then_some((digest, name))
 }
 
-pub fn detect(head: &Head) -> Option<OpenRest> {
+pub fn detect(head: &Head) -> Option<Opener> {
     // Names have a mount point before them, and remarks such as `(deleted)` after.
     let about = About::new(ListFormat::Body, NameUse::Labels);
-    mostly(head.content(), |line| record(line).is_some()).then(|| by_line(about, 0, BodyFile))
+    mostly(head.content(), |line| record(line).is_some()).then(|| by_line(about, 0, parse))
 }
 
-struct BodyFile;
-
-impl LineFormat for BodyFile {
-    fn parse(&mut self, line: Line, row: &mut EntryBuffer) -> Result<Option<ReadStep>, Stop> {
-        Ok(match record(line.text) {
-            _ if fields::is_blank_or_comment(line.text) => None,
-            None => Some(ReadStep::Damaged(fields::not_a_record(line.text))),
-            // Zeros stand for what was not hashed, such as a folder.
-            Some((digest, _)) if digest.iter().all(|&digit| digit == b'0') => None,
-            Some((digest, name)) => {
-                row.name.extend_from_slice(name);
-                let stated = (digest.len() == 2 * Exact::Md5.length()).then(|| Exact::Md5.into());
-                Some(row.parse_digest(stated, digest).into())
-            }
-        })
+fn parse(line: Line, row: &mut EntryBuffer) -> Option<Result<(), String>> {
+    match record(line.text) {
+        _ if fields::is_blank_or_comment(line.text) => None,
+        None => Some(Err(fields::not_a_record(line.text))),
+        // Zeros stand for what was not hashed, such as a folder.
+        Some((digest, _)) if digest.iter().all(|&digit| digit == b'0') => None,
+        Some((digest, name)) => {
+            row.name.extend_from_slice(name);
+            let stated = (digest.len() == 2 * Exact::Md5.length()).then(|| Exact::Md5.into());
+            Some(row.parse_digest(stated, digest))
+        }
     }
 }

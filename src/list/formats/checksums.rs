@@ -3,13 +3,12 @@
 //! So few digits could be a size or a serial number, so a list needs a further sign of being one.
 
 use super::tagged::TaggedLine;
-use super::{LineFormat, OpenRest, ReadStep, by_line};
+use super::{Opener, by_line};
 use crate::core::record::Exact;
 use crate::list::entry::EntryBuffer;
-use crate::list::fields;
 use crate::list::head::{Head, mostly};
-use crate::list::input::{Line, Stop};
-use crate::list::{About, ListFormat, NameUse};
+use crate::list::input::Line;
+use crate::list::{About, ListFormat, NameUse, fields};
 
 struct ChecksumLine<'a> {
     escaped: bool,
@@ -57,7 +56,7 @@ impl<'a> ChecksumLine<'a> {
     }
 }
 
-pub fn detect_sums(head: &Head) -> Option<OpenRest> {
+pub fn detect_sums(head: &Head) -> Option<Opener> {
     let records = || head.uncommented().map(ChecksumLine::of_sum);
     let is_credible = |line: ChecksumLine| {
         let is_suggested =
@@ -65,10 +64,10 @@ pub fn detect_sums(head: &Head) -> Option<OpenRest> {
         is_suggested || line.stated.is_some() || (line.has_letters() && !line.name.is_empty())
     };
     let is_list = mostly(records(), |line| line.is_some()) && records().flatten().any(is_credible);
-    is_list.then(|| by_line(About::new(ListFormat::Sum, NameUse::Paths), 0, ShortSums))
+    is_list.then(|| by_line(About::new(ListFormat::Sum, NameUse::Paths), 0, parse_sum))
 }
 
-pub fn detect_sfv(head: &Head) -> Option<OpenRest> {
+pub fn detect_sfv(head: &Head) -> Option<Opener> {
     let records = || head.lines.iter().filter_map(|line| sfv_record(line)).take(64);
     let is_named = head.path.extension().is_some_and(|it| it.eq_ignore_ascii_case("sfv"));
     let has_comments = head.content().any(fields::is_semicolon_comment);
@@ -81,33 +80,24 @@ pub fn detect_sfv(head: &Head) -> Option<OpenRest> {
                 && (is_suggested || records().flatten().any(|line| line.has_letters()))
         }
     };
-    is_list.then(|| by_line(About::new(ListFormat::Sfv, NameUse::Paths), 0, Sfv))
+    is_list.then(|| by_line(About::new(ListFormat::Sfv, NameUse::Paths), 0, parse_sfv))
 }
 
-struct ShortSums;
-
-impl LineFormat for ShortSums {
-    fn parse(&mut self, line: Line, row: &mut EntryBuffer) -> Result<Option<ReadStep>, Stop> {
-        if fields::is_blank_or_comment(line.text) || fields::is_semicolon_comment(line.text) {
-            return Ok(None);
-        }
-        let record = match (ChecksumLine::of_sum(line.text), TaggedLine::of(line.text)) {
-            (Some(sum), _) => sum.read_into(row),
-            (None, Some(tagged)) => tagged.read_into(row),
-            (None, None) => Err(fields::not_a_record(line.text)),
-        };
-        Ok(Some(record.into()))
-    }
+fn parse_sum(Line { text, .. }: Line, row: &mut EntryBuffer) -> Option<Result<(), String>> {
+    Some(match (ChecksumLine::of_sum(text), TaggedLine::of(text)) {
+        _ if fields::is_blank_or_any_comment(text) => return None,
+        (Some(sum), _) => sum.read_into(row),
+        (None, Some(tagged)) => tagged.read_into(row),
+        (None, None) => Err(fields::not_a_record(text)),
+    })
 }
 
-struct Sfv;
-
-impl LineFormat for Sfv {
-    fn parse(&mut self, line: Line, row: &mut EntryBuffer) -> Result<Option<ReadStep>, Stop> {
-        let damaged = || ReadStep::Damaged(fields::not_a_record(line.text));
-        let record = sfv_record(line.text);
-        Ok(record.map(|record| record.map_or_else(damaged, |it| it.read_into(row).into())))
-    }
+fn parse_sfv(Line { text, .. }: Line, row: &mut EntryBuffer) -> Option<Result<(), String>> {
+    Some(
+        sfv_record(text)?
+            .ok_or_else(|| fields::not_a_record(text))
+            .and_then(|it| it.read_into(row)),
+    )
 }
 
 /// `None` for a comment, and `Some(None)` for damage. A name may begin with `#`.

@@ -1,11 +1,10 @@
 //! Debian's `Release`, `.dsc`, `.changes` and `.buildinfo` files. A field for each algorithm has a
 //! row of `DIGEST SIZE PATH` for each file.
 
-use super::{LineFormat, OpenRest, ReadStep, by_line};
+use super::{Opener, by_line};
 use crate::core::record::{Algorithm, Exact};
 use crate::list::entry::EntryBuffer;
 use crate::list::head::Head;
-use crate::list::input::{Line, Stop};
 use crate::list::{About, ListFormat, NameUse, algorithm_names, fields};
 
 /// The name and value of a line that begins a field.
@@ -35,43 +34,40 @@ fn record(line: &[u8]) -> Option<(&[u8], u64, &[u8])> {
     }
 }
 
-pub fn detect(head: &Head) -> Option<OpenRest> {
+pub fn detect(head: &Head) -> Option<Opener> {
     field(head.content().next()?)?;
     head.lines.windows(2).find(|pair| {
         algorithm_below(pair[0]).is_some()
             && pair[1].starts_with(b" ")
             && record(pair[1]).is_some_and(|(digest, ..)| fields::is_digest(digest))
     })?;
-    Some(by_line(About::new(ListFormat::Debian, NameUse::Paths), 0, Debian { algorithm: None }))
+    let (about, mut algorithm) = (About::new(ListFormat::Debian, NameUse::Paths), None);
+    Some(by_line(about, 0, move |line, row| parse(&mut algorithm, line.text, row)))
 }
 
-struct Debian {
-    /// That of the field being read, if it lists files.
-    algorithm: Option<Algorithm>,
-}
-
-impl LineFormat for Debian {
-    fn parse(&mut self, line: Line, row: &mut EntryBuffer) -> Result<Option<ReadStep>, Stop> {
-        if fields::is_blank_or_comment(line.text) {
-            return Ok(None);
+/// `algorithm` is that of the field being read, if it lists files.
+fn parse(
+    algorithm: &mut Option<Algorithm>,
+    line: &[u8],
+    row: &mut EntryBuffer,
+) -> Option<Result<(), String>> {
+    let record = record(line).filter(|(digest, ..)| fields::resembles_a_digest(digest));
+    match (*algorithm, record) {
+        _ if fields::is_blank_or_comment(line) => None,
+        _ if field(line).is_some() => {
+            *algorithm = algorithm_below(line);
+            None
         }
-        if field(line.text).is_some() {
-            self.algorithm = algorithm_below(line.text);
-            return Ok(None);
+        (Some(_), Some((digest, size, path))) => {
+            row.size = Some(size);
+            row.name.extend_from_slice(path);
+            Some(row.parse_digest(*algorithm, digest))
         }
-        let goes_on = matches!(line.text, [b' ' | b'\t', ..]);
-        let record = record(line.text).filter(|(digest, ..)| fields::resembles_a_digest(digest));
-        Ok(match (self.algorithm, record) {
-            (Some(_), Some((digest, size, path))) => {
-                row.size = Some(size);
-                row.name.extend_from_slice(path);
-                Some(row.parse_digest(self.algorithm, digest).into())
-            }
-            (None, None) if goes_on => None,
-            _ => Some(ReadStep::Damaged(format!(
-                "{} is not `DIGEST SIZE PATH` under a field that names its algorithm",
-                fields::excerpt(line.text)
-            ))),
-        })
+        // An indented line goes on with the field above it.
+        (None, None) if matches!(line, [b' ' | b'\t', ..]) => None,
+        _ => Some(Err(format!(
+            "{} is not `DIGEST SIZE PATH` under a field that names its algorithm",
+            fields::excerpt(line)
+        ))),
     }
 }

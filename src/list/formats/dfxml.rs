@@ -3,8 +3,8 @@
 use data_encoding::BASE64;
 use quick_xml::events::BytesStart;
 
-use super::OpenRest;
-use super::xml::{self, XmlRecord};
+use super::Opener;
+use super::xml::{self, Record};
 use crate::core::record::{Algorithm, Algorithms, Digests, Exact};
 use crate::digest::{Hasher, Kernels};
 use crate::list::encoding::force_utf8;
@@ -12,7 +12,7 @@ use crate::list::entry::EntryBuffer;
 use crate::list::head::Head;
 use crate::list::{DigestColumn, ListFormat, algorithm_names, fields};
 
-pub fn detect(head: &Head) -> Option<OpenRest> {
+pub fn detect(head: &Head) -> Option<Opener> {
     head.text.trim_ascii_start().strip_prefix(b"<")?;
     [&b"dfxml"[..], b"fileobject"].iter().find_map(|word| memchr::memmem::find(head.text, word))?;
     Some(Box::new(|lines| xml::open::<FileObject>(force_utf8(lines.input.into_bytes()))))
@@ -21,7 +21,7 @@ pub fn detect(head: &Head) -> Option<OpenRest> {
 /// The children of a `<fileobject>` that matter, named as their elements are.
 #[derive(Clone, Copy, strum::EnumString)]
 #[strum(serialize_all = "snake_case", ascii_case_insensitive)]
-enum FileField {
+enum Field {
     Filename,
     Filesize,
     Hashdigest,
@@ -31,7 +31,7 @@ enum FileField {
 
 #[derive(Default)]
 struct FileObject {
-    field: Option<FileField>,
+    field: Option<Field>,
     /// The attribute that goes with the field.
     attribute: Option<String>,
     is_irregular: bool,
@@ -39,17 +39,15 @@ struct FileObject {
     passed_over: Option<String>,
 }
 
-impl XmlRecord for FileObject {
+impl Record for FileObject {
     const FORMAT: ListFormat = ListFormat::Dfxml;
     const TAG: &str = "fileobject";
 
     fn enter(&mut self, child: &BytesStart) -> bool {
         self.field = child.local_name().as_ref().parse().ok();
         self.attribute = match self.field {
-            Some(FileField::Filename) => attribute(child, "base64"),
-            Some(FileField::Hashdigest) => {
-                attribute(child, "algorithm").or(attribute(child, "type"))
-            }
+            Some(Field::Filename) => attribute(child, "base64"),
+            Some(Field::Hashdigest) => attribute(child, "algorithm").or(attribute(child, "type")),
             _ => None,
         };
         self.field.is_some()
@@ -58,23 +56,23 @@ impl XmlRecord for FileObject {
     fn store(&mut self, text: &str, row: &mut EntryBuffer) -> Result<(), String> {
         let (value, attribute) = (text.trim().as_bytes(), self.attribute.as_deref());
         match self.field {
-            Some(FileField::Filename) if !row.name.is_empty() => Err("the file has two names")?,
-            Some(FileField::Filename) => match attribute {
+            Some(Field::Filename) if !row.name.is_empty() => Err("the file has two names")?,
+            Some(Field::Filename) => match attribute {
                 None => row.set_name(text.as_bytes(), false)?,
                 Some(name) => {
                     let name = BASE64.decode(name.as_bytes());
                     row.name = name.map_err(|_| "the name's base64 attribute is damaged")?;
                 }
             },
-            Some(FileField::Filesize) => row.size = fields::size(value)?,
-            Some(FileField::Hashdigest) => {
+            Some(Field::Filesize) => row.size = fields::size(value)?,
+            Some(Field::Hashdigest) => {
                 match algorithm_names::stated_by(attribute.unwrap_or_default().as_bytes()) {
                     Ok(algorithm) => row.offer_digest(algorithm, value)?,
                     Err(foreign) => self.passed_over = Some(foreign),
                 }
             }
-            Some(FileField::NameType) => self.is_irregular = !matches!(value, b"r" | b"-" | b""),
-            Some(FileField::Error) => {
+            Some(Field::NameType) => self.is_irregular = !matches!(value, b"r" | b"-" | b""),
+            Some(Field::Error) => {
                 return Err(format!("the file was not read: {}", fields::excerpt(value)));
             }
             None => {}

@@ -1,18 +1,18 @@
 //! hashdeep's format: a two-line header, then `size,digest,...,name` with nothing quoted.
 
 use super::ending::Expected;
-use super::{LineFormat, OpenRest, ReadStep, by_line};
+use super::{Opener, Reader, Step, next_step};
 use crate::core::record::Algorithm;
 use crate::list::entry::EntryBuffer;
 use crate::list::fields::{self, excerpt, strip_prefix_any_case};
 use crate::list::head::Head;
-use crate::list::input::{Line, Stop};
+use crate::list::input::{Line, Lines, Stop};
 use crate::list::{About, ListFormat, NameUse};
 
 pub const SIGNATURE: &str = "%%%% HASHDEEP-1.0";
 
 /// Leaves a list that a spreadsheet has reshaped to the reader of tables.
-pub fn detect(head: &Head) -> Option<OpenRest> {
+pub fn detect(head: &Head) -> Option<Opener> {
     let is_header = |(_, line): &&(usize, &[u8])| fields::unindented(line).starts_with(b"%%%%");
     let &(titles, _) = head.preamble.iter().find(is_header)?;
     let is_reshaped = head.preamble.iter().any(|&(_, line)| {
@@ -20,8 +20,13 @@ pub fn detect(head: &Head) -> Option<OpenRest> {
         let has_columns = memchr::memmem::find(&line.to_ascii_lowercase(), b"%%%% size").is_some();
         has_columns && !fields::is_comment(line) && column_names(line).is_none()
     });
-    let about = About::new(ListFormat::Hashdeep, NameUse::Paths);
-    (!is_reshaped).then(|| by_line(about, titles, Hashdeep::default()))
+    (!is_reshaped).then(|| -> Opener {
+        Box::new(move |lines| {
+            let (mut lines, mut list) = (lines.below_titles(titles)?, Hashdeep::default());
+            let reader: Reader = Box::new(move |row| list.next(&mut lines, row));
+            Ok((About::new(ListFormat::Hashdeep, NameUse::Paths), reader))
+        })
+    })
 }
 
 /// The digests' names in a header's second line.
@@ -47,37 +52,31 @@ struct Column {
     digits: Option<usize>,
 }
 
-impl LineFormat for Hashdeep {
-    #[inline]
-    fn parse(&mut self, line: Line, row: &mut EntryBuffer) -> Result<Option<ReadStep>, Stop> {
-        let step = self.line(line, row)?;
-        if line.unfinished
-            && let Err(problem) = self.expected.cut()
-        {
-            return Ok(Some(ReadStep::Damaged(problem)));
-        }
-        Ok(step)
-    }
-
-    fn end(&mut self) -> Result<(), String> {
-        self.expected.end()
-    }
-}
-
 impl Hashdeep {
+    fn next(&mut self, lines: &mut Lines, row: &mut EntryBuffer) -> Result<Step, Stop> {
+        let step = next_step(lines, row, |lines, row| {
+            let line = lines.current();
+            let step = self.line(line, row)?;
+            let problem = line.unfinished.then(|| self.expected.cut().err()).flatten();
+            Ok(problem.map(Step::Damaged).or(step))
+        })?;
+        let problem = (step == Step::End).then(|| self.expected.end().err()).flatten();
+        Ok(problem.map_or(step, Step::Damaged))
+    }
+
     #[inline]
-    fn line(&mut self, line: Line, row: &mut EntryBuffer) -> Result<Option<ReadStep>, Stop> {
+    fn line(&mut self, line: Line, row: &mut EntryBuffer) -> Result<Option<Step>, Stop> {
         let mut text = line.text;
         if !text.first().is_some_and(u8::is_ascii_digit) {
             text = fields::unindented(text);
             if let Some(comment) = text.strip_prefix(b"##").filter(|_| fields::is_comment(text)) {
                 row.label.extend_from_slice(comment.strip_prefix(b" ").unwrap_or(comment));
                 let checked = self.expected.comment(&row.label);
-                return Ok(Some(checked.map_or_else(ReadStep::Damaged, |()| ReadStep::Comment)));
+                return Ok(Some(checked.map_or_else(Step::Damaged, |()| Step::Comment)));
             }
             if text.starts_with(b"%%%%") {
                 self.header(text, row).map_err(|problem| Stop::on(line.number, problem))?;
-                return Ok(self.expected.end().err().map(ReadStep::Damaged));
+                return Ok(self.expected.end().err().map(Step::Damaged));
             }
             if fields::is_blank_or_comment(text) {
                 return Ok(None);

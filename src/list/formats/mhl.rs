@@ -3,8 +3,8 @@
 use encoding_rs::Encoding;
 use quick_xml::events::BytesStart;
 
-use super::OpenRest;
-use super::xml::{self, XmlRecord};
+use super::Opener;
+use super::xml::{self, Record};
 use crate::core::record::Exact;
 use crate::list::encoding::{decode_as, force_utf8};
 use crate::list::entry::EntryBuffer;
@@ -14,14 +14,14 @@ use crate::list::{ListFormat, fields};
 /// The namespace of version 2, which has other elements and lies in a chain of lists.
 pub const ASC_NAMESPACE: &str = "urn:ASC:MHL";
 
-pub fn detect(head: &Head) -> Option<OpenRest> {
+pub fn detect(head: &Head) -> Option<Opener> {
     let has = |text: &str| memchr::memmem::find(head.text, text.as_bytes()).is_some();
     head.text.trim_ascii_start().strip_prefix(b"<")?;
     let declared = declared_encoding(head.text);
-    (has("<hashlist") && !has(ASC_NAMESPACE)).then(|| -> OpenRest {
+    (has("<hashlist") && !has(ASC_NAMESPACE)).then(|| -> Opener {
         Box::new(move |lines| {
             let bytes = lines.input.into_bytes();
-            xml::open::<MhlHash>(match declared {
+            xml::open::<Hash>(match declared {
                 Some(encoding) => decode_as(encoding, bytes),
                 None => force_utf8(bytes),
             })
@@ -43,7 +43,7 @@ fn declared_encoding(text: &[u8]) -> Option<&'static Encoding> {
 /// The children of a `<hash>` that matter, named as their elements are.
 #[derive(Clone, Copy, strum::EnumString)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
-enum MhlField {
+enum Field {
     File,
     Size,
     Md5,
@@ -56,13 +56,13 @@ enum MhlField {
 }
 
 #[derive(Default)]
-struct MhlHash {
-    field: Option<MhlField>,
+struct Hash {
+    field: Option<Field>,
     /// A file may have it in both byte orders.
     xxh64: Option<Vec<u8>>,
 }
 
-impl MhlHash {
+impl Hash {
     fn add_xxh64(&mut self, hex: &[u8], row: &mut EntryBuffer) -> Result<(), String> {
         if self.xxh64.replace(hex.into()).is_some_and(|other| other.eq_ignore_ascii_case(hex)) {
             return Ok(());
@@ -71,7 +71,7 @@ impl MhlHash {
     }
 }
 
-impl XmlRecord for MhlHash {
+impl Record for Hash {
     const FORMAT: ListFormat = ListFormat::Mhl;
     const TAG: &str = "hash";
 
@@ -83,20 +83,20 @@ impl XmlRecord for MhlHash {
     fn store(&mut self, text: &str, row: &mut EntryBuffer) -> Result<(), String> {
         let value = text.trim().as_bytes();
         match self.field {
-            Some(MhlField::File) if !row.name.is_empty() => Err("the file has two names".into()),
-            Some(MhlField::File) => row.set_name(text.as_bytes(), false),
-            Some(MhlField::Size) => fields::size(value).map(|size| row.size = size),
-            Some(MhlField::Md5) => row.parse_digest(Some(Exact::Md5.into()), value),
-            Some(MhlField::Sha1) => row.parse_digest(Some(Exact::Sha1.into()), value),
-            Some(MhlField::Xxhash) => {
+            Some(Field::File) if !row.name.is_empty() => Err("the file has two names".into()),
+            Some(Field::File) => row.set_name(text.as_bytes(), false),
+            Some(Field::Size) => fields::size(value).map(|size| row.size = size),
+            Some(Field::Md5) => row.parse_digest(Some(Exact::Md5.into()), value),
+            Some(Field::Sha1) => row.parse_digest(Some(Exact::Sha1.into()), value),
+            Some(Field::Xxhash) => {
                 let number = fields::number(value).and_then(|number| u32::try_from(number).ok());
                 let number = number.ok_or_else(|| {
                     format!("the xxhash {} is not a decimal of 32 bits", fields::excerpt(value))
                 })?;
                 row.parse_digest(Some(Exact::Xxh32.into()), format!("{number:08x}").as_bytes())
             }
-            Some(MhlField::Xxhash64) => self.add_xxh64(&fields::reversed_bytes(value), row),
-            Some(MhlField::Xxhash64be) => self.add_xxh64(value, row),
+            Some(Field::Xxhash64) => self.add_xxh64(&fields::reversed_bytes(value), row),
+            Some(Field::Xxhash64be) => self.add_xxh64(value, row),
             None => Ok(()),
         }
     }

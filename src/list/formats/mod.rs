@@ -21,67 +21,62 @@ use super::About;
 use super::entry::EntryBuffer;
 use super::input::{Line, Lines, Stop, ZEROED};
 
-/// A recognised list.
-pub type OpenList = (About, Box<dyn RecordReader>);
+/// Reads the next record or comment into a buffer.
+pub type Reader = Box<dyn FnMut(&mut EntryBuffer) -> Result<Step, Stop> + Send>;
 
 /// Opens a list whose first lines have been recognised. It is given them again.
-pub type OpenRest = Box<dyn FnOnce(Lines) -> Result<OpenList, Stop>>;
-
-/// Reads a list in `format`, below so many lines of titles.
-fn by_line(about: About, titles: usize, format: impl LineFormat + 'static) -> OpenRest {
-    Box::new(move |lines| {
-        Ok((about, Box::new(ByLine { lines: lines.below_titles(titles)?, format })))
-    })
-}
-
-pub trait RecordReader: Send {
-    /// Reads the next record or comment into `row`.
-    fn next(&mut self, row: &mut EntryBuffer) -> Result<ReadStep, Stop>;
-}
+pub type Opener = Box<dyn FnOnce(Lines) -> Result<(About, Reader), Stop>>;
 
 /// What a reader left in its [`EntryBuffer`].
 #[derive(PartialEq)]
-pub enum ReadStep {
+pub enum Step {
     Entry,
     Comment,
     Damaged(String),
     End,
 }
 
-/// A format with one record on each line.
-trait LineFormat: Send {
-    /// `None` for a line that holds nothing.
-    fn parse(&mut self, line: Line, row: &mut EntryBuffer) -> Result<Option<ReadStep>, Stop>;
-
-    /// Says, once, what is wrong with the list ending here.
-    fn end(&mut self) -> Result<(), String> {
-        Ok(())
-    }
-}
-
-struct ByLine<F> {
-    lines: Lines,
-    format: F,
-}
-
-impl<F: LineFormat> RecordReader for ByLine<F> {
-    fn next(&mut self, row: &mut EntryBuffer) -> Result<ReadStep, Stop> {
-        while self.lines.advance()? {
-            let line = self.lines.current();
-            row.begin(line.number);
-            if line.zeroed {
-                return Ok(ReadStep::Damaged(ZEROED.into()));
-            }
-            if let Some(step) = self.format.parse(line, row)? {
-                return Ok(step);
-            }
-        }
-        Ok(self.format.end().map_or_else(ReadStep::Damaged, |()| ReadStep::End))
-    }
-}
-
-impl From<Result<(), String>> for ReadStep {
+impl From<Result<(), String>> for Step {
     fn from(record: Result<(), String>) -> Self {
         record.map_or_else(Self::Damaged, |()| Self::Entry)
     }
+}
+
+/// Reads a format with one record on each line, below so many lines of titles. `parse` gives
+/// `None` for a line that holds nothing.
+fn by_line(
+    about: About,
+    titles: usize,
+    mut parse: impl FnMut(Line, &mut EntryBuffer) -> Option<Result<(), String>> + Send + 'static,
+) -> Opener {
+    by_lines(about, titles, move |lines, row| Ok(parse(lines.current(), row).map(Step::from)))
+}
+
+/// As [`by_line`], where the record that begins on the current line may take further ones.
+fn by_lines<P>(about: About, titles: usize, mut parse: P) -> Opener
+where
+    P: FnMut(&mut Lines, &mut EntryBuffer) -> Result<Option<Step>, Stop> + Send + 'static,
+{
+    Box::new(move |lines| {
+        let mut lines = lines.below_titles(titles)?;
+        Ok((about, Box::new(move |row| next_step(&mut lines, row, &mut parse))))
+    })
+}
+
+fn next_step(
+    lines: &mut Lines,
+    row: &mut EntryBuffer,
+    mut parse: impl FnMut(&mut Lines, &mut EntryBuffer) -> Result<Option<Step>, Stop>,
+) -> Result<Step, Stop> {
+    while lines.advance()? {
+        let Line { number, zeroed, .. } = lines.current();
+        row.begin(number);
+        if zeroed {
+            return Ok(Step::Damaged(ZEROED.into()));
+        }
+        if let Some(step) = parse(lines, row)? {
+            return Ok(step);
+        }
+    }
+    Ok(Step::End)
 }

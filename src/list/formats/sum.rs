@@ -4,13 +4,13 @@ use data_encoding::BASE32_NOPAD;
 
 use super::bag::Bag;
 use super::tagged::TaggedLine;
-use super::{LineFormat, OpenRest, ReadStep, by_line};
+use super::{Opener, by_line};
 use crate::core::record::{Algorithm, Exact};
 use crate::list::entry::EntryBuffer;
 use crate::list::fields::{self, split_run};
 use crate::list::head::{Head, mostly};
 use crate::list::headings::Heading;
-use crate::list::input::{Line, Stop};
+use crate::list::input::Line;
 use crate::list::{About, ListFormat, NameUse, PathOrigin};
 
 const CUT_SHORT: &str = "the line seems to be cut short: it ends in a digest of a new length";
@@ -99,7 +99,7 @@ fn base32_sha1(text: &[u8]) -> Option<[u8; 20]> {
         .then_some(digest)
 }
 
-pub fn detect(head: &Head) -> Option<OpenRest> {
+pub fn detect(head: &Head) -> Option<Opener> {
     let typed = head.preamble.iter().find_map(|&(place, line)| Some((place, type_line(line)?)));
     let is_sha1 = typed.is_some_and(|(_, algorithm)| algorithm == Some(SHA1));
     let is_digest =
@@ -119,11 +119,8 @@ pub fn detect(head: &Head) -> Option<OpenRest> {
     let bag = is_bag.then(|| Bag::of(head.path));
     let titles = typed.map_or(0, |(place, _)| place);
     let has_semicolon_comments = records.iter().all(|parts| parts.gap != b";");
-    Some(by_line(
-        about,
-        titles,
-        Sum { naming, bag, has_semicolon_comments, stated: None, lengths: Vec::new() },
-    ))
+    let mut sum = Sum { naming, bag, has_semicolon_comments, stated: None, lengths: Vec::new() };
+    Some(by_line(about, titles, move |line, row| sum.parse(line, row)))
 }
 
 struct Sum {
@@ -172,19 +169,17 @@ impl Sum {
         }
         Ok(())
     }
-}
 
-impl LineFormat for Sum {
-    fn parse(&mut self, line: Line, row: &mut EntryBuffer) -> Result<Option<ReadStep>, Stop> {
+    fn parse(&mut self, line: Line, row: &mut EntryBuffer) -> Option<Result<(), String>> {
         if fields::is_blank_or_comment(line.text)
             || (self.has_semicolon_comments && fields::is_semicolon_comment(line.text))
         {
-            return Ok(None);
+            return None;
         }
         if let Some(algorithm) = type_line(line.text) {
             self.stated = algorithm;
-            return Ok(None);
+            return None;
         }
-        Ok(Some(self.record(line, row).into()))
+        Some(self.record(line, row))
     }
 }

@@ -1,9 +1,8 @@
 //! `SHA256 (name) = digest`, as BSD, `sha256sum --tag` and OpenSSL write it.
 
-use super::{OpenRest, ReadStep, RecordReader};
+use super::{Opener, Step, by_lines};
 use crate::list::entry::EntryBuffer;
 use crate::list::head::Head;
-use crate::list::input::{Lines, Stop, ZEROED};
 use crate::list::{About, ListFormat, NameUse, algorithm_names, fields};
 
 /// Shorter than any digest, so that a checksum line is never taken for a tag.
@@ -53,61 +52,34 @@ impl<'a> TaggedLine<'a> {
     }
 }
 
-pub fn detect(head: &Head) -> Option<OpenRest> {
+pub fn detect(head: &Head) -> Option<Opener> {
     let is_credible = |line: &TaggedLine| {
         algorithm_names::stated_by(line.tag) != Ok(None) || fields::is_digest(line.digest)
     };
     head.uncommented().filter_map(TaggedLine::of).find(is_credible)?;
-    let about = About::new(ListFormat::Tagged, NameUse::Paths);
-    Some(Box::new(|lines| Ok((about, Box::new(Tagged { lines, name: Vec::new() })))))
-}
-
-struct Tagged {
-    lines: Lines,
-    /// The current entry's name as its lines spell it.
-    name: Vec<u8>,
-}
-
-impl RecordReader for Tagged {
-    fn next(&mut self, row: &mut EntryBuffer) -> Result<ReadStep, Stop> {
-        let line = loop {
-            let Some(line) = self.lines.next_with_content()? else { return Ok(ReadStep::End) };
-            if line.zeroed || !fields::is_semicolon_comment(line.text) {
-                break self.lines.current();
-            }
+    // The current entry's name as its lines spell it.
+    let mut name = Vec::new();
+    Some(by_lines(About::new(ListFormat::Tagged, NameUse::Paths), 0, move |lines, row| {
+        let line = lines.current().text;
+        let Some(first) = TaggedLine::of(line) else {
+            let is_damaged = !fields::is_blank_or_any_comment(line);
+            return Ok(is_damaged.then(|| Step::Damaged(fields::not_a_record(line))));
         };
-        row.begin(line.number);
-        if line.zeroed {
-            return Ok(ReadStep::Damaged(ZEROED.into()));
-        }
-        let Some(first) = TaggedLine::of(line.text) else {
-            return Ok(ReadStep::Damaged(fields::not_a_record(line.text)));
-        };
-        let outcome = first.read_into(row);
+        let (outcome, escaped) = (first.read_into(row), first.escaped);
         // A digest that deepsum cannot compute is no loss if the file has another.
         if outcome.is_ok() || first.is_foreign() {
-            let escaped = first.escaped;
-            first.name.clone_into(&mut self.name);
-            self.add_further_digests(escaped, row)?;
-        }
-        Ok(if row.has_digests() { ReadStep::Entry } else { outcome.into() })
-    }
-}
-
-impl Tagged {
-    /// A file hashed with several algorithms has a line for each.
-    fn add_further_digests(&mut self, escaped: bool, row: &mut EntryBuffer) -> Result<(), Stop> {
-        while let Some(line) = self.lines.next_with_content()? {
-            let belongs = TaggedLine::of(line.text).is_some_and(|next| {
-                (next.escaped, next.name) == (escaped, &self.name)
-                    && !line.zeroed
+            first.name.clone_into(&mut name);
+            // A file hashed with several algorithms has a line for each.
+            let mut belongs = |next: TaggedLine| {
+                (next.escaped, next.name) == (escaped, &name)
                     && (next.add_digest(row).is_ok() || next.is_foreign())
-            });
-            if !belongs {
-                self.lines.put_back();
-                break;
-            }
+            };
+            while let Some(line) = lines.next_with_content()?
+                && !line.zeroed
+                && TaggedLine::of(line.text).is_some_and(&mut belongs)
+            {}
+            lines.put_back();
         }
-        Ok(())
-    }
+        Ok(Some(if row.has_digests() { Step::Entry } else { outcome.into() }))
+    }))
 }

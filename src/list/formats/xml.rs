@@ -2,13 +2,12 @@
 
 use std::io::{self, BufRead, Read};
 
-use quick_xml::Reader;
 use quick_xml::escape::resolve_predefined_entity;
 use quick_xml::events::{BytesRef, BytesStart, Event};
 
-use super::{OpenList, ReadStep, RecordReader};
+use super::{Reader, Step};
 use crate::list::entry::EntryBuffer;
-use crate::list::input::{Bytes, ListInput, Stop, ZEROED};
+use crate::list::input::{Bytes, Input, Stop, ZEROED};
 use crate::list::{About, ListFormat, NameUse, fields};
 
 /// How deeply elements may nest.
@@ -17,7 +16,7 @@ const DEPTH_LIMIT: usize = 256;
 const STRAY_TEXT: &str = "text stands between elements; is a tag damaged?";
 
 /// What a format has gathered of one file's element.
-pub trait XmlRecord: Default + Send + 'static {
+pub trait Record: Default + Send + 'static {
     const FORMAT: ListFormat;
     const TAG: &str;
 
@@ -31,17 +30,33 @@ pub trait XmlRecord: Default + Send + 'static {
     fn finish(&mut self, row: &mut EntryBuffer) -> Option<Result<(), String>>;
 }
 
-pub fn open<R: XmlRecord>(utf8: Bytes) -> Result<OpenList, Stop> {
-    let input = ListInput::new(utf8)?;
-    let mut xml = Reader::from_reader(BoundedInput { input, event_bytes: 0, stop: None });
+pub fn open<R: Record>(utf8: Bytes) -> Result<(About, Reader), Stop> {
+    let input = BoundedInput { input: Input::new(utf8)?, event_bytes: 0, stop: None };
+    let mut xml = quick_xml::Reader::from_reader(input);
     xml.config_mut().expand_empty_elements = true;
-    let reader = XmlReader { xml, event: Vec::new(), document: Document::<R>::default() };
-    Ok((About::new(R::FORMAT, NameUse::Paths), Box::new(reader)))
+    let (mut buffer, mut document) = (Vec::new(), Document::<R>::default());
+    let next = move |row: &mut EntryBuffer| loop {
+        buffer.clear();
+        xml.get_mut().event_bytes = 0;
+        let event = xml.read_event_into(&mut buffer);
+        let BoundedInput { input, stop, .. } = xml.get_mut();
+        let event = event.map_err(|error| fields::excerpt(error.to_string().as_bytes()));
+        match event.and_then(|event| document.take(event, input.line, row)) {
+            Ok(Some(step)) => return Ok(step),
+            Ok(None) if document.text.len() > input.limit => return Err(input.too_long()),
+            Ok(None) => {}
+            Err(problem) => {
+                let malformed = || Stop::on(input.line, format!("malformed XML: {problem}"));
+                return Err(stop.take().unwrap_or_else(malformed));
+            }
+        }
+    };
+    Ok((About::new(R::FORMAT, NameUse::Paths), Box::new(next)))
 }
 
 /// Feeds the parser, and stops it from gathering an endless element.
 struct BoundedInput {
-    input: ListInput,
+    input: Input,
     event_bytes: usize,
     /// The real reason for the last error.
     stop: Option<Stop>,
@@ -74,35 +89,6 @@ impl BufRead for BoundedInput {
     }
 }
 
-struct XmlReader<R> {
-    xml: Reader<BoundedInput>,
-    event: Vec<u8>,
-    document: Document<R>,
-}
-
-impl<R: XmlRecord> RecordReader for XmlReader<R> {
-    fn next(&mut self, row: &mut EntryBuffer) -> Result<ReadStep, Stop> {
-        loop {
-            self.event.clear();
-            self.xml.get_mut().event_bytes = 0;
-            let event = self.xml.read_event_into(&mut self.event);
-            let BoundedInput { input, stop, .. } = self.xml.get_mut();
-            let event = event.map_err(|error| fields::excerpt(error.to_string().as_bytes()));
-            match event.and_then(|event| self.document.take(event, input.line, row)) {
-                Ok(Some(step)) => return Ok(step),
-                Ok(None) if self.document.text.len() > input.limit => {
-                    return Err(input.too_long());
-                }
-                Ok(None) => {}
-                Err(problem) => {
-                    let malformed = || Stop::on(input.line, format!("malformed XML: {problem}"));
-                    return Err(stop.take().unwrap_or_else(malformed));
-                }
-            }
-        }
-    }
-}
-
 #[derive(Default)]
 struct Document<R> {
     /// How many elements are open.
@@ -120,13 +106,13 @@ struct Document<R> {
     problem: Option<String>,
 }
 
-impl<R: XmlRecord> Document<R> {
+impl<R: Record> Document<R> {
     fn take(
         &mut self,
         event: Event,
         line: u64,
         row: &mut EntryBuffer,
-    ) -> Result<Option<ReadStep>, String> {
+    ) -> Result<Option<Step>, String> {
         match event {
             // The parser would take the next record's tag for an attribute of this one.
             Event::Start(element) if element.contains('<') => {
@@ -154,7 +140,7 @@ impl<R: XmlRecord> Document<R> {
                 self.text(resolve(&reference).ok_or_else(undefined)?.encode_utf8(&mut [0; 4]))?;
             }
             Event::Eof if self.depth > 0 => return Err("the document is cut short".into()),
-            Event::Eof => return Ok(Some(ReadStep::End)),
+            Event::Eof => return Ok(Some(Step::End)),
             _ => {}
         }
         Ok(None)
@@ -175,14 +161,14 @@ impl<R: XmlRecord> Document<R> {
     }
 
     /// Closes the element at `depth`, which may complete the record.
-    fn leave(&mut self, depth: usize, row: &mut EntryBuffer) -> Option<ReadStep> {
+    fn leave(&mut self, depth: usize, row: &mut EntryBuffer) -> Option<Step> {
         if depth == self.record_depth? + 1 && std::mem::take(&mut self.is_in_field) {
             let problem = self.record.store(&self.text, row).err();
             self.problem = self.problem.take().or(problem);
         }
         self.record_depth.take_if(|own| *own == depth)?;
         let (problem, outcome) = (self.problem.take(), self.record.finish(row)?);
-        Some(problem.map_or(outcome.into(), ReadStep::Damaged))
+        Some(problem.map_or(outcome.into(), Step::Damaged))
     }
 
     fn text(&mut self, text: &str) -> Result<(), &'static str> {

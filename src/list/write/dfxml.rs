@@ -30,14 +30,14 @@ const PROLOGUE: &str = concat!(
 pub struct DfxmlWriter {
     settings: WriterSettings,
     keeps_schema: bool,
-    current: OpenFileObject,
+    current: FileObject,
     /// Lines of a report, which the schema allows only at the end of a file or of the document.
     reports: Vec<u8>,
 }
 
 /// What is known of the input in hand.
 #[derive(Default)]
-struct OpenFileObject {
+struct FileObject {
     /// Elements that are not yet written.
     held: Vec<u8>,
     is_open: bool,
@@ -109,7 +109,7 @@ impl DfxmlWriter {
     }
 
     fn hold_piece(&mut self, row: &Row, offset: u64, is_marked: bool) {
-        let OpenFileObject { held, is_in_runs, .. } = &mut self.current;
+        let FileObject { held, is_in_runs, .. } = &mut self.current;
         if self.keeps_schema && !std::mem::replace(is_in_runs, true) {
             held.extend_from_slice(b"    <byte_runs>\n");
         }
@@ -148,7 +148,7 @@ impl DfxmlWriter {
     }
 
     fn close(&mut self, out: &mut Output) -> Result<()> {
-        self.current = OpenFileObject::default();
+        self.current = FileObject::default();
         out.line().append(&mut self.reports);
         out.line().extend_from_slice(b"  </fileobject>");
         out.end_line()

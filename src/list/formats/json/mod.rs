@@ -5,13 +5,13 @@ mod tokens;
 
 use foldhash::{HashMap, HashMapExt};
 
-use super::{OpenList, OpenRest, ReadStep, RecordReader};
+use super::{Opener, Reader, Step};
 use crate::list::encoding::force_utf8;
 use crate::list::entry::EntryBuffer;
 use crate::list::head::Head;
-use crate::list::input::{Lines, ListInput, Stop};
+use crate::list::input::{Input, Lines, Stop};
 use crate::list::{About, ListFormat, NameUse, fields};
-use record::{JsonRecord, Key};
+use record::{Key, Record};
 use tokens::Tokens;
 
 const DEPTH_LIMIT: usize = 32;
@@ -23,15 +23,15 @@ const UNREAD_RECORDS: &str =
 const RECORDS_IN_RECORD: &str =
     "the object has both a digest and an array of records; remove its own digest";
 
-pub fn detect(head: &Head) -> Option<OpenRest> {
+pub fn detect(head: &Head) -> Option<Opener> {
     let (bracket, rest) = head.text.trim_ascii_start().split_first()?;
     let opening = (bracket, rest.trim_ascii_start());
     let is_json = matches!(opening, (b'{', [b'"', ..]) | (b'[', [b'{' | b']', ..]));
-    is_json.then(|| Box::new(open) as OpenRest)
+    is_json.then(|| Box::new(open) as Opener)
 }
 
-fn open(lines: Lines) -> Result<OpenList, Stop> {
-    let input = ListInput::new(force_utf8(lines.input.into_bytes()))?;
+fn open(lines: Lines) -> Result<(About, Reader), Stop> {
+    let input = Input::new(force_utf8(lines.input.into_bytes()))?;
     let has_key = |key: &[u8]| {
         let start = input.rest();
         memchr::memmem::find_iter(start, key).any(|at| {
@@ -42,9 +42,9 @@ fn open(lines: Lines) -> Result<OpenList, Stop> {
     let vic_keys = [r#""@odata.context""#, r#""odata.metadata""#, r#""MediaID""#];
     let is_vic = vic_keys.map(str::as_bytes).into_iter().any(has_key);
     let about = About::new(ListFormat::Json, if is_vic { NameUse::Labels } else { NameUse::Paths });
-    let (tokens, record) = (Tokens { input, lent: 0 }, JsonRecord::default());
-    let reader = JsonReader { tokens, is_vic, open: Vec::new(), record, keys: HashMap::new() };
-    Ok((about, Box::new(reader)))
+    let (tokens, record) = (Tokens { input, lent: 0 }, Record::default());
+    let mut parser = Parser { tokens, is_vic, open: Vec::new(), record, keys: HashMap::new() };
+    Ok((about, Box::new(move |row| parser.next(row))))
 }
 
 /// Whether a value is an array of objects that have digests.
@@ -55,14 +55,14 @@ fn holds_records(value: &[u8]) -> bool {
 
 /// An array or object that has been stepped into.
 struct OpenLevel {
-    kind: JsonLevel,
+    kind: Level,
     is_empty: bool,
     /// The line of an array of objects with digests, under a key that means nothing here.
     unread: Option<u64>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum JsonLevel {
+enum Level {
     Records,
     Record,
     /// An object that turned out to hold records, rather than be one.
@@ -70,19 +70,19 @@ enum JsonLevel {
     Digests,
 }
 
-struct JsonReader {
+struct Parser {
     tokens: Tokens,
     is_vic: bool,
     open: Vec<OpenLevel>,
-    record: JsonRecord,
+    record: Record,
     keys: HashMap<Vec<u8>, Key>,
 }
 
-impl RecordReader for JsonReader {
-    fn next(&mut self, row: &mut EntryBuffer) -> Result<ReadStep, Stop> {
+impl Parser {
+    fn next(&mut self, row: &mut EntryBuffer) -> Result<Step, Stop> {
         loop {
             let step = match self.open.last() {
-                None if self.tokens.peek()?.is_none() => Some(ReadStep::End),
+                None if self.tokens.peek()?.is_none() => Some(Step::End),
                 None => self.element(row)?,
                 Some(open) => self.within(open.kind, row)?,
             };
@@ -91,58 +91,56 @@ impl RecordReader for JsonReader {
             }
         }
     }
-}
 
-impl JsonReader {
     /// Reads the next element or member of a container, or its end.
-    fn within(&mut self, kind: JsonLevel, row: &mut EntryBuffer) -> Result<Option<ReadStep>, Stop> {
-        if self.tokens.take(if kind == JsonLevel::Records { b']' } else { b'}' })? {
+    fn within(&mut self, kind: Level, row: &mut EntryBuffer) -> Result<Option<Step>, Stop> {
+        if self.tokens.take(if kind == Level::Records { b']' } else { b'}' })? {
             return Ok(self.close(row));
         }
         if self.open.last_mut().is_some_and(|open| !std::mem::take(&mut open.is_empty)) {
             self.tokens.expect(b',')?;
         }
         match kind {
-            JsonLevel::Records => self.element(row),
+            Level::Records => self.element(row),
             _ => self.member(kind, row).map(|()| None),
         }
     }
 
-    fn close(&mut self, row: &mut EntryBuffer) -> Option<ReadStep> {
+    fn close(&mut self, row: &mut EntryBuffer) -> Option<Step> {
         let OpenLevel { kind, unread, .. } = self.open.pop()?;
         let step = match kind {
-            JsonLevel::Record => std::mem::take(&mut self.record).finish(self.is_vic, row),
+            Level::Record => std::mem::take(&mut self.record).finish(self.is_vic, row),
             _ => None,
         };
         match unread {
             // Within a file's own record, such digests are those of its pieces.
-            Some(line) if kind == JsonLevel::Wrapper || !row.has_digests() => {
+            Some(line) if kind == Level::Wrapper || !row.has_digests() => {
                 row.begin(line);
-                Some(ReadStep::Damaged(UNREAD_RECORDS.into()))
+                Some(Step::Damaged(UNREAD_RECORDS.into()))
             }
             _ => step,
         }
     }
 
-    fn element(&mut self, row: &mut EntryBuffer) -> Result<Option<ReadStep>, Stop> {
+    fn element(&mut self, row: &mut EntryBuffer) -> Result<Option<Step>, Stop> {
         self.tokens.peek()?;
         row.begin(self.tokens.input.line);
-        self.record = JsonRecord::default();
-        if self.enter(b'{', JsonLevel::Record)? || self.enter(b'[', JsonLevel::Records)? {
+        self.record = Record::default();
+        if self.enter(b'{', Level::Record)? || self.enter(b'[', Level::Records)? {
             return Ok(None);
         }
         let value = fields::excerpt(self.tokens.value()?);
-        Ok(Some(ReadStep::Damaged(format!("found {value} in place of a record"))))
+        Ok(Some(Step::Damaged(format!("found {value} in place of a record"))))
     }
 
-    fn member(&mut self, kind: JsonLevel, row: &mut EntryBuffer) -> Result<(), Stop> {
+    fn member(&mut self, kind: Level, row: &mut EntryBuffer) -> Result<(), Stop> {
         let key = self.key()?;
         self.tokens.expect(b':')?;
         let own = self.open.len() - 1;
-        let may_wrap = kind == JsonLevel::Wrapper || !row.has_digests();
-        if key == Key::Records && may_wrap && self.enter(b'[', JsonLevel::Records)? {
-            self.open[own].kind = JsonLevel::Wrapper;
-        } else if key != Key::Digests || !self.enter(b'{', JsonLevel::Digests)? {
+        let may_wrap = kind == Level::Wrapper || !row.has_digests();
+        if key == Key::Records && may_wrap && self.enter(b'[', Level::Records)? {
+            self.open[own].kind = Level::Wrapper;
+        } else if key != Key::Digests || !self.enter(b'{', Level::Digests)? {
             let line = self.tokens.input.line;
             let value = self.tokens.value()?;
             // Project VIC nests further digests of the same file.
@@ -152,7 +150,7 @@ impl JsonReader {
                     self.record.refuse(RECORDS_IN_RECORD);
                 }
             }
-            if kind != JsonLevel::Wrapper {
+            if kind != Level::Wrapper {
                 self.record.member(key, value, row);
             }
         }
@@ -175,7 +173,7 @@ impl JsonReader {
     }
 
     /// Steps into a container, if its bracket comes next.
-    fn enter(&mut self, bracket: u8, kind: JsonLevel) -> Result<bool, Stop> {
+    fn enter(&mut self, bracket: u8, kind: Level) -> Result<bool, Stop> {
         if !self.tokens.take(bracket)? {
             return Ok(false);
         }

@@ -5,7 +5,7 @@ use data_encoding::BASE64;
 use super::tokens;
 use crate::core::record::Algorithm;
 use crate::list::entry::EntryBuffer;
-use crate::list::formats::ReadStep;
+use crate::list::formats::Step;
 use crate::list::headings::Heading;
 use crate::list::{algorithm_names, fields};
 use NameSource::{Base64, Name, Path};
@@ -50,7 +50,7 @@ enum NameSource {
 }
 
 #[derive(Default)]
-pub struct JsonRecord {
+pub struct Record {
     name_source: Option<NameSource>,
     folder: Vec<u8>,
     offset: Option<u64>,
@@ -64,7 +64,7 @@ pub struct JsonRecord {
     problem: Option<String>,
 }
 
-impl JsonRecord {
+impl Record {
     pub fn member(&mut self, key: Key, value: &[u8], row: &mut EntryBuffer) {
         if key == Key::Overview {
             self.is_overview = true;
@@ -136,7 +136,7 @@ impl JsonRecord {
 
     /// `None` for an object that rightly has no digest. Project VIC has records whose only digests
     /// are perceptual, and gives 0 for a size that it does not know.
-    pub fn finish(self, is_vic: bool, row: &mut EntryBuffer) -> Option<ReadStep> {
+    pub fn finish(self, is_vic: bool, row: &mut EntryBuffer) -> Option<Step> {
         let mut secondary = self.secondary_digests.iter().filter(|_| !is_vic);
         let unnamed = (self.unnamed_digests.iter())
             .try_for_each(|digest| row.parse_optional_digest(self.algorithm, digest))
@@ -145,11 +145,11 @@ impl JsonRecord {
                 false => secondary.try_for_each(|(it, text)| row.offer_digest(Some(*it), text)),
             });
         if let Some(problem) = self.problem.or(unnamed.err()) {
-            return Some(ReadStep::Damaged(problem));
+            return Some(Step::Damaged(problem));
         }
         if !row.has_digests() && !row.lacks_similarity {
             let is_expected = self.is_overview || (is_vic && self.has_digest_key);
-            return (!is_expected).then(|| ReadStep::Damaged(fields::NO_DIGEST.into()));
+            return (!is_expected).then(|| Step::Damaged(fields::NO_DIGEST.into()));
         }
         if matches!(self.name_source, Some(Name(_))) && !self.folder.is_empty() {
             let name = std::mem::take(&mut row.name);
@@ -162,6 +162,6 @@ impl JsonRecord {
         }
         row.size = row.size.filter(|&size| size > 0 || !is_vic);
         self.offset.inspect(|&offset| row.name_as_piece(offset));
-        Some(ReadStep::Entry)
+        Some(Step::Entry)
     }
 }

@@ -8,10 +8,10 @@ use std::borrow::Cow;
 use serde::de::IgnoredAny;
 
 use crate::list::fields::{BOM, excerpt};
-use crate::list::input::{ListInput, Stop};
+use crate::list::input::{Input, Stop};
 
 pub struct Tokens {
-    pub input: ListInput,
+    pub input: Input,
     /// The length of the value last returned, which is still in the input.
     pub lent: usize,
 }

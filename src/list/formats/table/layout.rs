@@ -24,7 +24,7 @@ pub enum Dialect {
 }
 
 #[derive(Clone)]
-pub struct TableLayout {
+pub struct Layout {
     pub separator: Separator,
     pub dialect: Dialect,
     pub naming: NameUse,
@@ -87,7 +87,7 @@ impl Samples {
     }
 }
 
-impl TableLayout {
+impl Layout {
     /// The line above the records that reads best as a header, and the layout that it gives.
     pub fn from_header(head: &Head) -> Option<(usize, Self)> {
         let separators =

@@ -5,78 +5,45 @@ mod cells;
 mod layout;
 mod record;
 
-use super::{OpenRest, ReadStep, RecordReader};
+use super::{Opener, Step, next_step};
 use crate::list::entry::EntryBuffer;
 use crate::list::head::Head;
-use crate::list::input::{Lines, Stop, ZEROED};
+use crate::list::input::{Line, Lines, Stop, ZEROED};
 use crate::list::{About, ListFormat, fields};
 use cells::{BadQuote, Cells, Separator};
-use layout::{Dialect, TableLayout};
+use layout::{Dialect, Layout};
 
 /// How many line breaks the quoted cells of one row may hold.
 const BREAK_LIMIT: usize = 1000;
 
-pub fn detect_by_header_and_records(head: &Head) -> Option<OpenRest> {
-    TableLayout::from_header(head).filter(|(_, layout)| layout.reads_any(head)).map(open)
+pub fn detect_by_header_and_records(head: &Head) -> Option<Opener> {
+    Layout::from_header(head).filter(|(_, layout)| layout.reads_any(head)).map(open)
 }
 
-pub fn detect_by_header(head: &Head) -> Option<OpenRest> {
-    TableLayout::from_header(head).map(open)
+pub fn detect_by_header(head: &Head) -> Option<Opener> {
+    Layout::from_header(head).map(open)
 }
 
-pub fn detect_by_records(head: &Head) -> Option<OpenRest> {
-    TableLayout::from_records(head).map(|layout| open((0, layout)))
+pub fn detect_by_records(head: &Head) -> Option<Opener> {
+    Layout::from_records(head).map(|layout| open((0, layout)))
 }
 
 /// Reads the table that begins, with its header if it has one, below so many lines of titles.
-fn open((titles, mut layout): (usize, TableLayout)) -> OpenRest {
+fn open((titles, mut layout): (usize, Layout)) -> Opener {
     Box::new(move |lines| {
-        let lines = lines.below_titles(titles)?;
+        let mut lines = lines.below_titles(titles)?;
         if let Some(doubt) = layout.doubt.take() {
             return Err(Stop::on(lines.input.line, doubt));
         }
         let about = About::new(ListFormat::Table, layout.naming);
-        Ok((about, Box::new(TableReader { lines, layout, cells: Cells::default() })))
+        let mut table = Table { layout, cells: Cells::default() };
+        Ok((about, Box::new(move |row| next_step(&mut lines, row, |it, row| table.parse(it, row)))))
     })
 }
 
-struct TableReader {
-    lines: Lines,
-    layout: TableLayout,
+struct Table {
+    layout: Layout,
     cells: Cells,
-}
-
-impl RecordReader for TableReader {
-    fn next(&mut self, row: &mut EntryBuffer) -> Result<ReadStep, Stop> {
-        while self.lines.advance()? {
-            let line = self.lines.current();
-            let number = line.number;
-            if is_rule(line.text) {
-                continue;
-            }
-            let split = self.split_row()?;
-            let is_whole = split.is_ok();
-            let outcome = split.and_then(|()| self.layout.read(&self.cells, number, row));
-            let is_comment = self.is_comment(outcome.is_ok());
-            if outcome.is_ok() && !is_comment {
-                return Ok(ReadStep::Entry);
-            }
-            row.begin(number);
-            if self.lines.current().zeroed {
-                return Ok(ReadStep::Damaged(ZEROED.into()));
-            }
-            if is_comment && self.layout.dialect == Dialect::Hashdeep && self.copy_comment(row) {
-                return Ok(ReadStep::Comment);
-            }
-            let is_no_file =
-                self.layout.is_vacant(&self.cells) || self.layout.is_folder(&self.cells);
-            let holds_nothing = is_comment || (is_whole && (is_no_file || self.is_header()));
-            if !holds_nothing {
-                return Ok(outcome.into());
-            }
-        }
-        Ok(ReadStep::End)
-    }
 }
 
 /// Whether a line is empty, or only underlines a header.
@@ -85,31 +52,52 @@ fn is_rule(line: &[u8]) -> bool {
         || (line.len() > 3 && line.iter().all(|byte| b"-=+:|,;\t ".contains(byte)))
 }
 
-impl TableReader {
+impl Table {
+    fn parse(&mut self, lines: &mut Lines, row: &mut EntryBuffer) -> Result<Option<Step>, Stop> {
+        if is_rule(lines.current().text) {
+            return Ok(None);
+        }
+        let split = self.split_row(lines)?;
+        let (Line { text, number, zeroed, .. }, is_whole) = (lines.current(), split.is_ok());
+        if zeroed {
+            return Ok(Some(Step::Damaged(ZEROED.into())));
+        }
+        let outcome = split.and_then(|()| self.layout.read(&self.cells, number, row));
+        let is_comment = self.is_comment(text, outcome.is_ok());
+        if outcome.is_ok() && !is_comment {
+            return Ok(Some(Step::Entry));
+        }
+        row.begin(number);
+        if is_comment && self.layout.dialect == Dialect::Hashdeep && self.copy_comment(row) {
+            return Ok(Some(Step::Comment));
+        }
+        let is_no_file = self.layout.is_vacant(&self.cells) || self.layout.is_folder(&self.cells);
+        let holds_nothing = is_comment || (is_whole && (is_no_file || self.is_header(text)));
+        Ok((!holds_nothing).then(|| outcome.into()))
+    }
+
     /// Splits the current line, joining the next ones to it while a quoted cell is open.
-    fn split_row(&mut self) -> Result<Result<(), String>, Stop> {
-        let may_span = !fields::is_comment(self.lines.current().text);
+    fn split_row(&mut self, lines: &mut Lines) -> Result<Result<(), String>, Stop> {
+        let may_span = !fields::is_comment(lines.current().text);
         for _ in 0..=BREAK_LIMIT {
-            let line = self.lines.current();
-            match self.cells.split(line.text, self.layout.separator) {
-                Ok(()) if line.zeroed => return Ok(Err(ZEROED.into())),
+            match self.cells.split(lines.current().text, self.layout.separator) {
                 Ok(()) => return Ok(Ok(())),
-                Err(BadQuote::Open) if may_span && self.lines.join_next()? => {}
+                Err(BadQuote::Open) if may_span && lines.join_next()? => {}
                 Err(_) => break,
             }
         }
         // Only this line is lost: those after it are read afresh.
-        self.lines.put_back();
-        self.lines.advance()?;
+        lines.put_back();
+        lines.advance()?;
         Ok(Err("a quote is opened and not closed; is the line cut short?".into()))
     }
 
     /// A name in the first column may begin with `#`, so there a comment must not be a record, nor
     /// look like what is left of one.
-    fn is_comment(&self, reads_as_record: bool) -> bool {
-        let line = fields::unindented(self.lines.current().text);
+    fn is_comment(&self, line: &[u8], reads_as_record: bool) -> bool {
+        let line = fields::unindented(line);
         let line = line.strip_prefix(b"\"").unwrap_or(line);
-        let TableLayout { name, folder, digests, size, .. } = &self.layout;
+        let Layout { name, folder, digests, size, .. } = &self.layout;
         let begins_with_value = *size == Some(0) || digests.iter().any(|digest| digest.0 == 0);
         match line {
             _ if !fields::is_comment(line) => false,
@@ -121,7 +109,7 @@ impl TableReader {
     }
 
     /// Whether the row is the header, which lists joined with `cat` repeat.
-    fn is_header(&self) -> bool {
+    fn is_header(&self, line: &[u8]) -> bool {
         let is_signature = self.layout.dialect == Dialect::Hashdeep
             && self.cells.filled() == 1
             && self.cells.value(0).eq_ignore_ascii_case(super::hashdeep::SIGNATURE.as_bytes());
@@ -131,7 +119,7 @@ impl TableReader {
             byte => byte,
         };
         let repeats = |row: Cells| row.values().filter(|text| !text.is_empty()).eq(headings);
-        is_signature || Cells::of(self.lines.current().text, separator).is_some_and(repeats)
+        is_signature || Cells::of(line, separator).is_some_and(repeats)
     }
 
     /// Puts a `##` line together again. False for any other comment.

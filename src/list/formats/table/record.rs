@@ -5,7 +5,7 @@ use std::ops::Range;
 use itertools::chain;
 
 use super::cells::{Cells, Separator};
-use super::layout::{Dialect, TableLayout};
+use super::layout::{Dialect, Layout};
 use crate::list::entry::EntryBuffer;
 use crate::list::head::Head;
 use crate::list::{NameUse, algorithm_names, fields};
@@ -25,7 +25,7 @@ impl Aligned<'_> {
     }
 }
 
-impl TableLayout {
+impl Layout {
     /// Whether any of the first records can be read with this layout.
     pub fn reads_any(&self, head: &Head) -> bool {
         let mut row = EntryBuffer::default();
