@@ -12,11 +12,12 @@ use crate::jobs::event::image::{DigestCheck, Examined, FileCheck, ImageReport};
 use crate::jobs::event::{Event, Listener, NoticeKind};
 use crate::jobs::expected::ExpectedDigest;
 use crate::jobs::intake;
+use crate::source::image;
 use crate::source::image::ewf::{self, Evidence, StoredDigest, Value};
-use crate::source::image::{self, is_damage};
+use crate::source::kit::is_damage;
 use crate::source::{Origin, Source};
 use crate::sys::{FileId, Kind};
-use crate::tree::{Entry, Failure, SegmentSets, Selection};
+use crate::tree::{Entry, Failure, SegmentSets, Selection, disk_kind};
 
 /// Reports on each of `paths`, and on the EWF images that the walk finds beneath them. `extra`
 /// names digests to compute besides those that each image stores, and each must have `expected`.
@@ -47,7 +48,7 @@ pub fn run(
             }
             Ok(entry) => {
                 let path = &*entry.name.path;
-                match path.is_file().then(|| image::recognise_set(path)).flatten() {
+                match path.is_file().then(|| kind_of_set(path)).flatten() {
                     Some(kind) => {
                         let remark = format!(
                             "not verified: a {kind} image stores no digest that can be checked; \
@@ -208,4 +209,13 @@ fn checks(plan: &Plan, stored: &[StoredDigest], computed: &Digests) -> Vec<Diges
         }
     }
     checks
+}
+
+/// The kind of disk image that `path` is, or is the first file of.
+fn kind_of_set(path: &Path) -> Option<&'static str> {
+    match image::first_segment(path) {
+        Ok(first) if first != path => None,
+        _ if image::is_split_raw(path) => Some("split raw"),
+        _ => disk_kind(path),
+    }
 }

@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, BufReader, Read};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::image::damaged;
+use super::kit::{ByteRun, RunList, damaged, require, within};
 use super::read::{Source, fill};
 
 /// A source of known length that can be read at any offset. Clones share it.
@@ -12,13 +12,6 @@ pub struct Medium {
     source: Arc<dyn Source>,
     start: u64,
     size: u64,
-}
-
-/// A run of a file's bytes: somewhere on a medium, or zeros that are not stored.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct ByteRun {
-    pub offset: Option<u64>,
-    pub length: u64,
 }
 
 impl Medium {
@@ -47,11 +40,8 @@ impl Medium {
 
     /// The runs one after another, cut off at `size`. Reading fails where they fall short of it.
     pub fn joined(&self, runs: &[ByteRun], size: u64) -> Self {
-        let ends = runs.iter().scan(0_u64, |end, run| {
-            *end = end.saturating_add(run.length);
-            Some((*end, *run))
-        });
-        Self::new(Arc::new(Joined { medium: self.clone(), runs: ends.collect(), size }), size)
+        let runs = runs.iter().copied().collect();
+        Self::new(Arc::new(Joined { medium: self.clone(), runs, size }), size)
     }
 
     /// Fails unless all of `buffer` can be filled.
@@ -61,9 +51,7 @@ impl Medium {
 
     /// Exactly `length` bytes. A length read from a damaged structure cannot exhaust memory.
     pub fn bytes(&self, offset: u64, length: u64) -> io::Result<Vec<u8>> {
-        if length > Self::LARGEST_STRUCTURE {
-            return Err(damaged("a structure claims to be larger than 64 MiB"));
-        }
+        require(length <= Self::LARGEST_STRUCTURE, "a structure claims to be larger than 64 MiB")?;
         if offset.checked_add(length).is_none_or(|end| end > self.size) {
             return Err(cut_short());
         }
@@ -100,11 +88,9 @@ impl Source for Medium {
     }
 
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
-        let length = self.size.saturating_sub(offset).min(buffer.len() as u64) as usize;
-        if length == 0 {
-            Ok(0)
-        } else {
-            self.source.read_at(self.start + offset, &mut buffer[..length])
+        match within(buffer, offset, self.size) {
+            [] => Ok(0),
+            part => self.source.read_at(self.start + offset, part),
         }
     }
 
@@ -136,19 +122,15 @@ impl Source for InMemory {
 
 struct Joined {
     medium: Medium,
-    /// Each with the offset at which it ends.
-    runs: Vec<(u64, ByteRun)>,
+    runs: RunList,
     size: u64,
 }
 
 impl Joined {
     /// What is left of the run that holds `offset`.
     fn run_at(&self, offset: u64) -> io::Result<ByteRun> {
-        let found = self.runs.get(self.runs.partition_point(|&(end, _)| end <= offset));
-        let problem = "it is longer than the space that is recorded for it";
-        let &(end, run) = found.ok_or_else(|| damaged(problem))?;
-        let length = end - offset;
-        Ok(ByteRun { offset: run.offset.map(|at| at.saturating_add(run.length - length)), length })
+        let found = self.runs.slice(offset, u64::MAX).next();
+        found.ok_or_else(|| damaged("it is longer than the space that is recorded for it"))
     }
 }
 

@@ -4,6 +4,7 @@ mod ahead;
 mod direct;
 mod file;
 pub mod image;
+pub mod kit;
 mod medium;
 mod open;
 mod origin;
@@ -13,7 +14,8 @@ mod stored;
 mod stream;
 
 pub use direct::DirectPool;
-pub use medium::{ByteRun, Decoded, Medium, SourceReader};
+
+pub use medium::{Decoded, Medium, SourceReader};
 pub use open::{OpenFile, PathOpener};
 pub use origin::{Opener, Origin};
 pub use peeked::Peeked;

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::image::damaged;
+use super::kit::damaged;
 use super::medium::Medium;
 use super::read::Source;
 

@@ -25,6 +25,7 @@ pub use file_types::{FileTypes, TypeLetters};
 pub use filter::{Filter, UnmatchedOnly, composed, spellings, typed_path};
 pub use folder::{FolderTree, MAX_DEPTH};
 pub use gitignore::IgnoreRules;
+pub use inside::disk_kind;
 pub use interface::{ReadOrder, Tree};
 pub use log::WalkLog;
 pub use name_list::{ListedNames, NameList};

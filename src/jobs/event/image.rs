@@ -11,7 +11,7 @@ use crate::core::error::describe;
 use crate::core::names;
 use crate::core::record::Algorithm;
 use crate::source::image::ewf::{BadSectors, Fault};
-use crate::source::image::is_damage;
+use crate::source::kit::is_damage;
 
 pub struct ImageReport {
     /// The image's first segment.

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use crate::core::error::{Error, Result};
 use crate::core::names;
-use crate::source::image;
+
 use crate::sys::{self, Kind};
-use crate::tree::ImageUse;
+use crate::tree::{ImageUse, disk_kind};
 
 const LOOK_INSIDE: &str = "add --inside to sort the files in it";
 
@@ -18,7 +18,7 @@ pub fn refuse_disk(path: &Path, images: Option<&ImageUse>) -> Result<()> {
         Kind::CharacterDevice => cfg!(all(unix, not(target_os = "linux"))),
         _ => false,
     });
-    let what = match (image::recognise(path), images) {
+    let what = match (disk_kind(path), images) {
         _ if is_drive => format!("this is a drive; {LOOK_INSIDE}"),
         (None, _) | (_, Some(ImageUse::AsFile)) | (Some("EWF"), Some(_)) => return Ok(()),
         (Some("EWF"), None) => {

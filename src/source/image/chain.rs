@@ -5,12 +5,13 @@ use std::path::Path;
 
 use super::containers::{DiskContainer, InspectLayer, OpenWith};
 use super::content::DiskOrFiles;
-use super::errors::{damaged, in_file, not_in_place, refused, unsupported};
+use super::errors::{in_file, not_in_place, unsupported};
 use super::files::Handle;
 use super::layer::{Backing, Declared, Layer, LayerChain, LayerFormat};
 use super::policy::{AccessPolicy, AllowedFile};
 use super::{qcow2, qemu};
 use crate::core::own_file::ids_agree;
+use crate::source::kit::{damaged, refused};
 use crate::sys::FileId;
 
 /// Far more snapshots than any hypervisor advises, and few enough to recurse over.

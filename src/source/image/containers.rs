@@ -3,13 +3,14 @@
 use std::io;
 use std::path::Path;
 
-use super::bytes::holds;
 use super::content::OpenedImage;
 use super::files::Handle;
 use super::layer::{Inspected, OpenNamed};
 use super::qemu::{vhdx, vmdk};
 use super::{ewf, qcow2, qemu, vhd};
 use OpenWith::{Layer, Nothing, Whole};
+
+use crate::source::kit::has;
 
 /// Tried in order. Footers come last, since a disk inside another container may end in one.
 #[rustfmt::skip]
@@ -20,7 +21,7 @@ static CONTAINERS: &[DiskContainer] = &[
     row(vmdk::NAME, |it| vmdk::has_signature(&it.head), Layer(vmdk::inspect)),
     row("VHDX", |it| it.begins(b"vhdxfile"), Layer(vhdx::inspect)),
     row("VHD", |it| it.begins(vhd::SIGNATURE), Layer(vhd::inspect)),
-    row("VDI", |it| holds(&it.head, 64, b"\x7f\x10\xda\xbe"), Layer(qemu::inspect_vdi)),
+    row("VDI", |it| has(&it.head, 64, b"\x7f\x10\xda\xbe"), Layer(qemu::inspect_vdi)),
     row("QED", |it| it.begins(b"QED\0"), Nothing),
     row("Parallels", |it| it.begins(b"WithoutFreeSpace") || it.begins(b"WithouFreSpacExt"), Nothing),
     row("AFF", |it| it.begins(b"AFF10\r\n\0"), Nothing),
@@ -34,7 +35,7 @@ static CONTAINERS: &[DiskContainer] = &[
     row("Proxmox VMA", |it| it.begins(b"VMA\0\0\0\0\x01"), Nothing),
     row("Apple sparse", |it| it.begins(b"sprs\0\0\0\x03") || it.begins(b"shdw\0\0\0\x01"), Nothing),
     row("encrypted Apple DMG", |it| it.begins(b"encrcdsa") || it.footer.ends_with(b"cdsaencr"), Nothing),
-    row("AFF4", |it| it.begins(b"PK\x03\x04") && holds(&it.head, 30, b"container.description"), Nothing),
+    row("AFF4", |it| it.begins(b"PK\x03\x04") && has(&it.head, 30, b"container.description"), Nothing),
     row("VHD", |it| vhd::footer_in(&it.footer).is_some(), Layer(vhd::inspect)),
     row("Apple DMG", |it| it.footer.starts_with(b"koly\0\0\0\x04"), Nothing),
 ];

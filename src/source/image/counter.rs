@@ -5,8 +5,9 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::errors::{missing_segment, refused};
+use super::errors::missing_segment;
 use crate::core::names;
+use crate::source::kit::refused;
 
 /// How many parts in a row may be lost, and the set still be noticed.
 const LONGEST_GAP: u64 = 8;

@@ -1,24 +1,11 @@
-//! The errors that images give: either the image is damaged, or it is refused.
+//! Errors that several kinds of image give.
 
 use std::io;
 use std::path::Path;
 
 use crate::core::error::describe;
 use crate::core::names;
-
-/// The image contradicts itself or its format.
-pub fn damaged(problem: impl Into<String>) -> io::Error {
-    io::Error::new(io::ErrorKind::InvalidData, problem.into())
-}
-
-pub fn is_damage(error: &io::Error) -> bool {
-    error.kind() == io::ErrorKind::InvalidData
-}
-
-/// The image may be sound, but cannot be read as things stand.
-pub fn refused(reason: impl Into<String>) -> io::Error {
-    io::Error::other(reason.into())
-}
+use crate::source::kit::refused;
 
 /// For `map_err`: says which of an image's files is at fault, and what that file is to the image.
 pub fn in_file<'a>(role: &'a str, path: &'a Path) -> impl Fn(io::Error) -> io::Error + 'a {

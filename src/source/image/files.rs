@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
-use super::errors::{damaged, in_file, refused};
+use super::errors::in_file;
 use crate::source::ahead::ReadAhead;
+use crate::source::kit::{damaged, refused};
 use crate::source::read::{self, ReadOptions, Source, changed_while_read, ended_early, fill};
 use crate::sys::{self, FileId, Kind, Stat};
 

@@ -1,16 +1,13 @@
 //! Disk images as sources: what a disk holds, whatever its container.
 
-mod bytes;
 mod cache;
 mod chain;
 mod containers;
 mod content;
 mod counter;
-mod detect;
 mod errors;
 pub mod ewf;
 mod files;
-mod inflate;
 mod layer;
 mod policy;
 mod qcow2;
@@ -24,8 +21,6 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 pub use content::{DiskOrFiles, OpenedImage};
-pub use detect::recognise;
-pub use errors::{damaged, is_damage, refused};
 pub use policy::ImageOptions;
 
 use containers::{DiskContainer, OpenWith};
@@ -36,6 +31,7 @@ use policy::AccessPolicy;
 use qemu::vmdk;
 use split::Split;
 
+use crate::source::kit::refused;
 use crate::source::{ReadOptions, Source};
 
 /// The file that opens the image which `path` is part of. Most often that is `path` itself.
@@ -88,13 +84,19 @@ pub fn open_medium(medium: &(impl Source + Clone + 'static)) -> io::Result<Optio
     }
 }
 
-/// The kind of disk image that `path` is, or is the first file of.
-pub fn recognise_set(path: &Path) -> Option<&'static str> {
-    match first_segment(path) {
-        Ok(first) if first != path => None,
-        _ if split::first_segment(path).is_some() && is_raw(path) => Some("split raw"),
-        _ => recognise(path),
-    }
+/// The container that a file is, such as "EWF", by its bytes alone.
+pub fn recognise(path: &Path) -> Option<&'static str> {
+    Some(DiskContainer::of(&Handle::probe(path).ok()?).ok()??.name)
+}
+
+/// The first bytes of a regular file or a drive, which tell whether it is a raw disk.
+pub fn head_of(path: &Path, length: usize) -> io::Result<Vec<u8>> {
+    Handle::probe(path)?.up_to(0, length as u64)
+}
+
+/// Whether a file is a segment of a raw disk that was split.
+pub fn is_split_raw(path: &Path) -> bool {
+    split::first_segment(path).is_some() && is_raw(path)
 }
 
 /// Whether a file is a segment of EWF evidence, or is named as the first of one.

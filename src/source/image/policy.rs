@@ -6,11 +6,12 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::errors::{in_file, refused};
+use super::errors::in_file;
 use super::files::Handle;
 use crate::core::atomic::folder_of;
 use crate::core::names;
 use crate::source::ReadOptions;
+use crate::source::kit::refused;
 
 /// How to open an image or an archive.
 #[derive(Clone, Debug, Default)]

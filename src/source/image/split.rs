@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::bytes::within;
 use super::counter::NameCounter;
-use super::errors::{in_file, missing_segment, refused};
+use super::errors::{in_file, missing_segment};
 use super::files::{Handle, ImageFiles};
 use crate::core::atomic::folder_of;
 use crate::core::names;
+use crate::source::kit::{refused, within};
 use crate::source::read::{ReadOptions, Source, fill};
 
 const DIGITS: usize = 3;

@@ -3,10 +3,9 @@
 use std::io;
 use std::path::Path;
 
-use super::bytes::{be32, be64};
-use super::errors::{damaged, refused};
 use super::files::Handle;
 use super::layer::{Inspected, LayerFormat, OpenNamed};
+use crate::source::kit::{Be, damaged, refused, require};
 
 pub const SIGNATURE: &[u8] = b"conectix";
 
@@ -30,17 +29,18 @@ pub fn inspect(file: &Handle, _: &mut OpenNamed) -> io::Result<Inspected> {
     let footer = (footer_in(&end).or(copy.filter(|_| file.is_device())))
         .ok_or_else(|| damaged("truncated or damaged: the VHD footer is missing"))?;
     // QEMU goes by the copy, and would take the parent for zeros.
-    let copy = copy.filter(|_| be32(footer, 60) != FIXED).unwrap_or(footer);
-    if [footer, copy].iter().any(|it| be32(it, 60) == DIFFERENCING) {
+    let copy = copy.filter(|_| Be(footer).wide32(60) != FIXED).unwrap_or(footer);
+    if [footer, copy].iter().any(|it| Be(it).wide32(60) == DIFFERENCING) {
         return Err(refused("a differencing VHD cannot be read; merge it with its parent first"));
     }
     let sum = |bytes: &[u8]| bytes.iter().map(|&byte| u32::from(byte)).sum::<u32>();
-    if be32(footer, 64) != u64::from(!(sum(footer) - sum(&footer[64..68]))) {
-        return Err(damaged("the VHD footer fails its checksum"));
-    }
+    require(
+        Be(footer).wide32(64) == u64::from(!(sum(footer) - sum(&footer[64..68]))),
+        "the VHD footer fails its checksum",
+    )?;
     // This is the Current Size. The geometry beside it is rounded down.
-    let size = be64(footer, 48);
-    match be32(footer, 60) {
+    let size = Be(footer).u64(48);
+    match Be(footer).wide32(60) {
         FIXED if size > file.size - footer.len() as u64 => {
             Err(damaged(format!("truncated: the VHD is too short for a disk of {size} bytes")))
         }

@@ -3,16 +3,18 @@
 use std::io;
 use std::sync::Arc;
 
-use super::member::{EncodedFile, Member, MemberContent, MemberSink};
+use super::member::{Member, MemberContent, MemberSink};
 use crate::source::image::ewf::Evidence;
-use crate::source::{Medium, Origin, Source};
+use crate::source::{Origin, Source};
 use crate::tree::entry::{Entry, Name, StoredEntry};
 use crate::tree::interface::Entries;
 
 pub fn read(evidence: Evidence, sink: &mut dyn MemberSink) -> io::Result<()> {
     files(evidence).try_for_each(|file| {
         let path = file.path().into();
-        let content = MemberContent::Encoded(file.len(), Arc::new(file));
+        // Evidence stores its files in the order of its list.
+        let position = Some(file.index as u64);
+        let content = MemberContent::encoded(file.len(), position, move |_| file.content());
         sink.add(Member { path, metadata: Default::default(), content })
     })
 }
@@ -43,17 +45,6 @@ impl LogicalFile {
 
     fn content(&self) -> io::Result<Box<dyn Source>> {
         self.evidence.content(&self.evidence.files[self.index])
-    }
-}
-
-impl EncodedFile for LogicalFile {
-    /// Evidence stores its files in the order of its list.
-    fn position(&self) -> u64 {
-        self.index as u64
-    }
-
-    fn open(&self, _: &Medium) -> io::Result<Box<dyn Source>> {
-        self.content()
     }
 }
 

@@ -6,14 +6,14 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::catalogue::Catalogue;
+use super::evidence;
 use super::formats::{HEAD, ReadWith, TREE_FORMATS, TreeFormat, begins_container};
 use super::limits::{
     Allowance, DEEPEST_NESTING, EXPANDS_TOO_FAR, LONGEST_PATH, MOST_REFUSALS, NESTED_TOO_DEEP,
 };
-use super::member::{DELETED_FOLDER, Member, MemberContent, MemberSink};
+use super::member::{DELETED_FOLDER, Member, MemberContent, MemberSink, component};
 use super::row::CatalogueRow;
 use super::spool::Spool;
-use super::{evidence, fields};
 use crate::core::error::describe;
 use crate::source::image::{self, DiskOrFiles};
 use crate::source::{Medium, Source, SourceReader, exactly};
@@ -135,9 +135,9 @@ impl<'a> MemberLister<'a> {
     fn full_path(&self, parts: &[&[u8]]) -> Vec<u8> {
         let components = parts.iter().flat_map(|part| part.split(|&byte| byte == b'/'));
         let mut path = self.folder.clone();
-        for component in components.filter(|it| !matches!(*it, b"" | b".")) {
+        for name in components.filter(|it| !matches!(*it, b"" | b".")) {
             path.extend((!path.is_empty()).then_some(b'/'));
-            path.extend_from_slice(&fields::name(component));
+            path.extend_from_slice(&component(name));
         }
         path
     }

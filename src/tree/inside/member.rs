@@ -1,18 +1,15 @@
 //! One name in a file system or an archive, as its reader describes it.
 
+use std::borrow::Cow;
 use std::io;
 use std::sync::Arc;
 
-use smallvec::SmallVec;
-
-use crate::source::{ByteRun, Medium, Source};
+use crate::source::kit::ByteRuns;
+use crate::source::{Medium, Source};
 use crate::sys::{ExtendedAttributes, Kind};
 use crate::tree::entry::StoredMetadata;
 
 pub const DELETED_FOLDER: &[u8] = b"$Deleted";
-
-/// Most files lie in one piece, which then needs no allocation.
-pub type ByteRuns = SmallVec<[ByteRun; 1]>;
 
 pub struct Member {
     /// With `/` between components. Leading, doubled and trailing slashes and `.` are dropped.
@@ -39,6 +36,15 @@ pub enum MemberContent {
 }
 
 impl MemberContent {
+    /// A file that `open` decodes, from bytes that begin at about `position`.
+    pub fn encoded(
+        size: u64,
+        position: Option<u64>,
+        open: impl Fn(&Medium) -> io::Result<Box<dyn Source>> + Send + Sync + 'static,
+    ) -> Self {
+        Self::Encoded(size, Arc::new((position.unwrap_or(0), open)))
+    }
+
     pub fn kind(&self) -> Kind {
         match self {
             Self::Link(_) => Kind::Symlink,
@@ -75,6 +81,10 @@ impl MemberContent {
         }
     }
 
+    pub fn as_medium(&self, medium: &Medium) -> io::Result<Medium> {
+        Ok(Medium::new(self.open(medium)?.into(), self.size()))
+    }
+
     pub fn open(&self, medium: &Medium) -> io::Result<Box<dyn Source>> {
         Ok(match self {
             Self::Runs(size, runs) => Box::new(medium.joined(runs, *size)),
@@ -91,6 +101,16 @@ pub trait EncodedFile: Send + Sync {
 
     /// The decoded bytes. The file fails if they are more or fewer than its size.
     fn open(&self, medium: &Medium) -> io::Result<Box<dyn Source>>;
+}
+
+impl<F: Fn(&Medium) -> io::Result<Box<dyn Source>> + Send + Sync> EncodedFile for (u64, F) {
+    fn position(&self) -> u64 {
+        self.0
+    }
+
+    fn open(&self, medium: &Medium) -> io::Result<Box<dyn Source>> {
+        self.1(medium)
+    }
 }
 
 /// What a reader tells as it lists a medium.
@@ -126,4 +146,24 @@ pub trait MemberSink {
     /// Members that are added from now on lie on another medium, such as a decompressed stream.
     /// The reader goes on with the one returned, which may be a copy that can seek.
     fn use_medium(&mut self, medium: Medium) -> io::Result<Medium>;
+}
+
+/// One component of a path. What would make it several, or none, is spelt as in a URL.
+pub fn component(name: &[u8]) -> Cow<'_, [u8]> {
+    let is_dots = matches!(name, b"." | b"..");
+    if name.is_empty() {
+        return b"%00".into();
+    } else if !is_dots && memchr::memchr2(b'/', 0, name).is_none() {
+        return name.into();
+    }
+    let spelt = |&byte: &u8| match is_dots || matches!(byte, b'/' | 0) {
+        true => format!("%{byte:02X}").into_bytes(),
+        false => vec![byte],
+    };
+    name.iter().flat_map(spelt).collect()
+}
+
+/// Joins two paths, of which the first may be the root's.
+pub fn child(folder: &[u8], inner: &[u8]) -> Vec<u8> {
+    if folder.is_empty() { inner.into() } else { [folder, b"/", inner].concat() }
 }

@@ -4,9 +4,7 @@
 //! like any other. Readers only describe where each file lies: the engine does the reading.
 
 mod catalogue;
-mod checksum;
 mod evidence;
-mod fields;
 mod formats;
 mod limits;
 mod lister;
@@ -21,4 +19,5 @@ mod tests;
 mod tree;
 
 pub(super) use evidence::evidence_entries;
+pub use formats::disk_kind;
 pub use open::{ContainerContents, contents};

@@ -12,10 +12,9 @@ use super::scan::{EwfFormat, Flaw, SectionScan, SegmentEnd, StoredDigest, foreig
 use super::segment::{self, SegmentHeader};
 use super::{v1, v2};
 use crate::core::names;
-use crate::source::image::errors::{
-    damaged, in_file, is_damage, missing_segment, not_in_place, refused,
-};
+use crate::source::image::errors::{in_file, missing_segment, not_in_place};
 use crate::source::image::files::{Handle, ImageFiles};
+use crate::source::kit::{damaged, is_damage, refused};
 use crate::source::{Medium, Source};
 use crate::sys::FileId;
 

@@ -6,9 +6,8 @@ use std::str::Lines;
 use super::scan::StoredDigest;
 use crate::core::names;
 use crate::core::record::Exact;
-use crate::source::image::bytes::within;
-use crate::source::image::errors::damaged;
-use crate::source::{ByteRun, Medium, Source, exactly};
+use crate::source::kit::{ByteRun, damaged, within};
+use crate::source::{Medium, Source, exactly};
 
 /// Room for some millions of files.
 pub const LONGEST_CATALOGUE: usize = 2 << 30;

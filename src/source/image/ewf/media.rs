@@ -6,9 +6,8 @@ use std::ops::{Range, RangeInclusive};
 
 use super::scan::{EwfFormat, Geometry, is_intact};
 use super::table::{ChunkLocation, ChunkTable, Packing, StoredChunk};
-use crate::source::image::errors::damaged;
 use crate::source::image::files::{Handle, ImageFiles};
-use crate::source::image::inflate::{Codec, InflateError};
+use crate::source::kit::{Codec, InflateError, damaged};
 
 /// 32,768 sectors of 4 KiB, the most that any imaging program offers.
 const LARGEST_CHUNK: u64 = 128 << 20;

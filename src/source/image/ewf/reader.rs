@@ -8,9 +8,8 @@ use std::sync::{Arc, Mutex};
 
 use super::media::{Fault, Media};
 use crate::core::names;
-use crate::source::image::bytes::within;
 use crate::source::image::cache::ChunkCache;
-use crate::source::image::errors::damaged;
+use crate::source::kit::{damaged, within};
 use crate::source::read::{Source, fill};
 
 /// Neighbouring sectors that cannot be trusted.

@@ -7,10 +7,8 @@ use itertools::Itertools;
 use super::case::Case;
 use super::table::ChunkTable;
 use crate::core::record::Exact;
-use crate::source::image::bytes::le32;
-use crate::source::image::errors::{damaged, is_damage, refused};
 use crate::source::image::files::Handle;
-use crate::source::image::inflate::{Codec, InflateError, is_bzip2};
+use crate::source::kit::{Codec, InflateError, Le, damaged, is_bzip2, is_damage, refused, require};
 
 /// No one reads more than this many of anything, and a forged image could hold millions.
 const MOST_REPORTED: usize = 10_000;
@@ -204,7 +202,7 @@ pub fn adler32(bytes: &[u8]) -> u64 {
 
 /// Whether the last four bytes are the Adler-32 of the rest.
 pub fn is_intact(record: &[u8]) -> bool {
-    record.split_last_chunk::<4>().is_some_and(|(data, sum)| adler32(data) == le32(sum, 0))
+    record.split_last_chunk::<4>().is_some_and(|(data, sum)| adler32(data) == Le(sum).wide32(0))
 }
 
 pub fn bad_checksum() -> io::Error {
@@ -246,15 +244,13 @@ impl EwfSection<'_> {
         self.require(at, length + 4)?;
         let mut pieces = self.file.pieces(self.data_at + at, length);
         let sum = pieces.fold_ok(1, |sum, piece| zlib_rs::adler32::adler32(sum, &piece))?;
-        let stored = le32(&self.file.array::<4>(self.data_at + at + length)?, 0);
+        let stored = Le(&self.file.array::<4>(self.data_at + at + length)?).wide32(0);
         if stored == u64::from(sum) { Ok(stored) } else { Err(bad_checksum()) }
     }
 
     pub fn data(&self, at: u64, length: u64, limit: usize) -> io::Result<Vec<u8>> {
         self.require(at, length)?;
-        if length > limit as u64 {
-            return Err(damaged("is absurdly large"));
-        }
+        require(length <= limit as u64, "is absurdly large")?;
         self.file.bytes(self.data_at + at, length)
     }
 

@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 
 use super::scan::EwfFormat;
 use super::{v1, v2};
-use crate::source::image::bytes::{field, le32};
-use crate::source::image::errors::{damaged, encrypted, refused};
+use crate::source::image::errors::encrypted;
 use crate::source::image::files::Handle;
-use crate::source::image::inflate::Codec;
+use crate::source::kit::{Codec, Le, array, damaged, refused};
 
 /// SMART's S01 has E01's signature, and is told by its volume section.
 const SIGNATURES: [(&[u8; 8], EwfFormat); 4] = [
@@ -53,7 +52,7 @@ impl SegmentHeader {
             [2, _, 2, 0, ..] => Codec::Bzip2,
             _ => return None,
         };
-        Some(Self { format, number: le32(head, 12), codec, set: field(head, 16) })
+        Some(Self { format, number: Le(head).wide32(12), codec, set: array(head, 16) })
     }
 }
 

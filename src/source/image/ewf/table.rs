@@ -2,8 +2,8 @@
 
 use std::io;
 
-use crate::source::image::bytes::{field, le32, le64};
 use crate::source::image::files::Handle;
+use crate::source::kit::{Le, array};
 
 /// In version 1, the top bit of an offset.
 const IS_COMPRESSED: u64 = 1 << 31;
@@ -61,7 +61,8 @@ impl Offsets {
             let (mut previous, mut indices) = (0, 0..);
             for entries in file.pieces(at, 4 * count) {
                 for (entry, index) in entries?.chunks(4).zip(&mut indices) {
-                    let (entry, offset) = (le32(entry, 0), le32(entry, 0) % IS_COMPRESSED);
+                    let (entry, offset) =
+                        (Le(entry).wide32(0), Le(entry).wide32(0) % IS_COMPRESSED);
                     if offset < previous && entry >= IS_COMPRESSED {
                         offsets.overflow = offsets.overflow.min(index);
                     }
@@ -88,9 +89,9 @@ impl ChunkTable {
             return Ok(extent(&file.array::<16>(self.entries_at + 16 * index)?));
         };
         let entries = file.up_to(self.entries_at + 4 * index, 8)?;
-        let (offset, packing) = offsets.decode(index, le32(&entries, 0));
+        let (offset, packing) = offsets.decode(index, Le(&entries).wide32(0));
         let end = match index + 1 {
-            next if next < self.count => offsets.decode(next, le32(&entries, 4)).0,
+            next if next < self.count => offsets.decode(next, Le(&entries).wide32(4)).0,
             _ => offsets.end,
         };
         let length = end.saturating_sub(offset);
@@ -109,14 +110,18 @@ impl ChunkTable {
 }
 
 fn extent(entry: &[u8]) -> ChunkLocation {
-    let flags = le32(entry, 12);
+    let flags = Le(entry).wide32(12);
     let packing = match (flags & COMPRESSED != 0, flags & CHECKSUMMED != 0) {
-        (true, _) if flags & PATTERN != 0 => return ChunkLocation::Pattern(field(entry, 0)),
+        (true, _) if flags & PATTERN != 0 => return ChunkLocation::Pattern(array(entry, 0)),
         (true, _) => Packing::Compressed,
         (false, true) => Packing::Checksummed,
         (false, false) => Packing::Bare,
     };
-    ChunkLocation::Stored(StoredChunk { offset: le64(entry, 0), length: le32(entry, 8), packing })
+    ChunkLocation::Stored(StoredChunk {
+        offset: Le(entry).u64(0),
+        length: Le(entry).wide32(8),
+        packing,
+    })
 }
 
 #[cfg(test)]

@@ -13,9 +13,9 @@ use super::scan::{
 use super::table::{ChunkTable, Offsets};
 use crate::core::names;
 use crate::core::record::Exact;
-use crate::source::image::bytes::{field, le32, le64};
-use crate::source::image::errors::{damaged, encrypted};
+use crate::source::image::errors::encrypted;
 use crate::source::image::files::Handle;
+use crate::source::kit::{Le, array, damaged};
 
 pub const FIRST_SECTION: u64 = 13;
 const DESCRIPTOR: u64 = 76;
@@ -38,7 +38,7 @@ impl V1Descriptor {
         }
         let raw = file.array::<{ DESCRIPTOR as usize }>(at)?;
         let name = names::printable(&raw[..memchr::memchr(0, &raw[..16]).unwrap_or(16)]).into();
-        let (next, size) = (le64(&raw, 16), le64(&raw, 24));
+        let (next, size) = (Le(&raw).u64(16), Le(&raw).u64(24));
         Ok(Some(Self { at, name, next, size, is_intact: is_intact(&raw) }))
     }
 
@@ -155,12 +155,12 @@ impl SectionReader<'_> {
             "volume" | "disk" | "data" => self.volume(section),
             "hash" | "digest" | "xhash" => self.digests(section),
             "error2" => section.record::<520>().and_then(|header| {
-                section.entries(520, le32(&header, 0), 8, |entry| {
-                    self.scan.add_acquisition_error(le32(entry, 0), le32(entry, 4));
+                section.entries(520, Le(&header).wide32(0), 8, |entry| {
+                    self.scan.add_acquisition_error(Le(entry).wide32(0), Le(entry).wide32(4));
                 })
             }),
             "session" => (section.record::<36>())
-                .and_then(|header| section.entries(36, le32(&header, 0), 32, |_| {})),
+                .and_then(|header| section.entries(36, Le(&header).wide32(0), 32, |_| {})),
             "ltree" => catalogue(section).map(|text| self.scan.catalogue = Some(text)),
             "x_encryption" => Err(encrypted()),
             "incomplete" => Err(damaged("says that the acquisition was not completed")),
@@ -176,15 +176,15 @@ impl SectionReader<'_> {
     fn volume(&mut self, section: &EwfSection) -> io::Result<()> {
         let geometry = |raw: &[u8], sectors| Geometry {
             sectors,
-            sectors_per_chunk: le32(raw, 8),
-            sector_size: le32(raw, 12),
+            sectors_per_chunk: Le(raw).wide32(8),
+            sector_size: Le(raw).wide32(12),
         };
         if section.length < LONG_VOLUME as u64 {
             if self.scan.format == EwfFormat::E01 {
                 self.scan.format = EwfFormat::S01;
             }
             let raw = section.record::<SHORT_VOLUME>()?;
-            return self.scan.add_geometry(geometry(&raw, le32(&raw, 16)), [0; 16]);
+            return self.scan.add_geometry(geometry(&raw, Le(&raw).wide32(16)), [0; 16]);
         }
         let raw = section.file.array::<LONG_VOLUME>(section.data_at)?;
         // Some hardware imagers leave the checksum of this copy at zero.
@@ -192,7 +192,7 @@ impl SectionReader<'_> {
         if !(is_intact(&raw) || is_unchecked && raw != [0; LONG_VOLUME]) {
             return Err(bad_checksum());
         }
-        let mut own = geometry(&raw, le64(&raw, 16));
+        let mut own = geometry(&raw, Le(&raw).u64(16));
         // The copy may leave any field at zero, and then says nothing about it.
         if section.name == "data" {
             let known = self.scan.geometry.unwrap_or(own);
@@ -203,7 +203,7 @@ impl SectionReader<'_> {
                 sectors_per_chunk: or(own.sectors_per_chunk, known.sectors_per_chunk),
             };
         }
-        self.scan.add_geometry(own, field(&raw, 64))
+        self.scan.add_geometry(own, array(&raw, 64))
     }
 
     fn digests(&mut self, section: &EwfSection) -> io::Result<()> {
@@ -248,7 +248,7 @@ impl SectionReader<'_> {
     /// Entries that fail their checksum are still worth trying: each chunk has its own.
     fn read_table(&mut self, section: &EwfSection) -> io::Result<TableCopy> {
         let header = section.record::<{ TABLE_HEADER as usize }>()?;
-        let (count, base) = (le32(&header, 0), le64(&header, 8));
+        let (count, base) = (Le(&header).wide32(0), Le(&header).u64(8));
         section.require(TABLE_HEADER, 4 * count)?;
         let spare = section.length - TABLE_HEADER - 4 * count;
         // The oldest formats keep the chunks in the table's own section, SMART with no checksum between.
@@ -279,11 +279,11 @@ impl SectionReader<'_> {
 
 fn catalogue(section: &EwfSection) -> io::Result<Vec<u8>> {
     let mut header = section.data(0, 48, 48)?;
-    let stored = le32(&header, 24);
+    let stored = Le(&header).wide32(24);
     header[24..28].fill(0);
     if adler32(&header) != stored {
         return Err(bad_checksum());
     }
-    let text = section.data(48, le64(&header, 16), LONGEST_CATALOGUE)?;
+    let text = section.data(48, Le(&header).u64(16), LONGEST_CATALOGUE)?;
     if Md5::digest(&text)[..] == header[..16] { Ok(text) } else { Err(bad_checksum()) }
 }

@@ -11,9 +11,9 @@ use super::scan::{
 };
 use super::table::ChunkTable;
 use crate::core::record::Exact;
-use crate::source::image::bytes::{field, le32, le64};
-use crate::source::image::errors::{damaged, encrypted};
+use crate::source::image::errors::encrypted;
 use crate::source::image::files::Handle;
+use crate::source::kit::{Le, array, damaged};
 
 pub const FIRST_SECTION: u64 = 32;
 const DESCRIPTOR: u64 = 64;
@@ -61,11 +61,11 @@ impl V2Descriptor {
         let raw = file.array::<{ DESCRIPTOR as usize }>(at)?;
         Ok(Some(Self {
             at,
-            kind: le32(&raw, 0),
-            flags: le32(&raw, 4),
-            previous: le64(&raw, 8),
-            size: le64(&raw, 16),
-            md5: field(&raw, 32),
+            kind: Le(&raw).wide32(0),
+            flags: Le(&raw).wide32(4),
+            previous: Le(&raw).u64(8),
+            size: Le(&raw).u64(16),
+            md5: array(&raw, 32),
             is_intact: is_intact(&raw),
         }))
     }
@@ -178,7 +178,7 @@ fn visit(
     described: &mut Fields,
 ) -> io::Result<()> {
     let entries = |width, each: &mut dyn FnMut(&[u8])| {
-        section.entries(TABLE_HEADER, le32(&section.record::<20>()?, 0), width, each)
+        section.entries(TABLE_HEADER, Le(&section.record::<20>()?).wide32(0), width, each)
     };
     match kind {
         DEVICE | CASE => {
@@ -188,7 +188,9 @@ fn visit(
         }
         SECTOR_TABLE => table(scan, section)?,
         ERROR_TABLE => {
-            entries(16, &mut |entry| scan.add_acquisition_error(le64(entry, 0), le32(entry, 8)))?;
+            entries(16, &mut |entry| {
+                scan.add_acquisition_error(Le(entry).u64(0), Le(entry).wide32(8))
+            })?;
         }
         SESSION_TABLE => entries(32, &mut |_| {})?,
         FILE_DIGESTS => entries(16, &mut |_| {})?,
@@ -204,7 +206,7 @@ fn visit(
 
 fn table(scan: &mut SectionScan, section: &EwfSection) -> io::Result<()> {
     let header = section.record::<20>()?;
-    let (first_chunk, count) = (le64(&header, 0), le32(&header, 8));
+    let (first_chunk, count) = (Le(&header).u64(0), Le(&header).wide32(8));
     section.require(TABLE_HEADER, 16 * count)?;
     if first_chunk != scan.chunks() && scan.gap.is_none() {
         return Err(damaged(format!("begins at chunk {first_chunk}, not {}", scan.chunks())));

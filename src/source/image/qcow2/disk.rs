@@ -7,12 +7,11 @@ use std::io;
 
 use super::header::{Cluster, OFFSET, Qcow2Header};
 use crate::source::Source;
-use crate::source::image::bytes::{be64, within};
 use crate::source::image::cache::ChunkCache;
-use crate::source::image::errors::{damaged, in_file};
+use crate::source::image::errors::in_file;
 use crate::source::image::files::{Handle, ImageFiles};
-use crate::source::image::inflate::Codec;
 use crate::source::image::layer::{LayerChain, LayerFormat};
+use crate::source::kit::{Be, Codec, damaged, within};
 
 /// The most table entries that one look-up reads.
 const BATCH: u64 = 512;
@@ -127,22 +126,22 @@ impl Qcow2Header {
         let length = |count: usize, unit: u64| (count as u64 * unit - offset % unit).min(limit);
 
         let tables = file.bytes(self.l1_at + offset / span * 8, reach(span) * 8)?;
-        let absent = tables.chunks(8).take_while(|entry| be64(entry, 0) & OFFSET == 0).count();
+        let absent = tables.chunks(8).take_while(|entry| Be(entry).u64(0) & OFFSET == 0).count();
         if absent > 0 {
             return Ok((Cluster::Unallocated, length(absent, span)));
         }
         let index = offset % span / self.cluster_size();
         let count = reach(self.cluster_size()).min(self.l2_entries() - index);
         let entries =
-            file.bytes(self.aligned(be64(&tables, 0) & OFFSET)? + index * 8, count * 8)?;
-        let first = self.cluster(be64(&entries, 0))?;
+            file.bytes(self.aligned(Be(&tables).u64(0) & OFFSET)? + index * 8, count * 8)?;
+        let first = self.cluster(Be(&entries).u64(0))?;
         let continues = |&(entry, step): &(&[u8], u64)| {
             let expected = match first {
                 Cluster::Plain(start) => Cluster::Plain(start + step * self.cluster_size()),
                 Cluster::Compressed { .. } => return step == 0,
                 other => other,
             };
-            self.cluster(be64(entry, 0)).is_ok_and(|cluster| cluster == expected)
+            self.cluster(Be(entry).u64(0)).is_ok_and(|cluster| cluster == expected)
         };
         let count = entries.chunks(8).zip(0..).take_while(continues).count();
         Ok((first, length(count, self.cluster_size())))

@@ -2,9 +2,9 @@
 
 use std::io;
 
-use crate::source::image::bytes::{be32, be64};
-use crate::source::image::errors::{damaged, encrypted, refused};
+use crate::source::image::errors::encrypted;
 use crate::source::image::files::Handle;
+use crate::source::kit::{Be, damaged, refused, require};
 
 const VERSION_2_LENGTH: u64 = 72;
 pub const VERSION_3_LENGTH: u64 = 104;
@@ -48,27 +48,26 @@ pub enum Cluster {
 impl Qcow2Header {
     /// Also gives the header's length.
     pub fn parse(raw: &[u8]) -> io::Result<(Self, u64)> {
-        let (features, length) = match be32(raw, 4) {
+        let (features, length) = match Be(raw).wide32(4) {
             2 => (0, VERSION_2_LENGTH),
-            3 => (be64(raw, 72), be32(raw, 100).max(VERSION_3_LENGTH)),
+            3 => (Be(raw).u64(72), Be(raw).wide32(100).max(VERSION_3_LENGTH)),
             version => return Err(refused(format!("qcow version {version} cannot be read"))),
         };
-        if be32(raw, 32) != 0 {
+        if Be(raw).wide32(32) != 0 {
             return Err(encrypted());
         }
         if let unknown @ 1.. = features & !KNOWN_FEATURES {
             let bit = unknown.trailing_zeros();
             return Err(refused(format!("the qcow2 feature of bit {bit} is not supported")));
         }
-        if features & CORRUPT != 0 {
-            return Err(damaged("QEMU has marked the image as corrupt; see `qemu-img check`"));
-        }
-        let cluster_bits = be32(raw, 20) as u32;
-        if !(9..=21).contains(&cluster_bits) {
-            return Err(damaged("the header gives an absurd cluster size"));
-        }
-        let header = Self { size: be64(raw, 24), cluster_bits, l1_at: be64(raw, 40), features };
-        if header.l1_entries() > be32(raw, 36).min(MOST_L1_ENTRIES) {
+        require(
+            features & CORRUPT == 0,
+            "QEMU has marked the image as corrupt; see `qemu-img check`",
+        )?;
+        let cluster_bits = Be(raw).wide32(20) as u32;
+        require((9..=21).contains(&cluster_bits), "the header gives an absurd cluster size")?;
+        let header = Self { size: Be(raw).u64(24), cluster_bits, l1_at: Be(raw).u64(40), features };
+        if header.l1_entries() > Be(raw).wide32(36).min(MOST_L1_ENTRIES) {
             let size = header.size;
             return Err(damaged(format!("the header gives an absurd size of {size} bytes")));
         }
@@ -136,7 +135,7 @@ impl Qcow2Header {
         let mut tables = (0..).map(|index: u64| index * self.l2_entries());
         for entries in file.pieces(self.l1_at, 8 * self.l1_entries()) {
             for (entry, first) in entries?.chunks(8).zip(&mut tables) {
-                let table_at @ 1.. = be64(entry, 0) & OFFSET else { continue };
+                let table_at @ 1.. = Be(entry).u64(0) & OFFSET else { continue };
                 table_bytes += self.cluster_size();
                 file.require(0, table_bytes)?;
                 let table = file.bytes(table_at, self.cluster_size())?;
@@ -152,10 +151,12 @@ impl Qcow2Header {
         let in_disk = self.size.saturating_sub(index << self.cluster_bits);
         let written = match entry.get(12..) {
             // A bit for each of 32 subclusters says whether it was written.
-            Some(bits) => u64::from(64 - be32(bits, 0).leading_zeros()) * self.cluster_size() / 32,
+            Some(bits) => {
+                u64::from(64 - Be(bits).wide32(0).leading_zeros()) * self.cluster_size() / 32
+            }
             None => self.cluster_size(),
         };
-        Ok(match self.cluster(be64(entry, 0))? {
+        Ok(match self.cluster(Be(entry).u64(0))? {
             Cluster::Plain(offset) if written.min(in_disk) > 0 => offset + written.min(in_disk),
             // Its exact length is not recorded, but it reaches into its last sector.
             Cluster::Compressed { offset, at_most } => (offset + at_most).saturating_sub(511),

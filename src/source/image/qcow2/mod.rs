@@ -8,12 +8,13 @@ use std::io;
 pub use disk::Qcow2Disk;
 pub use header::Qcow2Header;
 
-use super::bytes::{be32, be64};
-use super::errors::{damaged, in_file, refused};
+use super::errors::in_file;
 use super::files::Handle;
 use super::layer::{Backing, Declared, Inspected, LayerFormat, OpenNamed};
 use crate::core::names;
 use header::{DATA_FILE, VERSION_3_LENGTH};
+
+use crate::source::kit::{Be, refused, require};
 
 const LONGEST_NAME: u64 = 1023;
 const BACKING_FORMAT_EXTENSION: u64 = 0xe279_2aca;
@@ -25,14 +26,12 @@ pub fn inspect(file: &Handle, open_named: &mut OpenNamed) -> io::Result<Inspecte
     let (header, length) = Qcow2Header::parse(&raw)?;
     file.require(header.l1_at, 8 * header.l1_entries())?;
 
-    let (name_at, name_length) = (be64(&raw, 8), be32(&raw, 16));
+    let (name_at, name_length) = (Be(&raw).u64(8), Be(&raw).wide32(16));
     let end = if name_at == 0 { header.cluster_size() } else { name_at.min(header.cluster_size()) };
     let extensions = file.up_to(length, end.saturating_sub(length))?;
     let mut backing = None;
     if name_at != 0 && name_length != 0 {
-        if name_length > LONGEST_NAME {
-            return Err(damaged("the name of the backing file is absurdly long"));
-        }
+        require(name_length <= LONGEST_NAME, "the name of the backing file is absurdly long")?;
         let declared = declared(extension(&extensions, BACKING_FORMAT_EXTENSION))?;
         backing = Some(Backing { name: file.bytes(name_at, name_length)?, declared });
     }
@@ -72,7 +71,7 @@ fn declared(format: Option<&[u8]>) -> io::Result<Declared> {
 fn extension(mut extensions: &[u8], wanted: u64) -> Option<&[u8]> {
     loop {
         let head = extensions.split_off(..8)?;
-        let (kind, length) = (be32(head, 0), be32(head, 4) as usize);
+        let (kind, length) = (Be(head).wide32(0), Be(head).wide32(4) as usize);
         match kind {
             0 => return None,
             _ if kind == wanted => return extensions.get(..length),

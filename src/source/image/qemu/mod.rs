@@ -18,10 +18,9 @@ pub use descriptor::VmdkDescriptor;
 #[cfg(unix)]
 pub use server::serve;
 
-use super::bytes::le32;
-use super::errors::refused;
 use super::files::Handle;
 use super::layer::{Inspected, LayerFormat, OpenNamed};
+use crate::source::kit::{Le, refused};
 
 #[cfg(not(unix))]
 pub fn serve(_chain: super::layer::LayerChain) -> io::Result<Box<dyn crate::source::Source>> {
@@ -37,17 +36,18 @@ pub fn inspect_vdi(file: &Handle, _: &mut OpenNamed) -> io::Result<Inspected> {
     let header = file.array::<392>(0)?;
     let unsupported =
         |what| Err(refused(format!("{what} is not supported; clone it with VirtualBox")));
-    match (le32(&header, 68), le32(&header, 76), le32(&header, 380)) {
+    match (Le(&header).wide32(68), Le(&header).wide32(76), Le(&header).wide32(380)) {
         (0x1_0001, 1 | 2, 0) => {}
         // QEMU would take the extra bytes for part of the disk.
         (0x1_0001, 1 | 2, _) => return unsupported("a VDI with extra data before each block"),
         (0x1_0001, ..) => return unsupported("a differencing or undo VDI"),
         _ => return unsupported("a VDI of another version than 1.1"),
     }
-    let (map_at, data_at) = (le32(&header, 340), le32(&header, 344));
-    let (block_size, blocks) = (le32(&header, 376), le32(&header, 384));
+    let (map_at, data_at) = (Le(&header).wide32(340), Le(&header).wide32(344));
+    let (block_size, blocks) = (Le(&header).wide32(376), Le(&header).wide32(384));
     for map in file.pieces(map_at, 4 * blocks) {
-        let last = map?.chunks(4).map(|entry| le32(entry, 0)).filter(|&at| at < FIRST_MARKER).max();
+        let last =
+            map?.chunks(4).map(|entry| Le(entry).wide32(0)).filter(|&at| at < FIRST_MARKER).max();
         last.map_or(Ok(()), |last| file.require(data_at + last * block_size, block_size))?;
     }
     Ok((LayerFormat::Vdi, None))

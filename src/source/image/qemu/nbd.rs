@@ -5,8 +5,7 @@ use std::net::Shutdown;
 use std::ops::Range;
 use std::os::unix::net::UnixStream;
 
-use crate::source::image::bytes::{be32, be64, field};
-use crate::source::image::errors::refused;
+use crate::source::kit::{Be, refused};
 
 const GREETING: &[u8] = b"NBDMAGICIHAVEOPT";
 const OPTION_MAGIC: &[u8] = b"IHAVEOPT";
@@ -97,14 +96,14 @@ impl Connection {
         let mut size = None;
         loop {
             let head = receive::<20>(&self.stream)?;
-            if be64(&head, 0) != OPTION_REPLY_MAGIC {
+            if Be(&head).u64(0) != OPTION_REPLY_MAGIC {
                 return Err(protocol_error());
             }
-            let payload = receive_payload(&self.stream, be32(&head, 16))?;
-            match be32(&head, 12) {
+            let payload = receive_payload(&self.stream, Be(&head).wide32(16))?;
+            match Be(&head).wide32(12) {
                 REPLY_ACK => return Ok(size),
                 REPLY_INFO if payload.len() == 12 && payload[..2] == [0, 0] => {
-                    size = Some(be64(&payload, 2));
+                    size = Some(Be(&payload).u64(2));
                 }
                 REPLY_IS_ERROR.. => {
                     return Err(refused("qemu-nbd is too old: 3.0 or later is needed"));
@@ -127,9 +126,9 @@ impl Connection {
             buffer.len() as u32,
             &mut |mut stream, kind, length| {
                 let (at, length) = match (kind, length) {
-                    (CHUNK_DATA, 8..) => (be64(&receive::<8>(stream)?, 0), length - 8),
+                    (CHUNK_DATA, 8..) => (Be(&receive::<8>(stream)?).u64(0), length - 8),
                     (CHUNK_HOLE, 12) => {
-                        receive::<12>(stream).map(|hole| (be64(&hole, 0), be32(&hole, 8)))?
+                        receive::<12>(stream).map(|hole| (Be(&hole).u64(0), Be(&hole).wide32(8)))?
                     }
                     _ => return Err(protocol_error()),
                 };
@@ -158,8 +157,8 @@ impl Connection {
             }
             for extent in receive_payload(stream, length)?[4..].as_chunks::<8>().0 {
                 let start = stretches.last().map_or(offset, |last| last.range.end);
-                let end = start.saturating_add(be32(extent, 0)).min(size);
-                let is_zeros = be32(extent, 4) & STATE_ZERO != 0;
+                let end = start.saturating_add(Be(extent).wide32(0)).min(size);
+                let is_zeros = Be(extent).wide32(4) & STATE_ZERO != 0;
                 match stretches.last_mut() {
                     Some(last) if last.is_zeros == is_zeros => last.range.end = end,
                     _ => stretches.push(NbdExtent { range: start..end, is_zeros }),
@@ -191,9 +190,9 @@ impl Connection {
     fn take_reply(&self, take: Take) -> io::Result<()> {
         loop {
             let head = receive::<20>(&self.stream)?;
-            let (kind, length) = (u16::from_be_bytes(field(&head, 6)), be32(&head, 16));
+            let (kind, length) = (Be(&head).u16(6), Be(&head).wide32(16));
             match kind {
-                _ if be32(&head, 0) != CHUNK_MAGIC => return Err(protocol_error()),
+                _ if Be(&head).wide32(0) != CHUNK_MAGIC => return Err(protocol_error()),
                 CHUNK_IS_ERROR.. => {
                     return Err(refused("it is damaged, or its parent has changed"));
                 }

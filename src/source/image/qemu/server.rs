@@ -19,10 +19,10 @@ use super::vhdx::BlockTable;
 use crate::core::error::describe;
 use crate::core::names;
 use crate::source::Source;
-use crate::source::image::bytes::within;
-use crate::source::image::errors::{in_file, refused};
+use crate::source::image::errors::in_file;
 use crate::source::image::files::ImageFiles;
 use crate::source::image::layer::{Layer, LayerChain, LayerFormat};
+use crate::source::kit::{refused, within};
 
 const PROGRAM: &str = "qemu-nbd";
 const SOCKET: &str = "socket";

@@ -5,10 +5,9 @@ use std::io;
 
 use itertools::Itertools;
 
-use crate::source::image::bytes::{le32, le64};
-use crate::source::image::errors::refused;
 use crate::source::image::files::Handle;
 use crate::source::image::layer::{Inspected, LayerFormat, OpenNamed};
+use crate::source::kit::{Le, refused};
 
 const REGION_TABLE: u64 = 192 << 10;
 /// The size of the region table, and of the table that begins the metadata.
@@ -40,21 +39,21 @@ pub struct BlockTable {
 /// The one entry of a table with this GUID.
 fn entry(entries: &[u8], count: u64, guid: u64) -> Option<&[u8]> {
     let entries = entries.chunks_exact(32).take(count as usize);
-    entries.filter(|entry| le32(entry, 0) == guid).exactly_one().ok()
+    entries.filter(|entry| Le(entry).wide32(0) == guid).exactly_one().ok()
 }
 
 /// Where a region begins.
 fn region(file: &Handle, guid: u64) -> Option<u64> {
     let regions = file.bytes(REGION_TABLE, TABLE).ok()?;
-    Some(le64(entry(&regions[16..], le32(&regions, 8), guid)?, 16))
+    Some(Le(entry(&regions[16..], Le(&regions).wide32(8), guid)?).u64(16))
 }
 
 /// The number `skip` bytes into an item of the metadata.
 fn item(file: &Handle, guid: u64, skip: u64) -> Option<u64> {
     let metadata = region(file, METADATA)?;
     let items = file.bytes(metadata, TABLE).ok()?;
-    let offset = le32(entry(&items[32..], le32(&items, 8) >> 16, guid)?, 16);
-    Some(le32(&file.array::<4>(metadata + offset + skip).ok()?, 0))
+    let offset = Le(entry(&items[32..], Le(&items).wide32(8) >> 16, guid)?).wide32(16);
+    Some(Le(&file.array::<4>(metadata + offset + skip).ok()?).wide32(0))
 }
 
 /// Names the kinds that QEMU refuses without a reason. It also refuses one that was cut short.
@@ -84,13 +83,13 @@ impl BlockTable {
         let count = BATCH.min(self.group - block % self.group);
         let entries =
             file.bytes(self.at.saturating_add(8 * (block + block / self.group)), 8 * count)?;
-        let first = le64(&entries, 0);
+        let first = Le(&entries).u64(0);
         if holes && first & STATE == FULLY_PRESENT {
             let hole = file.hole_at((first & OFFSET).saturating_add(skip));
             return Ok(hole.min(self.block_size - skip));
         }
         let empty =
-            entries.chunks(8).take_while(|entry| le64(entry, 0) & STATE <= LAST_EMPTY_STATE);
+            entries.chunks(8).take_while(|entry| Le(entry).u64(0) & STATE <= LAST_EMPTY_STATE);
         Ok((empty.count() as u64 * self.block_size).saturating_sub(skip))
     }
 }

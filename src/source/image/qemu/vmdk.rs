@@ -7,10 +7,10 @@ use itertools::Itertools;
 
 use super::descriptor::{VmdkDescriptor, VmdkExtent};
 use crate::core::names;
-use crate::source::image::bytes::{le32, le64};
-use crate::source::image::errors::{damaged, encrypted, in_file, refused};
+use crate::source::image::errors::{encrypted, in_file};
 use crate::source::image::files::Handle;
 use crate::source::image::layer::{Backing, Declared, Inspected, LayerFormat, OpenNamed};
+use crate::source::kit::{Le, damaged, refused, require};
 
 pub const NAME: &str = "VMDK";
 
@@ -69,7 +69,7 @@ fn is_descriptor(text: &[u8]) -> bool {
 pub fn inspect(file: &Handle, open_named: &mut OpenNamed) -> io::Result<Inspected> {
     let head = file.up_to(0, SECTOR)?;
     let is_sparse = head.starts_with(SPARSE);
-    let at = if is_sparse { le64(&file.array::<{ SECTOR as usize }>(0)?, 28) } else { 0 };
+    let at = if is_sparse { Le(&file.array::<{ SECTOR as usize }>(0)?).u64(28) } else { 0 };
     let at = at.saturating_mul(SECTOR);
     let has_no_text = head.starts_with(OLD_SPARSE) || head.starts_with(SPACE_EFFICIENT);
     if has_no_text || (is_sparse && (at == 0 || file.array(at)? == [0])) {
@@ -87,12 +87,12 @@ pub fn inspect(file: &Handle, open_named: &mut OpenNamed) -> io::Result<Inspecte
     }
     let declared = Declared::Container(NAME);
     let backing = parent.map(|name| Backing { name: name.into(), declared });
-    if is_sparse && le64(&head, 12) != 0 {
+    if is_sparse && Le(&head).u64(12) != 0 {
         // QEMU reads this file alone, whatever else its descriptor lists.
         let listed = statements(&text).filter(|line| is_extent(line)).collect_vec();
         match listed[..] {
             [] => {}
-            [line] => require_capacity(words(line).nth(1).and_then(number), le64(&head, 12))?,
+            [line] => require_capacity(words(line).nth(1).and_then(number), Le(&head).u64(12))?,
             _ => return Err(refused("a sparse VMDK that lists other extents is not supported")),
         }
         check_sparse(file)?;
@@ -105,9 +105,7 @@ pub fn inspect(file: &Handle, open_named: &mut OpenNamed) -> io::Result<Inspecte
         extent.check(&other.file).map_err(in_file("extent", &other.named))?;
         allowed.push((index, extent));
     }
-    if allowed.is_empty() {
-        return Err(damaged("the VMDK descriptor lists no extents"));
-    }
+    require(!allowed.is_empty(), "the VMDK descriptor lists no extents")?;
     Ok((LayerFormat::Vmdk(Some(VmdkDescriptor { ids, extents: allowed })), backing))
 }
 
@@ -127,9 +125,7 @@ pub fn descriptor_of(path: &Path) -> Option<PathBuf> {
 fn descriptor_text(file: &Handle, at: u64) -> io::Result<Vec<u8>> {
     let mut text = file.up_to(at, LONGEST_DESCRIPTOR)?;
     text.truncate(memchr::memchr(0, &text).unwrap_or(text.len()));
-    if text.len() as u64 == LONGEST_DESCRIPTOR {
-        return Err(damaged("the VMDK descriptor is absurdly long"));
-    }
+    require(text.len() as u64 != LONGEST_DESCRIPTOR, "the VMDK descriptor is absurdly long")?;
     Ok(text)
 }
 
@@ -211,21 +207,19 @@ impl VmdkExtent {
         }
         let head = file.array::<{ SECTOR as usize }>(0)?;
         if head.starts_with(OLD_SPARSE) {
-            require_capacity(Some(self.sectors), le32(&head, 12))?;
-            let first_free_sector = le32(&head, 28);
+            require_capacity(Some(self.sectors), Le(&head).wide32(12))?;
+            let first_free_sector = Le(&head).wide32(28);
             return file.require(0, first_free_sector * SECTOR);
         }
         if head.starts_with(SPACE_EFFICIENT) {
-            return require_capacity(Some(self.sectors), le64(&head, 16));
+            return require_capacity(Some(self.sectors), Le(&head).u64(16));
         }
         if !head.starts_with(SPARSE) {
             return Ok(());
         }
         // With no capacity it would be another descriptor, whose names QEMU would follow.
-        if le64(&head, 12) == 0 {
-            return Err(damaged("it is a descriptor, where data should be"));
-        }
-        require_capacity(Some(self.sectors), le64(&head, 12))?;
+        require(Le(&head).u64(12) != 0, "it is a descriptor, where data should be")?;
+        require_capacity(Some(self.sectors), Le(&head).u64(12))?;
         check_sparse(file)
     }
 }
@@ -235,29 +229,30 @@ fn check_sparse(file: &Handle) -> io::Result<()> {
     const COMPRESSED: u64 = 1 << 16;
     const DIRECTORY_IN_FOOTER: u64 = u64::MAX;
     let mut header = file.array::<{ SECTOR as usize }>(0)?;
-    if le64(&header, 56) == DIRECTORY_IN_FOOTER {
+    if Le(&header).u64(56) == DIRECTORY_IN_FOOTER {
         header = file.array(file.size.saturating_sub(2 * SECTOR))?;
-        if !header.starts_with(SPARSE) {
-            return Err(damaged("truncated or damaged: the VMDK footer is missing"));
-        }
+        require(header.starts_with(SPARSE), "truncated or damaged: the VMDK footer is missing")?;
     }
-    let (capacity, grain, per_table) = (le64(&header, 12), le64(&header, 20), le32(&header, 44));
+    let (capacity, grain, per_table) =
+        (Le(&header).u64(12), Le(&header).u64(20), Le(&header).wide32(44));
     if !(1..=1 << 21).contains(&grain) || !(1..=512).contains(&per_table) {
         return Err(damaged("the VMDK header gives an absurd grain size"));
     }
     // QEMU inflates grains only if the header names deflate, and otherwise serves them as stored.
-    if le32(&header, 8) & COMPRESSED != 0 && header[77..79] != [1, 0] {
+    if Le(&header).wide32(8) & COMPRESSED != 0 && header[77..79] != [1, 0] {
         return Err(refused("a VMDK compressed with anything but deflate is not supported"));
     }
     // A compressed grain is shorter, and one that was cut short fails to inflate.
-    let least = if le32(&header, 8) & COMPRESSED == 0 { grain * SECTOR } else { 1 };
+    let least = if Le(&header).wide32(8) & COMPRESSED == 0 { grain * SECTOR } else { 1 };
     let tables = capacity.div_ceil(grain * per_table);
-    for directory in file.pieces(le64(&header, 56).saturating_mul(SECTOR), tables.saturating_mul(4))
+    for directory in
+        file.pieces(Le(&header).u64(56).saturating_mul(SECTOR), tables.saturating_mul(4))
     {
-        for table_at in directory?.chunks(4).map(|entry| le32(entry, 0)).filter(|&at| at != 0) {
+        for table_at in directory?.chunks(4).map(|entry| Le(entry).wide32(0)).filter(|&at| at != 0)
+        {
             let table = file.bytes(table_at * SECTOR, 4 * per_table)?;
             // 0 and 1 stand for grains that are not stored.
-            if let Some(last @ 2..) = table.chunks(4).map(|entry| le32(entry, 0)).max() {
+            if let Some(last @ 2..) = table.chunks(4).map(|entry| Le(entry).wide32(0)).max() {
                 file.require(last * SECTOR, least)?;
             }
         }

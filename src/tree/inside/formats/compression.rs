@@ -8,8 +8,7 @@ use lzma_rust2::XzReader;
 use ruzstd::decoding::{FrameDecoder, StreamingDecoder};
 
 use crate::source::Medium;
-use crate::source::image::damaged;
-use crate::tree::inside::fields::Le;
+use crate::source::kit::{Le, damaged};
 
 /// The most that a decoder may keep of what it has decoded. `xz -9` needs 64 MiB, and `zstd --long`
 /// 128.

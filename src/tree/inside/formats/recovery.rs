@@ -5,9 +5,8 @@ use std::io;
 use super::allocation::Allocation;
 use crate::core::error::describe;
 use crate::source::Medium;
-use crate::source::image::{damaged, is_damage};
-use crate::tree::inside::fields::child;
-use crate::tree::inside::member::{DELETED_FOLDER, MemberSink};
+use crate::source::kit::{damaged, is_damage};
+use crate::tree::inside::member::{DELETED_FOLDER, MemberSink, child};
 
 /// The folder for files whose own folder is lost. It is given by its record, cluster or inode.
 pub fn orphans(folder: u64) -> Vec<u8> {

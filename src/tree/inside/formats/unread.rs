@@ -1,7 +1,7 @@
 //! Tells formats that are named and not read, where one magic number is not enough.
 
 use crate::source::Medium;
-use crate::tree::inside::fields::has;
+use crate::source::kit::has;
 
 /// A removable drive begins as a FAT volume, which holds only a program that unlocks it. The two
 /// GUIDs are for encryption of all the space and of the used space.

@@ -10,10 +10,10 @@ use flate2::read::GzDecoder;
 use itertools::Itertools;
 
 use self::patch::{EDIT, EditableImage};
-use super::checksum;
 use super::lister::{MemberLister, format_of};
 use super::tree::CatalogueTree;
 use crate::core::names;
+use crate::source::kit::checksum;
 use crate::source::{Medium, Origin, StoredFile};
 use crate::tree::entry::Name;
 use crate::tree::selection::{InsideOptions, Selection};

@@ -6,13 +6,12 @@ use std::ops::Range;
 
 use super::decmpfs;
 use crate::source::Medium;
-use crate::source::image::{damaged, refused};
+use crate::source::kit::{damaged, refused};
 use crate::sys::{Kind, Timestamp};
 use crate::tree::entry::StoredMetadata;
-use crate::tree::inside::fields;
 use crate::tree::inside::formats::recovery::orphans;
 use crate::tree::inside::formats::unix::kind_of;
-use crate::tree::inside::member::{Member, MemberContent, MemberSink};
+use crate::tree::inside::member::{Member, MemberContent, MemberSink, child, component};
 
 pub const ROOT: u64 = 2;
 const LONGEST_LINK: u64 = 4096;
@@ -91,7 +90,7 @@ pub fn list(
     lost.sort_by_key(|folder| named.contains(folder));
     for folder in lost {
         if !walk.entered.contains(&folder) {
-            let path = fields::child(top, &orphans(folder));
+            let path = child(top, &orphans(folder));
             walk.sink.fail(&path, damaged("the folder that held these files is lost"))?;
             walk.below(folder, path)?;
         }
@@ -124,7 +123,7 @@ impl AppleWalk<'_> {
             };
             path.truncate(*length);
             path.push(b'/');
-            path.extend_from_slice(&fields::name(name));
+            path.extend_from_slice(&component(name));
             if !self.add(*id, &path)? {
                 continue;
             } else if open.insert(*id) {
@@ -177,8 +176,7 @@ impl AppleWalk<'_> {
     }
 
     fn link(&self, data: &MemberContent) -> io::Result<MemberContent> {
-        let target =
-            decmpfs::as_medium(data, self.medium)?.bytes(0, data.size().min(LONGEST_LINK))?;
+        let target = data.as_medium(self.medium)?.bytes(0, data.size().min(LONGEST_LINK))?;
         Ok(MemberContent::Link(target.strip_suffix(b"\0").unwrap_or(&target).into()))
     }
 }

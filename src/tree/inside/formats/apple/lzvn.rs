@@ -1,6 +1,6 @@
 //! Apple's LZVN. Each instruction copies some literal bytes, and then a match.
 
-use crate::tree::inside::fields::Le;
+use crate::source::kit::Le;
 
 /// `None` unless it decodes to exactly `size` bytes.
 pub fn decode(mut input: &[u8], size: usize) -> Option<Vec<u8>> {

@@ -6,11 +6,8 @@ use std::ops::Range;
 use super::inode::ExtInode;
 use super::map;
 use super::volume::ExtVolume;
-use crate::source::image::damaged;
+use crate::source::kit::{Le, checksum, crc32c, damaged, require, slice};
 use crate::sys::ExtendedAttributes;
-use crate::tree::inside::checksum;
-use crate::tree::inside::fields::{Le, slice};
-use crate::tree::inside::formats::unix::{crc32c, require};
 
 const MAGIC: u32 = 0xea02_0000;
 const DAMAGED: &str = "its extended attributes are damaged";

@@ -9,13 +9,14 @@ use super::folder::{self, ExtNames};
 use super::inode::{ATTRIBUTE_VALUE, ExtInode};
 use super::map;
 use super::volume::ExtVolume;
-use crate::source::image::is_damage;
+use crate::source::kit::is_damage;
 use crate::sys::Kind;
 use crate::tree::entry::{Deletion, StoredMetadata};
-use crate::tree::inside::fields::{self, child};
 use crate::tree::inside::formats::recovery::orphans;
 use crate::tree::inside::formats::unix::FolderListing;
-use crate::tree::inside::member::{DELETED_FOLDER, Member, MemberContent, MemberSink};
+use crate::tree::inside::member::{
+    DELETED_FOLDER, Member, MemberContent, MemberSink, child, component,
+};
 
 pub struct ExtRecovery<'a> {
     volume: &'a ExtVolume,
@@ -85,7 +86,7 @@ impl<'a> ExtRecovery<'a> {
                 folder::list(self.volume, &inode, ExtNames::WithRemoved(&accepts), &mut listing)
             });
             for (inode, name) in listing.sorted().unique() {
-                self.add(inode, child(&path, &fields::name(name)), sink)?;
+                self.add(inode, child(&path, &component(name)), sink)?;
             }
         }
         Ok(())

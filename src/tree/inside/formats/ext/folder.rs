@@ -7,11 +7,9 @@ use super::attributes;
 use super::inode::{BLOCK_FIELD, ExtInode, INDEXED, INLINE_DATA};
 use super::map;
 use super::volume::ExtVolume;
-use crate::source::image::damaged;
+use crate::source::kit::{Le, checksum, crc32c, damaged, require, slice};
 use crate::sys::Kind;
-use crate::tree::inside::checksum;
-use crate::tree::inside::fields::{Le, slice};
-use crate::tree::inside::formats::unix::{FolderListing, crc32c, require};
+use crate::tree::inside::formats::unix::FolderListing;
 
 const HEADER: usize = 8;
 const TAIL: usize = 12;

@@ -4,12 +4,10 @@ use std::io;
 use std::ops::Range;
 
 use super::volume::ExtVolume;
-use crate::source::image::refused;
+use crate::source::kit::{Le, checksum, crc32c, refused, require};
 use crate::sys::{Kind, Timestamp};
 use crate::tree::entry::StoredMetadata;
-use crate::tree::inside::checksum;
-use crate::tree::inside::fields::Le;
-use crate::tree::inside::formats::unix::{PERMISSIONS, crc32c, kind_of, require};
+use crate::tree::inside::formats::unix::{PERMISSIONS, kind_of};
 
 const ENCRYPTED: u32 = 0x800;
 pub const INDEXED: u32 = 0x1000;
@@ -44,7 +42,7 @@ impl ExtInode {
         )?;
         let kind = kind_of(le.u16(0).into())?;
         let is_wide = kind == Kind::File || superblock.has_large_folders;
-        let size = u64::from(le.u32(4)) | if is_wide { u64::from(le.u32(108)) << 32 } else { 0 };
+        let size = le.wide32(4) | if is_wide { le.wide32(108) << 32 } else { 0 };
         Ok(Self { bytes, offset, kind, size, checksum_seed })
     }
 

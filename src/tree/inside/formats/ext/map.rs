@@ -5,11 +5,9 @@ use std::io;
 use super::attributes;
 use super::inode::{BLOCK_FIELD, EXTENTS, ExtInode, INLINE_DATA};
 use super::volume::ExtVolume;
-use crate::source::image::damaged;
+use crate::source::kit::{Le, checksum, crc32c, damaged, require, slice};
 use crate::sys::Kind;
-use crate::tree::inside::checksum;
-use crate::tree::inside::fields::{Le, slice};
-use crate::tree::inside::formats::unix::{FileMap, crc32c, require};
+use crate::tree::inside::formats::unix::FileMap;
 use crate::tree::inside::member::MemberContent;
 
 const DEEPEST_TREE: u16 = 5;
@@ -94,8 +92,7 @@ impl ExtMap<'_> {
         require(is_node, "its extent tree is damaged")?;
         for entry in slice(node, 12, usize::from(header.u16(2)) * 12)?.chunks(12).map(Le) {
             if depth > 0 {
-                let child =
-                    self.map_block(u64::from(entry.u32(4)) | u64::from(entry.u16(8)) << 32)?;
+                let child = self.map_block(entry.wide32(4) | u64::from(entry.u16(8)) << 32)?;
                 if let Some(seed) = self.inode.checksum_seed {
                     let tail = 12 + usize::from(Le(&child).u16(4)) * 12;
                     let sum = crc32c(seed, &[slice(&child, 0, tail)?]);
@@ -108,9 +105,9 @@ impl ExtMap<'_> {
             let length = u64::from(entry.u16(4));
             let is_written = length <= LONGEST_EXTENT;
             let count = if is_written { length } else { length - LONGEST_EXTENT };
-            let block = u64::from(entry.u32(8)) | u64::from(entry.u16(6)) << 32;
+            let block = entry.wide32(8) | u64::from(entry.u16(6)) << 32;
             let offset = is_written.then_some(superblock.offset_of(block, count)?);
-            let start = u64::from(entry.u32(0)) * superblock.block_size;
+            let start = entry.wide32(0) * superblock.block_size;
             self.runs.add(start, offset, count * superblock.block_size)?;
         }
         Ok(())
@@ -122,7 +119,7 @@ impl ExtMap<'_> {
         let superblock = &self.volume.superblock;
         let span = (superblock.block_size / 4).pow(depth) * superblock.block_size;
         for pointer in pointers.chunks(4) {
-            match u64::from(Le(pointer).u32(0)) {
+            match Le(pointer).wide32(0) {
                 _ if start >= self.inode.size => break,
                 0 => {}
                 block if depth == 0 => {

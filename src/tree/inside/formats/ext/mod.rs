@@ -16,9 +16,9 @@ use self::inode::ExtInode;
 use self::superblock::ExtSuperblock;
 use self::volume::ExtVolume;
 use super::recovery::report_cut_short;
-use super::unix::{FolderListing, InodeFile, InodeVolume, StructureReader, require, walk};
+use super::unix::{FolderListing, InodeFile, InodeVolume, StructureReader, walk};
 use crate::source::Medium;
-use crate::source::image::damaged;
+use crate::source::kit::{damaged, require};
 use crate::sys::ExtendedAttributes;
 use crate::tree::inside::member::MemberSink;
 

@@ -2,8 +2,8 @@
 
 use std::io;
 
-use crate::tree::inside::fields::Le;
-use crate::tree::inside::formats::unix::{crc32c, refuse_unknown, require};
+use crate::source::kit::{Le, crc32c, require};
+use crate::tree::inside::formats::unix::refuse_unknown;
 
 const COMPAT_SPARSE_SUPER2: u32 = 0x200;
 
@@ -66,7 +66,7 @@ impl ExtSuperblock {
     /// Takes 1,024 bytes.
     pub fn parse(bytes: &[u8]) -> io::Result<Self> {
         let le = Le(bytes);
-        let field = |at| u64::from(le.u32(at));
+        let field = |at| le.wide32(at);
         let (compat, incompat, read_only) = (le.u32(92), le.u32(96), le.u32(100));
         refuse_unknown(incompat, INCOMPAT_KNOWN, INCOMPAT_REFUSED)?;
         let (is_original, is_wide) = (le.u32(76) == 0, incompat & INCOMPAT_64BIT != 0);

@@ -8,8 +8,8 @@ use foldhash::HashMap;
 
 use super::superblock::ExtSuperblock;
 use crate::source::Medium;
-use crate::tree::inside::fields::Le;
-use crate::tree::inside::formats::unix::{StructureReader, crc32c, require};
+use crate::source::kit::{Le, crc32c, require};
+use crate::tree::inside::formats::unix::StructureReader;
 
 const INODE_UNINIT: u16 = 1;
 const BLOCK_UNINIT: u16 = 2;
@@ -45,7 +45,7 @@ impl ExtVolume {
         let bytes = self.reader.read_cached(offset, superblock.descriptor_size)?;
         // The high halves of the fields read as zero in a short descriptor.
         let le = Le(&bytes);
-        let block = |at| u64::from(le.u32(at)) | u64::from(le.u32(at + 32)) << 32;
+        let block = |at| le.wide32(at) | le.wide32(at + 32) << 32;
         let expected = self.descriptor_checksum(number, &bytes);
         let (flags, unused) = match expected {
             Some(_) => (le.u16(18), u64::from(le.u16(28)) | u64::from(le.u16(50)) << 16),

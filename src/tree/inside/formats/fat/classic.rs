@@ -4,12 +4,11 @@ use std::io;
 
 use super::classic_folder::folder_format;
 use super::heap::{ClusterHeap, FatGeometry};
-use super::walk::{FatWalk, read_folder};
-use crate::source::image::damaged;
-use crate::source::{ByteRun, Medium};
-use crate::tree::inside::fields::Le;
+use super::walk::{FatWalk, read_folder, read_root};
+use crate::source::Medium;
+use crate::source::kit::{ByteRun, Le, damaged};
 use crate::tree::inside::formats::recovery::report_cut_short;
-use crate::tree::inside::member::{ByteRuns, MemberSink};
+use crate::tree::inside::member::MemberSink;
 
 /// FAT has no signature, so it is known by a boot sector whose numbers make sense.
 pub fn is_in(head: &[u8], medium: &Medium) -> bool {
@@ -23,7 +22,7 @@ pub fn is_in(head: &[u8], medium: &Medium) -> bool {
 fn has_partitions(boot: &[u8], medium: &Medium) -> bool {
     let mut entries = boot[446..510].chunks(16).map(Le);
     let is_partition = |entry: Le| {
-        let [start, count] = [8, 12].map(|at| u64::from(entry.u32(at)));
+        let [start, count] = [8, 12].map(|at| entry.wide32(at));
         entry.u8(4) != 0 && start > 0 && count > 0 && start + count <= medium.len() / 512
     };
     entries.clone().all(|entry| entry.u8(0) & 0x7f == 0) && entries.any(is_partition)
@@ -33,7 +32,7 @@ fn has_partitions(boot: &[u8], medium: &Medium) -> bool {
 fn layout(boot: &[u8]) -> Option<(FatGeometry, ByteRun)> {
     let boot = Le(boot);
     let short_or_long = |short, long| {
-        if boot.u16(short) > 0 { boot.u16(short).into() } else { u64::from(boot.u32(long)) }
+        if boot.u16(short) > 0 { boot.u16(short).into() } else { boot.wide32(long) }
     };
     let (sector_size, tables, is_fat32) =
         (u64::from(boot.u16(11)), u64::from(boot.u8(16)), boot.u16(22) == 0);
@@ -83,15 +82,11 @@ pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
     if is_marked || (link_bits > 12 && heap.link(1)? >> (link_bits - 1) == 0) {
         sink.remark(b"", "it was not unmounted cleanly")?;
     }
-    let mut root = ByteRuns::new();
-    if link_bits != 28 {
-        root.push(fixed_root);
-    } else if let Err(error) =
-        heap.follow(Le(&boot).u32(44).into(), None, false, &mut root, ClusterHeap::claim)
-    {
-        sink.fail(b"", error)?;
-    }
-    let (root, in_use) = (read_folder(&heap, &root)?, heap.chained()?);
+    let root = match link_bits {
+        28 => read_root(&mut heap, Le(&boot).wide32(44), sink)?,
+        _ => read_folder(&heap, &[fixed_root])?,
+    };
+    let in_use = heap.chained()?;
     let format = if link_bits == 28 { folder_format::<true>() } else { folder_format::<false>() };
     FatWalk::new(heap, in_use, format, sink).list(&root)
 }

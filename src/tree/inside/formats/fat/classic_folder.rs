@@ -1,8 +1,9 @@
 //! The entries of a FAT folder: a short one for each file, after the pieces of its long name.
 
 use super::entry::{ENTRY_SIZE, FOLDER_ATTRIBUTE, FatEntry, FatFolder, FolderFormat, fat_time};
+use crate::source::kit::{Le, code_page_437, utf16};
 use crate::tree::entry::{Deletion, StoredMetadata};
-use crate::tree::inside::fields::{Le, code_page_437, name, utf16};
+use crate::tree::inside::member::component;
 
 pub const fn folder_format<const IS_FAT32: bool>() -> FolderFormat {
     FolderFormat { parse: parse::<IS_FAT32>, is_start, is_part }
@@ -63,7 +64,7 @@ fn file(entry: &RawEntry, before: &[RawEntry], is_fat32: bool) -> FatEntry {
         ..Default::default()
     };
     FatEntry {
-        name: name(&long_name(entry, before).unwrap_or_else(|| short_name(entry))).into(),
+        name: component(&long_name(entry, before).unwrap_or_else(|| short_name(entry))).into(),
         metadata,
         is_folder,
         first_cluster: u64::from(high) << 16 | u64::from(fields.u16(26)),

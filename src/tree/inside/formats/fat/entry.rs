@@ -1,8 +1,8 @@
 //! What a folder says of its files, in FAT and exFAT alike.
 
+use crate::source::kit::dos_time;
 use crate::sys::Timestamp;
 use crate::tree::entry::{Deletion, StoredMetadata};
-use crate::tree::inside::fields::dos_time;
 
 pub const ENTRY_SIZE: usize = 32;
 pub const FOLDER_ATTRIBUTE: u8 = 0x10;

@@ -5,14 +5,12 @@ use std::io;
 use super::entry::ENTRY_SIZE;
 use super::exfat_folder::{BITMAP, FOLDER_FORMAT, UP_CASE_TABLE};
 use super::heap::{ClusterHeap, FIRST_CLUSTER, FatGeometry};
-use super::walk::{FatWalk, read_folder};
+use super::walk::{FatWalk, read_root};
 use crate::source::Medium;
-use crate::source::image::damaged;
-use crate::tree::inside::checksum;
-use crate::tree::inside::fields::Le;
+use crate::source::kit::{ByteRuns, Le, checksum, damaged, has};
 use crate::tree::inside::formats::allocation::Allocation;
 use crate::tree::inside::formats::recovery::{bitmap_or_empty, report_cut_short};
-use crate::tree::inside::member::{ByteRuns, MemberSink};
+use crate::tree::inside::member::MemberSink;
 
 /// The last of them holds the checksum of the others. A copy of all of them follows.
 const BOOT_SECTORS: u64 = 12;
@@ -20,7 +18,7 @@ const SECOND_TABLE_FLAG: u8 = 1;
 const DIRTY_FLAG: u8 = 2;
 
 pub fn is_in(head: &[u8], _: &Medium) -> bool {
-    head.get(3..11) == Some(b"EXFAT   ") && head.get(510..512) == Some(b"\x55\xaa")
+    has(head, 3, b"EXFAT   ") && has(head, 510, b"\x55\xaa")
 }
 
 pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
@@ -33,13 +31,8 @@ pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
     if boot[106] & DIRTY_FLAG != 0 {
         sink.remark(b"", "it was not unmounted cleanly")?;
     }
-    let (mut heap, mut root) = (ClusterHeap::new(medium, geometry), ByteRuns::new());
-    if let Err(error) =
-        heap.follow(Le(&boot).u32(96).into(), None, false, &mut root, ClusterHeap::claim)
-    {
-        sink.fail(b"", error)?;
-    }
-    let root = read_folder(&heap, &root)?;
+    let mut heap = ClusterHeap::new(medium, geometry);
+    let root = read_root(&mut heap, Le(&boot).wide32(96), sink)?;
     let in_use = clusters_in_use(&mut heap, &root, boot[106] & SECOND_TABLE_FLAG);
     let in_use = bitmap_or_empty("clusters", in_use, sink)?;
     FatWalk::new(heap, in_use, FOLDER_FORMAT, sink).list(&root)
@@ -70,7 +63,7 @@ fn geometry(boot: &[u8]) -> Option<FatGeometry> {
         (Le(boot), boot[108], boot[108].checked_add(boot[109])?);
     ((9..=12).contains(&sector_shift) && cluster_shift <= 25).then_some(())?;
     let [first_table, table_size, heap_offset] =
-        [80, 84, 88].map(|at| u64::from(fields.u32(at)) << sector_shift);
+        [80, 84, 88].map(|at| fields.wide32(at) << sector_shift);
     let is_second = boot[110] == 2 && boot[106] & SECOND_TABLE_FLAG != 0;
     Some(FatGeometry {
         volume_size: fields.u64(72).checked_mul(1 << sector_shift)?,

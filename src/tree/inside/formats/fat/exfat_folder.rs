@@ -1,10 +1,10 @@
 //! The entries of an exFAT folder. A file has a set of them: its times, its clusters and its name.
 
 use super::entry::{ENTRY_SIZE, FOLDER_ATTRIBUTE, FatEntry, FatFolder, FolderFormat, fat_time};
+use crate::source::kit::{Le, checksum, utf16_le};
 use crate::sys::Timestamp;
 use crate::tree::entry::{Deletion, StoredMetadata};
-use crate::tree::inside::checksum;
-use crate::tree::inside::fields::{Le, name, utf16_le};
+use crate::tree::inside::member::component;
 
 /// A folder has no entry for itself, so any bytes may be its start.
 pub const FOLDER_FORMAT: FolderFormat = FolderFormat { parse, is_start: |_, _| true, is_part };
@@ -77,7 +77,7 @@ fn file(set: &[[u8; ENTRY_SIZE]]) -> Option<FatEntry> {
         ..Default::default()
     };
     Some(FatEntry {
-        name: name(&utf16_le(units)).into(),
+        name: component(&utf16_le(units)).into(),
         metadata,
         is_folder: first[4] & FOLDER_ATTRIBUTE != 0,
         first_cluster: Le(stream).u32(20).into(),

@@ -5,11 +5,9 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
-use crate::source::image::damaged;
-use crate::source::{ByteRun, Medium};
-use crate::tree::inside::fields::Le;
+use crate::source::Medium;
+use crate::source::kit::{ByteRun, ByteRuns, Le, damaged, require};
 use crate::tree::inside::formats::allocation::Allocation;
-use crate::tree::inside::member::ByteRuns;
 
 pub const FIRST_CLUSTER: u64 = 2;
 /// How many entries of the table are read at a time.
@@ -101,16 +99,8 @@ impl ClusterHeap {
     }
 
     pub fn append(&self, runs: &mut ByteRuns, clusters: Range<u64>) {
-        let (offset, length) = (
-            self.offset(clusters.start),
-            (clusters.end - clusters.start) * self.geometry.cluster_size,
-        );
-        match runs.last_mut() {
-            Some(last) if last.offset.map(|start| start + last.length) == Some(offset) => {
-                last.length += length
-            }
-            _ => runs.push(ByteRun { offset: Some(offset), length }),
-        }
+        let length = (clusters.end - clusters.start) * self.geometry.cluster_size;
+        ByteRun { offset: Some(self.offset(clusters.start)), length }.append_to(runs);
     }
 
     pub fn require_present(&self, cluster: u64) -> io::Result<()> {
@@ -155,11 +145,10 @@ impl ClusterHeap {
 
     /// A cluster has one owner, which also ends every loop of clusters or of folders.
     pub fn claim(&mut self, cluster: u64) -> io::Result<()> {
-        if self.is_claimed(cluster) {
-            return Err(damaged(
-                "its clusters form a loop, or are shared with another file or folder",
-            ));
-        }
+        require(
+            !self.is_claimed(cluster),
+            "its clusters form a loop, or are shared with another file or folder",
+        )?;
         self.claimed[(cluster / 64) as usize] |= 1 << (cluster % 64);
         Ok(())
     }

@@ -7,13 +7,11 @@ use foldhash::HashSet;
 
 use super::entry::{FatEntry, FolderFormat};
 use super::heap::ClusterHeap;
-use crate::source::ByteRun;
-use crate::source::image::damaged;
+use crate::source::kit::{ByteRun, ByteRuns, RunList, damaged, require};
 use crate::tree::entry::Deletion;
-use crate::tree::inside::fields::child;
 use crate::tree::inside::formats::allocation::Allocation;
 use crate::tree::inside::formats::recovery::{orphans, report_unreadable};
-use crate::tree::inside::member::{ByteRuns, Member, MemberContent, MemberSink};
+use crate::tree::inside::member::{Member, MemberContent, MemberSink, child};
 
 /// exFAT's limit. FAT's is lower.
 const LARGEST_FOLDER: u64 = 256 << 20;
@@ -37,10 +35,20 @@ pub struct FatWalk<'a> {
 /// The bytes of a folder.
 pub fn read_folder(heap: &ClusterHeap, runs: &[ByteRun]) -> io::Result<Vec<u8>> {
     let size = runs.iter().map(|run| run.length).sum();
-    if size > LARGEST_FOLDER {
-        return Err(damaged("the folder is larger than 256 MiB"));
-    }
+    require(size <= LARGEST_FOLDER, "the folder is larger than 256 MiB")?;
     heap.volume.joined(runs, size).up_to(0, size as usize)
+}
+
+/// The bytes of a root folder that is a chain, up to any break in it.
+pub fn read_root(
+    heap: &mut ClusterHeap,
+    first: u64,
+    sink: &mut dyn MemberSink,
+) -> io::Result<Vec<u8>> {
+    let mut runs = ByteRuns::new();
+    let followed = heap.follow(first, None, false, &mut runs, ClusterHeap::claim);
+    followed.or_else(|error| sink.fail(b"", error))?;
+    read_folder(heap, &runs)
 }
 
 impl<'a> FatWalk<'a> {
@@ -170,13 +178,7 @@ impl<'a> FatWalk<'a> {
             entry.metadata.deletion = Deletion::Reused;
         }
         if entry.valid_size < size {
-            let mut left = entry.valid_size;
-            runs.retain(|run| {
-                run.length = run.length.min(left);
-                left -= run.length;
-                run.length > 0
-            });
-            runs.push(ByteRun { offset: None, length: size - entry.valid_size });
+            runs = RunList::from_iter(runs).valid_up_to(entry.valid_size, size);
         }
         Ok(MemberContent::Runs(size, runs))
     }

@@ -14,7 +14,7 @@ use std::io;
 use self::volume::{IsoVolume, descriptors};
 use super::recovery::report_cut_short;
 use crate::source::Medium;
-use crate::source::image::refused;
+use crate::source::kit::refused;
 use crate::tree::inside::member::MemberSink;
 
 pub fn is_in(head: &[u8], _: &Medium) -> bool {

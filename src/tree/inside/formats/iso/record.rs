@@ -2,13 +2,8 @@
 
 use std::io;
 
-use jiff::civil::DateTime;
-use jiff::tz::Offset;
-
-use crate::source::image::refused;
+use crate::source::kit::{Be, Le, civil_time, refused, require, utf16_be};
 use crate::sys::Timestamp;
-use crate::tree::inside::fields::{Be, Le, utf16};
-use crate::tree::inside::formats::unix::require;
 
 pub const SECTOR: u64 = 2048;
 
@@ -29,7 +24,7 @@ pub struct IsoRecord<'a> {
 impl<'a> IsoRecord<'a> {
     /// The record at the start of `bytes`.
     pub fn parse(bytes: &'a [u8]) -> io::Result<Self> {
-        let byte = |at: usize| usize::from(bytes.get(at).copied().unwrap_or(0));
+        let byte = |at| usize::from(Le(bytes).u8(at));
         let (length, name_end) = (byte(0), NAME_AT + byte(NAME_AT - 1));
         let fits = NAME_AT < name_end && name_end <= length && length <= bytes.len();
         require(fits, "an entry of the folder is damaged")?;
@@ -57,8 +52,7 @@ impl<'a> IsoRecord<'a> {
 
     /// Without the version `;1`, or the dot that stands for no extension.
     pub fn name(&self, is_joliet: bool) -> Vec<u8> {
-        let units = self.identifier.chunks_exact(2).map(|unit| Be(unit).u16(0));
-        let name = if is_joliet { utf16(units) } else { self.identifier.to_vec() };
+        let name = if is_joliet { utf16_be(self.identifier) } else { self.identifier.to_vec() };
         if self.has(FOLDER) {
             return name;
         }
@@ -79,7 +73,7 @@ fn both_orders(bytes: &[u8], at: usize) -> io::Result<u64> {
 /// Seven bytes of numbers, or sixteen digits and a byte. The last is the zone in quarter hours.
 pub fn time(bytes: &[u8]) -> Option<Timestamp> {
     let (&zone, fields) = bytes.split_last()?;
-    let (year, [month, day, hour, minute, second, hundredths]) = match *fields {
+    let (year, [rest @ .., hundredths]) = match *fields {
         [year, month, day, hour, minute, second] => {
             (1900 + i16::from(year), [month, day, hour, minute, second, 0].map(|it| it as i8))
         }
@@ -90,11 +84,6 @@ pub fn time(bytes: &[u8]) -> Option<Timestamp> {
             (digits.get(..4)?.parse().ok()?, [4, 6, 8, 10, 12, 14].map(pair))
         }
     };
-    let civil = DateTime::new(year, month, day, hour, minute, second, 0).ok()?;
-    let instant =
-        Offset::from_seconds(i32::from(zone as i8) * 900).ok()?.to_timestamp(civil).ok()?;
-    Some(Timestamp {
-        seconds: instant.as_second(),
-        nanoseconds: u32::try_from(hundredths).ok()? * 10_000_000,
-    })
+    let seconds = civil_time(year, rest)?.seconds - i64::from(zone as i8) * 900;
+    Some(Timestamp { seconds, nanoseconds: u32::try_from(hundredths).ok()? * 10_000_000 })
 }

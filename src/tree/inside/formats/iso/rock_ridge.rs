@@ -3,10 +3,9 @@
 use std::io;
 
 use super::record::{IsoRecord, SECTOR, time};
-use crate::source::image::{damaged, refused};
+use crate::source::kit::{Le, damaged, refused, require, slice};
 use crate::tree::entry::StoredMetadata;
-use crate::tree::inside::fields::{Le, slice};
-use crate::tree::inside::formats::unix::{PERMISSIONS, StructureReader, require};
+use crate::tree::inside::formats::unix::{PERMISSIONS, StructureReader};
 
 /// Enough for 2 MiB of extended attributes.
 const MOST_CONTINUATIONS: usize = 1024;

@@ -1,20 +1,17 @@
 //! Lists the folders of one tree.
 
 use std::io;
-use std::sync::Arc;
 
 use foldhash::HashSet;
 
 use super::record::{ASSOCIATED, CONTINUES, FOLDER, IsoRecord, SECTOR};
 use super::rock_ridge::RockRidge;
 use super::volume::{IsoNaming, IsoVolume};
-use super::zisofs::ZisofsFile;
-use crate::source::ByteRun;
-use crate::source::image::damaged;
+use super::zisofs;
+use crate::source::kit::{ByteRun, ByteRuns, damaged, require};
 use crate::sys::Kind;
-use crate::tree::inside::fields::{child, name};
-use crate::tree::inside::formats::unix::{LISTED_TWICE, kind_of, require};
-use crate::tree::inside::member::{ByteRuns, Member, MemberContent, MemberSink};
+use crate::tree::inside::formats::unix::{LISTED_TWICE, kind_of};
+use crate::tree::inside::member::{Member, MemberContent, MemberSink, child, component};
 
 const UNFINISHED: &str = "the last extent of a file is missing";
 
@@ -130,7 +127,7 @@ impl IsoWalk<'_> {
         if extra.name.is_empty() {
             extra.name = record.name(matches!(naming, IsoNaming::Joliet));
         }
-        let mut path = child(folder, &name(&extra.name));
+        let mut path = child(folder, &component(&extra.name));
         if record.has(ASSOCIATED) {
             path.extend(b":rsrc");
         }
@@ -182,9 +179,7 @@ impl IsoWalk<'_> {
         let stored = runs.iter().map(|run| run.length).sum();
         Ok(Some(match (extra.mode.map_or(Ok(Kind::File), kind_of)?, extra.inflated_size) {
             (Kind::File, None) => MemberContent::Runs(stored, runs),
-            (Kind::File, Some(size)) => {
-                MemberContent::Encoded(size, Arc::new(ZisofsFile { runs, stored, size }))
-            }
+            (Kind::File, Some(size)) => zisofs::content(MemberContent::Runs(stored, runs), size),
             (Kind::Symlink, _) => MemberContent::Link(extra.target[..].into()),
             (Kind::Directory, _) => {
                 return Err(damaged("it is recorded both as a file and as a folder"));

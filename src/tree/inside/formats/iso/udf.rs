@@ -4,7 +4,7 @@ use super::record::SECTOR;
 use super::tree::IsoTotals;
 use super::volume::descriptors;
 use crate::source::Medium;
-use crate::tree::inside::fields::Le;
+use crate::source::kit::Le;
 
 const ANCHOR: u16 = 2;
 const LOGICAL_VOLUME: u16 = 6;

@@ -5,9 +5,8 @@ use std::io;
 use super::record::{IsoRecord, SECTOR};
 use super::rock_ridge;
 use crate::source::Medium;
-use crate::source::image::damaged;
-use crate::tree::inside::fields::Le;
-use crate::tree::inside::formats::unix::{StructureReader, require};
+use crate::source::kit::{Le, damaged, require};
+use crate::tree::inside::formats::unix::StructureReader;
 
 const PRIMARY: &[u8] = b"\x01CD001";
 const SUPPLEMENTARY: &[u8] = b"\x02CD001";
@@ -60,7 +59,7 @@ impl IsoVolume {
         let block_size = u64::from(Le(descriptor).u16(128));
         require(matches!(block_size, 512 | 1024 | 2048), "its block size is impossible")?;
         let root = IsoRecord::parse(&descriptor[156..])?.extent(block_size)?;
-        let size = u64::from(Le(descriptor).u32(80)) * block_size;
+        let size = Le(descriptor).wide32(80) * block_size;
         Ok(Self { reader: StructureReader::new(medium), size, block_size, root, naming })
     }
 }

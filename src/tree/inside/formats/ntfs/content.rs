@@ -7,9 +7,8 @@ use super::file::NtfsFile;
 use super::record::{DATA, REPARSE_POINT};
 use super::stream::NtfsStream;
 use crate::source::Medium;
-use crate::source::image::damaged;
+use crate::source::kit::{Le, damaged, slice, utf16_le};
 use crate::sys::Kind;
-use crate::tree::inside::fields::{Le, slice, utf16_le};
 use crate::tree::inside::member::MemberContent;
 
 const JUNCTION: u32 = 0xa000_0003;

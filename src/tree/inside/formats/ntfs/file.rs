@@ -9,9 +9,9 @@ use super::record::{
     VOLUME_INFORMATION,
 };
 use super::stream::NtfsStream;
-use crate::source::image::damaged;
+use crate::source::kit::{Le, damaged, filetime, require, slice, utf16_le};
 use crate::tree::entry::{Deletion, StoredMetadata};
-use crate::tree::inside::fields::{Le, filetime, name, slice, utf16_le};
+use crate::tree::inside::member::component;
 
 /// The first records may be in use without a name.
 const RESERVED_RECORDS: u64 = 24;
@@ -40,10 +40,8 @@ pub struct NtfsName {
 impl NtfsName {
     pub fn parse(value: &[u8]) -> io::Result<Self> {
         let [length, namespace] = Le(value).u16(64).to_le_bytes();
-        if length == 0 {
-            return Err(damaged("a name is empty"));
-        }
-        let name = name(&utf16_le(slice(value, 66, 2 * usize::from(length))?)).into();
+        require(length != 0, "a name is empty")?;
+        let name = component(&utf16_le(slice(value, 66, 2 * usize::from(length))?)).into();
         Ok(Self { folder: FileReference::at(value, 0), name, is_alias: namespace == 2 })
     }
 }

@@ -6,7 +6,7 @@ use std::io;
 use super::file::{NtfsFile, NtfsName};
 use super::mft::Mft;
 use super::record::{BITMAP, FileReference, INDEX_ALLOCATION, INDEX_ROOT, fix_up};
-use crate::tree::inside::fields::Le;
+use crate::source::kit::Le;
 use crate::tree::inside::formats::allocation::Allocation;
 
 const NAME_INDEX: &[u8] = b"$I30";
@@ -37,7 +37,7 @@ fn search_folder(
     };
     let root = open(INDEX_ROOT)?.up_to(0, mft.geometry.record_size as usize).ok()?;
     search_node(root.get(16..)?, files);
-    let (blocks, block_size) = (open(INDEX_ALLOCATION)?, u64::from(Le(&root).u32(8)).max(512));
+    let (blocks, block_size) = (open(INDEX_ALLOCATION)?, Le(&root).wide32(8).max(512));
     let in_use = Allocation::from_bitmap(open(BITMAP)?.reader(), 0).ok()?;
     for number in (0..blocks.len() / block_size).filter(|&number| in_use.contains(number)) {
         let mut block = blocks.bytes(number * block_size, block_size).ok()?;

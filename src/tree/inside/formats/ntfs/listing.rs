@@ -15,12 +15,11 @@ use super::mft::Mft;
 use super::record::{FileReference, MftRecord};
 use super::stream::NtfsStream;
 use crate::core::error::describe;
-use crate::source::image::damaged;
+use crate::source::kit::damaged;
 use crate::tree::entry::Deletion;
-use crate::tree::inside::fields::child;
 use crate::tree::inside::formats::allocation::Allocation;
 use crate::tree::inside::formats::recovery::{bitmap_or_empty, orphans, report_unreadable};
-use crate::tree::inside::member::{Member, MemberContent, MemberSink};
+use crate::tree::inside::member::{Member, MemberContent, MemberSink, child};
 
 const ROOT: u64 = 5;
 const EXTEND: u64 = 11;

@@ -2,7 +2,7 @@
 //! 32 KiB stands alone, has no header, and has its x86 calls translated.
 
 use super::bits::{HuffmanCode, WordBits, copy_match};
-use crate::tree::inside::fields::Le;
+use crate::source::kit::Le;
 
 const VERBATIM: usize = 1;
 const ALIGNED: usize = 2;

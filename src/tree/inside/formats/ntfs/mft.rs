@@ -8,11 +8,10 @@ use super::file::NtfsFile;
 use super::record::{
     ATTRIBUTE_LIST, BITMAP, FileReference, MftRecord, NtfsGeometry, VOLUME_INFORMATION, fix_up,
 };
-use super::stream::RunList;
+
 use crate::core::error::describe;
-use crate::source::image::damaged;
-use crate::source::{ByteRun, Medium};
-use crate::tree::inside::fields::Le;
+use crate::source::Medium;
+use crate::source::kit::{ByteRun, Le, RunList, damaged};
 use crate::tree::inside::formats::allocation::Allocation;
 
 const LOG_FILE: u64 = 2;
@@ -52,8 +51,8 @@ impl Mft {
     fn open_at(volume: &Medium, geometry: NtfsGeometry, offset: u64) -> io::Result<Self> {
         let mut bytes = volume.bytes(offset, geometry.record_size)?;
         fix_up(&mut bytes, b"FILE")?;
-        let mut place = RunList::default();
-        place.extend([ByteRun { offset: Some(offset), length: geometry.record_size }]);
+        let place =
+            RunList::from_iter([ByteRun { offset: Some(offset), length: geometry.record_size }]);
         let (own, runs) = Default::default();
         let mut mft =
             Self { volume: volume.clone(), geometry, own, runs, table: volume.part(0, 0) };

@@ -18,10 +18,11 @@ use std::io;
 use self::mft::Mft;
 use super::recovery::report_cut_short;
 use crate::source::Medium;
+use crate::source::kit::has;
 use crate::tree::inside::member::MemberSink;
 
 pub fn is_in(head: &[u8], _: &Medium) -> bool {
-    head.get(3..11) == Some(b"NTFS    ") && head.get(510..512) == Some(b"\x55\xaa")
+    has(head, 3, b"NTFS    ") && has(head, 510, b"\x55\xaa")
 }
 
 pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {

@@ -3,10 +3,9 @@
 use std::io;
 use std::ops::Range;
 
-use super::stream::{NtfsStream, RunList};
-use crate::source::ByteRun;
-use crate::source::image::damaged;
-use crate::tree::inside::fields::{Le, name, slice, utf16_le};
+use super::stream::NtfsStream;
+use crate::source::kit::{ByteRun, Le, RunList, damaged, require, slice, utf16_le};
+use crate::tree::inside::member::component;
 
 pub const STANDARD_INFORMATION: u32 = 0x10;
 pub const ATTRIBUTE_LIST: u32 = 0x20;
@@ -61,9 +60,7 @@ pub fn fix_up(bytes: &mut [u8], magic: &[u8]) -> io::Result<()> {
     }
     for block in 1..=blocks {
         let end = block * FIX_UP_BLOCK - 2;
-        if Le(bytes).u16(end) != Le(bytes).u16(array) {
-            return Err(damaged("it was only partly written"));
-        }
+        require(Le(bytes).u16(end) == Le(bytes).u16(array), "it was only partly written")?;
         bytes.copy_within(array + 2 * block..array + 2 * block + 2, end);
     }
     Ok(())
@@ -123,7 +120,7 @@ impl<'a> MftRecord<'a> {
         let mut stream = NtfsStream { kind: attribute.kind, ..Default::default() };
         if bytes[9] > 0 {
             let units = slice(bytes, usize::from(fields.u16(10)), 2 * usize::from(bytes[9]))?;
-            stream.name = name(&utf16_le(units)).into();
+            stream.name = component(&utf16_le(units)).into();
         }
         stream.is_encrypted = fields.u16(12) & 0x4000 != 0;
         stream.is_resident = bytes[8] == 0;

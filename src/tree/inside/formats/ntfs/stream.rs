@@ -2,45 +2,8 @@
 
 use std::io;
 
-use smallvec::SmallVec;
-
-use crate::source::image::damaged;
-use crate::source::{ByteRun, Medium};
-use crate::tree::inside::member::ByteRuns;
-
-/// Runs, each with the offset in the stream at which it starts.
-#[derive(Clone, Default)]
-pub struct RunList(SmallVec<[(u64, ByteRun); 1]>);
-
-impl RunList {
-    pub fn len(&self) -> u64 {
-        self.0.last().map_or(0, |(start, run)| start.saturating_add(run.length))
-    }
-
-    /// The runs that hold these bytes, as far as the list reaches.
-    pub fn slice(&self, offset: u64, length: u64) -> impl Iterator<Item = ByteRun> {
-        let end = offset.saturating_add(length);
-        let first =
-            self.0.partition_point(|(start, run)| start.saturating_add(run.length) <= offset);
-        self.0[first..].iter().map_while(move |&(start, run)| {
-            let skipped = offset.saturating_sub(start);
-            let length = run.length.min(end.saturating_sub(start)).saturating_sub(skipped);
-            (length > 0).then(|| ByteRun { offset: run.offset.map(|at| at + skipped), length })
-        })
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = ByteRun> {
-        self.0.iter().map(|&(_, run)| run)
-    }
-}
-
-impl Extend<ByteRun> for RunList {
-    fn extend<T: IntoIterator<Item = ByteRun>>(&mut self, runs: T) {
-        for run in runs {
-            self.0.push((self.len(), run));
-        }
-    }
-}
+use crate::source::Medium;
+use crate::source::kit::{ByteRuns, RunList, damaged};
 
 #[derive(Clone, Default)]
 pub struct NtfsStream {
@@ -73,8 +36,11 @@ impl NtfsStream {
 
     /// The bytes of a stream that is not compressed.
     pub fn plain_runs(&self) -> ByteRuns {
-        let zeros = ByteRun { offset: None, length: self.size - self.valid_size };
-        self.runs.slice(0, self.valid_size).chain((zeros.length > 0).then_some(zeros)).collect()
+        self.runs.valid_up_to(self.valid_size, self.size)
+    }
+
+    pub fn position(&self) -> Option<u64> {
+        self.runs.iter().find_map(|run| run.offset)
     }
 
     pub fn open(&self, volume: &Medium) -> Medium {

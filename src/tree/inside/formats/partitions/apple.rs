@@ -4,15 +4,14 @@ use std::io;
 
 use super::layout::{self, MOST_PARTITIONS, Partition};
 use crate::source::Medium;
-use crate::source::image::damaged;
-use crate::tree::inside::fields::Be;
+use crate::source::kit::{Be, damaged, has};
 use crate::tree::inside::member::MemberSink;
 
 const ENTRY: &[u8] = b"PM\0\0";
 
 /// The map counts in blocks of this size, and has an entry in each from the second on.
 fn block_size(head: &[u8]) -> Option<u64> {
-    let has_entry = |&size: &u16| head.get(size.into()..).is_some_and(|it| it.starts_with(ENTRY));
+    let has_entry = |&size: &u16| has(head, size.into(), ENTRY);
     [512, Be(head).u16(2)].into_iter().find(has_entry).map(u64::from)
 }
 
@@ -36,7 +35,7 @@ pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
         let is = |kinds: &[&str]| kinds.iter().any(|kind| entry[48..].starts_with(kind.as_bytes()));
         if !is(&["Apple_partition_map", "Apple_Free", "Apple_Void"]) {
             let is_driver = is(&["Apple_Driver", "Apple_FWDriver", "Apple_Patches"]);
-            let [offset, length] = [8, 12].map(|at| u64::from(Be(&entry).u32(at)) * block);
+            let [offset, length] = [8, 12].map(|at| Be(&entry).wide32(at) * block);
             let purpose = is_driver.then_some("a driver partition");
             partitions.push(Partition { number, offset, length, purpose });
         }

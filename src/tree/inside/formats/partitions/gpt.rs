@@ -5,9 +5,7 @@ use std::io;
 use super::layout::{self, MOST_PARTITIONS, Partition};
 use super::mbr;
 use crate::source::Medium;
-use crate::source::image::damaged;
-use crate::tree::inside::checksum;
-use crate::tree::inside::fields::{Be, Le};
+use crate::source::kit::{Be, Le, checksum, damaged};
 use crate::tree::inside::member::MemberSink;
 
 const SIGNATURE: &[u8] = b"EFI PART";

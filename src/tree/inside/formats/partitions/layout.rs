@@ -3,7 +3,7 @@
 use std::io;
 
 use crate::source::Medium;
-use crate::source::image::damaged;
+use crate::source::kit::damaged;
 use crate::tree::inside::member::MemberSink;
 
 /// Far more than any system makes use of.

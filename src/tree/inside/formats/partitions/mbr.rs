@@ -5,8 +5,7 @@ use std::io;
 
 use super::layout::{self, MOST_PARTITIONS, Partition};
 use crate::source::Medium;
-use crate::source::image::damaged;
-use crate::tree::inside::fields::Le;
+use crate::source::kit::{Le, damaged, require};
 use crate::tree::inside::member::MemberSink;
 
 const RECORD: usize = 512;
@@ -104,9 +103,7 @@ fn follow_chain(
 ) -> io::Result<()> {
     let (mut next, mut seen) = (Some(first), HashSet::new());
     while let Some(at) = next {
-        if !seen.insert(at) {
-            return Err(damaged("its chain of logical partitions runs in a loop"));
-        }
+        require(seen.insert(at), "its chain of logical partitions runs in a loop")?;
         if seen.len() > MOST_PARTITIONS {
             return Err(damaged(format!("it has more than {MOST_PARTITIONS} logical partitions")));
         }

@@ -3,7 +3,7 @@
 use std::io;
 
 use super::header::BLOCK;
-use crate::source::image::{damaged, refused};
+use crate::source::kit::{damaged, refused};
 use crate::source::{Medium, Source};
 
 pub struct TarBlocks {

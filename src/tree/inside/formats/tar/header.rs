@@ -3,10 +3,9 @@
 use std::io;
 use std::ops::Range;
 
-use crate::source::image::damaged;
+use crate::source::kit::{checksum, damaged};
 use crate::sys::Timestamp;
 use crate::tree::entry::StoredMetadata;
-use crate::tree::inside::checksum;
 
 pub const BLOCK: usize = 512;
 const CHECKSUM: Range<usize> = 148..156;

@@ -14,8 +14,8 @@ use self::blocks::TarBlocks;
 use self::header::{BLOCK, TarHeader};
 use self::pax::{PaxAttributes, TarExtensions};
 use super::compression::StreamCompression;
-use crate::source::image::{damaged, refused};
-use crate::source::{ByteRun, Medium, Source};
+use crate::source::kit::{ByteRun, damaged, refused};
+use crate::source::{Medium, Source};
 use crate::sys::Kind;
 use crate::tree::inside::member::{Member, MemberContent, MemberSink};
 

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use data_encoding::BASE64_NOPAD;
 
-use crate::source::image::damaged;
+use crate::source::kit::damaged;
 use crate::sys::{ExtendedAttributes, Timestamp};
 use crate::tree::entry::StoredMetadata;
 

@@ -7,8 +7,8 @@ use smallvec::SmallVec;
 use super::blocks::TarBlocks;
 use super::header::{self, BLOCK, TarHeader};
 use super::pax::decimal;
-use crate::source::ByteRun;
-use crate::source::image::{damaged, refused};
+
+use crate::source::kit::{ByteRun, damaged, refused};
 use crate::tree::inside::member::MemberContent;
 
 const MOST_PARTS: usize = 4 << 20;

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::core::error::describe;
-use crate::source::image::damaged;
+use crate::source::kit::damaged;
 use crate::source::{Medium, Source, fill};
 use crate::tree::inside::formats::compression::StreamCompression;
 

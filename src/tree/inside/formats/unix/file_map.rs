@@ -4,10 +4,7 @@ use std::io;
 
 use foldhash::HashSet;
 
-use super::require;
-use crate::source::ByteRun;
-use crate::source::image::refused;
-use crate::tree::inside::member::ByteRuns;
+use crate::source::kit::{ByteRun, ByteRuns, refused, require};
 
 const MOST_RUNS: usize = 4_000_000;
 
@@ -50,12 +47,6 @@ impl FileMap {
     fn extend_to(&mut self, end: u64, offset: Option<u64>) {
         let length = end.min(self.size).saturating_sub(self.end);
         self.end = end;
-        match self.runs.last_mut() {
-            _ if length == 0 => {}
-            Some(last) if last.offset.map(|at| at.saturating_add(last.length)) == offset => {
-                last.length += length;
-            }
-            _ => self.runs.push(ByteRun { offset, length }),
-        }
+        ByteRun { offset, length }.append_to(&mut self.runs);
     }
 }

@@ -6,13 +6,11 @@ mod walk;
 
 use std::io;
 
-use crc_fast::{CrcAlgorithm, Digest};
-
 pub use file_map::FileMap;
 pub use structures::StructureReader;
 pub use walk::{FolderListing, InodeFile, InodeVolume, LISTED_TWICE, walk};
 
-use crate::source::image::{damaged, refused};
+use crate::source::kit::{damaged, refused};
 use crate::sys::Kind;
 
 /// The bits of a mode that are not its type.
@@ -29,17 +27,6 @@ pub fn kind_of(mode: u32) -> io::Result<Kind> {
         0o140_000 => Kind::Socket,
         _ => return Err(damaged("its file type is not valid")),
     })
-}
-
-/// Continues a CRC-32C from `state`, without the final inversion.
-pub fn crc32c(state: u32, parts: &[&[u8]]) -> u32 {
-    let mut digest = Digest::new_with_init_state(CrcAlgorithm::Crc32Iscsi, state.into());
-    parts.iter().for_each(|part| digest.update(part));
-    digest.get_state() as u32
-}
-
-pub fn require(is_sound: bool, problem: &str) -> io::Result<()> {
-    if is_sound { Ok(()) } else { Err(damaged(problem)) }
 }
 
 /// Refuses any bit of `features` that is not in `known`, by its name if it has one.

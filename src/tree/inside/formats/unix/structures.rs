@@ -5,8 +5,8 @@ use std::io;
 
 use itertools::Itertools;
 
-use super::require;
-use crate::source::{ByteRun, Medium};
+use crate::source::Medium;
+use crate::source::kit::{ByteRun, require};
 
 const PAGE: u64 = 16 << 10;
 const PAGES: usize = 512;

@@ -5,11 +5,10 @@ use std::io;
 use foldhash::{HashMap, HashSet};
 
 use super::structures::StructureReader;
-use crate::source::image::damaged;
+use crate::source::kit::damaged;
 use crate::sys::ExtendedAttributes;
 use crate::tree::entry::StoredMetadata;
-use crate::tree::inside::fields::{self, child};
-use crate::tree::inside::member::{Member, MemberContent, MemberSink};
+use crate::tree::inside::member::{Member, MemberContent, MemberSink, child, component};
 
 pub const LISTED_TWICE: &str = "this folder is also listed elsewhere, which may be a loop";
 
@@ -73,7 +72,7 @@ pub fn walk(
         volume.list(folder, &mut listing).or_else(|error| sink.fail(&folder_path, error))?;
         let first_child = pending.len();
         for (inode, name) in listing.sorted() {
-            let path = child(&folder_path, &fields::name(name));
+            let path = child(&folder_path, &component(name));
             match file_once(volume, inode, &mut linked) {
                 Ok(file) => {
                     if matches!(file.content, MemberContent::Folder) {

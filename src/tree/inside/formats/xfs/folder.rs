@@ -6,9 +6,9 @@ use std::io;
 use super::inode::{LOCAL, XfsInode};
 use super::map;
 use super::volume::XfsVolume;
+use crate::source::kit::{Be, require, slice};
 use crate::sys::Kind;
-use crate::tree::inside::fields::{Be, slice};
-use crate::tree::inside::formats::unix::{FolderListing, require};
+use crate::tree::inside::formats::unix::FolderListing;
 
 const UNUSED: u16 = 0xffff;
 const BAD_ENTRY: &str = "an entry of the folder is damaged";

@@ -4,10 +4,10 @@ use std::io;
 use std::ops::Range;
 
 use super::volume::XfsVolume;
+use crate::source::kit::{Be, require, slice};
 use crate::sys::{Kind, Timestamp};
 use crate::tree::entry::StoredMetadata;
-use crate::tree::inside::fields::{Be, slice};
-use crate::tree::inside::formats::unix::{PERMISSIONS, kind_of, require};
+use crate::tree::inside::formats::unix::{PERMISSIONS, kind_of};
 
 /// What the data fork holds.
 pub const LOCAL: u8 = 1;
@@ -94,7 +94,7 @@ impl XfsInode {
         let (seconds, nanoseconds) = if self.has(FLAG2_BIGTIME) {
             ((be.u64(at) / BILLION) as i64 + i64::from(i32::MIN), be.u64(at) % BILLION)
         } else {
-            ((be.u32(at) as i32).into(), u64::from(be.u32(at + 4)).min(BILLION - 1))
+            ((be.u32(at) as i32).into(), be.wide32(at + 4).min(BILLION - 1))
         };
         Timestamp { seconds, nanoseconds: nanoseconds as u32 }
     }

@@ -3,8 +3,7 @@
 use std::io;
 
 use super::volume::XfsVolume;
-use crate::tree::inside::fields::Be;
-use crate::tree::inside::formats::unix::require;
+use crate::source::kit::{Be, require};
 
 const SECTOR: u64 = 512;
 const RECORD_MAGIC: u32 = 0xfeed_babe;

@@ -4,10 +4,9 @@ use std::io;
 
 use super::inode::{EXTENT_LIST, EXTENT_TREE, LOCAL, XfsInode};
 use super::volume::XfsVolume;
-use crate::source::image::{damaged, refused};
+use crate::source::kit::{Be, damaged, refused, require, slice};
 use crate::sys::Kind;
-use crate::tree::inside::fields::{Be, slice};
-use crate::tree::inside::formats::unix::{FileMap, require};
+use crate::tree::inside::formats::unix::FileMap;
 use crate::tree::inside::member::MemberContent;
 
 /// An extent takes this many bytes, and so does a key with its pointer.

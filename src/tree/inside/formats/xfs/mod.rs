@@ -13,8 +13,7 @@ use self::volume::XfsVolume;
 use super::recovery::report_cut_short;
 use super::unix::{FolderListing, InodeFile, InodeVolume, StructureReader, walk};
 use crate::source::Medium;
-use crate::source::image::damaged;
-use crate::tree::inside::fields::Be;
+use crate::source::kit::{Be, damaged};
 use crate::tree::inside::member::MemberSink;
 
 pub fn is_in(head: &[u8], _: &Medium) -> bool {

@@ -3,10 +3,8 @@
 use std::io;
 
 use crate::source::Medium;
-use crate::source::image::{damaged, refused};
-use crate::tree::inside::checksum;
-use crate::tree::inside::fields::{Be, Le};
-use crate::tree::inside::formats::unix::{StructureReader, crc32c, refuse_unknown, require};
+use crate::source::kit::{Be, Le, checksum, crc32c, damaged, refused, require};
+use crate::tree::inside::formats::unix::{StructureReader, refuse_unknown};
 
 const VERSION_DIRV2: u16 = 0x2000;
 const FEATURES2_FTYPE: u32 = 0x200;
@@ -50,8 +48,8 @@ impl XfsVolume {
         let incompat = if is_version_5 { be.u32(216) } else { 0 };
         refuse_unknown(incompat, INCOMPAT_KNOWN, &[])?;
 
-        let (block_size, inode_size) = (u64::from(be.u32(4)), u64::from(be.u16(104)));
-        let (blocks, group_blocks) = (be.u64(8), u64::from(be.u32(84)));
+        let (block_size, inode_size) = (be.wide32(4), u64::from(be.u16(104)));
+        let (blocks, group_blocks) = (be.u64(8), be.wide32(84));
         let (inode_bits, group_bits, folder_bits) = (bytes[123], bytes[124], bytes[192]);
         let is_possible = block_size.is_power_of_two()
             && inode_bits.max(folder_bits) <= 8

@@ -4,7 +4,7 @@ use std::io::{self, BufRead};
 
 use super::header::{CENTRAL, LOCAL, ZipHeader};
 use crate::source::Medium;
-use crate::tree::inside::fields::Le;
+use crate::source::kit::Le;
 
 pub const END: &[u8] = b"PK\x05\x06";
 const END_SIZE: usize = 22;

@@ -8,11 +8,9 @@ use lzma_rust2::LzmaReader;
 
 use super::header::{ZipHeader, ZipSums};
 use crate::core::error::describe;
-use crate::source::image::{damaged, refused};
-use crate::source::{Decoded, Medium, Source};
-use crate::tree::inside::fields::Le;
+use crate::source::Medium;
+use crate::source::kit::{Le, damaged, refused, require};
 use crate::tree::inside::formats::compression::{LARGEST_WINDOW, StreamCompression};
-use crate::tree::inside::member::EncodedFile;
 
 pub struct ZipFile {
     /// Where its local header begins, and where whatever follows it does.
@@ -61,9 +59,7 @@ impl ZipFile {
         let agrees = crc32fast::hash(&local.name) == self.name_crc
             && (local.method, local.is_encrypted()) == (self.method, false)
             && (local.has_descriptor() || local.sums == self.sums);
-        if !agrees {
-            return Err(damaged("its local header contradicts the central directory"));
-        }
+        require(agrees, "its local header contradicts the central directory")?;
         if member.len() - local.length() < self.sums.packed_size {
             return Err(overlap());
         }
@@ -88,21 +84,11 @@ impl ZipFile {
     }
 }
 
-impl EncodedFile for ZipFile {
-    fn position(&self) -> u64 {
-        self.offset
-    }
-
-    fn open(&self, medium: &Medium) -> io::Result<Box<dyn Source>> {
-        self.decoded(medium).map(Decoded::boxed)
-    }
-}
-
 /// The stream follows a version, the length of the properties, and those.
 fn lzma<R: BufRead>(mut input: R, size: u64) -> io::Result<LzmaReader<R>> {
     let mut header = [0; 9];
     input.read_exact(&mut header)?;
-    let window = u64::from(Le(&header).u32(5)).min(size);
+    let window = Le(&header).wide32(5).min(size);
     if window > LARGEST_WINDOW.into() {
         return Err(refused("its LZMA dictionary is larger than 256 MiB"));
     }

@@ -2,10 +2,9 @@
 
 use std::io::{self, Read};
 
-use crate::source::image::damaged;
+use crate::source::kit::{Le, code_page_437, damaged, dos_time, filetime, require};
 use crate::sys::Timestamp;
 use crate::tree::entry::StoredMetadata;
-use crate::tree::inside::fields::{Le, code_page_437, dos_time, filetime};
 
 pub const LOCAL: &[u8] = b"PK\x03\x04";
 pub const CENTRAL: &[u8] = b"PK\x01\x02";
@@ -52,9 +51,7 @@ impl ZipHeader {
     pub fn central(input: &mut impl Read) -> io::Result<Self> {
         let mut fixed = [0; 46];
         input.read_exact(&mut fixed).map_err(cut_short)?;
-        if !fixed.starts_with(CENTRAL) {
-            return Err(damaged("an entry of its central directory is damaged"));
-        }
+        require(fixed.starts_with(CENTRAL), "an entry of its central directory is damaged")?;
         let header = Self::read(&fixed[6..], Le(&fixed).u32(42), input)?;
         let _comment = bytes(input, Le(&fixed).u16(32))?;
         Ok(Self { system: Some(fixed[5]), attributes: Le(&fixed).u32(38), ..header })

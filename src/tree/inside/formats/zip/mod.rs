@@ -6,14 +6,13 @@ mod header;
 mod salvage;
 
 use std::io::{self, Read};
-use std::sync::Arc;
 
 use self::directory::{END, LONGEST_TAIL, ZipDirectory};
 use self::file::ZipFile;
 use self::header::{LOCAL, LOCAL_SIZE, ZipHeader};
 use self::salvage::{DESCRIPTOR, LONGEST_DESCRIPTOR};
-use crate::source::Medium;
-use crate::source::image::{damaged, refused};
+use crate::source::kit::{damaged, refused};
+use crate::source::{Decoded, Medium};
 use crate::tree::inside::member::{Member, MemberContent, MemberSink};
 
 const LONGEST_LINK: u64 = 32 << 10;
@@ -119,7 +118,8 @@ fn add(
     } else {
         ZipFile::new(header, limit).and_then(|file| {
             if !header.is_link() || size > LONGEST_LINK {
-                return Ok(MemberContent::Encoded(size, Arc::new(file)));
+                let open = move |medium: &Medium| file.decoded(medium).map(Decoded::boxed);
+                return Ok(MemberContent::encoded(size, Some(header.offset), open));
             }
             let mut target = Vec::new();
             file.decoded(medium)?.read_to_end(&mut target)?;

@@ -3,8 +3,8 @@
 use std::io;
 
 use super::header::{LOCAL, ZipHeader, ZipSums};
+use crate::source::kit::Le;
 use crate::source::{Medium, SourceReader};
-use crate::tree::inside::fields::Le;
 
 pub const DESCRIPTOR: &[u8] = b"PK\x07\x08";
 pub const LONGEST_DESCRIPTOR: usize = 24;

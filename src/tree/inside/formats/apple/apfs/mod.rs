@@ -11,8 +11,7 @@ use self::objects::ApfsObjects;
 use self::records::ApfsRecords;
 use super::folders;
 use crate::source::Medium;
-use crate::source::image::{damaged, refused};
-use crate::tree::inside::fields::Le;
+use crate::source::kit::{Le, damaged, has, refused};
 use crate::tree::inside::formats::recovery::report_cut_short;
 use crate::tree::inside::member::MemberSink;
 
@@ -32,9 +31,7 @@ const PHYSICAL: u32 = 1 << 30;
 
 pub fn is_in(head: &[u8], _: &Medium) -> bool {
     let block_size = Le(head).u32(36);
-    head.get(32..36) == Some(b"NXSB")
-        && block_size.is_power_of_two()
-        && (4096..=65536).contains(&block_size)
+    has(head, 32, b"NXSB") && block_size.is_power_of_two() && (4096..=65536).contains(&block_size)
 }
 
 pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
@@ -112,8 +109,8 @@ fn read_volume(
     let map = (volume.u32(116) & PHYSICAL == 0).then_some(&map);
     let mut records = ApfsRecords::new(objects.block_size, features & HASHED_NAMES != 0);
     match objects.scan(volume.u64(136), map, |key, value| records.take(key, value)) {
-        Some(problem) => sink.fail(top, problem)?,
-        None => records.is_whole = true,
+        Err(problem) => sink.fail(top, problem)?,
+        Ok(()) => records.is_whole = true,
     }
     let names = records.finish();
     folders::list(top, names, &|id| records.describe(id), objects.medium, sink)

@@ -1,12 +1,11 @@
 //! The checksummed blocks of a container, and the B-trees and object maps that they make up.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::io;
 
 use crate::source::Medium;
-use crate::source::image::damaged;
-use crate::tree::inside::checksum;
-use crate::tree::inside::fields::{Le, slice};
+use crate::source::kit::{Le, checksum, damaged, slice};
+use crate::tree::inside::formats::nodes::each_node;
 
 const TREE_ROOT: u16 = 2;
 const TREE_NODE: u16 = 3;
@@ -65,7 +64,7 @@ impl ApfsObjects<'_> {
         let root = Le(&self.find(block, None, &[OBJECT_MAP])?).u64(48);
         let mut map = ObjectMap::new();
         // The versions of an object come oldest first.
-        let problem = self.scan(root, None, |key, value| {
+        self.scan(root, None, |key, value| {
             let (id, flags) = (Le(key).u64(0), Le(value).u32(0));
             match Le(key).u64(8) <= transaction {
                 true if flags & MAPPING_DELETED != 0 => map.remove(&id),
@@ -73,8 +72,8 @@ impl ApfsObjects<'_> {
                 false => None,
             };
             Ok(())
-        });
-        problem.map_or(Ok(map), Err)
+        })?;
+        Ok(map)
     }
 
     /// Gives `take` every key and value that can be read, in order. Returns the first problem.
@@ -83,27 +82,15 @@ impl ApfsObjects<'_> {
         root: u64,
         map: Option<&ObjectMap>,
         mut take: impl FnMut(&[u8], &[u8]) -> io::Result<()>,
-    ) -> Option<io::Error> {
-        let (mut waiting, mut seen, mut problem) = (vec![root], HashSet::new(), None);
-        let mut visits_left = 2 * (self.medium.len() / self.block_size);
-        while let Some(id) = waiting.pop() {
-            let mut visit = || {
-                if !seen.insert(id) {
-                    return Err(damaged(format!("object {id} is used twice")));
-                }
-                let node = self.find(id, map, &[TREE_ROOT, TREE_NODE])?;
-                let entries = entries(&node)?;
-                if Le(&node).u16(34) == 0 {
-                    return entries.into_iter().try_for_each(|(key, value)| take(key, value));
-                }
-                let left = visits_left.checked_sub(entries.len() as u64);
-                visits_left = left.ok_or_else(|| damaged("a tree is larger than its container"))?;
-                waiting.extend(entries.iter().rev().map(|(_, value)| Le(value).u64(0)));
-                Ok(())
-            };
-            problem = problem.or(visit().err());
-        }
-        problem
+    ) -> io::Result<()> {
+        each_node(root, self.medium.len() / self.block_size, |id| {
+            let node = self.find(id, map, &[TREE_ROOT, TREE_NODE])?;
+            let mut entries = entries(&node)?.into_iter();
+            if Le(&node).u16(34) == 0 {
+                entries.try_for_each(|(key, value)| take(key, value))?;
+            }
+            Ok(entries.map(|(_, value)| Le(value).u64(0)).collect())
+        })
     }
 }
 

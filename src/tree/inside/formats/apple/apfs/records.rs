@@ -5,9 +5,7 @@ use std::io;
 
 use smallvec::SmallVec;
 
-use crate::source::ByteRun;
-use crate::source::image::damaged;
-use crate::tree::inside::fields::{Le, slice};
+use crate::source::kit::{ByteRun, Le, damaged, slice};
 use crate::tree::inside::formats::apple::decmpfs;
 use crate::tree::inside::formats::apple::folders::{AppleFile, AppleName, AppleStat, with_key};
 use crate::tree::inside::member::MemberContent;

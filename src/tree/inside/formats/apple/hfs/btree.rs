@@ -1,11 +1,10 @@
 //! Reads every record of one of a volume's B-trees.
 
-use std::collections::HashSet;
 use std::io;
 
 use crate::source::Medium;
-use crate::source::image::damaged;
-use crate::tree::inside::fields::{Be, slice};
+use crate::source::kit::{Be, damaged, require, slice};
+use crate::tree::inside::formats::nodes::each_node;
 use crate::tree::inside::member::MemberSink;
 
 const LEAF: u8 = 0xff;
@@ -28,32 +27,20 @@ pub fn scan(
     if Be(&header).u8(8) != HEADER || size < 512 || !size.is_power_of_two() {
         return fail("has a damaged header".into());
     }
-    let (mut waiting, mut seen) = (Vec::from_iter((root != 0).then_some(root)), HashSet::new());
-    let (mut found, mut bad_nodes) = (0_u64, 0_u64);
-    while let Some(number) = waiting.pop() {
-        let mut visit = || {
-            if !seen.insert(number) {
-                return Err(damaged("a node is used twice"));
-            }
-            let node = file.bytes(u64::from(number) * u64::from(size), size.into())?;
-            let records = records(&node)?;
-            match node[8] {
-                INDEX => waiting.extend(records.iter().rev().map(|(_, data)| Be(data).u32(0))),
-                LEAF => {
-                    records.iter().try_for_each(|(key, data)| take(key, data))?;
-                    found += records.len() as u64;
-                }
-                _ => return Err(damaged("a node is of the wrong kind")),
-            }
-            Ok(())
-        };
-        bad_nodes += u64::from(visit().is_err());
-        // A sound tree names each node once, so there cannot be more to visit than the file has.
-        if (seen.len() + waiting.len()) as u64 + bad_nodes > 2 * file.len() / u64::from(size) {
-            break;
+    let (size, mut found) = (u64::from(size), 0);
+    let visit = |number| {
+        let node = file.bytes(number * size, size)?;
+        require(matches!(node[8], INDEX | LEAF), "a node is of the wrong kind")?;
+        let records = records(&node)?;
+        if node[8] == INDEX {
+            return Ok(records.iter().map(|(_, data)| Be(data).wide32(0)).collect());
         }
-    }
-    if bad_nodes > 0 || !waiting.is_empty() || found != u64::from(stated) {
+        records.iter().try_for_each(|(key, data)| take(key, data))?;
+        found += records.len() as u64;
+        Ok(Vec::new())
+    };
+    let is_sound = root == 0 || each_node(root.into(), file.len() / size, visit).is_ok();
+    if !is_sound || found != u64::from(stated) {
         fail(format!("is damaged: {found} of its {stated} records were read"))?;
     }
     Ok(())

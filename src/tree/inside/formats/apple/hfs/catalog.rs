@@ -4,8 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::io;
 
 use super::forks::{DATA, HfsFork, HfsSpace, RESOURCES};
-use crate::source::image::{damaged, refused};
-use crate::tree::inside::fields::{Be, slice, utf16};
+use crate::source::kit::{Be, damaged, refused, slice, utf16};
 use crate::tree::inside::formats::apple::decmpfs;
 use crate::tree::inside::formats::apple::folders::{
     AppleFile, AppleName, AppleStat, FORMAT_MASK, ROOT,

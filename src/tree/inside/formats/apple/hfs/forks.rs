@@ -5,10 +5,9 @@ use std::io;
 
 use smallvec::SmallVec;
 
-use crate::source::image::damaged;
-use crate::source::{ByteRun, Medium};
-use crate::tree::inside::fields::{Be, slice};
-use crate::tree::inside::member::{ByteRuns, MemberContent};
+use crate::source::Medium;
+use crate::source::kit::{Be, ByteRun, ByteRuns, require, slice};
+use crate::tree::inside::member::MemberContent;
 
 pub const DATA: u8 = 0;
 pub const RESOURCES: u8 = 0xff;
@@ -70,9 +69,10 @@ impl HfsSpace {
 
     /// One of the volume's own files.
     pub fn file(&self, id: u32, fork: &HfsFork, medium: &Medium) -> io::Result<Medium> {
-        if fork.size > medium.len().saturating_mul(2).max(1 << 30) {
-            return Err(damaged("its volume header is damaged"));
-        }
+        require(
+            fork.size <= medium.len().saturating_mul(2).max(1 << 30),
+            "its volume header is damaged",
+        )?;
         Ok(medium.joined(&self.runs(id, DATA, fork), fork.size))
     }
 }

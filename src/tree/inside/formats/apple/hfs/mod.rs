@@ -10,8 +10,7 @@ use self::catalog::HfsCatalog;
 use self::forks::{HfsFork, HfsSpace};
 use super::folders;
 use crate::source::Medium;
-use crate::source::image::damaged;
-use crate::tree::inside::fields::Be;
+use crate::source::kit::{Be, require};
 use crate::tree::inside::formats::recovery::report_cut_short;
 use crate::tree::inside::member::MemberSink;
 
@@ -44,13 +43,11 @@ pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
     let (mut medium, mut header) = (medium.clone(), medium.bytes(HEADER_AT as u64, 512)?);
     if !is_plus(&header) {
         let [first, start, count] = [28, 126, 128].map(|at| u64::from(Be(&header).u16(at)));
-        let block_size = u64::from(Be(&header).u32(20));
+        let block_size = Be(&header).wide32(20);
         medium =
             sink.use_medium(medium.part(first * 512 + start * block_size, count * block_size))?;
         header = medium.bytes(HEADER_AT as u64, 512)?;
-        if !is_plus(&header) {
-            return Err(damaged("the volume within its HFS wrapper is damaged"));
-        }
+        require(is_plus(&header), "the volume within its HFS wrapper is damaged")?;
     }
     let [flags, block_size, blocks] = [4, 40, 44].map(|at| Be(&header).u32(at));
     report_cut_short(&medium, u64::from(blocks) * u64::from(block_size), sink)?;
@@ -73,9 +70,7 @@ pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
     btree::scan("attributes", &tree(&space, 8, 352)?, sink, |key, data| {
         catalog.take_attribute(key, data, &space)
     })?;
-    if HfsFork::at(&header, 272)?.size == 0 {
-        return Err(damaged("it has no catalog"));
-    }
+    require(HfsFork::at(&header, 272)?.size != 0, "it has no catalog")?;
     let names = catalog.visible_names(flags & JOURNALED != 0);
     folders::list(b"", names, &|id| catalog.describe(id, &space), &medium, sink)
 }
