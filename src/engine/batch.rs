@@ -4,9 +4,8 @@ use std::ops::Range;
 
 use super::context::RunContext;
 use super::pieces::{digest_all, digest_pieces, digest_starts};
-use super::stored;
 use super::task::{InputTask, PendingResult, TaskResult};
-use crate::source::{OpenFile, StoredFile};
+use crate::source::OpenFile;
 use crate::sys::Stat;
 
 /// This much is still in the L2 cache when it is hashed.
@@ -68,20 +67,6 @@ impl FileBatch {
     /// Takes a whole file as an input. It was read to `start`, in what was [spare](Self::spare).
     pub fn keep(&mut self, pending: PendingResult, start: usize, stat: Stat) {
         self.inputs.push((pending, start..start + stat.size as usize, Some(stat)));
-    }
-
-    /// Reads a file that there is room for into the batch, or gives its failure.
-    pub fn read_stored(
-        &mut self,
-        pending: PendingResult,
-        file: &dyn StoredFile,
-    ) -> Option<TaskResult> {
-        let start = self.used();
-        match stored::read_whole(file, &mut self.buffer[start..]) {
-            Ok(length) => self.inputs.push((pending, start..start + length, None)),
-            Err(error) => return Some(pending.failed(error)),
-        }
-        None
     }
 
     /// Hashes the inputs and empties the batch.

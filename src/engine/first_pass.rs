@@ -6,6 +6,7 @@ use std::vec::IntoIter;
 use super::batch::FileBatch;
 use super::context::RunContext;
 use super::lanes::CACHE_LINE;
+use super::stored;
 use super::task::{CacheState, InputTask, TaskResult};
 use crate::source::{OpenFile, Origin, PathOpener, StoredFile};
 use crate::sys::{self, FileRing, Kind};
@@ -204,7 +205,11 @@ impl<'a> FirstPass<'a> {
             return self.put_off(task, file.size());
         }
         self.make_room(batch, &mut task, file.size());
-        self.results.extend(batch.read_stored(task.pending, file));
+        let start = batch.used();
+        match stored::read_whole(file, &mut batch.buffer[start..]) {
+            Ok(length) => batch.inputs.push((task.pending, start..start + length, None)),
+            Err(error) => self.results.push(task.pending.failed(error)),
+        }
     }
 
     fn is_small(&self, batch: &FileBatch, size: u64) -> bool {

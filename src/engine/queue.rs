@@ -21,7 +21,8 @@ const INPUTS_PER_GROUP: u64 = 8192;
 
 pub enum WorkerJob {
     /// Hash what a reader has read.
-    Hash(ReaderOutput),
+    Batch(FileBatch),
+    Segment(CompletedRead),
     /// Read or hash one segment of an input.
     Step(SegmentStep),
     /// Open these, and hash the small ones.
@@ -32,18 +33,13 @@ pub enum WorkerJob {
     Start(InputTask),
 }
 
-pub enum ReaderOutput {
-    Batch(FileBatch),
-    Segment(CompletedRead),
-}
-
 pub struct JobQueue {
     jobs: Mutex<WaitingJobs>,
     /// Workers wait here for a job, and readers for a buffer.
     job_ready: Condvar,
     buffer_free: Condvar,
     /// Bounded, so that readers cannot get far ahead of the workers.
-    from_readers: (Sender<ReaderOutput>, Receiver<ReaderOutput>),
+    from_readers: (Sender<WorkerJob>, Receiver<WorkerJob>),
     idle_workers: AtomicUsize,
     /// Last, so that its channel closes only after the jobs have closed their sources.
     pub context: RunContext,
@@ -139,7 +135,7 @@ impl JobQueue {
     }
 
     /// For a reader: waits while the workers are behind.
-    pub fn send_to_workers(&self, mut output: ReaderOutput) {
+    pub fn send_to_workers(&self, mut output: WorkerJob) {
         const STOP_CHECK: Duration = Duration::from_millis(100);
         let _waiting = self.context.meter.readers_waiting.start();
         while let Err(SendTimeoutError::Timeout(unsent)) =
@@ -154,7 +150,7 @@ impl JobQueue {
     }
 
     fn reader_output(&self) -> Option<WorkerJob> {
-        self.from_readers.1.try_recv().ok().map(WorkerJob::Hash)
+        self.from_readers.1.try_recv().ok()
     }
 
     pub fn has_idle_workers(&self) -> bool {

@@ -72,25 +72,17 @@ impl PendingResult {
     /// Finishes the sink, which may still fail the input.
     pub fn hashed(mut self, size: u64, digests: Digests, stat: Option<Stat>) -> TaskResult {
         let hashed = Hashed { record: Record { offset: 0, size, digests }, stat };
-        match std::mem::take(&mut self.sink).finish(&hashed) {
-            Ok(()) => TaskResult {
-                pending: self,
-                pieces: Vec::new(),
-                outcome: Outcome::Hashed(hashed),
-                inspection: None,
-            },
-            Err(error) => self.failed(error),
-        }
+        let finished = std::mem::take(&mut self.sink).finish(&hashed);
+        self.ended(finished.map_or_else(Outcome::Failed, |()| Outcome::Hashed(hashed)))
     }
 
-    pub fn failed(mut self, error: io::Error) -> TaskResult {
+    pub fn failed(self, error: io::Error) -> TaskResult {
+        self.ended(Outcome::Failed(error))
+    }
+
+    fn ended(mut self, outcome: Outcome) -> TaskResult {
         self.sink = SinkSlot::default();
-        TaskResult {
-            pending: self,
-            pieces: Vec::new(),
-            outcome: Outcome::Failed(error),
-            inspection: None,
-        }
+        TaskResult { pending: self, pieces: Vec::new(), outcome, inspection: None }
     }
 
     /// For the window, once the result has arrived.

@@ -104,13 +104,8 @@ impl<'a, T, C: Consumer<T>> ReorderWindow<'a, T, C> {
     }
 
     pub fn admit(&mut self, tag: T, cost: u64, outcome: Option<Outcome>) -> InputIndex {
-        self.slots.push_back(WindowSlot {
-            tag,
-            cost,
-            pieces: Vec::new(),
-            inspection: None,
-            outcome,
-        });
+        let (pieces, inspection) = (Vec::new(), None);
+        self.slots.push_back(WindowSlot { tag, cost, pieces, inspection, outcome });
         self.used += cost;
         self.oldest + self.slots.len() as u64 - 1
     }

@@ -8,7 +8,7 @@ use super::budget::DescriptorPermit;
 use super::context::RunContext;
 use super::first_pass::FirstPass;
 use super::lanes::{OpenInput, WorkerLanes, send_head};
-use super::queue::{JobQueue, ReaderOutput, WorkerJob};
+use super::queue::{JobQueue, WorkerJob};
 use super::segments::{CompletedRead, SegmentStep, SegmentedInput, hash_stripe};
 use super::task::{InputTask, TaskResult, ThreadMessage};
 use crate::source::Origin;
@@ -32,9 +32,9 @@ pub struct Worker<'a> {
 
 impl<'a> Worker<'a> {
     pub fn new(queue: &'a JobQueue) -> Self {
-        let (lanes, batch, ring, results) = Default::default();
+        let (lanes, batch) = (WorkerLanes::default(), FileBatch::default());
         let (context, last_sent) = (&queue.context, Instant::now());
-        Self { context, queue, lanes, batch, ring, results, last_sent }
+        Self { context, queue, lanes, batch, ring: OnceCell::new(), results: Vec::new(), last_sent }
     }
 
     pub fn work(mut self) {
@@ -72,11 +72,11 @@ impl<'a> Worker<'a> {
             }
             WorkerJob::Start(task) => self.start(task, None),
             WorkerJob::TakeLanes(lanes) => self.lanes.active = lanes,
-            WorkerJob::Hash(ReaderOutput::Batch(mut batch)) => {
+            WorkerJob::Batch(mut batch) => {
                 batch.digest(context, &mut self.results);
                 queue.with_segments(|segments| segments.buffers.give_back(Some(batch.buffer)));
             }
-            WorkerJob::Hash(ReaderOutput::Segment(read)) => self.add_segment(read),
+            WorkerJob::Segment(read) => self.add_segment(read),
             WorkerJob::Step(SegmentStep::Read(source, request)) => {
                 self.add_segment(request.read(context, &*source));
             }

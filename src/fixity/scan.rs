@@ -200,7 +200,7 @@ impl<V: ScanVisitor> ScanState<'_, '_, V> {
         let entry = entry.ok()?;
         let path = &*entry.name.relative();
         let place = comparison.locate(path)?;
-        let is_output = || outputs.iter().any(|output| output.is(entry.id.inode, &entry.name.path));
+        let is_output = || outputs.iter().any(|output| entry.is(output));
         match entry.kind {
             Kind::File if place == RowMatch::Unlisted && is_output() => {}
             Kind::File => match self.visitor.visit(&entry, path, place) {

@@ -8,6 +8,7 @@ use std::time::UNIX_EPOCH;
 use std::{fs, io};
 
 use crate::core::names;
+use crate::core::own_file::OwnFile;
 use crate::source::{Origin, ReadOptions, SourceReader};
 use crate::sys::{self, ExtendedAttributes, FileId, Kind, Stat, Timestamp};
 
@@ -136,17 +137,15 @@ impl StoredMetadata {
 }
 
 impl Entry {
+    pub(super) fn new(name: Name, kind: Kind, id: FileId, stat: Option<Box<Stat>>) -> Self {
+        let (is_link, is_reached_directly) = (kind == Kind::Symlink, false);
+        Self { name, kind, is_link, left_out: None, is_reached_directly, id, stat, stored: None }
+    }
+
     pub(super) fn stored(name: Name, file: impl StoredEntry + 'static) -> Self {
-        let (id, stored) = (FileId::default(), Some(Arc::new(file) as _));
         Self {
-            name,
-            kind: Kind::File,
-            is_link: false,
-            left_out: None,
-            is_reached_directly: false,
-            id,
-            stat: None,
-            stored,
+            stored: Some(Arc::new(file)),
+            ..Self::new(name, Kind::File, FileId::default(), None)
         }
     }
 
@@ -184,6 +183,11 @@ impl Entry {
     /// name only.
     pub fn local_path(&self) -> Option<&Path> {
         self.stored.is_none().then_some(&self.name.path)
+    }
+
+    /// Whether it is this file of the run's own.
+    pub fn is(&self, own: &OwnFile) -> bool {
+        self.local_path().is_some_and(|path| own.is(self.id.inode, path))
     }
 
     /// Up to `length` of its first bytes. This is for lists and headers: the engine reads the rest.

@@ -8,7 +8,7 @@ use globset::{Candidate, GlobBuilder, GlobSet, GlobSetBuilder};
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use crate::core::error::{Error, Result};
-use crate::core::names;
+use crate::core::names::{self, lineage};
 
 /// Selects paths that are relative to a root and use `/`. The default selects everything.
 ///
@@ -88,12 +88,13 @@ impl Filter {
 
     /// Whether a walk gets as far as the path's last slash.
     pub fn enters_folders_of(&self, path: &[u8]) -> bool {
-        memchr::memchr_iter(b'/', path).all(|end| self.admits(&path[..end], true))
+        names::folders_above(path).all(|folder| self.admits(folder, true))
     }
 
     /// Whether a glob leaves out this path, or a folder above it.
     pub fn excludes(&self, path: &[u8]) -> bool {
-        !self.excluded.is_empty() && lineage(path).skip(1).any(|path| self.matches_a_glob(path))
+        !self.excluded.is_empty()
+            && lineage(path).any(|it| !it.is_empty() && self.matches_a_glob(it))
     }
 
     /// Whether a walk that has reached this entry's folder goes on to the entry.
@@ -148,12 +149,6 @@ impl<'a> Iterator for UnmatchedOnly<'a> {
     fn next(&mut self) -> Option<&'a [u8]> {
         self.given.find(|only| self.left.remove(&*composed(only))).map(Vec::as_slice)
     }
-}
-
-/// The root, each folder on the way to a path, and the path itself.
-fn lineage(path: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let ends = std::iter::once(0).chain(memchr::memchr_iter(b'/', path)).chain([path.len()]);
-    ends.map(|end| &path[..end])
 }
 
 /// A path in composed form (NFC). Borrowed exactly when it is so already.

@@ -1,7 +1,7 @@
 //! Puts what a disk image holds in the place of its file, for `--image`.
 
 use std::io;
-use std::path::Path;
+use std::iter::once;
 use std::sync::{Arc, Mutex};
 
 use super::entry::{Entry, Failure, Name, StoredEntry};
@@ -13,58 +13,38 @@ use crate::source::image::{self, DiskOrFiles};
 use crate::source::{Opener, Origin};
 use crate::sys::Kind;
 
-/// What stands in the place of an image's file.
-pub(super) enum ImageContent {
-    /// A disk, or why the image cannot be opened.
-    Disk(Result<Entry, Failure>),
-    /// Logical evidence, and its files.
-    Files(Name, Entries<'static>),
-}
-
-impl ImageContent {
-    pub fn path(&self) -> &Path {
-        match self {
-            Self::Disk(Ok(Entry { name, .. }) | Err(Failure { name, .. }))
-            | Self::Files(name, _) => &name.path,
-        }
-    }
-}
-
-/// What the image at `entry` holds. `None` for a segment of a set that has been opened already.
+/// The name of the image at `entry`, and what stands in its place: a disk, or the files of logical
+/// evidence. `None` for a segment of a set that has been opened already.
 pub(super) fn open(
     entry: Entry,
     selection: &Selection,
     sets: &mut SegmentSets,
-) -> Option<ImageContent> {
-    let as_file = |entry| Some(ImageContent::Disk(Ok(entry)));
-    match selection.images {
+) -> Option<(Name, Entries<'static>)> {
+    let (name, opened) = match selection.images {
         // On macOS and the BSDs, character devices are the disks.
-        ImageUse::Contents if entry.kind != Kind::CharacterDevice => {}
-        ImageUse::LogicalEvidence if is_ewf(&entry) => {}
-        _ => return as_file(entry),
-    }
-    let open = |first: &Path| {
-        image::open(first, &selection.image_options).map(|it| (it.content, it.segments))
+        ImageUse::Contents if entry.kind != Kind::CharacterDevice => {
+            sets.open_image(&entry, &selection.image_options)?
+        }
+        ImageUse::LogicalEvidence if is_ewf(&entry) => {
+            sets.open_image(&entry, &selection.image_options)?
+        }
+        _ => return Some((entry.name.clone(), Box::new(once(Ok(entry))))),
     };
-    let (first, opened) = sets.open(&entry.name.path, open)?;
-
-    // The image is named after its first segment, whichever was met.
-    let name = entry.name.renamed(&first);
-    let fail = |name, error| Some(ImageContent::Disk(Err(Failure::new(name, error))));
-    match opened {
+    let disk = match opened {
         Ok(DiskOrFiles::Files(evidence)) => {
             let files = evidence_entries(Name::root(&name.path), *evidence);
-            Some(ImageContent::Files(name, files))
+            return Some((name, files));
         }
-        Err(error) => fail(name, error),
+        Err(error) => Err(error),
         Ok(_) if selection.images == ImageUse::LogicalEvidence => {
-            fail(name, io::Error::other(HOLDS_A_DISK))
+            Err(io::Error::other(HOLDS_A_DISK))
         }
-        Ok(DiskOrFiles::Raw) => as_file(Entry { name, ..entry }),
+        Ok(DiskOrFiles::Raw) => Ok(Entry { name: name.clone(), ..entry }),
         Ok(DiskOrFiles::Disk { size, open }) => {
-            as_file(Entry::stored(name, ImagedDisk { size, open: Mutex::new(Some(open)) }))
+            Ok(Entry::stored(name.clone(), ImagedDisk { size, open: Mutex::new(Some(open)) }))
         }
-    }
+    };
+    Some((name.clone(), Box::new(once(disk.map_err(|error| Failure::new(name, error))))))
 }
 
 const HOLDS_A_DISK: &str = "this image holds a disk; --inside reads the files on it";

@@ -4,8 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use super::entry::{Entry, Name};
 use crate::core::names;
-use crate::source::image;
+use crate::source::image::{self, DiskOrFiles, ImageOptions};
 use crate::sys::{self, FileId};
 
 struct SegmentSet {
@@ -21,6 +22,17 @@ struct SegmentSet {
 pub struct SegmentSets(HashMap<(FileId, Option<PathBuf>), SegmentSet>);
 
 impl SegmentSets {
+    /// As [`open`](Self::open), for any image. It is named after its first segment.
+    pub(super) fn open_image(
+        &mut self,
+        entry: &Entry,
+        options: &ImageOptions,
+    ) -> Option<(Name, io::Result<DiskOrFiles>)> {
+        let open = |first: &Path| image::open(first, options).map(|it| (it.content, it.segments));
+        let (first, opened) = self.open(&entry.name.path, open)?;
+        Some((entry.name.renamed(&first), opened))
+    }
+
     /// Opens the image that `path` is part of, unless that was done for another of its segments.
     /// `open` is given the first segment, and also returns the identities of them all.
     pub fn open<T>(

@@ -4,6 +4,7 @@ use super::file_types::FileTypes;
 use super::filter::Filter;
 use super::log::WalkLog;
 use super::shard::Shard;
+use crate::core::names;
 use crate::core::own_file::OwnFile;
 use crate::source::image::ImageOptions;
 
@@ -50,11 +51,10 @@ impl Selection {
         may_be_folder: bool,
         enters: Option<&FolderTest>,
     ) -> bool {
-        let mut folders = memchr::memchr_iter(b'/', path).map(|end| &path[..end]);
         if !path.is_empty() && !self.filter.reaches(path, may_be_folder) {
             return self.log.leave_out().unwrap_or(false);
         }
-        enters.is_none_or(|test| folders.all(test))
+        enters.is_none_or(|test| names::folders_above(path).all(test))
     }
 
     /// For another walk of a tree, whose first walk has told all that there is to tell.

@@ -9,7 +9,7 @@ use super::entry::{Entry, Failure, LeftOut, Name, Walked};
 use super::file_types::{Choice, FileTypes};
 use super::filter::{Filter, UnmatchedOnly};
 use super::folder::FolderTree;
-use super::images::{self, ImageContent};
+use super::images;
 use super::inside::{self, ContainerContents};
 use super::interface::{Entries, Tree};
 use super::segment_sets::SegmentSets;
@@ -37,7 +37,7 @@ pub struct Selector<'a, T> {
     enters: Option<&'a FolderTest<'a>>,
     trees: T,
     root: Option<OpenRoot<'a>>,
-    /// What remains of the logical evidence in hand, under `--image`.
+    /// What remains of the image in hand, under `--image`.
     within_image: Option<Entries<'a>>,
     segment_sets: SegmentSets,
     unmatched: UnmatchedOnly<'a>,
@@ -249,16 +249,10 @@ impl<'a, T: Iterator<Item = NextTree>> Selector<'a, T> {
 
         // Every share opens every image, to know which segments belong to another share's set.
         let met_as = entry.name.clone();
-        let content =
+        let (name, entries) =
             images::open(entry, self.selection, &mut self.segment_sets).filter(|_| is_ours)?;
-        let name = if met_as.is_root() { Name::root(content.path()) } else { met_as };
-        self.ready.push_back(Selected::Image(name));
-        match content {
-            ImageContent::Disk(disk) => {
-                self.ready.extend(self.limit_size(disk).map(Selected::Found))
-            }
-            ImageContent::Files(_, files) => self.within_image = Some(files),
-        }
+        self.ready.push_back(Selected::Image(if met_as.is_root() { name } else { met_as }));
+        self.within_image = Some(entries);
         None
     }
 

@@ -8,7 +8,7 @@ use crate::engine::batch::FileBatch;
 use crate::engine::context::RunContext;
 use crate::engine::first_pass::{SLOW_FILE, SMALL_FILES_PER_PROBE};
 use crate::engine::lanes::{OpenInput, send_head};
-use crate::engine::queue::{JobQueue, ReaderOutput};
+use crate::engine::queue::{JobQueue, WorkerJob};
 use crate::engine::segments::SegmentedInput;
 use crate::engine::task::{CacheState, InputTask, TASKS_PER_JOB, TaskResult};
 use crate::source::{OpenFile, Origin, PathOpener};
@@ -32,19 +32,25 @@ pub struct FileReader<'a> {
     queue: &'a JobQueue,
     deferred: &'a DeferredFiles,
     scope: ReadScope,
+    ring: Option<&'a mut FileRing>,
     opener: PathOpener,
     /// Its buffer comes from the pool.
     batch: Option<FileBatch>,
+    /// Waits for the ring to read it.
+    group: FileGroup,
     /// These proved to be cached, so the workers are quicker at them.
     warm: Vec<InputTask>,
     failures: Vec<TaskResult>,
+    seen: CacheFindings,
+}
+
+/// What the files so far have shown.
+#[derive(Default)]
+struct CacheFindings {
     uncached_files: u32,
+    small_files: usize,
     /// Some file system could not say what is cached.
     is_unsure: bool,
-    ring: Option<&'a mut FileRing>,
-    /// Waits for the ring to read it.
-    group: FileGroup,
-    small_files: usize,
     /// What the latest small file that was asked said of the page cache.
     small_is_cached: Option<bool>,
     /// Whether the file system takes direct reads, once one of its files has been asked.
@@ -58,25 +64,18 @@ impl<'a> FileReader<'a> {
         scope: ReadScope,
         ring: Option<&'a mut FileRing>,
     ) -> Self {
-        let (group, small_files, small_is_cached, honours_direct) = Default::default();
-        let (opener, batch, warm, failures, uncached_files, is_unsure) = Default::default();
-        let context = &queue.context;
         Self {
-            context,
+            context: &queue.context,
             queue,
             deferred,
             scope,
-            opener,
-            batch,
-            warm,
-            failures,
-            uncached_files,
-            is_unsure,
             ring,
-            group,
-            small_files,
-            small_is_cached,
-            honours_direct,
+            opener: PathOpener::default(),
+            batch: None,
+            group: FileGroup::default(),
+            warm: Vec::new(),
+            failures: Vec::new(),
+            seen: CacheFindings::default(),
         }
     }
 
@@ -93,7 +92,8 @@ impl<'a> FileReader<'a> {
         self.send_batch();
         self.queue.push_unopened(self.warm);
         context.send_results(&mut self.failures);
-        self.uncached_files > count / 2 || (self.is_unsure && started.elapsed() > SLOW_FILE * count)
+        self.seen.uncached_files > count / 2
+            || (self.seen.is_unsure && started.elapsed() > SLOW_FILE * count)
     }
 
     fn open_then(&mut self, task: InputTask, next: fn(&mut Self, InputTask, OpenFile)) {
@@ -127,12 +127,12 @@ impl<'a> FileReader<'a> {
             }
             Some(false) => {
                 task.cache = CacheState::Cold;
-                self.uncached_files += 1;
+                self.seen.uncached_files += 1;
                 let to_read =
                     if context.skips_holes() { size.min(file.stat.allocated) } else { size };
                 context.meter.bytes_cold.add(to_read);
             }
-            None => (task.cache, self.is_unsure) = (CacheState::Warm, true),
+            None => (task.cache, self.seen.is_unsure) = (CacheState::Warm, true),
         }
         if !is_small {
             self.take_large(task, file);
@@ -151,24 +151,24 @@ impl<'a> FileReader<'a> {
         if !is_small || self.scope == ReadScope::EveryFile {
             return file.is_cached();
         }
-        if self.small_files.is_multiple_of(SMALL_FILES_PER_PROBE) {
-            self.small_is_cached = file.is_cached();
+        if self.seen.small_files.is_multiple_of(SMALL_FILES_PER_PROBE) {
+            self.seen.small_is_cached = file.is_cached();
         }
-        self.small_files += 1;
-        self.small_is_cached
+        self.seen.small_files += 1;
+        self.seen.small_is_cached
     }
 
     /// Direct reads win on flash, for a file that is not cached anyway: nothing is allocated for it.
     fn prefers_direct(&mut self, task: &InputTask, file: &OpenFile) -> bool {
         let device = file.stat.id.device;
-        if self.honours_direct.is_none_or(|(asked, _)| asked != device) {
+        if self.seen.honours_direct.is_none_or(|(asked, _)| asked != device) {
             let honours =
                 sys::has_true_sizes(device) && sys::honours_direct(&file.file) == Some(true);
-            self.honours_direct = Some((device, honours));
+            self.seen.honours_direct = Some((device, honours));
         }
         task.cache == CacheState::Cold
             && !self.context.settings.map_files
-            && self.honours_direct == Some((device, true))
+            && self.seen.honours_direct == Some((device, true))
     }
 
     /// Gives the file back if it must be read by itself.
@@ -210,7 +210,7 @@ impl<'a> FileReader<'a> {
         let reading = self.context.meter.reading.start();
         let too_long = group.read(self.context, ring, &mut batch, &mut self.failures);
         drop(reading);
-        self.queue.send_to_workers(ReaderOutput::Batch(batch));
+        self.queue.send_to_workers(WorkerJob::Batch(batch));
         self.queue.push_large(too_long);
     }
 
@@ -246,7 +246,7 @@ impl<'a> FileReader<'a> {
 
     fn send_batch(&mut self) {
         if let Some(batch) = self.batch.take() {
-            self.queue.send_to_workers(ReaderOutput::Batch(batch));
+            self.queue.send_to_workers(WorkerJob::Batch(batch));
         }
     }
 
@@ -302,7 +302,7 @@ impl<'a> FileReader<'a> {
             let length = read.request.offset + read.segment.length;
             read.end = read.end.map(|reason| reason.and_then(|()| opened.finish(length)));
             let is_last = read.end.is_some();
-            queue.send_to_workers(ReaderOutput::Segment(read));
+            queue.send_to_workers(WorkerJob::Segment(read));
             if is_last {
                 break;
             }

@@ -55,18 +55,7 @@ impl Tree for FolderTree {
             && names::to_path(path).components().all(|part| matches!(part, Component::Normal(_)));
         let name = stays_within.then(|| Name::root(&self.0).joined(path))?;
         let stat = sys::stat(&name.path, follow_links).ok()?;
-        let (kind, id) = (stat.kind, stat.id);
-        let is_link = kind == sys::Kind::Symlink;
-        Some(Entry {
-            left_out: None,
-            name,
-            kind,
-            is_link,
-            is_reached_directly: false,
-            id,
-            stat: Some(stat.into()),
-            stored: None,
-        })
+        Some(Entry::new(name, stat.kind, stat.id, Some(stat.into())))
     }
 
     fn identity(&self) -> io::Result<Vec<u8>> {

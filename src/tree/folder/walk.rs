@@ -46,15 +46,14 @@ struct OpenDirectory {
 impl<'a> Walk<'a> {
     pub fn new(root: &Path, selection: &'a Selection, enters: Option<&'a FolderTest<'a>>) -> Self {
         let path = names::bytes(root).to_vec();
-        let (levels, prefetcher) = Default::default();
         let ignore_rules = selection.gitignore.then(|| IgnoreRules::beneath(root));
         Self {
             selection,
             enters,
             below_root: path.len(),
             path,
-            levels,
-            prefetcher,
+            levels: Vec::new(),
+            prefetcher: ListingPrefetcher::default(),
             ignore_rules,
             started: false,
         }
@@ -70,20 +69,11 @@ impl<'a> Walk<'a> {
     }
 
     fn entry(&self, kind: Kind, is_link: bool, id: FileId, stat: Option<Box<Stat>>) -> NextEntry {
-        let name = self.name();
-        let skipped = kind == Kind::File
-            && self.selection.skip.iter().any(|own| own.is(id.inode, &name.path));
         let is_reached_directly = !self.selection.follow_links;
-        (!skipped).then_some(Ok(Entry {
-            name,
-            kind,
-            is_link,
-            left_out: None,
-            is_reached_directly,
-            id,
-            stat,
-            stored: None,
-        }))
+        let entry =
+            Entry { is_link, is_reached_directly, ..Entry::new(self.name(), kind, id, stat) };
+        let is_own = kind == Kind::File && self.selection.skip.iter().any(|own| entry.is(own));
+        (!is_own).then_some(Ok(entry))
     }
 
     pub(super) fn examine(&self) -> Examine {

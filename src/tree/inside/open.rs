@@ -1,13 +1,13 @@
 //! Opens a file or a drive as the tree that it holds.
 
 use std::io;
-use std::path::Path;
 use std::sync::Arc;
 
 use super::lister::{MemberLister, format_of};
+use super::member::MemberSink;
 use super::tree::CatalogueTree;
 use crate::source::Medium;
-use crate::source::image::{self, DiskOrFiles};
+use crate::source::image::DiskOrFiles;
 use crate::sys::{self, Kind};
 use crate::tree::entry::{Entry, Failure, Name};
 use crate::tree::interface::Tree;
@@ -37,12 +37,9 @@ pub fn contents(
     if entry.kind != Kind::File && !is_drive {
         return ContainerContents::Nothing;
     }
-    let open =
-        |first: &Path| image::open(first, &options.image).map(|it| (it.content, it.segments));
-    let Some((first, opened)) = sets.open(&entry.name.path, open) else {
+    let Some((name, opened)) = sets.open_image(entry, &options.image) else {
         return ContainerContents::Seen;
     };
-    let name = entry.name.renamed(&first);
     match opened.and_then(|content| list(entry, name.clone(), content, options)) {
         Ok(tree) => tree.map_or(ContainerContents::Nothing, ContainerContents::Tree),
         Err(error) => ContainerContents::Failed(Failure::new(name, error)),
@@ -65,7 +62,7 @@ fn list(
                 }),
                 // A drive with nothing known on it must not pass for a file.
                 None if entry.kind != Kind::File => {
-                    MemberLister::catalogue(name, 0, options, |it| it.image(disk(medium)))
+                    MemberLister::catalogue(name, 0, options, |it| it.volume(b"", medium))
                 }
                 None => return Ok(None),
             }
@@ -80,8 +77,4 @@ fn list(
         }
     };
     Ok(Some(CatalogueTree::of(catalogue?)))
-}
-
-fn disk(medium: Medium) -> DiskOrFiles {
-    DiskOrFiles::Disk { size: Some(medium.len()), open: Box::new(|| Ok(Box::new(medium))) }
 }
