@@ -77,16 +77,25 @@ impl Attributes {
         }
     }
 
+    /// For a file that has this mode and owner wherever these values say nothing.
+    pub fn over(self, mode: Option<u32>, owner: Option<(u32, u32)>) -> Self {
+        let mode = mode.map(|mode| self.applied_to(mode)).or(self.mode);
+        Self { mode, owner: self.owner.or(owner), ..self }
+    }
+
+    fn applied_to(self, mode: u32) -> u32 {
+        match (self.mode, self.is_executable) {
+            (Some(mode), _) => mode,
+            (None, Some(true)) => mode | OWNER_MAY_RUN,
+            (None, Some(false)) => mode & !ANYONE_MAY_RUN,
+            (None, None) => mode,
+        }
+    }
+
     /// Gives a file the values that are known, as far as this user may.
     pub fn give_to(self, file: &File) {
-        let mode = |now: u32| match (self.mode, self.is_executable) {
-            (Some(mode), _) => mode,
-            (None, Some(true)) => now | OWNER_MAY_RUN,
-            (None, Some(false)) => now & !ANYONE_MAY_RUN,
-            (None, None) => now,
-        };
         if self != Self::default() {
-            sys::set_mode_and_owner(file, mode, self.owner);
+            sys::set_mode_and_owner(file, |now| self.applied_to(now), self.owner);
         }
     }
 

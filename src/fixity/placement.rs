@@ -3,7 +3,6 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::time::UNIX_EPOCH;
 
 use foldhash::HashSet;
 use itertools::Itertools;
@@ -13,7 +12,7 @@ use super::manifest::{PriorState, StateOpened};
 use super::scope::{self, Coverage, TreeScope};
 use super::verdict::{Baseline, Stamp, Status, Trust, Verdicts};
 use crate::core::names::{self, file_name, folders_above};
-use crate::sys::Kind;
+use crate::sys::{self, Kind};
 use crate::tree::{FolderTree, Tree};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -157,18 +156,14 @@ fn is_another_folder(
     doubts_new: bool,
 ) -> bool {
     let entry = tree.find(folder, true).filter(|entry| entry.kind == Kind::Directory);
-    let Some((entry, metadata)) =
-        entry.and_then(|it| it.name.path.metadata().ok().map(|found| (it, found)))
-    else {
-        return false;
-    };
-    let born = metadata.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+    let Some(entry) = entry.filter(|it| it.local_path().is_some()) else { return false };
+    let born = entry.metadata().ok().and_then(|it| it.created).map(sys::system_time);
     let has_bytes = |index| observed.fresh.detail(index).is_some_and(|now| now.stamp.size > 0);
     // A folder that was made anew and filled with other files, as by a build, is no mount point.
     let is_bare = || doubts_new && !observed.fresh.beneath(folder).any(has_bytes);
     let Some(changed) = changed else { return is_bare() };
     entry.stat.is_some_and(|stat| Stamp::from(&*stat).changed <= changed)
-        || (born.is_some_and(|born| born.as_nanos() > changed.into()) && is_bare())
+        || (born.is_some_and(|born| born > Stamp::moment(changed)) && is_bare())
 }
 
 /// The folders above a path on which another file system is mounted.

@@ -31,8 +31,8 @@ pub struct Restoration {
     pub modified: Option<SystemTime>,
     /// What is there now, if it is not missing: its stamp when it was read, and where to keep it.
     pub damaged: Option<(Stamp, PathBuf)>,
-    /// The file whose permissions and owner it is to have.
-    pub model: PathBuf,
+    /// The file whose permissions and owner it is to have, unless that lies in a container.
+    pub model: Option<PathBuf>,
     /// Those that the manifest records, which outrank the model's.
     pub attributes: Attributes,
 }
@@ -57,10 +57,8 @@ impl Restoration {
     fn begin(&self) -> Result<Replacement, Error> {
         let folder = atomic::folder_of(&self.target);
         fs::create_dir_all(folder).map_err(Error::at(folder))?;
-        Replacement::of_name(
-            &self.target,
-            fs::metadata(&self.model).ok().filter(Metadata::is_file).as_ref(),
-        )
+        let model = self.model.as_ref().and_then(|model| fs::metadata(model).ok());
+        Replacement::of_name(&self.target, model.filter(Metadata::is_file).as_ref())
     }
 
     fn put_in_place(&self, draft: Replacement) -> Result<(), Error> {

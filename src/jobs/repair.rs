@@ -175,9 +175,16 @@ impl Repair<'_> {
         let modified =
             modified.or_else(|| Stamp::from(source.stat.as_deref()?).time()).map(Stamp::moment);
         let target = self.place(path);
-        let model = if damaged.is_some() { target.clone() } else { source.name.path.to_path_buf() };
+        let model = if damaged.is_some() {
+            Some(target.clone())
+        } else {
+            source.local_path().map(PathBuf::from)
+        };
         let record = list.fingerprint(row, self.columns);
-        let attributes = list.attributes_of_file(path);
+        let mut attributes = list.attributes_of_file(path);
+        if let Some(member) = source.stored_metadata().filter(|_| model.is_none()) {
+            attributes = attributes.over(member.mode, member.owner);
+        }
         Ok((row, source, Restoration { target, record, modified, damaged, model, attributes }))
     }
 

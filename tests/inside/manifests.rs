@@ -53,3 +53,18 @@ fn a_byte_that_changes_on_the_medium_names_the_file() {
         assert!(names.iter().any(|it| report.contains(it)), "{name}: {report}");
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn a_file_that_is_restored_from_an_archive_is_as_private_as_it_was_there() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let scratch = Scratch::with_files(&[("tree/folder/file", "file\n"), ("tree/twin", "file\n")]);
+    scratch.write("tree/folder/other", "other");
+    scratch.write("x", fixture("tar-marked"));
+    scratch.run("deepsum update manifest tree").exits(0);
+    std::fs::remove_file(scratch.path("tree/folder/file")).unwrap();
+    scratch.run("deepsum audit manifest tree --repair-from x").exits(0);
+    let restored = scratch.path("tree/folder/file").metadata().unwrap();
+    assert_eq!(restored.permissions().mode() & 0o777, 0o640);
+}

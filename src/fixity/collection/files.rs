@@ -82,7 +82,7 @@ impl Collection {
         let (mut files, selection) = (Vec::new(), Selection::default());
         for path in paths.chain(manifest::signatures(&self.path)) {
             let entries = FolderTree::at(path).walk(&selection, None).flatten();
-            files.extend(entries.filter_map(|entry| OwnFile::at(&entry.name.path)));
+            files.extend(entries.filter_map(|entry| OwnFile::at(entry.local_path()?)));
         }
         files
     }
