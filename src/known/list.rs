@@ -152,20 +152,15 @@ impl KnownList {
 
     /// Refuses an empty list, which would make every file look unknown.
     pub fn require_entries(self) -> Result<Self> {
-        if self.any(|_, _| true)? { Ok(self) } else { Err(no_entries(&self.path)) }
+        match self.scan(|_, _| Err(Error::Cancelled)) {
+            Err(Error::Cancelled) => Ok(self),
+            other => other.and(Err(no_entries(&self.path))),
+        }
     }
 
     /// Visits every entry in list order, with its place.
     pub fn scan(&self, mut visit: impl FnMut(u64, KnownEntry<'_>) -> Result<()>) -> Result<()> {
         (0..self.sources().len()).try_for_each(|source| self.store.scan(source, &mut visit))
-    }
-
-    /// Whether some entry passes `test`. The first that does cancels the scan.
-    pub(super) fn any(&self, test: impl Fn(u64, KnownEntry<'_>) -> bool) -> Result<bool> {
-        match self.scan(|at, entry| if test(at, entry) { Err(Error::Cancelled) } else { Ok(()) }) {
-            Err(Error::Cancelled) => Ok(true),
-            other => other.map(|()| false),
-        }
     }
 
     /// Visits the entries that have each of these exact digests, with their places.

@@ -9,7 +9,7 @@ use super::entry::KnownEntry;
 use super::hits::Hits;
 use super::id::EntryId;
 use super::list::KnownList;
-use crate::core::error::Result;
+use crate::core::error::{Error, Result};
 use crate::core::record::{Algorithms, Digests, Record};
 
 /// A lookup that reads more entries than this is cached. A list may hold the empty file a million
@@ -97,11 +97,9 @@ impl KnownSet {
 
     /// Whether some entry passes `test`. Reading stops at the first that does.
     pub fn any(&self, test: impl Fn(EntryId, KnownEntry<'_>) -> bool) -> Result<bool> {
-        for (number, list) in self.lists.iter().enumerate() {
-            if list.any(|place, entry| test(EntryId { list: number, place }, entry))? {
-                return Ok(true);
-            }
+        match self.scan(|id, entry| if test(id, entry) { Err(Error::Cancelled) } else { Ok(()) }) {
+            Err(Error::Cancelled) => Ok(true),
+            other => other.map(|()| false),
         }
-        Ok(false)
     }
 }

@@ -3,17 +3,15 @@
 use std::fmt;
 
 use jiff::Timestamp;
+use jiff::civil::DateTime;
 use jiff::tz::Offset;
 
 /// A moment in the Gregorian calendar. It displays as ISO 8601.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Utc {
-    pub year: i64,
-    pub month: i8,
-    pub day: i8,
-    pub hour: i8,
-    pub minute: i8,
-    pub second: i8,
+    year: i64,
+    /// The same day and time in a year that jiff has.
+    alike: DateTime,
 }
 
 impl Utc {
@@ -27,22 +25,19 @@ impl Utc {
         // every 400 years, so whole cycles are counted apart.
         const CYCLE: i64 = 146_097 * 86_400;
         let moment = Timestamp::from_second(seconds.rem_euclid(CYCLE)).expect("it is before 2370");
-        let date = Offset::UTC.to_datetime(moment);
-        Self {
-            year: i64::from(date.year()) + 400 * seconds.div_euclid(CYCLE),
-            month: date.month(),
-            day: date.day(),
-            hour: date.hour(),
-            minute: date.minute(),
-            second: date.second(),
-        }
+        let alike = Offset::UTC.to_datetime(moment);
+        Self { year: i64::from(alike.year()) + 400 * seconds.div_euclid(CYCLE), alike }
+    }
+
+    /// The year, and then the rest as `strftime` spells it.
+    pub fn spelt(self, after_year: &'static str) -> impl fmt::Display {
+        fmt::from_fn(move |f| write!(f, "{:04}{}", self.year, self.alike.strftime(after_year)))
     }
 }
 
 impl fmt::Display for Utc {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { year, month, day, hour, minute, second } = self;
-        write!(f, "{year:04}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}Z")
+        write!(f, "{}", self.spelt("-%m-%dT%H:%M:%SZ"))
     }
 }
 

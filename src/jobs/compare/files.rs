@@ -1,8 +1,7 @@
 //! Hashes the selected files whose sizes could match.
 
 use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::PathBuf;
 
 use itertools::Itertools;
 
@@ -14,7 +13,6 @@ use crate::engine::{Engine, Input, Plan, Taken};
 use crate::jobs::event::compare::Label;
 use crate::jobs::event::{Event, NoticeKind};
 use crate::jobs::intake::Intake;
-use crate::sys::FileId;
 use crate::tree::{Entry, Selection, Walked};
 
 /// The sizes of the files that are worth reading.
@@ -25,26 +23,13 @@ pub enum Sizes {
     Among(HashSet<u64>),
 }
 
-/// The first name under which each file was met.
-#[derive(Default)]
-pub struct HardLinks(HashMap<FileId, Arc<Path>>);
-
-impl HardLinks {
-    /// `None` unless the file has been met before.
-    fn first_name(&mut self, entry: &Entry, id: FileId) -> Option<Arc<Path>> {
-        (ids_agree(id, id) && !entry.is_link).then_some(())?;
-        let first = self.0.entry(id).or_insert_with(|| entry.name.path.clone());
-        (*first != entry.name.path).then(|| first.clone())
-    }
-}
-
-/// With `links`, a file that is met under a second name gets a remark.
+/// With `tells_links`, a file that is met under a second name gets a remark.
 pub fn read(
     engine: &Engine,
     paths: &[PathBuf],
     selection: &Selection,
     sizes: Sizes,
-    mut links: Option<HardLinks>,
+    tells_links: bool,
     sink: &mut Sink,
 ) -> Result<()> {
     let selection = Selection { stat: !matches!(sizes, Sizes::Any), ..selection.clone() };
@@ -73,12 +58,17 @@ pub fn read(
     let plan = Plan::whole([sink.algorithm].into_iter().collect());
     let Sink { algorithm, listener, take } = sink;
     let mut intake = Intake::new(&selection.log, listener);
+    let mut first_names = HashMap::new();
     engine.run(&plan, files.map(Input::from), &mut |walked, outcome| {
         let Taken::Read(entry, hashed) = intake.take(walked, outcome)? else { return Ok(()) };
         let label = Label { name: names::bytes(&*entry.name.path).into(), list: None };
-        if let Some(first) = links.as_mut().and_then(|it| it.first_name(&entry, hashed.stat?.id)) {
+        if let Some(id) = hashed.stat.map(|stat| stat.id)
+            && (tells_links && ids_agree(id, id) && !entry.is_link)
+            && let first = first_names.entry(id).or_insert_with(|| entry.name.path.clone())
+            && *first != entry.name.path
+        {
             let kind = if selection.follow_links { "a hard or symbolic" } else { "a hard" };
-            let text = format!("is {kind} link to {}, and no copy", names::shown(&*first));
+            let text = format!("is {kind} link to {}, and no copy", names::shown(&**first));
             (intake.listener)(Event::about(&label.name, NoticeKind::Remark(&text)))?;
         }
         let mut sink = Sink { algorithm: *algorithm, listener: intake.listener, take: *take };

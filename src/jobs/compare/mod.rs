@@ -7,6 +7,7 @@ mod search;
 mod subject;
 mod workers;
 
+use std::cell::Cell;
 use std::collections::HashSet;
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -22,7 +23,7 @@ use crate::jobs::event::compare::CompareMode;
 use crate::jobs::event::{Event, Listener, Standing};
 use crate::known::SimilarityIndex;
 use crate::tree::Selection;
-use files::{HardLinks, Sizes};
+use files::Sizes;
 use lists::ComparedList;
 use search::Search;
 use subject::{Handler, Sink, Subject};
@@ -47,23 +48,11 @@ pub struct CompareRequest {
 
 /// Matches are no failure, so the run passes unless something could not be compared.
 pub fn run(engine: &Engine, request: &CompareRequest, listener: &mut Listener) -> Result<()> {
-    let mut has_matched = false;
-    let doubt = compare(engine, request, &mut |event| {
-        has_matched |= matches!(event, Event::Pair { .. } | Event::Group(_));
+    let has_matched = Cell::new(false);
+    let listener: &mut Listener = &mut |event| {
+        has_matched.update(|it| it || matches!(event, Event::Pair { .. } | Event::Group(_)));
         listener(event)
-    })?;
-    if let Some(doubt) = doubt.filter(|_| !has_matched) {
-        listener(Event::remark(&doubt))?;
-    }
-    listener(Event::Conclusion(Standing::Read))
-}
-
-/// Returns what to say if nothing matched, where the algorithm was only a guess.
-fn compare(
-    engine: &Engine,
-    request: &CompareRequest,
-    listener: &mut Listener,
-) -> Result<Option<String>> {
+    };
     let hint = request.algorithm;
     let digests = request.digests.iter().map(|digest| ComparedList::digest(digest, hint));
     let lists = request.against.iter().map(|path| ComparedList::open(path, hint));
@@ -89,14 +78,7 @@ fn compare(
         if request.paths_are_lists {
             lists::read(std::mem::take(&mut listed), None, sink)
         } else {
-            files::read(
-                engine,
-                &request.paths,
-                &selection,
-                sizes,
-                is_mutual.then(HardLinks::default),
-                sink,
-            )
+            files::read(engine, &request.paths, &selection, sizes, is_mutual, sink)
         }
     };
 
@@ -141,7 +123,10 @@ fn compare(
         search.finish(listener)?;
     }
     // Between lists, equal digests are equal whatever made them.
-    Ok(doubt.filter(|_| !request.paths_are_lists))
+    if let Some(doubt) = doubt.filter(|_| !request.paths_are_lists && !has_matched.get()) {
+        listener(Event::remark(&doubt))?;
+    }
+    listener(Event::Conclusion(Standing::Read))
 }
 
 /// The distinct digests of the subjects, in order.

@@ -4,7 +4,7 @@ use data_encoding::BASE64;
 use quick_xml::events::BytesStart;
 
 use super::Opener;
-use super::xml::{self, Record};
+use super::xml::{self, Field, Record};
 use crate::core::record::{Algorithm, Algorithms, Digests, Exact};
 use crate::digest::{Hasher, Kernels};
 use crate::list::encoding::force_utf8;
@@ -18,22 +18,8 @@ pub fn detect(head: &Head) -> Option<Opener> {
     Some(Box::new(|lines| xml::open::<FileObject>(force_utf8(lines.input.into_bytes()))))
 }
 
-/// The children of a `<fileobject>` that matter, named as their elements are.
-#[derive(Clone, Copy, strum::EnumString)]
-#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
-enum Field {
-    Filename,
-    Filesize,
-    Hashdigest,
-    NameType,
-    Error,
-}
-
 #[derive(Default)]
 struct FileObject {
-    field: Option<Field>,
-    /// The attribute that goes with the field.
-    attribute: Option<String>,
     is_irregular: bool,
     /// Why a digest was passed over, which matters if there is no other.
     passed_over: Option<String>,
@@ -42,40 +28,26 @@ struct FileObject {
 impl Record for FileObject {
     const FORMAT: ListFormat = ListFormat::Dfxml;
     const TAG: &str = "fileobject";
+    const FIELDS: &[&str] = &["filename", "filesize", "hashdigest", "name_type", "error"];
 
-    fn enter(&mut self, child: &BytesStart) -> bool {
-        self.field = child.local_name().as_ref().parse().ok();
-        self.attribute = match self.field {
-            Some(Field::Filename) => attribute(child, "base64"),
-            Some(Field::Hashdigest) => attribute(child, "algorithm").or(attribute(child, "type")),
-            _ => None,
-        };
-        self.field.is_some()
-    }
-
-    fn store(&mut self, text: &str, row: &mut EntryBuffer) -> Result<(), String> {
-        let (value, attribute) = (text.trim().as_bytes(), self.attribute.as_deref());
-        match self.field {
-            Some(Field::Filename) if !row.name.is_empty() => Err("the file has two names")?,
-            Some(Field::Filename) => match attribute {
+    fn store(&mut self, field: &Field, text: &str, row: &mut EntryBuffer) -> Result<(), String> {
+        let ((field, tag), value) = (field, text.trim().as_bytes());
+        match *field {
+            "filename" if !row.name.is_empty() => Err("the file has two names")?,
+            "filename" => match attribute(tag, "base64").map(|it| BASE64.decode(it.as_bytes())) {
                 None => row.set_name(text.as_bytes(), false)?,
-                Some(name) => {
-                    let name = BASE64.decode(name.as_bytes());
-                    row.name = name.map_err(|_| "the name's base64 attribute is damaged")?;
-                }
+                Some(name) => row.name = name.or(Err("the name's base64 attribute is damaged"))?,
             },
-            Some(Field::Filesize) => row.size = fields::size(value)?,
-            Some(Field::Hashdigest) => {
-                match algorithm_names::stated_by(attribute.unwrap_or_default().as_bytes()) {
+            "filesize" => row.size = fields::size(value)?,
+            "hashdigest" => {
+                let name = attribute(tag, "algorithm").or_else(|| attribute(tag, "type"));
+                match algorithm_names::stated_by(name.unwrap_or_default().as_bytes()) {
                     Ok(algorithm) => row.offer_digest(algorithm, value)?,
                     Err(foreign) => self.passed_over = Some(foreign),
                 }
             }
-            Some(Field::NameType) => self.is_irregular = !matches!(value, b"r" | b"-" | b""),
-            Some(Field::Error) => {
-                return Err(format!("the file was not read: {}", fields::excerpt(value)));
-            }
-            None => {}
+            "name_type" => self.is_irregular = !matches!(value, b"r" | b"-" | b""),
+            _ => Err(format!("the file was not read: {}", fields::excerpt(value)))?,
         }
         Ok(())
     }

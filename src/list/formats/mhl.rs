@@ -1,10 +1,9 @@
 //! Media Hash List 1.0 and 1.1: a `<hash>` for each file.
 
 use encoding_rs::Encoding;
-use quick_xml::events::BytesStart;
 
 use super::Opener;
-use super::xml::{self, Record};
+use super::xml::{self, Field, Record};
 use crate::core::record::Exact;
 use crate::list::encoding::{decode_as, force_utf8};
 use crate::list::entry::EntryBuffer;
@@ -40,24 +39,8 @@ fn declared_encoding(text: &[u8]) -> Option<&'static Encoding> {
     (encoding.output_encoding() != encoding_rs::UTF_8).then_some(encoding)
 }
 
-/// The children of a `<hash>` that matter, named as their elements are.
-#[derive(Clone, Copy, strum::EnumString)]
-#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
-enum Field {
-    File,
-    Size,
-    Md5,
-    Sha1,
-    /// XXH32, in decimal.
-    Xxhash,
-    /// Little-endian.
-    Xxhash64,
-    Xxhash64be,
-}
-
 #[derive(Default)]
 struct Hash {
-    field: Option<Field>,
     /// A file may have it in both byte orders.
     xxh64: Option<Vec<u8>>,
 }
@@ -74,30 +57,27 @@ impl Hash {
 impl Record for Hash {
     const FORMAT: ListFormat = ListFormat::Mhl;
     const TAG: &str = "hash";
+    const FIELDS: &[&str] = &["file", "size", "md5", "sha1", "xxhash", "xxhash64", "xxhash64be"];
 
-    fn enter(&mut self, child: &BytesStart) -> bool {
-        self.field = child.local_name().as_ref().parse().ok();
-        self.field.is_some()
-    }
-
-    fn store(&mut self, text: &str, row: &mut EntryBuffer) -> Result<(), String> {
+    fn store(&mut self, field: &Field, text: &str, row: &mut EntryBuffer) -> Result<(), String> {
         let value = text.trim().as_bytes();
-        match self.field {
-            Some(Field::File) if !row.name.is_empty() => Err("the file has two names".into()),
-            Some(Field::File) => row.set_name(text.as_bytes(), false),
-            Some(Field::Size) => fields::size(value).map(|size| row.size = size),
-            Some(Field::Md5) => row.parse_digest(Some(Exact::Md5.into()), value),
-            Some(Field::Sha1) => row.parse_digest(Some(Exact::Sha1.into()), value),
-            Some(Field::Xxhash) => {
+        match field.0 {
+            "file" if !row.name.is_empty() => Err("the file has two names".into()),
+            "file" => row.set_name(text.as_bytes(), false),
+            "size" => fields::size(value).map(|size| row.size = size),
+            "md5" => row.parse_digest(Some(Exact::Md5.into()), value),
+            "sha1" => row.parse_digest(Some(Exact::Sha1.into()), value),
+            // XXH32, in decimal.
+            "xxhash" => {
                 let number = fields::number(value).and_then(|number| u32::try_from(number).ok());
                 let number = number.ok_or_else(|| {
                     format!("the xxhash {} is not a decimal of 32 bits", fields::excerpt(value))
                 })?;
                 row.parse_digest(Some(Exact::Xxh32.into()), format!("{number:08x}").as_bytes())
             }
-            Some(Field::Xxhash64) => self.add_xxh64(&fields::reversed_bytes(value), row),
-            Some(Field::Xxhash64be) => self.add_xxh64(value, row),
-            None => Ok(()),
+            // It is little-endian, unless its name says otherwise.
+            "xxhash64" => self.add_xxh64(&fields::reversed_bytes(value), row),
+            _ => self.add_xxh64(value, row),
         }
     }
 

@@ -15,16 +15,18 @@ const DEPTH_LIMIT: usize = 256;
 
 const STRAY_TEXT: &str = "text stands between elements; is a tag damaged?";
 
+/// A name among [`Record::FIELDS`], and the tag that has it.
+pub type Field = (&'static str, BytesStart<'static>);
+
 /// What a format has gathered of one file's element.
 pub trait Record: Default + Send + 'static {
     const FORMAT: ListFormat;
     const TAG: &str;
+    /// The children whose content matters.
+    const FIELDS: &[&str];
 
-    /// Meets a child, and says whether its content matters.
-    fn enter(&mut self, child: &BytesStart) -> bool;
-
-    /// Takes the content of that child.
-    fn store(&mut self, text: &str, row: &mut EntryBuffer) -> Result<(), String>;
+    /// Takes the content of the child that is one of those.
+    fn store(&mut self, field: &Field, text: &str, row: &mut EntryBuffer) -> Result<(), String>;
 
     /// `None` if the element is not that of a regular file.
     fn finish(&mut self, row: &mut EntryBuffer) -> Option<Result<(), String>>;
@@ -100,8 +102,8 @@ struct Document<R> {
     /// those of pieces, or of other files.
     record_depth: Option<usize>,
     record: R,
-    /// Whether the child being read matters, and its content.
-    is_in_field: bool,
+    /// The child being read, if it matters, and its content.
+    field: Option<Field>,
     text: String,
     problem: Option<String>,
 }
@@ -147,13 +149,15 @@ impl<R: Record> Document<R> {
     }
 
     fn enter(&mut self, element: &BytesStart, line: u64, row: &mut EntryBuffer) {
-        let is_record = element.local_name().as_ref().eq_ignore_ascii_case(R::TAG);
+        let is_called = |name: &&str| element.local_name().as_ref().eq_ignore_ascii_case(name);
+        let is_record = is_called(&R::TAG);
         if self.record_depth.is_none() && is_record {
             row.begin(line);
             (self.record_depth, self.record) = (Some(self.depth), R::default());
         } else if self.record_depth == Some(self.depth - 1) {
             self.text.clear();
-            self.is_in_field = self.record.enter(element);
+            let name = R::FIELDS.iter().copied().find(is_called);
+            self.field = name.map(|name| (name, element.clone().into_owned()));
             if is_record {
                 self.problem = Some(format!("the <{}> has another inside it", R::TAG));
             }
@@ -162,8 +166,9 @@ impl<R: Record> Document<R> {
 
     /// Closes the element at `depth`, which may complete the record.
     fn leave(&mut self, depth: usize, row: &mut EntryBuffer) -> Option<Step> {
-        if depth == self.record_depth? + 1 && std::mem::take(&mut self.is_in_field) {
-            let problem = self.record.store(&self.text, row).err();
+        let is_child = depth == self.record_depth? + 1;
+        if let Some(field) = self.field.take_if(|_| is_child) {
+            let problem = self.record.store(&field, &self.text, row).err();
             self.problem = self.problem.take().or(problem);
         }
         self.record_depth.take_if(|own| *own == depth)?;
@@ -179,7 +184,7 @@ impl<R: Record> Document<R> {
         if self.has_text && self.has_elements {
             return Err(STRAY_TEXT);
         }
-        if self.is_in_field {
+        if self.field.is_some() {
             self.text.push_str(text);
         }
         Ok(())

@@ -32,10 +32,9 @@ impl Md5deepLayout {
     }
 
     fn append_time(self, line: &mut Vec<u8>, row: &Row) {
-        let Utc { year, month, day, hour, minute, second } =
-            Utc::at(row.stat.map_or(0, |stat| stat.changed.seconds));
+        let changed = Utc::at(row.stat.map_or(0, |stat| stat.changed.seconds));
         line.push(if self.commas { b',' } else { b' ' });
-        _ = write!(line, "{year:04}:{month:02}:{day:02}:{hour:02}:{minute:02}:{second:02}");
+        _ = write!(line, "{}", changed.spelt(":%m:%d:%H:%M:%S"));
     }
 
     /// What stands between the digest and the name.

@@ -46,10 +46,8 @@ pub fn next_generation(
     }
     let list = hash_list(tree, &earlier, &history, now)?;
     let mut chain = history.generations;
-    let Utc { year, month, day, hour, minute, second } = now;
     let number = format!("{:04}_", chain.len() + 1);
-    let file =
-        format!("{number}{name}_{year}-{month:02}-{day:02}_{hour:02}{minute:02}{second:02}Z.mhl");
+    let file = format!("{number}{name}_{}.mhl", now.spelt("-%m-%d_%H%M%SZ"));
     let is_stray = |path: &&[u8]| {
         path.starts_with(format!("{FOLDER}/{number}").as_bytes())
             && files
