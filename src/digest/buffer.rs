@@ -3,6 +3,9 @@
 /// SHA3-224's.
 const LARGEST_BLOCK: usize = 144;
 
+/// A stream's last blocks. Two of SHA-512 fit without an allocation.
+pub(super) type Padding = smallvec::SmallVec<[u8; 256]>;
+
 /// The length of a stream, and its last bytes, which have not been compressed.
 #[derive(Clone)]
 pub(super) struct BlockBuffer {
@@ -57,38 +60,24 @@ impl BlockBuffer {
 
     /// The last one or two blocks: the remainder, `marker`, zeros, and `ending`.
     pub fn padding(&self, marker: u8, ending: &[u8]) -> Padding {
-        let mut padding = self.zero_padding();
-        if self.filled + ending.len() >= self.block_size {
-            padding.length *= 2;
-        }
-        padding.bytes[self.filled] = marker;
-        padding.bytes[padding.length - ending.len()..padding.length].copy_from_slice(ending);
+        let blocks = if self.filled + ending.len() < self.block_size { 1 } else { 2 };
+        let mut padding = self.zero_padding(blocks);
+        padding[self.filled] = marker;
+        padding[blocks * self.block_size - ending.len()..].copy_from_slice(ending);
         padding
     }
 
     /// SHA-3's last block, whose two marks share a byte if only one is free.
     pub fn sponge_padding(&self) -> Padding {
         let mut padding = self.padding(0x06, &[]);
-        padding.bytes[self.block_size - 1] |= 0x80;
+        padding[self.block_size - 1] |= 0x80;
         padding
     }
 
-    /// One block of the remainder and zeros.
-    pub fn zero_padding(&self) -> Padding {
-        let mut bytes = [0; _];
+    /// So many `blocks` of the remainder and zeros.
+    pub fn zero_padding(&self, blocks: usize) -> Padding {
+        let mut bytes = [0; 256];
         bytes[..self.filled].copy_from_slice(&self.partial[..self.filled]);
-        Padding { bytes, length: self.block_size }
-    }
-}
-
-pub(super) struct Padding {
-    /// Room for two blocks of SHA-512.
-    bytes: [u8; 256],
-    length: usize,
-}
-
-impl Padding {
-    pub fn blocks(&self) -> &[u8] {
-        &self.bytes[..self.length]
+        Padding::from_buf_and_len(bytes, blocks * self.block_size)
     }
 }

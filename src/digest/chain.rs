@@ -52,7 +52,7 @@ impl LaneHasher {
 
     pub fn finish(mut self) -> DigestBytes {
         let padding = self.end();
-        self.scheduler.run_one(&mut self.state, padding.blocks());
+        self.scheduler.run_one(&mut self.state, &padding);
         self.digest(&self.state)
     }
 
@@ -69,7 +69,7 @@ impl LaneHasher {
         let lanes = work.iter_mut().map(|(state, blocks, padding)| KernelLane {
             state,
             blocks,
-            then: padding.blocks(),
+            then: padding,
         });
         self.scheduler.run(lanes.collect());
         for (index, (state, ..)) in work.iter().enumerate() {
@@ -95,7 +95,7 @@ impl LaneHasher {
             Function::Keccak => buffer.sponge_padding(),
             Function::Blake2b => {
                 buffer.length().write(&mut self.state.0, Blake2b::LENGTH);
-                buffer.zero_padding()
+                buffer.zero_padding(1)
             }
         }
     }

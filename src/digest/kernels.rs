@@ -66,25 +66,15 @@ impl Kernels {
 
     /// How many streams at once bring `algorithm` to its full speed.
     pub fn lanes(self, algorithm: Algorithm) -> usize {
-        let scheduler = match algorithm {
-            Algorithm::Exact(exact) | Algorithm::Blk(Blk { inner: exact, .. }) => {
-                self.scheduler(exact)
-            }
-            Algorithm::ShortBlake2b(_) => self.scheduler(Exact::Blake2b),
-            Algorithm::Similarity(_) => None,
-        };
+        let scheduler = underlying(algorithm).and_then(|exact| self.scheduler(exact));
         scheduler.map_or(1, |scheduler| scheduler.kernel_for(usize::MAX).width)
     }
 
     /// The kernel's name, for `--stats`.
     pub fn describe(self, algorithm: Algorithm) -> String {
-        let exact = match algorithm {
-            Algorithm::Exact(exact) | Algorithm::Blk(Blk { inner: exact, .. }) => exact,
-            Algorithm::ShortBlake2b(_) => Exact::Blake2b,
-            Algorithm::Similarity(kind) => {
-                let is_vectorized = kind != Similarity::Tlsh && self.cpu().has_avx2();
-                return if is_vectorized { "avx2" } else { "scalar" }.into();
-            }
+        let Some(exact) = underlying(algorithm) else {
+            let is_vectorized = algorithm != Similarity::Tlsh.into() && self.cpu().has_avx2();
+            return if is_vectorized { "avx2" } else { "scalar" }.into();
         };
         match (self.choice(exact), self.lanes(algorithm)) {
             (Some(name), 1) => name.into(),
@@ -112,6 +102,15 @@ impl Kernels {
     pub(super) fn scheduler(self, exact: Exact) -> Option<Scheduler> {
         let (function, block_size) = Function::of(exact)?;
         Some(Scheduler { function, block_size, backend: self.backends[function as usize] })
+    }
+}
+
+/// The exact digest that takes in the bytes of `algorithm`.
+fn underlying(algorithm: Algorithm) -> Option<Exact> {
+    match algorithm {
+        Algorithm::Exact(exact) | Algorithm::Blk(Blk { inner: exact, .. }) => Some(exact),
+        Algorithm::ShortBlake2b(_) => Some(Exact::Blake2b),
+        Algorithm::Similarity(_) => None,
     }
 }
 

@@ -75,7 +75,7 @@ pub struct KnownEntry<'a> {
 impl<'a> KnownEntry<'a> {
     /// Each digest, after the algorithms that may have made it.
     pub fn digests(&self) -> impl Iterator<Item = (&'a Algorithms, &'a [u8])> + use<'a> {
-        let mut rest = Reader::new(self.digests);
+        let mut rest = Reader(self.digests);
         self.shape
             .columns
             .iter()
@@ -110,11 +110,11 @@ impl<'a> KnownEntry<'a> {
 
     /// The inverse of [`encode`](Self::encode); `None` if the bytes run out.
     pub(super) fn decode(shape: &'a Shape, row: &mut Reader<'a>) -> Option<Self> {
-        let start = row.rest();
+        let start = row.0;
         for column in &shape.columns {
             digest(row, column)?;
         }
-        let digests = &start[..start.len() - row.rest().len()];
+        let digests = &start[..start.len() - row.0.len()];
         let size = if shape.sized { Some(row.number()?) } else { None };
         let name = if shape.named { Some(row.text()?) } else { None };
         let package = if shape.packaged { Some(row.text()?) } else { None };

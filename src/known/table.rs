@@ -49,7 +49,7 @@ impl Table {
     }
 
     fn get(&self, number: usize) -> KnownEntry<'_> {
-        let mut row = Reader::new(&self.rows[self.starts[number]..]);
+        let mut row = Reader(&self.rows[self.starts[number]..]);
         let entry =
             row.count().and_then(|shape| KnownEntry::decode(&self.shapes.all[shape], &mut row));
         entry.expect("a table reads its own rows")

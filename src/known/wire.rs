@@ -14,19 +14,11 @@ pub fn put_text(bytes: &mut Vec<u8>, text: &[u8]) {
     bytes.extend_from_slice(text);
 }
 
-/// Reads what was put. Every method gives `None` where the bytes run out.
+/// The bytes that are still to be read. Every method gives `None` where the bytes run out.
 #[derive(Clone, Copy, Debug)]
-pub struct Reader<'a>(&'a [u8]);
+pub struct Reader<'a>(pub &'a [u8]);
 
 impl<'a> Reader<'a> {
-    pub fn new(bytes: &'a [u8]) -> Self {
-        Self(bytes)
-    }
-
-    pub fn rest(&self) -> &'a [u8] {
-        self.0
-    }
-
     pub fn take(&mut self, length: usize) -> Option<&'a [u8]> {
         self.0.split_off(..length)
     }
@@ -81,8 +73,8 @@ mod tests {
         for number in [0, 127, 128, 16_383, 16_384, u64::from(u32::MAX), u64::MAX] {
             let mut bytes = Vec::new();
             put_number(&mut bytes, number);
-            assert_eq!(Reader::new(&bytes).number(), Some(number));
-            assert_eq!(Reader::new(&bytes[..bytes.len() - 1]).number(), None);
+            assert_eq!(Reader(&bytes).number(), Some(number));
+            assert_eq!(Reader(&bytes[..bytes.len() - 1]).number(), None);
         }
     }
 

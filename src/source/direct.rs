@@ -27,7 +27,6 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 /// The threads and blocks of one run. The threads end when it and all its files are dropped.
 pub struct DirectPool {
     blocks: Arc<FreeBlocks>,
-
     requests: Sender<ChunkRequest>,
     files: AtomicUsize,
 }
@@ -64,12 +63,6 @@ impl DirectChunk {
 
 /// A block that is in use, and goes back to the others when it is dropped.
 pub struct LentBlock(Option<AlignedBlock>, Arc<FreeBlocks>);
-
-impl LentBlock {
-    fn bytes(&self) -> &[u8] {
-        self.0.as_deref().unwrap_or_default()
-    }
-}
 
 impl Drop for LentBlock {
     fn drop(&mut self) {
@@ -197,10 +190,11 @@ impl DirectAhead {
             }
         };
         drop(window);
+        let start = (offset - chunk.offset) as usize;
         let answer = match chunk.read.wait() {
             (block, true) => {
-                buffer[..length]
-                    .copy_from_slice(&block.bytes()[(offset - chunk.offset) as usize..][..length]);
+                let bytes = block.0.as_deref().unwrap_or_default();
+                buffer[..length].copy_from_slice(&bytes[start..][..length]);
                 AheadRead::Copied(length)
             }
             (_, false) => AheadRead::Missed(length),

@@ -35,7 +35,7 @@ impl StreamHasher for Tiger {
     fn finish(mut self: Box<Self>) -> DigestBytes {
         let padding = self.buffer.padding(0x01, &(self.buffer.bits() as u64).to_le_bytes());
         // SAFETY: `start` made `self`, after it detected the instructions.
-        unsafe { compress(&mut self.state, padding.blocks().as_chunks().0) };
+        unsafe { compress(&mut self.state, padding.as_chunks().0) };
         DigestBytes::from_slice(self.state.map(u64::to_le_bytes).as_flattened())
     }
 }

@@ -35,13 +35,9 @@ impl StreamHasher for Whirlpool {
 
     fn finish(mut self: Box<Self>) -> DigestBytes {
         let length = [[0; 16], self.buffer.bits().to_be_bytes()];
+        let padding = self.buffer.padding(0x80, length.as_flattened());
         // SAFETY: `start` made `self`, after it detected the instructions.
-        unsafe {
-            compress(
-                &mut self.state,
-                self.buffer.padding(0x80, length.as_flattened()).blocks().as_chunks().0,
-            )
-        };
+        unsafe { compress(&mut self.state, padding.as_chunks().0) };
         DigestBytes::from_slice(&self.state)
     }
 }

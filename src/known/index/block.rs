@@ -50,8 +50,8 @@ impl Writer {
 
 /// How many bytes the block that begins with these has in all.
 pub fn length(start: &[u8]) -> Option<u64> {
-    let mut rest = wire::Reader::new(start);
-    rest.number()?.checked_add((start.len() - rest.rest().len()) as u64)
+    let mut rest = wire::Reader(start);
+    rest.number()?.checked_add((start.len() - rest.0.len()) as u64)
 }
 
 /// Reads the entries of a block in turn. Its methods give `None` if the block makes no sense.
@@ -65,7 +65,7 @@ pub struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub fn of(block: &'a [u8], shapes: &'a [Shape]) -> Option<Self> {
-        let rest = wire::Reader::new(wire::Reader::new(block).text()?);
+        let rest = wire::Reader(wire::Reader(block).text()?);
         Some(Self { rest, shapes, run: None, row: 0 })
     }
 
@@ -75,7 +75,7 @@ impl<'a> Reader<'a> {
         loop {
             let (shape, left) = match self.run {
                 Some(run @ (_, 1..)) => run,
-                _ if self.rest.rest().is_empty() => return Some(false),
+                _ if self.rest.0.is_empty() => return Some(false),
                 _ => (
                     self.shapes.get(self.rest.count()?)?,
                     self.rest.count().filter(|&rows| rows > 0)?,
@@ -83,10 +83,10 @@ impl<'a> Reader<'a> {
             };
             let mut passed = 0;
             if let Some(wanted) = wanted.filter(|wanted| is_bare(shape, wanted.len())) {
-                let rows = self.rest.rest().get(..left.checked_mul(wanted.len())?)?;
+                let rows = self.rest.0.get(..left.checked_mul(wanted.len())?)?;
                 let differs = |row: &&[u8]| row[0] != wanted[0] || *row != wanted;
                 passed = rows.chunks(wanted.len()).take_while(differs).count();
-                self.rest = wire::Reader::new(&self.rest.rest()[passed * wanted.len()..]);
+                self.rest.take(passed * wanted.len())?;
             }
             self.row += passed;
             self.run = Some((shape, left - passed));
@@ -103,7 +103,7 @@ impl<'a> Reader<'a> {
         let row = u8::try_from(self.row).ok().filter(|&row| row < MOST_ROWS)?;
         self.row += 1;
         let entry = KnownEntry::decode(shape, &mut self.rest)?;
-        (*left == 0 || !self.rest.rest().is_empty()).then_some((row, entry))
+        (*left == 0 || !self.rest.0.is_empty()).then_some((row, entry))
     }
 }
 

@@ -69,8 +69,8 @@ impl Catalogue {
     }
 
     pub fn decode(bytes: &[u8]) -> Option<Self> {
-        let (mut catalogue, mut rest) = (Self::default(), Reader::new(bytes));
-        while !rest.rest().is_empty() {
+        let (mut catalogue, mut rest) = (Self::default(), Reader(bytes));
+        while !rest.0.is_empty() {
             let name = names::to_path(rest.text()?);
             let format = str::from_utf8(rest.text()?).ok()?.into();
             let (entries, start) = (rest.number()?, catalogue.end());

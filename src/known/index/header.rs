@@ -89,7 +89,7 @@ impl Header {
         /// Keeps the arithmetic of a layout from overflowing.
         const LARGEST: u64 = 1 << 48;
         version(page).filter(|&version| version == VERSION)?;
-        let mut fields = Reader::new(&page[INDEX_MAGIC.len() + size_of_val(&VERSION)..]);
+        let mut fields = Reader(&page[INDEX_MAGIC.len() + size_of_val(&VERSION)..]);
         let seal = u32::from_le_bytes(fields.array()?);
         let mut count = || fields.array().map(u64::from_le_bytes).filter(|&count| count < LARGEST);
         let [row_pages, keys, overflow_keys] = [count()?, count()?, count()?];

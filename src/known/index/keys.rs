@@ -44,7 +44,7 @@ pub fn blocks_for(pages: &Pages, header: &Header, key: u64) -> Result<Vec<u32>> 
 
 /// The items on a bucket's page, then the offset and length of those that overflow.
 fn bucket(page: &[u8]) -> Option<(&[Slot], (u64, u64))> {
-    let mut rest = Reader::new(page);
+    let mut rest = Reader(page);
     let first = u64::from_le_bytes(rest.array()?);
     let count = u32::from_le_bytes(rest.array()?) as usize;
     let items = rest.take(count.min(SLOTS) * ITEM_BYTES)?.as_chunks().0;

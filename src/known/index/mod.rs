@@ -33,7 +33,6 @@ const MOST_PREFETCHED: usize = 512;
 pub struct Index {
     pages: Pages,
     header: Header,
-    layout: Layout,
     catalogue: Catalogue,
 }
 
@@ -46,7 +45,7 @@ impl Index {
         let catalogue = Catalogue::decode(&bytes)
             .filter(|catalogue| catalogue.end() == layout.rows.end())
             .ok_or_else(|| pages.damaged("its record of sources makes no sense"))?;
-        let index = Self { pages, header, layout, catalogue };
+        let index = Self { pages, header, catalogue };
         if header.file_size() <= CHECKED_ON_OPENING {
             index.check()?;
         }
@@ -55,7 +54,7 @@ impl Index {
 
     /// Verifies every page.
     pub fn check(&self) -> Result<IndexSummary> {
-        let Layout { rows, buckets, catalogue, .. } = self.layout;
+        let Layout { rows, buckets, catalogue, .. } = self.header.layout();
         let (mut seal, mut copy) = (crc32fast::Hasher::new(), [0; PAGE]);
         for page in rows.first..rows.end() {
             self.pages.page(page, rows.salt, Access::Read, &mut copy)?;
@@ -74,7 +73,7 @@ impl Index {
     /// Given a `wanted` digest, it may pass over entries that lack it.
     fn visit_block(&self, page: u64, wanted: Option<&[u8]>, visit: Visitor<'_>) -> Result<u64> {
         let senseless = || self.pages.damaged(&format!("the rows on page {page} make no sense"));
-        let rows = self.layout.rows;
+        let rows = self.header.layout().rows;
         let source = self.catalogue.rows.partition_point(|source| source.pages.end <= page);
         let source = self.catalogue.rows.get(source).filter(|_| page >= rows.first);
         let shapes = &source.ok_or_else(senseless)?.shapes;

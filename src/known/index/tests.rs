@@ -31,7 +31,7 @@ fn a_large_index_is_compact_and_damage_never_changes_an_answer() {
     let sample = || (0..2 * HELD).step_by(37);
     let index = Index::open(&files.index).unwrap();
     assert!(sample().all(|number| copies(&index, number).unwrap() == usize::from(number < HELD)));
-    let Layout { rows, buckets, overflow, .. } = index.layout;
+    let Layout { rows, buckets, overflow, .. } = index.header.layout();
     drop(index);
     for section in [rows, buckets, overflow] {
         let mut flip = || {

@@ -29,18 +29,6 @@ fn patchwork(rng: &mut Rng, length: usize) -> Vec<u8> {
     bytes
 }
 
-fn digest_in_pieces(
-    mut hasher: SimilarityHasher,
-    mut rest: &[u8],
-    rng: &mut Rng,
-) -> Option<String> {
-    let longest = rng.choice([3, 50, 700, 40_000]).unwrap();
-    while !rest.is_empty() {
-        hasher.update(rest.split_off(..rng.usize(..=longest).min(rest.len())).unwrap());
-    }
-    hasher.finish().map(|text| String::from_utf8(text).unwrap())
-}
-
 /// However an input is cut into updates, and on whichever CPU, its digest is `expected`.
 fn holds_to(algorithm: Similarity, rounds: usize, expected: impl Fn(&[u8]) -> Option<String>) {
     let mut rng = Rng::with_seed(algorithm as u64);
@@ -48,10 +36,14 @@ fn holds_to(algorithm: Similarity, rounds: usize, expected: impl Fn(&[u8]) -> Op
         let longest = rng.choice([20, 300, 4_000, 40_000]).unwrap();
         let length = rng.usize(..longest);
         let bytes = patchwork(&mut rng, length);
-        let expected = expected(&bytes);
+        let expected = expected(&bytes).map(String::into_bytes);
         for cpu in [Cpu::BASELINE, Cpu::detect()] {
-            let hasher = SimilarityHasher::on(cpu, algorithm);
-            assert_eq!(digest_in_pieces(hasher, &bytes, &mut rng), expected, "{round}");
+            let (mut hasher, mut rest) = (SimilarityHasher::on(cpu, algorithm), &bytes[..]);
+            let longest_cut = rng.choice([3, 50, 700, 40_000]).unwrap();
+            while !rest.is_empty() {
+                hasher.update(rest.split_off(..rng.usize(..=longest_cut).min(rest.len())).unwrap());
+            }
+            assert_eq!(hasher.finish(), expected, "{round}");
         }
     }
 }
