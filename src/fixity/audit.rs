@@ -1,14 +1,12 @@
 //! What an audit reads, and what it notes as it goes, so that an interruption loses none of it.
 
-use std::path::Path;
 use std::time::{Duration, Instant};
 
 use foldhash::HashSet;
 
 use super::collection::Observations;
 use super::damage::mark_if_corrupt;
-use super::hashing::Resume;
-use super::manifest::{CheckLog, Journal, Observation, PriorState, StoredState};
+use super::manifest::{CheckLog, Observation};
 use super::rolling::AuditSchedule;
 use super::scan::{ScanVisitor, Visit};
 use super::scope::Walked;
@@ -178,14 +176,4 @@ impl ScanVisitor for AuditVisitor<'_, '_> {
     fn recorded_time(&self, row: usize) -> Option<u64> {
         self.notes.observed.baselines.time(row)
     }
-}
-
-/// Opens and locks a checkpoint. One that was made for another root is emptied.
-///
-/// It holds what files contained, not whether they matched, so it outlasts changes to the list.
-pub fn open_checkpoint(path: &Path, root_id: &[u8]) -> Result<(Resume, PriorState)> {
-    let mut finished = StoredState::default();
-    let (journal, prior) = Journal::of_checkpoint(path, root_id, |_, seen| finished.add(seen))?;
-    finished.sort();
-    Ok((Resume { journal, finished }, prior))
 }

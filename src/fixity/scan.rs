@@ -1,19 +1,22 @@
 //! Compares a walk with a list, reading the files that the job wants read.
 
 use std::cell::RefCell;
+use std::io;
 use std::time::SystemTime;
 
 use super::columns::ColumnResolver;
-use super::hashing::{FileConsumer, FileResult, FileToRead, Resume, hash_files};
+use super::hashing::{FileTag, FileToRead};
 use super::loaded::{LoadedList, are_short};
-use super::manifest::Observation;
+use super::manifest::{Journal, Observation, Resume, StoredState};
 use super::scope::{Coverage, TreeScope, Walked};
-use super::verdict::{Comparison, Content, MatchRules, RowMatch, Seen, Stamp, Status, Verdicts};
+use super::verdict::{
+    Comparison, Content, MatchRules, PackedDigests, RowMatch, Seen, Stamp, Status, Verdicts, pack,
+};
 use crate::core::error::{Error, Result, describe};
 use crate::core::names::file_name;
 use crate::core::own_file::OwnFile;
 use crate::core::record::{Algorithm, Algorithms};
-use crate::engine::Engine;
+use crate::engine::{Consumer, Engine, Hashed, Outcome, Plan};
 use crate::sys::Kind;
 use crate::tree::{Entry, ReadOrder};
 
@@ -102,7 +105,7 @@ impl<'a> TreeScan<'a, '_> {
     pub fn run(
         self,
         walked: impl Iterator<Item = Walked>,
-        mut resume: Option<&mut Resume>,
+        resume: Option<&mut Resume>,
         visitor: &mut impl ScanVisitor,
     ) -> Result<(Verdicts<'a>, ColumnResolver)> {
         let Self { engine, scope, list, rules, outputs, extra } = self;
@@ -112,13 +115,22 @@ impl<'a> TreeScan<'a, '_> {
         let state =
             RefCell::new(ScanState { list, comparison, resolver, visitor, translated: vec![] });
         let began = SystemTime::now();
+        let (mut journal, finished) = resume.map(|it| (&mut it.journal, &it.finished)).unzip();
         let mut hash = |mut algorithms: Algorithms,
                         files: &mut dyn Iterator<Item = FileToRead>,
                         trial: &[FileToRead]| {
             algorithms.extend(extra.iter().copied());
+            let plan = Plan::whole(algorithms);
+            let (algorithms, journal) = (&plan.algorithms, journal.as_deref_mut());
+            let (trial, again, packed) = (trial.iter(), Vec::new(), Vec::new());
             let mut consumer =
-                ScanConsumer { state: &state, trial: trial.iter(), again: Vec::new() };
-            hash_files(engine, algorithms, (resume.as_deref_mut(), began), files, &mut consumer)?;
+                ScanConsumer { state: &state, journal, finished, algorithms, packed, trial, again };
+            engine.run(
+                &plan,
+                files.map(|it| it.input(finished, algorithms, began)),
+                &mut consumer,
+            )?;
+            consumer.journal.map_or(Ok(()), Journal::flush)?;
             Ok::<_, Error>(consumer.again)
         };
         let mut files = walked.filter_map(|one| state.borrow_mut().admit(one, outputs));
@@ -161,34 +173,61 @@ impl<'a> TreeScan<'a, '_> {
 
 struct ScanConsumer<'a, 'b, 'c, V> {
     state: &'c RefCell<ScanState<'a, 'b, V>>,
+    journal: Option<&'c mut Journal>,
+    finished: Option<&'c StoredState>,
+    algorithms: &'c Algorithms,
+    packed: Vec<u8>,
     /// The files that are being tried with the likeliest algorithm alone, in order.
     trial: std::slice::Iter<'c, FileToRead>,
     /// Those of them that need the other algorithms too.
     again: Vec<FileToRead>,
 }
 
-impl<V: ScanVisitor> FileConsumer for ScanConsumer<'_, '_, '_, V> {
-    fn hashed(&mut self, now: Observation, place: RowMatch) -> Result<()> {
+impl<V: ScanVisitor> Consumer<FileTag> for ScanConsumer<'_, '_, '_, V> {
+    fn hashed(&mut self, tag: &FileTag, hashed: &Hashed) -> Result<()> {
+        pack(&mut self.packed, hashed.record.digests.iter());
+        let digests = PackedDigests { algorithms: self.algorithms, packed: &self.packed };
+        let now =
+            Observation { path: &tag.name.relative(), baseline: tag.baseline(hashed), digests };
         let ScanState { list, resolver, visitor, translated, .. } = &mut *self.state.borrow_mut();
-        let (RowMatch::Listed(row), true) = (place, resolver.is_settled()) else { return Ok(()) };
-        let content = resolver.translate(now.baseline.stamp.size, now.digests, translated);
-        let agrees = list.entries.content(row).agrees_with(content);
-        agrees.map_or(Ok(()), |is_intact| visitor.hashed(now, row, is_intact))
+        // First, so that whatever a journal holds has been reported.
+        if let (RowMatch::Listed(row), true) = (tag.place, resolver.is_settled()) {
+            let content = resolver.translate(hashed.record.size, digests, translated);
+            let agrees = list.entries.content(row).agrees_with(content);
+            agrees.map_or(Ok(()), |is_intact| visitor.hashed(now, row, is_intact))?;
+        }
+        self.journal.as_deref_mut().map_or(Ok(()), |journal| journal.record(&now))
     }
 
-    fn result(&mut self, result: FileResult) -> Result<()> {
-        let state = &mut *self.state.borrow_mut();
-        match (self.trial.next(), &result.observation) {
-            (Some(file), Ok(now)) if state.resolver.lacks(now.digests) => {
-                self.again.push(file.clone());
-                Ok(())
+    fn outcome(&mut self, tag: FileTag, outcome: Outcome) -> Result<()> {
+        let (path, state) = (&tag.name.relative(), &mut *self.state.borrow_mut());
+        let tried = self.trial.next();
+        let now = match (outcome, self.finished.zip(tag.resumed)) {
+            (Outcome::Hashed(hashed), _) => {
+                pack(&mut self.packed, hashed.record.digests.iter());
+                let digests = PackedDigests { algorithms: self.algorithms, packed: &self.packed };
+                Observation { path, baseline: tag.baseline(&hashed), digests }
             }
-            _ => state.compare(result),
+            (Outcome::NotRead, Some((finished, index))) => finished.get(index),
+            (Outcome::NotRead, None) => {
+                return state.fail(path, tag.place, &io::Error::other("it was not read"));
+            }
+            (Outcome::Failed(error), _) => return state.fail(path, tag.place, &error),
+        };
+        if let Some(file) = tried.filter(|_| state.resolver.lacks(now.digests)) {
+            self.again.push(file.clone());
+            return Ok(());
         }
+        let (size, is_resumed) = (now.baseline.stamp.size, tag.resumed.is_some());
+        let content = state.resolver.translate(size, now.digests, &mut state.translated);
+        let seen = if is_resumed && !V::RESUMED_IS_VERIFIED { Seen::Earlier } else { Seen::Now };
+        let status = state.comparison.see(path, tag.place, seen(content));
+        state.visitor.file(now, tag.place, status, is_resumed)
     }
 
     fn idle(&mut self) -> Result<()> {
-        self.state.borrow_mut().visitor.idle()
+        self.state.borrow_mut().visitor.idle()?;
+        self.journal.as_deref_mut().map_or(Ok(()), Journal::flush)
     }
 }
 
@@ -222,21 +261,8 @@ impl<V: ScanVisitor> ScanState<'_, '_, V> {
         None
     }
 
-    fn compare(
-        &mut self,
-        FileResult { path, place, observation, is_resumed }: FileResult,
-    ) -> Result<()> {
-        let now = match observation {
-            Ok(now) => now,
-            Err(error) => {
-                self.comparison.fail(path, &describe(&error));
-                return self.visitor.unreadable(path, place);
-            }
-        };
-        let size = now.baseline.stamp.size;
-        let content = self.resolver.translate(size, now.digests, &mut self.translated);
-        let seen = if is_resumed && !V::RESUMED_IS_VERIFIED { Seen::Earlier } else { Seen::Now };
-        let status = self.comparison.see(path, place, seen(content));
-        self.visitor.file(now, place, status, is_resumed)
+    fn fail(&mut self, path: &[u8], place: RowMatch, error: &io::Error) -> Result<()> {
+        self.comparison.fail(path, &describe(error));
+        self.visitor.unreadable(path, place)
     }
 }

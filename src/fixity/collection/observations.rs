@@ -7,11 +7,10 @@ use super::files::Collection;
 use crate::core::error::{Error, Result, describe};
 use crate::core::names;
 use crate::core::record::Algorithms;
-use crate::fixity::hashing::Resume;
 use crate::fixity::loaded::LoadedList;
 use crate::fixity::manifest::{
-    self, Fingerprint, FrameKind, Journal, Observation, PriorState, STATE, SUSPECTS, StateOpened,
-    StoredState, Suspects,
+    self, Fingerprint, Observation, PriorState, Resume, STATE, SUSPECTS, StateOpened, StoredState,
+    Suspects,
 };
 use crate::fixity::verdict::{Baseline, PackedDigests, PathTable, Stamp, Status, Trust};
 
@@ -87,18 +86,11 @@ impl<'a> Observations<'a> {
         if !collection.exists() && !collection.side_file(STATE).exists() {
             self.suspects.remove()?;
         }
-        let mut finished = StoredState::default();
-        let each = |kind, observation: &Observation| {
-            self.recall(observation);
-            if kind == FrameKind::Journal {
-                finished.add(observation);
-            }
-        };
-        let (journal, state) = Journal::of_state(&collection.path, &collection.root_id, each)?;
+        let each = |_, observation: &Observation| self.recall(observation);
+        let (resume, state) = Resume::of_state(&collection.path, &collection.root_id, each)?;
         self.state = state;
         self.allow_for_damage(collection);
-        finished.sort();
-        Ok(Resume { journal, finished })
+        Ok(resume)
     }
 
     /// Adds what the side files of `source` know, for a manifest that begins from that one.

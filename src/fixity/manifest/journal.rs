@@ -11,6 +11,7 @@ use super::frames::{
 };
 use super::lock::open_locked;
 use super::sidecars::{STATE, in_the_way, keep_as_private, open_or_create, sidecar};
+use super::stored::StoredState;
 use crate::core::atomic::{self, Replacement};
 use crate::core::error::{Error, Result};
 use crate::core::names;
@@ -33,13 +34,19 @@ pub struct Journal {
     unsynced_at: Option<Instant>,
 }
 
-impl Journal {
+/// A journal to append to, and the files that interrupted runs had finished.
+pub struct Resume {
+    pub journal: Journal,
+    pub finished: StoredState,
+}
+
+impl Resume {
     /// Opens a manifest's state, or begins one. The caller holds the manifest's lock.
     /// Observations of another root are still given: times may have been copied with the files.
     pub fn of_state(
         manifest: &Path,
         root: &[u8],
-        each: impl FnMut(FrameKind, &Observation),
+        mut each: impl FnMut(FrameKind, &Observation),
     ) -> Result<(Self, StateOpened)> {
         let path = &sidecar(manifest, STATE);
         // A link there must not lead `update` to overwrite another file.
@@ -57,7 +64,13 @@ impl Journal {
         }
         let mut file = open_or_create(path).map_err(&failed)?;
         let length = file.metadata().map_err(&failed)?.len();
-        let mut decoder = FrameDecoder::new(&file);
+        let (mut decoder, mut finished) = (FrameDecoder::new(&file), StoredState::default());
+        let each = |kind, observation: &Observation| {
+            each(kind, observation);
+            if kind == FrameKind::Journal {
+                finished.add(observation);
+            }
+        };
         let mut state = decoder.read_state(root, length, each).map_err(&failed)?;
         let sound_length = decoder.sound_length;
         if state.prior == PriorState::Foreign {
@@ -69,15 +82,14 @@ impl Journal {
             state.prior = PriorState::Missing;
         }
         keep_as_private(manifest, &file);
-        Ok((Self::append(file, path, sound_length, STATE_MAGIC, root).map_err(failed)?, state))
+        finished.sort();
+        let journal = Journal::append(file, path, sound_length, STATE_MAGIC, root);
+        Ok((Self { journal: journal.map_err(failed)?, finished }, state))
     }
 
-    /// Opens and locks a checkpoint. One that was made for another root is emptied.
-    pub fn of_checkpoint(
-        path: &Path,
-        root: &[u8],
-        each: impl FnMut(FrameKind, &Observation),
-    ) -> Result<(Self, PriorState)> {
+    /// Opens and locks a checkpoint. One that was made for another root is emptied. It holds what files
+    /// contained, not whether they matched, so it outlasts changes to the list.
+    pub fn of_checkpoint(path: &Path, root: &[u8]) -> Result<(Self, PriorState)> {
         let (failed, name) = (Error::at(path), names::shown(path));
         let file = open_locked(path, false).map_err(|error| match error.kind() {
             io::ErrorKind::WouldBlock => {
@@ -85,11 +97,11 @@ impl Journal {
             }
             _ => failed(error),
         })?;
-        let mut decoder = FrameDecoder::new(&file);
+        let (mut decoder, mut finished) = (FrameDecoder::new(&file), StoredState::default());
         let prior = decoder.open(CHECKPOINT_MAGIC, root).map_err(&failed)?;
         let sound_length = match prior {
             PriorState::Same => decoder
-                .replay(&mut Vec::new(), each)
+                .replay(&mut Vec::new(), |_, seen| finished.add(seen))
                 .map(|_| decoder.sound_length)
                 .map_err(&failed)?,
             PriorState::Other | PriorState::Missing => 0,
@@ -98,10 +110,13 @@ impl Journal {
                 return Err(Error::Refused(format!("{name} is not a checkpoint; {advice}")));
             }
         };
-        let journal = Self::append(file, path, sound_length, CHECKPOINT_MAGIC, root);
-        Ok((journal.map_err(failed)?, prior))
+        finished.sort();
+        let journal = Journal::append(file, path, sound_length, CHECKPOINT_MAGIC, root);
+        Ok((Self { journal: journal.map_err(failed)?, finished }, prior))
     }
+}
 
+impl Journal {
     /// Cuts off whatever follows the sound part, and begins the file if there is none.
     fn append(
         mut file: File,

@@ -18,7 +18,7 @@ pub use entry::{Fingerprint, LogEntry, LogEvent};
 pub use frames::{
     FrameEncoder, FrameKind, Observation, PriorState, STATE_MAGIC, StateOpened, read_state,
 };
-pub use journal::Journal;
+pub use journal::{Journal, Resume};
 pub use lock::UpdateLock;
 pub use log::{LogFile, LogLines, now};
 pub use sidecars::{

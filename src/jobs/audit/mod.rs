@@ -15,13 +15,12 @@ use crate::core::names;
 use crate::core::own_file::OwnFile;
 use crate::core::record::Algorithms;
 use crate::engine::Engine;
-use crate::fixity::audit::{self, AuditNotes, AuditVisitor};
+use crate::fixity::audit::{AuditNotes, AuditVisitor};
 use crate::fixity::collection::{Collection, Observations};
 use crate::fixity::columns::ColumnResolver;
-use crate::fixity::hashing::Resume;
 use crate::fixity::loaded::LoadedList;
 use crate::fixity::manifest::{
-    CheckLog, HistoryLine, PriorState, StoredState, VERIFIED, WITH_SIDECARS,
+    CheckLog, HistoryLine, PriorState, Resume, StoredState, VERIFIED, WITH_SIDECARS,
 };
 use crate::fixity::paths;
 use crate::fixity::rolling::{AuditSchedule, Quota};
@@ -264,7 +263,7 @@ impl Audit {
 
     fn open_checkpoint(&self, root_id: &[u8], listener: &mut Listener) -> Result<Option<Resume>> {
         let Some(path) = self.checkpoint.as_ref().filter(|_| !self.quick) else { return Ok(None) };
-        let (resume, prior) = audit::open_checkpoint(path, root_id)?;
+        let (resume, prior) = Resume::of_checkpoint(path, root_id)?;
         let (name, files) = (names::shown(path), resume.finished.len());
         if prior == PriorState::Other {
             remark(listener, [format!("{name} was made for another root; starting over")])?;
