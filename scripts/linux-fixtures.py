@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Makes the ext, ISO 9660 and XFS fixtures of tests/inside, and `linux.sha256`, their files.
 
-Needs acl, e2fsprogs, genisoimage, libarchive-tools, udftools, xfsprogs and xorriso, and root.
+Needs acl, dosfstools, e2fsprogs, genisoimage, libarchive-tools, mtools, udftools, xfsprogs and
+xorriso, and root.
 """
 
 import gzip
@@ -133,6 +134,45 @@ def make_attributes() -> None:
         keep(name)
 
 
+def make_mounted_ext() -> None:
+    """Copies of mounted volumes, whose files are in the journal alone."""
+    for name, options in (("ext3-mounted", "-t ext3 -I 128"), ("ext4-mounted", "-t ext4")):
+        write("before/small.txt", b"replaced\n")
+        write("before/removed", b"removed\n")
+        run(f"mke2fs -q -N 160 -b 1024 {options} -d before {name}.live 4M && mkdir -p mounted")
+        run(f"mount -t ext4 -o loop,nodelalloc {name}.live mounted")
+        try:
+            # A folder's block is journalled, then revoked, and then given to a file.
+            run("mkdir mounted/brief && touch mounted/brief/file && sync mounted/brief")
+            run("rm -r mounted/brief mounted/removed && sync mounted")
+            run("cp -a tree/. mounted && sync mounted/small.txt mounted")
+            run(f"cp {name}.live {name}")
+        finally:
+            run("umount mounted")
+        keep(name)
+
+
+def make_odd_discs() -> None:
+    for name in ("both", "joliet", "rock", "neither", "first", "second"):
+        write(f"odd/{name}", lines(name, 20))
+    mkisofs = "genisoimage -quiet -no-pad -R -J -m first -m second"
+    run(f"{mkisofs} -m neither -hide joliet -hide-joliet rock -o iso-trees odd")
+    run(f"{mkisofs} -hide neither -hide-joliet neither -o iso-hidden odd")
+    mkisofs = "xorriso -report_about SORRY -as mkisofs -quiet -no-pad -R -J"
+    run(f"{mkisofs} -o one odd/both odd/first")
+    following = Path("one").stat().st_size // 2048 + 100
+    run(f"truncate -s {following * 2048} one")
+    run(f"{mkisofs} -M one -C 0,{following} -o two odd/second -- -rm /first")
+    run("cat one two > iso-sessions")
+    xorriso = "xorriso -report_about SORRY -padding 0 -md5 on -dev iso-overwritten"
+    run(f"{xorriso} -map odd/both /both -map odd/first /first")
+    run(f"{xorriso} -map odd/second /second -rm /first")
+    run("mkfs.fat -C boot 64 && mcopy -i boot odd/first ::")
+    run(f"{mkisofs} -partition_offset 16 -append_partition 2 0xef boot -o iso-appended odd/both")
+    for name in ("trees", "hidden", "sessions", "overwritten", "appended"):
+        keep(f"iso-{name}")
+
+
 def make_iso() -> None:
     xorriso = "xorriso -report_about SORRY -padding 0 -outdev {} -map tree / {}"
     run("genisoimage -quiet -no-pad -R -J -joliet-long -o iso-rock-ridge tree")
@@ -175,7 +215,7 @@ def make_xfs() -> None:
     write("prototype", f"boot\n0 0\nd--755 0 0\n{prototype(Path('tree'))}".encode())
     run(f"{mkfs}xfs4 -m crc=0 -n ftype=0 -b size=1024 -p prototype")
     run(f"{mkfs}xfs5 -m bigtime=1,reflink=0,finobt=0 -i nrext64=1,maxpct=0 -b size=1024")
-    run("mkdir mounted && mount -o loop xfs5 mounted")
+    run("mkdir -p mounted && mount -o loop xfs5 mounted")
     try:
         run("cp -a tree/. mounted && sync -f mounted")
         run("fallocate -n -o 8192 -l 4096 mounted/sparse.bin")
@@ -191,5 +231,7 @@ with tempfile.TemporaryDirectory() as scratch:
     make_tree()
     make_ext()
     make_attributes()
+    make_mounted_ext()
+    make_odd_discs()
     make_iso()
     make_xfs()

@@ -103,8 +103,9 @@ impl Selecting {
         tuning: &Tuning,
     ) -> Result<Selection> {
         let reach = self.reach(tuning)?;
+        let filter = Filter::from_flags(&self.exclude, only, roots)?;
         Ok(Selection {
-            filter: Filter::from_flags(&self.exclude, only, roots)?,
+            filter: if self.deleted { filter.with_deleted() } else { filter },
             inside: self.is_inside().then(|| reach.inside.clone()),
             image_options: reach.inside.image.clone(),
             ..reach.selection()

@@ -117,9 +117,6 @@ pub struct StoredMetadata {
     pub deletion: Deletion,
 }
 
-const REUSED: &str =
-    "its space has been reused since it was deleted, so these may not be its bytes";
-
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Deletion {
     #[default]
@@ -127,12 +124,25 @@ pub enum Deletion {
     Deleted,
     /// Deleted, and some of its space now belongs to something else.
     Reused,
+    /// Deleted, and taken to lie in one piece, as its volume has forgotten where its pieces lay.
+    Guessed,
+    /// Deleted, and taken to have been written around the files that are in its way.
+    GuessedAround,
 }
 
 impl StoredMetadata {
     /// What must be said beside the file's digest or status.
     pub fn caveat(&self) -> Option<&'static str> {
-        (self.deletion == Deletion::Reused).then_some(REUSED)
+        Some(match self.deletion {
+            Deletion::Live | Deletion::Deleted => return None,
+            Deletion::Reused => {
+                "its space has been reused since it was deleted, so these may not be its bytes"
+            }
+            Deletion::Guessed => "its pieces were guessed, so these may not be its bytes",
+            Deletion::GuessedAround => {
+                "its pieces were guessed around space that may have been reused, so these may not be its bytes"
+            }
+        })
     }
 }
 

@@ -68,6 +68,19 @@ impl Filter {
         )
     }
 
+    /// Makes `--only p1/Users` select `p1/$Deleted/Users` too. Any folder may be a volume's root.
+    pub fn with_deleted(mut self) -> Self {
+        for path in self.only.iter().map(|path| composed(path)) {
+            for start in std::iter::once(0).chain(memchr::memchr_iter(b'/', &path).map(|at| at + 1))
+            {
+                let deleted = [&path[..start], b"$Deleted/", &path[start..]].concat();
+                self.on_the_way.extend(lineage(&deleted).map(Vec::from));
+                self.wanted.insert(deleted);
+            }
+        }
+        self
+    }
+
     pub fn only(&self) -> &[Vec<u8>] {
         &self.only
     }

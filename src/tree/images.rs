@@ -40,7 +40,7 @@ pub(super) fn open(
             Err(io::Error::other(HOLDS_A_DISK))
         }
         Ok(DiskOrFiles::Raw) => Ok(Entry { name: name.clone(), ..entry }),
-        Ok(DiskOrFiles::Disk { size, open }) => {
+        Ok(DiskOrFiles::Disk { size, open, .. }) => {
             Ok(Entry::stored(name.clone(), ImagedDisk { size, open: Mutex::new(Some(open)) }))
         }
     };

@@ -178,11 +178,16 @@ impl<'a, T: Iterator<Item = NextTree>> Selector<'a, T> {
     /// Goes into a file if it is a container. One that is not a root is selected as a file too.
     fn enter(&mut self, entry: Entry) -> Option<Selected> {
         let (selection, is_root) = (self.selection, entry.name.is_root());
-        let contents = inside::contents(&entry, selection.inside.as_ref()?, &mut self.segment_sets);
+        let options = InsideOptions { times: selection.stat, ..selection.inside.clone()? };
+        let contents = inside::contents(&entry, &options, &mut self.segment_sets);
         let is_plain = matches!(contents, ContainerContents::Nothing);
         if is_root && is_plain && entry.kind == Kind::File {
             let text = "is no image or archive that deepsum reads, so it is taken as one file";
             selection.log.notice(&entry.name, text);
+            let failure = inside::require_plain(&entry).err();
+            self.ready.extend(
+                failure.map(|it| Selected::Found(Err(Failure::new(entry.name.clone(), it)))),
+            );
         }
         let is_taken =
             if is_root { is_plain } else { selection.filter.selects(&entry.name.relative()) };

@@ -31,10 +31,16 @@ fn the_old_hfs_is_read_only_as_a_wrapper() {
 }
 
 #[test]
-fn a_journal_that_was_not_replayed_gets_a_notice() {
-    let mut volume = fixture("hfsplus");
-    volume[1024 + 6] = 0x20;
-    inside(&volume, "").exits(0).mentions("its journal was not replayed");
+fn a_zlib_block_may_lack_its_checksum_but_not_have_a_wrong_one() {
+    let volume = fixture("hfsplus");
+    let header = find(&volume, b"fpmc\x03");
+    let length = usize::from(u16::from_be_bytes([volume[header - 2], volume[header - 1]]));
+    let mut shorter = volume.clone();
+    shorter[header - 2..header].copy_from_slice(&(length as u16 - 4).to_be_bytes());
+    assert_eq!(digests(&inside(&shorter, "").exits(0)), written("hfsplus", false));
+    let mut wrong = volume;
+    wrong[header + length - 1] ^= 1;
+    inside(&wrong, "").exits(2).mentions("type3: its compressed data is damaged");
 }
 
 #[test]

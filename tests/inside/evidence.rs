@@ -24,3 +24,9 @@ fn evidence_in_a_compressed_archive_takes_no_digest_from_other_evidence() {
     let found = digests(&inside(&holder, "--nested").exits(2));
     assert!(found.contains_key("a/docs.bin") && !found.contains_key("b/docs.bin"));
 }
+
+#[test]
+fn sectors_that_were_not_acquired_are_a_gap() {
+    let image = include_bytes!("../images/fixtures/zlib.Ex01");
+    inside(image, "").exits(2).mentions("16 sectors, the first being 32, could not be read");
+}

@@ -45,8 +45,10 @@ fn a_damaged_block_of_a_folder_loses_only_its_own_names() {
         image[at - before] ^= 1;
         let ran = inside(&image, "").exits(2).mentions("many: ").mentions(problem);
         let (files, all) = (digests(&ran), written("linux", false));
-        assert!(files.iter().all(|(path, digest)| all[path] == *digest));
-        assert!((1..20).contains(&(all.len() - files.len())));
+        let (orphans, named): (Vec<_>, Vec<_>) =
+            files.iter().partition(|it| it.0.starts_with("$Orphans/"));
+        assert!(named.iter().all(|(path, digest)| all[*path] == **digest));
+        assert!((1..20).contains(&orphans.len()) && files.len() == all.len());
     }
 }
 

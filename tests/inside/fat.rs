@@ -133,3 +133,33 @@ fn exfat_bytes_past_the_valid_length_are_zeros() {
     let expected = sha256([&b"UPPER"[..], &[0; 8995]].concat());
     assert_eq!(digests(&inside(&image, "").exits(0))["UPPER.TXT"], expected);
 }
+
+#[test]
+fn a_deleted_file_whose_pieces_were_guessed_says_so_in_its_row() {
+    let lines = inside(&fixture("fat16"), "--deleted").exits(0).lines();
+    let row = |name| lines.iter().find(|line| line.contains(name)).unwrap();
+    assert!(row("Gone for good").contains("its pieces were guessed"));
+    assert!(!row("UPPER.TXT").contains("note"));
+    assert!(!inside(&fixture("exfat"), "--deleted").text().contains("guessed"));
+}
+
+#[test]
+fn only_selects_the_deleted_files_of_a_folder_too() {
+    let mut image = fixture("fat16");
+    let at = find(&image, b"SMALL   TXT");
+    image[at] = 0xe5;
+    let all = digests(&inside(&image, "--deleted"));
+    let path = all.keys().find(|path| path.contains("_mall.txt")).unwrap();
+    let only = format!("--deleted --only {}", path.strip_prefix("$Deleted/").unwrap());
+    assert_eq!(Vec::from_iter(digests(&inside(&image, &only)).keys()), [path]);
+}
+
+#[test]
+fn entries_after_a_zeroed_sector_are_read_and_the_loss_is_a_gap() {
+    let mut image = fixture("fat16");
+    let root = 512 * (word(&image, 14) + 2 * word(&image, 22));
+    image.copy_within(root..root + 2048, root + 512);
+    image[root..root + 512].fill(0);
+    let ran = inside(&image, "").exits(2).mentions("some entries of the folder are damaged");
+    assert_eq!(digests(&ran), written("fat16", false));
+}

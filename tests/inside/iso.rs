@@ -107,3 +107,40 @@ fn a_moved_folder_whose_place_is_lost_is_read_where_it_lies() {
     let ran = inside(&image, "").exits(2).mentions("its real place is not recorded");
     assert_eq!(digests(&ran)["rr_moved/h/i/deep.txt"], sha256("deep\n"));
 }
+
+/// The names that are listed, each of which must have what the script wrote under it.
+fn names(image: &[u8], flags: &str, status: i32) -> String {
+    let files = digests(&inside(image, flags).exits(status));
+    for (path, digest) in &files {
+        let word = path.rsplit('/').next().unwrap();
+        let lines = (0..20).map(|number| format!("{word} {number:05}\n{:.<200}", ""));
+        assert_eq!(*digest, sha256(String::from_iter(lines)), "{path}");
+    }
+    Vec::from_iter(files.into_keys()).join(" ")
+}
+
+#[test]
+fn a_file_is_read_if_any_tree_names_it_and_is_a_gap_if_none_does() {
+    assert_eq!(names(&fixture("iso-trees"), "", 0), "both joliet rock");
+    assert_eq!(names(&fixture("iso-hidden"), "", 2), "both joliet rock");
+    inside(&fixture("iso-hidden"), "").mentions("belong to no file of any tree");
+}
+
+#[test]
+fn a_disc_is_read_as_of_its_last_session() {
+    for name in ["iso-sessions", "iso-overwritten"] {
+        let image = fixture(name);
+        assert_eq!(names(&image, "", 0), "both second", "{name}");
+        inside(&image, "").mentions("only earlier sessions have, and that --deleted reads: 1");
+        assert_eq!(names(&image, "--deleted", 0), "$Deleted/first both second", "{name}");
+    }
+    let mut image = fixture("iso-sessions");
+    let last = memchr::memmem::rfind(&image, b"\x01CD001").unwrap();
+    image[last..last + 512].fill(0);
+    inside(&image, "").exits(2).mentions("a later session cannot be read");
+}
+
+#[test]
+fn a_partition_within_the_stated_size_is_read() {
+    assert_eq!(names(&fixture("iso-appended"), "", 0), "both p2/first");
+}

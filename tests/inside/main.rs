@@ -3,11 +3,13 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod accounting;
 mod apple;
 mod evidence;
 mod ext;
 mod fat;
 mod iso;
+mod journals;
 mod limits;
 mod manifests;
 mod nested;

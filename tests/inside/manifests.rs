@@ -68,3 +68,13 @@ fn a_file_that_is_restored_from_an_archive_is_as_private_as_it_was_there() {
     let restored = scratch.path("tree/folder/file").metadata().unwrap();
     assert_eq!(restored.permissions().mode() & 0o777, 0o640);
 }
+
+#[test]
+fn the_finders_folder_does_not_hide_the_root_but_nothing_can_hide_in_it() {
+    let scratch = crate::Scratch::with_files(&[("box/a", "text")]);
+    scratch.run("deepsum update m box").exits(0);
+    for (name, status) in [("__MACOSX/box/._a", 0), ("__MACOSX/box/a", 1)] {
+        scratch.write("x.zip", crate::packing::zip([("box/a", "text"), (name, "attributes")]));
+        scratch.run("deepsum audit m x.zip").exits(status);
+    }
+}

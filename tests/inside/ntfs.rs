@@ -184,7 +184,41 @@ fn a_volume_that_is_dirty_or_cut_short_says_so() {
     let mut volume = Ntfs::new();
     inside(&volume.0[..2_000_000], "").exits(2).mentions("cut short");
     volume.set(volume.value(volume.attribute("$Volume", 0x70)) + 10, &[1]);
-    inside(&volume.0, "").exits(0).mentions("journal was not replayed");
+    inside(&volume.0, "").exits(0).mentions("marked as in need of checking");
+}
+
+#[test]
+fn a_log_that_is_still_open_is_a_gap() {
+    for (flags, status) in [(0, 2), (2, 0)] {
+        let mut volume = Ntfs::new();
+        let log = volume.first_cluster(volume.attribute("$LogFile", DATA)) * CLUSTER;
+        volume.set(log, &[0; 64]);
+        volume.set(log, b"RSTR");
+        volume.set(log + 24, &[48]);
+        volume.set(log + 48 + 14, &[flags]);
+        let ran = inside(&volume.0, "").exits(status);
+        assert_eq!(ran.stderr.contains("journal was not replayed"), status == 2);
+    }
+}
+
+#[test]
+fn clusters_in_use_that_no_record_holds_are_a_gap() {
+    let mut volume = Ntfs::new();
+    let cluster = volume.first_cluster(volume.attribute("gone.txt", DATA));
+    let bitmap = volume.first_cluster(volume.attribute("$Bitmap", DATA)) * CLUSTER;
+    volume.0[bitmap + cluster / 8] |= 1 << (cluster % 8);
+    volume.loses(&[]).mentions("1024 bytes are marked as in use");
+}
+
+#[test]
+fn shadow_copies_get_a_notice() {
+    let mut volume = Ntfs::new();
+    let catalogue = volume.first_cluster(volume.attribute("gone.txt", DATA)) * CLUSTER;
+    volume.set(7680, b"\x6b\x87\x08\x38\x76\xc1\x48\x4e\xb7\xae\x04\x04\x6e\x6c\xc7\x52");
+    assert!(!inside(&volume.0, "").stderr.contains("shadow"));
+    volume.set(7680 + 48, &(catalogue as u64).to_le_bytes());
+    volume.set(catalogue + 128, &2_u64.to_le_bytes());
+    inside(&volume.0, "").exits(0).mentions("shadow copies");
 }
 
 #[test]

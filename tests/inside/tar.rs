@@ -73,3 +73,21 @@ fn executables_are_known_by_their_content() {
         assert_eq!(Vec::from_iter(digests(&ran).keys()), ["a.exe", "c.txt"]);
     }
 }
+
+#[test]
+fn the_rest_of_the_last_record_may_hold_anything() {
+    let mut archive = fixture("tar-v7");
+    archive[2048..].fill(b'x');
+    inside(&archive, "").exits(0).mentions("8192 bytes from byte 2048 follow its end marker");
+}
+
+#[test]
+fn a_last_header_that_is_zeros_does_not_pass_for_the_end() {
+    for content in [vec![b'x'; 10], [vec![0; 4096], vec![b'x'; 20_000]].concat()] {
+        let mut archive = packing::tar([("a", &b"first"[..]), ("b", &content)]);
+        let header = archive.len() - 1024 - content.len().next_multiple_of(512) - 512;
+        archive[header - 1024..header + 512].fill(0);
+        archive.drain(header - 1024..header);
+        assert_eq!(digests(&inside(&archive, "").exits(2)).len(), 1);
+    }
+}

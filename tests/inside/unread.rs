@@ -44,3 +44,21 @@ fn a_compressed_container_is_named_and_a_compressed_text_is_not() {
     }
     inside(&tar([("in", gzip(b"text"))]), "--nested").exits(0);
 }
+
+#[test]
+fn an_archive_that_is_not_read_is_a_gap_under_nested() {
+    for (start, name) in [
+        (&b"ANDROID BACKUP\n5\n"[..], "an Android backup"),
+        (b"\xed\xab\xee\xdb\x03", "an RPM package"),
+        (b"LZIP\x01\x0c", "lzip"),
+        (b"\x1f\x9d\x90", "the output of compress"),
+    ] {
+        inside(&tar([("in", start)]), "--nested").exits(2).mentions(&format!("in: this is {name}"));
+    }
+}
+
+#[test]
+fn aff4_is_refused_wherever_its_description_lies() {
+    let container = zip([("evidence/letter", "text"), ("container.description", "aff4://1")]);
+    inside(&container, "").exits(2).mentions("AFF4 images cannot be read");
+}

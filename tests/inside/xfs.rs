@@ -14,7 +14,7 @@ fn files_have_the_bytes_that_were_written() {
 
 #[test]
 fn a_copy_of_a_mounted_volume_says_that_its_journal_was_not_replayed() {
-    inside(&fixture("xfs5-mounted"), "").mentions("journal was not replayed");
+    inside(&fixture("xfs5-mounted"), "").exits(2).mentions("journal was not replayed");
     let scratch = crate::Scratch::new();
     scratch.write("x", fixture("xfs5-mounted"));
     scratch.run("deepsum audit --sidecars x").mentions("journal was not replayed");
@@ -31,7 +31,9 @@ fn a_damaged_block_of_a_folder_loses_only_its_own_names() {
         let at = block + find(&image[block..], b"entry-");
         image[at - 1] ^= 0x10;
         let ran = inside(&image, "").exits(2).mentions("many: ").mentions(problem);
-        let (files, all) = (digests(&ran), written("linux", false));
+        let (mut files, all) = (digests(&ran), written("linux", false));
+        assert!(files.keys().any(|path| path.starts_with("$Orphans/")));
+        files.retain(|path, _| !path.starts_with("$Orphans/"));
         assert!(files.iter().all(|(path, digest)| all[path] == *digest));
         assert!(files.keys().any(|path| path.starts_with("many/")) && files.len() < all.len());
     }

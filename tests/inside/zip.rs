@@ -80,3 +80,58 @@ fn the_last_part_of_a_split_archive_is_named() {
     *part.iter_mut().nth_back(17).unwrap() = 1;
     inside(&part, "").exits(2).mentions("one part of a split archive");
 }
+
+#[test]
+fn a_filler_hides_nothing_but_a_member_outside_the_directory_is_a_gap() {
+    let with = |before: &[u8]| {
+        let mut archive = fixture("zip-deflate");
+        let shift = |field: &mut [u8]| {
+            let offset = u32::from_le_bytes(field[..4].try_into().unwrap()) + before.len() as u32;
+            field[..4].copy_from_slice(&offset.to_le_bytes());
+        };
+        for at in Vec::from_iter(memchr::memmem::find_iter(&archive, b"PK\x01\x02")) {
+            shift(&mut archive[at + 42..]);
+        }
+        let end = archive.len() - 6;
+        shift(&mut archive[end..]);
+        inside(&[before, &archive].concat(), "")
+    };
+    let filler = [&b"PK\x03\x04"[..], &[0; 24], &[200, 0], &[0; 200]].concat();
+    assert!(!with(&filler).exits(0).stderr.contains("member"));
+    let stored = fixture("zip-stored");
+    let member = &stored[names(&stored)[0] - 30..][..90];
+    for before in [&filler[..], &[b'#'; 100]] {
+        with(&[before, member].concat()).exits(2).mentions("is not in its directory");
+    }
+}
+
+#[test]
+fn the_second_byte_of_a_character_parts_no_folders() {
+    let mut archive = fixture("zip-dos");
+    for at in Vec::from_iter(memchr::memmem::find_iter(&archive, b"caf\x82")) {
+        archive[at..at + 4].copy_from_slice(b"\x83\x5cab");
+    }
+    let ran = inside(&archive, "").exits(0);
+    assert!(ran.text().contains(r"â\\ab"), "{}", ran.text());
+}
+
+#[test]
+fn times_come_from_the_local_header_and_may_lie_after_2038() {
+    let mut archive = fixture("zip-deflate");
+    let [local, central] = names(&archive);
+    let times = local + "a.txt".len() + 5;
+    archive[times..times + 4].copy_from_slice(&2_219_900_890_u32.to_le_bytes());
+    archive[times + 4..times + 8].copy_from_slice(&2_219_900_891_u32.to_le_bytes());
+    archive[central - 46 + 15] = 60 << 1;
+    let text = inside(&archive, "--times").exits(0).text();
+    assert!(
+        text.contains(r#""mtime":"2040-05-06T07:08:10Z","atime":"2040-05-06T07:08:11Z""#),
+        "{text}"
+    );
+}
+
+#[test]
+fn a_member_that_is_longer_than_stated_may_have_wrapped() {
+    let archive = super::packing::zip_claiming(Some(4), [("a", "0123456789")]);
+    inside(&archive, "").exits(2).mentions("has wrapped at 4 GiB");
+}

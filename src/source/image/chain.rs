@@ -108,7 +108,11 @@ impl LayerChain {
     pub fn into_content(self) -> DiskOrFiles {
         match qcow2::Qcow2Disk::over(self) {
             Ok(disk) => DiskOrFiles::disk(disk),
-            Err(chain) => DiskOrFiles::Disk { size: None, open: Box::new(|| qemu::serve(*chain)) },
+            Err(chain) => DiskOrFiles::Disk {
+                size: None,
+                open: Box::new(|| qemu::serve(*chain)),
+                unacquired: Vec::new(),
+            },
         }
     }
 }

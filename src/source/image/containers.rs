@@ -37,6 +37,7 @@ static CONTAINERS: &[DiskContainer] = &[
     row("encrypted Apple DMG", |it| it.begins(b"encrcdsa") || it.footer.ends_with(b"cdsaencr"), Nothing),
     row("AFF4", |it| it.begins(b"PK\x03\x04") && has(&it.head, 30, b"container.description"), Nothing),
     row("VHD", |it| vhd::footer_in(&it.footer).is_some(), Layer(vhd::inspect)),
+    row("AFF4", |it| it.begins(b"PK\x03\x04") && ends_as_aff4(&it.footer), Nothing),
     row("Apple DMG", |it| it.footer.starts_with(b"koly\0\0\0\x04"), Nothing),
 ];
 
@@ -71,6 +72,14 @@ impl FileEnds {
     fn begins(&self, signature: &[u8]) -> bool {
         self.head.starts_with(signature)
     }
+}
+
+/// The zip's comment is the volume's name, and its description is one of the last members.
+fn ends_as_aff4(footer: &[u8]) -> bool {
+    let end = memchr::memmem::rfind(footer, b"PK\x05\x06");
+    let is_entry = |at: usize| at >= 46 && has(footer, at - 46, b"PK\x01\x02");
+    end.is_some_and(|end| has(footer, end + 22, b"aff4://"))
+        || memchr::memmem::find_iter(footer, b"container.description").any(is_entry)
 }
 
 const fn row(name: &'static str, has_magic: MagicTest, open: OpenWith) -> DiskContainer {

@@ -17,6 +17,8 @@ pub enum DiskOrFiles {
     Disk {
         size: Option<u64>,
         open: Opener,
+        /// The first sector and the count of each run that could not be read from the original drive.
+        unacquired: Vec<(u64, u64)>,
     },
     /// Logical evidence.
     Files(Box<ewf::Evidence>),
@@ -24,6 +26,10 @@ pub enum DiskOrFiles {
 
 impl DiskOrFiles {
     pub(super) fn disk(source: impl Source + 'static) -> Self {
-        Self::Disk { size: source.size(), open: Box::new(|| Ok(Box::new(source))) }
+        Self::acquired(source, Vec::new())
+    }
+
+    pub(super) fn acquired(source: impl Source + 'static, unacquired: Vec<(u64, u64)>) -> Self {
+        Self::Disk { size: source.size(), open: Box::new(|| Ok(Box::new(source))), unacquired }
     }
 }

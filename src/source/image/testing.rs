@@ -20,7 +20,7 @@ pub fn exercise(bytes: &[u8]) -> bool {
     let is_evidence = inspect(&path);
     match open(&path, &Default::default()).map(|image| image.content) {
         // A disk of unknown size would start QEMU.
-        Ok(DiskOrFiles::Disk { size: Some(_), open }) => _ = sample(&*open().unwrap()),
+        Ok(DiskOrFiles::Disk { size: Some(_), open, .. }) => _ = sample(&*open().unwrap()),
         Ok(DiskOrFiles::Files(evidence)) => {
             for file in evidence.files.iter().take(MOST_FILES) {
                 let mut parts = Path::new(&file.path).components();

@@ -7,7 +7,7 @@ use foldhash::HashSet;
 
 use super::catalogue::Catalogue;
 use super::evidence;
-use super::formats::{HEAD, ReadWith, TREE_FORMATS, TreeFormat, begins_container};
+use super::formats::{HEAD, ReadWith, TreeFormat, begins_container, format_of, is_known, rivals};
 use super::limits::{
     Allowance, DEEPEST_NESTING, EXPANDS_TOO_FAR, LONGEST_PATH, MOST_REFUSALS, NESTED_TOO_DEEP,
 };
@@ -40,12 +40,6 @@ pub struct MemberLister<'a> {
     is_nested: bool,
     /// How many nested containers have passed a limit.
     refusals: usize,
-}
-
-/// The format of a medium, if it has one in the table.
-pub fn format_of(medium: &Medium) -> io::Result<Option<&'static TreeFormat>> {
-    let head = medium.up_to(0, HEAD)?;
-    Ok(TREE_FORMATS.iter().find(|format| (format.is_in)(&head, medium)))
 }
 
 impl<'a> MemberLister<'a> {
@@ -99,6 +93,11 @@ impl<'a> MemberLister<'a> {
                     return Err(io::Error::other(format!("this is {}, {why}", format.name)));
                 }
             };
+            for rival in rivals(format, &medium)? {
+                let text =
+                    format!("it was read as {}, but also has the marks of {rival}", format.name);
+                lister.remark(b"", &text)?;
+            }
             let listed_before = lister.catalogue.mark();
             let listed = read(&medium, lister);
             // An empty volume is no folder, lest it hide that all the files lie in another.
@@ -117,7 +116,14 @@ impl<'a> MemberLister<'a> {
     /// Lists what a disk image holds, as the folder in hand.
     pub fn image(&mut self, content: DiskOrFiles) -> io::Result<()> {
         match content {
-            DiskOrFiles::Disk { open, .. } => {
+            DiskOrFiles::Disk { open, unacquired, .. } => {
+                if let Some((first, _)) = unacquired.first() {
+                    let count = unacquired.iter().map(|run| run.1).fold(0, u64::saturating_add);
+                    let problem = format!(
+                        "{count} sectors, the first being {first}, could not be read when it was acquired, so a file that lay there has a wrong digest; --verify-image lists them"
+                    );
+                    self.fail(b"", io::Error::other(problem))?;
+                }
                 let disk: Arc<dyn Source> = open()?.into();
                 self.volume(b"", Medium::new(disk.clone(), disk.size().unwrap_or(0)))
             }
@@ -233,6 +239,10 @@ impl<'a> MemberLister<'a> {
 }
 
 impl MemberSink for MemberLister<'_> {
+    fn wants_times(&self) -> bool {
+        self.options.times
+    }
+
     fn wants_deleted(&self) -> bool {
         self.options.deleted
     }
@@ -291,7 +301,7 @@ impl MemberSink for MemberLister<'_> {
     }
 
     fn recognises(&self, medium: &Medium) -> bool {
-        matches!(format_of(medium), Ok(Some(_)))
+        is_known(medium)
     }
 
     fn volume(&mut self, path: &[u8], medium: Medium) -> io::Result<()> {

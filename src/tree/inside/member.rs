@@ -121,6 +121,9 @@ pub trait MemberSink {
     /// Whether extended attributes are asked for. If not, a reader need not read them.
     fn wants_attributes(&self) -> bool;
 
+    /// Whether all times are asked for. If not, a reader may leave out those that cost a read.
+    fn wants_times(&self) -> bool;
+
     /// Fails if a limit is passed, and the reader must then return that error.
     fn add(&mut self, member: Member) -> io::Result<()> {
         self.add_with(member, ExtendedAttributes::new())

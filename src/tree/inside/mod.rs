@@ -20,4 +20,4 @@ mod tree;
 
 pub(super) use evidence::evidence_entries;
 pub use formats::disk_kind;
-pub use open::{ContainerContents, contents};
+pub use open::{ContainerContents, contents, require_plain};

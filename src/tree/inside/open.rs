@@ -3,11 +3,12 @@
 use std::io;
 use std::sync::Arc;
 
-use super::lister::{MemberLister, format_of};
+use super::formats::{format_of, require_start};
+use super::lister::MemberLister;
 use super::member::MemberSink;
 use super::tree::CatalogueTree;
-use crate::source::Medium;
 use crate::source::image::DiskOrFiles;
+use crate::source::{Medium, ReadOptions};
 use crate::sys::{self, Kind};
 use crate::tree::entry::{Entry, Failure, Name};
 use crate::tree::interface::Tree;
@@ -44,6 +45,13 @@ pub fn contents(
         Ok(tree) => tree.map_or(ContainerContents::Nothing, ContainerContents::Tree),
         Err(error) => ContainerContents::Failed(Failure::new(name, error)),
     }
+}
+
+/// Fails for a file that was named as a container, and may be one whose first sector is lost.
+pub fn require_plain(entry: &Entry) -> io::Result<()> {
+    // If it cannot be opened, hashing it says so.
+    let Ok(opened) = entry.origin().open(ReadOptions::default()) else { return Ok(()) };
+    require_start(&Medium::new(opened.source, opened.least_size))
 }
 
 fn list(

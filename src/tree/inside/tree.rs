@@ -33,7 +33,9 @@ impl CatalogueTree {
     fn rows(&self) -> impl DoubleEndedIterator<Item = usize> + use<> {
         let (catalogue, prefix) = (self.catalogue.clone(), self.prefix.len());
         (0..catalogue.rows.len()).filter(move |&row| {
-            catalogue.path(row).len() + 1 >= prefix || !catalogue.rows[row].is_folder()
+            let is_above =
+                catalogue.path(row).len() + 1 < prefix && catalogue.rows[row].is_folder();
+            !is_above && (prefix == 0 || !is_from_finder(&catalogue, row))
         })
     }
 
@@ -78,6 +80,15 @@ impl CatalogueTree {
     }
 }
 
+/// The Finder puts a folder beside what it zips, with a file `._NAME` for the attributes of each NAME.
+fn is_from_finder(catalogue: &Catalogue, row: usize) -> bool {
+    let (path, found) = (catalogue.path(row), &catalogue.rows[row]);
+    let is_companion =
+        || path.rsplit(|&byte| byte == b'/').next().is_some_and(|it| it.starts_with(b"._"));
+    names::contains(b"__MACOSX", path)
+        && (found.is_folder() || found.content.is_ok() && is_companion())
+}
+
 impl Tree for CatalogueTree {
     fn root(&self) -> &Path {
         &self.root.path
@@ -95,7 +106,8 @@ impl Tree for CatalogueTree {
     }
 
     fn sole_folder(&self) -> Option<(Vec<u8>, Arc<dyn Tree>)> {
-        let last = self.path(self.rows().next_back()?);
+        let rows = || self.rows().filter(|&row| !is_from_finder(&self.catalogue, row));
+        let last = self.path(rows().next_back()?);
         let folder = &last[..memchr::memchr(b'/', last)?];
         let is_within = |row: usize| {
             let (path, found) = (self.path(row), &self.catalogue.rows[row]);
@@ -104,7 +116,7 @@ impl Tree for CatalogueTree {
                 false => names::contains(folder, path),
             }
         };
-        self.rows().all(is_within).then(|| {
+        rows().all(is_within).then(|| {
             let root = Name::root(&self.root.joined(folder).path);
             let prefix = [&self.prefix, folder, b"/"].concat();
             (folder.into(), Arc::new(Self { catalogue: self.catalogue.clone(), root, prefix }) as _)

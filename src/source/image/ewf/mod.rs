@@ -36,7 +36,7 @@ pub(super) fn open(first: &Path, file: Handle) -> io::Result<OpenedImage> {
     let segments = evidence.segment_ids().collect();
     let content = match evidence.format.is_logical() {
         true => DiskOrFiles::Files(evidence.into()),
-        false => DiskOrFiles::disk(evidence.bytes),
+        false => DiskOrFiles::acquired(evidence.bytes, evidence.acquisition_errors),
     };
     Ok(OpenedImage { content, segments })
 }

@@ -1,6 +1,6 @@
 //! Which clusters or records of a volume are in use.
 
-use std::io::{self, BufRead};
+use std::io::{self, BufRead, Read};
 use std::ops::Range;
 
 /// Ranges in use, in order and apart.
@@ -23,6 +23,20 @@ impl Allocation {
         Ok(allocation)
     }
 
+    /// From ranges in any order, which may overlap.
+    pub fn of(ranges: impl IntoIterator<Item = Range<u64>>) -> Self {
+        let mut ranges = Vec::from_iter(ranges.into_iter().filter(|range| !range.is_empty()));
+        ranges.sort_unstable_by_key(|range| range.start);
+        ranges.dedup_by(|next, last| {
+            let touches = next.start <= last.end;
+            if touches {
+                last.end = last.end.max(next.end);
+            }
+            touches
+        });
+        Self(ranges)
+    }
+
     /// `range` must lie beyond all that were pushed before.
     pub fn push(&mut self, range: Range<u64>) {
         match self.0.last_mut() {
@@ -31,8 +45,12 @@ impl Allocation {
         }
     }
 
+    pub fn ranges(&self) -> impl Iterator<Item = Range<u64>> {
+        self.0.iter().cloned()
+    }
+
     pub fn numbers(&self) -> impl Iterator<Item = u64> {
-        self.0.iter().cloned().flatten()
+        self.ranges().flatten()
     }
 
     /// The ranges in use that end after `start`.
@@ -58,6 +76,18 @@ impl Allocation {
     }
 }
 
+/// How many of a bitmap's first `bits` are set. It starts from the lowest bit of each byte.
+pub fn count_set(mut bitmap: impl BufRead, bits: u64) -> io::Result<u64> {
+    let (mut whole, mut count) = (bitmap.by_ref().take(bits / 8), 0);
+    while let bytes @ [_, ..] = whole.fill_buf()? {
+        count += bytes.iter().map(|byte| u64::from(byte.count_ones())).sum::<u64>();
+        let length = bytes.len();
+        whole.consume(length);
+    }
+    let last = bitmap.fill_buf()?.first().map_or(0, |byte| byte & ((1 << (bits % 8)) - 1));
+    Ok(count + u64::from(last.count_ones()))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -71,6 +101,8 @@ mod tests {
             let allocation = Allocation::from_bitmap(&bitmap[..], 2).unwrap();
             let start = random.u64(2..66);
             let range = start..random.u64(start + 1..=66);
+            let set = (2..start).filter(|&it| is_set(it)).count();
+            assert_eq!(count_set(&bitmap[..], start - 2).unwrap(), set as u64);
             assert_eq!(allocation.contains(start), is_set(start));
             assert_eq!(allocation.overlaps(range.clone()), range.clone().any(is_set));
             assert!(allocation.gaps(range.clone()).flatten().eq(range.filter(|&it| !is_set(it))));

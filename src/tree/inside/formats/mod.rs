@@ -11,6 +11,8 @@ mod nodes;
 mod ntfs;
 mod partitions;
 mod recovery;
+mod remains;
+mod replay;
 mod tar;
 mod unix;
 mod unread;
@@ -22,6 +24,7 @@ use std::path::Path;
 
 use self::ReadWith::Reader;
 use self::compression::StreamCompression;
+pub use self::remains::require_start;
 use super::member::MemberSink;
 use crate::source::kit::has;
 use crate::source::{Medium, image};
@@ -54,12 +57,14 @@ pub enum ReadWith {
     Nothing(&'static str),
 }
 
+const FAT: &str = "FAT";
+
 const UNSUPPORTED: ReadWith = ReadWith::Nothing("which deepsum does not read; mount or unpack it");
 const ENCRYPTED: ReadWith = ReadWith::Nothing("which is encrypted; unlock it with its own tools");
 const COMPRESSED: ReadWith = ReadWith::Nothing("which is read only if it is a tar; unpack it");
 
-/// The first that fits wins. File systems precede partition tables, since a boot sector ends as an
-/// MBR does, and a hybrid CD has both.
+/// The first that fits wins, unless a partition table has taken the place of a volume. File systems
+/// precede the tables, since a boot sector ends as an MBR does, and a hybrid CD has both.
 #[rustfmt::skip]
 pub const TREE_FORMATS: &[TreeFormat] = &[
     // These come first, since what they hold may have a magic number where a volume would.
@@ -77,11 +82,21 @@ pub const TREE_FORMATS: &[TreeFormat] = &[
     volume("part of a Linux RAID", unread::is_linux_raid, UNSUPPORTED),
     volume("SquashFS", |head, _| has(head, 0, b"hsqs"), UNSUPPORTED),
     volume("F2FS", |head, _| has(head, 1024, b"\x10\x20\xf5\xf2"), UNSUPPORTED),
+    volume("EROFS", |head, _| has(head, 1024, b"\xe2\xe1\xf5\xe0"), UNSUPPORTED),
+    volume("cramfs", |head, _| has(head, 16, b"Compressed ROMFS"), UNSUPPORTED),
+    volume("romfs", |head, _| has(head, 0, b"-rom1fs-"), UNSUPPORTED),
+    volume("UBI", |head, _| has(head, 0, b"UBI#\x01"), UNSUPPORTED),
+    volume("UBIFS", |head, _| has(head, 0, b"\x31\x18\x10\x06") && has(head, 20, b"\x06"), UNSUPPORTED),
+    volume("JFS", |head, _| has(head, 0x8000, b"JFS1\x01") || has(head, 0x8000, b"JFS1\x02"), UNSUPPORTED),
+    volume("ReiserFS", |head, _| has(head, 0x1_0034, b"ReIsEr"), UNSUPPORTED),
+    volume("bcachefs", |head, _| has(head, 4096 + 24, b"\xc6\x85\x73\xf6"), UNSUPPORTED),
+    volume("ZFS", unread::is_zfs, UNSUPPORTED),
+    volume("a CD in sectors of 2,352 bytes", unread::is_raw_cd, UNSUPPORTED),
 
     // Windows file systems.
     volume("NTFS", ntfs::is_in, Reader(ntfs::read)),
     volume("exFAT", fat::exfat::is_in, Reader(fat::exfat::read)),
-    volume("FAT", fat::classic::is_in, Reader(fat::classic::read)),
+    volume(FAT, fat::classic::is_in, Reader(fat::classic::read)),
 
     // Linux file systems.
     volume("XFS", xfs::is_in, Reader(xfs::read)),
@@ -92,7 +107,7 @@ pub const TREE_FORMATS: &[TreeFormat] = &[
     volume("HFS+", apple::hfs::is_in, Reader(apple::hfs::read)),
 
     // Optical discs.
-    volume("ISO 9660", iso::is_in, Reader(iso::read)),
+    volume(iso::NAME, iso::is_in, Reader(iso::read)),
     volume("UDF", iso::udf::is_in, UNSUPPORTED),
 
     // A hybrid CD may be this too, and is better read as a CD.
@@ -113,8 +128,80 @@ pub const TREE_FORMATS: &[TreeFormat] = &[
     archive("a Windows cabinet", |head, _| has(head, 0, b"MSCF\0\0\0\0"), UNSUPPORTED),
     archive("WIM", |head, _| has(head, 0, b"MSWIM\0\0\0"), UNSUPPORTED),
     archive("xar", |head, _| has(head, 0, b"xar!\0"), UNSUPPORTED),
+    archive("an ar archive or Debian package", |head, _| has(head, 0, b"!<arch>\n"), UNSUPPORTED),
+    archive("an RPM package", |head, _| has(head, 0, b"\xed\xab\xee\xdb"), UNSUPPORTED),
+    archive("an Android backup", |head, _| has(head, 0, b"ANDROID BACKUP\n"), UNSUPPORTED),
+    archive("an Android boot image", |head, _| has(head, 0, b"ANDROID!"), UNSUPPORTED),
+    archive("an Apple archive", |head, _| has(head, 0, b"pbzx\0") || has(head, 0, b"pbze\0"), UNSUPPORTED),
+    archive("an InstallShield cabinet", |head, _| has(head, 0, b"ISc("), UNSUPPORTED),
+    archive("StuffIt", |head, _| has(head, 0, b"StuffIt (c)") || has(head, 10, b"rLau"), UNSUPPORTED),
+    archive("ACE", |head, _| has(head, 7, b"**ACE**"), UNSUPPORTED),
+    archive("ARJ", unread::is_arj, UNSUPPORTED),
+    archive("LHA", unread::is_lha, UNSUPPORTED),
+    archive("ZPAQ", |head, _| has(head, 0, b"7kSt\xa0\x31\x83\xd3"), UNSUPPORTED),
+    archive("LZ4", |head, _| has(head, 0, b"\x04\x22\x4d\x18") || has(head, 0, b"\x02\x21\x4c\x18"), UNSUPPORTED),
+    archive("lzip", |head, _| has(head, 0, b"LZIP\x01"), UNSUPPORTED),
+    archive("lzop", |head, _| has(head, 0, b"\x89LZO\0\r\n"), UNSUPPORTED),
+    archive("a bare LZMA stream", unread::is_lzma, UNSUPPORTED),
+    archive("the output of compress", |head, _| has(head, 0, b"\x1f\x9d\x90"), UNSUPPORTED),
     archive("zip", zip::is_at_end, Reader(zip::read)),
 ];
+
+/// What is left when the first sectors are lost. These are tried last, and never of a partition
+/// that is meant to hold no files.
+const REMAINS: &[TreeFormat] = &[
+    archive("tar", tar::has_lost_its_start, Reader(tar::read)),
+    volume("a disk or volume", remains::is_in, ReadWith::Nothing("whose first sectors are lost")),
+];
+
+/// The format of a medium, if it has one in the table.
+pub fn format_of(medium: &Medium) -> io::Result<Option<&'static TreeFormat>> {
+    let head = medium.up_to(0, HEAD)?;
+    let fits = |format: &&TreeFormat| (format.is_in)(&head, medium);
+    Ok(match TREE_FORMATS.iter().find(fits) {
+        Some(volume) if volume.role == Role::Volume && is_repartitioned(volume, &head, medium) => {
+            TREE_FORMATS.iter().filter(|it| it.role == Role::Table).find(fits)
+        }
+        found => found.or_else(|| REMAINS.iter().find(fits)),
+    })
+}
+
+/// Whether a medium begins as any format of the table.
+pub fn is_known(medium: &Medium) -> bool {
+    medium.up_to(0, HEAD).is_ok_and(|head| TREE_FORMATS.iter().any(|it| (it.is_in)(&head, medium)))
+}
+
+/// Partitioning a disk leaves the marks of the volume that filled it before. The table is the later
+/// of the two if a partition holds a volume, or if it lies in a FAT volume's own boot sector.
+fn is_repartitioned(volume: &TreeFormat, head: &[u8], medium: &Medium) -> bool {
+    // A GPT without its first sector is the remains of an earlier use, too.
+    let table =
+        partitions::mbr::is_in(head, medium).then(|| partitions::table(head, medium, &is_known));
+    let Some(Ok(table)) = table else { return false };
+    if volume.name == iso::NAME && iso::owns_table(head, medium, &table.partitions) {
+        return false;
+    }
+    table
+        .partitions
+        .iter()
+        .filter(|it| it.offset > 0)
+        .any(|it| is_known(&it.on(medium)) || volume.name == FAT && it.range().end <= medium.len())
+}
+
+/// The other formats that claim a medium which is read as `chosen`.
+pub fn rivals(chosen: &TreeFormat, medium: &Medium) -> io::Result<Vec<&'static str>> {
+    // A disc's reader accounts for its other sides, and an archive may hold any bytes.
+    if chosen.role == Role::Archive || chosen.name == iso::NAME {
+        return Ok(Vec::new());
+    }
+    let head = medium.up_to(0, HEAD)?;
+    let others = TREE_FORMATS.iter().filter(|it| match it.role {
+        Role::Archive => false,
+        Role::Volume => it.name != chosen.name,
+        Role::Table => chosen.role != Role::Table,
+    });
+    Ok(others.filter(|it| (it.is_in)(&head, medium)).map(|it| it.name).collect())
+}
 
 /// The kind of disk image that a file is, such as "EWF" or "raw", if it is one.
 pub fn disk_kind(path: &Path) -> Option<&'static str> {
@@ -130,7 +217,7 @@ pub fn disk_kind(path: &Path) -> Option<&'static str> {
 /// Whether these are the first bytes of a disk image, or of any format in the table.
 pub fn begins_container(head: &[u8]) -> bool {
     let start = Medium::of_bytes(head.into());
-    TREE_FORMATS.iter().any(|format| (format.is_in)(head, &start))
+    TREE_FORMATS.iter().chain(REMAINS).any(|format| (format.is_in)(head, &start))
         || !matches!(image::open_medium(&start), Ok(None))
 }
 

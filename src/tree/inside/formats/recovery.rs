@@ -1,11 +1,11 @@
-//! How the readers of file systems report what they cannot wholly recover.
+//! How the readers of file systems report what they cannot wholly recover, or account for.
 
 use std::io;
 
 use super::allocation::Allocation;
 use crate::core::error::describe;
 use crate::source::Medium;
-use crate::source::kit::{damaged, is_damage};
+use crate::source::kit::{damaged, is_damage, refused};
 use crate::tree::inside::member::{DELETED_FOLDER, MemberSink, child};
 
 /// The folder for files whose own folder is lost. It is given by its record, cluster or inode.
@@ -42,11 +42,45 @@ pub fn bitmap_or_empty(
     })
 }
 
-pub fn report_cut_short(medium: &Medium, size: u64, sink: &mut dyn MemberSink) -> io::Result<()> {
-    if medium.len() >= size {
-        return Ok(());
+/// Tools round the size of a volume or a partition by up to this much.
+pub const LARGEST_PADDING: u64 = 2 << 20;
+
+/// Holds the size that a volume gives itself to that of its medium.
+pub fn account_for_size(medium: &Medium, size: u64, sink: &mut dyn MemberSink) -> io::Result<()> {
+    let here = medium.len();
+    if here < size {
+        let problem = format!("it is cut short: {here} of the volume's {size} bytes are here");
+        sink.fail(b"", damaged(problem))?;
+    } else if here - size > LARGEST_PADDING {
+        sink.remark(b"", &format!("{} bytes follow the volume and were not read", here - size))?;
     }
-    let problem =
-        format!("it is cut short: {} of the volume's {size} bytes are here", medium.len());
+    Ok(())
+}
+
+/// Space that is marked as in use, and that no file or structure explains, may be a lost file's.
+pub fn account_for_space(
+    in_use: io::Result<u64>,
+    explained: u64,
+    sink: &mut dyn MemberSink,
+) -> io::Result<()> {
+    let problem = match in_use.map(|in_use| in_use.saturating_sub(explained)) {
+        Ok(0) => return Ok(()),
+        Ok(lost) => {
+            format!("{lost} bytes are marked as in use, but no file that was read holds them")
+        }
+        Err(error) => format!("cannot tell which space is in use: {}", describe(&error)),
+    };
     sink.fail(b"", damaged(problem))
+}
+
+pub fn report_unreplayed(cause: &str, sink: &mut dyn MemberSink) -> io::Result<()> {
+    let problem = format!(
+        "its journal was not replayed ({cause}), so the latest changes may be missing; mount a \
+         copy of the volume once, and read that"
+    );
+    sink.fail(b"", refused(problem))
+}
+
+pub fn is_blank(bytes: &[u8]) -> bool {
+    bytes.iter().fold(0, |all, byte| all | byte) == 0
 }

@@ -1,7 +1,7 @@
 //! Tells formats that are named and not read, where one magic number is not enough.
 
 use crate::source::Medium;
-use crate::source::kit::has;
+use crate::source::kit::{Le, has};
 
 /// A removable drive begins as a FAT volume, which holds only a program that unlocks it. The two
 /// GUIDs are for encryption of all the space and of the used space.
@@ -38,4 +38,33 @@ pub fn is_cpio(head: &[u8], _: &Medium) -> bool {
             && digits.iter().all(u8::is_ascii_hexdigit)
     };
     head.get(..76).is_some_and(is_header) && head.contains(&0)
+}
+
+/// A label holds a list of names and values, of which the first is the version.
+pub fn is_zfs(head: &[u8], _: &Medium) -> bool {
+    has(head, 16 << 10, b"\x01\x01\0\0") && has(head, (16 << 10) + 24, b"version\0")
+}
+
+/// Each sector begins with a pattern for the drive to lock on to.
+pub fn is_raw_cd(head: &[u8], _: &Medium) -> bool {
+    [0, 2352].into_iter().all(|at| has(head, at, b"\0\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\0"))
+}
+
+/// The magic has only two bytes, so the first header must match its CRC.
+pub fn is_arj(head: &[u8], _: &Medium) -> bool {
+    let end = 4 + usize::from(Le(head).u16(2));
+    let is_intact =
+        |header: &[u8]| !header.is_empty() && crc32fast::hash(header) == Le(head).u32(end);
+    has(head, 0, b"\x60\xea") && head.get(4..end).is_some_and(is_intact)
+}
+
+/// The name of a method, and further on the level of the header.
+pub fn is_lha(head: &[u8], _: &Medium) -> bool {
+    matches!(head, [_, _, b'-', b'l', b'h', b'0'..=b'7' | b'd', b'-', ..])
+        && matches!(head.get(20), Some(0..=3))
+}
+
+/// It has no magic, but the usual properties, a dictionary of whole 64 KiB, and no stated size.
+pub fn is_lzma(head: &[u8], _: &Medium) -> bool {
+    has(head, 0, b"\x5d\0\0") && has(head, 5, b"\xff\xff\xff\xff\xff\xff\xff\xff\0")
 }

@@ -1,6 +1,8 @@
 //! Drives every reader on damaged copies of its fixtures, for the fuzzer and the mutation test.
 
 mod patch;
+#[cfg(test)]
+mod sectors;
 
 use std::fs::File;
 use std::io::Read;
@@ -10,7 +12,8 @@ use flate2::read::GzDecoder;
 use itertools::Itertools;
 
 use self::patch::{EDIT, EditableImage};
-use super::lister::{MemberLister, format_of};
+use super::formats::format_of;
+use super::lister::MemberLister;
 use super::tree::CatalogueTree;
 use crate::core::names;
 use crate::source::kit::checksum;
@@ -38,22 +41,25 @@ const READERS: &[(&str, &[&str])] = &[
 const FILE_SAMPLE: u64 = 1 << 20;
 const WHOLE_SAMPLE: u64 = 8 << 20;
 
+/// The fixtures whose names begin in one of these ways, in order, with their names.
+fn fixtures(prefixes: &[&str]) -> impl Iterator<Item = (String, Vec<u8>)> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/inside/fixtures");
+    let names = folder.read_dir().unwrap().map(|it| it.unwrap().file_name().into_string().unwrap());
+    let is_own =
+        |name: &String| name.ends_with(".gz") && prefixes.iter().any(|it| name.starts_with(it));
+    names.filter(is_own).sorted().map(move |name| {
+        let mut bytes = Vec::new();
+        GzDecoder::new(File::open(folder.join(&name)).unwrap()).read_to_end(&mut bytes).unwrap();
+        (name, bytes)
+    })
+}
+
 pub struct FixtureSet(Vec<EditableImage>);
 
 impl FixtureSet {
     pub fn of_reader(name: &str) -> Option<Self> {
         let (_, prefixes) = READERS.iter().find(|(reader, _)| *reader == name)?;
-        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/inside/fixtures");
-        let names =
-            folder.read_dir().unwrap().map(|it| it.unwrap().file_name().into_string().unwrap());
-        let is_own =
-            |name: &String| name.ends_with(".gz") && prefixes.iter().any(|it| name.starts_with(it));
-        let images = names.filter(is_own).sorted().map(|name| {
-            let mut bytes = Vec::new();
-            GzDecoder::new(File::open(folder.join(name)).unwrap()).read_to_end(&mut bytes).unwrap();
-            EditableImage::new(bytes)
-        });
-        Some(Self(images.collect()))
+        Some(Self(fixtures(prefixes).map(|(_, bytes)| EditableImage::new(bytes)).collect()))
     }
 
     /// An input begins with the number of a fixture and some switches, which take the room of one

@@ -90,8 +90,20 @@ fn decode(method: DecmpfsMethod, packed: &[u8], block: &mut [u8]) -> bool {
         | (DecmpfsMethod::Zlib | DecmpfsMethod::Lzfse, [0xff, plain @ ..])
         | (DecmpfsMethod::Lzvn, [0x06, plain @ ..]) => fill(&mut &*plain),
         (DecmpfsMethod::Marked, _) => false,
-        (DecmpfsMethod::Zlib, _) => Codec::Zlib.inflate(packed, block) == Ok(size),
+        (DecmpfsMethod::Zlib, _) => inflate(packed, block),
         (DecmpfsMethod::Lzvn, _) => lzvn::decode(packed, size).is_some_and(|it| fill(&mut &*it)),
         (DecmpfsMethod::Lzfse, _) => LZFSE.with_borrow_mut(|it| fill(&mut it.reader(packed))),
     }
+}
+
+/// macOS may leave out the Adler-32 at the end. One that is there must be right.
+fn inflate(packed: &[u8], block: &mut [u8]) -> bool {
+    let fills = |codec: Codec, packed: &[u8], block: &mut [u8]| {
+        codec.inflate(packed, block) == Ok(block.len())
+    };
+    fills(Codec::Zlib, packed, block)
+        || fills(Codec::Deflate, packed.get(2..).unwrap_or_default(), block) && {
+            let adler = zlib_rs::adler32::adler32(1, block).to_be_bytes();
+            fills(Codec::Zlib, &[packed, &adler].concat(), block)
+        }
 }

@@ -65,6 +65,10 @@ impl<'a> ExtRecovery<'a> {
     fn deleted_inode(&self, number: u64) -> Option<ExtInode> {
         let is_taken = self.live.contains(&number) || self.volume.superblock.owns(number);
         let inode = (!is_taken).then(|| ExtInode::read(self.volume, number).ok())??;
+        // A file in use that has lost its name is listed already, as an orphan.
+        if inode.links() > 0 && self.volume.is_inode_allocated(number).unwrap_or(false) {
+            return None;
+        }
         (!inode.has(ATTRIBUTE_VALUE)).then_some(inode)
     }
 

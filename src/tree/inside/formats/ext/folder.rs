@@ -85,7 +85,7 @@ fn add_entries(mut entries: &[u8], names: ExtNames, listing: &mut FolderListing)
         let length = entry_length(entries);
         let parsed = entries.get(..length).filter(|_| length.is_multiple_of(4)).and_then(parse);
         let Some((inode, name, file_type, used)) = parsed else { return Err(damaged(BAD_ENTRY)) };
-        require(inode == 0 || !name.is_empty(), BAD_ENTRY)?;
+        require(inode == 0 || !name.is_empty() && !name.contains(&0), BAD_ENTRY)?;
         match names {
             ExtNames::Live if inode != 0 => listing.push(inode, name),
             ExtNames::Live => {}

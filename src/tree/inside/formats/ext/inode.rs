@@ -3,6 +3,7 @@
 use std::io;
 use std::ops::Range;
 
+use super::superblock::ExtSuperblock;
 use super::volume::ExtVolume;
 use crate::source::kit::{Le, checksum, crc32c, refused, require};
 use crate::sys::{Kind, Timestamp};
@@ -11,6 +12,7 @@ use crate::tree::inside::formats::unix::{PERMISSIONS, kind_of};
 
 const ENCRYPTED: u32 = 0x800;
 pub const INDEXED: u32 = 0x1000;
+const COUNTS_WHOLE_BLOCKS: u32 = 0x4_0000;
 pub const EXTENTS: u32 = 0x8_0000;
 pub const ATTRIBUTE_VALUE: u32 = 0x20_0000;
 pub const INLINE_DATA: u32 = 0x1000_0000;
@@ -27,6 +29,16 @@ pub struct ExtInode {
     pub size: u64,
     /// What the checksums of its blocks start from.
     pub checksum_seed: Option<u32>,
+}
+
+/// The bytes of all the blocks that an inode counts as its own.
+pub fn space(inode: &[u8], superblock: &ExtSuperblock) -> u64 {
+    let le = Le(inode);
+    if !superblock.has_huge_files {
+        return le.wide32(28) * 512;
+    }
+    let unit = if le.u32(32) & COUNTS_WHOLE_BLOCKS == 0 { 512 } else { superblock.block_size };
+    (u64::from(le.u16(116)) << 32 | le.wide32(28)).saturating_mul(unit)
 }
 
 impl ExtInode {

@@ -3,7 +3,7 @@
 use std::io;
 
 use super::attributes;
-use super::inode::{BLOCK_FIELD, EXTENTS, ExtInode, INLINE_DATA};
+use super::inode::{BLOCK_FIELD, EXTENTS, ExtInode, INLINE_DATA, space};
 use super::volume::ExtVolume;
 use crate::source::kit::{Le, checksum, crc32c, damaged, require, slice};
 use crate::sys::Kind;
@@ -67,6 +67,7 @@ pub fn runs(volume: &ExtVolume, inode: &ExtInode) -> io::Result<FileMap> {
         for (pointer, depth) in indirect.chunks(4).zip(1..) {
             next = map.add_pointers(pointer, depth, next)?;
         }
+        map.require_all_blocks()?;
     }
     Ok(map.runs)
 }
@@ -82,6 +83,18 @@ impl ExtMap<'_> {
         let offset = self.volume.superblock.offset_of(block, 1)?;
         self.runs.enter(offset)?;
         self.volume.reader.read(offset, self.volume.superblock.block_size)
+    }
+
+    /// A pointer that was zeroed looks like a hole, but the inode still counts its block.
+    fn require_all_blocks(&self) -> io::Result<()> {
+        let superblock = &self.volume.superblock;
+        let data = self.runs.stored().div_ceil(superblock.block_size);
+        let attributes = u64::from(Le(&self.inode.bytes).u32(104) != 0);
+        let found = data + self.runs.map_blocks.len() as u64 + attributes;
+        let is_whole = self.runs.stored() == self.inode.size
+            || superblock.has_attribute_inodes
+            || found >= space(&self.inode.bytes, superblock) / superblock.block_size;
+        require(is_whole, "some of its blocks are missing from its map")
     }
 
     /// Adds a node of the extent tree that must be `depth` above the leaves.

@@ -4,6 +4,7 @@ mod attributes;
 mod deleted;
 mod folder;
 mod inode;
+mod journal;
 mod map;
 mod superblock;
 mod volume;
@@ -12,13 +13,15 @@ use std::io;
 
 use self::deleted::ExtRecovery;
 use self::folder::ExtNames;
-use self::inode::ExtInode;
+use self::inode::{ATTRIBUTE_VALUE, ExtInode};
 use self::superblock::ExtSuperblock;
 use self::volume::ExtVolume;
-use super::recovery::report_cut_short;
-use super::unix::{FolderListing, InodeFile, InodeVolume, StructureReader, walk};
+use super::recovery::{account_for_size, report_unreplayed};
+use super::replay::Replay;
+use super::unix::{FolderListing, InodeFile, InodeUsage, InodeVolume, StructureReader, walk};
+use crate::core::error::describe;
 use crate::source::Medium;
-use crate::source::kit::{damaged, require};
+use crate::source::kit::{Le, damaged, require};
 use crate::sys::ExtendedAttributes;
 use crate::tree::inside::member::MemberSink;
 
@@ -29,14 +32,25 @@ pub fn is_in(head: &[u8], _: &Medium) -> bool {
 }
 
 pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
-    let volume = ExtVolume::new(medium, ExtSuperblock::parse(&medium.bytes(1024, 1024)?)?);
+    let mut volume = open(medium)?;
+    if volume.superblock.needs_replay {
+        let mut replay = Replay::default();
+        match journal::replay(&volume, medium, &mut replay) {
+            Ok(false) => {}
+            Ok(true) => {
+                sink.remark(b"", "the last transaction of its journal was never committed")?
+            }
+            Err(error) => report_unreplayed(&describe(&error), sink)?,
+        }
+        volume = open(&replay.apply(medium, sink)?)?;
+    }
     let superblock = &volume.superblock;
     if !superblock.is_intact {
         sink.fail(b"", damaged("the superblock fails its checksum"))?;
     }
-    report_cut_short(medium, superblock.blocks * superblock.block_size, sink)?;
-    if let Some(remark) = superblock.remark {
-        sink.remark(b"", remark)?;
+    account_for_size(medium, superblock.blocks * superblock.block_size, sink)?;
+    if !superblock.is_clean {
+        sink.remark(b"", "it was not unmounted cleanly, or is marked as having errors")?;
     }
     let mut recovery = sink.wants_deleted().then(|| ExtRecovery::new(&volume, ROOT));
     walk(&volume, ROOT, sink, |folder, path, listing| {
@@ -50,6 +64,10 @@ pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
     })
 }
 
+fn open(medium: &Medium) -> io::Result<ExtVolume> {
+    Ok(ExtVolume::new(medium, ExtSuperblock::parse(&medium.bytes(1024, 1024)?)?))
+}
+
 impl InodeVolume for ExtVolume {
     fn reader(&self) -> &StructureReader {
         &self.reader
@@ -59,7 +77,22 @@ impl InodeVolume for ExtVolume {
         let inode = ExtInode::read(self, number)?;
         require(inode.links() > 0, "its inode is not in use")?;
         let content = map::content(self, &inode)?;
-        Ok(InodeFile { metadata: inode.metadata(), content, links: inode.links() })
+        let space = inode::space(&inode.bytes, &self.superblock);
+        Ok(InodeFile { metadata: inode.metadata(), content, links: inode.links(), space })
+    }
+
+    fn usage(&self, number: u64) -> io::Result<InodeUsage> {
+        let bytes =
+            self.reader.read_cached(self.inode_offset(number)?, self.superblock.inode_size)?;
+        Ok(InodeUsage {
+            is_own: self.superblock.owns(number) || Le(&bytes).u32(32) & ATTRIBUTE_VALUE != 0,
+            is_unlinked: Le(&bytes).u16(0) != 0 && Le(&bytes).u16(26) == 0,
+            space: inode::space(&bytes, &self.superblock),
+        })
+    }
+
+    fn census(&self, each: &mut dyn FnMut(u64) -> io::Result<()>) -> io::Result<u64> {
+        self.census(each)
     }
 
     fn attributes(&self, number: u64) -> io::Result<ExtendedAttributes> {

@@ -5,19 +5,26 @@ use std::io;
 use crate::source::kit::{Le, crc32c, require};
 use crate::tree::inside::formats::unix::refuse_unknown;
 
+const STATE_CLEAN: u16 = 1;
+const STATE_ERRORS: u16 = 2;
+
+const COMPAT_RESIZE_INODE: u32 = 0x10;
 const COMPAT_SPARSE_SUPER2: u32 = 0x200;
 
 const INCOMPAT_RECOVER: u32 = 0x4;
 const INCOMPAT_META_BG: u32 = 0x10;
 const INCOMPAT_64BIT: u32 = 0x80;
+const INCOMPAT_MMP: u32 = 0x100;
+const INCOMPAT_EA_INODE: u32 = 0x400;
 const INCOMPAT_CSUM_SEED: u32 = 0x2000;
 const INCOMPAT_LARGEDIR: u32 = 0x4000;
-/// Those above, and filetype, extent, mmp, flex_bg, ea_inode, inline_data, encrypt and casefold.
+/// Those above, and filetype, extent, flex_bg, inline_data, encrypt and casefold.
 const INCOMPAT_KNOWN: u32 = 0x3_e7d6;
 const INCOMPAT_REFUSED: &[(u32, &str)] =
     &[(0x1, "compression"), (0x8, "journal_dev"), (0x1000, "dirdata")];
 
 const RO_SPARSE_SUPER: u32 = 0x1;
+const RO_HUGE_FILE: u32 = 0x8;
 const RO_GDT_CSUM: u32 = 0x10;
 const RO_BIGALLOC: u32 = 0x200;
 const RO_METADATA_CSUM: u32 = 0x400;
@@ -40,7 +47,17 @@ pub struct ExtSuperblock {
     /// The UUID, if group descriptors have the older 16-bit checksum.
     pub descriptor_seed: Option<Vec<u8>>,
     pub is_intact: bool,
-    pub remark: Option<&'static str>,
+    pub needs_replay: bool,
+    /// It was unmounted, or has a journal, and is not marked as having errors.
+    pub is_clean: bool,
+    /// Whether an inode's count of blocks has 48 bits.
+    pub has_huge_files: bool,
+    /// Whether an inode's count of blocks takes in those of other inodes, which hold attributes.
+    pub has_attribute_inodes: bool,
+    /// The blocks for more descriptors that follow each copy of the table, and that no inode holds.
+    spare_descriptor_blocks: u64,
+    /// The block that guards against mounting it twice.
+    pub guard_blocks: u64,
     first_ordinary_inode: u64,
     /// The journal, the three quota files and the orphan file.
     own_inodes: [u64; 5],
@@ -90,7 +107,16 @@ impl ExtSuperblock {
             checksum_seed: has_checksums.then_some(seed),
             descriptor_seed: (read_only & RO_GDT_CSUM != 0).then(|| uuid.to_vec()),
             is_intact: !has_checksums || crc32c(!0, &[&bytes[..0x3fc]]) == le.u32(0x3fc),
-            remark: remark(incompat, le.u16(58)),
+            needs_replay: incompat & INCOMPAT_RECOVER != 0,
+            is_clean: le.u16(58) & (STATE_CLEAN | STATE_ERRORS) == STATE_CLEAN,
+            has_huge_files: read_only & RO_HUGE_FILE != 0,
+            has_attribute_inodes: incompat & INCOMPAT_EA_INODE != 0,
+            spare_descriptor_blocks: if compat & COMPAT_RESIZE_INODE == 0 {
+                le.u16(0xce).into()
+            } else {
+                0
+            },
+            guard_blocks: (incompat & INCOMPAT_MMP != 0).into(),
             first_ordinary_inode: if is_original { 11 } else { field(84) },
             own_inodes: [0xe0, 0x240, 0x244, 0x26c, 0x280].map(field),
             first_meta_group: if incompat & INCOMPAT_META_BG == 0 {
@@ -134,6 +160,26 @@ impl ExtSuperblock {
         inode < self.first_ordinary_inode || self.own_inodes.contains(&inode)
     }
 
+    /// 0 if it has no journal, or has it on another device.
+    pub fn journal_inode(&self) -> u64 {
+        self.own_inodes[0]
+    }
+
+    /// The blocks that a group's copy of the superblock and its descriptors take.
+    pub fn header_blocks(&self, group: u64) -> u64 {
+        let per_block = self.block_size / self.descriptor_size;
+        let has_copy = u64::from(group == 0 || self.has_backup(group));
+        let descriptors = if group / per_block < self.first_meta_group {
+            let table = self.groups().div_ceil(per_block).min(self.first_meta_group);
+            has_copy * (table + self.spare_descriptor_blocks)
+        } else {
+            [0, 1, per_block - 1].contains(&(group % per_block)).into()
+        };
+        let boot =
+            if group == 0 { (1024 / self.block_size).saturating_sub(self.first_block) } else { 0 };
+        boot + has_copy + descriptors
+    }
+
     pub fn descriptor_offset(&self, group: u64) -> io::Result<u64> {
         let per_block = self.block_size / self.descriptor_size;
         let (index, within) = (group / per_block, group % per_block);
@@ -159,15 +205,3 @@ impl ExtSuperblock {
 }
 
 const IMPOSSIBLE: &str = "the superblock's sizes are impossible";
-
-fn remark(incompat: u32, state: u16) -> Option<&'static str> {
-    const CLEAN: u16 = 1;
-    const ERRORS: u16 = 2;
-    if incompat & INCOMPAT_RECOVER != 0 {
-        Some("its journal was not replayed, so the latest changes may be missing")
-    } else if state & (CLEAN | ERRORS) != CLEAN {
-        Some("it was not unmounted cleanly, or is marked as having errors")
-    } else {
-        None
-    }
-}

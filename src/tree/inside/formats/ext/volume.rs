@@ -9,6 +9,7 @@ use foldhash::HashMap;
 use super::superblock::ExtSuperblock;
 use crate::source::Medium;
 use crate::source::kit::{Le, crc32c, require};
+use crate::tree::inside::formats::allocation::{Allocation, count_set};
 use crate::tree::inside::formats::unix::StructureReader;
 
 const INODE_UNINIT: u16 = 1;
@@ -28,6 +29,7 @@ pub struct ExtGroup {
     inode_table: u64,
     /// The rest of the table was never used, and may hold anything.
     pub initialised_inodes: u64,
+    free_clusters: u64,
     is_intact: bool,
 }
 
@@ -59,6 +61,7 @@ impl ExtVolume {
             inode_bitmap: block(4),
             inode_table: superblock.offset_of(block(8), table_blocks)?,
             initialised_inodes: if flags & INODE_UNINIT == 0 { initialised } else { 0 },
+            free_clusters: u64::from(le.u16(12)) | u64::from(le.u16(44)) << 16,
             is_intact: expected.is_none_or(|sum| sum == le.u16(30)),
         };
         self.groups.borrow_mut().insert(number, group);
@@ -80,6 +83,40 @@ impl ExtVolume {
     pub fn first_damaged_group(&self) -> Option<u64> {
         let groups = self.groups.borrow();
         groups.iter().filter(|(_, group)| !group.is_intact).map(|(&number, _)| number).min()
+    }
+
+    /// Shows `each` the inodes in use. Returns the bytes in use, less those of the groups' own blocks.
+    pub fn census(&self, each: &mut dyn FnMut(u64) -> io::Result<()>) -> io::Result<u64> {
+        let superblock = &self.superblock;
+        let clusters = |blocks: u64| blocks.div_ceil(superblock.blocks_per_cluster);
+        let bitmap =
+            |block, bits: u64| self.reader.read(superblock.offset_of(block, 1)?, bits.div_ceil(8));
+        let table =
+            (superblock.inodes_per_group * superblock.inode_size).div_ceil(superblock.block_size);
+        let (mut used, mut own) = (0, superblock.guard_blocks);
+        for number in 0..superblock.groups() {
+            self.reader.spend(superblock.descriptor_size)?;
+            let (group, first) = (self.group(number)?, number * superblock.inodes_per_group + 1);
+            let inodes = bitmap(group.inode_bitmap, group.initialised_inodes)?;
+            let inodes = Allocation::from_bitmap(&inodes[..], first)?;
+            inodes
+                .numbers()
+                .take_while(|it| it - first < group.initialised_inodes)
+                .try_for_each(&mut *each)?;
+
+            let left =
+                superblock.blocks - superblock.first_block - number * superblock.blocks_per_group;
+            let bits = clusters(left.min(superblock.blocks_per_group));
+            used += match group.block_bitmap {
+                Some(block) => count_set(&bitmap(block, bits)?[..], bits)?,
+                None => bits.saturating_sub(group.free_clusters),
+            };
+            // With its two bitmaps, and a table that may begin within a cluster.
+            own += clusters(superblock.header_blocks(number)) + 2 + clusters(table - 1) + 1;
+        }
+        Ok(used
+            .saturating_sub(own)
+            .saturating_mul(superblock.blocks_per_cluster * superblock.block_size))
     }
 
     /// An inode's group, and its place in it.

@@ -7,25 +7,12 @@ use super::heap::{ClusterHeap, FatGeometry};
 use super::walk::{FatWalk, read_folder, read_root};
 use crate::source::Medium;
 use crate::source::kit::{ByteRun, Le, damaged};
-use crate::tree::inside::formats::recovery::report_cut_short;
+use crate::tree::inside::formats::recovery::account_for_size;
 use crate::tree::inside::member::MemberSink;
 
 /// FAT has no signature, so it is known by a boot sector whose numbers make sense.
-pub fn is_in(head: &[u8], medium: &Medium) -> bool {
-    matches!(head, [0xeb | 0xe9, ..])
-        && head.len() >= 512
-        && layout(head).is_some()
-        && !has_partitions(head, medium)
-}
-
-/// A disk that was partitioned may keep the numbers of the volume that filled it before.
-fn has_partitions(boot: &[u8], medium: &Medium) -> bool {
-    let mut entries = boot[446..510].chunks(16).map(Le);
-    let is_partition = |entry: Le| {
-        let [start, count] = [8, 12].map(|at| entry.wide32(at));
-        entry.u8(4) != 0 && start > 0 && count > 0 && start + count <= medium.len() / 512
-    };
-    entries.clone().all(|entry| entry.u8(0) & 0x7f == 0) && entries.any(is_partition)
+pub fn is_in(head: &[u8], _: &Medium) -> bool {
+    matches!(head, [0xeb | 0xe9, ..]) && head.len() >= 512 && layout(head).is_some()
 }
 
 /// With the place of the root folder in FAT12 and FAT16.
@@ -75,7 +62,7 @@ pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
     let boot = medium.bytes(0, 512)?;
     let (geometry, fixed_root) =
         layout(&boot).ok_or_else(|| damaged("its boot sector is damaged"))?;
-    report_cut_short(medium, geometry.volume_size, sink)?;
+    account_for_size(medium, geometry.volume_size, sink)?;
     let (link_bits, mut heap) = (geometry.link_bits, ClusterHeap::new(medium, geometry));
     // A driver marks the boot sector, or clears the top bit of the table's second entry.
     let is_marked = boot[if link_bits == 28 { 65 } else { 37 }] == 1;

@@ -9,7 +9,7 @@ use super::walk::{FatWalk, read_root};
 use crate::source::Medium;
 use crate::source::kit::{ByteRuns, Le, checksum, damaged, has};
 use crate::tree::inside::formats::allocation::Allocation;
-use crate::tree::inside::formats::recovery::{bitmap_or_empty, report_cut_short};
+use crate::tree::inside::formats::recovery::{account_for_size, bitmap_or_empty};
 use crate::tree::inside::member::MemberSink;
 
 /// The last of them holds the checksum of the others. A copy of all of them follows.
@@ -27,7 +27,7 @@ pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
         return Err(io::Error::other(format!("version {} is not supported", boot[105])));
     }
     let geometry = geometry(&boot).ok_or_else(|| damaged("its boot sector is damaged"))?;
-    report_cut_short(medium, geometry.volume_size, sink)?;
+    account_for_size(medium, geometry.volume_size, sink)?;
     if boot[106] & DIRTY_FLAG != 0 {
         sink.remark(b"", "it was not unmounted cleanly")?;
     }

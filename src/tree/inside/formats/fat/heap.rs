@@ -77,6 +77,10 @@ impl ClusterHeap {
         Ok(self.geometry.link_in(&self.pages[&page], cluster))
     }
 
+    pub fn is_bad(&mut self, cluster: u64) -> bool {
+        self.link(cluster).is_ok_and(|link| link == self.geometry.bad_link())
+    }
+
     /// The clusters that the table has in chains.
     pub fn chained(&self) -> io::Result<Allocation> {
         let mut allocation = Allocation::default();

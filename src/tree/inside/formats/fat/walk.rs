@@ -10,7 +10,9 @@ use super::heap::ClusterHeap;
 use crate::source::kit::{ByteRun, ByteRuns, RunList, damaged, require};
 use crate::tree::entry::Deletion;
 use crate::tree::inside::formats::allocation::Allocation;
-use crate::tree::inside::formats::recovery::{orphans, report_unreadable};
+use crate::tree::inside::formats::recovery::{
+    account_for_space, is_blank, orphans, report_unreadable,
+};
 use crate::tree::inside::member::{Member, MemberContent, MemberSink, child};
 
 /// exFAT's limit. FAT's is lower.
@@ -65,16 +67,14 @@ impl<'a> FatWalk<'a> {
 
     pub fn list(mut self, root: &[u8]) -> io::Result<()> {
         self.list_tree(b"", root, true)?;
-        let lost = self
-            .in_use
-            .numbers()
-            .filter(|&it| self.heap.present.contains(&it) && !self.heap.is_claimed(it));
-        if let lost @ 1.. = lost.count() as u64 * self.heap.geometry.cluster_size {
-            self.sink.remark(
-                b"",
-                &format!("{lost} bytes are marked as in use, but no file that was read holds them"),
-            )?;
+        let (present, mut in_use, mut claimed) = (self.heap.present.clone(), 0, 0);
+        for cluster in self.in_use.numbers().filter(|it| present.contains(it)) {
+            // exFAT marks a bad cluster as in use.
+            let is_held = self.heap.is_claimed(cluster) || self.heap.is_bad(cluster);
+            (in_use, claimed) = (in_use + 1, claimed + u64::from(is_held));
         }
+        let size = self.heap.geometry.cluster_size;
+        account_for_space(Ok(in_use * size), claimed * size, self.sink)?;
         if self.sink.wants_deleted() { self.list_orphans() } else { Ok(()) }
     }
 
@@ -125,7 +125,22 @@ impl<'a> FatWalk<'a> {
     }
 
     fn list_folder(&mut self, path: &[u8], bytes: &[u8], is_live: bool) -> io::Result<()> {
-        let folder = (self.format.parse)(bytes);
+        let mut folder = (self.format.parse)(bytes);
+        // A lost sector looks like the end of the folder, but for the entries that follow it.
+        let mut sectors =
+            bytes.chunks(SECTOR as usize).enumerate().skip_while(|(_, it)| !is_blank(it));
+        while is_live && let Some((number, _)) = sectors.find(|(_, it)| !is_blank(it)) {
+            let after = (self.format.parse)(&bytes[number * SECTOR as usize..]);
+            // A cluster that was never cleared may hold anything, but hardly a file's own checksum or time.
+            let is_sound = |it: &FatEntry| {
+                it.is_live() && it.damage.is_none() && it.metadata.modified.is_some()
+            };
+            if after.entries.iter().any(is_sound) {
+                folder.is_damaged = true;
+                folder.entries.extend(after.entries);
+            }
+            sectors.find(|(_, it)| is_blank(it));
+        }
         if folder.is_damaged {
             report_unreadable(
                 path,
@@ -174,8 +189,8 @@ impl<'a> FatWalk<'a> {
                 &mut runs,
                 ClusterHeap::claim,
             )?;
-        } else if size > 0 && self.find_deleted(entry, size, &mut runs)? {
-            entry.metadata.deletion = Deletion::Reused;
+        } else if size > 0 {
+            entry.metadata.deletion = self.find_deleted(entry, size, &mut runs)?;
         }
         if entry.valid_size < size {
             runs = RunList::from_iter(runs).valid_up_to(entry.valid_size, size);
@@ -183,13 +198,13 @@ impl<'a> FatWalk<'a> {
         Ok(MemberContent::Runs(size, runs))
     }
 
-    /// Returns whether any of the space that it may have had is in use.
+    /// Returns how far its clusters can be trusted.
     fn find_deleted(
         &mut self,
         entry: &FatEntry,
         size: u64,
         runs: &mut ByteRuns,
-    ) -> io::Result<bool> {
+    ) -> io::Result<Deletion> {
         let (first, count) = (entry.first_cluster, size.div_ceil(self.heap.geometry.cluster_size));
         self.heap.require_present(first)?;
         if !entry.is_contiguous {
@@ -200,7 +215,7 @@ impl<'a> FatWalk<'a> {
                 if is_free { Ok(()) } else { Err(io::ErrorKind::InvalidData.into()) }
             });
             if chained.is_ok() {
-                return Ok(false);
+                return Ok(Deletion::Deleted);
             }
             runs.clear();
         }
@@ -213,14 +228,18 @@ impl<'a> FatWalk<'a> {
                 self.heap.append(runs, gap.start..gap.start + taken);
                 left -= taken;
                 if left == 0 {
-                    return Ok(true);
+                    return Ok(Deletion::GuessedAround);
                 }
             }
             runs.clear();
         }
         self.heap.require_present(first + count - 1)?;
         self.heap.append(runs, first..first + count);
-        Ok(is_reused)
+        Ok(match (is_reused, entry.is_contiguous) {
+            (true, _) => Deletion::Reused,
+            (false, true) => Deletion::Deleted,
+            (false, false) => Deletion::Guessed,
+        })
     }
 
     /// Looks at the start of each cluster that no live file has, for a part of a lost folder.

@@ -15,6 +15,19 @@ pub const CONTINUES: u8 = 0x80;
 
 const NAME_AT: usize = 33;
 
+/// Where the blocks of a tree lie on the medium.
+#[derive(Clone, Copy)]
+pub struct Addressing {
+    pub base: u64,
+    pub block_size: u64,
+}
+
+impl Addressing {
+    pub fn offset(self, block: u64) -> u64 {
+        self.base + block * self.block_size
+    }
+}
+
 pub struct IsoRecord<'a> {
     pub bytes: &'a [u8],
     pub identifier: &'a [u8],
@@ -27,7 +40,9 @@ impl<'a> IsoRecord<'a> {
         let byte = |at| usize::from(Le(bytes).u8(at));
         let (length, name_end) = (byte(0), NAME_AT + byte(NAME_AT - 1));
         let fits = NAME_AT < name_end && name_end <= length && length <= bytes.len();
-        require(fits, "an entry of the folder is damaged")?;
+        // A name that ends in zeros runs into a sector that is lost.
+        let is_sound = fits && (name_end == NAME_AT + 1 || bytes[name_end - 2..name_end] != [0; 2]);
+        require(is_sound, "an entry of the folder is damaged")?;
         let system_use = bytes.get(name_end.next_multiple_of(2)..length).unwrap_or_default();
         Ok(Self { bytes: &bytes[..length], identifier: &bytes[NAME_AT..name_end], system_use })
     }
@@ -37,13 +52,17 @@ impl<'a> IsoRecord<'a> {
     }
 
     /// The offset and length of its data, which follows any extended attribute record.
-    pub fn extent(&self, block_size: u64) -> io::Result<(u64, u64)> {
+    pub fn extent(&self, addressing: Addressing) -> io::Result<(u64, u64)> {
         if self.bytes[26] != 0 && self.bytes[27] != 0 {
             return Err(refused("it is interleaved, which is not supported"));
         }
         let length = both_orders(self.bytes, 10)?;
         let block = if length == 0 { 0 } else { both_orders(self.bytes, 2)? };
-        Ok(((block + u64::from(self.bytes[1])) * block_size, length))
+        Ok((addressing.offset(block + self.attribute_blocks()), length))
+    }
+
+    pub fn attribute_blocks(&self) -> u64 {
+        self.bytes[1].into()
     }
 
     pub fn recorded(&self) -> Option<Timestamp> {

@@ -1,8 +1,9 @@
 //! Rock Ridge (IEEE P1282), in the entries of the System Use Sharing Protocol (IEEE P1281).
 
 use std::io;
+use std::ops::Range;
 
-use super::record::{IsoRecord, SECTOR, time};
+use super::record::{Addressing, IsoRecord, SECTOR, time};
 use crate::source::kit::{Le, damaged, refused, require, slice};
 use crate::tree::entry::StoredMetadata;
 use crate::tree::inside::formats::unix::{PERMISSIONS, StructureReader};
@@ -24,6 +25,8 @@ pub struct RockRidge {
     pub is_relocated: bool,
     /// The size of a zisofs file once it is inflated.
     pub inflated_size: Option<u64>,
+    /// Where the entries that did not fit in the record lie.
+    pub continuations: Vec<Range<u64>>,
     /// Whether the target's next component needs a slash before it.
     needs_slash: bool,
 }
@@ -32,13 +35,13 @@ pub struct RockRidge {
 /// Rock Ridge.
 pub fn detect(
     reader: &StructureReader,
-    block_size: u64,
+    addressing: Addressing,
     root: &IsoRecord,
 ) -> io::Result<Option<usize>> {
     for field in [0, XA_FIELD].iter().filter_map(|&at| root.system_use.get(at..)) {
         if let [b'S', b'P', 7, 1, 0xbe, 0xef, skip, ..] = *field {
             let mut entries = RockRidge::default();
-            entries.read(reader, block_size, field)?;
+            entries.read(reader, addressing, field)?;
             return Ok(entries.mode.map(|_| skip.into()));
         }
     }
@@ -50,7 +53,7 @@ impl RockRidge {
     pub fn read(
         &mut self,
         reader: &StructureReader,
-        block_size: u64,
+        addressing: Addressing,
         field: &[u8],
     ) -> io::Result<()> {
         let mut next = self.add_area(field)?;
@@ -58,7 +61,12 @@ impl RockRidge {
             let Some([block, offset, length]) = next else { return Ok(()) };
             require(length <= SECTOR, "its Rock Ridge entries are damaged")?;
             reader.spend(length)?;
-            next = self.add_area(&reader.read_cached(block * block_size + offset, length)?)?;
+            let offset = addressing.offset(block) + offset;
+            self.continuations.push(offset..offset + length);
+            let area = reader.read_cached(offset, length)?;
+            // Zeros would pass for padding, and the file would lose its name or its compression.
+            require(area.first() != Some(&0), "its Rock Ridge entries are damaged")?;
+            next = self.add_area(&area)?;
         }
         Err(damaged("its Rock Ridge entries form a loop"))
     }
@@ -76,7 +84,10 @@ impl RockRidge {
             match &[first, second] {
                 b"ST" => break,
                 b"CE" => next = Some([4, 12, 20].map(|at| le.u32(at).into())),
-                b"NM" => self.name.extend_from_slice(body),
+                b"NM" => {
+                    require(!body.contains(&0), "its Rock Ridge entries are damaged")?;
+                    self.name.extend_from_slice(body);
+                }
                 b"PX" => {
                     self.mode = Some(le.u32(4));
                     self.metadata.mode = Some(le.u32(4) & PERMISSIONS);

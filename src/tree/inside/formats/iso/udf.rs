@@ -1,7 +1,7 @@
 //! Just enough of UDF (ECMA-167) to tell whether the ISO 9660 side of a disc is all of it.
 
 use super::record::SECTOR;
-use super::tree::IsoTotals;
+use super::tree::Ledger;
 use super::volume::descriptors;
 use crate::source::Medium;
 use crate::source::kit::Le;
@@ -20,7 +20,7 @@ pub fn is_in(head: &[u8], _: &Medium) -> bool {
 
 /// True if UDF counts more files, or if the disc has much that the ISO 9660 side does not account
 /// for. The second also shows a file of over 4 GiB whose size only UDF could record.
-pub fn may_hold_more(medium: &Medium, listed: &IsoTotals) -> bool {
+pub fn may_hold_more(medium: &Medium, listed: &Ledger) -> bool {
     let overhead = OVERHEAD + (listed.files + listed.folders) * OVERHEAD_PER_ENTRY;
     medium.len().saturating_sub(listed.stored_bytes) > overhead
         || file_count(medium).is_none_or(|files| files > listed.files)

@@ -18,7 +18,9 @@ use crate::core::error::describe;
 use crate::source::kit::damaged;
 use crate::tree::entry::Deletion;
 use crate::tree::inside::formats::allocation::Allocation;
-use crate::tree::inside::formats::recovery::{bitmap_or_empty, orphans, report_unreadable};
+use crate::tree::inside::formats::recovery::{
+    account_for_space, bitmap_or_empty, orphans, report_unreadable,
+};
 use crate::tree::inside::member::{Member, MemberContent, MemberSink, child};
 
 const ROOT: u64 = 5;
@@ -67,8 +69,15 @@ pub fn list(mft: &Mft, sink: &mut dyn MemberSink) -> io::Result<()> {
     for (number, path) in [(ROOT, Some(Box::default())), (EXTEND, None)] {
         listing.folders.insert(number, NtfsFolder { sequence: 0, is_live: true, path });
     }
-    mft.scan(0..mft.len(), |number, record| listing.visit(number, record, &records_in_use))?;
-    listing.finish()
+    let mut held = 0_u64;
+    mft.scan(0..mft.len(), |number, record| {
+        held = held.saturating_add(
+            record.as_ref().ok().filter(|it| it.is_live()).map_or(0, MftRecord::space),
+        );
+        listing.visit(number, record, &records_in_use)
+    })?;
+    listing.finish()?;
+    account_for_space(mft.bytes_in_use(), held, sink)
 }
 
 impl NtfsListing<'_> {

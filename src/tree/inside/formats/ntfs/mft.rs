@@ -1,6 +1,6 @@
 //! Finds the master file table and reads files from it.
 
-use std::io;
+use std::io::{self, BufRead};
 
 use itertools::Itertools;
 
@@ -12,7 +12,7 @@ use super::record::{
 use crate::core::error::describe;
 use crate::source::Medium;
 use crate::source::kit::{ByteRun, Le, RunList, damaged};
-use crate::tree::inside::formats::allocation::Allocation;
+use crate::tree::inside::formats::allocation::{Allocation, count_set};
 
 const LOG_FILE: u64 = 2;
 const VOLUME: u64 = 3;
@@ -161,31 +161,46 @@ impl Mft {
         )
     }
 
-    pub fn clusters_in_use(&self) -> io::Result<Allocation> {
+    /// The bitmap of clusters, and how many it is for.
+    fn cluster_bitmap(&self) -> io::Result<(impl BufRead + use<>, u64)> {
         let bitmap = self.system_file(CLUSTER_BITMAP)?.contents()?.open(&self.volume);
-        let clusters = self.volume.len() / self.geometry.cluster_size;
-        Allocation::from_bitmap(bitmap.part(0, clusters.div_ceil(8)).reader(), 0)
+        let clusters =
+            self.volume.len().min(self.geometry.volume_size) / self.geometry.cluster_size;
+        Ok((bitmap.part(0, clusters.div_ceil(8)).reader(), clusters))
     }
 
-    /// Whether it is marked for checking, or its journal is still open. Damage to the records that
-    /// say so is reported by the scan.
+    pub fn clusters_in_use(&self) -> io::Result<Allocation> {
+        Allocation::from_bitmap(self.cluster_bitmap()?.0, 0)
+    }
+
+    pub fn bytes_in_use(&self) -> io::Result<u64> {
+        let (bitmap, clusters) = self.cluster_bitmap()?;
+        Ok(count_set(bitmap, clusters)? * self.geometry.cluster_size)
+    }
+
+    /// Whether it is marked for checking. Damage to the record that says so is reported by the scan.
     pub fn is_dirty(&self) -> bool {
-        let is_marked = || {
+        let flags = || {
             let file = self.system_file(VOLUME).ok()?;
             let value =
                 file.stream(VOLUME_INFORMATION, b"")?.open(&self.volume).bytes(0, 12).ok()?;
-            Some(Le(&value).u16(10) & 1 != 0)
+            Some(Le(&value).u16(10))
         };
-        let is_open = || {
-            let log = self.system_file(LOG_FILE).ok()?.contents().ok()?.open(&self.volume);
-            let pages = log.bytes(0, 2 * 4096).ok()?;
-            let pages = pages.chunks(4096).filter(|page| page.starts_with(b"RSTR"));
-            let areas = pages.filter_map(|page| page.get(usize::from(Le(page).u16(24))..));
-            let newest = Le(areas.max_by_key(|area| Le(area).u64(0))?);
-            let (has_client, is_clean) = (newest.u16(12) != 0xffff, newest.u16(14) & 2 != 0);
-            Some(has_client && !is_clean)
+        flags().is_some_and(|flags| flags & 1 != 0)
+    }
+
+    /// Whether its log is still open. That begins with two copies of a page that says so, or is
+    /// filled with 0xff if it has been reset.
+    pub fn needs_replay(&self) -> io::Result<bool> {
+        let pages =
+            self.system_file(LOG_FILE)?.contents()?.open(&self.volume).bytes(0, 2 * 4096)?;
+        let sound = pages.chunks(4096).filter(|page| page.starts_with(b"RSTR"));
+        let areas = sound.filter_map(|page| page.get(usize::from(Le(page).u16(24))..));
+        let Some(newest) = areas.max_by_key(|area| Le(area).u64(0)).map(Le) else {
+            return Ok(false);
         };
-        is_marked() == Some(true) || is_open() == Some(true)
+        let (has_client, is_clean) = (newest.u16(12) != 0xffff, newest.u16(14) & 2 != 0);
+        Ok(has_client && !is_clean)
     }
 }
 

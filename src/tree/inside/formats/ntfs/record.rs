@@ -115,6 +115,19 @@ impl<'a> MftRecord<'a> {
         })
     }
 
+    /// The bytes of all the clusters that its attributes hold.
+    pub fn space(&self) -> u64 {
+        let outside = self.attributes().map_while(Result::ok).filter(|it| it.bytes[8] != 0);
+        let lists = outside.filter_map(|it| it.runs(self.geometry));
+        let stored = |runs: RunList| {
+            runs.iter()
+                .filter(|run| run.offset.is_some())
+                .map(|run| run.length)
+                .fold(0, u64::saturating_add)
+        };
+        lists.map(stored).fold(0, u64::saturating_add)
+    }
+
     pub fn stream(&self, attribute: &NtfsAttribute) -> io::Result<NtfsStream> {
         let (bytes, fields) = (attribute.bytes, Le(attribute.bytes));
         let mut stream = NtfsStream { kind: attribute.kind, ..Default::default() };
@@ -142,8 +155,7 @@ impl<'a> MftRecord<'a> {
             (1, shift @ ..=8) => Some(cluster_size << shift),
             _ => return Err(damaged("it is compressed by an unknown method")),
         };
-        let pairs = bytes.get(usize::from(fields.u16(32))..).filter(|_| bytes.len() >= 64);
-        let runs = pairs.and_then(|pairs| decode_runs(pairs, self.geometry));
+        let runs = attribute.runs(self.geometry);
         stream.runs = runs.ok_or_else(|| damaged("its list of clusters is malformed"))?;
         Ok(stream)
     }
@@ -166,6 +178,12 @@ impl<'a> MftRecord<'a> {
 }
 
 impl<'a> NtfsAttribute<'a> {
+    /// The clusters of an attribute that lies outside its record.
+    fn runs(&self, geometry: NtfsGeometry) -> Option<RunList> {
+        let pairs = self.bytes.get(usize::from(Le(self.bytes).u16(32))..);
+        decode_runs(pairs.filter(|_| self.bytes.len() >= 64)?, geometry)
+    }
+
     /// The value of an attribute that lies within its record.
     pub fn value(&self) -> io::Result<&'a [u8]> {
         let fields = Le(self.bytes);

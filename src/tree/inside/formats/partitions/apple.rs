@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::layout::{self, MOST_PARTITIONS, Partition};
+use super::layout::{self, MOST_PARTITIONS, Partition, Table};
 use crate::source::Medium;
 use crate::source::kit::{Be, damaged, has};
 use crate::tree::inside::member::MemberSink;
@@ -25,11 +25,11 @@ pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
     if count > MOST_PARTITIONS {
         return Err(damaged(format!("it claims more than {MOST_PARTITIONS} partitions")));
     }
-    let mut partitions = Vec::new();
+    let mut table = Table::default();
     for number in 1..=count {
         let entry = medium.bytes(number as u64 * block, 80).ok().filter(|it| it.starts_with(ENTRY));
         let Some(entry) = entry else {
-            sink.fail(format!("p{number}").as_bytes(), damaged("its entry in the map is damaged"))?;
+            table.broken.push((number, damaged("its entry in the map is damaged")));
             continue;
         };
         let is = |kinds: &[&str]| kinds.iter().any(|kind| entry[48..].starts_with(kind.as_bytes()));
@@ -37,8 +37,8 @@ pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
             let is_driver = is(&["Apple_Driver", "Apple_FWDriver", "Apple_Patches"]);
             let [offset, length] = [8, 12].map(|at| Be(&entry).wide32(at) * block);
             let purpose = is_driver.then_some("a driver partition");
-            partitions.push(Partition { number, offset, length, purpose });
+            table.partitions.push(Partition { number, offset, length, purpose });
         }
     }
-    layout::list(medium, partitions, sink)
+    layout::list_disk(medium, table, sink)
 }

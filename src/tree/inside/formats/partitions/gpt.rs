@@ -1,8 +1,9 @@
 //! The GUID partition table, from chapter 5 of the UEFI specification.
 
 use std::io;
+use std::ops::Range;
 
-use super::layout::{self, MOST_PARTITIONS, Partition};
+use super::layout::{self, MOST_PARTITIONS, Partition, Table};
 use super::mbr;
 use crate::source::Medium;
 use crate::source::kit::{Be, Le, checksum, damaged};
@@ -36,12 +37,14 @@ pub fn is_in(head: &[u8], medium: &Medium) -> bool {
 }
 
 pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
-    layout::list(medium, partitions(medium, sink)?, sink)
+    layout::list_disk(medium, table(medium)?, sink)
 }
 
-pub fn partitions(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<Vec<Partition>> {
-    if let Some(partitions) = SECTOR_SIZES.into_iter().find_map(|sector| table(medium, 1, sector)) {
-        return Ok(partitions);
+pub fn table(medium: &Medium) -> io::Result<Table> {
+    if let Some(partitions) =
+        SECTOR_SIZES.into_iter().find_map(|sector| partitions(medium, 1, sector))
+    {
+        return Ok(Table { partitions, ..Table::default() });
     }
     // The backup is in the disk's last sector, but an image may be longer than its disk.
     let head = medium.up_to(0, 8192)?;
@@ -49,15 +52,22 @@ pub fn partitions(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<Vec<
         let stated = Le(&head).u64(sector as usize + 32);
         let places =
             [(medium.len() / sector).checked_sub(1), Some(stated), mbr::protected_end(&head)];
-        places.into_iter().find_map(|place| table(medium, place?, sector))
+        places.into_iter().find_map(|place| partitions(medium, place?, sector))
     });
     let partitions = backup.ok_or_else(|| damaged("the table and its backup are both damaged"))?;
-    sink.remark(b"", "its partition table is damaged, so the backup was read")?;
-    Ok(partitions)
+    Ok(Table { partitions, is_backup: true, ..Table::default() })
+}
+
+/// The bytes that the backup takes on a disk with sectors of 512 bytes: entries, and then a header.
+pub fn backup_range(head: &[u8]) -> Option<Range<u64>> {
+    let header = Le(head.get(512..).filter(|it| it.starts_with(SIGNATURE))?);
+    let start = header.u64(32).checked_mul(512)?;
+    let entries = (header.wide32(80) * header.wide32(84)).min(1 << 20).next_multiple_of(512);
+    Some(start.saturating_sub(entries)..start.saturating_add(512))
 }
 
 /// The partitions of the header in sector `place`, if it and its entries match their checksums.
-fn table(medium: &Medium, place: u64, sector: u64) -> Option<Vec<Partition>> {
+fn partitions(medium: &Medium, place: u64, sector: u64) -> Option<Vec<Partition>> {
     let mut bytes = medium.bytes(place.checked_mul(sector)?, sector).ok()?;
     let stored = Le(&bytes).u32(16);
     bytes[16..20].fill(0);

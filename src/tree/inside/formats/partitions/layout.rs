@@ -1,9 +1,12 @@
 //! Lists the partitions that a table describes.
 
 use std::io;
+use std::ops::Range;
 
 use crate::source::Medium;
 use crate::source::kit::damaged;
+use crate::tree::inside::formats::allocation::Allocation;
+use crate::tree::inside::formats::recovery::LARGEST_PADDING;
 use crate::tree::inside::member::MemberSink;
 
 /// Far more than any system makes use of.
@@ -17,13 +20,60 @@ pub struct Partition {
     pub purpose: Option<&'static str>,
 }
 
-pub fn list(
+impl Partition {
+    pub fn on(&self, medium: &Medium) -> Medium {
+        medium.part(self.offset, self.length)
+    }
+
+    pub fn range(&self) -> Range<u64> {
+        self.offset..self.offset.saturating_add(self.length)
+    }
+}
+
+#[derive(Default)]
+pub struct Table {
+    pub partitions: Vec<Partition>,
+    /// The entries that could not be followed, by their numbers.
+    pub broken: Vec<(usize, io::Error)>,
+    pub is_backup: bool,
+}
+
+/// Lists the partitions, and names the space that lies outside them.
+pub fn list_disk(medium: &Medium, table: Table, sink: &mut dyn MemberSink) -> io::Result<()> {
+    if table.partitions.is_empty() {
+        sink.remark(b"", "its partition table is empty")?;
+    }
+    let taken = Allocation::of(table.partitions.iter().map(Partition::range));
+    list(medium, table, sink)?;
+    taken.gaps(0..medium.len()).try_for_each(|space| name_space(medium, space, sink))
+}
+
+/// A deleted partition most likely began just after its neighbour, or where tools align one.
+fn name_space(
     medium: &Medium,
-    mut partitions: Vec<Partition>,
+    Range { start, end }: Range<u64>,
     sink: &mut dyn MemberSink,
 ) -> io::Result<()> {
-    if partitions.is_empty() {
-        sink.remark(b"", "its partition table is empty")?;
+    const TRACK: u64 = 63 * 512;
+    let mut places = [start, start + TRACK, (start + 1).next_multiple_of(1 << 20)].into_iter();
+    let volume =
+        places.find(|&at| 0 < at && at < end && sink.recognises(&medium.part(at, end - at)));
+    let text =
+        format!("{} bytes from byte {start} are in no partition, and were not read", end - start);
+    match volume {
+        Some(at) => sink.remark(b"", &format!("{text}; a volume begins at byte {at}")),
+        None if end - start > LARGEST_PADDING => sink.remark(b"", &text),
+        None => Ok(()),
+    }
+}
+
+pub fn list(medium: &Medium, table: Table, sink: &mut dyn MemberSink) -> io::Result<()> {
+    let Table { mut partitions, broken, is_backup } = table;
+    if is_backup {
+        sink.remark(b"", "its partition table is damaged, so the backup was read")?;
+    }
+    for (number, error) in broken {
+        sink.fail(format!("p{number}").as_bytes(), error)?;
     }
     partitions.sort_by_key(|it| (it.offset, it.number));
     let (mut taken_to, mut taken_by) = (1, "the partition table".to_owned());

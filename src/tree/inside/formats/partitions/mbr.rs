@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::io;
 
-use super::layout::{self, MOST_PARTITIONS, Partition};
+use super::layout::{self, MOST_PARTITIONS, Partition, Table};
 use crate::source::Medium;
 use crate::source::kit::{Le, damaged, require};
 use crate::tree::inside::member::MemberSink;
@@ -60,10 +60,10 @@ pub fn protected_end(head: &[u8]) -> Option<u64> {
 }
 
 pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
-    layout::list(medium, partitions(medium, sink)?, sink)
+    layout::list_disk(medium, table(medium, &|volume| sink.recognises(volume))?, sink)
 }
 
-pub fn partitions(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<Vec<Partition>> {
+pub fn table(medium: &Medium, recognises: &dyn Fn(&Medium) -> bool) -> io::Result<Table> {
     let primary = slots(&medium.bytes(0, RECORD as u64)?).unwrap_or_default();
     // The table does not give the size of a sector, so see which size leads to more volumes.
     let volumes_found = |sector: u64| {
@@ -71,23 +71,25 @@ pub fn partitions(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<Vec<
             let volume = medium.part(slot.start * sector, slot.count * sector);
             match slot.is_extended() {
                 true => volume.up_to(0, RECORD).is_ok_and(|record| is_in_chain(&record)),
-                false => sink.recognises(&volume),
+                false => recognises(&volume),
             }
         });
         found.count()
     };
-    let sector = if volumes_found(4096) > volumes_found(512) { 4096 } else { 512 };
+    // Of sizes that do equally well, the last is taken.
+    let sector =
+        [1024, 2048, 4096, 512].into_iter().max_by_key(|&it| volumes_found(it)).unwrap_or(512);
 
-    let (mut partitions, mut logical) = (Vec::new(), Vec::new());
+    let (mut table, mut logical) = (Table::default(), Vec::new());
     for slot in &primary {
         if !slot.is_extended() {
-            partitions.push(slot.partition(slot.number, 0, sector));
+            table.partitions.push(slot.partition(slot.number, 0, sector));
         } else if let Err(error) = follow_chain(medium, slot.start, sector, &mut logical) {
-            sink.fail(format!("p{}", slot.number).as_bytes(), error)?;
+            table.broken.push((slot.number, error));
         }
     }
-    partitions.append(&mut logical);
-    Ok(partitions)
+    table.partitions.append(&mut logical);
+    Ok(table)
 }
 
 fn is_in_chain(record: &[u8]) -> bool {

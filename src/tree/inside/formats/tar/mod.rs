@@ -1,6 +1,7 @@
 //! tar archives, plain or compressed, from the pax page of POSIX and the GNU tar manual.
 
 mod blocks;
+mod end;
 mod header;
 mod pax;
 mod sparse;
@@ -11,9 +12,11 @@ use std::io::{self, Read};
 use smallvec::smallvec;
 
 use self::blocks::TarBlocks;
+use self::end::TarEnd;
 use self::header::{BLOCK, TarHeader};
 use self::pax::{PaxAttributes, TarExtensions};
 use super::compression::StreamCompression;
+use super::recovery::is_blank;
 use crate::source::kit::{ByteRun, damaged, refused};
 use crate::source::{Medium, Source};
 use crate::sys::Kind;
@@ -33,6 +36,12 @@ pub fn is_in(head: &[u8], medium: &Medium) -> bool {
             let decoded = compression.decoder(medium).take(BLOCK as u64).read_to_end(&mut first);
             decoded.is_err() || begins_archive(&first)
         })
+}
+
+pub fn has_lost_its_start(head: &[u8], _: &Medium) -> bool {
+    let is_header = |it: TarHeader| (it.is_posix() || it.is_gnu()) && it.is_sound();
+    head.starts_with(&[0; BLOCK])
+        && head.as_chunks().0.iter().copied().map(TarHeader).any(is_header)
 }
 
 pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
@@ -59,34 +68,35 @@ impl TarReader<'_> {
     /// Reads to the very end, where a compressed stream has its checksum. After damage or an end
     /// marker, it goes on from the next block that is a header.
     fn list(&mut self) -> io::Result<()> {
-        let (mut has_ended, mut is_searching) = (false, false);
+        let (mut end, mut is_searching) = (TarEnd::default(), false);
         while let Some(block) = self.blocks.next_block()? {
             if block == [0; BLOCK] {
-                has_ended = true;
-                let hole = self.blocks.medium.zeros_at(self.blocks.offset)?;
+                let (at, hole) = (
+                    self.blocks.offset - BLOCK as u64,
+                    self.blocks.medium.zeros_at(self.blocks.offset)?,
+                );
                 self.blocks.skip(hole - hole % BLOCK as u64)?;
+                end.note_zeros(at..self.blocks.offset);
                 continue;
             }
             let (header, at) = (TarHeader(block), self.blocks.offset - BLOCK as u64);
             let is_sound = header.is_sound() && header.size().is_ok();
-            if !is_searching && (has_ended || !is_sound) {
-                let problem = match has_ended {
-                    true => format!("there is data after its end marker, at byte {at}"),
-                    false => format!("the header at byte {at} is damaged"),
-                };
+            if !is_searching && !is_sound && end.note_trailing(at) {
+                continue;
+            }
+            if !is_searching && let Some(problem) = end.interruption(at, is_sound) {
                 self.sink.fail(b"", damaged(problem))?;
                 (self.pending, self.pending_is_damaged) = (None, false);
             }
             is_searching = !is_sound;
             if is_sound {
-                has_ended = false;
+                end = TarEnd::default();
                 self.take(&header)?;
             }
         }
         match self.pending {
             Some(_) => Err(damaged("an extended header has no member; is it cut short?")),
-            None if has_ended => Ok(()),
-            None => Err(damaged("it has no end marker; is it cut short?")),
+            None => end.finish(self.sink),
         }
     }
 
@@ -96,6 +106,9 @@ impl TarReader<'_> {
             return self.add(header);
         }
         let data = self.blocks.bytes(header.size()?)?;
+        // A block that is lost would pass for padding, and the member would get another name.
+        let is_lost = data.chunks(BLOCK).any(|it| it.len() > 1 && is_blank(it));
+        self.pending_is_damaged |= is_lost && kind != b'g';
         if kind == b'g' {
             let mut global = TarExtensions { attributes: self.global, ..Default::default() };
             if global.take_records(&data).is_none() {

@@ -120,7 +120,7 @@ fn unescaped(name: &[u8]) -> Vec<u8> {
 }
 
 pub fn bad_records() -> io::Error {
-    damaged("its pax header is damaged")
+    damaged("its extended header is damaged")
 }
 
 pub fn decimal<T: FromStr>(digits: &[u8]) -> Option<T> {

@@ -38,6 +38,11 @@ impl FileMap {
         require(self.map_blocks.insert(offset), "its block map has a loop")
     }
 
+    /// How many of the file's bytes have a place so far.
+    pub fn stored(&self) -> u64 {
+        self.runs.iter().filter(|run| run.offset.is_some()).map(|run| run.length).sum()
+    }
+
     /// Runs that add up to the size exactly.
     pub fn finish(mut self) -> ByteRuns {
         self.extend_to(self.size, None);

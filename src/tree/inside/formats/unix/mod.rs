@@ -8,7 +8,7 @@ use std::io;
 
 pub use file_map::FileMap;
 pub use structures::StructureReader;
-pub use walk::{FolderListing, InodeFile, InodeVolume, LISTED_TWICE, walk};
+pub use walk::{FolderListing, InodeFile, InodeUsage, InodeVolume, LISTED_TWICE, walk};
 
 use crate::source::kit::{damaged, refused};
 use crate::sys::Kind;

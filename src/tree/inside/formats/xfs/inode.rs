@@ -17,6 +17,7 @@ pub const EXTENT_TREE: u8 = 3;
 const FLAG_REALTIME: u16 = 0x1;
 const FLAG2_BIGTIME: u64 = 0x8;
 const FLAG2_NREXT64: u64 = 0x10;
+const FLAG2_METADATA: u64 = 0x20;
 
 pub struct XfsInode {
     pub number: u64,
@@ -56,6 +57,14 @@ impl XfsInode {
 
     pub fn links(&self) -> u32 {
         if self.version == 1 { Be(&self.bytes).u16(6).into() } else { Be(&self.bytes).u32(16) }
+    }
+
+    pub fn blocks(&self) -> u64 {
+        Be(&self.bytes).u64(64)
+    }
+
+    pub fn is_metadata(&self) -> bool {
+        self.has(FLAG2_METADATA)
     }
 
     pub fn is_realtime(&self) -> bool {

@@ -25,7 +25,8 @@ pub fn is_clean(volume: &XfsVolume) -> io::Result<bool> {
     };
     let latest = pass(0)?;
     if latest == 0 {
-        return Ok(true);
+        // It was never written, unless that sector is lost.
+        return Ok(pass(1)? == 0);
     }
     let (mut last, mut end) = (0, sectors);
     while last + 1 < end {

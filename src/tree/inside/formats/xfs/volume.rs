@@ -7,7 +7,10 @@ use crate::source::kit::{Be, Le, checksum, crc32c, damaged, refused, require};
 use crate::tree::inside::formats::unix::{StructureReader, refuse_unknown};
 
 const VERSION_DIRV2: u16 = 0x2000;
+const FEATURES2_LAZY_COUNT: u32 = 0x2;
 const FEATURES2_FTYPE: u32 = 0x200;
+const RO_FINOBT: u32 = 0x1;
+const RO_RMAPBT: u32 = 0x2;
 const INCOMPAT_FTYPE: u32 = 0x1;
 const INCOMPAT_NEEDS_REPAIR: u32 = 0x10;
 /// Those above, and sparse inodes, meta_uuid, bigtime, nrext64, exchange, parent, metadir and the
@@ -29,6 +32,13 @@ pub struct XfsVolume {
     pub log: (u64, u64),
     /// Something wrong that does not stop the reading.
     pub problem: Option<&'static str>,
+    pub sector_size: u64,
+    pub has_free_inode_tree: bool,
+    pub has_owner_tree: bool,
+    /// Before 2007, a group's header did not say how many blocks its trees take.
+    pub counts_tree_blocks: bool,
+    /// The two files of a realtime device, and the three of quotas.
+    pub own_inodes: [u64; 5],
     group_blocks: u64,
     /// A block's number has its allocation group above this many bits.
     group_bits: u8,
@@ -57,6 +67,7 @@ impl XfsVolume {
             && (256..=2048).contains(&inode_size)
             && inode_size << inode_bits == block_size
             && group_blocks.next_power_of_two().ilog2() == u32::from(group_bits)
+            && group_blocks > 0
             && blocks < i64::MAX as u64 / block_size;
         require(is_possible, "the superblock's sizes are impossible")?;
 
@@ -80,6 +91,11 @@ impl XfsVolume {
             has_file_types: incompat & INCOMPAT_FTYPE != 0 || features2 & FEATURES2_FTYPE != 0,
             log: (be.u64(48), be.u32(96).into()),
             problem,
+            sector_size: be.u16(102).max(512).into(),
+            has_free_inode_tree: is_version_5 && be.u32(212) & RO_FINOBT != 0,
+            has_owner_tree: is_version_5 && be.u32(212) & RO_RMAPBT != 0,
+            counts_tree_blocks: features2 & FEATURES2_LAZY_COUNT != 0,
+            own_inodes: [64, 72, 160, 168, 232].map(|at| be.u64(at)),
             group_blocks,
             group_bits,
             inode_bits,
@@ -94,6 +110,23 @@ impl XfsVolume {
             && within + count <= self.group_blocks
             && first.saturating_add(count) <= self.size / self.block_size;
         require(is_within, "it points outside the file system").map(|()| first * self.block_size)
+    }
+
+    pub fn groups(&self) -> u64 {
+        (self.size / self.block_size).div_ceil(self.group_blocks)
+    }
+
+    pub fn group_offset(&self, group: u64) -> u64 {
+        group * self.group_blocks * self.block_size
+    }
+
+    pub fn inode_number(&self, group: u64, within: u64) -> u64 {
+        group << (self.group_bits + self.inode_bits) | within
+    }
+
+    /// Whether a structure matches the checksum that version 5 has at `at`.
+    pub fn has_checksum(&self, bytes: &[u8], at: usize) -> bool {
+        !self.is_version_5 || is_intact(bytes, at)
     }
 
     pub fn inode_offset(&self, inode: u64) -> io::Result<u64> {

@@ -95,6 +95,8 @@ fn lzma<R: BufRead>(mut input: R, size: u64) -> io::Result<LzmaReader<R>> {
     LzmaReader::new_with_props(input, size, header[4], window as u32, None)
 }
 
+const LONGER: &str = "it is longer than the archive says; if that was written without zip64, its size has wrapped at 4 GiB";
+
 struct CrcReader {
     decoder: Box<dyn Read + Send>,
     crc: crc32fast::Hasher,
@@ -108,10 +110,18 @@ impl Read for CrcReader {
             .map_err(|error| damaged(format!("it cannot be decoded: {}", describe(&error))))?;
         let has_ended = length == 0 && !buffer.is_empty();
         let left = self.left.checked_sub(length as u64).filter(|&left| left == 0 || !has_ended);
-        self.left = left.ok_or_else(|| damaged("it is not of the size that the archive gives"))?;
+        self.left = left.ok_or_else(|| match has_ended {
+            true => damaged("it is shorter than the archive says"),
+            false => damaged(LONGER),
+        })?;
         self.crc.update(&buffer[..length]);
         if self.left == 0 && self.crc.clone().finalize() != self.expected {
-            return Err(damaged("it does not match its CRC in the archive"));
+            let has_more = matches!(self.decoder.read(&mut [0]), Ok(1));
+            return Err(damaged(if has_more {
+                LONGER
+            } else {
+                "it does not match its CRC in the archive"
+            }));
         }
         Ok(length)
     }

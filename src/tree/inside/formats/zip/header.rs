@@ -124,25 +124,48 @@ impl ZipHeader {
             None if is_utf8 || self.is_from_unix() => self.name.clone(),
             None => code_page_437(&self.name).into(),
         };
-        // DOS, OS/2 and Windows allow no backslash in a name, so there it parts folders.
+        // DOS, OS/2 and Windows allow no backslash in a name, so there it parts folders. But in the
+        // code pages of East Asia, it may be the second byte of a character.
+        let has_pairs = unicode.is_none() && !is_utf8;
         if matches!(self.system, Some(0 | 6 | 10 | 11 | 14)) {
-            path.iter_mut().filter(|byte| **byte == b'\\').for_each(|byte| *byte = b'/');
+            for at in 0..path.len() {
+                if path[at] == b'\\' && !(has_pairs && at > 0 && !path[at - 1].is_ascii()) {
+                    path[at] = b'/';
+                }
+            }
         }
         path
     }
 
-    pub fn metadata(&self) -> StoredMetadata {
-        let field = |id| extra_field(&self.extra, id);
-        let unix = |bytes: &[u8], at: usize| {
-            let seconds = (Le(bytes.get(at..at + 4)?).u32(0) as i32).into();
-            Some(Timestamp { seconds, nanoseconds: 0 })
+    /// Whether the local header has times that the directory lacks.
+    pub fn has_more_times(&self) -> bool {
+        let field = extra_field(&self.extra, TIMES_FIELD).unwrap_or_default();
+        (Le(field).u8(0) & 7).count_ones() as usize > field.len() / 4
+    }
+
+    /// The fields of the `local` header, if it was read, come before its own.
+    pub fn metadata(&self, local: Option<&Self>) -> StoredMetadata {
+        let field = |id| local.into_iter().chain([self]).find_map(|it| extra_field(&it.extra, id));
+        // A time after 2038 has its top bit set, as one before 1970 has. The DOS date tells them apart.
+        let is_late = 1980 + (self.date >> 9) >= 2038;
+        let unix = |bytes: &[u8]| {
+            let seconds = Le(bytes).u32(0);
+            Timestamp {
+                seconds: if is_late { seconds.into() } else { (seconds as i32).into() },
+                nanoseconds: 0,
+            }
         };
+        // A bit for each says whether the local header has it. The directory has only the first.
+        let (&flags, stated) =
+            field(TIMES_FIELD).and_then(<[u8]>::split_first).unwrap_or((&0, &[]));
+        let mut stated = stated.chunks_exact(4).map(unix);
+        let times = [1, 2, 4].map(|bit| if flags & bit == 0 { None } else { stated.next() });
+        let old = |at| field(OLD_UNIX_FIELD)?.get(at..at + 4).map(unix);
+        let old = [old(4), old(0), None];
         let ntfs = field(NTFS_FIELD).and_then(|it| extra_field(it.get(4..)?, 1));
-        let [modified, accessed, created] = [0, 8, 16].map(|at| filetime(Le(ntfs?).u64(at)));
-        let modified = modified
-            .or_else(|| unix(field(TIMES_FIELD).filter(|it| Le(it).u16(0) & 1 != 0)?, 1))
-            .or_else(|| unix(field(OLD_UNIX_FIELD)?, 4))
-            .or_else(|| dos_time(self.date, self.time));
+        let [modified, accessed, created] = [0, 1, 2]
+            .map(|at| ntfs.and_then(|it| filetime(Le(it).u64(8 * at))).or(times[at]).or(old[at]));
+        let modified = modified.or_else(|| dos_time(self.date, self.time));
         let owner = match field(OWNER_FIELD) {
             Some(ids @ [1, 4, _, _, _, _, 4, _, _, _, _]) => Some((Le(ids).u32(2), Le(ids).u32(7))),
             _ => None,

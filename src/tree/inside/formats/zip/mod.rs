@@ -77,18 +77,41 @@ pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
     }
 }
 
-/// Names bytes that the directory does not account for, beyond what a descriptor may take.
-fn name_gap(medium: &Medium, from: u64, to: u64, sink: &mut dyn MemberSink) -> io::Result<()> {
-    let length = to.saturating_sub(from);
-    if length <= LONGEST_DESCRIPTOR as u64 {
+/// Names bytes that the directory does not account for, beyond what a descriptor may take. A member
+/// among them is a gap. Android's tools fill space with zeros, or with members that have nothing.
+fn name_gap(medium: &Medium, mut from: u64, to: u64, sink: &mut dyn MemberSink) -> io::Result<()> {
+    const STEP: usize = 1 << 20;
+    if to.saturating_sub(from) <= LONGEST_DESCRIPTOR as u64 {
         return Ok(());
     }
-    let first = medium.part(from, length).up_to(0, LONGEST_DESCRIPTOR + LOCAL.len())?;
-    if let Some(at) = memchr::memmem::find(&first, LOCAL) {
-        let at = from + at as u64;
-        return sink.fail(b"", damaged(format!("a member at byte {at} is not in its directory")));
+    let (medium, mut fillers) = (medium.part(0, to), 0);
+    for start in (from..to).step_by(STEP) {
+        let bytes = medium.up_to(start, STEP + LOCAL.len() - 1)?;
+        for (at, found) in
+            memchr::memmem::find_iter(&bytes, LOCAL).map(|at| (start + at as u64, &bytes[at..]))
+        {
+            let is_next = at >= from && at - from <= LONGEST_DESCRIPTOR as u64;
+            // A program that unpacks the archive has the signature among its code.
+            if !is_next && !salvage::is_plausible(found) {
+                continue;
+            }
+            match salvage::local_header(&medium, at) {
+                Ok(header) if is_next && header.name.is_empty() && header.sums.packed_size == 0 => {
+                    (from, fillers) = (at + header.length(), fillers + 1);
+                }
+                _ => {
+                    return sink.fail(
+                        b"",
+                        damaged(format!("a member at byte {at} is not in its directory")),
+                    );
+                }
+            }
+        }
     }
-    sink.remark(b"", &format!("{length} bytes from byte {from} belong to no member"))
+    match to - from {
+        length if fillers > 0 && length <= LONGEST_DESCRIPTOR as u64 => Ok(()),
+        length => sink.remark(b"", &format!("{length} bytes from byte {from} belong to no member")),
+    }
 }
 
 fn read_without_directory(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
@@ -127,7 +150,12 @@ fn add(
         })
     };
     match content {
-        Ok(content) => sink.add(Member { path, metadata: header.metadata(), content }),
+        Ok(content) => {
+            let is_needed = header.has_more_times() && sink.wants_times();
+            let local =
+                is_needed.then(|| salvage::local_header(medium, header.offset).ok()).flatten();
+            sink.add(Member { path, metadata: header.metadata(local.as_ref()), content })
+        }
         Err(error) => sink.fail(&path, error),
     }
 }

@@ -2,8 +2,8 @@
 
 use std::io;
 
-use super::header::{LOCAL, ZipHeader, ZipSums};
-use crate::source::kit::Le;
+use super::header::{LOCAL, LOCAL_SIZE, ZipHeader, ZipSums};
+use crate::source::kit::{Le, dos_time};
 use crate::source::{Medium, SourceReader};
 
 pub const DESCRIPTOR: &[u8] = b"PK\x07\x08";
@@ -26,6 +26,16 @@ pub fn member_at(medium: &Medium, offset: u64) -> io::Result<Option<(ZipHeader, 
         start.checked_add(header.sums.packed_size).filter(|&end| end <= medium.len())
     };
     Ok(Some((header, end)))
+}
+
+/// Whether bytes that begin with the signature of a local header go on as one does.
+pub fn is_plausible(bytes: &[u8]) -> bool {
+    let (fields, name_length) = (Le(bytes), usize::from(Le(bytes).u16(26)));
+    let name = bytes.get(LOCAL_SIZE as usize..).and_then(|rest| rest.get(..name_length));
+    (10..=63).contains(&fields.u8(4))
+        && matches!(fields.u16(8), 0 | 8 | 9 | 12 | 14 | 93 | 95 | 98 | 99)
+        && dos_time(fields.u16(12), fields.u16(10)).is_some()
+        && name.is_some_and(|name| !name.is_empty() && name.iter().all(|&byte| byte >= b' '))
 }
 
 pub fn local_header(medium: &Medium, offset: u64) -> io::Result<ZipHeader> {

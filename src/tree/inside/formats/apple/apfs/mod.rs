@@ -12,10 +12,11 @@ use self::records::ApfsRecords;
 use super::folders;
 use crate::source::Medium;
 use crate::source::kit::{Le, damaged, has, refused};
-use crate::tree::inside::formats::recovery::report_cut_short;
+use crate::tree::inside::formats::recovery::account_for_size;
 use crate::tree::inside::member::MemberSink;
 
 const CONTAINER: u16 = 1;
+const CHECKPOINT_MAP: u16 = 0xc;
 const VOLUME: u16 = 0xd;
 const MOST_VOLUMES: usize = 100;
 const VERSION_2: u64 = 2;
@@ -45,7 +46,7 @@ pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
             return Err(refused(format!("deepsum does not read its features, {features:#x}")));
         }
     }
-    report_cut_short(medium, superblock.u64(40).saturating_mul(objects.block_size), sink)?;
+    account_for_size(medium, superblock.u64(40).saturating_mul(objects.block_size), sink)?;
     let transaction = superblock.u64(16);
     let map = objects.map(superblock.u64(160), transaction)?;
     let slots = (1..=MOST_VOLUMES).map(|number| (number, superblock.u64(176 + 8 * number)));
@@ -68,20 +69,22 @@ fn latest_superblock(objects: &ApfsObjects, sink: &mut dyn MemberSink) -> io::Re
     if count & SCATTERED_CHECKPOINTS != 0 {
         return Err(refused("its checkpoints are in pieces, which deepsum does not read"));
     }
-    let mut found = Vec::new();
+    let (mut found, mut newest) = (Vec::new(), 0);
     let end = first.saturating_add(count.into()).min(medium.len() / size);
     for block in (first..end).chain([0]) {
-        if let Ok(head) = medium.bytes(block * size, 40)
-            && is_in(&head, medium)
-        {
+        let head = medium.bytes(block * size, 40).unwrap_or_default();
+        if is_in(&head, medium) {
             found.push((Le(&head).u64(16), block));
+        }
+        // A checkpoint's maps show that it was made, even if its superblock is lost.
+        if is_in(&head, medium) || objects.read(block, &[CHECKPOINT_MAP]).is_ok() {
+            newest = newest.max(Le(&head).u64(16));
         }
     }
     found.sort_unstable();
-    let newest = found.last().map(|&(transaction, _)| transaction);
     let sound = found.iter().rev().find_map(|&(_, block)| objects.read(block, &[CONTAINER]).ok());
     let sound = sound.ok_or_else(|| damaged("no superblock matches its checksum"))?;
-    if newest != Some(Le(&sound).u64(16)) {
+    if newest != Le(&sound).u64(16) {
         sink.fail(b"", damaged("its last checkpoint is damaged, so an earlier one was read"))?;
     }
     Ok(sound)
@@ -112,6 +115,9 @@ fn read_volume(
         Err(problem) => sink.fail(top, problem)?,
         Ok(()) => records.is_whole = true,
     }
-    let names = records.finish();
+    let (names, unnamed) = records.finish();
+    if unnamed > 0 {
+        sink.fail(top, damaged(format!("files and folders that no folder names: {unnamed}")))?;
+    }
     folders::list(top, names, &|id| records.describe(id), objects.medium, sink)
 }

@@ -16,6 +16,7 @@ const EXTENT: u64 = 8;
 const NAME: u64 = 9;
 /// What holds the root, the files that were deleted while open, snapshots, and the purgeable files.
 const HIDDEN_FOLDERS: [u64; 4] = [1, 3, 6, 7];
+const FIRST_USER_INODE: u64 = 16;
 const STREAM_FIELD: u8 = 8;
 const IN_STREAM: u16 = 1;
 
@@ -50,6 +51,8 @@ pub struct ApfsRecords {
     /// Whether every record was read. If not, a gap between extents may be a lost one.
     pub is_whole: bool,
     names: Vec<AppleName>,
+    /// The inodes in hidden folders.
+    hidden: Vec<u64>,
     inodes: Vec<ApfsInode>,
     extents: Vec<ApfsExtent>,
     attributes: HashMap<(u64, &'static str), ApfsAttribute>,
@@ -91,7 +94,8 @@ impl ApfsRecords {
                 let (start, length) = (Le(key).u64(8), fields.u64(0) & (u64::MAX >> 8));
                 self.extents.push(ApfsExtent { stream: id, start, length, block: fields.u64(8) });
             }
-            NAME if !HIDDEN_FOLDERS.contains(&id) => {
+            NAME if HIDDEN_FOLDERS.contains(&id) => self.hidden.push(fields.u64(0)),
+            NAME => {
                 let name =
                     name(key, if self.has_hashed_names { 12 } else { 10 }, Le(key).u16(8) & 0x3ff)?;
                 self.names.push(AppleName { parent: id, id: fields.u64(0), name: name.into() });
@@ -101,11 +105,16 @@ impl ApfsRecords {
         Ok(())
     }
 
-    /// Call once all records are taken.
-    pub fn finish(&mut self) -> Vec<AppleName> {
+    /// Call once all records are taken. Also gives how many inodes have no name.
+    pub fn finish(&mut self) -> (Vec<AppleName>, usize) {
         self.inodes.sort_unstable_by_key(|inode| inode.id);
         self.extents.sort_unstable_by_key(|extent| (extent.stream, extent.start));
-        std::mem::take(&mut self.names)
+        let mut named = std::mem::take(&mut self.hidden);
+        named.extend(self.names.iter().map(|name| name.id));
+        named.sort_unstable();
+        let is_unnamed =
+            |it: &&ApfsInode| it.id >= FIRST_USER_INODE && named.binary_search(&it.id).is_err();
+        (std::mem::take(&mut self.names), self.inodes.iter().filter(is_unnamed).count())
     }
 
     pub fn describe(&self, id: u64) -> io::Result<AppleFile> {

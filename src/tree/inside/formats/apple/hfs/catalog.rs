@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::io;
 
-use super::forks::{DATA, HfsFork, HfsSpace, RESOURCES};
+use super::forks::{DATA, HfsFork, HfsSpace, RESOURCES, blocks_in};
 use crate::source::kit::{Be, damaged, refused, slice, utf16};
 use crate::tree::inside::formats::apple::decmpfs;
 use crate::tree::inside::formats::apple::folders::{
@@ -19,6 +19,10 @@ const HAS_LINK_CHAIN: u16 = 0x20;
 const LINKED_FILES: &[u8] = b"\0\0\0\0HFS+ Private Data";
 const LINKED_FOLDERS: &[u8] = b".HFS+ Private Directory Data\r";
 const JOURNAL_FILES: [&[u8]; 2] = [b".journal", b".journal_info_block"];
+/// The kinds of record in the attributes tree.
+const INLINE: u32 = 0x10;
+const FORK: u32 = 0x20;
+const MORE_EXTENTS: u32 = 0x30;
 /// No file has this number.
 const NO_FILE: u64 = u64::MAX;
 
@@ -37,6 +41,8 @@ pub struct HfsCatalog {
     links: Vec<(usize, String)>,
     decmpfs: HashMap<u32, MemberContent>,
     encrypted: HashSet<u32>,
+    /// How many blocks the records of files and attributes give.
+    pub blocks: u64,
 }
 
 /// A slash is shown as a colon, as it is on a mounted volume.
@@ -72,6 +78,7 @@ impl HfsCatalog {
             seconds => (i64::from(seconds) - SECONDS_BEFORE_1970) * 1_000_000_000,
         });
         let (owner, bsd_flags) = ((record.u32(32), record.u32(36)), record.u8(41).into());
+        self.blocks += blocks_in(&forks[16..80]) + blocks_in(&forks[96..]);
         let (data, resources) = (HfsFork::at(forks, 0)?, HfsFork::at(forks, 80)?);
         let resources = (resources.size > 0).then(|| resources.into());
         self.records.push(HfsRecord {
@@ -85,13 +92,18 @@ impl HfsCatalog {
 
     pub fn take_attribute(&mut self, key: &[u8], data: &[u8], space: &HfsSpace) -> io::Result<()> {
         let (id, name) = (Be(key).u32(2), name(key, 10)?);
+        self.blocks += match Be(data).u32(0) {
+            FORK => blocks_in(slice(data, 24, 64)?),
+            MORE_EXTENTS => blocks_in(slice(data, 8, 64)?),
+            _ => 0,
+        };
         if name == b"com.apple.system.cprotect" {
             self.encrypted.insert(id);
         } else if name == decmpfs::ATTRIBUTE.as_bytes() {
             let content = match Be(data).u32(0) {
-                0x10 => MemberContent::Inline(slice(data, 16, Be(data).u32(12) as usize)?.into()),
+                INLINE => MemberContent::Inline(slice(data, 16, Be(data).u32(12) as usize)?.into()),
                 // The extents tree has nothing for attributes, and no fork of this kind.
-                0x20 => space.content(id, 1, &HfsFork::at(data, 8)?),
+                FORK => space.content(id, 1, &HfsFork::at(data, 8)?),
                 _ => return Ok(()),
             };
             self.decmpfs.insert(id, content);

@@ -3,15 +3,21 @@
 mod btree;
 mod catalog;
 mod forks;
+mod journal;
 
 use std::io;
 
 use self::catalog::HfsCatalog;
-use self::forks::{HfsFork, HfsSpace};
+use self::forks::{HfsFork, HfsSpace, blocks_in};
 use super::folders;
+use crate::core::error::describe;
 use crate::source::Medium;
-use crate::source::kit::{Be, require};
-use crate::tree::inside::formats::recovery::report_cut_short;
+use crate::source::kit::{Be, has, require};
+use crate::tree::inside::formats::allocation::count_set;
+use crate::tree::inside::formats::recovery::{
+    account_for_size, account_for_space, report_unreplayed,
+};
+use crate::tree::inside::formats::replay::Replay;
 use crate::tree::inside::member::MemberSink;
 
 const HEADER_AT: usize = 1024;
@@ -29,35 +35,53 @@ fn is_plus(header: &[u8]) -> bool {
 }
 
 /// The older HFS, which may be only a wrapper around HFS+.
-pub fn is_classic(head: &[u8], _: &Medium) -> bool {
-    let fields = Be(header(head));
-    let has_block_size = fields.u32(20) > 0 && fields.u32(20).is_multiple_of(512);
-    fields.0.starts_with(b"BD") && fields.u16(14) == 3 && has_block_size
+fn is_hfs(header: &[u8]) -> bool {
+    let has_block_size = Be(header).u32(20) > 0 && Be(header).u32(20).is_multiple_of(512);
+    header.starts_with(b"BD") && Be(header).u16(14) == 3 && has_block_size
 }
 
-pub fn is_in(head: &[u8], medium: &Medium) -> bool {
-    is_plus(header(head)) || is_classic(head, medium) && Be(header(head)).u16(124) == 0x482b
+pub fn is_classic(head: &[u8], medium: &Medium) -> bool {
+    is_hfs(header(head)) && !is_in(head, medium)
+}
+
+pub fn is_in(head: &[u8], _: &Medium) -> bool {
+    is_plus(header(head)) || is_hfs(header(head)) && has(header(head), 124, b"H+")
+}
+
+/// The volume within any wrapper, with its journal replayed, and its header.
+fn open(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<(Medium, Vec<u8>)> {
+    let outer = medium.bytes(HEADER_AT as u64, 512)?;
+    let [first, start, count] = [28, 126, 128].map(|at| u64::from(Be(&outer).u16(at)));
+    let (base, size) = match Be(&outer).wide32(20) {
+        _ if is_plus(&outer) => (0, medium.len()),
+        block_size => (first * 512 + start * block_size, count * block_size),
+    };
+    let header_of = |medium: &Medium| {
+        let header = medium.bytes(base + HEADER_AT as u64, 512)?;
+        require(is_plus(&header), "its volume header is damaged").map(|()| header)
+    };
+    let (header, mut replay) = (header_of(medium)?, Replay::default());
+    let [flags, info_block, block_size] = [4, 12, 40].map(|at| Be(&header).u32(at));
+    if flags & JOURNALED != 0 {
+        let info = u64::from(info_block) * u64::from(block_size);
+        match journal::replay(medium, base, info, &mut replay) {
+            // A volume that was unmounted has nothing to replay, even if it has lost its journal.
+            Err(error) if flags & UNMOUNTED == 0 || !replay.is_empty() => {
+                report_unreplayed(&describe(&error), sink)?
+            }
+            _ => {}
+        }
+    } else if flags & UNMOUNTED == 0 {
+        sink.remark(b"", "it was not unmounted cleanly")?;
+    }
+    let medium = replay.apply(medium, sink)?;
+    Ok((sink.use_medium(medium.part(base, size))?, header_of(&medium)?))
 }
 
 pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
-    let (mut medium, mut header) = (medium.clone(), medium.bytes(HEADER_AT as u64, 512)?);
-    if !is_plus(&header) {
-        let [first, start, count] = [28, 126, 128].map(|at| u64::from(Be(&header).u16(at)));
-        let block_size = Be(&header).wide32(20);
-        medium =
-            sink.use_medium(medium.part(first * 512 + start * block_size, count * block_size))?;
-        header = medium.bytes(HEADER_AT as u64, 512)?;
-        require(is_plus(&header), "the volume within its HFS wrapper is damaged")?;
-    }
+    let (medium, header) = open(medium, sink)?;
     let [flags, block_size, blocks] = [4, 40, 44].map(|at| Be(&header).u32(at));
-    report_cut_short(&medium, u64::from(blocks) * u64::from(block_size), sink)?;
-    match (flags & UNMOUNTED, flags & JOURNALED) {
-        (0, 0) => sink.remark(b"", "it was not unmounted cleanly")?,
-        (0, _) => {
-            sink.remark(b"", "it was not unmounted cleanly, and its journal was not replayed")?
-        }
-        _ => {}
-    }
+    account_for_size(&medium, u64::from(blocks) * u64::from(block_size), sink)?;
 
     let (mut space, mut catalog) = (HfsSpace::new(block_size.into()), HfsCatalog::default());
     let tree = |space: &HfsSpace, id, at| space.file(id, &HfsFork::at(&header, at)?, &medium);
@@ -72,5 +96,36 @@ pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
     })?;
     require(HfsFork::at(&header, 272)?.size != 0, "it has no catalog")?;
     let names = catalog.visible_names(flags & JOURNALED != 0);
-    folders::list(b"", names, &|id| catalog.describe(id, &space), &medium, sink)
+    folders::list(b"", names, &|id| catalog.describe(id, &space), &medium, sink)?;
+    account(&medium, &header, &space, catalog.blocks, sink)
+}
+
+/// Holds the allocation file to the blocks of all forks, of which the catalog has so many.
+fn account(
+    medium: &Medium,
+    header: &[u8],
+    space: &HfsSpace,
+    in_catalog: u64,
+    sink: &mut dyn MemberSink,
+) -> io::Result<()> {
+    let [block_size, blocks] = [40, 44].map(|at| Be(header).wide32(at));
+    let own = [112, 192, 272, 352, 432].map(|at| blocks_in(&header[at + 16..at + 80]));
+    // The first 1,536 bytes are reserved, and so are the last 1,024.
+    let ends = 1536_u64.div_ceil(block_size) + 1024_u64.div_ceil(block_size);
+    let explained = ends + own.iter().sum::<u64>() + in_catalog + space.overflow_blocks;
+    let bitmap = space.file(6, &HfsFork::at(header, 112)?, medium);
+    // Its bits start from the highest of each byte, so it is counted in whole bytes.
+    let in_use = bitmap.and_then(|bitmap| {
+        let last = Be(&bitmap.up_to(blocks / 8, 1)?).u8(0).reverse_bits();
+        Ok(count_set(bitmap.reader(), blocks / 8 * 8)? + count_set(&[last][..], blocks % 8)?)
+    });
+    match in_use {
+        // Programs that make an image for a disc mark all of it as in use, which then tells nothing.
+        Ok(in_use) if in_use == blocks => Ok(()),
+        in_use => account_for_space(
+            in_use.map(|it| it * block_size),
+            explained.saturating_mul(block_size),
+            sink,
+        ),
+    }
 }
