@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
-"""Makes the ext, ISO 9660 and XFS fixtures of tests/inside, and `linux.sha256`, their files.
+"""Makes the Btrfs, ext, ISO 9660 and XFS fixtures of tests/inside, and lists of their files.
 
-Needs acl, dosfstools, e2fsprogs, genisoimage, libarchive-tools, mtools, udftools, xfsprogs and
-xorriso, and root.
+Needs acl, btrfs-progs, dosfstools, e2fsprogs, genisoimage, libarchive-tools, mtools, udftools,
+xfsprogs and xorriso, and root.
 """
 
 import gzip
@@ -226,6 +226,33 @@ def make_xfs() -> None:
         keep(name)
 
 
+def make_btrfs() -> None:
+    """As Linux wrote it. Its list is of what Linux then read."""
+    run("truncate -s 16M btrfs && mkfs.btrfs -q --mixed btrfs && mkdir -p mounted")
+    run("mount -o loop btrfs mounted")
+    try:
+        run("cp -a tree/. mounted && btrfs subvolume create mounted/a/inner")
+        for method in ("zlib", "lzo", "zstd"):
+            run(f"mount -o remount,compress-force={method} mounted")
+            write(f"mounted/a/inner/{method}", lines(method, 700))
+            write(f"mounted/a/inner/{method}-inline", lines(method, 5))
+            run("sync -f mounted")
+        run("mount -o remount,compress=no mounted")
+        run("btrfs subvolume create mounted/a/inner/innermost")
+        write("mounted/a/inner/innermost/plain", lines("plain", 30))
+        run("btrfs subvolume snapshot mounted/a/inner mounted/snapshot")
+        run("dd if=tree/small.txt of=mounted/snapshot/zlib bs=5000 seek=1 conv=notrunc status=none")
+        run("cp --reflink mounted/large.bin mounted/clone && truncate -s 100000 mounted/clone")
+        run("fallocate -l 20000 mounted/unwritten")
+        run("touch mounted/unchecked && chattr +C mounted/unchecked")
+        run("cat tree/large.bin >> mounted/unchecked")
+        listing = "find . -type f -printf '%P\\0' | sort -z | xargs -0 sha256sum"
+        run(f"cd mounted && {listing} > {FIXTURES}/btrfs.sha256")
+    finally:
+        run("umount mounted")
+    keep("btrfs")
+
+
 with tempfile.TemporaryDirectory() as scratch:
     os.chdir(scratch)
     make_tree()
@@ -235,3 +262,4 @@ with tempfile.TemporaryDirectory() as scratch:
     make_odd_discs()
     make_iso()
     make_xfs()
+    make_btrfs()

@@ -109,7 +109,8 @@ fn a_block_in_use_that_no_file_holds_is_a_gap() {
 
     // This volume has a block between each two extents, and marks all as in use.
     let mut image = fixture("hfsplus");
-    image[2048] = 0x7f;
+    let bitmap = 512 * u32::from_be_bytes(image[1024 + 128..][..4].try_into().unwrap()) as usize;
+    image[bitmap] = 0x7f;
     inside(&image, "").exits(2).mentions("bytes are marked as in use");
 }
 

@@ -30,7 +30,7 @@ fn a_transaction_without_its_commit_is_not_replayed() {
 fn a_damaged_transaction_is_a_gap() {
     for (name, block) in [("ext3-mounted", 0), ("ext4-mounted", 0), ("ext4-mounted", 1024)] {
         let mut image = fixture(name);
-        let at = find(&image, DESCRIPTOR) + block;
+        let at = memchr::memmem::rfind(&image, DESCRIPTOR).unwrap() + block;
         image[at] ^= 1;
         inside(&image, "").exits(2).mentions("its journal was not replayed");
     }

@@ -43,7 +43,7 @@ fn a_bomb_is_refused_before_it_is_read() {
     assert!(
         digests(&inside(&bomb(5), "").exits(2).mentions("beyond the limit of 16 GiB")).is_empty()
     );
-    inside(&bomb(4), "").exits(2).mentions("3: it is not of the size that the archive gives");
+    inside(&bomb(4), "").exits(2).mentions("3: it is shorter than the archive says");
     is_refused_alone(&bomb(5), "it expands beyond the limit");
     is_refused_alone(&zip([("a", bomb(3)), ("b", bomb(3))]), "it expands beyond the limit");
 }

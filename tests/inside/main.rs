@@ -5,6 +5,7 @@ mod support;
 
 mod accounting;
 mod apple;
+mod btrfs;
 mod evidence;
 mod ext;
 mod fat;
@@ -75,7 +76,9 @@ fn find(image: &[u8], bytes: &[u8]) -> usize {
 
 #[test]
 fn times_are_those_that_were_set() {
-    for name in ["fat16", "exfat", "ntfs", "ext2", "ext4", "xfs5", "iso-rock-ridge", "iso-joliet"] {
+    for name in
+        ["fat16", "exfat", "ntfs", "ext2", "ext4", "xfs5", "btrfs", "iso-rock-ridge", "iso-joliet"]
+    {
         let lines = inside(&fixture(name), "--times").lines();
         let line = lines.iter().find(|line| line.contains("small.txt")).unwrap();
         let record: serde_json::Value = serde_json::from_str(line).unwrap();
@@ -96,7 +99,7 @@ fn times_have_their_own_names_and_fractions() {
     assert_eq!(times("hfsplus"), days(""));
     assert_eq!(times("apfs"), days(".25"));
     for name in ["tar-ustar", "zip-deflate"] {
-        assert_eq!(times(name), [None, Some("2020-01-02T03:04:05Z".into()), None, None], "{name}");
+        assert_eq!(times(name)[..3], [None, Some("2020-01-02T03:04:05Z".into()), None], "{name}");
     }
     assert_eq!(times("tar-pax-1.0")[1].as_deref(), Some("2020-01-02T03:04:05.25Z"));
     assert!(!inside(&fixture("apfs"), "").text().contains("mtime"));

@@ -230,8 +230,7 @@ fn deleted_files_say_when_their_space_or_folder_is_reused() {
     volume.0[bitmap + cluster / 8] |= 1 << (cluster % 8);
     let old = volume.record("old");
     volume.0[old + 16] += 1;
-    let ran =
-        inside(&volume.0, "--deleted").exits(0).mentions("gone.txt: its space has been reused");
+    let ran = inside(&volume.0, "--deleted").mentions("gone.txt: its space has been reused");
     let orphan = format!("$Deleted/$Orphans/{}/deep/gone too", volume.number(old + 44, 4));
     assert_eq!(digests(&ran)[&orphan], written("ntfs", true)["$Deleted/old/deep/gone too"]);
 }

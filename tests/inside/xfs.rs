@@ -17,7 +17,7 @@ fn a_copy_of_a_mounted_volume_says_that_its_journal_was_not_replayed() {
     inside(&fixture("xfs5-mounted"), "").exits(2).mentions("journal was not replayed");
     let scratch = crate::Scratch::new();
     scratch.write("x", fixture("xfs5-mounted"));
-    scratch.run("deepsum audit --sidecars x").mentions("journal was not replayed");
+    assert!(scratch.run("deepsum audit --sidecars x").exits(2).text().contains("journal was not"));
 }
 
 #[test]

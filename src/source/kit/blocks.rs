@@ -50,3 +50,20 @@ impl<F: Fn(u64, &mut [u8]) -> io::Result<()> + Send + Sync> Source for Blocks<F>
         })
     }
 }
+
+/// Writes at `at` the bytes from `distance` before it, which may overlap them. Returns where they end.
+pub fn copy_match(
+    output: &mut [u8],
+    mut at: usize,
+    distance: usize,
+    length: usize,
+) -> Option<usize> {
+    let from = at.checked_sub(distance).filter(|_| distance > 0)?;
+    let end = at.checked_add(length).filter(|&end| end <= output.len())?;
+    while at < end {
+        let step = (at - from).min(end - at);
+        output.copy_within(from..from + step, at);
+        at += step;
+    }
+    Some(end)
+}

@@ -9,7 +9,7 @@ mod runs;
 mod text;
 mod times;
 
-pub use blocks::in_blocks;
+pub use blocks::{copy_match, in_blocks};
 pub use checksum::crc32c;
 pub use errors::{damaged, is_damage, refused, require};
 pub use fields::{Be, Le, array, has, slice, within};

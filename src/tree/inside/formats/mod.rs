@@ -3,6 +3,7 @@
 
 mod allocation;
 mod apple;
+mod btrfs;
 mod compression;
 mod ext;
 mod fat;
@@ -76,7 +77,6 @@ pub const TREE_FORMATS: &[TreeFormat] = &[
     volume("BitLocker", unread::is_bitlocker, ENCRYPTED),
     volume("LUKS", |head, _| has(head, 0, b"LUKS\xba\xbe"), ENCRYPTED),
     volume("ReFS", |head, _| has(head, 3, b"ReFS\0\0\0\0"), UNSUPPORTED),
-    volume("Btrfs", |head, _| has(head, 0x1_0040, b"_BHRfS_M"), UNSUPPORTED),
     volume("LVM", |head, _| has(head, 512, b"LABELONE"), UNSUPPORTED),
     volume("Core Storage or FileVault 2", unread::is_core_storage, UNSUPPORTED),
     volume("part of a Linux RAID", unread::is_linux_raid, UNSUPPORTED),
@@ -99,6 +99,7 @@ pub const TREE_FORMATS: &[TreeFormat] = &[
     volume(FAT, fat::classic::is_in, Reader(fat::classic::read)),
 
     // Linux file systems.
+    volume("Btrfs", btrfs::is_in, Reader(btrfs::read)),
     volume("XFS", xfs::is_in, Reader(xfs::read)),
     volume("ext", ext::is_in, Reader(ext::read)),
 

@@ -4,7 +4,7 @@
 use std::io::{self, BufRead};
 
 use super::recovery::is_blank;
-use super::{ext, fat, ntfs, xfs};
+use super::{btrfs, ext, fat, ntfs, xfs};
 use crate::source::Medium;
 use crate::source::kit::{has, require};
 
@@ -45,8 +45,10 @@ pub fn is_in(head: &[u8], medium: &Medium) -> bool {
         let end = medium.up_to(medium.len().saturating_sub(1024), 1024).unwrap_or_default();
         has(&end, 0, b"H+\0\x04") || has(&end, 0, b"HX\0\x05") || has(&end, 515, b"NTFS    ")
     };
+    let has_mirror = || medium.up_to((64 << 20) + 64, 8).is_ok_and(|it| it == btrfs::MAGIC);
     head.chunks(SECTOR).any(has_mark)
-        || matches!(first, Some([0xf0 | 0xf8, 0xff, 0xff, ..])) && has_twin(medium, first)
+        || has_mirror()
+        || matches!(first, Some([0xf0 | 0xf8..=0xfe, 0xff, 0xff, ..])) && has_twin(medium, first)
         || VOLUMES_AT.into_iter().any(has_volume)
         || has_copy()
 }

@@ -29,6 +29,7 @@ const READERS: &[(&str, &[&str])] = &[
     ("exfat", &["exfat"]),
     ("ext", &["ext"]),
     ("xfs", &["xfs"]),
+    ("btrfs", &["btrfs"]),
     ("iso", &["iso"]),
     ("zip", &["zip"]),
     ("tar", &["tar"]),

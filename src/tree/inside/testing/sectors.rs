@@ -79,8 +79,10 @@ fn fails_to_read(catalogue: &Catalogue) -> bool {
     })
 }
 
-/// Tries the first and the last sector that is read, and up to `most` others, in each fixture.
-fn assert_no_silent_loss(most: usize) {
+/// Tries the first and the last sector that is read in each fixture, and `DEEPSUM_SECTORS` others.
+#[test]
+fn a_zeroed_sector_loses_no_file_in_silence() {
+    let most: usize = std::env::var("DEEPSUM_SECTORS").map_or(24, |it| it.parse().unwrap());
     let (mut random, mut losses, mut gaps) = (fastrand::Rng::with_seed(1), Vec::new(), 0);
     for (name, bytes) in fixtures(&[""]) {
         let bytes: Arc<[u8]> = bytes.into();
@@ -119,15 +121,4 @@ fn assert_no_silent_loss(most: usize) {
         }
     }
     assert!(losses.is_empty() && gaps > 200, "{gaps} gaps, and:\n{}", losses.join("\n"));
-}
-
-#[test]
-fn a_zeroed_sector_loses_no_file_in_silence() {
-    assert_no_silent_loss(24);
-}
-
-#[test]
-#[ignore = "takes minutes in a debug build"]
-fn no_zeroed_sector_loses_a_file_in_silence() {
-    assert_no_silent_loss(usize::MAX);
 }

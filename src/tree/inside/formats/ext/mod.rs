@@ -53,7 +53,7 @@ pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
         sink.remark(b"", "it was not unmounted cleanly, or is marked as having errors")?;
     }
     let mut recovery = sink.wants_deleted().then(|| ExtRecovery::new(&volume, ROOT));
-    walk(&volume, ROOT, sink, |folder, path, listing| {
+    walk(&volume, ROOT, b"", sink, |folder, path, listing| {
         if let Some(recovery) = &mut recovery {
             recovery.note_live(folder, path, listing);
         }

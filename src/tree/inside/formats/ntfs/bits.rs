@@ -1,4 +1,4 @@
-//! What the decompressors share: bits, Huffman codes and matches.
+//! What the decompressors share: bits and Huffman codes.
 
 /// Reads little-endian 16-bit words from their highest bit, always 16 bits ahead or more.
 pub struct WordBits<'a> {
@@ -109,21 +109,4 @@ impl HuffmanCode {
         input.take(length.into());
         Some(symbol.into())
     }
-}
-
-/// Writes at `at` the bytes from `distance` before it, which may overlap them. Returns where they end.
-pub fn copy_match(
-    output: &mut [u8],
-    mut at: usize,
-    distance: usize,
-    length: usize,
-) -> Option<usize> {
-    let from = at.checked_sub(distance).filter(|_| distance > 0)?;
-    let end = at.checked_add(length).filter(|&end| end <= output.len())?;
-    while at < end {
-        let step = (at - from).min(end - at);
-        output.copy_within(from..from + step, at);
-        at += step;
-    }
-    Some(end)
 }

@@ -1,6 +1,6 @@
 //! LZNT1, as section 2.5 of Microsoft's [MS-XCA] describes it.
 
-use super::bits::copy_match;
+use crate::source::kit::copy_match;
 
 const BLOCK: usize = 4096;
 

@@ -1,8 +1,8 @@
 //! LZX, as Microsoft's [MS-PATCH] describes it, in the form that WIM and WOF use: each chunk of
 //! 32 KiB stands alone, has no header, and has its x86 calls translated.
 
-use super::bits::{HuffmanCode, WordBits, copy_match};
-use crate::source::kit::Le;
+use super::bits::{HuffmanCode, WordBits};
+use crate::source::kit::{Le, copy_match};
 
 const VERBATIM: usize = 1;
 const ALIGNED: usize = 2;

@@ -1,6 +1,7 @@
 //! XPRESS with Huffman codes, as section 2.2 of Microsoft's [MS-XCA] describes it.
 
-use super::bits::{HuffmanCode, WordBits, copy_match};
+use super::bits::{HuffmanCode, WordBits};
+use crate::source::kit::copy_match;
 
 /// Fills `output`, which is one block of at most 64 KiB.
 pub fn decompress(input: &[u8], output: &mut [u8]) -> Option<()> {

@@ -26,7 +26,12 @@ pub struct StructureReader {
 
 impl StructureReader {
     pub fn new(medium: &Medium) -> Self {
-        let budget = Cell::new(medium.len().saturating_mul(4).saturating_add(LARGEST_READ));
+        Self::allowing(medium, 4)
+    }
+
+    /// With a budget for reading all of the medium so many times.
+    pub fn allowing(medium: &Medium, readings: u64) -> Self {
+        let budget = Cell::new(medium.len().saturating_mul(readings).saturating_add(LARGEST_READ));
         Self { medium: medium.clone(), budget, pages: RefCell::new(vec![None; PAGES]) }
     }
 

@@ -75,21 +75,23 @@ impl FolderListing {
     }
 }
 
-/// Adds everything below `root`, and then as orphans the files in use that no folder names. Shows
-/// each folder's inode, path and names to `observe`.
+/// Adds `root` as the folder `top`, and then as orphans the files in use that no folder names.
+/// Shows each folder's inode, path and names to `observe`.
 pub fn walk(
     volume: &impl InodeVolume,
     root: u64,
+    top: &[u8],
     sink: &mut dyn MemberSink,
     observe: impl FnMut(u64, Vec<u8>, &mut FolderListing),
 ) -> io::Result<()> {
-    let mut walk = InodeWalk { volume, sink, observe, reached: Reached::default() };
-    walk.tree(root, Vec::new())?;
+    let mut walk = InodeWalk { volume, top, sink, observe, reached: Reached::default() };
+    walk.tree(root, top.into())?;
     walk.account()
 }
 
 struct InodeWalk<'a, V, O> {
     volume: &'a V,
+    top: &'a [u8],
     sink: &'a mut dyn MemberSink,
     observe: O,
     reached: Reached,
@@ -188,13 +190,13 @@ impl<V: InodeVolume, O: FnMut(u64, Vec<u8>, &mut FolderListing)> InodeWalk<'_, V
         if unlinked > 0 && !self.sink.wants_deleted() {
             let remark =
                 format!("files that were deleted while open, and are not listed: {unlinked}");
-            self.sink.remark(b"", &remark)?;
+            self.sink.remark(self.top, &remark)?;
         }
         if let Some((inode, _)) = self.reached.names_left.iter().min() {
             let count = self.reached.names_left.len();
             let problem =
                 format!("files that have lost one of their names: {count}, such as inode {inode}");
-            self.sink.fail(b"", damaged(problem))?;
+            self.sink.fail(self.top, damaged(problem))?;
         }
         account_for_space(in_use, self.reached.space, self.sink)
     }
@@ -211,11 +213,11 @@ impl<V: InodeVolume, O: FnMut(u64, Vec<u8>, &mut FolderListing)> InodeWalk<'_, V
         if !lost.is_empty() {
             let problem =
                 "some files are in use, but no folder names them; they are under $Orphans";
-            self.sink.fail(b"", damaged(problem))?;
+            self.sink.fail(self.top, damaged(problem))?;
         }
         for inode in lost {
             if !self.reached.has(inode) {
-                self.tree(inode, orphans(inode))?;
+                self.tree(inode, child(self.top, &orphans(inode)))?;
             }
         }
         Ok(())

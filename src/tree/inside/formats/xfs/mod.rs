@@ -38,7 +38,7 @@ pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
     if sink.wants_attributes() {
         sink.remark(b"", "extended attributes are not read from XFS")?;
     }
-    walk(&volume, volume.root, sink, |_, _, _| {})
+    walk(&volume, volume.root, b"", sink, |_, _, _| {})
 }
 
 impl InodeVolume for XfsVolume {
