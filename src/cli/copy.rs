@@ -8,7 +8,7 @@ use super::tuning::Tuning;
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::Algorithms;
-use crate::jobs::copy::{CopyJob, Packaging};
+use crate::jobs::copy::{self, CopyRequest, Packaging};
 use crate::jobs::tally::Exit;
 use crate::tree::Selection;
 
@@ -26,7 +26,7 @@ use crate::tree::Selection;
     after_help = "Example:\n  deepsum copy /Volumes/CARD --to /Volumes/A/day1 --to /Volumes/B/day1"
 )]
 pub struct CopyFlags {
-    /// The folder, or file, to copy
+    /// The folder or file to copy; with --inside, an image or archive whose files are taken out
     source: PathBuf,
 
     /// Where `cp` would take the destination.
@@ -41,14 +41,22 @@ pub struct CopyFlags {
     #[arg(long, value_name = "KIND", value_parser = ["bag", "mhl"])]
     package: Option<String>,
 
-    /// The digests to verify by and record [default: md5,sha256; for a bag sha512; for MHL xxh64]
+    /// The digests to record [default: md5,sha256; for a bag sha512; for MHL xxh64]
     #[arg(short = 'c', value_name = "ALGORITHMS")]
     algorithms: Option<Algorithms>,
+
+    /// Add a line to a bag's bag-info.txt, or MHL's author, location or comment; may be repeated
+    #[arg(long, value_name = "KEY=VALUE", value_parser = pair)]
+    info: Vec<(String, String)>,
+
+    /// Read SOURCE a second time, from its medium, to catch a faulty card reader
+    #[arg(long, conflicts_with_all = ["inside", "nested", "deleted"])]
+    reread: bool,
 
     #[command(flatten)]
     selecting: Selecting,
 
-    /// List the files that are in order too
+    /// List the files that are in order too, with their sizes and digests
     #[arg(short, long)]
     verbose: bool,
 
@@ -66,27 +74,31 @@ pub fn run(flags: CopyFlags) -> Result<Exit> {
                 "copy takes one SOURCE; did you mean `--to {stray}`?"
             )));
         }
-        if flags.selecting.is_inside() {
-            return Err(Error::Refused("copy cannot take files out of an image or archive".into()));
-        }
         let selection = flags.selecting.selection(
             &flags.selecting.only()?,
             std::slice::from_ref(&flags.source),
             &flags.tuning,
         )?;
         printer.show = flags.format.show(flags.verbose);
-        let job = CopyJob {
-            source: &flags.source,
+        let selection = Selection { skip: printer.own_files(), ..selection };
+        let request = CopyRequest {
             destinations: &flags.to,
-            selection: Selection { skip: printer.own_files(), ..selection },
             packaging: match flags.package.as_deref() {
                 None => Packaging::Manifest,
                 Some("bag") => Packaging::Bag,
                 Some(_) => Packaging::Mhl,
             },
             algorithms: flags.algorithms.unwrap_or_default(),
+            info: flags.info,
+            rereads: flags.reread,
         };
-
-        flags.tuning.with_engine(|engine| job.run(engine, &mut |event| printer.print(event)))
+        flags.tuning.with_engine(|engine| {
+            copy::run(engine, &flags.source, selection, &request, &mut |event| printer.print(event))
+        })
     })
+}
+
+fn pair(text: &str) -> std::result::Result<(String, String), &'static str> {
+    let pair = text.split_once('=').filter(|(key, _)| !key.is_empty());
+    pair.map(|(key, value)| (key.into(), value.into())).ok_or("give KEY=VALUE, such as author=Ann")
 }

@@ -107,7 +107,6 @@ impl Selecting {
         Ok(Selection {
             filter: if self.deleted { filter.with_deleted() } else { filter },
             inside: self.is_inside().then(|| reach.inside.clone()),
-            image_options: reach.inside.image.clone(),
             ..reach.selection()
         })
     }

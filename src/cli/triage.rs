@@ -10,9 +10,11 @@ use crate::cli::tuning::Tuning;
 use crate::core::error::Result;
 use crate::core::names;
 use crate::core::record::Algorithms;
+use crate::jobs::copy::Export;
+use crate::jobs::event::Standing;
 use crate::jobs::event::triage::Class;
 use crate::jobs::tally::Exit;
-use crate::jobs::triage::{self, Lists, References};
+use crate::jobs::triage::{self, Exporting, Lists, References};
 use crate::report::Show;
 use crate::tree::ImageUse;
 
@@ -58,6 +60,10 @@ pub struct TriageFlags {
     #[arg(value_parser = PossibleValuesParser::new(Class::ALL.map(|class| class.into_str())))]
     show: Vec<String>,
 
+    /// Copy each flagged file, or those that --show names, into DIR, and write DIR.manifest
+    #[arg(long, value_name = "DIR")]
+    export: Option<PathBuf>,
+
     #[command(flatten)]
     format: FormatFlag,
 
@@ -92,6 +98,14 @@ pub fn run(arguments: TriageFlags) -> Result<Exit> {
     let TriageFlags { paths, good, bad, show, format, threshold, selecting, .. } = arguments;
     format.report(|printer| {
         let paths = selecting.paths(&paths)?;
+        let is_exported = |class: &Class| match show.is_empty() {
+            true => class.standing() == Standing::Fault,
+            false => show.iter().any(|name| name == class.into_str()),
+        };
+        let classes = Class::ALL.into_iter().filter(is_exported).collect();
+        let export =
+            arguments.export.as_ref().map(|folder| Export::new(folder, &paths)).transpose()?;
+        let export = export.map(|export| Exporting { export, classes });
         if !show.is_empty() {
             printer.show = Show::Statuses(show);
         } else if format.is_for_failures() {
@@ -115,7 +129,9 @@ pub fn run(arguments: TriageFlags) -> Result<Exit> {
             printer.about(label, list.as_bytes());
         }
         arguments.tuning.with_engine(|engine| {
-            triage::run(engine, &references, &paths, selection, &mut |event| printer.print(event))
+            triage::run(engine, &references, &paths, selection, export, &mut |event| {
+                printer.print(event)
+            })
         })
     })
 }

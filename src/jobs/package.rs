@@ -7,6 +7,7 @@ use super::{findings, intake};
 use crate::core::error::{Error, Result, describe};
 use crate::core::names;
 use crate::engine::{Engine, Input, Outcome, Plan};
+use crate::fixity::package::mhl::PackingList;
 use crate::fixity::package::{Claims, PackageFiles, PackageFormat, sidecars};
 use crate::fixity::scope;
 use crate::fixity::verdict::{Comparison, Content, MatchRules, Seen, Status, Summary, unpack};
@@ -20,6 +21,8 @@ pub struct PackageAudit<'a> {
     pub selection: Selection,
     /// The digests lie beside the files, and not in a package's lists.
     pub by_sidecars: bool,
+    /// They lie in this list, which came apart from the folder.
+    pub packing_list: Option<PackingList>,
     /// Ignore the files that nothing lists.
     pub listed_only: bool,
     /// Differences that do not fail the audit.
@@ -33,10 +36,11 @@ impl PackageAudit<'_> {
         let (filter, log) = (self.selection.filter.clone(), self.selection.log.clone());
         let files =
             PackageFiles::of(tree, Selection { filter: Default::default(), ..self.selection });
-        let (kind, mut claims) = match PackageFormat::of(&files) {
+        let (kind, mut claims) = match (&self.packing_list, PackageFormat::of(&files)) {
+            (Some(list), _) => (Some(PackingList::NAME), Claims::by(|it| list.read(it), &files)),
             _ if self.by_sidecars => (None, Claims::by(sidecars::read, &files)),
-            Some(format) => (Some(format.name), Claims::by(format.read, &files)),
-            None => return Err(Error::Refused(format!("{name} {NO_PACKAGE}"))),
+            (_, Some(format)) => (Some(format.name), Claims::by(format.read, &files)),
+            _ => return Err(Error::Refused(format!("{name} {NO_PACKAGE}"))),
         };
         let known = files.paths().chain(claims.files.keys().map(Vec::as_slice));
         scope::require_matches(&filter, known, |_| false, |path| filter.excludes(path))?;

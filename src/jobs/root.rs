@@ -39,7 +39,15 @@ impl Reach {
     pub fn selection(&self) -> Selection {
         let Self { follow_links, one_file_system, gitignore, .. } = *self;
         let inside = self.inside.nested.then(|| self.inside.clone());
-        Selection { follow_links, one_file_system, gitignore, inside, ..Selection::default() }
+        let image_options = self.inside.image.clone();
+        Selection {
+            follow_links,
+            one_file_system,
+            gitignore,
+            inside,
+            image_options,
+            ..Selection::default()
+        }
     }
 }
 

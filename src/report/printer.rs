@@ -155,7 +155,7 @@ impl<'a> Printer<'a> {
                 self.start(check::columns)?;
                 self.result(file, standing)
             }
-            Event::CopyStarted => self.start(copy::columns),
+            Event::CopyStarted(digests) => self.start(|| copy::columns(digests)),
             Event::Copied(result) => self.result(result, standing),
             Event::CopyEnded(totals) => {
                 // A format with no place for totals has none for the verdict.

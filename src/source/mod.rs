@@ -1,6 +1,7 @@
 //! Where bytes come from: files, devices and pipes here, disk images in `image`.
 
 mod ahead;
+mod cached;
 mod direct;
 mod file;
 pub mod image;
@@ -13,6 +14,7 @@ mod read;
 mod stored;
 mod stream;
 
+pub use cached::{CacheWatch, cache_notice};
 pub use direct::DirectPool;
 
 pub use medium::{Decoded, Medium, SourceReader};

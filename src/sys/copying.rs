@@ -1,4 +1,4 @@
-//! What a copy needs of the system besides writing: times, links, permissions and syncing in bulk.
+//! What a copy needs of the system besides writing: times, links, permissions and syncing.
 
 use std::fs::{File, FileTimes, Permissions};
 use std::io;
@@ -28,6 +28,12 @@ pub fn set_times(file: &File, stat: &Stat) -> io::Result<()> {
     )
 }
 
+/// Gives a file the present time.
+pub fn touch(path: &Path) -> io::Result<()> {
+    let times = FileTimes::new().set_modified(SystemTime::now()).set_accessed(SystemTime::now());
+    File::options().write(true).open(path)?.set_times(times)
+}
+
 pub fn open_folder_for_times(path: &Path) -> io::Result<File> {
     let mut options = File::options();
     #[cfg(windows)]
@@ -38,17 +44,24 @@ pub fn open_folder_for_times(path: &Path) -> io::Result<File> {
     options.read(true).open(path)
 }
 
-/// A file is on its medium once this and then [`complete_syncs`] have returned. Linux syncs a whole
-/// file system in one call, which is far faster than a call for each file.
-pub fn begin_sync(file: &File) -> io::Result<()> {
-    if cfg!(target_os = "linux") { Ok(()) } else { super::sync(file) }
-}
-
-/// `file` is any file on the same file system.
-pub fn complete_syncs(file: &File) -> io::Result<()> {
-    #[cfg(target_os = "linux")]
-    rustix::fs::syncfs(file)?;
-    super::sync(file)
+/// Syncs a file or folder that has just got its name. Many FUSE servers ignore the sync of a folder,
+/// but that of the file commits the journal beneath them. What this user may not open is passed over.
+pub fn sync_name(path: &Path) -> io::Result<()> {
+    use io::ErrorKind::{InvalidInput, PermissionDenied, Unsupported};
+    let is_folder = path.is_dir();
+    let synced = match is_folder {
+        true => super::sync_folder(path),
+        false => File::options()
+            .read(true)
+            .write(cfg!(windows))
+            .open(path)
+            .and_then(|it| super::sync(&it)),
+    };
+    synced.or_else(|error| match error.kind() {
+        PermissionDenied => Ok(()),
+        InvalidInput | Unsupported if is_folder => Ok(()),
+        _ => Err(error),
+    })
 }
 
 /// Makes a link at `path` with the target and, where the system can, the times of `original`.
@@ -81,10 +94,25 @@ pub fn without_set_id(mut permissions: Permissions) -> Permissions {
     permissions
 }
 
-/// Closes a folder to other users, where the file system can.
-pub fn make_private(folder: &Path) {
+/// If it `is_private`, it is closed to other users, where the file system can.
+#[allow(unused_mut, unused_variables, reason = "Windows has no modes")]
+pub fn create_folder(path: &Path, is_private: bool) -> io::Result<()> {
+    let mut builder = std::fs::DirBuilder::new();
     #[cfg(unix)]
-    let _ = std::fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, if is_private { 0o700 } else { 0o777 });
+    builder.create(path)
+}
+
+/// Lets a folder's owner list it and write to it, if that is this user.
+pub fn open_to_owner(folder: &Path) {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::PermissionsExt;
+        let mode = folder.metadata().ok().map(|found| found.permissions().mode());
+        let closed = mode.filter(|mode| mode & 0o700 != 0o700);
+        _ = closed
+            .map(|mode| std::fs::set_permissions(folder, Permissions::from_mode(mode | 0o700)));
+    }
     #[cfg(windows)]
     let _ = folder;
 }

@@ -12,6 +12,7 @@ mod ring;
 #[cfg_attr(not(target_os = "linux"), path = "no_storage.rs")]
 mod storage;
 mod streams;
+mod volume;
 mod xattr;
 
 pub use aligned::{SECTOR, read_at, to_next_sector};
@@ -21,8 +22,9 @@ pub use mapping::Mapping;
 pub use platform::*;
 pub use ring::FileRing;
 pub use storage::*;
-pub use streams::lies_on_ntfs;
-pub use xattr::{ExtendedAttributes, extended_attributes};
+pub use streams::{hides_streams, lies_on_ntfs};
+pub use volume::Volume;
+pub use xattr::*;
 
 const BECAME_A_LINK: &str = "it, or a folder above it, became a link after it was listed";
 

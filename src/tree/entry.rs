@@ -249,7 +249,6 @@ impl Entry {
 
     /// Its extended attributes. An image or archive must have been opened with
     /// [`attributes`](super::InsideOptions::attributes).
-    #[allow(dead_code, reason = "no job keeps them yet")]
     pub fn attributes(&self) -> io::Result<ExtendedAttributes> {
         match &self.stored {
             Some(file) => file.attributes(),

@@ -15,6 +15,7 @@ use super::interface::{Entries, Tree};
 use super::segment_sets::SegmentSets;
 use super::selection::{FolderTest, ImageUse, InsideOptions, Selection};
 use crate::core::names;
+use crate::source::CacheWatch;
 use crate::sys::{self, Kind};
 
 /// An entry or failure, or where in the run it lies. Only a listing needs the places.
@@ -45,6 +46,8 @@ pub struct Selector<'a, T> {
     overlapping: HashSet<PathBuf>,
     taken: HashSet<PathBuf>,
     ready: VecDeque<Selected>,
+    /// Present if the files are to be read from their medium.
+    caches: Option<CacheWatch>,
 }
 
 struct OpenRoot<'a> {
@@ -131,6 +134,7 @@ impl<'a, T: Iterator<Item = NextTree>> Selector<'a, T> {
             overlapping: HashSet::new(),
             taken: HashSet::new(),
             ready: VecDeque::new(),
+            caches: selection.image_options.read.uncached.then(CacheWatch::default),
         }
     }
 
@@ -164,6 +168,13 @@ impl<'a, T: Iterator<Item = NextTree>> Selector<'a, T> {
         let Some(found) = inner.or_else(|| root.entries.next()) else {
             return self.root.take().filter(|it| it.is_empty).map(|it| Selected::Empty(it.name));
         };
+        if let (Some(caches), Ok(entry @ Entry { kind: Kind::File, .. })) =
+            (&mut self.caches, &found)
+            && let Some(path) = entry.local_path()
+            && let Some(text) = caches.see(path, entry.id.device, entry.stat.as_deref())
+        {
+            self.selection.log.notice(&entry.name, &text);
+        }
         match found {
             Ok(entry) if self.may_enter(&entry) => self.enter(entry),
             found => self.take(found).map(Selected::Found),

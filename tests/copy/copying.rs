@@ -24,6 +24,16 @@ fn every_destination_gets_the_files_and_a_manifest() {
 }
 
 #[test]
+fn one_file_can_be_copied_with_any_record() {
+    let scratch = card();
+    for (to, audit) in [("a", "a.manifest a"), ("b --package bag", "b"), ("c --package mhl", "c")] {
+        let ran = scratch.run(&format!("deepsum copy card/clips/a.mov --to {to}")).exits(0);
+        assert_eq!(ran.lines().last().unwrap(), SAFE);
+        assert_has_line(&scratch.run(&format!("deepsum audit -v {audit}")).exits(0), "ok", "a.mov");
+    }
+}
+
+#[test]
 fn a_second_run_copies_only_what_is_left() {
     let scratch = card();
     scratch.run("deepsum copy card --to one").exits(0);

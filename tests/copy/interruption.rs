@@ -85,6 +85,13 @@ fn a_write_that_fails_leaves_no_file_and_no_manifest() {
 }
 
 #[test]
+#[cfg_attr(emulated, ignore = "a shell cannot start a binary that needs an emulator")]
+fn few_descriptors_fail_no_file() {
+    let scratch = large_card(&mut fastrand::Rng::with_seed(3));
+    shell(&scratch, r#"ulimit -n 32; "$0" copy card --to one --to two"#).exits(0);
+}
+
+#[test]
 #[cfg(target_os = "linux")]
 #[ignore = "needs root, to mount a small file system"]
 fn a_full_disk_fails_alone() {
@@ -92,9 +99,9 @@ fn a_full_disk_fails_alone() {
     let script = r#"mkdir small; mount -t tmpfs -o size=900k none small; trap "umount small" EXIT
         "$0" copy card --to small/one --to two || { status=$?; cp -r small kept; exit $status; }"#;
     let ran = shell(&scratch, script).exits(2);
-    assert!(ran.text().contains("No space left"), "{}", ran.text());
+    assert!(ran.text().contains("not enough space"), "{}", ran.text());
     assert_unsafe(&ran);
-    assert_none_partial(&scratch, "kept/one");
+    assert!(contents(&scratch.path("kept/one")).is_empty());
     assert!(!scratch.path("kept/one.manifest").exists());
     scratch.run("deepsum audit two.manifest two").exits(0);
 }

@@ -4,11 +4,19 @@
 mod support;
 
 mod copying;
+#[cfg(all(target_os = "linux", not(emulated)))]
+mod exports;
+mod histories;
 #[cfg(unix)]
 mod interruption;
 #[cfg(unix)]
+mod meanwhile;
+#[cfg(unix)]
 mod oracles;
 mod packages;
+mod proofs;
+#[cfg(target_os = "linux")]
+mod volumes;
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -101,9 +101,9 @@ fn a_source_that_contradicts_a_history_gets_no_new_generation() {
     let remove = |path: &std::path::Path| fs::remove_file(path).unwrap();
     type Spoil = fn(&std::path::Path);
     let faults: [(&str, Spoil, &str); 3] = [
-        ("clips/a.mov", change_last_byte, "clips/a.mov is not as its history has it"),
-        ("clips/a.mov", remove, "clips/a.mov, which is absent"),
-        ("ascmhl/ascmhl_chain.xml", remove, "history is damaged"),
+        ("clips/a.mov", change_last_byte, "it is not as the ASC MHL history"),
+        ("clips/a.mov", remove, "lists it, but it is absent"),
+        ("ascmhl/ascmhl_chain.xml", remove, "is damaged"),
     ];
     for (name, spoil, message) in faults {
         for source in ["day/one", "day"] {

@@ -11,8 +11,10 @@ use crate::cli::selecting::Selecting;
 use crate::cli::tuning::Tuning;
 use crate::core::error::{Error, Result};
 use crate::core::names;
+use crate::core::own_file::OwnFile;
 use crate::core::record::Algorithms;
 use crate::fixity::loaded::LoadedList;
+use crate::fixity::package::mhl::PackingList;
 use crate::fixity::rolling::Quota;
 use crate::fixity::sign;
 use crate::jobs::audit::Audit;
@@ -107,9 +109,14 @@ impl AuditArgs {
             .flatten())
     }
 
-    fn run_on_package(&self, tree: Arc<dyn Tree>, printer: &mut Printer) -> Result<()> {
+    fn run_on_package(
+        &self,
+        tree: Arc<dyn Tree>,
+        packing_list: Option<PackingList>,
+        printer: &mut Printer,
+    ) -> Result<()> {
         let for_lists = [
-            ("ROOT", self.root.is_some()),
+            ("ROOT", self.root.is_some() && packing_list.is_none()),
             ("--quick", self.quick),
             ("--history", self.history),
             ("--for", self.time.is_some()),
@@ -122,10 +129,13 @@ impl AuditArgs {
         ];
         if let Some((given, _)) = for_lists.iter().find(|it| it.1) {
             let name = names::shown(&self.list);
-            return Err(Error::Refused(format!(
-                "{given} needs a list, and {name} is none; the list comes first, as in \
-                 `deepsum audit LIST {name}`"
-            )));
+            return Err(Error::Refused(match packing_list {
+                Some(_) => format!("{given} does not apply to a packing list, such as {name}"),
+                None => format!(
+                    "{given} needs a list, and {name} is none; the list comes first, as in \
+                     `deepsum audit LIST {name}`"
+                ),
+            }));
         }
         if self.list.is_dir() {
             printer.root(&self.list);
@@ -138,10 +148,11 @@ impl AuditArgs {
                     &self.selecting.only()?,
                     &[&self.list],
                 )?,
-                skip: printer.own_files(),
+                skip: printer.own_files().into_iter().chain(OwnFile::at(&self.list)).collect(),
                 ..self.selecting.reach(&self.tuning)?.selection()
             },
             by_sidecars: self.sidecars,
+            packing_list,
             listed_only: self.listed,
             allowed: &self.allowing.allow,
         };
@@ -154,8 +165,15 @@ impl AuditArgs {
         self.tuning.uncached |= self.time.is_some() || self.portion.is_some();
         let root = self.root.as_deref().unwrap_or(".".as_ref());
         self.reporting.report(root, &self.allowing.allow, |printer| match self.package()? {
-            Some(tree) => self.run_on_package(tree, printer),
-            None => self.run_on_list(root, printer),
+            Some(tree) => self.run_on_package(tree, None, printer),
+            None => match PackingList::open(&self.list)? {
+                None => self.run_on_list(root, printer),
+                list => self.run_on_package(
+                    self.selecting.reach(&self.tuning)?.open(root)?,
+                    list,
+                    printer,
+                ),
+            },
         })
     }
 

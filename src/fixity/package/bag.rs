@@ -3,10 +3,12 @@
 use std::collections::BTreeSet;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE};
+use itertools::Itertools;
 
 use super::claims::{Claims, stays_within};
 use super::files::PackageFiles;
 use super::record::{CopiedFile, CopiedTree, digest_of};
+use crate::core::names;
 use crate::core::record::{Algorithm, Exact};
 
 pub const NAME: &str = "BagIt bag";
@@ -205,14 +207,32 @@ fn oxums(info: &str) -> impl Iterator<Item = &str> {
         .map(|it| it.1.trim())
 }
 
-/// Whether `there` can become, or already is, a bag of exactly these paths.
-pub fn can_hold<'a>(there: &PackageFiles, paths: impl Iterator<Item = &'a [u8]>) -> bool {
+/// A path that shows that `there` is not, and cannot become, a bag of exactly these paths.
+pub fn misfit<'a>(there: &PackageFiles, paths: impl Iterator<Item = &'a [u8]>) -> Option<Vec<u8>> {
     let payload = paths.map(|path| there.spelling(&[PAYLOAD.as_bytes(), path].join(&b'/')));
     let payload: BTreeSet<_> = payload.collect();
-    let is_as_listed =
-        || Claims::by(read, there).files.keys().filter(|path| is_payload(path)).eq(&payload);
-    there.paths().all(|path| !is_payload(path) || payload.contains(path))
-        && (!there.has(DECLARATION) || is_as_listed())
+    let stray = there.paths().find(|path| is_payload(path) && !payload.contains(*path));
+    stray.map(Vec::from).or_else(|| {
+        let listed = there.has(DECLARATION).then(|| Claims::by(read, there))?.files.into_keys();
+        listed
+            .filter(|path| is_payload(path))
+            .collect::<BTreeSet<_>>()
+            .symmetric_difference(&payload)
+            .next()
+            .cloned()
+    })
+}
+
+/// Why the bag's information cannot have a line with this label, if it cannot.
+pub fn objection_to_label(label: &str) -> Option<String> {
+    let problem = match label {
+        _ if label.eq_ignore_ascii_case("Payload-Oxum") => "is computed from the files",
+        _ if label.trim() != label || label.contains([':', '\r', '\n']) => {
+            "is no label: it has a colon, a line break or a space at its end"
+        }
+        _ => return None,
+    };
+    Some(format!("--info {} {problem}", names::shown(label)))
 }
 
 /// Whether a bag can list a file by this path.
@@ -220,26 +240,37 @@ pub fn can_list(path: &[u8]) -> bool {
     str::from_utf8(path).is_ok()
 }
 
-/// The tag files of a bag of `tree`, in the order to write them in. `info` is what an earlier run
-/// left as the bag's information, which is kept if it is of the same payload.
-pub fn tag_files(tree: &CopiedTree, info: Option<Vec<u8>>, date: &str) -> Vec<(String, Vec<u8>)> {
-    let bytes: u64 = tree.files.iter().map(|file| file.record.size).sum();
-    let oxum = format!("{bytes}.{}", tree.files.len());
-    let info = info
-        .filter(|info| oxums(&String::from_utf8_lossy(info)).eq([&oxum]))
-        .unwrap_or_else(|| {
-            let agent = concat!("deepsum ", env!("CARGO_PKG_VERSION"));
-            format!("Bag-Software-Agent: {agent}\nBagging-Date: {date}\nPayload-Oxum: {oxum}\n")
-                .into()
-        });
+/// The tag files of a bag of `tree`, in the order to write them in. `earlier` is what an earlier run
+/// left as the bag's information, which is kept if it is of the same payload and has what is `given`.
+pub fn tag_files(
+    tree: &CopiedTree,
+    earlier: Option<Vec<u8>>,
+    given: &[(String, String)],
+    date: &str,
+) -> Vec<(String, Vec<u8>)> {
+    let oxum =
+        format!("{}.{}", tree.files().map(|file| file.size).sum::<u64>(), tree.files().count());
+    // An indented line continues a value.
+    let field = |label: &str, value: &str| format!("{label}: {}\n", lines(value).join("\n  "));
+    let agent = concat!("deepsum ", env!("CARGO_PKG_VERSION"));
+    let ours = [("Bag-Software-Agent", agent), ("Bagging-Date", date), ("Payload-Oxum", &oxum)];
+    let ours =
+        ours.into_iter().filter(|it| !given.iter().any(|other| other.0.eq_ignore_ascii_case(it.0)));
+    let mut fields = String::from_iter(given.iter().map(|(label, value)| field(label, value)));
+    let will_do = |text: &str| oxums(text).eq([&oxum]) && text.contains(&fields);
+    let info = earlier.filter(|it| will_do(&String::from_utf8_lossy(it))).unwrap_or_else(|| {
+        fields.extend(ours.map(|(label, value)| field(label, value)));
+        fields.into()
+    });
+    let algorithms = &tree.records.written;
     let manifest = |&algorithm: &Algorithm| {
-        let line = |file: &CopiedFile| {
-            let path = format!("{PAYLOAD}/{}", String::from_utf8_lossy(&file.path));
-            line(tree.digest(file, algorithm).unwrap_or_default(), &path)
+        let line = |file: CopiedFile| {
+            let path = format!("{PAYLOAD}/{}", String::from_utf8_lossy(file.path));
+            line(file.digests.get(algorithm).unwrap_or_default(), &path)
         };
-        (format!("manifest-{algorithm}.txt"), tree.files.iter().flat_map(line).collect())
+        (format!("manifest-{algorithm}.txt"), tree.files().flat_map(line).collect())
     };
-    let mut tags: Vec<(String, Vec<u8>)> = tree.algorithms.iter().map(manifest).collect();
+    let mut tags: Vec<(String, Vec<u8>)> = algorithms.iter().map(manifest).collect();
     let declaration = "BagIt-Version: 1.0\nTag-File-Character-Encoding: UTF-8\n";
     tags.extend([(INFO.into(), info), (DECLARATION.into(), declaration.into())]);
     let tag_manifest = |&algorithm: &Algorithm| {
@@ -247,7 +278,7 @@ pub fn tag_files(tree: &CopiedTree, info: Option<Vec<u8>>, date: &str) -> Vec<(S
         (format!("tagmanifest-{algorithm}.txt"), lines.collect())
     };
     // The declaration comes last, so that an unfinished bag is no valid one.
-    [tree.algorithms.iter().map(tag_manifest).collect(), tags].concat()
+    Vec::from_iter(algorithms.iter().map(tag_manifest)).into_iter().chain(tags).collect()
 }
 
 fn line(digest: &[u8], path: &str) -> Vec<u8> {

@@ -105,9 +105,8 @@ impl<'a> Claims<'a> {
         self.files.values().flat_map(|claim| claim.digests.iter().map(|it| it.0)).collect()
     }
 
-    /// Enough to check every file, if not every digest.
-    pub fn first_algorithms(&self) -> impl Iterator<Item = Algorithm> {
-        self.files.values().filter_map(|claim| Some(claim.digests.first()?.0))
+    pub fn first_fault(&self) -> Option<String> {
+        self.problems.first().or(self.gaps.first()).cloned()
     }
 
     /// The claims as the entries of a list that has these columns.

@@ -5,12 +5,11 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::core::names;
 use crate::sys::Kind;
 use crate::tree::{Entry, Failure, FolderTree, Selection, Tree, composed};
 
 /// A manifest or inventory is read into memory. This is room for several million files.
-const LARGEST_LIST: u64 = 1 << 30;
+pub const LARGEST_LIST: u64 = 1 << 30;
 
 #[derive(Default)]
 pub struct PackageFiles {
@@ -45,10 +44,6 @@ impl PackageFiles {
                 Err(failure) => files.failures.push(failure),
             }
         }
-        // An archive need not have entries for its folders.
-        let paths = files.paths().chain(files.folders.iter().map(Vec::as_slice));
-        let above: BTreeSet<_> = paths.flat_map(names::folders_above).collect();
-        files.folders.extend(Vec::from_iter(above.into_iter().map(Vec::from)));
         files
     }
 

@@ -9,6 +9,7 @@ use super::files::PackageFiles;
 use crate::core::record::Exact;
 
 pub const NAME: &str = "OCFL object";
+pub const MARKERS: &[&str] = &["0=ocfl_object_1.0", "0=ocfl_object_1.1"];
 const INVENTORY: &str = "inventory.json";
 const DECLARATION: &str = "0=ocfl_object_";
 

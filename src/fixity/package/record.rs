@@ -1,47 +1,100 @@
-//! What a copy knows of its source once it has read it, from which a package is written.
+//! What a copy knows of its source, from which a manifest or package is written.
 
 use crate::core::record::{Algorithm, Algorithms, Digests, Record};
 use crate::digest::{Hasher, Kernels};
-use crate::fixity::verdict::{Comparison, Inventory, MatchRules, Status};
-use crate::sys::Timestamp;
+use crate::fixity::verdict::{Content, PackedDigests, PathTable, pack};
+use crate::sys::{Kind, Timestamp};
 
-/// Everything is in the order of the paths.
+/// It is held for the whole copy, so it keeps little for each file.
 #[derive(Default)]
 pub struct CopiedTree {
-    pub algorithms: Algorithms,
-    pub files: Vec<CopiedFile>,
-    /// Each with its target.
-    pub links: Vec<(Vec<u8>, Vec<u8>)>,
-    /// The first is the root, whose path is empty.
-    pub folders: Vec<(Vec<u8>, Timestamp)>,
+    /// Files, folders and links, in order. A link's body is its target.
+    pub items: PathTable<CopiedItem>,
+    pub records: Records,
 }
 
-pub struct CopiedFile {
-    pub path: Vec<u8>,
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct CopiedItem {
+    pub kind: Kind,
+    pub size: u64,
+    /// The size less any holes.
+    pub data_size: u64,
     pub modified: Timestamp,
-    pub record: Record,
+    /// The ctime, as in a [`Stamp`](crate::fixity::verdict::Stamp).
+    pub changed: u64,
+}
+
+/// The size and digests of each file that has been read, by its row among the items.
+#[derive(Default)]
+pub struct Records {
+    /// All that are computed.
+    pub algorithms: Algorithms,
+    /// Those that go into manifests, packages and the report.
+    pub written: Algorithms,
+    /// Files are not read in the order of their rows.
+    places: Vec<Option<u32>>,
+    table: PathTable<u64>,
+}
+
+impl Records {
+    pub fn new(rows: usize, algorithms: Algorithms, written: Algorithms) -> Self {
+        Self { algorithms, written, places: vec![None; rows], table: PathTable::default() }
+    }
+
+    pub fn get(&self, row: usize) -> Option<(u64, PackedDigests<'_>)> {
+        let place = (*self.places.get(row)?)? as usize;
+        let digests =
+            PackedDigests { algorithms: &self.algorithms, packed: self.table.body(place) };
+        Some((*self.table.detail(place), digests))
+    }
+
+    /// False if the file was read before, and gave other bytes.
+    pub fn insert(&mut self, row: usize, record: &Record) -> bool {
+        let mut packed = Vec::new();
+        pack(&mut packed, record.digests.iter());
+        if let Some((size, earlier)) = self.get(row) {
+            return (size, earlier.packed) == (record.size, &packed);
+        }
+        self.places[row] = Some(self.table.len() as u32);
+        self.table.push(&[], &packed, record.size);
+        true
+    }
+}
+
+pub struct CopiedFile<'a> {
+    pub path: &'a [u8],
+    pub size: u64,
+    pub digests: PackedDigests<'a>,
 }
 
 impl CopiedTree {
-    pub fn paths(&self) -> impl Iterator<Item = &[u8]> {
-        let (folders, links) =
-            (self.folders.iter().map(|it| &it.0), self.links.iter().map(|it| &it.0));
-        folders.chain(self.files.iter().map(|file| &file.path)).chain(links).map(Vec::as_slice)
+    pub fn file(&self, row: usize) -> Option<CopiedFile<'_>> {
+        let (size, digests) = self.records.get(row)?;
+        Some(CopiedFile { path: self.items.path(row), size, digests })
     }
 
-    pub fn digest<'a>(&self, file: &'a CopiedFile, algorithm: Algorithm) -> Option<&'a [u8]> {
-        file.record.digest(&self.algorithms, algorithm)
+    /// Those that have been read.
+    pub fn files(&self) -> impl Iterator<Item = CopiedFile<'_>> {
+        (0..self.items.len()).filter_map(|row| self.file(row))
     }
 
-    /// The first finding that is a difference from `listed`, whose columns are this tree's.
-    pub fn first_difference(&self, listed: &Inventory) -> Option<(Status, Vec<u8>)> {
-        let mut comparison = Comparison::new(listed, MatchRules::exact(true), |_| true);
-        for file in &self.files {
-            comparison.see_record(&file.path, &file.record);
+    pub fn rows_of(&self, kind: Kind) -> impl DoubleEndedIterator<Item = usize> {
+        (0..self.items.len()).filter(move |&row| self.items.detail(row).kind == kind)
+    }
+
+    /// A file or link as a list with these columns would have it.
+    pub fn content<'a>(
+        &'a self,
+        row: usize,
+        columns: &[Algorithm],
+        buffer: &'a mut Vec<u8>,
+    ) -> Option<Content<'a>> {
+        if self.items.detail(row).kind == Kind::Symlink {
+            return Some(Content::Link(self.items.body(row)));
         }
-        let verdicts = comparison.finish(None);
-        let mut findings = verdicts.iter().map(|verdict| verdict.finding);
-        findings.find(|it| it.status.is_difference()).map(|it| (it.status, it.path.into()))
+        let (size, digests) = self.records.get(row)?;
+        pack(buffer, columns.iter().map(|&algorithm| digests.get(algorithm)));
+        Some(Content::File { size: Some(size), digests: buffer })
     }
 }
 

@@ -1,249 +1,200 @@
 //! One destination of a copy. Nothing in it is ever replaced, and a file gets its name only whole.
 
 use std::collections::HashSet;
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
+use super::drafts::{DRAFTS, Drafts};
+use super::metadata;
 use super::packaging::Packaging;
-use super::refusal::{Refusal, cannot, conflict, failed};
-use super::source::{SourceItem, SourceListing};
-use crate::core::atomic::rename_new;
+use super::report::{Attempt, cannot, conflict, failed};
+use crate::core::atomic::once_created;
+use crate::core::error::{Error, Result};
 use crate::core::names;
-use crate::core::own_file::ids_agree;
-use crate::fixity::manifest::open_or_create;
-use crate::fixity::package::{CopiedTree, PackageFiles};
+use crate::fixity::package::CopiedTree;
+use crate::fixity::verdict::TableCursor;
 use crate::jobs::event::copy::CopyStatus;
-use crate::sys::{self, Kind};
-use crate::tree::composed;
+use crate::sys::{self, Kind, Stat, Timestamp, Volume};
+use crate::tree::{Entry, FolderTree, Selection, composed};
 
-/// Holds the drafts, by number, and the lock. A killed run leaves it, and the next one clears it.
-const DRAFTS: &str = ".deepsum-drafts";
-const LOCK: &str = "lock";
-const COLLIDES: &str = "the destination takes its name for another's, or has changed it";
+pub const COLLIDES: &str = "the destination takes its name for another's, or has changed it";
+pub const OCCUPIED: &str = "something else has this name";
 
-/// What is to be done for an item in one destination.
-pub enum Placement {
-    /// Write it to this draft.
-    Draft(PathBuf),
-    /// A file of its size has its name. It will do if it proves to have its content.
-    Existing(PathBuf),
-    /// A folder or link is in place, or it lies beneath a folder that was refused.
-    Done(Option<CopyStatus>),
-    Refused(Refusal),
-}
-
+/// The part of a destination that the threads of a copy share.
 pub struct Destination<'a> {
     pub given: &'a Path,
-    packaging: Packaging,
     /// Where the source's contents go.
-    payload: PathBuf,
-    drafts: PathBuf,
-    lock: Option<File>,
-    /// The latest folder that could not be made.
-    refused_folder: Option<Vec<u8>>,
-    /// The paths that it lacks. With any, it gets no manifest, which would pass for a whole copy.
-    pub refused: HashSet<Vec<u8>>,
+    pub payload: PathBuf,
+    pub volume: Volume,
+    pub drafts: Drafts,
+    /// The system tells of a failed write once, and does not say whose it was.
+    sync_error: OnceLock<io::Error>,
 }
 
 impl<'a> Destination<'a> {
-    pub fn open(
-        given: &'a Path,
-        packaging: Packaging,
-        source: &SourceListing,
-    ) -> Result<Self, Refusal> {
+    pub fn open(given: &'a Path, packaging: Packaging) -> Attempt<Self> {
         // The folders above are not made: if they are absent, a drive is probably not mounted.
-        make_folder(given.components().as_path(), true)?;
-        packaging.admit(given, source)?;
-        let (drafts, payload) = (given.join(DRAFTS), packaging.payload(given));
-        [&drafts, &payload].iter().try_for_each(|folder| make_folder(folder, *folder == given))?;
-        let take = || {
-            let lock = open_or_create(&drafts.join(LOCK))?;
-            match lock.try_lock() {
-                Err(fs::TryLockError::WouldBlock) => {
-                    Err(io::Error::other("another copy is writing to it"))
-                }
-                _ => Ok(lock),
-            }
-        };
-        let lock = Some(take().map_err(failed)?);
-        let destination = Self {
-            given,
-            packaging,
-            payload,
-            drafts,
-            lock,
-            refused_folder: None,
-            refused: HashSet::new(),
-        };
-        // Until a draft has its name, it has not the source's permissions either.
-        sys::make_private(&destination.drafts);
-        destination.clear_drafts();
-        Ok(destination)
+        make_folder(given.components().as_path(), FolderUse::Root)?;
+        make_folder(&given.join(DRAFTS), FolderUse::Private)?;
+        let drafts = Drafts::take(given.join(DRAFTS)).map_err(failed)?;
+        let (payload, volume) = (packaging.payload(given), Volume::of(given));
+        Ok(Self { given, payload, volume, drafts, sync_error: OnceLock::new() })
     }
 
-    pub fn clear_drafts(&self) {
-        for entry in fs::read_dir(&self.drafts).into_iter().flatten().flatten() {
-            if names::bytes(&entry.file_name()).iter().all(u8::is_ascii_digit) {
-                _ = fs::remove_file(entry.path());
-            }
+    pub fn path_of(&self, path: &[u8]) -> PathBuf {
+        self.payload.join(names::to_path(path))
+    }
+
+    /// Waits until all that was written is on the medium. Where the volume does not
+    /// [sync in bulk](Volume::syncs_in_bulk), each file must have been synced as well.
+    pub fn sync(&self) -> Attempt {
+        if let Some(Err(error)) = self.drafts.handle().map(|file| self.volume.sync_all(file)) {
+            _ = self.sync_error.set(error);
         }
+        let error = self.sync_error.get().map(|it| io::Error::new(it.kind(), it.to_string()));
+        error.map_or(Ok(()), |error| Err(cannot("sync it", error)))
     }
 
-    fn path_of(&self, item: &SourceItem) -> PathBuf {
-        self.payload.join(names::to_path(&item.path))
-    }
-
-    /// Makes a folder or a link at once. For a file, says where its bytes are to be checked.
-    pub fn place(&mut self, item: &SourceItem, number: usize) -> Placement {
-        let (path, kind) = (self.path_of(item), item.entry.kind);
-        if item.path.is_empty()
-            || self.refused_folder.as_ref().is_some_and(|it| names::contains(it, &item.path))
-        {
-            return Placement::Done(None);
-        }
-        let objection = self.packaging.objection(item);
-        let placed = match kind {
-            _ if path == self.drafts => {
-                Err((CopyStatus::Failed, "this name is the copy's own".into()))
+    /// As [`sync`](Self::sync), once the drafts have been released. `record` is its manifest, or a
+    /// list of its package.
+    pub fn sync_at_last(&self, record: Option<&Path>) -> Attempt {
+        let synced = match record {
+            _ if self.volume.syncs_in_bulk() => {
+                sys::open_folder_for_times(self.given).and_then(|it| self.volume.sync_all(&it))
             }
-            _ if objection.is_some() => {
-                Err((CopyStatus::Failed, objection.unwrap_or_default().into()))
+            // Where folders cannot be synced, a last change to a file takes theirs along.
+            Some(record) => {
+                _ = sys::touch(record);
+                sys::sync_name(record)
             }
-            Kind::Directory => make_folder(&path, false).map(|_| Placement::Done(None)),
-            Kind::Symlink => make_link(item, &path).map(|status| Placement::Done(Some(status))),
-            _ => self.place_file(item, path, number),
+            None => Ok(()),
         };
-        if placed.is_err() && kind == Kind::Directory {
-            self.refused_folder = Some(item.path.clone());
-        }
-        placed.unwrap_or_else(Placement::Refused)
+        synced.map_err(|error| cannot("sync it", error))
     }
 
-    fn place_file(
+    /// Syncs one file or folder with its name, unless [`sync`](Self::sync) will.
+    pub fn sync_singly(&self, path: &Path) -> Attempt {
+        let synced = if self.volume.syncs_in_bulk() { Ok(()) } else { sys::sync_name(path) };
+        synced.map_err(|error| cannot("sync it", error))
+    }
+
+    pub fn require_time(&self, wanted: Timestamp, shown: Timestamp) -> Attempt {
+        metadata::require_time(wanted, shown, self.volume, &self.drafts.path("time"))
+    }
+
+    /// Makes a folder or a link. `source` is the folder that is copied, unless this is an export.
+    pub fn make(
         &self,
-        item: &SourceItem,
-        path: PathBuf,
-        number: usize,
-    ) -> Result<Placement, Refusal> {
-        match sys::stat(&path, false) {
-            Err(error) if error.kind() == ErrorKind::NotFound => {
-                Ok(Placement::Draft(self.drafts.join(number.to_string())))
+        tree: &CopiedTree,
+        row: usize,
+        source: Option<&Path>,
+    ) -> Attempt<CopyStatus> {
+        let (name, item) = (tree.items.path(row), tree.items.detail(row));
+        if item.kind == Kind::Directory {
+            let made = match source {
+                _ if name.is_empty() && self.payload == self.given => Ok(()),
+                _ if name.is_empty() => make_folder(&self.payload, FolderUse::Open),
+                Some(_) => make_folder(&self.path_of(name), FolderUse::Private),
+                None => make_folder(&self.path_of(name), FolderUse::Open),
+            };
+            return made.map(|()| CopyStatus::Copied);
+        }
+        let original = source.unwrap_or(Path::new("")).join(names::to_path(name));
+        let (path, target) = (self.path_of(name), fs::read_link(&original).map_err(failed)?);
+        let times = Stat { modified: item.modified, accessed: item.modified, ..Stat::default() };
+        match sys::copy_link(&original, &target, &path, &times) {
+            Ok(()) => Ok(CopyStatus::Copied),
+            Err(error) if error.kind() != ErrorKind::AlreadyExists => {
+                Err(cannot("make a link there", error))
             }
-            Err(error) => Err(failed(error)),
-            Ok(there) if ids_agree(there.id, item.stat().id) => {
-                Err(conflict("this is the source's own file, and no copy"))
-            }
-            Ok(_) if self.packaging.has_extended(item, &path) => {
-                Ok(Placement::Done(Some(CopyStatus::Present)))
-            }
-            Ok(there) if there.kind == Kind::File && there.size == item.stat().size => {
-                Ok(Placement::Existing(path))
-            }
-            Ok(_) => Err(conflict("something else has this name")),
+            Err(_) if fs::read_link(path).is_ok_and(|it| it == target) => Ok(CopyStatus::Present),
+            Err(_) => Err(conflict(OCCUPIED)),
         }
     }
 
-    /// Waits until all that was written is on the medium.
-    pub fn sync(&self) -> io::Result<()> {
-        self.lock.iter().try_for_each(sys::complete_syncs)
-    }
-
-    /// Gives a draft that has been verified its name.
-    pub fn commit(&self, item: &SourceItem, draft: &Path) -> Result<(), Refusal> {
-        copy_permissions(item, draft);
-        rename_new(draft, &self.path_of(item)).map_err(|error| match error.kind() {
-            ErrorKind::AlreadyExists => conflict(COLLIDES),
-            _ => cannot("give it this name", error),
-        })
-    }
-
-    /// Checks the names, and then writes the manifest or package. Returns what went wrong.
-    pub fn finish(
-        &mut self,
-        listing: &SourceListing,
-        copied: &CopiedTree,
-        is_source_sound: bool,
-    ) -> Vec<(Vec<u8>, CopyStatus, String)> {
-        let synced = self.sync();
-        self.clear_drafts();
-        self.lock = None;
-        _ = (fs::remove_file(self.drafts.join(LOCK)), fs::remove_dir(&self.drafts));
-        let files = PackageFiles::at(&self.payload);
-        let lost = self.lost_names(copied, &files);
-        if !lost.is_empty()
-            || !self.refused.is_empty()
-            || !is_source_sound
-            || copied.files.is_empty()
-        {
-            return lost
-                .into_iter()
-                .map(|path| (path, CopyStatus::Conflict, COLLIDES.into()))
-                .collect();
-        }
-        let finished = (synced.map_err(failed))
-            .and_then(|()| self.packaging.write(self.given, &files, copied))
-            .and_then(|()| self.finish_folders(listing).map_err(failed));
-        finished.err().map(|(status, why)| (Vec::new(), status, why)).into_iter().collect()
-    }
-
-    /// The paths that it took and does not list. A file system may fold case or drop a trailing dot,
-    /// and still find a file by its old name. Accents may be composed otherwise, but no name can
-    /// stand for two.
-    fn lost_names(&self, copied: &CopiedTree, files: &PackageFiles) -> Vec<Vec<u8>> {
-        let is_refused = |path| names::lineage(path).any(|it| self.refused.contains(it));
-        let mut there: HashSet<_> =
-            files.paths().chain(files.folders.iter().map(Vec::as_slice)).collect();
-        let absent: Vec<_> =
-            copied.paths().filter(|path| !there.remove(path) && !is_refused(path)).collect();
-        let mut spare: HashSet<_> = there.iter().map(|path| composed(path).into_owned()).collect();
-        absent.into_iter().filter(|path| !spare.remove(&*composed(path))).map(Vec::from).collect()
-    }
-
-    /// Last, since each name that was added has changed its folder's time.
-    fn finish_folders(&self, listing: &SourceListing) -> io::Result<()> {
-        for item in listing.items.iter().rev().filter(|item| item.entry.kind == Kind::Directory) {
-            let path = self.path_of(item);
-            // The root may be someone else's mount point.
-            let kept = sys::open_folder_for_times(&path).and_then(|folder| {
-                sys::set_times(&folder, &item.stat()).and_then(|()| sys::begin_sync(&folder))
-            });
-            if !item.path.is_empty() {
-                kept?;
-                copy_permissions(item, &path);
+    /// The rows that `is_placed` and that it does not list. A file system may fold case or drop a
+    /// trailing dot, and still find a file by its old name. Accents may be composed otherwise, but
+    /// no name can stand for two.
+    pub fn lost_names(&self, tree: &CopiedTree, is_placed: impl Fn(usize) -> bool) -> Vec<usize> {
+        let (items, mut cursor) = (&tree.items, TableCursor::default());
+        let (mut is_listed, mut spare) = (vec![false; items.len()], HashSet::new());
+        let selection = Selection { folders: true, ..Selection::default() };
+        let enters =
+            |path: &[u8]| path.is_empty() || !path.is_ascii() || items.find(path).is_some();
+        for entry in selection.in_tree(FolderTree::at(&self.payload), Some(&enters)).flatten() {
+            let path = entry.name.relative();
+            match items.seek(&mut cursor, &path) {
+                Some(row) => is_listed[row] = true,
+                None => spare.extend((!path.is_ascii()).then(|| composed(&path).into_owned())),
             }
         }
-        sys::open_folder_for_times(self.given).and_then(|folder| sys::complete_syncs(&folder))
+        let absent = (0..items.len()).filter(|&row| !is_listed[row] && is_placed(row));
+        absent.filter(|&row| !spare.remove(&*composed(items.path(row)))).collect()
     }
+
+    /// Comes last, since each name that is added changes its folder's time.
+    pub fn finish_folder(&self, name: &[u8], entry: &Entry) -> io::Result<()> {
+        let (path, stat) = (self.path_of(name), entry.stat.as_deref().copied().unwrap_or_default());
+        let kept = sys::open_folder_for_times(&path).and_then(|it| sys::set_times(&it, &stat));
+        // The root may be a drive's top, or hold other cards.
+        if !name.is_empty() {
+            metadata::keep_permissions(entry, &path);
+        }
+        kept
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum FolderUse {
+    /// The user has named it, so it may be a link.
+    Root,
+    Open,
+    /// Closed to other users, until it has the source's permissions.
+    Private,
 }
 
 /// Within a destination, a link to a folder is no folder: what is written through it lies elsewhere.
-fn make_folder(path: &Path, may_be_link: bool) -> Result<(), Refusal> {
-    match fs::create_dir(path) {
+fn make_folder(path: &Path, purpose: FolderUse) -> Attempt {
+    let is_root = purpose == FolderUse::Root;
+    match sys::create_folder(path, purpose == FolderUse::Private) {
+        Ok(()) => Ok(()),
         Err(error) if error.kind() != ErrorKind::AlreadyExists => {
             Err(cannot("make this folder", error))
         }
-        Err(_) if !sys::stat(path, may_be_link).is_ok_and(|it| it.kind == Kind::Directory) => {
+        Err(_) if !sys::stat(path, is_root).is_ok_and(|it| it.kind == Kind::Directory) => {
             Err(conflict("something that is no folder has this name"))
         }
-        _ => Ok(()),
-    }
-}
-
-fn make_link(item: &SourceItem, path: &Path) -> Result<CopyStatus, Refusal> {
-    let target = fs::read_link(&item.entry.name.path).map_err(failed)?;
-    match sys::copy_link(&item.entry.name.path, &target, path, &item.stat()) {
-        Ok(()) => Ok(CopyStatus::Copied),
-        Err(error) if error.kind() != ErrorKind::AlreadyExists => {
-            Err(cannot("make a link there", error))
+        Err(_) if is_root => Ok(()),
+        Err(_) => {
+            // The copy of a read-only card has read-only folders.
+            sys::open_to_owner(path);
+            Ok(())
         }
-        Err(_) if fs::read_link(path).is_ok_and(|there| there == target) => Ok(CopyStatus::Present),
-        Err(_) => Err(conflict("something else has this name")),
     }
 }
 
-/// Many destinations, such as exFAT, have no permissions to set.
-fn copy_permissions(item: &SourceItem, path: &Path) {
-    _ = fs::metadata(&item.entry.name.path)
-        .and_then(|source| fs::set_permissions(path, sys::without_set_id(source.permissions())));
+/// No copy may write into the source, or into another copy.
+pub fn require_apart(source: &Path, destinations: &[PathBuf]) -> Result<()> {
+    let real = |path: &Path| {
+        std::path::absolute(path).map(|it| once_created(&it)).map_err(Error::at(path))
+    };
+    let mut earlier = vec![(source, source.canonicalize().map_err(Error::at(source))?)];
+    for path in destinations {
+        let own = real(path)?;
+        // A file is copied into the destination, which may hold other files.
+        let overlaps = |other: &&(&Path, PathBuf)| match other.1.is_file() {
+            true => other.1 == own || other.1.parent() == Some(&own),
+            false => own.starts_with(&other.1) || other.1.starts_with(&own),
+        };
+        if let Some((other, _)) = earlier.iter().find(overlaps) {
+            let (path, other) = (names::shown(path), names::shown(other));
+            return Err(Error::Refused(format!(
+                "{path} and {other} overlap; each destination must lie outside the source and the others"
+            )));
+        }
+        earlier.push((path, own));
+    }
+    Ok(())
 }

@@ -1,17 +1,22 @@
-//! Writes the digests of a finished copy: as a manifest, a bag's tag files or an ASC MHL generation.
+//! Writes the digests of a finished copy: as a manifest, a bag's tag files or ASC MHL generations.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use crate::core::atomic::{self, Replacement, once_created};
+use super::destination::Destination;
+use super::drafts::DRAFTS;
+use super::metadata::is_near;
+use crate::core::atomic::{folder_of, once_created};
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::text::Utc;
+use crate::engine::Engine;
 use crate::fixity::collection::Collection;
 use crate::fixity::hashing::wait_until_steady;
+use crate::fixity::manifest::STATE;
 use crate::fixity::package::{CopiedTree, PackageFiles, bag, mhl};
-use crate::fixity::verdict::{Baseline, Content, Inventory, Stamp, Trust, pack};
+use crate::fixity::verdict::{Baseline, Inventory, Stamp, Trust};
 use crate::sys;
 use crate::tree::FolderTree;
 
@@ -28,51 +33,47 @@ pub fn manifest_beside(destination: &Path) -> PathBuf {
 }
 
 /// Writes the manifest and its state. The records of an earlier copy into the same folder are kept.
-pub fn write_manifest(destination: &Path, copied: &CopiedTree) -> Result<()> {
-    let collection = Collection::lock(&manifest_beside(destination))?;
-    let collection = collection.with_root(&*FolderTree::at(destination))?;
+pub fn write_manifest(
+    destination: &Destination,
+    collection: Collection,
+    tree: &CopiedTree,
+) -> Result<()> {
+    let collection = collection.with_root(&*FolderTree::at(destination.given))?;
     let earlier = collection.load()?;
-    let algorithms =
-        if earlier.entries.is_empty() { copied.algorithms.clone() } else { earlier.algorithms() };
-    let (mut records, mut packed) = (Inventory::default(), Vec::new());
-    for file in &copied.files {
-        pack(&mut packed, algorithms.iter().map(|&algorithm| copied.digest(file, algorithm)));
-        records.add(
-            &file.path,
-            Content::File { size: Some(file.record.size), digests: &packed },
-            0,
-        );
-    }
-    copied.links.iter().for_each(|(path, target)| records.add(path, Content::Link(target), 0));
-    records.sort();
-    for (row, path) in records.paths().enumerate() {
-        let old = earlier.entries.find(path).map(|old| earlier.entries.content(old));
-        if old.is_some_and(|old| old.agrees_with(records.content(row)) != Some(true)) {
-            let (name, path) = (earlier.name(), names::printable(path));
-            let problem = format!("{name} records other content for {path}; it was left alone");
-            return Err(Error::Refused(problem));
-        }
-    }
-    let (mut baselines, now) = (vec![None; records.len()], SystemTime::now());
-    for file in &copied.files {
-        let place = destination.join(names::to_path(&file.path));
-        let stat = sys::stat(&place, false).map_err(Error::at(&place))?;
-        // With another mtime than its source's, less rounding, it may have been written since it
-        // was read back.
-        let is_untouched = stat.modified.seconds.abs_diff(file.modified.seconds) <= 2;
-        let is_sound = is_untouched && wait_until_steady(&stat, now);
-        let stamp = Stamp { size: file.record.size, ..Stamp::from(&stat) };
-        if let Some(row) = records.find(&file.path) {
+    let algorithms = if earlier.entries.is_empty() {
+        tree.records.written.clone()
+    } else {
+        earlier.algorithms()
+    };
+    let (mut records, mut baselines, mut packed) = (Inventory::default(), Vec::new(), Vec::new());
+    let now = SystemTime::now();
+    for (row, path) in tree.items.paths().enumerate() {
+        let Some(content) = tree.content(row, &algorithms, &mut packed) else { continue };
+        records.add(path, content, 0);
+        let baseline = content.size().map(|size| {
+            let place = destination.path_of(path);
+            let stat = sys::stat(&place, false).map_err(Error::at(&place))?;
+            // With another mtime than its source's, it may have been written since it was read back.
+            let is_untouched = is_near(stat.modified, tree.items.detail(row).modified);
+            let is_sound = is_untouched && wait_until_steady(&stat, now);
             let trust = if is_sound { Trust::Sound } else { Trust::Racy };
-            baselines[row] = Some(Baseline { stamp, trust });
-        }
+            Ok::<_, Error>(Baseline { stamp: Stamp { size, ..Stamp::from(&stat) }, trust })
+        });
+        baselines.push(baseline.transpose()?);
     }
-    collection.amend(&earlier, &algorithms, &records, Some(&baselines))
+    destination.drafts.require_held().map_err(Error::at(destination.given))?;
+    collection.amend(&earlier, &algorithms, &records, Some(&baselines))?;
+    let written = [collection.side_file(STATE), collection.path.clone()];
+    written.iter().try_for_each(|path| sys::sync_name(path).map_err(Error::at(path)))
 }
 
-pub fn write_bag(bag: &Path, copied: &CopiedTree) -> Result<()> {
-    let tags =
-        bag::tag_files(copied, fs::read(bag.join(bag::INFO)).ok(), &Utc::now().to_string()[..10]);
+pub fn write_bag(
+    destination: &Destination,
+    tree: &CopiedTree,
+    info: &[(String, String)],
+) -> Result<()> {
+    let (bag, date) = (destination.given, Utc::now().to_string());
+    let tags = bag::tag_files(tree, fs::read(bag.join(bag::INFO)).ok(), info, &date[..10]);
     // A killed run may have left tag manifests for information that it never wrote.
     let is_unfinished = !bag.join(bag::INFO).exists();
     for (name, text) in &tags {
@@ -82,21 +83,36 @@ pub fn write_bag(bag: &Path, copied: &CopiedTree) -> Result<()> {
             return Err(Error::Refused(format!("its {name} is of another bag; it was left alone")));
         }
     }
-    tags.iter().try_for_each(|(name, text)| write_whole(&bag.join(name), text))
+    tags.iter().try_for_each(|(name, text)| publish(destination, name, text))
 }
 
-pub fn write_generation(folder: &Path, files: &PackageFiles, copied: &CopiedTree) -> Result<()> {
+pub fn write_generations(
+    engine: &Engine,
+    destination: &Destination,
+    tree: &CopiedTree,
+    info: &[(String, String)],
+) -> Result<()> {
+    let folder = destination.given;
     let real = folder.canonicalize().map_err(Error::at(folder))?;
     let name = names::shown(real.file_name().unwrap_or_default()).replace('\\', "_");
-    let next = mhl::next_generation(files, copied, &name, Utc::now()).map_err(Error::Refused)?;
-    fs::create_dir_all(folder.join(mhl::FOLDER)).map_err(Error::at(folder))?;
-    let strays = next.strays.iter().map(|stray| folder.join(names::to_path(stray)));
-    strays.into_iter().try_for_each(|stray| fs::remove_file(&stray).map_err(Error::at(&stray)))?;
-    write_whole(&folder.join(next.list.0), &next.list.1)?;
-    write_whole(&folder.join(mhl::CHAIN), &next.chain)
+    let mut found = PackageFiles::at(folder);
+    let is_kept = |path: &Vec<u8>| !names::contains(DRAFTS.as_bytes(), path);
+    found.entries.retain(|path, _| is_kept(path));
+    found.folders.retain(is_kept);
+    let next = mhl::next_generations(engine, (&found, &name), tree, info)?;
+    destination.drafts.require_held().map_err(Error::at(folder))?;
+    for (name, _) in &next.files {
+        let path = folder.join(name);
+        fs::create_dir_all(folder_of(&path)).map_err(Error::at(&path))?;
+        sys::open_to_owner(folder_of(&path));
+    }
+    for stray in next.strays.iter().map(|stray| destination.path_of(stray)) {
+        fs::remove_file(&stray).map_err(Error::at(&stray))?;
+    }
+    next.files.iter().try_for_each(|(name, text)| publish(destination, name, text.as_bytes()))
 }
 
-fn write_whole(path: &Path, text: &[u8]) -> Result<()> {
-    atomic::remove_drafts(path);
-    Replacement::write_whole(path, text)
+fn publish(destination: &Destination, name: &str, text: &[u8]) -> Result<()> {
+    let path = destination.given.join(name);
+    destination.drafts.publish(&path, text).map_err(Error::at(&path))
 }

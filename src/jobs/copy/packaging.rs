@@ -1,15 +1,15 @@
 //! What records a copy's digests: a manifest beside the destination, a bag or an ASC MHL history.
 
-use std::collections::HashSet;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use super::lists::{manifest_beside, write_bag, write_generation, write_manifest};
-use super::refusal::{Refusal, conflict};
-use super::source::{SourceItem, SourceListing};
+use super::drafts::DRAFTS;
+use super::earlier::EarlierRecord;
+use super::lists::manifest_beside;
+use super::report::{Attempt, Refusal, conflict};
 use crate::core::error::{Error, Result};
+use crate::core::names;
 use crate::core::record::{Algorithms, Exact};
 use crate::fixity::collection::Collection;
 use crate::fixity::package::{Claims, CopiedTree, PackageFiles, PackageFormat, bag, mhl};
@@ -24,138 +24,152 @@ pub enum Packaging {
 }
 
 impl Packaging {
-    /// The digests to compute: those asked for, or the usual ones, and any that an earlier record
-    /// of these files has, such as the source's `history`.
-    pub fn algorithms(
-        self,
-        asked: &Algorithms,
-        history: &Claims,
-        destinations: &[PathBuf],
-    ) -> Result<Algorithms> {
-        let allowed = match self {
+    fn digests(self) -> &'static [Exact] {
+        match self {
             Self::Manifest => Exact::ALL,
             Self::Bag => bag::WRITTEN_DIGESTS,
             Self::Mhl => mhl::WRITTEN_DIGESTS,
-        };
-        if !asked.iter().all(|&algorithm| allowed.iter().any(|&exact| algorithm == exact.into())) {
-            return Err(Error::Refused(format!(
-                "-c can name only {}",
-                allowed.iter().map(|it| it.name()).join(", ")
-            )));
         }
+    }
+
+    /// Refuses values of `-c` and `--info` that it cannot hold.
+    pub fn check_request(self, asked: &Algorithms, info: &[(String, String)]) -> Result<()> {
+        let allowed = self.digests();
+        let problem = match self {
+            _ if !asked.iter().all(|&one| allowed.iter().any(|&exact| one == exact.into())) => {
+                Some(format!("-c can name only {}", allowed.iter().map(|it| it.name()).join(", ")))
+            }
+            Self::Manifest => (!info.is_empty()).then(|| "--info needs --package".into()),
+            Self::Bag => info.iter().find_map(|(key, _)| bag::objection_to_label(key)),
+            Self::Mhl => mhl::objection_to_info(info),
+        };
+        problem.map_or(Ok(()), |problem| Err(Error::Refused(problem)))
+    }
+
+    /// The digests to write: those asked for, or the usual ones, and any that are needed to extend
+    /// the records of the `source` or of the `destinations`.
+    pub fn algorithms(
+        self,
+        asked: &Algorithms,
+        source: &[EarlierRecord],
+        destinations: &[EarlierRecord],
+    ) -> Algorithms {
         let mut algorithms = asked.clone();
-        algorithms.extend(history.first_algorithms());
-        for folder in destinations {
-            match self {
-                Self::Manifest => {
-                    let earlier =
-                        Collection::at(&manifest_beside(folder)).open_manifest().ok().flatten();
-                    algorithms.extend(
-                        earlier.iter().flat_map(|list| list.columns()).map(|it| it.likeliest()),
-                    );
-                }
-                Self::Mhl if folder.join(mhl::CHAIN).exists() => {
-                    let there = PackageFiles::at(folder);
-                    let mut earlier = Claims::by(mhl::read, &there);
-                    mhl::damage(&mut earlier);
-                    algorithms.extend(earlier.first_algorithms());
-                }
-                _ => {}
+        match self {
+            Self::Manifest => {
+                algorithms.extend(destinations.iter().flat_map(|it| it.columns.clone()))
+            }
+            Self::Bag => {}
+            Self::Mhl => {
+                let histories = source.iter().chain(destinations).filter(|it| it.is_history);
+                histories.for_each(|history| history.require_algorithms(&mut algorithms));
             }
         }
-        Ok(match self {
+        match self {
             _ if !algorithms.is_empty() => algorithms,
             Self::Manifest => Algorithms::standard(),
-            _ => Algorithms::from_iter([allowed[0]]),
-        })
+            _ => Algorithms::from_iter([self.digests()[0]]),
+        }
     }
 
     pub fn payload(self, destination: &Path) -> PathBuf {
         if self == Self::Bag { destination.join(bag::PAYLOAD) } else { destination.into() }
     }
 
+    /// The file of a destination's record that is written last.
+    pub fn last_list(self, destination: &Path) -> PathBuf {
+        match self {
+            Self::Manifest => manifest_beside(destination),
+            Self::Bag => destination.join(bag::DECLARATION),
+            Self::Mhl => destination.join(mhl::CHAIN),
+        }
+    }
+
     /// Fails if the copy would spoil a package that is in the destination, or could not be recorded.
+    /// Gives what the destination has recorded so far, and its manifest, locked.
     pub fn admit(
         self,
         destination: &Path,
-        source: &SourceListing,
-    ) -> std::result::Result<(), Refusal> {
-        // Hours of copying must not end in a manifest that cannot be written, as beside a drive's top.
-        if self == Self::Manifest
-            && let Err(error) = Collection::lock(&manifest_beside(destination))
-        {
-            let advice = "copy into a folder within it, or use --package";
-            return Err((
-                CopyStatus::Failed,
-                format!("cannot write its manifest, {error}; {advice}"),
-            ));
-        }
-        let there = PackageFiles::at(destination);
+        tree: &CopiedTree,
+    ) -> Attempt<(EarlierRecord, Option<Collection>)> {
+        let may_be_package = self != Self::Manifest || PackageFormat::is_marked(destination);
+        let there = if may_be_package { PackageFiles::at(destination) } else { Default::default() };
         let ours = match self {
             Self::Manifest => None,
             Self::Bag => Some(bag::NAME),
             Self::Mhl => Some(mhl::NAME),
         };
-        let paths = || {
-            source.items.iter().filter(|it| it.entry.kind != Kind::Directory).map(|it| &it.path[..])
-        };
         // An earlier run may have brought the package from the source.
-        let is_source_of_all = || {
-            let paths: HashSet<_> = paths().collect();
-            let is_ours = |path: &[u8]| {
-                path.starts_with(b".")
-                    || (self == Self::Mhl && path.starts_with(mhl::FOLDER.as_bytes()))
-            };
-            there.paths().all(|path| is_ours(path) || paths.contains(path))
+        let is_from_source = |path: &[u8]| {
+            path.starts_with(b".")
+                || (self == Self::Mhl && mhl::is_own(path))
+                || tree.items.find(path).is_some()
         };
-        match PackageFormat::of(&there).map(|format| format.name) {
-            Some(other) if Some(other) != ours && (self == Self::Bag || !is_source_of_all()) => {
-                Err(conflict(&format!("it is a package ({other}), which this copy would spoil")))
+        if let Some(other) = PackageFormat::of(&there).map(|format| format.name)
+            && Some(other) != ours
+            && (self == Self::Bag || !there.paths().all(is_from_source))
+        {
+            return Err(conflict(&format!(
+                "it is a package ({other}), which this copy would spoil"
+            )));
+        }
+        match self {
+            Self::Manifest => lock_manifest(destination),
+            Self::Bag => {
+                match bag::misfit(&there, tree.rows_of(Kind::File).map(|it| tree.items.path(it))) {
+                    Some(path) => Err(conflict(&format!(
+                        "it is a bag of other files: see {}",
+                        names::printable(&path)
+                    ))),
+                    None => Ok((EarlierRecord::default(), None)),
+                }
             }
-            _ if self == Self::Bag && !bag::can_hold(&there, paths()) => {
-                Err(conflict("it is a bag of other files"))
+            Self::Mhl => {
+                let claims = Claims::by(|it| _ = mhl::Histories::with_chains(it), &there);
+                let record = EarlierRecord::of_package(mhl::NAME, destination, claims);
+                // A killed run may have copied a part of the source's own.
+                match record.damage.as_ref().filter(|_| !tree.items.paths().any(mhl::is_own)) {
+                    Some(damage) => Err(conflict(&format!("its history is damaged: {damage}"))),
+                    None => Ok((record, None)),
+                }
             }
-            _ => Ok(()),
         }
     }
 
     /// Why an item cannot be recorded, if it cannot.
-    pub fn objection(self, item: &SourceItem) -> Option<&'static str> {
+    pub fn objection(self, path: &[u8], kind: Kind) -> Option<&'static str> {
         match self {
+            Self::Manifest | Self::Mhl if path == DRAFTS.as_bytes() => {
+                Some("this name is the copy's own")
+            }
             Self::Manifest => None,
-            _ if item.entry.kind == Kind::Symlink => {
+            _ if kind == Kind::Symlink => {
                 Some("a package holds no links; --follow copies what they lead to")
             }
             Self::Bag => {
-                (!bag::can_list(&item.path)).then_some("a bag cannot list a name that is not UTF-8")
+                (!bag::can_list(path)).then_some("a bag cannot list a name that is not UTF-8")
             }
-            Self::Mhl => (!mhl::can_list(&item.path)).then_some("XML cannot hold this name"),
+            Self::Mhl => (!mhl::can_list(path)).then_some("XML cannot hold this name"),
         }
     }
+}
 
-    /// Whether `there` is the source's chain, to which an earlier run has added its generation.
-    pub fn has_extended(self, item: &SourceItem, there: &Path) -> bool {
-        let extends = || {
-            Some(mhl::chain_extends(&fs::read(there).ok()?, &fs::read(&item.entry.name.path).ok()?))
+/// Hours of copying must not end in a manifest that cannot be written, as beside a drive's top.
+fn lock_manifest(destination: &Path) -> Attempt<(EarlierRecord, Option<Collection>)> {
+    let collection = Collection::lock(&manifest_beside(destination)).map_err(|error| {
+        let advice = match error {
+            Error::Refused(_) => "",
+            _ => "; copy into a folder within it, or use --package",
         };
-        self == Self::Mhl && item.path == mhl::CHAIN.as_bytes() && extends() == Some(true)
-    }
+        (CopyStatus::Failed, format!("cannot write its manifest, {error}{advice}"))
+    })?;
+    let list = collection.load().map_err(refusal)?;
+    Ok((EarlierRecord::of_manifest(list, destination), Some(collection)))
+}
 
-    /// `payload` is what the destination's payload folder now holds.
-    pub fn write(
-        self,
-        destination: &Path,
-        payload: &PackageFiles,
-        copied: &CopiedTree,
-    ) -> std::result::Result<(), Refusal> {
-        let written = match self {
-            Self::Manifest => write_manifest(destination, copied),
-            Self::Bag => write_bag(destination, copied),
-            Self::Mhl => write_generation(destination, payload, copied),
-        };
-        written.map_err(|error| match error {
-            Error::Refused(why) => (CopyStatus::Conflict, why),
-            error => (CopyStatus::Failed, error.to_string()),
-        })
+pub fn refusal(error: Error) -> Refusal {
+    match error {
+        Error::Refused(why) => (CopyStatus::Conflict, why),
+        error => (CopyStatus::Failed, error.to_string()),
     }
 }

@@ -1,219 +1,238 @@
-//! Moves the source's items to the destinations, a batch at a time: write, sync, read back, name.
+//! Reads the source's files into their drafts, while the verifier follows on a thread of its own.
 
-use std::path::Path;
+use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
 
-use super::destination::{Destination, Placement};
-use super::refusal::{Refusal, cannot, conflict, failed};
-use super::source::{SourceItem, SourceListing};
-use super::writer::{DraftError, DraftWriter};
-use crate::core::error::{Result, describe};
-use crate::core::record::{Algorithms, Record};
-use crate::engine::{Engine, Input, Outcome, Plan, Sink};
-use crate::fixity::package::{CopiedFile, CopiedTree};
+use crossbeam_channel::{Receiver, Sender};
+
+use super::report::{Attempt, Report};
+use super::source::Source;
+use super::survey::Stage;
+use super::verifier::{FILES_PER_ROUND, Verified, Verifier};
+use super::writer::{Draft, DraftWriter, FileCopy, FileTask, READ_BACK, Written};
+use crate::core::error::{Error, Result, describe};
+use crate::engine::{Consumer, Engine, Hashed, Input, Outcome, Plan, Sink};
+use crate::fixity::package::{CopiedItem, CopiedTree, Records};
+use crate::fixity::verdict::{PathTable, TableCursor};
+use crate::jobs::event::Event;
 use crate::jobs::event::copy::{CopyResult, CopyStatus};
-use crate::source::Origin;
-use crate::sys::Kind;
-use crate::tree::FolderTree;
+use crate::sys::{self, Kind};
 
-/// A kill loses one batch at most. Each costs a sync, and its drafts share one folder.
-const FILES_PER_BATCH: usize = 8192;
+/// The engine starts its largest files first, so it is given this much at a time. A kill then leaves
+/// little that is written and not verified.
 const BYTES_PER_BATCH: u64 = 4 << 30;
+/// With fewer to spare, two runs of the engine at once could want more than there are.
+const DESCRIPTORS_TO_OVERLAP: usize = 512;
 
-type EachResult<'a> = dyn FnMut(CopyResult) -> Result<()> + 'a;
-
-pub struct Transfer<'a, 'd> {
-    engine: &'a Engine,
-    plan: Plan,
-    destinations: &'a mut [Destination<'d>],
-    report: &'a mut EachResult<'a>,
-    copied: CopiedTree,
-    is_all_read: bool,
+/// How far one destination has come.
+pub struct Progress {
+    pub stages: Vec<Stage>,
+    /// Nothing is written to it while something in it may still prove to be in the way.
+    pub may_write: bool,
+    /// Something in it is in the way, so it is left alone.
+    pub is_refused: bool,
+    /// It lacks some attribute, time or hole.
+    pub is_incomplete: bool,
 }
 
-/// One item in one destination.
-struct PlacedItem<'a> {
-    item: &'a SourceItem,
-    destination: usize,
-    placement: Placement,
-    draft_error: DraftError,
-    /// Its place among the copied files, once it has been read.
-    file: Option<usize>,
+impl Progress {
+    /// Notes what became of a row, and gives its result's status and note.
+    pub fn note<'a>(
+        &mut self,
+        row: usize,
+        result: &'a Attempt<CopyStatus>,
+    ) -> (CopyStatus, Option<&'a str>) {
+        let (status, note) =
+            result.as_ref().map_or_else(|it| (it.0, Some(&*it.1)), |&it| (it, None));
+        self.is_incomplete |= status == CopyStatus::Incomplete;
+        self.is_refused |= status == CopyStatus::Conflict && !self.may_write;
+        self.stages[row] = match (status, self.stages[row]) {
+            (CopyStatus::Present, _) | (CopyStatus::Incomplete, Stage::ToCompare) => Stage::Present,
+            (CopyStatus::Copied | CopyStatus::Incomplete, _) => Stage::Written,
+            _ => Stage::Lacking,
+        };
+        (status, note)
+    }
 }
 
-impl<'a, 'd> Transfer<'a, 'd> {
-    pub fn new(
-        engine: &'a Engine,
-        destinations: &'a mut [Destination<'d>],
-        algorithms: Algorithms,
-        report: &'a mut EachResult<'a>,
-    ) -> Self {
-        let (plan, copied) =
-            (Plan::whole(algorithms.clone()), CopiedTree { algorithms, ..CopiedTree::default() });
-        Self { engine, plan, destinations, report, copied, is_all_read: true }
-    }
+pub struct Transfer<'a> {
+    pub engine: &'a Engine,
+    pub source: &'a Source,
+    pub verifier: Verifier<'a>,
+}
 
-    /// What was read, and whether that is all of the source.
-    pub fn finish(self) -> (CopiedTree, bool) {
-        (self.copied, self.is_all_read)
-    }
-
-    pub fn copy_all(&mut self, listing: &SourceListing) -> Result<()> {
-        listing
-            .failures
-            .iter()
-            .try_for_each(|(path, why)| self.leave_behind(path, CopyStatus::Unreadable, why))?;
-        let mut rest = &listing.items[..];
-        while !rest.is_empty() && !self.destinations.is_empty() {
-            let mut bytes = 0_u64;
-            let has_room = |item: &&SourceItem| {
-                let before = bytes;
-                bytes = bytes.saturating_add(item.entry.size().unwrap_or(0));
-                before < BYTES_PER_BATCH
-            };
-            let batch;
-            (batch, rest) =
-                rest.split_at(rest.iter().take(FILES_PER_BATCH).take_while(has_room).count());
-            let placed = self.write(batch)?;
-            self.verify(placed)?;
-            self.destinations.iter().for_each(Destination::clear_drafts);
-        }
-        Ok(())
-    }
-
-    fn leave_behind(&mut self, path: &[u8], status: CopyStatus, why: &str) -> Result<()> {
-        self.is_all_read = false;
-        (self.report)(CopyResult { status, path, destination: None, note: Some(why) })
-    }
-
-    /// Makes the folders and links, and reads each file into its drafts.
-    fn write<'i>(&mut self, batch: &'i [SourceItem]) -> Result<Vec<PlacedItem<'i>>> {
-        let mut inputs = Vec::with_capacity(batch.len());
-        for (number, item) in batch.iter().enumerate() {
-            match item.entry.kind {
-                Kind::File => {}
-                Kind::Directory => {
-                    self.copied.folders.push((item.path.clone(), item.stat().modified))
-                }
-                Kind::Symlink => match item.entry.link_target() {
-                    Ok(target) => self.copied.links.push((item.path.clone(), target)),
-                    Err(error) => {
-                        self.leave_behind(&item.path, CopyStatus::Unreadable, &describe(&error))?;
-                        continue;
-                    }
-                },
-                _ => {
-                    self.leave_behind(&item.path, CopyStatus::Skipped, "a device, pipe or socket")?;
-                    continue;
-                }
+impl Transfer<'_> {
+    /// Reads each file that has one of the `wanted` stages in some destination, and does all that
+    /// can be done for it in the others too.
+    pub fn run(
+        &self,
+        wanted: &[Stage],
+        tree: &mut CopiedTree,
+        progress: &mut [Progress],
+        report: &mut Report,
+    ) -> Result<()> {
+        let overlaps = sys::spare_descriptors(DESCRIPTORS_TO_OVERLAP) == DESCRIPTORS_TO_OVERLAP;
+        let (written, to_verify) = match overlaps {
+            true => crossbeam_channel::bounded(2 * FILES_PER_ROUND),
+            false => crossbeam_channel::unbounded(),
+        };
+        let (done, verified) = crossbeam_channel::unbounded();
+        let verify = move || self.verifier.run(to_verify, done);
+        let plan = Plan::whole(tree.records.algorithms.clone());
+        let mut tasks = self.tasks(wanted, &tree.items, progress).peekable();
+        let mut results = Results {
+            verifier: &self.verifier,
+            items: &tree.items,
+            records: &mut tree.records,
+            progress,
+            report,
+            written: written.clone(),
+            verified,
+            in_order: VecDeque::new(),
+            ready: HashMap::new(),
+        };
+        let mut read_all = || {
+            while tasks.peek().is_some() {
+                let mut bytes = 0_u64;
+                let batch = std::iter::from_fn(|| {
+                    let task = tasks.next_if(|_| bytes < BYTES_PER_BATCH)?;
+                    bytes = bytes.saturating_add(task.entry.size().unwrap_or(0));
+                    let has_drafts = task.copies.iter().any(|copy| copy.draft.is_some());
+                    let sink = || {
+                        Box::new(DraftWriter::new(task.clone(), written.clone())) as Box<dyn Sink>
+                    };
+                    let sink = has_drafts.then(sink);
+                    Some((Input { origin: task.entry.origin(), tag: task }, sink))
+                });
+                self.engine.run_with_sinks(&plan, batch, &mut results)?;
             }
-            let mut writer = DraftWriter::default();
-            let places = self.destinations.iter_mut().enumerate().map(|(index, destination)| {
-                let placement = destination.place(item, number);
-                let draft_error = if let Placement::Draft(path) = &placement {
-                    writer.add(path.clone())
-                } else {
-                    DraftError::default()
+            Ok(())
+        };
+        std::thread::scope(|scope| {
+            let mut verify = Some(verify);
+            let spawn = |verify| std::thread::Builder::new().spawn_scoped(scope, verify);
+            let thread = verify.take_if(|_| overlaps).map(spawn).transpose();
+            let thread = thread
+                .map_err(|error| Error::Refused(format!("cannot start a thread: {error}")))?;
+            let read = read_all();
+            _ = written.send(Written::End);
+            match thread {
+                Some(thread) => {
+                    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+                }
+                None => verify.map_or(Ok(()), |verify| verify()),
+            }
+            .and(read)
+        })?;
+        results.send_ready()
+    }
+
+    fn tasks<'t>(
+        &'t self,
+        wanted: &'t [Stage],
+        items: &'t PathTable<CopiedItem>,
+        progress: &[Progress],
+    ) -> impl Iterator<Item = Arc<FileTask>> + use<'t> {
+        let live = progress.iter().enumerate().filter(|(_, it)| !it.is_refused);
+        let live = Vec::from_iter(live.map(|(index, it)| (index, it.stages.clone(), it.may_write)));
+        let (destinations, mut cursor) = (self.verifier.destinations, TableCursor::default());
+        // What has come or gone since the listing is found when the source is reviewed.
+        self.source.walk().filter_map(move |(path, walked)| {
+            let entry = walked.ok().filter(|entry| entry.kind == Kind::File)?;
+            let row = items
+                .seek(&mut cursor, &path)
+                .filter(|&row| items.detail(row).kind == Kind::File)?;
+            live.iter().find(|(_, stages, _)| wanted.contains(&stages[row]))?;
+            let copies = live.iter().filter_map(|&(destination, ref stages, may_write)| {
+                let to = &destinations[destination];
+                let draft = match stages[row] {
+                    Stage::ToWrite if may_write => Some(Draft::new(to.drafts.path(row), to.volume)),
+                    Stage::ToCompare => None,
+                    _ => return None,
                 };
-                PlacedItem { item, destination: index, placement, draft_error, file: None }
+                Some(FileCopy { destination, draft })
             });
-            let tag = (item, Vec::from_iter(places));
-            let origin =
-                if item.entry.kind == Kind::File { item.entry.origin() } else { Origin::Nothing };
-            inputs.push((Input { origin, tag }, Some(Box::new(writer) as Box<dyn Sink>)));
-        }
-        let (engine, plan, mut placed) = (self.engine, self.plan.clone(), Vec::new());
-        engine.run_with_sinks(
-            &plan,
-            inputs,
-            &mut |(item, places): (&SourceItem, Vec<PlacedItem<'i>>), outcome| {
-                let file = match outcome {
-                    Outcome::Failed(error) => {
-                        return self.leave_behind(
-                            &item.path,
-                            CopyStatus::Unreadable,
-                            &describe(&error),
-                        );
-                    }
-                    Outcome::NotRead => None,
-                    Outcome::Hashed(hashed) => {
-                        self.copied.files.push(CopiedFile {
-                            path: item.path.clone(),
-                            modified: item.stat().modified,
-                            record: hashed.record,
-                        });
-                        Some(self.copied.files.len() - 1)
-                    }
-                };
-                placed.extend(places.into_iter().map(|place| PlacedItem { file, ..place }));
-                Ok(())
-            },
-        )?;
-        Ok(placed)
-    }
-
-    /// Reads every copy back from its medium, and names the drafts that prove right.
-    fn verify(&mut self, placed: Vec<PlacedItem>) -> Result<()> {
-        let sync_errors: Vec<_> =
-            self.destinations.iter().map(|it| it.sync().err().map(failed)).collect();
-        let inputs = placed.into_iter().map(|mut place| {
-            let error = place.draft_error.get().map(|error| (CopyStatus::Failed, describe(error)));
-            if let (Some(refusal), Placement::Draft(_)) =
-                (error.or(sync_errors[place.destination].clone()), &place.placement)
-            {
-                place.placement = Placement::Refused(refusal);
-            }
-            let origin = match &place.placement {
-                Placement::Draft(path) | Placement::Existing(path) => origin_of(path),
-                _ => Origin::Nothing,
-            };
-            Input { origin, tag: place }
-        });
-        self.engine.uncached().run(&self.plan, inputs, &mut |place: PlacedItem, outcome| {
-            let destination = &mut self.destinations[place.destination];
-            let source = place.file.map(|file| &self.copied.files[file].record);
-            let (path, given) = (&place.item.path[..], destination.given);
-            match settle(destination, &place, source, outcome) {
-                Ok(None) => Ok(()),
-                Ok(Some(status)) => {
-                    (self.report)(CopyResult { status, path, destination: Some(given), note: None })
-                }
-                Err((status, why)) => {
-                    destination.refused.insert(path.into());
-                    (self.report)(CopyResult::at(given, path, status, &why))
-                }
-            }
+            Some(Arc::new(FileTask { row, path, entry, copies: copies.collect() }))
         })
     }
 }
 
-fn origin_of(path: &Path) -> Origin {
-    FolderTree::at(path).find(b"", false).map_or(Origin::Nothing, |entry| entry.origin())
+/// Hands each file to the verifier as soon as it is written, and reports in the order of the paths.
+struct Results<'a, 'r, 'l> {
+    verifier: &'a Verifier<'a>,
+    items: &'a PathTable<CopiedItem>,
+    records: &'a mut Records,
+    progress: &'a mut [Progress],
+    report: &'a mut Report<'r, 'l>,
+    written: Sender<Written>,
+    verified: Receiver<Verified>,
+    /// The rows that have been read and not yet reported.
+    in_order: VecDeque<usize>,
+    ready: HashMap<usize, Verified>,
 }
 
-/// What became of an item in a destination, given what was read back from there.
-fn settle(
-    destination: &Destination,
-    place: &PlacedItem,
-    source: Option<&Record>,
-    read_back: Outcome,
-) -> std::result::Result<Option<CopyStatus>, Refusal> {
-    let is_equal = match (&place.placement, read_back) {
-        (Placement::Done(status), _) => return Ok(*status),
-        (Placement::Refused(refusal), _) => return Err(refusal.clone()),
-        (_, Outcome::Hashed(copy)) => Some(&copy.record) == source,
-        (_, Outcome::Failed(error)) => return Err(cannot("read it back", error)),
-        (_, Outcome::NotRead) => {
-            return Err((CopyStatus::Failed, "it vanished before it was read back".into()));
+impl Results<'_, '_, '_> {
+    fn unreadable(&mut self, row: usize, why: String) {
+        self.ready.insert(row, Verified { row, copies: Err((CopyStatus::Unreadable, why)) });
+    }
+
+    fn send_ready(&mut self) -> Result<()> {
+        self.ready.extend(self.verified.try_iter().map(|verified| (verified.row, verified)));
+        while let Some(Verified { row, copies }) =
+            self.in_order.front().and_then(|row| self.ready.remove(row))
+        {
+            self.in_order.pop_front();
+            let path = self.items.path(row);
+            let copies = match copies {
+                Ok(copies) => copies,
+                Err(why) => {
+                    self.progress.iter_mut().for_each(|it| it.stages[row] = Stage::Lacking);
+                    self.report.trouble(None, path, &why)?;
+                    continue;
+                }
+            };
+            for (index, result) in copies {
+                let (status, note) = self.progress[index].note(row, &result);
+                let destination = Some(self.verifier.destinations[index].given);
+                let content = self
+                    .records
+                    .get(row)
+                    .map(|(size, digests)| (size, digests, &self.records.written));
+                self.report.send(CopyResult { status, path, destination, note, content })?;
+            }
         }
-    };
-    match &place.placement {
-        Placement::Draft(draft) if is_equal => {
-            destination.commit(place.item, draft).map(|()| Some(CopyStatus::Copied))
+        Ok(())
+    }
+}
+
+impl Consumer<Arc<FileTask>> for Results<'_, '_, '_> {
+    fn hashed(&mut self, task: &Arc<FileTask>, Hashed { record, .. }: &Hashed) -> Result<()> {
+        let digest = record.digest(&self.records.algorithms, READ_BACK.into());
+        match digest.and_then(|it| it.try_into().ok()) {
+            Some(digest) if self.records.insert(task.row, record) => {
+                let file = Written::File { task: task.clone(), size: record.size, digest };
+                // The verifier has its own error to give.
+                self.written
+                    .send(file)
+                    .map_err(|_| Error::Refused("the copy was stopped".into()))?;
+            }
+            _ => self.unreadable(task.row, "it gave other bytes when it was read again".into()),
         }
-        Placement::Draft(_) => {
-            Err((CopyStatus::Mismatch, "other bytes were read back than were written".into()))
+        Ok(())
+    }
+
+    fn outcome(&mut self, task: Arc<FileTask>, outcome: Outcome) -> Result<()> {
+        match outcome {
+            Outcome::Hashed(_) => {}
+            Outcome::Failed(error) => self.unreadable(task.row, describe(&error)),
+            Outcome::NotRead => self.unreadable(task.row, "it was not read".into()),
         }
-        _ if is_equal => Ok(Some(CopyStatus::Present)),
-        _ => Err(conflict("a file with other content has this name")),
+        self.in_order.push_back(task.row);
+        self.send_ready()
+    }
+
+    fn idle(&mut self) -> Result<()> {
+        self.send_ready()?;
+        (self.report.listener)(Event::Idle)
     }
 }

@@ -3,6 +3,8 @@
 use std::path::Path;
 
 use super::standing::Standing;
+use crate::core::record::Algorithms;
+use crate::fixity::verdict::PackedDigests;
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::VariantArray, strum::EnumCount,
@@ -23,6 +25,8 @@ pub enum CopyStatus {
     Unreadable,
     /// It is no file, folder or link.
     Skipped,
+    /// Its content is verified, but the destination lacks an attribute, its holes or its time.
+    Incomplete,
 }
 
 impl CopyStatus {
@@ -30,7 +34,7 @@ impl CopyStatus {
         match self {
             Self::Copied | Self::Present => Standing::Matched,
             Self::Conflict | Self::Mismatch => Standing::Fault,
-            Self::Failed | Self::Unreadable | Self::Skipped => Standing::Gap,
+            Self::Failed | Self::Unreadable | Self::Skipped | Self::Incomplete => Standing::Gap,
         }
     }
 }
@@ -43,12 +47,8 @@ pub struct CopyResult<'a> {
     /// `None` if the trouble lies in the source.
     pub destination: Option<&'a Path>,
     pub note: Option<&'a str>,
-}
-
-impl<'a> CopyResult<'a> {
-    pub fn at(destination: &'a Path, path: &'a [u8], status: CopyStatus, why: &'a str) -> Self {
-        Self { status, path, destination: Some(destination), note: Some(why) }
-    }
+    /// For a file that was read: its size, its digests, and which of them to show.
+    pub content: Option<(u64, PackedDigests<'a>, &'a Algorithms)>,
 }
 
 #[derive(Default)]

@@ -82,8 +82,8 @@ pub enum Event<'a> {
     /// One file of a list that is being checked.
     Checked(&'a CheckedFile<'a>),
 
-    /// Begins a copy, once the request is known to make sense.
-    CopyStarted,
+    /// Begins a copy, with the digests that its files show.
+    CopyStarted(&'a Algorithms),
     Copied(&'a CopyResult<'a>),
     CopyEnded(&'a CopyTotals),
     /// One image, checked against itself.

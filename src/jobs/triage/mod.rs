@@ -13,12 +13,13 @@ pub use disks::refuse_disk;
 pub use indexing::{build_index, check_index};
 pub use references::{Lists, References};
 
+use super::copy::Export;
 use super::lookup::{hash_for_lookups, inspector_of};
 use crate::core::error::{Result, describe};
 use crate::core::own_file::OwnFile;
-use crate::core::record::{Algorithm, Algorithms, Record};
+use crate::core::record::{Algorithm, Algorithms};
 use crate::digest::similarity;
-use crate::engine::{Consumer, Engine, Input, Inspection, Inspector, Outcome, Plan, Taken};
+use crate::engine::{Consumer, Engine, Hashed, Input, Inspection, Inspector, Outcome, Plan, Taken};
 use crate::jobs::event::triage::{Class, ClassCounts, Classified, FileDigests, Match};
 use crate::jobs::event::{Event, Listener};
 use crate::jobs::intake::Intake;
@@ -32,6 +33,12 @@ const FILES_TO_GUESS_BY: u64 = 256;
 const UNREAD_STREAMS: &str = "this and other files lie on NTFS, whose named streams were not read; \
                               --inside reads them from the drive or its image";
 
+/// Where to copy files, and those of which classes.
+pub struct Exporting<'a> {
+    pub export: Export<'a>,
+    pub classes: Vec<Class>,
+}
+
 /// Reads each selected file once, and reports its class.
 /// Files are reported with their times if the selection asks for their `stat`.
 pub fn run(
@@ -39,6 +46,7 @@ pub fn run(
     references: &References,
     paths: &[PathBuf],
     mut selection: Selection,
+    export: Option<Exporting>,
     listener: &mut Listener,
 ) -> Result<()> {
     let set = &references.set;
@@ -57,6 +65,7 @@ pub fn run(
         found: None,
         counts: ClassCounts::default(),
         has_times,
+        export,
         intake: Intake::new(&selection.log, listener),
     };
     let mut devices = BTreeSet::new();
@@ -71,16 +80,17 @@ pub fn run(
     });
     let inputs = walk.map(Input::from);
     hash_for_lookups(engine, set, &plan, &references.requested, inputs, &mut classifier)?;
-    let Classifier { mut intake, counts, .. } = classifier;
+    let Classifier { mut intake, counts, export, .. } = classifier;
     intake.finish()?;
     if intake.read > 0 {
         set.doubts().try_for_each(|doubt| (intake.listener)(Event::remark(&doubt)))?;
     }
+    export.map_or(Ok(()), |it| it.export.run(engine, intake.listener))?;
     (intake.listener)(Event::TriageEnded(&counts))?;
     intake.require_files()
 }
 
-struct Classifier<'a, 'l> {
+struct Classifier<'a, 'l, 'e> {
     references: &'a References,
     columns: &'a Algorithms,
     reported: Algorithms,
@@ -90,11 +100,12 @@ struct Classifier<'a, 'l> {
     found: Option<Arc<Hits>>,
     counts: ClassCounts,
     has_times: bool,
+    export: Option<Exporting<'e>>,
     intake: Intake<'a, 'l>,
 }
 
-impl Classifier<'_, '_> {
-    fn read(&mut self, entry: &Entry, record: &Record) -> Result<()> {
+impl Classifier<'_, '_, '_> {
+    fn read(&mut self, entry: &Entry, Hashed { record, stat }: &Hashed) -> Result<()> {
         let found =
             self.found.take().map_or_else(|| self.references.set.find(self.columns, record), Ok)?;
         let matches = self.references.matches(&found, self.columns, record);
@@ -102,6 +113,11 @@ impl Classifier<'_, '_> {
             self.review_guesses();
         }
         let class = matches.first().map_or(Class::Unknown, Match::class);
+        if let Some(it) = self.export.as_mut().filter(|it| it.classes.contains(&class)) {
+            let mut entry = entry.clone();
+            entry.stat = stat.map(Box::new).or(entry.stat);
+            it.export.add(entry);
+        }
         let mut digests = self.columns.iter().zip(record.digests.iter());
         let absent = digests.find_map(|column| match column {
             (&Algorithm::Similarity(algorithm), None) => Some(similarity::why_absent(algorithm)),
@@ -132,10 +148,10 @@ impl Classifier<'_, '_> {
     }
 }
 
-impl Consumer<Walked> for Classifier<'_, '_> {
+impl Consumer<Walked> for Classifier<'_, '_, '_> {
     fn outcome(&mut self, walked: Walked, outcome: Outcome) -> Result<()> {
         match self.intake.take(walked, outcome)? {
-            Taken::Read(entry, hashed) => self.read(&entry, &hashed.record)?,
+            Taken::Read(entry, hashed) => self.read(&entry, &hashed)?,
             Taken::Unread(it) => self.unread(Class::Unreadable, &it.name, &describe(&it.error))?,
             Taken::LeftOut(entry) => {
                 let what = if entry.kind == Kind::Symlink { "link" } else { "special file" };

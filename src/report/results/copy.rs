@@ -2,12 +2,36 @@
 
 use crate::core::error::Result;
 use crate::core::names;
-use crate::core::text::{Part, field};
+use crate::core::record::{Algorithm, Algorithms};
+use crate::core::text::{FieldValue, Part, field};
+use crate::fixity::verdict::PackedDigests;
 use crate::jobs::event::copy::{CopyResult, CopyTotals};
 use crate::report::describe::{Describe, EachLine, EachRow, Headline, Totals};
 
-pub fn columns() -> Vec<String> {
-    ["status", "path", "destination", "note"].map(String::from).into()
+pub fn columns(digests: &Algorithms) -> Vec<String> {
+    let fixed = ["status", "path", "destination", "note", "size"].map(String::from);
+    fixed.into_iter().chain(digests.iter().map(ToString::to_string)).collect()
+}
+
+fn digests<'a>(result: &CopyResult<'a>) -> impl Iterator<Item = (Algorithm, Option<&'a [u8]>)> {
+    let of_file = |(_, all, shown): (_, PackedDigests<'a>, &'a Algorithms)| {
+        shown.iter().map(move |&it| (it, all.get(it)))
+    };
+    result.content.into_iter().flat_map(of_file)
+}
+
+/// For a file that is in order, its size and digests.
+fn note(result: &CopyResult) -> Option<String> {
+    result.note.map(String::from).or_else(|| {
+        let hex = |(algorithm, digest): (_, Option<_>)| {
+            Some(format!(", {algorithm} {}", const_hex::encode(digest?)))
+        };
+        Some(format!(
+            "{} bytes{}",
+            result.content?.0,
+            String::from_iter(digests(result).filter_map(hex))
+        ))
+    })
 }
 
 impl Describe for CopyResult<'_> {
@@ -18,7 +42,7 @@ impl Describe for CopyResult<'_> {
     /// `STATUS (NOTE) DESTINATION/PATH`
     fn lines(&self, line: &mut EachLine) -> Result<()> {
         let status = format!("{:11}", <&str>::from(self.status));
-        let note = self.note.map(|note| format!("({note}) ")).unwrap_or_default();
+        let note = note(self).map(|note| format!("({note}) ")).unwrap_or_default();
         let folder = self.destination.map(names::bytes).unwrap_or_default();
         let slash = if folder.is_empty() || folder.ends_with(b"/") || self.path.is_empty() {
             ""
@@ -36,12 +60,17 @@ impl Describe for CopyResult<'_> {
 
     fn fields(&self, object: &mut EachRow) -> Result<()> {
         let (status, destination) = (<&str>::from(self.status), self.destination.map(names::bytes));
-        object(&[
+        let mut fields = vec![
             field("status", status),
             field("path", self.path),
             field("destination", destination),
             field("note", self.note),
-        ])
+            field("size", self.content.map(|content| content.0)),
+        ];
+        let digest =
+            |(one, digest): (Algorithm, _)| field(one.to_string(), FieldValue::digest(one, digest));
+        fields.extend(digests(self).map(digest));
+        object(&fields)
     }
 }
 

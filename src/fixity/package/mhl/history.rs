@@ -26,22 +26,46 @@ pub fn is_in(files: &PackageFiles) -> bool {
 }
 
 pub fn read(claims: &mut Claims) {
-    let files = claims.found;
-    let roots =
-        files.folders.iter().filter_map(|folder| str::from_utf8(folder).ok()?.strip_suffix(FOLDER));
-    let roots = roots.filter(|root| root.is_empty() || root.ends_with('/'));
-    let ignored: BTreeMap<_, _> =
-        roots.map(|root| (root.as_bytes(), History::read(claims, root))).collect();
-    // What a history ignores, it ignores in the histories within it too.
-    let is_ignored = |path: &[u8]| {
-        let mut roots =
-            [0].into_iter().chain(memchr::memchr_iter(b'/', path).map(|slash| slash + 1));
-        roots.any(|end| ignored.get(&path[..end]).is_some_and(|it| it.ignores(&path[end..], false)))
-    };
-    claims
-        .files
-        .retain(|path, _| files.entries.contains_key(path) || is_own(path) || !is_ignored(path));
-    claims.require_listed(|path| !is_ignored(path) || (is_own(path) && path.ends_with(b".mhl")));
+    let histories = Histories::read(claims, |_| true);
+    claims.require_listed(|path| {
+        !histories.ignore(path, false) || (is_own(path) && path.ends_with(b".mhl"))
+    });
+}
+
+/// The histories in a folder, by their roots. A root is empty or ends with a slash.
+pub struct Histories<'a>(pub BTreeMap<&'a str, History>);
+
+impl<'a> Histories<'a> {
+    /// Leaves out any that a killed copy had only begun.
+    pub fn with_chains(claims: &mut Claims<'a>) -> Self {
+        let found = claims.found;
+        Self::read(claims, |root| found.has(&format!("{root}{CHAIN}")))
+    }
+
+    fn read(claims: &mut Claims<'a>, is_wanted: impl Fn(&str) -> bool) -> Self {
+        let found = claims.found;
+        let roots =
+            found.folders.iter().filter_map(|it| str::from_utf8(it).ok()?.strip_suffix(FOLDER));
+        let roots =
+            roots.filter(|root| (root.is_empty() || root.ends_with('/')) && is_wanted(root));
+        let all = Self(roots.map(|root| (root, History::read(claims, root))).collect());
+        claims.files.retain(|path, _| {
+            found.entries.contains_key(path) || is_own(path) || !all.ignore(path, false)
+        });
+        all
+    }
+
+    /// Those that a path lies beneath, the outermost first.
+    pub fn above(&self, path: &[u8]) -> impl Iterator<Item = (&'a str, &History)> {
+        let ends = [0].into_iter().chain(memchr::memchr_iter(b'/', path).map(|slash| slash + 1));
+        let found = ends.filter_map(|end| self.0.get_key_value(str::from_utf8(&path[..end]).ok()?));
+        found.map(|(&root, history)| (root, history))
+    }
+
+    /// What a history ignores, it ignores in the histories within it too.
+    pub fn ignore(&self, path: &[u8], is_folder: bool) -> bool {
+        self.above(path).any(|(root, history)| history.ignores(&path[root.len()..], is_folder))
+    }
 }
 
 /// Whether a path lies in a history's own folder. macOS leaves files there that begin with `._`.
@@ -55,20 +79,24 @@ pub fn is_own(path: &[u8]) -> bool {
 #[derive(PartialEq)]
 pub struct Generation {
     pub file: String,
-    pub c4: String,
+    /// It should be C4, but some cameras write another.
+    pub format: (&'static str, Exact),
+    pub hash: String,
 }
 
 pub fn generations(chain: &[u8]) -> Result<Vec<Generation>, String> {
     let chain = Element::parse(chain, "ascmhldirectory")?;
     let generation = |(link, number): (&Element, u32)| {
-        let (file, c4) = (link.text_of("path")?.trim().into(), link.text_of("c4")?.trim().into());
+        let (format, hash) =
+            HASH_FORMATS.into_iter().find_map(|it| Some((it, link.text_of(it.0)?)))?;
+        let (file, hash) = (link.text_of("path")?.trim().into(), hash.trim().into());
         let is_in_turn =
             link.attribute("sequencenr").is_none_or(|it| it.trim().parse() == Ok(number));
-        is_in_turn.then_some(Generation { file, c4 })
+        is_in_turn.then_some(Generation { file, format, hash })
     };
     let all: Option<Vec<_>> = chain.all("hashlist").zip(1..).map(generation).collect();
     all.filter(|all| !all.is_empty())
-        .ok_or_else(|| "it must give each generation from 1 on a path and a c4".into())
+        .ok_or_else(|| "it must give each generation from 1 on a path and a hash".into())
 }
 
 /// Whether one chain is another, with or without further generations.
@@ -102,47 +130,69 @@ impl History {
         !path.has_root() && self.ignored.matched_path_or_any_parents(path, is_folder).is_ignore()
     }
 
-    /// `root` is empty or ends with a slash.
-    pub fn read(claims: &mut Claims, root: &str) -> Self {
+    fn read(claims: &mut Claims, root: &str) -> Self {
         let chain = format!("{root}{CHAIN}");
         let generations = claims.read(&chain).map_or(Ok(Vec::new()), |bytes| generations(&bytes));
         let generations = generations.map_err(|it| claims.problem(&chain, it)).unwrap_or_default();
-        let (mut folders, mut patterns) = (BTreeSet::new(), Vec::new());
-        for Generation { file, c4 } in &generations {
+        let mut lists = Vec::new();
+        for Generation { file, format: (_, exact), hash } in &generations {
             let name = format!("{root}{FOLDER}/{file}");
-            claims.expect(&chain, &name, Exact::Sha512, hashes::parse(Exact::Sha512, c4));
-            let bytes = claims.found.has(&name).then(|| claims.read(&name)).flatten();
-            match bytes.map(|bytes| Element::parse(&bytes, "hashlist")) {
-                Some(Ok(list)) => {
-                    add_claims(claims, (&name, &list), root, &mut folders);
-                    let ignored = list.all("processinfo").flat_map(|it| it.all("ignore"));
-                    patterns.extend(
-                        ignored.flat_map(|it| it.all("pattern")).map(|it| it.text.trim().into()),
-                    );
-                }
+            claims.expect(&chain, &name, *exact, hashes::parse(*exact, hash));
+            lists.extend(claims.found.has(&name).then_some(name));
+        }
+        // Without a chain the clips can still be checked, since the lists are numbered.
+        if generations.is_empty() {
+            let folder = format!("{root}{FOLDER}/");
+            let own = claims.found.paths().filter(|path| is_own(path)).flat_map(str::from_utf8);
+            lists.extend(
+                own.filter(|it| it.starts_with(&folder) && it.ends_with(".mhl")).map(String::from),
+            );
+        }
+        let mut listed = Listed::default();
+        for name in lists {
+            match claims.read(&name).map(|bytes| Element::parse(&bytes, "hashlist")) {
+                Some(Ok(list)) => add_claims(claims, (&name, &list), root, &mut listed),
                 Some(Err(problem)) => claims.problem(&name, problem),
                 None => {}
             }
         }
-        let history = Self::new(generations, patterns);
-        let there: BTreeSet<_> =
-            claims.found.folders.iter().map(|folder| composed(folder)).collect();
-        for folder in folders.iter().filter(|folder| !history.ignores(folder.as_bytes(), true)) {
+        Self::new(generations, listed.patterns).requiring(claims, root, &listed.folders)
+    }
+
+    /// Adds the claims of a list that stands alone.
+    pub fn of_list(claims: &mut Claims, name: &str, list: &Element) -> Self {
+        let mut listed = Listed::default();
+        add_claims(claims, (name, list), "", &mut listed);
+        Self::new(Vec::new(), listed.patterns).requiring(claims, "", &listed.folders)
+    }
+
+    fn requiring(self, claims: &mut Claims, root: &str, folders: &BTreeSet<String>) -> Self {
+        let there: BTreeSet<_> = claims.found.folders.iter().map(|it| composed(it)).collect();
+        for folder in folders.iter().filter(|folder| !self.ignores(folder.as_bytes(), true)) {
             let folder = format!("{root}{folder}");
             if !there.contains(&composed(folder.as_bytes())) {
                 claims.problem(folder, "this folder is missing");
             }
         }
-        history
+        self
     }
+}
+
+/// What hash lists give besides their files.
+#[derive(Default)]
+struct Listed {
+    folders: BTreeSet<String>,
+    patterns: Vec<String>,
 }
 
 fn add_claims(
     claims: &mut Claims,
     (name, list): (&str, &Element),
     root: &str,
-    folders: &mut BTreeSet<String>,
+    Listed { folders, patterns }: &mut Listed,
 ) {
+    let ignored = list.all("processinfo").flat_map(|it| it.all("ignore"));
+    patterns.extend(ignored.flat_map(|it| it.all("pattern")).map(|it| it.text.trim().into()));
     for record in list.all("hashes").flat_map(|hashes| &hashes.children) {
         let Some(path) = record.all("path").next() else {
             claims.problem(name, "a record has no path");
@@ -182,5 +232,5 @@ pub fn damage(claims: &mut Claims) -> Option<String> {
             claims.problem(path, "it is not as the chain has it");
         }
     }
-    claims.problems.first().or(claims.gaps.first()).cloned()
+    claims.first_fault()
 }

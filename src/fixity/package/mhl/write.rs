@@ -1,185 +1,232 @@
-//! Writes the generation that records a copy.
+//! Writes the generations that record a copy: one for the destination, and one for each history
+//! within it that the copy touched.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
+use super::folders::{HashPair, folder_hashes};
 use super::hashes::{HASH_FORMATS, spelt};
-use super::history::{self, CHAIN, FOLDER, Generation, History};
+use super::history::{self, CHAIN, FOLDER, Generation, Histories, History};
+use super::xml::{branch, can_hold, document, leaf};
+use crate::core::error::{Error, Result};
 use crate::core::names;
-use crate::core::record::{Algorithm, Exact};
-use crate::core::text::{Utc, xml};
+use crate::core::record::{Algorithm, Exact, Record};
+use crate::core::text::Utc;
+use crate::engine::{Engine, Input, Outcome, Plan};
 use crate::fixity::package::claims::Claims;
 use crate::fixity::package::files::PackageFiles;
 use crate::fixity::package::record::{CopiedFile, CopiedTree, digest_of};
-use crate::sys::{self, Timestamp};
+use crate::sys::{self, Kind};
+use crate::tree::composed;
 
-const PROLOGUE: &str = r#"<?xml version="1.0" encoding="UTF-8"?>"#;
-const TOOL_END: &str = ">deepsum</tool>";
+/// What `--info` may give, in the order of the schema.
+const INFO_KEYS: [&str; 3] = ["author", "location", "comment"];
+const TOOL_END: &[u8] = b">deepsum</tool>";
 
-/// What to write, by path: a hash list, and then the chain that takes it in.
-pub struct NextGeneration {
-    pub list: (String, Vec<u8>),
-    pub chain: Vec<u8>,
-    /// Lists that a killed run wrote, and never added to the chain.
+/// Paths are relative to the destination.
+#[derive(Default)]
+pub struct NextGenerations {
+    /// Lists that a killed run wrote, and never added to a chain.
     pub strays: Vec<Vec<u8>>,
+    /// In the order to write them in: each list before its chain, and the outermost history last.
+    pub files: Vec<(String, String)>,
 }
 
-/// Whether XML can hold this path.
-pub fn can_list(path: &[u8]) -> bool {
-    str::from_utf8(path).is_ok_and(|path| path.chars().all(xml::is_allowed))
-}
-
-/// `files` is the destination, which is called `name` and holds `tree`. Fails if it has a history
-/// that is damaged, or that the copied files contradict.
-pub fn next_generation(
-    files: &PackageFiles,
-    tree: &CopiedTree,
-    name: &str,
-    now: Utc,
-) -> Result<NextGeneration, String> {
-    let mut history = History::new(Vec::new(), Vec::new());
-    let mut earlier = Claims::by(|_| {}, files);
-    if files.has(CHAIN) {
-        history = History::read(&mut earlier, "");
-    }
-    if let Some(problem) = history::damage(&mut earlier) {
-        return Err(format!("its history is damaged: {problem}"));
-    }
-    let list = hash_list(tree, &earlier, &history, now)?;
-    let mut chain = history.generations;
-    let number = format!("{:04}_", chain.len() + 1);
-    let file = format!("{number}{name}_{}.mhl", now.spelt("-%m-%d_%H%M%SZ"));
-    let is_stray = |path: &&[u8]| {
-        path.starts_with(format!("{FOLDER}/{number}").as_bytes())
-            && files
-                .read(path)
-                .is_ok_and(|text| memchr::memmem::find(&text, TOOL_END.as_bytes()).is_some())
-    };
-    let path = format!("{FOLDER}/{file}");
-    chain.push(Generation { file, c4: c4_of(&list) });
-    Ok(NextGeneration {
-        list: (path, list),
-        chain: chain_text(&chain),
-        strays: files.paths().filter(is_stray).map(Vec::from).collect(),
+/// Why a generation cannot have these values of `--info`, if it cannot.
+pub fn objection_to_info(info: &[(String, String)]) -> Option<String> {
+    info.iter().enumerate().find_map(|(index, (key, value))| {
+        let problem = match &**key {
+            key if !INFO_KEYS.contains(&key) => "is none of author, location and comment",
+            _ if !can_hold(value.as_bytes()) => "has a character that XML cannot hold",
+            "author" => return None,
+            _ => info[..index].iter().find(|it| it.0 == *key).map(|_| "can be given only once")?,
+        };
+        Some(format!("--info {} {problem}", names::shown(key)))
     })
 }
 
-fn c4_of(bytes: &[u8]) -> String {
-    spelt(Exact::Sha512.into(), &digest_of(Exact::Sha512.into(), bytes))
-}
-
-fn escaped(text: impl AsRef<[u8]>) -> String {
-    let mut escaped = Vec::new();
-    xml::text(&mut escaped, text.as_ref());
-    String::from_utf8_lossy(&escaped).into()
-}
-
-/// An element of text, on a line of its own. `tag` may have attributes after its name.
-fn leaf(tag: &str, text: impl AsRef<[u8]>) -> String {
-    format!("<{tag}>{}</{}>\n", escaped(text), tag.split(' ').next().unwrap_or(tag))
-}
-
-/// An element of elements, or nothing if there are none, since the schema allows no empty one.
-fn branch(tag: &str, children: impl IntoIterator<Item = String>) -> String {
-    let (name, inner) = (tag.split(' ').next().unwrap_or(tag), String::from_iter(children));
-    if inner.is_empty() { inner } else { format!("<{tag}>\n{inner}</{name}>\n") }
-}
-
-fn chain_text(chain: &[Generation]) -> Vec<u8> {
-    let links = chain.iter().zip(1..).map(|(Generation { file, c4 }, number)| {
-        branch(&format!("hashlist sequencenr=\"{number}\""), [leaf("path", file), leaf("c4", c4)])
-    });
-    let root = branch("ascmhldirectory xmlns=\"urn:ASC:MHL:DIRECTORY:v2.0\"", links);
-    format!("{PROLOGUE}\n{root}").into()
-}
-
-/// A folder's hashes of one format: of its children's content, and of their names with those.
-#[derive(Clone, Default)]
-struct FolderHashes([Vec<Vec<u8>>; 2]);
-
-impl FolderHashes {
-    fn add(&mut self, algorithm: Algorithm, name: &[u8], [content, structure]: [&[u8]; 2]) {
-        self.0[0].push(content.into());
-        self.0[1].push(digest_of(algorithm, &[name, structure].concat()));
-    }
-
-    fn finish(self, algorithm: Algorithm) -> [Vec<u8>; 2] {
-        self.0.map(|mut children| {
-            children.sort();
-            digest_of(algorithm, &children.concat())
-        })
-    }
-}
-
-fn hash_list(
+/// `found` is the destination, which is called `name` and holds `tree`. Fails if it has a damaged
+/// history. The caller has checked that `tree` contradicts none.
+pub fn next_generations(
+    engine: &Engine,
+    (found, name): (&PackageFiles, &str),
     tree: &CopiedTree,
-    earlier: &Claims,
-    history: &History,
+    info: &[(String, String)],
+) -> Result<NextGenerations> {
+    let mut earlier = Claims::by(|_| {}, found);
+    let mut histories = Histories::with_chains(&mut earlier);
+    if let Some(problem) = history::damage(&mut earlier) {
+        return Err(Error::Refused(format!("its history is damaged: {problem}")));
+    }
+    histories.0.entry("").or_insert_with(|| History::new(Vec::new(), Vec::new()));
+    let mut writer =
+        Writer { tree, earlier, histories, info, folders: Vec::new(), now: Utc::now() };
+    writer.hash_folders(engine)?;
+
+    let mut records = BTreeMap::from([("", String::new())]);
+    for row in (0..tree.items.len()).filter(|&row| !tree.items.path(row).is_empty()) {
+        let root = writer.histories.above(tree.items.path(row)).last().map_or("", |it| it.0);
+        records.entry(root).or_default().extend(writer.record(row, root));
+    }
+    let (mut next, mut references) = (NextGenerations::default(), HashMap::<_, String>::new());
+    // Inner histories come first, since an outer one has the C4 of their new lists.
+    for (&root, history) in writer.histories.0.iter().rev() {
+        let (records, inner) = (records.remove(root), references.remove(root));
+        if records.is_none() && inner.is_none() {
+            continue;
+        }
+        let list = writer.hash_list(root, history, [records, inner].map(Option::unwrap_or_default));
+        let number = format!("{:04}_", history.generations.len() + 1);
+        let own_name = root.rsplit('/').nth(1).unwrap_or(name);
+        let date = writer.now.to_string().replace('T', "_").replace(':', "");
+        let file = format!("{number}{own_name}_{date}.mhl");
+        let (path, c4) = (format!("{root}{FOLDER}/{file}"), c4_of(&list));
+        if let Some(folder) = root.strip_suffix('/') {
+            let outer = writer.histories.above(folder.as_bytes()).last().map_or("", |it| it.0);
+            let parts = [leaf("path", &path[outer.len()..]), leaf("c4", &c4)];
+            *references.entry(outer).or_default() += &branch("hashlistreference", parts);
+        }
+        next.strays.extend(strays(found, &format!("{root}{FOLDER}/{number}")));
+        let latest = Generation { file, format: HASH_FORMATS[0], hash: c4 };
+        let chain = chain_text(history.generations.iter().chain([&latest]));
+        next.files.extend([(path, list), (format!("{root}{CHAIN}"), chain)]);
+    }
+    Ok(next)
+}
+
+fn strays(found: &PackageFiles, prefix: &str) -> Vec<Vec<u8>> {
+    let is_ours = |text: Vec<u8>| memchr::memmem::find(&text, TOOL_END).is_some();
+    let numbered = found.paths().filter(|path| path.starts_with(prefix.as_bytes()));
+    numbered.filter(|path| found.read(path).is_ok_and(is_ours)).map(Vec::from).collect()
+}
+
+fn c4_of(text: &str) -> String {
+    spelt(Exact::Sha512.into(), &digest_of(Exact::Sha512.into(), text.as_bytes()))
+}
+
+fn chain_text<'a>(chain: impl Iterator<Item = &'a Generation>) -> String {
+    let links = chain.zip(1..).map(|(Generation { file, format, hash }, number)| {
+        let parts = [leaf("path", file), leaf(format.0, hash)];
+        branch(&format!("hashlist sequencenr=\"{number}\""), parts)
+    });
+    document("ascmhldirectory xmlns=\"urn:ASC:MHL:DIRECTORY:v2.0\"", links)
+}
+
+struct Writer<'a> {
+    tree: &'a CopiedTree,
+    earlier: Claims<'a>,
+    histories: Histories<'a>,
+    info: &'a [(String, String)],
+    /// For each format that is written, the hashes of every folder.
+    folders: Vec<BTreeMap<&'a [u8], HashPair>>,
     now: Utc,
-) -> Result<Vec<u8>, String> {
-    let formats = HASH_FORMATS.map(|(format, exact)| (format, Algorithm::from(exact)));
-    let formats: Vec<_> =
-        formats.into_iter().filter(|it| tree.algorithms.contains(&it.1)).collect();
-    let mut records = Vec::new();
-    let mut folders = BTreeMap::<&[u8], Vec<FolderHashes>>::new();
-    let no_hashes = || vec![FolderHashes::default(); formats.len()];
-    let dated = |time: &Timestamp| format!("lastmodificationdate=\"{}\"", Utc::at(time.seconds));
-    for file in tree.files.iter().filter(|file| !history.ignores(&file.path, false)) {
-        let (action, (folder, name)) = (action(tree, file, earlier)?, split(&file.path));
-        let tag = format!("path size=\"{}\" {}", file.record.size, dated(&file.modified));
-        let mut parts = leaf(&tag, &file.path);
-        let siblings = folders.entry(folder).or_insert_with(no_hashes);
-        for (&(format, algorithm), siblings) in formats.iter().zip(siblings) {
-            let digest = tree.digest(file, algorithm).unwrap_or_default();
-            siblings.add(algorithm, name, [digest; 2]);
-            let tag = format!("{format} action=\"{action}\" hashdate=\"{now}\"");
-            parts += &leaf(&tag, spelt(algorithm, digest));
-        }
-        records.push(branch("hash", [parts]));
+}
+
+impl<'a> Writer<'a> {
+    fn formats(&self) -> impl Iterator<Item = (&'static str, Algorithm)> + use<'a> {
+        let written = &self.tree.records.written;
+        let formats = HASH_FORMATS.into_iter().map(|(format, exact)| (format, exact.into()));
+        formats.filter(move |it| written.contains(&it.1))
     }
-    // Backwards, so that a folder follows all that it holds, and the root comes last.
-    let mut hashes = String::new();
-    for (path, modified) in tree.folders.iter().rev().filter(|it| !history.ignores(&it.0, true)) {
-        let own = folders.remove(&path[..]).unwrap_or_else(no_hashes);
-        let ((parent, name), mut parts) = (split(path), [Vec::new(), Vec::new()]);
-        let parent = folders.entry(parent).or_insert_with(no_hashes);
-        for ((&(format, algorithm), own), parent) in formats.iter().zip(own).zip(parent) {
-            let digests = own.finish(algorithm);
-            parent.add(algorithm, name, [&digests[0], &digests[1]]);
-            for (part, digest) in parts.iter_mut().zip(digests) {
-                part.push(leaf(&format!("{format} hashdate=\"{now}\""), spelt(algorithm, &digest)));
+
+    /// A folder's hashes cover all that it holds now. Files from other cards have their digests in
+    /// the history, and any other file is read.
+    fn hash_folders(&mut self, engine: &Engine) -> Result<()> {
+        let (found, plan) = (self.earlier.found, Plan::whole(self.tree.records.written.clone()));
+        let is_covered = |path: &[u8], is_folder| !self.histories.ignore(path, is_folder);
+        let files = found.entries.iter().filter(|it| it.1.kind == Kind::File);
+        let files = Vec::from_iter(files.filter(|it| is_covered(it.0, false)));
+        let known = |path: &[u8], algorithm| {
+            let copied = self.tree.items.find(path).and_then(|row| self.tree.file(row));
+            let claimed = || self.earlier.files.get(path)?.digest(algorithm);
+            copied.and_then(|file| file.digests.get(algorithm)).or_else(claimed)
+        };
+        let unknown =
+            files.iter().filter(|it| plan.algorithms.iter().any(|&one| known(it.0, one).is_none()));
+        let inputs = unknown.map(|&(path, entry)| Input { origin: entry.origin(), tag: &path[..] });
+        let mut read = HashMap::<&[u8], Record>::new();
+        engine.run(&plan, inputs, &mut |path, outcome| {
+            match outcome {
+                Outcome::Hashed(hashed) => _ = read.insert(path, hashed.record),
+                Outcome::Failed(error) => {
+                    return Err(Error::at(&found.entries[path].name.path)(error));
+                }
+                Outcome::NotRead => {}
             }
-        }
-        let [content, structure] = parts;
-        hashes = branch("content", content) + &branch("structure", structure);
-        if !path.is_empty() {
-            let path = leaf(&format!("path {}", dated(modified)), path);
-            records.push(branch("directoryhash", [path, hashes.clone()]));
-        }
+            Ok(())
+        })?;
+        let folders = found.folders.iter().map(Vec::as_slice);
+        let folders = Vec::from_iter(folders.filter(|it| it.is_empty() || is_covered(it, true)));
+        let of_format = |(_, algorithm)| {
+            let digests = files.iter().map(|&(path, _)| {
+                let fresh =
+                    read.get(&path[..]).and_then(|it| it.digest(&plan.algorithms, algorithm));
+                (&path[..], fresh.or_else(|| known(path, algorithm)).unwrap_or_default())
+            });
+            folder_hashes(algorithm, digests, &folders)
+        };
+        self.folders = self.formats().map(of_format).collect();
+        Ok(())
     }
-    let tool = concat!("tool version=\"", env!("CARGO_PKG_VERSION"), "\"");
-    let (date, host) = (now.to_string(), &sys::describe_host()[3]);
-    let creator = [leaf("creationdate", date), leaf("hostname", host), leaf(tool, "deepsum")];
-    let ignore = branch("ignore", history.patterns.iter().map(|it| leaf("pattern", it)));
-    let process = [leaf("process", "transfer"), branch("roothash", [hashes]), ignore];
-    let parts =
-        [branch("creatorinfo", creator), branch("processinfo", process), branch("hashes", records)];
-    let root = branch("hashlist version=\"2.0\" xmlns=\"urn:ASC:MHL:v2.0\"", parts);
-    Ok(format!("{PROLOGUE}\n{root}").into())
-}
 
-/// A path's folder and its last name.
-fn split(path: &[u8]) -> (&[u8], &[u8]) {
-    (names::folders_above(path).next().unwrap_or_default(), names::file_name(path))
-}
+    /// The element for a copied item in the history of `root`, unless it is ignored.
+    fn record(&self, row: usize, root: &str) -> Option<String> {
+        let (path, item) = (self.tree.items.path(row), self.tree.items.detail(row));
+        let is_folder = item.kind == Kind::Directory;
+        if self.histories.ignore(path, is_folder) {
+            return None;
+        }
+        let date = format!("lastmodificationdate=\"{}\"", Utc::at(item.modified.seconds));
+        let (name, spelling) = (&path[root.len()..], self.earlier.found.spelling(path));
+        if is_folder {
+            let parts = [leaf(&format!("path {date}"), name), self.hashes_of(path)];
+            return Some(branch("directoryhash", parts));
+        }
+        let CopiedFile { size, digests, .. } = self.tree.file(row)?;
+        let action =
+            if self.earlier.files.contains_key(&spelling) { "verified" } else { "original" };
+        let hashes = self.formats().map(|(format, algorithm)| {
+            let tag = format!("{format} action=\"{action}\" hashdate=\"{}\"", self.now);
+            leaf(&tag, spelt(algorithm, digests.get(algorithm).unwrap_or_default()))
+        });
+        let path = leaf(&format!("path size=\"{size}\" {date}"), name);
+        Some(branch("hash", [path].into_iter().chain(hashes)))
+    }
 
-/// A file that an earlier generation lists is verified, and must match.
-fn action(tree: &CopiedTree, file: &CopiedFile, earlier: &Claims) -> Result<&'static str, String> {
-    let Some(claim) = earlier.files.get(&file.path) else { return Ok("original") };
-    let agrees = |&one: &Algorithm| Some(claim.digest(one)? == tree.digest(file, one)?);
-    let path = names::printable(&file.path);
-    match tree.algorithms.iter().filter_map(agrees).reduce(|all, this| all && this) {
-        Some(true) => Ok("verified"),
-        Some(false) => Err(format!("{path} is not as the history in the destination has it")),
-        None => Err(format!("its history has {path} by another hash format; add that to -c")),
+    fn hashes_of(&self, folder: &[u8]) -> String {
+        let is_it = |path: &&[u8]| composed(path) == composed(folder);
+        let side = |tag, side: usize| {
+            let hashes =
+                self.formats().zip(&self.folders).filter_map(|((format, algorithm), all)| {
+                    // The destination may compose its accents otherwise.
+                    let pair =
+                        all.get(folder).or_else(|| Some(all.iter().find(|it| is_it(it.0))?.1))?;
+                    let tag = format!("{format} hashdate=\"{}\"", self.now);
+                    Some(leaf(&tag, spelt(algorithm, &pair[side])))
+                });
+            branch(tag, hashes)
+        };
+        side("content", 0) + &side("structure", 1)
+    }
+
+    fn hash_list(&self, root: &str, history: &History, [records, inner]: [String; 2]) -> String {
+        let tool = concat!("tool version=\"", env!("CARGO_PKG_VERSION"), "\"");
+        let (date, host) = (self.now.to_string(), &sys::describe_host()[3]);
+        let mut creator =
+            vec![leaf("creationdate", date), leaf("hostname", host), leaf(tool, "deepsum")];
+        for key in INFO_KEYS {
+            creator.extend(self.info.iter().filter(|it| it.0 == key).map(|it| leaf(key, &it.1)));
+        }
+        let process = [
+            leaf("process", "transfer"),
+            branch("roothash", [self.hashes_of(root.trim_end_matches('/').as_bytes())]),
+            branch("ignore", history.patterns.iter().map(|it| leaf("pattern", it))),
+        ];
+        let parts = [
+            branch("creatorinfo", creator),
+            branch("processinfo", process),
+            branch("hashes", [records]),
+            branch("references", [inner]),
+        ];
+        document("hashlist version=\"2.0\" xmlns=\"urn:ASC:MHL:v2.0\"", parts)
     }
 }

@@ -1,7 +1,9 @@
-//! An XML document as a tree of elements.
+//! Reads an XML document as a tree of elements, and writes elements.
 
 use quick_xml::escape::resolve_predefined_entity;
 use quick_xml::events::Event;
+
+use crate::core::text::xml;
 
 const DEEPEST: usize = 64;
 
@@ -70,4 +72,30 @@ impl Element {
     pub fn text_of<'a>(&'a self, name: &'a str) -> Option<&'a str> {
         self.all(name).next().map(|child| &*child.text)
     }
+}
+
+/// Whether XML can hold this text.
+pub fn can_hold(text: &[u8]) -> bool {
+    str::from_utf8(text).is_ok_and(|text| text.chars().all(xml::is_allowed))
+}
+
+/// An element of text, on a line of its own. `tag` may have attributes after its name.
+pub fn leaf(tag: &str, text: impl AsRef<[u8]>) -> String {
+    let mut escaped = Vec::new();
+    xml::text(&mut escaped, text.as_ref());
+    format!("<{tag}>{}</{}>\n", String::from_utf8_lossy(&escaped), name_in(tag))
+}
+
+/// An element of elements, or nothing if there are none, since the schema allows no empty one.
+pub fn branch(tag: &str, children: impl IntoIterator<Item = String>) -> String {
+    let inner = String::from_iter(children);
+    if inner.is_empty() { inner } else { format!("<{tag}>\n{inner}</{}>\n", name_in(tag)) }
+}
+
+pub fn document(root: &str, children: impl IntoIterator<Item = String>) -> String {
+    format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n{}", branch(root, children))
+}
+
+fn name_in(tag: &str) -> &str {
+    tag.split(' ').next().unwrap_or(tag)
 }

@@ -1,0 +1,341 @@
+//! Works behind the writers, in rounds: syncs what they have written, reads it back from the medium,
+//! and names the drafts that prove right.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::sync::atomic::Ordering::Relaxed;
+
+use crossbeam_channel::{Receiver, Sender};
+
+use super::destination::{COLLIDES, Destination};
+use super::metadata;
+use super::report::{Attempt, Refusal, cannot, conflict, failed};
+use super::writer::{Draft, FileCopy, FileTask, READ_BACK, ReadBackDigest, Written};
+use crate::core::atomic::rename_new;
+use crate::core::error::{Result, describe};
+use crate::core::names;
+use crate::core::record::Algorithms;
+use crate::engine::{Engine, Hashed, Input, Outcome, Plan};
+use crate::jobs::event::copy::CopyStatus;
+use crate::source::{self, Origin, Source};
+use crate::sys::{self, FileId, Kind, Stat, Volume};
+
+/// Each round costs a sync, so it waits for this many files or bytes. Its drafts share one folder.
+pub const FILES_PER_ROUND: usize = 4096;
+const BYTES_PER_ROUND: u64 = 64 << 20;
+
+/// What became of a file.
+pub struct Verified {
+    pub row: usize,
+    /// For each of its destinations, or why the source cannot be relied on.
+    pub copies: Attempt<Vec<(usize, Attempt<CopyStatus>)>>,
+}
+
+pub struct Verifier<'a> {
+    /// It reads past the cache.
+    pub engine: Engine,
+    pub destinations: &'a [Destination<'a>],
+    /// The source, if it is to be read a second time too.
+    pub reread: Option<(&'a Path, Volume)>,
+    /// An export keeps only times, and promises nothing of them.
+    pub keeps_metadata: bool,
+    /// The roots where a cache may have answered, and why.
+    pub caches: &'a Mutex<BTreeMap<PathBuf, &'static str>>,
+}
+
+/// One reading of a round.
+#[derive(Clone, Copy)]
+enum Reading {
+    Source,
+    Copy(usize),
+    /// Follows the others of a file.
+    Done,
+}
+
+impl Verifier<'_> {
+    pub fn run(&self, written: Receiver<Written>, verified: Sender<Verified>) -> Result<()> {
+        let mut is_ended = false;
+        while !is_ended {
+            let (mut round, mut bytes) = (Vec::new(), 0);
+            while !is_ended && round.len() < 2 * FILES_PER_ROUND {
+                let is_enough = round.len() >= FILES_PER_ROUND || bytes >= BYTES_PER_ROUND;
+                let next = if is_enough { written.try_recv().ok() } else { written.recv().ok() };
+                match &next {
+                    None if is_enough => break,
+                    None | Some(Written::End) => is_ended = true,
+                    Some(Written::Piece { range, .. }) => bytes += range.end - range.start,
+                    Some(Written::File { size, .. }) => bytes += size,
+                }
+                round.extend(next.filter(|_| !is_ended));
+            }
+            if !round.is_empty() {
+                self.verify(&round, &verified)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn verify(&self, round: &[Written], verified: &Sender<Verified>) -> Result<()> {
+        let synced = self.sync(round);
+        // The volumes that may still have a cache beneath them.
+        let cached = |volume: Volume| Some(volume).filter(|it| !it.drop_drive_cache());
+        let volumes = Vec::from_iter(self.destinations.iter().map(|it| cached(it.volume)));
+        let source = self.reread.and_then(|(root, volume)| Some((root, cached(volume)?)));
+        let inputs = round.iter().flat_map(|written| {
+            let readings: Vec<_> = match written {
+                Written::Piece { copy, .. } => vec![Reading::Copy(*copy)],
+                Written::File { task, .. } => {
+                    let copies = (0..task.copies.len()).map(Reading::Copy);
+                    self.reread
+                        .map(|_| Reading::Source)
+                        .into_iter()
+                        .chain(copies)
+                        .chain([Reading::Done])
+                        .collect()
+                }
+                Written::End => Vec::new(),
+            };
+            readings
+                .into_iter()
+                .map(move |it| Input { origin: self.origin(written, it), tag: (written, it) })
+        });
+        let mut copies = Ok(Vec::new());
+        let plan = Plan::whole(Algorithms::from_iter([READ_BACK]));
+        self.engine.run(&plan, inputs, &mut |(written, reading): (&Written, Reading), outcome| {
+            match (written, reading) {
+                (Written::Piece { task, copy, range, digest }, _) => {
+                    let read = read_back(outcome, range.end - range.start, digest);
+                    if let (Err(fault), Some(draft)) = (read, &task.copies[*copy].draft) {
+                        _ = draft.fault.set(fault);
+                    }
+                }
+                (Written::File { size, digest, .. }, Reading::Source) => {
+                    self.note_cache(source, &outcome);
+                    if let Err(fault) = reread(outcome, *size, digest) {
+                        copies = Err((CopyStatus::Unreadable, fault));
+                    }
+                }
+                (Written::File { task, size, digest }, Reading::Copy(index)) => {
+                    let (copy, destination) = (&task.copies[index], task.copies[index].destination);
+                    let root = self.destinations[destination].given;
+                    self.note_cache(volumes[destination].map(|volume| (root, volume)), &outcome);
+                    let settle = |()| self.settle(task, copy, (*size, digest), outcome);
+                    if let Ok(copies) = &mut copies {
+                        copies.push((destination, synced[destination].clone().and_then(settle)));
+                    }
+                }
+                (Written::File { task, .. }, Reading::Done) => {
+                    let copies = std::mem::replace(&mut copies, Ok(Vec::new()));
+                    _ = verified.send(Verified { row: task.row, copies });
+                }
+                (Written::End, _) => {}
+            }
+            Ok(())
+        })
+    }
+
+    fn note_cache(&self, place: Option<(&Path, Volume)>, outcome: &Outcome) {
+        if let (Some((root, volume)), Outcome::Hashed(Hashed { stat: Some(stat), .. })) =
+            (place, outcome)
+            && let Some(why) = volume.cache_in_the_way(stat)
+            && let Ok(mut caches) = self.caches.lock()
+        {
+            caches.insert(root.into(), why);
+        }
+    }
+
+    /// Syncs the destinations of a round, side by side, since they are separate drives.
+    fn sync(&self, round: &[Written]) -> Vec<Attempt> {
+        let is_used = |index: usize| {
+            round.iter().any(|written| match written {
+                Written::Piece { task, .. } | Written::File { task, .. } => {
+                    task.copies.iter().any(|copy| copy.destination == index)
+                }
+                Written::End => false,
+            })
+        };
+        let sync =
+            |index: usize| if is_used(index) { self.destinations[index].sync() } else { Ok(()) };
+        std::thread::scope(|scope| {
+            let spawn =
+                |index| std::thread::Builder::new().spawn_scoped(scope, move || sync(index));
+            let others = Vec::from_iter((1..self.destinations.len()).map(spawn));
+            let first = sync(0);
+            let join = |(thread, index): (io::Result<std::thread::ScopedJoinHandle<_>>, _)| {
+                thread.ok().and_then(|it| it.join().ok()).unwrap_or_else(|| sync(index))
+            };
+            [first].into_iter().chain(others.into_iter().zip(1..).map(join)).collect()
+        })
+    }
+
+    fn origin(&self, written: &Written, reading: Reading) -> Origin {
+        let (task, piece) = match written {
+            Written::Piece { task, range, .. } => (task, Some(range.clone())),
+            Written::File { task, .. } => (task, None),
+            Written::End => return Origin::Nothing,
+        };
+        let copy = match reading {
+            Reading::Source => return task.entry.origin(),
+            Reading::Copy(index) => &task.copies[index],
+            Reading::Done => return Origin::Nothing,
+        };
+        let destination = &self.destinations[copy.destination];
+        let Some(draft) = &copy.draft else {
+            return whole_file(&destination.path_of(&task.path), destination);
+        };
+        match piece.or_else(|| draft.rest.get().map(|rest| rest.0..u64::MAX)) {
+            _ if draft.fault.get().is_some() => Origin::Nothing,
+            Some(range) => FilePart::origin(&draft.path, range),
+            None => whole_file(&draft.path, destination),
+        }
+    }
+
+    /// What became of a file in a destination, given what was read back from there.
+    fn settle(
+        &self,
+        task: &FileTask,
+        copy: &FileCopy,
+        (size, digest): (u64, &ReadBackDigest),
+        outcome: Outcome,
+    ) -> Attempt<CopyStatus> {
+        let destination = &self.destinations[copy.destination];
+        let path = destination.path_of(&task.path);
+        let Some(draft) = &copy.draft else {
+            read_back(outcome, size, digest).map_err(|fault| match fault.0 {
+                CopyStatus::Mismatch => conflict("a file with other content has this name"),
+                _ => fault,
+            })?;
+            let kept = self.complete_present(task, destination, &path);
+            return destination.sync_singly(&path).and(kept).map(|()| CopyStatus::Present);
+        };
+        let (start, digest) = draft.rest.get().map_or((0, digest), |rest| (rest.0, &rest.1));
+        let read = draft
+            .fault
+            .get()
+            .cloned()
+            .map_or_else(|| read_back(outcome, size - start, digest), Err);
+        let stat = read.and_then(|it| {
+            it.stat.map_or_else(|| sys::stat(&draft.path, false).map_err(failed), Ok)
+        });
+        let stat = stat
+            .or_else(|fault| destination.drafts.require_held().map_err(failed).and(Err(fault)))?;
+        let kept = self.complete_draft(task, destination, draft, stat);
+        rename_new(&draft.path, &path).map_err(|error| match error.kind() {
+            io::ErrorKind::AlreadyExists => conflict(COLLIDES),
+            _ => destination
+                .drafts
+                .require_held()
+                .map_or_else(failed, |()| cannot("give it this name", error)),
+        })?;
+        draft.is_named.store(true, Relaxed);
+        // Elsewhere, the sync of its folder is sure to take the name to the medium.
+        let synced =
+            if cfg!(target_os = "linux") { destination.sync_singly(&path) } else { Ok(()) };
+        synced.and(kept).map(|()| CopyStatus::Copied)
+    }
+
+    /// A file that was there keeps its own time and permissions, since it may be from another card.
+    fn complete_present(&self, task: &FileTask, destination: &Destination, path: &Path) -> Attempt {
+        let Some(source) = task.entry.stat.as_deref().filter(|_| self.keeps_metadata) else {
+            return Ok(());
+        };
+        metadata::keep_attributes(&task.entry, path, false)?;
+        metadata::require_holes(&task.entry.name.path, &sys::stat(path, false).map_err(failed)?)?;
+        destination.require_time(source.modified, source.modified)
+    }
+
+    fn complete_draft(
+        &self,
+        task: &FileTask,
+        destination: &Destination,
+        draft: &Draft,
+        mut stat: Stat,
+    ) -> Attempt {
+        let Some(source) = task.entry.stat.as_deref().filter(|_| self.keeps_metadata) else {
+            return Ok(());
+        };
+        let attributes = metadata::keep_attributes(&task.entry, &draft.path, true);
+        // On NTFS, writing a stream changes its file's time.
+        if attributes != Ok(false)
+            && let Ok(file) = File::options().write(true).open(&draft.path)
+        {
+            stat =
+                sys::set_times(&file, source).and_then(|()| sys::stat_open(&file)).unwrap_or(stat);
+        }
+        metadata::keep_permissions(&task.entry, &draft.path);
+        attributes?;
+        metadata::require_holes(&task.entry.name.path, &stat)?;
+        destination.require_time(source.modified, stat.modified)
+    }
+}
+
+fn read_back(
+    outcome: Outcome,
+    size: u64,
+    digest: &ReadBackDigest,
+) -> std::result::Result<Hashed, Refusal> {
+    match outcome {
+        Outcome::Hashed(it)
+            if it.record.size == size && it.record.digests.get(0) == Some(digest) =>
+        {
+            Ok(it)
+        }
+        Outcome::Hashed(_) => {
+            Err((CopyStatus::Mismatch, "other bytes were read back than were written".into()))
+        }
+        Outcome::Failed(error) => Err(cannot("read it back", error)),
+        Outcome::NotRead => Err((CopyStatus::Failed, "it was not read back".into())),
+    }
+}
+
+fn reread(outcome: Outcome, size: u64, digest: &ReadBackDigest) -> std::result::Result<(), String> {
+    if let Outcome::Failed(error) = &outcome {
+        return Err(format!("cannot read it a second time: {}", describe(error)));
+    }
+    let differs = "a second reading gave other bytes; try another card reader or cable";
+    read_back(outcome, size, digest).map(drop).map_err(|_| differs.into())
+}
+
+fn whole_file(path: &Path, destination: &Destination) -> Origin {
+    let id = FileId { device: destination.volume.device, inode: 0 };
+    let followed = names::bytes(destination.given).len() as u32;
+    Origin::Path { path: path.into(), kind: Kind::File, id, followed }
+}
+
+/// A range of a draft, which may still be growing beyond it.
+struct FilePart {
+    file: File,
+    range: Range<u64>,
+}
+
+impl FilePart {
+    fn origin(path: &Path, range: Range<u64>) -> Origin {
+        let (path, size) =
+            (path.to_owned(), (range.end != u64::MAX).then(|| range.end - range.start));
+        let open = move || {
+            let mut file = sys::open(&path)?;
+            sys::bypass_cache(&mut file)?;
+            let end = range.end.min(sys::stat_open(&file)?.size).max(range.start);
+            Ok(Box::new(Self { file, range: range.start..end }) as Box<dyn Source>)
+        };
+        Origin::Custom { open: Box::new(open), size }
+    }
+}
+
+impl Source for FilePart {
+    fn size(&self) -> Option<u64> {
+        Some(self.range.end - self.range.start)
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
+        let start = self.range.start + offset;
+        let length = self.range.end.saturating_sub(start).min(buffer.len() as u64) as usize;
+        source::fill(&mut buffer[..length], |done, rest| {
+            sys::read_at(&self.file, start + done, rest)
+        })
+    }
+}
