@@ -49,6 +49,7 @@ pub mod internals {
             "index" => crate::known::index::exercise,
             "images" => crate::source::image::testing::exercise,
             "similarity" => crate::digest::similarity::exercise,
+            "git" => crate::tree::gitignore::exercise,
             "shares" => crate::list::share::exercise,
             "settings" => crate::tuning::saved::exercise,
             _ => {

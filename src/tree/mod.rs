@@ -7,7 +7,7 @@ mod entry;
 mod file_types;
 mod filter;
 mod folder;
-mod gitignore;
+pub mod gitignore;
 mod images;
 pub mod inside;
 mod interface;

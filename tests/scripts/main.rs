@@ -6,6 +6,7 @@ mod support;
 mod check;
 #[cfg(target_os = "linux")]
 mod coreutils;
+mod gitignore;
 mod hints;
 mod reports;
 mod selecting;

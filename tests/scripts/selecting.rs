@@ -1,8 +1,5 @@
 //! `--gitignore` and `--files0-from`.
 
-use std::collections::BTreeSet;
-use std::process::Command;
-
 use crate::support::{Ran, Scratch};
 
 fn checkout() -> Scratch {
@@ -58,44 +55,6 @@ fn a_manifest_stores_the_setting_and_no_new_rule_hides_a_record() {
             "{line}"
         );
     }
-}
-
-#[test]
-#[cfg(unix)]
-#[ignore = "needs git"]
-fn git_ignores_the_same_files() {
-    const NAMES: [&str; 5] = ["a", "b", "a.o", "b c", "#d"];
-    const RULES: [&str; 16] = [
-        "a", "/a", "a/", "*.o", "!*.o", "!a", "a/b", "**/b", "a/**", "*", "!*/", "#d", "\\#d",
-        "[ab]", "b c ", "/*/a*",
-    ];
-    let mut left_out = 0;
-    for seed in 0..60 {
-        let (mut random, scratch) = (fastrand::Rng::with_seed(seed), Scratch::new());
-        let git = |words: &str| {
-            let mut git = Command::new("git");
-            Ran::of(git.args(words.split(' ')).current_dir(scratch.root())).exits(0).text()
-        };
-        git("init -q");
-        let mut files = BTreeSet::new();
-        for _ in 0..25 {
-            let mut parts =
-                Vec::from_iter((0..random.usize(1..4)).map(|_| NAMES[random.usize(..5)]));
-            let rules = Vec::from_iter((0..3).map(|_| RULES[random.usize(..RULES.len())]));
-            if random.u8(..6) == 0 {
-                *parts.last_mut().unwrap() = ".gitignore";
-            }
-            let path = scratch.path(parts.join("/"));
-            _ = std::fs::create_dir_all(path.parent().unwrap());
-            files.extend(std::fs::write(&path, rules.join("\n")).ok().map(|()| path));
-        }
-        let theirs = git("ls-files -z --others --exclude-standard");
-        let theirs = BTreeSet::from_iter(theirs.split_terminator('\0').map(|it| format!("./{it}")));
-        let ours = listed(scratch.run("deepsum -rl -c md5 --format sum --gitignore ."));
-        assert_eq!(BTreeSet::from_iter(ours), theirs, "seed {seed}");
-        left_out += files.len() - theirs.len();
-    }
-    assert!(left_out > 100, "only {left_out} files were ignored");
 }
 
 #[test]

@@ -128,6 +128,10 @@ impl<'a> Walk<'a> {
             let problem = format!("more than {MAX_DEPTH} folders deep; hash it from a deeper root");
             return self.fail(io::Error::other(problem), false);
         }
+        let relative = self.path.get(self.below_root..).unwrap_or_default();
+        if let Some(Err(error)) = self.ignore_rules.as_mut().map(|rules| rules.enter(relative)) {
+            return self.fail(error, false);
+        }
         let prefetched = pending.and_then(|pending| pending.recv().ok().flatten());
         let mut listing = match prefetched.unwrap_or_else(|| self.list()) {
             Ok(listing) => listing,

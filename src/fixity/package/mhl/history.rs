@@ -2,9 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use itertools::Itertools;
-use unicode_normalization::UnicodeNormalization;
 
 use super::hashes::{self, HASH_FORMATS};
 use super::xml::Element;
@@ -14,6 +12,7 @@ use crate::fixity::package::claims::Claims;
 use crate::fixity::package::files::PackageFiles;
 use crate::fixity::package::record::digest_of;
 use crate::tree::composed;
+use crate::tree::gitignore::Rules;
 
 pub const NAME: &str = "ASC MHL history";
 pub const FOLDER: &str = "ascmhl";
@@ -109,7 +108,7 @@ pub struct History {
     pub generations: Vec<Generation>,
     /// As in `.gitignore`.
     pub patterns: Vec<String>,
-    ignored: Gitignore,
+    ignored: Rules,
 }
 
 impl History {
@@ -117,17 +116,14 @@ impl History {
     pub fn new(generations: Vec<Generation>, patterns: Vec<String>) -> Self {
         let patterns: Vec<_> =
             ALWAYS_IGNORED.map(String::from).into_iter().chain(patterns).unique().collect();
-        let mut builder = GitignoreBuilder::new(".");
-        for pattern in &patterns {
-            let pattern = pattern.replace('{', "\\{").replace('}', "\\}");
-            _ = builder.add_line(None, &String::from_iter(pattern.nfc()));
-        }
-        Self { generations, patterns, ignored: builder.build().unwrap_or(Gitignore::empty()) }
+        let ignored = Rules::parse(&composed(patterns.join("\n").as_bytes()), false);
+        Self { generations, patterns, ignored }
     }
 
     pub fn ignores(&self, path: &[u8], is_folder: bool) -> bool {
-        let path = names::to_path(&composed(path));
-        !path.has_root() && self.ignored.matched_path_or_any_parents(path, is_folder).is_ignore()
+        let path = composed(path);
+        let above = || names::folders_above(&path).find_map(|it| self.ignored.ignores(it, true));
+        !path.is_empty() && self.ignored.ignores(&path, is_folder).or_else(above) == Some(true)
     }
 
     fn read(claims: &mut Claims, root: &str) -> Self {
