@@ -19,14 +19,14 @@ pub struct SourceList {
     pub suggested: Algorithms,
     /// How many entries it has. Unknown for a database, which would have to be read through.
     pub entries: Option<u64>,
-    /// A text list's [caveat](crate::list::About::caveat). An index does not store it.
-    pub caveat: Option<&'static str>,
+    /// What must be said of a text list, whatever it matches. An index does not store this.
+    pub caveat: Option<String>,
 }
 
 impl SourceList {
     /// Its name and its caveat.
     pub fn notice(&self) -> Option<String> {
-        self.caveat.map(|caveat| format!("{}: {caveat}", names::shown(&self.name)))
+        self.caveat.as_ref().map(|caveat| format!("{}: {caveat}", names::shown(&self.name)))
     }
 }
 

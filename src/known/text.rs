@@ -48,13 +48,14 @@ pub fn read(
     let named = list.columns().iter().filter(|column| column.basis() == Basis::FileName);
     // A list may state an algorithm on some lines and leave it to its name on others.
     let columns = list.columns().iter().map(|it| it.searched(hint).collect::<Algorithms>());
+    let caveats = list.about().caveat().map(String::from).into_iter().chain(list.other_rows());
     Ok(SourceList {
         name: path,
         format: list.about().format.to_string(),
         columns: columns.unique().collect(),
         suggested: named.flat_map(|column| column.likely().to_vec()).collect(),
         entries: Some(entries),
-        caveat: list.about().caveat(),
+        caveat: caveats.reduce(|first, second| format!("{first}; {second}")),
     })
 }
 

@@ -10,18 +10,29 @@ pub struct About {
     pub comments: Vec<Vec<u8>>,
     /// Whether its text came from within a signature.
     pub is_signed: bool,
+    /// What it says of its files that deepsum does not check.
+    pub unchecked: Option<&'static str>,
+    /// What its first names all begin with, which may be no part of them.
+    pub prefix: Option<Prefix>,
 }
 
 impl About {
     pub fn new(format: ListFormat, naming: NameUse) -> Self {
-        Self { format, naming, origin: PathOrigin::Unknown, comments: Vec::new(), is_signed: false }
+        Self {
+            format,
+            naming,
+            origin: PathOrigin::Unknown,
+            comments: Vec::new(),
+            is_signed: false,
+            unchecked: None,
+            prefix: None,
+        }
     }
 
     /// What every command that reads the list must say after its name.
     pub fn caveat(&self) -> Option<&'static str> {
-        self.is_signed.then_some(
-            "it is signed, but the signature was not checked; do that with gpg or signify",
-        )
+        let signed = "it is signed, but the signature was not checked; do that with gpg or signify";
+        self.is_signed.then_some(signed).or(self.unchecked)
     }
 }
 
@@ -37,6 +48,13 @@ pub enum ListFormat {
     #[strum(to_string = "BSD tag")]
     Tagged,
     Certutil,
+    #[strum(to_string = "GnuPG")]
+    Gpg,
+    #[strum(to_string = "RHash")]
+    Rhash,
+    #[strum(to_string = "Python RECORD")]
+    Python,
+    Mtree,
     #[strum(to_string = "SFV")]
     Sfv,
     /// A `Release`, `.dsc`, `.changes` or `.buildinfo` file.
@@ -49,6 +67,8 @@ pub enum ListFormat {
     Mhl,
     /// Rows and columns: spreadsheets, PowerShell, FTK Imager, NSRL 2, HashKeeper, iLook.
     Table,
+    /// A table with digests among domains and addresses.
+    Indicators,
     /// deepsum's own, and Project VIC.
     #[strum(to_string = "JSON")]
     Json,
@@ -58,6 +78,14 @@ pub enum ListFormat {
     Encase,
     /// The list format of ssdeep, TLSH, sdhash or mrsh-v2.
     Similarity,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Prefix {
+    /// `shasum -U` writes `HEX Uname`, but `sha256 -r` may write `HEX Users/name`.
+    ModeLetter,
+    /// A size, or a mark as in `HEX - name`.
+    Word,
 }
 
 /// What the entries' names are good for.

@@ -70,6 +70,8 @@ impl<'a> ListEntry<'a> {
 #[derive(Default)]
 pub struct EntryBuffer {
     pub columns: Columns,
+    /// How many rows so far held an indicator of another sort, such as a domain.
+    pub other_rows: u64,
     pub line: u64,
     pub name: Vec<u8>,
     pub size: Option<u64>,

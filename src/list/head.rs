@@ -44,6 +44,10 @@ impl<'a> Head<'a> {
         self.lines.iter().copied().filter(|it| !fields::is_blank_or_any_comment(it)).take(TITLES)
     }
 
+    pub fn has_extension(&self, extension: &str) -> bool {
+        self.path.extension().is_some_and(|it| it.eq_ignore_ascii_case(extension))
+    }
+
     /// Says why no reader will take the list.
     pub fn refusal(&self) -> Stop {
         let Some(first) = self.content().next() else { return Stop::whole("the list is empty") };

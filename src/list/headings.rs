@@ -21,6 +21,8 @@ pub enum Heading {
     },
     Folder,
     Label,
+    /// A domain or a network address.
+    Address,
     /// A digest that counts only where there is no other, such as a CRC32.
     Secondary(Algorithm),
     /// Something of no use, such as an MD4, that could be taken for a digest.
@@ -66,6 +68,9 @@ impl Heading {
             | "setdescription" | "comment" | "comments" | "note" | "notes" => Self::Label,
             "fixity" | "messagedigest" | "hashes" | "checksums" | "hashwert" | "prüfsumme"
             | "empreinte" => Self::Digest(None),
+            "domain" | "domainname" | "fqdn" | "ip" | "ipaddress" | "ipv4" | "ipv6" => {
+                Self::Address
+            }
             "offset" => Self::Offset,
             "v1hash" | "v3hash" | "v4hash" => Self::Digest(Some(Exact::Md5.into())),
             _ => ranked.unwrap_or_else(|| Self::of_digest(&letters)),

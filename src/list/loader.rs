@@ -215,6 +215,15 @@ impl List {
         &self.about
     }
 
+    /// What to say after its name, once it has been read, of the rows that were no digests.
+    pub fn other_rows(&self) -> Option<String> {
+        match self.row.other_rows {
+            0 => None,
+            1 => Some("1 row is not a file's digest, and was passed over".into()),
+            count => Some(format!("{count} rows are not digests of files, and were passed over")),
+        }
+    }
+
     /// The columns met so far: on opening, those of a hashdeep header or of the first entry.
     /// Later lines may add more, but a column never changes its place.
     pub fn columns(&self) -> &[DigestColumn] {

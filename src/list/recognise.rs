@@ -4,8 +4,8 @@ use std::path::Path;
 
 use super::column::Columns;
 use super::formats::{
-    Opener, Reader, body, certutil, checksums, debian, dfxml, encase, hashdeep, json, mhl,
-    similarity, sum, table, tagged,
+    Opener, Reader, body, certutil, checksums, debian, dfxml, encase, gpg, hashdeep, json, mhl,
+    mtree, python, rhash, similarity, sum, table, tagged,
 };
 use super::head::Head;
 use super::input::{Bytes, Input, Lines, Stop};
@@ -21,9 +21,14 @@ const FORMATS: &[fn(&Head) -> Option<Opener>] = &[
     hashdeep::detect,
     similarity::detect_by_header,
     debian::detect,
+    mtree::detect,
+    python::detect,
+    table::indicators::detect,
     table::detect_by_header_and_records,
     certutil::detect,
+    gpg::detect,
     body::detect,
+    rhash::detect,
     sum::detect,
     checksums::detect_sums,
     tagged::detect,

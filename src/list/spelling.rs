@@ -1,6 +1,8 @@
 //! The ways in which lists spell paths.
 
+use super::about::Prefix;
 use super::encoding::{push_code_point, push_cp1252};
+use super::fields::split_once;
 use super::{About, ListFormat, PathOrigin};
 
 /// The length of the image and volume that begin a path such as
@@ -35,6 +37,13 @@ impl About {
             if name.contains(&b'\n') || name.contains(&b'\r') {
                 other = replaced(&replaced(name, b"\n", b"%0A"), b"\r", b"%0D");
             }
+        }
+        if other == name {
+            other = match self.prefix {
+                Some(Prefix::ModeLetter) => name.get(1..)?.into(),
+                Some(Prefix::Word) => split_once(name.trim_ascii(), b' ')?.1.trim_ascii().into(),
+                None => other,
+            };
         }
         if other == name && self.format == ListFormat::Certutil {
             // The word was taken for part of "hash of file".

@@ -83,3 +83,20 @@ fn a_line_too_long_for_the_memory_is_refused() {
     shell.args(["-c", script, env!("CARGO_BIN_EXE_deepsum")]).current_dir(scratch.root());
     crate::support::Ran::of(&mut shell).exits(2).mentions("too long for the memory");
 }
+
+#[test]
+fn triage_says_how_many_indicators_were_no_digests() {
+    let table =
+        "type,value\ndomain,evil.example\nmd5,900150983cd24fb0d6963f7d28e17f72\nip,192.0.2.1\n";
+    let scratch = Scratch::with_files(&[("tree/a", "abc"), ("iocs.csv", table)]);
+    let count = "iocs.csv: 2 rows are not digests";
+    assert!(
+        scratch
+            .run("deepsum triage --bad iocs.csv tree")
+            .exits(1)
+            .mentions(count)
+            .text()
+            .contains("tree")
+    );
+    scratch.run("deepsum index -o iocs.idx iocs.csv").exits(0).mentions(count);
+}

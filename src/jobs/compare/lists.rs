@@ -14,6 +14,7 @@ use crate::core::names;
 use crate::core::record::{Algorithm, Algorithms, Exact};
 use crate::digest::similarity;
 use crate::jobs::event::compare::Label;
+use crate::jobs::event::{Event, NoticeKind};
 use crate::known::{KnownEntry, KnownList, no_entries};
 use crate::list::{self, Basis, DigestColumn, List, ListEntry, ListFile};
 
@@ -200,6 +201,9 @@ fn read_text(list: &mut List, typed: Option<&[u8]>, sink: &mut Sink) -> Result<(
         has_digests |= entry.digests().next().is_some();
         let digest = entry.digests().find(|held| held.column.possible().any(|a| a == algorithm));
         sink.add(label(&entry, &path, typed), entry.size, digest.map(|digest| digest.bytes))?;
+    }
+    if let Some(text) = list.other_rows() {
+        (sink.listener)(Event::about(names::bytes(&*path), NoticeKind::Remark(&text)))?;
     }
     if has_digests { Ok(()) } else { Err(no_entries(&path)) }
 }

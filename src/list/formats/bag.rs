@@ -18,6 +18,12 @@ impl Bag {
         strip_prefix_any_case(name, "manifest-").is_some()
     }
 
+    /// A tag manifest spells its paths as a payload manifest does, but they lie outside `data/`.
+    pub fn is_tag_manifest(list: &Path) -> bool {
+        let name = names::bytes(list.file_name().unwrap_or_default());
+        strip_prefix_any_case(name, "tagmanifest-").is_some()
+    }
+
     pub fn is_payload(name: &[u8]) -> bool {
         let name = name.trim_ascii_start();
         name.strip_prefix(b"./").unwrap_or(name).starts_with(b"data/")

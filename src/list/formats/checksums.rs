@@ -69,7 +69,7 @@ pub fn detect_sums(head: &Head) -> Option<Opener> {
 
 pub fn detect_sfv(head: &Head) -> Option<Opener> {
     let records = || head.lines.iter().filter_map(|line| sfv_record(line)).take(64);
-    let is_named = head.path.extension().is_some_and(|it| it.eq_ignore_ascii_case("sfv"));
+    let is_named = head.has_extension("sfv");
     let has_comments = head.content().any(fields::is_semicolon_comment);
     let is_suggested = is_named || has_comments || head.suggested.contains(&Exact::Crc32.into());
     let is_list = match records().next() {

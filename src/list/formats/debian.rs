@@ -25,8 +25,7 @@ fn algorithm_below(line: &[u8]) -> Option<Algorithm> {
 
 /// A row's digest, size and path. `.changes` has a section and a priority before the path.
 fn record(line: &[u8]) -> Option<(&[u8], u64, &[u8])> {
-    let words = line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
-    match words.take(6).collect::<Vec<_>>()[..] {
+    match fields::words(line).take(6).collect::<Vec<_>>()[..] {
         [digest, size, path] | [digest, size, _, _, path] => {
             Some((digest, fields::number(size)?, path))
         }

@@ -1,11 +1,14 @@
 //! A digest and perhaps a name on each line: md5sum and its kin, md5deep, BagIt and bare digests.
 
 use data_encoding::BASE32_NOPAD;
+use itertools::Itertools;
 
 use super::bag::Bag;
 use super::tagged::TaggedLine;
 use super::{Opener, by_line};
 use crate::core::record::{Algorithm, Exact};
+use crate::list::about::Prefix;
+use crate::list::algorithm_names::{named, not_computed};
 use crate::list::entry::EntryBuffer;
 use crate::list::fields::{self, split_run};
 use crate::list::head::{Head, mostly};
@@ -14,6 +17,8 @@ use crate::list::input::Line;
 use crate::list::{About, ListFormat, NameUse, PathOrigin};
 
 const CUT_SHORT: &str = "the line seems to be cut short: it ends in a digest of a new length";
+const BITS: &str = "`shasum -0` hashed only the characters 0 and 1 in the file, as bits; check \
+    the list with `shasum -c`";
 const SHA1: Algorithm = Algorithm::Exact(Exact::Sha1);
 
 /// The parts of a line, not yet checked.
@@ -23,6 +28,8 @@ struct SumLine<'a> {
     digest: &'a [u8],
     /// What stands between the digest and the name.
     gap: &'a [u8],
+    /// The algorithm in `HEX ?SHA256*name`, as fsum writes it.
+    tag: Option<&'a [u8]>,
     name: &'a [u8],
 }
 
@@ -40,7 +47,36 @@ impl<'a> SumLine<'a> {
             [b',' | b';' | b'|', ..] if fields::is_blank(rest) => (rest, &[][..]),
             _ => rest.split_at(rest.len().min(1)),
         };
-        Self { escaped, size, digest, gap, name }
+        let (tag, name) = marked(rest).map_or((None, name), |(tag, name)| (Some(tag), name));
+        Self { escaped, size, digest, gap, tag, name }
+    }
+
+    /// The character by which shasum says how it read the file, if the name may begin with one.
+    fn mode(&self) -> Option<u8> {
+        let is_sha = matches!(self.digest.len(), 40 | 56 | 64 | 96 | 128);
+        self.name.first().copied().filter(|_| is_sha && self.gap == b" " && self.tag.is_none())
+    }
+
+    fn prefix(&self) -> Option<Prefix> {
+        if matches!(self.mode(), Some(b'U' | b'?')) {
+            return Some(Prefix::ModeLetter);
+        }
+        let (word, rest) = fields::split_once(self.name.trim_ascii(), b' ')?;
+        // After coreutils' two spaces, `1 Overture.flac` is a name.
+        let is_column = self.gap == b" " || rest.starts_with(b" ") || self.name.starts_with(b" ");
+        let is_value = matches!(word, b"-" | b"=" | b":" | b"|") || fields::number(word).is_some();
+        (is_column && is_value).then_some(Prefix::Word)
+    }
+
+    /// Whether a spreadsheet has quoted the name, because it holds the separator.
+    fn has_quoted_cell(&self) -> bool {
+        matches!((self.gap, self.name), ([mark @ (b',' | b';')], [b'"', inner @ .., b'"']) if inner.contains(mark))
+    }
+
+    /// Whether the "name" begins with a further digest.
+    fn has_second_digest(&self) -> bool {
+        let (first, rest) = split_run(self.name, u8::is_ascii_hexdigit);
+        fields::is_digest(first) && first.len() != self.digest.len() && rest.starts_with(b" ")
     }
 
     /// Without a name, a line of Base64 is far likelier to be part of a key or a signature.
@@ -55,6 +91,13 @@ impl<'a> SumLine<'a> {
         let mut cells = self.name.split(|&byte| byte == separator).map(<[u8]>::trim_ascii);
         self.name.starts_with(b"\"") || (self.name.contains(&separator) && cells.any(is_value))
     }
+}
+
+/// The algorithm and the name in ` ?SHA256*name`.
+fn marked(rest: &[u8]) -> Option<(&[u8], &[u8])> {
+    let is_letter = |byte: &u8| byte.is_ascii_alphanumeric() || b"-_".contains(byte);
+    let (tag, rest) = split_run(rest.strip_prefix(b" ?")?, is_letter);
+    Some((tag, rest.strip_prefix(b"*").filter(|_| !tag.is_empty())?))
 }
 
 fn first_field(line: &[u8]) -> (&[u8], &[u8]) {
@@ -104,9 +147,13 @@ pub fn detect(head: &Head) -> Option<Opener> {
     let is_sha1 = typed.is_some_and(|(_, algorithm)| algorithm == Some(SHA1));
     let is_digest =
         |text: &[u8]| fields::is_digest(text) || (is_sha1 && base32_sha1(text).is_some());
-    let is_record = |parts: &SumLine| is_digest(parts.digest) || parts.is_base64();
+    let is_record =
+        |parts: &SumLine| is_digest(parts.digest) || parts.is_base64() || parts.tag.is_some();
     let records: Vec<_> = head.uncommented().map(SumLine::of).filter(is_record).collect();
-    if records.is_empty() || mostly(&records, SumLine::is_a_row) {
+    if records.is_empty()
+        || records.iter().any(SumLine::has_quoted_cell)
+        || mostly(&records, |parts| parts.is_a_row() || parts.has_second_digest())
+    {
         return None;
     }
     let is_bag = mostly(&records, |parts| Bag::is_payload(parts.name))
@@ -115,8 +162,9 @@ pub fn detect(head: &Head) -> Option<Opener> {
     let is_bare = mostly(&records, |parts| parts.name.trim_ascii().is_empty());
     let naming = if is_bare { NameUse::Labels } else { NameUse::Paths };
     let origin = if is_bag { PathOrigin::Bag } else { PathOrigin::Unknown };
-    let about = About { origin, ..About::new(ListFormat::Sum, naming) };
-    let bag = is_bag.then(|| Bag::of(head.path));
+    let prefix = records.iter().map(SumLine::prefix).all_equal_value().ok().flatten();
+    let about = About { origin, prefix, ..About::new(ListFormat::Sum, naming) };
+    let bag = (is_bag || Bag::is_tag_manifest(head.path)).then(|| Bag::of(head.path));
     let titles = typed.map_or(0, |(place, _)| place);
     let has_semicolon_comments = records.iter().all(|parts| parts.gap != b";");
     let mut sum = Sum { naming, bag, has_semicolon_comments, stated: None, lengths: Vec::new() };
@@ -136,7 +184,12 @@ struct Sum {
 impl Sum {
     fn record(&mut self, line: Line, row: &mut EntryBuffer) -> Result<(), String> {
         let parts = SumLine::of(line.text);
-        if self.stated == Some(SHA1)
+        if parts.mode() == Some(b'^') {
+            return Err(BITS.into());
+        }
+        if let Some(tag) = parts.tag {
+            row.parse_digest(Some(named(tag).ok_or_else(|| not_computed(tag))?), parts.digest)?;
+        } else if self.stated == Some(SHA1)
             && let Some(digest) = base32_sha1(parts.digest)
         {
             let column = row.columns.stated(SHA1);

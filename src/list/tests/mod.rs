@@ -4,6 +4,8 @@
 mod checksums;
 mod damage;
 mod formats;
+mod indicators;
+mod programs;
 mod published;
 mod saved_forms;
 
@@ -94,7 +96,7 @@ fn complains(template: &str, words: &str) {
 const HASHDEEP: &str = "%%%% HASHDEEP-1.0\n%%%% size,md5,filename\n";
 
 /// Three files in each text format: what comes before the records, one record, and what follows.
-const SHAPES: [(&str, &str, &str); 17] = [
+const SHAPES: [(&str, &str, &str); 21] = [
     (HASHDEEP, "1,<md5:@>,dir/@.txt\n", ""),
     ("", "<sha256:@>  dir/@.txt\n", ""),
     ("", "         1  <md5:@>  dir/@.txt\n", ""),
@@ -123,6 +125,10 @@ const SHAPES: [(&str, &str, &str); 17] = [
         "<fileobject><filename>@.txt</filename><hashdigest type='MD5'><md5:@></hashdigest></fileobject>\n",
         "</dfxml>\n",
     ),
+    ("", "<sha1:@> ?SHA1*dir/@.txt\n", ""),
+    ("", "dir/@.txt  <md5:@>  <sha1:@>\n", ""),
+    ("", "dir/@.txt,md5=<md5:@>,1\n", "a.dist-info/RECORD,,\n"),
+    ("#mtree\n/set type=file\n", "./dir/@.txt size=1 md5digest=<md5:@>\n", ""),
     ("ssdeep,1.1--blocksize:hash:hash,filename\n", "3:abc@def:gh@,\"dir/@.txt\"\n", ""),
 ];
 

@@ -119,7 +119,6 @@ fn an_inventory_may_add_columns_to_a_row() {
 fn a_format_that_is_not_read_is_named() {
     for (text, name) in [
         ("{\"digestAlgorithm\":\"sha512\",\"head\":\"v1\",\"fixity\":{\"md5\":{}}}", "OCFL"),
-        ("#mtree\n./a type=file sha256digest=<sha256:a>\n", "mtree"),
         (
             "<hashlist xmlns='urn:ASC:MHL:v2.0'><hash><md5><md5:a></md5></hash></hashlist>",
             "ASC MHL",

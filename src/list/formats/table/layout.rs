@@ -42,6 +42,8 @@ pub struct Layout {
     pub name: Option<usize>,
     pub folder: Option<usize>,
     pub label: Option<usize>,
+    /// The columns of domains and addresses, in a table of indicators.
+    pub addresses: Vec<usize>,
     /// Why the table cannot be used, if its header leaves a doubt.
     pub doubt: Option<String>,
 }
@@ -123,6 +125,11 @@ impl Layout {
             headings.resize(header.count().min(COLUMN_LIMIT), Heading::Unknown);
             texts.resize(headings.len(), Vec::new());
         }
+        // Elsewhere a URL may serve as a file's name.
+        if headings.contains(&Heading::Address) {
+            let urls = headings.iter_mut().zip(&texts).filter(|it| fields::letters(it.1) == "url");
+            urls.for_each(|(heading, _)| *heading = Heading::Address);
+        }
         if headings.len() < 2 {
             return None;
         }
@@ -184,6 +191,7 @@ impl Layout {
             name: None,
             folder: find(Heading::Folder),
             label: find(Heading::Label),
+            addresses: columns(headings, Heading::Address).collect(),
             doubt: None,
         };
         layout.offset = find(Heading::Offset).filter(|_| layout.dialect == Dialect::Guarded);
@@ -242,6 +250,7 @@ impl Layout {
             }
             (Some(path), _) => (Some(path), None),
             (None, Some(name)) => (Some(name), self.folder),
+            (None, None) if !self.addresses.is_empty() => (None, None),
             (None, None) => (guess_name(headings, samples), self.folder),
         };
         match self.name.map(|name| (name, headings[name])) {

@@ -2,6 +2,7 @@
 //! and iLook. They differ only in their headings.
 
 mod cells;
+pub mod indicators;
 mod layout;
 mod record;
 
@@ -10,7 +11,8 @@ use crate::list::entry::EntryBuffer;
 use crate::list::head::Head;
 use crate::list::input::{Line, Lines, Stop, ZEROED};
 use crate::list::{About, ListFormat, fields};
-use cells::{BadQuote, Cells, Separator};
+use cells::BadQuote;
+pub use cells::{Cells, Separator};
 use layout::{Dialect, Layout};
 
 /// How many line breaks the quoted cells of one row may hold.
@@ -52,12 +54,32 @@ fn is_rule(line: &[u8]) -> bool {
         || (line.len() > 3 && line.iter().all(|byte| b"-=+:|,;\t ".contains(byte)))
 }
 
+/// Splits the current line, joining the next ones to it while a quoted cell is open.
+fn split_row(
+    lines: &mut Lines,
+    cells: &mut Cells,
+    separator: Separator,
+) -> Result<Result<(), String>, Stop> {
+    let may_span = !fields::is_comment(lines.current().text);
+    for _ in 0..=BREAK_LIMIT {
+        match cells.split(lines.current().text, separator) {
+            Ok(()) => return Ok(Ok(())),
+            Err(BadQuote::Open) if may_span && lines.join_next()? => {}
+            Err(_) => break,
+        }
+    }
+    // Only this line is lost: those after it are read afresh.
+    lines.put_back();
+    lines.advance()?;
+    Ok(Err("a quote is opened and not closed; is the line cut short?".into()))
+}
+
 impl Table {
     fn parse(&mut self, lines: &mut Lines, row: &mut EntryBuffer) -> Result<Option<Step>, Stop> {
         if is_rule(lines.current().text) {
             return Ok(None);
         }
-        let split = self.split_row(lines)?;
+        let split = split_row(lines, &mut self.cells, self.layout.separator)?;
         let (Line { text, number, zeroed, .. }, is_whole) = (lines.current(), split.is_ok());
         if zeroed {
             return Ok(Some(Step::Damaged(ZEROED.into())));
@@ -71,25 +93,13 @@ impl Table {
         if is_comment && self.layout.dialect == Dialect::Hashdeep && self.copy_comment(row) {
             return Ok(Some(Step::Comment));
         }
+        if is_whole && !is_comment && self.layout.is_other_indicator(&self.cells) {
+            row.other_rows += 1;
+            return Ok(None);
+        }
         let is_no_file = self.layout.is_vacant(&self.cells) || self.layout.is_folder(&self.cells);
         let holds_nothing = is_comment || (is_whole && (is_no_file || self.is_header(text)));
         Ok((!holds_nothing).then(|| outcome.into()))
-    }
-
-    /// Splits the current line, joining the next ones to it while a quoted cell is open.
-    fn split_row(&mut self, lines: &mut Lines) -> Result<Result<(), String>, Stop> {
-        let may_span = !fields::is_comment(lines.current().text);
-        for _ in 0..=BREAK_LIMIT {
-            match self.cells.split(lines.current().text, self.layout.separator) {
-                Ok(()) => return Ok(Ok(())),
-                Err(BadQuote::Open) if may_span && lines.join_next()? => {}
-                Err(_) => break,
-            }
-        }
-        // Only this line is lost: those after it are read afresh.
-        lines.put_back();
-        lines.advance()?;
-        Ok(Err("a quote is opened and not closed; is the line cut short?".into()))
     }
 
     /// A name in the first column may begin with `#`, so there a comment must not be a record, nor

@@ -54,6 +54,15 @@ impl Layout {
             && !cells.values().any(fields::holds_a_digest)
     }
 
+    /// Whether a row gives a domain or an address, and says nothing about any file.
+    pub fn is_other_indicator(&self, cells: &Cells) -> bool {
+        let is_given = |column| !fields::is_placeholder(cells.value(column));
+        cells.count() == self.width
+            && self.addresses.iter().copied().any(is_given)
+            && !self.essential_columns().any(is_given)
+            && !cells.values().any(fields::is_digest)
+    }
+
     /// Whether a row stands for a folder, as in an inventory by DROID. It has no digest, and either
     /// its path ends in a separator or a column such as `Type` says so.
     pub fn is_folder(&self, cells: &Cells) -> bool {

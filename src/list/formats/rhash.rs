@@ -1,0 +1,105 @@
+//! A name and then its digests, as RHash writes them for several algorithms, or with `--sfv`.
+
+use itertools::Itertools;
+
+use super::{Opener, by_line};
+use crate::core::record::Exact;
+use crate::list::head::{Head, mostly};
+use crate::list::input::Stop;
+use crate::list::{About, ListFormat, NameUse, fields};
+
+/// More than RHash has algorithms.
+const MOST_DIGESTS: usize = 64;
+
+/// How many lines the layout is judged by.
+const SAMPLES: usize = 32;
+
+/// The lengths of the first digests of `rhash --all`, and the places of those that are used.
+const ALL: [usize; 18] = [8, 32, 32, 40, 48, 39, 40, 32, 32, 128, 40, 64, 64, 40, 64, 128, 56, 64];
+const OF_ALL: [(usize, Exact); 3] = [(2, Exact::Md5), (3, Exact::Sha1), (17, Exact::Sha256)];
+
+const TWO_OF_A_LENGTH: &str = "its lines have two digests of one length, and do not say which is \
+    which; make the list again with `rhash --bsd`";
+
+/// Whether deepsum can check a word as a digest.
+fn is_usable(word: &[u8]) -> bool {
+    fields::is_digest(word) || fields::base64_digest(word).is_some()
+}
+
+/// Also a CRC32, or a tree hash in Base32. Both are passed over beside another digest.
+fn is_any_digest(word: &[u8]) -> bool {
+    let is_base32 = |byte: &u8| byte.is_ascii_alphabetic() || (b'2'..=b'7').contains(byte);
+    match word.len() {
+        8 => const_hex::check_raw(word) || word.ends_with(b"=="),
+        32 | 39 if word.iter().all(is_base32) => true,
+        _ => is_usable(word),
+    }
+}
+
+/// A line's name, and up to `most` digests after it. One space stands before
+/// each of them, or else two.
+fn split(line: &[u8], most: usize) -> (&[u8], Vec<&[u8]>) {
+    let mut name = line.strip_prefix(fields::BOM).unwrap_or(line).trim_ascii_end();
+    let (mut digests, mut gap) = (Vec::new(), None);
+    while let Some(space) = memchr::memrchr(b' ', name).filter(|_| digests.len() < most)
+        && let (before, word) = (name[..space].trim_ascii_end(), &name[space + 1..])
+        && is_any_digest(word)
+        && *gap.get_or_insert(name[..space].ends_with(b" ")) == name[..space].ends_with(b" ")
+    {
+        digests.insert(0, word);
+        name = before;
+    }
+    (name, digests)
+}
+
+/// A name may begin with `#`.
+fn is_comment(line: &[u8]) -> bool {
+    fields::is_semicolon_comment(line)
+        || (fields::is_blank_or_comment(line) && !fields::holds_a_digest(line))
+}
+
+/// Whether what precedes the digests is a label, or further columns, and not just a name.
+fn is_no_name(text: &[u8]) -> bool {
+    let (first, last) = (fields::words(text).next(), fields::words(text).next_back());
+    first.is_none_or(fields::is_digest)
+        || text.last().is_some_and(|last| b",;|:=".contains(last))
+        || last.and_then(fields::number).is_some()
+}
+
+pub fn detect(head: &Head) -> Option<Opener> {
+    let lines = head.lines.iter().filter(|line| !is_comment(line)).take(SAMPLES);
+    let records = Vec::from_iter(lines.map(|line| split(line, MOST_DIGESTS)));
+    // A name may end in a word like a digest, so most lines decide how many there are.
+    let mut by_count = records.iter().map(|record| &record.1).sorted_by_key(|it| it.len());
+    let usual = by_count.nth(records.len().checked_sub(1)? / 2)?;
+    let lengths = Vec::from_iter(usual.iter().map(|digest| digest.len()));
+    // One digest may follow anything, such as a label.
+    let is_sfv = head.content().any(fields::is_semicolon_comment) || head.has_extension("sfv");
+    if (lengths.len() == 1 && !is_sfv) || mostly(&records, |record| is_no_name(record.0)) {
+        return None;
+    }
+    let is_alone = |length| lengths.iter().filter(|&&other| other == length).count() == 1;
+    let usable = || usual.iter().enumerate().filter(|(_, digest)| is_usable(digest));
+    let used = match usable().map(|(_, digest)| digest.len()).max() {
+        _ if lengths.starts_with(&ALL) => OF_ALL.map(|(at, it)| (at, Some(it.into()))).to_vec(),
+        Some(longest) if is_alone(longest) => {
+            usable().filter(|it| is_alone(it.1.len())).map(|(place, _)| (place, None)).collect()
+        }
+        None if !lengths.starts_with(&[8, 8]) => return None,
+        _ => return Some(Box::new(|_| Err(Stop::whole(TWO_OF_A_LENGTH)))),
+    };
+    Some(by_line(About::new(ListFormat::Rhash, NameUse::Paths), 0, move |line, row| {
+        if is_comment(line.text) {
+            return None;
+        }
+        let (name, digests) = split(line.text, lengths.len());
+        if !digests.iter().map(|digest| digest.len()).eq(lengths.iter().copied()) {
+            let line = fields::excerpt(line.text);
+            return Some(Err(format!(
+                "{line} does not end in the same digests as the other lines"
+            )));
+        }
+        row.name.extend_from_slice(name);
+        Some(used.iter().try_for_each(|&(place, stated)| row.parse_digest(stated, digests[place])))
+    }))
+}
