@@ -106,6 +106,8 @@ def make_images() -> None:
         keep(f"image-{image.suffix[1:].lower()}", image.read_bytes())
     shell("mke2fs -q -t ext2 -N 16 -d ../images ../holder 200k")
     keep("image-holder", Path("../holder").read_bytes())
+    shell("ewfacquire -uq -c best -t ../outer ../holder")
+    keep("image-e01-in-e01", Path("../outer.E01").read_bytes())
 
 
 def make_sample() -> None:

@@ -5,6 +5,7 @@
 
 use std::fs::File;
 use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
 use crate::sys;
@@ -18,15 +19,23 @@ const LONGEST_LAG: u64 = 256 << 20;
 const SHORTEST_READ: u64 = 1 << 10;
 
 #[derive(Default)]
-pub struct ReadAhead(Mutex<PrefetchedRange>);
+pub struct ReadAhead {
+    run: Mutex<PrefetchedRange>,
+    /// Reads that end a little before this need nothing more, and so take no lock.
+    provided_to: AtomicU64,
+}
 
 impl ReadAhead {
     /// Call before reading `range`.
     pub fn announce(&self, file: &File, range: Range<u64>) {
-        if range.end - range.start >= SHORTEST_READ {
+        let provided_to = self.provided_to.load(Relaxed);
+        let is_provided = range.end <= provided_to && provided_to - range.start < LONGEST_LAG / 2;
+        if !is_provided && range.end - range.start >= SHORTEST_READ {
             // Holding the lock keeps the requests in order.
-            let mut run = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut run = self.run.lock().unwrap_or_else(PoisonError::into_inner);
             sys::prefetch(file, run.extend(range));
+            let Range { start, end } = run.0;
+            self.provided_to.store(end - (end - start).min(LONGEST_LEAD) / 2, Relaxed);
         }
     }
 }

@@ -53,7 +53,7 @@ fn is_ewf(entry: &Entry) -> bool {
     entry.kind == Kind::File && image::recognise(&entry.name.path) == Some("EWF")
 }
 
-/// A disk in an image. It opens once, as that may start a process.
+/// A disk in an image, which can be opened once.
 struct ImagedDisk {
     size: Option<u64>,
     open: Mutex<Option<Opener>>,

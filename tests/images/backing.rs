@@ -109,11 +109,8 @@ fn every_way_of_naming_a_file_elsewhere_is_refused() {
     let extension = find(&with_data_file, b"\xe2\x79\x2a\xca");
     put(&mut with_data_file, extension, b"DATA\0\0\0\x07../base");
     with_data_file[79] = 4;
-    let mut needs_qemu = overlay("../base", true);
-    needs_qemu[79] = 8;
     for image in [
         with_data_file,
-        needs_qemu,
         overlay("inner", false),
         descriptor("RW 73 FLAT \"../base\" 0").into(),
         descriptor("RW 73 FLAT \"own\" 0\nparentFileNameHint=\"../base\"").into(),
@@ -169,7 +166,7 @@ fn vmdk_extents_must_be_whole_and_hold_data() {
     scratch.write("nested", nested);
     for (extent, words) in [
         ("RW 74 FLAT \"flat\" 0", "truncated"),
-        ("RW 73 FLAT \"flat\" 0\nRW 8 ZERO", "cannot be read"),
+        ("RW 73 FLAT \"flat\" 0\nRW 8 VMFSRAW \"flat\"", "cannot be read"),
         ("RW 73 SPARSE \"nested\"", "it is a descriptor"),
         ("", "no extents"),
     ] {

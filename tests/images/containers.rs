@@ -5,7 +5,7 @@ use super::*;
 /// A fixture, a change to it, and what must then be said.
 type Spoilt = (&'static str, fn(&mut Vec<u8>), &'static str);
 
-const NATIVE: [&str; 9] = [
+const CONTAINERS: [&str; 11] = [
     "encase6.E01",
     "smart.s01",
     "ewfx.e01",
@@ -15,10 +15,12 @@ const NATIVE: [&str; 9] = [
     "split.Ex01",
     "plain.qcow2",
     "deflate.qcow2",
+    "zstd.qcow2",
+    "stream.vmdk",
 ];
 
 fn everything() -> Scratch {
-    let scratch = with_fixtures(&[&NATIVE[..], &["split.E02", "split.Ex02"]].concat());
+    let scratch = with_fixtures(&[&CONTAINERS[..], &["split.E02", "split.Ex02"]].concat());
     scratch.write("disk.raw", disk());
     for (part, number) in disk().chunks(10_001).zip(1..) {
         scratch.write(format!("disk.{number:03}"), part);
@@ -31,7 +33,7 @@ fn every_container_gives_the_raw_disks_digests_and_pieces() {
     let scratch = everything();
     for options in ["-c md5,sha256,blake3,blk-sha256,blk-md5@4k,ssdeep", "-p 5000", "-j 1"] {
         let expected = scratch.run(&format!("deepsum -b {options} disk.raw")).exits(0).lines();
-        for name in NATIVE.into_iter().chain(["disk.raw", "disk.001"]) {
+        for name in CONTAINERS.into_iter().chain(["disk.raw", "disk.001"]) {
             let found =
                 scratch.run(&format!("deepsum --image -b {options} {name}")).exits(0).lines();
             let found: Vec<_> = found.iter().map(|line| line.replace(name, "disk.raw")).collect();
@@ -89,8 +91,8 @@ fn formats_that_cannot_be_read_are_never_taken_for_raw_disks() {
 }
 
 #[test]
-fn a_broken_qcow2_is_refused() {
-    let cases: [Spoilt; 7] = [
+fn a_broken_virtual_disk_is_refused() {
+    let cases: [Spoilt; 15] = [
         ("plain.qcow2", |bytes| bytes.truncate(bytes.len() - 2000), "truncated"),
         ("plain.qcow2", |bytes| bytes.truncate(50), "truncated"),
         ("plain.qcow2", |bytes| bytes[24] = 0x7f, "absurd size"),
@@ -98,78 +100,18 @@ fn a_broken_qcow2_is_refused() {
         ("plain.qcow2", |bytes| bytes[35] = 2, "encrypted"),
         ("plain.qcow2", |bytes| bytes[79] = 2, "corrupt"),
         ("deflate.qcow2", |bytes| bytes[10_240..10_300].fill(0xff), "compressed cluster"),
+        ("zstd.qcow2", |bytes| bytes.truncate(12_000), "truncated"),
+        ("stream.vmdk", |bytes| bytes.truncate(65_536), "truncated"),
+        ("stream.vmdk", |bytes| bytes[65_536] = 1, "compressed grain"),
+        ("stream.vmdk", |bytes| bytes[66_000] ^= 1, "compressed grain"),
+        ("stream.vmdk", |bytes| bytes[75] = b'\n', "transferred as text"),
+        ("empty.vhd", |bytes| bytes.truncate(2000), "truncated"),
+        ("empty.vhd", |bytes| bytes[63] = 4, "different disks"),
+        ("empty.vdi", |bytes| bytes[512..516].fill(0), "truncated"),
     ];
     for (name, change, words) in cases {
         let scratch = with_fixtures(&[name]);
         edit(&scratch, name, change);
         refuses(&scratch, name, words);
-    }
-}
-
-#[cfg(unix)]
-mod through_qemu {
-    use super::*;
-
-    const FOREIGN: [&str; 4] = ["zstd.qcow2", "stream.vmdk", "empty.vhd", "empty.vdi"];
-
-    /// The command, with a `PATH` and a temporary folder of its own.
-    fn hash_with_path(scratch: &Scratch, path: &Path, name: &str) -> Ran {
-        std::fs::create_dir_all(scratch.path("tmp")).unwrap();
-        let mut command = scratch.command("deepsum");
-        if std::env::var_os("DEEPSUM_TEST_RUNNER").is_some() {
-            // The emulator is on the usual path, so it must be found before that is replaced.
-            let mut through_env = std::process::Command::new("sh");
-            through_env.args(["-c", r#"r=$(command -v "$1"); PATH=$0; shift; exec "$r" "$@""#]);
-            through_env.arg(path).arg(command.get_program()).args(command.get_args());
-            through_env.current_dir(scratch.root());
-            command = through_env;
-        } else {
-            command.env("PATH", path);
-        }
-        command.env("TMPDIR", scratch.path("tmp")).args(["--image", "-l", "-c", "md5", name]);
-        let ran = Ran::of(&mut command);
-        assert_eq!(std::fs::read_dir(scratch.path("tmp")).unwrap().count(), 0);
-        ran
-    }
-
-    #[test]
-    fn the_package_is_named_if_the_server_is_absent() {
-        let scratch = with_fixtures(&FOREIGN);
-        for name in FOREIGN {
-            let ran =
-                hash_with_path(&scratch, &scratch.path("nowhere"), name).mentions("qemu-utils");
-            assert_ne!(ran.status, Some(0));
-        }
-    }
-
-    #[test]
-    #[ignore = "needs qemu-nbd"]
-    fn the_server_gives_the_same_digest() {
-        let path = std::env::var_os("PATH").unwrap_or_default();
-        let folder = std::env::split_paths(&path)
-            .find(|folder| folder.join("qemu-nbd").exists())
-            .expect("qemu-nbd is not on the PATH");
-        let scratch = with_fixtures(&FOREIGN);
-        for (name, content) in
-            FOREIGN.into_iter().zip([disk(), disk(), vec![0; 65_536], vec![0; 65_536]])
-        {
-            assert_eq!(rows(hash_with_path(&scratch, &folder, name)), [row(&content, name)]);
-        }
-    }
-
-    #[test]
-    fn what_the_server_would_read_as_zeros_is_refused() {
-        let cases: [Spoilt; 5] = [
-            ("zstd.qcow2", |bytes| bytes.truncate(12_000), "truncated"),
-            ("stream.vmdk", |bytes| bytes.truncate(65_536), "truncated"),
-            ("empty.vhd", |bytes| bytes.truncate(2000), "truncated"),
-            ("empty.vhd", |bytes| bytes[63] = 4, "differencing"),
-            ("empty.vdi", |bytes| bytes[512..516].fill(0), "truncated"),
-        ];
-        for (name, change, words) in cases {
-            let scratch = with_fixtures(&[name]);
-            edit(&scratch, name, change);
-            refuses(&scratch, name, words);
-        }
     }
 }

@@ -7,6 +7,7 @@ mod backing;
 mod containers;
 mod damage;
 mod logical;
+mod qemu;
 mod segments;
 mod spellings;
 mod verify;

@@ -77,9 +77,7 @@ fn a_fixed_vhd_is_as_long_as_its_footer_says() {
     is_unsupported(&scratch, "a.vhd", "split");
 }
 
-#[cfg(unix)]
 #[test]
-#[ignore = "needs qemu-nbd"]
 fn a_dynamic_vhd_is_as_long_as_its_footer_says() {
     let scratch = with_fixtures(&["empty.vhd"]);
     edit(&scratch, "empty.vhd", |bytes| {
@@ -117,7 +115,7 @@ fn a_vmdk_descriptor_is_never_hashed_as_text() {
     }
     for (line, words) in [
         ("encryption.keySafe = \"x\"", "encrypted"),
-        ("RW 8 ZERO", "RW 8 ZERO"),
+        ("RW 8 VMFSRDM \"data\"", "VMFSRDM"),
         ("WRONLY 8 FLAT \"data\" 0", "WRONLY"),
     ] {
         is_unsupported(&with_descriptor(&format!("{DESCRIPTOR}{line}\n")), "a.vmdk", words);
@@ -126,40 +124,23 @@ fn a_vmdk_descriptor_is_never_hashed_as_text() {
     assert_eq!(rows(hash(&with_descriptor(text), "a.vmdk")), [row(text.as_bytes(), "a.vmdk")]);
 }
 
-#[cfg(unix)]
 #[test]
-#[ignore = "needs qemu-nbd"]
 fn each_spelling_of_a_vmdk_descriptor_gives_its_disk() {
     for text in descriptors() {
         assert_eq!(rows(hash(&with_descriptor(&text), "a.vmdk")), [row(&disk(), "a.vmdk")]);
     }
 }
 
-#[cfg(unix)]
 #[test]
-#[ignore = "needs qemu-img"]
-fn kinds_of_vhdx_that_cannot_be_read_are_named() {
-    // The first bytes of an item's GUID, an offset in the item, and the number to put there.
-    for (guid, skip, value, words) in
-        [(0xcaa1_6737_u32, 4, 2_u32, "differencing"), (0x8141_bf1d, 0, 4096, "4096")]
-    {
-        let scratch = Scratch::new();
-        let mut create = std::process::Command::new("qemu-img");
-        create.args(["create", "-f", "vhdx", "a.vhdx", "1M"]).current_dir(scratch.root());
-        Ran::of(&mut create).exits(0);
-        edit(&scratch, "a.vhdx", |bytes| {
-            let table = find(bytes, b"metadata");
-            let entry = table + find(&bytes[table..], &guid.to_le_bytes());
-            let offset = u32::from_le_bytes(*bytes[entry + 16..].first_chunk().unwrap());
-            put(bytes, table + offset as usize + skip, &value.to_le_bytes());
-        });
-        is_unsupported(&scratch, "a.vhdx", words);
-    }
+fn a_vmdk_extent_of_zeros_needs_no_file() {
+    let scratch = with_descriptor(&format!("{DESCRIPTOR}RW 8 ZERO\nRW 1 FLAT \"data\" 0\n"));
+    let content = [disk(), vec![0; 4096], vec![9; 512]].concat();
+    assert_eq!(rows(hash(&scratch, "a.vmdk")), [row(&content, "a.vmdk")]);
 }
 
 #[cfg(target_os = "linux")]
 #[test]
-#[ignore = "needs root, losetup and qemu-nbd"]
+#[ignore = "needs root and losetup"]
 fn an_image_on_a_block_device_gives_its_disk() {
     for (name, content) in
         [("zstd.qcow2", disk()), ("stream.vmdk", disk()), ("empty.vhd", vec![0; 65_536])]

@@ -12,6 +12,7 @@ mod fat;
 mod iso;
 mod journals;
 mod limits;
+mod machines;
 mod manifests;
 mod nested;
 mod ntfs;

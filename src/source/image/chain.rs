@@ -3,61 +3,57 @@
 use std::io;
 use std::path::Path;
 
-use super::containers::{DiskContainer, InspectLayer, OpenWith};
-use super::content::DiskOrFiles;
-use super::errors::{in_file, not_in_place, unsupported};
-use super::files::Handle;
-use super::layer::{Backing, Declared, Layer, LayerChain, LayerFormat};
-use super::policy::{AccessPolicy, AllowedFile};
-use super::{qcow2, qemu};
+use super::containers::{DiskContainer, OpenWith};
+use super::content::{DiskOrFiles, OpenedImage};
+use super::disk::LayeredDisk;
+use super::errors::{in_file, unsupported};
+use super::handle::Handle;
+use super::layer::{Backing, Declared, Extent, Layer, Run};
+use super::place::{NamedFile, Place};
 use crate::core::own_file::ids_agree;
-use crate::source::kit::{damaged, refused};
-use crate::sys::FileId;
+use crate::source::kit::{damaged, refused, require};
 
-/// Far more snapshots than any hypervisor advises, and few enough to recurse over.
+/// Far more snapshots than any hypervisor advises.
 const MOST_LAYERS: usize = 200;
 
-impl LayerChain {
-    pub fn open(
-        path: &Path,
-        file: Handle,
-        container: &DiskContainer,
-        policy: &AccessPolicy,
-    ) -> io::Result<Self> {
-        let mut chain = Self::default();
-        let mut image = AllowedFile { named: path.into(), real: path.into(), file };
-        let mut backing = chain.push(&image, Some(container), policy)?;
-        while let Some(Backing { name, declared }) = backing {
-            image = policy.open_named("backing file", &image.named, &name)?;
-            backing = (chain.check_backing(&image.file, declared))
-                .and_then(|container| chain.push(&image, container, policy))
-                .map_err(in_file("backing file", &image.named))?;
-        }
-        Ok(chain)
+pub fn open(
+    place: &dyn Place,
+    path: &Path,
+    file: Handle,
+    container: &DiskContainer,
+) -> io::Result<OpenedImage> {
+    let mut chain = Chain { place, top: path, disk: LayeredDisk::default() };
+    let mut image = NamedFile { named: path.into(), real: path.into(), file };
+    let mut backing = chain.push(&image, Some(container), &[])?;
+    // A backing file is a disk in its own right, and no segment.
+    let segments = chain.disk.files.ids().collect();
+    while let Some(Backing { names, declared, ids }) = backing {
+        let open = |name: &Vec<u8>| image.open_other(place, path, "backing file", name);
+        let opened = open(&names[0]);
+        image = opened.or_else(|error| names[1..].iter().flat_map(open).next().ok_or(error))?;
+        backing = (chain.check_backing(&image.file, declared))
+            .and_then(|container| chain.push(&image, container, &ids))
+            .map_err(in_file("backing file", &image.named))?;
     }
+    Ok(OpenedImage { segments, content: DiskOrFiles::disk(chain.disk) })
+}
 
-    /// The disk in a nested image, which can name no other file and cannot be given to QEMU.
-    pub fn nested(file: &Handle, name: &str, inspect: InspectLayer) -> io::Result<DiskOrFiles> {
-        let needs = |what: &str| not_in_place(&format!("this {name} image needs {what}"));
-        let (format, None) = inspect(file, &mut |role, _| Err(needs(&format!("its {role}"))))?
-        else {
-            return Err(needs("its backing file"));
-        };
-        let mut chain = Self::default();
-        chain.layers.push(Layer { file: chain.files.add(Path::new(""), file), format });
-        qcow2::Qcow2Disk::over(chain).map(DiskOrFiles::disk).map_err(|_| needs("qemu-nbd"))
-    }
+struct Chain<'a> {
+    place: &'a dyn Place,
+    top: &'a Path,
+    disk: LayeredDisk,
+}
 
+impl Chain<'_> {
     /// Checks that a backing file may join the chain, and gives its container.
     fn check_backing(
         &self,
         file: &Handle,
         format: Declared,
     ) -> io::Result<Option<&'static DiskContainer>> {
-        if self.files.ids().any(|id| ids_agree(id, file.id())) {
-            return Err(damaged("the chain of backing files loops"));
-        }
-        if self.layers.len() == MOST_LAYERS {
+        let is_new = !self.disk.files.ids().any(|id| ids_agree(id, file.id()));
+        require(is_new, "the chain of backing files loops")?;
+        if self.disk.depth() == MOST_LAYERS {
             let problem = format!("the chain has more than {MOST_LAYERS} images; merge some");
             return Err(refused(problem));
         }
@@ -74,45 +70,32 @@ impl LayerChain {
         Ok(container)
     }
 
+    /// Adds a layer, which must have one of `ids` if there are any.
     fn push(
         &mut self,
-        image: &AllowedFile,
+        image: &NamedFile,
         container: Option<&DiskContainer>,
-        policy: &AccessPolicy,
+        ids: &[u128],
     ) -> io::Result<Option<Backing>> {
-        let file = self.files.add(&image.real, &image.file);
+        let file = self.disk.files.add(&image.real, &image.file);
         let mut open_named = |role: &str, name: &[u8]| {
-            let other = policy.open_named(role, &image.named, name)?;
-            Ok((self.files.add(&other.real, &other.file), other))
+            let other = image.open_other(self.place, self.top, role, name)?;
+            Ok((self.disk.files.add(&other.real, &other.file), other))
         };
-        let (format, backing) = match container {
-            None => (LayerFormat::Raw { size: image.file.size }, None),
+        let Layer { extents, id, backing } = match container {
+            None => Extent::new(image.file.size, Run::Stored(0)).into(),
             Some(DiskContainer { name, open, .. }) => match open {
-                OpenWith::Layer(inspect) => inspect(&image.file, &mut open_named)?,
+                OpenWith::Layer(read) => read(&image.file, &mut open_named)?,
                 OpenWith::Whole(_) => {
                     return Err(refused(format!("{name} evidence cannot back another image")));
                 }
                 OpenWith::Nothing => return Err(unsupported(name)),
             },
         };
-        self.layers.push(Layer { file, format });
-        Ok(backing)
-    }
-
-    /// The top image's own files. A backing file is a disk in its own right.
-    pub fn segments(&self) -> Vec<FileId> {
-        let own = self.layers.get(1).map_or(usize::MAX, |backing| backing.file);
-        self.files.ids().take(own).collect()
-    }
-
-    pub fn into_content(self) -> DiskOrFiles {
-        match qcow2::Qcow2Disk::over(self) {
-            Ok(disk) => DiskOrFiles::disk(disk),
-            Err(chain) => DiskOrFiles::Disk {
-                size: None,
-                open: Box::new(|| qemu::serve(*chain)),
-                unacquired: Vec::new(),
-            },
-        }
+        require(
+            ids.is_empty() || id.is_some_and(|id| ids.contains(&id)),
+            "it is not the parent that the image was made from, or has been written to since",
+        )?;
+        self.disk.push(file, extents).map(|()| backing)
     }
 }

@@ -4,10 +4,10 @@ use std::io;
 use std::path::Path;
 
 use super::content::OpenedImage;
-use super::files::Handle;
-use super::layer::{Inspected, OpenNamed};
-use super::qemu::{vhdx, vmdk};
-use super::{ewf, qcow2, qemu, vhd};
+use super::handle::Handle;
+use super::layer::{self, OpenNamed};
+use super::place::Place;
+use super::{ewf, qcow2, vdi, vhd, vhdx, vmdk};
 use OpenWith::{Layer, Nothing, Whole};
 
 use crate::source::kit::has;
@@ -17,11 +17,11 @@ use crate::source::kit::has;
 static CONTAINERS: &[DiskContainer] = &[
     row(ewf::NAME, |it| ewf::has_signature(&it.head), Whole(ewf::open)),
     row("qcow version 1", |it| it.begins(b"QFI\xfb\0\0\0\x01"), Nothing),
-    row("qcow2", |it| it.begins(b"QFI\xfb"), Layer(qcow2::inspect)),
-    row(vmdk::NAME, |it| vmdk::has_signature(&it.head), Layer(vmdk::inspect)),
-    row("VHDX", |it| it.begins(b"vhdxfile"), Layer(vhdx::inspect)),
-    row("VHD", |it| it.begins(vhd::SIGNATURE), Layer(vhd::inspect)),
-    row("VDI", |it| has(&it.head, 64, b"\x7f\x10\xda\xbe"), Layer(qemu::inspect_vdi)),
+    row("qcow2", |it| it.begins(b"QFI\xfb"), Layer(qcow2::read)),
+    row(vmdk::NAME, |it| vmdk::has_signature(&it.head), Layer(vmdk::read)),
+    row(vhdx::NAME, |it| it.begins(b"vhdxfile"), Layer(vhdx::read)),
+    row(vhd::NAME, |it| it.begins(vhd::SIGNATURE), Layer(vhd::read)),
+    row("VDI", |it| has(&it.head, 64, b"\x7f\x10\xda\xbe"), Layer(vdi::read)),
     row("QED", |it| it.begins(b"QED\0"), Nothing),
     row("Parallels", |it| it.begins(b"WithoutFreeSpace") || it.begins(b"WithouFreSpacExt"), Nothing),
     row("AFF", |it| it.begins(b"AFF10\r\n\0"), Nothing),
@@ -36,7 +36,7 @@ static CONTAINERS: &[DiskContainer] = &[
     row("Apple sparse", |it| it.begins(b"sprs\0\0\0\x03") || it.begins(b"shdw\0\0\0\x01"), Nothing),
     row("encrypted Apple DMG", |it| it.begins(b"encrcdsa") || it.footer.ends_with(b"cdsaencr"), Nothing),
     row("AFF4", |it| it.begins(b"PK\x03\x04") && has(&it.head, 30, b"container.description"), Nothing),
-    row("VHD", |it| vhd::footer_in(&it.footer).is_some(), Layer(vhd::inspect)),
+    row(vhd::NAME, |it| vhd::footer_in(&it.footer).is_some(), Layer(vhd::read)),
     row("AFF4", |it| it.begins(b"PK\x03\x04") && ends_as_aff4(&it.footer), Nothing),
     row("Apple DMG", |it| it.footer.starts_with(b"koly\0\0\0\x04"), Nothing),
 ];
@@ -45,7 +45,6 @@ const HEAD: u64 = 1024;
 const FOOTER: u64 = 512;
 
 type MagicTest = fn(&FileEnds) -> bool;
-pub type InspectLayer = fn(&Handle, &mut OpenNamed) -> io::Result<Inspected>;
 
 pub struct DiskContainer {
     pub name: &'static str,
@@ -55,9 +54,9 @@ pub struct DiskContainer {
 
 pub enum OpenWith {
     /// A function that opens the whole image, given its first file.
-    Whole(fn(&Path, Handle) -> io::Result<OpenedImage>),
+    Whole(fn(&dyn Place, &Path, Handle) -> io::Result<OpenedImage>),
     /// A function that reads the header of one layer of a virtual disk, which may have a backing file.
-    Layer(InspectLayer),
+    Layer(fn(&Handle, &mut OpenNamed) -> io::Result<layer::Layer>),
     /// It cannot be read. It is listed so that it is never mistaken for a raw disk.
     Nothing,
 }

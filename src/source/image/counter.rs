@@ -6,6 +6,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::errors::missing_segment;
+use super::place::Place;
 use crate::core::names;
 use crate::source::kit::refused;
 
@@ -21,6 +22,7 @@ enum Numerals {
 }
 
 pub struct NameCounter<'a> {
+    place: &'a dyn Place,
     path: &'a Path,
     /// The name without its counter.
     stem: &'a [u8],
@@ -29,7 +31,7 @@ pub struct NameCounter<'a> {
 }
 
 impl<'a> NameCounter<'a> {
-    pub fn of(path: &'a Path) -> Option<Self> {
+    pub fn of(place: &'a dyn Place, path: &'a Path) -> Option<Self> {
         let name = names::bytes(path.file_name()?);
         let width = name.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
         if width > 0 {
@@ -41,6 +43,7 @@ impl<'a> NameCounter<'a> {
                 || (stem.ends_with(b"_") && width > 2);
             let own = str::from_utf8(digits).ok()?.parse::<u32>().ok()?.into();
             return is_counter.then_some(Self {
+                place,
                 path,
                 stem,
                 numerals: Numerals::Digits(width),
@@ -53,7 +56,7 @@ impl<'a> NameCounter<'a> {
             _ => return None,
         };
         let own = u64::from(high - a) * 26 + u64::from(low - a);
-        Some(Self { path, stem, numerals: Numerals::Letters(a), own })
+        Some(Self { place, path, stem, numerals: Numerals::Letters(a), own })
     }
 
     fn with_suffix(&self, suffix: &[u8]) -> PathBuf {
@@ -70,8 +73,7 @@ impl<'a> NameCounter<'a> {
     }
 
     fn size(&self, number: u64) -> Option<u64> {
-        let found = self.part(number).metadata().ok()?;
-        found.is_file().then_some(found.len())
+        self.place.size(&self.part(number))
     }
 
     /// Whether only a program that cuts files up would write this name with a counter of zero.

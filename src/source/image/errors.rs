@@ -23,11 +23,6 @@ pub fn encrypted() -> io::Error {
     refused("the image is encrypted; decrypt it with the program that made it")
 }
 
-/// For an image inside an archive or another image, which `lack` keeps from being read there.
-pub fn not_in_place(lack: &str) -> io::Error {
-    refused(format!("{lack}, so it cannot be read inside another file; extract it first"))
-}
-
 pub fn unsupported(name: &str) -> io::Error {
     refused(format!("{name} images cannot be read; convert this one to raw, qcow2 or EWF"))
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path};
 
-use super::{DiskOrFiles, first_segment, open, open_evidence, recognise};
+use super::{DiskOrFiles, ImageOptions, first_segment, open, open_evidence, recognise};
 use crate::source::Source;
 
 /// How much of a source is read. A few bytes can stand for terabytes of zeros.
@@ -18,9 +18,8 @@ pub fn exercise(bytes: &[u8]) -> bool {
     recognise(&path);
     _ = first_segment(&path);
     let is_evidence = inspect(&path);
-    match open(&path, &Default::default()).map(|image| image.content) {
-        // A disk of unknown size would start QEMU.
-        Ok(DiskOrFiles::Disk { size: Some(_), open, .. }) => _ = sample(&*open().unwrap()),
+    match open(&path, &ImageOptions::default()).map(|image| image.content) {
+        Ok(DiskOrFiles::Disk { open, .. }) => _ = sample(&*open().unwrap()),
         Ok(DiskOrFiles::Files(evidence)) => {
             for file in evidence.files.iter().take(MOST_FILES) {
                 let mut parts = Path::new(&file.path).components();
@@ -31,7 +30,6 @@ pub fn exercise(bytes: &[u8]) -> bool {
                 }
             }
         }
-        Ok(DiskOrFiles::Disk { .. }) => {}
         Ok(DiskOrFiles::Raw) | Err(_) => return is_evidence,
     }
     true
@@ -76,6 +74,7 @@ mod tests {
     use std::sync::{Arc, Mutex};
 
     use super::*;
+    use crate::source::Medium;
     use crate::source::image::open_medium;
 
     fn fixture(name: &str) -> Vec<u8> {
@@ -86,23 +85,16 @@ mod tests {
     /// Copies a fixture to `path`, and opens the disk in it.
     fn disk(original: &str, path: &Path) -> Box<dyn Source> {
         std::fs::write(path, fixture(original)).unwrap();
-        let DiskOrFiles::Disk { open, .. } = open(path, &Default::default()).unwrap().content
+        let DiskOrFiles::Disk { open, .. } = open(path, &ImageOptions::default()).unwrap().content
         else {
             panic!()
         };
         open().unwrap()
     }
 
-    /// Sets the checksum of the record around `at`, so that a mutation gets past it.
+    /// Sets the checksum of the EWF record around `at`, so that a mutation gets past it.
     fn reseal(original: &[u8], bytes: &mut [u8], at: usize) {
         let sum = |bytes: &[u8]| zlib_rs::adler32::adler32(1, bytes).to_le_bytes();
-        let sector = at / 512 * 512;
-        if original[sector..].starts_with(b"conectix") {
-            let footer = &mut bytes[sector..sector + 512];
-            footer[64..68].fill(0);
-            let sum: u32 = footer.iter().map(|&byte| u32::from(byte)).sum();
-            footer[64..68].copy_from_slice(&(!sum).to_be_bytes());
-        }
         for length in [16, 20, 60, 72, 90, 1048] {
             let starts = at.saturating_sub(length - 1).max(at.saturating_sub(80))..=at;
             for start in starts.filter(|start| start + length + 4 <= original.len()) {
@@ -142,8 +134,14 @@ mod tests {
             std::mem::take(&mut self.0.1.lock().unwrap())
         }
 
+        fn medium(&self) -> Medium {
+            Medium::new(Arc::new(self.clone()), self.0.0.len() as u64)
+        }
+
         fn disk(&self) -> Box<dyn Source> {
-            let Ok(Some(DiskOrFiles::Disk { open, .. })) = open_medium(self) else { panic!() };
+            let Ok(Some(DiskOrFiles::Disk { open, .. })) = open_medium(&self.medium()) else {
+                panic!()
+            };
             open().unwrap()
         }
     }
@@ -190,28 +188,27 @@ mod tests {
     }
 
     #[test]
-    fn a_nested_image_opens_unless_it_needs_another_file_or_program() {
+    fn an_image_alone_opens_unless_it_needs_another_file() {
         let folder = tempfile::tempdir().unwrap();
         let bytes = |disk: Box<dyn Source>| {
             let mut bytes = vec![0; 40_000];
             (disk.read_at(0, &mut bytes).unwrap(), bytes)
         };
         let expected = bytes(disk("plain.qcow2", &folder.path().join("a")));
-        for name in ["encase6.E01", "smart.s01", "zlib.Ex01", "plain.qcow2", "deflate.qcow2"] {
+        for name in ["encase6.E01", "smart.s01", "zlib.Ex01", "zstd.qcow2", "stream.vmdk"] {
             assert!(bytes(WatchedBytes::of(fixture(name)).disk()) == expected, "{name}");
         }
-        let open = |name| open_medium(&WatchedBytes::of(fixture(name)));
+        let open = |name| open_medium(&Medium::of_bytes(fixture(name)));
         assert!(matches!(open("files.L01"), Ok(Some(DiskOrFiles::Files(_)))));
         for (name, words) in [
-            ("split.E01", "several segments"),
-            ("split.Ex02", "several segments"),
-            ("overlay.qcow2", "qcow2 image needs its backing file"),
-            ("stream.vmdk", "VMDK image needs qemu-nbd"),
+            ("split.E01", "segment 2 is missing"),
+            ("split.Ex02", "name the first"),
+            ("overlay.qcow2", "backing file base.raw"),
         ] {
             assert!(open(name).is_err_and(|error| error.to_string().contains(words)), "{name}");
         }
         let ordinary = WatchedBytes::of(vec![7; 100_000]);
-        assert!(open_medium(&ordinary).unwrap().is_none());
+        assert!(open_medium(&ordinary.medium()).unwrap().is_none());
         assert_eq!(ordinary.take_reads(), [0, 100_000 - 512]);
     }
 
@@ -236,7 +233,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("disk.001");
         std::fs::File::create(&path).unwrap().set_len(1 << 20).unwrap();
-        let DiskOrFiles::Disk { open, .. } = open(&path, &Default::default()).unwrap().content
+        let DiskOrFiles::Disk { open, .. } = open(&path, &ImageOptions::default()).unwrap().content
         else {
             panic!()
         };
@@ -260,7 +257,8 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(1);
         let disks = ["encase6.E01", "smart.s01", "ewfx.e01", "zlib.Ex01", "bzip2.Ex01"];
         let logical = ["files.L01", "files.Lx01"];
-        let machines = ["plain.qcow2", "deflate.qcow2", "stream.vmdk", "empty.vhd", "empty.vdi"];
+        let machines =
+            ["plain.qcow2", "deflate.qcow2", "zstd.qcow2", "stream.vmdk", "empty.vhd", "empty.vdi"];
         for name in itertools::chain!(disks, logical, machines) {
             let original = fixture(name);
             crate::core::mutation::assert_past_header(60, 250, || {
@@ -279,6 +277,7 @@ mod tests {
                 if rng.u8(..8) == 0 {
                     bytes.truncate(rng.usize(..bytes.len()));
                 }
+                crate::source::kit::checksum::IS_WAIVED.set(rng.u8(..8) > 0);
                 exercise(&bytes)
             });
         }

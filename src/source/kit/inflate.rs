@@ -1,5 +1,9 @@
 //! Decompression into a buffer of known size, so that no input can claim more memory.
 
+use std::io::Read;
+
+use crate::source::read::fill;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Codec {
     /// Deflate with zlib's header and Adler-32.
@@ -8,6 +12,8 @@ pub enum Codec {
     Deflate,
     /// A whole stream, or only its blocks, which is what EnCase stores.
     Bzip2,
+    /// One frame.
+    Zstd,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,6 +29,7 @@ impl Codec {
     pub fn inflate(self, input: &[u8], output: &mut [u8]) -> Result<usize, InflateError> {
         match self {
             Self::Bzip2 => bunzip(input, output),
+            Self::Zstd => unzstd(input, output),
             #[cfg(feature = "libdeflate")]
             _ => with_libdeflate(self == Self::Zlib, input, output),
             #[cfg(not(feature = "libdeflate"))]
@@ -66,6 +73,21 @@ fn with_zlib_rs(zlib: bool, input: &[u8], output: &mut [u8]) -> Result<usize, In
     let status = state.decompress(input, output, InflateFlush::Finish);
     let ended = status.map_err(|_| InflateError::Corrupt)? == Status::StreamEnd;
     conclude(ended, state.total_out() as usize, output.len())
+}
+
+fn unzstd(input: &[u8], output: &mut [u8]) -> Result<usize, InflateError> {
+    /// What the format asks every decoder to allow.
+    const WINDOW: u64 = 8 << 20;
+    let mut frame = ruzstd::decoding::StreamingDecoder::new_with_max_window_size(input, WINDOW)
+        .map_err(|_| InflateError::Corrupt)?;
+    let length = fill(output, |_, rest| frame.read(rest)).map_err(|_| InflateError::Corrupt)?;
+    let ended = frame.read(&mut [0]).map_err(|_| InflateError::Corrupt)? == 0;
+    match frame.decoder.get_checksum_from_data() {
+        stored @ Some(_) if ended && stored != frame.decoder.get_calculated_checksum() => {
+            Err(InflateError::Corrupt)
+        }
+        _ => conclude(ended, length, output.len()),
+    }
 }
 
 const BZIP2_BLOCK: &[u8] = b"\x31\x41\x59\x26\x53\x59";

@@ -73,15 +73,6 @@ pub fn next_data(file: &File, offset: u64) -> u64 {
     offset
 }
 
-/// Whether a search for data that begins within data stays there, as other programs assume.
-pub fn finds_data_in_place(file: &File) -> bool {
-    #[cfg(any(target_os = "linux", target_os = "freebsd", target_vendor = "apple"))]
-    if let Ok(first) = rustix::fs::seek(file, rustix::fs::SeekFrom::Data(0)) {
-        return rustix::fs::seek(file, rustix::fs::SeekFrom::Data(first + 1)) == Ok(first + 1);
-    }
-    true
-}
-
 /// Where the data at `offset` gives way to a hole or to the end; `u64::MAX` if that is unknown.
 pub fn next_hole(file: &File, offset: u64) -> u64 {
     #[cfg(any(target_os = "linux", target_os = "freebsd", target_vendor = "apple"))]

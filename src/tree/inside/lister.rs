@@ -6,6 +6,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::catalogue::Catalogue;
+use super::disk_images::{self, Candidate};
 use super::evidence;
 use super::formats::{HEAD, ReadWith, TreeFormat, begins_container, format_of, is_known, rivals};
 use super::limits::{
@@ -15,6 +16,7 @@ use super::member::{DELETED_FOLDER, Member, MemberContent, MemberSink, component
 use super::row::CatalogueRow;
 use super::spool::Spool;
 use crate::core::error::describe;
+use crate::core::names;
 use crate::source::image::{self, DiskOrFiles};
 use crate::source::{Medium, Source, SourceReader, exactly};
 use crate::sys::ExtendedAttributes;
@@ -30,6 +32,7 @@ pub struct MemberLister<'a> {
     catalogue: Catalogue,
     allowance: Allowance,
     spool: Spool,
+    images: Vec<Candidate>,
     /// Each is kept once, as most files share theirs with many others.
     attribute_sets: HashSet<Arc<ExtendedAttributes>>,
     /// Where the reader in hand is: the folder that stands for its medium, and that medium's number.
@@ -55,6 +58,7 @@ impl<'a> MemberLister<'a> {
             catalogue: Catalogue::new(root, options.attributes),
             allowance: Allowance::for_container(size),
             spool: Spool::default(),
+            images: Vec::new(),
             attribute_sets: HashSet::default(),
             folder: Vec::new(),
             medium: NO_MEDIUM,
@@ -99,7 +103,7 @@ impl<'a> MemberLister<'a> {
                 lister.remark(b"", &text)?;
             }
             let listed_before = lister.catalogue.mark();
-            let listed = read(&medium, lister);
+            let listed = lister.with_images(|lister| read(&medium, lister));
             // An empty volume is no folder, lest it hide that all the files lie in another.
             if let [only] = &lister.catalogue.rows[listed_before.rows..]
                 && only.is_folder()
@@ -127,7 +131,7 @@ impl<'a> MemberLister<'a> {
                 let disk: Arc<dyn Source> = open()?.into();
                 self.volume(b"", Medium::new(disk.clone(), disk.size().unwrap_or(0)))
             }
-            DiskOrFiles::Files(evidence) => evidence::read(*evidence, self),
+            DiskOrFiles::Files(evidence) => self.with_images(|it| evidence::read(*evidence, it)),
             DiskOrFiles::Raw => Ok(()),
         }
     }
@@ -194,18 +198,42 @@ impl<'a> MemberLister<'a> {
             let (kept, copied) = self.spool.keep(Cursor::new(head).chain(rest))?;
             copied.map(|_| kept)?
         };
-        if let Some(image) = image::open_medium(&inner)? {
-            let list = |lister: &mut Self| {
-                // Logical evidence has no reader that would give its files a medium of their own.
-                lister.add_medium(inner);
-                lister.image(image)
-            };
-            self.nested(size, |lister| lister.within(path.into(), list))
-        } else if let Some(format) = format_of(&inner)? {
-            self.nested(size, |lister| lister.list(path.into(), inner, format))
-        } else {
-            Ok(())
+        let is_image = image::is_container(&inner)?;
+        let format = if is_image { None } else { format_of(&inner)? };
+        if is_image || (format.is_some() && image::is_named_as_part(&names::to_path(path))) {
+            self.images.push(Candidate { row: self.catalogue.rows.len() - 1, medium: inner });
+            return Ok(());
         }
+        format.map_or(Ok(()), |format| self.nested(size, |it| it.list(path.into(), inner, format)))
+    }
+
+    /// Has `read` list a container, and then enters the disk images among its members.
+    fn with_images(&mut self, read: impl FnOnce(&mut Self) -> io::Result<()>) -> io::Result<()> {
+        let (first_row, outer) = (self.catalogue.rows.len(), std::mem::take(&mut self.images));
+        let listed = read(self);
+        let found = std::mem::replace(&mut self.images, outer);
+        self.allowance.spend(0, 0)?;
+        for image in disk_images::open_all(&self.catalogue, first_row, &mut self.spool, found) {
+            let path = self.catalogue.path(image.row).to_vec();
+            let list = |lister: &mut Self, content| match content {
+                DiskOrFiles::Raw => lister.volume(b"", image.medium),
+                content => {
+                    // Logical evidence has no reader that would give its files a medium of their own.
+                    lister.add_medium(image.medium);
+                    lister.image(content)
+                }
+            };
+            let entered = image.content.and_then(|content| {
+                self.nested(image.size, |it| it.within(path.clone(), |it| list(it, content)))
+            });
+            entered.or_else(|error| self.fail_to_enter(&path, &error))?;
+        }
+        listed
+    }
+
+    /// The file itself is sound, so a hard link to it must not find this row.
+    fn fail_to_enter(&mut self, path: &[u8], error: &io::Error) -> io::Result<()> {
+        self.fail_at(path, NO_MEDIUM, &format!("cannot look inside: {}", describe(error)))
     }
 
     /// A file of the outermost container has limits of its own, for all that is nested in it. If it
@@ -284,10 +312,7 @@ impl MemberSink for MemberLister<'_> {
         let attributes = self.keep_attributes(attributes)?;
         self.catalogue.push(&path, self.medium, metadata, attributes, Ok(content));
         match nested.map(|content| self.enter(&path, &content)) {
-            Some(Err(error)) => {
-                // The file itself is sound, so a hard link to it must not find this row.
-                self.fail_at(&path, NO_MEDIUM, &format!("cannot look inside: {}", describe(&error)))
-            }
+            Some(Err(error)) => self.fail_to_enter(&path, &error),
             _ => Ok(()),
         }
     }

@@ -4,6 +4,7 @@
 //! like any other. Readers only describe where each file lies: the engine does the reading.
 
 mod catalogue;
+mod disk_images;
 mod evidence;
 mod formats;
 mod limits;

@@ -12,8 +12,10 @@ use super::scan::{EwfFormat, Flaw, SectionScan, SegmentEnd, StoredDigest, foreig
 use super::segment::{self, SegmentHeader};
 use super::{v1, v2};
 use crate::core::names;
-use crate::source::image::errors::{in_file, missing_segment, not_in_place};
-use crate::source::image::files::{Handle, ImageFiles};
+use crate::source::image::errors::{in_file, missing_segment};
+use crate::source::image::files::ImageFiles;
+use crate::source::image::handle::Handle;
+use crate::source::image::place::Place;
 use crate::source::kit::{damaged, is_damage, refused};
 use crate::source::{Medium, Source};
 use crate::sys::FileId;
@@ -36,8 +38,12 @@ pub struct Evidence {
 
 impl Evidence {
     /// Opens the set that begins with `first`. Damage is an error only if nothing can be read.
-    pub(in crate::source::image) fn open(first: &Path, file: Handle) -> io::Result<Self> {
-        let (mut scan, files, header) = scan_set(first, file)?;
+    pub(in crate::source::image) fn open(
+        place: &dyn Place,
+        first: &Path,
+        file: Handle,
+    ) -> io::Result<Self> {
+        let (mut scan, files, header) = scan_set(place, first, file)?;
         let Some(geometry) = scan.geometry else {
             let cause = scan.flaws.first().map(|flaw| &*flaw.problem);
             return Err(damaged(cause.unwrap_or("no section gives the size of the disk")));
@@ -119,13 +125,13 @@ fn list_files(scan: &mut SectionScan) -> Vec<File> {
     listed.inspect_err(|error| scan.flaw(error.to_string())).unwrap_or_default()
 }
 
-fn scan_set(first: &Path, file: Handle) -> io::Result<(SectionScan, ImageFiles, SegmentHeader)> {
-    let is_nested = file.is_nested();
-    let in_segments = || not_in_place("this EWF image is in several segments");
+fn scan_set(
+    place: &dyn Place,
+    first: &Path,
+    file: Handle,
+) -> io::Result<(SectionScan, ImageFiles, SegmentHeader)> {
     let header = SegmentHeader::read(&file)?;
-    if header.number != 1 && is_nested {
-        return Err(in_segments());
-    } else if header.number != 1 {
+    if header.number != 1 {
         return Err(refused(format!("this is segment {}; name the first", header.number)));
     }
     let mut scan = SectionScan { format: header.format, set: header.set, ..Default::default() };
@@ -136,12 +142,11 @@ fn scan_set(first: &Path, file: Handle) -> io::Result<(SectionScan, ImageFiles, 
     // Some writers end every segment as if it were the last.
     while ending != SegmentEnd::Done || scan.expects_more() {
         let number = files.count() as u64 + 1;
-        let path = match segment::segment_path(first, number) {
-            Some(path) if path.exists() => path,
+        let path = match segment::segment_path(place, first, number) {
+            Some(path) if place.exists(&path) => path,
             // A damaged segment may have been the last.
             _ if ending != SegmentEnd::Next && !scan.flaws.is_empty() => break,
             Some(path) => return Err(missing_segment(&path)),
-            None if is_nested => return Err(in_segments()),
             None => {
                 return Err(refused(format!(
                     "segment {number} is missing, or cannot be found because the first is not \
@@ -150,7 +155,7 @@ fn scan_set(first: &Path, file: Handle) -> io::Result<(SectionScan, ImageFiles, 
                 )));
             }
         };
-        let file = Handle::open(&path, files.options).map_err(in_file("segment", &path))?;
+        let file = place.open(&path).map_err(in_file("segment", &path))?;
         scan.segment = files.add(&path, &file);
         let checked = check_header(&mut scan, &file, SegmentHeader { number, ..header });
         ending = (checked.and_then(|()| scan_segment(&mut scan, &file)))

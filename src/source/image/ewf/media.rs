@@ -1,12 +1,13 @@
 //! The bytes that an image holds, a chunk at a time.
 
-use std::cell::RefCell;
+use std::cell::Cell;
 use std::io;
 use std::ops::{Range, RangeInclusive};
 
 use super::scan::{EwfFormat, Geometry, is_intact};
 use super::table::{ChunkLocation, ChunkTable, Packing, StoredChunk};
-use crate::source::image::files::{Handle, ImageFiles};
+use crate::source::image::files::ImageFiles;
+use crate::source::image::handle::Handle;
 use crate::source::kit::{Codec, InflateError, damaged};
 
 /// 32,768 sectors of 4 KiB, the most that any imaging program offers.
@@ -190,7 +191,7 @@ impl Media {
 
     fn unpack(&self, file: &Handle, chunk: StoredChunk, buffer: &mut [u8]) -> Result<usize, Fault> {
         let StoredChunk { offset, length, packing } = chunk;
-        thread_local!(static STORED: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) });
+        thread_local!(static STORED: Cell<Vec<u8>> = const { Cell::new(Vec::new()) });
         // Compression can lengthen a chunk a little. Anything further is slack before the next.
         let length = length.min(match packing {
             Packing::Compressed => self.chunk_size + self.chunk_size / 4 + 1024,
@@ -200,9 +201,7 @@ impl Media {
         if length == 0 || !file.holds(offset, length as u64) {
             return Err(Fault::Misplaced);
         }
-        STORED.with_borrow_mut(|stored| {
-            stored.resize(length.max(stored.len()), 0);
-            let stored = &mut stored[..length];
+        let mut unpack = |stored: &mut [u8]| {
             file.fill(offset, stored).map_err(|_| Fault::Unreadable)?;
             let data = match packing {
                 Packing::Compressed => {
@@ -219,6 +218,12 @@ impl Media {
             rest.fill(0);
             let is_sound = packing == Packing::Bare || is_intact(stored);
             if is_sound { Ok(data.len()) } else { Err(Fault::Checksum) }
-        })
+        };
+        // It is taken and not borrowed, since this image may lie in another.
+        let mut stored = STORED.take();
+        stored.resize(length.max(stored.len()), 0);
+        let unpacked = unpack(&mut stored[..length]);
+        STORED.set(stored);
+        unpacked
     }
 }

@@ -25,13 +25,14 @@ pub use scan::{Flaw, StoredDigest};
 pub(super) use segment::{first_by_name, first_segment, has_signature, is_damaged_segment};
 
 use super::content::{DiskOrFiles, OpenedImage};
-use super::files::Handle;
+use super::handle::Handle;
+use super::place::Place;
 
 pub const NAME: &str = "EWF";
 
 /// Opens evidence in order to hash it, which any damage prevents.
-pub(super) fn open(first: &Path, file: Handle) -> io::Result<OpenedImage> {
-    let evidence = Evidence::open(first, file)?;
+pub(super) fn open(place: &dyn Place, first: &Path, file: Handle) -> io::Result<OpenedImage> {
+    let evidence = Evidence::open(place, first, file)?;
     evidence.require_sound()?;
     let segments = evidence.segment_ids().collect();
     let content = match evidence.format.is_logical() {

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::case::Case;
 use super::table::ChunkTable;
 use crate::core::record::Exact;
-use crate::source::image::files::Handle;
+use crate::source::image::handle::Handle;
 use crate::source::kit::{Codec, InflateError, Le, damaged, is_bzip2, is_damage, refused, require};
 
 /// No one reads more than this many of anything, and a forged image could hold millions.

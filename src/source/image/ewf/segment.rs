@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use super::scan::EwfFormat;
 use super::{v1, v2};
 use crate::source::image::errors::encrypted;
-use crate::source::image::files::Handle;
+use crate::source::image::handle::Handle;
+use crate::source::image::place::Place;
 use crate::source::kit::{Codec, Le, array, damaged, refused};
 
 /// SMART's S01 has E01's signature, and is told by its volume section.
@@ -78,43 +79,44 @@ pub fn has_signature(head: &[u8]) -> bool {
 
 /// Whether a file with no signature is a damaged segment, which must not be hashed as a raw disk.
 /// It is if it has a name such as `disk.E01`, and either ends as a segment does or is under a sector long.
-pub fn is_damaged_segment(path: &Path, file: &Handle) -> io::Result<bool> {
-    Ok(first_by_name(path).is_some()
+pub fn is_damaged_segment(place: &dyn Place, path: &Path, file: &Handle) -> io::Result<bool> {
+    Ok(first_by_name(place, path).is_some()
         && (file.size < 512 || v1::ends_properly(file)? || v2::ends_properly(file)?))
 }
 
 /// The first segment's name, for a name such as `disk.E02`.
-pub fn first_by_name(path: &Path) -> Option<PathBuf> {
+pub fn first_by_name(place: &dyn Place, path: &Path) -> Option<PathBuf> {
     let extension = path.extension()?.to_str()?;
     let family = extension.get(..extension.len().checked_sub(2)?)?;
     let is_family = ["e", "s", "l", "ex", "lx"].contains(&&*family.to_ascii_lowercase());
     let is_number = extension[family.len()..].bytes().all(|byte| byte.is_ascii_digit());
-    (is_family && is_number).then(|| existing(path, format!("{family}01")))
+    (is_family && is_number).then(|| existing(place, path, format!("{family}01")))
 }
 
 /// The first segment of the set, unless `path` is that or its name gives no clue.
-pub fn first_segment(path: &Path, file: &Handle) -> Option<PathBuf> {
+pub fn first_segment(place: &dyn Place, path: &Path, file: &Handle) -> Option<PathBuf> {
     let number = SegmentHeader::read(file).map_or(0, |header| header.number);
     if number == 1 {
         return None;
     }
-    first_by_name(path).or_else(|| {
+    first_by_name(place, path).or_else(|| {
         let own = path.extension()?.to_str()?;
         let firsts = ["E01", "e01", "s01", "S01", "L01", "l01", "Ex01", "Lx01"];
         let fits = |first: &&str| extension(first, number).is_some_and(|name| name == own);
-        firsts.into_iter().find(fits).map(|first| existing(path, first.into()))
+        firsts.into_iter().find(fits).map(|first| existing(place, path, first.into()))
     })
 }
 
 /// The name of a later segment, if the first has a name that can be counted on from.
-pub fn segment_path(first: &Path, number: u64) -> Option<PathBuf> {
-    Some(existing(first, extension(first.extension()?.to_str()?, number)?))
+pub fn segment_path(place: &dyn Place, first: &Path, number: u64) -> Option<PathBuf> {
+    Some(existing(place, first, extension(first.extension()?.to_str()?, number)?))
 }
 
 /// Copies between systems change the case of some names and not of others.
-fn existing(path: &Path, extension: String) -> PathBuf {
+fn existing(place: &dyn Place, path: &Path, extension: String) -> PathBuf {
     let spellings = [&extension, &extension.to_uppercase(), &extension.to_lowercase()];
-    let found = spellings.iter().map(|name| path.with_extension(name)).find(|path| path.exists());
+    let found =
+        spellings.iter().map(|name| path.with_extension(name)).find(|path| place.exists(path));
     found.unwrap_or_else(|| path.with_extension(&extension))
 }
 

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use crate::source::image::files::Handle;
+use crate::source::image::handle::Handle;
 use crate::source::kit::{Le, array};
 
 /// In version 1, the top bit of an offset.

@@ -14,7 +14,7 @@ use super::table::{ChunkTable, Offsets};
 use crate::core::names;
 use crate::core::record::Exact;
 use crate::source::image::errors::encrypted;
-use crate::source::image::files::Handle;
+use crate::source::image::handle::Handle;
 use crate::source::kit::{Le, array, damaged};
 
 pub const FIRST_SECTION: u64 = 13;

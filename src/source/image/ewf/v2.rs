@@ -12,7 +12,7 @@ use super::scan::{
 use super::table::ChunkTable;
 use crate::core::record::Exact;
 use crate::source::image::errors::encrypted;
-use crate::source::image::files::Handle;
+use crate::source::image::handle::Handle;
 use crate::source::kit::{Le, array, damaged};
 
 pub const FIRST_SECTION: u64 = 32;

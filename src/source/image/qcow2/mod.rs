@@ -1,51 +1,47 @@
-//! qcow2 images: plain, deflated and backed ones are read here, and the rest are left to QEMU.
+//! qcow2 images of versions 2 and 3.
 
-mod disk;
+mod clusters;
 mod header;
 
 use std::io;
 
-pub use disk::Qcow2Disk;
-pub use header::Qcow2Header;
-
-use super::errors::in_file;
-use super::files::Handle;
-use super::layer::{Backing, Declared, Inspected, LayerFormat, OpenNamed};
+use self::clusters::Clusters;
+use self::header::{DATA_FILE, Header};
+use super::cache::ChunkCache;
+use super::handle::Handle;
+use super::layer::{Backing, Declared, Extent, Layer, OpenNamed};
 use crate::core::names;
-use header::{DATA_FILE, VERSION_3_LENGTH};
-
 use crate::source::kit::{Be, refused, require};
 
 const LONGEST_NAME: u64 = 1023;
-const BACKING_FORMAT_EXTENSION: u64 = 0xe279_2aca;
-const DATA_FILE_EXTENSION: u64 = 0x4441_5441;
+const BACKING_FORMAT_EXTENSION: u32 = 0xe279_2aca;
+const DATA_FILE_EXTENSION: u32 = 0x4441_5441;
 
-/// Reads the header, and finds the other files that the image names.
-pub fn inspect(file: &Handle, open_named: &mut OpenNamed) -> io::Result<Inspected> {
-    let raw = file.array::<{ VERSION_3_LENGTH as usize }>(0)?;
-    let (header, length) = Qcow2Header::parse(&raw)?;
+pub fn read(file: &Handle, open_named: &mut OpenNamed) -> io::Result<Layer> {
+    let raw = Be(&file.array::<{ header::LONGEST }>(0)?);
+    let header = Header::parse(raw)?;
     file.require(header.l1_at, 8 * header.l1_entries())?;
 
-    let (name_at, name_length) = (Be(&raw).u64(8), Be(&raw).wide32(16));
+    let (name_at, name_length) = (raw.u64(8), raw.wide32(16));
     let end = if name_at == 0 { header.cluster_size() } else { name_at.min(header.cluster_size()) };
-    let extensions = file.up_to(length, end.saturating_sub(length))?;
+    let extensions = file.up_to(header.length, end.saturating_sub(header.length))?;
     let mut backing = None;
     if name_at != 0 && name_length != 0 {
         require(name_length <= LONGEST_NAME, "the name of the backing file is absurdly long")?;
         let declared = declared(extension(&extensions, BACKING_FORMAT_EXTENSION))?;
-        backing = Some(Backing { name: file.bytes(name_at, name_length)?, declared });
+        let names = vec![file.bytes(name_at, name_length)?];
+        backing = Some(Backing { names, declared, ids: Vec::new() });
     }
 
-    let mut data_file = None;
+    let mut data = None;
     if header.features & DATA_FILE != 0 {
         let name = (extension(&extensions, DATA_FILE_EXTENSION))
             .ok_or_else(|| refused("the image keeps its data in a file that it does not name"))?;
-        let (index, data) = open_named("data file", name)?;
-        let end = header.end_of_data(file)?.min(header.size);
-        data.file.require(0, end).map_err(in_file("data file", &data.named))?;
-        data_file = Some(index);
+        data = Some(open_named("data file", name)?.0);
     }
-    Ok((LayerFormat::Qcow2 { header, data_file }, backing))
+    let cache = ChunkCache::new(header.cluster_size() as usize);
+    let extent = Extent { data, ..Extent::new(header.size, Clusters { header, cache }) };
+    Ok(Layer { backing, ..extent.into() })
 }
 
 /// Reads QEMU's name for the format of a backing file.
@@ -68,10 +64,10 @@ fn declared(format: Option<&[u8]>) -> io::Result<Declared> {
     })
 }
 
-fn extension(mut extensions: &[u8], wanted: u64) -> Option<&[u8]> {
+fn extension(mut extensions: &[u8], wanted: u32) -> Option<&[u8]> {
     loop {
-        let head = extensions.split_off(..8)?;
-        let (kind, length) = (Be(head).wide32(0), Be(head).wide32(4) as usize);
+        let head = Be(extensions.split_off(..8)?);
+        let (kind, length) = (head.u32(0), head.u32(4) as usize);
         match kind {
             0 => return None,
             _ if kind == wanted => return extensions.get(..length),

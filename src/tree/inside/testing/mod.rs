@@ -35,6 +35,11 @@ const READERS: &[(&str, &[&str])] = &[
     ("tar", &["tar"]),
     ("hfs", &["hfs"]),
     ("apfs", &["apfs"]),
+    ("vhd", &["vhd-"]),
+    ("vhdx", &["vhdx-"]),
+    ("vmdk", &["vmdk-"]),
+    ("vdi", &["vdi-"]),
+    ("qcow2", &["qcow2-"]),
     ("nested", &["image-holder"]),
 ];
 
