@@ -3,19 +3,23 @@
 use std::path::{Path, PathBuf};
 
 use super::console::{print, warn};
+use super::shared::AlgorithmFlag;
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::Algorithms;
 use crate::jobs::tally::Exit;
 use crate::tuning::{self as bench, Speed, rate, saved};
 
+const ALGORITHM_HELP: &str = "The algorithms to measure, between commas [default: every one]";
+
 /// Measure each algorithm's speed on this machine, or calibrate deepsum for it
 #[derive(Debug, clap::Args)]
 #[command(args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
+#[command(mut_arg("algorithms", |it| it.help(ALGORITHM_HELP)))]
 pub struct BenchFlags {
-    /// The algorithms to measure, between commas [default: every one]
-    #[arg(short = 'c', value_name = "ALG,...")]
-    algorithms: Option<Algorithms>,
+    #[command(flatten)]
+    algorithms: AlgorithmFlag,
+
     #[command(subcommand)]
     task: Option<BenchTask>,
 }
@@ -37,7 +41,8 @@ pub enum BenchTask {
 pub fn run(BenchFlags { algorithms, task }: BenchFlags) -> Result<Exit> {
     match task {
         Some(BenchTask::Calibrate { folder }) => calibrate(folder.as_deref())?,
-        None => show_speeds(&algorithms.unwrap_or_else(bench::every_algorithm))?,
+        None if algorithms.named().is_empty() => show_speeds(&bench::every_algorithm())?,
+        None => show_speeds(&algorithms.named())?,
     }
     Ok(Exit::Passed)
 }

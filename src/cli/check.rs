@@ -1,44 +1,67 @@
-//! `deepsum --check`, and what it shares with `sha256sum -c`.
+//! `deepsum check`, `deepsum --check`, and what they share with `sha256sum -c`.
 
-use std::ffi::OsString;
+use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use clap::Parser;
-
 use super::format::FormatFlag;
+use super::selecting::Selecting;
+use super::shared::AlgorithmFlag;
 use super::tuning::Tuning;
 use crate::core::error::{Error, Result};
 use crate::core::names;
-use crate::core::record::Algorithms;
-use crate::engine::Engine;
-use crate::fixity::loaded;
-use crate::jobs::check::{self, CheckOptions};
-use crate::jobs::event::{Event, Listener, NoticeKind};
+use crate::jobs::check::Check;
+use crate::jobs::check::lines::CheckOptions;
+use crate::jobs::event::{Event, Listener};
 use crate::jobs::tally::Exit;
-use crate::list::{List, ListFormat};
 use crate::report::{Printer, Show};
 
-/// Check the files that lists name, as sha256sum -c does
-///
-/// Takes a list in any format, and each name as it is written. Exits with 0 if every listed file
-/// matched, and otherwise with 1.
-#[derive(Debug, Parser)]
-#[command(name = "deepsum --check", override_usage = "deepsum --check [OPTIONS] [LIST]...")]
-#[command(args_override_self = true)]
+const AFTERWORD: &str = "\
+A THING is one of:
+  a list, in any format        the files that it names, from the current folder
+  NAME.sha256, or NAME         a file, by the sidecar beside it
+  FOLDER.manifest, or FOLDER   a folder, by the manifest beside it; new files fail too
+  a bag, OCFL object or MHL    the whole package
+  an E01 image, or an index    its own digests and checksums
+
+Examples:
+  deepsum check SHA256SUMS --ignore-missing
+  deepsum check tool.tar.gz --expect sha256:67948dd9...
+  deepsum check SHA256SUMS --pubkey release.pub
+
+Exit status: 0 if everything matched, 1 if anything differs, is missing or has a bad signature, and
+2 if something could not be checked. `deepsum --check` takes only lists, and has 1 for any failure.";
+
+/// Verify whatever carries digests, and say OK or FAILED
+#[derive(Debug, clap::Args)]
+#[command(after_help = AFTERWORD)]
+#[command(mut_arg("quiet", |it| it.help(QUIET_HELP).overrides_with_all(["status", "warn"])))]
+// Every malformed line fails here, and is named.
+#[command(mut_arg("strict", |it| it.hide(true)), mut_arg("warn", |it| it.hide(true)))]
 pub struct CheckFlags {
-    /// Lists of digests; - is standard input
-    #[arg(value_name = "LIST", default_value = "-")]
-    lists: Vec<PathBuf>,
+    /// What to verify [default: a list on standard input]
+    #[arg(value_name = "THING")]
+    things: Vec<PathBuf>,
 
-    #[arg(long = "check", hide = true)]
-    _check: bool,
+    /// The one THING is a file that must have this digest; for an E01, its disk must
+    #[arg(long, value_name = "[ALG:]HEX")]
+    expect: Vec<String>,
 
-    /// What the lists' digests are, if they do not say [default: found from the data]
-    #[arg(short = 'c', value_name = "ALGORITHMS")]
-    algorithms: Option<Algorithms>,
+    /// THING.minisig must be its signature by this minisign key; a list's files are checked next
+    #[arg(long, value_name = "PUBLIC")]
+    pubkey: Option<PathBuf>,
+
+    /// Check lists, with the statuses of sha256sum -c
+    #[arg(long = "check", hide = true, conflicts_with = "expect")]
+    takes_only_lists: bool,
 
     #[command(flatten)]
     checking: Checking,
+
+    #[command(flatten)]
+    algorithms: AlgorithmFlag,
+
+    #[command(flatten)]
+    selecting: Selecting,
 
     #[command(flatten)]
     format: FormatFlag,
@@ -47,15 +70,13 @@ pub struct CheckFlags {
     tuning: Tuning,
 }
 
+pub const QUIET_HELP: &str = "Print only the files that fail";
+
 #[derive(Debug, Default, PartialEq, Eq, clap::Args)]
 pub struct Checking {
     /// Pass over the listed files that are absent
     #[arg(long)]
     ignore_missing: bool,
-
-    /// Print only the files that fail
-    #[arg(long, overrides_with_all = ["status", "warn"])]
-    quiet: bool,
 
     /// Print no results; the exit status tells
     #[arg(long, overrides_with = "warn")]
@@ -70,74 +91,82 @@ pub struct Checking {
     warn: bool,
 }
 
-pub fn run(arguments: Vec<OsString>) -> Result<Exit> {
-    let flags = CheckFlags::try_parse_from(arguments).unwrap_or_else(|error| exit_for(&error));
-    let hint = flags.algorithms.unwrap_or_default();
-    flags.format.report(|printer| {
-        if flags.format.is_for_failures() {
-            printer.show = Show::Failures;
-        }
-        flags.checking.each_list(
-            &flags.lists,
-            &flags.tuning,
-            printer,
-            |engine, path, options, listener| {
-                let list = List::open(path, &hint)?;
-                let unchecked = loaded::has_more_than_files(&list).then_some(
-                    "its links and attributes are not checked; `deepsum audit` does that",
-                );
-                for caveat in [list.about().caveat(), unchecked]
-                    .into_iter()
-                    .flatten()
-                    .filter(|_| options.warns_at_the_end)
-                {
-                    listener(Event::about(names::bytes(path), NoticeKind::Remark(caveat)))?;
+impl CheckFlags {
+    pub fn run(mut self) -> Result<Exit> {
+        let is_quiet = std::mem::take(&mut self.format.quiet.is_set);
+        self.format.report(|printer| {
+            let shows_failures = is_quiet || self.format.is_for_failures();
+            let options = self.checking.options(shows_failures, printer);
+            let things = self.things()?;
+            let check = Check {
+                algorithms: self.algorithms.named(),
+                expected: self.expect.clone(),
+                pubkey: self.pubkey.clone(),
+                options: CheckOptions { strict: true, is_verb: !self.takes_only_lists, ..options },
+                exclude: self.selecting.exclude.clone(),
+                only: self.selecting.only.clone(),
+                reach: self.selecting.reach(&self.tuning)?,
+                outputs: printer.own_files(),
+            };
+            let listener: &mut Listener = &mut |event| printer.print(event);
+            self.tuning.with_engine(|engine| match self.takes_only_lists {
+                true => {
+                    each_list(&things, listener, |it, listener| check.list(engine, it, listener))
                 }
-                // People put remarks between the lines of these two. In any other, such a line is damage.
-                let is_lenient =
-                    matches!(list.about().format, ListFormat::Sum | ListFormat::Tagged);
-                let options = CheckOptions { strict: options.strict || !is_lenient, ..options };
-                check::run(engine, path, list.into_check_lines(), options, listener)
-            },
-        )
-    })
-}
-
-/// As in coreutils, a wrong call has status 1.
-pub fn exit_for(error: &clap::Error) -> ! {
-    let is_failure = error.print().is_err() || error.use_stderr();
-    std::process::exit(is_failure.into())
-}
-
-impl Checking {
-    /// A list that cannot be read is a gap, and the rest go on.
-    pub fn each_list(
-        &self,
-        lists: &[PathBuf],
-        tuning: &Tuning,
-        printer: &mut Printer,
-        mut check: impl FnMut(&Engine, &Path, CheckOptions, &mut Listener) -> Result<()>,
-    ) -> Result<()> {
-        let Self { ignore_missing, quiet, status, strict, warn } = *self;
-        let options = CheckOptions {
-            ignore_missing,
-            strict,
-            names_malformed_lines: warn,
-            warns_at_the_end: !status,
-        };
-        if status {
-            printer.show = Show::Statuses(Vec::new());
-        } else if quiet {
-            printer.show = Show::Failures;
-        }
-        let listener: &mut Listener = &mut |event| printer.print(event);
-        tuning.with_engine(|engine| {
-            lists.iter().try_for_each(|path| match check(engine, path, options, listener) {
-                Err(error) if !matches!(error, Error::Output(_)) => {
-                    listener(Event::incomplete(&error.to_string()))
-                }
-                result => result,
+                false => check.run(engine, &things, listener),
             })
         })
     }
+
+    fn things(&self) -> Result<Vec<PathBuf>> {
+        let things = self.selecting.paths(&self.things)?;
+        let is_digest = |word: &&PathBuf| {
+            let digits =
+                names::bytes(*word).rsplit(|&byte| byte == b':').next().unwrap_or_default();
+            digits.len() >= 32 && digits.iter().all(u8::is_ascii_hexdigit) && !word.exists()
+        };
+        let problem = if let Some(digest) = things.iter().find(is_digest) {
+            format!("no such file; for a digest, use `--expect {}`", names::shown(digest))
+        } else if things.len() > 1 && !self.expect.is_empty() {
+            "--expect takes one file".into()
+        } else if things.is_empty() && io::stdin().is_terminal() {
+            "name what to check, as in `deepsum check SHA256SUMS`; - reads the keyboard".into()
+        } else {
+            return Ok(if things.is_empty() { vec!["-".into()] } else { things });
+        };
+        Err(Error::Refused(problem))
+    }
+}
+
+impl Checking {
+    /// Also tells the printer what to show.
+    pub fn options(&self, shows_failures: bool, printer: &mut Printer) -> CheckOptions {
+        let Self { ignore_missing, status, strict, warn } = *self;
+        if status {
+            printer.show = Show::Statuses(Vec::new());
+        } else if shows_failures {
+            printer.show = Show::Failures;
+        }
+        CheckOptions {
+            ignore_missing,
+            is_verb: false,
+            strict,
+            names_malformed_lines: warn,
+            warns_at_the_end: !status,
+        }
+    }
+}
+
+/// A list that cannot be read is a gap, and the rest go on.
+pub fn each_list(
+    lists: &[PathBuf],
+    listener: &mut Listener,
+    mut check: impl FnMut(&Path, &mut Listener) -> Result<()>,
+) -> Result<()> {
+    lists.iter().try_for_each(|path| match check(path, listener) {
+        Err(error) if !matches!(error, Error::Output(_)) => {
+            listener(Event::incomplete(&error.to_string()))
+        }
+        result => result,
+    })
 }

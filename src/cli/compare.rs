@@ -3,14 +3,19 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use itertools::Itertools;
+
 use super::format::FormatFlag;
 use super::selecting::Selecting;
+use super::shared::AlgorithmFlag;
 use super::tuning::Tuning;
-use crate::core::error::Result;
-use crate::core::record::{Algorithm, Algorithms};
+use crate::core::error::{Error, Result};
 use crate::jobs::compare::{self, CompareRequest};
 use crate::jobs::tally::Exit;
 use crate::tree::Selection;
+
+const ALGORITHM_HELP: &str =
+    "The digest to compare by [default: what the lists hold, or else sha256]";
 
 const ALGORITHMS: &str = "\
 Algorithms:
@@ -35,14 +40,14 @@ file to compare.";
 /// Each pair is printed once, with its score.
 #[derive(Debug, clap::Args)]
 #[command(after_help = ALGORITHMS)]
+#[command(mut_arg("algorithms", |it| it.help(ALGORITHM_HELP)))]
 pub struct CompareFlags {
     /// Files and folders, or with --lists, lists
     #[arg(value_name = "PATH", required_unless_present = "files0_from")]
     paths: Vec<PathBuf>,
 
-    /// The digest to compare by [default: what the lists hold, or else sha256]
-    #[arg(short = 'c', value_name = "ALG", value_parser = one_algorithm)]
-    algorithm: Option<Algorithm>,
+    #[command(flatten)]
+    algorithms: AlgorithmFlag,
 
     /// Compare against this digest; may be repeated
     #[arg(long, value_name = "DIGEST")]
@@ -74,13 +79,6 @@ pub struct CompareFlags {
     tuning: Tuning,
 }
 
-fn one_algorithm(name: &str) -> std::result::Result<Algorithm, String> {
-    match *name.parse::<Algorithms>()? {
-        [algorithm] => Ok(algorithm),
-        _ => Err("compare goes by one algorithm at a time".into()),
-    }
-}
-
 pub fn run(arguments: CompareFlags) -> Result<Exit> {
     arguments.format.report(|printer| {
         let selection = arguments.selecting.selection(
@@ -88,9 +86,12 @@ pub fn run(arguments: CompareFlags) -> Result<Exit> {
             &arguments.paths,
             &arguments.tuning,
         )?;
+        let algorithm = arguments.algorithms.named().iter().copied().at_most_one().ok();
+        let problem = || Error::Refused("compare goes by one algorithm at a time".into());
+        let algorithm = algorithm.ok_or_else(problem)?;
         let request = CompareRequest {
             selection: Selection { skip: printer.own_files(), ..selection },
-            algorithm: arguments.algorithm,
+            algorithm,
             paths: arguments.selecting.paths(&arguments.paths)?,
             paths_are_lists: arguments.lists,
             digests: arguments.digest,

@@ -4,13 +4,16 @@ use std::path::PathBuf;
 
 use super::format::FormatFlag;
 use super::selecting::Selecting;
+use super::shared::AlgorithmFlag;
 use super::tuning::Tuning;
 use crate::core::error::{Error, Result};
 use crate::core::names;
-use crate::core::record::Algorithms;
 use crate::jobs::copy::{self, CopyRequest, Packaging};
 use crate::jobs::tally::Exit;
 use crate::tree::Selection;
+
+const ALGORITHM_HELP: &str =
+    "The digests to record [default: md5,sha256; for a bag sha512; for MHL xxh64]";
 
 /// Copy a folder to one or more destinations, and verify each copy from its medium
 ///
@@ -25,6 +28,7 @@ use crate::tree::Selection;
     override_usage = "deepsum copy [OPTIONS] SOURCE --to DEST [--to DEST]...",
     after_help = "Example:\n  deepsum copy /Volumes/CARD --to /Volumes/A/day1 --to /Volumes/B/day1"
 )]
+#[command(mut_arg("algorithms", |it| it.help(ALGORITHM_HELP)))]
 pub struct CopyFlags {
     /// The folder or file to copy; with --inside, an image or archive whose files are taken out
     source: PathBuf,
@@ -41,9 +45,8 @@ pub struct CopyFlags {
     #[arg(long, value_name = "KIND", value_parser = ["bag", "mhl"])]
     package: Option<String>,
 
-    /// The digests to record [default: md5,sha256; for a bag sha512; for MHL xxh64]
-    #[arg(short = 'c', value_name = "ALGORITHMS")]
-    algorithms: Option<Algorithms>,
+    #[command(flatten)]
+    algorithms: AlgorithmFlag,
 
     /// Add a line to a bag's bag-info.txt, or MHL's author, location or comment; may be repeated
     #[arg(long, value_name = "KEY=VALUE", value_parser = pair)]
@@ -88,7 +91,7 @@ pub fn run(flags: CopyFlags) -> Result<Exit> {
                 Some("bag") => Packaging::Bag,
                 Some(_) => Packaging::Mhl,
             },
-            algorithms: flags.algorithms.unwrap_or_default(),
+            algorithms: flags.algorithms.named(),
             info: flags.info,
             rereads: flags.reread,
         };

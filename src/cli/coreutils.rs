@@ -10,15 +10,16 @@ use clap::error::ErrorKind;
 use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Command, CommandFactory, FromArgMatches, Parser};
 
-use super::check::{Checking, exit_for};
+use super::check::{Checking, QUIET_HELP, each_list};
 use super::status::Statuses;
 use super::tuning::Tuning;
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::{Algorithm, Exact};
 use crate::core::text::{Output, screen};
+use crate::jobs::check::lines;
 use crate::jobs::event::Notice;
-use crate::jobs::{check, named};
+use crate::jobs::named;
 use crate::list::CoreutilsGrammar;
 use crate::list::write::{BsdSums, GnuSums, LineStyle, ListWriter, WriterSettings};
 use crate::report::{FORMATS, Printer};
@@ -78,6 +79,9 @@ struct CoreutilsFlags {
     #[arg(long, action = ArgAction::Version)]
     version: Option<bool>,
 
+    #[arg(long, help = QUIET_HELP, help_heading = "With -c", overrides_with_all = ["status", "warn"])]
+    quiet: bool,
+
     #[command(flatten, next_help_heading = "With -c")]
     checking: Checking,
 }
@@ -130,17 +134,15 @@ impl CoreutilsProgram {
 
     fn check(self, flags: &CoreutilsFlags, lists: &[PathBuf], printer: &mut Printer) -> Result<()> {
         let mut grammar = CoreutilsGrammar::new(self.digest);
-        flags.checking.each_list(
-            lists,
-            &Tuning::default(),
-            printer,
-            |engine, path, options, listener| {
+        let options = flags.checking.options(flags.quiet, printer);
+        Tuning::default().with_engine(|engine| {
+            each_list(lists, &mut |event| printer.print(event), |path, listener| {
                 let is_stdin = names::bytes(path) == named::STDIN;
                 let list = if is_stdin { sys::stdin_file() } else { File::open(path) };
                 let lines = grammar.lines(BufReader::new(list.map_err(Error::at(path))?), path);
-                check::run(engine, path, lines, options, listener)
-            },
-        )
+                lines::run(engine, path, lines, options, listener)
+            })
+        })
     }
 }
 
@@ -166,7 +168,7 @@ impl CoreutilsFlags {
             Some("--tag has no text mode")
         } else if self.check && (self.binary || self.text || self.tag || self.zero) {
             Some("-b, -t, -z and --tag are for printing digests, and not for -c")
-        } else if !self.check && self.checking != Checking::default() {
+        } else if !self.check && (self.quiet || self.checking != Checking::default()) {
             Some("--ignore-missing, --quiet, --status, --strict and --warn need -c")
         } else {
             None
@@ -182,6 +184,12 @@ impl CoreutilsFlags {
         };
         if self.tag { Box::new(BsdSums(settings)) } else { Box::new(GnuSums(settings)) }
     }
+}
+
+/// As in coreutils, a wrong call has status 1.
+fn exit_for(error: &clap::Error) -> ! {
+    let is_failure = error.print().is_err() || error.use_stderr();
+    std::process::exit(is_failure.into())
 }
 
 /// 0 stands for the whole digest.

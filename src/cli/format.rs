@@ -1,4 +1,4 @@
-//! `--format`, for every subcommand that reports.
+//! `--format` and `--output`, for every subcommand that reports.
 
 use std::ffi::OsString;
 
@@ -7,6 +7,7 @@ use itertools::Itertools;
 
 use super::colour::ColourFlag;
 use super::console::warn;
+use super::shared::{OutputFlag, QuietFlag};
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::text::{Output, Utc};
@@ -25,6 +26,12 @@ pub struct FormatFlag {
     case: Option<OsString>,
 
     #[command(flatten)]
+    pub output: OutputFlag,
+
+    #[command(flatten)]
+    pub quiet: QuietFlag,
+
+    #[command(flatten)]
     colour: ColourFlag,
 }
 
@@ -34,13 +41,12 @@ fn formats() -> impl TypedValueParser<Value = ReportFormat> {
 }
 
 impl FormatFlag {
-    /// Runs a job whose report goes to stdout. All that can fail belongs in `job`, so that the report
+    /// Runs a job that has a report. All that can fail belongs in `job`, so that the report
     /// has the error.
     pub fn report(&self, job: impl FnOnce(&mut Printer) -> Result<()>) -> Result<Exit> {
-        if self.case.is_some() && !self.is_page() {
-            return Err(Error::Refused("--case needs --format html".into()));
-        }
-        let mut printer = printer(self.colour.applied_to(Output::stdout()?), self.format);
+        let out = Output::to(self.output.path.as_deref())?;
+        let is_for_program = self.format.name != "text" && out.target().is_none();
+        let mut printer = printer(self.colour.applied_to(out), self.format);
         if self.is_page() {
             self.case.iter().for_each(|case| printer.about("Case", names::bytes(case)));
             let words = std::env::args_os().map(|word| quoted(&names::shown(&word))).join(" ");
@@ -49,7 +55,15 @@ impl FormatFlag {
             printer.about("Command", words.as_bytes());
             printer.about("Folder", names::bytes(&std::env::current_dir().unwrap_or_default()));
         }
-        printer.run(job)
+        printer.run(|printer| {
+            if self.case.is_some() && !self.is_page() {
+                return Err(Error::Refused("--case needs --format html".into()));
+            } else if self.quiet.is_set && is_for_program {
+                return Err(Error::Refused("with --quiet, a --format needs --output FILE".into()));
+            }
+            printer.is_quiet = self.quiet.is_set;
+            job(printer)
+        })
     }
 
     /// A test report has its passes too.

@@ -1,6 +1,7 @@
 //! Splits a command line as GNU getopt does, so that clap meets no ambiguity.
 
 use std::ffi::{OsStr, OsString};
+use std::path::PathBuf;
 
 use clap::{Arg, Command};
 
@@ -29,7 +30,7 @@ impl Words {
                 }
                 [b'-', b'-', name @ ..] => {
                     split.options.push(word.clone());
-                    takes_value(command, |arg| arg.get_long().map(str::as_bytes) == Some(name))
+                    takes_value(command, |arg| has_long(arg, name))
                 }
                 [b'-', letters @ ..] if !letters.is_empty() => split.cluster(command, letters),
                 _ => {
@@ -46,6 +47,22 @@ impl Words {
         split
     }
 
+    /// Each value of an option, and the option unless `command` lacks it.
+    pub fn values<'a>(
+        &'a self,
+        command: &'a Command,
+    ) -> impl Iterator<Item = (Option<&'a Arg>, PathBuf)> {
+        self.options.iter().filter_map(|word| {
+            let word = names::bytes(word);
+            let (flag, value) = word.split_at(memchr::memchr(b'=', word)?);
+            let arg = command.get_arguments().find(|arg| match flag {
+                [b'-', b'-', name @ ..] => has_long(arg, name),
+                _ => flag.last().is_some_and(|&letter| has_short(arg, letter)),
+            });
+            Some((arg, names::to_path(&value[1..])))
+        })
+    }
+
     /// Whether the last of the letters takes the next word as its value.
     fn cluster(&mut self, command: &Command, mut letters: &[u8]) -> bool {
         while let Some((&letter, rest)) = letters.split_first() {
@@ -55,7 +72,7 @@ impl Words {
                 break;
             }
             self.options.push(format!("-{}", char::from(letter)).into());
-            if takes_value(command, |arg| arg.get_short() == Some(letter.into())) {
+            if takes_value(command, |arg| has_short(arg, letter)) {
                 if !rest.is_empty() {
                     self.attach(names::to_path(rest).as_os_str());
                 }
@@ -72,6 +89,16 @@ impl Words {
             option.push(value);
         }
     }
+}
+
+fn has_short(arg: &Arg, letter: u8) -> bool {
+    let aliases = arg.get_all_short_aliases().into_iter().flatten();
+    arg.get_short().into_iter().chain(aliases).any(|short| short == char::from(letter))
+}
+
+fn has_long(arg: &Arg, name: &[u8]) -> bool {
+    let mut all = arg.get_long().into_iter().chain(arg.get_all_aliases().into_iter().flatten());
+    all.any(|long| long.as_bytes() == name)
 }
 
 fn takes_value(command: &Command, is_wanted: impl Fn(&Arg) -> bool) -> bool {

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use crate::cli::format::FormatFlag;
-use crate::cli::progress;
+use crate::cli::progress::{self, ProgressFlag};
+use crate::cli::shared::AlgorithmFlag;
 use crate::core::error::Result;
-use crate::core::record::Algorithms;
 use crate::jobs::event::Listener;
 use crate::jobs::tally::Exit;
 use crate::jobs::triage;
@@ -25,22 +25,20 @@ Exit status: 2 if a list or index is damaged or cannot be read; INDEX is then le
 /// package, and the list that it came from.
 #[derive(Debug, clap::Args)]
 #[command(after_help = AFTERWORD)]
+#[command(mut_arg("output", |it| {
+    let index = it.value_name("INDEX").help("The index to write");
+    index.visible_short_alias('o').required_unless_present("check")
+}))]
 pub struct IndexFlags {
     /// Hash lists in any format, NSRL RDSv3 databases, or other indexes
     #[arg(value_name = "LIST", required = true)]
     lists: Vec<PathBuf>,
 
-    /// The index to write
-    #[arg(short, long, value_name = "INDEX", required_unless_present = "check")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    algorithms: AlgorithmFlag,
 
-    /// Take unlabelled digests of these lengths to be these
-    #[arg(short = 'c', value_name = "ALGS")]
-    algorithms: Option<Algorithms>,
-
-    /// Show progress even if stderr is not a terminal
-    #[arg(short = 'e', long)]
-    progress: bool,
+    #[command(flatten)]
+    progress: ProgressFlag,
 
     /// The LISTs are indexes: verify every byte of each, and print its sources
     #[arg(long, conflicts_with_all = ["output", "algorithms", "progress"])]
@@ -50,14 +48,15 @@ pub struct IndexFlags {
     format: FormatFlag,
 }
 
-pub fn run(arguments: IndexFlags) -> Result<Exit> {
+pub fn run(mut arguments: IndexFlags) -> Result<Exit> {
+    let target = arguments.format.output.path.take();
     arguments.format.report(|printer| {
         let listener: &mut Listener = &mut |event| printer.print(event);
-        let Some(target) = &arguments.output else {
+        let Some(target) = &target else {
             return arguments.lists.iter().try_for_each(|path| triage::check_index(path, listener));
         };
-        let hint = arguments.algorithms.unwrap_or_default();
-        progress::with_reports(arguments.progress, progress_text, |report| {
+        let hint = arguments.algorithms.named();
+        progress::with_reports(arguments.progress.is_set, progress_text, |report| {
             triage::build_index(target, &arguments.lists, &hint, report, listener)
         })
     })

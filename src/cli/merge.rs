@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::format;
+use super::shared::{OutputFlag, QuietFlag};
 use crate::core::error::Result;
 use crate::core::text::Output;
 use crate::jobs::merge::merge;
@@ -15,19 +16,23 @@ use crate::report::FORMATS;
   deepsum --shard 1/2 -rl DIR > share.1
   deepsum --shard 2/2 -rl DIR > share.2
   deepsum merge share.1 share.2 > known")]
+#[command(mut_arg("output", |it| it.short_alias('o')))]
 pub struct Merge {
     /// Every share of one run, in any order
     #[arg(value_name = "SHARE", required = true)]
     shares: Vec<PathBuf>,
 
-    /// Write to FILE, replacing it only once the merge has finished
-    #[arg(short = 'W', short_alias = 'o', long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    output: OutputFlag,
+
+    #[command(flatten)]
+    quiet: QuietFlag,
 }
 
 pub fn run(command: &Merge) -> Result<Exit> {
-    let target = command.output.as_deref();
-    format::printer(Output::to(target)?, FORMATS[0])
-        .for_list()
-        .run(|printer| merge(&command.shares, target, &mut |event| printer.print(event)))
+    let target = command.output.path.as_deref();
+    format::printer(Output::to(target)?, FORMATS[0]).for_list().run(|printer| {
+        printer.is_quiet = command.quiet.is_set;
+        merge(&command.shares, target, &mut |event| printer.print(event))
+    })
 }

@@ -7,6 +7,7 @@ mod compare;
 mod console;
 mod copy;
 mod coreutils;
+mod destination;
 mod fixity;
 mod format;
 mod generate;
@@ -17,21 +18,22 @@ mod index;
 mod merge;
 mod progress;
 mod selecting;
+mod shared;
 mod status;
 mod triage;
 mod tuning;
 mod wildcards;
 
 use std::ffi::OsString;
-use std::path::Path;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand as _};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand as _};
 
-use crate::core::error::Result;
+use crate::core::error::{Error, Result};
 use crate::jobs::tally::Exit;
 use console::warn;
 use coreutils::CoreutilsProgram;
+use destination::Destination;
 use getopt::Words;
 use hashdeep::Personality;
 use status::Statuses;
@@ -39,6 +41,8 @@ use status::Statuses;
 #[derive(Debug, Parser)]
 #[command(name = "deepsum")]
 enum Subcommand {
+    Hash(Box<hashdeep::HashFlags>),
+    Check(Box<check::CheckFlags>),
     #[command(flatten)]
     Fixity(fixity::FixityCommand),
     Copy(copy::CopyFlags),
@@ -62,19 +66,20 @@ pub fn main() -> ExitCode {
 }
 
 fn run_as_deepsum(mut arguments: Vec<OsString>) -> u8 {
-    if arguments.get(1).is_some_and(|word| word == "help") && !Path::new("help").exists() {
+    if arguments.get(1).is_some_and(|word| word == "help") {
         arguments.remove(1);
         arguments.push("--help".into());
     }
-    if names_a_subcommand(&arguments) {
-        let arguments = if cfg!(windows) { with_wildcards_expanded(arguments) } else { arguments };
-        return Statuses::VERBS.of(Subcommand::parse_from(arguments).run(), |it| warn(it));
+    if arguments.get(1).and_then(|word| word.to_str()).is_some_and(Subcommand::has_subcommand) {
+        return run_verb(Subcommand::command(), arguments, Statuses::VERBS);
     }
     let words = || Words::split(&Personality::Deepsum.command(), arguments.iter().skip(1).cloned());
     // It may be the value of another option, or a file after `--`.
     let has_check = |words: &[OsString]| words.iter().any(|word| word == "--check");
     if has_check(&arguments) && has_check(&words().options) {
-        return Statuses::COREUTILS.of(check::run(arguments), |it| warn(it));
+        arguments.insert(1, "check".into());
+        let command = Subcommand::command().args_override_self(true);
+        return run_verb(command, arguments, Statuses::COREUTILS);
     }
     let status = hashdeep::run(Personality::Deepsum, arguments.clone(), subcommands);
     if let Some(hint) = (status != 0).then(|| hints::for_call(&words(), &subcommands())).flatten() {
@@ -83,36 +88,43 @@ fn run_as_deepsum(mut arguments: Vec<OsString>) -> u8 {
     status
 }
 
-fn names_a_subcommand(arguments: &[OsString]) -> bool {
-    let is_to = |word: &OsString| word == "--to" || word.as_encoded_bytes().starts_with(b"--to=");
-    match arguments.get(1).and_then(|word| word.to_str()) {
-        // Scripts that hash a file of this name are older than the command.
-        Some("copy") => {
-            arguments.iter().any(is_to) || Path::new("copy").symlink_metadata().is_err()
-        }
-        first => first.is_some_and(Subcommand::has_subcommand),
+/// The second of `arguments` is one of `verbs`.
+fn run_verb(verbs: clap::Command, mut arguments: Vec<OsString>, statuses: Statuses) -> u8 {
+    let verb = verbs.find_subcommand(&arguments[1]).expect("it is a verb");
+    let words = Words::split(verb, arguments[2..].to_vec());
+    let destination = Destination::of(verb, &words);
+    // Paths are expanded, but not the values of options, such as `--exclude`.
+    let paths = wildcards::expand(&words.operands);
+    if paths != words.operands && !verb.has_subcommands() {
+        arguments = [&arguments[..2], &words.options, &["--".into()], &paths].concat();
     }
+    let parsed = verbs.try_get_matches_from(&arguments);
+    let (verb, matches) = match parsed.and_then(|it| Ok((Subcommand::from_arg_matches(&it)?, it))) {
+        Ok(parsed) => parsed,
+        Err(error) => {
+            if error.print().is_ok() && !error.use_stderr() {
+                return statuses.code(Exit::Passed);
+            }
+            hints::for_verb(&error).into_iter().for_each(warn);
+            let problem = Error::Refused(hints::problem(&error));
+            destination.report(&problem);
+            return statuses.code(Exit::Incomplete);
+        }
+    };
+    let (_, matches) = matches.subcommand().expect("a verb was parsed");
+    let prepared = destination.require_safe().inspect_err(|error| destination.report(error));
+    statuses.of(prepared.and_then(|()| verb.run(matches, arguments)), |it| warn(it))
 }
 
 fn subcommands() -> clap::Command {
     Subcommand::augment_subcommands(clap::Command::new(""))
 }
 
-/// Expands the paths of a subcommand, but not the values of its options, such as `--exclude`.
-fn with_wildcards_expanded(arguments: Vec<OsString>) -> Vec<OsString> {
-    let commands = Subcommand::command();
-    let Some(command) = commands.find_subcommand(&arguments[1]) else { return arguments };
-    let Words { options, operands, .. } = Words::split(command, arguments[2..].to_vec());
-    let expanded = wildcards::expand(&operands);
-    if expanded == operands || command.has_subcommands() {
-        return arguments;
-    }
-    [&arguments[..2], &options, &["--".into()], &expanded].concat()
-}
-
 impl Subcommand {
-    fn run(self) -> Result<Exit> {
+    fn run(self, matches: &ArgMatches, words: Vec<OsString>) -> Result<Exit> {
         match self {
+            Self::Hash(command) => command.run(matches, words),
+            Self::Check(command) => command.run(),
             Self::Fixity(command) => fixity::run(command),
             Self::Copy(command) => copy::run(command),
             Self::Triage(command) => triage::run(*command),

@@ -16,6 +16,13 @@ const DELAY: Duration = Duration::from_secs(1);
 const TERMINAL_PERIOD: Duration = Duration::from_millis(200);
 const LOG_PERIOD: Duration = Duration::from_secs(1);
 
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct ProgressFlag {
+    /// Show progress at once, even if stderr is not a terminal
+    #[arg(id = "progress", short = 'e', long, hide_short_help = true, overrides_with = "progress")]
+    pub is_set: bool,
+}
+
 /// What to say of a job, and the percentage done if that is known.
 type ProgressText = (String, Option<u64>);
 

@@ -6,10 +6,10 @@ use clap::builder::PossibleValuesParser;
 
 use crate::cli::format::FormatFlag;
 use crate::cli::selecting::Selecting;
+use crate::cli::shared::AlgorithmFlag;
 use crate::cli::tuning::Tuning;
 use crate::core::error::Result;
 use crate::core::names;
-use crate::core::record::Algorithms;
 use crate::jobs::copy::Export;
 use crate::jobs::event::Standing;
 use crate::jobs::event::triage::Class;
@@ -17,6 +17,9 @@ use crate::jobs::tally::Exit;
 use crate::jobs::triage::{self, Exporting, Lists, References};
 use crate::report::Show;
 use crate::tree::ImageUse;
+
+const ALGORITHM_HELP: &str =
+    "Compute these digests too, and take unlabelled digests of their lengths to be these";
 
 const AFTERWORD: &str = "\
 Statuses, of which the earlier outranks the later:
@@ -42,6 +45,7 @@ or there was no file to read.";
 #[derive(Debug, clap::Args)]
 #[command(after_help = AFTERWORD)]
 #[command(group = clap::ArgGroup::new("lists").args(["good", "bad"]).required(true).multiple(true))]
+#[command(mut_arg("algorithms", |it| it.help(ALGORITHM_HELP)))]
 pub struct TriageFlags {
     /// Files and folders
     #[arg(value_name = "PATH", required_unless_present = "files0_from")]
@@ -67,9 +71,8 @@ pub struct TriageFlags {
     #[command(flatten)]
     format: FormatFlag,
 
-    /// Compute these digests too, and take unlabelled digests of their lengths to be these
-    #[arg(short = 'c', value_name = "ALGS")]
-    algorithms: Vec<Algorithms>,
+    #[command(flatten)]
+    algorithms: AlgorithmFlag,
 
     /// The least score that is similar [default: 1]; for tlsh, the greatest distance [default: 100]
     #[arg(long, value_name = "SCORE")]
@@ -120,7 +123,7 @@ pub fn run(arguments: TriageFlags) -> Result<Exit> {
         }
         selection.stat = arguments.times;
         selection.images = images.unwrap_or(ImageUse::AsFile);
-        let algorithms = arguments.algorithms.iter().flat_map(|set| set.iter().copied()).collect();
+        let algorithms = arguments.algorithms.named();
         let references = References::load(&Lists { good, bad, algorithms, threshold })?;
         for path in &paths {
             printer.about("Examined", names::bytes(path));

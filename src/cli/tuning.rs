@@ -5,7 +5,7 @@ mod stats;
 use std::time::Instant;
 
 use super::console::warn;
-use super::progress;
+use super::progress::{self, ProgressFlag};
 use crate::core::error::Result;
 use crate::core::record::parse_size;
 use crate::core::text::screen;
@@ -17,7 +17,7 @@ use crate::tuning::saved;
 #[command(next_help_heading = "Speed")]
 pub struct Tuning {
     /// Hashing threads [default: one for each core]
-    #[arg(short = 'j', value_name = "N", overrides_with = "threads")]
+    #[arg(short = 'j', long, value_name = "N", overrides_with = "threads")]
     threads: Option<usize>,
 
     /// Reader threads for each device; 0 lets workers read [default: suits the device]
@@ -52,9 +52,8 @@ pub struct Tuning {
     #[arg(skip)]
     pub map_files: bool,
 
-    /// Set by `-e`.
-    #[arg(skip)]
-    pub force_progress: bool,
+    #[command(flatten)]
+    progress: ProgressFlag,
 }
 
 impl Tuning {
@@ -81,7 +80,7 @@ impl Tuning {
             ..saved
         });
         let started = Instant::now();
-        let result = progress::with_meter(self.force_progress, &engine.meter, || job(&engine));
+        let result = progress::with_meter(self.progress.is_set, &engine.meter, || job(&engine));
         if self.stats {
             screen::tell(stats::report(&engine, &origin, started.elapsed()).as_bytes());
         }

@@ -67,6 +67,16 @@ impl Attributes {
         }
     }
 
+    /// Whether a file lacks one of the tracked values.
+    pub fn lacks_any(self, tracked: &Tracked) -> bool {
+        tracked.iter().any(|attribute| match attribute {
+            Attribute::Exec => self.is_executable.is_none(),
+            Attribute::Mode => self.mode.is_none(),
+            Attribute::Owner => self.owner.is_none(),
+            Attribute::Folders => false,
+        })
+    }
+
     /// With `other`'s values where it has none.
     pub fn or(self, other: Self) -> Self {
         Self {

@@ -191,6 +191,12 @@ impl LoadedList {
         })
     }
 
+    /// Drops the rows that `keeps` rejects.
+    pub fn retain(&mut self, keeps: impl Fn(usize) -> bool) {
+        self.entries.retain(|row, _| keeps(row));
+        self.aliases.take();
+    }
+
     /// The other spellings that a list made elsewhere may have meant. Its paths must be final.
     pub fn aliases(&self) -> &Aliases {
         self.aliases.get_or_init(|| Aliases::new(&self.entries, |path| self.about.respelt(path)))

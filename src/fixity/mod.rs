@@ -12,6 +12,7 @@ pub mod damage;
 pub mod diff;
 pub mod hashing;
 pub mod line_endings;
+pub mod links;
 pub mod loaded;
 pub mod manifest;
 pub mod package;

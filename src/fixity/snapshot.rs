@@ -8,35 +8,38 @@ use crate::core::record::Algorithms;
 use crate::engine::{Engine, Input, Plan, Taken};
 use crate::list::DigestColumn;
 use crate::sys::Kind;
+use crate::tree::Walked;
 
 /// The files and folders that could not be read, each with the reason as its body.
 pub type Unread = PathTable<()>;
 
-/// Also returns how many special files were passed over. Without `has_links`, links count too.
-pub fn take(
-    engine: &Engine,
-    scope: &TreeScope,
-    algorithms: Algorithms,
-    has_links: bool,
-    unread: &mut Unread,
-) -> Result<(LoadedList, usize)> {
+/// A list with no records yet.
+pub fn begin(scope: &TreeScope, algorithms: &Algorithms) -> LoadedList {
     let mut list = LoadedList::empty(scope.tree.root());
     for (index, &algorithm) in algorithms.iter().enumerate() {
         list.columns.push(DigestColumn::stated(algorithm));
         list.columns[index].index = index;
     }
+    list
+}
+
+/// Reads files into the list. Returns how many special files were passed over.
+pub fn add(
+    engine: &Engine,
+    list: &mut LoadedList,
+    walked: impl Iterator<Item = Walked>,
+    unread: &mut Unread,
+) -> Result<usize> {
     let (mut packed, mut passed_over) = (Vec::new(), 0);
-    let inputs = scope.walk(None).map(Input::from);
-    engine.run(&Plan::whole(algorithms), inputs, &mut |walked, outcome| {
+    let inputs = walked.map(Input::from);
+    engine.run(&Plan::whole(list.algorithms()), inputs, &mut |walked, outcome| {
         match Taken::new(walked, outcome) {
             Taken::Read(entry, hashed) => {
                 pack(&mut packed, hashed.record.digests.iter());
                 let content = Content::File { size: Some(hashed.record.size), digests: &packed };
                 list.entries.add(&entry.name.relative(), content, 0);
             }
-            Taken::LeftOut(entry) if entry.kind == Kind::Symlink && has_links => match entry
-                .link_target()
-            {
+            Taken::LeftOut(entry) if entry.kind == Kind::Symlink => match entry.link_target() {
                 Ok(target) => list.entries.add(&entry.name.relative(), Content::Link(&target), 0),
                 Err(error) => unread.push(&entry.name.relative(), describe(&error).as_bytes(), ()),
             },
@@ -48,5 +51,5 @@ pub fn take(
         Ok(())
     })?;
     unread.sort();
-    Ok((list, passed_over))
+    Ok(passed_over)
 }

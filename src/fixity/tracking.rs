@@ -95,7 +95,7 @@ pub fn is_empty_folder(paths: &AttributeTable, row: usize) -> bool {
     paths.detail(row).is_folder && paths.beneath(paths.path(row)).len() == 1
 }
 
-fn of_file(entry: &Entry) -> Attributes {
+pub fn of_file(entry: &Entry) -> Attributes {
     let found = entry.metadata().unwrap_or_default();
     Attributes::of_file(found.mode, found.owner)
 }
@@ -146,6 +146,18 @@ impl Tracking {
         all.filter_map(|verdict| self.pair(&verdict))
             .filter(|&(then, now)| now.or(then) != now)
             .count()
+    }
+
+    /// The intact paths for which either side lacks a value of `wanted`.
+    pub fn lacking<'a>(
+        &'a self,
+        verdicts: &'a Verdicts,
+        wanted: &'a Tracked,
+    ) -> impl Iterator<Item = &'a [u8]> {
+        let lacks =
+            |(then, now): (Attributes, Attributes)| then.lacks_any(wanted) || now.lacks_any(wanted);
+        let all = verdicts.iter().take_while(|_| !wanted.is_empty());
+        all.filter(move |verdict| self.pair(verdict).is_some_and(lacks)).map(|it| it.finding.path)
     }
 
     /// Makes `changed` each file whose attributes differ, and adds the folders' findings. `action`

@@ -17,6 +17,7 @@ pub mod named;
 pub mod package;
 mod repair;
 pub mod root;
+pub mod signed;
 pub mod tally;
 pub mod triage;
 pub mod undo;

@@ -76,7 +76,7 @@ impl PackageAudit<'_> {
 }
 
 const NO_PACKAGE: &str = "is no BagIt bag, OCFL object or ASC MHL history; give `audit LIST FOLDER`, \
-                          or --sidecars for files with their digests beside them";
+                          or `audit --sidecars FOLDER` for files with their digests beside them";
 
 /// Sends a finding for each claim and each unlisted file, in the order of the paths.
 fn check(engine: &Engine, claims: &Claims, listener: &mut Listener) -> Result<Summary> {

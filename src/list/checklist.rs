@@ -22,8 +22,11 @@ pub struct ClaimedDigest {
 }
 
 impl List {
-    /// An error ends the lines.
-    pub fn into_check_lines(mut self) -> impl Iterator<Item = Result<CheckLine>> {
+    /// An error ends the lines. A digest without a name is that of `subject`, if there is one.
+    pub fn into_check_lines(
+        mut self,
+        subject: Option<Vec<u8>>,
+    ) -> impl Iterator<Item = Result<CheckLine>> {
         let path = self.path().to_owned();
         std::iter::from_fn(move || {
             loop {
@@ -38,16 +41,20 @@ impl List {
                     column: digest.column.clone(),
                     bytes: digest.bytes.into(),
                 }));
-                return Some(Ok(match entry.path() {
-                    Err(error) => CheckLine::Malformed(error),
-                    Ok(_) if digests.is_empty() => {
-                        let problem = "a similarity digest cannot verify a file";
-                        CheckLine::Malformed(Error::damaged(&path, Some(entry.line), problem))
-                    }
-                    Ok(name) => {
-                        CheckLine::File(ListedFile { name: name.into(), size: entry.size, digests })
-                    }
-                }));
+                return Some(Ok(
+                    match entry.path().or_else(|error| subject.as_deref().ok_or(error)) {
+                        Err(error) => CheckLine::Malformed(error),
+                        Ok(_) if digests.is_empty() => {
+                            let problem = "a similarity digest cannot verify a file";
+                            CheckLine::Malformed(Error::damaged(&path, Some(entry.line), problem))
+                        }
+                        Ok(name) => CheckLine::File(ListedFile {
+                            name: name.into(),
+                            size: entry.size,
+                            digests,
+                        }),
+                    },
+                ));
             }
         })
     }

@@ -7,11 +7,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::about::{About, NameUse, PathOrigin};
 use super::column::{Columns, DigestColumn};
+use super::encoding::decode_wide;
 use super::entry::{EntryBuffer, ListEntry};
 use super::formats::{Reader, Step};
+use super::head::mostly;
 use super::spelling::image_prefix;
 use super::wrapping::Unwrapped;
-use super::{recognise, unsupported};
+use super::{fields, recognise, unsupported};
 use crate::core::error::{Error, Result};
 use crate::core::record::Algorithm;
 use crate::sys;
@@ -84,6 +86,20 @@ pub fn holds_hashes(path: &Path) -> bool {
     let ListFile::Text(mut list) = opened else { return true };
     let mut steps = std::iter::from_fn(|| list.step().ok().filter(|step| *step != Step::End));
     steps.any(|step| step == Step::Entry)
+}
+
+/// Whether a file is a list, or may be one that is damaged: it is empty, or has hashdeep's header,
+/// or a digest in most of its first lines.
+pub fn resembles_a_list(path: &Path) -> bool {
+    /// A longer line is a whole document, or no text.
+    const LONGEST_RECORD: usize = 4096;
+    let Ok(file) = File::open(path) else { return false };
+    let Ok(Unwrapped { start, .. }) = Unwrapped::new(Box::new(file)) else { return true };
+    let mut text = Vec::new();
+    _ = decode_wide(&start, Box::new(Cursor::new(start.clone()))).read_to_end(&mut text);
+    let lines = text.split(|&byte| byte == b'\n').filter(|it| !fields::is_blank_or_comment(it));
+    let is_record = |line: &[u8]| line.len() < LONGEST_RECORD && fields::holds_a_digest(line);
+    text.is_empty() || text.starts_with(b"%%%% ") || mostly(lines, is_record) || holds_hashes(path)
 }
 
 /// Tells the three sorts of LIST apart, and starts reading one that is text.

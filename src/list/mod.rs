@@ -36,5 +36,6 @@ pub use formats::ending::INCOMPLETE;
 pub use loader::exercise;
 pub use loader::{
     INDEX_MAGIC, Item, List, ListFile, STDIN_TWICE, holds_hashes, is_stdin, open, open_unranked,
+    resembles_a_list,
 };
 pub use spelling::image_prefix;

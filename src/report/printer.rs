@@ -1,12 +1,14 @@
 //! Counts each event, and hands it to a format or to stderr.
 
-use std::path::Path;
+use std::io;
+use std::path::{Path, PathBuf};
 
 use super::describe::{Describe, ReportWriter, Totals};
 use super::formats::{FORMATS, ReportFormat};
 use super::results::{check, compare, copy, fixity, image, index, triage};
 use crate::core::error::{Error, Result};
-use crate::core::own_file::OwnFile;
+use crate::core::names;
+use crate::core::own_file::{OwnFile, is_one_file};
 use crate::core::text::{Output, Part, Spelling};
 use crate::jobs::event::compare::CompareMode;
 use crate::jobs::event::{Event, Notice, NoticeKind, Standing};
@@ -18,13 +20,14 @@ pub enum Show {
     All,
     Failures,
     Statuses(Vec<String>),
-    /// Not even the totals or the notices.
-    Nothing,
 }
 
 /// The listener that prints.
 pub struct Printer<'a> {
     pub show: Show,
+    /// Nothing is shown on stdout or stderr. A list, or a report to a file, is still written.
+    pub is_quiet: bool,
+    root: PathBuf,
     tally: Tally,
     out: Output,
     writer: Box<dyn ReportWriter>,
@@ -42,6 +45,8 @@ impl<'a> Printer<'a> {
     pub fn new(out: Output, format: ReportFormat, notices: &'a dyn Fn(Notice)) -> Self {
         Self {
             show: Show::All,
+            is_quiet: false,
+            root: PathBuf::new(),
             tally: Tally::default(),
             out,
             writer: (format.writer)(),
@@ -91,13 +96,15 @@ impl<'a> Printer<'a> {
 
     /// The folder that the results' paths are relative to.
     pub fn root(&mut self, root: &Path) {
+        self.root = root.into();
         self.writer.root(root);
     }
 
     pub fn print(&mut self, event: Event) -> Result<()> {
         let standing = self.tally.count(event);
         match event {
-            _ if matches!(self.show, Show::Nothing) => Ok(()),
+            _ if self.is_quiet && !self.is_for_list && self.out.target().is_none() => Ok(()),
+            Event::Message(_) if self.is_quiet => Ok(()),
             Event::Conclusion(_) | Event::Allow(_) | Event::LeftOut(_) => Ok(()),
             Event::Notice(notice) => {
                 self.has_shown_failure |= standing.is_failure();
@@ -199,7 +206,7 @@ impl<'a> Printer<'a> {
         self.writer.finish(&mut self.out, &self.tally)?;
         if self.is_for_list {
             return Ok(());
-        } else if !is_written && self.out.is_named() {
+        } else if !is_written && self.out.target().is_some() {
             self.out.report(&[Part::Text("error: "), Part::Text(&text)])?;
         }
         self.out.finish()
@@ -213,14 +220,27 @@ impl<'a> Printer<'a> {
     }
 
     fn result(&mut self, result: &dyn Describe, standing: Standing) -> Result<()> {
+        result.headline().map_or(Ok(()), |headline| self.refuse_to_replace(headline.path))?;
         let is_shown = result.headline().is_none_or(|headline| match &self.show {
             Show::All => true,
-            Show::Nothing => false,
             Show::Failures => standing.is_failure() || standing == Standing::Allowed,
             Show::Statuses(statuses) => statuses.iter().any(|status| status == headline.status),
         });
         self.has_shown_failure |= is_shown && standing.is_failure();
         if is_shown { self.writer.result(&mut self.out, result, standing) } else { Ok(()) }
+    }
+
+    /// A walk skips the report's own file, so one with a result is a file that some list names.
+    fn refuse_to_replace(&self, path: &[u8]) -> Result<()> {
+        let is_named_so = |name: &std::ffi::OsStr| path.ends_with(names::bytes(name));
+        match self.out.target().filter(|target| target.file_name().is_some_and(is_named_so)) {
+            Some(target) if is_one_file(&self.root.join(names::to_path(path)), target) => {
+                let name = names::shown(target);
+                let problem = format!("{name} is a listed file; give --output another name");
+                Err(Error::Output(io::Error::other(problem)))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Returns whether the format has a place for them.

@@ -324,13 +324,13 @@ fn b24_values_are_read_whole_or_refused() {
     let scratch = sample();
     scratch.write("big", [0; 1025]);
     assert!(scratch.run("md5deep -l -p 1kb big").exits(0).lines()[1].ends_with("offset 1024-1024"));
-    for flags in ["-p 1.5k", "-p -1", "-j x", "-p 99e"] {
+    for flags in ["-p 1.5k", "-p -1", "--threads x", "-p 99e"] {
         assert_eq!(
-            scratch.run(&format!("md5deep {flags} a")).exits(64).mentions(&flags[..2]).text(),
+            scratch.run(&format!("md5deep {flags} a")).exits(64).mentions(flags.split(' ').next().unwrap()).text(),
             ""
         );
         assert_eq!(
-            scratch.run(&format!("hashdeep {flags} a")).exits(1).mentions(&flags[..2]).text(),
+            scratch.run(&format!("hashdeep {flags} a")).exits(1).mentions(flags.split(' ').next().unwrap()).text(),
             ""
         );
     }

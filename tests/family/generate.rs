@@ -9,7 +9,8 @@ fn help_starts_from_examples_and_fits_a_screen() {
     for program in ["deepsum", "hashdeep", "md5deep", "whirlpooldeep"] {
         let help = Scratch::new().run(&format!("{program} -h")).exits(0).text();
         assert!(help.lines().count() <= 36 && help.lines().all(|line| line.len() <= 80), "{help}");
-        assert!(help.lines().nth(3).unwrap().starts_with(&format!("  {program} -r DIR")));
+        let first = if program == "deepsum" { "hash DIR" } else { "-r DIR" };
+        assert!(help.lines().nth(3).unwrap().starts_with(&format!("  {program} {first}")));
         let full = Scratch::new().run(&format!("{program} -hh")).exits(0).text();
         assert!(full.contains("Hash each file in pieces"));
     }
@@ -42,7 +43,8 @@ fn the_manual_has_each_commands_usage_and_examples() {
     for words in ["deepsum merge [OPTIONS] <SHARE>...", "deepsum --shard 1/2", "first 512 bytes"] {
         assert!(text.contains(words), "the manual lacks {words}");
     }
-    assert_eq!(text.matches("Hash each file in pieces").count(), 1);
+    // For hashdeep's flags and for `hash`, and not again for md5deep's.
+    assert_eq!(text.matches("Hash each file in pieces").count(), 2);
 }
 
 #[test]

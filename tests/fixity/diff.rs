@@ -122,3 +122,73 @@ fn either_side_may_be_a_folder() {
     scratch.finds("diff tree copy --only d", 0, &[]);
     scratch.run("deepsum diff tree absent").exits(2);
 }
+
+#[test]
+fn two_plain_files_are_compared_by_their_bytes() {
+    let scratch = Scratch::new();
+    let lock = format!("[package]\nname = \"x\"\nchecksum = \"{}\"\nversion = 1", sha256(""));
+    for content in ["\x7fELF\0\0 1", "text 1", "{\"version\": 1}", &lock] {
+        scratch.write("old", content);
+        scratch.write("new", content);
+        assert_eq!(count(&scratch.finds("diff old new", 0, &[]).mentions("bytes"), "ok"), 1);
+        scratch.write("new", content.replace(" 1", " 2"));
+        scratch.finds("diff old new", 1, &["changed new"]);
+    }
+}
+
+#[test]
+fn a_damaged_list_is_no_plain_file() {
+    let scratch = recorded();
+    let whole = String::from_utf8(scratch.read("m")).unwrap();
+    let short = sums(str::to_owned).lines().map(|line| format!("{}\n", &line[1..])).collect();
+    let damaged: [String; 5] = [
+        whole[..whole.len() - 9].into(),
+        whole[..20].into(),
+        whole.replace("size,md5", "size,mdx"),
+        short,
+        String::new(),
+    ];
+    for list in damaged {
+        scratch.write("list", &list);
+        scratch.run("deepsum diff list list").exits(2);
+        scratch.run("deepsum diff list list --as-files").exits(0);
+    }
+    scratch.run("deepsum diff m tree/a").exits(2).mentions("not a hash list");
+}
+
+#[test]
+#[cfg(unix)]
+#[ignore = "needs tar"]
+fn archives_that_differ_around_their_files_are_told_apart() {
+    use std::os::unix::fs::PermissionsExt;
+
+    use crate::containers::pack;
+    let scratch = tree();
+    pack(&scratch, "old.tar tree");
+    assert_eq!(scratch.finds("diff old.tar old.tar --track mode,owner", 0, &[]).stderr, "");
+    fs::set_permissions(scratch.path("tree/a"), fs::Permissions::from_mode(0o755)).unwrap();
+    pack(&scratch, "new.tar tree");
+    scratch.finds("diff old.tar new.tar", 0, &[]).mentions("own bytes differ");
+    scratch.finds("diff old.tar new.tar --track exec", 1, &["changed tree/a"]);
+    scratch.finds("diff old.tar tree --track mode", 1, &["changed a"]);
+    scratch.finds("diff old.tar new.tar --as-files", 1, &["changed new.tar"]);
+
+    scratch.rename("tree", "other");
+    pack(&scratch, "other.tar other");
+    scratch
+        .finds("diff new.tar other.tar", 0, &[])
+        .mentions("new.tar/tree")
+        .mentions("other.tar/other");
+}
+
+#[test]
+#[cfg(unix)]
+fn what_is_tracked_must_be_known_on_both_sides() {
+    use std::os::unix::fs::PermissionsExt;
+    let scratch = recorded();
+    scratch.run("deepsum diff m tree --track exec").exits(2).mentions("does not record");
+    scratch.write("copy", scratch.read("tree/a"));
+    fs::set_permissions(scratch.path("copy"), fs::Permissions::from_mode(0o755)).unwrap();
+    scratch.finds("diff tree/a copy", 0, &[]);
+    scratch.finds("diff tree/a copy --track exec", 1, &["changed copy"]);
+}

@@ -10,6 +10,8 @@ mod elsewhere;
 mod formats;
 mod histories;
 mod interruption;
+#[cfg(unix)]
+mod links;
 mod model;
 mod rot;
 mod sidecars;

@@ -55,12 +55,14 @@ fn standard_input_can_be_the_file() {
 }
 
 #[test]
-fn a_malformed_line_is_counted_and_fails_only_under_strict() {
+fn a_malformed_line_fails_except_under_the_names_of_coreutils() {
     let scratch = files();
     scratch.write("list", format!("{SHA256_OF_ABC}  a\r\n{}  d/b\r\n", &SHA256_OF_ABC[1..]));
-    scratch.run("deepsum --check list").exits(0).mentions("1 line is improperly formatted");
-    scratch.run("deepsum --check list --strict -w").exits(1).mentions("line 2");
-    let ran = scratch.run("deepsum --check --status list").exits(0);
+    scratch.run("sha256sum -c list").exits(0).mentions("1 line is improperly formatted");
+    for flags in ["", "--strict -w"] {
+        scratch.run(&format!("deepsum --check list {flags}")).exits(1).mentions("line 2");
+    }
+    let ran = scratch.run("deepsum --check --status list").exits(1);
     assert_eq!((ran.text(), ran.stderr), Default::default());
 }
 

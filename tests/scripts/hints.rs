@@ -9,9 +9,13 @@ fn a_slip_gets_a_hint() {
     for (line, hint) in [
         ("audti list d", "`deepsum audit`"),
         ("Update list d", "`deepsum update`"),
-        ("check list", "`deepsum --check LIST`"),
+        ("verify list", "`deepsum check`"),
+        ("-r d -o hashes.txt", "--output FILE"),
+        ("hash d -o hashes.txt", "--output FILE"),
+        ("audit list d -o report", "--output FILE"),
+        ("check d/a 900150983cd24fb0d6963f7d28e17f72", "--expect 9001"),
         ("-v audit list d", "a command comes first"),
-        ("-c list", "`deepsum --check list`"),
+        ("-c list", "`deepsum check list`"),
         ("audit d list", "the list comes first"),
         ("copy d backup", "`--to backup`"),
         ("update d manifest", "the manifest comes before"),
@@ -28,7 +32,7 @@ fn the_help_fits_a_screen_and_names_every_command() {
     let scratch = Scratch::new();
     let help = scratch.run("deepsum --help").exits(0).text();
     assert!(help.lines().count() <= 24 && help.lines().all(|line| line.len() <= 80), "{help}");
-    for command in ["--check", "audit", "update", "copy", "triage", "sign", "generate"] {
+    for command in ["hash", "check", "audit", "update", "copy", "triage", "sign", "generate"] {
         assert!(help.contains(command), "{command}");
         scratch.run(&format!("deepsum {command} -h")).exits(0);
     }

@@ -3,11 +3,14 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod carriers;
 mod check;
 #[cfg(target_os = "linux")]
 mod coreutils;
 mod gitignore;
+mod grammar;
 mod hints;
+mod output;
 mod reports;
 mod selecting;
 mod tally;

@@ -8,20 +8,18 @@ use jiff::{Span, SpanRelativeTo};
 
 use super::flags::{Allowing, Reporting};
 use crate::cli::selecting::Selecting;
+use crate::cli::shared::AlgorithmFlag;
 use crate::cli::tuning::Tuning;
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::own_file::OwnFile;
-use crate::core::record::Algorithms;
-use crate::fixity::loaded::LoadedList;
 use crate::fixity::package::mhl::PackingList;
 use crate::fixity::rolling::Quota;
-use crate::fixity::sign;
 use crate::jobs::audit::Audit;
-use crate::jobs::event::{Event, Listener};
+use crate::jobs::event::Listener;
 use crate::jobs::package::PackageAudit;
+use crate::jobs::signed;
 use crate::jobs::tally::Exit;
-use crate::list::{self, List};
 use crate::report::{Printer, Show};
 use crate::tree::{Filter, Selection, Tree};
 
@@ -86,9 +84,8 @@ pub struct AuditArgs {
     #[arg(long, value_name = "DIR", conflicts_with_all = ["quick", "history"])]
     repair_from: Option<PathBuf>,
 
-    /// What LIST's digests are, if it does not say [default: found from the data]
-    #[arg(short = 'c', value_name = "ALGORITHMS")]
-    algorithms: Option<Algorithms>,
+    #[command(flatten)]
+    algorithms: AlgorithmFlag,
 
     #[command(flatten)]
     reporting: Reporting,
@@ -121,7 +118,7 @@ impl AuditArgs {
             ("--history", self.history),
             ("--for", self.time.is_some()),
             ("--portion", self.portion.is_some()),
-            ("-c", self.algorithms.is_some()),
+            ("-c", !self.algorithms.named().is_empty()),
             ("--strip-prefix", self.strip_prefix.is_some()),
             ("--resume", self.resume.is_some()),
             ("--pubkey", self.pubkey.is_some()),
@@ -178,7 +175,7 @@ impl AuditArgs {
     }
 
     fn run_on_list(&self, root: &Path, printer: &mut Printer) -> Result<()> {
-        if self.history && !matches!(printer.show, Show::Nothing) {
+        if self.history {
             printer.show = Show::All;
         }
         let audit = Audit {
@@ -189,7 +186,7 @@ impl AuditArgs {
                 .then_some(Quota { time: self.time, portion: self.portion }),
             history: self.history,
             replica: self.repair_from.clone(),
-            algorithms: self.algorithms.clone().unwrap_or_default(),
+            algorithms: self.algorithms.named(),
             strip_prefix: self.strip_prefix.clone(),
             listed_only: self.listed,
             quick: self.quick,
@@ -200,11 +197,8 @@ impl AuditArgs {
             root: root.into(),
         };
         let listener: &mut Listener = &mut |event| printer.print(event);
-        let audited = self.tuning.with_engine(|engine| match &self.pubkey {
-            Some(key) => audit.run_with(engine, |it| load_signed(&audit, key, it), listener),
-            None => audit.run(engine, listener),
-        });
-        audited.map(drop)
+        let key = self.pubkey.as_deref();
+        self.tuning.with_engine(|engine| signed::audit(engine, &audit, key, listener))
     }
 }
 
@@ -220,18 +214,4 @@ fn portion(text: &str) -> std::result::Result<(u64, u64), &'static str> {
     share
         .filter(|&(part, whole)| (1..=whole).contains(&part))
         .ok_or("give a share such as 1/30 or 5%, above 0 and at most 1")
-}
-
-/// The audit's list, unless it lacks a good signature by `key`.
-fn load_signed(audit: &Audit, key: &Path, listener: &mut Listener) -> Result<LoadedList> {
-    if list::is_stdin(&audit.list) {
-        let problem = "--pubkey needs LIST to be a file, with its signature beside it";
-        return Err(Error::Refused(problem.into()));
-    }
-    let parse = |reader| LoadedList::read(List::read(reader, &audit.list, &audit.algorithms)?);
-    let (list, comment) = sign::read_verified(&audit.list, key, parse)?;
-    let comment = comment.replace('\t', " ");
-    let (name, comment) = (names::shown(&audit.list), names::shown(&comment));
-    listener(Event::remark(&format!("{name}: good signature; trusted comment: {comment}")))?;
-    list
 }

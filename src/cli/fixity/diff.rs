@@ -2,17 +2,20 @@
 
 use std::path::PathBuf;
 
-use super::flags::{Allowing, Reporting};
+use super::flags::{Allowing, Reporting, attribute};
 use crate::cli::selecting::Selecting;
+use crate::cli::shared::AlgorithmFlag;
 use crate::cli::tuning::Tuning;
 use crate::core::error::Result;
-use crate::core::record::Algorithms;
+use crate::fixity::attributes::Attribute;
 use crate::jobs::diff::Diff;
 use crate::jobs::tally::Exit;
 
-/// Compare two lists or folders, as audit compares a tree with a list
+/// Compare two folders, archives, images, lists or plain files
 ///
-/// Exits with 0 if the lists agree, 1 if they differ, and 2 if they cannot be compared.
+/// Two files that are none of the others are compared by their bytes.
+///
+/// Exits with 0 if the two agree, 1 if they differ, and 2 if they cannot be compared.
 #[derive(Debug, clap::Args)]
 pub struct DiffArgs {
     /// The earlier list, folder, image or archive; - is standard input, for either
@@ -27,13 +30,20 @@ pub struct DiffArgs {
     #[command(flatten)]
     allowing: Allowing,
 
+    /// Compare these too
+    #[arg(long, value_name = "WHAT,...", value_delimiter = ',', value_parser = attribute())]
+    track: Vec<Attribute>,
+
+    /// Compare the two files' own bytes, even if they are archives or lists
+    #[arg(long, conflicts_with_all = ["inside", "nested", "deleted", "strip_prefix"])]
+    as_files: bool,
+
     /// Take this off the start of a list's paths; give it twice for a prefix in each
     #[arg(long, value_name = "PREFIX")]
     strip_prefix: Vec<PathBuf>,
 
-    /// What the lists' digests are, if they do not say
-    #[arg(short = 'c', value_name = "ALGORITHMS")]
-    algorithms: Option<Algorithms>,
+    #[command(flatten)]
+    algorithms: AlgorithmFlag,
 
     #[command(flatten)]
     reporting: Reporting,
@@ -49,8 +59,10 @@ impl DiffArgs {
                 only: self.selecting.only()?,
                 reach: self.selecting.reach(&self.tuning)?,
                 exclude: self.selecting.exclude,
-                algorithms: self.algorithms.unwrap_or_default(),
+                algorithms: self.algorithms.named(),
                 strip_prefixes: self.strip_prefix,
+                track: self.track.into_iter().collect(),
+                as_files: self.as_files,
                 outputs: printer.own_files(),
                 old: self.old,
                 new: self.new.clone(),

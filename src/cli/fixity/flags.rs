@@ -3,13 +3,15 @@
 use std::path::Path;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use strum::VariantNames;
 
 use crate::cli::format::FormatFlag;
 use crate::core::error::Result;
+use crate::fixity::attributes::Attribute;
 use crate::fixity::verdict::Status;
 use crate::jobs::event::Event;
 use crate::jobs::tally::Exit;
-use crate::report::{Printer, Show};
+use crate::report::Printer;
 
 #[derive(Debug, clap::Args)]
 pub struct Reporting {
@@ -17,12 +19,8 @@ pub struct Reporting {
     format: FormatFlag,
 
     /// List ok and unchecked files too
-    #[arg(short, long, action = clap::ArgAction::Count)]
+    #[arg(short, long, action = clap::ArgAction::Count, conflicts_with = "quiet")]
     verbose: u8,
-
-    /// Print nothing, unless an error stops the run; the exit status tells
-    #[arg(short, long, conflicts_with_all = ["verbose", "format"])]
-    quiet: bool,
 }
 
 impl Reporting {
@@ -34,8 +32,7 @@ impl Reporting {
         job: impl FnOnce(&mut Printer) -> Result<()>,
     ) -> Result<Exit> {
         self.format.report(|printer| {
-            printer.show =
-                if self.quiet { Show::Nothing } else { self.format.show(self.verbose > 0) };
+            printer.show = self.format.show(self.verbose > 0);
             printer.print(Event::Allow(allowed))?;
             if root.is_dir() {
                 printer.root(root);
@@ -56,4 +53,8 @@ fn difference() -> impl TypedValueParser<Value = Status> {
     let all = || Status::ALL.iter().copied().filter(|status| status.is_difference());
     let named = move |name: String| all().find(|one| one.name() == name).ok_or("no such status");
     PossibleValuesParser::new(all().map(Status::name)).try_map(named)
+}
+
+pub fn attribute() -> impl TypedValueParser<Value = Attribute> {
+    PossibleValuesParser::new(Attribute::VARIANTS).try_map(|name| name.parse::<Attribute>())
 }

@@ -2,20 +2,21 @@
 
 use std::path::PathBuf;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use jiff::Timestamp;
-use strum::VariantNames;
 
-use super::flags::Reporting;
+use super::flags::{Reporting, attribute};
 use crate::cli::selecting::Selecting;
+use crate::cli::shared::AlgorithmFlag;
 use crate::cli::tuning::Tuning;
 use crate::core::error::Result;
-use crate::core::record::Algorithms;
 use crate::fixity::attributes::Attribute;
 use crate::jobs::event::Event;
 use crate::jobs::tally::Exit;
 use crate::jobs::undo::Undo;
 use crate::jobs::update::Update;
+
+const ALGORITHM_HELP: &str =
+    "The digests to record; new ones reread everything [default: the manifest's, or md5,sha256]";
 
 /// Create or refresh a manifest; an interrupted run resumes
 ///
@@ -26,6 +27,7 @@ use crate::jobs::update::Update;
 /// Exits with 0 if the manifest now describes the tree, 1 if it keeps records of changed or missing
 /// files, and 2 if a file could not be read.
 #[derive(Debug, clap::Args)]
+#[command(mut_arg("algorithms", |it| it.help(ALGORITHM_HELP)))]
 pub struct UpdateArgs {
     /// The manifest to create or refresh
     manifest: PathBuf,
@@ -54,9 +56,8 @@ pub struct UpdateArgs {
     #[arg(long, value_name = "PREFIX", requires = "from")]
     strip_prefix: Option<PathBuf>,
 
-    /// The digests to record; new ones reread everything [default: the manifest's, or md5,sha256]
-    #[arg(short = 'c', value_name = "ALGORITHMS")]
-    algorithms: Option<Algorithms>,
+    #[command(flatten)]
+    algorithms: AlgorithmFlag,
 
     #[command(flatten)]
     selecting: Selecting,
@@ -105,7 +106,7 @@ impl UpdateArgs {
                 reach: self.selecting.reach(&self.tuning)?,
                 exclude: self.selecting.exclude,
                 unexclude: self.unexclude,
-                algorithms: self.algorithms.unwrap_or_default(),
+                algorithms: self.algorithms.named(),
                 track: self.track.into_iter().collect(),
                 untrack: self.untrack.into_iter().collect(),
                 is_dry_run: self.dry_run,
@@ -122,10 +123,6 @@ impl UpdateArgs {
             self.tuning.with_engine(|engine| update.run(engine, listener)).map(drop)
         })
     }
-}
-
-fn attribute() -> impl TypedValueParser<Value = Attribute> {
-    PossibleValuesParser::new(Attribute::VARIANTS).try_map(|name| name.parse::<Attribute>())
 }
 
 fn date(text: &str) -> std::result::Result<Timestamp, &'static str> {

@@ -2,11 +2,10 @@
 
 use std::io::{self, Write};
 
-use clap::{Arg, Command, CommandFactory};
+use clap::{Arg, Command};
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, bold, roman};
 
-use crate::cli::check::CheckFlags;
 use crate::cli::coreutils;
 use crate::cli::hashdeep::{Personality, help};
 use crate::core::record::Exact;
@@ -44,6 +43,7 @@ pub fn page(commands: &Command) -> io::Result<Vec<u8>> {
     man.render_name_section(&mut page)?;
     let forms = [
         ("deepsum [FLAGS] [PATH]...", "Hash, match or audit, as hashdeep does."),
+        ("deepsum --check [OPTIONS] [LIST]...", "Check lists, with the statuses of sha256sum -c."),
         (
             "deepsum COMMAND [ARGUMENT]...",
             "Run a command, which counts only as the first argument.",
@@ -53,7 +53,6 @@ pub fn page(commands: &Command) -> io::Result<Vec<u8>> {
     table(&mut page, "EXAMPLES", help::examples(Personality::Deepsum))?;
     man.render_options_section(&mut page)?;
     subcommands(&mut page, &command, "deepsum")?;
-    section(&mut page, "deepsum --check", &in_full(CheckFlags::command()))?;
     section(&mut page, "md5deep", &md5deep(&command))?;
     section(&mut page, "sha256sum", &coreutils::manual())?;
     table(&mut page, "EXIT STATUS", STATUSES)?;

@@ -5,6 +5,7 @@ mod manual;
 
 use std::path::PathBuf;
 
+use clap::{Arg, Command};
 use clap_complete::Shell;
 
 use super::console::print;
@@ -42,9 +43,24 @@ pub enum Generate {
     },
 }
 
-pub fn run(command: &Generate, subcommands: &clap::Command) -> Result<Exit> {
+/// Offers `--check` and its options beside hashdeep's flags.
+fn with_check(whole: Command) -> Command {
+    let is_new = |arg: &&Arg| !whole.get_arguments().any(|it| it.get_long() == arg.get_long());
+    let own = whole.find_subcommand("check").into_iter().flat_map(Command::get_arguments);
+    // Copies, as the originals refer to other options and may have a letter that is taken.
+    let copy = |arg: &Arg| {
+        let long = arg.get_long()?.to_owned();
+        let help = arg.get_help().cloned().unwrap_or_default();
+        Some(Arg::new(&long).long(long).help(help).action(arg.get_action().clone()))
+    };
+    let options: Vec<_> = own.filter(is_new).filter_map(copy).collect();
+    whole.args(options)
+}
+
+pub fn run(command: &Generate, subcommands: &Command) -> Result<Exit> {
     let complete = |shell: Shell| {
-        let (mut whole, mut script) = (Personality::Deepsum.whole_command(subcommands), Vec::new());
+        let whole = Personality::Deepsum.whole_command(subcommands);
+        let (mut whole, mut script) = (with_check(whole), Vec::new());
         clap_complete::generate(shell, &mut whole, "deepsum", &mut script);
         print(&script)
     };

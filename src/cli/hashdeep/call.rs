@@ -1,5 +1,6 @@
 //! Carries out a command line that has been read.
 
+use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 use std::path::Path;
 
@@ -20,19 +21,33 @@ use crate::jobs::hash::{
 };
 use crate::jobs::tally::Exit;
 use crate::list::holds_hashes;
-use crate::list::write::{CommandLine, RowContent, ShareWriter, WriterSettings};
+use crate::list::write::{CommandLine, LineStyle, RowContent, ShareWriter, WriterSettings};
 use crate::report::Printer;
 use crate::sys;
 use crate::tree::FileTimes;
 
 pub struct Call {
     pub flags: SharedFlags,
-    pub matches: ArgMatches,
-    pub command_line: CommandLine,
+    matches: ArgMatches,
+    command_line: CommandLine,
     pub messages: Messages,
 }
 
 impl Call {
+    /// `words` are for a list's header to echo.
+    pub fn new(
+        personality: Personality,
+        mut flags: SharedFlags,
+        matches: ArgMatches,
+        words: Vec<OsString>,
+        is_silent: bool,
+    ) -> Self {
+        flags.tuning.map_files = flags.map_files == Some(true);
+        let style = LineStyle { nul: flags.nul, ascii: flags.ascii };
+        let messages = Messages::new(personality, is_silent || !flags.silent.is_empty(), style);
+        Self { flags, matches, command_line: CommandLine { words }, messages }
+    }
+
     pub fn hash(&self, request: &HashRequest) -> Result<Exit, EarlyExit> {
         let Self { flags, matches, messages, .. } = self;
         let piece_size = select::piece_size(flags, messages)?;
@@ -80,7 +95,7 @@ impl Call {
             HashJob { arguments, selection, columns, needs: writer.needs(), piece_size, mode };
 
         let notices = &|notice: Notice| messages.notice(notice);
-        let mut out = Output::to(flags.output.as_deref())?;
+        let mut out = Output::to(flags.output.path.as_deref())?;
         if messages.personality == Personality::Deepsum {
             out = flags.colour.applied_to(out);
         }
@@ -104,7 +119,7 @@ impl Call {
                 && (request.task != HashTask::List || arguments.paths.len() > 1),
             "--expect takes one PATH, and no known hashes",
         )?;
-        if let Some(target) = &self.flags.output {
+        if let Some(target) = &self.flags.output.path {
             let is_target = |path: &Path| is_one_file(path, target);
             let is_replaced =
                 |it: &ListArgument| matches!(&it.source, ListSource::File(it) if is_target(it));
@@ -115,6 +130,16 @@ impl Call {
             refuse_if(
                 matches!(&arguments.paths[..], [only] if is_target(only)),
                 "-W would replace the very file that is to be hashed; name another",
+            )?;
+            // `deepsum * -W SUMS` names the earlier list among its files.
+            let has_content = target.metadata().is_ok_and(|it| it.len() > 0);
+            let names = arguments.names_from.as_ref().map(|list| &list.path);
+            refuse_if(
+                self.messages.personality == Personality::Deepsum
+                    && has_content
+                    && arguments.paths.iter().chain(names).any(|path| is_target(path))
+                    && !holds_hashes(target),
+                "-W would replace one of the files that were named; name another",
             )?;
         }
         if arguments.is_stdin() {
@@ -135,7 +160,7 @@ impl Call {
     fn keep_old_output(&self, request: &HashRequest, summary: HashTotals) -> JobResult<()> {
         let has_nothing = request.task == HashTask::List && summary.done == 0;
         let has_content = |stat: sys::Stat| stat.kind == sys::Kind::File && stat.size > 0;
-        let at_risk = (self.flags.output.as_deref())
+        let at_risk = (self.flags.output.path.as_deref())
             .filter(|path| has_nothing && sys::stat(path, true).is_ok_and(has_content));
         let (path, why) = match at_risk {
             Some(path) if summary.unread > 0 => (path, "nothing could be read"),

@@ -8,6 +8,7 @@ use clap::{Args, Parser};
 
 use crate::cli::colour::ColourFlag;
 use crate::cli::selecting::Selecting;
+use crate::cli::shared::OutputFlag;
 use crate::cli::tuning::Tuning;
 use crate::core::record::Algorithms;
 use crate::jobs::expected::ExpectedDigest;
@@ -24,7 +25,7 @@ pub struct HashdeepFlags {
     /// sha3-256 sha3-384 sha3-512 ripemd160 blake3 sha512-256 blake2b[-BITS] blk-INNER[+OUTER][@SIZE].
     /// Checksums, which show accidents but not forgery: xxh32 xxh64 xxh3 xxh128 crc32 crc32c.
     /// Similarity: ssdeep tlsh sdhash mrsh-v2.
-    #[arg(short = 'c', value_name = "NAMES")]
+    #[arg(short = 'c', long = "algorithm", value_name = "NAMES")]
     pub algorithms: Option<Algorithms>,
 
     /// Add a list of known hashes, and its digests
@@ -66,6 +67,9 @@ pub struct HashdeepFlags {
     /// Print the version; as hashdeep, the version that it stands in for
     #[arg(short = 'V', hide_short_help = true)]
     pub family_version: bool,
+
+    #[command(flatten)]
+    pub family: FamilyFlags,
 
     #[command(flatten)]
     pub common: SharedFlags,
@@ -141,7 +145,34 @@ pub struct Md5deepFlags {
     pub licence: bool,
 
     #[command(flatten)]
+    pub family: FamilyFlags,
+
+    #[command(flatten)]
     pub common: SharedFlags,
+}
+
+// What the verb `hash` does not take.
+#[derive(Debug, Args)]
+pub struct FamilyFlags {
+    /// Check EWF images against their own checksums and stored digests
+    #[arg(long, hide_short_help = true)]
+    pub verify_image: bool,
+
+    /// Accepted and ignored (hashdeep: use Common Crypto)
+    #[arg(short = 'C', hide_short_help = true)]
+    _common_crypto: bool,
+
+    /// Accepted and ignored (hashdeep: debugging level)
+    #[arg(short = 'D', value_name = "N", hide_short_help = true)]
+    _debug: Option<String>,
+
+    /// Print a summary; -hh describes every flag
+    #[arg(short, long, action = Count, hide_short_help = true)]
+    pub help: u8,
+
+    /// Print deepsum's version
+    #[arg(long, hide_short_help = true)]
+    pub version: bool,
 }
 
 #[derive(Debug, Args)]
@@ -162,9 +193,8 @@ pub struct SharedFlags {
     #[arg(short = 'b', long, hide_short_help = true)]
     pub bare: bool,
 
-    /// Write to FILE, replacing it only once the run has finished
-    #[arg(short = 'W', value_name = "FILE")]
-    pub output: Option<PathBuf>,
+    #[command(flatten)]
+    pub output: OutputFlag,
 
     /// sum (as sha256sum), tree (one digest for a folder), csv, ...
     ///
@@ -229,10 +259,6 @@ pub struct SharedFlags {
     #[arg(short = 'u', hide_short_help = true)]
     pub ascii: bool,
 
-    /// Show progress at once, even if stderr is not a terminal
-    #[arg(short = 'e', hide_short_help = true)]
-    pub progress: bool,
-
     // Each occurrence is kept, since it quiets only the lists that follow it.
     /// Hide errors; the exit status still reports them
     #[arg(short = 's', action = Append, num_args = 0, default_missing_value = "true")]
@@ -243,10 +269,6 @@ pub struct SharedFlags {
     #[arg(long, hide_short_help = true, conflicts_with_all = ["inside", "nested", "deleted"])]
     pub image: bool,
 
-    /// Check EWF images against their own checksums and stored digests
-    #[arg(long, hide_short_help = true)]
-    pub verify_image: bool,
-
     /// Hash only share I of N, for `deepsum merge` to join
     #[arg(long, value_name = "I/N", hide_short_help = true)]
     pub shard: Option<Shard>,
@@ -255,24 +277,8 @@ pub struct SharedFlags {
     #[arg(short = 'F', value_name = "MODE", value_parser = is_mapped, hide_short_help = true)]
     pub map_files: Option<bool>,
 
-    /// Accepted and ignored (hashdeep: use Common Crypto)
-    #[arg(short = 'C', hide_short_help = true)]
-    _common_crypto: bool,
-
-    /// Accepted and ignored (hashdeep: debugging level)
-    #[arg(short = 'D', value_name = "N", hide_short_help = true)]
-    _debug: Option<String>,
-
     #[command(flatten)]
     pub colour: ColourFlag,
-
-    /// Print a summary; -hh describes every flag
-    #[arg(short, long, action = Count, hide_short_help = true)]
-    pub help: u8,
-
-    /// Print deepsum's version
-    #[arg(long, hide_short_help = true)]
-    pub version: bool,
 
     #[command(flatten)]
     pub tuning: Tuning,

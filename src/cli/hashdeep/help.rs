@@ -19,8 +19,8 @@ pub const LICENCE: &str =
 pub fn examples(personality: Personality) -> Vec<(String, &'static str)> {
     let examples: &[_] = match personality {
         Personality::Deepsum => &[
-            ("-r DIR > LIST", "hash a tree, as hashdeep does"),
-            ("--check LIST", "check files, as sha256sum -c does"),
+            ("hash DIR > LIST", "list the digests of a tree"),
+            ("check LIST", "verify a list, download, image or package"),
             ("update MANIFEST DIR", "make or refresh a manifest"),
             ("audit LIST DIR", "say what changed, moved or rotted"),
             ("diff OLD NEW", "compare two folders, archives or lists"),
@@ -50,7 +50,9 @@ const LEADING_FLAGS: [&str; 8] =
 pub fn summary(personality: Personality, subcommands: &Command) -> String {
     let (command, name) = (personality.command(), personality.name());
     let mut text = opening(personality, &command);
-    _ = writeln!(text, "\nUsage: {name} [FLAGS] [PATH]...");
+    let aside =
+        if personality == Personality::Deepsum { "   (with no command, as hashdeep)" } else { "" };
+    _ = writeln!(text, "\nUsage: {name} [FLAGS] [PATH]...{aside}");
     let is_common = |arg: &&Arg| match personality {
         Personality::Deepsum => LEADING_FLAGS.contains(&arg.get_id().as_str()),
         _ => !arg.is_hide_short_help_set(),
@@ -91,8 +93,7 @@ fn opening(personality: Personality, command: &Command) -> String {
 
 fn flag(arg: &Arg) -> String {
     let short = arg.get_short().map(|letter| format!("-{letter}"));
-    let long = arg.get_long().map(|name| format!("--{name}"));
-    short.into_iter().chain(long).collect::<Vec<_>>().join("/")
+    short.or(arg.get_long().map(|name| format!("--{name}"))).unwrap_or_default()
 }
 
 fn wrapped(heading: &str, words: impl Iterator<Item = String>) -> String {

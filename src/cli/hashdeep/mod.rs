@@ -8,6 +8,7 @@ mod messages;
 mod personality;
 mod request;
 mod select;
+mod verb;
 mod verify;
 mod writers;
 
@@ -16,22 +17,24 @@ use std::ffi::OsString;
 use clap::{ArgMatches, Command, FromArgMatches};
 
 pub use personality::Personality;
+pub use verb::HashFlags;
 
 use super::console::print;
 use super::getopt::Words;
 use super::status::Statuses;
-use super::wildcards;
+use super::{hints, wildcards};
 use crate::core::names;
 use crate::jobs::tally::Exit;
-use crate::list::write::{CommandLine, LineStyle};
+use crate::list::write::LineStyle;
 use call::Call;
-use flags::{HashdeepFlags, Md5deepFlags, SharedFlags};
+use flags::{FamilyFlags, HashdeepFlags, Md5deepFlags, SharedFlags};
 use messages::{EarlyExit, Messages, USAGE};
 use request::HashRequest;
 
 /// A command line, with what is peculiar to its personality translated.
 struct Translated {
     flags: SharedFlags,
+    family: FamilyFlags,
     /// A contradiction counts only if no help was asked for.
     request: Result<HashRequest, EarlyExit>,
     /// A version or licence to print, in place of any work.
@@ -60,18 +63,14 @@ pub fn run(personality: Personality, arguments: Vec<OsString>, subcommands: fn()
         Ok(parsed) => parsed,
         Err(error) => return refused(complain(personality, &error)),
     };
-    let Translated { mut flags, request, notice, is_silent } = translated;
+    let Translated { mut flags, family, request, notice, is_silent } = translated;
     flags.paths = wildcards::expand(&operands).into_iter().map(Into::into).collect();
-    flags.tuning.map_files = flags.map_files == Some(true);
-    flags.tuning.force_progress = flags.progress;
-    let style = LineStyle { nul: flags.nul, ascii: flags.ascii };
-    let messages = Messages::new(personality, is_silent || !flags.silent.is_empty(), style);
     let words = [program].into_iter().chain(typed).chain(operands).collect();
-    let call = Call { flags, matches, command_line: CommandLine { words }, messages };
+    let call = Call::new(personality, flags, matches, words, is_silent);
 
-    let ended = match text_asked_for(personality, &call.flags, notice, subcommands) {
+    let ended = match text_asked_for(personality, &family, notice, subcommands) {
         Some(text) => print(text.as_bytes()).map(|()| Exit::Passed).map_err(EarlyExit::Fatal),
-        None if call.flags.verify_image => {
+        None if family.verify_image => {
             request.and_then(|request| verify::run(&request, &call.flags))
         }
         None => request.and_then(|request| call.hash(&request)),
@@ -95,6 +94,7 @@ fn translate(personality: Personality, matches: &ArgMatches) -> Result<Translate
             notice: version.or(flags.licence.then_some(help::LICENCE)),
             is_silent: !flags.only_bad_lines.is_empty(),
             flags: flags.common,
+            family: flags.family,
         });
     }
     let flags = HashdeepFlags::from_arg_matches(matches)?;
@@ -105,12 +105,13 @@ fn translate(personality: Personality, matches: &ArgMatches) -> Result<Translate
         notice: flags.family_version.then_some(version),
         is_silent: false,
         flags: flags.common,
+        family: flags.family,
     })
 }
 
 fn text_asked_for(
     personality: Personality,
-    flags: &SharedFlags,
+    flags: &FamilyFlags,
     notice: Option<&str>,
     subcommands: fn() -> Command,
 ) -> Option<String> {
@@ -123,10 +124,5 @@ fn text_asked_for(
 
 /// Reports what clap refused, in the family's form. As with getopt's messages, `-s` has no effect.
 fn complain(personality: Personality, error: &clap::Error) -> u8 {
-    let text = error.to_string();
-    let problem = text.trim_start_matches("error: ").split("\nUsage:").next().unwrap_or_default();
-    let problem = problem.split("\nFor more information").next().unwrap_or_default();
-    let lines = problem.lines().filter(|line| !line.is_empty()).map(names::shown);
-    let messages = Messages::new(personality, false, LineStyle::default());
-    messages.refuse_value(&lines.collect::<Vec<_>>().join("\n"))
+    Messages::new(personality, false, LineStyle::default()).refuse_value(&hints::problem(error))
 }

@@ -2,6 +2,7 @@
 
 use clap::ArgMatches;
 
+use super::Personality;
 use super::flags::SharedFlags;
 use super::messages::{EarlyExit, Messages, refuse_if};
 use super::request::places;
@@ -38,7 +39,7 @@ pub fn selection(
     matches: &ArgMatches,
     messages: &Messages,
 ) -> Result<Selection, EarlyExit> {
-    let (selecting, types) = (&flags.selecting, types(&flags.types, messages));
+    let (selecting, types) = (&flags.selecting, types(&flags.types, messages)?);
     if !selecting.allow_backing.is_empty() && !flags.image && !selecting.is_inside() {
         return Err(EarlyExit::BadValue("--allow-backing needs --image or --inside".into()));
     }
@@ -106,19 +107,23 @@ pub fn share_settings(
     [words, filters].concat().join(" ")
 }
 
-fn types(letters: &[String], messages: &Messages) -> FileTypes {
+fn types(letters: &[String], messages: &Messages) -> Result<FileTypes, EarlyExit> {
     if letters.is_empty() {
-        return FileTypes::Stored;
+        return Ok(FileTypes::Stored);
     }
     let mut types = TypeLetters::default();
     for letter in letters.iter().flat_map(|letters| letters.chars()) {
         if !types.add(letter) {
+            if messages.personality == Personality::Deepsum {
+                let problem = "-o takes types of file, of b c d e f l p s; to write to a file, use --output FILE";
+                return Err(EarlyExit::BadValue(problem.into()));
+            }
             let letter = letter.escape_default();
             messages
                 .warn(format_args!("-o: ignoring '{letter}', which is none of b c d e f l p s"));
         }
     }
-    FileTypes::Letters(types)
+    Ok(FileTypes::Letters(types))
 }
 
 /// As in hashdeep, the last size counts, and any `-I` asks for stars.

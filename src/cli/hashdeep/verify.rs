@@ -33,7 +33,7 @@ pub fn run(request: &HashRequest, flags: &SharedFlags) -> Result<Exit, EarlyExit
         "--expect takes one image",
     )?;
     let format = ReportFormat::named(flags.format.map_or("text", |format| format.name));
-    let output = Output::to(flags.output.as_deref())?;
+    let output = Output::to(flags.output.path.as_deref())?;
     let printer = format::printer(output, format.expect("both are in the table"));
     let (recursive, skip) = (selecting.recursive, printer.own_files());
     let selection = selecting.selection(&selecting.only, &flags.paths, &flags.tuning)?;

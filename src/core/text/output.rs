@@ -63,8 +63,12 @@ impl Output {
         self.is_terminal
     }
 
-    pub fn is_named(&self) -> bool {
-        matches!(self.destination, Some(Destination::Named(_)))
+    /// The file that is to be replaced, unless this is standard output.
+    pub fn target(&self) -> Option<&Path> {
+        match &self.destination {
+            Some(Destination::Named(replacement)) => Some(replacement.target()),
+            _ => None,
+        }
     }
 
     /// The files being written or replaced, which a walk must skip.
@@ -125,9 +129,9 @@ impl Output {
             None => Ok(()),
         };
         self.buffer.clear();
-        written.map_err(|cause| match &self.destination {
-            Some(Destination::Named(replacement)) => Error::at(replacement.target())(cause),
-            _ => Error::Output(cause),
+        written.map_err(|cause| match self.target() {
+            Some(target) => Error::at(target)(cause),
+            None => Error::Output(cause),
         })
     }
 

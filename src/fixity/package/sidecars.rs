@@ -18,7 +18,7 @@ pub fn read(claims: &mut Claims) {
 }
 
 /// If `path` is named as a sidecar: the path less its ending, and the algorithm that this names.
-fn subject_of(path: &[u8]) -> Option<(&[u8], Algorithm)> {
+pub fn subject_of(path: &[u8]) -> Option<(&[u8], Algorithm)> {
     let (subject, ending) = path.split_at(memchr::memrchr(b'.', path)?);
     let ending = str::from_utf8(&ending[1..]).ok()?.to_ascii_lowercase();
     let exact = match ending.trim_end_matches("sum") {

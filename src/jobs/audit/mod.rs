@@ -18,6 +18,7 @@ use crate::engine::Engine;
 use crate::fixity::audit::{AuditNotes, AuditVisitor};
 use crate::fixity::collection::{Collection, Observations};
 use crate::fixity::columns::ColumnResolver;
+use crate::fixity::links;
 use crate::fixity::loaded::LoadedList;
 use crate::fixity::manifest::{
     CheckLog, HistoryLine, PriorState, Resume, StoredState, VERIFIED, WITH_SIDECARS,
@@ -163,7 +164,9 @@ impl Audit {
         };
         let mut visitor = AuditVisitor::new(notes, self.quick, &mut announce);
         let scan = TreeScan { engine, scope, list, rules, outputs: &self.outputs, extra: &[] };
-        scan.run(scope.walk(Some(&enters)), resume, &mut visitor)
+        links::read_through(scope, list, scope.walk(Some(&enters)), Some(&enters), |walked| {
+            scan.run(walked, resume, &mut visitor)
+        })
     }
 
     fn scope(

@@ -1,4 +1,4 @@
-//! What `--check` says of each file.
+//! What `check` says of each file.
 
 use super::standing::Standing;
 
@@ -7,14 +7,17 @@ pub enum CheckVerdict {
     Matches,
     Differs,
     Unread,
+    /// Any other failure, by its word in reports, such as `missing`.
+    Failed(&'static str, Standing),
 }
 
 impl CheckVerdict {
     pub fn standing(self) -> Standing {
-        if self == Self::Unread {
-            Standing::Unread
-        } else {
-            Standing::fault_if(self == Self::Differs)
+        match self {
+            Self::Matches => Standing::Matched,
+            Self::Differs => Standing::Fault,
+            Self::Unread => Standing::Unread,
+            Self::Failed(_, standing) => standing,
         }
     }
 }
@@ -22,4 +25,5 @@ impl CheckVerdict {
 pub struct CheckedFile<'a> {
     pub name: &'a [u8],
     pub verdict: CheckVerdict,
+    pub note: Option<&'a str>,
 }

@@ -26,7 +26,7 @@ use crate::fixity::update::{
     self, Decider, Rewrite, UpdateContext, UpdatePolicy, UpdateTotals, tracked,
 };
 use crate::fixity::verdict::{MatchRules, Note, Status, Summary, Verdicts};
-use crate::fixity::{line_endings, paths};
+use crate::fixity::{line_endings, links, paths};
 use crate::list::{self, List};
 use crate::tree::{Filter, Selection};
 
@@ -120,6 +120,7 @@ impl Update {
                 list.entries.retain(|row, _| !is_own[row]);
             }
             scope.require_matches(list.entries.paths())?;
+            links::verify_and_drop(engine, &scope, &mut list)?;
             let context = UpdateContext::new(&collection, &list, &scope, &self.algorithms);
             self.refresh(engine, context, walked, &settings, listener)
         })

@@ -1,7 +1,7 @@
-//! The results of `--check`.
+//! The results of `check`.
 
 use crate::core::error::Result;
-use crate::core::text::Part;
+use crate::core::text::{Part, field};
 use crate::jobs::event::check::{CheckVerdict, CheckedFile};
 use crate::report::describe::{Describe, EachLine, EachRow, Headline, tone};
 
@@ -16,6 +16,7 @@ impl CheckedFile<'_> {
             CheckVerdict::Matches => ("ok", "OK"),
             CheckVerdict::Differs => ("changed", "FAILED"),
             CheckVerdict::Unread => ("unreadable", "FAILED open or read"),
+            CheckVerdict::Failed(status, _) => (status, "FAILED"),
         }
     }
 
@@ -32,14 +33,21 @@ impl Describe for CheckedFile<'_> {
     fn lines(&self, line: &mut EachLine) -> Result<()> {
         // With its colon, a name that ends in CR does not end the line, and so is not escaped.
         let name = [self.name, b":"].concat();
+        let reason = match (self.verdict, self.note) {
+            (CheckVerdict::Failed(status, _), Some(note)) => format!(" ({status}: {note})"),
+            (CheckVerdict::Failed(reason, _), _) | (_, Some(reason)) => format!(" ({reason})"),
+            _ => String::new(),
+        };
         line(&[
             Part::Name(&name),
             Part::Text(" "),
             Part::Status(self.words().1, tone(self.verdict.standing())),
+            Part::Name(reason.as_bytes()),
         ])
     }
 
     fn fields(&self, object: &mut EachRow) -> Result<()> {
-        object(&self.judged().fields())
+        let [status, path] = self.judged().fields();
+        object(&[status, path, field("note", self.note)])
     }
 }

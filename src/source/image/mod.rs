@@ -102,6 +102,11 @@ pub fn is_split_raw(path: &Path) -> bool {
     split::first_segment(&ImageOptions::default(), path).is_some() && is_raw(path)
 }
 
+/// Whether a name is such as `disk.E01`.
+pub fn is_named_as_evidence(path: &Path) -> bool {
+    ewf::first_by_name(path).is_some()
+}
+
 /// Whether a file is a segment of EWF evidence, or is named as the first of one.
 pub fn is_evidence(path: &Path) -> io::Result<bool> {
     let is_named_so =

@@ -7,22 +7,33 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::event::check::{CheckVerdict, CheckedFile};
-use super::event::{Event, Listener, NoticeKind, Standing};
-use super::named::{self, STDIN};
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::{Algorithm, Algorithms, Record};
 use crate::engine::Engine;
+use crate::fixity::paths::quoted;
+use crate::fixity::verdict::Status;
+use crate::jobs::event::check::{CheckVerdict, CheckedFile};
+use crate::jobs::event::{Event, Listener, NoticeKind, Standing};
+use crate::jobs::named::{self, STDIN};
 use crate::list::{self, CheckLine, ClaimedDigest, DigestColumn, ListedFile};
 
 #[derive(Clone, Copy, Debug)]
 pub struct CheckOptions {
     pub ignore_missing: bool,
+    /// The rules are those of the verb `check`: an absent file is a finding, as in an audit, and not
+    /// only unreadable.
+    pub is_verb: bool,
     /// A malformed line fails the list, and is named.
     pub strict: bool,
     pub names_malformed_lines: bool,
     pub warns_at_the_end: bool,
+}
+
+impl CheckOptions {
+    pub(super) fn ignores(self, status: Status) -> bool {
+        self.ignore_missing && status == Status::Missing
+    }
 }
 
 /// `path` names the list.
@@ -148,6 +159,7 @@ struct CheckCounts {
     matched: u64,
     differing: u64,
     unread: u64,
+    missing: u64,
 }
 
 struct Checker<'a, 'l> {
@@ -179,18 +191,22 @@ impl Checker<'_, '_> {
             {
                 return Ok(());
             }
+            Err(error) if self.options.is_verb && error.kind() == io::ErrorKind::NotFound => {
+                (&mut self.counts.missing, CheckVerdict::Failed("missing", Standing::Fault))
+            }
             Err(error) => {
                 (self.listener)(Event::about(&file.name, NoticeKind::Unread(&error)))?;
                 (&mut self.counts.unread, CheckVerdict::Unread)
             }
         };
         *count += 1;
-        (self.listener)(Event::Checked(&CheckedFile { name: &file.name, verdict }))
+        (self.listener)(Event::Checked(&CheckedFile { name: &file.name, verdict, note: None }))
     }
 
     /// The warnings are worded as in coreutils, since scripts look for them.
     fn conclude(self, list: &Path, unlabelled: &Unlabelled) -> Result<()> {
-        let CheckCounts { well_formed, malformed, matched, differing, unread } = self.counts;
+        let CheckCounts { well_formed, malformed, matched, differing, unread, missing } =
+            self.counts;
         let about_list = |text| Event::about(names::bytes(list), NoticeKind::Incomplete(text));
         if well_formed == 0 {
             (self.listener)(about_list("no properly formatted checksum lines found"))?;
@@ -198,6 +214,7 @@ impl Checker<'_, '_> {
             let warnings = [
                 (malformed, ["line is", "lines are"], "improperly formatted"),
                 (unread, ["listed file", "listed files"], "could not be read"),
+                (missing, ["listed file is", "listed files are"], "missing"),
                 (differing, ["computed checksum", "computed checksums"], "did NOT match"),
             ];
             for (count, nouns, what) in warnings.into_iter().filter(|warning| warning.0 > 0) {
@@ -208,12 +225,21 @@ impl Checker<'_, '_> {
             if let Some(doubt) = doubt.as_deref().filter(|_| matched == 0 && differing > 0) {
                 (self.listener)(Event::about(names::bytes(list), NoticeKind::Remark(doubt)))?;
             }
+            let folder = list.parent().filter(|it| !it.as_os_str().is_empty());
+            if let Some(folder) = folder.filter(|_| missing == well_formed) {
+                let [list, folder] = [list, folder].map(|it| quoted(&names::shown(it)));
+                let hint = format!(
+                    "names are taken from the current folder; for the files beside the list, use\n  \
+                     deepsum audit --listed {list} {folder}"
+                );
+                (self.listener)(Event::message(None, &hint))?;
+            }
             if self.options.ignore_missing && matched == 0 {
                 (self.listener)(about_list("no file was verified"))?;
             }
         }
         // Each list must prove something by itself.
-        match matched + differing {
+        match matched + differing + missing {
             0 => (self.listener)(Event::Conclusion(Standing::Gap)),
             _ => Ok(()),
         }

@@ -1,0 +1,271 @@
+//! Verifies whatever carries digests, each thing by the job that suits it.
+
+mod carrier;
+pub mod lines;
+mod pinned;
+mod rows;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+
+use super::audit::Audit;
+use super::event::check::CheckVerdict;
+use super::event::{Event, Listener, NoticeKind, Standing};
+use super::package::PackageAudit;
+use super::root::Reach;
+use super::tally::{Exit, Tally};
+use super::{signed, triage, verify};
+use crate::core::error::{Error, Result};
+use crate::core::names;
+use crate::core::own_file::OwnFile;
+use crate::core::record::Algorithms;
+use crate::engine::Engine;
+use crate::fixity::loaded;
+use crate::list::{CheckLine, List};
+use crate::source::image;
+use crate::tree::{self, Filter, Selection, UnmatchedOnly};
+use carrier::Carrier;
+use lines::CheckOptions;
+
+pub struct Check {
+    /// What a list's digests are, if it does not say.
+    pub algorithms: Algorithms,
+    /// Digests that the thing itself must have, as they were typed.
+    pub expected: Vec<String>,
+    /// The key that must have signed it, or the manifest beside it.
+    pub pubkey: Option<PathBuf>,
+    pub options: CheckOptions,
+    pub exclude: Vec<String>,
+    pub only: Vec<PathBuf>,
+    pub reach: Reach,
+    /// The files that the report is being written to.
+    pub outputs: Vec<OwnFile>,
+}
+
+impl Check {
+    /// Each thing must prove itself. One that cannot be checked is a gap, and the rest go on.
+    pub fn run(&self, engine: &Engine, things: &[PathBuf], listener: &mut Listener) -> Result<()> {
+        let mut verified_segments = HashSet::new();
+        for thing in things {
+            if verified_segments.contains(thing) {
+                continue;
+            }
+            let is_pinned = !self.expected.is_empty();
+            let carrier = match is_pinned {
+                // By its name only, lest an image of a download pass for the download.
+                true if image::is_named_as_evidence(thing) => Carrier::Evidence,
+                true => Carrier::Other,
+                false => Carrier::of(thing, &self.algorithms),
+            };
+            let root = if let Carrier::Manifest { root, .. } = &carrier { root } else { thing };
+            let (mut tally, mut is_tree) = (Tally::default(), false);
+            let result = self.verify(engine, thing, &carrier, &mut |event| {
+                is_tree |= matches!(event, Event::Summary { .. });
+                if let Event::Image(report) = event
+                    && self.pubkey.is_none()
+                {
+                    verified_segments
+                        .extend(report.outcome.iter().flat_map(|it| it.segments.clone()));
+                }
+                rows::send(event, tally.count(event), root, listener)
+            });
+            let exit = match result.err().or_else(|| tally.shortfall()) {
+                Some(error @ Error::Output(_)) => return Err(error),
+                Some(error) => {
+                    let (exit, text) = (Exit::of_error(&error), error.to_string());
+                    let event =
+                        if exit == Exit::Findings { Event::fault } else { Event::incomplete };
+                    listener(event(&text)).map(|()| exit)?
+                }
+                // A package can be at fault although every file is in order.
+                None if is_tree => tally.exit(),
+                None => continue,
+            };
+            let verdict = match exit {
+                Exit::Passed => CheckVerdict::Matches,
+                Exit::Findings => CheckVerdict::Differs,
+                Exit::Incomplete => CheckVerdict::Failed("unchecked", Standing::Gap),
+            };
+            rows::row(thing, verdict, None, listener)?;
+        }
+        Ok(())
+    }
+
+    fn verify(
+        &self,
+        engine: &Engine,
+        thing: &Path,
+        carrier: &Carrier,
+        listener: &mut Listener,
+    ) -> Result<()> {
+        let pins = self.expected.iter().map(|text| pinned::readings(text, &self.algorithms));
+        let pins = pins.collect::<Result<Vec<_>>>()?;
+        let key = self.pubkey.as_deref();
+        // Where the user has said what to trust, a sidecar adds nothing.
+        let sidecars = (pins.is_empty() && key.is_none()).then(|| carrier::sidecars_of(thing));
+        let sidecars = sidecars.unwrap_or_default();
+        for sidecar in &sidecars {
+            self.sidecar(engine, sidecar, thing, listener)?;
+        }
+        if let (Some(key), Carrier::Index | Carrier::Evidence | Carrier::Other) = (key, carrier) {
+            if thing.is_dir() {
+                return Err(Error::damaged(
+                    thing,
+                    None,
+                    "--pubkey needs a manifest beside a folder",
+                ));
+            }
+            signed::read(thing, key, |_| Ok(()), listener)?;
+        }
+        match carrier {
+            Carrier::Manifest { manifest, root } => {
+                signed::audit(engine, &self.audit(manifest, root), key, &mut |event| match event {
+                    Event::Finding(it) if self.options.ignores(it.status) => Ok(()),
+                    event => listener(event),
+                })
+            }
+            Carrier::List => self.list(engine, thing, listener),
+            Carrier::Index => triage::check_index(thing, listener),
+            Carrier::Evidence => {
+                let expected = pins.iter().map(|readings| readings[0].clone()).collect_vec();
+                let (paths, selection) = ([thing.into()], Selection::default());
+                verify::run(engine, &paths, &selection, &Algorithms::default(), &expected, listener)
+            }
+            Carrier::Other if !pins.is_empty() => pinned::run(engine, thing, &pins, listener),
+            Carrier::Other if key.is_some() => {
+                rows::row(thing, CheckVerdict::Matches, None, listener)
+            }
+            Carrier::Other if !sidecars.is_empty() => Ok(()),
+            Carrier::Other => self.package(engine, thing, listener),
+        }
+    }
+
+    fn audit(&self, manifest: &Path, root: &Path) -> Audit {
+        Audit {
+            list: manifest.into(),
+            root: root.into(),
+            is_root_assumed: root == Path::new("."),
+            exclude: self.exclude.clone(),
+            only: self.only.clone(),
+            reach: self.reach.clone(),
+            algorithms: self.algorithms.clone(),
+            outputs: self.outputs.clone(),
+            ..Audit::default()
+        }
+    }
+
+    fn package(&self, engine: &Engine, path: &Path, listener: &mut Listener) -> Result<()> {
+        let advice = "give a digest with --expect, or the signer's key with --pubkey";
+        let Some(tree) = tree::open(path, &self.reach.inside)? else {
+            // The reader of lists may know it for something that it does not read.
+            let why = List::open(path, &self.algorithms).err().map(|error| error.to_string());
+            let why =
+                why.unwrap_or(format!("{}: it has no digests of named files", names::shown(path)));
+            return Err(Error::Refused(format!("{why}. To check the file itself, {advice}")));
+        };
+        let (filter, skip) =
+            (Filter::from_flags(&self.exclude, &self.only, &[path])?, self.outputs.clone());
+        let selection = Selection { filter, skip, ..self.reach.selection() };
+        let audit = PackageAudit {
+            tree,
+            selection,
+            by_sidecars: false,
+            packing_list: None,
+            listed_only: false,
+            allowed: &[],
+        };
+        audit.run(engine, listener)
+    }
+
+    /// Checks the files that a list names, from the current folder.
+    pub fn list(&self, engine: &Engine, path: &Path, listener: &mut Listener) -> Result<()> {
+        let (caveats, lines): (_, Box<dyn Iterator<Item = _>>) = match &self.pubkey {
+            None => {
+                let list = List::open(path, &self.algorithms)?;
+                (self.caveats(&list), Box::new(self.lines(list)))
+            }
+            // Nothing is checked by a line until all of them are known to be the signed ones.
+            Some(key) => {
+                let parse = |reader| {
+                    let list = List::read(reader, path, &self.algorithms)?;
+                    Ok((self.caveats(&list), self.lines(list).collect_vec()))
+                };
+                let (caveats, lines) = signed::read(path, key, parse, listener)?;
+                (caveats, Box::new(lines.into_iter()))
+            }
+        };
+        caveats.into_iter().try_for_each(|it| listener(Event::about(names::bytes(path), it)))?;
+        let filter = Filter::from_flags(&self.exclude, &self.only, &["."])?;
+        let mut unmatched = UnmatchedOnly::new(&filter);
+        let mut left_out = 0;
+        let selected = lines.filter_ok(|line| {
+            let CheckLine::File(file) = line else { return true };
+            let name = names::with_slashes(&file.name);
+            let name = name.strip_prefix(b"./").unwrap_or(&name);
+            if !unmatched.is_empty() {
+                unmatched.see(name, false);
+            }
+            let is_selected = filter.selects_everything() || filter.selects(name);
+            left_out += u64::from(!is_selected);
+            is_selected
+        });
+        lines::run(engine, path, selected, self.options, listener)?;
+        listener(Event::LeftOut(left_out))?;
+        unmatched.try_for_each(|only| {
+            listener(Event::incomplete(&format!(
+                "--only {} matches nothing in the list",
+                names::printable(only)
+            )))
+        })
+    }
+
+    fn caveats(&self, list: &List) -> Vec<NoticeKind<'static>> {
+        let more = "its links and attributes are not checked; `deepsum audit` does that";
+        let kind = if self.options.is_verb { NoticeKind::Incomplete } else { NoticeKind::Remark };
+        let caveats = [
+            list.about().caveat().map(NoticeKind::Remark),
+            loaded::has_more_than_files(list).then(|| kind(more)),
+        ];
+        let is_told = |it: &NoticeKind| {
+            self.options.warns_at_the_end || matches!(it, NoticeKind::Incomplete(_))
+        };
+        caveats.into_iter().flatten().filter(is_told).collect()
+    }
+
+    /// The one record of `NAME.sha256` is of the file NAME beside it, whatever that was called when
+    /// the record was made. `--check` takes any name as it is written.
+    fn lines(&self, list: List) -> impl Iterator<Item = Result<CheckLine>> + use<> {
+        let subject = carrier::subject_of(list.path());
+        let mut lines = list.into_check_lines(subject.clone());
+        let mut first = lines.by_ref().take(2).collect_vec();
+        if let ([Ok(CheckLine::File(only))], Some(subject)) = (&mut first[..], subject) {
+            let is_same_name = names::file_name(&only.name) == names::file_name(&subject);
+            if self.options.is_verb && (is_same_name || names::to_path(&subject).is_file()) {
+                only.name = subject;
+            }
+        }
+        first.into_iter().chain(lines)
+    }
+
+    /// Checks `file` alone, by a sidecar that may list other files too.
+    fn sidecar(
+        &self,
+        engine: &Engine,
+        sidecar: &Path,
+        file: &Path,
+        listener: &mut Listener,
+    ) -> Result<()> {
+        let own = names::bytes(file);
+        let lines = self.lines(List::open(sidecar, &self.algorithms)?).filter_map_ok(|mut line| {
+            if let CheckLine::File(listed) = &mut line {
+                let name = listed.name.strip_prefix(b"./").unwrap_or(&listed.name);
+                (listed.name == own || name == names::file_name(own)).then_some(())?;
+                listed.name = own.into();
+            }
+            Some(line)
+        });
+        lines::run(engine, sidecar, lines, self.options, listener)
+    }
+}

@@ -1,0 +1,59 @@
+//! Checks a file against digests that the user has typed.
+
+use std::io::Cursor;
+use std::iter::once;
+use std::path::Path;
+
+use crate::core::error::{Error, Result};
+use crate::core::names;
+use crate::core::record::{Algorithms, Record};
+use crate::engine::Engine;
+use crate::jobs::event::check::{CheckVerdict, CheckedFile};
+use crate::jobs::event::{Event, Listener};
+use crate::jobs::expected::ExpectedDigest;
+use crate::jobs::named;
+use crate::list::List;
+
+/// What one `--expect` may mean, likeliest first. There is at least one.
+pub type Readings = Vec<ExpectedDigest>;
+
+/// Reads `ALG:HEX`, or a bare digest, which goes by the rule for a list's unlabelled digests.
+pub fn readings(text: &str, hint: &Algorithms) -> Result<Readings> {
+    let refuse =
+        |problem: &str| Error::Refused(format!("--expect {}: {problem}", names::shown(text)));
+    if text.contains(':') {
+        return Ok(vec![text.parse().map_err(|problem: String| refuse(&problem))?]);
+    }
+    let digest = const_hex::decode(text.trim()).unwrap_or_default();
+    let list = List::read(Cursor::new(const_hex::encode(&digest)), Path::new(""), hint);
+    let column = list.ok().and_then(|list| list.columns().first().cloned());
+    let column = column.ok_or_else(|| refuse("give a whole digest, as HEX or ALG:HEX"))?;
+    let reading = |&algorithm| ExpectedDigest { algorithm, digest: digest.clone() };
+    Ok(column.likely().iter().map(reading).collect())
+}
+
+/// A file is read for the likeliest algorithms, and again for the others only if those fail.
+pub fn run(engine: &Engine, path: &Path, pins: &[Readings], listener: &mut Listener) -> Result<()> {
+    let name = names::bytes(path);
+    let rereads = path.is_file() && name != named::STDIN && pins.iter().any(|it| it.len() > 1);
+    let mut mismatch = None;
+    for most in rereads.then_some(1).into_iter().chain([usize::MAX]) {
+        let tried = pins.iter().flat_map(|readings| readings.iter().take(most));
+        let algorithms = tried.map(|it| it.algorithm).collect();
+        let each = |_, read: std::io::Result<Record>| {
+            let record = read.map_err(Error::at(path))?;
+            let differs = |it: &ExpectedDigest| {
+                it.mismatch(record.digest(&algorithms, it.algorithm).unwrap_or_default())
+            };
+            let unmet = pins.iter().find(|pin| pin.iter().all(|it| differs(it).is_some()));
+            mismatch = unmet.and_then(|readings| differs(&readings[0]));
+            Ok(())
+        };
+        named::hash(engine, &algorithms, once(name), |name| Some(name), each)?;
+        if mismatch.is_none() {
+            break;
+        }
+    }
+    let verdict = if mismatch.is_some() { CheckVerdict::Differs } else { CheckVerdict::Matches };
+    listener(Event::Checked(&CheckedFile { name, verdict, note: mismatch.as_deref() }))
+}

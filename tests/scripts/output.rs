@@ -1,0 +1,88 @@
+//! `--output`: what it may replace, and what a run that fails leaves there.
+
+use crate::MD5_OF_ABC;
+use crate::support::Scratch;
+
+fn recorded() -> Scratch {
+    let list = format!("{MD5_OF_ABC}  d/a\n");
+    let scratch = Scratch::with_files(&[("d/a", "abc"), ("list", &list), ("photo", "\0\0")]);
+    for line in ["update d.manifest d", "keygen -p pub -s key --no-password", "index list -o idx"] {
+        scratch.run(&format!("deepsum {line}")).exits(0);
+    }
+    scratch.run("deepsum sign -s key d.manifest").exits(0);
+    scratch.run("deepsum hash d --format json --output list.json").exits(0);
+    scratch.run("deepsum hash d --shard 1/1 --output share").exits(0);
+    scratch
+}
+
+#[test]
+fn it_never_replaces_what_the_run_needs() {
+    let scratch = recorded();
+    for (call, file) in [
+        ("audit d.manifest d", "./d.manifest"),
+        ("audit d.manifest d", "d.manifest.state"),
+        ("audit d.manifest d", "d/a"),
+        ("audit d.manifest d --pubkey pub", "pub"),
+        ("audit d.manifest d --pubkey pub", "d.manifest.minisig"),
+        ("update d.manifest d", "d.manifest"),
+        ("check d", "d.manifest"),
+        ("check list", "d/a"),
+        ("check list.json", "list.json"),
+        ("diff list d.manifest", "list"),
+        ("triage --good idx d", "idx"),
+        ("triage --bad=list.json d", "list.json"),
+        ("compare --against list.json d", "list.json"),
+        ("hash d/a photo", "photo"),
+        ("index list", "list"),
+        ("merge share", "share"),
+        // The file was meant for the argument that is now lacking.
+        ("audit d", "list"),
+        ("triage --bad list --format csv", "photo"),
+    ] {
+        let before = scratch.read(file);
+        scratch.run(&format!("deepsum {call} --output {file}")).exits(2);
+        assert_eq!(scratch.read(file), before, "{call} --output {file}");
+    }
+    scratch.run("deepsum update new d --output new").exits(2);
+    scratch.run("deepsum copy d --to c --output c.manifest").exits(2);
+    assert!(!scratch.path("new").exists() && !scratch.path("c.manifest").exists());
+}
+
+#[test]
+fn it_replaces_an_earlier_report_or_list_even_within_the_tree() {
+    let scratch = recorded();
+    for format in ["text", "json", "csv", "html", "junit", "github"] {
+        for call in ["audit d.manifest d -v", "triage --good list d", "check d"].repeat(2) {
+            scratch.run(&format!("deepsum {call} --format {format} --output d/report")).exits(0);
+        }
+    }
+    for _ in 0..2 {
+        scratch.run("deepsum hash d/a list --output list").exits(0);
+    }
+}
+
+#[test]
+fn a_wrong_call_leaves_no_green_or_empty_report() {
+    let scratch = recorded();
+    for wrong in ["--no-such-flag", "--threads many", "--case 7"] {
+        for format in ["json", "junit"] {
+            let line = format!("deepsum audit d.manifest d --format {format}");
+            let word = wrong.split(' ').next().unwrap();
+            scratch.run(&format!("{line} --output report")).exits(0);
+            scratch.run(&format!("{line} {wrong} --output report")).exits(2);
+            assert!(String::from_utf8(scratch.read("report")).unwrap().contains(word), "{wrong}");
+            assert!(scratch.run(&format!("{line} {wrong}")).exits(2).text().contains(word));
+        }
+    }
+    let refused = scratch.run("deepsum check list --format junit --output list").exits(2);
+    assert!(refused.text().contains("would replace list"), "{}", refused.text());
+}
+
+#[test]
+fn quiet_still_writes_a_report_to_its_file() {
+    let scratch = recorded();
+    scratch.write("d/new", "new");
+    let ran = scratch.run("deepsum audit d.manifest d -q --format csv --output report").exits(1);
+    assert_eq!((ran.text(), ran.stderr), Default::default());
+    assert!(String::from_utf8(scratch.read("report")).unwrap().contains("new,new"));
+}
