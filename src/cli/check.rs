@@ -98,6 +98,8 @@ impl CheckFlags {
             let shows_failures = is_quiet || self.format.is_for_failures();
             let options = self.checking.options(shows_failures, printer);
             let things = self.things()?;
+            let lists = if self.expect.is_empty() { &things[..] } else { &[] };
+            self.format.name_evidence(printer, lists, &things)?;
             let check = Check {
                 algorithms: self.algorithms.named(),
                 expected: self.expect.clone(),

@@ -89,6 +89,7 @@ pub fn run(arguments: CompareFlags) -> Result<Exit> {
         let algorithm = arguments.algorithms.named().iter().copied().at_most_one().ok();
         let problem = || Error::Refused("compare goes by one algorithm at a time".into());
         let algorithm = algorithm.ok_or_else(problem)?;
+        arguments.format.name_evidence(printer, &arguments.against, &arguments.paths)?;
         let request = CompareRequest {
             selection: Selection { skip: printer.own_files(), ..selection },
             algorithm,

@@ -1,6 +1,7 @@
 //! `--format` and `--output`, for every subcommand that reports.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use itertools::Itertools;
@@ -8,10 +9,12 @@ use itertools::Itertools;
 use super::colour::ColourFlag;
 use super::console::warn;
 use super::shared::{OutputFlag, QuietFlag};
+use super::tuning::Tuning;
 use crate::core::error::{Error, Result};
 use crate::core::names;
-use crate::core::text::{Output, Utc};
+use crate::core::text::Output;
 use crate::fixity::paths::quoted;
+use crate::jobs::provenance;
 use crate::jobs::tally::Exit;
 use crate::report::{FORMATS, Printer, ReportFormat, Show};
 
@@ -44,19 +47,23 @@ impl FormatFlag {
     /// Runs a job that has a report. All that can fail belongs in `job`, so that the report
     /// has the error.
     pub fn report(&self, job: impl FnOnce(&mut Printer) -> Result<()>) -> Result<Exit> {
-        let out = Output::to(self.output.path.as_deref())?;
+        let (out, refusal) = match Output::to(self.output.path.as_deref()) {
+            Ok(out) => (out, None),
+            Err(error) => (Output::stdout()?, Some(error)),
+        };
         let is_for_program = self.format.name != "text" && out.target().is_none();
         let mut printer = printer(self.colour.applied_to(out), self.format);
         if self.is_page() {
             self.case.iter().for_each(|case| printer.about("Case", names::bytes(case)));
             let words = std::env::args_os().map(|word| quoted(&names::shown(&word))).join(" ");
-            printer.about("Started", Utc::now().to_string().as_bytes());
             printer.about("Program", concat!("deepsum ", env!("CARGO_PKG_VERSION")).as_bytes());
             printer.about("Command", words.as_bytes());
             printer.about("Folder", names::bytes(&std::env::current_dir().unwrap_or_default()));
         }
         printer.run(|printer| {
-            if self.case.is_some() && !self.is_page() {
+            if let Some(error) = refusal {
+                return Err(error);
+            } else if self.case.is_some() && !self.is_page() {
                 return Err(Error::Refused("--case needs --format html".into()));
             } else if self.quiet.is_set && is_for_program {
                 return Err(Error::Refused("with --quiet, a --format needs --output FILE".into()));
@@ -64,6 +71,22 @@ impl FormatFlag {
             printer.is_quiet = self.quiet.is_set;
             job(printer)
         })
+    }
+
+    /// On a page, says exactly which lists and images the run rests on.
+    pub fn name_evidence(
+        &self,
+        printer: &mut Printer,
+        lists: &[PathBuf],
+        images: &[PathBuf],
+    ) -> Result<()> {
+        if self.is_page() {
+            let mut about = |label: &str, text: &str| printer.about(label, text.as_bytes());
+            provenance::of_images(images, &mut about);
+            Tuning::default()
+                .with_engine(|engine| provenance::of_lists(engine, lists, &mut about))?;
+        }
+        Ok(())
     }
 
     /// A test report has its passes too.

@@ -78,7 +78,7 @@ pub struct TriageFlags {
     #[arg(long, value_name = "SCORE")]
     threshold: Option<u32>,
 
-    /// Add modification times to JSON, CSV and HTML; in an image, all that it has
+    /// Add modification times to JSON, CSV and HTML; in an image, all times, number and owner
     #[arg(long)]
     times: bool,
 
@@ -124,6 +124,7 @@ pub fn run(arguments: TriageFlags) -> Result<Exit> {
         selection.stat = arguments.times;
         selection.images = images.unwrap_or(ImageUse::AsFile);
         let algorithms = arguments.algorithms.named();
+        let lists = [&good[..], &bad].concat();
         let references = References::load(&Lists { good, bad, algorithms, threshold })?;
         for path in &paths {
             printer.about("Examined", names::bytes(path));
@@ -131,6 +132,7 @@ pub fn run(arguments: TriageFlags) -> Result<Exit> {
         for (label, list) in references.descriptions() {
             printer.about(label, list.as_bytes());
         }
+        format.name_evidence(printer, &lists, &paths)?;
         arguments.tuning.with_engine(|engine| {
             triage::run(engine, &references, &paths, selection, export, &mut |event| {
                 printer.print(event)

@@ -15,6 +15,7 @@ mod lookup;
 pub mod merge;
 pub mod named;
 pub mod package;
+pub mod provenance;
 mod repair;
 pub mod root;
 pub mod signed;

@@ -6,14 +6,13 @@ use std::path::{Path, PathBuf};
 use crate::core::error::{Error, Result, describe};
 use crate::core::names;
 use crate::core::record::{Algorithm, Algorithms, Digests, Exact};
-use crate::core::text::Utc;
 use crate::engine::{Engine, Input, Outcome, Plan};
 use crate::jobs::event::image::{DigestCheck, Examined, FileCheck, ImageReport};
 use crate::jobs::event::{Event, Listener, NoticeKind};
 use crate::jobs::expected::ExpectedDigest;
 use crate::jobs::intake;
 use crate::source::image;
-use crate::source::image::ewf::{self, Evidence, StoredDigest, Value};
+use crate::source::image::ewf::{self, Evidence, StoredDigest};
 use crate::source::kit::is_damage;
 use crate::source::{Origin, Source};
 use crate::sys::{FileId, Kind};
@@ -130,10 +129,6 @@ fn examine(
     let files = files.transpose()?;
     evidence.confirm().map_err(Error::at(evidence.segment(0)))?;
 
-    let detail = |value: &Value| match value {
-        Value::Text(text) => text.clone(),
-        Value::Moment(seconds) => Utc::at(*seconds).to_string(),
-    };
     let flaw = |flaw: &ewf::Flaw| (evidence.segment(flaw.segment).into(), flaw.problem.clone());
     let run = |&(first, count): &(u64, u64)| first..=first.saturating_add(count - 1);
     let digests = checks(&plan, &evidence.digests, &computed);
@@ -150,7 +145,7 @@ fn examine(
         segments: evidence.segments().map(PathBuf::from).collect(),
         size: evidence.size(),
         sector_size: evidence.sector_size(),
-        case: evidence.case.details().map(|(name, value)| (name, detail(value))).collect(),
+        case: evidence.case.details().map(|(name, value)| (name, value.to_string())).collect(),
         acquisition_errors: evidence.acquisition_errors.iter().map(run).collect(),
         expected: expected.iter().map(compared).collect(),
         digests,

@@ -5,7 +5,7 @@ use std::io::Write;
 use super::describe::{Describe, ReportWriter, Totals};
 use crate::core::error::Result;
 use crate::core::names;
-use crate::core::text::{Field, FieldValue, Output, xml};
+use crate::core::text::{Field, FieldValue, Output, Utc, xml};
 use crate::jobs::event::{Notice, Standing};
 use crate::jobs::tally::{Exit, Tally};
 
@@ -22,7 +22,8 @@ h1 { font-size: 1.5em; overflow-wrap: anywhere } h2 { font-size: 1.1em; margin-t
 table { border-collapse: collapse; width: 100% } tr, li { break-inside: avoid }
 th, td { text-align: left; vertical-align: top; padding: .35em .9em .35em 0; border-top: 1px solid #ccc }
 th { width: 7em; white-space: nowrap } td, li { overflow-wrap: anywhere; white-space: pre-wrap }
-.counts { width: auto } .counts td { text-align: right; min-width: 5em }
+.more th, .more td { border-top: 0; padding-top: 0; font-size: .9em }
+.counts { width: auto; break-inside: avoid } .counts td { text-align: right; min-width: 5em }
 .failure th, .incomplete { color: #a00; font-weight: bold }
 .path { font-weight: 600 } .facts { font-size: .82em; color: #333 } .facts b { font-weight: normal; color: #666 }
 code { font-family: ui-monospace, monospace }
@@ -34,6 +35,7 @@ code { font-family: ui-monospace, monospace }
 /// The counts come first on the page, so the rest waits for them.
 #[derive(Default)]
 pub struct HtmlReport {
+    started: Started,
     case: Option<String>,
     about: Vec<u8>,
     counts: Vec<u8>,
@@ -44,12 +46,22 @@ pub struct HtmlReport {
     total: u64,
 }
 
+struct Started(Utc);
+
+impl Default for Started {
+    fn default() -> Self {
+        Self(Utc::now())
+    }
+}
+
 impl ReportWriter for HtmlReport {
     fn about(&mut self, label: &str, value: &[u8]) {
         if label == "Case" {
             self.case = Some(escaped(value));
         }
-        _ = writeln!(self.about, "<tr><th>{label}</th><td>{}</td></tr>", escaped(value));
+        // A fact without a label goes on from the one before.
+        let class = if label.is_empty() { " class=\"more\"" } else { "" };
+        _ = writeln!(self.about, "<tr{class}><th>{label}</th><td>{}</td></tr>", escaped(value));
     }
 
     fn notice(&mut self, _: &mut Output, notice: Notice) -> Result<bool> {
@@ -83,6 +95,8 @@ impl ReportWriter for HtmlReport {
         if tally.left_out > 0 {
             self.about("Left out", format!("{} on request", tally.left_out).as_bytes());
         }
+        self.about("Started", self.started.0.to_string().as_bytes());
+        self.about("Ended", Utc::now().to_string().as_bytes());
         let (class, outcome) = match tally.exit() {
             Exit::Passed => ("passed", "Passed."),
             Exit::Findings => ("incomplete", "Failed: see the findings below."),

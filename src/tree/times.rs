@@ -1,32 +1,52 @@
-//! A file's times, for `--times`.
+//! A file's times, and within an image its number and owner, for `--times`.
+
+use itertools::chain;
 
 use super::entry::StoredMetadata;
 use crate::core::text::{Field, Utc, field};
 use crate::sys::{Stat, Timestamp};
 
-/// When a file was modified, changed, accessed and created, as far as that is reported.
+/// What a timeline has of a file, as far as that is reported.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct FileTimes([Option<Timestamp>; 4]);
+pub struct FileTimes {
+    times: [Option<Timestamp>; 4],
+    numbers: [Option<u64>; 3],
+}
 
 impl FileTimes {
     /// As DFXML and The Sleuth Kit call them.
-    const KEYS: [&str; 4] = ["mtime", "ctime", "atime", "crtime"];
+    const KEYS: [&str; 7] = ["mtime", "ctime", "atime", "crtime", "inode", "uid", "gid"];
 
-    /// The columns of a table. Outside images and archives, copying alters all but the first time.
+    /// The columns of a table. Outside images and archives, copying alters all but the first.
     pub fn columns(is_inside: bool) -> &'static [&'static str] {
-        &Self::KEYS[..if is_inside { 4 } else { 1 }]
+        if is_inside { &Self::KEYS } else { &Self::KEYS[..1] }
     }
 
     pub fn of(stored: Option<&StoredMetadata>, stat: Option<&Stat>) -> Self {
-        Self(match stored {
-            Some(it) => [it.modified, it.changed, it.accessed, it.created],
-            None => [stat.map(|stat| stat.modified), None, None, None],
-        })
+        let Some(it) = stored else {
+            let times = [stat.map(|stat| stat.modified), None, None, None];
+            return Self { times, ..Self::default() };
+        };
+        let (user, group) = it.owner.map(|(user, group)| (user.into(), group.into())).unzip();
+        Self {
+            times: [it.modified, it.changed, it.accessed, it.created],
+            numbers: [it.number, user, group],
+        }
+    }
+
+    /// The number and the owner, each after its key.
+    pub fn numbers(self) -> impl Iterator<Item = (&'static str, Option<u64>)> {
+        Self::KEYS.into_iter().skip(self.times.len()).zip(self.numbers)
+    }
+
+    /// A cell for each of the [`columns`](Self::columns).
+    pub fn cells(self) -> impl Iterator<Item = Option<String>> {
+        chain(self.texts(), self.numbers.map(|number| number.map(|it| it.to_string())))
     }
 
     /// Each time in RFC 3339, with a fraction of a second if it has one.
     pub fn texts(self) -> [Option<String>; 4] {
-        self.0.map(|time| {
+        self.times.map(|time| {
             let Timestamp { seconds, nanoseconds } = time?;
             let fraction = format!(".{nanoseconds:09}");
             let fraction = fraction.trim_end_matches('0').trim_end_matches('.');
@@ -35,6 +55,7 @@ impl FileTimes {
     }
 
     pub fn fields<'a>(self) -> impl Iterator<Item = Field<'a>> {
-        Self::KEYS.into_iter().zip(self.texts()).map(|(key, text)| field(key, text))
+        let times = Self::KEYS.into_iter().zip(self.texts()).map(|(key, text)| field(key, text));
+        times.chain(self.numbers().map(|(key, number)| field(key, number)))
     }
 }

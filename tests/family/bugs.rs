@@ -326,11 +326,19 @@ fn b24_values_are_read_whole_or_refused() {
     assert!(scratch.run("md5deep -l -p 1kb big").exits(0).lines()[1].ends_with("offset 1024-1024"));
     for flags in ["-p 1.5k", "-p -1", "--threads x", "-p 99e"] {
         assert_eq!(
-            scratch.run(&format!("md5deep {flags} a")).exits(64).mentions(flags.split(' ').next().unwrap()).text(),
+            scratch
+                .run(&format!("md5deep {flags} a"))
+                .exits(64)
+                .mentions(flags.split(' ').next().unwrap())
+                .text(),
             ""
         );
         assert_eq!(
-            scratch.run(&format!("hashdeep {flags} a")).exits(1).mentions(flags.split(' ').next().unwrap()).text(),
+            scratch
+                .run(&format!("hashdeep {flags} a"))
+                .exits(1)
+                .mentions(flags.split(' ').next().unwrap())
+                .text(),
             ""
         );
     }

@@ -91,6 +91,7 @@ fn a_pinned_digest() {
     for digest in [&SHA256_OF_ABC[1..], &SHA256_OF_ABC[2..], "xyz", "sha256:00"] {
         run(&scratch, &format!("check d/a --expect {digest}")).exits(2).mentions("--expect");
     }
+    run(&scratch, &format!("check gone --expect {MD5_OF_ABC}")).exits(1);
     run(&scratch, &format!("check d/a d/e/b --expect {MD5_OF_ABC}")).exits(2);
 }
 
@@ -139,6 +140,20 @@ fn a_package() {
         let scratch = files();
         run(&scratch, &format!("copy d --to p --package {kind}")).exits(0);
         sees_one_byte(&scratch, "p", if kind == "bag" { "p/data/a" } else { "p/a" });
+    }
+}
+
+#[test]
+#[cfg(unix)]
+#[ignore = "needs tar"]
+fn a_package_in_an_archive() {
+    let scratch = files();
+    run(&scratch, "copy d --to p --package bag").exits(0);
+    for status in [0, 1] {
+        let mut tar = std::process::Command::new("tar");
+        Ran::of(tar.args(["czf", "p.tgz", "p"]).current_dir(scratch.root())).exits(0);
+        run(&scratch, "check p.tgz").exits(status);
+        flip(&scratch, "p/data/a");
     }
 }
 

@@ -14,6 +14,7 @@ mod output;
 mod reports;
 mod selecting;
 mod tally;
+mod timeline;
 mod tree;
 
 const MD5_OF_ABC: &str = "900150983cd24fb0d6963f7d28e17f72";

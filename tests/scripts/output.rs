@@ -76,6 +76,8 @@ fn a_wrong_call_leaves_no_green_or_empty_report() {
     }
     let refused = scratch.run("deepsum check list --format junit --output list").exits(2);
     assert!(refused.text().contains("would replace list"), "{}", refused.text());
+    let refused = scratch.run("deepsum check list --format junit --output absent/report").exits(2);
+    assert!(refused.text().contains("absent/report"), "{}", refused.text());
 }
 
 #[test]

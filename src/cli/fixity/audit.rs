@@ -1,6 +1,7 @@
 //! `deepsum audit`.
 
 use std::path::{Path, PathBuf};
+use std::slice;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -178,6 +179,11 @@ impl AuditArgs {
         if self.history {
             printer.show = Show::All;
         }
+        self.reporting.format.name_evidence(
+            printer,
+            slice::from_ref(&self.list),
+            &[root.into()],
+        )?;
         let audit = Audit {
             only: self.selecting.only()?,
             reach: self.selecting.reach(&self.tuning)?,

@@ -55,6 +55,8 @@ pub struct DiffArgs {
 impl DiffArgs {
     pub fn run(self) -> Result<Exit> {
         self.reporting.report(&self.new, &self.allowing.allow, |printer| {
+            let sides = [self.old.clone(), self.new.clone()];
+            self.reporting.format.name_evidence(printer, &sides, &sides)?;
             let diff = Diff {
                 only: self.selecting.only()?,
                 reach: self.selecting.reach(&self.tuning)?,

@@ -16,7 +16,7 @@ use crate::report::Printer;
 #[derive(Debug, clap::Args)]
 pub struct Reporting {
     #[command(flatten)]
-    format: FormatFlag,
+    pub format: FormatFlag,
 
     /// List ok and unchecked files too
     #[arg(short, long, action = clap::ArgAction::Count, conflicts_with = "quiet")]

@@ -238,7 +238,7 @@ pub struct SharedFlags {
     #[arg(short = 'w', hide_short_help = true)]
     pub which: bool,
 
-    /// Add modification times to CSV, JSON and DFXML; in an image, all that it has
+    /// Add modification times to CSV, JSON and DFXML; in an image, all times, number and owner
     #[arg(long, hide_short_help = true)]
     pub times: bool,
 

@@ -39,7 +39,11 @@ impl<'a> Presentation<'a> {
             "-n prints names only; leave out --format",
         )?;
         refuse_if(
-            flags.times && format.is_none_or(|format| format.holds != Holds::Any),
+            name == Some("body") && (flags.piece_size.is_some() || flags.nul),
+            "--format body has a line for each whole file: leave out -p and -0",
+        )?;
+        refuse_if(
+            flags.times && format.is_none_or(|it| !matches!(it.holds, Holds::Any | Holds::Md5)),
             "--times needs --format csv, json or dfxml",
         )?;
         refuse_if(
@@ -70,6 +74,7 @@ impl<'a> Presentation<'a> {
         self.request.algorithms.clone().unwrap_or_else(|| match self.holds() {
             Holds::Any | Holds::Short => Algorithms::standard(),
             Holds::Exact | Holds::OneExact => Algorithms::from_iter([Exact::Sha256]),
+            Holds::Md5 => Algorithms::from_iter([Exact::Md5]),
             Holds::Only(similarity) => Algorithms::from_iter([similarity]),
         })
     }
@@ -95,6 +100,9 @@ impl<'a> Presentation<'a> {
             }
             Holds::Only(own) if *columns != [own.into()] => {
                 "the format of a similarity digest holds that digest alone: leave out -c"
+            }
+            Holds::Md5 if *columns != [Exact::Md5.into()] => {
+                "--format body holds MD5 alone: leave out -c"
             }
             _ => return Ok(columns),
         };

@@ -10,6 +10,7 @@ use crate::fixity::loaded;
 use crate::fixity::package::sidecars;
 use crate::list::{self, ListFile, NameUse};
 use crate::source::image;
+use crate::tree::{self, InsideOptions};
 
 /// What `copy` puts after a folder's name, for the manifest beside it.
 const MANIFEST: &str = ".manifest";
@@ -56,10 +57,15 @@ impl Carrier {
             {
                 Self::Other
             }
-            _ if list::resembles_a_list(path) => Self::List,
+            // A tar file of a bag has enough digests in it to be read as a damaged list.
+            _ if list::resembles_a_list(path) && !is_container(path) => Self::List,
             _ => Self::Other,
         }
     }
+}
+
+fn is_container(path: &Path) -> bool {
+    !matches!(tree::open(path, &InsideOptions::default()), Ok(None))
 }
 
 fn manifest_beside(path: &Path) -> Option<PathBuf> {

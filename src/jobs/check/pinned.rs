@@ -9,7 +9,7 @@ use crate::core::names;
 use crate::core::record::{Algorithms, Record};
 use crate::engine::Engine;
 use crate::jobs::event::check::{CheckVerdict, CheckedFile};
-use crate::jobs::event::{Event, Listener};
+use crate::jobs::event::{Event, Listener, Standing};
 use crate::jobs::expected::ExpectedDigest;
 use crate::jobs::named;
 use crate::list::List;
@@ -35,6 +35,10 @@ pub fn readings(text: &str, hint: &Algorithms) -> Result<Readings> {
 /// A file is read for the likeliest algorithms, and again for the others only if those fail.
 pub fn run(engine: &Engine, path: &Path, pins: &[Readings], listener: &mut Listener) -> Result<()> {
     let name = names::bytes(path);
+    if name != named::STDIN && path.try_exists().is_ok_and(|exists| !exists) {
+        let verdict = CheckVerdict::Failed("missing", Standing::Fault);
+        return listener(Event::Checked(&CheckedFile { name, verdict, note: None }));
+    }
     let rereads = path.is_file() && name != named::STDIN && pins.iter().any(|it| it.len() > 1);
     let mut mismatch = None;
     for most in rereads.then_some(1).into_iter().chain([usize::MAX]) {

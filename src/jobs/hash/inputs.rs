@@ -89,6 +89,7 @@ impl InputPlace {
             name: if root.is_bare { last_component(path) } else { root.name(path, room) },
             below_argument: image.as_deref().unwrap_or_else(|| root.below(path)),
             is_stdin: entry.is_none(),
+            entry,
             stat: entry.and_then(|entry| entry.stat.as_deref()),
             stored: entry.and_then(Entry::stored_metadata),
             ..Row::default()

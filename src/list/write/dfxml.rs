@@ -262,5 +262,8 @@ fn times(row: &Row, are_requested: bool) -> Vec<(&'static str, String)> {
         (None, None) => Vec::new(),
     };
     let tags = FileTimes::columns(true).iter();
-    tags.zip(texts).filter_map(|(&tag, text)| Some((tag, text?))).collect()
+    let times = tags.zip(texts).filter_map(|(&tag, text)| Some((tag, text?)));
+    // The schema has the number and the owner before the times.
+    let numbers = row.times().numbers().filter(|_| are_requested);
+    numbers.filter_map(|(tag, number)| Some((tag, number?.to_string()))).chain(times).collect()
 }

@@ -1,5 +1,6 @@
 //! The table of formats that `--format` names when hashing.
 
+use super::body::BodyWriter;
 use super::dfxml::DfxmlWriter;
 use super::hashdeep::HashdeepWriter;
 use super::similar::SimilarityWriter;
@@ -25,6 +26,7 @@ pub enum Holds {
     Exact,
     OneExact,
     Only(Similarity),
+    Md5,
 }
 
 pub const OUTPUT_FORMATS: &[OutputFormat] = &[
@@ -35,6 +37,7 @@ pub const OUTPUT_FORMATS: &[OutputFormat] = &[
     format("csv", Holds::Any, |it| Box::new(CsvWriter(it))),
     format("json", Holds::Any, |it| Box::new(JsonWriter::new(&it))),
     format("dfxml", Holds::Any, |it| Box::new(DfxmlWriter::valid(it))),
+    format("body", Holds::Md5, |_| Box::new(BodyWriter)),
     format("ssdeep", Holds::Only(Similarity::Ssdeep), SimilarityWriter::boxed),
     format("tlsh", Holds::Only(Similarity::Tlsh), SimilarityWriter::boxed),
     format("sdhash", Holds::Only(Similarity::Sdhash), SimilarityWriter::boxed),

@@ -1,5 +1,6 @@
 //! The formats of hashing and matching runs: one [`ListWriter`] for each.
 
+mod body;
 mod command_line;
 mod dfxml;
 mod formats;

@@ -6,16 +6,17 @@ use crate::core::record::{Algorithm, Digests, Similarity};
 use crate::core::text;
 use crate::digest::similarity::NO_TLSH;
 use crate::sys::Stat;
-use crate::tree::{FileTimes, StoredMetadata};
+use crate::tree::{Entry, FileTimes, StoredMetadata};
 
 /// An input, or one piece of it.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Default)]
 pub struct Row<'a> {
     /// The input's name, with no offsets.
     pub name: &'a [u8],
     /// The part of its path that lies below the argument, which decides its place in the order.
     pub below_argument: &'a [u8],
     pub is_stdin: bool,
+    pub entry: Option<&'a Entry>,
     pub stat: Option<&'a Stat>,
     /// For a file within an image or an archive.
     pub stored: Option<&'a StoredMetadata>,

@@ -33,7 +33,7 @@ impl ListWriter for CsvWriter {
         }
         row.append_cells(line, &self.0.columns);
         if !self.0.times.is_empty() {
-            for time in row.times().texts().into_iter().take(self.0.times.len()) {
+            for time in row.times().cells().take(self.0.times.len()) {
                 _ = write!(line, "{},", time.unwrap_or_default());
             }
         }

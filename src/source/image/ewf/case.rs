@@ -1,12 +1,25 @@
 //! What the examiner and the imaging program recorded about an acquisition.
 
+use std::fmt;
+
 use itertools::Itertools;
+
+use crate::core::text::Utc;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Value {
     Text(String),
     /// Seconds since the start of 1970, in UTC.
     Moment(i64),
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Text(text) => out.write_str(text),
+            Self::Moment(seconds) => Utc::at(*seconds).fmt(out),
+        }
+    }
 }
 
 /// Each detail's name, then its tags in versions 1 and 2 of the format. The password's hash is

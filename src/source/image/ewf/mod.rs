@@ -16,7 +16,6 @@ mod v2;
 use std::io;
 use std::path::Path;
 
-pub use case::Value;
 pub use evidence::Evidence;
 pub use logical::File;
 pub use media::Fault;

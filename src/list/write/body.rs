@@ -1,0 +1,61 @@
+//! The Sleuth Kit's body file, from which `mactime` makes a timeline.
+
+use std::io::Write;
+
+use super::{ListWriter, Needs, Row};
+use crate::core::error::Result;
+use crate::core::record::Exact;
+use crate::core::text::Output;
+use crate::tree::Entry;
+
+/// `MD5|name|inode|mode|uid|gid|size|atime|mtime|ctime|crtime`. `mactime` drops a line with an empty
+/// number, so what is not known is 0.
+pub struct BodyWriter;
+
+impl ListWriter for BodyWriter {
+    /// Taken before the file is read, which may change its atime.
+    fn needs(&self) -> Needs {
+        Needs { stat: true, ..Needs::default() }
+    }
+
+    fn row(&mut self, out: &mut Output, row: &Row) -> Result<()> {
+        let found = row.entry.and_then(|entry| Entry::metadata(entry).ok()).unwrap_or_default();
+        let line = out.line();
+        match row.digests {
+            Some(_) => row.append_digest(line, 0, Exact::Md5.into()),
+            None => line.push(b'0'),
+        }
+        line.push(b'|');
+        // `mactime` decodes these.
+        for &byte in row.name {
+            match byte {
+                b'|' | b'%' | 0..0x20 | 0x7f => _ = write!(line, "%{byte:02X}"),
+                _ => line.push(byte),
+            }
+        }
+        let (number, (user, group)) = (found.number.unwrap_or(0), found.owner.unwrap_or_default());
+        let mode = letters(found.mode.unwrap_or(0));
+        _ = write!(line, "|{number}|r/r{mode}|{user}|{group}|{}", row.size);
+        for time in [found.accessed, found.modified, found.changed, found.created] {
+            _ = write!(line, "|{}", time.map_or(0, |time| time.seconds));
+        }
+        out.end_line()
+    }
+}
+
+/// Permissions as `ls -l` shows them.
+fn letters(mode: u32) -> String {
+    let has = |bit: u32| mode & bit != 0;
+    let triple = |shift: u32, special: u32, [with_exec, without]: [char; 2]| {
+        let exec = match (has(special), has(1 << shift)) {
+            (true, true) => with_exec,
+            (true, false) => without,
+            (false, true) => 'x',
+            (false, false) => '-',
+        };
+        [if has(4 << shift) { 'r' } else { '-' }, if has(2 << shift) { 'w' } else { '-' }, exec]
+    };
+    let (set_id, sticky) = (['s', 'S'], ['t', 'T']);
+    let triples = [triple(6, 0o4000, set_id), triple(3, 0o2000, set_id), triple(0, 0o1000, sticky)];
+    triples.as_flattened().iter().collect()
+}
