@@ -20,7 +20,9 @@ pub fn read<T>(
     listener: &mut Listener,
 ) -> Result<T> {
     if list::is_stdin(path) {
-        return Err(Error::Refused("--pubkey needs a file, with its signature beside it".into()));
+        return Err(Error::Refused(
+            "--pubkey needs its subject to be a file, with the signature beside it".into(),
+        ));
     }
     let (parsed, comment) = sign::read_verified(path, key, |reader| parse(Box::new(reader)))?;
     let comment = comment.replace('\t', " ");

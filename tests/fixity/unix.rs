@@ -82,7 +82,7 @@ fn links_are_recorded_by_their_targets() {
 }
 
 #[test]
-fn links_lead_nowhere_without_follow() {
+fn a_manifest_is_not_checked_through_links_as_a_list_is() {
     let scratch = recorded();
     scratch.write("list", sums(str::to_owned));
     for name in ["a", "e"] {
@@ -90,7 +90,7 @@ fn links_lead_nowhere_without_follow() {
         symlink(scratch.path(name), scratch.path(format!("tree/{name}"))).unwrap();
     }
     scratch.finds("audit m tree", 1, &["changed a", "new e", "missing e/f"]);
-    scratch.finds("audit list tree --listed", 1, &["changed a", "missing e/f"]);
+    scratch.finds("audit list tree --listed", 0, &[]).mentions("leads out of the root");
     scratch.finds("audit list tree --follow", 0, &[]);
 }
 
