@@ -104,7 +104,7 @@ pub fn is_split_raw(path: &Path) -> bool {
 
 /// Whether a name is such as `disk.E01`.
 pub fn is_named_as_evidence(path: &Path) -> bool {
-    ewf::first_by_name(path).is_some()
+    ewf::first_by_name(&ImageOptions::default(), path).is_some()
 }
 
 /// Whether a file is a segment of EWF evidence, or is named as the first of one.
