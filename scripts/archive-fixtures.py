@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Makes the tar, zip, partition and nested-image fixtures, and the manual's sample image.
 
-Needs GNU tar, zip, xz, zstd, pzstd, bzip2, fdisk, 7z, ewfacquire, qemu-img, mke2fs,
-mkfs.fat and mtools.
+Needs GNU tar, zip, xz, zstd, pzstd, bzip2, lz4, lzip, fdisk, 7z, ewfacquire, qemu-img,
+mke2fs, mkfs.fat and mtools.
 """
 
 import gzip
@@ -56,8 +56,10 @@ def make_tars() -> None:
         keep(
             f"tar-pax-{version}", shell(f"{tar} --format=pax --sparse --sparse-version={version} .")
         )
-    for packer in ("gzip", "bzip2", "xz", "zstd", "pzstd"):
+    for packer in ("gzip", "bzip2", "xz", "zstd", "pzstd", "lz4", "lzip"):
         keep(f"tar-{packer}", shell(f"{tar} --sparse . | split -b 70000 --filter='{packer} -c'"))
+    for name, packer in (("lzma", "xz --format=lzma"), ("lz4-legacy", "lz4 -l")):
+        keep(f"tar-{name}", shell(f"{tar} --sparse . | {packer} -c"))
 
 
 def make_zips() -> None:

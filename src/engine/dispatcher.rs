@@ -8,16 +8,15 @@ use super::batch::FileBatch;
 use super::context::RunContext;
 use super::first_pass::FirstPass;
 use super::input::{Consumer, Input, Outcome, Plan};
+use super::read_ahead::ReadAhead;
 use super::settings::Engine;
 use super::sink::{Sink, SinkSlot};
-use super::stored::{LARGEST_READ_AHEAD, ReadAheadFile, StoredGroup};
-use super::task::{
-    CacheState, FailureFlag, InputTask, PendingResult, TASKS_PER_JOB, ThreadMessage,
-};
+use super::stored::StoredGroup;
+use super::task::{FailureFlag, InputTask, PendingResult, TASKS_PER_JOB, ThreadMessage};
 use super::threads::RunThreads;
 use super::window::{COST_OF_A_CONTAINER, ReorderWindow};
 use crate::core::error::Result;
-use crate::source::Origin;
+use crate::source::{Origin, StoredFile};
 
 /// An idle worker is given a job as soon as there are this many tasks.
 const FEWEST_TASKS_PER_JOB: usize = 48;
@@ -56,7 +55,7 @@ impl Engine {
     }
 }
 
-struct Dispatcher<'a, T, C> {
+pub struct Dispatcher<'a, T, C> {
     engine: &'a Engine,
     plan: &'a Plan,
     failure: FailureFlag,
@@ -64,6 +63,7 @@ struct Dispatcher<'a, T, C> {
     /// Admitted, and not yet handed out.
     tasks: Vec<InputTask>,
     stored: StoredGroup,
+    ahead: ReadAhead,
     /// How many tasks have been handed out and have no result yet.
     unanswered: usize,
     /// Started when first needed.
@@ -71,11 +71,11 @@ struct Dispatcher<'a, T, C> {
 }
 
 impl<'a, T, C: Consumer<T>> Dispatcher<'a, T, C> {
-    fn new(engine: &'a Engine, plan: &'a Plan, consumer: &'a mut C) -> Self {
+    pub fn new(engine: &'a Engine, plan: &'a Plan, consumer: &'a mut C) -> Self {
         let window = ReorderWindow::new(plan, consumer, engine);
         let (tasks, failure) = (Vec::with_capacity(TASKS_PER_JOB), FailureFlag::default());
-        let stored = StoredGroup::default();
-        Self { engine, plan, failure, window, tasks, stored, unanswered: 0, threads: None }
+        let (stored, ahead) = (StoredGroup::default(), ReadAhead::default());
+        Self { engine, plan, failure, window, tasks, stored, ahead, unanswered: 0, threads: None }
     }
 
     /// Fails if the run was cancelled, or if some result will never come.
@@ -83,7 +83,7 @@ impl<'a, T, C: Consumer<T>> Dispatcher<'a, T, C> {
         self.engine.cancel().check().and_then(|()| self.failure.check())
     }
 
-    fn hash_all(
+    pub fn hash_all(
         &mut self,
         inputs: impl Iterator<Item = (Input<T>, Option<Box<dyn Sink>>)>,
     ) -> Result<()> {
@@ -100,22 +100,24 @@ impl<'a, T, C: Consumer<T>> Dispatcher<'a, T, C> {
         if self.threads.is_none() && !self.engine.settings.skips_cache_check() {
             self.first_pass_here()?;
         }
-        self.hand_out()?;
-        while !self.window.is_empty() {
-            self.await_message()?;
-        }
+        self.await_until(|it| it.window.is_empty())?;
         self.check()
     }
 
     /// Gives an input its place in the window, after waiting for room if there is none.
     fn admit(&mut self, Input { origin, tag }: Input<T>, sink: SinkSlot) -> Result<()> {
         let mut cost = self.window.cost(&origin);
+        let file = if let Origin::Stored(file) = &origin { Some(file) } else { None };
+        let may_be_known = !(self.plan.has_pieces() || sink.is_some());
+        let known = file.filter(|_| may_be_known).and_then(|it| it.digests(&self.plan.algorithms));
         // The files of a container are admitted together, however full that makes the window.
         if self.stored.takes(&origin) {
             self.stored.add_cost(cost);
         } else {
             self.hand_out_stored()?;
-            cost += if matches!(origin, Origin::Stored(_)) { COST_OF_A_CONTAINER } else { 0 };
+            let is_new =
+                |file: &Arc<dyn StoredFile>| self.stored.enter(file.place()) || known.is_none();
+            cost += if file.is_some_and(is_new) { COST_OF_A_CONTAINER } else { 0 };
             self.await_room(cost)?;
         }
         if matches!(origin, Origin::Nothing) {
@@ -123,48 +125,52 @@ impl<'a, T, C: Consumer<T>> Dispatcher<'a, T, C> {
             return self.window.deliver();
         }
         let pending = PendingResult::new(self.window.admit(tag, cost, None), sink, &self.failure);
-        let task =
-            InputTask { pending, origin, size: None, cache: CacheState::Unknown, started: None };
-        if let Origin::Stored(file) = &task.origin {
-            self.stored.add(file.place(), task);
-            return Ok(());
+        match (file, known) {
+            (Some(file), Some(known)) => {
+                self.window.add_result(match known {
+                    Ok(digests) => pending.hashed(file.size(), digests, None),
+                    Err(error) => pending.failed(error),
+                })?;
+                self.window.deliver()
+            }
+            (Some(file), None) => {
+                self.stored.add(file.place(), InputTask::new(pending, origin));
+                Ok(())
+            }
+            (None, _) => self.push(InputTask::new(pending, origin)),
         }
-        self.push(task)
+    }
+
+    /// Admits the next file of a stream, and returns once the stream may go on.
+    pub fn admit_in_turn(&mut self, file: Arc<dyn StoredFile>, tag: T) -> Result<()> {
+        self.check()?;
+        let origin = Origin::Stored(file.clone());
+        let cost = self.window.cost(&origin);
+        self.await_room(cost)?;
+        let index = self.window.admit(tag, cost, None);
+        let pending = PendingResult::new(index, SinkSlot::default(), &self.failure);
+        self.push_in_turn(InputTask::new(pending, origin), &*file)
     }
 
     fn await_room(&mut self, cost: u64) -> Result<()> {
-        if !self.window.has_room(cost) {
-            self.hand_out()?;
-            while !(self.window.is_worth_refilling() && self.window.has_room(cost)) {
-                self.await_message()?;
+        match self.window.has_room(cost) {
+            true => Ok(()),
+            false => {
+                self.await_until(|it| it.window.is_worth_refilling() && it.window.has_room(cost))
             }
         }
-        Ok(())
     }
 
-    /// Only one thread may read a stream. This one reads its smaller files for the workers, and
-    /// waits while they read a large one.
     fn hand_out_stored(&mut self) -> Result<()> {
         if self.stored.is_empty() {
             return Ok(());
         }
-        let has_pieces = self.plan.piece_size.is_some() || self.plan.head_size.is_some();
-        let (mut files_ahead, mut bytes_ahead) = (0, 0);
-        for (place, mut task) in self.stored.take_sorted(!has_pieces) {
+        for (place, task) in self.stored.take_sorted(!self.plan.has_pieces()) {
             self.check()?;
             match &task.origin {
-                Origin::Stored(file) if place.is_in_turn && file.size() > LARGEST_READ_AHEAD => {
-                    self.push(task)?;
-                    self.await_answers(0)?;
-                }
                 Origin::Stored(file) if place.is_in_turn => {
-                    (files_ahead, bytes_ahead) = (files_ahead + 1, bytes_ahead + file.size());
-                    task.origin = Origin::Stored(Arc::new(ReadAheadFile::of(&**file)));
-                    self.push(task)?;
-                    if bytes_ahead > LARGEST_READ_AHEAD {
-                        self.await_answers(std::mem::take(&mut files_ahead))?;
-                        bytes_ahead = 0;
-                    }
+                    let file = file.clone();
+                    self.push_in_turn(task, &*file)?;
                 }
                 _ => self.push(task)?,
             }
@@ -172,10 +178,29 @@ impl<'a, T, C: Consumer<T>> Dispatcher<'a, T, C> {
         Ok(())
     }
 
-    /// Hands out what there is, and waits until no more than `left` tasks have no result.
-    fn await_answers(&mut self, left: usize) -> Result<()> {
+    /// Only one thread may read a stream. This one reads its smaller files ahead for the workers,
+    /// and waits while they read a large one.
+    fn push_in_turn(&mut self, mut task: InputTask, file: &dyn StoredFile) -> Result<()> {
+        let most = ReadAhead::limit(&self.engine.settings);
+        if file.size() > most / 3 {
+            self.push(task)?;
+            return self.await_until(|it| it.unanswered == 0);
+        }
+        if self.ahead.held() + file.size() > most {
+            self.await_until(|it| it.ahead.held() + file.size() <= most)?;
+        }
+        task.origin = self.ahead.read(task.pending.index, file);
+        self.push(task)?;
+        if self.ahead.is_worth_handing_out() {
+            self.hand_out()?;
+        }
+        self.take_waiting_messages()
+    }
+
+    /// Hands out what there is, and takes results until `is_done`.
+    fn await_until(&mut self, is_done: impl Fn(&Self) -> bool) -> Result<()> {
         self.hand_out()?;
-        while self.unanswered > left {
+        while !is_done(self) {
             self.await_message()?;
         }
         Ok(())
@@ -255,6 +280,7 @@ impl<'a, T, C: Consumer<T>> Dispatcher<'a, T, C> {
                 self.engine.meter.files_done.add(results.len() as u64);
                 self.unanswered -= results.len();
                 for result in results {
+                    self.ahead.release(result.pending.index);
                     let copies = self.stored.copies_of(&result);
                     copies.into_iter().try_for_each(|copy| self.window.add_result(copy))?;
                     self.window.add_result(result)?;

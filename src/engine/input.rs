@@ -32,6 +32,11 @@ impl Plan {
         Self { algorithms, whole: true, piece_size: None, head_size: None }
     }
 
+    /// Whether an input has other records than that of the whole.
+    pub(super) fn has_pieces(&self) -> bool {
+        self.piece_size.is_some() || self.head_size.is_some()
+    }
+
     /// What is computed over the whole input.
     pub(super) fn whole_algorithms(&self) -> &[Algorithm] {
         if self.whole { &self.algorithms } else { &[] }

@@ -6,20 +6,17 @@ use std::io;
 
 use super::input::{Hashed, Outcome};
 use super::task::{InputIndex, InputTask, PendingResult, TaskResult};
-use crate::core::error::describe;
-use crate::source::{Medium, Origin, Source, StoredFile, StoredPlace, ended_early};
+use crate::source::{Origin, StoredFile, StoredPlace, ended_early};
 
 /// Files are sorted in groups whose names and records take this much: about 75,000 of them.
-/// All the files of a stream form one group, since it cannot go back.
 const GROUP_COST: u64 = 48 << 20;
-/// A stream's files are read ahead of the workers up to this size. A larger one is read alone.
-pub const LARGEST_READ_AHEAD: u64 = 4 << 20;
 
 /// Files of one container that have a place in the window, and are not yet handed out.
 #[derive(Default)]
 pub struct StoredGroup {
     tasks: Vec<(StoredPlace, InputTask)>,
     cost: u64,
+    container: usize,
     /// For a file of a stream, its other names. They take its result, as it is read only once.
     other_names: HashMap<InputIndex, Vec<PendingResult>>,
 }
@@ -27,14 +24,18 @@ pub struct StoredGroup {
 impl StoredGroup {
     /// Whether an input with this origin belongs to the group that has been begun.
     pub fn takes(&self, origin: &Origin) -> bool {
-        self.tasks.first().is_some_and(|(first, _)| match origin {
-            Origin::Nothing => self.cost < GROUP_COST || first.is_in_turn,
-            Origin::Stored(file) => {
-                let place = file.place();
-                place.container == first.container && (self.cost < GROUP_COST || place.is_in_turn)
-            }
-            _ => false,
+        self.tasks.first().is_some_and(|(first, _)| {
+            self.cost < GROUP_COST
+                && match origin {
+                    Origin::Stored(file) => file.place().container == first.container,
+                    other => matches!(other, Origin::Nothing),
+                }
         })
+    }
+
+    /// Notes the container of the latest file, and says whether it is another than before.
+    pub fn enter(&mut self, place: StoredPlace) -> bool {
+        std::mem::replace(&mut self.container, place.container) != place.container
     }
 
     pub fn is_empty(&self) -> bool {
@@ -96,30 +97,4 @@ pub fn read_whole(file: &dyn StoredFile, buffer: &mut [u8]) -> io::Result<usize>
     let length = source.read_at(0, &mut buffer[..=size])?;
     source.finish()?;
     if length < size { Err(ended_early()) } else { Ok(length) }
-}
-
-/// A file of a stream that has been read ahead, or why it could not be.
-pub struct ReadAheadFile(StoredPlace, Result<Medium, String>);
-
-impl ReadAheadFile {
-    pub fn of(file: &dyn StoredFile) -> Self {
-        let mut bytes = vec![0; file.size() as usize + 1];
-        let read = read_whole(file, &mut bytes).map(|length| bytes.truncate(length));
-        let read = read.map(|()| Medium::of_bytes(bytes)).map_err(|it| describe(&it));
-        Self(StoredPlace { is_in_turn: false, ..file.place() }, read)
-    }
-}
-
-impl StoredFile for ReadAheadFile {
-    fn size(&self) -> u64 {
-        self.1.as_ref().map_or(0, Medium::len)
-    }
-
-    fn place(&self) -> StoredPlace {
-        self.0
-    }
-
-    fn open(&self) -> io::Result<Box<dyn Source>> {
-        Ok(Box::new(self.1.clone().map_err(io::Error::other)?))
-    }
 }

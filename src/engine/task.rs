@@ -29,6 +29,12 @@ pub struct InputTask {
     pub started: Option<Box<(Opened, DescriptorPermit)>>,
 }
 
+impl InputTask {
+    pub fn new(pending: PendingResult, origin: Origin) -> Self {
+        Self { pending, origin, size: None, cache: CacheState::Unknown, started: None }
+    }
+}
+
 /// What a reader found when it asked whether a file is in the page cache.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CacheState {

@@ -18,7 +18,7 @@ use crate::core::own_file::OwnFile;
 use crate::core::record::{Algorithm, Algorithms};
 use crate::engine::{Consumer, Engine, Hashed, Outcome, Plan};
 use crate::sys::Kind;
-use crate::tree::{Entry, ReadOrder};
+use crate::tree::Entry;
 
 /// How many files are tried with the likeliest algorithm alone, where a list does not name it.
 const TRIAL: usize = 4;
@@ -139,7 +139,7 @@ impl<'a> TreeScan<'a, '_> {
         // The likeliest algorithm is nearly always right, and the others may be far slower. So the
         // first files are hashed with it alone. Those before the first match are read again.
         let mut again = Vec::new();
-        let has_trial = !is_settled() && scope.tree.read_order() == ReadOrder::Any;
+        let has_trial = !is_settled();
         let trial = Vec::from_iter(files.by_ref().take(if has_trial { TRIAL } else { 0 }));
         if !trial.is_empty() {
             let likeliest =

@@ -7,6 +7,8 @@ use super::event::Listener;
 use super::findings::remark;
 use crate::core::error::{Error, Result};
 use crate::core::names;
+use crate::core::record::Algorithms;
+use crate::engine::Engine;
 use crate::fixity::loaded::LoadedList;
 use crate::fixity::manifest::ManifestSettings;
 use crate::tree::{self, InsideOptions, Selection, Tree};
@@ -27,6 +29,12 @@ impl Reach {
     pub fn open(&self, root: &Path) -> Result<Arc<dyn Tree>> {
         let problem = "it is not a folder, a disk image or an archive";
         tree::open(root, &self.inside)?.ok_or_else(|| Error::damaged(root, None, problem))
+    }
+
+    /// For a job that is likely to want these digests of every file.
+    pub fn hashing(&self, engine: &Engine, algorithms: Algorithms) -> Self {
+        let inside = InsideOptions { one_pass: engine.one_pass(algorithms), ..self.inside.clone() };
+        Self { inside, ..self.clone() }
     }
 
     /// With what a manifest has stored of its own.

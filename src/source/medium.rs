@@ -99,6 +99,11 @@ impl Source for Medium {
         Ok(self.source.zeros_at(self.start + offset)?.min(left))
     }
 
+    fn share(&self, offset: u64, length: u64) -> io::Result<Option<Arc<dyn Source>>> {
+        let is_within = offset.checked_add(length).is_some_and(|end| end <= self.size);
+        if is_within { self.source.share(self.start + offset, length) } else { Ok(None) }
+    }
+
     fn finish(&self) -> io::Result<()> {
         self.source.finish()
     }

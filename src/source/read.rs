@@ -32,6 +32,11 @@ pub trait Source: Send + Sync {
         self.zeros_at(offset)
     }
 
+    /// For a stream that has these bytes in memory anyway: a view that keeps them, with no copy.
+    fn share(&self, _offset: u64, _length: u64) -> io::Result<Option<Arc<dyn Source>>> {
+        Ok(None)
+    }
+
     /// Called after the last read. Fails if what was read cannot be trusted.
     fn finish(&self) -> io::Result<()> {
         Ok(())

@@ -1,10 +1,12 @@
 //! Files that lie within a disk image or an archive.
 
 use std::io;
+use std::sync::Arc;
 
 use super::kit::damaged;
 use super::medium::Medium;
 use super::read::Source;
+use crate::core::record::{Algorithms, Digests};
 
 pub trait StoredFile: Send + Sync {
     fn size(&self) -> u64;
@@ -13,6 +15,16 @@ pub trait StoredFile: Send + Sync {
 
     /// Its bytes, which are as many as its size or else fail.
     fn open(&self) -> io::Result<Box<dyn Source>>;
+
+    /// All its bytes, if its medium can [share](Source::share) them.
+    fn share(&self) -> io::Result<Option<Arc<dyn Source>>> {
+        Ok(None)
+    }
+
+    /// If it was read with all of these while its container was listed, what that gave.
+    fn digests(&self, _algorithms: &Algorithms) -> Option<io::Result<Digests>> {
+        None
+    }
 }
 
 /// Where a file lies. Files are read in this order.

@@ -3,13 +3,13 @@
 use std::borrow::Cow;
 use std::io::Read;
 use std::path::{MAIN_SEPARATOR, Path, is_separator};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::UNIX_EPOCH;
 use std::{fs, io};
 
 use crate::core::names;
 use crate::core::own_file::OwnFile;
-use crate::source::{Origin, ReadOptions, SourceReader};
+use crate::source::{Origin, ReadOptions, SourceReader, StoredPlace};
 use crate::sys::{self, ExtendedAttributes, FileId, Kind, Stat, Timestamp};
 
 /// A path that a walk reached.
@@ -88,6 +88,10 @@ pub(super) trait StoredEntry: Send + Sync {
 
     fn size(&self) -> Option<u64>;
 
+    fn place(&self) -> Option<StoredPlace> {
+        None
+    }
+
     fn metadata(&self) -> Option<&StoredMetadata> {
         None
     }
@@ -98,6 +102,23 @@ pub(super) trait StoredEntry: Send + Sync {
 
     fn attributes(&self) -> io::Result<ExtendedAttributes> {
         Ok(ExtendedAttributes::new())
+    }
+}
+
+struct ReadOnce {
+    size: Option<u64>,
+    origin: Mutex<Option<Origin>>,
+}
+
+impl StoredEntry for ReadOnce {
+    fn size(&self) -> Option<u64> {
+        self.size
+    }
+
+    fn origin(self: Arc<Self>) -> Origin {
+        let open = Box::new(|| Err(io::Error::other("it has been read already")));
+        let origin = self.origin.lock().ok().and_then(|mut origin| origin.take());
+        origin.unwrap_or(Origin::Custom { size: self.size, open })
     }
 }
 
@@ -157,6 +178,16 @@ impl Entry {
             stored: Some(Arc::new(file)),
             ..Self::new(name, Kind::File, FileId::default(), None)
         }
+    }
+
+    /// A disk in an image, or a pipe.
+    pub(super) fn read_once(name: Name, size: Option<u64>, origin: Origin) -> Self {
+        Self::stored(name, ReadOnce { size, origin: Some(origin).into() })
+    }
+
+    /// Where it lies, if that is in a stream whose files are best read in their order there.
+    pub fn turn(&self) -> Option<StoredPlace> {
+        self.stored.as_ref()?.place().filter(|place| place.is_in_turn)
     }
 
     /// As a walk that follows no link gives it: a link on the way to it is an error.

@@ -109,6 +109,8 @@ fn is_windows_executable(entry: &Entry) -> io::Result<bool> {
     const HEADERS: u64 = 8192;
     const SIGNATURE_POINTER: usize = 0x3c;
     let start = match entry.local_path() {
+        // A pipe has no size, and can be read only once.
+        None if entry.size().is_none() => return Ok(false),
         _ if entry.kind == Kind::File => entry.read_start(HEADERS)?,
         Some(link) if entry.kind == Kind::Symlink && link.is_file() => {
             Entry { kind: Kind::File, ..entry.clone() }.read_start(HEADERS)?

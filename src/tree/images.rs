@@ -2,15 +2,14 @@
 
 use std::io;
 use std::iter::once;
-use std::sync::{Arc, Mutex};
 
-use super::entry::{Entry, Failure, Name, StoredEntry};
-use super::inside::evidence_entries;
+use super::entry::{Entry, Failure, Name};
+use super::inside::{compressed_disk, evidence_entries};
 use super::interface::Entries;
 use super::segment_sets::SegmentSets;
 use super::selection::{ImageUse, Selection};
+use crate::source::Origin;
 use crate::source::image::{self, DiskOrFiles};
-use crate::source::{Opener, Origin};
 use crate::sys::Kind;
 
 /// The name of the image at `entry`, and what stands in its place: a disk, or the files of logical
@@ -30,6 +29,12 @@ pub(super) fn open(
         }
         _ => return Some((entry.name.clone(), Box::new(once(Ok(entry))))),
     };
+    let opened = opened.and_then(|content| match content {
+        DiskOrFiles::Raw if entry.kind == Kind::File => {
+            compressed_disk(&entry, &selection.image_options)
+        }
+        content => Ok(content),
+    });
     let disk = match opened {
         Ok(DiskOrFiles::Files(evidence)) => {
             let files = evidence_entries(Name::root(&name.path), *evidence);
@@ -41,7 +46,7 @@ pub(super) fn open(
         }
         Ok(DiskOrFiles::Raw) => Ok(Entry { name: name.clone(), ..entry }),
         Ok(DiskOrFiles::Disk { size, open, .. }) => {
-            Ok(Entry::stored(name.clone(), ImagedDisk { size, open: Mutex::new(Some(open)) }))
+            Ok(Entry::read_once(name.clone(), size, Origin::Custom { size, open }))
         }
     };
     Some((name.clone(), Box::new(once(disk.map_err(|error| Failure::new(name, error))))))
@@ -51,23 +56,4 @@ const HOLDS_A_DISK: &str = "this image holds a disk; --inside reads the files on
 
 fn is_ewf(entry: &Entry) -> bool {
     entry.kind == Kind::File && image::recognise(&entry.name.path) == Some("EWF")
-}
-
-/// A disk in an image, which can be opened once.
-struct ImagedDisk {
-    size: Option<u64>,
-    open: Mutex<Option<Opener>>,
-}
-
-impl StoredEntry for ImagedDisk {
-    fn size(&self) -> Option<u64> {
-        self.size
-    }
-
-    fn origin(self: Arc<Self>) -> Origin {
-        let open = self.open.lock().ok().and_then(|mut open| open.take());
-        let open =
-            open.unwrap_or(Box::new(|| Err(io::Error::other("the image has been read already"))));
-        Origin::Custom { size: self.size, open }
-    }
 }

@@ -3,6 +3,7 @@
 use super::file_types::FileTypes;
 use super::filter::Filter;
 use super::log::WalkLog;
+use super::one_pass::OnePass;
 use super::shard::Shard;
 use crate::core::names;
 use crate::core::own_file::OwnFile;
@@ -106,6 +107,15 @@ pub struct InsideOptions {
     /// Keep each member's extended attributes, which costs reads and memory.
     pub attributes: bool,
     pub image: ImageOptions,
+    pub one_pass: Option<OnePass>,
+}
+
+impl InsideOptions {
+    /// How many threads may decode one stream.
+    pub(super) fn threads(&self) -> usize {
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        self.one_pass.as_ref().map_or_else(cores, |it| it.hasher.threads())
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -183,7 +183,8 @@ impl<'a, T: Iterator<Item = NextTree>> Selector<'a, T> {
 
     fn may_enter(&self, entry: &Entry) -> bool {
         let is_wanted = |inside: &InsideOptions| inside.nested || entry.name.is_root();
-        self.selection.inside.as_ref().is_some_and(is_wanted) && entry.stored.is_none()
+        self.selection.inside.as_ref().is_some_and(is_wanted)
+            && (entry.stored.is_none() || (entry.kind == Kind::Fifo && entry.name.is_root()))
     }
 
     /// Goes into a file if it is a container. One that is not a root is selected as a file too.
@@ -191,6 +192,10 @@ impl<'a, T: Iterator<Item = NextTree>> Selector<'a, T> {
         let (selection, is_root) = (self.selection, entry.name.is_root());
         let options = InsideOptions { times: selection.stat, ..selection.inside.clone()? };
         let contents = inside::contents(&entry, &options, &mut self.segment_sets);
+        let (entry, contents) = match contents {
+            ContainerContents::Plain(rest) => (rest, ContainerContents::Nothing),
+            contents => (entry, contents),
+        };
         let is_plain = matches!(contents, ContainerContents::Nothing);
         if is_root && is_plain && entry.kind == Kind::File {
             let text = "is no image or archive that deepsum reads, so it is taken as one file";
@@ -216,7 +221,7 @@ impl<'a, T: Iterator<Item = NextTree>> Selector<'a, T> {
                 self.ready.push_back(Selected::Found(Err(failure)));
             }
             ContainerContents::Seen => self.root.as_mut()?.is_empty = false,
-            ContainerContents::Nothing => {}
+            ContainerContents::Nothing | ContainerContents::Plain(_) => {}
         }
         None
     }

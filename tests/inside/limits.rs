@@ -71,6 +71,15 @@ fn linked_sparse_file(size: u64, stored: usize, links: usize) -> Vec<u8> {
 }
 
 #[test]
+fn a_file_that_is_too_large_fails_alone_in_a_stream_too() {
+    let records = [" GNU.sparse.size=300000000000\n", " GNU.sparse.map=0,1\n"]
+        .map(|record| format!("{:09}{record}", 9 + record.len()));
+    let archive = [tar_part(b'x', records.concat().as_bytes()), tar([("a", "1"), ("b", "2")])];
+    let ran = inside(&gzip(&archive.concat()), "").exits(2).mentions("a: it expands beyond");
+    assert_eq!(digests(&ran), [("b".into(), sha256("2"))].into());
+}
+
+#[test]
 fn each_hard_link_counts_against_the_limits() {
     let few = digests(&inside(&linked_sparse_file(4, 2, 3), "").exits(0));
     assert_eq!(Vec::from_iter(few.into_values()), vec![sha256([1, 0, 1, 0]); 4]);

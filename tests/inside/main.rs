@@ -18,6 +18,7 @@ mod nested;
 mod ntfs;
 mod packing;
 mod partitions;
+mod streams;
 mod tar;
 mod unread;
 mod xfs;

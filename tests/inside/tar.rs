@@ -2,11 +2,15 @@ use super::{digests, find, fixture, inside, packing, sha256, written};
 
 #[test]
 fn every_form_gives_the_files_that_were_packed() {
-    for form in "ustar gnu pax-0.0 pax-0.1 pax-1.0 gzip bzip2 xz zstd pzstd".split(' ') {
+    for form in "ustar gnu pax-0.0 pax-0.1 pax-1.0 gzip bzip2 xz zstd pzstd lz4".split(' ') {
         let archive = fixture(&format!("tar-{form}"));
         assert_eq!(digests(&inside(&archive, "").exits(0)), written("archives", false), "{form}");
         let padded = [archive, vec![0; 1000]].concat();
         assert_eq!(digests(&inside(&padded, "").exits(0)), written("archives", false), "{form}");
+    }
+    for form in ["lzip", "lzma", "lz4-legacy"] {
+        let found = digests(&inside(&fixture(&format!("tar-{form}")), "").exits(0));
+        assert_eq!(found, written("archives", false), "{form}");
     }
     assert_eq!(digests(&inside(&fixture("tar-v7"), "").exits(0))["a.txt"], sha256("first file\n"));
 }
@@ -18,7 +22,7 @@ fn an_archive_that_is_cut_short_is_named() {
     let found = digests(&ran.mentions("sparse: the archive is cut short"));
     assert!(found.contains_key("a.txt") && !found.contains_key("sparse"));
     inside(&fixture("tar-v7")[..1024], "").exits(2).mentions("no end marker");
-    for form in ["gzip", "bzip2", "xz", "zstd"] {
+    for form in ["gzip", "bzip2", "xz", "zstd", "lz4", "lzip", "lzma"] {
         let archive = fixture(&format!("tar-{form}"));
         inside(&archive[..archive.len() - 2], "").exits(2).mentions("compressed stream");
     }
@@ -26,7 +30,9 @@ fn an_archive_that_is_cut_short_is_named() {
 
 #[test]
 fn a_stream_is_held_to_its_checksum() {
-    for (form, from_end) in [("gzip", 6), ("bzip2", 2), ("xz", 26), ("zstd", 2)] {
+    for (form, from_end) in
+        [("gzip", 6), ("bzip2", 2), ("xz", 26), ("zstd", 2), ("lz4", 2), ("lzip", 18)]
+    {
         let mut archive = fixture(&format!("tar-{form}"));
         *archive.iter_mut().nth_back(from_end).unwrap() ^= 1;
         inside(&archive, "").exits(2).mentions("compressed stream cannot be decoded");

@@ -1,7 +1,7 @@
 //! Formats that are named and not read.
 
-use super::packing::{gzip, tar, zip};
-use super::{digests, fixture, inside, sha256};
+use super::packing::{tar, zip};
+use super::{digests, fixture, inside};
 
 const TO_GO: &[u8] = b"\x3b\xd6\x67\x49\x29\x2e\xd8\x4a\x83\x99\xf6\xa3\x39\xe3\xd0\x01";
 
@@ -34,23 +34,10 @@ fn bitlocker_to_go_does_not_pass_for_the_fat_volume_before_it() {
 }
 
 #[test]
-fn a_compressed_container_is_named_and_a_compressed_text_is_not() {
-    for packed in [gzip(&fixture("fat16")), gzip(&zip([("a", "text")]))] {
-        inside(&packed, "").exits(2).mentions("this is a compressed image or archive");
-        for holder in [tar([("in", &packed)]), zip([("in", &packed)])] {
-            let ran = inside(&holder, "--nested").exits(2).mentions("in: this is a compressed");
-            assert_eq!(Vec::from_iter(digests(&ran).into_values()), [sha256(&packed)]);
-        }
-    }
-    inside(&tar([("in", gzip(b"text"))]), "--nested").exits(0);
-}
-
-#[test]
 fn an_archive_that_is_not_read_is_a_gap_under_nested() {
     for (start, name) in [
         (&b"ANDROID BACKUP\n5\n"[..], "an Android backup"),
         (b"\xed\xab\xee\xdb\x03", "an RPM package"),
-        (b"LZIP\x01\x0c", "lzip"),
         (b"\x1f\x9d\x90", "the output of compress"),
     ] {
         inside(&tar([("in", start)]), "--nested").exits(2).mentions(&format!("in: this is {name}"));

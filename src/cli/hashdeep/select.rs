@@ -23,10 +23,6 @@ pub fn arguments(flags: &SharedFlags) -> Result<PathArguments, EarlyExit> {
     let names_from = flags.names_from.clone().or(flags.selecting.files0_from.clone()).map(list);
     let arguments = PathArguments { names_from, paths: flags.paths.clone(), style };
     if arguments.is_stdin() {
-        refuse_if(
-            flags.selecting.is_inside(),
-            "--inside cannot read standard input; name the file",
-        )?;
         refuse_if(flags.is_tree(), "--format tree cannot read standard input; name a folder")?;
         refuse_if(flags.image, "--image cannot read standard input; name the image")?;
         refuse_if(flags.shard.is_some(), "--shard cannot split standard input; name a folder")?;

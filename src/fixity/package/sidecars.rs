@@ -2,6 +2,8 @@
 
 use std::io::Cursor;
 
+use itertools::Itertools;
+
 use super::claims::Claims;
 use crate::core::error::Result;
 use crate::core::names;
@@ -9,7 +11,8 @@ use crate::core::record::{Algorithm, Exact};
 use crate::list::List;
 
 pub fn read(claims: &mut Claims) {
-    for path in claims.found.paths() {
+    let found = claims.found;
+    for (path, _) in found.entries.iter().sorted_by_cached_key(|(_, entry)| entry.turn()) {
         if let Err(error) = add(claims, path) {
             claims.gaps.push(error.to_string());
         }

@@ -80,15 +80,21 @@ impl Audit {
         listener: &mut Listener,
     ) -> Result<Summary> {
         let began = Instant::now();
-        let tree = self.reach.open(&self.root)?;
+        // If the arguments are swapped, the root's error says so best.
+        let mut list =
+            load(listener).or_else(|error| self.reach.open(&self.root).and(Err(error)))?;
+        let reads_all = !self.history && self.quota.is_none();
+        let likely =
+            list.algorithms().iter().copied().filter(|it| reads_all && it.is_exact()).collect();
+        let reach = self.reach.hashing(engine, likely);
+        let tree = reach.open(&self.root)?;
         let collection = &Collection::at(&self.list).with_root(&*tree)?;
-        let mut list = load(listener)?;
         list.require_one_of(&self.algorithms)?;
         remark(listener, findings::caveat(&list))?;
         let tree = root::enter_sole_folder(tree, &list, listener)?;
         let strip = self.strip_prefix.as_deref();
         remark(listener, paths::onto_tree(&mut list, &*tree, strip, self.is_root_assumed)?)?;
-        let (list, scope) = (&list, &self.scope(tree, &list, listener)?);
+        let (list, scope) = (&list, &self.scope(tree, &reach, &list, listener)?);
         if (self.quota.is_some() || self.history) && !self.has_sidecars(list) {
             let advice = "make one from it with `deepsum update MANIFEST ROOT --from LIST`";
             return Err(list
@@ -172,6 +178,7 @@ impl Audit {
     fn scope(
         &self,
         tree: Arc<dyn Tree>,
+        reach: &Reach,
         list: &LoadedList,
         listener: &mut Listener,
     ) -> Result<TreeScope> {
@@ -182,8 +189,7 @@ impl Audit {
         };
         let filter = Filter::from_flags(&exclude, only, &[tree.root()])?;
         let stat = self.quick || self.checkpoint.is_some() || !self.root.is_dir();
-        let selection =
-            Selection { filter, stat, ..self.reach.with_stored(&list.settings).selection() };
+        let selection = Selection { filter, stat, ..reach.with_stored(&list.settings).selection() };
         let mut scope = TreeScope::new(tree, selection);
         // None of these records was ignored when it was made, so a new rule must not hide one.
         scope.ignore_rules.take_if(|_| list.settings.gitignore);

@@ -24,6 +24,7 @@ use crate::fixity::tracking::{Survey, Tracking};
 use crate::fixity::verdict::Status;
 use crate::fixity::{diff, links, paths};
 use crate::list::{self, List};
+use crate::sys::{self, Kind};
 use crate::tree::{self, Filter, IgnoreRules, LeftOut, Selection, Tree};
 
 /// A comparison of two lists, as if `new` were a tree audited against `old`. Either may be a
@@ -81,7 +82,7 @@ impl Diff {
             return self.compare_files(engine, listener);
         }
         let mut unread = Unread::default();
-        let (old, new) = match paths::both(|| self.open(&self.old), || self.open(&self.new))? {
+        let (old, new) = match self.open_both(engine)? {
             (DiffOperand::Tree(old), DiffOperand::Tree(new)) => {
                 let (old, new) = align(old, new, listener)?;
                 let mut read = |tree| self.read(engine, tree, None, &mut unread, listener);
@@ -193,13 +194,35 @@ impl Diff {
         listener(Event::Summary { counts: &summary, caveat: None })
     }
 
-    /// A file is a list, or else an image or an archive, or else plain. A compressed list is a list.
-    fn open(&self, path: &Path) -> Result<DiffOperand> {
-        let load = || LoadedList::read(List::open(path, &self.algorithms)?);
-        let loaded = match list::is_stdin(path) || !path.is_dir() {
-            true => load(),
-            false => return self.reach.open(path).map(DiffOperand::Tree),
+    /// Lists come first, since a compressed tar is hashed with their algorithms as it is opened.
+    fn open_both(&self, engine: &Engine) -> Result<(DiffOperand, DiffOperand)> {
+        let load = |path: &Path| {
+            let load = || LoadedList::read(List::open(path, &self.algorithms)?);
+            Ok((list::is_stdin(path) || !path.is_dir()).then(load))
         };
+        let (old, mut new) = paths::both(|| load(&self.old), || load(&self.new))?;
+        let list = [&old, &new].into_iter().find_map(|it| it.as_ref()?.as_ref().ok());
+        let reach = &self.reach.hashing(engine, self.algorithms_for(list));
+        paths::both(
+            || Self::open(&self.old, old, reach),
+            || Self::open(&self.new, new.take(), reach),
+        )
+    }
+
+    /// What to compute of a tree, given the list on the other side.
+    fn algorithms_for(&self, other: Option<&LoadedList>) -> Algorithms {
+        let named = other.map_or_else(|| self.algorithms.clone(), LoadedList::algorithms);
+        let mut exact: Algorithms = named.iter().copied().filter(|one| one.is_exact()).collect();
+        if exact.is_empty() {
+            exact.insert(Exact::Blake3.into());
+        }
+        exact
+    }
+
+    /// A file is a list, or else an image or an archive, or else plain. A compressed list is a list.
+    fn open(path: &Path, loaded: Option<Result<LoadedList>>, reach: &Reach) -> Result<DiffOperand> {
+        let Some(loaded) = loaded else { return reach.open(path).map(DiffOperand::Tree) };
+        let is_pipe = || sys::stat(path, true).is_ok_and(|it| it.kind == Kind::Fifo);
         // JSON and XML of other kinds can be read as lists of nothing.
         let is_plain = || path.is_file() && !list::resembles_a_list(path);
         let error = match loaded {
@@ -207,10 +230,11 @@ impl Diff {
                 list.refuse(None, "it lists no file")
             }
             Ok(list) => return Ok(DiffOperand::List(list.into())),
-            Err(error) if list::is_stdin(path) => return Err(error),
+            // The first bytes of a pipe are gone.
+            Err(error) if list::is_stdin(path) || is_pipe() => return Err(error),
             Err(error) => error,
         };
-        match tree::open(path, &self.reach.inside)? {
+        match tree::open(path, &reach.inside)? {
             Some(tree) => Ok(DiffOperand::Tree(tree)),
             None if is_plain() => Ok(DiffOperand::File(error)),
             None => Err(error),
@@ -240,18 +264,13 @@ impl Diff {
         unread: &mut Unread,
         listener: &mut Listener,
     ) -> Result<Side> {
-        let (mut algorithms, mut settings) = (self.algorithms.clone(), Default::default());
+        let (algorithms, mut settings) = (self.algorithms_for(other), Default::default());
         if let Some(list) = other {
             tree = root::enter_sole_folder(tree, list, listener)?;
-            algorithms = list.algorithms();
             settings = list.settings.clone();
         }
-        algorithms = algorithms.iter().copied().filter(|one| one.is_exact()).collect();
-        if algorithms.is_empty() {
-            algorithms.insert(Exact::Blake3.into());
-        }
         let filter = self.filter(&settings.exclude)?;
-        let reach = self.reach.with_stored(&settings);
+        let reach = self.reach.with_stored(&settings).hashing(engine, algorithms.clone());
         let selection = Selection { filter, skip: self.outputs.clone(), ..reach.selection() };
         let mut scope = TreeScope::new(tree, selection);
         other.inspect(|list| scope.add_own(&list.path, WITH_SIDECARS));

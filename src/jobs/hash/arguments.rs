@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::naming::{PathStyle, PrintedRoot};
 use crate::core::error::{Error, Result};
-use crate::tree::{Failure, FolderTree, ListedNames, Name, NameList, Tree};
+use crate::tree::{Failure, FolderTree, ListedNames, Name, NameList, StdinTree, Tree};
 
 #[derive(Debug)]
 pub struct PathArguments {
@@ -24,6 +24,8 @@ impl PathArguments {
 
 /// A tree for each argument in turn.
 pub struct ArgumentTrees<'a> {
+    /// The name of standard input, if that is to be entered.
+    stdin: Option<&'static str>,
     list: Option<(&'a Path, ListedNames)>,
     paths: slice::Iter<'a, PathBuf>,
     is_past_list: bool,
@@ -32,12 +34,13 @@ pub struct ArgumentTrees<'a> {
 }
 
 impl<'a> ArgumentTrees<'a> {
-    pub fn new(arguments: &'a PathArguments) -> Result<Self> {
+    pub fn new(arguments: &'a PathArguments, stdin: Option<&'static str>) -> Result<Self> {
         let PathArguments { names_from, paths, style } = arguments;
         let open = |list: &'a NameList| Ok((&*list.path, list.names()?));
         let is_needed = *style != PathStyle::AsGiven && paths.iter().any(|it| it.is_relative());
         let working_folder = if is_needed { std::env::current_dir() } else { Ok(PathBuf::new()) };
         Ok(Self {
+            stdin,
             list: names_from.as_ref().map(open).transpose()?,
             paths: paths.iter(),
             is_past_list: false,
@@ -57,6 +60,9 @@ impl Iterator for ArgumentTrees<'_> {
     type Item = std::result::Result<Arc<dyn Tree>, Failure>;
 
     fn next(&mut self) -> Option<Self::Item> {
+        if let Some(name) = self.stdin.take() {
+            return Some(Ok(Arc::new(StdinTree(name))));
+        }
         if let Some((list, names)) = &mut self.list {
             match names.next() {
                 Some(name) => {

@@ -35,11 +35,14 @@ pub fn of<'a>(
     let place_at = |root, image| Rc::new(InputPlace { root, image });
     let mut place = place_at(as_given, None);
     let stdin = NamedInput { selected: None, place: place.clone() };
-    let stdin = arguments.is_stdin().then_some(Input { origin: Origin::Stdin, tag: stdin });
+    let is_entered = arguments.is_stdin() && selection.inside.is_some();
+    let stdin = (arguments.is_stdin() && !is_entered)
+        .then_some(Input { origin: Origin::Stdin, tag: stdin });
 
     let needs_roots =
         needs.arguments || selection.shard.is_some() || !selection.filter.selects_everything();
-    let mut selector = Selector::new(selection, ArgumentTrees::new(arguments)?);
+    let mut selector =
+        Selector::new(selection, ArgumentTrees::new(arguments, is_entered.then_some(STDIN))?);
     let named = iter::from_fn(move || {
         loop {
             let selected = selector.next()?;

@@ -77,6 +77,7 @@ impl HashJob<'_> {
         }
         let track = |known| UsageTracker::new(known, &plan.algorithms);
         self.selection.stat = self.needs.stat || self.selection.size_limit.is_some();
+        engine.prepare(&mut self.selection, &plan);
         let mut policy: Box<dyn RowPolicy> = match self.mode {
             HashMode::List => Box::new(Lister),
             HashMode::Expect(expected) => {

@@ -57,6 +57,7 @@ pub fn run(
     selection.skip.extend(set.paths().filter_map(OwnFile::at));
     let mut plan = Plan::whole(references.reported());
     plan.algorithms.extend(references.similar.algorithms());
+    engine.prepare(&mut selection, &plan);
     let mut classifier = Classifier {
         references,
         columns: &plan.algorithms,

@@ -83,7 +83,8 @@ impl Update {
             let problem = "it is not a file; the manifest comes before the root";
             return Err(Error::damaged(&self.manifest, None, problem));
         }
-        let mut tree = self.reach.open(&self.root)?;
+        let reach = self.reach.hashing(engine, self.likely_algorithms());
+        let mut tree = reach.open(&self.root)?;
         update::check_algorithms(&self.algorithms)?;
         let collection = match self.is_dry_run {
             true => Collection::at(&self.manifest),
@@ -101,7 +102,7 @@ impl Update {
         let settings = self.settings(&list.settings, collection.exists())?;
         let filter = Filter::from_flags(&settings.exclude, &self.only, &[tree.root()])?;
         let selection =
-            Selection { filter, stat: true, ..self.reach.with_stored(&list.settings).selection() };
+            Selection { filter, stat: true, ..reach.with_stored(&list.settings).selection() };
         let mut scope = TreeScope::new(tree.clone(), selection);
         scope.add_own(&self.manifest, WITH_SIDECARS);
         scope.walk_ahead(|walked| {
@@ -124,6 +125,19 @@ impl Update {
             let context = UpdateContext::new(&collection, &list, &scope, &self.algorithms);
             self.refresh(engine, context, walked, &settings, listener)
         })
+    }
+
+    /// What a scan will compute of the files in a container, unless it converts another list.
+    fn likely_algorithms(&self) -> Algorithms {
+        if self.from.is_some() || (self.root.is_dir() && !self.reach.inside.nested) {
+            return Algorithms::default();
+        }
+        // Its errors come in their turn, once it is locked.
+        let manifest = Collection::at(&self.manifest).open_manifest().ok().flatten();
+        let list = manifest.and_then(|it| LoadedList::read(it).ok());
+        let mut likely = list.map(|it| it.algorithms()).unwrap_or_default();
+        likely.extend(self.algorithms.iter().copied().filter(|it| it.is_exact()));
+        if likely.is_empty() { Algorithms::standard() } else { likely }
     }
 
     /// The settings that the manifest is to store in place of the `old` ones.

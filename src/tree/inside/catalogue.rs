@@ -12,6 +12,7 @@ use crate::core::names;
 use crate::source::Medium;
 use crate::sys::ExtendedAttributes;
 use crate::tree::entry::{Name, StoredMetadata};
+use crate::tree::one_pass::EarlyDigests;
 
 pub struct Catalogue {
     /// The container's own name.
@@ -23,6 +24,7 @@ pub struct Catalogue {
     pub remarks: Vec<(Name, String)>,
     /// Whether the rows were given their extended attributes.
     pub has_attributes: bool,
+    pub early: EarlyDigests,
 }
 
 /// How much a catalogue held at some moment.
@@ -44,6 +46,7 @@ impl Catalogue {
             media,
             remarks: Vec::new(),
             has_attributes,
+            early: EarlyDigests::default(),
         }
     }
 

@@ -139,8 +139,7 @@ impl Members<'_> {
             return Ok(Medium::new(source.into(), size));
         }
         let bytes = SourceReader { source: source.into(), offset: 0 };
-        let (kept, copied) = self.spool.borrow_mut().keep(bytes)?;
-        copied.map(|_| kept)
+        self.spool.borrow_mut().keep_whole(bytes)
     }
 }
 

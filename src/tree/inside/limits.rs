@@ -33,6 +33,14 @@ impl Allowance {
         Self { largest_file: bytes, bytes, memory, refusal: None }
     }
 
+    /// For a pipe, of which this many more bytes have come.
+    pub fn grow(&mut self, size: u64) {
+        let bytes = size.saturating_mul(BYTES_FOR_EACH_BYTE);
+        self.largest_file = self.largest_file.saturating_add(bytes);
+        self.bytes = self.bytes.saturating_add(bytes);
+        self.memory = self.memory.saturating_add(size.saturating_mul(MEMORY_FOR_EACH_BYTE));
+    }
+
     /// The share of a container that lies within this one: what it would get alone, if that is left.
     pub fn for_nested(&self, size: u64) -> Self {
         let alone = Self::for_container(size);

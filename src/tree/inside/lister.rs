@@ -6,6 +6,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::catalogue::Catalogue;
+use super::compression::{Decoder, StreamCompression, Unpacked, explain};
 use super::disk_images::{self, Candidate};
 use super::evidence;
 use super::formats::{HEAD, ReadWith, TreeFormat, begins_container, format_of, is_known, rivals};
@@ -13,19 +14,24 @@ use super::limits::{
     Allowance, DEEPEST_NESTING, EXPANDS_TOO_FAR, LONGEST_PATH, MOST_REFUSALS, NESTED_TOO_DEEP,
 };
 use super::member::{DELETED_FOLDER, Member, MemberContent, MemberSink, component};
+use super::pipe::Pipe;
 use super::row::CatalogueRow;
 use super::spool::Spool;
+use super::streamed::StreamedMember;
 use crate::core::error::describe;
 use crate::core::names;
 use crate::source::image::{self, DiskOrFiles};
-use crate::source::{Medium, Source, SourceReader, exactly};
+use crate::source::kit::damaged;
+use crate::source::{Decoded, Medium, Source, SourceReader, exactly};
 use crate::sys::ExtendedAttributes;
 use crate::tree::entry::{Deletion, Name};
 use crate::tree::folder::MAX_DEPTH;
+use crate::tree::one_pass::{EarlyDigests, OnePass, Submit};
 use crate::tree::selection::InsideOptions;
 
 /// The number of the empty medium that every catalogue begins with.
 const NO_MEDIUM: u32 = 0;
+const MOST_EARLY_ZEROS: u64 = 256 << 20;
 
 pub struct MemberLister<'a> {
     options: &'a InsideOptions,
@@ -35,6 +41,9 @@ pub struct MemberLister<'a> {
     images: Vec<Candidate>,
     /// Each is kept once, as most files share theirs with many others.
     attribute_sets: HashSet<Arc<ExtendedAttributes>>,
+    submit: Option<&'a mut Submit<'a>>,
+    /// If the container is a pipe: that, and how many of its bytes have raised the limits.
+    pipe: Option<(Pipe, u64)>,
     /// Where the reader in hand is: the folder that stands for its medium, and that medium's number.
     folder: Vec<u8>,
     medium: u32,
@@ -45,29 +54,68 @@ pub struct MemberLister<'a> {
     refusals: usize,
 }
 
+/// The size of what a compressed file holds, or more than `most` if it is larger.
+pub fn unpacked_size(packed: &Medium, most: u64, options: &InsideOptions) -> io::Result<u64> {
+    // Most are small, and then threads would cost more than they gain.
+    let threads = if packed.len() < 1 << 20 { 1 } else { options.threads() };
+    let decoder = StreamCompression::on(packed)?.parallel_decoder(packed, threads);
+    let size = io::copy(&mut decoder.take(most.saturating_add(1)), &mut io::sink());
+    size.map_err(|error| damaged(explain(error)))
+}
+
 impl<'a> MemberLister<'a> {
     /// The catalogue of all that `fill` lists from a container of this size.
     pub fn catalogue(
         root: Name,
         size: u64,
         options: &'a InsideOptions,
-        fill: impl FnOnce(&mut Self) -> io::Result<()>,
+        fill: impl FnOnce(&mut MemberLister) -> io::Result<()>,
     ) -> io::Result<Catalogue> {
-        let mut lister = Self {
-            options,
-            catalogue: Catalogue::new(root, options.attributes),
-            allowance: Allowance::for_container(size),
-            spool: Spool::default(),
-            images: Vec::new(),
-            attribute_sets: HashSet::default(),
-            folder: Vec::new(),
-            medium: NO_MEDIUM,
-            depth: 0,
-            is_nested: false,
-            refusals: 0,
-        };
-        fill(&mut lister)?;
-        lister.allowance.spend(0, 0).map(|()| lister.catalogue.finish())
+        let mut list = Some(|submit: Option<&mut Submit>| {
+            let mut lister = MemberLister {
+                options,
+                catalogue: Catalogue::new(root, options.attributes),
+                allowance: Allowance::for_container(size),
+                spool: Spool::default(),
+                images: Vec::new(),
+                attribute_sets: HashSet::default(),
+                submit: submit.map(|it| it as _),
+                pipe: None,
+                folder: Vec::new(),
+                medium: NO_MEDIUM,
+                depth: 0,
+                is_nested: false,
+                refusals: 0,
+            };
+            fill(&mut lister)?;
+            lister.allowance.spend(0, 0).map(|()| lister.catalogue)
+        });
+        let (mut listed, mut early) = (None, EarlyDigests::default());
+        if let Some(OnePass { hasher, .. }) = &options.one_pass {
+            early.algorithms = hasher.algorithms().clone();
+            let mut list =
+                |submit: &mut Submit| listed = list.take().map(|list| list(Some(submit)));
+            hasher.hash(&mut list, &mut |offset, result| early.push(offset, result))?;
+        }
+        let mut catalogue =
+            listed.or(list.map(|list| list(None))).expect("one of them has listed")?;
+        catalogue.early = early;
+        Ok(catalogue.finish())
+    }
+
+    /// Lists the tar in a pipe as it comes.
+    pub fn list_pipe(&mut self, pipe: Pipe, format: &TreeFormat) -> io::Result<()> {
+        let medium = pipe.medium();
+        self.pipe = Some((pipe, 0));
+        self.list(Vec::new(), medium, format)
+    }
+
+    /// Lists a disk image or any format of the table, as the folder in hand.
+    pub fn container(&mut self, medium: Medium) -> io::Result<()> {
+        match image::open_medium(&medium)? {
+            Some(image) => self.image(image),
+            None => self.volume(b"", medium),
+        }
     }
 
     /// Has `list` list one container as `folder`. Fails only if a limit is passed.
@@ -93,6 +141,8 @@ impl<'a> MemberLister<'a> {
             lister.add_medium(medium.clone());
             let read = match format.read {
                 ReadWith::Reader(read) => read,
+                ReadWith::Unpacking => return lister.list_unpacked(&medium),
+                ReadWith::SingleFile => return lister.add_unpacked(&medium),
                 ReadWith::Nothing(why) => {
                     return Err(io::Error::other(format!("this is {}, {why}", format.name)));
                 }
@@ -182,22 +232,98 @@ impl<'a> MemberLister<'a> {
         Ok(())
     }
 
-    /// Lists a file too, if it is a container.
-    fn enter(&mut self, path: &[u8], content: &MemberContent) -> io::Result<()> {
+    /// What a file counts for against the limit on size. `None` if it passes that by itself.
+    fn size_within_limit(&mut self, content: &MemberContent) -> io::Result<Option<u64>> {
+        let is_stream = !self.catalogue.media[self.medium as usize].is_seekable();
+        let (mut size, mut to_decode) =
+            (content.size(), if is_stream { content.stored_size() } else { 0 });
+        if let Some((pipe, counted)) = self.pipe.as_mut().filter(|_| is_stream) {
+            let reached = pipe.reached();
+            self.allowance.grow(reached - std::mem::replace(counted, reached));
+            // These bytes have yet to come, and the pipe holds them to the limit as they do.
+            size -= std::mem::take(&mut to_decode);
+        }
+        if size <= self.allowance.largest_file {
+            return Ok(Some(size));
+        }
+        // The next member of a stream is reached only by decoding this one.
+        self.allowance.spend(to_decode, 0).map(|()| None)
+    }
+
+    /// Has a member of the stream hashed as it passes. `copy` has its bytes if it is a container.
+    fn hash_early(
+        &mut self,
+        path: &[u8],
+        content: &MemberContent,
+        copy: Option<&Medium>,
+    ) -> io::Result<()> {
+        let medium = &self.catalogue.media[self.medium as usize];
+        let (Some(submit), Some(OnePass { filter, .. }), Some(offset), false) =
+            (&mut self.submit, &self.options.one_pass, content.position(), medium.is_seekable())
+        else {
+            return Ok(());
+        };
+        // Holes take long to hash, and the container may yet prove to be a bomb.
+        let is_wanted = content.size() - content.stored_size() <= MOST_EARLY_ZEROS
+            && (filter.selects_everything()
+                || filter.selects(&self.catalogue.name(path).relative()));
+        // A pipe gives no second chance, as to a hard link whose target is not selected.
+        if !is_wanted && self.pipe.is_none() {
+            return Ok(());
+        }
+        self.allowance.spend(0, EarlyDigests::MEMORY_FOR_EACH)?;
+        let (content, medium) = match copy {
+            Some(copy) => (MemberContent::whole(copy.len()), copy.clone()),
+            None => (content.clone(), medium.clone()),
+        };
+        submit(Arc::new(StreamedMember { offset, content, medium }))
+    }
+
+    /// Copies what a decoder gives. Damage is named, and what precedes it is still listed.
+    fn copy(&mut self, decoder: Decoder) -> io::Result<Medium> {
+        let (kept, read) = self.spool.keep(decoder.take(self.allowance.bytes.saturating_add(1)))?;
+        // Its members are counted as they are added. A stream that is all padding is not.
+        if kept.len() > self.allowance.bytes {
+            self.allowance.spend(kept.len(), 0)?;
+        }
+        read.or_else(|error| self.fail(b"", damaged(explain(error)))).map(|()| kept)
+    }
+
+    fn list_unpacked(&mut self, packed: &Medium) -> io::Result<()> {
+        let copy = self.copy(
+            StreamCompression::on(packed)?.parallel_decoder(packed, self.options.threads()),
+        )?;
+        packed.finish().and_then(|()| self.container(copy))
+    }
+
+    /// Adds the one file that `packed` holds. Its size is learnt by decoding it.
+    fn add_unpacked(&mut self, packed: &Medium) -> io::Result<()> {
+        let compression = StreamCompression::on(packed)?;
+        let size = unpacked_size(packed, self.allowance.largest_file, self.options)?;
+        let own = self.catalogue.name(&self.folder).path;
+        let path = StreamCompression::plain_name(names::bytes(own.file_name().unwrap_or_default()));
+        let open = move |packed: &Medium| Ok(Decoded::boxed(compression.decoder(packed)));
+        let content = MemberContent::encoded(size, None, open);
+        self.add(Member { path: path.into(), metadata: Default::default(), content })
+    }
+
+    /// A file as a medium that can seek. `None` if that would take a copy, and it is no container.
+    fn seekable(&mut self, content: &MemberContent) -> io::Result<Option<Medium>> {
         let (medium, size) = (self.catalogue.media[self.medium as usize].clone(), content.size());
         let source = exactly(content.open(&medium)?, size, medium);
-        let inner = if source.is_seekable() {
-            Medium::new(source.into(), size)
-        } else {
-            let mut rest = SourceReader { source: source.into(), offset: 0 };
-            let mut head = Vec::new();
-            rest.by_ref().take(HEAD as u64).read_to_end(&mut head)?;
-            if !begins_container(&head) {
-                return Ok(());
-            }
-            let (kept, copied) = self.spool.keep(Cursor::new(head).chain(rest))?;
-            copied.map(|_| kept)?
-        };
+        if source.is_seekable() {
+            return Ok(Some(Medium::new(source.into(), size)));
+        }
+        let (mut rest, mut head) = (SourceReader { source: source.into(), offset: 0 }, Vec::new());
+        rest.by_ref().take(HEAD as u64).read_to_end(&mut head)?;
+        begins_container(&head)
+            .then(|| self.spool.keep_whole(Cursor::new(head).chain(rest)))
+            .transpose()
+    }
+
+    /// Lists a file too, if it is a container.
+    fn enter(&mut self, path: &[u8], inner: Medium) -> io::Result<()> {
+        let size = inner.len();
         let is_image = image::is_container(&inner)?;
         let format = if is_image { None } else { format_of(&inner)? };
         if is_image || (format.is_some() && image::is_named_as_part(&names::to_path(path))) {
@@ -295,23 +421,22 @@ impl MemberSink for MemberLister<'_> {
             MemberContent::Folder => {}
             _ => return self.fail_at(&path, self.medium, "a member has no name"),
         }
-        if content.size() > self.allowance.largest_file
-            && self.catalogue.media[self.medium as usize].is_seekable()
-        {
+        let Some(size) = self.size_within_limit(&content)? else {
             return self.fail_at(&path, self.medium, EXPANDS_TOO_FAR);
-        }
+        };
         if let MemberContent::HardLink(target) = &mut content {
             *target = self.full_path(&[target]).into();
         }
-        self.allowance
-            .spend(content.size(), size_of::<CatalogueRow>() + path.len() + content.memory())?;
+        self.allowance.spend(size, size_of::<CatalogueRow>() + path.len() + content.memory())?;
         if let Some(caveat) = metadata.caveat() {
             self.remark_at(&path, caveat)?;
         }
-        let nested = (self.options.nested && content.size() > 0).then(|| content.clone());
+        let inner = (self.options.nested && content.size() > 0).then(|| self.seekable(&content));
+        let inner = inner.and_then(Result::transpose);
+        self.hash_early(&path, &content, inner.as_ref().and_then(|it| it.as_ref().ok()))?;
         let attributes = self.keep_attributes(attributes)?;
         self.catalogue.push(&path, self.medium, metadata, attributes, Ok(content));
-        match nested.map(|content| self.enter(&path, &content)) {
+        match inner.map(|inner| self.enter(&path, inner?)) {
             Some(Err(error)) => self.fail_to_enter(&path, &error),
             _ => Ok(()),
         }
@@ -339,17 +464,22 @@ impl MemberSink for MemberLister<'_> {
     }
 
     /// A nested stream is copied, or each of them would keep its decoder until the run ends.
-    fn use_medium(&mut self, mut medium: Medium) -> io::Result<Medium> {
-        if self.is_nested && !medium.is_seekable() {
-            let most = self.allowance.bytes.saturating_add(1);
-            let (kept, copied) = self.spool.keep(medium.reader().take(most))?;
-            // Its members are counted as they are added. A stream that is all padding is not.
-            if kept.len() > self.allowance.bytes {
-                self.allowance.spend(kept.len(), 0)?;
-            }
-            copied.map(drop).or_else(|error| self.fail(b"", error))?;
-            medium = kept;
-        }
+    fn unpack(&mut self, packed: &Medium, with: Option<StreamCompression>) -> io::Result<Medium> {
+        let (threads, pipe) = (self.options.threads(), self.pipe.clone());
+        let pipe = pipe.filter(|_| !packed.is_seekable());
+        let open = move |packed: &Medium| match (with, &pipe) {
+            (None, _) => Box::new(packed.reader()),
+            (Some(with), None) => with.parallel_decoder(packed, threads),
+            (Some(with), Some((pipe, _))) => pipe.limit(with.parallel_decoder(packed, threads)),
+        };
+        let medium = match self.is_nested || self.depth > 1 {
+            true => self.copy(open(packed))?,
+            false => Unpacked::new(packed, open).into_medium(),
+        };
+        self.use_medium(medium)
+    }
+
+    fn use_medium(&mut self, medium: Medium) -> io::Result<Medium> {
         self.add_medium(medium.clone());
         Ok(medium)
     }

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::io;
 use std::sync::Arc;
 
-use crate::source::kit::ByteRuns;
+use super::compression::StreamCompression;
+use crate::source::kit::{ByteRun, ByteRuns};
 use crate::source::{Medium, Source};
 use crate::sys::{ExtendedAttributes, Kind};
 use crate::tree::entry::StoredMetadata;
@@ -45,6 +46,11 @@ impl MemberContent {
         Self::Encoded(size, Arc::new((position.unwrap_or(0), open)))
     }
 
+    /// A file that is its whole medium.
+    pub fn whole(length: u64) -> Self {
+        Self::Runs(length, ByteRuns::from_elem(ByteRun { offset: Some(0), length }, 1))
+    }
+
     pub fn kind(&self) -> Kind {
         match self {
             Self::Link(_) => Kind::Symlink,
@@ -59,6 +65,23 @@ impl MemberContent {
             Self::Runs(size, _) | Self::Encoded(size, _) => *size,
             Self::Inline(bytes) => bytes.len() as u64,
             _ => 0,
+        }
+    }
+
+    /// How much of it lies on the medium as it is.
+    pub fn stored_size(&self) -> u64 {
+        let Self::Runs(size, runs) = self else { return 0 };
+        let stored = runs.iter().filter(|run| run.offset.is_some());
+        stored.fold(0_u64, |sum, run| sum.saturating_add(run.length)).min(*size)
+    }
+
+    /// See [`Source::share`].
+    pub fn share(&self, medium: &Medium) -> io::Result<Option<Arc<dyn Source>>> {
+        match (self, self.position()) {
+            (Self::Runs(size, runs), Some(at)) if runs.len() == 1 && runs[0].length >= *size => {
+                medium.share(at, *size).and_then(|shared| medium.finish().map(|()| shared))
+            }
+            _ => Ok(None),
         }
     }
 
@@ -146,9 +169,13 @@ pub trait MemberSink {
     /// Lists a partition as the folder `path`, whatever file system it holds.
     fn volume(&mut self, path: &[u8], medium: Medium) -> io::Result<()>;
 
-    /// Members that are added from now on lie on another medium, such as a decompressed stream.
-    /// The reader goes on with the one returned, which may be a copy that can seek.
+    /// Members that are added from now on lie on another medium, which is returned.
     fn use_medium(&mut self, medium: Medium) -> io::Result<Medium>;
+
+    /// Members that are added from now on lie in the stream that `packed` decodes to, or in a pipe
+    /// as it is. The reader goes on with the medium returned, which may be a copy that can seek.
+    /// It must add the members in their order there.
+    fn unpack(&mut self, packed: &Medium, with: Option<StreamCompression>) -> io::Result<Medium>;
 }
 
 /// One component of a path. What would make it several, or none, is spelt as in a URL.

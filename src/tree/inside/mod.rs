@@ -4,6 +4,7 @@
 //! like any other. Readers only describe where each file lies: the engine does the reading.
 
 mod catalogue;
+mod compression;
 mod disk_images;
 mod evidence;
 mod formats;
@@ -11,8 +12,10 @@ mod limits;
 mod lister;
 mod member;
 mod open;
+mod pipe;
 mod row;
 mod spool;
+mod streamed;
 #[cfg(any(test, fuzzing))]
 pub mod testing;
 #[cfg(test)]
@@ -21,4 +24,5 @@ mod tree;
 
 pub(super) use evidence::evidence_entries;
 pub use formats::disk_kind;
+pub(super) use open::compressed_disk;
 pub use open::{ContainerContents, contents, require_plain};

@@ -3,12 +3,17 @@
 use std::io;
 use std::sync::Arc;
 
-use super::formats::{format_of, require_start};
-use super::lister::MemberLister;
+use super::compression::{StreamCompression, Unpacked};
+use super::formats::{HEAD, ReadWith, TreeFormat, format_of, require_start};
+use super::limits::Allowance;
+use super::lister::{MemberLister, unpacked_size};
 use super::member::MemberSink;
+use super::pipe::Pipe;
+use super::spool::Spool;
 use super::tree::CatalogueTree;
-use crate::source::image::DiskOrFiles;
-use crate::source::{Medium, ReadOptions};
+use crate::source::image::{self, DiskOrFiles, ImageOptions};
+use crate::source::kit::refused;
+use crate::source::{Medium, Origin, ReadOptions, Source};
 use crate::sys::{self, Kind};
 use crate::tree::entry::{Entry, Failure, Name};
 use crate::tree::interface::Tree;
@@ -18,13 +23,15 @@ use crate::tree::selection::InsideOptions;
 pub enum ContainerContents {
     /// It is no image or archive.
     Nothing,
+    /// It is a pipe that holds no image or archive. This entry still has all its bytes.
+    Plain(Entry),
     /// It is a segment of an image that has been opened already.
     Seen,
     Tree(Arc<dyn Tree>),
     Failed(Failure),
 }
 
-/// What lies within a file or drive of the operating system's.
+/// What lies within a file, a drive or a named pipe.
 pub fn contents(
     entry: &Entry,
     options: &InsideOptions,
@@ -35,7 +42,10 @@ pub fn contents(
         || (entry.kind == Kind::CharacterDevice
             && !cfg!(target_os = "linux")
             && entry.name.is_root());
-    if entry.kind != Kind::File && !is_drive {
+    if entry.kind == Kind::Fifo && entry.name.is_root() {
+        let failed = |error| ContainerContents::Failed(Failure::new(entry.name.clone(), error));
+        return of_pipe(entry, options).unwrap_or_else(failed);
+    } else if entry.kind != Kind::File && !is_drive {
         return ContainerContents::Nothing;
     }
     let Some((name, opened)) = sets.open_image(entry, &options.image) else {
@@ -49,8 +59,11 @@ pub fn contents(
 
 /// Fails for a file that was named as a container, and may be one whose first sector is lost.
 pub fn require_plain(entry: &Entry) -> io::Result<()> {
-    // If it cannot be opened, hashing it says so.
-    let Ok(opened) = entry.origin().open(ReadOptions::default()) else { return Ok(()) };
+    // If it cannot be opened, hashing it says so. A pipe was looked at as it was opened.
+    let Some(Ok(opened)) = entry.local_path().map(|_| entry.origin().open(ReadOptions::default()))
+    else {
+        return Ok(());
+    };
     require_start(&Medium::new(opened.source, opened.least_size))
 }
 
@@ -64,7 +77,7 @@ fn list(
         DiskOrFiles::Raw => {
             let source = entry.origin().open(options.image.read)?.source;
             let medium = Medium::new(source.clone(), source.size().unwrap_or(0));
-            match format_of(&medium)? {
+            match format_to_enter(&medium, options)? {
                 Some(format) => MemberLister::catalogue(name, medium.len(), options, |it| {
                     it.list(Vec::new(), medium, format)
                 }),
@@ -85,4 +98,103 @@ fn list(
         }
     };
     Ok(Some(CatalogueTree::of(catalogue?)))
+}
+
+/// Without `--nested`, a compressed file that holds no container is a plain file. It is decoded all
+/// the same, since damage can hide that it is an archive.
+fn format_to_enter(
+    medium: &Medium,
+    options: &InsideOptions,
+) -> io::Result<Option<&'static TreeFormat>> {
+    match format_of(medium)? {
+        Some(TreeFormat { read: ReadWith::SingleFile, .. }) if !options.nested => {
+            unpacked_size(medium, Allowance::for_container(medium.len()).bytes, options)
+                .map(|_| None)
+        }
+        format => Ok(format),
+    }
+}
+
+/// A tar is hashed as it comes, if that is all that the job needs. Other containers are copied.
+fn of_pipe(entry: &Entry, options: &InsideOptions) -> io::Result<ContainerContents> {
+    let (name, pipe) =
+        (entry.name.clone(), Pipe::new(entry.origin().open(options.image.read)?.source)?);
+    let plain = |source: Box<dyn Source>| {
+        let origin = Origin::Custom { size: None, open: Box::new(|| Ok(source)) };
+        Ok(ContainerContents::Plain(Entry::read_once(entry.name.clone(), None, origin)))
+    };
+    let (start, is_one_pass) =
+        (pipe.start(), options.one_pass.as_ref().is_some_and(|it| it.is_enough));
+    let is_image = is_image(&start);
+    let catalogue = match format_of(&start)? {
+        None if !is_image => return require_start(&start).and_then(|()| plain(Box::new(pipe))),
+        Some(tar @ TreeFormat { name: "tar", .. }) if is_one_pass => {
+            MemberLister::catalogue(name, 0, options, |it| it.list_pipe(pipe, tar))
+        }
+        _ => {
+            let copy = Spool::default().keep_whole(pipe.medium().reader())?;
+            pipe.finish()?;
+            if !is_image && format_to_enter(&copy, options)?.is_none() {
+                return plain(Box::new(copy));
+            }
+            MemberLister::catalogue(name, copy.len(), options, |it| it.container(copy))
+        }
+    };
+    Ok(ContainerContents::Tree(CatalogueTree::of(catalogue?)))
+}
+
+fn is_image(medium: &Medium) -> bool {
+    image::is_container(medium).unwrap_or(true)
+}
+
+/// For `--image`: the disk in a file that is compressed as a whole, such as `disk.img.xz`.
+pub fn compressed_disk(entry: &Entry, options: &ImageOptions) -> io::Result<DiskOrFiles> {
+    let source = entry.origin().open(options.read)?.source;
+    let packed = Medium::new(source.clone(), source.size().unwrap_or(0));
+    let Some(compression) = StreamCompression::of(&packed.up_to(0, 16)?) else {
+        return Ok(DiskOrFiles::Raw);
+    };
+    let unpacked = move || {
+        let threads = InsideOptions::default().threads();
+        Unpacked::new(&packed, move |it| compression.parallel_decoder(it, threads)).into_medium()
+    };
+    let stream = unpacked();
+    if is_image(&Medium::of_bytes(stream.up_to(0, HEAD)?)) {
+        let copy = Spool::default().keep_whole(stream.reader())?;
+        stream.finish()?;
+        return Ok(image::open_medium(&copy)?.unwrap_or(DiskOrFiles::Raw));
+    }
+    // Many may wait for the engine, so this pass is given up.
+    Ok(DiskOrFiles::Disk {
+        size: None,
+        open: Box::new(move || Ok(Box::new(RawDisk(unpacked())))),
+        unacquired: Vec::new(),
+    })
+}
+
+/// A stream that began as no image. Some images show only in their last bytes what they are.
+struct RawDisk(Medium);
+
+impl Source for RawDisk {
+    fn size(&self) -> Option<u64> {
+        None
+    }
+
+    fn is_seekable(&self) -> bool {
+        false
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
+        const FOOTER: usize = 512;
+        let length = self.0.read_at(offset, buffer)?;
+        let last = (offset + length as u64).saturating_sub(FOOTER as u64);
+        if length < buffer.len() && is_image(&Medium::of_bytes(self.0.up_to(last, FOOTER)?)) {
+            return Err(refused("it ends as a disk image does, such as a fixed VHD; unpack it"));
+        }
+        Ok(length)
+    }
+
+    fn finish(&self) -> io::Result<()> {
+        self.0.finish()
+    }
 }

@@ -1,11 +1,16 @@
-//! Keeps a nested container that cannot seek, such as a compressed one, where it can.
+//! Keeps a container that cannot seek, such as a compressed one, where it can.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::sync::Arc;
 
+use crate::core::error::describe;
+use crate::core::names;
 use crate::source::{Medium, Source, fill};
 use crate::sys;
+
+const CHUNK: usize = 64 << 10;
+static ZEROS: [u8; CHUNK] = [0; CHUNK];
 
 /// One temporary file for all that is nested in a container. It has no name, so nothing is left.
 #[derive(Default)]
@@ -17,17 +22,42 @@ pub struct Spool {
 struct SpoolFile(File);
 
 impl Spool {
-    /// Copies `bytes` to their end. What came before an error is still returned.
-    pub fn keep(&mut self, mut bytes: impl Read) -> io::Result<(Medium, io::Result<u64>)> {
+    /// Copies `bytes` to their end, and leaves holes for their zeros. Fails if it cannot write. The
+    /// inner error is that of `bytes`, and what came before it is still kept.
+    pub fn keep(&mut self, mut bytes: impl Read) -> io::Result<(Medium, io::Result<()>)> {
+        let unwritten = |error| {
+            let folder = names::shown(&std::env::temp_dir()).into_owned();
+            let advice = "set TMPDIR to a folder with room for it";
+            io::Error::other(format!("cannot copy it to {folder}: {}; {advice}", describe(&error)))
+        };
         let file = match &self.file {
             Some(file) => file,
-            None => self.file.insert(Arc::new(SpoolFile(tempfile::tempfile()?))),
+            None => self.file.insert(Arc::new(SpoolFile(tempfile::tempfile().map_err(unwritten)?))),
         };
-        // On Windows, reading moves the position.
-        io::Seek::seek(&mut &file.0, io::SeekFrom::Start(self.length))?;
-        let copied = io::copy(&mut bytes, &mut &file.0);
-        let start = std::mem::replace(&mut self.length, file.0.metadata()?.len());
-        Ok((Medium::new(file.clone(), self.length).part(start, u64::MAX), copied))
+        let (mut buffer, mut end) = (vec![0; CHUNK], self.length);
+        let read = loop {
+            let mut length = 0;
+            let read = fill(&mut buffer, |_, rest| bytes.read(rest).inspect(|it| length += it));
+            if buffer[..length] != ZEROS[..length] {
+                let written = (&file.0)
+                    .seek(SeekFrom::Start(end))
+                    .and_then(|_| (&file.0).write_all(&buffer[..length]));
+                // What was written must not show through the holes of the next copy.
+                written.inspect_err(|_| _ = file.0.set_len(self.length)).map_err(unwritten)?;
+            }
+            end += length as u64;
+            if length < CHUNK {
+                break read.map(drop);
+            }
+        };
+        file.0.set_len(end).map_err(unwritten)?;
+        let start = std::mem::replace(&mut self.length, end);
+        Ok((Medium::new(file.clone(), end).part(start, u64::MAX), read))
+    }
+
+    /// As [`keep`](Self::keep), for bytes that are of use only whole.
+    pub fn keep_whole(&mut self, bytes: impl Read) -> io::Result<Medium> {
+        self.keep(bytes).and_then(|(kept, read)| read.map(|()| kept))
     }
 
     pub fn len(&self) -> u64 {

@@ -8,6 +8,7 @@ use super::catalogue::Catalogue;
 use super::member::MemberContent;
 use super::row::CatalogueRow;
 use crate::core::names;
+use crate::core::record::{Algorithms, Digests};
 use crate::source::{Medium, Origin, Source, StoredFile, StoredPlace, exactly};
 use crate::sys::{ExtendedAttributes, Kind, Stat};
 use crate::tree::entry::{Entry, Failure, Name, StoredEntry, StoredMetadata};
@@ -205,6 +206,16 @@ impl StoredFile for CatalogueFile {
             self.row().content.as_ref().map_err(|problem| io::Error::other(&**problem))?;
         Ok(exactly(content.open(self.medium())?, content.size(), self.medium().clone()))
     }
+
+    fn share(&self) -> io::Result<Option<Arc<dyn Source>>> {
+        self.row().content.as_ref().map_or(Ok(None), |content| content.share(self.medium()))
+    }
+
+    fn digests(&self, algorithms: &Algorithms) -> Option<io::Result<Digests>> {
+        self.catalogue
+            .early
+            .get(StoredEntry::place(self).filter(|it| it.is_in_turn)?.offset?, algorithms)
+    }
 }
 
 impl StoredEntry for CatalogueFile {
@@ -214,6 +225,10 @@ impl StoredEntry for CatalogueFile {
 
     fn size(&self) -> Option<u64> {
         Some(StoredFile::size(self))
+    }
+
+    fn place(&self) -> Option<StoredPlace> {
+        Some(StoredFile::place(self))
     }
 
     fn metadata(&self) -> Option<&StoredMetadata> {

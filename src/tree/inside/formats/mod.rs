@@ -4,7 +4,6 @@
 mod allocation;
 mod apple;
 mod btrfs;
-mod compression;
 mod ext;
 mod fat;
 mod iso;
@@ -24,8 +23,8 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use self::ReadWith::Reader;
-use self::compression::StreamCompression;
 pub use self::remains::require_start;
+use super::compression::StreamCompression;
 use super::member::MemberSink;
 use crate::source::kit::has;
 use crate::source::{Medium, image};
@@ -54,6 +53,10 @@ pub enum Role {
 pub enum ReadWith {
     /// Lists the medium. An error ends the listing, but what was added before it is still read.
     Reader(fn(&Medium, &mut dyn MemberSink) -> io::Result<()>),
+    /// It is unpacked to a temporary file, which is then listed.
+    Unpacking,
+    /// It holds one file, which is no container. Only `--nested` enters it.
+    SingleFile,
     /// It is named and not read, for this reason.
     Nothing(&'static str),
 }
@@ -62,7 +65,6 @@ const FAT: &str = "FAT";
 
 const UNSUPPORTED: ReadWith = ReadWith::Nothing("which deepsum does not read; mount or unpack it");
 const ENCRYPTED: ReadWith = ReadWith::Nothing("which is encrypted; unlock it with its own tools");
-const COMPRESSED: ReadWith = ReadWith::Nothing("which is read only if it is a tar; unpack it");
 
 /// The first that fits wins, unless a partition table has taken the place of a volume. File systems
 /// precede the tables, since a boot sector ends as an MBR does, and a hybrid CD has both.
@@ -71,7 +73,7 @@ pub const TREE_FORMATS: &[TreeFormat] = &[
     // These come first, since what they hold may have a magic number where a volume would.
     archive("tar", tar::is_in, Reader(tar::read)),
     archive("zip", zip::is_in, Reader(zip::read)),
-    archive("a compressed image or archive", is_compressed_container, COMPRESSED),
+    archive("a compressed image or archive", is_compressed_container, ReadWith::Unpacking),
 
     // Volumes that are not read.
     volume("BitLocker", unread::is_bitlocker, ENCRYPTED),
@@ -140,12 +142,10 @@ pub const TREE_FORMATS: &[TreeFormat] = &[
     archive("ARJ", unread::is_arj, UNSUPPORTED),
     archive("LHA", unread::is_lha, UNSUPPORTED),
     archive("ZPAQ", |head, _| has(head, 0, b"7kSt\xa0\x31\x83\xd3"), UNSUPPORTED),
-    archive("LZ4", |head, _| has(head, 0, b"\x04\x22\x4d\x18") || has(head, 0, b"\x02\x21\x4c\x18"), UNSUPPORTED),
-    archive("lzip", |head, _| has(head, 0, b"LZIP\x01"), UNSUPPORTED),
     archive("lzop", |head, _| has(head, 0, b"\x89LZO\0\r\n"), UNSUPPORTED),
-    archive("a bare LZMA stream", unread::is_lzma, UNSUPPORTED),
     archive("the output of compress", |head, _| has(head, 0, b"\x1f\x9d\x90"), UNSUPPORTED),
     archive("zip", zip::is_at_end, Reader(zip::read)),
+    archive("a compressed file", |head, _| StreamCompression::of(head).is_some(), ReadWith::SingleFile),
 ];
 
 /// What is left when the first sectors are lost. These are tried last, and never of a partition

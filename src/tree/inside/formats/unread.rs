@@ -63,8 +63,3 @@ pub fn is_lha(head: &[u8], _: &Medium) -> bool {
     matches!(head, [_, _, b'-', b'l', b'h', b'0'..=b'7' | b'd', b'-', ..])
         && matches!(head.get(20), Some(0..=3))
 }
-
-/// It has no magic, but the usual properties, a dictionary of whole 64 KiB, and no stated size.
-pub fn is_lzma(head: &[u8], _: &Medium) -> bool {
-    has(head, 0, b"\x5d\0\0") && has(head, 5, b"\xff\xff\xff\xff\xff\xff\xff\xff\0")
-}

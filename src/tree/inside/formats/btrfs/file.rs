@@ -8,7 +8,7 @@ use super::lzo;
 use super::trees::{Pointer, Trees, all_of};
 use crate::source::kit::{Codec, Le, damaged, in_blocks, refused, require, slice};
 use crate::source::{Medium, Source};
-use crate::tree::inside::formats::compression::StreamCompression;
+use crate::tree::inside::compression::StreamCompression;
 use crate::tree::inside::formats::unix::StructureReader;
 
 const EXTENT_DATA: u8 = 108;

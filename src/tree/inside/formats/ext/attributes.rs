@@ -4,7 +4,6 @@ use std::io;
 use std::ops::Range;
 
 use super::inode::ExtInode;
-use super::map;
 use super::volume::ExtVolume;
 use crate::source::kit::{Le, checksum, crc32c, damaged, require, slice};
 use crate::sys::ExtendedAttributes;
@@ -67,14 +66,23 @@ pub fn inline_rest(inode: &ExtInode) -> io::Result<Range<usize>> {
     rest.ok_or_else(|| damaged("its inline data is missing"))
 }
 
-pub fn read(volume: &ExtVolume, inode: &ExtInode) -> io::Result<ExtendedAttributes> {
+/// `content_of` reads an inode that holds a value.
+pub fn read(
+    volume: &ExtVolume,
+    inode: &ExtInode,
+    content_of: impl Fn(&ExtInode) -> io::Result<Vec<u8>>,
+) -> io::Result<ExtendedAttributes> {
     let (block, mut all) = (block_of(volume, inode)?, ExtendedAttributes::new());
     for (bytes, entries) in [(&inode.bytes, in_inode(inode)?), (&block, entries(&block, 32, 0)?)] {
         for Attribute { name, value, holder } in entries {
             require(value.len() <= LONGEST_VALUE, DAMAGED)?;
             let mut value = match holder {
                 0 => bytes.get(value).ok_or_else(|| damaged(DAMAGED))?.to_vec(),
-                _ => held_value(volume, holder, value.len())?,
+                _ => {
+                    let holder = ExtInode::read(volume, holder)?;
+                    require(holder.size == value.len() as u64, DAMAGED)?;
+                    content_of(&holder)?
+                }
             };
             if ACCESS_LISTS.iter().any(|it| it.as_bytes() == name) {
                 value = access_list(&value)?;
@@ -101,12 +109,6 @@ fn block_of(volume: &ExtVolume, inode: &ExtInode) -> io::Result<Vec<u8>> {
         checksum::agrees(sum, Le(&block).u32(16))
     });
     require(is_intact && Le(&block).u32(0) == MAGIC, DAMAGED).map(|()| block)
-}
-
-fn held_value(volume: &ExtVolume, holder: u64, length: usize) -> io::Result<Vec<u8>> {
-    let inode = ExtInode::read(volume, holder)?;
-    require(inode.size == length as u64, DAMAGED)?;
-    map::bytes(volume, &inode)
 }
 
 /// As Linux gives it to programs. On the disk, only the entries for named users and groups have a

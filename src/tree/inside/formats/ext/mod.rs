@@ -96,7 +96,7 @@ impl InodeVolume for ExtVolume {
     }
 
     fn attributes(&self, number: u64) -> io::Result<ExtendedAttributes> {
-        attributes::read(self, &ExtInode::read(self, number)?)
+        attributes::read(self, &ExtInode::read(self, number)?, |holder| map::bytes(self, holder))
     }
 
     fn list(&self, number: u64, listing: &mut FolderListing) -> io::Result<()> {

@@ -5,7 +5,6 @@ mod end;
 mod header;
 mod pax;
 mod sparse;
-mod stream;
 
 use std::io::{self, Read};
 
@@ -15,11 +14,11 @@ use self::blocks::TarBlocks;
 use self::end::TarEnd;
 use self::header::{BLOCK, TarHeader};
 use self::pax::{PaxAttributes, TarExtensions};
-use super::compression::StreamCompression;
 use super::recovery::is_blank;
 use crate::source::kit::{ByteRun, damaged, refused};
 use crate::source::{Medium, Source};
 use crate::sys::Kind;
+use crate::tree::inside::compression::StreamCompression;
 use crate::tree::inside::member::{Member, MemberContent, MemberSink};
 
 /// The magic alone will do, so that a damaged first header is named as one.
@@ -47,8 +46,8 @@ pub fn has_lost_its_start(head: &[u8], _: &Medium) -> bool {
 pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
     let head = medium.up_to(0, BLOCK)?;
     let archive = match StreamCompression::of(&head).filter(|_| !begins_archive(&head)) {
-        Some(compression) => sink.use_medium(stream::unpacked(medium, compression))?,
-        None => medium.clone(),
+        None if medium.is_seekable() => medium.clone(),
+        compression => sink.unpack(medium, compression)?,
     };
     let (global, pending, pending_is_damaged) = Default::default();
     let blocks = TarBlocks::new(archive, medium.len());

@@ -10,7 +10,7 @@ use super::header::{ZipHeader, ZipSums};
 use crate::core::error::describe;
 use crate::source::Medium;
 use crate::source::kit::{Le, damaged, refused, require};
-use crate::tree::inside::formats::compression::{LARGEST_WINDOW, StreamCompression};
+use crate::tree::inside::compression::{LARGEST_WINDOW, StreamCompression};
 
 pub struct ZipFile {
     /// Where its local header begins, and where whatever follows it does.
