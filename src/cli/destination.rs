@@ -2,6 +2,7 @@
 //! that is wrong.
 
 use std::any::TypeId;
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -16,8 +17,8 @@ use crate::core::names;
 use crate::core::own_file::is_one_file;
 use crate::core::text::Output;
 use crate::fixity::manifest::WITH_SIDECARS;
-use crate::list::{self, ListFile, ListFormat};
-use crate::report::{FORMATS, ReportFormat};
+use crate::list::{self, List};
+use crate::report::{self, FORMATS, ReportFormat};
 
 pub struct Destination {
     /// `None` if the output is a list or an index, which a run that fails leaves as it was.
@@ -25,17 +26,20 @@ pub struct Destination {
     file: Option<PathBuf>,
     /// The other paths that were typed.
     inputs: Vec<PathBuf>,
+    /// The operands, which may be folders to read or lists of files to read.
+    operands: Vec<PathBuf>,
+    verb: String,
 }
 
 impl Destination {
     pub fn of(verb: &Command, words: &Words) -> Self {
         let holds = |arg: &Arg, id: TypeId| arg.get_value_parser().type_id() == id;
         let has_report = verb.get_arguments().any(|it| holds(it, TypeId::of::<ReportFormat>()));
+        let operands = Vec::from_iter(words.operands.iter().map(PathBuf::from));
         // These two may be given their earlier output, and themselves refuse to replace the rest.
-        let operands =
-            words.operands.iter().filter(|_| !matches!(verb.get_name(), "hash" | "index"));
-        let inputs = operands.map(PathBuf::from).collect();
-        let mut this = Self { format: has_report.then_some(FORMATS[0]), file: None, inputs };
+        let inputs = if matches!(verb.get_name(), "hash" | "index") { Vec::new() } else { operands.clone() };
+        let format = has_report.then_some(FORMATS[0]);
+        let mut this = Self { format, file: None, inputs, operands, verb: verb.get_name().into() };
         for (arg, value) in words.values(verb) {
             match arg.map(|it| it.get_id().as_str()) {
                 Some("format") if has_report => {
@@ -56,7 +60,11 @@ impl Destination {
         let Some(file) = &self.file else { return Ok(()) };
         let what = if self.inputs.iter().any(|input| belongs_to(file, input)) {
             "it is one of this run's own files"
-        } else if self.format.is_some() && (is_binary(file) || is_list(file)) {
+        } else if start_of(file).is_none_or(|start| self.is_earlier_output(file, &start)) {
+            return Ok(());
+        } else if self.may_read(file) {
+            "it is among the files that this run reads"
+        } else if self.format.is_some() && (is_precious(file) || list::holds_hashes(file)) {
             "it is no earlier report"
         } else {
             return Ok(());
@@ -65,13 +73,47 @@ impl Destination {
         Err(Error::Refused(format!("--output would replace {name}, and {what}; name another file")))
     }
 
+    fn is_earlier_output(&self, file: &Path, start: &[u8]) -> bool {
+        if self.format.is_some() { report::is_report(start) } else { list::holds_hashes(file) }
+    }
+
+    /// Whether `file` lies in a folder that was typed, or some list to be checked has its name.
+    fn may_read(&self, file: &Path) -> bool {
+        let Ok(file) = file.canonicalize() else { return false };
+        let holds = |folder: &Path| {
+            folder.canonicalize().is_ok_and(|folder| file.ancestors().any(|it| is_one_name(it, &folder)))
+        };
+        let reads_here = match &*self.verb {
+            "audit" | "update" => self.operands.len() < 2 && !self.operands.iter().any(|it| it.is_dir()),
+            "check" => self.operands.is_empty() || self.operands.iter().any(|it| list::is_stdin(it)),
+            _ => false,
+        };
+        let reads_lists = matches!(&*self.verb, "audit" | "update" | "check");
+        let is_listed = |list: &PathBuf| file.file_name().is_some_and(|name| lists_name(list, name));
+        self.inputs.iter().chain(&self.operands).any(|input| holds(input))
+            || (reads_here && holds(Path::new(".")))
+            || (reads_lists && self.operands.iter().any(is_listed))
+    }
+
+    /// Marks an earlier report as out of date, in case this run is killed or cannot write its own.
+    pub fn begin(&self) {
+        let (Some(format), Some(file)) = (self.format, &self.file) else { return };
+if start_of(file).is_some_and(|start| report::is_report(&start)) {
+            let error = Error::Refused("the run has not finished".into());
+            // On a full disk, or in a folder that is closed to us, it can still be emptied.
+            if Output::replacing(file).and_then(|out| format::printer(out, format).stop(&error)).is_err() {
+                _ = File::create(file);
+            }
+        }
+    }
+
     /// Writes the report of a run that could not begin, lest an empty or older one pass for it.
     pub fn report(&self, error: &Error) {
         let file = self.file.as_deref().filter(|_| self.require_safe().is_ok());
         if let Some(format) = self.format
             && let Ok(out) = Output::to(file).or_else(|_| Output::stdout())
         {
-            _ = format::printer(out, format).run(|_| Err(Error::Refused(error.to_string())));
+            _ = format::printer(out, format).stop(error);
         }
     }
 }
@@ -87,19 +129,41 @@ fn belongs_to(file: &Path, input: &Path) -> bool {
     let suffix = names::bytes(&own).strip_prefix(names::bytes(&other));
     // A device, such as /dev/null, loses nothing.
     (file.is_file() || !file.exists())
-        && (suffix.is_some_and(is_side_file) || is_one_file(file, input))
+        && (suffix.is_some_and(is_side_file) || is_one_file(file, input) || is_one_name(&own, &other))
 }
 
-fn is_binary(file: &Path) -> bool {
+/// A file system that ignores case may still give each spelling of a name its own inode, as FUSE does.
+fn is_one_name(one: &Path, other: &Path) -> bool {
+    let stamp = |path: &Path| path.metadata().ok().map(|it| (it.len(), it.modified().ok()));
+    one == other || (folded(names::bytes(one)) == folded(names::bytes(other)) && stamp(one).is_some_and(|it| stamp(other) == Some(it)))
+}
+
+fn folded(name: &[u8]) -> String {
+    String::from_utf8_lossy(name).to_lowercase()
+}
+
+fn lists_name(list: &Path, name: &OsStr) -> bool {
+    // Opening a pipe to look would take its data.
+    let Some(Ok(mut list)) = list.is_file().then(|| List::open(list, &[])) else { return false };
+    let name = folded(names::bytes(name));
+    loop {
+        match list.next_entry() {
+            Ok(Some(entry)) if entry.name().is_none_or(|it| folded(names::file_name(it)) != name) => {}
+            Ok(found) => return found.is_some(),
+            // What follows the damage may have it.
+            Err(_) => return true,
+        }
+    }
+}
+
+/// `None` unless it is a regular file with something in it.
+fn start_of(file: &Path) -> Option<Vec<u8>> {
     let mut start = Vec::new();
-    file.is_file()
-        && File::open(file).and_then(|it| it.take(8 << 10).read_to_end(&mut start)).is_ok()
-        && start.contains(&0)
+    file.is_file().then(|| File::open(file)?.take(8 << 10).read_to_end(&mut start));
+    Some(start).filter(|start| !start.is_empty())
 }
 
-/// A report as JSON or CSV may be a list too.
-fn is_list(file: &Path) -> bool {
-    list::holds_hashes(file)
-        && !matches!(list::open(file, &[]), Ok(ListFile::Text(list))
-            if matches!(list.about().format, ListFormat::Json | ListFormat::Table))
+/// Whether it is binary, or a minisign key or signature.
+fn is_precious(file: &Path) -> bool {
+    start_of(file).is_some_and(|start| start.contains(&0) || start.starts_with(b"untrusted comment:"))
 }

@@ -91,14 +91,13 @@ pub trait ReportWriter {
     /// The folder that the results' paths are relative to, if it is not the working one.
     fn root(&mut self, _root: &Path) {}
 
-    /// A remark, gap or fault, which goes to stderr as well. Returns false if the format has no
-    /// place for one.
-    fn notice(&mut self, _out: &mut Output, _notice: Notice) -> Result<bool> {
-        Ok(false)
+    /// A remark, gap or fault, which goes to stderr as well.
+    fn notice(&mut self, _out: &mut Output, _notice: Notice) -> Result<()> {
+        Ok(())
     }
 
     /// As [`notice`](Self::notice), for the error that has ended the run.
-    fn error(&mut self, out: &mut Output, error: Notice) -> Result<bool> {
+    fn error(&mut self, out: &mut Output, error: Notice) -> Result<()> {
         self.notice(out, error)
     }
 

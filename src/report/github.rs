@@ -22,14 +22,14 @@ impl ReportWriter for GithubReport {
             parts.map(|part| names::shown(part).trim_end_matches('/').to_owned() + "/").collect();
     }
 
-    fn notice(&mut self, out: &mut Output, notice: Notice) -> Result<bool> {
+    fn notice(&mut self, out: &mut Output, notice: Notice) -> Result<()> {
         let title = match notice.kind {
             NoticeKind::Unread(_) => "unreadable",
             NoticeKind::Incomplete(_) => "incomplete",
             _ => "deepsum",
         };
         let file = notice.name.map(|name| (names::printable(name).into(), title));
-        annotate(out, notice.standing(), file, &notice.to_string()).map(|()| true)
+        annotate(out, notice.standing(), file, &notice.to_string())
     }
 
     fn result(

@@ -64,10 +64,10 @@ impl ReportWriter for HtmlReport {
         _ = writeln!(self.about, "<tr{class}><th>{label}</th><td>{}</td></tr>", escaped(value));
     }
 
-    fn notice(&mut self, _: &mut Output, notice: Notice) -> Result<bool> {
+    fn notice(&mut self, _: &mut Output, notice: Notice) -> Result<()> {
         let list = if notice.standing().is_failure() { &mut self.gaps } else { &mut self.notices };
         _ = writeln!(list, "<li>{}</li>", escaped(notice.to_string().as_bytes()));
-        Ok(true)
+        Ok(())
     }
 
     fn result(&mut self, _: &mut Output, result: &dyn Describe, standing: Standing) -> Result<()> {

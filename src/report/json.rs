@@ -31,17 +31,17 @@ impl JsonReport {
 }
 
 impl ReportWriter for JsonReport {
-    fn notice(&mut self, _: &mut Output, notice: Notice) -> Result<bool> {
+    fn notice(&mut self, _: &mut Output, notice: Notice) -> Result<()> {
         let list = match notice.standing() {
             Standing::Gap => &mut self.gaps,
             Standing::Fault => &mut self.faults,
             _ => &mut self.notices,
         };
         list.push((notice.name.map(Vec::from), notice.note()));
-        Ok(true)
+        Ok(())
     }
 
-    fn error(&mut self, out: &mut Output, error: Notice) -> Result<bool> {
+    fn error(&mut self, out: &mut Output, error: Notice) -> Result<()> {
         self.error = Some(error.to_string());
         self.notice(out, error)
     }

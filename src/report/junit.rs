@@ -43,7 +43,7 @@ impl JunitReport {
 }
 
 impl ReportWriter for JunitReport {
-    fn notice(&mut self, _: &mut Output, notice: Notice) -> Result<bool> {
+    fn notice(&mut self, _: &mut Output, notice: Notice) -> Result<()> {
         let kind = match notice.kind {
             NoticeKind::Unread(_) => "unreadable",
             NoticeKind::Fault(_) => "fault",
@@ -58,7 +58,7 @@ impl ReportWriter for JunitReport {
             );
         }
         xml::text(&mut self.remarks, format!("{notice}\n").as_bytes());
-        Ok(true)
+        Ok(())
     }
 
     fn result(&mut self, _: &mut Output, result: &dyn Describe, standing: Standing) -> Result<()> {

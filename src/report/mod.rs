@@ -11,8 +11,10 @@ mod html;
 mod json;
 mod junit;
 mod printer;
+mod recognise;
 mod results;
 mod text;
 
 pub use formats::{FORMATS, ReportFormat};
 pub use printer::{Printer, Show};
+pub use recognise::is_report;

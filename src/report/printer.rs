@@ -1,15 +1,13 @@
 //! Counts each event, and hands it to a format or to stderr.
 
-use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::describe::{Describe, ReportWriter, Totals};
 use super::formats::{FORMATS, ReportFormat};
 use super::results::{check, compare, copy, fixity, image, index, triage};
 use crate::core::error::{Error, Result};
-use crate::core::names;
-use crate::core::own_file::{OwnFile, is_one_file};
-use crate::core::text::{Output, Part, Spelling};
+use crate::core::own_file::OwnFile;
+use crate::core::text::{Output, Spelling};
 use crate::jobs::event::compare::CompareMode;
 use crate::jobs::event::{Event, Notice, NoticeKind, Standing};
 use crate::jobs::tally::{Exit, Tally};
@@ -27,7 +25,6 @@ pub struct Printer<'a> {
     pub show: Show,
     /// Nothing is shown on stdout or stderr. A list, or a report to a file, is still written.
     pub is_quiet: bool,
-    root: PathBuf,
     tally: Tally,
     out: Output,
     writer: Box<dyn ReportWriter>,
@@ -46,7 +43,6 @@ impl<'a> Printer<'a> {
         Self {
             show: Show::All,
             is_quiet: false,
-            root: PathBuf::new(),
             tally: Tally::default(),
             out,
             writer: (format.writer)(),
@@ -96,7 +92,6 @@ impl<'a> Printer<'a> {
 
     /// The folder that the results' paths are relative to.
     pub fn root(&mut self, root: &Path) {
-        self.root = root.into();
         self.writer.root(root);
     }
 
@@ -198,19 +193,14 @@ impl<'a> Printer<'a> {
 
     /// A report replaces its file even now, lest an earlier, green one be taken for this run's. A
     /// list leaves its file as it was.
-    fn stop(mut self, error: &Error) -> Result<()> {
+    pub fn stop(mut self, error: &Error) -> Result<()> {
         let text = error.to_string();
         let notice = Notice { name: None, kind: failure(Exit::of_error(error), &text) };
         self.tally.count(Event::Notice(notice));
-        let is_written = self.writer.error(&mut self.out, notice)?;
+        self.writer.error(&mut self.out, notice)?;
         self.writer.finish(&mut self.out, &self.tally)?;
-        if self.is_for_list {
-            return Ok(());
-        } else if !is_written && self.out.target().is_some() {
-            self.out.report(&[Part::Text("error: "), Part::Text(&text)])?;
-        }
-        self.out.finish()
-    }
+if self.is_for_list { Ok(()) } else { self.out.finish() }
+}
 
     fn start(&mut self, columns: impl FnOnce() -> Vec<String>) -> Result<()> {
         if std::mem::replace(&mut self.has_started, true) {
@@ -220,7 +210,6 @@ impl<'a> Printer<'a> {
     }
 
     fn result(&mut self, result: &dyn Describe, standing: Standing) -> Result<()> {
-        result.headline().map_or(Ok(()), |headline| self.refuse_to_replace(headline.path))?;
         let is_shown = result.headline().is_none_or(|headline| match &self.show {
             Show::All => true,
             Show::Failures => standing.is_failure() || standing == Standing::Allowed,
@@ -228,19 +217,6 @@ impl<'a> Printer<'a> {
         });
         self.has_shown_failure |= is_shown && standing.is_failure();
         if is_shown { self.writer.result(&mut self.out, result, standing) } else { Ok(()) }
-    }
-
-    /// A walk skips the report's own file, so one with a result is a file that some list names.
-    fn refuse_to_replace(&self, path: &[u8]) -> Result<()> {
-        let is_named_so = |name: &std::ffi::OsStr| path.ends_with(names::bytes(name));
-        match self.out.target().filter(|target| target.file_name().is_some_and(is_named_so)) {
-            Some(target) if is_one_file(&self.root.join(names::to_path(path)), target) => {
-                let name = names::shown(target);
-                let problem = format!("{name} is a listed file; give --output another name");
-                Err(Error::Output(io::Error::other(problem)))
-            }
-            _ => Ok(()),
-        }
     }
 
     /// Returns whether the format has a place for them.

@@ -3,12 +3,20 @@
 use super::describe::{Describe, ReportWriter, Totals, tone};
 use crate::core::error::Result;
 use crate::core::text::{Output, Part};
-use crate::jobs::event::Standing;
+use crate::jobs::event::{Notice, Standing};
 
 #[derive(Default)]
 pub struct TextReport;
 
 impl ReportWriter for TextReport {
+    /// A file is read without the run's stderr.
+    fn notice(&mut self, out: &mut Output, notice: Notice) -> Result<()> {
+        if out.target().is_none() || !notice.standing().is_failure() {
+            return Ok(());
+        }
+        out.report(&[Part::Text("error: "), Part::Text(&notice.to_string())])
+    }
+
     fn result(
         &mut self,
         out: &mut Output,

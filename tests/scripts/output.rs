@@ -35,6 +35,18 @@ fn it_never_replaces_what_the_run_needs() {
         ("hash d/a photo", "photo"),
         ("index list", "list"),
         ("merge share", "share"),
+        ("audit d.manifest d --only b", "d/a"),
+        ("audit d.manifest typo", "d/a"),
+        ("audit d.manifest d", "key"),
+        ("check list --bogus", "d/a"),
+        ("check list --pubkey pub", "d/a"),
+        ("copy d --to elsewhere", "d/a"),
+        ("copy list --to d", "d/a"),
+        ("diff d list", "d/a"),
+        ("update other.manifest d", "d/a"),
+        ("compare d", "d/a"),
+        ("hash d", "d/a"),
+        ("hash d/a absent", "list"),
         // The file was meant for the argument that is now lacking.
         ("audit d", "list"),
         ("triage --bad list --format csv", "photo"),
@@ -87,4 +99,33 @@ fn quiet_still_writes_a_report_to_its_file() {
     let ran = scratch.run("deepsum audit d.manifest d -q --format csv --output report").exits(1);
     assert_eq!((ran.text(), ran.stderr), Default::default());
     assert!(String::from_utf8(scratch.read("report")).unwrap().contains("new,new"));
+}
+
+#[test]
+fn a_file_has_the_gaps_in_text_and_csv_too() {
+    let scratch = recorded();
+    scratch.write("torn", format!("{MD5_OF_ABC}  d/a\n{}  d/b\n", &MD5_OF_ABC[1..]));
+    for call in ["check torn", "compare absent", "check list --bogus"] {
+        scratch.run(&format!("deepsum {call} --output report")).exits(2);
+        assert!(String::from_utf8(scratch.read("report")).unwrap().contains("error: "), "{call}");
+        scratch.run(&format!("deepsum {call} --format csv --output report")).exits(2);
+        let mut table = csv::Reader::from_path(scratch.path("report")).unwrap();
+        assert!(table.records().any(|row| &row.unwrap()[0] == "error"), "{call}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_run_that_is_killed_leaves_no_green_report() {
+    let scratch = recorded();
+    let line = ["check", "--format", "junit", "--output", "report"];
+    scratch.run_args(&[&["deepsum"], &line[..], &["list"]].concat()).exits(0);
+    let mut waiting = scratch.command("deepsum").args(line).stdin(std::process::Stdio::piped()).spawn().unwrap();
+    while !String::from_utf8(scratch.read("report")).unwrap().contains("has not finished") {
+        assert!(waiting.try_wait().unwrap().is_none());
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    waiting.kill().unwrap();
+    waiting.wait().unwrap();
+    assert!(String::from_utf8(scratch.read("report")).unwrap().contains("<error "));
 }
