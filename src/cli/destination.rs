@@ -37,7 +37,8 @@ impl Destination {
         let has_report = verb.get_arguments().any(|it| holds(it, TypeId::of::<ReportFormat>()));
         let operands = Vec::from_iter(words.operands.iter().map(PathBuf::from));
         // These two may be given their earlier output, and themselves refuse to replace the rest.
-        let inputs = if matches!(verb.get_name(), "hash" | "index") { Vec::new() } else { operands.clone() };
+        let inputs =
+            if matches!(verb.get_name(), "hash" | "index") { Vec::new() } else { operands.clone() };
         let format = has_report.then_some(FORMATS[0]);
         let mut this = Self { format, file: None, inputs, operands, verb: verb.get_name().into() };
         for (arg, value) in words.values(verb) {
@@ -81,15 +82,22 @@ impl Destination {
     fn may_read(&self, file: &Path) -> bool {
         let Ok(file) = file.canonicalize() else { return false };
         let holds = |folder: &Path| {
-            folder.canonicalize().is_ok_and(|folder| file.ancestors().any(|it| is_one_name(it, &folder)))
+            folder
+                .canonicalize()
+                .is_ok_and(|folder| file.ancestors().any(|it| is_one_name(it, &folder)))
         };
         let reads_here = match &*self.verb {
-            "audit" | "update" => self.operands.len() < 2 && !self.operands.iter().any(|it| it.is_dir()),
-            "check" => self.operands.is_empty() || self.operands.iter().any(|it| list::is_stdin(it)),
+            "audit" | "update" => {
+                self.operands.len() < 2 && !self.operands.iter().any(|it| it.is_dir())
+            }
+            "check" => {
+                self.operands.is_empty() || self.operands.iter().any(|it| list::is_stdin(it))
+            }
             _ => false,
         };
         let reads_lists = matches!(&*self.verb, "audit" | "update" | "check");
-        let is_listed = |list: &PathBuf| file.file_name().is_some_and(|name| lists_name(list, name));
+        let is_listed =
+            |list: &PathBuf| file.file_name().is_some_and(|name| lists_name(list, name));
         self.inputs.iter().chain(&self.operands).any(|input| holds(input))
             || (reads_here && holds(Path::new(".")))
             || (reads_lists && self.operands.iter().any(is_listed))
@@ -98,10 +106,13 @@ impl Destination {
     /// Marks an earlier report as out of date, in case this run is killed or cannot write its own.
     pub fn begin(&self) {
         let (Some(format), Some(file)) = (self.format, &self.file) else { return };
-if start_of(file).is_some_and(|start| report::is_report(&start)) {
+        if start_of(file).is_some_and(|start| report::is_report(&start)) {
             let error = Error::Refused("the run has not finished".into());
             // On a full disk, or in a folder that is closed to us, it can still be emptied.
-            if Output::replacing(file).and_then(|out| format::printer(out, format).stop(&error)).is_err() {
+            if Output::replacing(file)
+                .and_then(|out| format::printer(out, format).stop(&error))
+                .is_err()
+            {
                 _ = File::create(file);
             }
         }
@@ -129,13 +140,17 @@ fn belongs_to(file: &Path, input: &Path) -> bool {
     let suffix = names::bytes(&own).strip_prefix(names::bytes(&other));
     // A device, such as /dev/null, loses nothing.
     (file.is_file() || !file.exists())
-        && (suffix.is_some_and(is_side_file) || is_one_file(file, input) || is_one_name(&own, &other))
+        && (suffix.is_some_and(is_side_file)
+            || is_one_file(file, input)
+            || is_one_name(&own, &other))
 }
 
 /// A file system that ignores case may still give each spelling of a name its own inode, as FUSE does.
 fn is_one_name(one: &Path, other: &Path) -> bool {
     let stamp = |path: &Path| path.metadata().ok().map(|it| (it.len(), it.modified().ok()));
-    one == other || (folded(names::bytes(one)) == folded(names::bytes(other)) && stamp(one).is_some_and(|it| stamp(other) == Some(it)))
+    one == other
+        || (folded(names::bytes(one)) == folded(names::bytes(other))
+            && stamp(one).is_some_and(|it| stamp(other) == Some(it)))
 }
 
 fn folded(name: &[u8]) -> String {
@@ -148,7 +163,8 @@ fn lists_name(list: &Path, name: &OsStr) -> bool {
     let name = folded(names::bytes(name));
     loop {
         match list.next_entry() {
-            Ok(Some(entry)) if entry.name().is_none_or(|it| folded(names::file_name(it)) != name) => {}
+            Ok(Some(entry)) if entry.name.is_none_or(|it| folded(names::file_name(it)) != name) => {
+            }
             Ok(found) => return found.is_some(),
             // What follows the damage may have it.
             Err(_) => return true,
@@ -165,5 +181,6 @@ fn start_of(file: &Path) -> Option<Vec<u8>> {
 
 /// Whether it is binary, or a minisign key or signature.
 fn is_precious(file: &Path) -> bool {
-    start_of(file).is_some_and(|start| start.contains(&0) || start.starts_with(b"untrusted comment:"))
+    start_of(file)
+        .is_some_and(|start| start.contains(&0) || start.starts_with(b"untrusted comment:"))
 }

@@ -113,7 +113,10 @@ fn run_verb(verbs: clap::Command, mut arguments: Vec<OsString>, statuses: Status
     };
     let (_, matches) = matches.subcommand().expect("a verb was parsed");
     let prepared = destination.require_safe().inspect_err(|error| destination.report(error));
-    statuses.of(prepared.inspect(|()| destination.begin()).and_then(|()| verb.run(matches, arguments)), |it| warn(it))
+    statuses.of(
+        prepared.inspect(|()| destination.begin()).and_then(|()| verb.run(matches, arguments)),
+        |it| warn(it),
+    )
 }
 
 fn subcommands() -> clap::Command {

@@ -1,5 +1,6 @@
 //! Which paths of a tree and of its list take part in a job.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -36,6 +37,8 @@ pub struct TreeScope {
     pub selection: Selection,
     /// The folder and the name of each. Their drafts are left out too.
     own: Vec<(PathBuf, Vec<u8>)>,
+    /// Listed paths that only have the name of such a file, and so are checked.
+    not_own: HashSet<Vec<u8>>,
     /// Present if the listed paths that Git ignores are left out, as those of the tree are.
     pub ignore_rules: Option<Mutex<IgnoreRules>>,
 }
@@ -46,17 +49,25 @@ impl TreeScope {
             .local_root()
             .filter(|_| selection.gitignore)
             .map(|root| IgnoreRules::beneath(root).into());
-        Self { tree, selection, ignore_rules, own: Vec::new() }
+        Self { tree, selection, ignore_rules, own: Vec::new(), not_own: HashSet::new() }
     }
 
     /// Leaves out `path` with each of `suffixes`, and likewise what it leads to if it is a link.
     pub fn add_own(&mut self, path: &Path, suffixes: &[&str]) {
         for path in [path, &atomic::behind_links(path)].into_iter().dedup() {
-            let folder = atomic::folder_of(path);
-            let Some(name) = path.file_name().map(names::bytes) else { continue };
-            self.own
-                .extend(suffixes.iter().map(|it| (folder.into(), [name, it.as_bytes()].concat())));
+            self.add_own_as_named(path, suffixes);
         }
+    }
+
+    pub fn add_own_as_named(&mut self, path: &Path, suffixes: &[&str]) {
+        let folder = atomic::folder_of(path);
+        let Some(name) = path.file_name().map(names::bytes) else { return };
+        self.own.extend(suffixes.iter().map(|it| (folder.into(), [name, it.as_bytes()].concat())));
+    }
+
+    /// Has these paths checked, whatever their names.
+    pub fn check_anyway<'a>(&mut self, listed: impl Iterator<Item = &'a [u8]>) {
+        self.not_own = listed.filter(|path| self.is_own(path)).map(Vec::from).collect();
     }
 
     pub fn is_own(&self, path: &[u8]) -> bool {
@@ -73,7 +84,8 @@ impl TreeScope {
         // One of them is a folder.
         let is_in_own_folder =
             |end| path[..end].ends_with(DAMAGED.as_bytes()) && is_own_name(&path[..end]);
-        is_own_name(path) || memchr::memchr_iter(b'/', path).any(is_in_own_folder)
+        (is_own_name(path) || memchr::memchr_iter(b'/', path).any(is_in_own_folder))
+            && !self.not_own.contains(path)
     }
 
     fn is_ignored(&self, path: &[u8]) -> bool {

@@ -40,7 +40,11 @@ pub fn audit(
 ) -> Result<()> {
     let parse = |reader| LoadedList::read(List::read(reader, &audit.list, &audit.algorithms)?);
     match key {
-        Some(key) => audit.run_with(engine, |it| read(&audit.list, key, parse, it), listener),
+        Some(key) => Audit { is_signed: true, ..audit.clone() }.run_with(
+            engine,
+            |it| read(&audit.list, key, parse, it),
+            listener,
+        ),
         None => audit.run(engine, listener),
     }
     .map(drop)

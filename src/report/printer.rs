@@ -199,8 +199,8 @@ impl<'a> Printer<'a> {
         self.tally.count(Event::Notice(notice));
         self.writer.error(&mut self.out, notice)?;
         self.writer.finish(&mut self.out, &self.tally)?;
-if self.is_for_list { Ok(()) } else { self.out.finish() }
-}
+        if self.is_for_list { Ok(()) } else { self.out.finish() }
+    }
 
     fn start(&mut self, columns: impl FnOnce() -> Vec<String>) -> Result<()> {
         if std::mem::replace(&mut self.has_started, true) {

@@ -9,12 +9,27 @@ use crate::jobs::event::triage::Class;
 
 /// How a line of some report begins, in text, JSON, CSV or GitHub's annotations.
 const OPENINGS: [&str; 16] = [
-    "summary: ", "error: ", "image ", "::error", "::notice", "status,path", "a,b,score", "group,path", "path,verified",
-    r#"{"status":"#, r#"{"summary":"#, r#"{"a":"#, r#"{"group":"#, r#"{"gaps":"#, r#"{"faults":"#, r#"{"notices":"#,
+    "summary: ",
+    "error: ",
+    "image ",
+    "::error",
+    "::notice",
+    "status,path",
+    "a,b,score",
+    "group,path",
+    "path,verified",
+    r#"{"status":"#,
+    r#"{"summary":"#,
+    r#"{"a":"#,
+    r#"{"group":"#,
+    r#"{"gaps":"#,
+    r#"{"faults":"#,
+    r#"{"notices":"#,
 ];
 
 /// What the first line of some text or JSON report has within it.
-const MARKS: [&str; 5] = [": OK", ": FAILED", " matches ", " bytes, from", r#","verified":""#];
+const MARKS: [&str; 7] =
+    [" file: ", " files: ", ": OK", ": FAILED", " matches ", " bytes, from", r#","verified":""#];
 
 /// What a whole document has near its start.
 const TITLES: [&str; 3] = ["<title>deepsum report", r#"<testsuite name="deepsum""#, "<premis"];
@@ -32,7 +47,8 @@ pub fn is_report(start: &[u8]) -> bool {
 /// A finding's status is padded to a column, and that of `triage` is followed by one space.
 fn begins_with_status(line: &[u8]) -> bool {
     let findings = Status::ALL.iter().map(|it| it.name());
-    let padded = findings.chain(CopyStatus::VARIANTS.iter().map(Into::into)).map(|it| format!("{it:11}"));
+    let padded =
+        findings.chain(CopyStatus::VARIANTS.iter().map(Into::into)).map(|it| format!("{it:11}"));
     let classes = Class::ALL.map(|it| format!("{} ", it.into_str()));
     padded.chain(classes).any(|it| line.starts_with(it.as_bytes()))
 }

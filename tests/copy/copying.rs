@@ -104,10 +104,11 @@ fn an_empty_or_partial_source_is_not_safe_to_erase() {
 }
 
 #[test]
-fn a_file_called_copy_is_still_hashed() {
+fn a_file_called_copy_is_hashed_by_its_path() {
     let scratch = card();
     scratch.write("copy", "abc");
-    assert!(scratch.run("deepsum copy").exits(0).text().contains("900150983cd24fb0"));
+    scratch.run("deepsum copy").exits(2);
+    assert!(scratch.run("deepsum ./copy").exits(0).text().contains("900150983cd24fb0"));
     scratch.run("deepsum copy card --to one").exits(0);
 }
 

@@ -92,3 +92,29 @@ fn minisign_s_own_files_are_understood() {
     scratch.run("deepsum sign -s secret m").exits(0);
     scratch.finds("audit m tree --pubkey public", 0, &[]);
 }
+
+#[cfg(unix)]
+#[test]
+fn the_name_of_a_side_file_hides_nothing() {
+    let signed = || {
+        let scratch = Scratch::with_files(&[("r/Cargo.lock", "good"), ("r/main.c", "c")]);
+        for line in ["update r/M r", "keygen -p pub -s key --no-password", "sign -s key r/M"] {
+            scratch.run(&format!("deepsum {line}")).exits(0);
+        }
+        std::fs::remove_file(scratch.path("r/M.state")).unwrap();
+        scratch.run("deepsum audit r/M r --pubkey pub").exits(0);
+        scratch
+    };
+    let scratch = signed();
+    std::fs::rename(scratch.path("r/M"), scratch.path("r/Cargo")).unwrap();
+    std::os::unix::fs::symlink("Cargo", scratch.path("r/M")).unwrap();
+    scratch.write("r/Cargo.lock", "evil");
+    for line in ["deepsum audit r/M r --pubkey pub", "deepsum audit r/M r"] {
+        assert!(scratch.run(line).exits(1).text().contains("Cargo.lock"), "{line}");
+    }
+    let scratch = signed();
+    scratch.write("r/M.damaged/conftest.py", "evil");
+    assert!(
+        scratch.run("deepsum audit r/M r --pubkey pub").exits(1).text().contains("conftest.py")
+    );
+}

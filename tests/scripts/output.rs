@@ -120,7 +120,8 @@ fn a_run_that_is_killed_leaves_no_green_report() {
     let scratch = recorded();
     let line = ["check", "--format", "junit", "--output", "report"];
     scratch.run_args(&[&["deepsum"], &line[..], &["list"]].concat()).exits(0);
-    let mut waiting = scratch.command("deepsum").args(line).stdin(std::process::Stdio::piped()).spawn().unwrap();
+    let mut waiting =
+        scratch.command("deepsum").args(line).stdin(std::process::Stdio::piped()).spawn().unwrap();
     while !String::from_utf8(scratch.read("report")).unwrap().contains("has not finished") {
         assert!(waiting.try_wait().unwrap().is_none());
         std::thread::sleep(std::time::Duration::from_millis(10));

@@ -185,6 +185,7 @@ impl AuditArgs {
             &[root.into()],
         )?;
         let audit = Audit {
+            is_signed: false,
             only: self.selecting.only()?,
             reach: self.selecting.reach(&self.tuning)?,
             exclude: self.selecting.exclude.clone(),

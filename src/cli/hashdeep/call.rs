@@ -47,7 +47,13 @@ impl Call {
         flags.tuning.map_files = flags.map_files == Some(true);
         let style = LineStyle { nul: flags.nul, ascii: flags.ascii };
         let messages = Messages::new(personality, is_silent || !flags.silent.is_empty(), style);
-        Self { flags, matches, command_line: CommandLine { words }, messages, keeps_whole_list: false }
+        Self {
+            flags,
+            matches,
+            command_line: CommandLine { words },
+            messages,
+            keeps_whole_list: false,
+        }
     }
 
     pub fn hash(&self, request: &HashRequest) -> Result<Exit, EarlyExit> {
@@ -162,10 +168,13 @@ impl Call {
     fn keep_old_output(&self, request: &HashRequest, summary: HashTotals) -> JobResult<()> {
         let is_short = summary.done == 0 || (self.keeps_whole_list && summary.unread > 0);
         let has_content = |stat: sys::Stat| stat.kind == sys::Kind::File && stat.size > 0;
-        let at_risk = (self.flags.output.path.as_deref())
-            .filter(|path| request.task == HashTask::List && is_short && sys::stat(path, true).is_ok_and(has_content));
+        let at_risk = (self.flags.output.path.as_deref()).filter(|path| {
+            request.task == HashTask::List
+                && is_short
+                && sys::stat(path, true).is_ok_and(has_content)
+        });
         let (path, why) = match at_risk {
-Some(path) if summary.done > 0 => (path, "not everything could be read"),
+            Some(path) if summary.done > 0 => (path, "not everything could be read"),
             Some(path) if summary.unread > 0 => (path, "nothing could be read"),
             // No file need fall to a share.
             Some(path) if self.flags.shard.is_none() && holds_hashes(path) => {

@@ -58,7 +58,7 @@ impl HashFlags {
         (flags.selecting.recursive, flags.as_given) = (true, flags.as_given || !flags.bare);
         let algorithms = Some(algorithms.named()).filter(|named| !named.is_empty());
         let mut call = Call::new(Personality::Deepsum, flags, matches.clone(), words, quiet.is_set);
-call.keeps_whole_list = true;
+        call.keeps_whole_list = true;
         call.hash(&HashRequest { algorithms, ..HashRequest::default() }).map_err(
             |stop| match stop {
                 EarlyExit::Usage(problem) | EarlyExit::BadValue(problem) => Error::Refused(problem),

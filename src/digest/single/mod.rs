@@ -6,7 +6,7 @@ pub(super) mod sha3;
 #[cfg(target_arch = "x86_64")]
 pub(super) mod sha512;
 #[cfg(target_arch = "x86_64")]
-mod tiger;
+pub(super) mod tiger;
 #[cfg(target_arch = "x86_64")]
 mod whirlpool;
 #[cfg(target_arch = "x86_64")]
@@ -14,11 +14,6 @@ mod xxh3;
 
 use super::stream::NewHasher;
 use crate::core::record::Exact;
-
-#[cfg(target_arch = "x86_64")]
-pub(super) fn has_bmi() -> bool {
-    is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("bmi2")
-}
 
 /// The code for `exact` and the name of the instructions that it gains by, if this CPU can run it.
 #[cfg(target_arch = "x86_64")]

@@ -3,7 +3,6 @@
 use std::arch::asm;
 use std::sync::OnceLock;
 
-use super::has_bmi;
 use crate::digest::DigestBytes;
 use crate::digest::buffer::BlockBuffer;
 use crate::digest::stream::{NewHasher, StreamHasher};
@@ -13,6 +12,10 @@ type TigerBlock = [u8; 64];
 type Boxes = [[u64; 256]; 4];
 
 const START: TigerState = [0x0123_4567_89ab_cdef, 0xfedc_ba98_7654_3210, 0xf096_a5b4_c3b2_e187];
+
+pub fn has_bmi() -> bool {
+    is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("bmi2")
+}
 
 pub fn start() -> Option<NewHasher> {
     has_bmi().then_some(|| Box::new(Tiger { state: START, buffer: BlockBuffer::new(64) }))

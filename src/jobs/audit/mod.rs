@@ -21,7 +21,7 @@ use crate::fixity::columns::ColumnResolver;
 use crate::fixity::links;
 use crate::fixity::loaded::LoadedList;
 use crate::fixity::manifest::{
-    CheckLog, HistoryLine, PriorState, Resume, StoredState, VERIFIED, WITH_SIDECARS,
+    CheckLog, DAMAGED, HistoryLine, PriorState, Resume, StoredState, VERIFIED, WITH_SIDECARS,
 };
 use crate::fixity::paths;
 use crate::fixity::rolling::{AuditSchedule, Quota};
@@ -49,6 +49,8 @@ pub struct Audit {
     pub algorithms: Algorithms,
     /// What to take off the list's paths, in place of any prefix that would be inferred.
     pub strip_prefix: Option<PathBuf>,
+    /// The list is signed, so whoever can write to the tree must not be able to hide a file.
+    pub is_signed: bool,
     /// Ignore the files that the list does not name.
     pub listed_only: bool,
     /// Compare names and sizes, and read no content.
@@ -193,8 +195,17 @@ impl Audit {
         let mut scope = TreeScope::new(tree, selection);
         // None of these records was ignored when it was made, so a new rule must not hide one.
         scope.ignore_rules.take_if(|_| list.settings.gitignore);
-        if !list::is_stdin(&self.list) {
+        if self.is_signed {
+            // A link could give these names to any file, and a folder could hold any.
+            let files =
+                WITH_SIDECARS.iter().copied().filter(|&it| it != DAMAGED || self.replica.is_some());
+            scope.add_own_as_named(&self.list, &Vec::from_iter(files));
+        } else if !list::is_stdin(&self.list) {
             scope.add_own(&self.list, WITH_SIDECARS);
+        }
+        // `update` records none of its own files, so such a record is of some other file.
+        if list.is_manifest {
+            scope.check_anyway(list.entries.paths());
         }
         let own_records =
             |scope: &TreeScope| list.entries.paths().filter(|it| scope.is_own(it)).count();

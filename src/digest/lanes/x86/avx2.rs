@@ -23,7 +23,7 @@ pub fn kernels() -> &'static [Kernel] {
         vector_kernel!("avx2"; Avx2<4>, Ripemd160, 1, 2700),
         vector_kernel!("avx2"; Avx2<8>, Blake2b, 1, 2700),
     ];
-    match (is_x86_feature_detected!("avx2"), single::has_bmi()) {
+    match (is_x86_feature_detected!("avx2"), single::tiger::has_bmi()) {
         (true, true) => KERNELS,
         (true, false) => &KERNELS[WITH_BMI..],
         (false, _) => &[],

@@ -16,12 +16,11 @@ use super::handle::Handle;
 use super::layer::{Backing, Extent, Layer, OpenNamed, Run};
 use crate::core::names;
 use crate::source::kit::{Le, damaged, refused, require};
+use sparse::{SECTOR, SPARSE};
 
 pub const NAME: &str = "VMDK";
 
-const SECTOR: u64 = 512;
 const NO_PARENT: u32 = u32::MAX;
-const SPARSE: &[u8] = b"KDMV";
 const OLD_SPARSE: &[u8] = b"COWD";
 const SPACE_EFFICIENT: &[u8] = b"\xbe\xba\xfe\xca\0\0\0\0\x01\0\0\0\x02\0\0\0";
 

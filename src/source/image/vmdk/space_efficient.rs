@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::SECTOR;
+use super::sparse::SECTOR;
 use crate::source::image::handle::Handle;
 use crate::source::image::layer::{BlockMap, Extent, Run};
 use crate::source::kit::{Le, damaged, refused, require};

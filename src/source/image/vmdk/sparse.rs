@@ -2,12 +2,13 @@
 
 use std::io;
 
-use super::{SECTOR, SPARSE};
 use crate::source::image::cache::ChunkCache;
 use crate::source::image::handle::Handle;
 use crate::source::image::layer::{BlockMap, Extent, Run};
 use crate::source::kit::{Codec, Le, damaged, refused, require};
 
+pub const SECTOR: u64 = 512;
+pub const SPARSE: &[u8] = b"KDMV";
 // The header's flags.
 const HAS_LINE_ENDS: u32 = 1;
 const COMPRESSED: u32 = 1 << 16;
