@@ -89,9 +89,13 @@ impl FormatFlag {
         Ok(())
     }
 
-    /// A test report has its passes too.
+    /// A test report has its passes too, and so has a record of events.
     pub fn show(&self, is_verbose: bool) -> Show {
-        if is_verbose || self.format.name == "junit" { Show::All } else { Show::Failures }
+        if is_verbose || ["junit", "premis"].contains(&self.format.name) {
+            Show::All
+        } else {
+            Show::Failures
+        }
     }
 
     /// Whether the report shows only what needs attention, even where text would show all.

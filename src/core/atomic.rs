@@ -12,7 +12,7 @@ use crate::core::names;
 use crate::sys;
 
 /// Ends the name of a draft that has one.
-const DRAFT_SUFFIX: &str = ".deepsum-draft";
+pub const DRAFT_SUFFIX: &str = ".deepsum-draft";
 /// A draft's name begins with at most this much of its target's, so that it is never too long.
 const DRAFT_STEM: usize = 128;
 /// More links in a row than any system follows.

@@ -87,12 +87,6 @@ impl Attributes {
         }
     }
 
-    /// For a file that has this mode and owner wherever these values say nothing.
-    pub fn over(self, mode: Option<u32>, owner: Option<(u32, u32)>) -> Self {
-        let mode = mode.map(|mode| self.applied_to(mode)).or(self.mode);
-        Self { mode, owner: self.owner.or(owner), ..self }
-    }
-
     fn applied_to(self, mode: u32) -> u32 {
         match (self.mode, self.is_executable) {
             (Some(mode), _) => mode,

@@ -1,5 +1,6 @@
 //! What an audit reads, and what it notes as it goes, so that an interruption loses none of it.
 
+use std::io;
 use std::time::{Duration, Instant};
 
 use foldhash::HashSet;
@@ -12,7 +13,8 @@ use super::scan::{ScanVisitor, Visit};
 use super::scope::Walked;
 use super::verdict::{Content, RowMatch, Seen, Status, Verdict};
 use crate::core::error::Result;
-use crate::tree::Entry;
+use crate::sys;
+use crate::tree::{Entry, Filter};
 
 /// A failure is announced within this time. An audit that ends sooner leaves it to the report.
 const PATIENCE: Duration = Duration::from_millis(100);
@@ -25,9 +27,17 @@ pub struct AuditNotes<'a> {
     pub schedule: Option<AuditSchedule<'a>>,
     /// How many files this run has hashed.
     pub read: usize,
+    /// The rows whose files the medium failed to give.
+    pub bad_media: HashSet<usize>,
+    /// What `--restore` selects.
+    pub restore: Option<Filter>,
 }
 
 impl AuditNotes<'_> {
+    pub fn restores(&self, path: &[u8]) -> bool {
+        self.restore.as_ref().is_some_and(|filter| filter.selects(path))
+    }
+
     /// Writes dates. A rolling audit would read the same files every night without them, so it
     /// fails. Any other goes on, as it must on a read-only disk.
     pub fn date(&mut self, write: impl FnOnce(&mut CheckLog) -> Result<()>) -> Result<()> {
@@ -114,7 +124,10 @@ impl ScanVisitor for AuditVisitor<'_, '_> {
     /// What a checkpoint holds was read by this same audit.
     const RESUMED_IS_VERIFIED: bool = true;
 
-    fn visit(&mut self, entry: &Entry, _: &[u8], place: RowMatch) -> Visit<'_> {
+    fn visit(&mut self, entry: &Entry, path: &[u8], place: RowMatch) -> Visit<'_> {
+        if place != RowMatch::Unlisted && self.notes.restores(path) {
+            return Visit::Reread;
+        }
         match (&mut self.notes.schedule, place) {
             _ if self.is_quick => {
                 Visit::Skip(Seen::Now(Content::File { size: entry.size(), digests: &[] }))
@@ -151,8 +164,9 @@ impl ScanVisitor for AuditVisitor<'_, '_> {
         self.announce_if_due()
     }
 
-    fn unreadable(&mut self, path: &[u8], place: RowMatch) -> Result<()> {
+    fn unreadable(&mut self, path: &[u8], place: RowMatch, error: &io::Error) -> Result<()> {
         if let RowMatch::Listed(row) = place {
+            self.notes.bad_media.extend(sys::is_media_error(error).then_some(row));
             self.notes.date(|checks| checks.record(row, Status::Unreadable))?;
         }
         self.unannounced.push((path.into(), Status::Unreadable));

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use itertools::Itertools;
 
 use super::attributes::{AttributeTable, Attributes};
-use super::manifest::{Directive, Fingerprint, ManifestSettings};
+use super::manifest::{Directive, Fingerprint, ManifestSettings, Remark};
 use super::verdict::{Aliases, ColumnSet, Content, Inventory, MatchRules, pack, unpack};
 use crate::core::error::{Error, Result};
 use crate::core::names;
@@ -47,6 +47,8 @@ pub struct LoadedList {
     pub entries: Inventory,
     /// What a manifest stores for `--track`.
     pub attributes: AttributeTable,
+    /// The other comments of a manifest.
+    pub remarks: Vec<Remark>,
     aliases: OnceLock<Aliases>,
 }
 
@@ -61,6 +63,7 @@ impl LoadedList {
             columns: Vec::new(),
             entries: Inventory::default(),
             attributes: AttributeTable::default(),
+            remarks: Vec::new(),
             aliases: OnceLock::new(),
         }
     }
@@ -124,23 +127,28 @@ impl LoadedList {
     }
 
     /// Acts on a comment of a manifest.
-    fn obey(&mut self, comment: &[u8]) -> Result<()> {
+    pub(super) fn obey(&mut self, comment: &[u8]) -> Result<()> {
         match Directive::parse(comment, !self.settings.tracked.is_empty())
             .map_err(|problem| self.refuse(None, &problem))?
         {
             Some(Directive::Exclude(glob)) => self.settings.exclude.push(glob),
-            Some(Directive::OneFileSystem) => self.settings.one_file_system = true,
+            Some(Directive::Walk(option)) => _ = self.settings.walk.insert(option),
             Some(Directive::Track(tracked)) => self.settings.tracked.extend(tracked),
             Some(Directive::Has { path, attributes }) => {
                 self.check_path(&path, None)?;
                 self.attributes.push(&path, &[], attributes);
             }
-            Some(Directive::Gitignore) => self.settings.gitignore = true,
             Some(Directive::Link { path, target }) => {
                 self.check_path(&path, None)?;
                 self.entries.add(&path, Content::Link(&target), 0);
             }
-            None => {}
+            None if Directive::is_version(comment) => {}
+            None => {
+                let mut rows = (0..self.entries.len()).rev().take(1);
+                let last = rows.find(|&row| self.entries.content(row).size().is_some());
+                let after = last.map_or(Vec::new(), |row| self.entries.path(row).into());
+                self.remarks.push(Remark { after, text: comment.into() });
+            }
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use foldhash::HashSet;
 use itertools::Itertools;
 
-use super::collection::Observations;
+use super::collection::{Observations, RootProof};
 use super::manifest::{PriorState, StateOpened};
 use super::scope::{self, Coverage, TreeScope};
 use super::verdict::{Baseline, Stamp, Status, Trust, Verdicts};
@@ -38,7 +38,8 @@ struct FileCounts {
 pub fn root_fit(observed: &Observations, verdicts: &Verdicts, scope: &TreeScope) -> RootFit {
     let entries = &observed.list.entries;
     let StateOpened { prior, ref root, is_damaged, .. } = observed.state;
-    let is_same = prior == PriorState::Same && !is_damaged && !observed.baselines.is_empty();
+    let is_recorded = prior == PriorState::Same && !is_damaged && !observed.baselines.is_empty();
+    let is_same = is_recorded && observed.collection.root_proof == RootProof::Found;
     let root = root.as_ref().filter(|_| prior == PriorState::Other);
     if root.is_some_and(|root| is_above_or_beneath(root, verdicts, &*scope.tree)) {
         return RootFit::Wrong;
@@ -68,6 +69,8 @@ pub fn root_fit(observed: &Observations, verdicts: &Verdicts, scope: &TreeScope)
     let FileCounts { in_place, changed, moved, shifted, missing } = files;
     let is_wrong = match prior {
         _ if is_same => return if missing > 0 { RootFit::Emptied } else { RootFit::Right },
+        // Another drive may be mounted in its place, and go by its name or number.
+        _ if is_recorded => missing + shifted > in_place + changed + moved,
         // With no file in its place, only a whole set of moves shows a copy.
         _ if (is_damaged || prior == PriorState::Other) && in_place + changed == 0 => {
             missing + shifted > 0
@@ -122,7 +125,9 @@ pub fn unmounted(
             last = Some((parent, folders_above(path).find(|it| tree.find(it, true).is_some())));
         }
         let then = verdict.row.and_then(|row| observed.baselines.get(row));
-        let changed = then.filter(|it| it.trust != Trust::Lost).map(|it| it.stamp.changed);
+        let changed = then
+            .filter(|it| it.trust != Trust::Lost && it.stamp.time().is_some())
+            .map(|it| it.stamp.changed);
         let size = verdict.row.and_then(|row| entries.content(row).size());
         // Where the times show nothing, a new file with its name and size may well be it.
         let is_trusted =

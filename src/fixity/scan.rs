@@ -59,7 +59,7 @@ pub trait ScanVisitor {
     ) -> Result<()>;
 
     /// A file that could not be read.
-    fn unreadable(&mut self, _path: &[u8], _place: RowMatch) -> Result<()> {
+    fn unreadable(&mut self, _path: &[u8], _place: RowMatch, _error: &io::Error) -> Result<()> {
         Ok(())
     }
 
@@ -263,6 +263,6 @@ impl<V: ScanVisitor> ScanState<'_, '_, V> {
 
     fn fail(&mut self, path: &[u8], place: RowMatch, error: &io::Error) -> Result<()> {
         self.comparison.fail(path, &describe(error));
-        self.visitor.unreadable(path, place)
+        self.visitor.unreadable(path, place, error)
     }
 }

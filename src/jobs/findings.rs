@@ -75,6 +75,6 @@ pub(super) fn stale_signatures(manifest: &Path) -> impl Iterator<Item = String> 
 }
 
 /// `1 file`, `2 files`.
-pub(super) fn counted(count: usize, noun: &str) -> String {
+pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -1,5 +1,6 @@
 //! One driver for each job, and the parts that several share.
 
+pub mod advice;
 pub mod audit;
 pub mod check;
 pub mod compare;
@@ -16,6 +17,7 @@ pub mod merge;
 pub mod named;
 pub mod package;
 pub mod provenance;
+pub mod rebuild;
 mod repair;
 pub mod root;
 pub mod signed;

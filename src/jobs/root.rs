@@ -1,5 +1,6 @@
 //! Opens the ROOT of an audit, update or diff: a folder, a disk image or an archive.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -10,17 +11,17 @@ use crate::core::names;
 use crate::core::record::Algorithms;
 use crate::engine::Engine;
 use crate::fixity::loaded::LoadedList;
-use crate::fixity::manifest::ManifestSettings;
+use crate::fixity::manifest::{ManifestSettings, WalkOption};
 use crate::tree::{self, InsideOptions, Selection, Tree};
 
-/// How far the walk of a root reaches.
+/// How far the walk of a root reaches. A manifest stores this.
 #[derive(Clone, Debug, Default)]
 pub struct Reach {
     /// Read through links instead of taking their targets.
     pub follow_links: bool,
-    /// Do not cross mounts. A manifest stores this.
+    /// Do not cross mounts.
     pub one_file_system: bool,
-    /// Leave out what Git ignores. A manifest stores this too.
+    /// Leave out what Git ignores.
     pub gitignore: bool,
     pub inside: InsideOptions,
 }
@@ -39,8 +40,23 @@ impl Reach {
 
     /// With what a manifest has stored of its own.
     pub fn with_stored(&self, stored: &ManifestSettings) -> Self {
-        let one_file_system = self.one_file_system || stored.one_file_system;
-        Self { one_file_system, gitignore: self.gitignore || stored.gitignore, ..self.clone() }
+        let mut reach = self.clone();
+        reach.flags().into_iter().for_each(|(option, flag)| *flag |= stored.walk.contains(&option));
+        reach
+    }
+
+    pub fn to_store(&self) -> BTreeSet<WalkOption> {
+        self.clone().flags().into_iter().filter(|(_, flag)| **flag).map(|it| it.0).collect()
+    }
+
+    fn flags(&mut self) -> [(WalkOption, &mut bool); 5] {
+        [
+            (WalkOption::OneFileSystem, &mut self.one_file_system),
+            (WalkOption::Gitignore, &mut self.gitignore),
+            (WalkOption::Follow, &mut self.follow_links),
+            (WalkOption::Nested, &mut self.inside.nested),
+            (WalkOption::Deleted, &mut self.inside.deleted),
+        ]
     }
 
     /// A selection of everything that is reached.

@@ -10,6 +10,7 @@ use crate::core::names;
 use crate::engine::Engine;
 use crate::fixity::loaded::LoadedList;
 use crate::fixity::sign;
+use crate::fixity::verdict::Summary;
 use crate::list::{self, List};
 
 /// What `parse` makes of the very bytes that `key` has signed.
@@ -37,7 +38,7 @@ pub fn audit(
     audit: &Audit,
     key: Option<&Path>,
     listener: &mut Listener,
-) -> Result<()> {
+) -> Result<Summary> {
     let parse = |reader| LoadedList::read(List::read(reader, &audit.list, &audit.algorithms)?);
     match key {
         Some(key) => Audit { is_signed: true, ..audit.clone() }.run_with(
@@ -47,5 +48,4 @@ pub fn audit(
         ),
         None => audit.run(engine, listener),
     }
-    .map(drop)
 }

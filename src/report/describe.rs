@@ -4,6 +4,7 @@ use std::path::Path;
 
 use crate::core::error::Result;
 use crate::core::text::{Field, Output, Part, Spelling, Tone, field};
+use crate::fixity::verdict::{Recorded, Status};
 use crate::jobs::event::{Notice, Standing};
 use crate::jobs::tally::Tally;
 
@@ -35,11 +36,23 @@ pub type EachLine<'a> = dyn FnMut(&[Part]) -> Result<()> + 'a;
 /// Takes the fields of each row or object in turn.
 pub type EachRow<'a> = dyn FnMut(&[Field]) -> Result<()> + 'a;
 
+/// What is on record about a result's file.
+#[derive(Default)]
+pub struct FixityRecord<'a> {
+    pub content: Option<Recorded<'a>>,
+    /// Its earlier checks, if the result tells of those and is not one itself.
+    pub checks: Option<Vec<(jiff::Timestamp, Status)>>,
+}
+
 /// One result of any job.
 pub trait Describe {
     /// `None` for a result that judges no file, such as a pair of duplicates.
     fn headline(&self) -> Option<Headline<'_>> {
         None
+    }
+
+    fn fixity(&self) -> FixityRecord<'_> {
+        FixityRecord::default()
     }
 
     /// The result in words.

@@ -1,7 +1,7 @@
 //! The table of report formats.
 
 use super::describe::ReportWriter;
-use super::{csv, github, html, json, junit, text};
+use super::{csv, github, html, json, junit, premis, text};
 
 #[derive(Clone, Copy, Debug)]
 pub struct ReportFormat {
@@ -18,6 +18,7 @@ pub const FORMATS: &[ReportFormat] = &[
     format::<html::HtmlReport>("html", "One page that stands alone and prints well"),
     format::<github::GithubReport>("github", "Annotations for GitHub Actions"),
     format::<junit::JunitReport>("junit", "A test report, with a case for each file"),
+    format::<premis::PremisReport>("premis", "PREMIS 3 objects and fixity events"),
 ];
 
 const fn format<W: ReportWriter + Default + 'static>(

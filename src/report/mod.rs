@@ -10,6 +10,7 @@ mod github;
 mod html;
 mod json;
 mod junit;
+mod premis;
 mod printer;
 mod recognise;
 mod results;

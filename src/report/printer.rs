@@ -80,6 +80,10 @@ impl<'a> Printer<'a> {
         Err(error)
     }
 
+    pub fn is_passing(&self) -> bool {
+        self.tally.exit() == Exit::Passed
+    }
+
     /// The files being written, which a walk must skip.
     pub fn own_files(&self) -> Vec<OwnFile> {
         self.out.own_files().to_vec()

@@ -3,10 +3,12 @@
 mod aligned;
 mod blocks;
 mod copying;
+mod location;
 mod mapping;
 #[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(windows, path = "windows/mod.rs")]
 mod platform;
+mod restoring;
 #[cfg_attr(not(target_os = "linux"), path = "no_ring.rs")]
 mod ring;
 #[cfg_attr(not(target_os = "linux"), path = "no_storage.rs")]
@@ -18,8 +20,10 @@ mod xattr;
 pub use aligned::{SECTOR, read_at, to_next_sector};
 pub use blocks::AlignedBlock;
 pub use copying::*;
+pub use location::{Location, is_media_error, location_of};
 pub use mapping::Mapping;
 pub use platform::*;
+pub use restoring::{set_extended_attribute, set_mode, set_modified, set_owner};
 pub use ring::FileRing;
 pub use storage::*;
 pub use streams::{hides_streams, lies_on_ntfs};

@@ -31,7 +31,7 @@ fn stands_for_the_tree(x: &str, make: impl Fn(&Scratch)) {
     scratch.rot("tree/a");
     scratch.remove("tree/d");
     let repaired = ["repaired a", "repaired d/b", "repaired d/c"];
-    scratch.finds(&format!("audit m tree --repair-from {x}"), 0, &repaired);
+    scratch.finds(&format!("audit m tree --repair-from {x} --restore a"), 0, &repaired);
 
     scratch.rot("tree/e/f");
     scratch.remove(x);

@@ -72,7 +72,8 @@ impl World<'_> {
 
     fn tick(&mut self) -> SystemTime {
         self.clock += 1;
-        UNIX_EPOCH + Duration::from_secs(1_000_000_000 + self.clock)
+        // An edit must be later than the ctime of what it replaces.
+        UNIX_EPOCH + Duration::from_secs(4_000_000_000 + self.clock)
     }
 
     fn write(&mut self, path: &str, content: &str, time: SystemTime) {
@@ -250,8 +251,9 @@ impl World<'_> {
                     " --portion 1/3",
                     " --history",
                     repair,
+                    " --repair-from replica --restore .",
                 ]);
-                format!("audit m tree{flags}{}", if flags == repair { "" } else { &only })
+                format!("audit m tree{flags}{}", if flags.starts_with(repair) { "" } else { &only })
             }
         };
         if line.contains("--repair-from") {

@@ -10,9 +10,13 @@ mod elsewhere;
 mod formats;
 mod histories;
 mod interruption;
+#[cfg(all(unix, not(emulated)))]
+mod keeping;
 #[cfg(unix)]
 mod links;
 mod model;
+#[cfg(all(unix, not(emulated)))]
+mod repair;
 mod rot;
 mod sidecars;
 mod signatures;
@@ -22,6 +26,8 @@ mod unattended;
 #[cfg(unix)]
 mod unix;
 mod update;
+#[cfg(all(unix, not(emulated)))]
+mod year;
 
 use std::fs;
 use std::time::{Duration, SystemTime};
@@ -45,6 +51,30 @@ fn recorded() -> Scratch {
     let scratch = tree();
     scratch.run("deepsum update m tree").exits(0);
     scratch
+}
+
+/// As [`recorded`], with the same content in `replica`.
+fn replicated() -> Scratch {
+    let scratch = recorded();
+    FILES.iter().for_each(|(name, content)| scratch.write(format!("replica/{name}"), content));
+    scratch
+}
+
+/// The commands that a run has printed for its user to paste.
+#[cfg(all(unix, not(emulated)))]
+fn advice(ran: &Ran) -> Vec<String> {
+    ran.stderr.lines().filter_map(|line| line.strip_prefix("    ")).map(String::from).collect()
+}
+
+/// Runs a script that may call `deepsum`.
+#[cfg(all(unix, not(emulated)))]
+fn shell(scratch: &Scratch, script: &str) -> Ran {
+    let folder = std::path::Path::new(support::BINARY).parent().unwrap();
+    let mut command = std::process::Command::new("bash");
+    command.env("PATH", format!("{}:{}", folder.display(), std::env::var("PATH").unwrap()));
+    Ran::of(
+        command.env("DEEPSUM_CONFIG", "/dev/null").args(["-c", script]).current_dir(scratch.root()),
+    )
 }
 
 fn sha256(content: impl AsRef<[u8]>) -> String {
@@ -107,6 +137,10 @@ trait Tree {
     fn edit(&self, name: &str, content: &str);
     /// Flips a bit, and leaves the size and modification time as they were.
     fn rot(&self, name: &str);
+    /// Rots a file as its medium would, with no trace in its ctime. Nothing can set a ctime, so the
+    /// state of `manifest` is given the new one. Returns whether it had the old one.
+    #[cfg(unix)]
+    fn decay(&self, manifest: &str, name: &str) -> bool;
 }
 
 impl Tree for Scratch {
@@ -148,6 +182,27 @@ impl Tree for Scratch {
         content[0] ^= 1;
         self.write(name, content);
         self.set_modified(name, before);
+    }
+
+    #[cfg(unix)]
+    fn decay(&self, manifest: &str, name: &str) -> bool {
+        use std::os::unix::fs::MetadataExt;
+        let ctime_and_inode = || {
+            let it = fs::metadata(self.path(name)).unwrap();
+            let ctime = it.ctime() * 1_000_000_000 + it.ctime_nsec();
+            [ctime.to_le_bytes(), it.ino().to_le_bytes()].concat()
+        };
+        let (old, path) = (ctime_and_inode(), format!("{manifest}.state"));
+        let mut state = self.read(&path);
+        let Some(at) = state.windows(16).position(|it| it == old) else { return false };
+        self.rot(name);
+        state[at..][..16].copy_from_slice(&ctime_and_inode());
+        // The frame's length and CRC precede its type, trust, size and mtime.
+        let (head, payload) = state[at - 26..].split_at_mut(8);
+        let length = u32::from_le_bytes(head[..4].try_into().unwrap()) as usize;
+        head[4..].copy_from_slice(&crc32fast::hash(&payload[..length]).to_le_bytes());
+        self.write(path, state);
+        true
     }
 }
 

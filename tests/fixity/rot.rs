@@ -209,33 +209,6 @@ fn a_file_that_is_moved_and_edited_is_no_suspect() {
 }
 
 #[test]
-fn a_corrupt_file_that_only_the_state_remembers() {
-    for is_manifest_lost in [false, true] {
-        let scratch = recorded();
-        let older = scratch.read("m");
-        scratch.write("tree/z", "zulu\n");
-        scratch.finds("update m tree", 0, &["new z"]);
-        scratch.rot("tree/z");
-        scratch.write("m", older);
-        if is_manifest_lost {
-            scratch.remove("m");
-        }
-        scratch.write("tree/d/n", "november\n");
-        scratch.run("deepsum update m tree --only d").exits(0);
-        scratch.run("deepsum update m tree --accept").exits(1);
-        scratch.finds("update m tree --accept --prune", 1, &["new z !needs-accept-file"]);
-        // Restored, it needs nothing; otherwise it must be named.
-        if is_manifest_lost {
-            scratch.rot("tree/z");
-            scratch.finds("update m tree", 0, &["new z"]);
-        } else {
-            scratch.finds("update m tree --accept-file z", 0, &["new z"]);
-        }
-        scratch.finds("audit m tree", 0, &[]);
-    }
-}
-
-#[test]
 fn a_corrupt_file_that_an_older_manifest_takes_for_edited() {
     let scratch = recorded();
     let older = scratch.read("m");

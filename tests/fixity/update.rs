@@ -283,7 +283,6 @@ fn a_dry_run_reports_what_the_real_one_then_does_and_writes_nothing() {
         assert_eq!(results(dry.text()), results(scratch.run(&line).exits(status).text()));
         if before.len() == 1 {
             scratch.write("tree/a", "longer than before");
-            scratch.set_modified("tree/a", SystemTime::UNIX_EPOCH);
             scratch.rot("tree/d/b");
             scratch.rename("tree/d/c", "tree/z");
             scratch.remove("tree/e");

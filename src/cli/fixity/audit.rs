@@ -1,5 +1,6 @@
 //! `deepsum audit`.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::slice;
 use std::sync::Arc;
@@ -14,10 +15,14 @@ use crate::cli::tuning::Tuning;
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::own_file::OwnFile;
+use crate::fixity::collection::read_names;
 use crate::fixity::package::mhl::PackingList;
 use crate::fixity::rolling::Quota;
+use crate::fixity::verdict::{Status, Summary};
+use crate::jobs::advice::CommandLine;
 use crate::jobs::audit::Audit;
-use crate::jobs::event::Listener;
+use crate::jobs::event::{Event, Listener};
+use crate::jobs::findings::counted;
 use crate::jobs::package::PackageAudit;
 use crate::jobs::signed;
 use crate::jobs::tally::Exit;
@@ -81,9 +86,21 @@ pub struct AuditArgs {
     #[arg(long, conflicts_with_all = ["quick", "resume", "time", "portion"])]
     history: bool,
 
-    /// Restore corrupt and missing files from this copy of ROOT, where it matches their records
+    /// Restore rotten and missing files from this copy of ROOT; may be repeated
     #[arg(long, value_name = "DIR", conflicts_with_all = ["quick", "history"])]
-    repair_from: Option<PathBuf>,
+    repair_from: Vec<PathBuf>,
+
+    /// Put the recorded bytes back at or beneath PATH, even over an edit; . is everything
+    #[arg(long, value_name = "PATH", requires = "repair_from")]
+    restore: Vec<PathBuf>,
+
+    /// As --restore, for each name in FILE; - is standard input
+    #[arg(long, value_name = "FILE", requires = "repair_from", hide_short_help = true)]
+    restore_files_from: Vec<PathBuf>,
+
+    /// Which replica ROOT is, where its volume cannot say
+    #[arg(long, value_name = "NAME", hide_short_help = true)]
+    root_name: Option<OsString>,
 
     #[command(flatten)]
     algorithms: AlgorithmFlag,
@@ -123,7 +140,7 @@ impl AuditArgs {
             ("--strip-prefix", self.strip_prefix.is_some()),
             ("--resume", self.resume.is_some()),
             ("--pubkey", self.pubkey.is_some()),
-            ("--repair-from", self.repair_from.is_some()),
+            ("--repair-from", !self.repair_from.is_empty()),
         ];
         if let Some((given, _)) = for_lists.iter().find(|it| it.1) {
             let name = names::shown(&self.list);
@@ -184,6 +201,10 @@ impl AuditArgs {
             slice::from_ref(&self.list),
             &[root.into()],
         )?;
+        let mut restore_listed = Vec::new();
+        for list in &self.restore_files_from {
+            restore_listed.extend(read_names(list)?);
+        }
         let audit = Audit {
             is_signed: false,
             only: self.selecting.only()?,
@@ -192,7 +213,12 @@ impl AuditArgs {
             quota: (self.time.is_some() || self.portion.is_some())
                 .then_some(Quota { time: self.time, portion: self.portion }),
             history: self.history,
-            replica: self.repair_from.clone(),
+            replicas: self.repair_from.clone(),
+            restore: self.restore.clone(),
+            restore_listed,
+            root_name: self.root_name.clone(),
+            allowed: self.allowing.allow.clone(),
+            command: CommandLine::of_process(),
             algorithms: self.algorithms.named(),
             strip_prefix: self.strip_prefix.clone(),
             listed_only: self.listed,
@@ -205,8 +231,28 @@ impl AuditArgs {
         };
         let listener: &mut Listener = &mut |event| printer.print(event);
         let key = self.pubkey.as_deref();
-        self.tuning.with_engine(|engine| signed::audit(engine, &audit, key, listener))
+        let summary =
+            self.tuning.with_engine(|engine| signed::audit(engine, &audit, key, listener))?;
+        if audit.quota.is_none() || !printer.is_passing() {
+            return Ok(());
+        }
+        printer.print(Event::message(None, &all_is_well(&summary)))
     }
+}
+
+/// For the mail of a nightly job, which somebody skims.
+fn all_is_well(summary: &Summary) -> String {
+    let mut text = format!(
+        "all is well: read {}, and none is damaged",
+        counted(summary.matched() as usize, "file")
+    );
+    if let repaired @ 1.. = summary.count(Status::Repaired) {
+        text += &format!(" now that {repaired} of them came back from a replica");
+    }
+    if let waiting @ 1.. = summary.count(Status::Unchecked) {
+        text += &format!("; the other {waiting} will be read in later runs");
+    }
+    text
 }
 
 fn time(text: &str) -> std::result::Result<Duration, &'static str> {

@@ -1,5 +1,6 @@
 //! `deepsum update`.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use jiff::Timestamp;
@@ -10,13 +11,30 @@ use crate::cli::shared::AlgorithmFlag;
 use crate::cli::tuning::Tuning;
 use crate::core::error::Result;
 use crate::fixity::attributes::Attribute;
+use crate::fixity::collection::read_names;
+use crate::jobs::advice::CommandLine;
 use crate::jobs::event::Event;
+use crate::jobs::rebuild;
 use crate::jobs::tally::Exit;
 use crate::jobs::undo::Undo;
 use crate::jobs::update::Update;
 
 const ALGORITHM_HELP: &str =
     "The digests to record; new ones reread everything [default: the manifest's, or md5,sha256]";
+/// The options that only a run which reads the tree can take.
+const FOR_SCANS: [&str; 11] = [
+    "accept",
+    "accept_file",
+    "accept_files_from",
+    "prune",
+    "from",
+    "algorithms",
+    "exclude",
+    "unexclude",
+    "track",
+    "untrack",
+    "dry_run",
+];
 
 /// Create or refresh a manifest; an interrupted run resumes
 ///
@@ -43,6 +61,18 @@ pub struct UpdateArgs {
     /// Record this file as it is now, even if it is corrupt; relative to ROOT
     #[arg(long, value_name = "PATH")]
     accept_file: Vec<PathBuf>,
+
+    /// As --accept-file, for each name in FILE; - is standard input
+    #[arg(long, value_name = "FILE", hide_short_help = true)]
+    accept_files_from: Vec<PathBuf>,
+
+    /// Write nothing if more records would be replaced or dropped [default: a tenth of them, from 100 to 1000]
+    #[arg(long, value_name = "N", overrides_with = "max_changes")]
+    max_changes: Option<usize>,
+
+    /// Which replica ROOT is, where its volume cannot say
+    #[arg(long, value_name = "NAME", hide_short_help = true)]
+    root_name: Option<OsString>,
 
     /// Drop the records of missing and excluded files
     #[arg(long)]
@@ -79,8 +109,12 @@ pub struct UpdateArgs {
     dry_run: bool,
 
     /// Put back the records replaced or dropped since DATE, from MANIFEST.history; read nothing
-    #[arg(long, value_name = "DATE", value_parser = date, conflicts_with_all = ["accept", "accept_file", "prune", "from", "algorithms", "exclude", "unexclude", "track", "untrack", "dry_run"])]
+    #[arg(long, value_name = "DATE", value_parser = date, conflicts_with_all = FOR_SCANS)]
     undo: Option<Timestamp>,
+
+    /// Write a rotted, outdated or lost MANIFEST anew from MANIFEST.state; read nothing
+    #[arg(long, conflicts_with_all = FOR_SCANS, conflicts_with_all = ["undo", "only"])]
+    rebuild: bool,
 
     #[command(flatten)]
     reporting: Reporting,
@@ -101,6 +135,13 @@ impl UpdateArgs {
                 };
                 return undo.run(&mut |event| printer.print(event));
             }
+            if self.rebuild {
+                return rebuild::run(&self.manifest, &mut |event| printer.print(event));
+            }
+            let mut accept_files = self.accept_file;
+            for list in &self.accept_files_from {
+                accept_files.extend(read_names(list)?);
+            }
             let update = Update {
                 only: self.selecting.only()?,
                 reach: self.selecting.reach(&self.tuning)?,
@@ -111,7 +152,10 @@ impl UpdateArgs {
                 untrack: self.untrack.into_iter().collect(),
                 is_dry_run: self.dry_run,
                 accept: self.accept,
-                accept_files: self.accept_file,
+                accept_files,
+                max_changes: self.max_changes,
+                root_name: self.root_name,
+                command: CommandLine::of_process(),
                 prune: self.prune,
                 from: self.from,
                 strip_prefix: self.strip_prefix,

@@ -35,7 +35,7 @@ impl Collection {
         }
         let is_same_root = observed.state.prior == PriorState::Same;
         let old = |(row, path)| {
-            let baseline = observed.baselines.get(row);
+            let baseline = observed.baselines.get_or_unknown(row);
             let baseline = if is_same_root { baseline } else { baseline.map(Baseline::doubted) };
             (path, list.entries.content(row), baseline)
         };
@@ -48,8 +48,7 @@ impl Collection {
                 .map(|pair| pair.into_left())
                 .try_for_each(|(path, content, baseline)| each(path, content, baseline))
         };
-        let LoadedList { settings, attributes, entries, .. } = list;
-        let revision = Revision { algorithms, settings, attributes, records: &merged };
+        let (entries, revision) = (&list.entries, Revision::of(list, algorithms, &merged));
         let is_listed = |(row, path)| {
             entries.find(path).is_some_and(|old| entries.content(old) == records.content(row))
         };

@@ -3,12 +3,15 @@
 use crate::fixity::loaded::LoadedList;
 use crate::fixity::manifest::Observation;
 use crate::fixity::verdict::{Baseline, Content, Stamp, TableCursor, Trust};
+use crate::sys;
 
 /// An observation counts only if it has the record's content. So a state file that is out of step
-/// with its manifest, after a crash or a checkout, costs a reread and cannot hide a change.
+/// with its manifest cannot hide a change.
 pub struct Baselines<'a> {
     list: &'a LoadedList,
     of_row: Vec<Option<Baseline>>,
+    /// When the list was last written. Each record was made no later.
+    listed_at: u64,
     cursor: TableCursor,
     buffer: Vec<u8>,
 }
@@ -16,7 +19,9 @@ pub struct Baselines<'a> {
 impl<'a> Baselines<'a> {
     pub fn new(list: &'a LoadedList) -> Self {
         let of_row = vec![None; list.entries.len()];
-        Self { list, of_row, cursor: TableCursor::default(), buffer: Vec::new() }
+        let stat = sys::stat(&list.path, true);
+        let listed_at = stat.map_or(i64::MAX.cast_unsigned(), |it| Stamp::from(&it).modified);
+        Self { list, of_row, listed_at, cursor: TableCursor::default(), buffer: Vec::new() }
     }
 
     /// Returns whether the observation has its path's recorded content. The first that does is kept.
@@ -52,6 +57,16 @@ impl<'a> Baselines<'a> {
 
     pub fn get(&self, row: usize) -> Option<Baseline> {
         self.of_row[row]
+    }
+
+    /// For a file whose times are not known, the list's own mtime stands for its ctime.
+    pub fn get_or_unknown(&self, row: usize) -> Option<Baseline> {
+        self.of_row[row].or_else(|| {
+            let size = self.list.entries.content(row).size()?;
+            let stamp =
+                Stamp { size, modified: Stamp::UNKNOWN_TIME, changed: self.listed_at, inode: 0 };
+            Some(Baseline { stamp, trust: Trust::Doubted })
+        })
     }
 
     /// The modification time that a row's file had, if it is known.

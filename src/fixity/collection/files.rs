@@ -3,20 +3,24 @@
 //! A crash between the manifest and its state leaves the journal in the old state, so the next run
 //! reads nothing again and comes to the same records.
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
+
+use super::root::{self, RootProof};
 use crate::core::atomic::Replacement;
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::own_file::OwnFile;
 use crate::core::record::Algorithms;
 use crate::fixity::attributes::AttributeTable;
-use crate::fixity::loaded;
+use crate::fixity::loaded::{self, LoadedList};
 use crate::fixity::manifest::{
-    self, FrameEncoder, FrameKind, HISTORY, LogEntry, LogFile, LogLines, ManifestSettings,
-    ManifestWriter, Observation, PREVIOUS, STATE, UpdateLock,
+    self, DAMAGED, Directive, FrameEncoder, FrameKind, HISTORY, LogEntry, LogFile, LogLines,
+    ManifestSettings, ManifestWriter, Observation, PREVIOUS, Remark, STATE, UpdateLock,
 };
 use crate::fixity::verdict::{Baseline, Content, PackedDigests, Stamp};
 use crate::list::List;
@@ -28,13 +32,45 @@ const HISTORY_CHUNK: usize = 4 << 20;
 
 pub type EachRecord<'a> = dyn FnMut(&[u8], Content, Option<Baseline>) -> io::Result<()> + 'a;
 
+/// Gives every record in order, each time that it is called.
+type Records<'a> = dyn Fn(&mut EachRecord) -> io::Result<()> + 'a;
+
 /// What a manifest and its state are to hold.
 pub struct Revision<'a> {
     pub algorithms: &'a Algorithms,
     pub settings: &'a ManifestSettings,
     pub attributes: &'a AttributeTable,
-    /// Gives every record in order, each time that it is called.
-    pub records: &'a dyn Fn(&mut EachRecord) -> io::Result<()>,
+    pub remarks: &'a [Remark],
+    pub records: &'a Records<'a>,
+}
+
+impl<'a> Revision<'a> {
+    /// With all but its records taken from `list`.
+    pub fn of(list: &'a LoadedList, algorithms: &'a Algorithms, records: &'a Records<'a>) -> Self {
+        let LoadedList { settings, attributes, remarks, .. } = list;
+        Self { algorithms, settings, attributes, remarks, records }
+    }
+
+    /// The comments that come before the files.
+    fn opening(&self, each: &mut dyn FnMut(&[u8]) -> io::Result<()>) -> io::Result<()> {
+        self.settings.comments().try_for_each(|text| each(&text))?;
+        self.remarks.iter().filter(|it| it.after.is_empty()).try_for_each(|it| each(&it.text))?;
+        (self.records)(&mut |path, content, _| match content {
+            Content::Link(target) => each(&Directive::link(path, target)),
+            Content::File { .. } => Ok(()),
+        })
+    }
+
+    /// The other remarks, in the order of the records that they follow.
+    fn later_remarks(&self) -> impl Iterator<Item = &Remark> {
+        let later = self.remarks.iter().filter(|remark| !remark.after.is_empty());
+        later.sorted_by(|a, b| names::order(&a.after, &b.after))
+    }
+
+    fn attribute_comments(&self) -> impl Iterator<Item = Vec<u8>> {
+        let table = self.attributes;
+        (0..table.len()).map(|row| Directive::has(table.path(row), *table.detail(row)))
+    }
 }
 
 pub struct Collection {
@@ -42,6 +78,7 @@ pub struct Collection {
     pub path: PathBuf,
     /// The identity of the tree in hand, to which times and dates belong.
     pub root_id: Vec<u8>,
+    pub root_proof: RootProof,
     /// The manifest's stamp when it was opened.
     original: Option<Stamp>,
     _lock: Option<UpdateLock>,
@@ -50,7 +87,13 @@ pub struct Collection {
 impl Collection {
     /// For a run that leaves the manifest and its state as they are.
     pub fn at(path: &Path) -> Self {
-        Self { path: path.into(), root_id: Vec::new(), original: stamp_of(path), _lock: None }
+        Self {
+            path: path.into(),
+            root_id: Vec::new(),
+            root_proof: RootProof::None,
+            original: stamp_of(path),
+            _lock: None,
+        }
     }
 
     /// For a run that may replace them. Another such run is refused until this is dropped.
@@ -59,7 +102,20 @@ impl Collection {
     }
 
     pub fn with_root(self, tree: &dyn Tree) -> Result<Self> {
-        Ok(Self { root_id: tree.identity().map_err(Error::at(tree.root()))?, ..self })
+        let (root_id, root_proof) = root::identify(tree)?;
+        Ok(Self { root_id, root_proof, ..self })
+    }
+
+    /// `name` is the value of `--root-name`.
+    pub fn with_root_name(self, name: Option<&OsStr>) -> Self {
+        let Some(name) = name else { return self };
+        let root_id = root::id_of(&[b"name", names::bytes(name)]);
+        Self { root_id, root_proof: RootProof::Named, ..self }
+    }
+
+    /// Where this run is to keep the files that it replaces. It is not made yet.
+    pub fn new_damaged_folder(&self) -> PathBuf {
+        self.side_file(DAMAGED).join(manifest::now().strftime("%Y%m%dT%H%M%S%.6fZ").to_string())
     }
 
     pub fn exists(&self) -> bool {
@@ -118,21 +174,22 @@ impl Collection {
 
     /// With `keeps_previous`, the old manifest becomes `MANIFEST.prev` first.
     pub fn write_manifest(&self, revision: &Revision, keeps_previous: bool) -> Result<()> {
-        let Revision { algorithms, settings, attributes, records } = *revision;
+        let algorithms = revision.algorithms;
         let manifest = prepare(&self.path, |out| {
-            let mut writer = ManifestWriter::begin(out, algorithms, settings)?;
-            records(&mut |path, content, _| match content {
-                Content::Link(target) => writer.link(path, target),
-                Content::File { .. } => Ok(()),
-            })?;
-            records(&mut |path, content, _| match content {
-                Content::File { size: Some(size), digests: packed } => {
-                    writer.file(path, size, PackedDigests { algorithms, packed })
+            let mut writer = ManifestWriter::begin(out, algorithms)?;
+            revision.opening(&mut |text| writer.comment(text))?;
+            let mut remarks = revision.later_remarks().peekable();
+            (revision.records)(&mut |path, content, _| {
+                let Content::File { size, digests: packed } = content else { return Ok(()) };
+                while let Some(remark) = remarks.next_if(|it| names::order(&it.after, path).is_lt())
+                {
+                    writer.comment(&remark.text)?;
                 }
-                Content::File { size: None, .. } => Err(io::Error::other("a record has no size")),
-                Content::Link(_) => Ok(()),
+                let size = size.ok_or_else(|| io::Error::other("a record has no size"))?;
+                writer.file(path, size, PackedDigests { algorithms, packed })
             })?;
-            writer.attributes(attributes)
+            remarks.try_for_each(|remark| writer.comment(&remark.text))?;
+            revision.attribute_comments().try_for_each(|text| writer.comment(&text))
         })?;
         if stamp_of(&self.path) != self.original {
             let name = names::shown(&self.path);
@@ -162,18 +219,25 @@ impl Collection {
     ) -> Result<()> {
         let state = prepare(&self.side_file(STATE), |out| {
             let mut encoder = FrameEncoder::begin(manifest::STATE_MAGIC, &self.root_id);
-            let mut write = |observation: Observation| {
-                encoder.observe(FrameKind::Finished, &observation);
+            let mut comment = |text: &[u8]| {
+                encoder.comment(text);
+                encoder.write_to(&mut *out)
+            };
+            revision.opening(&mut comment)?;
+            revision.later_remarks().try_for_each(|remark| comment(&remark.text))?;
+            revision.attribute_comments().try_for_each(|text| comment(&text))?;
+            let mut write = |kind, observation: Observation| {
+                encoder.observe(kind, &observation);
                 encoder.write_to(&mut *out)
             };
             (revision.records)(&mut |path, content, baseline| match (content, baseline) {
                 (Content::File { digests: packed, .. }, Some(baseline)) => {
                     let digests = PackedDigests { algorithms: revision.algorithms, packed };
-                    write(Observation { path, baseline, digests })
+                    write(FrameKind::Finished, Observation { path, baseline, digests })
                 }
                 _ => Ok(()),
             })?;
-            unrecorded.try_for_each(write)?;
+            unrecorded.try_for_each(|it| write(FrameKind::Unrecorded, it))?;
             encoder.end(mounts);
             encoder.write_to(out)
         })?;

@@ -6,6 +6,12 @@ mod amend;
 mod baselines;
 mod files;
 mod observations;
+mod pending;
+mod recover;
+mod root;
 
 pub use files::{Collection, EachRecord, Revision};
 pub use observations::Observations;
+pub use pending::read_names;
+pub use recover::Discrepancies;
+pub use root::RootProof;

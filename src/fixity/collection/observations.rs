@@ -9,8 +9,8 @@ use crate::core::names;
 use crate::core::record::Algorithms;
 use crate::fixity::loaded::LoadedList;
 use crate::fixity::manifest::{
-    self, Fingerprint, Observation, PriorState, Resume, STATE, SUSPECTS, StateOpened, StoredState,
-    Suspects,
+    self, Fingerprint, FrameKind, LogEntry, Observation, PriorState, Resume, STATE, SUSPECTS,
+    StateOpened, StoredState, Suspects,
 };
 use crate::fixity::verdict::{Baseline, PackedDigests, PathTable, Stamp, Status, Trust};
 
@@ -23,6 +23,8 @@ pub struct Observations<'a> {
     pub baselines: Baselines<'a>,
     /// Observations of content that the manifest lacks, as after a checkout of an older manifest.
     pub unrecorded: StoredState,
+    /// Those of them that were records when the state was written.
+    pub(super) lacking: StoredState,
     pub suspects: Suspects,
     /// Files that were read, each with its digests as its body. Also links that differ from the
     /// manifest, each with its target and no baseline.
@@ -33,6 +35,8 @@ pub struct Observations<'a> {
     pub warnings: Vec<String>,
     /// Write nothing, whatever is found.
     pub is_dry_run: bool,
+    /// The state is to be this root's from now on.
+    pub is_updating: bool,
     packed: Vec<u8>,
 }
 
@@ -46,11 +50,13 @@ impl<'a> Observations<'a> {
             state: StateOpened::default(),
             baselines: Baselines::new(list),
             unrecorded: StoredState::default(),
+            lacking: StoredState::default(),
             suspects: Suspects::none(collection.log(SUSPECTS)),
             fresh: PathTable::default(),
             recognised: HashMap::default(),
             warnings: Vec::new(),
             is_dry_run: false,
+            is_updating: false,
             packed: Vec::new(),
         }
     }
@@ -69,7 +75,7 @@ impl<'a> Observations<'a> {
             }
         }
         let (path, root_id) = (source.side_file(STATE), &self.collection.root_id);
-        match manifest::read_state(&path, root_id, |_, observation| self.recall(observation)) {
+        match manifest::read_state(&path, root_id, false, |kind, it| self.recall(kind, it)) {
             Ok(state) => self.state = state,
             Err(error) => {
                 self.state.is_damaged = true;
@@ -83,10 +89,7 @@ impl<'a> Observations<'a> {
     pub fn open(&mut self) -> Result<Resume> {
         let collection = self.collection;
         self.suspects = Suspects::read(collection.log(SUSPECTS))?;
-        if !collection.exists() && !collection.side_file(STATE).exists() {
-            self.suspects.remove()?;
-        }
-        let each = |_, observation: &Observation| self.recall(observation);
+        let each = |kind, observation: &Observation| self.recall(kind, observation);
         let (resume, state) = Resume::of_state(&collection.path, &collection.root_id, each)?;
         self.state = state;
         self.allow_for_damage(collection);
@@ -105,7 +108,7 @@ impl<'a> Observations<'a> {
     }
 
     /// The first release noted damage in the state too. Now only the suspects hold it.
-    fn recall(&mut self, observation: &Observation) {
+    fn recall(&mut self, kind: FrameKind, observation: &Observation) {
         let mut observation = *observation;
         if observation.baseline.trust == Trust::Rotten {
             observation.baseline.trust = Trust::Doubted;
@@ -113,6 +116,9 @@ impl<'a> Observations<'a> {
         }
         if !self.baselines.add(&observation) {
             self.unrecorded.add(&observation);
+            if kind == FrameKind::Finished {
+                self.lacking.add(&observation);
+            }
         }
     }
 
@@ -139,6 +145,19 @@ impl<'a> Observations<'a> {
     /// Whether a row's file was found damaged, and has not been found sound since.
     pub fn is_unsettled(&self, row: usize) -> bool {
         self.suspects.is_unsettled(self.list.entries.path(row))
+    }
+
+    /// Adds a mark to the suspects. Bad bytes are bad anywhere, but damage in a replica does not put
+    /// the original's file in doubt.
+    pub fn mark(&mut self, mark: &LogEntry) {
+        let origin = mark.other.as_deref().unwrap_or_default();
+        let is_of_replica = self.state.prior == PriorState::Other && !self.is_updating;
+        if !is_of_replica || self.suspects.is_unsettled(origin) {
+            self.suspects.add(mark);
+        } else if self.suspects.mark_on(&mark.content, origin).is_none() {
+            self.suspects.add(mark);
+            self.suspects.settle(origin);
+        }
     }
 
     /// Takes note of a file that was read.

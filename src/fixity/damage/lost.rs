@@ -3,17 +3,17 @@
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
-use crate::core::names::file_name;
+use crate::core::names::{file_name, folders_above};
 use crate::fixity::collection::Observations;
 use crate::fixity::scope::{Coverage, TreeScope};
 use crate::fixity::verdict::{Content, Inventory, Stamp, Status, Verdicts};
-use crate::tree::{Entry, Filter, Selection};
+use crate::tree::{Entry, Filter, Selection, Tree};
 
 /// What a file keeps when it is moved and damaged.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Likeness<'a> {
     Modified(u64),
-    /// For a record whose mtime may have been lost, as in a copy.
+    /// For a file whose mtime was not kept, as in a copy.
     SizeAndName(u64, &'a [u8]),
 }
 
@@ -97,4 +97,21 @@ pub fn gone_out_of_sight(
         }
     }
     rows
+}
+
+/// The missing rows whose files may still be there, behind a link or within an archive that this
+/// walk did not enter.
+pub fn out_of_reach(observed: &Observations, verdicts: &Verdicts, tree: &dyn Tree) -> Vec<usize> {
+    let entries = &observed.list.entries;
+    let is_hidden = |path: &[u8]| {
+        folders_above(path).any(|above| match (entries.find(above), observed.fresh.find(above)) {
+            (None, None) => false,
+            (Some(row), None) if entries.content(row).size().is_some() => {
+                tree.find(above, false).is_some()
+            }
+            _ => tree.find(path, true).is_some(),
+        })
+    };
+    let missing = verdicts.iter().filter(|it| it.finding.status == Status::Missing);
+    missing.filter(|it| is_hidden(it.finding.path)).filter_map(|it| it.row).collect()
 }

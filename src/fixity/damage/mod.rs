@@ -4,6 +4,6 @@ mod lost;
 mod rules;
 mod search;
 
-pub use lost::gone_out_of_sight;
-pub use rules::Change;
-pub use search::{Damage, DamageSearch, contradiction, mark_if_corrupt};
+pub use lost::{gone_out_of_sight, out_of_reach};
+pub use rules::{Change, is_unwritten};
+pub use search::{Damage, DamageSearch, EditClues, contradiction, mark_if_corrupt};

@@ -9,7 +9,7 @@ use crate::fixity::collection::Observations;
 use crate::fixity::manifest::{Fingerprint, LogEntry, LogEvent, Observation};
 use crate::fixity::paths::PathTest;
 use crate::fixity::verdict::{
-    Baseline, Content, Finding, PackedDigests, Stamp, Status, Trust, Verdict, Verdicts,
+    Content, Finding, PackedDigests, Stamp, Status, Trust, Verdict, Verdicts,
 };
 use crate::tree::Tree;
 
@@ -42,9 +42,17 @@ pub struct DamageSearch<'a> {
     pub tree: &'a dyn Tree,
     /// The paths of `--accept-file`.
     pub accepted: &'a HashSet<Vec<u8>>,
-    /// Whether the times near a path may come from copying. An audit has `None`: it finds damage,
-    /// but need not ask what else lacks the signs of an edit.
-    pub was_copied: Option<PathTest<'a>>,
+    /// An audit has `None`: it finds damage, but need not ask what else lacks the proof of an edit.
+    pub clues: Option<EditClues<'a>>,
+}
+
+/// What an update knows of a changed file besides its own stamp.
+#[derive(Clone, Copy)]
+pub struct EditClues<'a> {
+    /// Whether the times near a path may come from copying.
+    pub was_copied: PathTest<'a>,
+    /// When an audit last matched a row's file, in nanoseconds since 1970.
+    pub verified: &'a dyn Fn(usize) -> Option<i64>,
 }
 
 /// What the suspects say of some bytes, wherever they lie.
@@ -117,17 +125,22 @@ impl<'a> DamageSearch<'a> {
 
     /// What a changed file's own record shows.
     fn facts_in_place(&self, row: usize, now: Stamp) -> Facts {
-        let Observations { list, baselines, .. } = self.observed;
-        let Content::File { size, .. } = list.entries.content(row) else { return Facts::default() };
-        let (then, is_resized) = (baselines.get(row), size.is_some_and(|size| size != now.size));
-        let is_edit = |was_copied: PathTest| {
-            shows_edit(is_resized, then.map(|it| it.trust), || was_copied(list.entries.path(row)))
-        };
+        if let Content::Link(_) = self.observed.list.entries.content(row) {
+            return Facts::default();
+        }
         Facts {
             is_unsettled: self.observed.is_unsettled(row),
-            lacks_proof: !self.was_copied.is_none_or(is_edit),
-            ..Facts::of_times(then, now)
+            lacks_proof: self.lacks_proof(row, now),
+            ..Facts::of_times(self.observed.baselines.get(row), now)
         }
+    }
+
+    /// Whether nothing shows a file to be an edit of a row's. A list without sizes shows nothing.
+    fn lacks_proof(&self, row: usize, now: Stamp) -> bool {
+        let Some(EditClues { was_copied, verified }) = self.clues else { return false };
+        let was_copied = || was_copied(self.observed.list.entries.path(row));
+        let then = self.observed.baselines.get_or_unknown(row);
+        !then.is_some_and(|then| shows_edit(then, verified(row), now, was_copied))
     }
 
     /// Empty content and that of a sound record are common. They are suspect only while they may
@@ -185,7 +198,9 @@ impl<'a> DamageSearch<'a> {
             let same_size = rows.by_size.get(&now.size);
             let mut closest =
                 rows.by_name.get(file_name(path)).into_iter().chain(same_size).chain(any);
-            if let Some(&row) = closest.find(|&&row| Some(row) != verdict.row) {
+            let is_edit =
+                |row| matches!(likeness, Likeness::SizeAndName(..)) && !self.lacks_proof(row, now);
+            if let Some(&row) = closest.find(|&&row| Some(row) != verdict.row && !is_edit(row)) {
                 found.push(row);
                 lost.matched.insert((likeness, same_size.map(|_| now.size)));
             }
@@ -239,9 +254,9 @@ impl<'a> DamageSearch<'a> {
             if (is_selected && is_there) || self.gives_up(path) {
                 continue;
             }
-            let (time, is_trusted) = (baselines.time(row), then.is_some_and(Baseline::is_trusted));
-            let by_name = !matches!(finding.status, Status::Moved | Status::Changed)
-                && self.was_copied.is_some_and(|test| !is_trusted || test(path));
+            let time = baselines.time(row);
+            let by_name =
+                !matches!(finding.status, Status::Moved | Status::Changed) && self.clues.is_some();
             let keys = [
                 time.map(Likeness::Modified),
                 by_name.then(|| Likeness::SizeAndName(size, file_name(path))),
@@ -249,7 +264,7 @@ impl<'a> DamageSearch<'a> {
             let keys = keys.into_iter().flatten().filter(|key| sought.contains(key));
             let is_untraceable = then.is_some_and(|then| then.trust == Trust::Lost)
                 && finding.status != Status::Moved
-                && self.was_copied.is_some()
+                && self.clues.is_some()
                 && !self.accepted.contains(path);
             let is_wanted = self.observed.is_unsettled(row)
                 || is_untraceable
@@ -274,7 +289,7 @@ pub fn mark_if_corrupt(observed: &mut Observations, now: Observation, row: usize
     if is_corrupt {
         let (content, origin) =
             (Fingerprint::of(stamp.size, now.digests), observed.list.entries.path(row));
-        observed.suspects.add(&LogEntry::mark(LogEvent::Corrupt, content, now.path, origin));
+        observed.mark(&LogEntry::mark(LogEvent::Corrupt, content, now.path, origin));
     }
     is_corrupt
 }

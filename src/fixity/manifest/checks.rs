@@ -7,11 +7,12 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use foldhash::HashMap;
 use jiff::Timestamp;
 
 use super::log::{self, LogFile, LogLine, LogLines, word};
 use crate::core::error::Result;
-use crate::fixity::verdict::{Content, Inventory, Status, TableCursor};
+use crate::fixity::verdict::{Content, Inventory, Recorded, Status, TableCursor};
 
 /// A kill loses the dates of at most this long, and a power cut those of the longer time.
 const FLUSH_INTERVAL: Duration = Duration::from_millis(20);
@@ -48,10 +49,38 @@ impl LastCheck {
     }
 }
 
+/// The last time that a file failed, and the last that it was repaired. Few files have either.
+#[derive(Clone, Copy, Default)]
+pub struct Incidents {
+    pub failed: Option<(Timestamp, Status)>,
+    pub repaired: Option<Timestamp>,
+}
+
+impl Incidents {
+    /// All that is known of a file whose last check is `last`, oldest first.
+    pub fn with(self, last: LastCheck) -> Vec<(Timestamp, Status)> {
+        let since = Timestamp::from_microsecond(last.since).ok().filter(|_| last.since != 0);
+        let earlier = [
+            self.failed,
+            self.repaired.zip(Some(Status::Repaired)),
+            last.verified().zip(Some(Status::Ok)),
+        ];
+        let earlier = earlier.into_iter().flatten().filter(|&(time, status)| {
+            Some(time) != since && (status != Status::Ok || Some(time) != self.repaired)
+        });
+        let mut checks = Vec::from_iter(earlier);
+        checks.sort_unstable();
+        checks.extend(since.zip(Some(last.status)));
+        checks
+    }
+}
+
 /// One line of `audit --history`.
 pub struct HistoryLine<'a> {
     pub path: &'a [u8],
+    pub record: Option<Recorded<'a>>,
     pub last: LastCheck,
+    pub incidents: Incidents,
 }
 
 /// The last check of each of a manifest's rows.
@@ -61,6 +90,8 @@ pub struct CheckLog<'a> {
     root: u32,
     /// By root. Empty until the file is read.
     checks: BTreeMap<u32, Vec<LastCheck>>,
+    /// By root and row.
+    incidents: HashMap<(u32, usize), Incidents>,
     cursor: TableCursor,
     lines: usize,
     pub is_damaged: bool,
@@ -76,6 +107,7 @@ impl<'a> CheckLog<'a> {
             file,
             root: crc32fast::hash(root_id),
             checks: BTreeMap::new(),
+            incidents: HashMap::default(),
             cursor: TableCursor::default(),
             lines: 0,
             is_damaged: false,
@@ -96,7 +128,7 @@ impl<'a> CheckLog<'a> {
     /// As [`read`](Self::read), and rewrites the file if it is damaged or mostly out of date.
     pub fn read_and_compact(&mut self) -> Result<()> {
         self.file.clone().compact(self, Self::apply, |log| {
-            let live = log.checks.len() * log.entries.len();
+            let live = log.checks.len() * log.entries.len() + 2 * log.incidents.len();
             let parts = (0..log.entries.len()).step_by(ROWS_AT_ONCE).map(|first| {
                 let mut lines = LogLines::default();
                 for row in (first..log.entries.len()).take(ROWS_AT_ONCE) {
@@ -135,6 +167,15 @@ impl<'a> CheckLog<'a> {
         if status != Status::Unchecked || check.since == 0 {
             *check = check.then(time, status);
         }
+        if status == Status::Repaired {
+            self.incidents.entry((root, row)).or_default().repaired = Some(time);
+        } else if !status.is_match() && status != Status::Unchecked {
+            self.incidents.entry((root, row)).or_default().failed = Some((time, status));
+        }
+    }
+
+    pub fn incidents(&self, row: usize) -> Incidents {
+        self.incidents.get(&(self.root, row)).copied().unwrap_or_default()
     }
 
     pub fn is_only_of_other_roots(&self) -> bool {
@@ -154,10 +195,8 @@ impl<'a> CheckLog<'a> {
 
     fn restate(&self, lines: &mut LogLines, row: usize, path: &[u8], content: Content) {
         for (&root, checks) in self.checks.iter().filter(|(_, checks)| checks[row].since != 0) {
-            let check = checks[row];
-            let earlier = check.verified().filter(|_| !check.status.is_match());
-            let last = Timestamp::from_microsecond(check.since).ok().map(|at| (at, check.status));
-            for (time, status) in earlier.map(|time| (time, Status::Ok)).into_iter().chain(last) {
+            let incidents = self.incidents.get(&(root, row)).copied().unwrap_or_default();
+            for (time, status) in incidents.with(checks[row]) {
                 write_line(lines, (time, status, root), path, content);
             }
         }

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::log::{LogLines, word};
-use crate::core::record::{Algorithm, Algorithms};
+use crate::core::record::{Algorithm, Algorithms, Record};
 use crate::fixity::verdict::{PackedDigests, pack};
 
 /// No path holds two slashes in a row, so the first of these ends the path.
@@ -35,6 +35,21 @@ impl Fingerprint {
         Self::new(Some(size), digests.algorithms.iter().map(|&one| (one, digests.get(one))))
     }
 
+    /// What the engine has read.
+    pub fn of_record(algorithms: &Algorithms, record: &Record) -> Self {
+        Self::new(Some(record.size), algorithms.iter().copied().zip(record.digests.iter()))
+    }
+
+    /// Whether `found` has this size, if there is one, and these digests.
+    pub fn is_met_by(&self, found: &Self) -> bool {
+        self.size.is_none_or(|size| Some(size) == found.size)
+            && self.digests().agrees_with(found.digests()) == Some(true)
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = (Algorithm, Vec<u8>)> {
+        exact_keys(self.digests())
+    }
+
     pub fn digests(&self) -> PackedDigests<'_> {
         PackedDigests { algorithms: &self.algorithms, packed: &self.packed }
     }
@@ -62,6 +77,11 @@ impl Fingerprint {
     }
 }
 
+/// Each exact digest, to look content up by.
+pub(super) fn exact_keys(digests: PackedDigests) -> impl Iterator<Item = (Algorithm, Vec<u8>)> {
+    digests.exact().map(|(algorithm, digest)| (algorithm, digest.into()))
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
 pub enum LogEvent {
@@ -83,6 +103,9 @@ pub enum LogEvent {
     Accepted,
     /// The path has its recorded content again, or the user has given that record up.
     Settled,
+    /// The path was one of so many that `--max-changes` refused. The count stands for the size.
+    /// Without one, no `--max-changes` lifts the path's marks.
+    Bulk,
     /// An update has made allowance for the damaged lines before this one.
     Noted,
 }
@@ -101,6 +124,11 @@ impl LogEntry {
     /// An entry that concerns no content.
     pub fn about(event: LogEvent, path: &[u8]) -> Self {
         Self { event, content: Fingerprint::default(), path: path.into(), other: None }
+    }
+
+    pub fn bulk(path: &[u8], count: Option<u64>) -> Self {
+        let content = Fingerprint { size: count, ..Fingerprint::default() };
+        Self { content, ..Self::about(LogEvent::Bulk, path) }
     }
 
     /// Says that `content`, found at `path`, may be damage of the record at `origin`.

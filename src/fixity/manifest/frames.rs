@@ -9,13 +9,17 @@ use std::path::Path;
 use crate::core::record::Algorithms;
 use crate::fixity::verdict::{Baseline, PackedDigests, Stamp, Trust};
 
-pub const STATE_MAGIC: &[u8] = b"deepsum state 2\n";
-/// It has no [`MOUNT`] or [`END`] frames.
+pub const STATE_MAGIC: &[u8] = b"deepsum state 3\n";
+/// It has no [`COMMENT`] or [`FrameKind::Unrecorded`] frames.
+const SECOND_STATE_MAGIC: &[u8] = b"deepsum state 2\n";
+/// Nor has it [`MOUNT`] or [`END`] frames.
 const FIRST_STATE_MAGIC: &[u8] = b"deepsum state 1\n";
 pub const CHECKPOINT_MAGIC: &[u8] = b"deepsum checkpoint 1\n";
 
 const BINDING: u8 = b'B';
 const ALGORITHMS: u8 = b'A';
+/// A `##` line of the manifest, so that all of it can be rebuilt.
+const COMMENT: u8 = b'C';
 const MOUNT: u8 = b'M';
 /// Follows all that a finished update wrote, so that a state which is cut short is noticed.
 const END: u8 = b'E';
@@ -27,10 +31,12 @@ const MAX_WRONG_BYTES: usize = 2;
 /// Which run an observation comes from. The numbers are its frame's type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FrameKind {
-    /// One that finished.
+    /// One that finished, and gave the file this record.
     Finished = b'S' as isize,
     /// One that was interrupted, or is still going.
     Journal = b'J' as isize,
+    /// One that was interrupted. A later one kept it, since it shows the file to be damaged.
+    Unrecorded = b'U' as isize,
 }
 
 /// The digests that a file had, and its stamp at the time.
@@ -67,6 +73,10 @@ impl FrameEncoder {
         self.frame(&[&head, stamp.as_flattened(), &length, path, digests.packed]);
     }
 
+    pub fn comment(&mut self, text: &[u8]) {
+        self.frame(&[&[COMMENT], text]);
+    }
+
     /// Ends what a finished update writes, with the folders on which a file system was mounted.
     pub fn end(&mut self, mounts: &[Vec<u8>]) {
         mounts.iter().for_each(|folder| self.frame(&[&[MOUNT], folder]));
@@ -94,6 +104,8 @@ pub struct FrameDecoder<R> {
     payload: Vec<u8>,
     /// The length of the frames understood so far, with the first line.
     pub sound_length: u64,
+    /// `None` unless they are wanted.
+    comments: Option<Vec<Vec<u8>>>,
 }
 
 /// Whose observations a state file or checkpoint held when it was opened.
@@ -123,6 +135,8 @@ pub struct StateOpened {
     pub mounts: Vec<Vec<u8>>,
     /// The identity of the root that the last finished update saw, unless the state is damaged.
     pub root: Option<Vec<u8>>,
+    /// The manifest's comments, if they were asked for.
+    pub comments: Vec<Vec<u8>>,
 }
 
 /// Whether a file that begins with `start` is one of ours, though perhaps a damaged one.
@@ -135,7 +149,7 @@ pub(super) fn resembles(start: &[u8], magic: &[u8]) -> bool {
 impl<R: Read> FrameDecoder<R> {
     pub fn new(input: R) -> Self {
         let input = BufReader::with_capacity(256 << 10, input);
-        Self { input, payload: Vec::new(), sound_length: 0 }
+        Self { input, payload: Vec::new(), sound_length: 0, comments: None }
     }
 
     pub fn open(&mut self, magic: &[u8], root: &[u8]) -> io::Result<PriorState> {
@@ -153,16 +167,18 @@ impl<R: Read> FrameDecoder<R> {
         Ok(if self.payload[1..].starts_with(root) { PriorState::Same } else { PriorState::Other })
     }
 
-    /// Reads a whole state file, of either version, that is `length` bytes long.
+    /// Reads a whole state file, of any version, that is `length` bytes long.
     pub fn read_state(
         &mut self,
         root: &[u8],
         length: u64,
         mut each: impl FnMut(FrameKind, &Observation),
     ) -> io::Result<StateOpened> {
-        let is_first_version = self.input.fill_buf()?.starts_with(FIRST_STATE_MAGIC);
-        let prior =
-            self.open(if is_first_version { FIRST_STATE_MAGIC } else { STATE_MAGIC }, root)?;
+        let start = self.input.fill_buf()?;
+        let older =
+            [FIRST_STATE_MAGIC, SECOND_STATE_MAGIC].into_iter().find(|it| start.starts_with(it));
+        let is_first_version = older == Some(FIRST_STATE_MAGIC);
+        let prior = self.open(older.unwrap_or(STATE_MAGIC), root)?;
         let mut state = StateOpened { prior, is_damaged: true, ..StateOpened::default() };
         if let PriorState::Same | PriorState::Other = prior {
             let (root, mut has_journal, mut has_finished) =
@@ -172,6 +188,7 @@ impl<R: Read> FrameDecoder<R> {
                 has_finished |= kind == FrameKind::Finished;
                 each(kind, observation);
             })?;
+            state.comments = self.comments.take().unwrap_or_default();
             let is_whole = self.sound_length >= length;
             state.is_damaged = if is_first_version { !is_whole && !has_journal } else { !has_end };
             state.is_torn = !is_whole && !state.is_damaged;
@@ -194,6 +211,9 @@ impl<R: Read> FrameDecoder<R> {
                     algorithms = declared;
                 }
                 [MOUNT, folder @ ..] => mounts.push(folder.into()),
+                [COMMENT, text @ ..] => {
+                    self.comments.iter_mut().for_each(|it| it.push(text.into()))
+                }
                 [END] => has_end = true,
                 payload => {
                     let Some((kind, found)) = observation(payload, &algorithms) else { break };
@@ -229,7 +249,9 @@ fn observation<'a>(
     algorithms: &'a Algorithms,
 ) -> Option<(FrameKind, Observation<'a>)> {
     let (&[kind, trust], rest) = payload.split_first_chunk()?;
-    let kind = [FrameKind::Finished, FrameKind::Journal].into_iter().find(|&s| s as u8 == kind)?;
+    let kind = [FrameKind::Finished, FrameKind::Journal, FrameKind::Unrecorded]
+        .into_iter()
+        .find(|&s| s as u8 == kind)?;
     let trust = [Trust::Sound, Trust::Racy, Trust::Doubted, Trust::Rotten, Trust::Lost]
         .into_iter()
         .find(|&known| known as u8 == trust)?;
@@ -246,13 +268,16 @@ fn observation<'a>(
 pub fn read_state(
     path: &Path,
     root: &[u8],
+    with_comments: bool,
     each: impl FnMut(FrameKind, &Observation),
 ) -> io::Result<StateOpened> {
     if !path.is_file() {
         return Ok(StateOpened::default());
     }
     let file = File::open(path)?;
-    let state = FrameDecoder::new(&file).read_state(root, file.metadata()?.len(), each)?;
+    let mut decoder =
+        FrameDecoder { comments: with_comments.then(Vec::new), ..FrameDecoder::new(&file) };
+    let state = decoder.read_state(root, file.metadata()?.len(), each)?;
     Ok(if state.prior == PriorState::Foreign { StateOpened::default() } else { state })
 }
 
@@ -344,7 +369,7 @@ mod tests {
         crate::core::mutation::assert_past_header(2, 3_000, || {
             let mut encoder = FrameEncoder { bytes: sample().0, ..FrameEncoder::default() };
             let noise: Vec<u8> = (0..rng.usize(..50)).map(|_| rng.u8(..3) / 2).collect();
-            encoder.frame(&[&[*rng.choice(b"ABEJMSx").unwrap()], &noise]);
+            encoder.frame(&[&[*rng.choice(b"ABCEJMSUx").unwrap()], &noise]);
             exercise(&encoder.bytes)
         });
     }

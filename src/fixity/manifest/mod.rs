@@ -22,12 +22,12 @@ pub use journal::{Journal, Resume};
 pub use lock::UpdateLock;
 pub use log::{LogFile, LogLines, now};
 pub use sidecars::{
-    DAMAGED, HISTORY, PREVIOUS, STATE, SUSPECTS, VERIFIED, WITH_SIDECARS, in_the_way,
+    DAMAGED, HISTORY, PENDING, PREVIOUS, STATE, SUSPECTS, VERIFIED, WITH_SIDECARS, in_the_way,
     keep_as_private, open_or_create, sidecar, signature_of, signatures,
 };
 pub use stored::StoredState;
 pub use suspects::Suspects;
-pub use text::{Directive, ManifestSettings, ManifestWriter};
+pub use text::{Directive, ManifestSettings, ManifestWriter, Remark, WalkOption};
 
 /// Reads `bytes` as a state file and as a manifest's comment, and checks what each must keep to.
 /// Returns whether they are a whole state file.

@@ -21,12 +21,14 @@ pub const SUSPECTS: &str = ".suspects";
 pub const VERIFIED: &str = ".verified";
 /// The folder in which a repair keeps the damaged files.
 pub const DAMAGED: &str = ".damaged";
+/// The files that await a decision.
+pub const PENDING: &str = ".pending";
 /// A minisign signature.
 const SIGNATURE: &str = ".minisig";
 pub(super) const LOCK: &str = ".lock";
 /// The suffixes of a list itself and of all its sidecars.
 pub const WITH_SIDECARS: &[&str] =
-    &["", STATE, PREVIOUS, LOCK, SIGNATURE, HISTORY, SUSPECTS, VERIFIED, DAMAGED];
+    &["", STATE, PREVIOUS, LOCK, SIGNATURE, HISTORY, SUSPECTS, VERIFIED, PENDING, DAMAGED];
 
 /// The file beside a list that has its name and a suffix. Every link to a list shares its sidecars.
 pub fn sidecar(list: &Path, suffix: &str) -> PathBuf {

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
-use super::entry::{Fingerprint, LogEntry, LogEvent};
+use super::entry::{Fingerprint, LogEntry, LogEvent, exact_keys};
 use super::log::{self, LogFile, LogLines};
-use crate::core::error::{Error, Result};
+use crate::core::error::Result;
 use crate::core::record::{Algorithm, Algorithms};
 use crate::fixity::verdict::PackedDigests;
 
@@ -28,6 +28,10 @@ pub struct Suspects {
     by_digest: HashMap<(Algorithm, Vec<u8>), Vec<usize>>,
     /// The paths whose files were found damaged, and have not had their recorded content since.
     unsettled: HashSet<Vec<u8>>,
+    /// Those that are held only because they changed in bulk, each with the size of that change.
+    bulk: HashMap<Vec<u8>, u64>,
+    /// The value of `--max-changes`. It lifts the marks of any bulk change that it would have allowed.
+    pub bulk_limit: u64,
     /// Whether it has damage that no update has made allowance for.
     pub is_damaged: bool,
     unsaved: LogLines,
@@ -48,15 +52,6 @@ impl Suspects {
         Ok(suspects)
     }
 
-    /// Forgets them all, for a manifest that begins afresh.
-    pub fn remove(&mut self) -> Result<()> {
-        if self.file.path.exists() {
-            std::fs::remove_file(&self.file.path).map_err(Error::at(&self.file.path))?;
-        }
-        *self = Self::none(self.file.clone());
-        Ok(())
-    }
-
     /// Returns whether it told anything new.
     fn apply(&mut self, entry: &LogEntry) -> bool {
         let same = Vec::from_iter(self.like(&entry.content));
@@ -70,14 +65,23 @@ impl Suspects {
                     let at = at.unwrap_or_else(|| self.push(&entry.content));
                     self.contents[at].marks.insert(origin.clone(), entry.clone());
                 }
-                self.unsettled.insert(origin.clone()) || is_new
+                let was_bulk =
+                    entry.event == LogEvent::Corrupt && self.bulk.remove(origin).is_some();
+                self.unsettled.insert(origin.clone()) || is_new || was_bulk
             }
             (LogEvent::Accepted, _) => {
-                let was_suspect = self.marks(&entry.content).next().is_some();
+                let was_suspect = same.iter().any(|&at| !self.contents[at].marks.is_empty());
                 same.into_iter().for_each(|at| self.contents[at].marks.clear());
                 was_suspect
             }
-            (LogEvent::Settled, _) => self.unsettled.remove(&entry.path),
+            (LogEvent::Bulk, _) => match entry.content.size {
+                Some(count) => self.bulk.insert(entry.path.clone(), count) != Some(count),
+                None => self.bulk.remove(&entry.path).is_some(),
+            },
+            (LogEvent::Settled, _) => {
+                self.bulk.remove(&entry.path);
+                self.unsettled.remove(&entry.path)
+            }
             (LogEvent::Noted, _) => std::mem::take(&mut self.is_damaged),
             _ => false,
         }
@@ -85,7 +89,7 @@ impl Suspects {
 
     fn push(&mut self, content: &Fingerprint) -> usize {
         let index = self.contents.len();
-        keys(content.digests()).for_each(|key| self.by_digest.entry(key).or_default().push(index));
+        content.keys().for_each(|key| self.by_digest.entry(key).or_default().push(index));
         self.contents.push(SuspectContent { content: content.clone(), marks: BTreeMap::new() });
         index
     }
@@ -93,8 +97,12 @@ impl Suspects {
     /// Takes effect at once, and is written by the next [`save`](Self::save).
     pub fn add(&mut self, entry: &LogEntry) {
         if self.apply(entry) {
-            entry.write(log::now(), &mut self.unsaved);
+            self.add_for_later_runs(entry);
         }
+    }
+
+    pub fn add_for_later_runs(&mut self, entry: &LogEntry) {
+        entry.write(log::now(), &mut self.unsaved);
     }
 
     /// Takes over another manifest's suspects.
@@ -111,7 +119,7 @@ impl Suspects {
 
     /// The indices of the contents with this size and these digests. One may be given twice.
     fn matches(&self, size: u64, digests: PackedDigests) -> impl Iterator<Item = usize> {
-        let keys = keys(digests).take_while(|_| !self.by_digest.is_empty());
+        let keys = exact_keys(digests).take_while(|_| !self.by_digest.is_empty());
         let indices = keys.filter_map(|key| self.by_digest.get(&key)).flatten().copied();
         indices.filter(move |&at| {
             let content = &self.contents[at].content;
@@ -125,12 +133,27 @@ impl Suspects {
 
     /// The marks of some content.
     pub fn marks<'a>(&'a self, content: &'a Fingerprint) -> impl Iterator<Item = &'a LogEntry> {
-        self.like(content).flat_map(|at| self.contents[at].marks.values())
+        let marks = self.like(content).flat_map(|at| &self.contents[at].marks);
+        marks.filter(|(origin, _)| !self.is_lifted(origin)).map(|(_, mark)| mark)
+    }
+
+    /// The paths at which suspect bytes were found.
+    pub fn places(&self) -> HashSet<&[u8]> {
+        self.contents.iter().flat_map(|it| it.marks.values()).map(|it| &it.path[..]).collect()
+    }
+
+    pub fn is_held_in_bulk(&self, path: &[u8]) -> bool {
+        self.bulk.contains_key(path)
+    }
+
+    pub fn is_lifted(&self, path: &[u8]) -> bool {
+        self.bulk.get(path).is_some_and(|&count| count <= self.bulk_limit)
     }
 
     /// The worst that was found of some content as damage of the record at `origin`.
     pub fn mark_on(&self, content: &Fingerprint, origin: &[u8]) -> Option<LogEvent> {
         let marks = self.like(content).filter_map(|at| self.contents[at].marks.get(origin));
+        let marks = marks.filter(|_| !self.is_lifted(origin));
         marks.map(|mark| mark.event).find_or_first(|&event| event == LogEvent::Corrupt)
     }
 
@@ -141,7 +164,7 @@ impl Suspects {
 
     /// Whether the file at this path was found damaged, and has not been found sound since.
     pub fn is_unsettled(&self, path: &[u8]) -> bool {
-        !self.unsettled.is_empty() && self.unsettled.contains(path)
+        !self.unsettled.is_empty() && self.unsettled.contains(path) && !self.is_lifted(path)
     }
 
     pub fn has_unsettled(&self) -> bool {
@@ -150,7 +173,7 @@ impl Suspects {
 
     /// Keeps a path's record until its file is found sound, whatever the file holds now.
     pub fn unsettle(&mut self, path: &[u8]) {
-        if !self.is_unsettled(path) {
+        if !self.unsettled.contains(path) {
             self.add(&LogEntry::mark(LogEvent::Suspect, Fingerprint::default(), path, path));
         }
     }
@@ -170,9 +193,4 @@ impl Suspects {
             }
         }
     }
-}
-
-fn keys(digests: PackedDigests) -> impl Iterator<Item = (Algorithm, Vec<u8>)> {
-    let exact = digests.algorithms.iter().filter(|one| one.is_exact());
-    exact.filter_map(move |&one| Some((one, digests.get(one)?.into())))
 }

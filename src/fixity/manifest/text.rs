@@ -1,5 +1,6 @@
 //! The manifest: a hashdeep 1.0 file whose comments hold what hashdeep has no place for.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use itertools::Itertools;
@@ -7,40 +8,79 @@ use itertools::Itertools;
 use crate::core::names;
 use crate::core::record::Algorithms;
 use crate::core::text::{self, Spelling};
-use crate::fixity::attributes::{Attribute, AttributeTable, Attributes, Tracked};
+use crate::fixity::attributes::{Attribute, Attributes, Tracked};
 use crate::fixity::verdict::PackedDigests;
 
 const VERSION: &str = "deepsum manifest ";
 const CURRENT: &str = "1";
 const EXCLUDE: &str = "exclude ";
-const ONE_FILE_SYSTEM: &str = "one-file-system";
 /// Followed by the version of itself and the [`HAS`] lines, and then by what is tracked.
 const TRACK: &str = "track ";
 const TRACK_VERSION: &str = "1";
 const HAS: &str = "has ";
 const BEFORE_PATH: &str = " ./";
-const GITIGNORE: &str = "gitignore";
 const LINK: &str = "link ./";
 /// No path holds two slashes in a row, so the first of these ends the path.
 const BEFORE_TARGET: &str = " // ";
+
+/// An option that decides what is walked. A manifest stores each as a line with its name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "kebab-case")]
+pub enum WalkOption {
+    OneFileSystem,
+    Gitignore,
+    Follow,
+    Nested,
+    Deleted,
+}
+
+/// A comment that somebody has added to a manifest.
+#[derive(Clone, Debug)]
+pub struct Remark {
+    /// The path of the record that it follows. It is empty before the first.
+    pub after: Vec<u8>,
+    pub text: Vec<u8>,
+}
 
 /// The choices of what to walk and record that a manifest stores.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ManifestSettings {
     pub exclude: Vec<String>,
-    pub one_file_system: bool,
+    pub walk: BTreeSet<WalkOption>,
     pub tracked: Tracked,
-    pub gitignore: bool,
+}
+
+impl ManifestSettings {
+    pub fn has_gitignore(&self) -> bool {
+        self.walk.contains(&WalkOption::Gitignore)
+    }
+
+    /// Whether the tree is a Git checkout, as far as its manifest shows.
+    pub fn is_under_git(&self) -> bool {
+        self.has_gitignore() || self.exclude.iter().any(|glob| glob.trim_matches('/') == ".git")
+    }
+
+    /// The comments that store them, after the one with the manifest's version.
+    pub fn comments(&self) -> impl Iterator<Item = Vec<u8>> {
+        let tracked = self.tracked.iter().join(",");
+        let track = (!tracked.is_empty()).then(|| format!("{TRACK}{TRACK_VERSION} {tracked}"));
+        let (first, rest) =
+            (self.walk.range(..WalkOption::Gitignore), self.walk.range(WalkOption::Gitignore..));
+        let excluded = self.exclude.iter().map(|glob| format!("{EXCLUDE}{glob}"));
+        let lines =
+            std::iter::once(format!("{VERSION}{CURRENT}")).chain(first.map(ToString::to_string));
+        let lines = lines.chain(track).chain(rest.map(ToString::to_string)).chain(excluded);
+        lines.map(|line| escaped(line.as_bytes()))
+    }
 }
 
 /// A `##` line that means something in a manifest.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Directive {
     Exclude(String),
-    OneFileSystem,
+    Walk(WalkOption),
     Track(Tracked),
     Has { path: Vec<u8>, attributes: Attributes },
-    Gitignore,
     Link { path: Vec<u8>, target: Vec<u8> },
 }
 
@@ -48,6 +88,14 @@ impl Directive {
     /// Whether a list that opens with this comment was written by `update`.
     pub fn is_version(comment: &[u8]) -> bool {
         comment.starts_with(VERSION.as_bytes())
+    }
+
+    pub fn link(path: &[u8], target: &[u8]) -> Vec<u8> {
+        escaped(&[LINK.as_bytes(), path, BEFORE_TARGET.as_bytes(), target].concat())
+    }
+
+    pub fn has(path: &[u8], attributes: Attributes) -> Vec<u8> {
+        escaped(&[format!("{HAS}{attributes}{BEFORE_PATH}").as_bytes(), path].concat())
     }
 
     /// Reads a comment, less its `## `. `None` for a remark, or for the current version. A line
@@ -65,8 +113,8 @@ impl Directive {
             Err(format!("it is a version {version} manifest; use a newer deepsum"))
         } else if let Some(glob) = text.strip_prefix(EXCLUDE.as_bytes()) {
             Ok(Some(Self::Exclude(String::from_utf8(glob.into()).map_err(|_| damaged())?)))
-        } else if text == ONE_FILE_SYSTEM.as_bytes() {
-            Ok(Some(Self::OneFileSystem))
+        } else if let Some(option) = str::from_utf8(&text).ok().and_then(|it| it.parse().ok()) {
+            Ok(Some(Self::Walk(option)))
         } else if let Some((version, tracked)) = track_line(&text) {
             if version != TRACK_VERSION {
                 return Err(format!(
@@ -79,8 +127,6 @@ impl Directive {
             let (words, path) = split_at(has, BEFORE_PATH).ok_or_else(damaged)?;
             let attributes = str::from_utf8(words).ok().and_then(Attributes::parse);
             Ok(Some(Self::Has { path: path.into(), attributes: attributes.ok_or_else(damaged)? }))
-        } else if text == GITIGNORE.as_bytes() {
-            Ok(Some(Self::Gitignore))
         } else if let Some(link) = text.strip_prefix(LINK.as_bytes()) {
             let (path, target) = split_at(link, BEFORE_TARGET).ok_or_else(damaged)?;
             Ok(Some(Self::Link { path: path.into(), target: target.into() }))
@@ -88,6 +134,14 @@ impl Directive {
             Ok(None)
         }
     }
+}
+
+/// A comment's text, as one line can hold it.
+fn escaped(text: &[u8]) -> Vec<u8> {
+    let (spelling, mut line) = (Spelling::choose(false, [text]), Vec::new());
+    spelling.mark(&mut line);
+    spelling.name(&mut line, text);
+    line
 }
 
 /// The version and the rest of a `track` line. A remark that merely begins with the word is none.
@@ -103,7 +157,7 @@ fn split_at<'a>(text: &'a [u8], separator: &str) -> Option<(&'a [u8], &'a [u8])>
     Some((&text[..end], &text[end + separator.len()..]))
 }
 
-/// Writes the header, then any links, the files and their attributes; each in the order given.
+/// Writes the header, and then comments and files in the order given.
 pub struct ManifestWriter<'a, W> {
     out: W,
     algorithms: &'a Algorithms,
@@ -111,31 +165,9 @@ pub struct ManifestWriter<'a, W> {
 }
 
 impl<'a, W: Write> ManifestWriter<'a, W> {
-    pub fn begin(
-        mut out: W,
-        algorithms: &'a Algorithms,
-        settings: &ManifestSettings,
-    ) -> io::Result<Self> {
-        writeln!(out, "%%%% HASHDEEP-1.0\n%%%% size,{algorithms},filename\n## {VERSION}{CURRENT}")?;
-        let mut writer = Self { out, algorithms, line: Vec::new() };
-        if settings.one_file_system {
-            writer.comment(ONE_FILE_SYSTEM.as_bytes())?;
-        }
-        if !settings.tracked.is_empty() {
-            let tracked = settings.tracked.iter().join(",");
-            writer.comment(format!("{TRACK}{TRACK_VERSION} {tracked}").as_bytes())?;
-        }
-        if settings.gitignore {
-            writer.comment(GITIGNORE.as_bytes())?;
-        }
-        for glob in &settings.exclude {
-            writer.comment(&[EXCLUDE.as_bytes(), glob.as_bytes()].concat())?;
-        }
-        Ok(writer)
-    }
-
-    pub fn link(&mut self, path: &[u8], target: &[u8]) -> io::Result<()> {
-        self.comment(&[LINK.as_bytes(), path, BEFORE_TARGET.as_bytes(), target].concat())
+    pub fn begin(mut out: W, algorithms: &'a Algorithms) -> io::Result<Self> {
+        writeln!(out, "%%%% HASHDEEP-1.0\n%%%% size,{algorithms},filename")?;
+        Ok(Self { out, algorithms, line: Vec::new() })
     }
 
     pub fn file(&mut self, path: &[u8], size: u64, digests: PackedDigests) -> io::Result<()> {
@@ -151,18 +183,9 @@ impl<'a, W: Write> ManifestWriter<'a, W> {
         self.end_line()
     }
 
-    pub fn attributes(&mut self, table: &AttributeTable) -> io::Result<()> {
-        (0..table.len()).try_for_each(|row| {
-            let head = format!("{HAS}{}{BEFORE_PATH}", table.detail(row));
-            self.comment(&[head.as_bytes(), table.path(row)].concat())
-        })
-    }
-
-    fn comment(&mut self, text: &[u8]) -> io::Result<()> {
-        let spelling = Spelling::choose(false, [text]);
-        self.line.extend_from_slice(b"## ");
-        spelling.mark(&mut self.line);
-        spelling.name(&mut self.line, text);
+    pub fn comment(&mut self, text: &[u8]) -> io::Result<()> {
+        self.line.extend_from_slice(if text.is_empty() { b"##" } else { b"## " });
+        self.line.extend_from_slice(text);
         self.end_line()
     }
 
@@ -178,14 +201,9 @@ impl<'a, W: Write> ManifestWriter<'a, W> {
 #[cfg(any(test, fuzzing))]
 pub fn exercise(bytes: &[u8]) {
     let Ok(Some(Directive::Link { path, target })) = Directive::parse(bytes, true) else { return };
-    let (mut written, algorithms) = (Vec::new(), Algorithms::standard());
-    ManifestWriter::begin(&mut written, &algorithms, &ManifestSettings::default())
-        .unwrap()
-        .link(&path, &target)
-        .unwrap();
-    let line = written.split(|&byte| byte == b'\n').nth(3).unwrap();
-    assert!(!names::breaks_a_line(line));
-    assert_eq!(Directive::parse(&line[3..], true), Ok(Some(Directive::Link { path, target })));
+    let line = Directive::link(&path, &target);
+    assert!(!names::breaks_a_line(&line));
+    assert_eq!(Directive::parse(&line, true), Ok(Some(Directive::Link { path, target })));
 }
 
 #[cfg(test)]

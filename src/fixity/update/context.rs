@@ -73,9 +73,12 @@ impl<'a> UpdateContext<'a> {
             true => Algorithms::standard(),
             false => requested.clone(),
         };
+        let is_converting = listed != algorithms;
+        let mut observed = Observations::new(list, collection, algorithms);
+        observed.is_updating = true;
         Self {
-            is_converting: listed != algorithms,
-            observed: Observations::new(list, collection, algorithms),
+            is_converting,
+            observed,
             scope,
             accepted: HashSet::default(),
             is_restamped: vec![None; list.entries.len()],
@@ -92,7 +95,13 @@ impl<'a> UpdateContext<'a> {
         let is_file = scope::exists(tree, &path) && !is_folder;
         let mut rows = entries.beneath(&path);
         let is_gone = !rows.is_empty() && !rows.any(|row| scope::exists(tree, entries.path(row)));
-        let problem = if !path.is_empty() && !is_file && !is_gone && entries.find(&path).is_none() {
+        let is_known = entries.find(&path).is_some()
+            || self.observed.list.attributes.find(&path).is_some()
+            || self.observed.unrecorded.history(&path).next().is_some()
+            || (is_folder
+                && entries.beneath(&path).is_empty()
+                && !self.observed.list.settings.tracked.is_empty());
+        let problem = if !path.is_empty() && !is_file && !is_gone && !is_known {
             "names no file beneath the root"
         } else if !path.is_empty() && self.scope.coverage(&path) != Coverage::Checked {
             "is excluded, or outside --only"
@@ -101,6 +110,11 @@ impl<'a> UpdateContext<'a> {
             return Ok(());
         };
         Err(Error::Refused(format!("--accept-file {} {problem}", names::shown(typed))))
+    }
+
+    /// Whether `--accept-file` names a path, or a folder above it other than the root.
+    pub fn names(&self, path: &[u8]) -> bool {
+        names::lineage(path).any(|it| !it.is_empty() && self.accepted.contains(it))
     }
 
     /// The mount points for the new state: those just seen, and older ones that still have records.

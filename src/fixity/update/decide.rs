@@ -9,10 +9,13 @@ use itertools::Itertools;
 use super::context::UpdateContext;
 use super::rules::{self, Decision, PathState, UpdatePolicy};
 use crate::core::error::Result;
+use crate::core::names::folders_above;
 use crate::core::record::Algorithm;
 use crate::fixity::collection::{EachRecord, Observations};
-use crate::fixity::damage::{Change, Damage, DamageSearch, contradiction, gone_out_of_sight};
-use crate::fixity::manifest::{LogEntry, LogEvent, Observation, PriorState};
+use crate::fixity::damage::{
+    Change, Damage, DamageSearch, EditClues, contradiction, gone_out_of_sight, out_of_reach,
+};
+use crate::fixity::manifest::{CheckLog, LogEntry, LogEvent, Observation, PriorState, VERIFIED};
 use crate::fixity::scope::{self, Coverage};
 use crate::fixity::verdict::{
     Action, Baseline, Content, CopyDetector, Finding, Status, TableCursor, Trust, Verdict,
@@ -57,8 +60,23 @@ impl<'a> Decider<'a> {
         let (list, is_other_root) = (observed.list, observed.state.prior == PriorState::Other);
         let copies = LazyCell::new(|| CopyDetector::new(is_restamped.iter().copied()));
         let was_copied = |path: &[u8]| is_other_root || copies.was_copied(&list.entries, path);
-        let (tree, was_copied) = (&*scope.tree, Some(&was_copied as _));
-        let mut damage = DamageSearch { observed, verdicts, tree, accepted, was_copied }.run();
+        let collection = observed.collection;
+        let checks = LazyCell::new(|| {
+            let mut checks =
+                CheckLog::new(collection.log(VERIFIED), &list.entries, &collection.root_id);
+            // Without the dates, the recorded ctime is still there to go by.
+            _ = checks.read();
+            checks
+        });
+        let verified = |row| i64::try_from(checks.get(row).verified()?.as_nanosecond()).ok();
+        let (tree, clues) =
+            (&*scope.tree, Some(EditClues { was_copied: &was_copied, verified: &verified }));
+        let mut damage = DamageSearch { observed, verdicts, tree, accepted, clues }.run();
+        drop(checks);
+        if policy.prunes_missing {
+            let hidden = out_of_reach(observed, verdicts, tree).into_iter();
+            damage.origins.extend(hidden.filter(|&row| !context.names(list.entries.path(row))));
+        }
         if (policy.accepts_edits || policy.prunes_missing)
             && !scope.selection.filter.only().is_empty()
         {
@@ -117,12 +135,13 @@ impl<'a> Decider<'a> {
         };
         let row = verdict.row.filter(|_| status != Status::Copied)?;
         let size_now = || observed.found(path).map(|(now, _)| now.size);
-        let baseline = observed.baselines.get(row).map(|then| match decision {
+        let baseline = observed.baselines.get_or_unknown(row).map(|then| match decision {
             _ if !verdict.is_selected && observed.state.prior != PriorState::Other => then,
             // A file whose stamp is as it was has not been touched, even if it was missing meanwhile.
             Decision::Keep | Decision::Move if is_as_recorded => {
                 Baseline { trust: Trust::Sound, ..then }
             }
+            Decision::Hold(_) if observed.suspects.is_held_in_bulk(path) => then,
             // With a doubted baseline, the next update would take this edit for damage.
             Decision::Hold(Action::NeedsAccept) if size_now() == Some(then.stamp.size) => then,
             Decision::Hold(Action::NeedsPrune) => {
@@ -149,6 +168,45 @@ impl<'a> Decider<'a> {
             .chain(observed.unrecorded.iter().filter(is_unseen))
     }
 
+    /// Whether a decision counts against `--max-changes`. A file that was named does not.
+    pub fn counts(&self, verdict: &Verdict, decision: Decision) -> bool {
+        // Another tool's list stays as it is, so leaving its records out loses nothing.
+        let is_dropped = decision == Decision::DropExcluded && self.policy.prunes_missing;
+        (is_dropped || matches!(decision, Decision::Accept | Decision::Prune))
+            && !self.context.names(verdict.finding.path)
+    }
+
+    /// Holds the `count` changes that were too many, or a later run would take them once enough of
+    /// the others are restored. A new file beside a missing one may be its encrypted form.
+    pub fn hold_changes(&mut self, count: usize) -> Result<()> {
+        let parent = |path| folders_above(path).next().unwrap_or_default();
+        let (mut held, mut emptied) = (Vec::new(), HashSet::default());
+        for verdict in self.verdicts.selected().filter(|it| self.counts(it, self.decide(it))) {
+            held.push(verdict.finding.path);
+            emptied.extend(
+                (verdict.finding.status == Status::Missing).then(|| parent(verdict.finding.path)),
+            );
+        }
+        let new = self
+            .verdicts
+            .deviations()
+            .filter(|it| it.is_unknown_content && self.decide(it) == Decision::Add);
+        let new = new.map(|verdict| verdict.finding.path);
+        held.extend(new.filter(|path| emptied.contains(parent(path)) && !self.context.names(path)));
+        let observed = &mut self.context.observed;
+        for path in held {
+            let content = observed.fingerprint(path).unwrap_or_default();
+            observed.suspects.add_for_later_runs(&LogEntry::mark(
+                LogEvent::Suspect,
+                content,
+                path,
+                path,
+            ));
+            observed.suspects.add_for_later_runs(&LogEntry::bulk(path, Some(count as u64)));
+        }
+        observed.save_suspects()
+    }
+
     /// Adds what this update has found to the suspects, before anything else is written.
     pub fn save_marks(&mut self) -> Result<()> {
         let observed = &mut self.context.observed;
@@ -159,7 +217,13 @@ impl<'a> Decider<'a> {
     /// What the suspects are to forget, once the manifest and its state are written.
     pub fn marks_to_clear(&self) -> Vec<LogEntry> {
         let UpdateContext { observed, accepted, .. } = &self.context;
-        let accept = |path: &Vec<u8>| {
+        let is_lifted = |it: &Verdict| {
+            observed.suspects.is_lifted(it.finding.path)
+                && !matches!(self.decide(it), Decision::Hold(_))
+        };
+        let lifted = self.verdicts.selected().take_while(|_| observed.suspects.bulk_limit > 0);
+        let lifted: Vec<_> = lifted.filter(is_lifted).map(|it| it.finding.path).collect();
+        let accept = |path: &[u8]| {
             Some(LogEntry {
                 content: observed.fingerprint(path)?,
                 ..LogEntry::about(LogEvent::Accepted, path)
@@ -180,11 +244,15 @@ impl<'a> Decider<'a> {
             .filter(|it| matches!(self.decide(it), Decision::Add | Decision::Move));
         let added =
             added.map(|it| it.finding.path).filter(|path| observed.suspects.is_unsettled(path));
-        let settled =
-            restored.chain(self.given_up.iter().map(Vec::as_slice).filter(is_free)).chain(added);
+        let settled = restored
+            .chain(self.given_up.iter().map(Vec::as_slice).filter(is_free))
+            .chain(added)
+            .chain(lifted.iter().copied());
         let settled = settled.map(|path| LogEntry::about(LogEvent::Settled, path));
         accepted
             .iter()
+            .map(Vec::as_slice)
+            .chain(lifted.iter().copied())
             .filter_map(accept)
             .chain(settled)
             .chain([LogEntry::about(LogEvent::Noted, b"")])

@@ -21,6 +21,9 @@ pub enum Rewrite {
 pub struct UpdateTotals {
     pub rewrite: Rewrite,
     pub added: usize,
+    pub pruned: usize,
+    /// The records that are replaced or dropped, and count against `--max-changes`.
+    pub changes: usize,
     /// Differences that are not recorded, because they need an option that was not given.
     pub held: usize,
     /// Records that stay although they are excluded.
@@ -43,6 +46,8 @@ impl UpdateTotals {
         totals.require_if(decider.context.is_converting, Rewrite::Previous);
         for verdict in decider.verdicts.iter() {
             let decision = decider.decide(&verdict);
+            totals.pruned += usize::from(decision == Decision::Prune);
+            totals.changes += usize::from(decider.counts(&verdict, decision));
             match decision {
                 Decision::Keep => {}
                 Decision::KeepExcluded => totals.excluded += 1,

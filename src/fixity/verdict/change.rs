@@ -6,13 +6,13 @@ use super::inventory::Inventory;
 use crate::core::names;
 use crate::sys::{self, Stat, Timestamp};
 
-const NANOSECONDS: i64 = 1_000_000_000;
+pub const NANOSECONDS: i64 = 1_000_000_000;
 
 /// What changes whenever a file is written or replaced. Device numbers do not survive a reboot.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Stamp {
     pub size: u64,
-    /// Nanoseconds since 1970. They wrap, which is harmless: they are only tested for equality.
+    /// Nanoseconds since 1970. Earlier times wrap, so they are ordered as signed numbers.
     pub modified: u64,
     pub changed: u64,
     pub inode: u64,
@@ -22,9 +22,10 @@ impl Stamp {
     /// Stands for a time that was lost.
     pub const UNKNOWN_TIME: u64 = u64::MAX;
 
-    /// The modification time, unless it is of a member of an archive that has none.
+    /// The modification time, unless it is lost, or of a member of an archive that has none.
     pub fn time(self) -> Option<u64> {
-        ((self.modified, self.inode) != (0, 0)).then_some(self.modified)
+        ((self.modified, self.inode) != (0, 0) && self.modified != Self::UNKNOWN_TIME)
+            .then_some(self.modified)
     }
 
     /// The moment that one of a stamp's times stands for.

@@ -71,7 +71,29 @@ pub struct PackedDigests<'a> {
     pub packed: &'a [u8],
 }
 
+/// A file's record, for a report to show.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Recorded<'a> {
+    pub size: Option<u64>,
+    pub digests: PackedDigests<'a>,
+}
+
+impl<'a> Recorded<'a> {
+    /// `None` for a link. `algorithms` are those of the list's columns.
+    pub fn of(content: Content<'a>, algorithms: &'a Algorithms) -> Option<Self> {
+        let Content::File { size, digests: packed } = content else { return None };
+        Some(Self { size, digests: PackedDigests { algorithms, packed } })
+    }
+}
+
 impl<'a> PackedDigests<'a> {
+    pub fn exact(self) -> impl Iterator<Item = (Algorithm, &'a [u8])> {
+        let all = self.algorithms.iter().zip(unpack(self.packed));
+        all.filter_map(|(&algorithm, digest)| {
+            Some((algorithm, digest.filter(|_| algorithm.is_exact())?))
+        })
+    }
+
     pub fn get(self, algorithm: Algorithm) -> Option<&'a [u8]> {
         unpack(self.packed).nth(self.algorithms.column(algorithm)?).flatten()
     }

@@ -1,5 +1,7 @@
 //! What a comparison says about each file.
 
+use super::content::Recorded;
+
 /// What became of a file.
 #[derive(
     Clone,
@@ -35,7 +37,7 @@ pub enum Status {
     Missing,
     /// The file, or a folder above it, could not be read.
     Unreadable,
-    /// It was corrupt or missing, and has been restored from a replica and read back.
+    /// It was damaged or missing, and has been restored from a replica and read back.
     Repaired,
 }
 
@@ -75,11 +77,13 @@ pub struct Finding<'a> {
     pub note: Option<Note<'a>>,
     /// What an update did about a changed, corrupt or missing file.
     pub action: Option<Action>,
+    /// What an audit compared the file with.
+    pub(crate) record: Option<Recorded<'a>>,
 }
 
 impl<'a> Finding<'a> {
     pub(crate) fn new(status: Status, path: &'a [u8]) -> Self {
-        Self { status, path, from: None, survives_at: None, note: None, action: None }
+        Self { status, path, from: None, survives_at: None, note: None, action: None, record: None }
     }
 }
 
@@ -118,6 +122,12 @@ pub enum Note<'a> {
 }
 
 impl<'a> Note<'a> {
+    /// Whether the content is as recorded, and only something that `--track` records is not.
+    pub(crate) fn is_of_attributes(self) -> bool {
+        use Note::*;
+        matches!(self, NowExecutable | NotExecutable | Mode | Owner | FolderGone | FolderNew)
+    }
+
     /// The note in words.
     pub fn text(self) -> &'a str {
         match self {

@@ -1,11 +1,15 @@
 //! Compares a tree with a list.
 
 mod conclusion;
+mod repairing;
+mod resolving;
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
+use super::advice::{self, CommandLine};
 use super::event::{Event, Listener, Standing};
 use super::findings::{self, counted, remark};
 use super::root::{self, Reach};
@@ -16,7 +20,7 @@ use crate::core::own_file::OwnFile;
 use crate::core::record::Algorithms;
 use crate::engine::Engine;
 use crate::fixity::audit::{AuditNotes, AuditVisitor};
-use crate::fixity::collection::{Collection, Observations};
+use crate::fixity::collection::{Collection, Observations, RootProof};
 use crate::fixity::columns::ColumnResolver;
 use crate::fixity::links;
 use crate::fixity::loaded::LoadedList;
@@ -27,7 +31,7 @@ use crate::fixity::paths;
 use crate::fixity::rolling::{AuditSchedule, Quota};
 use crate::fixity::scan::TreeScan;
 use crate::fixity::scope::{Coverage, TreeScope};
-use crate::fixity::verdict::{MatchRules, Status, Summary, Verdicts};
+use crate::fixity::verdict::{MatchRules, Recorded, Status, Summary, Verdicts};
 use crate::list::{self, List};
 use crate::tree::{Filter, ReadOrder, Selection, Tree};
 
@@ -61,8 +65,18 @@ pub struct Audit {
     pub quota: Option<Quota>,
     /// Read nothing, and send each file's last check in place of a finding.
     pub history: bool,
-    /// A copy of the tree, from which to restore corrupt and missing files.
-    pub replica: Option<PathBuf>,
+    /// Copies of the tree, from which to restore rotten and missing files.
+    pub replicas: Vec<PathBuf>,
+    /// Files or folders to restore whatever became of them.
+    pub restore: Vec<PathBuf>,
+    /// The same, from a list that may name new files too.
+    pub restore_listed: Vec<PathBuf>,
+    /// Which replica the root is.
+    pub root_name: Option<OsString>,
+    /// The findings that do not fail the run, and so need no advice.
+    pub allowed: Vec<Status>,
+    /// What started this run.
+    pub command: CommandLine,
     /// The files that the report is being written to.
     pub outputs: Vec<OwnFile>,
 }
@@ -82,15 +96,17 @@ impl Audit {
         listener: &mut Listener,
     ) -> Result<Summary> {
         let began = Instant::now();
+        let collection = Collection::at(&self.list);
+        let explain = |error| advice::with_rebuild(error, &self.command, &collection, &self.root);
         // If the arguments are swapped, the root's error says so best.
         let mut list =
-            load(listener).or_else(|error| self.reach.open(&self.root).and(Err(error)))?;
+            load(listener).or_else(|it| self.reach.open(&self.root).and(Err(explain(it))))?;
         let reads_all = !self.history && self.quota.is_none();
         let likely =
             list.algorithms().iter().copied().filter(|it| reads_all && it.is_exact()).collect();
-        let reach = self.reach.hashing(engine, likely);
+        let reach = self.reach.with_stored(&list.settings).hashing(engine, likely);
         let tree = reach.open(&self.root)?;
-        let collection = &Collection::at(&self.list).with_root(&*tree)?;
+        let collection = &collection.with_root(&*tree)?.with_root_name(self.root_name.as_deref());
         list.require_one_of(&self.algorithms)?;
         remark(listener, findings::caveat(&list))?;
         let tree = root::enter_sole_folder(tree, &list, listener)?;
@@ -102,7 +118,10 @@ impl Audit {
             return Err(list
                 .refuse(None, &format!("dates are kept only beside a manifest's file; {advice}")));
         }
-        let is_random = scope.tree.read_order() == ReadOrder::Any && !self.reach.inside.nested;
+        if (self.quota.is_some() || self.history) && collection.root_proof == RootProof::None {
+            return Err(advice::needs_root_name("keep dates", &self.command, &self.root));
+        }
+        let is_random = scope.tree.read_order() == ReadOrder::Any && !reach.inside.nested;
         if self.quota.is_some() && !is_random {
             let problem = "--for and --portion cannot choose among files that are nested, or that \
                 can only be read in turn";
@@ -114,7 +133,7 @@ impl Audit {
                 .map(|()| Summary::default());
         }
 
-        let replica = self.open_replica(list, listener)?;
+        let replicas = self.open_replicas(list, listener)?;
         let engine = &if self.quota.is_some() { engine.uncached() } else { engine.clone() };
         let mut notes = self.open_notes(list, scope, collection, began, listener)?;
         let mut resume = self.open_checkpoint(&collection.root_id, listener)?;
@@ -128,25 +147,8 @@ impl Audit {
         }
         // Before the report, which may fail: the next audit must not take this one's reading.
         let removed = resume.map_or(Ok(()), |resume| resume.journal.remove());
-        let summary = self.conclude(engine, scope, notes, scanned, replica.as_deref(), listener)?;
+        let summary = self.conclude(engine, scope, notes, scanned, &replicas, listener)?;
         removed.map(|()| summary)
-    }
-
-    fn open_replica(
-        &self,
-        list: &LoadedList,
-        listener: &mut Listener,
-    ) -> Result<Option<Arc<dyn Tree>>> {
-        let Some(path) = &self.replica else { return Ok(None) };
-        let replica = self.reach.open(path)?;
-        let problem = if !self.root.is_dir() {
-            "only the files of a folder can be repaired"
-        } else if path.canonicalize().ok() == self.root.canonicalize().ok() {
-            "--repair-from names the root itself; it takes a copy of it"
-        } else {
-            return root::enter_sole_folder(replica, list, listener).map(Some);
-        };
-        Err(Error::Refused(problem.into()))
     }
 
     fn has_sidecars(&self, list: &LoadedList) -> bool {
@@ -191,14 +193,16 @@ impl Audit {
         };
         let filter = Filter::from_flags(&exclude, only, &[tree.root()])?;
         let stat = self.quick || self.checkpoint.is_some() || !self.root.is_dir();
-        let selection = Selection { filter, stat, ..reach.with_stored(&list.settings).selection() };
+        let selection = Selection { filter, stat, ..reach.selection() };
         let mut scope = TreeScope::new(tree, selection);
         // None of these records was ignored when it was made, so a new rule must not hide one.
-        scope.ignore_rules.take_if(|_| list.settings.gitignore);
+        scope.ignore_rules.take_if(|_| list.settings.has_gitignore());
         if self.is_signed {
             // A link could give these names to any file, and a folder could hold any.
-            let files =
-                WITH_SIDECARS.iter().copied().filter(|&it| it != DAMAGED || self.replica.is_some());
+            let files = WITH_SIDECARS
+                .iter()
+                .copied()
+                .filter(|&it| it != DAMAGED || !self.replicas.is_empty());
             scope.add_own_as_named(&self.list, &Vec::from_iter(files));
         } else if !list::is_stdin(&self.list) {
             scope.add_own(&self.list, WITH_SIDECARS);
@@ -238,7 +242,9 @@ impl Audit {
         let observed = Observations::new(list, collection, list.algorithms());
         let schedule =
             self.quota.map(|quota| AuditSchedule::new(scope, list.entries.len(), quota, began));
-        let mut notes = AuditNotes { observed, checks: None, schedule, read: 0 };
+        let (restore, bad_media) = (self.restore_filter(list, &*scope.tree)?, Default::default());
+        let mut notes =
+            AuditNotes { observed, checks: None, schedule, read: 0, bad_media, restore };
         if self.quick || !self.has_sidecars(list) {
             return Ok(notes);
         }
@@ -249,10 +255,8 @@ impl Audit {
         let folders =
             atomic::folder_of(checks.path()).canonicalize().ok().zip(self.root.canonicalize().ok());
         let is_outside = folders.is_some_and(|(folder, root)| !folder.starts_with(root));
-        if self.quota.is_some()
-            || checks.path().exists()
-            || (is_outside && notes.observed.is_kept())
-        {
+        let is_wanted = checks.path().exists() || (is_outside && notes.observed.is_kept());
+        if self.quota.is_some() || (is_wanted && collection.root_proof != RootProof::None) {
             notes.checks = Some(checks);
             notes.date(|checks| checks.read_and_compact())?;
         }
@@ -275,9 +279,13 @@ impl Audit {
             remark(listener, [format!("{name} has dates for another root, and none for {root}")])?;
         }
         listener(Event::Conclusion(Standing::Read))?;
-        let paths = list.entries.paths().enumerate();
+        let (paths, algorithms) = (list.entries.paths().enumerate(), list.algorithms());
         paths.filter(|(_, path)| scope.coverage(path) == Coverage::Checked).try_for_each(
-            |(row, path)| listener(Event::LastCheck(&HistoryLine { path, last: checks.get(row) })),
+            |(row, path)| {
+                let record = Recorded::of(list.entries.content(row), &algorithms);
+                let (last, incidents) = (checks.get(row), checks.incidents(row));
+                listener(Event::LastCheck(&HistoryLine { path, record, last, incidents }))
+            },
         )
     }
 

@@ -151,7 +151,7 @@ impl Diff {
             listener(Event::remark(text))?;
         }
         // As in an audit, a new rule must not hide a record of a manifest that stores --gitignore.
-        let is_asked = self.reach.gitignore && !old.settings.gitignore;
+        let is_asked = self.reach.gitignore && !old.settings.has_gitignore();
         let folder = [&self.new, &self.old].into_iter().find(|path| is_asked && path.is_dir());
         let rules = folder.map(|folder| RefCell::new(IgnoreRules::beneath(folder)));
         let selects = |path: &[u8]| {
@@ -266,6 +266,10 @@ impl Diff {
     ) -> Result<Side> {
         let (algorithms, mut settings) = (self.algorithms_for(other), Default::default());
         if let Some(list) = other {
+            let reach = self.reach.with_stored(&list.settings);
+            if tree.local_root().is_none() && reach.to_store() != self.reach.to_store() {
+                tree = reach.open(tree.root())?;
+            }
             tree = root::enter_sole_folder(tree, list, listener)?;
             settings = list.settings.clone();
         }

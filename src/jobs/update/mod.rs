@@ -1,11 +1,16 @@
 //! Creates or refreshes a manifest.
 
-mod conclusion;
+mod refusal;
+mod write;
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use itertools::Itertools;
 
+use refusal::Unrecorded;
+
+use super::advice::{self, CommandLine};
 use super::event::{Event, Listener, Standing};
 use super::findings::{self, counted, remark};
 use super::intake;
@@ -56,6 +61,12 @@ pub struct Update {
     pub accept: bool,
     /// Files, relative to the root, to read and record whatever became of them.
     pub accept_files: Vec<PathBuf>,
+    /// The most records to replace or drop. By default it goes by the manifest's size.
+    pub max_changes: Option<usize>,
+    /// Which replica the root is.
+    pub root_name: Option<OsString>,
+    /// What started this run.
+    pub command: CommandLine,
     /// Drop the records of missing and excluded files.
     pub prune: bool,
     /// Another tool's list to check the tree against, for a manifest that begins from it.
@@ -83,31 +94,33 @@ impl Update {
             let problem = "it is not a file; the manifest comes before the root";
             return Err(Error::damaged(&self.manifest, None, problem));
         }
-        let reach = self.reach.hashing(engine, self.likely_algorithms());
-        let mut tree = reach.open(&self.root)?;
         update::check_algorithms(&self.algorithms)?;
         let collection = match self.is_dry_run {
             true => Collection::at(&self.manifest),
             false => Collection::lock(&self.manifest)?,
         };
-        let collection = collection.with_root(&*tree)?;
-        let mut source = self.open_list(&collection)?;
+        let mut source = self.open_list(&collection).map_err(|it| self.explain(it, &collection))?;
         let empty = || Ok(LoadedList::empty(&self.manifest));
-        let mut list = source.as_ref().map_or_else(empty, LoadedList::header_of)?;
+        let header = source.as_ref().map_or_else(empty, LoadedList::header_of);
+        let mut list = header.map_err(|error| self.explain(error, &collection))?;
+        let reach = self.reach.with_stored(&list.settings);
+        let reach = reach.hashing(engine, self.likely_algorithms(&reach));
+        let mut tree = reach.open(&self.root)?;
+        let collection = collection.with_root(&*tree)?.with_root_name(self.root_name.as_deref());
+        let explain = |error| self.explain(error, &collection);
         remark(listener, findings::caveat(&list))?;
         if let Some(source) = source.take_if(|_| !self.root.is_dir()) {
-            list = list.with_entries(source)?;
+            list = list.with_entries(source).map_err(explain)?;
             tree = root::enter_sole_folder(tree, &list, listener)?;
         }
         let settings = self.settings(&list.settings, collection.exists())?;
         let filter = Filter::from_flags(&settings.exclude, &self.only, &[tree.root()])?;
-        let selection =
-            Selection { filter, stat: true, ..reach.with_stored(&list.settings).selection() };
+        let selection = Selection { filter, stat: true, ..reach.selection() };
         let mut scope = TreeScope::new(tree.clone(), selection);
         scope.add_own(&self.manifest, WITH_SIDECARS);
         scope.walk_ahead(|walked| {
             if let Some(source) = source {
-                list = list.with_entries(source)?;
+                list = list.with_entries(source).map_err(explain)?;
             }
             remark(
                 listener,
@@ -128,16 +141,23 @@ impl Update {
     }
 
     /// What a scan will compute of the files in a container, unless it converts another list.
-    fn likely_algorithms(&self) -> Algorithms {
-        if self.from.is_some() || (self.root.is_dir() && !self.reach.inside.nested) {
+    fn likely_algorithms(&self, reach: &Reach) -> Algorithms {
+        if self.from.is_some() || (self.root.is_dir() && !reach.inside.nested) {
             return Algorithms::default();
         }
-        // Its errors come in their turn, once it is locked.
+        // Its errors come in their turn.
         let manifest = Collection::at(&self.manifest).open_manifest().ok().flatten();
         let list = manifest.and_then(|it| LoadedList::read(it).ok());
         let mut likely = list.map(|it| it.algorithms()).unwrap_or_default();
         likely.extend(self.algorithms.iter().copied().filter(|it| it.is_exact()));
         if likely.is_empty() { Algorithms::standard() } else { likely }
+    }
+
+    fn explain(&self, error: Error, collection: &Collection) -> Error {
+        match self.from {
+            Some(_) => error,
+            None => advice::with_rebuild(error, &self.command, collection, &self.root),
+        }
     }
 
     /// The settings that the manifest is to store in place of the `old` ones.
@@ -151,8 +171,7 @@ impl Update {
             return Err(Error::Refused(problem.into()));
         }
         let exclude = update::exclusions(&old.exclude, &self.exclude, &self.unexclude)?;
-        let Reach { one_file_system, gitignore, .. } = self.reach.with_stored(old);
-        Ok(ManifestSettings { exclude, one_file_system, gitignore, tracked })
+        Ok(ManifestSettings { exclude, walk: self.reach.with_stored(old).to_store(), tracked })
     }
 
     /// Scans, decides, writes and reports.
@@ -167,7 +186,6 @@ impl Update {
         let (list, scope) = (context.observed.list, context.scope);
         let (entries, tree) = (&list.entries, &*scope.tree);
         context.is_converting |= self.from.is_some();
-        self.accept_files.iter().try_for_each(|typed| context.accept(typed))?;
         let mut resume = None;
         context.observed.is_dry_run = self.is_dry_run;
         match self.is_dry_run {
@@ -179,6 +197,9 @@ impl Update {
         if let Some(from) = self.from.as_ref().filter(is_other_file).filter(|_| list.is_manifest) {
             context.observed.inherit(&Collection::at(from));
         }
+        self.accept_files.iter().try_for_each(|typed| context.accept(typed))?;
+        let bulk_limit = self.max_changes.filter(|_| self.accept || self.prune);
+        context.observed.suspects.bulk_limit = bulk_limit.unwrap_or(0) as u64;
         let resumed = resume.as_ref().map_or(0, |resume| resume.finished.len());
         remark(listener, context.observed.warnings.drain(..))?;
         remark(listener, self.remarks_on_state(&context.observed, resumed))?;
@@ -201,7 +222,6 @@ impl Update {
         let policy = UpdatePolicy {
             accepts_edits: self.accept,
             prunes_missing: prunes,
-            // Another tool's list stays as it is, so leaving its records out loses nothing.
             drops_excluded: prunes || self.from.is_some(),
         };
         let mut decider = Decider::new(context, &verdicts, &resolver.columns, policy);
@@ -212,9 +232,10 @@ impl Update {
         totals.add_attributes(&list.attributes, &attributes);
         totals.require_if(resumed > 0, Rewrite::State);
         totals.require_if(list.settings != *settings, Rewrite::Manifest);
-        let objection = self.objection(&totals, &mut decider, listener)?;
+        let refusal = self.refusal(&totals, &mut decider, listener)?;
+        let (objection, cause) = refusal.map(|it| (it.text, it.cause)).unzip();
         match &objection {
-            Some(objection) => listener(Event::fault(objection))?,
+            Some(text) => listener(Event::fault(text))?,
             None if self.is_dry_run => {}
             None => self.write(
                 settings,
@@ -244,7 +265,9 @@ impl Update {
             line_endings::annotate(verdict, &converted);
         });
         let action = |path: &[u8], note: Note| Some(tracked::action(&decider, path, note));
+        let mut left = Unrecorded::default();
         let decided = tracking.apply(decided, action).update(|verdict| {
+            left.add(&verdict.finding);
             // After an objection, nothing was accepted or pruned.
             verdict.finding.action.take_if(|it| objection.is_some() && !it.keeps_record());
         });
@@ -255,6 +278,7 @@ impl Update {
         let caveat = self.is_dry_run.then_some("a dry run: nothing was written");
         listener(Event::Summary { counts: &summary, caveat })?;
         listener(Event::Conclusion(Standing::fault_if(totals.held > 0)))?;
+        self.advise(&decider.context.observed, cause, left, listener)?;
         Ok(Updated { summary, objection })
     }
 
@@ -266,6 +290,7 @@ impl Update {
                 Err(Error::Refused(format!("{} exists; {advice}", names::shown(&self.manifest))))
             }
             Some(list) => List::open(list, &[]).map(Some),
+            None if !collection.exists() => advice::require_no_earlier(collection).map(|()| None),
             None => collection.open_manifest(),
         }
     }

@@ -69,7 +69,8 @@ impl Hashdeep {
         let mut text = line.text;
         if !text.first().is_some_and(u8::is_ascii_digit) {
             text = fields::unindented(text);
-            if let Some(comment) = text.strip_prefix(b"##").filter(|_| fields::is_comment(text)) {
+            if fields::is_comment(text) {
+                let comment = text.strip_prefix(b"##").unwrap_or(text);
                 row.label.extend_from_slice(comment.strip_prefix(b" ").unwrap_or(comment));
                 let checked = self.expected.comment(&row.label);
                 return Ok(Some(checked.map_or_else(Step::Damaged, |()| Step::Comment)));
@@ -78,7 +79,7 @@ impl Hashdeep {
                 self.header(text, row).map_err(|problem| Stop::on(line.number, problem))?;
                 return Ok(self.expected.end().err().map(Step::Damaged));
             }
-            if fields::is_blank_or_comment(text) {
+            if fields::is_blank(text) {
                 return Ok(None);
             }
         }

@@ -1,13 +1,14 @@
 //! The findings of `audit`, `diff` and `update`.
 
+use itertools::Itertools;
 use jiff::Timestamp;
 use smallvec::{SmallVec, smallvec};
 
 use crate::core::error::Result;
-use crate::core::text::{Part, field};
+use crate::core::text::{Field, FieldValue, Part, field};
 use crate::fixity::manifest::HistoryLine;
-use crate::fixity::verdict::{Action, Finding, Note, Status, Summary, VerifiedDates};
-use crate::report::describe::{Describe, EachLine, EachRow, Headline, Totals};
+use crate::fixity::verdict::{Action, Finding, Note, Recorded, Status, Summary, VerifiedDates};
+use crate::report::describe::{Describe, EachLine, EachRow, FixityRecord, Headline, Totals};
 
 /// Pads a status to the longest, and one space more.
 const PADDING: &str = "           ";
@@ -19,6 +20,10 @@ pub fn columns() -> Vec<String> {
 impl Describe for Finding<'_> {
     fn headline(&self) -> Option<Headline<'_>> {
         Some(Headline { status: self.status.name(), path: self.path })
+    }
+
+    fn fixity(&self) -> FixityRecord<'_> {
+        FixityRecord { content: self.record, checks: None }
     }
 
     /// `STATUS (REMARKS) FROM -> PATH`, with only the status and the path on every line.
@@ -68,7 +73,9 @@ fn words(action: Action) -> (&'static str, &'static str) {
 }
 
 pub fn history_columns() -> Vec<String> {
-    ["path", "verified", "status", "checked"].map(String::from).into()
+    ["path", "verified", "status", "checked", "size", "digests", "failed", "failure", "repaired"]
+        .map(String::from)
+        .into()
 }
 
 /// RFC 3339, to the second.
@@ -81,24 +88,59 @@ impl Describe for HistoryLine<'_> {
         Some(Headline { status: self.last.status.name(), path: self.path })
     }
 
-    /// `VERIFIED STATUS PATH`.
+    fn fixity(&self) -> FixityRecord<'_> {
+        let mut checks = self.incidents.with(self.last);
+        checks.retain(|(_, status)| *status != Status::Unchecked);
+        FixityRecord { content: self.record, checks: Some(checks) }
+    }
+
+    /// `VERIFIED STATUS (DIGESTS; INCIDENTS) PATH`.
     fn lines(&self, line: &mut EachLine) -> Result<()> {
         let verified = self.last.verified().map_or("never".into(), |time| date(Some(time)));
-        line(&[
-            Part::Text(&format!("{verified:22}{:11}", self.last.status.name())),
-            Part::Name(self.path),
-        ])
+        let remarks = [
+            Some(self.record.map_or("a link".into(), spelt)),
+            self.incidents.failed.map(|(time, status)| format!("{status} at {}", date(Some(time)))),
+            self.incidents.repaired.map(|time| format!("repaired at {}", date(Some(time)))),
+        ];
+        let remarks = remarks.into_iter().flatten().join("; ");
+        let text = format!("{verified:22}{:11}({remarks}) ", self.last.status.name());
+        line(&[Part::Text(&text), Part::Name(self.path)])
     }
 
     fn fields(&self, object: &mut EachRow) -> Result<()> {
-        let (verified, checked) = (date(self.last.verified()), date(self.last.checked()));
-        object(&[
-            field("path", self.path),
-            field("verified", verified.as_str()),
-            field("status", self.last.status.name()),
-            field("checked", checked.as_str()),
-        ])
+        let digests = self.record.iter().flat_map(|record| record.digests.exact());
+        let digests =
+            digests.map(|(algorithm, it)| field(algorithm.to_string(), FieldValue::Hex(it)));
+        object(&history_fields(self, digests.collect::<Vec<_>>().into()))
     }
+
+    fn rows(&self, row: &mut EachRow) -> Result<()> {
+        row(&history_fields(self, self.record.map(spelt).into()))
+    }
+}
+
+/// Such as `md5:9f9f sha1:d046`.
+fn spelt(record: Recorded) -> String {
+    record
+        .digests
+        .exact()
+        .map(|(algorithm, it)| format!("{algorithm}:{}", const_hex::encode(it)))
+        .join(" ")
+}
+
+fn history_fields<'a>(line: &HistoryLine<'a>, digests: FieldValue<'a>) -> [Field<'a>; 9] {
+    let (failed, failure) = line.incidents.failed.unzip();
+    [
+        field("path", line.path),
+        field("verified", date(line.last.verified())),
+        field("status", line.last.status.name()),
+        field("checked", date(line.last.checked())),
+        field("size", line.record.and_then(|record| record.size)),
+        field("digests", digests),
+        field("failed", date(failed)),
+        field("failure", failure.map_or("", Status::name)),
+        field("repaired", date(line.incidents.repaired)),
+    ]
 }
 
 /// Such as `summary: 7 ok, 1 changed`.
