@@ -125,6 +125,7 @@ impl Check {
                     Event::Finding(it) if self.options.ignores(it.status) => Ok(()),
                     event => listener(event),
                 })
+                .map(drop)
             }
             Carrier::List => self.list(engine, thing, listener),
             Carrier::Index => triage::check_index(thing, listener),
