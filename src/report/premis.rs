@@ -107,12 +107,12 @@ impl ReportWriter for PremisReport {
         self.root = names::bytes(root).into();
     }
 
-    fn notice(&mut self, _: &mut Output, notice: Notice) -> Result<bool> {
+    fn notice(&mut self, _: &mut Output, notice: Notice) -> Result<()> {
         let has_passed = !notice.standing().is_failure();
         let kind = if has_passed { "validation" } else { "fixity check" };
         let (time, note) = (Timestamp::now(), notice.to_string());
         self.events.push(PremisEvent { path: None, time, kind, has_passed, note });
-        Ok(true)
+        Ok(())
     }
 
     /// A file that was not read has no event.
