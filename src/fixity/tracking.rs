@@ -47,7 +47,7 @@ impl Survey {
             return Self::default();
         }
         let (mut paths, mut unreadable) = (AttributeTable::default(), HashSet::default());
-        let selection = Selection { folders: true, stat: false, ..scope.selection.again() };
+        let selection = Selection { folders: true, stat: true, ..scope.selection.again() };
         for walked in selection.in_tree(scope.tree.clone(), None) {
             let (Ok(Entry { name, .. }) | Err(Failure { name, .. })) = &walked;
             let path = name.relative();

@@ -13,7 +13,7 @@ use super::read::{
 };
 use super::stream::StreamSource;
 use crate::core::names;
-use crate::sys::{self, FileRing, Folder, Kind, Stat};
+use crate::sys::{self, FileRing, Folder, Kind, Stat, Trail};
 
 /// Opens files relative to their directory while they keep coming from the same one.
 /// Holds at most one descriptor of its own.
@@ -22,6 +22,7 @@ pub struct PathOpener {
     parent: Vec<u8>,
     followed: usize,
     folder: Option<Folder>,
+    trail: Trail,
 }
 
 impl PathOpener {
@@ -89,7 +90,10 @@ impl PathOpener {
     fn open_in_parent(&mut self, path: &Path, followed: usize) -> io::Result<File> {
         let (parent, name) = split(path);
         if parent != self.parent || followed != self.followed {
-            (self.folder, self.followed) = (None, followed);
+            // An opener may be made for one file, which is reached soonest by its path.
+            let next = if self.parent.is_empty() { &[] } else { parent };
+            (self.folder, self.followed) =
+                (self.trail.go(self.folder.take(), next, followed), followed);
             parent.clone_into(&mut self.parent);
         } else if self.folder.is_none() && !parent.is_empty() {
             self.folder = Folder::open_below(&names::to_path(parent), followed).ok();

@@ -61,3 +61,9 @@ pub fn position_on_disk(_: &File) -> Option<u64> {
 pub fn disk_of(_: &Path) -> Option<Disk> {
     None
 }
+
+/// Windows gives the real path of a share, mapped or not, as `\\?\UNC\server\share`.
+pub fn is_remote(path: &Path) -> bool {
+    let is_share = |real: std::path::PathBuf| real.to_string_lossy().starts_with(r"\\?\UNC\");
+    cfg!(windows) && path.canonicalize().is_ok_and(is_share)
+}

@@ -174,3 +174,27 @@ pub fn disk_of(path: &Path) -> Option<Disk> {
     let is_btrfs = || fs::statfs(path).is_ok_and(|system| system.f_type as u32 == BTRFS_MAGIC);
     described().or_else(|| Some(Disk { id: device, may_seek: is_btrfs() }))
 }
+
+/// Whether each request for `path` may wait on a round trip, so that many should be in flight.
+pub fn is_remote(path: &Path) -> bool {
+    const FUSE: u32 = 0x6573_5546;
+    /// NFS, three of SMB, 9P, Ceph, two of AFS, Lustre, GPFS and BeeGFS.
+    const SERVED: [u32; 11] = [
+        0x6969,
+        0x517b,
+        0xff53_4d42,
+        0xfe53_4d42,
+        0x0102_1997,
+        0x00c3_6400,
+        0x5346_414f,
+        0x6b41_4653,
+        0x0bd0_0bd0,
+        0x4750_4653,
+        0x1983_0326,
+    ];
+    match fs::statfs(path).map(|system| system.f_type as u32) {
+        // ntfs-3g and its like lie on a disk.
+        Ok(FUSE) => fs::stat(path).is_ok_and(|stat| fs::major(stat.st_dev) == 0),
+        found => found.is_ok_and(|magic| SERVED.contains(&magic)),
+    }
+}

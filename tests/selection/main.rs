@@ -3,6 +3,9 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+#[cfg(unix)]
+mod deep;
+
 use std::collections::BTreeSet;
 use std::fs::File;
 

@@ -28,6 +28,9 @@ use files::{FileReader, ReadScope};
 /// For a disk that serves many requests at once.
 const MOST_READERS: usize = 16;
 const TASKS_PER_LIST: usize = 48;
+/// From a server each file takes several round trips, so more readers get fewer files each.
+const MOST_REMOTE_READERS: usize = 32;
+const TASKS_PER_REMOTE_LIST: usize = 12;
 /// A directory, a file and a ring.
 const READER_DESCRIPTORS: usize = 3;
 
@@ -46,6 +49,7 @@ struct DiskReaders {
     /// For a disk that seeks, tasks wait here until the walk pauses, so that many are sorted at once.
     backlog: Vec<InputTask>,
     started: usize,
+    is_remote: bool,
 }
 
 /// What the readers of one disk share.
@@ -99,13 +103,13 @@ impl ReaderPool {
     fn disk_of(&mut self, task: &InputTask) -> &mut DiskReaders {
         let volume = volume(task).unwrap_or_default();
         let place = *self.by_volume.entry(volume).or_insert_with(|| {
-            let found = match &task.origin {
-                Origin::Path { path, .. } => sys::disk_of(path),
-                _ => None,
+            let (found, is_remote) = match &task.origin {
+                Origin::Path { path, .. } => (sys::disk_of(path), sys::is_remote(path)),
+                _ => (None, false),
             };
             let disk = found.unwrap_or(Disk { id: volume.device ^ volume.inode, may_seek: true });
             self.disks.iter().position(|known| known.id == disk.id).unwrap_or_else(|| {
-                self.disks.push(DiskReaders::new(disk, &self.queue.context.settings));
+                self.disks.push(DiskReaders::new(disk, is_remote, &self.queue.context.settings));
                 self.disks.len() - 1
             })
         });
@@ -123,7 +127,7 @@ fn volume(task: &InputTask) -> Option<FileId> {
 }
 
 impl DiskReaders {
-    fn new(disk: Disk, settings: &Settings) -> Self {
+    fn new(disk: Disk, is_remote: bool, settings: &Settings) -> Self {
         let (task_lists, receiver) = crossbeam_channel::unbounded();
         // A single reader for a network disk is the user's word that it seeks, whatever it measures.
         let is_certain =
@@ -137,7 +141,7 @@ impl DiskReaders {
             is_certain,
             deferred: DeferredFiles::default(),
         });
-        Self { id: disk.id, state, task_lists, backlog: Vec::new(), started: 0 }
+        Self { id: disk.id, state, task_lists, backlog: Vec::new(), started: 0, is_remote }
     }
 
     fn send_backlog(&mut self, queue: &Arc<JobQueue>) {
@@ -146,8 +150,12 @@ impl DiskReaders {
         }
         let mut backlog = std::mem::take(&mut self.backlog);
         let seeks = self.state.seeks.load(Relaxed);
-        let lists = if seeks { 1 } else { backlog.len().div_ceil(TASKS_PER_LIST) };
-        let most = if seeks { 1 } else { queue.context.settings.readers.unwrap_or(MOST_READERS) };
+        let (most, length) = match self.is_remote {
+            true => (MOST_REMOTE_READERS, TASKS_PER_REMOTE_LIST),
+            false => (MOST_READERS, TASKS_PER_LIST),
+        };
+        let lists = if seeks { 1 } else { backlog.len().div_ceil(length) };
+        let most = if seeks { 1 } else { queue.context.settings.readers.unwrap_or(most) };
         let wanted = most.min(self.started + lists);
         while self.started < wanted && self.start_reader(queue) {
             self.started += 1;

@@ -171,6 +171,11 @@ impl Folder {
         open(self.0.as_fd(), name, OFlags::NONBLOCK).map(File::from)
     }
 
+    pub(super) fn open_folder(&self, name: &[u8], follow: bool) -> io::Result<Self> {
+        let open = if follow { open_at } else { open_unless_link };
+        open(self.0.as_fd(), name, OFlags::DIRECTORY).map(Self)
+    }
+
     /// Gives each entry's name, its kind ([`Kind::Other`] if the directory records none) and its inode.
     /// Stops when `each` returns false.
     pub fn list(&self, mut each: impl FnMut(&[u8], Kind, u64) -> bool) -> io::Result<()> {

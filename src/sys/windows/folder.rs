@@ -42,6 +42,20 @@ fn refuse_links(path: &Path, followed: usize) -> io::Result<()> {
     Ok(())
 }
 
+/// Here every folder is opened by its path, however deep it lies.
+#[derive(Default)]
+pub struct Trail {}
+
+impl Trail {
+    pub fn is_deep(_: &[u8]) -> bool {
+        false
+    }
+
+    pub fn go(&mut self, _: Option<Folder>, _: &[u8], _followed: usize) -> Option<Folder> {
+        None
+    }
+}
+
 /// An open directory.
 pub struct Folder {
     handle: File,

@@ -9,7 +9,7 @@ mod process;
 use std::io;
 
 pub use file::*;
-pub use folder::{Folder, open_below, sync_folder};
+pub use folder::{Folder, Trail, open_below, sync_folder};
 pub use metadata::{stat, stat_open};
 pub use path::name_from_bytes;
 pub use process::*;

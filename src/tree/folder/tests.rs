@@ -45,7 +45,7 @@ fn prefetching_changes_neither_order_nor_selection() {
             .retain(|file| selection.filter.selects(file.as_bytes()) && !file.starts_with("a/a-/"));
         assert_eq!(relative_names(Walk::new(root.path(), &selection, Some(&enters))), files);
         let mut prefetched = Walk::new(root.path(), &selection, Some(&enters));
-        prefetched.prefetcher.start(prefetched.examine());
+        prefetched.prefetcher = Some(prefetch::ListingPrefetcher::start(3, prefetched.examine()));
         assert_eq!(relative_names(prefetched), files);
     }
 }

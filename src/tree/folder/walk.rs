@@ -1,15 +1,14 @@
 //! Lists a folder depth first, each directory sorted by the bytes of its names.
 
-use std::collections::VecDeque;
 use std::io;
 use std::path::{MAIN_SEPARATOR, Path, is_separator};
 use std::time::Instant;
 
 use super::listing::{DirectoryListing, Examine};
-use super::prefetch::{ListingPrefetcher, PendingListing};
+use super::prefetch::{ListingPrefetcher, ListingTimer};
 use crate::core::names;
 use crate::core::own_file::ids_agree;
-use crate::sys::{self, FileId, Kind, Stat};
+use crate::sys::{self, FileId, Folder, Kind, Stat, Trail};
 use crate::tree::entry::{Entry, Failure, Name};
 use crate::tree::gitignore::IgnoreRules;
 use crate::tree::selection::{FolderTest, Selection};
@@ -26,7 +25,11 @@ pub struct Walk<'a> {
     below_root: usize,
     /// The directories being walked, outermost first.
     levels: Vec<OpenDirectory>,
-    pub(super) prefetcher: ListingPrefetcher,
+    timer: ListingTimer,
+    pub(super) prefetcher: Option<ListingPrefetcher>,
+    /// The latest directory stays open if it lies deep.
+    last: Option<Folder>,
+    trail: Trail,
     ignore_rules: Option<IgnoreRules>,
     started: bool,
 }
@@ -37,10 +40,6 @@ struct OpenDirectory {
     listing: DirectoryListing,
     /// The length of its path, with the separator after it.
     path_length: usize,
-    /// Other threads are listing these subdirectories, each given with its place in `listing`.
-    ahead: VecDeque<(usize, PendingListing)>,
-    /// The places below this have not been considered for prefetching.
-    unconsidered: usize,
 }
 
 impl<'a> Walk<'a> {
@@ -53,7 +52,10 @@ impl<'a> Walk<'a> {
             below_root: path.len(),
             path,
             levels: Vec::new(),
-            prefetcher: ListingPrefetcher::default(),
+            timer: ListingTimer::default(),
+            prefetcher: None,
+            last: None,
+            trail: Trail::default(),
             ignore_rules,
             started: false,
         }
@@ -106,7 +108,7 @@ impl<'a> Walk<'a> {
         }
         match stat {
             Ok(stat) if stat.kind == Kind::Directory && self.selection.recursive => {
-                let failure = self.enter(is_link, None);
+                let failure = self.enter(is_link);
                 self.below_root = self.levels.first().map_or(0, |level| level.path_length);
                 failure
             }
@@ -115,15 +117,48 @@ impl<'a> Walk<'a> {
         }
     }
 
+    /// Lists the directory at `self.path`, or takes what another thread has listed.
     fn list(&mut self) -> io::Result<DirectoryListing> {
+        if let Some(listing) = self.prefetched() {
+            return listing;
+        }
         let (path, started) = (names::to_path(&self.path), Instant::now());
-        let listing = DirectoryListing::read(&path, self.examine());
-        self.prefetcher.observe(&path, started.elapsed(), self.examine());
+        let deep = self.trail.go(self.last.take(), &[&self.path[..], b"/"].concat(), usize::MAX);
+        let is_deep = deep.is_some();
+        let folder = deep.map_or_else(|| Folder::open(&path), Ok)?;
+        let listing = DirectoryListing::read(&folder, &path, self.examine());
+        self.last = is_deep.then_some(folder);
+        // Listing another file system may mount it.
+        if self.prefetcher.is_none() && !is_deep && !self.selection.one_file_system {
+            let threads = self.timer.observe(&path, started.elapsed());
+            self.prefetcher = threads.map(|it| ListingPrefetcher::start(it, self.examine()));
+        }
+        listing
+    }
+
+    fn prefetched(&mut self) -> Option<io::Result<DirectoryListing>> {
+        if Trail::is_deep(&self.path) {
+            return None;
+        }
+        let (mut prefetcher, mut levels) =
+            (self.prefetcher.take()?, std::mem::take(&mut self.levels));
+        let wanted = |path: &[u8]| self.admits(path, true) && self.would_enter(path);
+        for OpenDirectory { listing, path_length } in &mut levels {
+            prefetcher.offer(
+                &self.path[..*path_length],
+                listing,
+                prefetcher.offers_wanted(),
+                &wanted,
+            );
+        }
+        // Git's rules for a directory are read only as the walk comes to it.
+        let listing = prefetcher.take(&self.path, (!self.selection.gitignore).then_some(&wanted));
+        (self.prefetcher, self.levels) = (Some(prefetcher), levels);
         listing
     }
 
     /// Descends into the directory at `self.path`.
-    fn enter(&mut self, is_link: bool, pending: Option<PendingListing>) -> NextEntry {
+    fn enter(&mut self, is_link: bool) -> NextEntry {
         if self.levels.len() >= MAX_DEPTH {
             let problem = format!("more than {MAX_DEPTH} folders deep; hash it from a deeper root");
             return self.fail(io::Error::other(problem), false);
@@ -132,8 +167,7 @@ impl<'a> Walk<'a> {
         if let Some(Err(error)) = self.ignore_rules.as_mut().map(|rules| rules.enter(relative)) {
             return self.fail(error, false);
         }
-        let prefetched = pending.and_then(|pending| pending.recv().ok().flatten());
-        let mut listing = match prefetched.unwrap_or_else(|| self.list()) {
+        let mut listing = match self.list() {
             Ok(listing) => listing,
             Err(error) => return self.fail(error, false),
         };
@@ -151,39 +185,13 @@ impl<'a> Walk<'a> {
         if names::without_drive(&self.path).last().is_some_and(|&byte| !is_separator(byte.into())) {
             self.path.push(MAIN_SEPARATOR as u8);
         }
-        let (path_length, unconsidered) = (self.path.len(), listing.left());
-        self.levels.push(OpenDirectory {
-            listing,
-            path_length,
-            ahead: VecDeque::new(),
-            unconsidered,
-        });
+        self.levels.push(OpenDirectory { listing, path_length: self.path.len() });
         found
-    }
-
-    /// Has other threads list the next few subdirectories of the innermost directory.
-    fn look_ahead(&mut self) {
-        const PER_LEVEL: usize = 6;
-        const IN_ALL: usize = 30;
-        let mut out: usize = self.levels.iter().map(|level| level.ahead.len()).sum();
-        let Some(mut level) = self.levels.pop() else { return };
-        level.unconsidered = level.unconsidered.min(level.listing.left());
-        while level.unconsidered > 0 && level.ahead.len() < PER_LEVEL && out < IN_ALL {
-            level.unconsidered -= 1;
-            let Some(name) = level.listing.folder_at(level.unconsidered) else { continue };
-            let path = [&self.path[..level.path_length], name].concat();
-            if self.admits(&path, true) && self.would_enter(&path) {
-                let pending = self.prefetcher.request(names::to_path(&path));
-                level.ahead.extend(pending.map(|pending| (level.unconsidered, pending)));
-                out += 1;
-            }
-        }
-        self.levels.push(level);
     }
 
     /// Moves to the next name in the innermost directory, which may yield nothing.
     fn step(&mut self) -> NextEntry {
-        let OpenDirectory { listing, path_length, ahead, .. } = self.levels.last_mut()?;
+        let OpenDirectory { listing, path_length } = self.levels.last_mut()?;
         let device = listing.id.device;
         let Some((name, child, stat)) = listing.next() else {
             self.levels.pop();
@@ -191,8 +199,6 @@ impl<'a> Walk<'a> {
         };
         self.path.truncate(*path_length);
         self.path.extend_from_slice(name);
-        let pending =
-            ahead.pop_front_if(|(place, _)| *place == listing.left()).map(|(_, pending)| pending);
         let is_folder = child.kind == Kind::Directory;
         // An entry that could not be examined may be a folder on the way to an `--only`.
         // So may an archive, with `--nested`.
@@ -211,12 +217,7 @@ impl<'a> Walk<'a> {
                 self.selection.log.leave_out()
             }
             Ok(_) if is_folder && !self.would_enter(&self.path) => None,
-            Ok(_) if is_folder => {
-                if self.prefetcher.is_running() && !self.selection.one_file_system {
-                    self.look_ahead();
-                }
-                self.enter(child.is_link, pending)
-            }
+            Ok(_) if is_folder => self.enter(child.is_link),
             Ok(stat) => {
                 let id =
                     stat.as_ref().map_or(FileId { device, inode: child.inode }, |stat| stat.id);
