@@ -201,7 +201,7 @@ impl<'a, 'r, 'l> CopyRun<'a, 'r, 'l> {
         {
             destination.drafts.release();
             let name = names::shown(destination.given);
-            self.report.remark(&format!("nothing was copied to {name}"))?;
+            self.report.remark(&format!("nothing was copied to {name}; give --to another folder, or --exclude what cannot go there"))?;
         }
         if self.live().iter().any(|&index| self.progress[index].stages.contains(&Stage::ToWrite)) {
             self.read_files(&[Stage::ToWrite])?;

@@ -65,7 +65,9 @@ pub fn next_generations(
     let mut records = BTreeMap::from([("", String::new())]);
     for row in (0..tree.items.len()).filter(|&row| !tree.items.path(row).is_empty()) {
         let root = writer.histories.above(tree.items.path(row)).last().map_or("", |it| it.0);
-        records.entry(root).or_default().extend(writer.record(row, root));
+        if let Some(record) = writer.record(row, root) {
+            *records.entry(root).or_default() += &record;
+        }
     }
     let (mut next, mut references) = (NextGenerations::default(), HashMap::<_, String>::new());
     // Inner histories come first, since an outer one has the C4 of their new lists.
