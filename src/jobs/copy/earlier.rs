@@ -1,10 +1,10 @@
 //! Records of the copied files that were made earlier: the manifests and packages that the source
 //! came with, and those of a destination.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::lists::manifest_beside;
 use super::source::Source;
+use crate::core::atomic::once_created;
 use crate::core::error::Error;
 use crate::core::names;
 use crate::core::record::{Algorithm, Algorithms};
@@ -146,6 +146,18 @@ impl EarlierRecord {
             .map(|it| (it.status, it.path.into()))
             .collect()
     }
+}
+
+/// `DEST.manifest`, also where DEST is given as `.` or with a slash after it.
+pub fn manifest_beside(destination: &Path) -> PathBuf {
+    let mut name = match destination.file_name() {
+        Some(name) => destination.with_file_name(name).into_os_string(),
+        None => {
+            once_created(&std::path::absolute(destination).unwrap_or_default()).into_os_string()
+        }
+    };
+    name.push(".manifest");
+    name.into()
 }
 
 /// A file of that name which is no manifest is none of the copy's business.

@@ -1,13 +1,12 @@
 //! Writes the digests of a finished copy: as a manifest, a bag's tag files or ASC MHL generations.
 
 use std::fs;
-use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::destination::Destination;
 use super::drafts::DRAFTS;
 use super::metadata::is_near;
-use crate::core::atomic::{folder_of, once_created};
+use crate::core::atomic::folder_of;
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::text::Utc;
@@ -19,18 +18,6 @@ use crate::fixity::package::{CopiedTree, PackageFiles, bag, mhl};
 use crate::fixity::verdict::{Baseline, Inventory, Stamp, Trust};
 use crate::sys;
 use crate::tree::FolderTree;
-
-/// `DEST.manifest`, also where DEST is given as `.` or with a slash after it.
-pub fn manifest_beside(destination: &Path) -> PathBuf {
-    let mut name = match destination.file_name() {
-        Some(name) => destination.with_file_name(name).into_os_string(),
-        None => {
-            once_created(&std::path::absolute(destination).unwrap_or_default()).into_os_string()
-        }
-    };
-    name.push(".manifest");
-    name.into()
-}
 
 /// Writes the manifest and its state. The records of an earlier copy into the same folder are kept.
 pub fn write_manifest(

@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 use super::drafts::DRAFTS;
-use super::earlier::EarlierRecord;
-use super::lists::manifest_beside;
+use super::earlier::{EarlierRecord, manifest_beside};
 use super::report::{Attempt, Refusal, conflict};
 use crate::core::error::{Error, Result};
 use crate::core::names;
