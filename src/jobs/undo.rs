@@ -9,7 +9,7 @@ use super::findings::{self, counted, remark};
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::Algorithms;
-use crate::fixity::collection::Collection;
+use crate::fixity::collection::{Collection, EachRecord};
 use crate::fixity::loaded::LoadedList;
 use crate::fixity::manifest::{HISTORY, LogEntry, LogEvent, SUSPECTS, Suspects};
 use crate::fixity::update::history;
@@ -54,7 +54,11 @@ impl Undo {
             ));
         }
         suspects.save()?;
-        collection.amend(&list, &algorithms, &restored, None)?;
+        let records = |each: &mut EachRecord| {
+            (0..restored.len())
+                .try_for_each(|row| each(restored.path(row), restored.content(row), None))
+        };
+        collection.amend(&list, &algorithms, &records, false)?;
         for path in restored.paths() {
             listener(Event::about(path, NoticeKind::Remark("its earlier record is back")))?;
         }

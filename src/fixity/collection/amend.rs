@@ -1,15 +1,15 @@
 //! Puts some records into a manifest without a scan of its tree, as `copy` and `--undo` do.
 
-use itertools::Itertools;
+use std::io;
 
 use super::files::{Collection, EachRecord, Revision};
 use super::observations::Observations;
-use crate::core::error::Result;
+use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::Algorithms;
 use crate::fixity::loaded::LoadedList;
 use crate::fixity::manifest::PriorState;
-use crate::fixity::verdict::{Baseline, Inventory};
+use crate::fixity::verdict::Baseline;
 
 impl Collection {
     /// The whole manifest, or an empty one if there is none yet.
@@ -19,17 +19,17 @@ impl Collection {
         list.consolidate().map(|()| list)
     }
 
-    /// Writes `list` with the sorted `records` in place of its own for those paths. The state is
-    /// written too if `baselines` has one for each of the `records`.
+    /// Writes `list` with `records` in place of its own for those paths. They come in order, and are
+    /// asked for several times. With `has_baselines`, the state is written too.
     pub fn amend(
         &self,
         list: &LoadedList,
         algorithms: &Algorithms,
-        records: &Inventory,
-        baselines: Option<&[Option<Baseline>]>,
+        records: &dyn Fn(&mut EachRecord) -> io::Result<()>,
+        has_baselines: bool,
     ) -> Result<()> {
         let mut observed = Observations::new(list, self, algorithms.clone());
-        if baselines.is_some() {
+        if has_baselines {
             observed.open()?;
             observed.save_suspects()?;
         }
@@ -39,27 +39,30 @@ impl Collection {
             let baseline = if is_same_root { baseline } else { baseline.map(Baseline::doubted) };
             (path, list.entries.content(row), baseline)
         };
-        let new = |(row, path)| (path, records.content(row), baselines.and_then(|it| it[row]));
         let merged = |each: &mut EachRecord| {
-            (records.paths().enumerate().map(new))
-                .merge_join_by(list.entries.paths().enumerate().map(old), |a, b| {
-                    names::order(a.0, b.0)
-                })
-                .map(|pair| pair.into_left())
-                .try_for_each(|(path, content, baseline)| each(path, content, baseline))
+            let mut olds = list.entries.paths().enumerate().map(old).peekable();
+            records(&mut |path, content, baseline| {
+                while let Some(old) = olds.next_if(|old| names::order(old.0, path).is_lt()) {
+                    each(old.0, old.1, old.2)?;
+                }
+                olds.next_if(|old| old.0 == path);
+                each(path, content, baseline)
+            })?;
+            olds.try_for_each(|(path, content, baseline)| each(path, content, baseline))
         };
         let (entries, revision) = (&list.entries, Revision::of(list, algorithms, &merged));
-        let is_listed = |(row, path)| {
-            entries.find(path).is_some_and(|old| entries.content(old) == records.content(row))
-        };
-        if !records.paths().enumerate().all(is_listed) {
-            self.write_manifest(&revision, baselines.is_none())?;
+        let mut are_listed = true;
+        records(&mut |path, content, _| {
+            are_listed &= entries.find(path).is_some_and(|old| entries.content(old) == content);
+            Ok(())
+        })
+        .map_err(Error::at(&self.path))?;
+        if !are_listed {
+            self.write_manifest(&revision, !has_baselines)?;
         }
-        match baselines {
-            Some(_) => {
-                self.write_state(&revision, observed.unrecorded.iter(), &observed.state.mounts)
-            }
-            None => Ok(()),
+        match has_baselines {
+            true => self.write_state(&revision, observed.unrecorded.iter(), &observed.state.mounts),
+            false => Ok(()),
         }
     }
 }

@@ -11,11 +11,11 @@ use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::text::Utc;
 use crate::engine::Engine;
-use crate::fixity::collection::Collection;
+use crate::fixity::collection::{Collection, EachRecord};
 use crate::fixity::hashing::wait_until_steady;
 use crate::fixity::manifest::STATE;
 use crate::fixity::package::{CopiedTree, PackageFiles, bag, mhl};
-use crate::fixity::verdict::{Baseline, Inventory, Stamp, Trust};
+use crate::fixity::verdict::{Baseline, Stamp, Trust};
 use crate::sys;
 use crate::tree::FolderTree;
 
@@ -32,24 +32,27 @@ pub fn write_manifest(
     } else {
         earlier.algorithms()
     };
-    let (mut records, mut baselines, mut packed) = (Inventory::default(), Vec::new(), Vec::new());
     let now = SystemTime::now();
-    for (row, path) in tree.items.paths().enumerate() {
-        let Some(content) = tree.content(row, &algorithms, &mut packed) else { continue };
-        records.add(path, content, 0);
-        let baseline = content.size().map(|size| {
-            let place = destination.path_of(path);
-            let stat = sys::stat(&place, false).map_err(Error::at(&place))?;
-            // With another mtime than its source's, it may have been written since it was read back.
-            let is_untouched = is_near(stat.modified, tree.items.detail(row).modified);
-            let is_sound = is_untouched && wait_until_steady(&stat, now);
-            let trust = if is_sound { Trust::Sound } else { Trust::Racy };
-            Ok::<_, Error>(Baseline { stamp: Stamp { size, ..Stamp::from(&stat) }, trust })
-        });
-        baselines.push(baseline.transpose()?);
-    }
+    let baseline = |row| {
+        let Some(file) = tree.file(row) else { return Ok(None) };
+        let place = destination.path_of(file.path);
+        let stat = sys::stat(&place, false).map_err(Error::at(&place))?;
+        // With another mtime than its source's, it may have been written since it was read back.
+        let is_untouched = is_near(stat.modified, tree.items.detail(row).modified);
+        let is_sound = is_untouched && wait_until_steady(&stat, now);
+        let trust = if is_sound { Trust::Sound } else { Trust::Racy };
+        Ok(Some(Baseline { stamp: Stamp { size: file.size, ..Stamp::from(&stat) }, trust }))
+    };
+    let baselines = (0..tree.items.len()).map(baseline).collect::<Result<Vec<_>>>()?;
+    let records = |each: &mut EachRecord| {
+        let mut packed = Vec::new();
+        tree.items.paths().enumerate().try_for_each(|(row, path)| {
+            let content = tree.content(row, &algorithms, &mut packed);
+            content.map_or(Ok(()), |content| each(path, content, baselines[row]))
+        })
+    };
     destination.drafts.require_held().map_err(Error::at(destination.given))?;
-    collection.amend(&earlier, &algorithms, &records, Some(&baselines))?;
+    collection.amend(&earlier, &algorithms, &records, true)?;
     let written = [collection.side_file(STATE), collection.path.clone()];
     written.iter().try_for_each(|path| sys::sync_name(path).map_err(Error::at(path)))
 }
