@@ -3,8 +3,10 @@
 use itertools::Itertools;
 
 use super::loaded::{LoadedList, are_short};
-use super::snapshot::Unread;
-use super::verdict::{Comparison, Content, MatchRules, Seen, Status, Verdicts, rearrange};
+use super::snapshot::{SpecialFiles, Unread};
+use super::verdict::{
+    Comparison, Content, Finding, MatchRules, Note, Seen, Status, Verdict, Verdicts, rearrange,
+};
 use crate::core::error::{Error, Result};
 use crate::core::names::{self, file_name};
 use crate::list::DigestColumn;
@@ -54,10 +56,7 @@ pub fn compare<'a>(
         comparison.fail(path, &String::from_utf8_lossy(unread.body(index)));
     }
     // What one side could not read is neither new nor missing on the other.
-    let is_unread = |path: &[u8]| {
-        !unread.is_empty() && names::lineage(path).any(|it| unread.find(it).is_some())
-    };
-    let selects = |path: &[u8]| selects(path) && !is_unread(path);
+    let selects = |path: &[u8]| selects(path) && !is_unread(unread, path);
     let mut packed = Vec::new();
     for (row, path) in new.entries.paths().enumerate().filter(|(_, path)| selects(path)) {
         let mut content = new.entries.content(row);
@@ -90,4 +89,37 @@ pub fn compare<'a>(
         )));
     }
     Ok(verdicts)
+}
+
+fn is_unread(unread: &Unread, path: &[u8]) -> bool {
+    !unread.is_empty() && names::lineage(path).any(|it| unread.find(it).is_some())
+}
+
+/// Adds to the `verdicts` on two trees each special file that has come, gone or changed its kind.
+pub fn with_special_files<'a>(
+    verdicts: impl Iterator<Item = Verdict<'a>>,
+    [(old, then), (new, now)]: [(&'a LoadedList, &'a SpecialFiles); 2],
+    unread: &Unread,
+) -> impl Iterator<Item = Verdict<'a>> {
+    let paths = then.keys().merge(now.keys()).dedup();
+    let differing =
+        paths.filter(|&path| then.get(path) != now.get(path) && !is_unread(unread, path));
+    let special = differing.sorted_by(|one, other| names::order(one, other)).map(move |path| {
+        let (status, note) = match (then.contains_key(path), now.contains_key(path)) {
+            (true, true) => (Status::Changed, Note::OtherSpecial),
+            (true, _) if new.entries.find(path).is_some() => (Status::Changed, Note::WasSpecial),
+            (true, _) => (Status::Missing, Note::Special),
+            _ if old.entries.find(path).is_some() => (Status::Changed, Note::NowSpecial),
+            _ => (Status::New, Note::Special),
+        };
+        let finding = Finding { note: Some(note), ..Finding::new(status, path) };
+        Verdict { finding, row: None, is_selected: true, is_unknown_content: false }
+    });
+    // A file that trades places with a special one is changed, and not also new or missing.
+    let others = verdicts.filter(move |Verdict { finding, .. }| {
+        !matches!(finding.status, Status::New | Status::Copied | Status::Missing)
+            || !(then.contains_key(finding.path) || now.contains_key(finding.path))
+    });
+    others
+        .merge_by(special, |one, other| names::order(one.finding.path, other.finding.path).is_le())
 }

@@ -229,6 +229,18 @@ impl LoadedList {
             && self.entries.paths().all(|path| path.starts_with(b"data/"))
     }
 
+    /// Where a Python `RECORD` lies in the tree that it describes, wherever it was read from. It
+    /// cannot hold its own digest.
+    pub fn own_path(&self) -> Option<Vec<u8>> {
+        let mut listed = (self.about.format == ListFormat::Python).then(|| self.entries.paths())?;
+        let folders = listed.clone().filter_map(|path| path.strip_suffix(b"/METADATA"));
+        let folders = folders.filter(|folder| folder.ends_with(b".dist-info"));
+        // A deeper one is that of a package which this one carries.
+        let folder = folders.min_by_key(|it| it.split(|&byte| byte == b'/').count())?;
+        let own = [folder, b"/RECORD"].concat();
+        listed.all(|path| path != own).then_some(own)
+    }
+
     /// A row's record, with the algorithms that `columns` give it. A link's is empty.
     pub fn fingerprint(&self, row: usize, columns: &[DigestColumn]) -> Fingerprint {
         let Content::File { size, digests } = self.entries.content(row) else {

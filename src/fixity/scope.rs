@@ -37,6 +37,8 @@ pub struct TreeScope {
     pub selection: Selection,
     /// The folder and the name of each. Their drafts are left out too.
     own: Vec<(PathBuf, Vec<u8>)>,
+    /// One more, by its path in the tree.
+    pub own_path: Option<Vec<u8>>,
     /// Listed paths that only have the name of such a file, and so are checked.
     not_own: HashSet<Vec<u8>>,
     /// Present if the listed paths that Git ignores are left out, as those of the tree are.
@@ -49,7 +51,14 @@ impl TreeScope {
             .local_root()
             .filter(|_| selection.gitignore)
             .map(|root| IgnoreRules::beneath(root).into());
-        Self { tree, selection, ignore_rules, own: Vec::new(), not_own: HashSet::new() }
+        Self {
+            tree,
+            selection,
+            ignore_rules,
+            own: Vec::new(),
+            own_path: None,
+            not_own: HashSet::new(),
+        }
     }
 
     /// Leaves out `path` with each of `suffixes`, and likewise what it leads to if it is a link.
@@ -84,7 +93,9 @@ impl TreeScope {
         // One of them is a folder.
         let is_in_own_folder =
             |end| path[..end].ends_with(DAMAGED.as_bytes()) && is_own_name(&path[..end]);
-        (is_own_name(path) || memchr::memchr_iter(b'/', path).any(is_in_own_folder))
+        (self.own_path.as_deref() == Some(path)
+            || is_own_name(path)
+            || memchr::memchr_iter(b'/', path).any(is_in_own_folder))
             && !self.not_own.contains(path)
     }
 

@@ -1,5 +1,7 @@
 //! Lists a tree in memory, as a first `update` would on disk.
 
+use std::collections::BTreeMap;
+
 use super::loaded::LoadedList;
 use super::scope::TreeScope;
 use super::verdict::{Content, PathTable, pack};
@@ -13,6 +15,9 @@ use crate::tree::Walked;
 /// The files and folders that could not be read, each with the reason as its body.
 pub type Unread = PathTable<()>;
 
+/// The devices, pipes and sockets of a tree, by path. No list has a record for one.
+pub type SpecialFiles = BTreeMap<Vec<u8>, Kind>;
+
 /// A list with no records yet.
 pub fn begin(scope: &TreeScope, algorithms: &Algorithms) -> LoadedList {
     let mut list = LoadedList::empty(scope.tree.root());
@@ -23,14 +28,14 @@ pub fn begin(scope: &TreeScope, algorithms: &Algorithms) -> LoadedList {
     list
 }
 
-/// Reads files into the list. Returns how many special files were passed over.
+/// Reads files into the list. Returns the special files, which it passes over.
 pub fn add(
     engine: &Engine,
     list: &mut LoadedList,
     walked: impl Iterator<Item = Walked>,
     unread: &mut Unread,
-) -> Result<usize> {
-    let (mut packed, mut passed_over) = (Vec::new(), 0);
+) -> Result<SpecialFiles> {
+    let (mut packed, mut special) = (Vec::new(), SpecialFiles::new());
     let inputs = walked.map(Input::from);
     engine.run(&Plan::whole(list.algorithms()), inputs, &mut |walked, outcome| {
         match Taken::new(walked, outcome) {
@@ -43,7 +48,7 @@ pub fn add(
                 Ok(target) => list.entries.add(&entry.name.relative(), Content::Link(&target), 0),
                 Err(error) => unread.push(&entry.name.relative(), describe(&error).as_bytes(), ()),
             },
-            Taken::LeftOut(_) => passed_over += 1,
+            Taken::LeftOut(entry) => _ = special.insert(entry.name.relative().into(), entry.kind),
             Taken::Unread(it) => {
                 unread.push(&it.name.relative(), describe(&it.error).as_bytes(), ())
             }
@@ -51,5 +56,5 @@ pub fn add(
         Ok(())
     })?;
     unread.sort();
-    Ok(passed_over)
+    Ok(special)
 }

@@ -54,7 +54,7 @@ pub fn merge(paths: &[PathBuf], target: Option<&Path>, listener: &mut Listener) 
     let endings = require_same_trees(shares.into_iter().map(Reader::read_through))?;
     let unread = endings.iter().map(|ending| ending.unread).fold(0, u64::saturating_add);
     if unread > 0 {
-        listener(Event::Merged(format!("## {INCOMPLETE}{unread} unread").as_bytes(), terminator))?;
+        listener(Event::Merged(format!("{INCOMPLETE}{unread} unread").as_bytes(), terminator))?;
     }
     for Ending { path, unread, .. } in endings.iter().filter(|ending| ending.unread > 0) {
         let text = format!("the manifest lacks {unread} input(s) that this share could not read");

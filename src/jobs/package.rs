@@ -75,6 +75,12 @@ impl PackageAudit<'_> {
     }
 }
 
+/// Whether a tree is a package, or has one as its only folder.
+pub fn is_in(tree: &Arc<dyn Tree>) -> bool {
+    let tree = tree.sole_folder().map_or_else(|| tree.clone(), |within| within.1);
+    PackageFormat::of(&PackageFiles::of(tree, Selection::default())).is_some()
+}
+
 const NO_PACKAGE: &str = "is no BagIt bag, OCFL object or ASC MHL history; give `audit LIST FOLDER`, \
                           or `audit --sidecars FOLDER` for files with their digests beside them";
 

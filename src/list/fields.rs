@@ -51,6 +51,27 @@ pub fn is_semicolon_comment(line: &[u8]) -> bool {
     unindented(line).strip_prefix(b";").is_some_and(|rest| !is_spoilt_record(rest))
 }
 
+/// The name in a comment such as `;  1024  23:59.00 2024-01-02 name`, which SFV has for each file.
+pub fn described_in_sfv(line: &[u8]) -> Option<&[u8]> {
+    let mut rest = unindented(line).strip_prefix(b";")?;
+    // A size, a time and a date.
+    for marks in [&b""[..], b":.", b"-/."] {
+        let is_part = |byte: &u8| byte.is_ascii_digit() || marks.contains(byte);
+        let (word, after) = split_run(rest.trim_ascii_start(), is_part);
+        let is_shaped = marks.is_empty() || word.iter().any(|byte| marks.contains(byte));
+        rest = after.strip_prefix(b" ").filter(|_| is_shaped)?;
+    }
+    Some(rest)
+}
+
+/// Begins the last line of a list whose run could not read everything.
+pub const INCOMPLETE: &str = "## deepsum incomplete: ";
+
+#[inline]
+pub fn says_incomplete(line: &[u8]) -> bool {
+    unindented(line).starts_with(INCOMPLETE.as_bytes())
+}
+
 /// Whether what follows a `#` is a record that begins with a spreadsheet's error (`#N/A`, `#####`)
 /// or whose first digit has decayed: `3` and `c` are each one bit from `#`.
 fn is_spoilt_record(rest: &[u8]) -> bool {

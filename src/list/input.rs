@@ -250,8 +250,17 @@ impl Lines {
 
     /// Moves to the next line that is neither empty nor a comment.
     pub fn next_with_content(&mut self) -> Result<Option<Line<'_>>, Stop> {
+        self.next_after(fields::is_blank_or_comment)
+    }
+
+    /// Moves past the lines that hold nothing. The mark of an incomplete list is never one.
+    pub fn next_after(
+        &mut self,
+        holds_nothing: fn(&[u8]) -> bool,
+    ) -> Result<Option<Line<'_>>, Stop> {
         while self.advance()? {
-            if self.zeroed || !fields::is_blank_or_comment(self.current().text) {
+            let text = self.current().text;
+            if self.zeroed || !holds_nothing(text) || fields::says_incomplete(text) {
                 return Ok(Some(self.current()));
             }
         }

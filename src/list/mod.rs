@@ -31,7 +31,7 @@ pub use checklist::{CheckLine, ClaimedDigest, ListedFile};
 pub use column::{Basis, DigestColumn};
 pub use coreutils::CoreutilsGrammar;
 pub use entry::ListEntry;
-pub use formats::ending::INCOMPLETE;
+pub use fields::INCOMPLETE;
 #[cfg(any(test, fuzzing))]
 pub use loader::exercise;
 pub use loader::{

@@ -20,8 +20,7 @@ pub fn open(root: &Path, options: &InsideOptions) -> Result<Option<Arc<dyn Tree>
     match inside::contents(&entry, options, &mut SegmentSets::default()) {
         ContainerContents::Tree(tree) => Ok(Some(tree)),
         ContainerContents::Failed(failure) => Err(Error::at(&failure.name.path)(failure.error)),
-        ContainerContents::Nothing | ContainerContents::Plain(_) | ContainerContents::Seen => {
-            Ok(None)
-        }
+        ContainerContents::Nothing => inside::empty_tar(&entry, options).map_err(Error::at(root)),
+        ContainerContents::Plain(_) | ContainerContents::Seen => Ok(None),
     }
 }

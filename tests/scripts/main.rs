@@ -11,6 +11,7 @@ mod gitignore;
 mod grammar;
 mod hints;
 mod output;
+mod passes;
 mod reports;
 mod selecting;
 mod tally;

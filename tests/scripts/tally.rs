@@ -117,14 +117,14 @@ fn a_failure_that_is_not_shown_still_fails_the_report() {
 }
 
 #[test]
-fn a_list_in_json_ends_with_its_gaps_and_can_still_be_read() {
+fn a_list_in_json_ends_with_its_gaps_and_is_then_refused() {
     let scratch = scratch();
     let whole = scratch.run("deepsum -l --format json --inside twice.tar").exits(0);
     assert!(last_object(&whole)["md5"].is_string());
     let ran = scratch.run("deepsum -l --format json tree/a lost").exits(1);
     assert_eq!(last_object(&ran)["gaps"][0]["path"], "lost");
     scratch.write("list", ran.stdout);
-    scratch.run("deepsum triage --bad list tree").exits(1);
+    scratch.run("deepsum triage --bad list tree").exits(2).mentions("incomplete");
 }
 
 #[test]

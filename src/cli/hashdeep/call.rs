@@ -31,8 +31,9 @@ pub struct Call {
     matches: ArgMatches,
     command_line: CommandLine,
     pub messages: Messages,
-    /// A list with a gap does not replace an earlier one. With hashdeep's flags it does.
-    pub keeps_whole_list: bool,
+    /// It is `deepsum hash`, which must find a file. Its list marks a gap, and then does not replace
+    /// an earlier one.
+    pub is_verb: bool,
 }
 
 impl Call {
@@ -47,13 +48,7 @@ impl Call {
         flags.tuning.map_files = flags.map_files == Some(true);
         let style = LineStyle { nul: flags.nul, ascii: flags.ascii };
         let messages = Messages::new(personality, is_silent || !flags.silent.is_empty(), style);
-        Self {
-            flags,
-            matches,
-            command_line: CommandLine { words },
-            messages,
-            keeps_whole_list: false,
-        }
+        Self { flags, matches, command_line: CommandLine { words }, messages, is_verb: false }
     }
 
     pub fn hash(&self, request: &HashRequest) -> Result<Exit, EarlyExit> {
@@ -97,6 +92,7 @@ impl Call {
                 let words = select::share_settings(flags, arguments.style, &selection, piece_size);
                 Box::new(ShareWriter::new(settings, shard, words))
             }
+            None if self.is_verb => presentation.writer_for_verb(settings),
             None => presentation.writer(settings),
         };
         let mut job =
@@ -114,7 +110,13 @@ impl Call {
                 flags.tuning.with_engine(|engine| job.run(engine, &mut |it| printer.print(it)))?;
             let mut doubts = known.set.doubts().filter(|_| summary.done > 0);
             doubts.try_for_each(|doubt| printer.print(Event::remark(&doubt)))?;
-            self.keep_old_output(request, summary)
+            self.keep_old_output(request, summary)?;
+            // No file need fall to a share.
+            if self.is_verb && flags.shard.is_none() && summary.done + summary.unread == 0 {
+                let advice = "is the drive mounted, and do --only and --exclude leave any?";
+                return Err(Error::Refused(format!("found no files to hash; {advice}")));
+            }
+            Ok(())
         })?)
     }
 
@@ -166,7 +168,7 @@ impl Call {
 
     /// A mistyped path or an unmounted drive must not leave an empty file in place of a manifest.
     fn keep_old_output(&self, request: &HashRequest, summary: HashTotals) -> JobResult<()> {
-        let is_short = summary.done == 0 || (self.keeps_whole_list && summary.unread > 0);
+        let is_short = summary.done == 0 || (self.is_verb && summary.unread > 0);
         let has_content = |stat: sys::Stat| stat.kind == sys::Kind::File && stat.size > 0;
         let at_risk = (self.flags.output.path.as_deref()).filter(|path| {
             request.task == HashTask::List

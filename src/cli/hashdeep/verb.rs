@@ -21,7 +21,7 @@ Examples:
   deepsum hash --format sum dist > SHA256SUMS
   deepsum hash --algorithm blake3 --inside disk.E01
 
-Exit status: 2 if something could not be read or written.";
+Exit status: 2 if something could not be read or written, or there was no file.";
 
 /// Of hashdeep's flags, those that are implied or mean nothing here.
 const HIDDEN: [&str; 6] = ["recursive", "as_given", "which", "silent", "dfxml", "expect"];
@@ -58,7 +58,7 @@ impl HashFlags {
         (flags.selecting.recursive, flags.as_given) = (true, flags.as_given || !flags.bare);
         let algorithms = Some(algorithms.named()).filter(|named| !named.is_empty());
         let mut call = Call::new(Personality::Deepsum, flags, matches.clone(), words, quiet.is_set);
-        call.keeps_whole_list = true;
+        call.is_verb = true;
         call.hash(&HashRequest { algorithms, ..HashRequest::default() }).map_err(
             |stop| match stop {
                 EarlyExit::Usage(problem) | EarlyExit::BadValue(problem) => Error::Refused(problem),

@@ -7,7 +7,7 @@ use crate::core::record::{Algorithms, Exact};
 use crate::jobs::hash::Wanted;
 use crate::list::write::{
     HashdeepWriter, Holds, ListWriter, Md5deepMatches, Md5deepWriter, NamesWriter, OutputFormat,
-    WriterSettings,
+    VerbWriter, WriterSettings,
 };
 
 /// How a run's results look.
@@ -107,6 +107,14 @@ impl<'a> Presentation<'a> {
             _ => return Ok(columns),
         };
         Err(EarlyExit::Usage(problem.into()))
+    }
+
+    pub fn writer_for_verb(&self, settings: WriterSettings) -> Box<dyn ListWriter> {
+        let has_comments = self.format.is_none_or(OutputFormat::has_comments);
+        let comment_end = has_comments.then(|| settings.style.terminator());
+        // `--quiet` must not hide from a list what it lacks.
+        let format = self.writer(WriterSettings { is_silent: false, ..settings });
+        Box::new(VerbWriter::new(format, comment_end))
     }
 
     pub fn writer(&self, settings: WriterSettings) -> Box<dyn ListWriter> {

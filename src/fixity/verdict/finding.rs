@@ -99,6 +99,12 @@ pub enum Note<'a> {
     NowFile,
     /// A listed path is now a device, pipe or socket.
     NowSpecial,
+    /// A device, pipe or socket is now a file or a link.
+    WasSpecial,
+    /// A device, pipe or socket is now another of these.
+    OtherSpecial,
+    /// What has come or gone is a device, pipe or socket.
+    Special,
     /// A link leads somewhere else.
     LinkTarget,
     /// The listed path does not lie beneath the root.
@@ -135,6 +141,9 @@ impl<'a> Note<'a> {
             Self::NowLink => "now a link, which only --follow reads through",
             Self::NowFile => "was a link",
             Self::NowSpecial => "now a device, pipe or socket",
+            Self::WasSpecial => "was a device, pipe or socket",
+            Self::OtherSpecial => "now another kind of device, pipe or socket",
+            Self::Special => "a device, pipe or socket",
             Self::LinkTarget => "the link has another target",
             Self::OutsideRoot => "outside the root",
             Self::Accents => "the same name, with its accents composed in another way",

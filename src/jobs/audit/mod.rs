@@ -207,6 +207,7 @@ impl Audit {
         } else if !list::is_stdin(&self.list) {
             scope.add_own(&self.list, WITH_SIDECARS);
         }
+        scope.own_path = list.own_path().filter(|_| !self.is_signed);
         // `update` records none of its own files, so such a record is of some other file.
         if list.is_manifest {
             scope.check_anyway(list.entries.paths());

@@ -5,15 +5,17 @@ pub mod lines;
 mod pinned;
 mod rows;
 
+use std::cell::Cell;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use itertools::Itertools;
 
 use super::audit::Audit;
 use super::event::check::CheckVerdict;
 use super::event::{Event, Listener, NoticeKind, Standing};
-use super::package::PackageAudit;
+use super::package::{self, PackageAudit};
 use super::root::Reach;
 use super::tally::{Exit, Tally};
 use super::{signed, triage, verify};
@@ -25,7 +27,7 @@ use crate::engine::Engine;
 use crate::fixity::loaded;
 use crate::list::{CheckLine, List};
 use crate::source::image;
-use crate::tree::{self, Filter, Selection, UnmatchedOnly};
+use crate::tree::{self, Filter, Selection, Tree, UnmatchedOnly};
 use carrier::Carrier;
 use lines::CheckOptions;
 
@@ -123,6 +125,8 @@ impl Check {
             Carrier::Manifest { manifest, root } => {
                 signed::audit(engine, &self.audit(manifest, root), key, &mut |event| match event {
                     Event::Finding(it) if self.options.ignores(it.status) => Ok(()),
+                    // An audit passes an empty tree, but a check must have read a file.
+                    Event::Conclusion(Standing::Read) => Ok(()),
                     event => listener(event),
                 })
                 .map(drop)
@@ -135,11 +139,17 @@ impl Check {
                 verify::run(engine, &paths, &selection, &Algorithms::default(), &expected, listener)
             }
             Carrier::Other if !pins.is_empty() => pinned::run(engine, thing, &pins, listener),
-            Carrier::Other if key.is_some() => {
-                rows::row(thing, CheckVerdict::Matches, None, listener)
+            Carrier::Other if key.is_none() && sidecars.is_empty() => {
+                self.package(engine, thing, self.open_package(thing)?, listener)
             }
-            Carrier::Other if !sidecars.is_empty() => Ok(()),
-            Carrier::Other => self.package(engine, thing, listener),
+            // The file has been checked whole, so it need not be an archive that deepsum reads.
+            Carrier::Other => match tree::open(thing, &self.reach.inside) {
+                Ok(Some(tree)) if package::is_in(&tree) => {
+                    self.package(engine, thing, tree, listener)
+                }
+                _ if key.is_some() => rows::row(thing, CheckVerdict::Matches, None, listener),
+                _ => Ok(()),
+            },
         }
     }
 
@@ -157,15 +167,24 @@ impl Check {
         }
     }
 
-    fn package(&self, engine: &Engine, path: &Path, listener: &mut Listener) -> Result<()> {
+    fn open_package(&self, path: &Path) -> Result<Arc<dyn Tree>> {
         let advice = "give a digest with --expect, or the signer's key with --pubkey";
-        let Some(tree) = tree::open(path, &self.reach.inside)? else {
+        tree::open(path, &self.reach.inside)?.ok_or_else(|| {
             // The reader of lists may know it for something that it does not read.
             let why = List::open(path, &self.algorithms).err().map(|error| error.to_string());
             let why =
                 why.unwrap_or(format!("{}: it has no digests of named files", names::shown(path)));
-            return Err(Error::Refused(format!("{why}. To check the file itself, {advice}")));
-        };
+            Error::Refused(format!("{why}. To check the file itself, {advice}"))
+        })
+    }
+
+    fn package(
+        &self,
+        engine: &Engine,
+        path: &Path,
+        tree: Arc<dyn Tree>,
+        listener: &mut Listener,
+    ) -> Result<()> {
         let (filter, skip) =
             (Filter::from_flags(&self.exclude, &self.only, &[path])?, self.outputs.clone());
         let selection = Selection { filter, skip, ..self.reach.selection() };
@@ -200,7 +219,7 @@ impl Check {
         caveats.into_iter().try_for_each(|it| listener(Event::about(names::bytes(path), it)))?;
         let filter = Filter::from_flags(&self.exclude, &self.only, &["."])?;
         let mut unmatched = UnmatchedOnly::new(&filter);
-        let mut left_out = 0;
+        let left_out = Cell::new(0);
         let selected = lines.filter_ok(|line| {
             let CheckLine::File(file) = line else { return true };
             let name = names::with_slashes(&file.name);
@@ -209,11 +228,18 @@ impl Check {
                 unmatched.see(name, false);
             }
             let is_selected = filter.selects_everything() || filter.selects(name);
-            left_out += u64::from(!is_selected);
+            left_out.set(left_out.get() + u64::from(!is_selected));
             is_selected
         });
-        lines::run(engine, path, selected, self.options, listener)?;
-        listener(Event::LeftOut(left_out))?;
+        let mut selected = selected.peekable();
+        if selected.peek().is_none() && left_out.get() > 0 {
+            drop(selected);
+            let problem = "--only and --exclude leave none of its files to check";
+            listener(Event::about(names::bytes(path), NoticeKind::Incomplete(problem)))?;
+        } else {
+            lines::run(engine, path, selected, self.options, listener)?;
+        }
+        listener(Event::LeftOut(left_out.get()))?;
         unmatched.try_for_each(|only| {
             listener(Event::incomplete(&format!(
                 "--only {} matches nothing in the list",
@@ -267,6 +293,11 @@ impl Check {
             }
             Some(line)
         });
+        let mut lines = lines.peekable();
+        if lines.peek().is_none() {
+            let problem = format!("it has no digest of {}", names::shown(file));
+            return listener(Event::about(names::bytes(sidecar), NoticeKind::Incomplete(&problem)));
+        }
         lines::run(engine, sidecar, lines, self.options, listener)
     }
 }

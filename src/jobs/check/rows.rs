@@ -22,7 +22,12 @@ pub fn send(event: Event, standing: Standing, root: &Path, listener: &mut Listen
             let path = root.strip_prefix(".").unwrap_or(root).join(names::to_path(path));
             row(&path, verdict(status.name()), from.as_deref().or(note.map(Note::text)), listener)
         }
-        Event::Image(image) => row(&image.path, verdict(image.status().into_str()), None, listener),
+        Event::Image(image) => {
+            let (status, reasons) = (image.status().into_str(), image.complaints().join("; "));
+            // The row has its status already.
+            let note = reasons.strip_prefix(&format!("{status}: ")).unwrap_or(&reasons);
+            row(&image.path, verdict(status), Some(note).filter(|it| !it.is_empty()), listener)
+        }
         Event::Indexed(path, _) => row(path, CheckVerdict::Matches, None, listener),
         Event::Summary { .. } => Ok(()),
         event => listener(event),

@@ -19,7 +19,7 @@ use crate::fixity::attributes::Tracked;
 use crate::fixity::loaded::LoadedList;
 use crate::fixity::manifest::WITH_SIDECARS;
 use crate::fixity::scope::{self, TreeScope};
-use crate::fixity::snapshot::{self, Unread};
+use crate::fixity::snapshot::{self, SpecialFiles, Unread};
 use crate::fixity::tracking::{Survey, Tracking};
 use crate::fixity::verdict::Status;
 use crate::fixity::{diff, links, paths};
@@ -63,6 +63,8 @@ enum DiffOperand {
 struct Side {
     list: LoadedList,
     scope: Option<TreeScope>,
+    /// Those of a tree that is compared with another.
+    special: SpecialFiles,
 }
 
 impl Side {
@@ -139,12 +141,14 @@ impl Diff {
         follow_links(engine, &mut old, &new.list, &mut unread, listener)?;
         follow_links(engine, &mut new, &old.list, &mut unread, listener)?;
         let (then, now) = (old.survey(), new.survey());
-        let are_containers = [&old, &new].iter().all(|it| it.scope.is_some())
-            && self.old.is_file()
-            && self.new.is_file();
-        let (old, new) = (old.list, new.list);
+        let are_trees = old.scope.is_some() && new.scope.is_some();
+        let are_lists = old.scope.is_none() && new.scope.is_none();
+        let sides = [(&old.list, &old.special), (&new.list, &new.special)];
+        let special = old.special.keys().chain(new.special.keys()).map(Vec::as_slice);
+        let (old, new) = (&old.list, &new.list);
         let filter = self.filter(&old.settings.exclude)?;
-        let listed = old.entries.paths().chain(new.entries.paths()).chain(unread.paths());
+        let listed =
+            old.entries.paths().chain(new.entries.paths()).chain(unread.paths()).chain(special);
         scope::require_matches(&filter, listed, |_| false, |path| filter.excludes(path))?;
         if old.is_manifest && new.is_manifest && old.settings.exclude != new.settings.exclude {
             let text = "the manifests have different exclusions; the old one's were applied";
@@ -158,7 +162,7 @@ impl Diff {
             filter.selects(path)
                 && rules.as_ref().is_none_or(|it| !it.borrow_mut().ignores(path, false))
         };
-        let verdicts = diff::compare(&old, &new, &pairs, &unread, selects)?;
+        let verdicts = diff::compare(old, new, &pairs, &unread, selects)?;
         let tracking = Tracking::new(then, now, selects);
         let is_file = |path: &[u8]| {
             new.entries.find(path).is_some_and(|it| !links::is_link(&new.entries, it))
@@ -170,12 +174,18 @@ impl Diff {
                 counted(count, "file")
             )))?,
         }
-        let summary = findings::send(tracking.apply(verdicts.iter(), |_, _| None), listener)?;
-        if summary.total() == 0 && !(old.entries.is_empty() && new.entries.is_empty()) {
-            return Err(Error::Refused("nothing was compared: no file is selected".into()));
+        let tracked = tracking.apply(verdicts.iter(), |_, _| None);
+        let summary = findings::send(diff::with_special_files(tracked, sides, &unread), listener)?;
+        let is_narrowed = !self.exclude.is_empty() || !self.only.is_empty();
+        if summary.total() == 0 {
+            if is_narrowed || !old.entries.is_empty() || !new.entries.is_empty() {
+                return Err(Error::Refused("nothing was compared: no file is selected".into()));
+            } else if are_trees {
+                return Err(Error::Refused("nothing was compared: neither side has a file".into()));
+            }
         }
         if summary.matched() == 0 && summary.count(Status::Changed) > 0 {
-            remark(listener, [&old, &new].into_iter().filter_map(diff::doubt))?;
+            remark(listener, [old, new].into_iter().filter_map(diff::doubt))?;
         }
         if summary.count(Status::Unchecked) > 0 {
             listener(Event::incomplete(
@@ -184,14 +194,38 @@ impl Diff {
         } else if summary.total() == 0 || summary.count(Status::Changed) > 0 {
             listener(Event::Conclusion(Standing::Read))?;
         }
-        let is_whole = filter.selects_everything() && summary.count(Status::Ok) == summary.total();
-        if are_containers && is_whole && !files::are_identical(engine, [&self.old, &self.new])? {
-            listener(Event::remark(
-                "the files within agree, but the containers' own bytes differ: in order, times, \
-                 modes, owners or compression; --track compares attributes, and --as-files the bytes",
-            ))?;
+        if summary.is_verified() && (are_lists || (are_trees && !is_narrowed)) {
+            self.remark_on_own_bytes(engine, are_lists, listener)?;
         }
         listener(Event::Summary { counts: &summary, caveat: None })
+    }
+
+    /// Two lists or containers may differ in more than the files that they agree on.
+    fn remark_on_own_bytes(
+        &self,
+        engine: &Engine,
+        are_lists: bool,
+        listener: &mut Listener,
+    ) -> Result<()> {
+        let are_files = self.old.is_file() && self.new.is_file();
+        let text = match (are_lists, are_files) {
+            (false, false) => return Ok(()),
+            // A pipe cannot be read again.
+            (true, false) => {
+                "both were read as lists, and only their records were compared; --as-files \
+                 compares the bytes"
+            }
+            _ if files::are_identical(engine, [&self.old, &self.new])? => return Ok(()),
+            (true, true) => {
+                "both files were read as lists, and their records agree, but their own bytes \
+                 differ; --as-files compares the bytes"
+            }
+            (false, true) => {
+                "the files within agree, but the containers' own bytes differ: in order, times, \
+                 modes, owners or compression; --track compares attributes, and --as-files the bytes"
+            }
+        };
+        listener(Event::remark(text))
     }
 
     /// Lists come first, since a compressed tar is hashed with their algorithms as it is opened.
@@ -251,7 +285,7 @@ impl Diff {
                 None,
                 &format!("it does not record `{lacking}`, so --track cannot compare that"),
             )),
-            None => Ok(Side { list, scope: None }),
+            None => Ok(Side { list, scope: None, special: SpecialFiles::new() }),
         }
     }
 
@@ -278,12 +312,14 @@ impl Diff {
         let selection = Selection { filter, skip: self.outputs.clone(), ..reach.selection() };
         let mut scope = TreeScope::new(tree, selection);
         other.inspect(|list| scope.add_own(&list.path, WITH_SIDECARS));
+        scope.own_path = other.and_then(LoadedList::own_path);
         let mut list = snapshot::begin(&scope, &algorithms);
-        let passed_over = snapshot::add(engine, &mut list, scope.walk(None), unread)?;
+        let mut special = snapshot::add(engine, &mut list, scope.walk(None), unread)?;
+        let passed_over = other.map_or(0, |_| std::mem::take(&mut special).len());
         tell_of_walk(&scope, passed_over, listener)?;
         list.settings = settings;
         list.settings.tracked.extend(&self.track);
-        Ok(Side { list, scope: Some(scope) })
+        Ok(Side { list, scope: Some(scope), special })
     }
 }
 
@@ -301,7 +337,7 @@ fn follow_links(
     unread: &mut Unread,
     listener: &mut Listener,
 ) -> Result<()> {
-    let Side { list, scope } = own;
+    let Side { list, scope, .. } = own;
     if other.is_manifest || !list.is_manifest {
         return Ok(());
     }

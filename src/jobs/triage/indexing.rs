@@ -57,5 +57,5 @@ fn refuse_to_destroy(target: &Path) -> Result<()> {
         }
         _ => return Ok(()),
     };
-    Err(Error::Refused(format!("{}: {problem}; give -o another name", names::shown(target))))
+    Err(Error::Refused(format!("{}: {problem}; give --output another name", names::shown(target))))
 }

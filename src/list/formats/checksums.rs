@@ -2,6 +2,8 @@
 //!
 //! So few digits could be a size or a serial number, so a list needs a further sign of being one.
 
+use std::collections::HashSet;
+
 use super::tagged::TaggedLine;
 use super::{Opener, by_line};
 use crate::core::record::Exact;
@@ -68,7 +70,10 @@ pub fn detect_sums(head: &Head) -> Option<Opener> {
 }
 
 pub fn detect_sfv(head: &Head) -> Option<Opener> {
-    let records = || head.lines.iter().filter_map(|line| sfv_record(line)).take(64);
+    let records = || {
+        let mut sfv = Sfv::default();
+        head.lines.iter().filter_map(move |line| sfv.record(line)).take(64)
+    };
     let is_named = head.has_extension("sfv");
     let has_comments = head.content().any(fields::is_semicolon_comment);
     let is_suggested = is_named || has_comments || head.suggested.contains(&Exact::Crc32.into());
@@ -80,7 +85,8 @@ pub fn detect_sfv(head: &Head) -> Option<Opener> {
                 && (is_suggested || records().flatten().any(|line| line.has_letters()))
         }
     };
-    is_list.then(|| by_line(About::new(ListFormat::Sfv, NameUse::Paths), 0, parse_sfv))
+    let (about, mut sfv) = (About::new(ListFormat::Sfv, NameUse::Paths), Sfv::default());
+    is_list.then(|| by_line(about, 0, move |line, row| sfv.parse(line, row)))
 }
 
 fn parse_sum(Line { text, .. }: Line, row: &mut EntryBuffer) -> Option<Result<(), String>> {
@@ -92,18 +98,33 @@ fn parse_sum(Line { text, .. }: Line, row: &mut EntryBuffer) -> Option<Result<()
     })
 }
 
-fn parse_sfv(Line { text, .. }: Line, row: &mut EntryBuffer) -> Option<Result<(), String>> {
-    Some(
-        sfv_record(text)?
-            .ok_or_else(|| fields::not_a_record(text))
-            .and_then(|it| it.read_into(row)),
-    )
+#[derive(Default)]
+struct Sfv {
+    /// The names that begin with `;`, of the files that comments have described.
+    described: HashSet<Vec<u8>>,
 }
 
-/// `None` for a comment, and `Some(None)` for damage. A name may begin with `#`.
-fn sfv_record(line: &[u8]) -> Option<Option<ChecksumLine<'_>>> {
-    let record = ChecksumLine::of_sfv(line);
-    let is_comment = fields::unindented(line).starts_with(b";")
-        || (record.is_none() && fields::is_blank_or_comment(line));
-    (!is_comment).then_some(record)
+impl Sfv {
+    fn parse(&mut self, line: Line, row: &mut EntryBuffer) -> Option<Result<(), String>> {
+        let record = self.record(line.text)?.ok_or_else(|| fields::not_a_record(line.text));
+        Some(record.and_then(|it| it.read_into(row)))
+    }
+
+    /// `None` for a comment, and `Some(None)` for damage. A name may begin with `#` or `;`.
+    fn record<'a>(&mut self, line: &'a [u8]) -> Option<Option<ChecksumLine<'a>>> {
+        if let Some(name) = fields::described_in_sfv(line) {
+            self.described.extend(name.starts_with(b";").then(|| name.trim_ascii_end().to_vec()));
+            return None;
+        }
+        let text = fields::unindented(line);
+        let is_comment = match ChecksumLine::of_sfv(line) {
+            // A sentence may end in a date or a size: `; made on 20240102`.
+            Some(it) if text.starts_with(b"; ") && !it.has_letters() => {
+                return self.described.contains(it.name).then_some(Some(it));
+            }
+            Some(it) => return Some(Some(it)),
+            None => text.starts_with(b";") || fields::is_blank_or_comment(line),
+        };
+        (!is_comment).then_some(None)
+    }
 }

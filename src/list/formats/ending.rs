@@ -6,8 +6,6 @@ use crate::list::write::share;
 const MANIFEST: &[u8] = b"deepsum manifest ";
 const SHARE: &[u8] = share::OPENING.as_bytes().split_at("## ".len()).1;
 const TRAILER: &[u8] = share::END.as_bytes().split_at("## ".len()).1;
-/// Begins the comment that `merge` adds when its shares could not read everything.
-pub const INCOMPLETE: &str = "deepsum incomplete: ";
 
 pub const MISCOUNTED: &str = "records were added or lost; make this share again";
 const NO_TRAILER: &str = "the share stops before its `## end` line; make it again";
@@ -48,10 +46,6 @@ impl Expected {
             *self = Self::WholeLines;
         } else if comment.starts_with(SHARE) {
             *self = Self::Trailer(0);
-        } else if comment.starts_with(INCOMPLETE.as_bytes()) {
-            return Err("the list is incomplete: its shares could not read some inputs; make \
-                        them again, or remove this line to do without those files"
-                .into());
         } else if let (Self::Trailer(records), Some(text)) = (*self, comment.strip_prefix(TRAILER))
         {
             *self = Self::NoRecords;

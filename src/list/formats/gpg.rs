@@ -29,28 +29,42 @@ impl<'a> Parts<'a> {
     }
 }
 
+/// The first line of a digest has at least this many groups.
+const FEWEST_GROUPS: usize = 3;
+
+/// How many lines the layout is judged by.
+const SAMPLES: usize = 64;
+
+/// A name may begin with `#`. A long one has a line to itself, which ends in a space.
+fn holds_nothing(line: &[u8]) -> bool {
+    let begins_record = |Parts { name, groups, .. }| {
+        name.is_some()
+            && (groups.len() >= FEWEST_GROUPS || (groups.is_empty() && line.ends_with(b" ")))
+    };
+    fields::is_blank_or_comment(line) && !Parts::of(line).is_some_and(begins_record)
+}
+
 pub fn detect(head: &Head) -> Option<Opener> {
-    let lines = || head.content().map(Parts::of);
-    // The first line of a digest has at least this many.
-    let has_groups = |parts: Parts| parts.groups.len() >= 3;
+    let content = || head.lines.iter().copied().filter(|line| !holds_nothing(line));
+    let lines = || content().take(SAMPLES).map(Parts::of);
+    let has_groups = |parts: Parts| parts.groups.len() >= FEWEST_GROUPS;
     let is_list = mostly(lines(), |parts| parts.is_some()) && lines().flatten().any(has_groups);
     is_list.then(|| by_lines(About::new(ListFormat::Gpg, NameUse::Paths), 0, parse))
 }
 
 fn parse(lines: &mut Lines, row: &mut EntryBuffer) -> Result<Option<Step>, Stop> {
     let line = lines.current().text;
-    let Some(first) = Parts::of(line) else {
-        let is_damaged = !fields::is_blank_or_comment(line);
-        return Ok(is_damaged.then(|| Step::Damaged(fields::not_a_record(line))));
-    };
-    if fields::is_blank(line) || (first.groups.is_empty() && line.starts_with(b"# ")) {
+    if holds_nothing(line) {
         return Ok(None);
     }
+    let Some(first) = Parts::of(line) else {
+        return Ok(Some(Step::Damaged(fields::not_a_record(line))));
+    };
     row.name.extend(first.name.unwrap_or_default());
     let (mut tag, mut digits) = (first.tag.map(<[u8]>::to_vec), first.groups.concat());
     let mut outcome = Ok(());
     loop {
-        let line = lines.next_with_content()?.filter(|line| !line.zeroed);
+        let line = lines.next_after(holds_nothing)?.filter(|line| !line.zeroed);
         let next = line.and_then(|line| Parts::of(line.text));
         // Without names, only its indentation shows that a line goes on with the last.
         let may_go_on = !row.name.is_empty() || line.is_some_and(|it| it.text.starts_with(b" "));
@@ -71,6 +85,10 @@ fn parse(lines: &mut Lines, row: &mut EntryBuffer) -> Result<Option<Step>, Stop>
         }
     }
     lines.put_back();
+    // No digest follows a comment such as `# Checksums: `.
+    if tag.is_none() && digits.is_empty() && row.name.starts_with(b"# ") {
+        return Ok(None);
+    }
     Ok(Some(outcome.and(add_digest(tag.as_deref(), &digits, row)).into()))
 }
 

@@ -21,9 +21,12 @@ pub mod table;
 pub mod tagged;
 mod xml;
 
-use super::About;
 use super::entry::EntryBuffer;
 use super::input::{Line, Lines, Stop, ZEROED};
+use super::{About, fields};
+
+const HAS_GAPS: &str = "the list is incomplete: some inputs could not be read when it was made; \
+    make it again, or remove this line to do without those files";
 
 /// Reads the next record or comment into a buffer.
 pub type Reader = Box<dyn FnMut(&mut EntryBuffer) -> Result<Step, Stop> + Send>;
@@ -73,10 +76,12 @@ fn next_step(
     mut parse: impl FnMut(&mut Lines, &mut EntryBuffer) -> Result<Option<Step>, Stop>,
 ) -> Result<Step, Stop> {
     while lines.advance()? {
-        let Line { number, zeroed, .. } = lines.current();
+        let Line { text, number, zeroed, .. } = lines.current();
         row.begin(number);
         if zeroed {
             return Ok(Step::Damaged(ZEROED.into()));
+        } else if fields::says_incomplete(text) {
+            return Ok(Step::Damaged(HAS_GAPS.into()));
         }
         if let Some(step) = parse(lines, row)? {
             return Ok(step);

@@ -52,10 +52,12 @@ fn split(line: &[u8], most: usize) -> (&[u8], Vec<&[u8]>) {
     (name, digests)
 }
 
-/// A name may begin with `#`.
+/// A name may begin with `#` or `;`.
 fn is_comment(line: &[u8]) -> bool {
-    fields::is_semicolon_comment(line)
-        || (fields::is_blank_or_comment(line) && !fields::holds_a_digest(line))
+    let has_digest =
+        || fields::holds_a_digest(line) || split(line, MOST_DIGESTS).1.into_iter().any(is_usable);
+    fields::is_blank_or_any_comment(line)
+        && (fields::described_in_sfv(line).is_some() || !has_digest())
 }
 
 /// Whether what precedes the digests is a label, or further columns, and not just a name.
@@ -67,7 +69,10 @@ fn is_no_name(text: &[u8]) -> bool {
 }
 
 pub fn detect(head: &Head) -> Option<Opener> {
-    let lines = head.lines.iter().filter(|line| !is_comment(line)).take(SAMPLES);
+    let lines = head.lines.iter().filter(|line| !is_comment(line));
+    // In a list of another format, a comment may end in a digest.
+    let has_others = lines.clone().any(|line| !fields::is_semicolon_comment(line));
+    let lines = lines.filter(|it| !has_others || !fields::is_semicolon_comment(it)).take(SAMPLES);
     let records = Vec::from_iter(lines.map(|line| split(line, MOST_DIGESTS)));
     // A name may end in a word like a digest, so most lines decide how many there are.
     let mut by_count = records.iter().map(|record| &record.1).sorted_by_key(|it| it.len());

@@ -61,6 +61,11 @@ impl OutputFormat {
         OUTPUT_FORMATS.iter().find(|format| format.name == name).copied()
     }
 
+    /// Whether the programs that read it pass over a line that begins with `#`.
+    pub fn has_comments(self) -> bool {
+        matches!(self.name, "hashdeep" | "sum" | "bsd" | "body")
+    }
+
     /// The format that a digest needs, if it is too long for a manifest.
     pub fn needed_by(algorithm: Algorithm) -> Option<Self> {
         let Algorithm::Similarity(similarity) = algorithm else { return None };

@@ -13,6 +13,7 @@ mod style;
 mod sums;
 mod tables;
 mod tree;
+mod verb;
 mod writer;
 
 pub use command_line::CommandLine;
@@ -23,4 +24,5 @@ pub use row::{HEAD_SIZE, Matched, Row, without_offsets};
 pub use share::ShareWriter;
 pub use style::LineStyle;
 pub use sums::{BsdSums, GnuSums, tag};
+pub use verb::VerbWriter;
 pub use writer::{ListEvent, ListWriter, Needs, RowContent, WriterSettings};

@@ -25,4 +25,4 @@ mod tree;
 pub(super) use evidence::evidence_entries;
 pub use formats::disk_kind;
 pub(super) use open::compressed_disk;
-pub use open::{ContainerContents, contents, require_plain};
+pub use open::{ContainerContents, contents, empty_tar, require_plain};

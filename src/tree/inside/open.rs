@@ -1,6 +1,7 @@
 //! Opens a file or a drive as the tree that it holds.
 
-use std::io;
+use std::io::{self, Read};
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::compression::{StreamCompression, Unpacked};
@@ -65,6 +66,34 @@ pub fn require_plain(entry: &Entry) -> io::Result<()> {
         return Ok(());
     };
     require_start(&Medium::new(opened.source, opened.least_size))
+}
+
+/// A tar without members is only zeros, so its name must say what it is. This is for a root alone:
+/// met in a walk, such a file stays a file.
+pub fn empty_tar(entry: &Entry, options: &InsideOptions) -> io::Result<Option<Arc<dyn Tree>>> {
+    /// From an end marker to the largest record.
+    const SIZES: RangeInclusive<usize> = 1024..=1 << 20;
+    const ENDINGS: [&str; 6] = ["tar", "tgz", "tbz", "tbz2", "txz", "tzst"];
+    let name = entry.name.path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let is_named = name.split('.').skip(1).any(|ending| ENDINGS.contains(&ending));
+    if entry.kind != Kind::File || !is_named {
+        return Ok(None);
+    }
+    let source = entry.origin().open(options.image.read)?.source;
+    let medium = Medium::new(source.clone(), source.size().unwrap_or(0));
+    let mut bytes = medium.up_to(0, SIZES.end() + 1)?;
+    if let Some(compression) = StreamCompression::of(&bytes) {
+        bytes.clear();
+        compression.decoder(&medium).take(*SIZES.end() as u64 + 1).read_to_end(&mut bytes)?;
+    }
+    if !SIZES.contains(&bytes.len())
+        || !bytes.len().is_multiple_of(512)
+        || bytes.iter().any(|&it| it != 0)
+    {
+        return Ok(None);
+    }
+    let catalogue = MemberLister::catalogue(entry.name.clone(), 0, options, |_| Ok(()))?;
+    Ok(Some(CatalogueTree::of(catalogue)))
 }
 
 fn list(

@@ -5,7 +5,7 @@ mod tokens;
 
 use foldhash::{HashMap, HashMapExt};
 
-use super::{Opener, Reader, Step};
+use super::{HAS_GAPS, Opener, Reader, Step};
 use crate::list::encoding::force_utf8;
 use crate::list::entry::EntryBuffer;
 use crate::list::head::Head;
@@ -47,10 +47,8 @@ fn open(lines: Lines) -> Result<(About, Reader), Stop> {
     Ok((about, Box::new(move |row| parser.next(row))))
 }
 
-/// Whether a value is an array of objects that have digests.
-fn holds_records(value: &[u8]) -> bool {
+fn holds_objects(value: &[u8]) -> bool {
     value.strip_prefix(b"[").is_some_and(|rest| rest.trim_ascii_start().starts_with(b"{"))
-        && fields::holds_a_digest(value)
 }
 
 /// An array or object that has been stepped into.
@@ -59,6 +57,8 @@ struct OpenLevel {
     is_empty: bool,
     /// The line of an array of objects with digests, under a key that means nothing here.
     unread: Option<u64>,
+    /// The line on which it tells of gaps.
+    gaps: Option<u64>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -107,11 +107,15 @@ impl Parser {
     }
 
     fn close(&mut self, row: &mut EntryBuffer) -> Option<Step> {
-        let OpenLevel { kind, unread, .. } = self.open.pop()?;
+        let OpenLevel { kind, unread, gaps, .. } = self.open.pop()?;
         let step = match kind {
             Level::Record => std::mem::take(&mut self.record).finish(self.is_vic, row),
             _ => None,
         };
+        if let Some(line) = gaps {
+            row.begin(line);
+            return Some(Step::Damaged(HAS_GAPS.into()));
+        }
         match unread {
             // Within a file's own record, such digests are those of its pieces.
             Some(line) if kind == Level::Wrapper || !row.has_digests() => {
@@ -143,8 +147,11 @@ impl Parser {
         } else if key != Key::Digests || !self.enter(b'{', Level::Digests)? {
             let line = self.tokens.input.line;
             let value = self.tokens.value()?;
+            if key == Key::Gaps && holds_objects(value) {
+                self.open[own].gaps = Some(line);
+            }
             // Project VIC nests further digests of the same file.
-            if !self.is_vic && holds_records(value) {
+            if !self.is_vic && holds_objects(value) && fields::holds_a_digest(value) {
                 self.open[own].unread.get_or_insert(line);
                 if key == Key::Records {
                     self.record.refuse(RECORDS_IN_RECORD);
@@ -180,7 +187,7 @@ impl Parser {
         if self.open.len() == DEPTH_LIMIT {
             return Err(Stop::on(self.tokens.input.line, "the JSON nests too deeply"));
         }
-        self.open.push(OpenLevel { kind, is_empty: true, unread: None });
+        self.open.push(OpenLevel { kind, is_empty: true, unread: None, gaps: None });
         Ok(true)
     }
 }

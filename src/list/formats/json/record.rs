@@ -24,6 +24,8 @@ pub enum Key {
     Base64Name,
     /// A sign that the object describes a case or a whole run, not a file.
     Overview,
+    /// What the run could not read, if it is an array of objects. It too marks an overview.
+    Gaps,
     Category,
     Column(Heading),
 }
@@ -34,7 +36,8 @@ impl Key {
             "value" | "media" | "files" | "entries" => Self::Records,
             "digests" | "hashes" | "checksums" => Self::Digests,
             "pathbase64" => Self::Base64Name,
-            "caseid" | "summary" | "gaps" | "faults" | "notices" => Self::Overview,
+            "caseid" | "summary" | "faults" | "notices" => Self::Overview,
+            "gaps" => Self::Gaps,
             "category" => Self::Category,
             _ => Self::Column(Heading::of(text)),
         }
@@ -66,7 +69,7 @@ pub struct Record {
 
 impl Record {
     pub fn member(&mut self, key: Key, value: &[u8], row: &mut EntryBuffer) {
-        if key == Key::Overview {
+        if matches!(key, Key::Overview | Key::Gaps) {
             self.is_overview = true;
         } else if key != Key::Column(Heading::Unknown) && self.problem.is_none() {
             self.problem = tokens::text(value).and_then(|text| self.store(key, &text, row)).err();
