@@ -212,6 +212,10 @@ impl IsoWalk<'_> {
             extra.name = record.name(self.tree.naming == IsoNaming::Joliet);
         }
         let mut path = child(folder, &component(&extra.name));
+        if self.listed != Listed::All {
+            // The sink, which holds paths to the limits, sees few of these.
+            self.reader.spend(path.len() as u64 / 4)?;
+        }
         if record.has(ASSOCIATED) {
             path.extend(b":rsrc");
         }
@@ -255,7 +259,9 @@ impl IsoWalk<'_> {
         let mut runs = self.unfinished.take().map(|(_, runs)| runs).unwrap_or_default();
         runs.extend((length > 0).then_some(ByteRun { offset: Some(offset), length }));
         let attributes = record.attribute_blocks() * addressing.block_size;
-        self.ledger.explained.push(offset - attributes..offset + length);
+        if length > 0 && !self.ledger.contents.contains(&(offset, length)) {
+            self.ledger.explained.push(offset - attributes..offset + length);
+        }
         if record.has(CONTINUES) {
             self.unfinished = Some((record.identifier.to_vec(), runs));
             return Ok(None);

@@ -81,12 +81,14 @@ pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
 /// among them is a gap. Android's tools fill space with zeros, or with members that have nothing.
 fn name_gap(medium: &Medium, mut from: u64, to: u64, sink: &mut dyn MemberSink) -> io::Result<()> {
     const STEP: usize = 1 << 20;
+    /// Room for a header and its name.
+    const OVERLAP: usize = 4096;
     if to.saturating_sub(from) <= LONGEST_DESCRIPTOR as u64 {
         return Ok(());
     }
     let (medium, mut fillers) = (medium.part(0, to), 0);
     for start in (from..to).step_by(STEP) {
-        let bytes = medium.up_to(start, STEP + LOCAL.len() - 1)?;
+        let bytes = medium.up_to(start, STEP + OVERLAP)?;
         for (at, found) in
             memchr::memmem::find_iter(&bytes, LOCAL).map(|at| (start + at as u64, &bytes[at..]))
         {
