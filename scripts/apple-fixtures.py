@@ -166,12 +166,14 @@ def hfs_name(name: str) -> bytes:
 def hfs(files: list[File], is_case_sensitive: bool) -> bytes:
     disk = Disk(512, bytearray(2048))
     overflow: list[Record] = []
+    used = {0, 1, 2}
 
     def fork(data: bytes, number: int = 0, kind: int = 0, piece: int = 1 << 30) -> bytes:
-        extents = [
-            pack(">II", disk.add(part + b"gap" * 200), -(-len(part) // 512))
-            for part in chunks(data, piece)
-        ]
+        extents = []
+        for part in chunks(data, piece):
+            start, count = disk.add(part + b"gap" * 200), -(-len(part) // 512)
+            used.update(range(start, start + count))
+            extents.append(pack(">II", start, count))
         first, *rest = [group.ljust(64, b"\0") for group in chunks(b"".join(extents) or b"\0", 64)]
         overflow.extend(
             (pack(">BxII", kind, number, 8 * at), group) for at, group in enumerate(rest, 1)
@@ -223,8 +225,10 @@ def hfs(files: list[File], is_case_sensitive: bool) -> bytes:
         if it.decmpfs
     ]
     trees = [hfs_tree(overflow, 10), hfs_tree(records, 516, 0xBC if is_case_sensitive else 0xCF)]
-    forks = b"".join(map(fork, [b"\xff" * 512, *trees, hfs_tree(attributes, 266), b""]))
-    disk.add(bytes(1024))
+    bitmap_at = len(disk.content)
+    forks = b"".join(map(fork, [bytes(512), *trees, hfs_tree(attributes, 266), b""]))
+    used.update([disk.add(bytes(512)), disk.add(bytes(512))])
+    disk.put(bitmap_at, sum(1 << 4095 - block for block in used).to_bytes(512, "big"))
     signature = b"HX\0\5" if is_case_sensitive else b"H+\0\4"
     header = pack(">4sI4s28xII16xI44x", signature, 0x100, b"10.0", 512, disk.next(), 300) + forks
     disk.put(1024, header)

@@ -107,11 +107,13 @@ fn a_block_in_use_that_no_file_holds_is_a_gap() {
     image[512 + 55] -= 1;
     inside(&image, "").exits(2).mentions("1024 bytes are marked as in use");
 
-    // This volume has a block between each two extents, and marks all as in use.
+    // The fourth block of this volume is free.
     let mut image = fixture("hfsplus");
     let bitmap = 512 * u32::from_be_bytes(image[1024 + 128..][..4].try_into().unwrap()) as usize;
-    image[bitmap] = 0x7f;
-    inside(&image, "").exits(2).mentions("bytes are marked as in use");
+    image[bitmap] |= 0x10;
+    inside(&image, "").exits(2).mentions("512 bytes are marked as in use");
+    image[bitmap..bitmap + 512].fill(0xff);
+    inside(&image, "").exits(0).mentions("marks all of its space as in use");
 }
 
 #[test]

@@ -234,3 +234,14 @@ fn deleted_files_say_when_their_space_or_folder_is_reused() {
     let orphan = format!("$Deleted/$Orphans/{}/deep/gone too", volume.number(old + 44, 4));
     assert_eq!(digests(&ran)[&orphan], written("ntfs", true)["$Deleted/old/deep/gone too"]);
 }
+
+#[test]
+fn a_file_or_stream_among_the_system_files_is_listed() {
+    let mut volume = Ntfs::new();
+    volume.set(volume.value(volume.attribute("small.txt", FILE_NAME)), &11_u64.to_le_bytes());
+    let record = volume.record("$UpCase");
+    volume.set(record + crate::find(&volume.0[record..], b"$\0I\0n\0f\0o\0"), b"x");
+    let found = digests(&inside(&volume.0, "").exits(0));
+    assert_eq!(found["$Extend/small.txt"], written("ntfs", false)["small.txt"]);
+    assert!(found.contains_key("$UpCase:xInfo"));
+}

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use std::io;
 use std::sync::Arc;
 
+use super::recovery::report_unreplayed;
+use crate::core::error::describe;
 use crate::source::kit::ByteRun;
 use crate::source::{Medium, Source};
 use crate::tree::inside::member::MemberSink;
@@ -43,13 +45,23 @@ impl Replay {
         self.0.is_empty()
     }
 
-    /// Has the sink go on with the replayed volume, and returns that.
-    pub fn apply(self, medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<Medium> {
-        if self.is_empty() {
-            return Ok(medium.clone());
+    /// Has the sink go on with the volume as far as it was replayed, and returns that. `outcome`
+    /// says whether that was to the end of the journal.
+    pub fn apply(
+        self,
+        outcome: io::Result<()>,
+        medium: &Medium,
+        sink: &mut dyn MemberSink,
+    ) -> io::Result<Medium> {
+        match outcome {
+            Err(error) => report_unreplayed(&describe(&error), sink)?,
+            Ok(()) if self.is_empty() => {}
+            Ok(()) => sink.remark(
+                b"",
+                "it was not unmounted cleanly, so its journal was replayed in memory",
+            )?,
         }
-        sink.remark(b"", "it was not unmounted cleanly, so its journal was replayed in memory")?;
-        sink.use_medium(self.over(medium))
+        if self.is_empty() { Ok(medium.clone()) } else { sink.use_medium(self.over(medium)) }
     }
 
     fn over(self, medium: &Medium) -> Medium {

@@ -16,10 +16,10 @@ use self::folder::ExtNames;
 use self::inode::{ATTRIBUTE_VALUE, ExtInode};
 use self::superblock::ExtSuperblock;
 use self::volume::ExtVolume;
-use super::recovery::{account_for_size, report_unreplayed};
+use super::recovery::account_for_size;
 use super::replay::Replay;
 use super::unix::{FolderListing, InodeFile, InodeUsage, InodeVolume, StructureReader, walk};
-use crate::core::error::describe;
+
 use crate::source::Medium;
 use crate::source::kit::{Le, damaged, require};
 use crate::sys::ExtendedAttributes;
@@ -35,14 +35,11 @@ pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
     let mut volume = open(medium)?;
     if volume.superblock.needs_replay {
         let mut replay = Replay::default();
-        match journal::replay(&volume, medium, &mut replay) {
-            Ok(false) => {}
-            Ok(true) => {
-                sink.remark(b"", "the last transaction of its journal was never committed")?
-            }
-            Err(error) => report_unreplayed(&describe(&error), sink)?,
+        let outcome = journal::replay(&volume, medium, &mut replay);
+        if matches!(outcome, Ok(true)) {
+            sink.remark(b"", "the last transaction of its journal was never committed")?;
         }
-        volume = open(&replay.apply(medium, sink)?)?;
+        volume = open(&replay.apply(outcome.map(drop), medium, sink)?)?;
     }
     let superblock = &volume.superblock;
     if !superblock.is_intact {

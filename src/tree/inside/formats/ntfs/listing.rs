@@ -49,6 +49,11 @@ struct NtfsListing<'a> {
     suspects: BTreeMap<u64, NtfsFile>,
 }
 
+/// Whether the name is one that Windows gives to the file system's own files and streams.
+fn is_own(name: &[u8]) -> bool {
+    name.starts_with(b"$")
+}
+
 pub fn list(mft: &Mft, sink: &mut dyn MemberSink) -> io::Result<()> {
     let records_in_use = bitmap_or_empty("records", mft.records_in_use(), sink)?;
     let clusters_in_use = match sink.wants_deleted() {
@@ -153,6 +158,9 @@ impl NtfsListing<'_> {
     fn path(&mut self, name: &NtfsName, file: &NtfsFile) -> io::Result<Option<Vec<u8>>> {
         match self.folder(name.folder, file).map(|folder| &folder.path) {
             Some(Some(folder)) => return Ok(Some(child(folder, &name.name))),
+            Some(None) if name.folder.number == EXTEND && !is_own(&name.name) => {
+                return Ok(Some(child(b"$Extend", &name.name)));
+            }
             // Windows moves a file into `$Extend` if it is deleted while open.
             Some(None) if file.is_live() => return Ok(None),
             _ => {}
@@ -180,7 +188,7 @@ impl NtfsListing<'_> {
     }
 
     fn add(&mut self, file: &NtfsFile) -> io::Result<()> {
-        let (paths, is_live) = (self.paths(file)?, file.is_live());
+        let (mut paths, is_live) = (self.paths(file)?, file.is_live());
         if file.is_folder && file.number >= FIRST_USER_RECORD && !file.names.is_empty() {
             let path = paths.first().map(|path| path[..].into());
             self.folders.insert(file.number, NtfsFolder { sequence: file.sequence, is_live, path });
@@ -188,10 +196,16 @@ impl NtfsListing<'_> {
         if let Some(damage) = &file.damage {
             let problem = format!("record {} of the file table is damaged: {damage}", file.number);
             return self.report(paths.into_iter(), is_live, &damaged(problem));
-        } else if paths.is_empty() {
-            return Ok(());
+        }
+        // Of the file system's own files, only the streams that something else has added are listed.
+        let is_system = paths.is_empty();
+        if is_system && file.number < FIRST_USER_RECORD {
+            paths.extend(file.names.first().map(|it| it.name.clone()));
         }
         for (stream_name, part) in parts(file, &self.mft.volume) {
+            if is_system && (stream_name.is_empty() || is_own(stream_name)) {
+                continue;
+            }
             let colon = if stream_name.is_empty() { "" } else { ":" };
             let paths = paths.iter().map(|path| [path, colon.as_bytes(), stream_name].concat());
             match part {

@@ -10,13 +10,11 @@ use std::io;
 use self::catalog::HfsCatalog;
 use self::forks::{HfsFork, HfsSpace, blocks_in};
 use super::folders;
-use crate::core::error::describe;
+
 use crate::source::Medium;
 use crate::source::kit::{Be, has, require};
 use crate::tree::inside::formats::allocation::count_set;
-use crate::tree::inside::formats::recovery::{
-    account_for_size, account_for_space, report_unreplayed,
-};
+use crate::tree::inside::formats::recovery::{account_for_size, account_for_space};
 use crate::tree::inside::formats::replay::Replay;
 use crate::tree::inside::member::MemberSink;
 
@@ -62,19 +60,18 @@ fn open(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<(Medium, Vec<u
     };
     let (header, mut replay) = (header_of(medium)?, Replay::default());
     let [flags, info_block, block_size] = [4, 12, 40].map(|at| Be(&header).u32(at));
+    let mut outcome = Ok(());
     if flags & JOURNALED != 0 {
         let info = u64::from(info_block) * u64::from(block_size);
-        match journal::replay(medium, base, info, &mut replay) {
-            // A volume that was unmounted has nothing to replay, even if it has lost its journal.
-            Err(error) if flags & UNMOUNTED == 0 || !replay.is_empty() => {
-                report_unreplayed(&describe(&error), sink)?
-            }
-            _ => {}
+        let replayed = journal::replay(medium, base, info, &mut replay);
+        // A volume that was unmounted has nothing to replay, even if it has lost its journal.
+        if flags & UNMOUNTED == 0 || !replay.is_empty() {
+            outcome = replayed;
         }
     } else if flags & UNMOUNTED == 0 {
         sink.remark(b"", "it was not unmounted cleanly")?;
     }
-    let medium = replay.apply(medium, sink)?;
+    let medium = replay.apply(outcome, medium, sink)?;
     Ok((sink.use_medium(medium.part(base, size))?, header_of(&medium)?))
 }
 
@@ -121,7 +118,9 @@ fn account(
     });
     match in_use {
         // Programs that make an image for a disc mark all of it as in use, which then tells nothing.
-        Ok(in_use) if in_use == blocks => Ok(()),
+        Ok(in_use) if in_use == blocks && explained < blocks => {
+            sink.remark(b"", "it marks all of its space as in use, so a lost file would not show")
+        }
         in_use => account_for_space(
             in_use.map(|it| it * block_size),
             explained.saturating_mul(block_size),
