@@ -162,3 +162,10 @@ fn entries_after_a_zeroed_sector_are_read_and_the_loss_is_a_gap() {
     let ran = inside(&image, "").exits(2).mentions("some entries of the folder are damaged");
     assert_eq!(digests(&ran), written("fat16", false));
 }
+
+#[test]
+fn a_boot_sector_with_impossible_numbers_does_not_pass_for_a_plain_file() {
+    let mut image = fixture("fat16");
+    image[11..14].fill(0);
+    inside(&image, "").exits(2).mentions("its boot sector is damaged");
+}

@@ -6,13 +6,16 @@ use super::classic_folder::folder_format;
 use super::heap::{ClusterHeap, FatGeometry};
 use super::walk::{FatWalk, read_folder, read_root};
 use crate::source::Medium;
-use crate::source::kit::{ByteRun, Le, damaged};
+use crate::source::kit::{ByteRun, Le, damaged, has};
 use crate::tree::inside::formats::recovery::account_for_size;
 use crate::tree::inside::member::MemberSink;
 
-/// FAT has no signature, so it is known by a boot sector whose numbers make sense.
+/// FAT has no signature, so it is known by a boot sector whose numbers make sense. Its label is
+/// optional, but tells one whose numbers are damaged.
 pub fn is_in(head: &[u8], _: &Medium) -> bool {
-    matches!(head, [0xeb | 0xe9, ..]) && head.len() >= 512 && layout(head).is_some()
+    let has_label =
+        has(head, 54, b"FAT12   ") || has(head, 54, b"FAT16   ") || has(head, 82, b"FAT32   ");
+    matches!(head, [0xeb | 0xe9, ..]) && head.len() >= 512 && (has_label || layout(head).is_some())
 }
 
 /// With the place of the root folder in FAT12 and FAT16.

@@ -18,7 +18,7 @@ const SECOND_TABLE_FLAG: u8 = 1;
 const DIRTY_FLAG: u8 = 2;
 
 pub fn is_in(head: &[u8], _: &Medium) -> bool {
-    has(head, 3, b"EXFAT   ") && has(head, 510, b"\x55\xaa")
+    has(head, 3, b"EXFAT   ") && (has(head, 0, b"\xeb") || has(head, 510, b"\x55\xaa"))
 }
 
 pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {

@@ -22,7 +22,7 @@ use crate::source::kit::{Le, has};
 use crate::tree::inside::member::MemberSink;
 
 pub fn is_in(head: &[u8], _: &Medium) -> bool {
-    has(head, 3, b"NTFS    ") && has(head, 510, b"\x55\xaa")
+    has(head, 3, b"NTFS    ") && (has(head, 0, b"\xeb") || has(head, 510, b"\x55\xaa"))
 }
 
 pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
