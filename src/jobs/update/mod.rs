@@ -1,6 +1,7 @@
 //! Creates or refreshes a manifest.
 
 mod refusal;
+mod unrecorded;
 mod write;
 
 use std::ffi::OsString;
@@ -8,7 +9,7 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 
-use refusal::Unrecorded;
+use unrecorded::Unrecorded;
 
 use super::advice::{self, CommandLine};
 use super::event::{Event, Listener, Standing};

@@ -1,13 +1,13 @@
 //! Why an update writes nothing, and the commands that resolve what it has left.
 
 use super::Update;
+use super::unrecorded::Unrecorded;
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::fixity::collection::{Observations, RootProof};
 use crate::fixity::damage::contradiction;
 use crate::fixity::placement::{self, RootFit};
 use crate::fixity::update::{Decider, UpdateContext, UpdateTotals};
-use crate::fixity::verdict::{Action, Finding, Status};
 use crate::jobs::advice::{self, CommandLine, NamedFiles, TO_ACCEPT, TO_RESTORE, advise};
 use crate::jobs::event::Listener;
 use crate::jobs::findings::{counted, remark};
@@ -26,26 +26,6 @@ pub enum Cause {
     Manifest,
     /// So many records would be replaced or dropped.
     TooMany(usize),
-}
-
-/// The differences that an update has reported and not recorded.
-#[derive(Default)]
-pub struct Unrecorded {
-    held: Vec<Vec<u8>>,
-    /// The others that a refusal has left as they were.
-    refused: Vec<Vec<u8>>,
-    has_suspects: bool,
-    has_missing: bool,
-}
-
-impl Unrecorded {
-    pub fn add(&mut self, finding: &Finding) {
-        let Some(action) = finding.action else { return };
-        let paths = if action.keeps_record() { &mut self.held } else { &mut self.refused };
-        paths.push(finding.path.into());
-        self.has_suspects |= action == Action::NeedsAcceptFile;
-        self.has_missing |= finding.status == Status::Missing;
-    }
 }
 
 impl Update {
