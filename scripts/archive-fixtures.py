@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
-"""Makes the tar, zip, partition and nested-image fixtures, and the manual's sample image.
+"""Makes the archive, partition and nested-image fixtures, and the manual's sample image.
 
 Needs GNU tar, zip, xz, zstd, pzstd, bzip2, lz4, lzip, fdisk, 7z, ewfacquire, qemu-img,
-mke2fs, mkfs.fat and mtools.
+mke2fs, mkfs.fat, mtools, cpio, ar, bsdtar and dpkg-deb.
 """
 
 import gzip
@@ -82,6 +82,40 @@ def make_zips() -> None:
     keep("zip-dos", Path("../dos.zip").read_bytes().replace(b"caf_", b"caf\x82"))
 
 
+def make_7zs() -> None:
+    for name, flags in {
+        "lzma2": "",
+        "lzma-apart": "-m0=LZMA -ms=off -mhc=off",
+        "stored": "-m0=Copy -mhc=off",
+        "bcj2": "-mf=BCJ2",
+        "bcj-bzip2": "-m0=BCJ -m1=BZip2",
+        "delta-deflate": "-m0=Delta:3 -m1=Deflate",
+        "deflate64": "-m0=Deflate64",
+        "ppmd": "-m0=PPMd",
+        "secret": "-pword",
+        "secret-names": "-pword -mhe=on",
+    }.items():
+        shell(f"7z a -snl {flags} ../{name}.7z .")
+        keep(f"7z-{name}", Path(f"../{name}.7z").read_bytes())
+    shell("bsdtar --format 7zip -cf ../libarchive.7z .")
+    keep("7z-libarchive", Path("../libarchive.7z").read_bytes())
+
+
+def make_cpios() -> None:
+    for form in ("bin", "odc", "newc", "crc"):
+        keep(f"cpio-{form}", shell(f"find . | sort | cpio -o --quiet --reproducible -H {form}"))
+
+
+def make_ars() -> None:
+    files = "a.txt empty d/café d/n*/m*"
+    keep("ar-gnu", shell(f"ar rcU ../gnu.a {files} && cat ../gnu.a"))
+    keep("ar-bsd", shell(f"bsdtar --format arbsd -cf ../bsd.a {files} && cat ../bsd.a"))
+    shell("mkdir -p -m 755 ../package/DEBIAN && cp a.txt ../package")
+    control = "Package: a\nVersion: 1\nArchitecture: all\nMaintainer: a\nDescription: a\n"
+    Path("../package/DEBIAN/control").write_text(control)
+    keep("ar-deb", shell("dpkg-deb -b ../package ../a.deb > /dev/null && cat ../a.deb"))
+
+
 def make_disks() -> None:
     """Each partition that holds files is a tar of a.txt."""
     volume = shell("tar c -b1 --owner=:0 --group=:0 a.txt")
@@ -134,6 +168,9 @@ with tempfile.TemporaryDirectory() as scratch:
     make_tree()
     make_tars()
     make_zips()
+    make_7zs()
+    make_cpios()
+    make_ars()
     make_disks()
     make_images()
     make_sample()

@@ -5,6 +5,7 @@ mod support;
 
 mod accounting;
 mod apple;
+mod archives;
 mod btrfs;
 mod evidence;
 mod ext;

@@ -61,11 +61,11 @@ fn archives_in_a_folder_keep_their_own_records() {
 
 #[test]
 fn what_cannot_be_entered_is_named_and_still_hashed() {
-    let (secret, seven) = (fixture("zip-secret"), b"7z\xbc\xaf\x27\x1c".to_vec());
+    let (secret, rar) = (fixture("zip-secret"), b"Rar!\x1a\x07".to_vec());
     let split = include_bytes!("../images/fixtures/split.E01").to_vec();
-    let files = [("secret", secret), ("seven", seven), ("split", split)];
+    let files = [("secret", secret), ("rar", rar), ("split", split)];
     let ran = inside(&zip(files.clone()), "--nested").exits(2);
-    let ran = ran.mentions("a.txt: it is encrypted").mentions("seven: this is 7-Zip");
+    let ran = ran.mentions("a.txt: it is encrypted").mentions("rar: this is RAR");
     let found = digests(&ran.mentions("split: "));
     assert!(files.iter().all(|(name, content)| found[*name] == sha256(content)));
 }

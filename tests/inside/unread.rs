@@ -15,7 +15,7 @@ fn such_a_partition_is_named_and_the_others_are_read() {
         (8, &core_storage, "Core Storage"),
         (4096, b"\xfc\x4e\x2b\xa9\x01", "part of a Linux RAID"),
         (8192 + 1372, b"\x54\x19\x01", "UFS"),
-        (0, &b"070701".repeat(20), "cpio"),
+        (0, b"Rar!\x1a\x07", "RAR"),
     ] {
         let mut disk = fixture("gpt-4096");
         let partition = &mut disk[40 * 4096..48 * 4096];

@@ -13,7 +13,7 @@ use super::formats::{HEAD, ReadWith, TreeFormat, begins_container, format_of, is
 use super::limits::{
     Allowance, DEEPEST_NESTING, EXPANDS_TOO_FAR, LONGEST_PATH, MOST_REFUSALS, NESTED_TOO_DEEP,
 };
-use super::member::{DELETED_FOLDER, Member, MemberContent, MemberSink, component};
+use super::member::{DELETED_FOLDER, Member, MemberContent, MemberSink, OpenDecoder, component};
 use super::pipe::Pipe;
 use super::row::CatalogueRow;
 use super::spool::Spool;
@@ -463,7 +463,6 @@ impl MemberSink for MemberLister<'_> {
         }
     }
 
-    /// A nested stream is copied, or each of them would keep its decoder until the run ends.
     fn unpack(&mut self, packed: &Medium, with: Option<StreamCompression>) -> io::Result<Medium> {
         let (threads, pipe) = (self.options.threads(), self.pipe.clone());
         let pipe = pipe.filter(|_| !packed.is_seekable());
@@ -472,6 +471,11 @@ impl MemberSink for MemberLister<'_> {
             (Some(with), None) => with.parallel_decoder(packed, threads),
             (Some(with), Some((pipe, _))) => pipe.limit(with.parallel_decoder(packed, threads)),
         };
+        self.decode(packed, Box::new(open))
+    }
+
+    /// A nested stream is copied, or each of them would keep its decoder until the run ends.
+    fn decode(&mut self, packed: &Medium, open: OpenDecoder) -> io::Result<Medium> {
         let medium = match self.is_nested || self.depth > 1 {
             true => self.copy(open(packed))?,
             false => Unpacked::new(packed, open).into_medium(),

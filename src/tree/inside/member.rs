@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::io;
 use std::sync::Arc;
 
-use super::compression::StreamCompression;
+use super::compression::{Decoder, StreamCompression};
 use crate::source::kit::{ByteRun, ByteRuns};
 use crate::source::{Medium, Source};
 use crate::sys::{ExtendedAttributes, Kind};
@@ -176,7 +176,13 @@ pub trait MemberSink {
     /// as it is. The reader goes on with the medium returned, which may be a copy that can seek.
     /// It must add the members in their order there.
     fn unpack(&mut self, packed: &Medium, with: Option<StreamCompression>) -> io::Result<Medium>;
+
+    /// As [`unpack`](Self::unpack), for a stream that the reader decodes in its own way.
+    fn decode(&mut self, packed: &Medium, open: OpenDecoder) -> io::Result<Medium>;
 }
+
+/// Begins a pass over a packed medium.
+pub type OpenDecoder = Box<dyn Fn(&Medium) -> Decoder + Send + Sync>;
 
 /// One component of a path. What would make it several, or none, is spelt as in a URL.
 pub fn component(name: &[u8]) -> Cow<'_, [u8]> {

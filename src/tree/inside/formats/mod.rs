@@ -3,7 +3,10 @@
 
 mod allocation;
 mod apple;
+mod ar;
 mod btrfs;
+mod checked;
+mod cpio;
 mod ext;
 mod fat;
 mod iso;
@@ -13,6 +16,7 @@ mod partitions;
 mod recovery;
 mod remains;
 mod replay;
+mod seven_zip;
 mod tar;
 mod unix;
 mod unread;
@@ -73,6 +77,9 @@ pub const TREE_FORMATS: &[TreeFormat] = &[
     // These come first, since what they hold may have a magic number where a volume would.
     archive("tar", tar::is_in, Reader(tar::read)),
     archive("zip", zip::is_in, Reader(zip::read)),
+    archive("7-Zip", seven_zip::is_in, Reader(seven_zip::read)),
+    archive("ar", ar::is_in, Reader(ar::read)),
+    archive("cpio", cpio::is_in, Reader(cpio::read)),
     archive("a compressed image or archive", is_compressed_container, ReadWith::Unpacking),
 
     // Volumes that are not read.
@@ -125,13 +132,10 @@ pub const TREE_FORMATS: &[TreeFormat] = &[
     volume("UFS", unread::is_ufs, UNSUPPORTED),
 
     // Other archives.
-    archive("7-Zip", |head, _| has(head, 0, b"7z\xbc\xaf\x27\x1c"), UNSUPPORTED),
     archive("RAR", |head, _| has(head, 0, b"Rar!\x1a\x07"), UNSUPPORTED),
-    archive("cpio", unread::is_cpio, UNSUPPORTED),
     archive("a Windows cabinet", |head, _| has(head, 0, b"MSCF\0\0\0\0"), UNSUPPORTED),
     archive("WIM", |head, _| has(head, 0, b"MSWIM\0\0\0"), UNSUPPORTED),
     archive("xar", |head, _| has(head, 0, b"xar!\0"), UNSUPPORTED),
-    archive("an ar archive or Debian package", |head, _| has(head, 0, b"!<arch>\n"), UNSUPPORTED),
     archive("an RPM package", |head, _| has(head, 0, b"\xed\xab\xee\xdb"), UNSUPPORTED),
     archive("an Android backup", |head, _| has(head, 0, b"ANDROID BACKUP\n"), UNSUPPORTED),
     archive("an Android boot image", |head, _| has(head, 0, b"ANDROID!"), UNSUPPORTED),

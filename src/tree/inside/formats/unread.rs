@@ -31,15 +31,6 @@ pub fn is_ufs(head: &[u8], _: &Medium) -> bool {
     })
 }
 
-/// The forms whose headers are digits. A name that ends in a NUL follows, as it does in no text.
-pub fn is_cpio(head: &[u8], _: &Medium) -> bool {
-    let is_header = |digits: &[u8]| {
-        matches!(digits, [b'0', b'7', b'0', b'7', b'0', b'1' | b'2' | b'7', ..])
-            && digits.iter().all(u8::is_ascii_hexdigit)
-    };
-    head.get(..76).is_some_and(is_header) && head.contains(&0)
-}
-
 /// A label holds a list of names and values, of which the first is the version.
 pub fn is_zfs(head: &[u8], _: &Medium) -> bool {
     has(head, 16 << 10, b"\x01\x01\0\0") && has(head, (16 << 10) + 24, b"version\0")
