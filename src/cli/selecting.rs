@@ -1,12 +1,15 @@
 //! The options that choose files and reach inside them. Every command that walks takes them all.
 
+use std::io::IsTerminal;
 use std::path::PathBuf;
+use std::sync::OnceLock;
 use std::{fs, io};
 
 use super::tuning::Tuning;
 use crate::core::error::{Error, Result};
 use crate::jobs::root::Reach;
 use crate::source::image::ImageOptions;
+use crate::source::volume::Keys;
 use crate::tree::{Filter, InsideOptions, NameList, Selection};
 
 #[derive(Debug, clap::Args)]
@@ -51,6 +54,16 @@ pub struct Selecting {
     #[arg(long, hide_short_help = true)]
     deleted: bool,
 
+    /// Also take the files in the shadow copies of Windows volumes
+    #[arg(long, hide_short_help = true)]
+    snapshots: bool,
+
+    /// Unlock LUKS and BitLocker volumes with FILE: a password or recovery key on each line, or a binary key
+    ///
+    /// It may be repeated. Without it, a key is asked for on the terminal.
+    #[arg(long, value_name = "FILE", hide_short_help = true)]
+    pub key_file: Vec<PathBuf>,
+
     /// Let an image's backing files lie in DIR too
     #[arg(long, value_name = "DIR", hide_short_help = true)]
     pub allow_backing: Vec<PathBuf>,
@@ -58,12 +71,15 @@ pub struct Selecting {
     /// Enter folders
     #[arg(short = 'r', hide = true)]
     pub recursive: bool,
+
+    #[arg(skip)]
+    keys: OnceLock<Keys>,
 }
 
 impl Selecting {
-    /// `--nested` and `--deleted` imply `--inside`.
+    /// `--nested`, `--deleted` and `--snapshots` imply `--inside`.
     pub fn is_inside(&self) -> bool {
-        self.inside || self.nested || self.deleted
+        self.inside || self.nested || self.deleted || self.snapshots
     }
 
     /// For a command with several PATHs: those of `--files0-from`, and then the `typed` ones.
@@ -82,6 +98,20 @@ impl Selecting {
         self.paths(&self.only)
     }
 
+    /// They are read once, since a key file may be a pipe.
+    fn keys(&self) -> Result<Keys> {
+        if let Some(keys) = self.keys.get() {
+            return Ok(keys.clone());
+        }
+        let is_attended = io::stdin().is_terminal() && io::stderr().is_terminal();
+        let keys = match self.key_file.is_empty() && is_attended {
+            true => Keys::asking(|question| rpassword::prompt_password(question).ok()),
+            false => Keys::default(),
+        };
+        self.key_file.iter().try_for_each(|file| keys.add_file(file).map_err(Error::at(file)))?;
+        Ok(self.keys.get_or_init(|| keys).clone())
+    }
+
     pub fn reach(&self, tuning: &Tuning) -> Result<Reach> {
         let Self { follow: follow_links, one_file_system, gitignore, nested, deleted, .. } = *self;
         let allow_backing = self.allow_backing.iter().map(|folder| {
@@ -90,8 +120,14 @@ impl Selecting {
             real.is_dir().then_some(real).ok_or_else(problem)
         });
         let allow_backing = allow_backing.collect::<Result<_>>()?;
-        let image = ImageOptions { read: tuning.read_options(), allow_backing };
-        let inside = InsideOptions { nested, deleted, image, ..InsideOptions::default() };
+        let image = ImageOptions { read: tuning.read_options(), allow_backing, keys: self.keys()? };
+        let inside = InsideOptions {
+            nested,
+            deleted,
+            snapshots: self.snapshots,
+            image,
+            ..InsideOptions::default()
+        };
         Ok(Reach { follow_links, one_file_system, gitignore, inside })
     }
 

@@ -14,6 +14,7 @@ use super::sink::{Sink, SinkSlot};
 use super::stored::StoredGroup;
 use super::task::{FailureFlag, InputTask, PendingResult, TASKS_PER_JOB, ThreadMessage};
 use super::threads::RunThreads;
+use super::twins::{Twin, Twins};
 use super::window::{COST_OF_A_CONTAINER, ReorderWindow};
 use crate::core::error::Result;
 use crate::source::{Origin, StoredFile};
@@ -64,6 +65,7 @@ pub struct Dispatcher<'a, T, C> {
     tasks: Vec<InputTask>,
     stored: StoredGroup,
     ahead: ReadAhead,
+    twins: Twins,
     /// How many tasks have been handed out and have no result yet.
     unanswered: usize,
     /// Started when first needed.
@@ -75,7 +77,18 @@ impl<'a, T, C: Consumer<T>> Dispatcher<'a, T, C> {
         let window = ReorderWindow::new(plan, consumer, engine);
         let (tasks, failure) = (Vec::with_capacity(TASKS_PER_JOB), FailureFlag::default());
         let (stored, ahead) = (StoredGroup::default(), ReadAhead::default());
-        Self { engine, plan, failure, window, tasks, stored, ahead, unanswered: 0, threads: None }
+        Self {
+            engine,
+            plan,
+            failure,
+            window,
+            tasks,
+            stored,
+            ahead,
+            twins: Twins::default(),
+            unanswered: 0,
+            threads: None,
+        }
     }
 
     /// Fails if the run was cancelled, or if some result will never come.
@@ -134,7 +147,19 @@ impl<'a, T, C: Consumer<T>> Dispatcher<'a, T, C> {
                 self.window.deliver()
             }
             (Some(file), None) => {
-                self.stored.add(file.place(), InputTask::new(pending, origin));
+                let key = file.content_key().filter(|_| may_be_known);
+                match key.and_then(|key| self.twins.of(key, pending.index)) {
+                    None => self.stored.add(file.place(), InputTask::new(pending, origin)),
+                    Some(&Twin::Waiting(first)) => self.stored.share_result(first, pending),
+                    Some(Twin::Hashed(digests)) => {
+                        self.window.add_result(pending.hashed(
+                            file.size(),
+                            digests.clone(),
+                            None,
+                        ))?;
+                        return self.window.deliver();
+                    }
+                }
                 Ok(())
             }
             (None, _) => self.push(InputTask::new(pending, origin)),
@@ -281,6 +306,7 @@ impl<'a, T, C: Consumer<T>> Dispatcher<'a, T, C> {
                 self.unanswered -= results.len();
                 for result in results {
                     self.ahead.release(result.pending.index);
+                    self.twins.note(&result);
                     let copies = self.stored.copies_of(&result);
                     copies.into_iter().try_for_each(|copy| self.window.add_result(copy))?;
                     self.window.add_result(result)?;

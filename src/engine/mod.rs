@@ -27,6 +27,7 @@ mod task;
 #[cfg(test)]
 mod tests;
 mod threads;
+mod twins;
 mod walked;
 mod window;
 mod worker;

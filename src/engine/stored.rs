@@ -50,6 +50,11 @@ impl StoredGroup {
         self.tasks.push((place, task));
     }
 
+    /// Has `pending` take the result of the input at `index`, which has none yet.
+    pub fn share_result(&mut self, index: InputIndex, pending: PendingResult) {
+        self.other_names.entry(index).or_default().push(pending);
+    }
+
     /// Empties the group, and gives its tasks in order. Results can be shared only if they have
     /// no pieces.
     pub fn take_sorted(&mut self, may_share: bool) -> Vec<(StoredPlace, InputTask)> {
@@ -63,7 +68,7 @@ impl StoredGroup {
                 && place.offset.is_some()
                 && !task.pending.sink.is_some();
             if let Some((_, index)) = first.filter(|first| is_shared && first.0 == place) {
-                self.other_names.entry(index).or_default().push(task.pending);
+                self.share_result(index, task.pending);
                 return None;
             }
             first = Some((place, task.pending.index));

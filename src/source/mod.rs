@@ -13,6 +13,7 @@ mod peeked;
 mod read;
 mod stored;
 mod stream;
+pub mod volume;
 
 pub use cached::{CacheWatch, cache_notice};
 pub use direct::DirectPool;
@@ -22,4 +23,4 @@ pub use open::{OpenFile, PathOpener};
 pub use origin::{Opener, Origin};
 pub use peeked::Peeked;
 pub use read::{Opened, ReadOptions, Source, ended_early, fill};
-pub use stored::{StoredFile, StoredPlace, exactly};
+pub use stored::{ContentKey, StoredFile, StoredPlace, exactly};

@@ -16,6 +16,11 @@ pub trait StoredFile: Send + Sync {
     /// Its bytes, which are as many as its size or else fail.
     fn open(&self) -> io::Result<Box<dyn Source>>;
 
+    /// Files with equal keys are made of the very same stored bytes.
+    fn content_key(&self) -> Option<ContentKey> {
+        None
+    }
+
     /// All its bytes, if its medium can [share](Source::share) them.
     fn share(&self) -> io::Result<Option<Arc<dyn Source>>> {
         Ok(None)
@@ -25,6 +30,12 @@ pub trait StoredFile: Send + Sync {
     fn digests(&self, _algorithms: &Algorithms) -> Option<io::Result<Digests>> {
         None
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ContentKey {
+    pub volume: u64,
+    pub places: [u8; 32],
 }
 
 /// Where a file lies. Files are read in this order.

@@ -8,8 +8,9 @@ use super::inside::{compressed_disk, evidence_entries};
 use super::interface::Entries;
 use super::segment_sets::SegmentSets;
 use super::selection::{ImageUse, Selection};
-use crate::source::Origin;
-use crate::source::image::{self, DiskOrFiles};
+use crate::core::names;
+use crate::source::image::{self, DiskOrFiles, ImageOptions};
+use crate::source::{Medium, Origin, volume};
 use crate::sys::Kind;
 
 /// The name of the image at `entry`, and what stands in its place: a disk, or the files of logical
@@ -35,6 +36,12 @@ pub(super) fn open(
         }
         content => Ok(content),
     });
+    let unlocks =
+        selection.images == ImageUse::Contents && !selection.image_options.keys.is_empty();
+    let opened = match unlocks {
+        true => opened.and_then(|content| unlocked(content, &entry, &selection.image_options)),
+        false => opened,
+    };
     let disk = match opened {
         Ok(DiskOrFiles::Files(evidence)) => {
             let files = evidence_entries(Name::root(&name.path), *evidence);
@@ -52,6 +59,34 @@ pub(super) fn open(
     Some((name.clone(), Box::new(once(disk.map_err(|error| Failure::new(name, error))))))
 }
 
+/// The plain bytes of a disk that is one encrypted volume. With keys given, no other will do: the
+/// digest of its encrypted partitions would pass for that of their content.
+fn unlocked(
+    content: DiskOrFiles,
+    entry: &Entry,
+    options: &ImageOptions,
+) -> io::Result<DiskOrFiles> {
+    let (source, unacquired) = match content {
+        DiskOrFiles::Raw => (entry.origin().open(options.read)?.source, Vec::new()),
+        DiskOrFiles::Disk { open, unacquired, .. } => (open()?.into(), unacquired),
+        files @ DiskOrFiles::Files(_) => return Ok(files),
+    };
+    let size = source.size().filter(|_| source.is_seekable());
+    let size =
+        size.ok_or_else(|| io::Error::other("--key-file cannot unlock a stream; unpack it first"))?;
+    let medium = Medium::new(source, size);
+    if !volume::is_encrypted(&medium.up_to(0, 512)?) {
+        return Err(io::Error::other(NOT_ENCRYPTED));
+    }
+    let plain = volume::unlock(&medium, &options.keys, &names::shown(&*entry.name.path))?;
+    Ok(DiskOrFiles::Disk {
+        size: Some(plain.len()),
+        open: Box::new(|| Ok(Box::new(plain))),
+        unacquired,
+    })
+}
+
+const NOT_ENCRYPTED: &str = "it is not a LUKS or BitLocker volume; leave out --key-file, or reach its partitions with --inside";
 const HOLDS_A_DISK: &str = "this image holds a disk; --inside reads the files on it";
 
 fn is_ewf(entry: &Entry) -> bool {

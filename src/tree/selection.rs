@@ -102,6 +102,8 @@ pub struct InsideOptions {
     pub nested: bool,
     /// Also take the deleted files that a file system still describes.
     pub deleted: bool,
+    /// Also take the files in shadow copies.
+    pub snapshots: bool,
     /// Also read the times that a format keeps apart from its list of files.
     pub times: bool,
     /// Keep each member's extended attributes, which costs reads and memory.

@@ -12,6 +12,7 @@ mod ext;
 mod fat;
 mod iso;
 mod journals;
+mod layers;
 mod limits;
 mod machines;
 mod manifests;

@@ -39,6 +39,9 @@ pub fn selection(
     if !selecting.allow_backing.is_empty() && !flags.image && !selecting.is_inside() {
         return Err(EarlyExit::BadValue("--allow-backing needs --image or --inside".into()));
     }
+    if !selecting.key_file.is_empty() && !flags.image && !selecting.is_inside() {
+        return Err(EarlyExit::BadValue("--key-file needs --image or --inside".into()));
+    }
     let selection =
         selecting.selection(&selecting.only, &flags.paths, &flags.tuning).map_err(|error| {
             match error {
@@ -81,6 +84,8 @@ pub fn share_settings(
         (inside.is_some(), "inside"),
         (inside.is_some_and(|it| it.nested), "nested"),
         (inside.is_some_and(|it| it.deleted), "deleted"),
+        (inside.is_some_and(|it| it.snapshots), "snapshots"),
+        (!flags.selecting.key_file.is_empty(), "unlocked"),
         (selection.one_file_system, "one-file-system"),
         (selection.gitignore, "gitignore"),
         (flags.selecting.recursive, "recursive"),

@@ -12,6 +12,7 @@ use super::handle::Handle;
 use crate::core::atomic::folder_of;
 use crate::core::names;
 use crate::source::kit::refused;
+use crate::source::volume::Keys;
 use crate::source::{Medium, ReadOptions};
 
 /// How to open an image or an archive. As a [`Place`], it stands for the system's own files.
@@ -20,6 +21,7 @@ pub struct ImageOptions {
     pub read: ReadOptions,
     /// Real paths of folders in which backing files may lie, besides the image's own.
     pub allow_backing: Vec<PathBuf>,
+    pub keys: Keys,
 }
 
 /// The files around an image: the system's, or those of the archive or volume that holds it.

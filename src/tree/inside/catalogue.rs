@@ -8,6 +8,7 @@ use foldhash::HashMap;
 use super::limits::Allowance;
 use super::member::MemberContent;
 use super::row::{CatalogueRow, PackedMetadata};
+use super::shadowed::Shadowed;
 use crate::core::names;
 use crate::source::Medium;
 use crate::sys::ExtendedAttributes;
@@ -21,6 +22,8 @@ pub struct Catalogue {
     paths: Vec<u8>,
     pub rows: Vec<CatalogueRow>,
     pub media: Vec<Medium>,
+    /// By their numbers among the media.
+    pub shadowed: HashMap<u32, Shadowed>,
     pub remarks: Vec<(Name, String)>,
     /// Whether the rows were given their extended attributes.
     pub has_attributes: bool,
@@ -44,6 +47,7 @@ impl Catalogue {
             paths: Vec::new(),
             rows: Vec::new(),
             media,
+            shadowed: HashMap::default(),
             remarks: Vec::new(),
             has_attributes,
             early: EarlyDigests::default(),
@@ -89,6 +93,7 @@ impl Catalogue {
         self.paths.truncate(paths);
         self.rows.truncate(rows);
         self.media.truncate(media);
+        self.shadowed.retain(|&medium, _| (medium as usize) < media);
         self.remarks.truncate(remarks);
     }
 

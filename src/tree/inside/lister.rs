@@ -9,19 +9,25 @@ use super::catalogue::Catalogue;
 use super::compression::{Decoder, StreamCompression, Unpacked, explain};
 use super::disk_images::{self, Candidate};
 use super::evidence;
-use super::formats::{HEAD, ReadWith, TreeFormat, begins_container, format_of, is_known, rivals};
+use super::formats::{
+    HEAD, ReadWith, Role, TreeFormat, begins_container, format_of, is_known, layers, rivals,
+};
 use super::limits::{
     Allowance, DEEPEST_NESTING, EXPANDS_TOO_FAR, LONGEST_PATH, MOST_REFUSALS, NESTED_TOO_DEEP,
 };
 use super::member::{DELETED_FOLDER, Member, MemberContent, MemberSink, OpenDecoder, component};
 use super::pipe::Pipe;
 use super::row::CatalogueRow;
+use super::shadowed::{SNAPSHOTS_FOLDER, Shadowed};
 use super::spool::Spool;
 use super::streamed::StreamedMember;
 use crate::core::error::describe;
 use crate::core::names;
+use crate::core::text::Utc;
 use crate::source::image::{self, DiskOrFiles};
-use crate::source::kit::damaged;
+use crate::source::kit::{damaged, filetime, refused};
+use crate::source::volume::lvm::{self, PhysicalVolume};
+use crate::source::volume::{self, raid, shadow};
 use crate::source::{Decoded, Medium, Source, SourceReader, exactly};
 use crate::sys::ExtendedAttributes;
 use crate::tree::entry::{Deletion, Name};
@@ -39,6 +45,8 @@ pub struct MemberLister<'a> {
     allowance: Allowance,
     spool: Spool,
     images: Vec<Candidate>,
+    /// Those of the disk in hand, each with its folder.
+    physical_volumes: Vec<(Vec<u8>, PhysicalVolume)>,
     /// Each is kept once, as most files share theirs with many others.
     attribute_sets: HashSet<Arc<ExtendedAttributes>>,
     submit: Option<&'a mut Submit<'a>>,
@@ -78,6 +86,7 @@ impl<'a> MemberLister<'a> {
                 allowance: Allowance::for_container(size),
                 spool: Spool::default(),
                 images: Vec::new(),
+                physical_volumes: Vec::new(),
                 attribute_sets: HashSet::default(),
                 submit: submit.map(|it| it as _),
                 pipe: None,
@@ -87,7 +96,7 @@ impl<'a> MemberLister<'a> {
                 is_nested: false,
                 refusals: 0,
             };
-            fill(&mut lister)?;
+            lister.with_volume_groups(|it| fill(it))?;
             lister.allowance.spend(0, 0).map(|()| lister.catalogue)
         });
         let (mut listed, mut early) = (None, EarlyDigests::default());
@@ -147,6 +156,9 @@ impl<'a> MemberLister<'a> {
                     return Err(io::Error::other(format!("this is {}, {why}", format.name)));
                 }
             };
+            if format.role == Role::Volume && medium.is_seekable() {
+                raid::require_no_stripe(&medium)?;
+            }
             for rival in rivals(format, &medium)? {
                 let text =
                     format!("it was read as {}, but also has the marks of {rival}", format.name);
@@ -357,6 +369,27 @@ impl<'a> MemberLister<'a> {
         listed
     }
 
+    /// Has `list` list a disk, and then lists the logical volumes that its physical ones make up.
+    fn with_volume_groups(
+        &mut self,
+        list: impl FnOnce(&mut Self) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let outer = std::mem::take(&mut self.physical_volumes);
+        let listed = list(self);
+        let found = std::mem::replace(&mut self.physical_volumes, outer);
+        listed.and_then(|()| if found.is_empty() { Ok(()) } else { self.list_groups(found) })
+    }
+
+    /// A group is listed in the folder of its first physical volume.
+    fn list_groups(&mut self, found: Vec<(Vec<u8>, PhysicalVolume)>) -> io::Result<()> {
+        let (folders, physical): (Vec<_>, Vec<_>) = found.into_iter().unzip();
+        lvm::groups(&physical).into_iter().try_for_each(|(first, group)| {
+            self.within(folders[first].clone(), |lister| {
+                lister.with_volume_groups(|lister| layers::list_group(group?, lister))
+            })
+        })
+    }
+
     /// The file itself is sound, so a hard link to it must not find this row.
     fn fail_to_enter(&mut self, path: &[u8], error: &io::Error) -> io::Result<()> {
         self.fail_at(path, NO_MEDIUM, &format!("cannot look inside: {}", describe(error)))
@@ -370,7 +403,7 @@ impl<'a> MemberLister<'a> {
         list: impl FnOnce(&mut Self) -> io::Result<()>,
     ) -> io::Result<()> {
         if self.is_nested {
-            return list(self);
+            return self.with_volume_groups(list);
         } else if self.refusals == MOST_REFUSALS {
             return Err(io::Error::other(format!("{MOST_REFUSALS} others here passed a limit")));
         }
@@ -378,7 +411,7 @@ impl<'a> MemberLister<'a> {
             (self.allowance.for_nested(size), self.catalogue.mark(), self.spool.len());
         let outer = std::mem::replace(&mut self.allowance, given);
         self.is_nested = true;
-        let listed = list(self);
+        let listed = self.with_volume_groups(list);
         self.is_nested = false;
         let left = std::mem::replace(&mut self.allowance, outer);
         let Some(refusal) = left.refusal else {
@@ -454,9 +487,68 @@ impl MemberSink for MemberLister<'_> {
         is_known(medium)
     }
 
+    fn unlock(&mut self, medium: &Medium) -> io::Result<Medium> {
+        let name = names::shown(&*self.catalogue.name(&self.folder).path).into_owned();
+        volume::unlock(medium, &self.options.image.keys, &name)
+            .inspect(|_| self.spool.is_secret = true)
+    }
+
+    fn physical_volume(&mut self, volume: PhysicalVolume) -> io::Result<()> {
+        if self.physical_volumes.len() == lvm::MOST_PHYSICAL_VOLUMES {
+            return Err(refused("the disk has too many physical volumes"));
+        }
+        self.allowance.spend(0, volume.text.as_ref().map_or(0, String::len))?;
+        self.physical_volumes.push((self.folder.clone(), volume));
+        Ok(())
+    }
+
+    fn shadow_copies(&mut self, medium: &Medium) -> io::Result<()> {
+        // A shadow copy still has the tables of those that were older.
+        if self.catalogue.shadowed.contains_key(&self.medium)
+            || shadow::count(medium).is_ok_and(|it| it == 0)
+        {
+            return Ok(());
+        } else if !self.options.snapshots {
+            return self.remark(b"", "its shadow copies were not read; add --snapshots");
+        }
+        let copies = match shadow::copies(medium) {
+            Ok(copies) => copies,
+            Err(error) => return self.fail(SNAPSHOTS_FOLDER.as_bytes(), error),
+        };
+        let own = Shadowed::volume();
+        for (copy, number) in copies.into_iter().zip(1..) {
+            let path = format!("{SNAPSHOTS_FOLDER}/{number}").into_bytes();
+            let copy = match copy {
+                Ok(copy) => copy,
+                Err(error) => {
+                    self.fail(&path, error)?;
+                    continue;
+                }
+            };
+            if let Some(made) = filetime(copy.created) {
+                self.remark(
+                    &path,
+                    &format!("this shadow copy was made at {}", Utc::at(made.seconds)),
+                )?;
+            }
+            let (medium, number) = (copy.medium(), self.catalogue.media.len() as u32);
+            self.catalogue.shadowed.insert(number, own.copy(copy));
+            self.volume(&path, medium)?;
+            // With no file system it was given no number, and the next medium will have this one.
+            if self.catalogue.media.len() == number as usize {
+                self.catalogue.shadowed.remove(&number);
+            }
+        }
+        self.catalogue.shadowed.insert(self.medium, own);
+        Ok(())
+    }
+
     fn volume(&mut self, path: &[u8], medium: Medium) -> io::Result<()> {
         match format_of(&medium) {
             Ok(Some(format)) => self.list(self.full_path(&[path]), medium, format),
+            Ok(None) if layers::is_swap(&medium) => {
+                self.remark(path, "it is swap space, which holds no files")
+            }
             Ok(None) => self
                 .fail(path, io::Error::other("its file system is unknown, encrypted or damaged")),
             Err(error) => self.fail(path, error),

@@ -14,6 +14,7 @@ mod member;
 mod open;
 mod pipe;
 mod row;
+mod shadowed;
 mod spool;
 mod streamed;
 #[cfg(any(test, fuzzing))]

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use crate::core::error::describe;
 use crate::core::names;
+use crate::source::volume::TemporaryKey;
 use crate::source::{Medium, Source, fill};
 use crate::sys;
 
@@ -17,6 +18,8 @@ static ZEROS: [u8; CHUNK] = [0; CHUNK];
 pub struct Spool {
     file: Option<Arc<SpoolFile>>,
     length: u64,
+    /// Set once a volume has been unlocked. From then on, each copy is encrypted.
+    pub is_secret: bool,
 }
 
 struct SpoolFile(File);
@@ -24,7 +27,16 @@ struct SpoolFile(File);
 impl Spool {
     /// Copies `bytes` to their end, and leaves holes for their zeros. Fails if it cannot write. The
     /// inner error is that of `bytes`, and what came before it is still kept.
-    pub fn keep(&mut self, mut bytes: impl Read) -> io::Result<(Medium, io::Result<()>)> {
+    pub fn keep(&mut self, bytes: impl Read) -> io::Result<(Medium, io::Result<()>)> {
+        if !self.is_secret {
+            return self.write(bytes);
+        }
+        let key = TemporaryKey::random()?;
+        let (stored, read) = self.write(key.encrypting(bytes))?;
+        Ok((key.decrypting(stored), read))
+    }
+
+    fn write(&mut self, mut bytes: impl Read) -> io::Result<(Medium, io::Result<()>)> {
         let unwritten = |error| {
             let folder = names::shown(&std::env::temp_dir()).into_owned();
             let advice = "set TMPDIR to a folder with room for it";
@@ -78,5 +90,21 @@ impl Source for SpoolFile {
 
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
         fill(buffer, |done, rest| sys::read_at(&self.0, offset + done, rest))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_secret_copy_reads_back_and_is_not_in_its_file() {
+        let text = b"a secret ".repeat(20_000);
+        let mut spool = Spool { is_secret: true, ..Spool::default() };
+        let copies = [(); 2].map(|()| spool.keep(&text[..]).unwrap().0);
+        assert!(copies.iter().all(|copy| copy.bytes(70_001, 999).unwrap() == text[70_001..71_000]));
+        let stored = Medium::new(spool.file.unwrap(), spool.length).bytes(0, spool.length).unwrap();
+        assert_eq!(memchr::memmem::find(&stored, b"secret"), None);
+        assert!(stored[..text.len()] != stored[text.len()..]);
     }
 }

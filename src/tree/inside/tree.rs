@@ -9,7 +9,7 @@ use super::member::MemberContent;
 use super::row::CatalogueRow;
 use crate::core::names;
 use crate::core::record::{Algorithms, Digests};
-use crate::source::{Medium, Origin, Source, StoredFile, StoredPlace, exactly};
+use crate::source::{ContentKey, Medium, Origin, Source, StoredFile, StoredPlace, exactly};
 use crate::sys::{ExtendedAttributes, Kind, Stat};
 use crate::tree::entry::{Entry, Failure, Name, StoredEntry, StoredMetadata};
 use crate::tree::folder::identity_of;
@@ -199,6 +199,10 @@ impl StoredFile for CatalogueFile {
             offset: self.row().content.as_ref().ok().and_then(MemberContent::position),
             is_in_turn: !self.medium().is_seekable(),
         }
+    }
+
+    fn content_key(&self) -> Option<ContentKey> {
+        self.catalogue.shadowed.get(&self.row().medium)?.key(self.row().content.as_ref().ok()?)
     }
 
     fn open(&self) -> io::Result<Box<dyn Source>> {

@@ -10,6 +10,7 @@ mod cpio;
 mod ext;
 mod fat;
 mod iso;
+pub mod layers;
 mod nodes;
 mod ntfs;
 mod partitions;
@@ -31,6 +32,7 @@ pub use self::remains::require_start;
 use super::compression::StreamCompression;
 use super::member::MemberSink;
 use crate::source::kit::has;
+use crate::source::volume::{bitlocker, luks, lvm, raid};
 use crate::source::{Medium, image};
 
 /// A format is recognised by this many bytes at the start of its medium, or as many as there are.
@@ -68,7 +70,6 @@ pub enum ReadWith {
 const FAT: &str = "FAT";
 
 const UNSUPPORTED: ReadWith = ReadWith::Nothing("which deepsum does not read; mount or unpack it");
-const ENCRYPTED: ReadWith = ReadWith::Nothing("which is encrypted; unlock it with its own tools");
 
 /// The first that fits wins, unless a partition table has taken the place of a volume. File systems
 /// precede the tables, since a boot sector ends as an MBR does, and a hybrid CD has both.
@@ -82,13 +83,15 @@ pub const TREE_FORMATS: &[TreeFormat] = &[
     archive("cpio", cpio::is_in, Reader(cpio::read)),
     archive("a compressed image or archive", is_compressed_container, ReadWith::Unpacking),
 
+    // Layers beneath a file system.
+    volume("part of a Linux RAID", |head, _| raid::is_in(head), Reader(layers::read_mirror)),
+    volume("BitLocker", |head, _| bitlocker::is_in(head), Reader(layers::read_encrypted)),
+    volume("LUKS", |head, _| luks::is_in(head), Reader(layers::read_encrypted)),
+    volume("LVM", |head, _| lvm::is_in(head), Reader(layers::read_physical_volume)),
+
     // Volumes that are not read.
-    volume("BitLocker", unread::is_bitlocker, ENCRYPTED),
-    volume("LUKS", |head, _| has(head, 0, b"LUKS\xba\xbe"), ENCRYPTED),
     volume("ReFS", |head, _| has(head, 3, b"ReFS\0\0\0\0"), UNSUPPORTED),
-    volume("LVM", |head, _| has(head, 512, b"LABELONE"), UNSUPPORTED),
     volume("Core Storage or FileVault 2", unread::is_core_storage, UNSUPPORTED),
-    volume("part of a Linux RAID", unread::is_linux_raid, UNSUPPORTED),
     volume("SquashFS", |head, _| has(head, 0, b"hsqs"), UNSUPPORTED),
     volume("F2FS", |head, _| has(head, 1024, b"\x10\x20\xf5\xf2"), UNSUPPORTED),
     volume("EROFS", |head, _| has(head, 1024, b"\xe2\xe1\xf5\xe0"), UNSUPPORTED),

@@ -3,23 +3,8 @@
 use crate::source::Medium;
 use crate::source::kit::{Le, has};
 
-/// A removable drive begins as a FAT volume, which holds only a program that unlocks it. The two
-/// GUIDs are for encryption of all the space and of the used space.
-pub fn is_bitlocker(head: &[u8], _: &Medium) -> bool {
-    const GUIDS: [&[u8]; 2] = [
-        b"\x3b\xd6\x67\x49\x29\x2e\xd8\x4a\x83\x99\xf6\xa3\x39\xe3\xd0\x01",
-        b"\x3b\x4d\xa8\x92\x80\xdd\x0e\x4d\x9e\x4e\xb1\xe3\x28\x4e\xae\xd8",
-    ];
-    has(head, 3, b"-FVE-FS-") || GUIDS.iter().any(|guid| has(head, 424, guid))
-}
-
 pub fn is_core_storage(head: &[u8], _: &Medium) -> bool {
     has(head, 8, b"\x01\0") && has(head, 88, b"CS\x01\0")
-}
-
-/// Superblocks of versions 1.1 and 1.2. Earlier ones lie at the end, after the volume itself.
-pub fn is_linux_raid(head: &[u8], _: &Medium) -> bool {
-    [0, 4096].into_iter().any(|at| has(head, at, b"\xfc\x4e\x2b\xa9\x01\0\0\0"))
 }
 
 /// Versions 1 and 2, in either byte order.

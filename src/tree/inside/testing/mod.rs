@@ -43,6 +43,11 @@ const READERS: &[(&str, &[&str])] = &[
     ("vmdk", &["vmdk-"]),
     ("vdi", &["vdi-"]),
     ("qcow2", &["qcow2-"]),
+    ("luks", &["luks", "stack"]),
+    ("bitlocker", &["bitlocker"]),
+    ("lvm", &["lvm"]),
+    ("raid", &["raid"]),
+    ("shadow", &["shadow"]),
     ("nested", &["image-holder"]),
 ];
 
@@ -81,10 +86,12 @@ impl FixtureSet {
         let [waives, deleted, nested, attributes] =
             [0, 2, 4, 6].map(|bits| switches >> bits & 3 != 3);
         checksum::IS_WAIVED.set(waives);
-        let has_read = list_and_read(
-            medium,
-            &InsideOptions { nested, deleted, attributes, ..Default::default() },
-        );
+        let mut options =
+            InsideOptions { nested, deleted, attributes, snapshots: true, ..Default::default() };
+        options.image.keys.add("pässword".as_bytes());
+        // Enough for the fixtures, and too little for an edited header to take long.
+        options.image.keys.most_work = 1 << 12;
+        let has_read = list_and_read(medium, &options);
         checksum::IS_WAIVED.set(false);
         has_read
     }

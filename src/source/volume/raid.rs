@@ -1,0 +1,81 @@
+//! A member of a Linux RAID (md). One of a mirror holds the whole volume.
+
+use std::io;
+
+use crate::source::Medium;
+use crate::source::kit::{Le, checksum, damaged, has, refused, require};
+
+/// With the major version, which is 1.
+const MAGIC: &[u8] = b"\xfc\x4e\x2b\xa9\x01\0\0\0";
+const SECTOR: u64 = 512;
+const SUPERBLOCK: u64 = 4096;
+const ROLES_AT: usize = 256;
+/// From this role on, a member is a journal, faulty or a spare.
+const FIRST_IDLE_ROLE: u16 = 0xff00;
+/// The member is being rebuilt, or the array is changing its shape.
+const UNFINISHED: u32 = 2 | 4;
+
+/// The superblock of version 1.1 or 1.2, near the start.
+fn at_start(head: &[u8]) -> Option<u64> {
+    [0, SUPERBLOCK].into_iter().find(|&at| has(head, at as usize, MAGIC))
+}
+
+pub fn is_in(head: &[u8]) -> bool {
+    at_start(head).is_some()
+}
+
+/// The volume, of which this member has a whole copy.
+pub fn mirrored(medium: &Medium) -> io::Result<Medium> {
+    let at = at_start(&medium.up_to(0, 2 * SUPERBLOCK as usize)?).unwrap_or(0);
+    let block = medium.bytes(at, SUPERBLOCK)?;
+    let fields = Le(&block);
+    let used = block.get(..ROLES_AT + 2 * fields.u16(220) as usize);
+    let used = used.filter(|used| checksum::agrees(sum(used), fields.u32(216)));
+    let used = used.ok_or_else(|| damaged("its superblock is damaged"))?;
+    require_mirror(fields.u32(72))?;
+    let role = used[ROLES_AT..].chunks(2).nth(fields.u32(160) as usize).map(|it| Le(it).u16(0));
+    if role.is_none_or(|role| role >= FIRST_IDLE_ROLE) || fields.u32(8) & UNFINISHED != 0 {
+        return Err(refused(
+            "this member is a spare, is faulty or was being rebuilt; read another",
+        ));
+    }
+    let [offset, size] = [128, 80].map(|at| fields.u64(at).saturating_mul(SECTOR));
+    require(offset > at, "its superblock is damaged")?;
+    // A volume that is cut short is named so by its own reader.
+    Ok(medium.part(offset, size))
+}
+
+/// Versions 0.90 and 1.0 lie at the end, so a mirror's volume begins where the member does, and
+/// needs no help. The first member of a stripe begins as its volume too, and must not pass for it.
+pub fn require_no_stripe(medium: &Medium) -> io::Result<()> {
+    let before_end = |unit: u64, back| (medium.len() / unit * unit).checked_sub(back);
+    let read = |at: Option<u64>| at.and_then(|at| Some((at, medium.bytes(at, 256).ok()?)));
+    if let Some((at, block)) = read(before_end(SUPERBLOCK, 2 * SUPERBLOCK))
+        && has(&block, 0, MAGIC)
+        && Le(&block).u64(144) == at / SECTOR
+    {
+        return require_mirror(Le(&block).u32(72));
+    }
+    match read(before_end(64 << 10, 64 << 10)) {
+        Some((_, block)) if has(&block, 0, b"\xfc\x4e\x2b\xa9\0\0\0\0\x5a\0\0\0") => {
+            require_mirror(Le(&block).u32(28))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn require_mirror(level: u32) -> io::Result<()> {
+    match level as i32 {
+        1 => Ok(()),
+        level => Err(refused(format!(
+            "this is one member of a RAID of level {level}; assemble it with mdadm"
+        ))),
+    }
+}
+
+/// The sum of its words but the checksum's own, with the carries added.
+fn sum(superblock: &[u8]) -> u32 {
+    let word = |bytes: &[u8]| bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
+    let sum = superblock.chunks(4).map(word).sum::<u64>() - Le(superblock).wide32(216);
+    ((sum & 0xffff_ffff) + (sum >> 32)) as u32
+}

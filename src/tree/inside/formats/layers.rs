@@ -1,0 +1,45 @@
+//! Lists what lies beneath encryption, a mirror or a volume manager.
+
+use std::io;
+
+use crate::source::Medium;
+use crate::source::kit::has;
+use crate::source::volume::lvm::{Group, PhysicalVolume};
+use crate::source::volume::raid;
+use crate::tree::inside::formats::recovery::LARGEST_PADDING;
+use crate::tree::inside::member::{MemberSink, component};
+
+pub fn read_encrypted(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
+    let plain = sink.unlock(medium)?;
+    sink.volume(b"", plain)
+}
+
+pub fn read_mirror(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
+    let volume = raid::mirrored(medium)?;
+    sink.remark(b"", "it is one member of a RAID 1, and was read without the others")?;
+    sink.volume(b"", volume)
+}
+
+pub fn read_physical_volume(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
+    PhysicalVolume::read(medium).and_then(|volume| sink.physical_volume(volume))
+}
+
+/// Lists each logical volume as a folder of its own name.
+pub fn list_group(group: Group, sink: &mut dyn MemberSink) -> io::Result<()> {
+    // The space of a volume that is not read has been named with it.
+    if group.free > LARGEST_PADDING && group.volumes.iter().all(|(_, volume)| volume.is_ok()) {
+        let text = format!("{} bytes are in no logical volume, and were not read", group.free);
+        sink.remark(b"", &text)?;
+    }
+    group.volumes.into_iter().try_for_each(|(name, volume)| match volume {
+        Ok(volume) => sink.volume(&component(name.as_bytes()), volume),
+        Err(error) => sink.fail(&component(name.as_bytes()), error),
+    })
+}
+
+/// Outside a partition table, only its signature tells. That ends the first page, of any size.
+pub fn is_swap(medium: &Medium) -> bool {
+    let head = medium.up_to(0, 64 << 10).unwrap_or_default();
+    let signatures = [&b"SWAPSPACE2"[..], b"S1SUSPEND\0"];
+    (12..=16).any(|bits| signatures.iter().any(|it| has(&head, (1 << bits) - 10, it)))
+}
