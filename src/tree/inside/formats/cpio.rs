@@ -44,48 +44,35 @@ impl Header {
             let field = rest.split_off(..width).filter(|it| it.iter().all(u8::is_ascii_hexdigit));
             u64::from_str_radix(str::from_utf8(field?).ok()?, radix).ok()
         };
+        // The fields are read in the order in which they stand here. The numbers of a special
+        // file's device precede the size of the name or the time, and are passed over.
         let header = match bytes {
-            [b'0', b'7', b'0', b'7', b'0', form @ (b'1' | b'2'), ..] => {
-                let mut next = || digits(8, 16);
-                let (inode, mode, owner) = (next()?, next()?, (next()?, next()?));
-                let (links, modified, size) = (next()?, next()?, next()?);
-                let (device, _special) = (next()? << 32 | next()?, (next()?, next()?));
-                let (name_size, sum) = (next()?, Some(next()?).filter(|_| *form == b'2'));
-                let (length, alignment) = (110, 4);
-                Self {
-                    length,
-                    alignment,
-                    device,
-                    inode,
-                    mode,
-                    owner,
-                    links,
-                    modified,
-                    name_size,
-                    size,
-                    sum,
-                }
-            }
-            [b'0', b'7', b'0', b'7', b'0', b'7', ..] => {
-                let mut next = |width| digits(width, 8);
-                let (device, inode, mode) = (next(6)?, next(6)?, next(6)?);
-                let (owner, links, _special) = ((next(6)?, next(6)?), next(6)?, next(6)?);
-                let (modified, name_size, size) = (next(11)?, next(6)?, next(11)?);
-                let (length, alignment, sum) = (76, 1, None);
-                Self {
-                    length,
-                    alignment,
-                    device,
-                    inode,
-                    mode,
-                    owner,
-                    links,
-                    modified,
-                    name_size,
-                    size,
-                    sum,
-                }
-            }
+            [b'0', b'7', b'0', b'7', b'0', form @ (b'1' | b'2'), ..] => Self {
+                length: 110,
+                alignment: 4,
+                inode: digits(8, 16)?,
+                mode: digits(8, 16)?,
+                owner: (digits(8, 16)?, digits(8, 16)?),
+                links: digits(8, 16)?,
+                modified: digits(8, 16)?,
+                size: digits(8, 16)?,
+                device: digits(16, 16)?,
+                name_size: digits(16, 16).and(digits(8, 16))?,
+                sum: Some(digits(8, 16)?).filter(|_| *form == b'2'),
+            },
+            [b'0', b'7', b'0', b'7', b'0', b'7', ..] => Self {
+                length: 76,
+                alignment: 1,
+                device: digits(6, 8)?,
+                inode: digits(6, 8)?,
+                mode: digits(6, 8)?,
+                owner: (digits(6, 8)?, digits(6, 8)?),
+                links: digits(6, 8)?,
+                modified: digits(6, 8).and(digits(11, 8))?,
+                name_size: digits(6, 8)?,
+                size: digits(11, 8)?,
+                sum: None,
+            },
             [0xc7, 0x71, ..] => Self::of_words(|at| Le(bytes).u16(2 * at).into()),
             [0x71, 0xc7, ..] => Self::of_words(|at| Be(bytes).u16(2 * at).into()),
             _ => return None,
