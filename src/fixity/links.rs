@@ -24,6 +24,7 @@ use crate::tree::{Entry, Failure, FolderTest, Selection, WalkLog, Walked};
 const MOST_HOPS: usize = 64;
 
 /// Runs `job` on `walked`, in which each link that `list` goes through gives way to what it leads to.
+/// A manifest would have recorded the link, so the files that it has behind one are unreadable.
 pub fn read_through<R>(
     scope: &TreeScope,
     list: &LoadedList,
@@ -35,11 +36,17 @@ pub fn read_through<R>(
     let folders = Mutex::new(LinkedFolders::default());
     let folders = || folders.lock().unwrap_or_else(PoisonError::into_inner);
     let first = walked.filter_map(|walked| match walked {
-        Ok(link)
-            if link.kind == Kind::Symlink
-                && !list.is_manifest
-                && is_listed(&link.name.relative()) =>
-        {
+        Ok(link) if link.kind == Kind::Symlink && list.is_manifest => {
+            let path = link.name.relative().into_owned();
+            let hides_files = list.entries.beneath(&path).any(|row| list.entries.path(row) != path);
+            let problem = "it lies behind a link, which only --follow reads through";
+            Some(if hides_files {
+                Err(Failure::new(link.name, io::Error::other(problem)))
+            } else {
+                Ok(link)
+            })
+        }
+        Ok(link) if link.kind == Kind::Symlink && is_listed(&link.name.relative()) => {
             match follow(scope, list, link) {
                 Ok(folder) if folder.kind == Kind::Directory => {
                     folders().add(&folder.name.relative());

@@ -82,7 +82,7 @@ fn repair_writes_nothing_outside_the_root_or_into_a_bare_one() {
     scratch.run("deepsum audit m tree --repair-from tree").exits(2);
     scratch.remove("tree/e");
     std::os::unix::fs::symlink("../bare", scratch.path("tree/e")).unwrap();
-    scratch.finds("audit m tree --repair-from replica", 1, &["new e", "missing e/f"]);
+    scratch.finds("audit m tree --repair-from replica", 2, &["unreadable e/f"]);
     assert_eq!(fs::read_dir(scratch.path("bare")).unwrap().count(), 0);
 }
 

@@ -89,7 +89,7 @@ fn a_manifest_is_not_checked_through_links_as_a_list_is() {
         scratch.rename(&format!("tree/{name}"), name);
         symlink(scratch.path(name), scratch.path(format!("tree/{name}"))).unwrap();
     }
-    scratch.finds("audit m tree", 1, &["changed a", "new e", "missing e/f"]);
+    scratch.finds("audit m tree", 2, &["changed a", "unreadable e/f"]);
     scratch.finds("audit list tree --listed", 0, &[]).mentions("leads out of the root");
     scratch.finds("audit list tree --follow", 0, &[]);
 }

@@ -158,6 +158,15 @@ fn a_package_in_an_archive() {
 }
 
 #[test]
+fn a_packing_list() {
+    let list = format!(
+        "<hashlist xmlns='urn:ASC:MHL:v2.0'><processinfo><process>flatten</process></processinfo>\
+         <hashes><hash><path>d/a</path><md5>{MD5_OF_ABC}</md5></hash></hashes></hashlist>"
+    );
+    sees_one_byte(&Scratch::with_files(&[("d/a", "abc"), ("list.mhl", &list)]), "list.mhl", "d/a");
+}
+
+#[test]
 fn a_folder_with_its_manifest_beside_it() {
     let scratch = files();
     run(&scratch, "copy d --to c").exits(0);

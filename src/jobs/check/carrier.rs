@@ -7,6 +7,7 @@ use itertools::Itertools;
 use crate::core::names;
 use crate::core::record::Algorithms;
 use crate::fixity::loaded;
+use crate::fixity::package::mhl::PackingList;
 use crate::fixity::package::sidecars;
 use crate::list::{self, ListFile, NameUse};
 use crate::source::image;
@@ -24,6 +25,7 @@ pub enum Carrier {
         root: PathBuf,
     },
     List,
+    PackingList,
     Index,
     Evidence,
     /// It has no digests, unless it is a package.
@@ -42,6 +44,8 @@ impl Carrier {
             return Self::List;
         } else if image::is_evidence(path).unwrap_or(false) {
             return Self::Evidence;
+        } else if !matches!(PackingList::open(path), Ok(None)) {
+            return Self::PackingList;
         }
         match list::open(path, hint) {
             Ok(ListFile::Index) => Self::Index,

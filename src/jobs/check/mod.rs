@@ -25,6 +25,7 @@ use crate::core::own_file::OwnFile;
 use crate::core::record::Algorithms;
 use crate::engine::Engine;
 use crate::fixity::loaded;
+use crate::fixity::package::mhl::PackingList;
 use crate::list::{CheckLine, List};
 use crate::source::image;
 use crate::tree::{self, Filter, Selection, Tree, UnmatchedOnly};
@@ -61,7 +62,11 @@ impl Check {
                 true => Carrier::Other,
                 false => Carrier::of(thing, &self.algorithms),
             };
-            let root = if let Carrier::Manifest { root, .. } = &carrier { root } else { thing };
+            let root = match &carrier {
+                Carrier::Manifest { root, .. } => root,
+                Carrier::PackingList => Path::new("."),
+                _ => thing,
+            };
             let (mut tally, mut is_tree) = (Tally::default(), false);
             let result = self.verify(engine, thing, &carrier, &mut |event| {
                 is_tree |= matches!(event, Event::Summary { .. });
@@ -132,6 +137,15 @@ impl Check {
                 .map(drop)
             }
             Carrier::List => self.list(engine, thing, listener),
+            Carrier::PackingList if key.is_some() => {
+                Err(Error::damaged(thing, None, "--pubkey does not apply to a packing list"))
+            }
+            Carrier::PackingList => {
+                let mut audit = self.package(Path::new("."), self.reach.open(Path::new("."))?)?;
+                audit.selection.skip.extend(OwnFile::at(thing));
+                audit.packing_list = PackingList::open(thing)?;
+                audit.run(engine, listener)
+            }
             Carrier::Index => triage::check_index(thing, listener),
             Carrier::Evidence => {
                 let expected = pins.iter().map(|readings| readings[0].clone()).collect_vec();
@@ -140,12 +154,12 @@ impl Check {
             }
             Carrier::Other if !pins.is_empty() => pinned::run(engine, thing, &pins, listener),
             Carrier::Other if key.is_none() && sidecars.is_empty() => {
-                self.package(engine, thing, self.open_package(thing)?, listener)
+                self.package(thing, self.open_package(thing)?)?.run(engine, listener)
             }
             // The file has been checked whole, so it need not be an archive that deepsum reads.
             Carrier::Other => match tree::open(thing, &self.reach.inside) {
                 Ok(Some(tree)) if package::is_in(&tree) => {
-                    self.package(engine, thing, tree, listener)
+                    self.package(thing, tree)?.run(engine, listener)
                 }
                 _ if key.is_some() => rows::row(thing, CheckVerdict::Matches, None, listener),
                 _ => Ok(()),
@@ -178,25 +192,16 @@ impl Check {
         })
     }
 
-    fn package(
-        &self,
-        engine: &Engine,
-        path: &Path,
-        tree: Arc<dyn Tree>,
-        listener: &mut Listener,
-    ) -> Result<()> {
-        let (filter, skip) =
-            (Filter::from_flags(&self.exclude, &self.only, &[path])?, self.outputs.clone());
-        let selection = Selection { filter, skip, ..self.reach.selection() };
-        let audit = PackageAudit {
+    fn package(&self, path: &Path, tree: Arc<dyn Tree>) -> Result<PackageAudit<'static>> {
+        let filter = Filter::from_flags(&self.exclude, &self.only, &[path])?;
+        Ok(PackageAudit {
             tree,
-            selection,
+            selection: Selection { filter, skip: self.outputs.clone(), ..self.reach.selection() },
             by_sidecars: false,
             packing_list: None,
             listed_only: false,
             allowed: &[],
-        };
-        audit.run(engine, listener)
+        })
     }
 
     /// Checks the files that a list names, from the current folder.
