@@ -170,7 +170,9 @@ class Trial:
         shutil.rmtree(self.tree / "c")
         self.run("audit --repair-from replica", 0, 1)
         is_asked = "--restore b/4" in self.errors
-        require(is_asked == (self.volume.kind == "exfat"), self.errors)
+        # exFAT has no ctime. A pool's inode numbers may change with its branch's device.
+        kind = self.volume.kind
+        require(is_asked == (kind == "exfat") or kind == "mergerfs", self.errors)
         if is_asked:
             self.run("audit --repair-from replica --restore b/4", 0)
         self.require_sound()

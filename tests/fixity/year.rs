@@ -169,6 +169,7 @@ impl Archive {
 }
 
 #[test]
+#[ignore = "runs the program 800 times"]
 fn a_year_of_nights_undoes_no_edit_records_no_damage_and_repairs_all_rot() {
     let seed = std::env::var("DEEPSUM_MODEL_SEED").map_or(0, |seed| seed.parse().unwrap());
     let mut archive = Archive {

@@ -146,7 +146,9 @@ impl Restoration {
         _ = self.lacking.set(self.metadata.give_to(draft.file()).map_err(&failed)?);
         self.tracked.give_to(draft.file());
         self.target.make_way()?;
-        draft.commit()
+        draft.commit()?;
+        // A FUSE server may ignore the sync of the folder.
+        sys::sync_name(&self.target.path).map_err(&failed)
     }
 }
 
