@@ -7,6 +7,7 @@ use std::{fs, io};
 
 use super::tuning::Tuning;
 use crate::core::error::{Error, Result};
+use crate::core::text::screen;
 use crate::jobs::root::Reach;
 use crate::source::image::ImageOptions;
 use crate::source::volume::Keys;
@@ -105,7 +106,11 @@ impl Selecting {
         }
         let is_attended = io::stdin().is_terminal() && io::stderr().is_terminal();
         let keys = match self.key_file.is_empty() && is_attended {
-            true => Keys::asking(|question| rpassword::prompt_password(question).ok()),
+            true => Keys::asking(|question| {
+                // On a line of its own, or the progress bar would be drawn over it.
+                screen::tell(format!("{question}\n").as_bytes());
+                rpassword::read_password().ok()
+            }),
             false => Keys::default(),
         };
         self.key_file.iter().try_for_each(|file| keys.add_file(file).map_err(Error::at(file)))?;
