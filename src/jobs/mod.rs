@@ -2,6 +2,7 @@
 
 pub mod advice;
 pub mod audit;
+#[cfg(feature = "cli")]
 pub mod check;
 pub mod compare;
 pub mod copy;
@@ -20,6 +21,7 @@ pub mod provenance;
 pub mod rebuild;
 mod repair;
 pub mod root;
+#[cfg(feature = "cli")]
 pub mod signed;
 pub mod tally;
 pub mod triage;

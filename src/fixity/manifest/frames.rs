@@ -329,7 +329,8 @@ mod tests {
         assert_eq!(describe(&bytes), (expected.clone(), bytes.len()));
         for at in 0..bytes.len() {
             let (mut flipped, mut zeroed) = (bytes.clone(), bytes[..at].to_vec());
-            flipped[at] ^= 1;
+            // A lower bit would turn the version into another that is read.
+            flipped[at] ^= 4;
             zeroed.resize(bytes.len() + 100, 0);
             let survivors = describe(&bytes[..at]).0;
             assert!(expected.starts_with(&survivors) && survivors.len() < expected.len());

@@ -25,8 +25,8 @@ fn hashdeep_headers_may_repeat_with_other_columns() {
 #[test]
 fn hashdeep_comments_arrive_once_each() {
     let mut list =
-        open_text(&format!("{HASHDEEP}## one\n# not this\n##  two\n1,<md5:a>,a\n## three\n"));
-    assert_eq!(list.about().comments, [&b"one"[..], b" two"]);
+        open_text(&format!("{HASHDEEP}## one\n# and this\n##  two\n1,<md5:a>,a\n## three\n"));
+    assert_eq!(list.about().comments, [&b"one"[..], b"# and this", b" two"]);
     assert!(matches!(list.next_item(), Ok(Some(Item::Entry(ListEntry { line: 6, .. })))));
     assert!(matches!(list.next_item(), Ok(Some(Item::Comment(b"three")))));
     assert!(matches!(list.next_item(), Ok(None)));

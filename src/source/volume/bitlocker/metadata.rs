@@ -3,10 +3,10 @@
 use std::io;
 use std::ops::Range;
 
-use super::SIGNATURE;
 use crate::source::Medium;
 use crate::source::kit::{Le, checksum, damaged, refused};
 
+pub const SIGNATURE: &[u8] = b"-FVE-FS-";
 /// The space of each copy.
 pub const ROOM: u64 = 64 << 10;
 const BLOCK_HEADER: usize = 64;

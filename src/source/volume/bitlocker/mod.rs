@@ -7,13 +7,12 @@ mod used_space;
 use std::io;
 use std::ops::Range;
 
-use self::metadata::Metadata;
+use self::metadata::{Metadata, SIGNATURE};
 use super::cipher::{Aes, LARGEST_SECTOR, Mode, SectorCipher};
 use super::keys::Keys;
 use crate::source::Medium;
 use crate::source::kit::{Le, damaged, has, refused, require};
 
-const SIGNATURE: &[u8] = b"-FVE-FS-";
 /// One of these precedes the offsets of the metadata.
 const WHOLLY_ENCRYPTED: &[u8] = b"\x3b\xd6\x67\x49\x29\x2e\xd8\x4a\x83\x99\xf6\xa3\x39\xe3\xd0\x01";
 const USED_SPACE_ONLY: &[u8] = b"\x3b\x4d\xa8\x92\x80\xdd\x0e\x4d\x9e\x4e\xb1\xe3\x28\x4e\xae\xd8";

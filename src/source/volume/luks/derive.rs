@@ -5,7 +5,7 @@ use std::io;
 use argon2::{Algorithm, Argon2, Params, Version};
 use sha2::Digest;
 
-use super::unsupported;
+use crate::core::names;
 use crate::source::kit::{damaged, refused};
 use crate::source::volume::keys::Secret;
 use crate::sys;
@@ -115,4 +115,11 @@ impl Derivation {
         }
         Ok(key)
     }
+}
+
+pub fn unsupported(what: &str, name: &str) -> io::Error {
+    let name = names::printable(name.as_bytes());
+    refused(format!(
+        "it is encrypted with the {what} {name}, which deepsum does not have; unlock it with cryptsetup"
+    ))
 }

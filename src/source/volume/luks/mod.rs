@@ -1,52 +1,24 @@
 //! LUKS 1 and 2: the volume's key lies in slots, each encrypted with a key derived from a password.
 
 mod derive;
+mod header;
 mod version1;
 mod version2;
 
 use std::io;
 
-use self::derive::{Derivation, Hash};
+use self::derive::{Hash, unsupported};
+use self::header::{Header, LONGEST_KEY, MAGIC, SECTOR, Slot};
 use super::cipher::{Aes, Mode, SectorCipher};
 use super::keys::{Keys, Secret};
-use crate::core::names;
 use crate::source::Medium;
 use crate::source::kit::{Be, damaged, has, refused, require};
 
-const MAGIC: &[u8] = b"LUKS\xba\xbe";
-const SECTOR: u64 = 512;
-const LONGEST_KEY: usize = 128;
 /// The number that the specification asks for.
 const MOST_STRIPES: usize = 4000;
 
 pub fn is_in(head: &[u8]) -> bool {
     has(head, 0, MAGIC)
-}
-
-/// What both versions of the header say.
-struct Header {
-    /// A slot that cannot be used is an error, which matters only if no other opens.
-    slots: Vec<io::Result<Slot>>,
-    /// This turns the right key into `digest`.
-    check: Derivation,
-    digest: Vec<u8>,
-    cipher: String,
-    offset: u64,
-    /// `None` if the data fill the medium.
-    size: Option<u64>,
-    sector_size: usize,
-    first_sector: u64,
-}
-
-struct Slot {
-    derivation: Derivation,
-    offset: u64,
-    cipher: String,
-    /// The lengths of the derived key and of the volume's.
-    own_key_size: usize,
-    key_size: usize,
-    stripes: usize,
-    stripe_hash: Hash,
 }
 
 pub fn unlock(medium: &Medium, keys: &Keys, name: &str) -> io::Result<Medium> {
@@ -153,16 +125,4 @@ fn sector_cipher(name: &str, key: &[u8]) -> io::Result<SectorCipher> {
         "aes-cbc-essiv:sha256" => cbc(Some(Aes::new(&Hash::Sha256.of(&[key]))?)),
         _ => Err(unsupported("cipher", name)),
     }
-}
-
-fn unsupported(what: &str, name: &str) -> io::Error {
-    let name = names::printable(name.as_bytes());
-    refused(format!(
-        "it is encrypted with the {what} {name}, which deepsum does not have; unlock it with cryptsetup"
-    ))
-}
-
-/// A field of text that is padded with NULs.
-fn text(field: &[u8]) -> String {
-    String::from_utf8_lossy(&field[..memchr::memchr(0, field).unwrap_or(field.len())]).into()
 }

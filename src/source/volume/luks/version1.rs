@@ -3,7 +3,7 @@
 use std::io;
 
 use super::derive::{Derivation, Hash};
-use super::{Header, SECTOR, Slot, text};
+use super::header::{Header, SECTOR, Slot, text};
 use crate::source::Medium;
 use crate::source::kit::Be;
 

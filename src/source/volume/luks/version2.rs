@@ -7,8 +7,8 @@ use data_encoding::BASE64;
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::derive::{Derivation, Hash};
-use super::{Header, LONGEST_KEY, MAGIC, Slot, text, unsupported};
+use super::derive::{Derivation, Hash, unsupported};
+use super::header::{Header, LONGEST_KEY, MAGIC, Slot, text};
 use crate::source::Medium;
 use crate::source::kit::{Be, checksum, damaged, has, refused, require};
 use crate::source::volume::cipher::LARGEST_SECTOR;
