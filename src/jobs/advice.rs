@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use foldhash::HashSet;
 use itertools::Itertools;
 
 use super::event::{Event, Listener};
@@ -52,9 +53,42 @@ impl CommandLine {
         if is_needed && !is_there { self.with([flag.into()]) } else { self }
     }
 
-    /// Adds an option once for each value.
+    /// Adds an option for each value that it does not have yet.
     pub fn option(self, option: &str, values: impl IntoIterator<Item: AsRef<OsStr>>) -> Self {
-        self.with(values.into_iter().flat_map(|it| [option.into(), operand(names::bytes(&it))]))
+        let given: HashSet<_> =
+            (0..self.0.len()).filter_map(|at| self.value_at(at, option)).collect();
+        let values = values.into_iter().map(|it| operand(names::bytes(&it)));
+        let values = Vec::from_iter(values.filter(|value| !given.contains(&value[..])));
+        self.with(values.into_iter().flat_map(|value| [option.into(), value]))
+    }
+
+    /// With this `--max-changes`, if any, in place of its own.
+    pub fn with_limit(mut self, count: Option<usize>) -> Self {
+        const OPTION: &str = "--max-changes";
+        while let Some(at) =
+            (0..self.0.len()).find(|&at| count.is_some() && self.value_at(at, OPTION).is_some())
+        {
+            let words = if self.0[at] == OPTION.as_bytes() { 2 } else { 1 };
+            self.0.drain(at..at + words);
+        }
+        self.option(OPTION, count.map(|count| count.to_string()))
+    }
+
+    /// The value of `option`, if the word at `at` gives it.
+    fn value_at(&self, at: usize, option: &str) -> Option<&[u8]> {
+        match self.0[at].strip_prefix(option.as_bytes())? {
+            [] => self.0.get(at + 1).map(Vec::as_slice),
+            rest => rest.strip_prefix(b"="),
+        }
+    }
+
+    /// Renames something to a free name beside it.
+    pub fn move_aside(path: &Path) -> Self {
+        let longer = |name: &Vec<u8>| Some([name, &b".aside"[..]].concat());
+        let from = operand(names::bytes(path));
+        let mut longer_names = std::iter::successors(longer(&from), longer);
+        let to = longer_names.find(|name| names::to_path(name).symlink_metadata().is_err());
+        Self(vec!["mv".into(), from, to.unwrap_or_default()])
     }
 
     fn with(mut self, words: impl IntoIterator<Item = Vec<u8>>) -> Self {
@@ -104,9 +138,15 @@ impl<'a> NamedFiles<'a> {
         }
     }
 
-    /// `None` if none of them has a record.
+    /// `None` if none of them has a record, or is a file to set aside.
     pub fn restored_by(&self, command: CommandLine, entries: &Inventory) -> Option<CommandLine> {
-        let mut recorded = self.paths.iter().filter(|path| entries.find(path).is_some()).peekable();
+        let mut recorded = self
+            .paths
+            .iter()
+            .filter(|path| {
+                entries.find(path).is_some() || self.root.join(names::to_path(path)).is_file()
+            })
+            .peekable();
         recorded.peek()?;
         Some(match &self.list {
             Some(list) => command.option("--restore-files-from", [list]),

@@ -65,6 +65,62 @@ fn a_mass_change_records_nothing_and_stays_held_when_most_of_it_is_restored() {
 }
 
 #[test]
+fn files_renamed_by_ransomware_are_not_recorded_by_a_run_that_does_not_prune() {
+    for (options, to) in [("--accept", "$f.locked"), ("", "tree/locked-${f##*/}")] {
+        let scratch = large();
+        let before = scratch.read("m");
+        shell(&scratch, &format!("for f in tree/d/*; do echo ENC $f > {to}; rm $f; done")).exits(0);
+        let night = format!(
+            "deepsum update m tree {options}; deepsum audit m tree --for 6h --repair-from replica"
+        );
+        let nights = [(); 2].map(|()| shell(&scratch, &night).exits(1));
+        assert_eq!(scratch.read("m"), before);
+        let commands = advice(&nights[1]);
+        shell(&scratch, &commands[commands.len() - 2]).exits(0);
+        shell(&scratch, &format!("diff -r tree replica && {night}")).exits(0);
+    }
+}
+
+#[test]
+fn a_copy_with_the_name_and_size_of_a_file_that_is_gone_may_be_damage() {
+    let scratch = recorded();
+    shell(&scratch, "cp -R tree/d tree/z; rm -r tree/d; echo bravX > tree/z/b").exits(0);
+    let held = ["missing d/b !needs-accept-file", "new z/b !needs-accept-file", "moved z/c <d/c"];
+    scratch.finds(ROUTINE, 1, &held);
+}
+
+#[test]
+fn the_safe_command_sets_a_moved_and_damaged_file_aside() {
+    let scratch = replicated();
+    scratch.rot("tree/d/b");
+    let night =
+        "deepsum update m tree --accept; deepsum audit m tree --for 6h --repair-from replica";
+    let ran = shell(&scratch, &format!("mv tree/d tree/z; {night}"))
+        .exits(1)
+        .mentions("z/b: may be a damaged d/b");
+    let commands = advice(&ran);
+    shell(&scratch, &commands[commands.len() - 2]).exits(0);
+    assert_eq!(shell(&scratch, "cat tree/d/b m.damaged/*/z/b").text(), "bravo\ncravo\n");
+    shell(&scratch, night).exits(0);
+}
+
+#[test]
+fn the_safe_command_moves_what_is_in_the_way_and_repeats_no_option() {
+    for (mishap, name, aside) in [
+        ("rm -r tree/e; echo x > tree/e", "e/f", "tree/e.aside"),
+        ("rm tree/a; mkdir tree/a; echo x > tree/a/x", "a", "tree/a.aside/x"),
+    ] {
+        let scratch = replicated();
+        shell(&scratch, &format!("{mishap}; deepsum update m tree --accept"));
+        let line = format!("deepsum audit m tree --repair-from replica --restore {name}");
+        let safe = &advice(&scratch.run(&line).exits(1).mentions("is in the way"))[0];
+        assert_eq!(safe.matches("--restore").count(), 1, "{safe}");
+        shell(&scratch, safe).exits(0);
+        assert_eq!(scratch.read(aside), b"x\n");
+    }
+}
+
+#[test]
 fn either_command_resolves_a_mass_change() {
     let noise = "for f in tree/d/*; do echo noise $f > $f; done";
     for (command, choice) in

@@ -198,8 +198,16 @@ impl<'a> DamageSearch<'a> {
             let same_size = rows.by_size.get(&now.size);
             let mut closest =
                 rows.by_name.get(file_name(path)).into_iter().chain(same_size).chain(any);
-            let is_edit =
-                |row| matches!(likeness, Likeness::SizeAndName(..)) && !self.lacks_proof(row, now);
+            // An edit after a rename keeps the inode. A copy's new mtime proves nothing.
+            let is_edit = |row| {
+                matches!(likeness, Likeness::SizeAndName(..))
+                    && self
+                        .observed
+                        .baselines
+                        .get(row)
+                        .is_some_and(|it| it.stamp.inode == now.inode)
+                    && !self.lacks_proof(row, now)
+            };
             if let Some(&row) = closest.find(|&&row| Some(row) != verdict.row && !is_edit(row)) {
                 found.push(row);
                 lost.matched.insert((likeness, same_size.map(|_| now.size)));

@@ -137,9 +137,10 @@ impl Suspects {
         marks.filter(|(origin, _)| !self.is_lifted(origin)).map(|(_, mark)| mark)
     }
 
-    /// The paths at which suspect bytes were found.
-    pub fn places(&self) -> HashSet<&[u8]> {
-        self.contents.iter().flat_map(|it| it.marks.values()).map(|it| &it.path[..]).collect()
+    /// The paths at which suspect bytes were found, each with a record that they may be damage of.
+    pub fn places(&self) -> HashMap<&[u8], &[u8]> {
+        let marks = self.contents.iter().flat_map(|it| &it.marks);
+        marks.map(|(origin, mark)| (&mark.path[..], &origin[..])).collect()
     }
 
     pub fn is_held_in_bulk(&self, path: &[u8]) -> bool {

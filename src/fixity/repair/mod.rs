@@ -53,12 +53,17 @@ impl Target {
         self.present.as_ref().map_or(Ok(()), |(_, place)| keep(&self.path, place))
     }
 
+    /// Takes what is there out of the tree, and keeps it.
+    pub fn set_aside(&self) -> Result<(), Error> {
+        self.make_way()?;
+        self.present
+            .iter()
+            .try_for_each(|_| fs::remove_file(&self.path).map_err(Error::at(&self.path)))
+    }
+
     /// A manifest has all of a link, so no replica is needed.
     pub fn restore_link(&self, leads_to: &Path) -> Result<(), Error> {
-        self.make_way()?;
-        if self.present.is_some() {
-            fs::remove_file(&self.path).map_err(Error::at(&self.path))?;
-        }
+        self.set_aside()?;
         let folder = atomic::folder_of(&self.path);
         let times = sys::stat(folder, true).map_err(Error::at(folder))?;
         sys::copy_link(&folder.join(leads_to), leads_to, &self.path, &times)

@@ -168,31 +168,35 @@ impl<'a> Decider<'a> {
             .chain(observed.unrecorded.iter().filter(is_unseen))
     }
 
-    /// Whether a decision counts against `--max-changes`. A file that was named does not.
-    pub fn counts(&self, verdict: &Verdict, decision: Decision) -> bool {
-        // Another tool's list stays as it is, so leaving its records out loses nothing.
-        let is_dropped = decision == Decision::DropExcluded && self.policy.prunes_missing;
-        (is_dropped || matches!(decision, Decision::Accept | Decision::Prune))
-            && !self.context.names(verdict.finding.path)
+    /// The findings that count against `--max-changes`. A file that was named does not. A missing
+    /// one that is not being pruned does if `counts_missing` says so.
+    pub fn changes(&self, counts_missing: impl Fn(&[u8]) -> bool) -> Vec<Finding<'a>> {
+        let counts = |verdict: &Verdict| match self.decide(verdict) {
+            Decision::Accept | Decision::Prune => true,
+            // Another tool's list stays as it is, so leaving its records out loses nothing.
+            Decision::DropExcluded => self.policy.prunes_missing,
+            Decision::Hold(Action::NeedsPrune) => counts_missing(verdict.finding.path),
+            _ => false,
+        };
+        let changes = self.verdicts.iter().filter(counts).map(|verdict| verdict.finding);
+        changes.filter(|finding| !self.context.names(finding.path)).collect()
     }
 
-    /// Holds the `count` changes that were too many, or a later run would take them once enough of
-    /// the others are restored. A new file beside a missing one may be its encrypted form.
-    pub fn hold_changes(&mut self, count: usize) -> Result<()> {
+    /// Holds the `changes` that were too many, or a later run would take them once enough of the
+    /// others are restored. A new file may be the encrypted form of a missing one, if it lies beside
+    /// one or there are about as many.
+    pub fn hold_changes(&mut self, changes: &[Finding]) -> Result<()> {
+        let count = changes.len();
         let parent = |path| folders_above(path).next().unwrap_or_default();
-        let (mut held, mut emptied) = (Vec::new(), HashSet::default());
-        for verdict in self.verdicts.selected().filter(|it| self.counts(it, self.decide(it))) {
-            held.push(verdict.finding.path);
-            emptied.extend(
-                (verdict.finding.status == Status::Missing).then(|| parent(verdict.finding.path)),
-            );
+        let missing = changes.iter().filter(|finding| finding.status == Status::Missing);
+        let emptied: HashSet<_> = missing.clone().map(|finding| parent(finding.path)).collect();
+        let is_new = |it: &Verdict| it.is_unknown_content && self.decide(it) == Decision::Add;
+        let new = self.verdicts.deviations().filter(is_new).map(|verdict| verdict.finding.path);
+        let mut held = Vec::from_iter(new.filter(|path| !self.context.names(path)));
+        if missing.clone().count() < count.div_ceil(2) || held.len() < missing.count() / 2 {
+            held.retain(|path| emptied.contains(parent(path)));
         }
-        let new = self
-            .verdicts
-            .deviations()
-            .filter(|it| it.is_unknown_content && self.decide(it) == Decision::Add);
-        let new = new.map(|verdict| verdict.finding.path);
-        held.extend(new.filter(|path| emptied.contains(parent(path)) && !self.context.names(path)));
+        held.extend(changes.iter().filter(|it| it.status != Status::Unchecked).map(|it| it.path));
         let observed = &mut self.context.observed;
         for path in held {
             let content = observed.fingerprint(path).unwrap_or_default();

@@ -5,6 +5,7 @@ use super::rules::Decision;
 use super::tracked;
 use crate::fixity::attributes::AttributeTable;
 use crate::fixity::manifest::PriorState;
+use crate::fixity::verdict::Action;
 
 /// How much must be written. Each step includes those before it.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,7 +23,7 @@ pub struct UpdateTotals {
     pub rewrite: Rewrite,
     pub added: usize,
     pub pruned: usize,
-    /// The records that are replaced or dropped, and count against `--max-changes`.
+    /// The records that are replaced or dropped, or wait for `--prune`.
     pub changes: usize,
     /// Differences that are not recorded, because they need an option that was not given.
     pub held: usize,
@@ -47,7 +48,13 @@ impl UpdateTotals {
         for verdict in decider.verdicts.iter() {
             let decision = decider.decide(&verdict);
             totals.pruned += usize::from(decision == Decision::Prune);
-            totals.changes += usize::from(decider.counts(&verdict, decision));
+            totals.changes += usize::from(matches!(
+                decision,
+                Decision::Accept
+                    | Decision::Prune
+                    | Decision::DropExcluded
+                    | Decision::Hold(Action::NeedsPrune)
+            ));
             match decision {
                 Decision::Keep => {}
                 Decision::KeepExcluded => totals.excluded += 1,

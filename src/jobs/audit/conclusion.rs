@@ -89,6 +89,7 @@ impl Audit {
                 })?;
                 self.note_repairs(&mut notes.observed, &mut repairs, listener)?;
             }
+            repairs.removed.extend(repairing::set_aside(&notes, scope, &verdicts, listener)?);
             let unsourced =
                 if replicas.absent.is_empty() { &mut left.lacking } else { &mut left.waiting };
             unsourced.extend(&repairs.lacking);
@@ -111,7 +112,7 @@ impl Audit {
                 })
             }));
         let refined = || {
-            let all = verdicts.selected().filter(|it| !repairs.drafts.contains(it.finding.path));
+            let all = verdicts.selected().filter(|it| !repairs.removed.contains(it.finding.path));
             let all = all.update(|Verdict { finding, row, .. }| {
                 damage.diagnose(finding);
                 match finding.status {
@@ -140,8 +141,8 @@ impl Audit {
                 row.and_then(|row| Recorded::of(list.entries.content(row), &algorithms));
         });
         left.suspect = notes.observed.suspects.places();
-        left.suspect.extend(damage.content.keys().map(Vec::as_slice));
-        let mut note = |verdict: &Verdict| left.add(verdict, &notes, &self.allowed);
+        damage.content.keys().for_each(|path| _ = left.suspect.entry(path).or_insert(path));
+        let mut note = |verdict: &Verdict| left.add(verdict, &notes, scope, &self.allowed);
         let mut summary =
             self.send_findings(list, scope, &verdicts, refined, &mut note, listener)?;
         remark(listener, self.doubt(list, &resolver, &summary, notes.read))?;

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use foldhash::HashSet;
+
 use super::Audit;
 use crate::core::atomic::DRAFT_SUFFIX;
 use crate::core::error::{Error, Result, describe};
@@ -12,9 +14,11 @@ use crate::fixity::damage::is_unwritten;
 use crate::fixity::loaded::LoadedList;
 use crate::fixity::manifest::{Fingerprint, LogEntry, LogEvent, PriorState, STATE};
 use crate::fixity::placement::{self, RootFit};
+use crate::fixity::repair::Target;
 use crate::fixity::scope::{Coverage, TreeScope};
 use crate::fixity::verdict::{Stamp, Status, Verdict, Verdicts};
 use crate::jobs::event::{Event, Listener, NoticeKind};
+use crate::jobs::findings::{counted, remark};
 use crate::jobs::repair::{Replica, Wanted};
 use crate::jobs::root::{self, Reach};
 use crate::sys;
@@ -77,7 +81,11 @@ impl Audit {
             .collect::<Result<Vec<_>>>()?;
         let is_recorded =
             |path: &[u8]| spellings(path).any(|it| !list.entries.beneath(&it).is_empty());
-        if let Some((typed, _)) = self.restore.iter().zip(&paths).find(|it| !is_recorded(it.1)) {
+        let is_file =
+            |path: &[u8]| tree.find(path, false).is_some_and(|it| it.kind == sys::Kind::File);
+        if let Some((typed, _)) =
+            self.restore.iter().zip(&paths).find(|it| !is_recorded(it.1) && !is_file(it.1))
+        {
             return Err(Error::Refused(format!(
                 "--restore {} names no recorded file",
                 names::shown(typed)
@@ -164,4 +172,41 @@ pub fn hold_unrestored(notes: &mut AuditNotes, scope: &TreeScope, verdicts: &Ver
         let content = notes.observed.fingerprint(notes.observed.list.entries.path(row));
         hold(&mut notes.observed, row, content);
     }
+}
+
+/// Moves to `MANIFEST.damaged` the unlisted suspect files that `--restore` names one by one. Returns
+/// their paths.
+pub fn set_aside(
+    notes: &AuditNotes,
+    scope: &TreeScope,
+    verdicts: &Verdicts,
+    listener: &mut Listener,
+) -> Result<Vec<Vec<u8>>> {
+    let Some(restore) = &notes.restore else { return Ok(Vec::new()) };
+    let named: HashSet<_> = restore.only().iter().map(Vec::as_slice).collect();
+    let (suspect, kept) =
+        (notes.observed.suspects.places(), notes.observed.collection.new_damaged_folder());
+    let unlisted = verdicts
+        .deviations()
+        .filter(|it| matches!(it.finding.status, Status::New | Status::Copied));
+    let mut moved = Vec::new();
+    for path in unlisted
+        .map(|it| it.finding.path)
+        .filter(|it| named.contains(it) && suspect.contains_key(it))
+    {
+        let Some(stat) = scope.tree.find(path, false).and_then(|entry| entry.stat) else {
+            continue;
+        };
+        let present = Some((Stamp::from(&*stat), kept.join(names::to_path(path))));
+        match (Target { path: scope.tree.root().join(names::to_path(path)), present }).set_aside() {
+            Ok(()) => moved.push(path.into()),
+            Err(error) => listener(Event::incomplete(&format!("not set aside: {error}")))?,
+        }
+    }
+    let text = format!(
+        "moved {} without a record to {}",
+        counted(moved.len(), "suspect file"),
+        names::shown(&kept)
+    );
+    remark(listener, (!moved.is_empty()).then_some(text)).map(|()| moved)
 }

@@ -58,8 +58,8 @@ pub struct Repairs {
     pub failed: HashSet<usize>,
     /// Those whose files were written and then read back wrong, with what was read.
     pub miswritten: Vec<(usize, Option<Fingerprint>)>,
-    /// The paths of the drafts that an interrupted repair had left, and that are now removed.
-    pub drafts: HashSet<Vec<u8>>,
+    /// The unlisted files that are gone now: drafts of an interrupted repair, and suspect ones.
+    pub removed: HashSet<Vec<u8>>,
 }
 
 struct Pending {
@@ -94,7 +94,7 @@ impl Repair<'_> {
     ) -> Result<Repairs> {
         let Observations { list, collection, .. } = self.observed;
         let (tree, kept) = (&*self.scope.tree, collection.new_damaged_folder());
-        let mut repairs = Repairs { drafts: self.remove_drafts(verdicts), ..Repairs::default() };
+        let mut repairs = Repairs { removed: self.remove_drafts(verdicts), ..Repairs::default() };
         let folders = NewFolders::new(tree, self.replicas, replica::has_modes(tree));
         let mut progress =
             Progress { folders, written: Vec::new(), failed: HashSet::default(), listener };
@@ -102,7 +102,7 @@ impl Repair<'_> {
         for &wanted in wanted {
             let path = list.entries.path(wanted.row);
             match (self.target(wanted, &kept), list.entries.content(wanted.row)) {
-                (Err(reason), _) => tell(progress.listener, path, reason, false)?,
+                (Err(reason), _) => tell(progress.listener, path, &reason, false)?,
                 (Ok(target), Content::Link(leads_to)) => {
                     let made = progress.folders.make_above(path).map_err(|error| describe(&error));
                     let restore = |()| {
@@ -148,14 +148,13 @@ impl Repair<'_> {
         self.scope.tree.root().join(names::to_path(path))
     }
 
-    fn target(&self, wanted: Wanted, kept: &Path) -> std::result::Result<Target, &'static str> {
+    fn target(&self, wanted: Wanted, kept: &Path) -> std::result::Result<Target, String> {
         let path = self.observed.list.entries.path(wanted.row);
-        let (tree, follows) = (&self.scope.tree, self.scope.selection.follow_links);
-        let is_folder = |path| tree.find(path, follows).map(|it| it.kind == Kind::Directory);
-        if leaves_root(path) || folders_above(path).any(|it| is_folder(it) == Some(false)) {
-            return Err("its path does not lead through folders beneath the root");
-        } else if is_folder(path) == Some(true) {
-            return Err("a folder has its name");
+        let follows = self.scope.selection.follow_links;
+        if leaves_root(path) {
+            return Err("its path does not lie beneath the root".into());
+        } else if let Some(obstacle) = obstacle(self.scope, path) {
+            return Err(format!("{} is in the way", names::shown(&self.place(obstacle))));
         }
         let place = self.place(path);
         let present = wanted.stamp.map(|stamp| (stamp, kept.join(names::to_path(path))));
@@ -313,6 +312,14 @@ impl Repair<'_> {
         let drafts = unlisted.map(|verdict| verdict.finding.path).filter(is_draft);
         drafts.filter(|path| fs::remove_file(self.place(path)).is_ok()).map(Vec::from).collect()
     }
+}
+
+/// What keeps a file from being put at `path`: a folder there, or anything else above it.
+pub fn obstacle<'a>(scope: &TreeScope, path: &'a [u8]) -> Option<&'a [u8]> {
+    let find = |path| scope.tree.find(path, scope.selection.follow_links);
+    let is_folder = |path| find(path).map(|entry| entry.kind == Kind::Directory);
+    let above = folders_above(path).filter(|it| is_folder(it) == Some(false)).last();
+    above.or_else(|| (is_folder(path) == Some(true)).then_some(path))
 }
 
 /// A file that could not be written `is_gap`. Any other has its finding to fail the run.

@@ -64,7 +64,21 @@ impl Update {
 
         let (limit, fit) =
             (self.limit(list.entries.len()), placement::root_fit(observed, verdicts, scope));
-        let too_many = Some(totals.changes).filter(|&count| count > limit);
+        let mut unmounted = placement::unmounted(observed, verdicts, &*scope.tree, true);
+        // With a file accepted or given up by name, the user has looked at the folder.
+        unmounted.retain(|folder| {
+            let is_near = |it: &Vec<u8>| names::contains(it, folder) || names::contains(folder, it);
+            !accepted.iter().any(|it| !it.is_empty() && is_near(it))
+        });
+        // Files that vanish in bulk count even if they are not pruned, or what took their place
+        // would be recorded.
+        let counts_missing = |path: &[u8]| {
+            (self.accept || totals.added > 0)
+                && !unmounted.iter().any(|it| names::contains(it, path))
+        };
+        let changes =
+            if totals.changes > limit { decider.changes(counts_missing) } else { Vec::new() };
+        let too_many = Some(changes.len()).filter(|&count| count > limit);
         let absent = match fit {
             _ if accepted.contains(&b""[..]) => None,
             RootFit::Emptied if self.prune || totals.added == 0 => Some("none of the files in"),
@@ -72,8 +86,8 @@ impl Update {
             _ => None,
         };
         if let Some(absent) = absent {
-            if let (RootFit::Emptied, Some(count)) = (fit, too_many) {
-                decider.hold_changes(count)?;
+            if fit == RootFit::Emptied && too_many.is_some() {
+                decider.hold_changes(&changes)?;
             }
             let command = self.command().option("--accept-file", ["."]);
             return refuse(format!(
@@ -81,15 +95,9 @@ impl Update {
                  right folder, and it is mounted:\n    {}",
                 list.name(),
                 names::shown(&self.root),
-                command.option("--max-changes", too_many.map(|count| count.to_string())),
+                command.with_limit(too_many),
             ));
         }
-        let mut unmounted = placement::unmounted(observed, verdicts, &*scope.tree, true);
-        // With a file accepted or given up by name, the user has looked at the folder.
-        unmounted.retain(|folder| {
-            let is_near = |it: &Vec<u8>| names::contains(it, folder) || names::contains(folder, it);
-            !accepted.iter().any(|it| !it.is_empty() && is_near(it))
-        });
         let has_strays = unmounted.iter().any(|folder| !observed.fresh.beneath(folder).is_empty());
         let is_refused = !unmounted.is_empty() && (self.prune || has_strays);
         decider.save_marks()?;
@@ -108,9 +116,9 @@ impl Update {
             remark(listener, [text])?;
         }
         if let Some(count) = too_many {
-            decider.hold_changes(count)?;
+            decider.hold_changes(&changes)?;
             let text = format!(
-                "nothing was written: {} would be replaced or dropped, and --max-changes is {limit}. \
+                "nothing was written: the files of {} are changed or gone, and --max-changes is {limit}. \
                  These files are now held as suspect",
                 counted(count, "record"),
             );
@@ -169,7 +177,7 @@ impl Update {
             advise(listener, TO_RESTORE, restore)?;
         }
         let update = self.command().flag_if(has_missing, "--prune");
-        let update = update.option("--max-changes", count.map(|count| count.to_string()));
+        let update = update.with_limit(count);
         advise(listener, TO_ACCEPT, if is_all_bulk { update } else { files.accepted_by(update) })
     }
 }
