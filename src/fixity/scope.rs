@@ -64,14 +64,11 @@ impl TreeScope {
     /// Leaves out `path` with each of `suffixes`, and likewise what it leads to if it is a link.
     pub fn add_own(&mut self, path: &Path, suffixes: &[&str]) {
         for path in [path, &atomic::behind_links(path)].into_iter().dedup() {
-            self.add_own_as_named(path, suffixes);
+            let folder = atomic::folder_of(path);
+            let Some(name) = path.file_name().map(names::bytes) else { continue };
+            self.own
+                .extend(suffixes.iter().map(|it| (folder.into(), [name, it.as_bytes()].concat())));
         }
-    }
-
-    pub fn add_own_as_named(&mut self, path: &Path, suffixes: &[&str]) {
-        let folder = atomic::folder_of(path);
-        let Some(name) = path.file_name().map(names::bytes) else { return };
-        self.own.extend(suffixes.iter().map(|it| (folder.into(), [name, it.as_bytes()].concat())));
     }
 
     /// Has these paths checked, whatever their names.

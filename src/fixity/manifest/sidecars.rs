@@ -25,7 +25,7 @@ pub const DAMAGED: &str = ".damaged";
 pub const PENDING: &str = ".pending";
 /// A minisign signature.
 const SIGNATURE: &str = ".minisig";
-pub(super) const LOCK: &str = ".lock";
+pub const LOCK: &str = ".lock";
 /// The suffixes of a list itself and of all its sidecars.
 pub const WITH_SIDECARS: &[&str] =
     &["", STATE, PREVIOUS, LOCK, SIGNATURE, HISTORY, SUSPECTS, VERIFIED, PENDING, DAMAGED];

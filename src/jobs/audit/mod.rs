@@ -25,7 +25,7 @@ use crate::fixity::columns::ColumnResolver;
 use crate::fixity::links;
 use crate::fixity::loaded::LoadedList;
 use crate::fixity::manifest::{
-    CheckLog, DAMAGED, HistoryLine, PriorState, Resume, StoredState, VERIFIED, WITH_SIDECARS,
+    CheckLog, DAMAGED, HistoryLine, LOCK, PriorState, Resume, StoredState, VERIFIED, WITH_SIDECARS,
 };
 use crate::fixity::paths;
 use crate::fixity::rolling::{AuditSchedule, Quota};
@@ -197,15 +197,12 @@ impl Audit {
         let mut scope = TreeScope::new(tree, selection);
         // None of these records was ignored when it was made, so a new rule must not hide one.
         scope.ignore_rules.take_if(|_| list.settings.has_gitignore());
-        if self.is_signed {
-            // A link could give these names to any file, and a folder could hold any.
-            let files = WITH_SIDECARS
-                .iter()
-                .copied()
-                .filter(|&it| it != DAMAGED || !self.replicas.is_empty());
-            scope.add_own_as_named(&self.list, &Vec::from_iter(files));
-        } else if !list::is_stdin(&self.list) {
-            scope.add_own(&self.list, WITH_SIDECARS);
+        // Only a repair needs these two. One is a folder, and a link could make `Cargo.lock` the other.
+        let hides_all = !self.is_signed || !self.replicas.is_empty();
+        let own =
+            WITH_SIDECARS.iter().copied().filter(|it| hides_all || ![DAMAGED, LOCK].contains(it));
+        if !list::is_stdin(&self.list) {
+            scope.add_own(&self.list, &Vec::from_iter(own));
         }
         scope.own_path = list.own_path().filter(|_| !self.is_signed);
         // `update` records none of its own files, so such a record is of some other file.
