@@ -44,8 +44,8 @@ enum Subcommand {
     Hash(Box<hashdeep::HashFlags>),
     Check(Box<check::CheckFlags>),
     #[command(flatten)]
-    Fixity(fixity::FixityCommand),
-    Copy(copy::CopyFlags),
+    Fixity(Box<fixity::FixityCommand>),
+    Copy(Box<copy::CopyFlags>),
     Triage(Box<triage::TriageFlags>),
     Index(index::IndexFlags),
     Compare(compare::CompareFlags),
@@ -128,8 +128,8 @@ impl Subcommand {
         match self {
             Self::Hash(command) => command.run(matches, words),
             Self::Check(command) => command.run(),
-            Self::Fixity(command) => fixity::run(command),
-            Self::Copy(command) => copy::run(command),
+            Self::Fixity(command) => fixity::run(*command),
+            Self::Copy(command) => copy::run(*command),
             Self::Triage(command) => triage::run(*command),
             Self::Index(command) => index::run(command),
             Self::Compare(command) => compare::run(command),
