@@ -194,6 +194,15 @@ impl Verifier<'_> {
         }
     }
 
+    fn read_again(&self, origin: Origin) -> Outcome {
+        let (plan, mut again) = (Plan::whole(Algorithms::from_iter([READ_BACK])), Outcome::NotRead);
+        let ran = self.engine.run(&plan, [Input { origin, tag: () }], &mut |(), outcome| {
+            again = outcome;
+            Ok(())
+        });
+        ran.map_or_else(|error| Outcome::Failed(io::Error::other(error)), |()| again)
+    }
+
     /// What became of a file in a destination, given what was read back from there.
     fn settle(
         &self,
@@ -205,6 +214,12 @@ impl Verifier<'_> {
         let destination = &self.destinations[copy.destination];
         let path = destination.path_of(&task.path);
         let Some(draft) = &copy.draft else {
+            // FUSE may give a file's old times for a second after a run has named it, and the new
+            // ones once it is read, which looks like a change.
+            let outcome = match outcome {
+                Outcome::Failed(_) => self.read_again(whole_file(&path, destination)),
+                outcome => outcome,
+            };
             read_back(outcome, size, digest).map_err(|fault| match fault.0 {
                 CopyStatus::Mismatch => conflict("a file with other content has this name"),
                 _ => fault,
