@@ -163,3 +163,11 @@ fn damage_to_any_part_of_a_draft_is_a_mismatch() {
         assert!(!scratch.path("day/clip").exists());
     }
 }
+
+#[test]
+#[ignore = "needs root and mergerfs"]
+fn a_copy_into_a_pool_can_be_repeated_at_once() {
+    let script =
+        "mergerfs $PWD/drive pool; $D copy card --to pool/day >&2; $D copy card --to pool/day";
+    assert_eq!(mounted(&card(), script).exits(0).lines().last().unwrap(), SAFE);
+}
