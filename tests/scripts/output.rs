@@ -130,3 +130,15 @@ fn a_run_that_is_killed_leaves_no_green_report() {
     waiting.wait().unwrap();
     assert!(String::from_utf8(scratch.read("report")).unwrap().contains("<error "));
 }
+
+#[test]
+fn prose_is_not_taken_for_an_earlier_report() {
+    let scratch = recorded();
+    for prose in
+        ["good morning", "image of a cat", "this matches that", "my files: all", "Bob: OK then"]
+    {
+        scratch.write("d/notes", prose);
+        scratch.run("deepsum copy d --to elsewhere --output d/notes").exits(2);
+        assert_eq!(scratch.read("d/notes"), prose.as_bytes());
+    }
+}
