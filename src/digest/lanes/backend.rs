@@ -11,7 +11,7 @@ use super::{Function, Kernel, scalar};
 /// Ordered so that each falls back only on earlier ones when streams are few.
 ///
 /// Any of them may be a default, so add one only once it has passed the property tests, and say in
-/// docs/kernels.md where.
+/// docs/install.md where.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Backend {
