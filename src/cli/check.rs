@@ -111,11 +111,16 @@ impl CheckFlags {
                 outputs: printer.own_files(),
             };
             let listener: &mut Listener = &mut |event| printer.print(event);
-            self.tuning.with_engine(|engine| match self.takes_only_lists {
-                true => {
-                    each_list(&things, listener, |it, listener| check.list(engine, it, listener))
+            self.tuning.with_engine(|engine| {
+                if self.takes_only_lists {
+                    return each_list(&things, listener, |it, to| check.list(engine, it, to));
                 }
-                false => check.run(engine, &things, listener),
+                let counts = &check.run(engine, &things, listener)?;
+                // The other formats keep to sha256sum's lines.
+                match self.format.is_json() && !self.checking.status {
+                    true => listener(Event::Summary { counts, caveat: None }),
+                    false => Ok(()),
+                }
             })
         })
     }

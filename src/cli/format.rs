@@ -103,6 +103,10 @@ impl FormatFlag {
         self.is_page() || self.format.name == "github"
     }
 
+    pub fn is_json(&self) -> bool {
+        self.format.name == "json"
+    }
+
     fn is_page(&self) -> bool {
         self.format.name == "html"
     }

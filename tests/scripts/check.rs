@@ -132,3 +132,15 @@ fn where_nothing_matches_the_algorithm_is_doubted() {
     scratch.run("deepsum --check list").exits(1).mentions("name that with -c");
     scratch.run("deepsum --check list -c blake2b").exits(0);
 }
+
+#[test]
+fn the_verb_ends_its_json_with_a_summary_of_the_rows() {
+    let scratch = files();
+    scratch.write("list", format!("{MD5_OF_ABC}  a\n{MD5_OF_ABC}  d/b\n{MD5_OF_ABC}  gone\n"));
+    let lines = scratch.run("deepsum check list --format json").exits(1).lines();
+    let last: serde_json::Value = serde_json::from_str(&lines[3]).unwrap();
+    let counts = ["ok", "changed", "missing", "new"].map(|it| last["summary"][it].as_u64());
+    assert_eq!(counts, [1, 1, 1, 0].map(Some));
+    assert_eq!(scratch.run("deepsum --check list --format json").exits(1).lines().len(), 3);
+    assert_eq!(scratch.run("deepsum check list").exits(1).lines().len(), 3);
+}

@@ -192,7 +192,7 @@ impl Checker<'_, '_> {
                 return Ok(());
             }
             Err(error) if self.options.is_verb && error.kind() == io::ErrorKind::NotFound => {
-                (&mut self.counts.missing, CheckVerdict::Failed("missing", Standing::Fault))
+                (&mut self.counts.missing, CheckVerdict::Failed(Status::Missing, Standing::Fault))
             }
             Err(error) => {
                 (self.listener)(Event::about(&file.name, NoticeKind::Unread(&error)))?;

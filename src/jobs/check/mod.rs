@@ -26,6 +26,7 @@ use crate::core::record::Algorithms;
 use crate::engine::Engine;
 use crate::fixity::loaded;
 use crate::fixity::package::mhl::PackingList;
+use crate::fixity::verdict::{Status, Summary};
 use crate::list::{CheckLine, List};
 use crate::source::image;
 use crate::tree::{self, Filter, Selection, Tree, UnmatchedOnly};
@@ -49,7 +50,20 @@ pub struct Check {
 
 impl Check {
     /// Each thing must prove itself. One that cannot be checked is a gap, and the rest go on.
-    pub fn run(&self, engine: &Engine, things: &[PathBuf], listener: &mut Listener) -> Result<()> {
+    /// Returns how many rows have each status.
+    pub fn run(
+        &self,
+        engine: &Engine,
+        things: &[PathBuf],
+        listener: &mut Listener,
+    ) -> Result<Summary> {
+        let mut counts = Summary::default();
+        let listener: &mut Listener = &mut |event| {
+            if let Event::Checked(row) = event {
+                counts.add(row.verdict.status());
+            }
+            listener(event)
+        };
         let mut verified_segments = HashSet::new();
         for thing in things {
             if verified_segments.contains(thing) {
@@ -93,11 +107,11 @@ impl Check {
             let verdict = match exit {
                 Exit::Passed => CheckVerdict::Matches,
                 Exit::Findings => CheckVerdict::Differs,
-                Exit::Incomplete => CheckVerdict::Failed("unchecked", Standing::Gap),
+                Exit::Incomplete => CheckVerdict::Failed(Status::Unchecked, Standing::Gap),
             };
             rows::row(thing, verdict, None, listener)?;
         }
-        Ok(())
+        Ok(counts)
     }
 
     fn verify(

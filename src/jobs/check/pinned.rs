@@ -8,6 +8,7 @@ use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::{Algorithms, Record};
 use crate::engine::Engine;
+use crate::fixity::verdict::Status;
 use crate::jobs::event::check::{CheckVerdict, CheckedFile};
 use crate::jobs::event::{Event, Listener, Standing};
 use crate::jobs::expected::ExpectedDigest;
@@ -36,7 +37,7 @@ pub fn readings(text: &str, hint: &Algorithms) -> Result<Readings> {
 pub fn run(engine: &Engine, path: &Path, pins: &[Readings], listener: &mut Listener) -> Result<()> {
     let name = names::bytes(path);
     if name != named::STDIN && path.try_exists().is_ok_and(|exists| !exists) {
-        let verdict = CheckVerdict::Failed("missing", Standing::Fault);
+        let verdict = CheckVerdict::Failed(Status::Missing, Standing::Fault);
         return listener(Event::Checked(&CheckedFile { name, verdict, note: None }));
     }
     let rereads = path.is_file() && name != named::STDIN && pins.iter().any(|it| it.len() > 1);

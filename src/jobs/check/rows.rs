@@ -4,29 +4,31 @@ use std::path::Path;
 
 use crate::core::error::Result;
 use crate::core::names;
-use crate::fixity::verdict::{Finding, Note};
+use crate::fixity::verdict::{Finding, Note, Status};
 use crate::jobs::event::check::{CheckVerdict, CheckedFile};
 use crate::jobs::event::{Event, Listener, Standing};
 
 /// Passes on an event that has this `standing`. The paths of findings lie beneath `root`.
 pub fn send(event: Event, standing: Standing, root: &Path, listener: &mut Listener) -> Result<()> {
-    let verdict = |status| match standing {
-        Standing::Matched | Standing::Read => CheckVerdict::Matches,
-        Standing::Fault if status == "changed" => CheckVerdict::Differs,
-        _ => CheckVerdict::Failed(status, standing),
+    let verdict = |failure| match (standing, failure) {
+        (Standing::Matched | Standing::Read, _) => CheckVerdict::Matches,
+        (Standing::Fault, CheckVerdict::Failed(Status::Changed, _)) => CheckVerdict::Differs,
+        _ => failure,
     };
     match event {
         Event::Finding(_) if standing == Standing::LeftOut => listener(Event::LeftOut(1)),
         Event::Finding(&Finding { status, path, from, note, .. }) => {
             let from = from.map(|from| format!("from {}", names::printable(from)));
             let path = root.strip_prefix(".").unwrap_or(root).join(names::to_path(path));
-            row(&path, verdict(status.name()), from.as_deref().or(note.map(Note::text)), listener)
+            let verdict = verdict(CheckVerdict::Failed(status, standing));
+            row(&path, verdict, from.as_deref().or(note.map(Note::text)), listener)
         }
         Event::Image(image) => {
             let (status, reasons) = (image.status().into_str(), image.complaints().join("; "));
             // The row has its status already.
             let note = reasons.strip_prefix(&format!("{status}: ")).unwrap_or(&reasons);
-            row(&image.path, verdict(status), Some(note).filter(|it| !it.is_empty()), listener)
+            let verdict = verdict(CheckVerdict::Image(image.status(), standing));
+            row(&image.path, verdict, Some(note).filter(|it| !it.is_empty()), listener)
         }
         Event::Indexed(path, _) => row(path, CheckVerdict::Matches, None, listener),
         Event::Summary { .. } => Ok(()),

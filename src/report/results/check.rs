@@ -16,7 +16,8 @@ impl CheckedFile<'_> {
             CheckVerdict::Matches => ("ok", "OK"),
             CheckVerdict::Differs => ("changed", "FAILED"),
             CheckVerdict::Unread => ("unreadable", "FAILED open or read"),
-            CheckVerdict::Failed(status, _) => (status, "FAILED"),
+            CheckVerdict::Failed(status, _) => (status.name(), "FAILED"),
+            CheckVerdict::Image(status, _) => (status.into_str(), "FAILED"),
         }
     }
 
@@ -33,9 +34,10 @@ impl Describe for CheckedFile<'_> {
     fn lines(&self, line: &mut EachLine) -> Result<()> {
         // With its colon, a name that ends in CR does not end the line, and so is not escaped.
         let name = [self.name, b":"].concat();
-        let reason = match (self.verdict, self.note) {
-            (CheckVerdict::Failed(status, _), Some(note)) => format!(" ({status}: {note})"),
-            (CheckVerdict::Failed(reason, _), _) | (_, Some(reason)) => format!(" ({reason})"),
+        let is_named = matches!(self.verdict, CheckVerdict::Failed(..) | CheckVerdict::Image(..));
+        let reason = match (is_named.then(|| self.words().0), self.note) {
+            (Some(status), Some(note)) => format!(" ({status}: {note})"),
+            (Some(reason), _) | (_, Some(reason)) => format!(" ({reason})"),
             _ => String::new(),
         };
         line(&[
