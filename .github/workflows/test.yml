@@ -18,6 +18,13 @@ jobs:
       - run: cargo test --locked
       - run: cargo test --locked --test family -- --ignored
         if: runner.os == 'Windows'
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - run: pip install --constraint .ci/tools.txt pytest PyYAML .
+        env:
+          MATURIN_PEP517_ARGS: --profile dev
+      - run: pytest
 
   lint:
     runs-on: ubuntu-24.04
