@@ -43,8 +43,32 @@ fn the_manual_has_each_commands_usage_and_examples() {
     for words in ["deepsum merge [OPTIONS] <SHARE>...", "deepsum --shard 1/2", "first 512 bytes"] {
         assert!(text.contains(words), "the manual lacks {words}");
     }
-    // For hashdeep's flags and for `hash`, and not again for md5deep's.
-    assert_eq!(text.matches("Hash each file in pieces").count(), 2);
+    for heading in ["DESCRIPTION", "\"EXIT STATUS\"", "FILES"] {
+        assert!(text.contains(&format!("\n.SH {heading}\n")), "the manual lacks {heading}");
+    }
+}
+
+#[test]
+fn the_manual_describes_every_option_and_a_shared_one_once() {
+    let scratch = Scratch::new();
+    let text = scratch.run("deepsum generate man").exits(0).text().replace("\\-", "-");
+    for help in ["Hash each file in pieces", "Leave out what matches", "Hashing threads"] {
+        assert_eq!(text.matches(help).count(), 1, "{help}");
+    }
+    for verb in ["hash", "check", "audit", "update", "diff", "copy", "triage", "compare", "index"] {
+        let heading = format!("\n.SH \"DEEPSUM {}\"\n", verb.to_uppercase());
+        let section = text.split_once(&heading).unwrap().1.split("\n.SH ").next().unwrap();
+        let help = scratch.run(&format!("deepsum {verb} --help")).exits(0).text();
+        // Options are indented by 2 or 6, and their descriptions by more.
+        let lines = help.lines().filter(|it| it.starts_with("  -") || it.starts_with("      --"));
+        let flags = lines.filter_map(|line| line.split(' ').find(|word| word.starts_with("--")));
+        let flags: Vec<_> = flags.map(|flag| flag.trim_end_matches('.')).collect();
+        assert!(flags.contains(&"--format"), "{help}");
+        for flag in flags.into_iter().filter(|&flag| flag != "--help") {
+            assert!(section.contains(flag), "{verb} lacks {flag}");
+            assert!(text.contains(&format!("\\fB{flag}\\fR")), "nothing describes {flag}");
+        }
+    }
 }
 
 #[test]
