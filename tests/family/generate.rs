@@ -55,6 +55,8 @@ fn the_manual_describes_every_option_and_a_shared_one_once() {
     for help in ["Hash each file in pieces", "Leave out what matches", "Hashing threads"] {
         assert_eq!(text.matches(help).count(), 1, "{help}");
     }
+    // hashdeep's -M has the same help as md5deep's, but takes no list.
+    assert_eq!(text.matches("As -m, with digests").count(), 2);
     for verb in ["hash", "check", "audit", "update", "diff", "copy", "triage", "compare", "index"] {
         let heading = format!("\n.SH \"DEEPSUM {}\"\n", verb.to_uppercase());
         let section = text.split_once(&heading).unwrap().1.split("\n.SH ").next().unwrap();

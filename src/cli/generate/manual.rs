@@ -143,11 +143,12 @@ fn options(command: &Command) -> impl Iterator<Item = &Arg> {
     command.get_arguments().filter(|arg| !arg.is_positional() && !arg.is_hide_set())
 }
 
-/// The names of the commands that have this option, with the same spelling and the same help.
+/// The names of the commands that have this option, with the same spelling, value and help.
 fn takers<'a>(sections: &'a [Section], option: &Arg) -> Vec<&'a str> {
     let is_same = |it: &Arg| {
-        (it.get_short(), it.get_long(), it.get_help())
-            == (option.get_short(), option.get_long(), option.get_help())
+        (it.get_short(), it.get_long()) == (option.get_short(), option.get_long())
+            && (it.get_value_names(), it.get_help())
+                == (option.get_value_names(), option.get_help())
     };
     let taking = sections.iter().filter(|section| options(&section.command).any(is_same));
     taking.map(|section| section.name.as_str()).collect()
