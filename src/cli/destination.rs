@@ -2,56 +2,76 @@
 //! that is wrong.
 
 use std::any::TypeId;
-use std::ffi::OsStr;
 use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use clap::{Arg, Command};
 
 use super::format;
 use super::getopt::Words;
-use crate::core::atomic::{behind_links, once_created};
+use crate::core::atomic::{self, behind_links, once_created};
 use crate::core::error::{Error, Result};
 use crate::core::names;
-use crate::core::own_file::is_one_file;
+use crate::core::own_file::{is_one_file, read_start};
 use crate::core::text::Output;
+use crate::fixity::collection::read_names;
 use crate::fixity::manifest::WITH_SIDECARS;
-use crate::list::{self, List};
+use crate::list::{self, Item, List};
 use crate::report::{self, FORMATS, ReportFormat};
 
+#[derive(Default)]
 pub struct Destination {
-    /// `None` if the output is a list or an index, which a run that fails leaves as it was.
+    /// `None` if the output is a list, which a run that fails leaves as it was.
     format: Option<ReportFormat>,
     file: Option<PathBuf>,
-    /// The other paths that were typed.
-    inputs: Vec<PathBuf>,
-    /// The operands, which may be folders to read or lists of files to read.
-    operands: Vec<PathBuf>,
-    verb: String,
+    /// The paths that the run needs, each with its side files.
+    own: Vec<PathBuf>,
+    /// The paths beneath which it may read.
+    trees: Vec<PathBuf>,
+    /// The operands that may be lists of files to read, and the value of `--files0-from`.
+    lists: Vec<PathBuf>,
+    names_from: Option<PathBuf>,
+    /// What `copy` copies. It is about to be erased, and must not change meanwhile.
+    source: Option<PathBuf>,
 }
 
 impl Destination {
     pub fn of(verb: &Command, words: &Words) -> Self {
         let holds = |arg: &Arg, id: TypeId| arg.get_value_parser().type_id() == id;
         let has_report = verb.get_arguments().any(|it| holds(it, TypeId::of::<ReportFormat>()));
-        let operands = Vec::from_iter(words.operands.iter().map(PathBuf::from));
-        // These two may be given their earlier output, and themselves refuse to replace the rest.
-        let inputs =
-            if matches!(verb.get_name(), "hash" | "index") { Vec::new() } else { operands.clone() };
-        let format = has_report.then_some(FORMATS[0]);
-        let mut this = Self { format, file: None, inputs, operands, verb: verb.get_name().into() };
+        let mut this = Self { format: has_report.then_some(FORMATS[0]), ..Self::default() };
         for (arg, value) in words.values(verb) {
             match arg.map(|it| it.get_id().as_str()) {
                 Some("format") if has_report => {
                     this.format = value.to_str().and_then(ReportFormat::named).or(this.format);
                 }
+                // An index is no report, and `index` guards it.
                 Some("output") => this.file = Some(value).filter(|_| verb.get_name() != "index"),
-                _ if arg.is_none_or(|it| holds(it, TypeId::of::<PathBuf>())) => {
-                    this.inputs.push(value)
+                id if arg.is_none_or(|it| holds(it, TypeId::of::<PathBuf>())) => {
+                    this.own.push(value.clone());
+                    if id == Some("files0_from") {
+                        this.names_from = Some(value);
+                    }
                 }
                 _ => {}
             }
+        }
+        let operands = Vec::from_iter(words.operands.iter().map(PathBuf::from));
+        let takes = |id: &str| verb.get_positionals().any(|it| it.get_id() == id);
+        this.source = operands.first().filter(|_| takes("source")).cloned();
+        this.trees = [&this.own[..], &operands].concat();
+        // A root that is left out is the working folder, where the names on standard input lie too.
+        let lacks_root =
+            takes("root") && operands.len() < 2 && !operands.iter().any(|it| it.is_dir());
+        let is_piped = (operands.is_empty() && this.names_from.is_none())
+            || operands.iter().chain(&this.names_from).any(|it| list::is_stdin(it));
+        this.trees.extend((lacks_root || (has_report && is_piped)).then(|| ".".into()));
+        // `hash * --output SUMS` names its earlier list among the files to hash.
+        if has_report || !takes("paths") {
+            this.own.extend_from_slice(&operands);
+        }
+        if !takes("paths") {
+            this.lists = operands;
         }
         this
     }
@@ -59,54 +79,61 @@ impl Destination {
     /// Refuses a file whose loss could matter. A report replaces its file even if the run fails.
     pub fn require_safe(&self) -> Result<()> {
         let Some(file) = &self.file else { return Ok(()) };
-        let what = if self.inputs.iter().any(|input| belongs_to(file, input)) {
-            "it is one of this run's own files"
-        } else if start_of(file).is_none_or(|start| self.is_earlier_output(file, &start)) {
-            return Ok(());
-        } else if self.may_read(file) {
-            "it is among the files that this run reads"
-        } else if self.format.is_some() && (is_precious(file) || list::holds_hashes(file)) {
-            "it is no earlier report"
-        } else {
-            return Ok(());
-        };
-        let name = names::shown(file);
-        Err(Error::Refused(format!("--output would replace {name}, and {what}; name another file")))
+        let Some(objection) = self.objection(file) else { return Ok(()) };
+        Err(Error::Refused(format!("--output would replace {}, {objection}", names::shown(file))))
     }
 
-    fn is_earlier_output(&self, file: &Path, start: &[u8]) -> bool {
-        if self.format.is_some() { report::is_report(start) } else { list::holds_hashes(file) }
+    fn objection(&self, file: &Path) -> Option<&'static str> {
+        // A device or an open descriptor, such as /dev/stdout, is not replaced.
+        if atomic::resolve(file).is_none() || (file.exists() && !file.is_file()) {
+            return None;
+        } else if self.own.iter().any(|path| belongs_to(file, path)) {
+            return Some("and it is one of this run's own files; name another file");
+        } else if self.source.iter().any(|source| lies_in(file, source)) {
+            return Some("in the source, which a copy never changes; name a file elsewhere");
+        } else if !file.exists() {
+            return None;
+        } else if self.format.is_some() && self.is_listed(file) {
+            return Some("and a listed file has its name; name another file");
+        }
+        let is_read = self.trees.iter().any(|tree| lies_in(file, tree));
+        let is_replaceable = match (read_start(file, 8 << 10), self.format) {
+            (Err(_), _) => false,
+            (Ok(start), _) if start.is_empty() => true,
+            (Ok(_), None) => !is_read || list::holds_hashes(file),
+            (Ok(start), Some(_)) => {
+                report::is_marked(&start) || !(is_read || is_precious(file, &start))
+            }
+        };
+        (!is_replaceable).then_some(match is_read {
+            true => "and it is among the files that this run reads; name a file elsewhere",
+            false => "and it is no earlier report; name another file",
+        })
     }
 
-    /// Whether `file` lies in a folder that was typed, or some list to be checked has its name.
-    fn may_read(&self, file: &Path) -> bool {
-        let Ok(file) = file.canonicalize() else { return false };
-        let holds = |folder: &Path| {
-            folder
-                .canonicalize()
-                .is_ok_and(|folder| file.ancestors().any(|it| is_one_name(it, &folder)))
-        };
-        let reads_here = match &*self.verb {
-            "audit" | "update" => {
-                self.operands.len() < 2 && !self.operands.iter().any(|it| it.is_dir())
+    /// Whether a list has the name of `file`, in any folder: its paths are not yet mapped.
+    fn is_listed(&self, file: &Path) -> bool {
+        let own = folded(names::bytes(behind_links(file).file_name().unwrap_or_default()));
+        let is_it = |path: &[u8]| folded(names::file_name(&names::with_slashes(path))) == own;
+        let has_it = |path: &PathBuf| {
+            let Ok(mut list) = List::open(path, &[]) else { return false };
+            while let Ok(Some(item)) = list.next_item() {
+                if matches!(item, Item::Entry(entry) if entry.name.is_some_and(is_it)) {
+                    return true;
+                }
             }
-            "check" => {
-                self.operands.is_empty() || self.operands.iter().any(|it| list::is_stdin(it))
-            }
-            _ => false,
+            false
         };
-        let reads_lists = matches!(&*self.verb, "audit" | "update" | "check");
-        let is_listed =
-            |list: &PathBuf| file.file_name().is_some_and(|name| lists_name(list, name));
-        self.inputs.iter().chain(&self.operands).any(|input| holds(input))
-            || (reads_here && holds(Path::new(".")))
-            || (reads_lists && self.operands.iter().any(is_listed))
+        // Opening a pipe to look would take its data.
+        let named = self.names_from.iter().filter(|it| it.is_file()).flat_map(|it| read_names(it));
+        named.flatten().any(|path| is_it(names::bytes(&path)))
+            || self.lists.iter().filter(|it| it.is_file()).any(has_it)
     }
 
     /// Marks an earlier report as out of date, in case this run is killed or cannot write its own.
     pub fn begin(&self) {
         let (Some(format), Some(file)) = (self.format, &self.file) else { return };
-        if start_of(file).is_some_and(|start| report::is_report(&start)) {
+        if atomic::resolve(file).is_some_and(|place| place.is_file()) {
             let error = Error::Refused("the run has not finished".into());
             // On a full disk, or in a folder that is closed to us, it can still be emptied.
             if Output::replacing(file)
@@ -129,20 +156,26 @@ impl Destination {
     }
 }
 
-/// Whether `file` is `input`, the manifest beside that, or a side file of either. None need exist.
+/// Where a path leads, whether or not it exists yet.
+fn place(path: &Path) -> PathBuf {
+    once_created(&std::path::absolute(behind_links(path)).unwrap_or_else(|_| path.into()))
+}
+
+/// Whether `file` is `input`, the manifest beside that, or a side file of either.
 fn belongs_to(file: &Path, input: &Path) -> bool {
-    let place = |path: &Path| std::path::absolute(behind_links(path)).map(|it| once_created(&it));
-    let (Ok(own), Ok(other)) = (place(file), place(input)) else { return false };
+    let (own, other) = (place(file), place(input));
     let is_side_file = |suffix: &[u8]| {
         let suffix = suffix.strip_prefix(b".manifest").unwrap_or(suffix);
         WITH_SIDECARS.iter().any(|it| it.as_bytes() == suffix)
     };
-    let suffix = names::bytes(&own).strip_prefix(names::bytes(&other));
-    // A device, such as /dev/null, loses nothing.
-    (file.is_file() || !file.exists())
-        && (suffix.is_some_and(is_side_file)
-            || is_one_file(file, input)
-            || is_one_name(&own, &other))
+    names::bytes(&own).strip_prefix(names::bytes(&other)).is_some_and(is_side_file)
+        || is_one_file(file, input)
+        || is_one_name(&own, &other)
+}
+
+fn lies_in(file: &Path, folder: &Path) -> bool {
+    let folder = place(folder);
+    place(file).ancestors().any(|it| is_one_name(it, &folder))
 }
 
 /// A file system that ignores case may still give each spelling of a name its own inode, as FUSE does.
@@ -157,30 +190,13 @@ fn folded(name: &[u8]) -> String {
     String::from_utf8_lossy(name).to_lowercase()
 }
 
-fn lists_name(list: &Path, name: &OsStr) -> bool {
-    // Opening a pipe to look would take its data.
-    let Some(Ok(mut list)) = list.is_file().then(|| List::open(list, &[])) else { return false };
-    let name = folded(names::bytes(name));
-    loop {
-        match list.next_entry() {
-            Ok(Some(entry)) if entry.name.is_none_or(|it| folded(names::file_name(it)) != name) => {
-            }
-            Ok(found) => return found.is_some(),
-            // What follows the damage may have it.
-            Err(_) => return true,
-        }
-    }
-}
-
-/// `None` unless it is a regular file with something in it.
-fn start_of(file: &Path) -> Option<Vec<u8>> {
-    let mut start = Vec::new();
-    file.is_file().then(|| File::open(file)?.take(8 << 10).read_to_end(&mut start));
-    Some(start).filter(|start| !start.is_empty())
-}
-
-/// Whether it is binary, or a minisign key or signature.
-fn is_precious(file: &Path) -> bool {
-    start_of(file)
-        .is_some_and(|start| start.contains(&0) || start.starts_with(b"untrusted comment:"))
+/// Whether it is binary, a minisign key or signature, or a hash list. A report in JSON or CSV may
+/// have digests too, but it begins by naming a `status`.
+fn is_precious(file: &Path, start: &[u8]) -> bool {
+    let first = start.split(|&byte| byte == b'\n').next().unwrap_or_default();
+    let has_status =
+        first.split(|byte| b",:{".contains(byte)).any(|it| matches!(it, b"status" | b"\"status\""));
+    start.contains(&0)
+        || start.starts_with(b"untrusted comment:")
+        || (!has_status && list::holds_hashes(file))
 }

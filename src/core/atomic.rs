@@ -130,7 +130,7 @@ pub fn behind_links(path: &Path) -> PathBuf {
 
 /// As [`behind_links`]. `None` for a name that stands for an open descriptor, such as
 /// `/dev/stdout`: whoever holds that would not see a replacement.
-fn resolve(target: &Path) -> Option<PathBuf> {
+pub fn resolve(target: &Path) -> Option<PathBuf> {
     let is_descriptor = |name: PathBuf| {
         let folder = folder_of(&name).canonicalize();
         folder.is_ok_and(|it| it.starts_with("/proc") || it == Path::new("/dev/fd"))

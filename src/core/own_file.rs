@@ -1,5 +1,7 @@
 //! The files that a run reads its lists from or writes to, which it must not also hash.
 
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use crate::core::names;
@@ -40,6 +42,12 @@ impl OwnFile {
             None => sys::stat(path, true).is_ok_and(|stat| ids_agree(stat.id, self.id)),
         }
     }
+}
+
+/// The first `limit` bytes of a file, or as many as it has.
+pub fn read_start(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let mut start = Vec::new();
+    File::open(path)?.take(limit).read_to_end(&mut start).map(|_| start)
 }
 
 /// Whether two names lead to one regular file.

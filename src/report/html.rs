@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use super::describe::{Describe, ReportWriter, Totals};
+use super::describe::{Describe, MARK, ReportWriter, Totals};
 use crate::core::error::Result;
 use crate::core::names;
 use crate::core::text::{Field, FieldValue, Output, Utc, xml};
@@ -10,8 +10,7 @@ use crate::jobs::event::{Notice, Standing};
 use crate::jobs::tally::{Exit, Tally};
 
 /// The policy lets the page load nothing and run nothing, whatever a name holds.
-const HEAD: &str = r#"<!DOCTYPE html>
-<html lang="en">
+const HEAD: &str = r#"<html lang="en">
 <head>
 <meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
@@ -107,6 +106,7 @@ impl ReportWriter for HtmlReport {
             .as_ref()
             .map_or("deepsum report".into(), |it| format!("deepsum report: {it}"));
         let page = out.line();
+        _ = writeln!(page, "<!DOCTYPE html>\n{MARK}");
         _ = writeln!(page, "{HEAD}<title>{title}</title>\n</head>\n<body>\n<h1>{title}</h1>");
         _ = writeln!(page, "<p class=\"{class}\">{outcome}</p>");
         let files = match self.total {

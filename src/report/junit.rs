@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use super::describe::{Describe, ReportWriter, in_words};
+use super::describe::{Describe, MARK, ReportWriter, in_words};
 use crate::core::error::Result;
 use crate::core::names;
 use crate::core::text::{Output, xml};
@@ -75,7 +75,7 @@ impl ReportWriter for JunitReport {
         let Self { tests, failures, errors, skipped, .. } = *self;
         let counts = format!(r#"tests="{tests}" failures="{failures}" errors="{errors}""#);
         let text = out.line();
-        _ = writeln!(text, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {counts}>");
+        _ = writeln!(text, "{}\n{MARK}\n<testsuites {counts}>", xml::DECLARATION);
         _ = writeln!(text, "  <testsuite name=\"deepsum\" {counts} skipped=\"{skipped}\">");
         text.append(&mut self.cases);
         text.extend([b"    <system-err>", &self.remarks[..], b"</system-err>\n"].concat());

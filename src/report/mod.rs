@@ -12,10 +12,9 @@ mod json;
 mod junit;
 mod premis;
 mod printer;
-mod recognise;
 mod results;
 mod text;
 
+pub use describe::is_marked;
 pub use formats::{FORMATS, ReportFormat};
 pub use printer::{Printer, Show};
-pub use recognise::is_report;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use jiff::Timestamp;
 
-use super::describe::{Describe, FixityRecord, ReportWriter, in_words};
+use super::describe::{Describe, FixityRecord, MARK, ReportWriter, in_words};
 use crate::core::error::Result;
 use crate::core::names;
 use crate::core::text::{Output, xml};
@@ -71,8 +71,9 @@ impl PremisReport {
             return Ok(());
         }
         let text = out.line();
+        _ = writeln!(text, "{}\n{MARK}", xml::DECLARATION);
         text.extend(
-            b"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<premis xmlns=\"http://www.loc.gov/premis/v3\" \
+            b"<premis xmlns=\"http://www.loc.gov/premis/v3\" \
               xmlns:xsi=\"http://www.w3.org/2001/XMLSchema-instance\" version=\"3.0\">\n\
               <object xsi:type=\"representation\">",
         );

@@ -61,13 +61,31 @@ fn it_never_replaces_what_the_run_needs() {
 }
 
 #[test]
-fn it_replaces_an_earlier_report_or_list_even_within_the_tree() {
+fn it_replaces_an_earlier_report_of_any_format_outside_the_tree() {
     let scratch = recorded();
+    let calls = [
+        "audit d.manifest d -v",
+        "audit d.manifest d --history",
+        "triage --good list d",
+        "check d",
+        "check list",
+    ];
     for format in ["text", "json", "csv", "html", "junit", "github"] {
-        for call in ["audit d.manifest d -v", "triage --good list d", "check d"].repeat(2) {
-            scratch.run(&format!("deepsum {call} --format {format} --output d/report")).exits(0);
+        for call in calls.repeat(2) {
+            scratch.run(&format!("deepsum {call} --format {format} --output report")).exits(0);
         }
     }
+}
+
+#[test]
+fn within_the_tree_it_replaces_only_a_marked_report_or_a_list() {
+    let scratch = recorded();
+    for format in ["html", "junit", "premis", "json"] {
+        scratch
+            .run(&format!("deepsum audit d.manifest d --format {format} --output d/report"))
+            .exits(0);
+    }
+    scratch.run("deepsum audit d.manifest d --output d/report").exits(2).mentions("this run reads");
     for _ in 0..2 {
         scratch.run("deepsum hash d/a list --output list").exits(0);
     }
@@ -132,13 +150,72 @@ fn a_run_that_is_killed_leaves_no_green_report() {
 }
 
 #[test]
-fn prose_is_not_taken_for_an_earlier_report() {
+fn a_file_that_only_looks_like_a_report_is_kept() {
     let scratch = recorded();
-    for prose in
-        ["good morning", "image of a cat", "this matches that", "my files: all", "Bob: OK then"]
-    {
-        scratch.write("d/notes", prose);
-        scratch.run("deepsum copy d --to elsewhere --output d/notes").exits(2);
-        assert_eq!(scratch.read("d/notes"), prose.as_bytes());
+    scratch.write("names", "d/notes\0");
+    for text in [
+        "unknown soldier",
+        "error: my log",
+        "summary: the meeting",
+        "Bob: OK",
+        "status,path\nok,a",
+        r#"{"status":"ok","path":"a"}"#,
+        "<premis/>",
+        "<title>deepsum report</title>",
+    ] {
+        scratch.write("d/notes", text);
+        for call in [
+            "audit d.manifest d",
+            "audit list",
+            "check d",
+            "check",
+            "triage --bad list --files0-from names",
+            "hash d",
+        ] {
+            scratch
+                .run(&format!("deepsum {call} --output d/notes"))
+                .exits(2)
+                .mentions("would replace");
+            assert_eq!(scratch.read("d/notes"), text.as_bytes(), "{call}");
+        }
     }
+}
+
+#[test]
+fn a_recorded_report_is_kept() {
+    let scratch = recorded();
+    let line = "deepsum audit d.manifest d --format html --output d/report";
+    scratch.run(line).exits(0);
+    scratch.run("deepsum update d.manifest d").exits(0);
+    scratch.run(line).exits(2);
+    scratch.run("deepsum audit d.manifest d").exits(0);
+}
+
+#[test]
+fn a_copy_never_writes_into_its_source() {
+    let scratch = recorded();
+    scratch.run("deepsum check list --format html --output d/old").exits(0);
+    let old = scratch.read("d/old");
+    for call in ["--output d/new", "--output d/old", "--bogus --output d/new"] {
+        scratch.run(&format!("deepsum copy d --to c {call}")).exits(2);
+        assert!(!scratch.path("d/new").exists() && scratch.read("d/old") == old, "{call}");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+#[ignore = "needs root, mkfs.exfat and exfat-fuse"]
+fn another_letter_case_is_the_same_file_on_exfat() {
+    let script = r#"truncate -s 8M image; mkfs.exfat image >&2; mkdir drive
+        loop=$(losetup -f --show image); trap 'umount -q drive; losetup -d $loop' EXIT
+        mount.exfat-fuse $loop drive >&2; mkdir drive/d; echo notes >drive/d/notes; echo a >drive/names
+        for call in "compare drive/d -W drive/D/NOTES" "compare drive/names -W drive/NAMES" \
+            "copy drive/d --to copy -W drive/D/new"; do
+            "$0" $call || echo $?
+        done
+        cat drive/d/* drive/names"#;
+    let (scratch, mut shell) = (Scratch::new(), std::process::Command::new("bash"));
+    shell.args(["-ec", script, crate::support::BINARY]).current_dir(scratch.root());
+    let ran = crate::support::Ran::of(&mut shell).exits(0);
+    assert_eq!(ran.lines(), ["2", "2", "2", "notes", "a"], "{}", ran.stderr);
 }

@@ -6,6 +6,8 @@ use data_encoding::BASE64;
 
 use crate::core::names::steers_a_terminal;
 
+pub const DECLARATION: &str = r#"<?xml version="1.0" encoding="UTF-8"?>"#;
+
 /// Appends character data or an attribute's value. What XML cannot hold becomes U+FFFD.
 pub fn text(line: &mut Vec<u8>, text: &[u8]) {
     for character in String::from_utf8_lossy(text).chars() {

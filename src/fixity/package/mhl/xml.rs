@@ -93,7 +93,7 @@ pub fn branch(tag: &str, children: impl IntoIterator<Item = String>) -> String {
 }
 
 pub fn document(root: &str, children: impl IntoIterator<Item = String>) -> String {
-    format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n{}", branch(root, children))
+    format!("{}\n{}", xml::DECLARATION, branch(root, children))
 }
 
 fn name_in(tag: &str) -> &str {
