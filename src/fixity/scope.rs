@@ -17,9 +17,11 @@ use crate::tree::{
     self, Entry, Failure, Filter, FolderTest, IgnoreRules, Selection, Tree, UnmatchedOnly,
 };
 
-/// A walk may be this many batches of this many entries ahead: about 48 MiB.
+/// While a list loads, a walk may get this many batches of this many entries ahead: about 48 MiB.
 const BATCHES: usize = 384;
 const BATCH: usize = 512;
+/// With nothing to wait for, these are enough to keep the engine fed.
+const FEW_BATCHES: usize = 16;
 
 /// What a job does about a listed path.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -130,9 +132,14 @@ impl TreeScope {
         })
     }
 
-    /// Runs `job` on a walk that has a thread of its own, and so goes on while a list loads.
-    pub fn walk_ahead<R>(&self, job: impl FnOnce(&mut dyn Iterator<Item = Walked>) -> R) -> R {
-        let (sender, batches) = crossbeam_channel::bounded(BATCHES);
+    /// Runs `job` on a walk that has a thread of its own, and so goes on while a list `is_loading`.
+    pub fn walk_ahead<R>(
+        &self,
+        is_loading: bool,
+        job: impl FnOnce(&mut dyn Iterator<Item = Walked>) -> R,
+    ) -> R {
+        let (sender, batches) =
+            crossbeam_channel::bounded(if is_loading { BATCHES } else { FEW_BATCHES });
         let send_all = move || {
             let mut walk = self.walk(None).peekable();
             while walk.peek().is_some() {

@@ -85,7 +85,7 @@ pub fn shows_edit(
 /// Whether a file's mtime is later than any time at which its old content was seen.
 fn is_later(then: Stamp, verified: Option<i64>, now: Stamp) -> bool {
     // A member of an archive has no ctime.
-    let is_known = ![0, Stamp::UNKNOWN_TIME].contains(&then.changed);
+    let is_known = !matches!(then.changed, 0 | Stamp::UNKNOWN_TIME);
     let recorded = if is_known { then.changed } else { then.modified }.cast_signed();
     // An audit has the time from a finer clock than files have.
     let modified = now.modified.cast_signed();

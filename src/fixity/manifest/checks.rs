@@ -24,6 +24,7 @@ const ROWS_AT_ONCE: usize = 4096;
 
 /// What is known of one file. Times are microseconds since 1970, and 0 for never.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C, packed)]
 pub struct LastCheck {
     verified: i64,
     /// When it was last looked at; or, while it is `unchecked`, when it began to wait.

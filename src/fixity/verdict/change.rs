@@ -9,7 +9,10 @@ use crate::sys::{self, Stat, Timestamp};
 pub const NANOSECONDS: i64 = 1_000_000_000;
 
 /// What changes whenever a file is written or replaced. Device numbers do not survive a reboot.
+///
+/// It is packed, so that a [`Baseline`] takes 33 bytes and not 40.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C, packed)]
 pub struct Stamp {
     pub size: u64,
     /// Nanoseconds since 1970. Earlier times wrap, so they are ordered as signed numbers.

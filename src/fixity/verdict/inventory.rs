@@ -9,6 +9,7 @@ use super::table::PathTable;
 pub type Inventory = PathTable<RowDetail>;
 
 #[derive(Clone, Copy)]
+#[repr(C, packed)]
 pub struct RowDetail {
     /// Meaningful only for [`RowKind::Sized`]. An `Option` would cost 8 more bytes a row.
     size: u64,

@@ -13,16 +13,27 @@ pub struct PathTable<D> {
 
 #[derive(Clone, Copy)]
 struct TableRow<D> {
+    span: Span,
+    detail: D,
+}
+
+/// Packed, so that a row has no padding unless its detail has.
+#[derive(Clone, Copy)]
+#[repr(C, packed)]
+struct Span {
     /// Where the path begins. The body follows it.
     start: usize,
     path_length: u32,
     body_length: u32,
-    detail: D,
 }
 
-impl<D> TableRow<D> {
-    fn path<'a>(&self, bytes: &'a [u8]) -> &'a [u8] {
-        &bytes[self.start..][..self.path_length as usize]
+impl Span {
+    fn path(self) -> Range<usize> {
+        self.start..self.start + self.path_length as usize
+    }
+
+    fn body(self) -> Range<usize> {
+        self.path().end..self.path().end + self.body_length as usize
     }
 }
 
@@ -47,22 +58,22 @@ impl<D> PathTable<D> {
 
     pub fn push(&mut self, path: &[u8], body: &[u8], detail: D) {
         let (path_length, body_length) = (path.len() as u32, body.len() as u32);
-        self.rows.push(TableRow { start: self.bytes.len(), path_length, body_length, detail });
+        let span = Span { start: self.bytes.len(), path_length, body_length };
+        self.rows.push(TableRow { span, detail });
         self.bytes.extend_from_slice(path);
         self.bytes.extend_from_slice(body);
     }
 
     pub fn path(&self, row: usize) -> &[u8] {
-        self.rows[row].path(&self.bytes)
+        &self.bytes[self.rows[row].span.path()]
     }
 
     pub fn paths(&self) -> impl ExactSizeIterator<Item = &[u8]> + Clone {
-        self.rows.iter().map(|row| row.path(&self.bytes))
+        self.rows.iter().map(|row| &self.bytes[row.span.path()])
     }
 
     pub fn body(&self, row: usize) -> &[u8] {
-        let row = &self.rows[row];
-        &self.bytes[row.start + row.path_length as usize..][..row.body_length as usize]
+        &self.bytes[self.rows[row].span.body()]
     }
 
     pub fn detail(&self, row: usize) -> &D {
@@ -75,23 +86,23 @@ impl<D> PathTable<D> {
 
     /// Lets `edit` rewrite each path in place. It returns the part that remains.
     pub fn edit_paths(&mut self, mut edit: impl FnMut(&mut [u8]) -> Range<usize>) {
-        for row in &mut self.rows {
-            let path = &mut self.bytes[row.start..][..row.path_length as usize];
+        for TableRow { span, .. } in &mut self.rows {
+            let path = &mut self.bytes[span.path()];
             let kept = edit(path);
             let lost = path.len() - kept.len();
             if kept.start != lost {
                 path.copy_within(kept, lost);
             }
-            row.start += lost;
-            row.path_length -= lost as u32;
+            span.start += lost;
+            span.path_length -= lost as u32;
         }
     }
 
     /// Gives a row another body. The old one's memory is not reused.
     pub fn set_body(&mut self, row: usize, body: &[u8]) {
-        let row = &mut self.rows[row];
-        let path = row.start..row.start + row.path_length as usize;
-        (row.start, row.body_length) = (self.bytes.len(), body.len() as u32);
+        let span = &mut self.rows[row].span;
+        let path = span.path();
+        (span.start, span.body_length) = (self.bytes.len(), body.len() as u32);
         self.bytes.extend_from_within(path);
         self.bytes.extend_from_slice(body);
     }
@@ -131,21 +142,21 @@ impl<D> PathTable<D> {
     /// Lays the bytes out in the order of the rows, which for a moment takes twice the memory.
     /// After a sort, this spares every later pass a cache miss for each row.
     pub fn compact(&mut self) {
-        if self.rows.is_sorted_by_key(|row| row.start) {
+        if self.rows.is_sorted_by_key(|row| row.span.start) {
             return;
         }
         let mut bytes = Vec::with_capacity(self.bytes.len());
-        for row in &mut self.rows {
-            let start = std::mem::replace(&mut row.start, bytes.len());
-            let length = row.path_length as usize + row.body_length as usize;
-            bytes.extend_from_slice(&self.bytes[start..][..length]);
+        for TableRow { span, .. } in &mut self.rows {
+            let whole = span.start..span.body().end;
+            span.start = bytes.len();
+            bytes.extend_from_slice(&self.bytes[whole]);
         }
         self.bytes = bytes;
     }
 
     /// The number of rows, from the first, whose paths satisfy `is_before`.
     fn count_while(&self, is_before: impl Fn(&[u8]) -> bool) -> usize {
-        self.rows.partition_point(|row| is_before(row.path(&self.bytes)))
+        self.rows.partition_point(|row| is_before(&self.bytes[row.span.path()]))
     }
 
     /// The last row with this path.
@@ -157,7 +168,7 @@ impl<D> PathTable<D> {
     /// As [`find`](Self::find), in a table where no path is repeated.
     pub fn seek(&self, cursor: &mut TableCursor, path: &[u8]) -> Option<usize> {
         let order_at = |row: usize| match self.rows.get(row) {
-            Some(row) => names::order(row.path(&self.bytes), path),
+            Some(row) => names::order(&self.bytes[row.span.path()], path),
             None => Ordering::Greater,
         };
         let is_in_place = match order_at(cursor.0) {

@@ -119,7 +119,7 @@ impl Update {
         let selection = Selection { filter, stat: true, ..reach.selection() };
         let mut scope = TreeScope::new(tree.clone(), selection);
         scope.add_own(&self.manifest, WITH_SIDECARS);
-        scope.walk_ahead(|walked| {
+        scope.walk_ahead(source.is_some(), |walked| {
             if let Some(source) = source {
                 list = list.with_entries(source).map_err(explain)?;
             }
