@@ -101,3 +101,11 @@ pub fn digest_many(
         hashers.into_iter().zip(rows).for_each(|(hasher, row)| hasher.finish_into(row));
     }
 }
+
+/// The exact digest of bytes that are in memory.
+pub fn digest_of(algorithm: Algorithm, bytes: &[u8]) -> Vec<u8> {
+    let (mut hasher, mut digests) = (Hasher::new(algorithm, Kernels::detect()), Digests::default());
+    hasher.update(bytes);
+    hasher.finish_into(&mut digests);
+    digests.get(0).unwrap_or_default().into()
+}

@@ -22,7 +22,7 @@ mod tests;
 
 #[cfg(feature = "cli")]
 pub use exact::ExactHasher;
-pub use hasher::{Hasher, digest_many, update_many};
+pub use hasher::{Hasher, digest_many, digest_of, update_many};
 pub use kernels::Kernels;
 pub use split::{Leaves, Splitter};
 

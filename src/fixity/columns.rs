@@ -3,8 +3,8 @@
 use foldhash::HashSet;
 
 use super::loaded::LoadedList;
-use super::verdict::{Content, PackedDigests, unpack};
-use crate::core::record::{Algorithm, Algorithms};
+use super::verdict::{Content, PackedDigests};
+use crate::core::record::{Algorithm, Algorithms, Digests, unpack};
 use crate::list::DigestColumn;
 
 /// A list's columns, as far as the files read so far have settled them.
@@ -60,16 +60,11 @@ impl ColumnResolver {
         self.possible().iter().any(|one| !digests.algorithms.contains(one))
     }
 
-    /// A file as the list would have it. `digests` must include every [possible](Self::possible)
+    /// A file's digests as the list would have them. `digests` must include every [possible](Self::possible)
     /// one: a column that they leave unsettled then matches nothing, whichever it holds.
-    pub fn translate<'a>(
-        &mut self,
-        size: u64,
-        digests: PackedDigests,
-        buffer: &'a mut Vec<u8>,
-    ) -> Content<'a> {
+    pub fn translate(&mut self, digests: PackedDigests) -> Digests {
         self.learn(digests);
-        Content::File { size: Some(size), digests: digests.arrange(self.likeliest(), buffer) }
+        digests.arrange(self.likeliest())
     }
 
     /// What to tell the user about files that were read and differ: no file has settled some

@@ -57,11 +57,12 @@ pub fn compare<'a>(
     }
     // What one side could not read is neither new nor missing on the other.
     let selects = |path: &[u8]| selects(path) && !is_unread(unread, path);
-    let mut packed = Vec::new();
+
     for (row, path) in new.entries.paths().enumerate().filter(|(_, path)| selects(path)) {
-        let mut content = new.entries.content(row);
-        if let Content::File { size, digests } = content {
-            content = Content::File { size, digests: rearrange(digests, pairs, &mut packed) };
+        let (mut content, paired) =
+            (new.entries.content(row), rearrange(new.entries.body(row), pairs));
+        if let Content::File { digests, .. } = &mut content {
+            *digests = paired.packed();
         }
         if let Some(place) = comparison.locate(path) {
             comparison.see(path, place, Seen::Now(content));

@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use foldhash::HashSet;
 
 use super::columns::ColumnResolver;
-use super::verdict::{Inventory, Note, PackedDigests, Status, Verdict, Verdicts, pack};
+use super::verdict::{Content, Inventory, Note, PackedDigests, Status, Verdict, Verdicts};
 use crate::core::error::Result;
 use crate::engine::{Engine, Input, Outcome, Plan};
 use crate::source::{Origin, ReadOptions, Source};
@@ -37,14 +37,14 @@ pub fn find(
         }))
     };
     let mut inputs = verdicts.deviations().filter_map(attempts).flatten().peekable();
-    let (mut rows, mut packed, mut translated) = (HashSet::default(), Vec::new(), Vec::new());
+    let mut rows = HashSet::default();
     if inputs.peek().is_some() {
         let plan = Plan::whole(columns.possible());
         engine.run(&plan, inputs, &mut |row, outcome| {
             let Outcome::Hashed(hashed) = outcome else { return Ok(()) };
-            pack(&mut packed, hashed.record.digests.iter());
-            let digests = PackedDigests { algorithms: &plan.algorithms, packed: &packed };
-            let converted = columns.translate(hashed.record.size, digests, &mut translated);
+            let digests =
+                columns.translate(PackedDigests::of(&plan.algorithms, &hashed.record.digests));
+            let converted = Content::file(hashed.record.size, &digests);
             if listed.content(row).agrees_with(converted) == Some(true) {
                 rows.insert(row);
             }

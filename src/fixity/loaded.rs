@@ -8,10 +8,10 @@ use itertools::Itertools;
 
 use super::attributes::{AttributeTable, Attributes};
 use super::manifest::{Directive, Fingerprint, ManifestSettings, Remark};
-use super::verdict::{Aliases, ColumnSet, Content, Inventory, MatchRules, pack, unpack};
+use super::verdict::{Aliases, ColumnSet, Content, Inventory, MatchRules};
 use crate::core::error::{Error, Result};
 use crate::core::names;
-use crate::core::record::{Algorithm, Algorithms};
+use crate::core::record::{Algorithm, Algorithms, Digests, unpack};
 use crate::list::{About, DigestColumn, Item, List, ListEntry, ListFormat, NameUse, PathOrigin};
 use crate::tree::MAX_DEPTH;
 
@@ -90,12 +90,12 @@ impl LoadedList {
     /// Adds the rest of the list that this is the [header](Self::header_of) of.
     pub fn with_entries(mut self, mut list: List) -> Result<Self> {
         let settings = self.settings.clone();
-        let (mut packed, mut are_all_pieces) = (Vec::new(), !self.is_manifest);
+        let mut are_all_pieces = !self.is_manifest;
         while let Some(item) = list.next_item()? {
             match item {
                 Item::Entry(entry) => {
                     are_all_pieces = are_all_pieces && entry.piece().is_some();
-                    self.add(entry, &mut packed)?;
+                    self.add(entry)?;
                 }
                 Item::Comment(comment) if self.is_manifest => self.obey(comment)?,
                 Item::Comment(_) => {}
@@ -153,7 +153,7 @@ impl LoadedList {
         Ok(())
     }
 
-    fn add(&mut self, entry: ListEntry, packed: &mut Vec<u8>) -> Result<()> {
+    fn add(&mut self, entry: ListEntry) -> Result<()> {
         let is_exact = |column: &DigestColumn| column.likeliest().is_exact();
         if !entry.digests().any(|digest| is_exact(digest.column)) {
             let problem = "a similarity digest cannot show that a file is unchanged; \
@@ -166,13 +166,14 @@ impl LoadedList {
         let kept = entry.digests().filter(|digest| self.is_manifest || is_exact(digest.column));
         let columns = kept.clone().map(|digest| digest.column.index + 1).max().unwrap_or(0);
         let in_column = |column| kept.clone().find(|digest| digest.column.index == column);
-        pack(packed, (0..columns).map(|column| Some(in_column(column)?.bytes)));
+        let digests: Digests = (0..columns).map(|column| Some(in_column(column)?.bytes)).collect();
         let mut path = entry.path()?;
         if self.is_manifest {
             path = path.strip_prefix(b"./").unwrap_or(path);
         }
         self.check_path(path, Some(entry.line))?;
-        self.entries.add(path, Content::File { size: entry.size, digests: packed }, entry.line);
+        let content = Content::File { size: entry.size, digests: digests.packed() };
+        self.entries.add(path, content, entry.line);
         Ok(())
     }
 

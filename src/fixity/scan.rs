@@ -10,7 +10,7 @@ use super::loaded::{LoadedList, are_short};
 use super::manifest::{Journal, Observation, Resume, StoredState};
 use super::scope::{Coverage, TreeScope, Walked};
 use super::verdict::{
-    Comparison, Content, MatchRules, PackedDigests, RowMatch, Seen, Stamp, Status, Verdicts, pack,
+    Comparison, Content, MatchRules, PackedDigests, RowMatch, Seen, Stamp, Status, Verdicts,
 };
 use crate::core::error::{Error, Result, describe};
 use crate::core::names::file_name;
@@ -97,7 +97,6 @@ struct ScanState<'a, 'b, V> {
     comparison: Comparison<'a>,
     resolver: ColumnResolver,
     visitor: &'b mut V,
-    translated: Vec<u8>,
 }
 
 impl<'a> TreeScan<'a, '_> {
@@ -112,8 +111,7 @@ impl<'a> TreeScan<'a, '_> {
         let is_checked = |row| scope.coverage(list.entries.path(row)) == Coverage::Checked;
         let resolver = ColumnResolver::new(list);
         let comparison = Comparison::new(&list.entries, rules, is_checked);
-        let state =
-            RefCell::new(ScanState { list, comparison, resolver, visitor, translated: vec![] });
+        let state = RefCell::new(ScanState { list, comparison, resolver, visitor });
         let began = SystemTime::now();
         let (mut journal, finished) = resume.map(|it| (&mut it.journal, &it.finished)).unzip();
         let mut hash = |mut algorithms: Algorithms,
@@ -122,9 +120,9 @@ impl<'a> TreeScan<'a, '_> {
             algorithms.extend(extra.iter().copied());
             let plan = Plan::whole(algorithms);
             let (algorithms, journal) = (&plan.algorithms, journal.as_deref_mut());
-            let (trial, again, packed) = (trial.iter(), Vec::new(), Vec::new());
+            let (trial, again) = (trial.iter(), Vec::new());
             let mut consumer =
-                ScanConsumer { state: &state, journal, finished, algorithms, packed, trial, again };
+                ScanConsumer { state: &state, journal, finished, algorithms, trial, again };
             engine.run(
                 &plan,
                 files.map(|it| it.input(finished, algorithms, began)),
@@ -176,7 +174,7 @@ struct ScanConsumer<'a, 'b, 'c, V> {
     journal: Option<&'c mut Journal>,
     finished: Option<&'c StoredState>,
     algorithms: &'c Algorithms,
-    packed: Vec<u8>,
+
     /// The files that are being tried with the likeliest algorithm alone, in order.
     trial: std::slice::Iter<'c, FileToRead>,
     /// Those of them that need the other algorithms too.
@@ -185,15 +183,15 @@ struct ScanConsumer<'a, 'b, 'c, V> {
 
 impl<V: ScanVisitor> Consumer<FileTag> for ScanConsumer<'_, '_, '_, V> {
     fn hashed(&mut self, tag: &FileTag, hashed: &Hashed) -> Result<()> {
-        pack(&mut self.packed, hashed.record.digests.iter());
-        let digests = PackedDigests { algorithms: self.algorithms, packed: &self.packed };
+        let digests = PackedDigests::of(self.algorithms, &hashed.record.digests);
         let now =
             Observation { path: &tag.name.relative(), baseline: tag.baseline(hashed), digests };
-        let ScanState { list, resolver, visitor, translated, .. } = &mut *self.state.borrow_mut();
+        let ScanState { list, resolver, visitor, .. } = &mut *self.state.borrow_mut();
         // First, so that whatever a journal holds has been reported.
         if let (RowMatch::Listed(row), true) = (tag.place, resolver.is_settled()) {
-            let content = resolver.translate(hashed.record.size, digests, translated);
-            let agrees = list.entries.content(row).agrees_with(content);
+            let digests = resolver.translate(digests);
+            let agrees =
+                list.entries.content(row).agrees_with(Content::file(hashed.record.size, &digests));
             agrees.map_or(Ok(()), |is_intact| visitor.hashed(now, row, is_intact))?;
         }
         self.journal.as_deref_mut().map_or(Ok(()), |journal| journal.record(&now))
@@ -202,26 +200,25 @@ impl<V: ScanVisitor> Consumer<FileTag> for ScanConsumer<'_, '_, '_, V> {
     fn outcome(&mut self, tag: FileTag, outcome: Outcome) -> Result<()> {
         let (path, state) = (&tag.name.relative(), &mut *self.state.borrow_mut());
         let tried = self.trial.next();
-        let now = match (outcome, self.finished.zip(tag.resumed)) {
+        let now = match (&outcome, self.finished.zip(tag.resumed)) {
             (Outcome::Hashed(hashed), _) => {
-                pack(&mut self.packed, hashed.record.digests.iter());
-                let digests = PackedDigests { algorithms: self.algorithms, packed: &self.packed };
-                Observation { path, baseline: tag.baseline(&hashed), digests }
+                let digests = PackedDigests::of(self.algorithms, &hashed.record.digests);
+                Observation { path, baseline: tag.baseline(hashed), digests }
             }
             (Outcome::NotRead, Some((finished, index))) => finished.get(index),
             (Outcome::NotRead, None) => {
                 return state.fail(path, tag.place, &io::Error::other("it was not read"));
             }
-            (Outcome::Failed(error), _) => return state.fail(path, tag.place, &error),
+            (Outcome::Failed(error), _) => return state.fail(path, tag.place, error),
         };
         if let Some(file) = tried.filter(|_| state.resolver.lacks(now.digests)) {
             self.again.push(file.clone());
             return Ok(());
         }
         let (size, is_resumed) = (now.baseline.stamp.size, tag.resumed.is_some());
-        let content = state.resolver.translate(size, now.digests, &mut state.translated);
+        let digests = state.resolver.translate(now.digests);
         let seen = if is_resumed && !V::RESUMED_IS_VERIFIED { Seen::Earlier } else { Seen::Now };
-        let status = state.comparison.see(path, tag.place, seen(content));
+        let status = state.comparison.see(path, tag.place, seen(Content::file(size, &digests)));
         state.visitor.file(now, tag.place, status, is_resumed)
     }
 

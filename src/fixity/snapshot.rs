@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::loaded::LoadedList;
 use super::scope::TreeScope;
-use super::verdict::{Content, PathTable, pack};
+use super::verdict::{Content, PathTable};
 use crate::core::error::{Result, describe};
 use crate::core::record::Algorithms;
 use crate::engine::{Engine, Input, Plan, Taken};
@@ -35,13 +35,12 @@ pub fn add(
     walked: impl Iterator<Item = Walked>,
     unread: &mut Unread,
 ) -> Result<SpecialFiles> {
-    let (mut packed, mut special) = (Vec::new(), SpecialFiles::new());
+    let mut special = SpecialFiles::new();
     let inputs = walked.map(Input::from);
     engine.run(&Plan::whole(list.algorithms()), inputs, &mut |walked, outcome| {
         match Taken::new(walked, outcome) {
             Taken::Read(entry, hashed) => {
-                pack(&mut packed, hashed.record.digests.iter());
-                let content = Content::File { size: Some(hashed.record.size), digests: &packed };
+                let content = Content::file(hashed.record.size, &hashed.record.digests);
                 list.entries.add(&entry.name.relative(), content, 0);
             }
             Taken::LeftOut(entry) if entry.kind == Kind::Symlink => match entry.link_target() {

@@ -84,18 +84,18 @@ impl Undo {
                 counted(damaged, "damaged line")
             )))?;
         }
-        let (mut restored, mut packed) = (Inventory::default(), Vec::new());
+        let mut restored = Inventory::default();
         for (path, LogEntry { content: record, other, .. }) in
             lost.iter().filter(|it| filter.selects(it.0))
         {
             let has = |&one| record.digests().get(one).is_some();
+            let digests = record.digests().arrange(algorithms.iter().copied());
             let content = match other {
                 Some(target) => Content::Link(target),
                 None if record.size.is_some()
                     && algorithms.iter().filter(|it| it.is_exact()).all(has) =>
                 {
-                    let digests = record.digests().arrange(algorithms.iter().copied(), &mut packed);
-                    Content::File { size: record.size, digests }
+                    Content::File { size: record.size, digests: digests.packed() }
                 }
                 None => {
                     let text = format!(

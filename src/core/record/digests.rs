@@ -2,10 +2,9 @@
 
 use smallvec::SmallVec;
 
-/// Stands before each digest, unless it is too long to fit: then a `u64` follows [`LONG`].
-type ShortLength = u8;
-const ABSENT: ShortLength = 0xff;
-const LONG: ShortLength = 0xfe;
+/// A byte with its length precedes each digest, and is 0 for an absent one. This one says that the
+/// length follows as a `u64`. State files store this form, so it must never change.
+const LONG: u8 = 0xff;
 
 /// Digests by column. Each may have any length, or be absent (a file too small for TLSH).
 ///
@@ -16,9 +15,9 @@ pub struct Digests(SmallVec<[u8; 96]>);
 impl Digests {
     /// Adds the next column.
     pub fn push(&mut self, digest: Option<&[u8]>) {
-        let Some(digest) = digest else { return self.0.push(ABSENT) };
+        let digest = digest.unwrap_or_default();
         if digest.len() < usize::from(LONG) {
-            self.0.push(digest.len() as ShortLength);
+            self.0.push(digest.len() as u8);
         } else {
             self.0.push(LONG);
             self.0.extend_from_slice(&(digest.len() as u64).to_le_bytes());
@@ -33,16 +32,24 @@ impl Digests {
 
     /// Every column in turn.
     pub fn iter(&self) -> impl Iterator<Item = Option<&[u8]>> {
-        let mut rest = self.0.as_slice();
-        std::iter::from_fn(move || {
-            let length = match *rest.split_off_first()? {
-                ABSENT => return Some(None),
-                LONG => u64::from_le_bytes(rest.split_off(..8)?.try_into().ok()?) as usize,
-                short => short.into(),
-            };
-            rest.split_off(..length).map(Some)
-        })
+        unpack(&self.0)
     }
+
+    /// The bytes to store, which [`unpack`] reads.
+    pub fn packed(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+/// Each column of [packed](Digests::packed) digests.
+pub fn unpack(mut rest: &[u8]) -> impl Iterator<Item = Option<&[u8]>> {
+    std::iter::from_fn(move || {
+        let length = match *rest.split_off_first()? {
+            LONG => u64::from_le_bytes(rest.split_off(..8)?.try_into().ok()?) as usize,
+            short => short.into(),
+        };
+        rest.split_off(..length).map(|digest| (length > 0).then_some(digest))
+    })
 }
 
 impl<D: AsRef<[u8]>> FromIterator<Option<D>> for Digests {
@@ -62,7 +69,7 @@ mod tests {
     #[test]
     fn columns_of_any_length_read_back() {
         let columns =
-            [Some(0), None, Some(16), Some(253), Some(254), Some(255), None, Some(70_000)]
+            [Some(1), None, Some(16), Some(253), Some(254), Some(255), None, Some(70_000)]
                 .map(|length| length.map(|length| vec![0xff; length]));
         let digests: Digests = columns.iter().map(Option::as_ref).collect();
         assert!(digests.iter().eq(columns.iter().map(Option::as_deref)));

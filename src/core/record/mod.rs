@@ -6,7 +6,7 @@ mod exact;
 mod size;
 
 pub use algorithm::{Algorithm, Algorithms, Blk, Exact, Similarity};
-pub use digests::Digests;
+pub use digests::{Digests, unpack};
 pub(crate) use exact::exact_digests;
 pub use size::{parse_size, size_with_unit};
 

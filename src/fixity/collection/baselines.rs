@@ -13,7 +13,6 @@ pub struct Baselines<'a> {
     /// When the list was last written. Each record was made no later.
     listed_at: u64,
     cursor: TableCursor,
-    buffer: Vec<u8>,
 }
 
 impl<'a> Baselines<'a> {
@@ -21,7 +20,7 @@ impl<'a> Baselines<'a> {
         let of_row = vec![None; list.entries.len()];
         let stat = sys::stat(&list.path, true);
         let listed_at = stat.map_or(i64::MAX.cast_unsigned(), |it| Stamp::from(&it).modified);
-        Self { list, of_row, listed_at, cursor: TableCursor::default(), buffer: Vec::new() }
+        Self { list, of_row, listed_at, cursor: TableCursor::default() }
     }
 
     /// Returns whether the observation has its path's recorded content. The first that does is kept.
@@ -29,8 +28,8 @@ impl<'a> Baselines<'a> {
         let entries = &self.list.entries;
         let Some(row) = entries.seek(&mut self.cursor, observation.path) else { return false };
         let columns = self.list.columns.iter().map(|column| column.likeliest());
-        let digests = observation.digests.arrange(columns, &mut self.buffer);
-        let observed = Content::File { size: Some(observation.baseline.stamp.size), digests };
+        let digests = observation.digests.arrange(columns);
+        let observed = Content::file(observation.baseline.stamp.size, &digests);
         let is_recorded = entries.content(row).agrees_with(observed) == Some(true);
         if is_recorded {
             self.of_row[row].get_or_insert(observation.baseline);

@@ -37,7 +37,6 @@ pub struct Observations<'a> {
     pub is_dry_run: bool,
     /// The state is to be this root's from now on.
     pub is_updating: bool,
-    packed: Vec<u8>,
 }
 
 impl<'a> Observations<'a> {
@@ -57,7 +56,6 @@ impl<'a> Observations<'a> {
             warnings: Vec::new(),
             is_dry_run: false,
             is_updating: false,
-            packed: Vec::new(),
         }
     }
 
@@ -167,8 +165,8 @@ impl<'a> Observations<'a> {
         {
             self.recognised.insert(now.path.into(), Fingerprint::of(size, now.digests));
         }
-        let digests = now.digests.arrange(self.algorithms.iter().copied(), &mut self.packed);
-        self.fresh.push(now.path, digests, Some(now.baseline));
+        let digests = now.digests.arrange(self.algorithms.iter().copied());
+        self.fresh.push(now.path, digests.packed(), Some(now.baseline));
     }
 
     /// The stamp and digests of a file that was read. [`fresh`](Self::fresh) must be sorted.

@@ -183,19 +183,19 @@ impl<'a> DamageSearch<'a> {
         now: Stamp,
         digests: PackedDigests,
     ) -> Vec<usize> {
-        let (path, columns) = (verdict.finding.path, &self.observed.list.columns);
-        let (mut found, mut buffer) = (Vec::new(), Vec::new());
+        let (path, columns, size) = (verdict.finding.path, &self.observed.list.columns, now.size);
+        let mut found = Vec::new();
         for likeness in Likeness::of(path, now) {
             let Some(rows) = lost.by_likeness.get(&likeness) else { continue };
-            let digests = digests.arrange(columns.iter().map(|it| it.likeliest()), &mut buffer);
+            let digests = digests.arrange(columns.iter().map(|it| it.likeliest()));
             // A record's own content shows a sound move, such as one into `--only`.
-            if rows.contents.contains(&Content::File { size: Some(now.size), digests }) {
+            if rows.contents.contains(&Content::file(now.size, &digests)) {
                 continue;
             }
             // A copy with its original's mtime is not suspect, unless a lost record has its name or
             // size. Two rows are enough to find one that is not the file's own.
             let any = rows.all.iter().take(if self.keeps_mtime(verdict, now) { 0 } else { 2 });
-            let same_size = rows.by_size.get(&now.size);
+            let same_size = rows.by_size.get(&size);
             let mut closest =
                 rows.by_name.get(file_name(path)).into_iter().chain(same_size).chain(any);
             // An edit after a rename keeps the inode. A copy's new mtime proves nothing.

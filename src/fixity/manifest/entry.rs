@@ -4,8 +4,8 @@ use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::log::{LogLines, word};
-use crate::core::record::{Algorithm, Algorithms, Record};
-use crate::fixity::verdict::{PackedDigests, pack};
+use crate::core::record::{Algorithm, Algorithms, Digests, Record};
+use crate::fixity::verdict::PackedDigests;
 
 /// No path holds two slashes in a row, so the first of these ends the path.
 const AFTER_PATH: &[u8] = b" // ";
@@ -15,7 +15,7 @@ const AFTER_PATH: &[u8] = b" // ";
 pub struct Fingerprint {
     pub size: Option<u64>,
     algorithms: Algorithms,
-    packed: Vec<u8>,
+    digests: Digests,
 }
 
 impl Fingerprint {
@@ -25,10 +25,8 @@ impl Fingerprint {
     ) -> Self {
         let present = digests.into_iter().filter_map(|(one, digest)| Some((one, digest?)));
         let sorted = present.sorted_by_key(|(one, _)| *one).dedup_by(|a, b| a.0 == b.0);
-        let (algorithms, digests): (Algorithms, Vec<D>) = sorted.unzip();
-        let mut packed = Vec::new();
-        pack(&mut packed, digests.iter().map(|digest| Some(digest.as_ref())));
-        Self { size, algorithms, packed }
+        let (algorithms, digests): (_, Vec<D>) = sorted.unzip();
+        Self { size, algorithms, digests: digests.into_iter().map(Some).collect() }
     }
 
     pub fn of(size: u64, digests: PackedDigests) -> Self {
@@ -46,12 +44,13 @@ impl Fingerprint {
             && self.digests().agrees_with(found.digests()) == Some(true)
     }
 
+    /// Each exact digest, to look content up by.
     pub fn keys(&self) -> impl Iterator<Item = (Algorithm, Vec<u8>)> {
-        exact_keys(self.digests())
+        self.digests().exact().map(|(algorithm, digest)| (algorithm, digest.into()))
     }
 
     pub fn digests(&self) -> PackedDigests<'_> {
-        PackedDigests { algorithms: &self.algorithms, packed: &self.packed }
+        PackedDigests::of(&self.algorithms, &self.digests)
     }
 
     /// Such as `md5:9f9f,sha1:d046`, or `-` if it has no digest.
@@ -75,11 +74,6 @@ impl Fingerprint {
         let digests = digests.split(',').filter(|&spelt| spelt != "-").map(digest);
         Some(Self::new(size, digests.collect::<Option<Vec<_>>>()?))
     }
-}
-
-/// Each exact digest, to look content up by.
-pub(super) fn exact_keys(digests: PackedDigests) -> impl Iterator<Item = (Algorithm, Vec<u8>)> {
-    digests.exact().map(|(algorithm, digest)| (algorithm, digest.into()))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
-use super::entry::{Fingerprint, LogEntry, LogEvent, exact_keys};
+use super::entry::{Fingerprint, LogEntry, LogEvent};
 use super::log::{self, LogFile, LogLines};
 use crate::core::error::Result;
 use crate::core::record::{Algorithm, Algorithms};
@@ -119,7 +119,7 @@ impl Suspects {
 
     /// The indices of the contents with this size and these digests. One may be given twice.
     fn matches(&self, size: u64, digests: PackedDigests) -> impl Iterator<Item = usize> {
-        let keys = exact_keys(digests).take_while(|_| !self.by_digest.is_empty());
+        let keys = digests.exact().map(|(algorithm, digest)| (algorithm, digest.into()));
         let indices = keys.filter_map(|key| self.by_digest.get(&key)).flatten().copied();
         indices.filter(move |&at| {
             let content = &self.contents[at].content;

@@ -7,9 +7,10 @@ use itertools::Itertools;
 
 use super::claims::{Claims, stays_within};
 use super::files::PackageFiles;
-use super::record::{CopiedFile, CopiedTree, digest_of};
+use super::record::{CopiedFile, CopiedTree};
 use crate::core::names;
 use crate::core::record::{Algorithm, Exact};
+use crate::digest::digest_of;
 
 pub const NAME: &str = "BagIt bag";
 pub const DECLARATION: &str = "bagit.txt";

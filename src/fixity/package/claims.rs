@@ -7,8 +7,8 @@ use std::io::ErrorKind;
 use super::files::PackageFiles;
 use crate::core::error::describe;
 use crate::core::names;
-use crate::core::record::{Algorithm, Algorithms, Exact};
-use crate::fixity::verdict::{Content, Inventory, pack};
+use crate::core::record::{Algorithm, Algorithms, Digests, Exact};
+use crate::fixity::verdict::{Content, Inventory};
 
 pub struct Claims<'a> {
     pub found: &'a PackageFiles,
@@ -111,10 +111,10 @@ impl<'a> Claims<'a> {
 
     /// The claims as the entries of a list that has these columns.
     pub fn inventory(&self, columns: &Algorithms) -> Inventory {
-        let (mut listed, mut packed) = (Inventory::default(), Vec::new());
+        let mut listed = Inventory::default();
         for (path, claim) in &self.files {
-            pack(&mut packed, columns.iter().map(|&algorithm| claim.digest(algorithm)));
-            listed.add(path, Content::File { size: claim.size, digests: &packed }, 0);
+            let digests: Digests = columns.iter().map(|&it| claim.digest(it)).collect();
+            listed.add(path, Content::File { size: claim.size, digests: digests.packed() }, 0);
         }
         listed.sort();
         listed

@@ -1,8 +1,8 @@
 //! What a copy knows of its source, from which a manifest or package is written.
 
 use crate::core::record::{Algorithm, Algorithms, Digests, Record};
-use crate::digest::{Hasher, Kernels};
-use crate::fixity::verdict::{Content, PackedDigests, PathTable, pack};
+
+use crate::fixity::verdict::{Content, PackedDigests, PathTable};
 use crate::sys::{Kind, Timestamp};
 
 /// It is held for the whole copy, so it keeps little for each file.
@@ -50,13 +50,12 @@ impl Records {
 
     /// False if the file was read before, and gave other bytes.
     pub fn insert(&mut self, row: usize, record: &Record) -> bool {
-        let mut packed = Vec::new();
-        pack(&mut packed, record.digests.iter());
+        let packed = record.digests.packed();
         if let Some((size, earlier)) = self.get(row) {
-            return (size, earlier.packed) == (record.size, &packed);
+            return (size, earlier.packed) == (record.size, packed);
         }
         self.places[row] = Some(self.table.len() as u32);
-        self.table.push(&[], &packed, record.size);
+        self.table.push(&[], packed, record.size);
         true
     }
 }
@@ -87,21 +86,13 @@ impl CopiedTree {
         &'a self,
         row: usize,
         columns: &[Algorithm],
-        buffer: &'a mut Vec<u8>,
+        buffer: &'a mut Digests,
     ) -> Option<Content<'a>> {
         if self.items.detail(row).kind == Kind::Symlink {
             return Some(Content::Link(self.items.body(row)));
         }
         let (size, digests) = self.records.get(row)?;
-        pack(buffer, columns.iter().map(|&algorithm| digests.get(algorithm)));
-        Some(Content::File { size: Some(size), digests: buffer })
+        *buffer = digests.arrange(columns.iter().copied());
+        Some(Content::file(size, buffer))
     }
-}
-
-/// The exact digest of bytes that are in memory, such as a list that is about to be written.
-pub fn digest_of(algorithm: Algorithm, bytes: &[u8]) -> Vec<u8> {
-    let (mut hasher, mut digests) = (Hasher::new(algorithm, Kernels::detect()), Digests::default());
-    hasher.update(bytes);
-    hasher.finish_into(&mut digests);
-    digests.get(0).unwrap_or_default().into()
 }

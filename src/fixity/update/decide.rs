@@ -10,7 +10,7 @@ use super::context::UpdateContext;
 use super::rules::{self, Decision, PathState, UpdatePolicy};
 use crate::core::error::Result;
 use crate::core::names::folders_above;
-use crate::core::record::Algorithm;
+use crate::core::record::{Algorithm, unpack};
 use crate::fixity::collection::{EachRecord, Observations};
 use crate::fixity::damage::{
     Change, Damage, DamageSearch, EditClues, contradiction, gone_out_of_sight, out_of_reach,
@@ -19,7 +19,7 @@ use crate::fixity::manifest::{CheckLog, LogEntry, LogEvent, Observation, PriorSt
 use crate::fixity::scope::{self, Coverage};
 use crate::fixity::verdict::{
     Action, Baseline, Content, CopyDetector, Finding, Status, TableCursor, Trust, Verdict,
-    Verdicts, leaves_root, rearrange, unpack,
+    Verdicts, leaves_root, rearrange,
 };
 use crate::list::DigestColumn;
 
@@ -291,11 +291,12 @@ impl<'a> Decider<'a> {
 
     /// Gives `each` every record of the new manifest, in order and in the new columns.
     pub fn each_record(&self, each: &mut EachRecord) -> io::Result<()> {
-        let mut buffer = Vec::new();
         for verdict in self.verdicts.iter() {
             let Some(mut record) = self.record(&verdict, self.decide(&verdict)) else { continue };
+            let arranged;
             if let (Some(_), Content::File { digests, .. }) = (record.kept, &mut record.content) {
-                *digests = rearrange(digests, &self.layout, &mut buffer);
+                arranged = rearrange(digests, &self.layout);
+                *digests = arranged.packed();
             }
             each(verdict.finding.path, record.content, record.baseline)?;
         }

@@ -6,8 +6,9 @@ use std::hash::{BuildHasher, Hasher};
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
-use super::content::{ColumnSet, Content, unpack};
+use super::content::{ColumnSet, Content};
 use super::inventory::Inventory;
+use crate::core::record::unpack;
 
 /// The entries that have equal content, named by the first of their rows.
 pub type ContentClass = u32;

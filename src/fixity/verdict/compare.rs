@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::classes::Classes;
-use super::content::{ColumnSet, Content, pack};
+use super::content::{ColumnSet, Content};
 use super::finding::Status;
 use super::inventory::Inventory;
 use super::table::{PathTable, TableCursor};
@@ -155,9 +155,7 @@ impl<'a> Comparison<'a> {
 
     /// Takes note of a file that was just read, with the list's columns as the run's algorithms.
     pub fn see_record(&mut self, path: &[u8], record: &Record) {
-        let mut packed = Vec::new();
-        pack(&mut packed, record.digests.iter());
-        let content = Content::File { size: Some(record.size), digests: &packed };
+        let content = Content::file(record.size, &record.digests);
         self.locate(path).map(|place| self.see(path, place, Seen::Now(content)));
     }
 

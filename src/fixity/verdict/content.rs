@@ -1,19 +1,23 @@
 //! What a path holds, and whether two descriptions of that agree.
 
-use crate::core::record::{Algorithm, Algorithms};
+use crate::core::record::{Algorithm, Algorithms, Digests, unpack};
 
 /// A set of a list's columns, one bit each.
 pub type ColumnSet = u64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Content<'a> {
-    /// `digests` are [packed](pack) in the order of the list's columns. Any may be absent.
+    /// `digests` are [packed](Digests::packed) in the order of the list's columns. Any may be absent.
     File { size: Option<u64>, digests: &'a [u8] },
     /// A symbolic link, with its target.
     Link(&'a [u8]),
 }
 
-impl Content<'_> {
+impl<'a> Content<'a> {
+    pub fn file(size: u64, digests: &'a Digests) -> Self {
+        Self::File { size: Some(size), digests: digests.packed() }
+    }
+
     /// Whether both describe the same bytes. `None` if nothing differs but no digest is shared.
     pub fn agrees_with(self, other: Content) -> Option<bool> {
         match (self, other) {
@@ -39,29 +43,9 @@ impl Content<'_> {
     }
 }
 
-/// Fills `packed` with digests, each after a byte with its length. An absent one has length 0, as
-/// has one too long for a manifest. State files store this form, so it must never change.
-pub fn pack<'a>(packed: &mut Vec<u8>, digests: impl IntoIterator<Item = Option<&'a [u8]>>) {
-    packed.clear();
-    for digest in digests {
-        let digest = digest.filter(|digest| digest.len() <= u8::MAX.into()).unwrap_or_default();
-        packed.push(digest.len() as u8);
-        packed.extend_from_slice(digest);
-    }
-}
-
-/// The inverse of [`pack`].
-pub fn unpack(mut packed: &[u8]) -> impl Iterator<Item = Option<&[u8]>> {
-    std::iter::from_fn(move || {
-        let length = usize::from(*packed.split_off_first()?);
-        packed.split_off(..length).map(|digest| (length > 0).then_some(digest))
-    })
-}
-
-/// Packs into `buffer` the digests that stand at the given places of `packed`.
-pub fn rearrange<'a>(packed: &[u8], places: &[Option<usize>], buffer: &'a mut Vec<u8>) -> &'a [u8] {
-    pack(buffer, places.iter().map(|&place| unpack(packed).nth(place?).flatten()));
-    buffer
+/// The digests that stand at the given places of `packed`.
+pub fn rearrange(packed: &[u8], places: &[Option<usize>]) -> Digests {
+    places.iter().map(|&place| unpack(packed).nth(place?).flatten()).collect()
 }
 
 /// Packed digests that know their algorithms.
@@ -87,6 +71,10 @@ impl<'a> Recorded<'a> {
 }
 
 impl<'a> PackedDigests<'a> {
+    pub fn of(algorithms: &'a Algorithms, digests: &'a Digests) -> Self {
+        Self { algorithms, packed: digests.packed() }
+    }
+
     pub fn exact(self) -> impl Iterator<Item = (Algorithm, &'a [u8])> {
         let all = self.algorithms.iter().zip(unpack(self.packed));
         all.filter_map(|(&algorithm, digest)| {
@@ -104,13 +92,8 @@ impl<'a> PackedDigests<'a> {
         exact.filter_map(|&one| Some(self.get(one)? == other.get(one)?)).reduce(|a, b| a && b)
     }
 
-    /// Packs the digests of `columns` into `buffer`, in that order.
-    pub fn arrange(
-        self,
-        columns: impl IntoIterator<Item = Algorithm>,
-        buffer: &mut Vec<u8>,
-    ) -> &[u8] {
-        pack(buffer, columns.into_iter().map(|algorithm| self.get(algorithm)));
-        buffer
+    /// The digests of `columns`, in that order.
+    pub fn arrange(self, columns: impl IntoIterator<Item = Algorithm>) -> Digests {
+        columns.into_iter().map(|algorithm| self.get(algorithm)).collect()
     }
 }

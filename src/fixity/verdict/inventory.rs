@@ -2,8 +2,9 @@
 
 use itertools::Itertools;
 
-use super::content::{Content, pack, unpack};
+use super::content::Content;
 use super::table::PathTable;
+use crate::core::record::{Digests, unpack};
 
 /// What a list says each path holds.
 pub type Inventory = PathTable<RowDetail>;
@@ -81,14 +82,14 @@ impl Inventory {
         if first == second {
             return Ok(());
         }
-        let mut joined = Vec::new();
+
         let pairs = unpack(self.body(row)).zip_longest(unpack(self.body(repeat)));
-        pack(&mut joined, pairs.map(|pair| pair.reduce(Option::or)));
+        let joined: Digests = pairs.map(|pair| pair.reduce(Option::or)).collect();
         if let Some(size) = second.size() {
             let listed = self.detail_mut(row);
             (listed.size, listed.kind) = (size, RowKind::Sized);
         }
-        self.set_body(row, &joined);
+        self.set_body(row, joined.packed());
         Ok(())
     }
 }

@@ -14,7 +14,7 @@ mod verdicts;
 
 pub use change::{Baseline, CopyDetector, NANOSECONDS, Stamp, Trust};
 pub use compare::{Aliases, Comparison, MatchRules, RowMatch, Seen};
-pub use content::{ColumnSet, Content, PackedDigests, Recorded, pack, rearrange, unpack};
+pub use content::{ColumnSet, Content, PackedDigests, Recorded, rearrange};
 pub use finding::{Action, Finding, Note, Status, Summary, VerifiedDates};
 pub use inventory::Inventory;
 pub use table::{PathTable, TableCursor};

@@ -4,10 +4,9 @@ use super::*;
 
 /// Each letter of `digests` is one column's digest, and `-` an absent one.
 fn packed(digests: &str) -> Vec<u8> {
-    let mut packed = Vec::new();
     let letters = digests.as_bytes().chunks(1);
-    pack(&mut packed, letters.map(|digest| (digest != b"-").then_some(digest)));
-    packed
+    let digests = letters.map(|digest| (digest != b"-").then_some(digest));
+    crate::core::record::Digests::from_iter(digests).packed().into()
 }
 
 fn inventory(files: &[(&str, &str)]) -> Inventory {

@@ -7,12 +7,12 @@ use super::source::Source;
 use crate::core::atomic::once_created;
 use crate::core::error::Error;
 use crate::core::names;
-use crate::core::record::{Algorithm, Algorithms};
+use crate::core::record::{Algorithm, Algorithms, Digests, unpack};
 use crate::fixity::collection::Collection;
 use crate::fixity::loaded::LoadedList;
 use crate::fixity::package::{Claims, CopiedTree, PackageFiles, PackageFormat, mhl};
 use crate::fixity::verdict::{
-    Aliases, Comparison, Content, Inventory, MatchRules, RowMatch, Seen, Status, unpack,
+    Aliases, Comparison, Content, Inventory, MatchRules, RowMatch, Seen, Status,
 };
 use crate::sys::Kind;
 
@@ -124,7 +124,7 @@ impl EarlierRecord {
         let aliases = Aliases::new(&self.listed, |_| None);
         let rules = MatchRules { aliases: Some(&aliases), ..MatchRules::exact(true) };
         let (mut comparison, mut packed) =
-            (Comparison::new(&self.listed, rules, is_compared), Vec::new());
+            (Comparison::new(&self.listed, rules, is_compared), Digests::default());
         for (row, path) in tree.items.paths().enumerate() {
             let Some(place @ (RowMatch::Listed(old) | RowMatch::Aliased(old))) =
                 comparison.locate(path)

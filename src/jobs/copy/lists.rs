@@ -9,6 +9,7 @@ use super::metadata::is_near;
 use crate::core::atomic::folder_of;
 use crate::core::error::{Error, Result};
 use crate::core::names;
+use crate::core::record::Digests;
 use crate::core::text::Utc;
 use crate::engine::Engine;
 use crate::fixity::collection::{Collection, EachRecord};
@@ -45,7 +46,7 @@ pub fn write_manifest(
     };
     let baselines = (0..tree.items.len()).map(baseline).collect::<Result<Vec<_>>>()?;
     let records = |each: &mut EachRecord| {
-        let mut packed = Vec::new();
+        let mut packed = Digests::default();
         tree.items.paths().enumerate().try_for_each(|(row, path)| {
             let content = tree.content(row, &algorithms, &mut packed);
             content.map_or(Ok(()), |content| each(path, content, baselines[row]))

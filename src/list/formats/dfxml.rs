@@ -5,8 +5,8 @@ use quick_xml::events::BytesStart;
 
 use super::Opener;
 use super::xml::{self, Field, Record};
-use crate::core::record::{Algorithm, Algorithms, Digests, Exact};
-use crate::digest::{Hasher, Kernels};
+use crate::core::record::{Algorithm, Algorithms, Exact};
+use crate::digest::digest_of;
 use crate::list::encoding::force_utf8;
 use crate::list::entry::EntryBuffer;
 use crate::list::head::Head;
@@ -80,8 +80,7 @@ fn add_digests_of_nothing(row: &mut EntryBuffer) {
         algorithms.insert(Algorithm::Exact(Exact::Md5));
     }
     for &algorithm in algorithms.iter() {
-        let (column, mut digests) = (row.columns.stated(algorithm), Digests::default());
-        Hasher::new(algorithm, Kernels::detect()).finish_into(&mut digests);
-        row.push_digest(column, digests.get(0).unwrap_or_default());
+        let column = row.columns.stated(algorithm);
+        row.push_digest(column, &digest_of(algorithm, b""));
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::core::names;
 use crate::core::record::Algorithm;
-use crate::fixity::package::record::digest_of;
+use crate::digest::digest_of;
 
 /// The content hash and the structure hash.
 pub type HashPair = [Vec<u8>; 2];

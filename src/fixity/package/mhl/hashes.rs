@@ -52,7 +52,7 @@ fn rebase(digits: impl Iterator<Item = u8>, from: u32, to: u32, length: usize) -
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::fixity::package::record::digest_of;
+    use crate::digest::digest_of;
 
     #[test]
     fn c4_has_the_published_identifier_of_nothing() {

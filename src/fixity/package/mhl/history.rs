@@ -8,9 +8,9 @@ use super::hashes::{self, HASH_FORMATS};
 use super::xml::Element;
 use crate::core::names;
 use crate::core::record::Exact;
+use crate::digest::digest_of;
 use crate::fixity::package::claims::Claims;
 use crate::fixity::package::files::PackageFiles;
-use crate::fixity::package::record::digest_of;
 use crate::tree::composed;
 use crate::tree::gitignore::Rules;
 

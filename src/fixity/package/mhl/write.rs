@@ -11,10 +11,11 @@ use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::{Algorithm, Exact, Record};
 use crate::core::text::Utc;
+use crate::digest::digest_of;
 use crate::engine::{Engine, Input, Outcome, Plan};
 use crate::fixity::package::claims::Claims;
 use crate::fixity::package::files::PackageFiles;
-use crate::fixity::package::record::{CopiedFile, CopiedTree, digest_of};
+use crate::fixity::package::record::{CopiedFile, CopiedTree};
 use crate::sys::{self, Kind};
 use crate::tree::composed;
 
