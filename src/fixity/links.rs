@@ -193,7 +193,7 @@ pub fn resolve(own: &mut Inventory, other: &LoadedList, unread: &mut Unread) {
         }
     }
     own.retain(|row, _| !is_replaced[row]);
-    added.paths().enumerate().for_each(|(row, path)| own.add(path, added.content(row), 0));
+    added.contents().for_each(|(path, content)| own.add(path, content, 0));
     unread.sort();
 }
 

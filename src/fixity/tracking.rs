@@ -29,8 +29,8 @@ impl Survey {
             return Self::default();
         }
         let mut paths = AttributeTable::default();
-        for (row, path) in entries.paths().enumerate() {
-            let known = match entries.content(row) {
+        for (path, content) in entries.contents() {
+            let known = match content {
                 Content::File { .. } => list.attributes_of_file(path),
                 Content::Link(_) => Attributes::default(),
             };

@@ -26,9 +26,3 @@ pub use id::{EntryId, EntryIds};
 pub use list::{KnownList, no_entries};
 pub use set::KnownSet;
 pub use similar::{SimilarEntries, SimilarityIndex};
-
-/// Any number of threads may look files up at once.
-const _: () = {
-    const fn is_shareable<T: Send + Sync>() {}
-    is_shareable::<(KnownSet, SimilarEntries, Hits)>()
-};

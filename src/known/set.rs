@@ -19,7 +19,7 @@ pub(super) const COSTLY_LOOKUP: usize = 256;
 /// Results by the size and digests of a file.
 type HitsByContent = HashMap<(u64, Digests), Arc<Hits>>;
 
-/// Lists, numbered from 0 in the order given.
+/// Lists, numbered from 0 in the order given. Any number of threads may look files up at once.
 pub struct KnownSet {
     pub lists: Vec<KnownList>,
     /// Most runs never create it, and so never take its lock.

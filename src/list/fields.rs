@@ -4,14 +4,11 @@ use data_encoding::BASE64;
 
 use crate::core::names;
 use crate::core::record::{Algorithm, Exact, parse_size};
+pub use crate::core::text::split_once;
 
 pub const BOM: &[u8] = b"\xef\xbb\xbf";
 
 pub const NO_DIGEST: &str = "the record has no digest";
-
-pub fn split_once(text: &[u8], separator: u8) -> Option<(&[u8], &[u8])> {
-    memchr::memchr(separator, text).map(|at| (&text[..at], &text[at + 1..]))
-}
 
 /// Splits off the bytes at the start that pass a test.
 pub fn split_run(text: &[u8], belongs: impl Fn(&u8) -> bool) -> (&[u8], &[u8]) {

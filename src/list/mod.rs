@@ -32,6 +32,7 @@ pub use column::{Basis, DigestColumn};
 pub use coreutils::CoreutilsGrammar;
 pub use entry::ListEntry;
 pub use fields::INCOMPLETE;
+pub use formats::xml::resolve as resolve_entity;
 #[cfg(any(test, fuzzing))]
 pub use loader::exercise;
 pub use loader::{

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::env;
-use std::fs::{self, File};
-use std::io::{self, ErrorKind, Read, Write};
+use std::fs;
+use std::io::{self, ErrorKind, Write};
 use std::ops::{Range, RangeInclusive};
 use std::path::{Path, PathBuf};
 
@@ -15,6 +15,7 @@ use super::cpu;
 use crate::core::atomic::{self, Replacement};
 use crate::core::error::{Error, Result};
 use crate::core::names;
+use crate::core::own_file::read_start;
 use crate::core::record::Exact;
 use crate::digest::Kernels;
 use crate::engine::Settings;
@@ -81,10 +82,7 @@ fn load(path: &Path) -> Result<Option<Settings>> {
         Err(error) if is_absent(&error) => return Ok(None),
         Err(error) => return Err(Error::at(path)(error)),
     }
-    let mut bytes = Vec::new();
-    let read =
-        File::open(path).and_then(|file| file.take(LONGEST_FILE + 1).read_to_end(&mut bytes));
-    read.map_err(Error::at(path))?;
+    let bytes = read_start(path, LONGEST_FILE + 1).map_err(Error::at(path))?;
     let parsed = parse(&bytes, &cpu::identity());
     parsed.map(Some).map_err(|(line, problem)| Error::damaged(path, line, problem))
 }

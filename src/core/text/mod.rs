@@ -32,3 +32,8 @@ pub fn hex(line: &mut Vec<u8>, bytes: &[u8]) {
 pub fn digest(line: &mut Vec<u8>, algorithm: Algorithm, digest: &[u8]) {
     if algorithm.is_exact() { hex(line, digest) } else { line.extend_from_slice(digest) }
 }
+
+/// The parts before and after the first `separator`.
+pub fn split_once(text: &[u8], separator: u8) -> Option<(&[u8], &[u8])> {
+    memchr::memchr(separator, text).map(|at| (&text[..at], &text[at + 1..]))
+}

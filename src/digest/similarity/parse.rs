@@ -13,8 +13,3 @@ pub fn decimal<T: std::str::FromStr>(field: &[u8]) -> Option<T> {
     let digits = str::from_utf8(field).ok().filter(|text| !text.starts_with('+'))?;
     digits.parse().ok()
 }
-
-/// The parts before and after the first `separator`.
-pub fn split_at_first(text: &[u8], separator: u8) -> Option<(&[u8], &[u8])> {
-    memchr::memchr(separator, text).map(|place| (&text[..place], &text[place + 1..]))
-}

@@ -1,9 +1,10 @@
 //! The rows of the reference programs' own lists.
 
 use super::digest::ParsedDigest;
-use super::parse::{Malformed, split_at_first};
+use super::parse::Malformed;
 use super::{NO_TLSH, mrsh, sdhash, ssdeep, tlsh};
 use crate::core::record::Similarity;
+use crate::core::text::split_once;
 
 pub const SSDEEP_HEADER: &str = "ssdeep,1.1--blocksize:hash:hash,filename";
 
@@ -67,7 +68,7 @@ pub fn canonical(algorithm: Similarity, digest: &[u8]) -> Result<Vec<u8>, Malfor
 }
 
 fn split_ssdeep(line: &[u8]) -> (&[u8], &[u8]) {
-    split_at_first(line, b',').unwrap_or((line, b""))
+    split_once(line, b',').unwrap_or((line, b""))
 }
 
 /// ssdeep escapes a quote with a backslash, and nothing else.

@@ -8,6 +8,7 @@ use super::files::Collection;
 use crate::core::atomic::Replacement;
 use crate::core::error::{Error, Result};
 use crate::core::names;
+use crate::core::own_file::read_start;
 use crate::fixity::manifest::{self, PENDING};
 
 const HEADER: &[u8] = b"deepsum pending 1\n";
@@ -38,10 +39,8 @@ impl Collection {
 }
 
 fn is_ours(path: &Path) -> bool {
-    let mut start = [0; HEADER.len()];
     path.symlink_metadata().is_ok_and(|it| it.is_file())
-        && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-        && start == HEADER
+        && read_start(path, HEADER.len() as u64).is_ok_and(|start| start == HEADER)
 }
 
 /// The names in `MANIFEST.pending`, or in any file that has one a line or ends each with NUL. `-` is

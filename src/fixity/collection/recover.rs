@@ -104,12 +104,7 @@ impl Collection {
             let read =
                 |suffix| LoadedList::read(List::open_file(&self.side_file(suffix)).ok()?).ok();
             if let Some(old) = read("").or_else(|| read(PREVIOUS)) {
-                let links = old
-                    .entries
-                    .paths()
-                    .enumerate()
-                    .map(|(row, path)| (path, old.entries.content(row)));
-                for (path, link) in links.filter(|it| it.1.size().is_none()) {
+                for (path, link) in old.entries.contents().filter(|it| it.1.size().is_none()) {
                     list.entries.add(path, link, 0);
                 }
                 (list.settings, list.attributes, list.remarks) =
@@ -149,8 +144,7 @@ impl Collection {
             list.remarks.extend(old.remarks);
         }
         let records = |each: &mut EachRecord| {
-            let mut rows = list.entries.paths().enumerate();
-            rows.try_for_each(|(row, path)| each(path, list.entries.content(row), None))
+            list.entries.contents().try_for_each(|(path, content)| each(path, content, None))
         };
         self.write_manifest(&Revision::of(&list, &algorithms, &records), false)?;
         Ok(list.entries.len())

@@ -29,14 +29,15 @@ const MAX_FRAME: u32 = 16 << 20;
 const MAX_WRONG_BYTES: usize = 2;
 
 /// Which run an observation comes from. The numbers are its frame's type.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr)]
+#[repr(u8)]
 pub enum FrameKind {
     /// One that finished, and gave the file this record.
-    Finished = b'S' as isize,
+    Finished = b'S',
     /// One that was interrupted, or is still going.
-    Journal = b'J' as isize,
+    Journal = b'J',
     /// One that was interrupted. A later one kept it, since it shows the file to be damaged.
-    Unrecorded = b'U' as isize,
+    Unrecorded = b'U',
 }
 
 /// The digests that a file had, and its stamp at the time.
@@ -249,12 +250,7 @@ fn observation<'a>(
     algorithms: &'a Algorithms,
 ) -> Option<(FrameKind, Observation<'a>)> {
     let (&[kind, trust], rest) = payload.split_first_chunk()?;
-    let kind = [FrameKind::Finished, FrameKind::Journal, FrameKind::Unrecorded]
-        .into_iter()
-        .find(|&s| s as u8 == kind)?;
-    let trust = [Trust::Sound, Trust::Racy, Trust::Doubted, Trust::Rotten, Trust::Lost]
-        .into_iter()
-        .find(|&known| known as u8 == trust)?;
+    let (kind, trust) = (FrameKind::from_repr(kind)?, Trust::from_repr(trust)?);
     let (stamp, rest) = rest.split_first_chunk::<32>()?;
     let [size, modified, changed, inode] =
         std::array::from_fn(|field| u64::from_le_bytes(stamp.as_chunks().0[field]));

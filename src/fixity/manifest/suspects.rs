@@ -165,7 +165,7 @@ impl Suspects {
 
     /// Whether the file at this path was found damaged, and has not been found sound since.
     pub fn is_unsettled(&self, path: &[u8]) -> bool {
-        !self.unsettled.is_empty() && self.unsettled.contains(path) && !self.is_lifted(path)
+        self.unsettled.contains(path) && !self.is_lifted(path)
     }
 
     pub fn has_unsettled(&self) -> bool {

@@ -1,6 +1,5 @@
 //! minisign keys and signatures.
 
-mod files;
 mod signer;
 mod verify;
 

@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 use data_encoding::BASE64;
 use minisign::{KeyPair, PublicKey, SecretKey};
 
-use super::files::read_text;
+use super::verify::MAX_TEXT;
 use crate::core::atomic::{self, Replacement};
 use crate::core::error::{Error, Result};
 use crate::core::names;
+use crate::core::own_file::read_start;
 use crate::fixity::manifest::signature_of;
 use crate::sys;
 
@@ -70,7 +71,8 @@ pub struct Signer {
 impl Signer {
     /// `password` is asked only if the key has one.
     pub fn open(path: &Path, password: impl FnOnce() -> Result<String>) -> Result<Self> {
-        let text = read_text(path).map_err(Error::at(path))?;
+        let bytes = read_start(path, MAX_TEXT).map_err(Error::at(path))?;
+        let text = String::from_utf8_lossy(&bytes).into_owned();
         let bytes = text.lines().nth(1).and_then(|line| BASE64.decode(line.trim().as_bytes()).ok());
         // Unlike the crate's other readers, this takes minisign's plain keys, which have no checksum.
         let Some(mut secret) = bytes.and_then(|bytes| SecretKey::from_bytes(&bytes).ok()) else {

@@ -9,19 +9,22 @@ use data_encoding::BASE64;
 use ed25519_compact::Signature;
 use minisign::PublicKey;
 
-use super::files::{read_bytes, read_text};
 use crate::core::error::{Error, Result};
 use crate::core::names;
+use crate::core::own_file::read_start;
 use crate::core::record::Exact;
 use crate::digest::{ExactHasher, Kernels};
 use crate::fixity::manifest::{signature_of, signatures};
 
+/// More than any key or signature file holds.
+pub(super) const MAX_TEXT: u64 = 64 << 10;
 /// A public key and a signature each begin with 2 bytes of algorithm and 8 that name the key.
 const BEFORE_KEY: usize = 10;
 
 /// Reads a key file, or one that holds only the key's line.
 fn read_public_key(path: &Path) -> Result<PublicKey> {
-    let text = read_text(path).map_err(Error::at(path))?;
+    let bytes = read_start(path, MAX_TEXT).map_err(Error::at(path))?;
+    let text = String::from_utf8_lossy(&bytes);
     let key = text.lines().take(2).find_map(|line| PublicKey::from_base64(line.trim()).ok());
     key.ok_or_else(|| Error::damaged(path, None, "it is not a minisign public key"))
 }
@@ -119,7 +122,7 @@ impl SignatureFile {
 fn read_signature(list: &Path, path: &Path) -> Result<SignatureFile> {
     let bytes = match fs::metadata(path) {
         Ok(found) if !found.is_file() => Vec::new(),
-        _ => read_bytes(path).map_err(Error::at(path))?,
+        _ => read_start(path, MAX_TEXT).map_err(Error::at(path))?,
     };
     let name = names::shown(path);
     SignatureFile::parse(&bytes)

@@ -57,7 +57,8 @@ impl From<&Stat> for Stamp {
 }
 
 /// How far a stamp can be relied on. State files store the numbers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr)]
+#[repr(u8)]
 pub enum Trust {
     Sound = 0,
     /// The file was read so soon after a write that another write could have kept the stamp.

@@ -54,6 +54,11 @@ impl Inventory {
         }
     }
 
+    /// Each row's path and content.
+    pub fn contents(&self) -> impl Iterator<Item = (&[u8], Content<'_>)> {
+        (0..self.len()).map(|row| (self.path(row), self.content(row)))
+    }
+
     /// Sorts, and joins the entries of a path that is listed more than once.
     pub fn consolidate(&mut self) -> Result<(), Contradiction> {
         self.sort();

@@ -1,10 +1,9 @@
 //! What sets a BagIt manifest (RFC 8493) apart from other checksum lists.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use crate::core::names;
+use crate::core::own_file::read_start;
 use crate::list::fields::strip_prefix_any_case;
 
 pub struct Bag {
@@ -32,12 +31,9 @@ impl Bag {
     /// Takes the version from the `bagit.txt` beside the manifest, if there is one.
     pub fn of(manifest: &Path) -> Self {
         let path = manifest.with_file_name("bagit.txt");
-        let mut declaration = Vec::new();
-        let is_draft = path.is_file()
-            && File::open(path)
-                .and_then(|file| file.take(64).read_to_end(&mut declaration))
-                .is_ok()
-            && memchr::memmem::find(&declaration, b"BagIt-Version: 0.").is_some();
+        let declaration = path.is_file().then(|| read_start(&path, 64).ok()).flatten();
+        let is_draft =
+            declaration.is_some_and(|it| memchr::memmem::find(&it, b"BagIt-Version: 0.").is_some());
         Self { encodes_percent: !is_draft }
     }
 

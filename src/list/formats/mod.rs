@@ -19,7 +19,7 @@ pub mod similarity;
 pub mod sum;
 pub mod table;
 pub mod tagged;
-mod xml;
+pub mod xml;
 
 use super::entry::EntryBuffer;
 use super::input::{Line, Lines, Stop, ZEROED};

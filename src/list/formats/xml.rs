@@ -191,7 +191,7 @@ impl<R: Record> Document<R> {
     }
 }
 
-fn resolve(reference: &BytesRef) -> Option<char> {
+pub fn resolve(reference: &BytesRef) -> Option<char> {
     let predefined = || resolve_predefined_entity(reference)?.chars().next();
     reference.resolve_char_ref().ok()?.or_else(predefined)
 }

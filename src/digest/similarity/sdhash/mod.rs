@@ -18,7 +18,8 @@ pub use hasher::SdhashHasher;
 
 use super::bloom::{self, BloomFilter};
 use super::cpu::Cpu;
-use super::parse::{FULL_SCORE, Malformed, decimal, split_at_first};
+use super::parse::{FULL_SCORE, Malformed, decimal};
+use crate::core::text::split_once;
 
 const STREAM: &str = "sdbf:03:";
 const BLOCKS: &str = "sdbf-dd:03:";
@@ -46,7 +47,7 @@ struct SdhashFields<'a> {
 impl<'a> SdhashFields<'a> {
     fn of(text: &'a [u8]) -> Result<Self, Malformed> {
         let fields = [STREAM, BLOCKS].into_iter().find_map(|kind| {
-            let (length, rest) = split_at_first(text.strip_prefix(kind.as_bytes())?, b':')?;
+            let (length, rest) = split_once(text.strip_prefix(kind.as_bytes())?, b':')?;
             let (name, rest) = rest.split_at_checked(decimal(length)?)?;
             Some(Self { kind, name, body: rest.strip_prefix(b":")? })
         });
@@ -113,7 +114,7 @@ impl SdhashDigest {
 
 /// The three numbers after the fixed parameters, and what follows them.
 fn numbers(body: &[u8]) -> Option<([u32; 3], &[u8])> {
-    let (size, rest) = split_at_first(body, b':')?;
+    let (size, rest) = split_once(body, b':')?;
     decimal::<u64>(size)?;
     let mut fields = rest.strip_prefix(PARAMETERS.as_bytes())?.splitn(4, |&byte| byte == b':');
     let mut number = || decimal(fields.next()?);

@@ -1,13 +1,12 @@
 //! A packing list: a history flattened into one hash list, which travels without its chain.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use super::history::History;
 use super::xml::Element;
 use crate::core::error::{Error, Result};
 use crate::core::names;
+use crate::core::own_file::read_start;
 use crate::fixity::package::claims::Claims;
 use crate::fixity::package::files::LARGEST_LIST;
 
@@ -24,10 +23,7 @@ impl PackingList {
 
     /// `None` if the file is something else, such as one generation of a history.
     pub fn open(path: &Path) -> Result<Option<Self>> {
-        let read = |length| {
-            let mut bytes = Vec::new();
-            File::open(path)?.take(length).read_to_end(&mut bytes).map(|_| bytes)
-        };
+        let read = |length| read_start(path, length);
         let head = path.is_file().then(|| read(HEAD).ok()).flatten().unwrap_or_default();
         let (head, ..) = encoding_rs::UTF_8.decode(&head);
         let is_xml = head.trim_start().starts_with('<');

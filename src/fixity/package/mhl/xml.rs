@@ -1,9 +1,9 @@
 //! Reads an XML document as a tree of elements, and writes elements.
 
-use quick_xml::escape::resolve_predefined_entity;
 use quick_xml::events::Event;
 
 use crate::core::text::xml;
+use crate::list::resolve_entity;
 
 const DEEPEST: usize = 64;
 
@@ -46,8 +46,7 @@ impl Element {
                 Event::Text(text) => current.text += &text.xml10_content(),
                 Event::CData(text) => current.text += &text.xml10_content(),
                 Event::GeneralRef(reference) => {
-                    let predefined = || resolve_predefined_entity(&reference)?.chars().next();
-                    let character = reference.resolve_char_ref().ok().flatten().or_else(predefined);
+                    let character = resolve_entity(&reference);
                     current.text.push(character.ok_or("it uses an entity that is not defined")?);
                 }
                 Event::Eof if !outer.is_empty() => return Err("it is cut short".into()),
