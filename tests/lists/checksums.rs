@@ -83,3 +83,17 @@ fn the_usual_programs_read_our_lists_and_we_read_theirs() {
         }
     }
 }
+
+#[test]
+#[ignore = "needs rhash"]
+fn an_md4_beside_a_longer_digest_fails_no_file() {
+    let scratch = Scratch::with_files(&[("a", "abc")]);
+    for flags in [&["--md4", "--sha1"][..], &["--md4", "--md5", "--sha256"]] {
+        let mut rhash = std::process::Command::new("rhash");
+        scratch.write(
+            "list",
+            rhash.args(flags).arg("a").current_dir(scratch.root()).output().unwrap().stdout,
+        );
+        scratch.run("deepsum check list").exits(0).mentions("not labelled");
+    }
+}

@@ -21,6 +21,9 @@ const OF_ALL: [(usize, Exact); 3] = [(2, Exact::Md5), (3, Exact::Sha1), (17, Exa
 const TWO_OF_A_LENGTH: &str = "its lines have two digests of one length, and do not say which is \
     which; make the list again with `rhash --bsd`";
 
+const UNCHECKED: &str = "its digests are not labelled, so only some of each line's are checked; \
+    `rhash --bsd` labels them";
+
 /// Whether deepsum can check a word as a digest.
 fn is_usable(word: &[u8]) -> bool {
     fields::is_digest(word) || fields::base64_digest(word).is_some()
@@ -83,17 +86,19 @@ pub fn detect(head: &Head) -> Option<Opener> {
     if (lengths.len() == 1 && !is_sfv) || mostly(&records, |record| is_no_name(record.0)) {
         return None;
     }
-    let is_alone = |length| lengths.iter().filter(|&&other| other == length).count() == 1;
+    // No column is labelled, and MD4 or ED2K looks like MD5. So only the longest is relied on.
     let usable = || usual.iter().enumerate().filter(|(_, digest)| is_usable(digest));
-    let used = match usable().map(|(_, digest)| digest.len()).max() {
+    let used = match usable().max_set_by_key(|(_, digest)| digest.len())[..] {
         _ if lengths.starts_with(&ALL) => OF_ALL.map(|(at, it)| (at, Some(it.into()))).to_vec(),
-        Some(longest) if is_alone(longest) => {
-            usable().filter(|it| is_alone(it.1.len())).map(|(place, _)| (place, None)).collect()
+        [(place, word)] if lengths.iter().filter(|&&it| it == word.len()).count() == 1 => {
+            vec![(place, None)]
         }
-        None if !lengths.starts_with(&[8, 8]) => return None,
+        [] if !lengths.starts_with(&[8, 8]) => return None,
         _ => return Some(Box::new(|_| Err(Stop::whole(TWO_OF_A_LENGTH)))),
     };
-    Some(by_line(About::new(ListFormat::Rhash, NameUse::Paths), 0, move |line, row| {
+    let unchecked = (usable().count() > used.len()).then_some(UNCHECKED);
+    let about = About { unchecked, ..About::new(ListFormat::Rhash, NameUse::Paths) };
+    Some(by_line(about, 0, move |line, row| {
         if is_comment(line.text) {
             return None;
         }

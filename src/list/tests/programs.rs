@@ -51,10 +51,12 @@ fn a_tag_manifest_encodes_its_paths() {
 #[test]
 fn rhash_puts_several_digests_after_a_name() {
     let text = "#a b  e8b7be43  <md5:a>  <sha1:a>\nb deadbeef  71beeff9  <md5:b>  <sha1:b>\n";
-    reads(text, &["#a b||md5:a sha1:a", "b deadbeef||md5:b sha1:b"]);
+    reads(text, &["#a b||sha1:a", "b deadbeef||sha1:b"]);
     reads("; RHash\n;\na <MD5:a>\n", &["a||md5:a"]);
     reads(&format!("a  <md5:a>  {}\n", "z".repeat(39)), &["a||md5:a"]);
     reads("a  <md5:b>  <md5:a>  <sha1:a>\n", &["a||sha1:a"]);
+    assert!(open_text(text).about().caveat().unwrap().contains("not labelled"));
+    assert!(open_text("a  e8b7be43  <sha1:a>\n").about().caveat().is_none());
     complains("a  <md5:a>  <sha256:a>  <sha256:b>\n", "rhash --bsd");
     complains("a e8b7be43 c1d04330\n", "rhash --bsd");
     complains(&format!("{text}c  <sha1:c>\n"), "line 3");
