@@ -40,10 +40,10 @@ pub fn named(name: &[u8]) -> Option<Algorithm> {
     .map(|(_, algorithm)| algorithm)
 }
 
-/// Whether lists seldom rely on this algorithm. Beside another digest it is passed over, so that
-/// the CRC32 column of a reference set costs nothing, and its length alone never makes it likely.
+/// Whether this is a mere checksum. Beside another digest it is passed over, so that the CRC32
+/// column of a reference set costs nothing.
 pub fn is_secondary(algorithm: Algorithm) -> bool {
-    matches!(algorithm, Algorithm::Exact(exact) if !Exact::guessable().any(|it| it == exact))
+    matches!(algorithm, Algorithm::Exact(exact) if !exact.is_cryptographic())
 }
 
 /// Whether this names an algorithm that deepsum does not compute. Judged by its length, such a

@@ -5,7 +5,7 @@ use std::path::Path;
 use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::algorithm_names::{foreign_in_file_name, is_secondary, mentioned};
+use super::algorithm_names::{foreign_in_file_name, mentioned};
 use crate::core::names;
 use crate::core::record::{Algorithm, Exact};
 
@@ -53,7 +53,7 @@ impl DigestColumn {
         } else if all.len() == 1 {
             (Basis::Certain, 1, all)
         } else {
-            let usual = all.iter().position(|&it| is_secondary(it)).filter(|&count| count > 0);
+            let usual = all.iter().position(|&it| rarity(it) == RAREST).filter(|&count| count > 0);
             (Basis::Length, usual.unwrap_or(all.len()), all)
         };
         Self { index: 0, possible, likely, basis, is_unlabelled: false }
@@ -136,13 +136,16 @@ impl DigestColumn {
     }
 }
 
+/// The rarity of an algorithm that its length alone never makes likely.
+const RAREST: u8 = 3;
+
 /// Orders the algorithms of one length by how seldom lists use them.
 fn rarity(algorithm: Algorithm) -> u8 {
     use Exact::*;
     match algorithm {
         Algorithm::Exact(Md5 | Sha1 | Sha224 | Sha256 | Sha384 | Sha512) => 0,
         Algorithm::Exact(Blake3 | Whirlpool) => 1,
-        _ if is_secondary(algorithm) => 3,
+        Algorithm::Exact(exact) if !Exact::guessable().contains(&exact) => RAREST,
         _ => 2,
     }
 }

@@ -32,7 +32,7 @@ impl Exact {
     /// Those that a digest's length alone may suggest. The others are too short to tell from a
     /// number, or would make every list of a commoner digest cost one more pass.
     pub fn guessable() -> impl Iterator<Item = Self> + Clone {
-        Self::ALL.iter().copied().filter(|&exact| exact <= Self::Blake3)
+        Self::ALL.iter().copied().filter(|&exact| exact <= Self::Blake3 || exact == Self::Blake2b)
     }
 
     /// Whether it was designed to resist forgery, even if it no longer does, as MD5 and SHA-1.

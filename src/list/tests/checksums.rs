@@ -50,12 +50,14 @@ fn a_number_is_a_checksum_only_if_something_says_so() {
 #[test]
 fn a_secondary_digest_is_passed_over_beside_another() {
     for text in [
-        "CRC32 (a) = 0a0b0c0d\nMD5 (a) = <md5:a>\nBLAKE2b (a) = <sha512:a>\n",
+        "CRC32 (a) = 0a0b0c0d\nMD5 (a) = <md5:a>\n",
         "name,crc32,md5\na,1.2E+07,<md5:a>\n",
         "{\"path\":\"a\",\"crc32\":12,\"md5\":\"<md5:a>\"}",
     ] {
         reads(text, &["a||md5:a"]);
     }
+    let strong = "MD5 (a) = <md5:a>\nBLAKE2b (a) = <sha512:a>\nSHA512/256 (a) = <sha256:a>\n";
+    reads(strong, &["a||blake2b:a md5:a sha512-256:a"]);
     let twice = digests("list", &[], "CRC32 (a) = 0a0b0c0d\nCRC32 (a) = 0a0b0c0e\n");
     assert_eq!(twice.unwrap().len(), 2);
 }
@@ -70,7 +72,10 @@ fn only_a_name_or_an_option_makes_a_secondary_digest_likely() {
     assert_eq!(likely("list", &["xxh128".parse().unwrap()], "<md5:a>  a").unwrap(), "xxh128");
     assert_eq!(likely("XXH128SUMS", &[], "<md5:a>  a").unwrap(), "xxh128");
     assert_eq!(likely("B2SUMS", &[], "<sha512:a>  a").unwrap(), "blake2b");
-    assert_eq!(likely("shelf-b2.txt", &[], "<sha512:a>  a").unwrap(), "sha512|whirlpool|sha3-512");
+    assert_eq!(
+        likely("shelf-b2.txt", &[], "<sha512:a>  a").unwrap(),
+        "sha512|whirlpool|sha3-512|blake2b"
+    );
     assert_eq!(likely("B2SUMS", &[], "<sha256:a>  a").unwrap(), "blake2b-256");
     assert!(likely("a.md4", &[], "<md5:a>  a").unwrap_err().to_string().contains("MD4"));
     assert_eq!(likely("a.md4", &["md5".parse().unwrap()], "<md5:a>  a").unwrap(), "md5");
