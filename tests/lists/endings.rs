@@ -63,3 +63,14 @@ fn unread_inputs_mark_a_share_and_its_merge() {
         }
     }
 }
+
+#[test]
+fn unread_inputs_mark_a_table_with_a_row_of_its_width() {
+    let scratch = tree();
+    for flags in ["", "--times"] {
+        let list =
+            scratch.run(&format!("deepsum hash t absent --format csv {flags}")).exits(2).stdout;
+        assert_eq!(csv::Reader::from_reader(&list[..]).records().map(Result::unwrap).count(), 3);
+        assert_damaged(&scratch, &list, 4, "incomplete");
+    }
+}

@@ -61,9 +61,9 @@ impl OutputFormat {
         OUTPUT_FORMATS.iter().find(|format| format.name == name).copied()
     }
 
-    /// Whether the programs that read it pass over a line that begins with `#`.
+    /// Whether a line that begins with `#` can stand among its records. In CSV it is a row.
     pub fn has_comments(self) -> bool {
-        matches!(self.name, "hashdeep" | "sum" | "bsd" | "body")
+        matches!(self.name, "hashdeep" | "sum" | "bsd" | "body" | "csv")
     }
 
     /// The format that a digest needs, if it is too long for a manifest.

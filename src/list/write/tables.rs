@@ -17,6 +17,13 @@ impl ListWriter for CsvWriter {
         Needs { stat: !self.0.times.is_empty(), ..Needs::default() }
     }
 
+    /// It is a row, and so as wide as the others.
+    fn end_comment(&self, out: &mut Output, _: u8) -> Result<()> {
+        let WriterSettings { has_pieces, columns, times, .. } = &self.0;
+        out.line().extend(b",".repeat(usize::from(*has_pieces) + 1 + columns.len() + times.len()));
+        out.end_line()
+    }
+
     fn other(&mut self, out: &mut Output, event: ListEvent) -> Result<()> {
         let ListEvent::Start = event else { return Ok(()) };
         let offset = if self.0.has_pieces { "offset," } else { "" };

@@ -55,7 +55,7 @@ impl ListWriter for VerbWriter {
             }
             (ListEvent::End, Some(end)) if self.has_rows && self.unread > 0 => {
                 _ = write!(out.line(), "{INCOMPLETE}{} unread", self.unread);
-                out.end_with(end)?;
+                self.format.end_comment(out, end)?;
             }
             _ => {}
         }

@@ -84,6 +84,11 @@ pub trait ListWriter {
         None
     }
 
+    /// Ends a comment that follows the rows.
+    fn end_comment(&self, out: &mut Output, terminator: u8) -> Result<()> {
+        out.end_with(terminator)
+    }
+
     fn row(&mut self, out: &mut Output, row: &Row) -> Result<()>;
 
     /// Any event but a row. Most formats have nothing to write for these.
