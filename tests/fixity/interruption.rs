@@ -136,6 +136,18 @@ fn the_checkpoint_of_a_finished_audit_makes_no_pass() {
 }
 
 #[test]
+fn an_old_checkpoint_spares_no_reading() {
+    let scratch = recorded();
+    for (days, words) in [(6, "resuming after"), (8, "over a week ago; starting over")] {
+        interrupt_audit(&scratch, "m", "d/b");
+        let then = std::time::SystemTime::now() - std::time::Duration::from_secs(days * 86_400);
+        let checkpoint = fs::File::options().write(true).open(scratch.path("progress"));
+        checkpoint.unwrap().set_modified(then).unwrap();
+        scratch.finds("audit m tree --resume progress", 0, &[]).mentions(words);
+    }
+}
+
+#[test]
 fn resume_never_overwrites_another_file() {
     let scratch = tree();
     scratch.write("tree/empty", "");

@@ -116,6 +116,8 @@ pub enum PriorState {
     Same,
     /// Another root's.
     Other,
+    /// This root's, in a checkpoint that was left too long ago.
+    Stale,
     /// It does not exist, is empty, or was cut off before its first frame was whole.
     #[default]
     Missing,

@@ -23,6 +23,9 @@ const FLUSH_BYTES: u64 = 1 << 20;
 /// A power cut loses this much more.
 const SYNC_INTERVAL: Duration = Duration::from_secs(10);
 
+/// What was read before a longer pause says too little about the files today.
+const LONGEST_PAUSE: Duration = Duration::from_secs(7 * 24 * 60 * 60);
+
 /// A state file or checkpoint, open for appending.
 pub struct Journal {
     file: File,
@@ -87,8 +90,8 @@ impl Resume {
         Ok((Self { journal: journal.map_err(failed)?, finished }, state))
     }
 
-    /// Opens and locks a checkpoint. One that was made for another root is emptied. It holds what files
-    /// contained, not whether they matched, so it outlasts changes to the list.
+    /// Opens and locks a checkpoint. One that is stale or was made for another root is emptied. It
+    /// holds what files contained, not whether they matched, so it outlasts changes to the list.
     pub fn of_checkpoint(path: &Path, root: &[u8]) -> Result<(Self, PriorState)> {
         let (failed, name) = (Error::at(path), names::shown(path));
         let file = open_locked(path, false).map_err(|error| match error.kind() {
@@ -98,13 +101,18 @@ impl Resume {
             _ => failed(error),
         })?;
         let (mut decoder, mut finished) = (FrameDecoder::new(&file), StoredState::default());
-        let prior = decoder.open(CHECKPOINT_MAGIC, root).map_err(&failed)?;
+        let written = file.metadata().and_then(|it| it.modified()).map_err(&failed)?;
+        let is_stale = written.elapsed().is_ok_and(|pause| pause > LONGEST_PAUSE);
+        let prior = match decoder.open(CHECKPOINT_MAGIC, root).map_err(&failed)? {
+            PriorState::Same if is_stale => PriorState::Stale,
+            prior => prior,
+        };
         let sound_length = match prior {
             PriorState::Same => decoder
                 .replay(&mut Vec::new(), |_, seen| finished.add(seen))
                 .map(|_| decoder.sound_length)
                 .map_err(&failed)?,
-            PriorState::Other | PriorState::Missing => 0,
+            PriorState::Other | PriorState::Stale | PriorState::Missing => 0,
             PriorState::Damaged | PriorState::Foreign => {
                 let advice = "give --resume the name of a new file";
                 return Err(Error::Refused(format!("{name} is not a checkpoint; {advice}")));

@@ -293,6 +293,8 @@ impl Audit {
         let (name, files) = (names::shown(path), resume.finished.len());
         if prior == PriorState::Other {
             remark(listener, [format!("{name} was made for another root; starting over")])?;
+        } else if prior == PriorState::Stale {
+            remark(listener, [format!("{name} was left over a week ago; starting over")])?;
         } else if files > 0 {
             remark(listener, [format!("{name}: resuming after {}", counted(files, "file"))])?;
         }
