@@ -1,12 +1,15 @@
 //! Decrypts a medium sector by sector, in the modes of AES that disks use.
 //!
-//! The crates for these modes give AES one block at a time. Here it gets many at once, which lets
-//! the processor overlap them.
+//! AES and CBC are RustCrypto's. The masks of XTS are made here, because the crate xts-mode 0.6 gives
+//! AES one block at a time: on one Zen 3 core, it decrypts 512-byte sectors under AES-256 at 0.55 GB/s,
+//! and whole batches take 2.2 GB/s.
 
 use std::io;
 use std::sync::Arc;
 
-use aes::cipher::{Array, BlockCipherDecrypt, BlockCipherEncrypt, KeyInit};
+use aes::cipher::{
+    Array, BlockCipherDecrypt, BlockCipherEncrypt, BlockModeDecrypt, InnerIvInit, KeyInit,
+};
 use aes::{Aes128, Aes192, Aes256};
 
 use crate::source::kit::{refused, within};
@@ -18,6 +21,12 @@ const SMALLEST_SECTOR: usize = 512;
 const BATCH: usize = 2 * LARGEST_SECTOR;
 
 type Block = [u8; 16];
+
+pub struct Unlocked {
+    pub plain: Medium,
+    /// An error if some of the volume is missing or may be wrong. The rest can still be read.
+    pub soundness: io::Result<()>,
+}
 
 #[allow(clippy::large_enum_variant, reason = "a volume has two or three")]
 pub enum Aes {
@@ -49,6 +58,15 @@ impl Aes {
             Self::Short(aes) => aes.decrypt_blocks(blocks),
             Self::Middle(aes) => aes.decrypt_blocks(blocks),
             Self::Long(aes) => aes.decrypt_blocks(blocks),
+        }
+    }
+
+    fn decrypt_cbc(&self, blocks: &mut [Block], iv: Block) {
+        let (blocks, iv) = (Array::cast_slice_from_core_mut(blocks), &Array(iv));
+        match self {
+            Self::Short(aes) => cbc::Decryptor::inner_iv_init(aes, iv).decrypt_blocks(blocks),
+            Self::Middle(aes) => cbc::Decryptor::inner_iv_init(aes, iv).decrypt_blocks(blocks),
+            Self::Long(aes) => cbc::Decryptor::inner_iv_init(aes, iv).decrypt_blocks(blocks),
         }
     }
 }
@@ -107,18 +125,16 @@ impl SectorCipher {
             let mut ivs = numbers;
             self.numbers.iter().for_each(|aes| aes.encrypt(&mut ivs));
             let blocks = batch.as_chunks_mut().0;
-            let pairs = blocks.chunks_mut(size / 16).zip(masks.chunks_mut(size / 16));
-            for ((sector, masks), iv) in pairs.zip(ivs) {
-                match self.mode {
-                    Mode::Xts => apply_tweaks(sector, masks, iv),
-                    Mode::Cbc | Mode::Elephant(_) => {
-                        masks[0] = iv;
-                        masks[1..].copy_from_slice(&sector[..sector.len() - 1]);
-                    }
+            let with_ivs = blocks.chunks_mut(size / 16).zip(ivs);
+            if let Mode::Xts = self.mode {
+                for ((sector, iv), masks) in with_ivs.zip(masks.chunks_mut(size / 16)) {
+                    apply_tweaks(sector, masks, iv);
                 }
+                self.data.decrypt(blocks);
+                blocks.iter_mut().zip(&masks).for_each(|(block, mask)| xor(block, *mask));
+            } else {
+                with_ivs.for_each(|(sector, iv)| self.data.decrypt_cbc(sector, iv));
             }
-            self.data.decrypt(blocks);
-            blocks.iter_mut().zip(&masks).for_each(|(block, mask)| xor(block, *mask));
             if let Mode::Elephant(key) = &self.mode {
                 batch
                     .chunks_mut(size)
