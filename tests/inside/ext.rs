@@ -76,3 +76,15 @@ fn a_volume_that_is_cut_short_or_has_an_unknown_feature_says_so() {
     image[1024 + 96] |= 1;
     inside(&image, "").exits(2).mentions("incompatible feature compression");
 }
+
+#[test]
+fn a_body_file_has_folders_and_links_too() {
+    let scratch = crate::Scratch::new();
+    scratch.write("x", fixture("ext4-marked"));
+    let body =
+        scratch.run("deepsum hash --inside --format body x").exits(0).text().replace('\\', "/");
+    let row = |start: &str| body.lines().find(|it| it.starts_with(start)).expect(&body);
+    assert!(row("0|x/folder|").contains("|d/drwxr-s---|70000|12|"));
+    assert!(row("0|x/link -> folder/file|").contains("|l/lrwxrwxrwx|"));
+    scratch.pipe(&body, "deepsum triage --bad - --inside x").exits(1);
+}

@@ -25,7 +25,7 @@ fn a_body_line_has_what_the_container_stores() {
     let scratch = archive("a|b%41\n");
     let body = scratch.run("deepsum hash --inside --format body t").exits(0).text();
     let expected =
-        format!("{MD5_OF_ABC}|t/a%7Cb%2541%0A|0|r/rrwsr-x---|1000|100|3|0|1700000000|0|0\n");
+        format!("{MD5_OF_ABC}|t/a%7Cb%2541%250A|0|r/rrwsr-x---|1000|100|3|0|1700000000|0|0\n");
     assert_eq!(body.replace('\\', "/"), expected);
     scratch.pipe(body, "deepsum triage --bad - --inside t").exits(1);
     for flags in ["-c sha256", "-p 1"] {
@@ -61,6 +61,10 @@ fn mactime_reads_the_body_of_a_folder() {
     mactime.args(["-d", "-y", "-b", "body"]).current_dir(scratch.root());
     let timeline = crate::support::Ran::of(&mut mactime).exits(0).lines();
     let found = file.metadata().unwrap();
+    assert!(
+        timeline.iter().any(|it| it.contains(",d/drwx") && it.ends_with("\"d\"")),
+        "{timeline:?}"
+    );
     let end = format!(",{},{},{},\"d/a|b%41\"", found.uid(), found.gid(), found.ino());
     assert!(timeline[1].starts_with("1970-01-02T00:00:00Z,3,m...,"), "{timeline:?}");
     assert!(timeline[1].ends_with(&end), "{timeline:?}");

@@ -77,6 +77,7 @@ impl HashJob<'_> {
         }
         let track = |known| UsageTracker::new(known, &plan.algorithms);
         self.selection.stat = self.needs.stat || self.selection.size_limit.is_some();
+        self.selection.folders = self.needs.every_entry && matches!(self.mode, HashMode::List);
         engine.prepare(&mut self.selection, &plan);
         let mut policy: Box<dyn RowPolicy> = match self.mode {
             HashMode::List => Box::new(Lister),
@@ -98,6 +99,7 @@ impl HashJob<'_> {
         }
         let intake = Intake::new(&self.selection.log, listener);
         let mut rows = RowMaker::new(&plan, &self.columns, &mut *policy, intake);
+        rows.lists_every_entry = self.selection.folders;
         match known {
             Some(known) => {
                 hash_for_lookups(engine, &known.set, &plan, &self.columns, inputs, &mut rows)?

@@ -33,6 +33,8 @@ pub struct RowMaker<'a, 'l> {
     /// The digests of the start of the input in hand, for md5deep's triage format.
     head: Option<Digests>,
     done: u64,
+    /// Folders, links and special files get rows too.
+    pub lists_every_entry: bool,
 }
 
 impl<'a, 'l> RowMaker<'a, 'l> {
@@ -42,7 +44,16 @@ impl<'a, 'l> RowMaker<'a, 'l> {
         policy: &'a mut dyn RowPolicy,
         intake: Intake<'a, 'l>,
     ) -> Self {
-        Self { plan, columns, policy, intake, name: Vec::new(), head: None, done: 0 }
+        Self {
+            plan,
+            columns,
+            policy,
+            intake,
+            name: Vec::new(),
+            head: None,
+            done: 0,
+            lists_every_entry: false,
+        }
     }
 
     pub fn conclude(mut self) -> Result<HashTotals> {
@@ -94,6 +105,11 @@ impl<'a, 'l> RowMaker<'a, 'l> {
             Taken::Read(entry, hashed) => self.complete(place, Some(entry), Some(hashed)),
             Taken::LeftOut(entry) if entry.left_out == Some(LeftOut::BySize) => {
                 self.complete(place, Some(entry), None)
+            }
+            Taken::LeftOut(entry) if self.lists_every_entry => {
+                let size = entry.stat.as_ref().map_or(0, |stat| stat.size);
+                let row = Row { size, ..place.row(Some(entry), &mut self.name) };
+                self.policy.row(self.intake.listener, &row, None)
             }
             Taken::LeftOut(entry) => {
                 let name = place.full_name(&entry.name, &mut self.name);

@@ -6,6 +6,7 @@ use super::{ListWriter, Needs, Row};
 use crate::core::error::Result;
 use crate::core::record::Exact;
 use crate::core::text::Output;
+use crate::sys::Kind;
 use crate::tree::Entry;
 
 /// `MD5|name|inode|mode|uid|gid|size|atime|mtime|ctime|crtime`. `mactime` drops a line with an empty
@@ -15,11 +16,18 @@ pub struct BodyWriter;
 impl ListWriter for BodyWriter {
     /// Taken before the file is read, which may change its atime.
     fn needs(&self) -> Needs {
-        Needs { stat: true, ..Needs::default() }
+        Needs { stat: true, every_entry: true, ..Needs::default() }
     }
 
     fn row(&mut self, out: &mut Output, row: &Row) -> Result<()> {
         let found = row.entry.and_then(|entry| Entry::metadata(entry).ok()).unwrap_or_default();
+        let times = [found.accessed, found.modified, found.changed, found.created];
+        let kind = row.entry.filter(|_| row.digests.is_none()).map_or(Kind::File, |it| it.kind);
+        // Most archives record no folders.
+        if kind == Kind::Directory && times.iter().all(Option::is_none) {
+            return Ok(());
+        }
+        let link = row.entry.filter(|_| kind == Kind::Symlink).and_then(|it| it.link_target().ok());
         let line = out.line();
         match row.digests {
             Some(_) => row.append_digest(line, 0, Exact::Md5.into()),
@@ -27,19 +35,34 @@ impl ListWriter for BodyWriter {
         }
         line.push(b'|');
         // `mactime` decodes these.
-        for &byte in row.name {
+        for &byte in row.name.iter().chain(link.iter().flat_map(|it| b" -> ".iter().chain(it))) {
             match byte {
+                // It would then drop the row, so this one stays encoded.
+                b'\n' => line.extend(b"%250A"),
                 b'|' | b'%' | 0..0x20 | 0x7f => _ = write!(line, "%{byte:02X}"),
                 _ => line.push(byte),
             }
         }
         let (number, (user, group)) = (found.number.unwrap_or(0), found.owner.unwrap_or_default());
-        let mode = letters(found.mode.unwrap_or(0));
-        _ = write!(line, "|{number}|r/r{mode}|{user}|{group}|{}", row.size);
-        for time in [found.accessed, found.modified, found.changed, found.created] {
+        let (kind, mode) = (kind_letter(kind), letters(found.mode.unwrap_or(0)));
+        _ = write!(line, "|{number}|{kind}/{kind}{mode}|{user}|{group}|{}", row.size);
+        for time in times {
             _ = write!(line, "|{}", time.map_or(0, |time| time.seconds));
         }
         out.end_line()
+    }
+}
+
+fn kind_letter(kind: Kind) -> char {
+    match kind {
+        Kind::File => 'r',
+        Kind::Directory => 'd',
+        Kind::Symlink => 'l',
+        Kind::BlockDevice => 'b',
+        Kind::CharacterDevice => 'c',
+        Kind::Fifo => 'p',
+        Kind::Socket => 's',
+        Kind::Other => '-',
     }
 }
 

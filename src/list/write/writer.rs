@@ -42,6 +42,8 @@ pub struct Needs {
     pub whole: bool,
     /// A [`ListEvent::Argument`] for each argument.
     pub arguments: bool,
+    /// A row without digests for each folder, link and special file.
+    pub every_entry: bool,
 }
 
 /// What the flags say about how a list is written.
