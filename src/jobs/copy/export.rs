@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::slice;
 
 use super::destination::require_apart;
+use super::drafts::DRAFTS;
 use super::packaging::Packaging;
 use super::report::Report;
 use super::run::{CopyRequest, CopyRun};
@@ -18,8 +19,13 @@ use crate::jobs::event::copy::CopyStatus;
 use crate::jobs::event::{Event, Listener, NoticeKind};
 use crate::jobs::findings::counted;
 use crate::jobs::intake;
-use crate::sys::Kind;
+use crate::sys::{self, Kind};
 use crate::tree::{Entry, Selection};
+
+/// File systems allow 255 bytes, which leaves room to tell names apart.
+const LONGEST_NAME: usize = 250;
+/// With a name and the destination's own path, this is within what the system allows.
+const LONGEST_FOLDERS: usize = if cfg!(target_os = "macos") { 512 } else { 3072 };
 
 /// The files that another job chooses, and the folder that they go to.
 pub struct Export<'a> {
@@ -34,7 +40,7 @@ impl<'a> Export<'a> {
     pub fn new(folder: &'a PathBuf, roots: &[PathBuf]) -> Result<Self> {
         let above = folder_of(folder);
         above.metadata().map_err(Error::at(above))?;
-        let mut present = roots.iter().filter(|root| root.exists());
+        let mut present = roots.iter().filter(|root| root.canonicalize().is_ok());
         present.try_for_each(|root| require_apart(root, slice::from_ref(folder)))?;
         Ok(Self { folder, has_one_root: roots.len() == 1, files: Vec::new() })
     }
@@ -66,7 +72,8 @@ impl<'a> Export<'a> {
             Event::Notice(_) => listener(event),
             _ => Ok(()),
         };
-        let source = Source::Export(with_safe_paths(self.files), LeftBehind::new());
+        let source =
+            Source::Export(with_safe_paths(self.files, request.destinations), LeftBehind::new());
         let mut report = Report { listener: &mut as_notices, totals: Default::default() };
         match CopyRun::run(engine, &request, &source, &mut report)?.shortfall() {
             None => listener(Event::remark(&format!("exported {count} to {folder}"))),
@@ -78,7 +85,12 @@ impl<'a> Export<'a> {
 }
 
 /// Every selected file within an image or archive. It is listed once, since that may take long.
-pub fn all_within(root: &Path, selection: Selection, listener: &mut Listener) -> Result<Source> {
+pub fn all_within(
+    root: &Path,
+    destinations: &[PathBuf],
+    selection: Selection,
+    listener: &mut Listener,
+) -> Result<Source> {
     let (mut files, mut unread, mut others) = (Vec::new(), LeftBehind::new(), 0);
     let selection = Selection { stat: true, ..selection };
     for walked in selection.in_paths(&[root.into()]) {
@@ -100,7 +112,7 @@ pub fn all_within(root: &Path, selection: Selection, listener: &mut Listener) ->
         let text = format!("left out {} of links and special files", counted(others, "name"));
         listener(Event::remark(&text))?;
     }
-    Ok(Source::Export(with_safe_paths(files), unread))
+    Ok(Source::Export(with_safe_paths(files, destinations), unread))
 }
 
 fn path_below_root(entry: &Entry) -> Vec<u8> {
@@ -110,18 +122,33 @@ fn path_below_root(entry: &Entry) -> Vec<u8> {
     }
 }
 
-fn with_safe_paths(mut files: Vec<(Vec<u8>, Entry)>) -> Vec<(Vec<u8>, Entry)> {
-    let paths = safe_paths(files.iter().map(|file| &file.0[..]));
+/// Whether a destination takes only the names that Windows does, as exFAT and NTFS do anywhere.
+fn has_windows_names(destination: &Path) -> bool {
+    let folder = if destination.is_dir() { destination } else { folder_of(destination) };
+    let refuses = |name| tempfile::Builder::new().prefix(name).tempfile_in(folder).is_err();
+    cfg!(windows) || sys::lies_on_ntfs(folder) || refuses(".deepsum:") && !refuses(".deepsum")
+}
+
+fn with_safe_paths(
+    mut files: Vec<(Vec<u8>, Entry)>,
+    destinations: &[PathBuf],
+) -> Vec<(Vec<u8>, Entry)> {
+    let is_for_windows = destinations.iter().any(|it| has_windows_names(it));
+    let paths = safe_paths(files.iter().map(|file| &file.0[..]), is_for_windows);
     files.iter_mut().zip(paths).for_each(|(file, path)| file.0 = path);
     files
 }
 
 /// Distinct paths of plain components. Where one name is both a file and a folder, as a nested
 /// archive's is, the folder gets `.d` after it. A file whose name is still taken gets `~`.
-fn safe_paths<'a>(paths: impl Iterator<Item = &'a [u8]>) -> Vec<Vec<u8>> {
+fn safe_paths<'a>(paths: impl Iterator<Item = &'a [u8]>, is_for_windows: bool) -> Vec<Vec<u8>> {
     let plain = |path: &[u8]| {
         let parts = path.split(|&byte| byte == b'/').filter(|part| !matches!(*part, b"" | b"."));
-        Vec::from_iter(parts.map(safe_name)).join(&b'/')
+        let mut names = Vec::from_iter(parts.map(|part| safe_name(part, is_for_windows)));
+        let own = names.pop().unwrap_or_default();
+        let mut folders = shortened(names.join(&b'/'), LONGEST_FOLDERS);
+        folders.extend((!folders.is_empty()).then_some(b'/'));
+        [folders, own].concat()
     };
     let mut paths = Vec::from_iter(paths.map(plain));
     let files = HashSet::<_>::from_iter(paths.clone());
@@ -148,22 +175,42 @@ fn safe_paths<'a>(paths: impl Iterator<Item = &'a [u8]>) -> Vec<Vec<u8>> {
 }
 
 /// Windows takes more bytes for separators, drives and streams, and drops a last dot or space.
-fn safe_name(name: &[u8]) -> Vec<u8> {
+fn safe_name(name: &[u8], is_for_windows: bool) -> Vec<u8> {
     let is_special = |index: usize, byte: u8| {
         let is_dropped = index + 1 == name.len() && b". ".contains(&byte);
         name == b".."
-            || cfg!(windows) && (is_dropped || byte < b' ' || b"\\:*?\"<>|".contains(&byte))
+            || index == 0 && name == DRAFTS.as_bytes()
+            || is_for_windows && (is_dropped || byte < b' ' || b"\\:*?\"<>|".contains(&byte))
     };
     let spelt = |(index, &byte): (usize, &u8)| match is_special(index, byte) {
         true => format!("%{byte:02X}").into_bytes(),
         false => vec![byte],
     };
-    name.iter().enumerate().flat_map(spelt).collect()
+    shortened(name.iter().enumerate().flat_map(spelt).collect(), LONGEST_NAME)
+}
+
+/// What is too long keeps its start, and gets `~` and a checksum of the whole.
+fn shortened(mut text: Vec<u8>, most: usize) -> Vec<u8> {
+    if text.len() > most {
+        let mark = format!("~{:08x}", crc32fast::hash(&text));
+        // Not within a character, nor where the mark would make a name too long.
+        let last_slash = memchr::memrchr(b'/', &text[..most]).filter(|&at| at > 0);
+        let end = (0..=most - mark.len()).rfind(|&at| text[at] & 0xc0 != 0x80).unwrap_or(0);
+        text.truncate(last_slash.map_or(end, |at| at + 1));
+        text.extend(mark.bytes());
+    }
+    text
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_stream_gets_a_name_that_the_destination_can_hold() {
+        let safe = |is_for_windows| safe_paths([&b"a/b:c"[..]].into_iter(), is_for_windows);
+        assert_eq!([safe(false), safe(true)].concat(), [&b"a/b:c"[..], b"a/b%3Ac"]);
+    }
 
     #[test]
     fn any_paths_become_distinct_files_within_the_destination() {
@@ -175,7 +222,7 @@ mod tests {
                 Vec::from_iter(parts.flatten()).join("/")
             };
             let paths: [String; 8] = std::array::from_fn(|_| path());
-            let safe = safe_paths(paths.iter().map(|path| path.as_bytes()));
+            let safe = safe_paths(paths.iter().map(|path| path.as_bytes()), false);
             for (index, path) in safe.iter().enumerate() {
                 let mut parts = path.split(|&byte| byte == b'/');
                 assert!(parts.all(|part| !matches!(part, b"" | b"." | b"..")), "{paths:?}");

@@ -45,7 +45,7 @@ pub fn run(
     destination::require_apart(source, request.destinations)?;
     let is_export = selection.inside.is_some();
     let source = match is_export {
-        true => export::all_within(source, selection, listener)?,
+        true => export::all_within(source, request.destinations, selection, listener)?,
         false => Source::local(source, selection),
     };
     let mut report = Report { listener, totals: Default::default() };

@@ -197,8 +197,8 @@ impl Sink for DraftWriter {
 
     fn finish(mut self: Box<Self>, hashed: &Hashed) -> io::Result<()> {
         let rest = self.cut_piece();
-        // What an image does not record, it gives as the start of 1970.
-        let stored = self.task.entry.stat.as_deref().filter(|it| it.modified != Default::default());
+        let is_dated = self.task.entry.stored_metadata().is_none_or(|it| it.modified.is_some());
+        let stored = self.task.entry.stat.as_deref().filter(|_| is_dated);
         let times = hashed.stat.or(stored.copied());
         self.with_each(|OpenDraft { file, is_read_in_pieces, .. }, draft| {
             _ = rest.filter(|_| *is_read_in_pieces).map(|rest| draft.rest.set(rest));

@@ -6,9 +6,23 @@ use crate::core::error::{Error, Result};
 use crate::core::names;
 
 use crate::sys::{self, Kind};
-use crate::tree::{ImageUse, disk_kind};
+use crate::tree::{Entry, ImageUse, disk_kind};
 
 const LOOK_INSIDE: &str = "add --inside to sort the files in it";
+
+pub const NOT_ENTERED: &str =
+    "is named as a disk image, and the files in such images were not read; add --nested";
+
+/// For a file below a PATH. Looking into each would cost a second read.
+pub fn is_named_as_disk(entry: &Entry) -> bool {
+    const ENDINGS: [&str; 13] = [
+        "001", "dd", "dmg", "e01", "ex01", "img", "iso", "ova", "qcow2", "vdi", "vhd", "vhdx",
+        "vmdk",
+    ];
+    let ending = entry.name.path.extension().filter(|_| !entry.name.is_root());
+    entry.kind == Kind::File
+        && ending.is_some_and(|it| ENDINGS.iter().any(|known| it.eq_ignore_ascii_case(known)))
+}
 
 /// `images` is what the user asked to be done with images, if anything.
 pub fn refuse_disk(path: &Path, images: Option<&ImageUse>) -> Result<()> {

@@ -58,6 +58,10 @@ pub fn run(
     let mut plan = Plan::whole(references.reported());
     plan.algorithms.extend(references.similar.algorithms());
     engine.prepare(&mut selection, &plan);
+    // An export reads its files again, so a pipe must be kept.
+    if let Some(one_pass) = selection.inside.as_mut().and_then(|it| it.one_pass.as_mut()) {
+        one_pass.is_enough &= export.is_none();
+    }
     let mut classifier = Classifier {
         references,
         columns: &plan.algorithms,
@@ -70,7 +74,14 @@ pub fn run(
         intake: Intake::new(&selection.log, listener),
     };
     let mut devices = BTreeSet::new();
+    let mut needs_no_hint = selection.inside.as_ref().is_some_and(|it| it.nested);
     let walk = selection.in_paths(paths).inspect(|walked| {
+        if !needs_no_hint
+            && let Some(disk) = walked.as_ref().ok().filter(|it| disks::is_named_as_disk(it))
+        {
+            needs_no_hint = true;
+            selection.log.notice(&disk.name, disks::NOT_ENTERED);
+        }
         if let Ok(entry @ Entry { left_out: None, .. }) = walked
             && let Some(path) = entry.local_path()
             && devices.insert(entry.id.device)
