@@ -169,7 +169,11 @@ def make_odd_discs() -> None:
     run(f"{xorriso} -map odd/second /second -rm /first")
     run("mkfs.fat -C boot 64 && mcopy -i boot odd/first ::")
     run(f"{mkisofs} -partition_offset 16 -append_partition 2 0xef boot -o iso-appended odd/both")
-    for name in ("trees", "hidden", "sessions", "overwritten", "appended"):
+    run("mkdir mac && echo both > mac/both && echo mac > mac/neither && ln -s both mac/link")
+    xorriso = "xorriso -report_about SORRY -padding 0 -hfsplus on"
+    run(f"{xorriso} -outdev iso-hfs -map mac /")
+    run(f"{xorriso} -outdev iso-hfs-only -map mac / -hide iso_rr:joliet /neither --")
+    for name in ("trees", "hidden", "sessions", "overwritten", "appended", "hfs", "hfs-only"):
         keep(f"iso-{name}")
 
 

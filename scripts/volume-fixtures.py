@@ -5,7 +5,8 @@ usage: volume-fixtures.py [DEEPSUM]
 
 lvm lays out the volume groups. The rest is laid out here, and held to dislocker, mdadm and
 vshadowmount. Given a binary, this keeps nothing, and holds that to vshadowmount on seeded stores.
-Needs root, those programs, mkfs.fat, mtools, ntfs-3g, sfdisk and PyPI's cryptography.
+Needs root, those programs, mtools, ntfs-3g, PyPI's cryptography, and mkfs for FAT, ext4, XFS and
+Btrfs.
 """
 
 import base64
@@ -174,9 +175,9 @@ def raid_member(volume: bytes) -> bytes:
     return member
 
 
-def volume_group(volumes: list[tuple[str, str, bytes]]) -> list[bytes]:
+def volume_group(volumes: list[tuple[str, str, bytes]], second_size: str = "512k") -> list[bytes]:
     """Two physical volumes. Each logical one has a name, lvcreate's arguments and its content."""
-    shell("rm -f pv?; truncate -s 512k pv0 pv1")
+    shell(f"rm -f pv?; truncate -s 512k pv0; truncate -s {second_size} pv1")
     devices = [shell(f"losetup --find --show pv{number}").decode().strip() for number in (0, 1)]
 
     def lvm(command: str) -> str:
@@ -404,6 +405,25 @@ def shadowed(seed: int) -> tuple[bytes, dict[str, str]]:
     }
 
 
+def server() -> bytes:
+    """A group whose first physical volume is encrypted. Each of its three file systems has one
+    harmless file, and one that holds the name of its logical volume."""
+    contents = {}
+    for name, size, command in [
+        ("root", "128k", "mke2fs -qF -t ext4 -O ^has_journal -N 16 -d root volume"),
+        ("srv", "16m", "mkfs.xfs -q --unsupported -d agcount=1 -p prototype volume"),
+        ("home", "16m", "mkfs.btrfs -q --mixed --rootdir home volume"),
+    ]:
+        shell(f"mkdir -p {name}/bin; echo {name} > {name}/bin/planted; cp lines {name}")
+        folder = f"bin d--755 0 0\nplanted ---755 0 0 {name}/bin/planted\n$\n"
+        Path("prototype").write_text(f"boot\n0 0\nd--755 0 0\n{folder}lines ---644 0 0 lines\n$\n")
+        shell(f"rm -f volume; truncate -s {size} volume; {command}")
+        contents[name] = Path("volume").read_bytes()
+    placed = [(name, "{0}" if name == "root" else "{1}", it) for name, it in contents.items()]
+    first, second = volume_group(placed, "33m")
+    return partitioned([luks2(first[: 168 * KIB]), second])
+
+
 def make_all(volume: bytes) -> None:
     keep("luks1", luks1(volume))
     keep("luks2", luks2(volume))
@@ -423,6 +443,7 @@ def make_all(volume: bytes) -> None:
     keep("shadow", image)
     lines = (f"{digest}  {name}\n" for name, digest in sorted(digests.items()))
     (FIXTURES / "shadow.sha256").write_text("".join(lines))
+    keep("server", server())
 
 
 binary = os.path.abspath(sys.argv[1]) if sys.argv[1:] else None

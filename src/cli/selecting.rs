@@ -145,6 +145,7 @@ impl Selecting {
     ) -> Result<Selection> {
         let reach = self.reach(tuning)?;
         let filter = Filter::from_flags(&self.exclude, only, roots)?;
+        let filter = if self.is_inside() { filter.with_streams() } else { filter };
         Ok(Selection {
             filter: if self.deleted { filter.with_deleted() } else { filter },
             inside: self.is_inside().then(|| reach.inside.clone()),

@@ -145,6 +145,8 @@ pub enum Deletion {
     Deleted,
     /// Deleted, and some of its space now belongs to something else.
     Reused,
+    /// Deleted, and some of its space is claimed by another deleted file too.
+    Contested,
     /// Deleted, and taken to lie in one piece, as its volume has forgotten where its pieces lay.
     Guessed,
     /// Deleted, and taken to have been written around the files that are in its way.
@@ -158,6 +160,9 @@ impl StoredMetadata {
             Deletion::Live | Deletion::Deleted => return None,
             Deletion::Reused => {
                 "its space has been reused since it was deleted, so these may not be its bytes"
+            }
+            Deletion::Contested => {
+                "another deleted file had some of its space, so these may not be its bytes"
             }
             Deletion::Guessed => "its pieces were guessed, so these may not be its bytes",
             Deletion::GuessedAround => {

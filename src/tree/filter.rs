@@ -21,6 +21,7 @@ pub struct Filter {
     /// The same, composed, and the folders on the way to them.
     wanted: PathSet,
     on_the_way: PathSet,
+    has_streams: bool,
 }
 
 type PathSet = hashbrown::HashSet<Vec<u8>>;
@@ -53,7 +54,13 @@ impl Filter {
         }
         let wanted: PathSet = only.iter().map(|path| composed(path).into()).collect();
         let on_the_way = wanted.iter().flat_map(|path| lineage(path)).map(Vec::from).collect();
-        Ok(Self { excluded: globs.build().map_err(refuse)?, only, wanted, on_the_way })
+        Ok(Self {
+            excluded: globs.build().map_err(refuse)?,
+            only,
+            wanted,
+            on_the_way,
+            has_streams: false,
+        })
     }
 
     /// From the values of `--exclude` and `--only`, as they were typed for these roots.
@@ -79,6 +86,11 @@ impl Filter {
             }
         }
         self
+    }
+
+    /// Makes `--only file` select `file:stream` too, which is how an image's streams are named.
+    pub fn with_streams(self) -> Self {
+        Self { has_streams: true, ..self }
     }
 
     pub fn only(&self) -> &[Vec<u8>] {
@@ -114,7 +126,8 @@ impl Filter {
     pub fn admits(&self, path: &[u8], is_folder: bool) -> bool {
         let is_wanted = || {
             let path = composed(path);
-            lineage(&path).any(|path| self.wanted.contains(path))
+            let colons = memchr::memchr_iter(b':', &path).filter(|_| self.has_streams);
+            lineage(&path).chain(colons.map(|at| &path[..at])).any(|it| self.wanted.contains(it))
                 || (is_folder && self.on_the_way.contains(&*path))
         };
         (self.only.is_empty() || is_wanted()) && !self.matches_a_glob(path)

@@ -4,13 +4,15 @@ use std::io;
 use std::iter::once;
 
 use super::entry::{Entry, Failure, Name};
-use super::inside::{compressed_disk, evidence_entries};
+use super::inside::{compressed_disk, evidence_entries, partitioned_size};
 use super::interface::Entries;
 use super::segment_sets::SegmentSets;
 use super::selection::{ImageUse, Selection};
 use crate::core::names;
 use crate::source::image::{self, DiskOrFiles, ImageOptions};
-use crate::source::{Medium, Origin, volume};
+use crate::source::kit::require;
+use crate::source::volume::{self, Unlocked};
+use crate::source::{Medium, Origin};
 use crate::sys::Kind;
 
 /// The name of the image at `entry`, and what stands in its place: a disk, or the files of logical
@@ -33,6 +35,11 @@ pub(super) fn open(
     let opened = opened.and_then(|content| match content {
         DiskOrFiles::Raw if entry.kind == Kind::File => {
             compressed_disk(&entry, &selection.image_options)
+        }
+        DiskOrFiles::Disk { size: Some(size), open, .. } if image::is_split_raw(&name.path) => {
+            let disk = Medium::new(open()?.into(), size);
+            require_last_segment(&disk, name.path.metadata()?.len())?;
+            Ok(DiskOrFiles::disk(disk, Vec::new(), 0))
         }
         content => Ok(content),
     });
@@ -59,6 +66,14 @@ pub(super) fn open(
     Some((name.clone(), Box::new(once(disk.map_err(|error| Failure::new(name, error))))))
 }
 
+/// Raw segments do not say how many they are. But if the last is full, the partitions must end in it.
+fn require_last_segment(disk: &Medium, segment_size: u64) -> io::Result<()> {
+    require(
+        !disk.len().is_multiple_of(segment_size) || partitioned_size(disk) <= disk.len(),
+        "its partitions reach beyond its last segment; is a later segment missing?",
+    )
+}
+
 /// The plain bytes of a disk that is one encrypted volume. With keys given, no other will do: the
 /// digest of its encrypted partitions would pass for that of their content.
 fn unlocked(
@@ -78,12 +93,10 @@ fn unlocked(
     if !volume::is_encrypted(&medium.up_to(0, 512)?) {
         return Err(io::Error::other(NOT_ENCRYPTED));
     }
-    let plain = volume::unlock(&medium, &options.keys, &names::shown(&*entry.name.path))?;
-    Ok(DiskOrFiles::Disk {
-        size: Some(plain.len()),
-        open: Box::new(|| Ok(Box::new(plain))),
-        unacquired,
-    })
+    let Unlocked { plain, soundness } =
+        volume::unlock(&medium, &options.keys, &names::shown(&*entry.name.path))?;
+    soundness?;
+    Ok(DiskOrFiles::disk(plain, unacquired, 0))
 }
 
 const NOT_ENCRYPTED: &str = "it is not a LUKS or BitLocker volume; leave out --key-file, or reach its partitions with --inside";

@@ -15,6 +15,7 @@ use super::interface::{Entries, Tree};
 use super::segment_sets::SegmentSets;
 use super::selection::{FolderTest, ImageUse, InsideOptions, Selection};
 use crate::core::names;
+use crate::core::own_file::OwnFile;
 use crate::source::CacheWatch;
 use crate::sys::{self, Kind};
 
@@ -48,6 +49,8 @@ pub struct Selector<'a, T> {
     ready: VecDeque<Selected>,
     /// Present if the files are to be read from their medium.
     caches: Option<CacheWatch>,
+    /// A digest or an export of one of these would give its keys away.
+    key_files: Vec<OwnFile>,
 }
 
 struct OpenRoot<'a> {
@@ -135,6 +138,7 @@ impl<'a, T: Iterator<Item = NextTree>> Selector<'a, T> {
             taken: HashSet::new(),
             ready: VecDeque::new(),
             caches: selection.image_options.read.uncached.then(CacheWatch::default),
+            key_files: selection.inside.iter().flat_map(|it| it.image.keys.files()).collect(),
         }
     }
 
@@ -176,6 +180,10 @@ impl<'a, T: Iterator<Item = NextTree>> Selector<'a, T> {
             self.selection.log.notice(&entry.name, &text);
         }
         match found {
+            Ok(entry) if self.key_files.iter().any(|file| entry.is(file)) => {
+                self.selection.log.notice(&entry.name, "is a key file, and was left out");
+                self.selection.log.leave_out()
+            }
             Ok(entry) if self.may_enter(&entry) => self.enter(entry),
             found => self.take(found).map(Selected::Found),
         }
@@ -239,7 +247,11 @@ impl<'a, T: Iterator<Item = NextTree>> Selector<'a, T> {
             return None;
         }
         match found {
-            Ok(entry) if entry.kind == Kind::Directory && self.selection.folders => {
+            Ok(entry)
+                if entry.kind == Kind::Directory
+                    && self.selection.folders
+                    && (self.selection.recursive || entry.stored.is_some()) =>
+            {
                 Some(Ok(Entry { left_out: Some(LeftOut::ByKind), ..entry }))
             }
             Ok(entry) => self.choose(entry),

@@ -113,7 +113,9 @@ fn a_block_in_use_that_no_file_holds_is_a_gap() {
     image[bitmap] |= 0x10;
     inside(&image, "").exits(2).mentions("512 bytes are marked as in use");
     image[bitmap..bitmap + 512].fill(0xff);
-    inside(&image, "").exits(0).mentions("marks all of its space as in use");
+    // Where all is marked, as on a disc, only zeros need no explaining.
+    inside(&image, "").exits(2).mentions("47104 bytes are marked as in use");
+    assert!(!inside(&fixture("hfsplus-xorriso"), "").stderr.contains("marked as in use"));
 }
 
 #[test]
@@ -124,4 +126,13 @@ fn a_zeroed_block_of_pointers_does_not_pass_for_a_hole() {
     let pointers = 1024 * number(&image, at + 88);
     image[pointers..pointers + 512].fill(0);
     inside(&image, "").exits(2).mentions("large.bin: some of its blocks are missing");
+}
+
+#[test]
+fn only_a_real_volume_is_named_in_the_space_after_another() {
+    let both = [fixture("ext2"), fixture("fat12")[..64 << 10].into()].concat();
+    inside(&both, "").exits(0).mentions("65536 bytes follow the volume");
+    for name in ["gpt-512", "gpt-4096"] {
+        assert!(!inside(&fixture(name), "").exits(0).stderr.contains("a volume begins"));
+    }
 }

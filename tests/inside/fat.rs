@@ -22,6 +22,12 @@ fn entry_set(image: &[u8], name: &str) -> usize {
     find(image, &Vec::from_iter([0xc1, 0].into_iter().chain(units))) - 64
 }
 
+fn renew_checksum(set: &mut [u8]) {
+    let summed = set[..2].iter().chain(&set[4..]);
+    let sum = summed.fold(0_u16, |sum, &byte| sum.rotate_right(1).wrapping_add(byte.into()));
+    set[2..4].copy_from_slice(&sum.to_le_bytes());
+}
+
 /// Requires status 2, and that only this file is missing or wrong.
 fn loses(name: &str, image: &[u8], lost: &str) -> Ran {
     let (ran, mut expected) = (inside(image, "").exits(2), written(name, false));
@@ -127,9 +133,7 @@ fn exfat_bytes_past_the_valid_length_are_zeros() {
     let at = entry_set(&image, "UPPER.TXT");
     let set = &mut image[at..at + 96];
     set[40..48].copy_from_slice(&5_u64.to_le_bytes());
-    let summed = set[..2].iter().chain(&set[4..]);
-    let sum = summed.fold(0_u16, |sum, &byte| sum.rotate_right(1).wrapping_add(byte.into()));
-    set[2..4].copy_from_slice(&sum.to_le_bytes());
+    renew_checksum(set);
     let expected = sha256([&b"UPPER"[..], &[0; 8995]].concat());
     assert_eq!(digests(&inside(&image, "").exits(0))["UPPER.TXT"], expected);
 }
@@ -168,4 +172,41 @@ fn a_boot_sector_with_impossible_numbers_does_not_pass_for_a_plain_file() {
     let mut image = fixture("fat16");
     image[11..14].fill(0);
     inside(&image, "").exits(2).mentions("its boot sector is damaged");
+}
+
+#[test]
+fn deleted_files_that_claim_the_same_space_say_so() {
+    let mut image = fixture("exfat");
+    let [one, other] = ["small.txt", "UPPER.TXT"].map(|name| entry_set(&image, name));
+    let mut delete = |at: usize, cluster_of: usize| {
+        image.copy_within(cluster_of + 52..cluster_of + 56, at + 52);
+        let set = &mut image[at..at + 96];
+        renew_checksum(set);
+        set.iter_mut().step_by(32).for_each(|kind| *kind &= 0x7f);
+    };
+    delete(one, other);
+    delete(other, other);
+    // Their clusters are freed with all the others.
+    let heap = word(&image, 88) << image[108];
+    image[heap..heap + 512].fill(0);
+    let lines = inside(&image, "--deleted").lines();
+    let contested =
+        lines.iter().filter(|it| it.contains("sha256") && it.contains("another deleted"));
+    let contested = Vec::from_iter(contested);
+    assert!(
+        ["small.txt", "UPPER.TXT"].iter().all(|name| contested.iter().any(|it| it.contains(name))),
+        "{lines:?}"
+    );
+    assert!(!inside(&fixture("exfat"), "--deleted").stderr.contains("another deleted"));
+}
+
+#[test]
+fn a_file_that_efs_has_wrapped_is_a_gap() {
+    let mut image = fixture("exfat");
+    let at = entry_set(&image, "UPPER.TXT");
+    let set = &mut image[at..at + 96];
+    set[66..84].iter_mut().step_by(2).zip("abc.PFILE".bytes()).for_each(|(unit, new)| *unit = new);
+    renew_checksum(set);
+    let ran = inside(&image, "").exits(2).mentions("abc.PFILE: it is encrypted");
+    assert_eq!(digests(&ran)["abc.PFILE"], written("exfat", false)["UPPER.TXT"]);
 }

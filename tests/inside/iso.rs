@@ -144,3 +144,14 @@ fn a_disc_is_read_as_of_its_last_session() {
 fn a_partition_within_the_stated_size_is_read() {
     assert_eq!(names(&fixture("iso-appended"), "", 0), "both p2/first");
 }
+
+#[test]
+fn another_side_of_a_disc_explains_its_own_structures_and_no_more() {
+    inside(&fixture("iso-hfs"), "").exits(0).mentions("also has an HFS+ side");
+    inside(&fixture("iso-hfs-only"), "").exits(2).mentions("2048 bytes, the first at byte");
+    // Both sides count three files, and one of them has lost its bytes.
+    let mut image = fixture("iso-udf");
+    let one = record(&image, "ONE.TXT");
+    image[one + 10..one + 18].fill(0);
+    inside(&image, "").exits(2).mentions("2048 bytes, the first at byte");
+}

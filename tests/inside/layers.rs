@@ -111,6 +111,55 @@ fn a_clear_key_needs_no_key_file() {
     assert!(digests(&inside(&image, "").exits(2).mentions("only parts")).is_empty());
 }
 
+/// The fixture `bitlocker-togo` in another state, and encrypted only so far.
+fn converted(state: u8, encrypted_size: u64) -> Vec<u8> {
+    let mut image = fixture("bitlocker-togo");
+    let block = &mut image[64 << 10..];
+    block[12] = state;
+    block[16..24].copy_from_slice(&encrypted_size.to_le_bytes());
+    let length = 16 * usize::from(block[8]);
+    let crc = crc32fast::hash(&block[..length]);
+    block[length + 4..length + 8].copy_from_slice(&crc.to_le_bytes());
+    image
+}
+
+#[test]
+fn bitlocker_is_read_however_far_windows_had_come() {
+    let plain = &fixture("raid")[8192..];
+    for (state, encrypted, status) in [(1, 0, 0), (3, 12 << 10, 0), (2, 12 << 10, 2)] {
+        let mut image = converted(state, encrypted as u64);
+        image[encrypted.max(8192)..plain.len()].copy_from_slice(&plain[encrypted.max(8192)..]);
+        image[32 << 10..][..8192].copy_from_slice(&plain[..8192]);
+        assert_eq!(digests(&inside(&image, "").exits(status))["lines"], lines(), "{state}");
+    }
+}
+
+#[test]
+fn an_encrypted_volume_that_is_cut_short_is_read_as_far_as_it_goes() {
+    for name in ["luks1", "bitlocker-togo"] {
+        let image = fixture(name);
+        let image = &image[..image.len() - 100];
+        let ran = run(image, PASSWORD, "--inside").exits(2).mentions("it is cut short");
+        assert_eq!(digests(&ran)["lines"], lines());
+        assert_ne!(run(image, PASSWORD, "--image").mentions("cut short").status, Some(0));
+    }
+}
+
+#[test]
+fn the_boot_sector_of_bitlocker_is_not_taken_for_an_old_fat() {
+    let mut image = fixture("bitlocker-elephant");
+    image[82..90].copy_from_slice(b"FAT32   ");
+    assert_eq!(inside(&image, "").exits(0).stderr, "");
+}
+
+#[test]
+fn luks_2_is_known_by_its_second_header_alone() {
+    let mut image = fixture("luks2");
+    image[..4096].fill(0);
+    assert_finds(run(&image, PASSWORD, "--inside"), &["lines"]);
+    inside(&zip([("in", image)]), "--nested").exits(2).mentions("in: LUKS: it is encrypted");
+}
+
 #[test]
 fn logical_volumes_are_joined_from_all_the_partitions() {
     let mut image = fixture("lvm");
@@ -134,8 +183,23 @@ fn a_member_of_a_mirror_is_read_and_no_other() {
     let at = image.len() - 8192;
     image[at + 144] = (at / 512) as u8;
     inside(&image, "").exits(2).mentions("level 5");
+    let mut later_stripe = image.clone();
+    later_stripe[..at].fill(b'x');
+    inside(&later_stripe, "").exits(2).mentions("level 5");
     image[at + 72] = 1;
-    assert_finds(inside(&image, ""), &["lines"]);
+    assert_finds(inside(&image, ""), &["lines"]).mentions("RAID 1");
+    image[at + 258..at + 260].fill(0xff);
+    inside(&image, "").exits(2).mentions("is a spare");
+
+    // So has version 0.90.
+    image.truncate(at);
+    image.resize(128 << 10, 0);
+    let superblock = b"\xfc\x4e\x2b\xa9\0\0\0\0\x5a";
+    image[64 << 10..][..superblock.len()].copy_from_slice(superblock);
+    image[(64 << 10) + 28] = 1;
+    inside(&image, "").exits(2).mentions("is a spare");
+    image[(64 << 10) + 3984] = 6;
+    assert_finds(inside(&image, ""), &["lines"]).mentions("RAID 1");
 }
 
 #[test]

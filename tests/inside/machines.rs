@@ -128,3 +128,12 @@ fn evidence_is_read_within_evidence() {
     let ran = scratch.run("deepsum --nested -l -c sha256 --format json x").exits(0);
     assert_holds_the_disk(&digests(&ran), "disk.E01");
 }
+
+#[test]
+fn the_snapshots_of_a_qcow2_are_named_and_are_a_gap_if_asked_for() {
+    let mut image = fixture("image-qcow2");
+    assert!(!inside(&image, "--snapshots").exits(0).stderr.contains("snapshots"));
+    image[63] = 2;
+    inside(&image, "").exits(0).mentions("its snapshots, of which it has 2, were not read");
+    inside(&image, "--snapshots").exits(2);
+}

@@ -8,6 +8,7 @@ mod apple;
 mod archives;
 mod btrfs;
 mod evidence;
+mod exports;
 mod ext;
 mod fat;
 mod iso;

@@ -245,3 +245,15 @@ fn a_file_or_stream_among_the_system_files_is_listed() {
     assert_eq!(found["$Extend/small.txt"], written("ntfs", false)["small.txt"]);
     assert!(found.contains_key("$UpCase:xInfo"));
 }
+
+#[test]
+fn only_selects_the_streams_of_a_file_too() {
+    let all = written("ntfs", false);
+    let (stream, (file, _)) = all
+        .keys()
+        .find_map(|it| Some((it, it.split_once(':').filter(|it| all.contains_key(it.0))?)))
+        .unwrap();
+    let found = digests(&inside(&fixture("ntfs"), &format!("--only {file}")).exits(0));
+    assert!(found.contains_key(file) && found.contains_key(stream), "{found:?}");
+    assert!(found.keys().all(|it| it.split(':').next() == Some(file)));
+}

@@ -57,3 +57,12 @@ fn an_apple_partition_map_counts_itself() {
     }
     assert_eq!(read(inside(&disk, "").exits(0)), "p2");
 }
+
+#[test]
+fn a_split_disk_that_ends_before_its_partitions_has_lost_a_segment() {
+    let (scratch, disk) = (super::Scratch::new(), fixture("gpt-512"));
+    scratch.write("x.001", &disk[..18 << 10]);
+    scratch.run("deepsum hash --image x.001").exits(2).mentions("is a later segment missing?");
+    scratch.write("x.002", &disk[18 << 10..]);
+    assert!(scratch.run("deepsum hash --image x.001").exits(0).text().contains(&sha256(&disk)));
+}

@@ -97,3 +97,41 @@ fn a_last_header_that_is_zeros_does_not_pass_for_the_end() {
         assert_eq!(digests(&inside(&archive, "").exits(2)).len(), 1);
     }
 }
+
+#[test]
+fn zeros_over_a_last_header_and_the_start_of_its_file_do_not_pass_for_the_end() {
+    let mut archive = packing::tar([("a", &b"first"[..]), ("b", &[b'x'; 3000])]);
+    archive[2048..4096].fill(0);
+    archive.resize(10_240, 0);
+    inside(&archive, "").exits(2).mentions("data after its end marker, at byte 4096");
+
+    let mut archive = packing::tar([("a", "first"), ("b", "")]);
+    assert_eq!(inside(&archive, "").exits(0).stderr, "");
+    archive[2048..].fill(0);
+    inside(&archive, "").exits(0).mentions("1536 zeros follow its end marker");
+}
+
+#[test]
+fn what_follows_the_end_may_be_an_index_but_no_container() {
+    let archive = packing::tar([("a", "first")]);
+    for (more, status) in [(b"an index of any length".into(), 0), (packing::zip([("b", "")]), 2)] {
+        let whole = [archive.clone(), more].concat();
+        for whole in [packing::gzip(&whole), whole] {
+            inside(&whole, "").exits(status).mentions("its end marker");
+        }
+    }
+}
+
+#[test]
+fn a_label_or_a_folder_of_a_dump_hides_no_data() {
+    let with = |kind, data: &[u8]| {
+        let mut archive = packing::tar([("a", "first")]);
+        archive
+            .splice(0..0, [packing::tar_part(b'L', b"b"), packing::tar_part(kind, data)].concat());
+        inside(&archive, "")
+    };
+    assert_eq!(digests(&with(b'V', b"").exits(0)).len(), 1);
+    assert_eq!(digests(&with(b'V', b"hidden").exits(0))["b"], sha256("hidden"));
+    with(b'D', b"Ya\0Dfolder\0\0").exits(0);
+    with(b'D', b"hidden").exits(2).mentions("no list of names");
+}

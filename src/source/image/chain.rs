@@ -22,7 +22,7 @@ pub fn open(
     file: Handle,
     container: &DiskContainer,
 ) -> io::Result<OpenedImage> {
-    let mut chain = Chain { place, top: path, disk: LayeredDisk::default() };
+    let mut chain = Chain { place, top: path, disk: LayeredDisk::default(), snapshots: 0 };
     let mut image = NamedFile { named: path.into(), real: path.into(), file };
     let mut backing = chain.push(&image, Some(container), &[])?;
     // A backing file is a disk in its own right, and no segment.
@@ -35,13 +35,17 @@ pub fn open(
             .and_then(|container| chain.push(&image, container, &ids))
             .map_err(in_file("backing file", &image.named))?;
     }
-    Ok(OpenedImage { segments, content: DiskOrFiles::disk(chain.disk) })
+    Ok(OpenedImage {
+        segments,
+        content: DiskOrFiles::disk(chain.disk, Vec::new(), chain.snapshots),
+    })
 }
 
 struct Chain<'a> {
     place: &'a dyn Place,
     top: &'a Path,
     disk: LayeredDisk,
+    snapshots: u64,
 }
 
 impl Chain<'_> {
@@ -82,7 +86,7 @@ impl Chain<'_> {
             let other = image.open_other(self.place, self.top, role, name)?;
             Ok((self.disk.files.add(&other.real, &other.file), other))
         };
-        let Layer { extents, id, backing } = match container {
+        let Layer { extents, id, backing, snapshots } = match container {
             None => Extent::new(image.file.size, Run::Stored(0)).into(),
             Some(DiskContainer { name, open, .. }) => match open {
                 OpenWith::Layer(read) => read(&image.file, &mut open_named)?,
@@ -96,6 +100,7 @@ impl Chain<'_> {
             ids.is_empty() || id.is_some_and(|id| ids.contains(&id)),
             "it is not the parent that the image was made from, or has been written to since",
         )?;
+        self.snapshots += snapshots;
         self.disk.push(file, extents).map(|()| backing)
     }
 }

@@ -19,17 +19,20 @@ pub enum DiskOrFiles {
         open: Opener,
         /// The first sector and the count of each run that could not be read from the original drive.
         unacquired: Vec<(u64, u64)>,
+        /// How many earlier states of the disk the image holds too.
+        snapshots: u64,
     },
     /// Logical evidence.
     Files(Box<ewf::Evidence>),
 }
 
 impl DiskOrFiles {
-    pub(super) fn disk(source: impl Source + 'static) -> Self {
-        Self::acquired(source, Vec::new())
-    }
-
-    pub(super) fn acquired(source: impl Source + 'static, unacquired: Vec<(u64, u64)>) -> Self {
-        Self::Disk { size: source.size(), open: Box::new(|| Ok(Box::new(source))), unacquired }
+    pub fn disk(
+        source: impl Source + 'static,
+        unacquired: Vec<(u64, u64)>,
+        snapshots: u64,
+    ) -> Self {
+        let size = source.size();
+        Self::Disk { size, open: Box::new(|| Ok(Box::new(source))), unacquired, snapshots }
     }
 }

@@ -99,6 +99,8 @@ pub struct Layer {
     /// What its children know it by, and which changes if it is written to or replaced.
     pub id: Option<u128>,
     pub backing: Option<Backing>,
+    /// How many earlier states of the disk it holds too.
+    pub snapshots: u64,
 }
 
 impl From<Extent> for Layer {

@@ -69,5 +69,8 @@ pub fn open(place: &dyn Place, first: &Path) -> io::Result<OpenedImage> {
         return Err(missing_segment(first));
     }
     disk.push(0, extents)?;
-    Ok(OpenedImage { segments: disk.files.ids().collect(), content: DiskOrFiles::disk(disk) })
+    Ok(OpenedImage {
+        segments: disk.files.ids().collect(),
+        content: DiskOrFiles::disk(disk, Vec::new(), 0),
+    })
 }

@@ -9,6 +9,7 @@ use std::{fmt, io};
 use encoding_rs::{Encoding, WINDOWS_1252};
 use zeroize::Zeroizing;
 
+use crate::core::own_file::OwnFile;
 use crate::source::kit::refused;
 
 /// cryptsetup's own limit.
@@ -34,6 +35,7 @@ pub struct Keys {
 #[derive(Default)]
 struct State {
     known: Vec<Secret>,
+    files: Vec<OwnFile>,
     prompt: Option<Prompt>,
 }
 
@@ -51,7 +53,7 @@ impl fmt::Debug for Keys {
 
 impl Keys {
     pub fn asking(prompt: Prompt) -> Self {
-        let state = State { known: Vec::new(), prompt: Some(prompt) };
+        let state = State { prompt: Some(prompt), ..State::default() };
         Self { state: Arc::new(state.into()), ..Self::default() }
     }
 
@@ -67,7 +69,13 @@ impl Keys {
             1..=LONGEST_FILE => self.add(&content),
             _ => return Err(refused("a key file cannot be larger than 8 MiB")),
         }
+        self.state.lock().unwrap().files.extend(OwnFile::at(path));
         Ok(())
+    }
+
+    /// Those that the keys came from.
+    pub fn files(&self) -> Vec<OwnFile> {
+        self.state.lock().unwrap().files.clone()
     }
 
     /// Takes each line of a text for a password, and then the whole for a key, as cryptsetup does.
@@ -94,7 +102,7 @@ impl Keys {
         likely: fn(&[u8]) -> bool,
         mut open: impl FnMut(&[u8]) -> io::Result<Option<T>>,
     ) -> io::Result<T> {
-        let State { known, prompt } = &mut *self.state.lock().unwrap();
+        let State { known, prompt, .. } = &mut *self.state.lock().unwrap();
         let (first, last): (Vec<_>, Vec<_>) = known.iter().partition(|key| likely(key));
         for key in first.into_iter().chain(last) {
             if let Some(opened) = open(key)? {

@@ -13,6 +13,7 @@ mod temporary;
 
 use std::io;
 
+pub use cipher::Unlocked;
 pub use keys::Keys;
 pub use temporary::TemporaryKey;
 
@@ -23,10 +24,10 @@ pub fn is_encrypted(head: &[u8]) -> bool {
     luks::is_in(head) || bitlocker::is_in(head)
 }
 
-/// The plain bytes of an encrypted volume. `name` is for asking the user for its key.
-pub fn unlock(medium: &Medium, keys: &Keys, name: &str) -> io::Result<Medium> {
-    match luks::is_in(&medium.up_to(0, 8)?) {
-        true => luks::unlock(medium, keys, name),
-        false => bitlocker::unlock(medium, keys, name),
+/// `name` is for asking the user for the volume's key.
+pub fn unlock(medium: &Medium, keys: &Keys, name: &str) -> io::Result<Unlocked> {
+    match bitlocker::is_in(&medium.up_to(0, 512)?) {
+        true => bitlocker::unlock(medium, keys, name),
+        false => luks::unlock(medium, keys, name),
     }
 }

@@ -2,8 +2,8 @@
 
 use std::io;
 
-use crate::source::Medium;
 use crate::source::kit::{Le, checksum, damaged, has, refused, require};
+use crate::source::{Medium, Source};
 
 /// With the major version, which is 1.
 const MAGIC: &[u8] = b"\xfc\x4e\x2b\xa9\x01\0\0\0";
@@ -32,41 +32,52 @@ pub fn mirrored(medium: &Medium) -> io::Result<Medium> {
     let used = block.get(..ROLES_AT + 2 * fields.u16(220) as usize);
     let used = used.filter(|used| checksum::agrees(sum(used), fields.u32(216)));
     let used = used.ok_or_else(|| damaged("its superblock is damaged"))?;
-    require_mirror(fields.u32(72))?;
-    let role = used[ROLES_AT..].chunks(2).nth(fields.u32(160) as usize).map(|it| Le(it).u16(0));
-    if role.is_none_or(|role| role >= FIRST_IDLE_ROLE) || fields.u32(8) & UNFINISHED != 0 {
-        return Err(refused(
-            "this member is a spare, is faulty or was being rebuilt; read another",
-        ));
-    }
+    require_whole_copy(used)?;
     let [offset, size] = [128, 80].map(|at| fields.u64(at).saturating_mul(SECTOR));
     require(offset > at, "its superblock is damaged")?;
     // A volume that is cut short is named so by its own reader.
     Ok(medium.part(offset, size))
 }
 
-/// Versions 0.90 and 1.0 lie at the end, so a mirror's volume begins where the member does, and
-/// needs no help. The first member of a stripe begins as its volume too, and must not pass for it.
-pub fn require_no_stripe(medium: &Medium) -> io::Result<()> {
-    let before_end = |unit: u64, back| (medium.len() / unit * unit).checked_sub(back);
-    let read = |at: Option<u64>| at.and_then(|at| Some((at, medium.bytes(at, 256).ok()?)));
-    if let Some((at, block)) = read(before_end(SUPERBLOCK, 2 * SUPERBLOCK))
+/// Versions 0.90 and 1.0 lie at the end, so a mirror's volume begins where the member does. So does
+/// that of a stripe's first member or of a spare, which must not pass for it. `None` if the medium is
+/// no such member, and an error if it has no whole copy.
+pub fn member_by_its_end(medium: &Medium) -> Option<io::Result<()>> {
+    const OLD_MAGIC: &[u8] = b"\xfc\x4e\x2b\xa9\0\0\0\0\x5a\0\0\0";
+    const OLD_STATE_AT: usize = 3984;
+    /// Of the bits for faulty, active and in step, only the last two are set.
+    const WORKING: u32 = 0b110;
+    if !medium.is_seekable() || !medium.len().is_multiple_of(SECTOR) {
+        return None;
+    }
+    let before_end = |unit: u64, back| {
+        let at = (medium.len() / unit * unit).checked_sub(back)?;
+        Some((at, medium.bytes(at, SUPERBLOCK).ok()?))
+    };
+    if let Some((at, block)) = before_end(SUPERBLOCK, 2 * SUPERBLOCK)
         && has(&block, 0, MAGIC)
         && Le(&block).u64(144) == at / SECTOR
     {
-        return require_mirror(Le(&block).u32(72));
+        return Some(require_whole_copy(&block));
     }
-    match read(before_end(64 << 10, 64 << 10)) {
-        Some((_, block)) if has(&block, 0, b"\xfc\x4e\x2b\xa9\0\0\0\0\x5a\0\0\0") => {
-            require_mirror(Le(&block).u32(28))
-        }
-        _ => Ok(()),
-    }
+    let (_, block) = before_end(64 << 10, 64 << 10).filter(|it| has(&it.1, 0, OLD_MAGIC))?;
+    Some(require_mirror(Le(&block).u32(28), Le(&block).u32(OLD_STATE_AT) & 7 == WORKING))
 }
 
-fn require_mirror(level: u32) -> io::Result<()> {
+/// For a superblock of version 1.
+fn require_whole_copy(superblock: &[u8]) -> io::Result<()> {
+    let fields = Le(superblock);
+    let role = superblock[ROLES_AT..].chunks(2).nth(fields.u32(160) as usize);
+    let has_role = role.is_some_and(|role| Le(role).u16(0) < FIRST_IDLE_ROLE);
+    require_mirror(fields.u32(72), has_role && fields.u32(8) & UNFINISHED == 0)
+}
+
+fn require_mirror(level: u32, is_working: bool) -> io::Result<()> {
     match level as i32 {
-        1 => Ok(()),
+        1 if is_working => Ok(()),
+        1 => Err(refused(
+            "this member of a RAID is a spare, is faulty or was being rebuilt; read another",
+        )),
         level => Err(refused(format!(
             "this is one member of a RAID of level {level}; assemble it with mdadm"
         ))),

@@ -12,7 +12,7 @@ use super::shadowed::Shadowed;
 use crate::core::names;
 use crate::source::Medium;
 use crate::sys::ExtendedAttributes;
-use crate::tree::entry::{Name, StoredMetadata};
+use crate::tree::entry::{Deletion, Name, StoredMetadata};
 use crate::tree::one_pass::EarlyDigests;
 
 pub struct Catalogue {
@@ -132,6 +132,36 @@ impl Catalogue {
             }
         }
         Ok(())
+    }
+
+    /// Marks the deleted files of `medium` that overlap, among the rows from `first` on. One of them
+    /// overwrote the other. Two that lie in just the same runs are names of one file.
+    pub fn mark_contested(&mut self, first: usize, medium: u32) {
+        let deleted = self.rows.iter().enumerate().skip(first).filter_map(|(number, row)| {
+            let Ok(MemberContent::Runs(size, runs)) = &row.content else { return None };
+            let is_deleted = row.medium == medium && row.metadata.deletion != Deletion::Live;
+            is_deleted.then_some((number, (*size, runs)))
+        });
+        let mut pieces = Vec::from_iter(deleted.flat_map(|(number, file)| {
+            let stored = file.1.iter().filter_map(|run| run.offset.zip(Some(run.length)));
+            stored.map(move |(at, length)| (at..at.saturating_add(length), number, file))
+        }));
+        pieces.sort_unstable_by_key(|(range, ..)| range.start);
+        let (mut contested, mut end) = (Vec::new(), 0);
+        let overlapping = pieces.chunk_by(|(last, ..), (next, ..)| {
+            end = last.end.max(end);
+            next.start < end
+        });
+        for group in overlapping.filter(|group| group.iter().any(|it| it.2 != group[0].2)) {
+            contested.extend(group.iter().map(|&(_, number, _)| number));
+        }
+        for number in contested {
+            if self.rows[number].metadata.deletion == Deletion::Deleted {
+                self.rows[number].metadata.deletion = Deletion::Contested;
+                let caveat = self.rows[number].metadata.unpacked().caveat().unwrap_or_default();
+                self.remarks.push((self.name(self.path(number)), caveat.into()));
+            }
+        }
     }
 
     /// Sorts the rows. Where files share a path, the last keeps it, as it would when they are

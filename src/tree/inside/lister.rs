@@ -10,7 +10,8 @@ use super::compression::{Decoder, StreamCompression, Unpacked, explain};
 use super::disk_images::{self, Candidate};
 use super::evidence;
 use super::formats::{
-    HEAD, ReadWith, Role, TreeFormat, begins_container, format_of, is_known, layers, rivals,
+    HEAD, ReadWith, Role, TreeFormat, begins_container, format_of, is_known, layers,
+    may_end_as_container, rivals,
 };
 use super::limits::{
     Allowance, DEEPEST_NESTING, EXPANDS_TOO_FAR, LONGEST_PATH, MOST_REFUSALS, NESTED_TOO_DEEP,
@@ -27,7 +28,7 @@ use crate::core::text::Utc;
 use crate::source::image::{self, DiskOrFiles};
 use crate::source::kit::{damaged, filetime, refused};
 use crate::source::volume::lvm::{self, PhysicalVolume};
-use crate::source::volume::{self, raid, shadow};
+use crate::source::volume::{self, Unlocked, shadow};
 use crate::source::{Decoded, Medium, Source, SourceReader, exactly};
 use crate::sys::ExtendedAttributes;
 use crate::tree::entry::{Deletion, Name};
@@ -148,6 +149,9 @@ impl<'a> MemberLister<'a> {
     pub fn list(&mut self, folder: Vec<u8>, medium: Medium, format: &TreeFormat) -> io::Result<()> {
         self.within(folder, |lister| {
             lister.add_medium(medium.clone());
+            if format.role == Role::Volume {
+                layers::account_for_raid(&medium, lister)?;
+            }
             let read = match format.read {
                 ReadWith::Reader(read) => read,
                 ReadWith::Unpacking => return lister.list_unpacked(&medium),
@@ -156,9 +160,6 @@ impl<'a> MemberLister<'a> {
                     return Err(io::Error::other(format!("this is {}, {why}", format.name)));
                 }
             };
-            if format.role == Role::Volume && medium.is_seekable() {
-                raid::require_no_stripe(&medium)?;
-            }
             for rival in rivals(format, &medium)? {
                 let text =
                     format!("it was read as {}, but also has the marks of {rival}", format.name);
@@ -173,6 +174,9 @@ impl<'a> MemberLister<'a> {
             {
                 lister.catalogue.rows.pop();
             }
+            if lister.options.deleted {
+                lister.catalogue.mark_contested(listed_before.rows, lister.medium);
+            }
             lister.catalogue.resolve_links(listed_before, lister.medium, &mut lister.allowance)?;
             listed
                 .map_err(|error| io::Error::other(format!("{}: {}", format.name, describe(&error))))
@@ -182,7 +186,8 @@ impl<'a> MemberLister<'a> {
     /// Lists what a disk image holds, as the folder in hand.
     pub fn image(&mut self, content: DiskOrFiles) -> io::Result<()> {
         match content {
-            DiskOrFiles::Disk { open, unacquired, .. } => {
+            DiskOrFiles::Disk { open, unacquired, snapshots, .. } => {
+                self.unread_snapshots(b"", snapshots)?;
                 if let Some((first, _)) = unacquired.first() {
                     let count = unacquired.iter().map(|run| run.1).fold(0, u64::saturating_add);
                     let problem = format!(
@@ -328,7 +333,11 @@ impl<'a> MemberLister<'a> {
         }
         let (mut rest, mut head) = (SourceReader { source: source.into(), offset: 0 }, Vec::new());
         rest.by_ref().take(HEAD as u64).read_to_end(&mut head)?;
-        begins_container(&head)
+        // The first partition of a disk whose table is wiped lies within this.
+        if head.first_chunk() == Some(&[0; 512]) {
+            rest.by_ref().take(2 << 20).read_to_end(&mut head)?;
+        }
+        (begins_container(&head) || may_end_as_container(&head, size))
             .then(|| self.spool.keep_whole(Cursor::new(head).chain(rest)))
             .transpose()
     }
@@ -487,7 +496,7 @@ impl MemberSink for MemberLister<'_> {
         is_known(medium)
     }
 
-    fn unlock(&mut self, medium: &Medium) -> io::Result<Medium> {
+    fn unlock(&mut self, medium: &Medium) -> io::Result<Unlocked> {
         let name = names::shown(&*self.catalogue.name(&self.folder).path).into_owned();
         volume::unlock(medium, &self.options.image.keys, &name)
             .inspect(|_| self.spool.is_secret = true)
@@ -500,6 +509,15 @@ impl MemberSink for MemberLister<'_> {
         self.allowance.spend(0, volume.text.as_ref().map_or(0, String::len))?;
         self.physical_volumes.push((self.folder.clone(), volume));
         Ok(())
+    }
+
+    fn unread_snapshots(&mut self, path: &[u8], count: u64) -> io::Result<()> {
+        let text = format!("its snapshots, of which it has {count}, were not read");
+        match count {
+            0 => Ok(()),
+            _ if self.options.snapshots => self.fail(path, refused(text)),
+            _ => self.remark(path, &text),
+        }
     }
 
     fn shadow_copies(&mut self, medium: &Medium) -> io::Result<()> {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::compression::{Decoder, StreamCompression};
 use crate::source::kit::{ByteRun, ByteRuns};
+use crate::source::volume::Unlocked;
 use crate::source::volume::lvm::PhysicalVolume;
 use crate::source::{Medium, Source};
 use crate::sys::{ExtendedAttributes, Kind};
@@ -171,13 +172,16 @@ pub trait MemberSink {
     fn volume(&mut self, path: &[u8], medium: Medium) -> io::Result<()>;
 
     /// The plain bytes of an encrypted volume, if the user has its key.
-    fn unlock(&mut self, medium: &Medium) -> io::Result<Medium>;
+    fn unlock(&mut self, medium: &Medium) -> io::Result<Unlocked>;
 
     /// Keeps this until the rest of the disk is known, when its group's logical volumes are listed.
     fn physical_volume(&mut self, volume: PhysicalVolume) -> io::Result<()>;
 
     /// Lists the shadow copies of the volume in hand, or names them if they are not asked for.
     fn shadow_copies(&mut self, medium: &Medium) -> io::Result<()>;
+
+    /// Names snapshots of a kind that is not read. They are a gap if snapshots are asked for.
+    fn unread_snapshots(&mut self, path: &[u8], count: u64) -> io::Result<()>;
 
     /// Members that are added from now on lie on another medium, which is returned.
     fn use_medium(&mut self, medium: Medium) -> io::Result<Medium>;

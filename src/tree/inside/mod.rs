@@ -25,5 +25,6 @@ mod tree;
 
 pub(super) use evidence::evidence_entries;
 pub use formats::disk_kind;
+pub(super) use formats::partitioned_size;
 pub(super) use open::compressed_disk;
 pub use open::{ContainerContents, contents, empty_tar, require_plain};

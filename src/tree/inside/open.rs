@@ -198,6 +198,7 @@ pub fn compressed_disk(entry: &Entry, options: &ImageOptions) -> io::Result<Disk
         size: None,
         open: Box::new(move || Ok(Box::new(RawDisk(unpacked())))),
         unacquired: Vec::new(),
+        snapshots: 0,
     })
 }
 

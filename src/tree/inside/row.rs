@@ -37,7 +37,7 @@ pub struct PackedMetadata {
     mode: Option<u16>,
     has_number: bool,
     has_owner: bool,
-    deletion: Deletion,
+    pub deletion: Deletion,
 }
 
 const NO_TIME: Timestamp = Timestamp { seconds: 0, nanoseconds: u32::MAX };

@@ -36,7 +36,7 @@ pub(super) fn open(place: &dyn Place, first: &Path, file: Handle) -> io::Result<
     let segments = evidence.segment_ids().collect();
     let content = match evidence.format.is_logical() {
         true => DiskOrFiles::Files(evidence.into()),
-        false => DiskOrFiles::acquired(evidence.bytes, evidence.acquisition_errors),
+        false => DiskOrFiles::disk(evidence.bytes, evidence.acquisition_errors, 0),
     };
     Ok(OpenedImage { content, segments })
 }

@@ -41,7 +41,7 @@ pub fn read(file: &Handle, open_named: &mut OpenNamed) -> io::Result<Layer> {
     }
     let cache = ChunkCache::new(header.cluster_size() as usize);
     let extent = Extent { data, ..Extent::new(header.size, Clusters { header, cache }) };
-    Ok(Layer { backing, ..extent.into() })
+    Ok(Layer { backing, snapshots: raw.wide32(60), ..extent.into() })
 }
 
 /// Reads QEMU's name for the format of a backing file.

@@ -58,12 +58,12 @@ pub fn read(file: &Handle, open_named: &mut OpenNamed) -> io::Result<Layer> {
         let sectors = descriptor.sizes().at_most_one();
         let problem = "a sparse VMDK that lists other extents is not supported";
         let extent = sparse_extent(file, sectors.map_err(|_| refused(problem))?.flatten())?;
-        return Ok(Layer { extents: vec![extent], id, backing });
+        return Ok(Layer { extents: vec![extent], id, backing, snapshots: 0 });
     }
     let open = |listed| open_extent(listed, open_named);
     let extents: Vec<_> = descriptor.extents()?.into_iter().map(open).try_collect()?;
     require(!extents.is_empty(), "the VMDK descriptor lists no extents")?;
-    Ok(Layer { extents, id, backing })
+    Ok(Layer { extents, id, backing, snapshots: 0 })
 }
 
 fn open_extent(listed: ListedExtent, open_named: &mut OpenNamed) -> io::Result<Extent> {

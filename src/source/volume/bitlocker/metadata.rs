@@ -4,7 +4,7 @@ use std::io;
 use std::ops::Range;
 
 use crate::source::Medium;
-use crate::source::kit::{Le, checksum, damaged, refused};
+use crate::source::kit::{Le, checksum, damaged};
 
 pub const SIGNATURE: &[u8] = b"-FVE-FS-";
 /// The space of each copy.
@@ -12,13 +12,19 @@ pub const ROOM: u64 = 64 << 10;
 const BLOCK_HEADER: usize = 64;
 /// Before the entries, here and in the file of a startup key.
 pub const ENTRIES_HEADER: usize = 48;
-const ENCRYPTED: u16 = 4;
 const MOVED_START: u16 = 0x0f;
+
+// A volume's state. In any other, Windows was at work on some of its sectors.
+const DECRYPTED: u16 = 1;
+const PAUSED: u16 = 3;
+const ENCRYPTED: u16 = 4;
 
 pub struct Metadata {
     block: Vec<u8>,
     pub copies: [u64; 3],
-    pub volume_size: u64,
+    state: u16,
+    /// Windows encrypts a volume from its start, and decrypts it from its end. It has come this far.
+    pub encrypted_size: u64,
     pub method: u16,
     /// Where the volume's own first sectors lie.
     pub moved_start: Range<u64>,
@@ -47,18 +53,22 @@ impl Metadata {
         let block = block
             .ok_or_else(|| damaged("it is encrypted, and every copy of its metadata is damaged"))?;
         let fields = Le(&block);
-        if [fields.u16(12), fields.u16(14)] != [ENCRYPTED; 2] {
-            return Err(refused(
-                "Windows had not finished encrypting or decrypting it; unlock it in Windows",
-            ));
-        }
         let moved =
             entries(&block, BLOCK_HEADER + ENTRIES_HEADER).find(|it| it.role == MOVED_START);
         let moved =
             moved.map(|it| Le(it.value)).ok_or_else(|| damaged("its metadata are malformed"))?;
         let moved_start = moved.u64(0)..moved.u64(0).saturating_add(moved.u64(8));
-        let (volume_size, method) = (fields.u64(16), fields.u16(BLOCK_HEADER + 36));
-        Ok(Self { block, copies, volume_size, method, moved_start })
+        let (state, method) = (fields.u16(12), fields.u16(BLOCK_HEADER + 36));
+        let encrypted_size = if state == DECRYPTED { 0 } else { fields.u64(16) };
+        Ok(Self { block, copies, state, encrypted_size, method, moved_start })
+    }
+
+    pub fn is_all_encrypted(&self) -> bool {
+        self.state == ENCRYPTED
+    }
+
+    pub fn is_at_rest(&self) -> bool {
+        matches!(self.state, DECRYPTED | PAUSED | ENCRYPTED)
     }
 
     pub fn entries(&self) -> impl Iterator<Item = Entry<'_>> + Clone {

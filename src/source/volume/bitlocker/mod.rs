@@ -8,7 +8,7 @@ use std::io;
 use std::ops::Range;
 
 use self::metadata::{Metadata, SIGNATURE};
-use super::cipher::{Aes, LARGEST_SECTOR, Mode, SectorCipher};
+use super::cipher::{Aes, LARGEST_SECTOR, Mode, SectorCipher, Unlocked};
 use super::keys::Keys;
 use crate::source::Medium;
 use crate::source::kit::{Le, damaged, has, refused, require};
@@ -28,7 +28,7 @@ pub fn is_in(head: &[u8]) -> bool {
     has(head, 3, SIGNATURE) || has_guid(head, GUID_AT_TO_GO)
 }
 
-pub fn unlock(medium: &Medium, keys: &Keys, name: &str) -> io::Result<Medium> {
+pub fn unlock(medium: &Medium, keys: &Keys, name: &str) -> io::Result<Unlocked> {
     let boot = medium.bytes(0, 512)?;
     let at = [GUID_AT, GUID_AT_TO_GO].into_iter().find(|&at| has_guid(&boot, at));
     let at = at.ok_or_else(|| {
@@ -39,13 +39,23 @@ pub fn unlock(medium: &Medium, keys: &Keys, name: &str) -> io::Result<Medium> {
     let is_sound = sector_size.is_power_of_two() && (512..=LARGEST_SECTOR).contains(&sector_size);
     require(is_sound, "its boot sector gives an absurd sector size")?;
     let metadata = Metadata::read(medium, [0, 1, 2].map(offset))?;
-    require(metadata.volume_size <= medium.len(), "it is cut short")?;
-    let clear = match has(&boot, at, USED_SPACE_ONLY) {
+    let soundness = require(metadata.encrypted_size <= medium.len(), "it is cut short").and(require(
+        metadata.is_at_rest(),
+        "Windows was encrypting or decrypting it, so some sectors may be wrong; unlock a copy in Windows",
+    ));
+    let mut clear = match has(&boot, at, USED_SPACE_ONLY) {
         true => used_space::unencrypted(medium, [3, 4].map(offset))?,
         false => Vec::new(),
     };
-    let key = protectors::volume_key(&metadata, keys, name)?;
-    let plain = sector_cipher(metadata.method, &key, sector_size)?.over(medium);
+    if !metadata.is_all_encrypted() {
+        clear.push(metadata.encrypted_size..u64::MAX);
+    }
+    let plain = if metadata.is_all_encrypted() || metadata.encrypted_size > 0 {
+        let key = protectors::volume_key(&metadata, keys, name)?;
+        sector_cipher(metadata.method, &key, sector_size)?.over(medium)
+    } else {
+        medium.clone()
+    };
     let plain = plain
         .overlaid(clear.into_iter().map(|it| (it.start, medium.part(it.start, it.end - it.start))));
 
@@ -55,7 +65,7 @@ pub fn unlock(medium: &Medium, keys: &Keys, name: &str) -> io::Result<Medium> {
     let zeros = |at, length| (at, medium.zeros(length));
     let hidden = metadata.copies.map(|at| zeros(at, metadata::ROOM));
     let parts = [(0, plain.part(start, end - start)), zeros(start, end - start)];
-    Ok(plain.overlaid(parts.into_iter().chain(hidden)))
+    Ok(Unlocked { plain: plain.overlaid(parts.into_iter().chain(hidden)), soundness })
 }
 
 fn sector_cipher(method: u16, key: &[u8], sector_size: usize) -> io::Result<SectorCipher> {

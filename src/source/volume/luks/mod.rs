@@ -9,7 +9,8 @@ use std::io;
 
 use self::derive::{Hash, unsupported};
 use self::header::{Header, LONGEST_KEY, MAGIC, SECTOR, Slot};
-use super::cipher::{Aes, Mode, SectorCipher};
+pub use self::version2::has_second_header;
+use super::cipher::{Aes, Mode, SectorCipher, Unlocked};
 use super::keys::{Keys, Secret};
 use crate::source::Medium;
 use crate::source::kit::{Be, damaged, has, refused, require};
@@ -21,8 +22,10 @@ pub fn is_in(head: &[u8]) -> bool {
     has(head, 0, MAGIC)
 }
 
-pub fn unlock(medium: &Medium, keys: &Keys, name: &str) -> io::Result<Medium> {
-    let header = match Be(&medium.bytes(0, 8)?).u16(6) {
+pub fn unlock(medium: &Medium, keys: &Keys, name: &str) -> io::Result<Unlocked> {
+    let start = medium.bytes(0, 8)?;
+    let header = match Be(&start).u16(6) {
+        _ if !is_in(&start) => version2::read(medium)?,
         1 => version1::read(medium)?,
         2 => version2::read(medium)?,
         other => {
@@ -74,8 +77,8 @@ pub fn unlock(medium: &Medium, keys: &Keys, name: &str) -> io::Result<Medium> {
     };
     let data = medium.part(header.offset, header.size.unwrap_or(u64::MAX));
     let is_whole = data.len() > 0 && header.size.is_none_or(|size| size == data.len());
-    require(is_whole && data.len().is_multiple_of(sector_size as u64), "it is cut short")?;
-    Ok(cipher.over(&data))
+    let is_whole = is_whole && data.len().is_multiple_of(sector_size as u64);
+    Ok(Unlocked { plain: cipher.over(&data), soundness: require(is_whole, "it is cut short") })
 }
 
 fn too_slow() -> io::Error {

@@ -19,6 +19,12 @@ const BINARY_PART: usize = 4096;
 const SIZE_BITS: std::ops::RangeInclusive<u32> = 14..=22;
 const MOST_SLOTS: usize = 32;
 
+/// Whether the header's second copy, which gives its own offset, lies within these first bytes.
+pub fn has_second_header(head: &[u8]) -> bool {
+    let mut places = SIZE_BITS.map(|bits| 1_usize << bits);
+    places.any(|at| has(head, at, SECOND_MAGIC) && Be(head).u64(at + 256) == at as u64)
+}
+
 pub(super) fn read(medium: &Medium) -> io::Result<Header> {
     let places = SIZE_BITS.map(|bits| 1 << bits).chain([0]);
     let copy = places.filter_map(|at| intact_copy(medium, at)).max_by_key(|it| Be(it).u64(16));

@@ -5,19 +5,30 @@ use std::io;
 use crate::source::Medium;
 use crate::source::kit::has;
 use crate::source::volume::lvm::{Group, PhysicalVolume};
-use crate::source::volume::raid;
+use crate::source::volume::{Unlocked, raid};
 use crate::tree::inside::formats::recovery::LARGEST_PADDING;
 use crate::tree::inside::member::{MemberSink, component};
 
+const ONE_OF_A_MIRROR: &str = "it is one member of a RAID 1, and was read without the others";
+
 pub fn read_encrypted(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
-    let plain = sink.unlock(medium)?;
+    let Unlocked { plain, soundness } = sink.unlock(medium)?;
+    soundness.or_else(|error| sink.fail(b"", error))?;
     sink.volume(b"", plain)
 }
 
 pub fn read_mirror(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
     let volume = raid::mirrored(medium)?;
-    sink.remark(b"", "it is one member of a RAID 1, and was read without the others")?;
+    sink.remark(b"", ONE_OF_A_MIRROR)?;
     sink.volume(b"", volume)
+}
+
+/// For a medium that begins as a volume. Fails if it ends as a RAID's member without a whole copy.
+pub fn account_for_raid(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
+    match raid::member_by_its_end(medium) {
+        Some(is_copy) => is_copy.and_then(|()| sink.remark(b"", ONE_OF_A_MIRROR)),
+        None => Ok(()),
+    }
 }
 
 pub fn read_physical_volume(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {

@@ -14,6 +14,7 @@ pub mod layers;
 mod nodes;
 mod ntfs;
 mod partitions;
+mod program;
 mod recovery;
 mod remains;
 mod replay;
@@ -25,13 +26,14 @@ mod xfs;
 mod zip;
 
 use std::io::{self, Read};
+use std::ops::Range;
 use std::path::Path;
 
 use self::ReadWith::Reader;
 pub use self::remains::require_start;
 use super::compression::StreamCompression;
 use super::member::MemberSink;
-use crate::source::kit::has;
+use crate::source::kit::{damaged, has};
 use crate::source::volume::{bitlocker, luks, lvm, raid};
 use crate::source::{Medium, image};
 
@@ -68,6 +70,7 @@ pub enum ReadWith {
 }
 
 const FAT: &str = "FAT";
+const PROGRAM: &str = "a program that carries an archive";
 
 const UNSUPPORTED: ReadWith = ReadWith::Nothing("which deepsum does not read; mount or unpack it");
 
@@ -108,7 +111,7 @@ pub const TREE_FORMATS: &[TreeFormat] = &[
     // Windows file systems.
     volume("NTFS", ntfs::is_in, Reader(ntfs::read)),
     volume("exFAT", fat::exfat::is_in, Reader(fat::exfat::read)),
-    volume(FAT, fat::classic::is_in, Reader(fat::classic::read)),
+    volume(FAT, |head, it| fat::classic::is_in(head, it) && !bitlocker::is_in(head), Reader(fat::classic::read)),
 
     // Linux file systems.
     volume("Btrfs", btrfs::is_in, Reader(btrfs::read)),
@@ -144,6 +147,8 @@ pub const TREE_FORMATS: &[TreeFormat] = &[
     archive("an Android boot image", |head, _| has(head, 0, b"ANDROID!"), UNSUPPORTED),
     archive("an Apple archive", |head, _| has(head, 0, b"pbzx\0") || has(head, 0, b"pbze\0"), UNSUPPORTED),
     archive("an InstallShield cabinet", |head, _| has(head, 0, b"ISc("), UNSUPPORTED),
+    archive("an NSIS installer", |head, _| has(head, 4, b"\xef\xbe\xad\xdeNullsoftInst"), UNSUPPORTED),
+    archive("an Inno Setup installer", |head, _| has(head, 0, b"zlb\x1a") || has(head, 0, b"idska32\x1a"), UNSUPPORTED),
     archive("StuffIt", |head, _| has(head, 0, b"StuffIt (c)") || has(head, 10, b"rLau"), UNSUPPORTED),
     archive("ACE", |head, _| has(head, 7, b"**ACE**"), UNSUPPORTED),
     archive("ARJ", unread::is_arj, UNSUPPORTED),
@@ -152,6 +157,7 @@ pub const TREE_FORMATS: &[TreeFormat] = &[
     archive("lzop", |head, _| has(head, 0, b"\x89LZO\0\r\n"), UNSUPPORTED),
     archive("the output of compress", |head, _| has(head, 0, b"\x1f\x9d\x90"), UNSUPPORTED),
     archive("zip", zip::is_at_end, Reader(zip::read)),
+    archive(PROGRAM, |head, it| program::payload(head, it, is_payload).is_some(), Reader(read_payload)),
     archive("a compressed file", |head, _| StreamCompression::of(head).is_some(), ReadWith::SingleFile),
 ];
 
@@ -159,6 +165,12 @@ pub const TREE_FORMATS: &[TreeFormat] = &[
 /// that is meant to hold no files.
 const REMAINS: &[TreeFormat] = &[
     archive("tar", tar::has_lost_its_start, Reader(tar::read)),
+    volume("LUKS", |head, _| luks::has_second_header(head), Reader(layers::read_encrypted)),
+    volume(
+        "part of a Linux RAID",
+        |_, medium| raid::member_by_its_end(medium).is_some(),
+        ReadWith::Nothing("whose file system is unknown, encrypted or damaged"),
+    ),
     volume("a disk or volume", remains::is_in, ReadWith::Nothing("whose first sectors are lost")),
 ];
 
@@ -177,6 +189,19 @@ pub fn format_of(medium: &Medium) -> io::Result<Option<&'static TreeFormat>> {
 /// Whether a medium begins as any format of the table.
 pub fn is_known(medium: &Medium) -> bool {
     medium.up_to(0, HEAD).is_ok_and(|head| TREE_FORMATS.iter().any(|it| (it.is_in)(&head, medium)))
+}
+
+/// A table of partitions has too short a magic number to be looked for within programs.
+fn is_payload(medium: &Medium) -> bool {
+    let mut formats = TREE_FORMATS.iter().filter(|it| it.name != PROGRAM && it.role != Role::Table);
+    medium.up_to(0, HEAD).is_ok_and(|head| formats.any(|it| (it.is_in)(&head, medium)))
+}
+
+fn read_payload(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
+    let payload = program::payload(&medium.up_to(0, HEAD)?, medium, is_payload);
+    let Range { start, end } = payload.ok_or_else(|| damaged("it cannot be read again"))?;
+    sink.remark(b"", &format!("its first {start} bytes are a program, and belong to no member"))?;
+    sink.volume(b"", medium.part(start, end - start))
 }
 
 /// Partitioning a disk leaves the marks of the volume that filled it before. The table is the later
@@ -211,10 +236,24 @@ pub fn rivals(chosen: &TreeFormat, medium: &Medium) -> io::Result<Vec<&'static s
     Ok(others.filter(|it| (it.is_in)(&head, medium)).map(|it| it.name).collect())
 }
 
+/// Where the last partition of a disk ends, or 0 if it has no table.
+pub fn partitioned_size(disk: &Medium) -> u64 {
+    let is_partitioned = matches!(format_of(disk), Ok(Some(it)) if it.role == Role::Table);
+    let table = disk.up_to(0, HEAD).and_then(|head| partitions::table(&head, disk, &is_known));
+    let partitions = table.ok().filter(|_| is_partitioned).unwrap_or_default().partitions;
+    partitions.iter().map(|it| it.range().end).max().unwrap_or(0)
+}
+
 /// The kind of disk image that a file is, such as "EWF" or "raw", if it is one.
 pub fn disk_kind(path: &Path) -> Option<&'static str> {
     image::recognise(path).or_else(|| {
-        let head = image::head_of(path, HEAD).ok()?;
+        let mut head = image::head_of(path, HEAD).ok()?;
+        if let Some(compression) = StreamCompression::of(&head) {
+            // bzip2 gives nothing before the end of its first block.
+            let packed = Medium::of_bytes(image::head_of(path, 1 << 20).ok()?);
+            head.clear();
+            _ = compression.decoder(&packed).take(HEAD as u64).read_to_end(&mut head);
+        }
         let start = Medium::of_bytes(head.clone());
         let is_disk =
             |format: &TreeFormat| format.role != Role::Archive && (format.is_in)(&head, &start);
@@ -227,6 +266,15 @@ pub fn begins_container(head: &[u8]) -> bool {
     let start = Medium::of_bytes(head.into());
     TREE_FORMATS.iter().chain(REMAINS).any(|format| (format.is_in)(head, &start))
         || !matches!(image::open_medium(&start), Ok(None))
+}
+
+/// Whether a file of this size is worth reading on, as only its later bytes may show a container: it
+/// is a program with more than its code, has lost its start, or begins as the blocks of a DMG do.
+pub fn may_end_as_container(head: &[u8], size: u64) -> bool {
+    let has_lost_its_start = head.starts_with(&[0; 512]) && !recovery::is_blank(head);
+    let is_block = matches!(head, [0x78, 0x01 | 0x5e | 0x9c | 0xda, ..] | [b'b', b'v', b'x', ..]);
+    size > head.len() as u64
+        && (has_lost_its_start || is_block || program::overlay(head, size).is_some())
 }
 
 /// One layer is decoded and no more, since a stream may decode to itself.

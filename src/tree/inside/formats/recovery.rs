@@ -51,7 +51,7 @@ pub fn account_for_size(medium: &Medium, size: u64, sink: &mut dyn MemberSink) -
     if here < size {
         let problem = format!("it is cut short: {here} of the volume's {size} bytes are here");
         sink.fail(b"", damaged(problem))?;
-    } else if here - size > LARGEST_PADDING {
+    } else if here - size > LARGEST_PADDING || sink.recognises(&medium.part(size, u64::MAX)) {
         sink.remark(b"", &format!("{} bytes follow the volume and were not read", here - size))?;
     }
     Ok(())

@@ -66,6 +66,8 @@ fn open(medium: &Medium) -> io::Result<ExtVolume> {
 }
 
 impl InodeVolume for ExtVolume {
+    const LISTS_UNLINKED: bool = true;
+
     fn reader(&self) -> &StructureReader {
         &self.reader
     }

@@ -7,7 +7,7 @@ use foldhash::HashSet;
 
 use super::entry::{FatEntry, FolderFormat};
 use super::heap::ClusterHeap;
-use crate::source::kit::{ByteRun, ByteRuns, RunList, damaged, require};
+use crate::source::kit::{ByteRun, ByteRuns, RunList, damaged, refused, require};
 use crate::tree::entry::Deletion;
 use crate::tree::inside::formats::allocation::Allocation;
 use crate::tree::inside::formats::recovery::{
@@ -170,6 +170,11 @@ impl<'a> FatWalk<'a> {
             Ok(content) => content,
             Err(error) => return report_unreadable(&path, entry.is_live(), error, self.sink),
         };
+        // FAT has no place for what EFS needs, so Windows wraps the file and adds this to its name.
+        if entry.is_live() && !entry.is_folder && path.ends_with(b".PFILE") {
+            self.sink
+                .fail(&path, refused("it is encrypted by EFS, and was hashed as it is stored"))?;
+        }
         let metadata = entry.metadata.clone();
         if entry.is_folder && entry.is_live() {
             self.waiting.push_front((path.clone(), entry));

@@ -21,13 +21,14 @@ use self::sessions::MOST_SESSIONS;
 use self::tree::{Ledger, Listed};
 use self::volume::{HEAD, Session, boot_images, descriptors, is_descriptor};
 use super::allocation::Allocation;
+use super::apple::hfs;
 use super::partitions::layout::{self, Partition};
 use super::partitions::{self, gpt};
 use super::recovery::{LARGEST_PADDING, account_for_size, is_blank};
 use super::unix::StructureReader;
 use crate::core::error::describe;
 use crate::source::Medium;
-use crate::source::kit::{damaged, has, refused, require};
+use crate::source::kit::{damaged, refused, require};
 use crate::tree::inside::member::MemberSink;
 
 pub const NAME: &str = "ISO 9660";
@@ -63,15 +64,15 @@ pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
         disc.list(session, Listed::Superseded)?;
     }
     let end = disc.list_partitions(&last)?;
-    if !udf::is_in(&disc.head, medium) {
-        disc.account(last.start, end)?;
-    } else if udf::may_hold_more(medium, &disc.ledger) {
+    let has_udf = udf::is_in(&disc.head, medium);
+    if has_udf && udf::may_hold_more(medium, &disc.ledger) {
         return Err(refused(
             "the disc's UDF side, which is not supported, holds more than this one; mount it",
         ));
-    } else {
+    } else if has_udf {
         disc.sink.remark(b"", "the disc also has a UDF side, which was not read")?;
     }
+    disc.account(Rest::new(has_udf), last.start, end)?;
     if let count @ 1.. = disc.ledger.superseded {
         let remark =
             format!("files that only earlier sessions have, and that --deleted reads: {count}");
@@ -147,18 +148,26 @@ impl Disc<'_> {
         Ok(size)
     }
 
+    /// A file that only the HFS+ side names is left unexplained.
+    fn explain_hfs(&mut self, start: u64) -> io::Result<()> {
+        let structures = hfs::structures(&self.medium.part(start, u64::MAX), self.sink)?;
+        let on_disc = |at: u64| start.saturating_add(at);
+        self.ledger
+            .explained
+            .extend(structures.iter().map(|it| on_disc(it.start)..on_disc(it.end)));
+        self.sink.remark(b"", "the disc also has an HFS+ side, which was not read")
+    }
+
     /// A disc that can be overwritten has its earlier sessions within the size that the last gives.
-    fn account(&mut self, mut last_start: u64, end: u64) -> io::Result<()> {
-        let mut rest = Rest::default();
+    fn account(&mut self, mut rest: Rest, mut last_start: u64, end: u64) -> io::Result<()> {
         for _ in 0..MOST_SESSIONS {
             let Some((start, base)) = rest.search(self.medium, &self.ledger, end)? else {
-                let is_also_hfs = has(&self.head, 0, b"ER") || has(&self.head, 1024, b"BD");
+                rest.hfs_start.map_or(Ok(()), |start| self.explain_hfs(start))?;
                 return rest.report(
                     &self.ledger,
                     &self.boot_images,
                     last_start,
                     self.roots[0],
-                    is_also_hfs,
                     self.sink,
                 );
             };

@@ -7,10 +7,12 @@ use std::ops::Range;
 use super::record::SECTOR;
 use super::sessions::find_in;
 use super::tree::Ledger;
+use super::udf;
 use super::volume::{FIRST_DESCRIPTOR, PRIMARY, is_descriptor, is_relative};
 use crate::source::Medium;
 use crate::source::kit::damaged;
 use crate::tree::inside::formats::allocation::Allocation;
+use crate::tree::inside::formats::apple::hfs;
 use crate::tree::inside::member::MemberSink;
 
 /// Between the descriptors and the folders, a writer may leave a mark of this size.
@@ -26,9 +28,17 @@ pub struct Rest {
     done: u64,
     /// The sectors that are neither zeros nor explained.
     unexplained: Vec<Range<u64>>,
+    /// Present if the disc has a UDF side.
+    udf: Option<udf::Structures>,
+    /// Where an HFS+ volume begins among the unexplained sectors.
+    pub hfs_start: Option<u64>,
 }
 
 impl Rest {
+    pub fn new(has_udf: bool) -> Self {
+        Self { udf: has_udf.then(Default::default), ..Self::default() }
+    }
+
     /// Goes on up to `end`, and stops at any session. Gives its start, and where its blocks count from.
     pub fn search(
         &mut self,
@@ -58,6 +68,11 @@ impl Rest {
     }
 
     fn note(&mut self, at: u64, sector: &[u8], ledger: &Ledger) {
+        if self.udf.as_mut().is_some_and(|udf| udf.explains(at, sector)) {
+            return;
+        }
+        let hfs_header = sector.chunks(512).position(hfs::is_plus);
+        self.hfs_start = self.hfs_start.or(hfs_header.map(|it| at + 512 * it as u64 - 1024));
         let last = self.unexplained.last_mut().filter(|last| last.end == at);
         if sector.starts_with(LAST_CHECKSUM) {
             let table = (16 * (ledger.files + ledger.superseded + 2)).next_multiple_of(SECTOR);
@@ -71,14 +86,13 @@ impl Rest {
     }
 
     /// What lies before `session_start` is left from earlier sessions, and `root` is where the last
-    /// has its root folder. If the disc is also a Mac's volume, that may explain any of the rest.
+    /// has its root folder.
     pub fn report(
         self,
         ledger: &Ledger,
         boot_images: &[u64],
         session_start: u64,
         root: u64,
-        is_also_hfs: bool,
         sink: &mut dyn MemberSink,
     ) -> io::Result<()> {
         let explained = Allocation::of(ledger.explained.iter().cloned());
@@ -106,13 +120,9 @@ impl Rest {
         }
         let Some(first) = last.first().map(|range| range.start) else { return Ok(()) };
         let text = format!(
-            "{} bytes, the first at byte {first}, belong to no file of any tree",
+            "{} bytes, the first at byte {first}, belong to no file of any tree that deepsum reads",
             size(&last)
         );
-        if is_also_hfs {
-            sink.remark(b"", &format!("{text}; the disc also has an HFS side, which was not read"))
-        } else {
-            sink.fail(b"", damaged(text))
-        }
+        sink.fail(b"", damaged(text))
     }
 }

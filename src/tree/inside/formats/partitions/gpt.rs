@@ -28,11 +28,13 @@ pub fn is_in(head: &[u8], medium: &Medium) -> bool {
         return mbr::protected_end(head).is_some();
     }
     let is_wiped = head.len() > 1024 && head[..1024].iter().all(|&byte| byte == 0);
-    let is_header = |bytes: &[u8]| bytes.starts_with(SIGNATURE);
+    // A header gives its own sector, so the end of a disk does not pass for a disk.
+    let is_header =
+        |bytes: &[u8], place| bytes.starts_with(SIGNATURE) && Le(bytes).u64(24) == place;
     SECTOR_SIZES.into_iter().any(|sector| {
-        let last = || medium.up_to(medium.len().saturating_sub(sector), SIGNATURE.len());
-        head.get(sector as usize..).is_some_and(|it| is_header(it) && Le(it).u64(24) == 1)
-            || is_wiped && last().is_ok_and(|it| is_header(&it))
+        let last = (medium.len() / sector).saturating_sub(1);
+        head.get(sector as usize..).is_some_and(|it| is_header(it, 1))
+            || is_wiped && medium.up_to(last * sector, 32).is_ok_and(|it| is_header(&it, last))
     })
 }
 

@@ -49,10 +49,13 @@ pub fn parse<'a>(fields: &mut Fields<'a>) -> Option<impl Iterator<Item = Option<
     let of = |id, width| values(property(id), count, width);
     let (mut created, mut accessed) = (of(CREATED, 8)?, of(ACCESSED, 8)?);
     let (mut modified, mut attributes) = (of(MODIFIED, 8)?, of(ATTRIBUTES, 4)?);
-    let names = property(NAMES).map_or(Some(&[0; 2][..]), |names| names.strip_prefix(&[0]))?;
+    let names = property(NAMES).map_or(Some(&[][..]), |names| names.strip_prefix(&[0]))?;
+    let has_names = property(NAMES).is_some();
     let mut names = names.as_chunks::<2>().0.split_inclusive(|unit| *unit == [0; 2]);
     Some((0..count).map(move |_| {
-        let path = utf16_le(names.next()?.as_flattened().strip_suffix(&[0; 2])?);
+        let name =
+            if has_names { names.next()?.as_flattened().strip_suffix(&[0; 2])? } else { &[] };
+        let path = utf16_le(name);
         let mode = attributes.next()?.filter(|it| it & HAS_MODE != 0).map(|it| (it >> 16) as u32);
         let sort = match has_no_stream.next()? {
             false if mode.is_some_and(|mode| mode >> 12 == 0o12) => Sort::Link,

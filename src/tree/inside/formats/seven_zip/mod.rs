@@ -21,13 +21,24 @@ use crate::source::kit::{ByteRun, Le, checksum, damaged, has, refused, require};
 use crate::tree::inside::limits::{Allowance, EXPANDS_TOO_FAR, LONGEST_PATH};
 use crate::tree::inside::member::{Member, MemberContent, MemberSink};
 
+const SIGNATURE: &[u8] = b"7z\xbc\xaf\x27\x1c";
 const HEADER: u8 = 1;
 const MAIN_STREAMS: u8 = 4;
 const FILES: u8 = 5;
 const ENCODED_HEADER: u8 = 0x17;
 
 pub fn is_in(head: &[u8], _: &Medium) -> bool {
-    has(head, 0, b"7z\xbc\xaf\x27\x1c")
+    has(head, 0, SIGNATURE)
+}
+
+/// Where an archive begins among other bytes. The code that unpacks one has its signature too.
+pub fn find(bytes: &[u8]) -> Option<usize> {
+    let mut found = memchr::memmem::find_iter(bytes, SIGNATURE);
+    found.find(|&at| bytes[at..].get(..START as usize).is_some_and(is_sound_start))
+}
+
+fn is_sound_start(start: &[u8]) -> bool {
+    checksum::agrees(crc32fast::hash(&start[12..]), Le(start).u32(8))
 }
 
 fn senseless() -> io::Error {
@@ -59,7 +70,7 @@ fn read_header(medium: &Medium, explained: &mut Vec<Range<u64>>) -> io::Result<V
     let matches = |bytes: &[u8], crc| checksum::agrees(crc32fast::hash(bytes), crc);
     let start = medium.bytes(0, START)?;
     let problem = "its first bytes are damaged; was it still being written?";
-    require(matches(&start[12..], Le(&start).u32(8)), problem)?;
+    require(is_sound_start(&start), problem)?;
     let (offset, length) = (Le(&start).u64(12).saturating_add(START), Le(&start).u64(20));
     let problem = "its header is missing; is it cut short, or split in parts?";
     require(offset.saturating_add(length) <= medium.len(), problem)?;

@@ -22,8 +22,9 @@ impl TarBlocks {
         Self { medium, offset: 0, ahead: Vec::new(), ahead_at: 0, allowed }
     }
 
-    /// `None` at the end of the medium. A last block that is short counts only if it is not zeros.
-    pub fn next_block(&mut self) -> io::Result<Option<[u8; BLOCK]>> {
+    /// `None` at the end of the medium. A last block that is short counts only if it is not zeros,
+    /// and is an error unless the archive `has_ended`.
+    pub fn next_block(&mut self, has_ended: bool) -> io::Result<Option<[u8; BLOCK]>> {
         self.spend(BLOCK as u64)?;
         let distance = self.offset - self.ahead_at;
         if distance.saturating_add(BLOCK as u64) > self.ahead.len() as u64 {
@@ -41,12 +42,16 @@ impl TarBlocks {
                 Ok(Some(block))
             }
             None if rest.iter().all(|&byte| byte == 0) => Ok(None),
+            None if has_ended => {
+                self.offset += BLOCK as u64;
+                Ok(Some(std::array::from_fn(|at| rest.get(at).copied().unwrap_or(0))))
+            }
             None => Err(damaged("it ends in part of a block; is it cut short?")),
         }
     }
 
     pub fn required_block(&mut self) -> io::Result<[u8; BLOCK]> {
-        self.next_block()?.ok_or_else(|| damaged("it is cut short within a header"))
+        self.next_block(false)?.ok_or_else(|| damaged("it is cut short within a header"))
     }
 
     /// The data of an extended header.

@@ -1,12 +1,14 @@
 //! Tells the end of an archive from a header that reads as zeros.
 //!
 //! The end marker is two blocks of zeros, and the rest of its record may hold anything. A lost header
-//! is one such block, unless its file begins with zeros too, and the real marker comes later.
+//! is one such block, or more if zeros follow it, and the real marker comes later. Only the count of
+//! zeros can show a lost last member that has no other bytes.
 
 use std::io;
 use std::ops::Range;
 
 use super::header::BLOCK;
+use crate::source::Medium;
 use crate::source::kit::damaged;
 use crate::tree::inside::member::MemberSink;
 
@@ -23,6 +25,8 @@ pub struct TarEnd {
     trailing: Option<Range<u64>>,
     /// How far zeros have been seen.
     reach: u64,
+    /// The trailing bytes begin as another container.
+    hides_files: bool,
 }
 
 impl TarEnd {
@@ -36,15 +40,17 @@ impl TarEnd {
     }
 
     /// Where the marker ends. One that no member precedes stands for a lost header.
-    fn marker_end(&self) -> Option<u64> {
+    pub fn marker_end(&self) -> Option<u64> {
         let marker = self.zeros.as_ref().filter(|it| it.start > 0 && it.end - it.start >= MARKER);
         marker.map(|it| it.start + MARKER)
     }
 
     /// Notes a block that is no header, if it follows the marker.
-    pub fn note_trailing(&mut self, at: u64) -> bool {
+    pub fn note_trailing(&mut self, at: u64, block: &[u8], sink: &dyn MemberSink) -> bool {
         let follows = self.marker_end().is_some();
         if follows {
+            self.hides_files |=
+                self.trailing.is_none() && sink.recognises(&Medium::of_bytes(block.into()));
             self.trailing.get_or_insert(at..at).end = at + BLOCK as u64;
         }
         follows
@@ -60,16 +66,24 @@ impl TarEnd {
     }
 
     pub fn finish(self, sink: &mut dyn MemberSink) -> io::Result<()> {
-        let (Some(marker), Some(trailing)) = (self.marker_end(), self.trailing) else {
+        let Some(marker) = self.marker_end() else {
             return self
                 .zeros
                 .map(drop)
                 .ok_or_else(|| damaged("it has no end marker; is it cut short?"));
         };
+        let Some(trailing) = self.trailing else {
+            if [marker, marker.next_multiple_of(USUAL_RECORD)].contains(&self.reach) {
+                return Ok(());
+            }
+            let count = self.reach - marker;
+            let text = format!(
+                "{count} zeros follow its end marker: padding, or an empty file whose header is lost"
+            );
+            return sink.remark(b"", &text);
+        };
         let has_own_marker = self.reach >= trailing.end + MARKER;
-        let is_padding = trailing.end <= marker.next_multiple_of(USUAL_RECORD)
-            || !has_own_marker && trailing.end - marker <= LARGEST_RECORD;
-        if !is_padding {
+        if has_own_marker || self.hides_files || trailing.end - marker > LARGEST_RECORD {
             return Err(damaged(after_marker(trailing.start)));
         }
         let (length, start) = (trailing.end - trailing.start, trailing.start);

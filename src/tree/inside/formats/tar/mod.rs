@@ -15,7 +15,7 @@ use self::end::TarEnd;
 use self::header::{BLOCK, TarHeader};
 use self::pax::{PaxAttributes, TarExtensions};
 use super::recovery::is_blank;
-use crate::source::kit::{ByteRun, damaged, refused};
+use crate::source::kit::{ByteRun, damaged, refused, require};
 use crate::source::{Medium, Source};
 use crate::sys::Kind;
 use crate::tree::inside::compression::StreamCompression;
@@ -54,6 +54,14 @@ pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
     TarReader { blocks, sink, global, pending, pending_is_damaged }.list()
 }
 
+/// An incremental archive lists each folder's names, each after a letter and before a NUL.
+fn folder_of_dump(names: &[u8]) -> io::Result<MemberContent> {
+    let is_name = |it: &[u8]| matches!(it, [0] | [b'Y' | b'N' | b'D' | b'R' | b'T' | b'X', .., 0]);
+    let is_sound = names.split_inclusive(|&byte| byte == 0).all(is_name);
+    require(is_sound, "this folder holds data that is no list of names")?;
+    Ok(MemberContent::Folder)
+}
+
 struct TarReader<'a> {
     blocks: TarBlocks,
     sink: &'a mut dyn MemberSink,
@@ -68,7 +76,7 @@ impl TarReader<'_> {
     /// marker, it goes on from the next block that is a header.
     fn list(&mut self) -> io::Result<()> {
         let (mut end, mut is_searching) = (TarEnd::default(), false);
-        while let Some(block) = self.blocks.next_block()? {
+        while let Some(block) = self.blocks.next_block(end.marker_end().is_some())? {
             if block == [0; BLOCK] {
                 let (at, hole) = (
                     self.blocks.offset - BLOCK as u64,
@@ -80,7 +88,7 @@ impl TarReader<'_> {
             }
             let (header, at) = (TarHeader(block), self.blocks.offset - BLOCK as u64);
             let is_sound = header.is_sound() && header.size().is_ok();
-            if !is_searching && !is_sound && end.note_trailing(at) {
+            if !is_searching && !is_sound && end.note_trailing(at, &block, self.sink) {
                 continue;
             }
             if !is_searching && let Some(problem) = end.interruption(at, is_sound) {
@@ -151,10 +159,13 @@ impl TarReader<'_> {
             b'2' => Ok(MemberContent::Link(target())),
             b'3' => Ok(MemberContent::Special(Kind::CharacterDevice)),
             b'4' => Ok(MemberContent::Special(Kind::BlockDevice)),
-            b'5' | b'D' => Ok(MemberContent::Folder),
+            b'5' => Ok(MemberContent::Folder),
+            b'D' => folder_of_dump(&self.blocks.bytes(std::mem::take(&mut stored))?),
             b'6' => Ok(MemberContent::Special(Kind::Fifo)),
-            // A volume's label, and a Solaris access list.
-            b'V' | b'A' => return self.blocks.skip(stored),
+            // A volume's label has no data. What stands in their place is taken for a file.
+            b'V' if stored == 0 => return Ok(()),
+            // A Solaris access list.
+            b'A' => return self.blocks.skip(stored),
             _ if stored == 0 && path.ends_with(b"/") => Ok(MemberContent::Folder),
             _ => self.file(header, extensions, &mut stored)?,
         };

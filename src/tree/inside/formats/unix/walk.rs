@@ -16,6 +16,9 @@ pub const LISTED_TWICE: &str = "this folder is also listed elsewhere, which may 
 const SMALLEST_INODE: u64 = 128;
 
 pub trait InodeVolume {
+    /// Whether its reader lists the files that were deleted while open, if deleted files are asked for.
+    const LISTS_UNLINKED: bool = false;
+
     fn reader(&self) -> &StructureReader;
 
     fn file(&self, inode: u64) -> io::Result<InodeFile>;
@@ -187,7 +190,7 @@ impl<V: InodeVolume, O: FnMut(u64, Vec<u8>, &mut FolderListing)> InodeWalk<'_, V
             Ok(())
         });
         self.list_lost(lost)?;
-        if unlinked > 0 && !self.sink.wants_deleted() {
+        if unlinked > 0 && !(V::LISTS_UNLINKED && self.sink.wants_deleted()) {
             let remark =
                 format!("files that were deleted while open, and are not listed: {unlinked}");
             self.sink.remark(self.top, &remark)?;

@@ -1,4 +1,7 @@
 //! APFS containers and their volumes, from the Apple File System Reference.
+//!
+//! Space is not counted. Every node is reached from the checkpoint and held to its checksum, so no
+//! record can be lost unnoticed.
 
 mod objects;
 mod records;
@@ -105,9 +108,7 @@ fn read_volume(
     } else if features & INCOMPLETE_RESTORE != 0 || volume.u64(160) != 0 {
         return Err(refused("this APFS volume is in the middle of being restored"));
     }
-    if snapshots > 0 {
-        sink.remark(top, &format!("its snapshots, of which it has {snapshots}, were not read"))?;
-    }
+    sink.unread_snapshots(top, snapshots)?;
     let map = objects.map(volume.u64(128), transaction)?;
     let map = (volume.u32(116) & PHYSICAL == 0).then_some(&map);
     let mut records = ApfsRecords::new(objects.block_size, features & HASHED_NAMES != 0);

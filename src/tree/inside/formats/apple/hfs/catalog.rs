@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::io;
+use std::ops::Range;
 
 use super::forks::{DATA, HfsFork, HfsSpace, RESOURCES, blocks_in};
 use crate::source::kit::{Be, damaged, refused, slice, utf16};
@@ -41,8 +42,10 @@ pub struct HfsCatalog {
     links: Vec<(usize, String)>,
     decmpfs: HashMap<u32, MemberContent>,
     encrypted: HashSet<u32>,
-    /// How many blocks the records of files and attributes give.
-    pub blocks: u64,
+    /// The blocks that the records of files and attributes give.
+    pub blocks: Vec<Range<u64>>,
+    /// Those among them that hold the targets of symbolic links.
+    pub link_blocks: Vec<Range<u64>>,
 }
 
 /// A slash is shown as a colon, as it is on a mounted volume.
@@ -78,25 +81,22 @@ impl HfsCatalog {
             seconds => (i64::from(seconds) - SECONDS_BEFORE_1970) * 1_000_000_000,
         });
         let (owner, bsd_flags) = ((record.u32(32), record.u32(36)), record.u8(41).into());
-        self.blocks += blocks_in(&forks[16..80]) + blocks_in(&forks[96..]);
+        let stat = AppleStat { times, owner, bsd_flags, mode };
+        self.blocks.extend(blocks_in(&forks[16..80]).chain(blocks_in(&forks[96..])));
+        self.link_blocks.extend(blocks_in(&forks[16..80]).filter(|_| stat.is_link()));
         let (data, resources) = (HfsFork::at(forks, 0)?, HfsFork::at(forks, 80)?);
         let resources = (resources.size > 0).then(|| resources.into());
-        self.records.push(HfsRecord {
-            id,
-            stat: AppleStat { times, owner, bsd_flags, mode },
-            data,
-            resources,
-        });
+        self.records.push(HfsRecord { id, stat, data, resources });
         Ok(())
     }
 
     pub fn take_attribute(&mut self, key: &[u8], data: &[u8], space: &HfsSpace) -> io::Result<()> {
         let (id, name) = (Be(key).u32(2), name(key, 10)?);
-        self.blocks += match Be(data).u32(0) {
-            FORK => blocks_in(slice(data, 24, 64)?),
-            MORE_EXTENTS => blocks_in(slice(data, 8, 64)?),
-            _ => 0,
-        };
+        self.blocks.extend(blocks_in(match Be(data).u32(0) {
+            FORK => slice(data, 24, 64)?,
+            MORE_EXTENTS => slice(data, 8, 64)?,
+            _ => &[],
+        }));
         if name == b"com.apple.system.cprotect" {
             self.encrypted.insert(id);
         } else if name == decmpfs::ATTRIBUTE.as_bytes() {

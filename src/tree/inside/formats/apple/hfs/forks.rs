@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::io;
+use std::ops::Range;
 
 use smallvec::SmallVec;
 
@@ -32,27 +33,29 @@ fn extents(record: &[u8]) -> HfsExtents {
     extents.take_while(|&(_, count)| count > 0).collect()
 }
 
-/// How many blocks a record of eight extents has.
-pub fn blocks_in(record: &[u8]) -> u64 {
-    extents(record).iter().map(|&(_, count)| u64::from(count)).sum()
+/// The blocks of a record of eight extents.
+pub fn blocks_in(record: &[u8]) -> impl Iterator<Item = Range<u64>> + use<> {
+    extents(record)
+        .into_iter()
+        .map(|(start, count)| start.into()..u64::from(start) + u64::from(count))
 }
 
 pub struct HfsSpace {
     block_size: u64,
     /// Those of all the records of the extents tree.
-    pub overflow_blocks: u64,
+    pub overflow_blocks: Vec<Range<u64>>,
     /// By file, kind of fork, and the block of the fork at which they begin.
     overflow: HashMap<(u32, u8, u64), HfsExtents>,
 }
 
 impl HfsSpace {
     pub fn new(block_size: u64) -> Self {
-        Self { block_size, overflow_blocks: 0, overflow: HashMap::new() }
+        Self { block_size, overflow_blocks: Vec::new(), overflow: HashMap::new() }
     }
 
     pub fn take_overflow(&mut self, key: &[u8], data: &[u8]) -> io::Result<()> {
         let key = Be(slice(key, 0, 10)?);
-        self.overflow_blocks += blocks_in(data);
+        self.overflow_blocks.extend(blocks_in(data));
         self.overflow.insert((key.u32(2), key.u8(0), key.u32(6).into()), extents(data));
         Ok(())
     }

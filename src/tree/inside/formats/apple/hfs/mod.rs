@@ -6,6 +6,7 @@ mod forks;
 mod journal;
 
 use std::io;
+use std::ops::Range;
 
 use self::catalog::HfsCatalog;
 use self::forks::{HfsFork, HfsSpace, blocks_in};
@@ -13,8 +14,8 @@ use super::folders;
 
 use crate::source::Medium;
 use crate::source::kit::{Be, has, require};
-use crate::tree::inside::formats::allocation::count_set;
-use crate::tree::inside::formats::recovery::{account_for_size, account_for_space};
+use crate::tree::inside::formats::allocation::{Allocation, count_set};
+use crate::tree::inside::formats::recovery::{account_for_size, account_for_space, is_blank};
 use crate::tree::inside::formats::replay::Replay;
 use crate::tree::inside::member::MemberSink;
 
@@ -26,7 +27,7 @@ fn header(head: &[u8]) -> &[u8] {
     head.get(HEADER_AT..).unwrap_or_default()
 }
 
-fn is_plus(header: &[u8]) -> bool {
+pub fn is_plus(header: &[u8]) -> bool {
     let block_size = Be(header).u32(40);
     let has_signature = header.starts_with(b"H+\0\x04") || header.starts_with(b"HX\0\x05");
     has_signature && block_size >= 512 && block_size.is_power_of_two()
@@ -79,9 +80,27 @@ pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
     let (medium, header) = open(medium, sink)?;
     let [flags, block_size, blocks] = [4, 40, 44].map(|at| Be(&header).u32(at));
     account_for_size(&medium, u64::from(blocks) * u64::from(block_size), sink)?;
+    let (space, mut catalog) = read_trees(&medium, &header, sink)?;
+    let names = catalog.visible_names(flags & JOURNALED != 0);
+    folders::list(b"", names, &|id| catalog.describe(id, &space), &medium, sink)?;
+    account(&medium, &header, &space, catalog.blocks, sink)
+}
 
-    let (mut space, mut catalog) = (HfsSpace::new(block_size.into()), HfsCatalog::default());
-    let tree = |space: &HfsSpace, id, at| space.file(id, &HfsFork::at(&header, at)?, &medium);
+/// The bytes of a volume that are no regular file's, for a disc that shares its files with it.
+pub fn structures(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<Vec<Range<u64>>> {
+    let header = medium.bytes(HEADER_AT as u64, 512)?;
+    let ((_, catalog), size) = (read_trees(medium, &header, sink)?, Be(&header).wide32(40));
+    let blocks = own_blocks(&header).chain(catalog.link_blocks);
+    Ok(blocks.map(|it| it.start * size..it.end.saturating_mul(size)).collect())
+}
+
+fn read_trees(
+    medium: &Medium,
+    header: &[u8],
+    sink: &mut dyn MemberSink,
+) -> io::Result<(HfsSpace, HfsCatalog)> {
+    let (mut space, mut catalog) = (HfsSpace::new(Be(header).wide32(40)), HfsCatalog::default());
+    let tree = |space: &HfsSpace, id, at| space.file(id, &HfsFork::at(header, at)?, medium);
     btree::scan("extents", &tree(&space, 3, 192)?, sink, |key, data| {
         space.take_overflow(key, data)
     })?;
@@ -91,40 +110,42 @@ pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
     btree::scan("attributes", &tree(&space, 8, 352)?, sink, |key, data| {
         catalog.take_attribute(key, data, &space)
     })?;
-    require(HfsFork::at(&header, 272)?.size != 0, "it has no catalog")?;
-    let names = catalog.visible_names(flags & JOURNALED != 0);
-    folders::list(b"", names, &|id| catalog.describe(id, &space), &medium, sink)?;
-    account(&medium, &header, &space, catalog.blocks, sink)
+    require(HfsFork::at(header, 272)?.size != 0, "it has no catalog").map(|()| (space, catalog))
 }
 
-/// Holds the allocation file to the blocks of all forks, of which the catalog has so many.
+/// Those of the volume's own files. The first 1,536 bytes are reserved too, and so are the last 1,024.
+fn own_blocks(header: &[u8]) -> impl Iterator<Item = Range<u64>> {
+    let [size, count] = [40, 44].map(|at| Be(header).wide32(at));
+    let ends = [0..1536_u64.div_ceil(size), count.saturating_sub(1024_u64.div_ceil(size))..count];
+    let forks = [112, 192, 272, 352, 432].into_iter();
+    forks.flat_map(|at| blocks_in(&header[at + 16..at + 80])).chain(ends)
+}
+
+/// Holds the allocation file to the blocks of all forks.
 fn account(
     medium: &Medium,
     header: &[u8],
     space: &HfsSpace,
-    in_catalog: u64,
+    in_catalog: Vec<Range<u64>>,
     sink: &mut dyn MemberSink,
 ) -> io::Result<()> {
     let [block_size, blocks] = [40, 44].map(|at| Be(header).wide32(at));
-    let own = [112, 192, 272, 352, 432].map(|at| blocks_in(&header[at + 16..at + 80]));
-    // The first 1,536 bytes are reserved, and so are the last 1,024.
-    let ends = 1536_u64.div_ceil(block_size) + 1024_u64.div_ceil(block_size);
-    let explained = ends + own.iter().sum::<u64>() + in_catalog + space.overflow_blocks;
-    let bitmap = space.file(6, &HfsFork::at(header, 112)?, medium);
-    // Its bits start from the highest of each byte, so it is counted in whole bytes.
-    let in_use = bitmap.and_then(|bitmap| {
+    let held = own_blocks(header).chain(in_catalog).chain(space.overflow_blocks.iter().cloned());
+    let spare = Vec::from_iter(Allocation::of(held).gaps(0..blocks));
+    let explained = blocks - spare.iter().map(|it| it.end - it.start).sum::<u64>();
+    let in_use = space.file(6, &HfsFork::at(header, 112)?, medium).and_then(|bitmap| {
+        // Its bits start from the highest of each byte, so it is counted in whole bytes.
         let last = Be(&bitmap.up_to(blocks / 8, 1)?).u8(0).reverse_bits();
-        Ok(count_set(bitmap.reader(), blocks / 8 * 8)? + count_set(&[last][..], blocks % 8)?)
-    });
-    match in_use {
-        // Programs that make an image for a disc mark all of it as in use, which then tells nothing.
-        Ok(in_use) if in_use == blocks && explained < blocks => {
-            sink.remark(b"", "it marks all of its space as in use, so a lost file would not show")
+        let mut in_use =
+            count_set(bitmap.reader(), blocks / 8 * 8)? + count_set(&[last][..], blocks % 8)?;
+        // Programs that make an image for a disc mark all of it as in use, even its padding.
+        if in_use == blocks {
+            for block in spare.into_iter().flatten().take((medium.len() / block_size) as usize) {
+                let bytes = medium.bytes(block * block_size, block_size)?;
+                in_use -= u64::from(is_blank(&bytes));
+            }
         }
-        in_use => account_for_space(
-            in_use.map(|it| it * block_size),
-            explained.saturating_mul(block_size),
-            sink,
-        ),
-    }
+        Ok(in_use * block_size)
+    });
+    account_for_space(in_use, explained * block_size, sink)
 }
