@@ -22,7 +22,6 @@ pub mod repair;
 pub mod rolling;
 pub mod scan;
 pub mod scope;
-#[cfg(feature = "cli")]
 pub mod sign;
 pub mod snapshot;
 pub mod tracking;

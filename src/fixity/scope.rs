@@ -37,8 +37,10 @@ pub enum Coverage {
 pub struct TreeScope {
     pub tree: Arc<dyn Tree>,
     pub selection: Selection,
-    /// The folder and the name of each. Their drafts are left out too.
+    /// The folder and the name of each.
     own: Vec<(PathBuf, Vec<u8>)>,
+    /// Whether whatever is named as a draft of one is left out too.
+    pub owns_drafts: bool,
     /// One more, by its path in the tree.
     pub own_path: Option<Vec<u8>>,
     /// Listed paths that only have the name of such a file, and so are checked.
@@ -58,6 +60,7 @@ impl TreeScope {
             selection,
             ignore_rules,
             own: Vec::new(),
+            owns_drafts: true,
             own_path: None,
             not_own: HashSet::new(),
         }
@@ -86,7 +89,8 @@ impl TreeScope {
                     .find(folder, true)
                     .is_some_and(|it| it.local_path().is_some_and(|path| is_one_folder(path, own)))
             };
-            let is_named = |own: &[u8]| name == own || atomic::is_draft_of(own, name);
+            let is_named =
+                |own: &[u8]| name == own || (self.owns_drafts && atomic::is_draft_of(own, name));
             self.own.iter().any(|(folder, own)| is_named(own) && is_in(folder))
         };
         // One of them is a folder.

@@ -2,7 +2,6 @@
 
 pub mod advice;
 pub mod audit;
-#[cfg(feature = "cli")]
 pub mod check;
 pub mod compare;
 pub mod copy;
@@ -21,8 +20,7 @@ pub mod provenance;
 pub mod rebuild;
 mod repair;
 pub mod root;
-#[cfg(feature = "cli")]
-pub mod signed;
+mod signed;
 pub mod tally;
 pub mod triage;
 pub mod undo;

@@ -1,17 +1,13 @@
-//! Reads a file only if it has a good signature, for `--pubkey`.
+//! Reads a file only if it has a good signature.
 
 use std::io::Read;
 use std::path::Path;
 
-use super::audit::Audit;
 use super::event::{Event, Listener};
 use crate::core::error::{Error, Result};
 use crate::core::names;
-use crate::engine::Engine;
-use crate::fixity::loaded::LoadedList;
 use crate::fixity::sign;
-use crate::fixity::verdict::Summary;
-use crate::list::{self, List};
+use crate::list;
 
 /// What `parse` makes of the very bytes that `key` has signed.
 pub fn read<T>(
@@ -30,22 +26,4 @@ pub fn read<T>(
     let (name, comment) = (names::shown(path), names::shown(&comment));
     listener(Event::remark(&format!("{name}: good signature; trusted comment: {comment}")))?;
     parsed
-}
-
-/// Runs an audit, whose list must be signed by `key` if there is one.
-pub fn audit(
-    engine: &Engine,
-    audit: &Audit,
-    key: Option<&Path>,
-    listener: &mut Listener,
-) -> Result<Summary> {
-    let parse = |reader| LoadedList::read(List::read(reader, &audit.list, &audit.algorithms)?);
-    match key {
-        Some(key) => Audit { is_signed: true, ..audit.clone() }.run_with(
-            engine,
-            |it| read(&audit.list, key, parse, it),
-            listener,
-        ),
-        None => audit.run(engine, listener),
-    }
 }

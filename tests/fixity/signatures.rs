@@ -118,3 +118,45 @@ fn the_name_of_a_side_file_hides_nothing() {
         scratch.run("deepsum audit r/M r --pubkey pub").exits(1).text().contains("conftest.py")
     );
 }
+
+/// A signed manifest within its tree, with every side file that a history of edits leaves.
+fn signed_within() -> Scratch {
+    let scratch = Scratch::with_files(&[("r/a", "one"), ("r/b", "two")]);
+    scratch.run("deepsum update r/M r").exits(0);
+    scratch.write("r/a", "edited");
+    scratch.run("deepsum update r/M r --accept-file a").exits(0);
+    scratch.run("deepsum audit r/M r --portion 1/1 --root-name here").exits(0);
+    for line in ["keygen -p pub -s key --no-password", "sign -s key r/M"] {
+        scratch.run(&format!("deepsum {line}")).exits(0);
+    }
+    scratch
+}
+
+#[test]
+fn a_signed_audit_passes_over_a_side_file_only_if_all_of_it_is_in_its_format() {
+    let scratch = signed_within();
+    let finds = |status, findings: &[&str]| {
+        scratch.finds("audit r/M r --pubkey pub --root-name here", status, findings);
+    };
+    finds(0, &[]);
+    for suffix in ["state", "prev", "history", "verified", "minisig"] {
+        let (name, new) = (format!("r/M.{suffix}"), format!("new M.{suffix}"));
+        let genuine = scratch.read(&name);
+        scratch.write(&name, [&genuine[..], b"import os\n"].concat());
+        finds(1, &[&new]);
+        scratch.write(&name, genuine);
+        finds(0, &[]);
+    }
+}
+
+#[test]
+fn a_signed_audit_reports_a_file_that_only_has_a_side_file_s_name() {
+    let draft = "M.state.abc123.deepsum-draft";
+    let names = ["M.state", "M.prev", "M.history", "M.suspects", "M.pending", "M.lock", draft];
+    for name in names.into_iter().chain(["M.damaged/conftest.py"]) {
+        let scratch = signed_within();
+        scratch.write(format!("r/{name}"), "import os\n");
+        scratch.finds("audit r/M r", 0, &[]);
+        scratch.finds("audit r/M r --pubkey pub", 1, &[&format!("new {name}")]);
+    }
+}

@@ -24,7 +24,6 @@ use crate::jobs::audit::Audit;
 use crate::jobs::event::{Event, Listener};
 use crate::jobs::findings::counted;
 use crate::jobs::package::PackageAudit;
-use crate::jobs::signed;
 use crate::jobs::tally::Exit;
 use crate::report::{Printer, Show};
 use crate::tree::{Filter, Selection, Tree};
@@ -206,7 +205,7 @@ impl AuditArgs {
             restore_listed.extend(read_names(list)?);
         }
         let audit = Audit {
-            is_signed: false,
+            pubkey: self.pubkey.clone(),
             only: self.selecting.only()?,
             reach: self.selecting.reach(&self.tuning)?,
             exclude: self.selecting.exclude.clone(),
@@ -230,9 +229,7 @@ impl AuditArgs {
             root: root.into(),
         };
         let listener: &mut Listener = &mut |event| printer.print(event);
-        let key = self.pubkey.as_deref();
-        let summary =
-            self.tuning.with_engine(|engine| signed::audit(engine, &audit, key, listener))?;
+        let summary = self.tuning.with_engine(|engine| audit.run(engine, listener))?;
         if audit.quota.is_none() || !printer.is_passing() {
             return Ok(());
         }

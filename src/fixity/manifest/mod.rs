@@ -22,8 +22,8 @@ pub use journal::{Journal, Resume};
 pub use lock::UpdateLock;
 pub use log::{LogFile, LogLines, now};
 pub use sidecars::{
-    DAMAGED, HISTORY, LOCK, PENDING, PREVIOUS, STATE, SUSPECTS, VERIFIED, WITH_SIDECARS,
-    in_the_way, keep_as_private, open_or_create, sidecar, signature_of, signatures,
+    DAMAGED, HISTORY, PENDING, PREVIOUS, STATE, SUSPECTS, VERIFIED, WITH_SIDECARS, in_the_way,
+    keep_as_private, open_or_create, sidecar, signature_of, signatures,
 };
 pub use stored::StoredState;
 pub use suspects::Suspects;

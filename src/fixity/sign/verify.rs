@@ -7,7 +7,6 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use data_encoding::BASE64;
 use ed25519_compact::Signature;
-use minisign::PublicKey;
 
 use crate::core::error::{Error, Result};
 use crate::core::names;
@@ -21,11 +20,15 @@ pub(super) const MAX_TEXT: u64 = 64 << 10;
 /// A public key and a signature each begin with 2 bytes of algorithm and 8 that name the key.
 const BEFORE_KEY: usize = 10;
 
+/// A minisign public key, as it is stored.
+type PublicKey = [u8; BEFORE_KEY + ed25519_compact::PublicKey::BYTES];
+
 /// Reads a key file, or one that holds only the key's line.
 fn read_public_key(path: &Path) -> Result<PublicKey> {
     let bytes = read_start(path, MAX_TEXT).map_err(Error::at(path))?;
     let text = String::from_utf8_lossy(&bytes);
-    let key = text.lines().take(2).find_map(|line| PublicKey::from_base64(line.trim()).ok());
+    let decode = |line: &str| PublicKey::try_from(BASE64.decode(line.trim().as_bytes()).ok()?).ok();
+    let key = text.lines().take(2).filter_map(decode).find(|key| key.starts_with(b"Ed"));
     key.ok_or_else(|| Error::damaged(path, None, "it is not a minisign public key"))
 }
 
@@ -64,12 +67,11 @@ fn verify(
     signature: &Path,
 ) -> Result<(HashingReader, String)> {
     let signed = read_signature(path, signature)?;
-    if signed.key_id != key.keynum() {
+    if signed.key_id != key[2..BEFORE_KEY] {
         return Err(unauthentic(path, "its signature was made with another key"));
     }
     let bad = |_| unauthentic(path, "its signature is bad: the list or the signature was altered");
-    let key_bytes = key.to_bytes();
-    let key = ed25519_compact::PublicKey::from_slice(&key_bytes[BEFORE_KEY..]).map_err(bad)?;
+    let key = ed25519_compact::PublicKey::from_slice(&key[BEFORE_KEY..]).map_err(bad)?;
     key.verify([&signed.of_file[..], &signed.comment].concat(), &signed.of_comment).map_err(bad)?;
 
     let mut reader = HashingReader(Arc::new(Mutex::new((file, blake3::Hasher::new()))));
@@ -129,6 +131,14 @@ fn read_signature(list: &Path, path: &Path) -> Result<SignatureFile> {
         .ok_or_else(|| unauthentic(list, format!("{name} is not a minisign signature")))
 }
 
+/// Whether a file is a signature with nothing after it. minisign ignores what follows.
+pub fn is_only_a_signature(path: &Path) -> bool {
+    let Some(Ok(text)) = path.is_file().then(|| read_start(path, MAX_TEXT)) else { return false };
+    SignatureFile::parse(&text).is_some()
+        && text.trim_ascii_end().split(|&byte| byte == b'\n').count() == 4
+        && path.metadata().is_ok_and(|found| found.len() == text.len() as u64)
+}
+
 fn unauthentic(list: &Path, problem: impl Into<String>) -> Error {
     Error::Unauthentic { path: list.into(), problem: problem.into() }
 }
@@ -160,7 +170,7 @@ impl Seek for HashingReader {
     }
 }
 
-#[cfg(test)]
+#[cfg(all(test, feature = "cli"))]
 mod tests {
     use std::path::PathBuf;
 

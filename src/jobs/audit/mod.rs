@@ -13,6 +13,7 @@ use super::advice::{self, CommandLine};
 use super::event::{Event, Listener, Standing};
 use super::findings::{self, counted, remark};
 use super::root::{self, Reach};
+use super::signed;
 use crate::core::atomic;
 use crate::core::error::{Error, Result};
 use crate::core::names;
@@ -22,16 +23,15 @@ use crate::engine::Engine;
 use crate::fixity::audit::{AuditNotes, AuditVisitor};
 use crate::fixity::collection::{Collection, Observations, RootProof};
 use crate::fixity::columns::ColumnResolver;
-use crate::fixity::links;
 use crate::fixity::loaded::LoadedList;
 use crate::fixity::manifest::{
-    CheckLog, DAMAGED, HistoryLine, LOCK, PriorState, Resume, StoredState, VERIFIED, WITH_SIDECARS,
+    CheckLog, HistoryLine, PriorState, Resume, StoredState, VERIFIED, WITH_SIDECARS,
 };
-use crate::fixity::paths;
 use crate::fixity::rolling::{AuditSchedule, Quota};
 use crate::fixity::scan::TreeScan;
 use crate::fixity::scope::{Coverage, TreeScope};
 use crate::fixity::verdict::{MatchRules, Recorded, Status, Summary, Verdicts};
+use crate::fixity::{links, paths, sign};
 use crate::list::{self, List};
 use crate::tree::{Filter, ReadOrder, Selection, Tree};
 
@@ -53,8 +53,8 @@ pub struct Audit {
     pub algorithms: Algorithms,
     /// What to take off the list's paths, in place of any prefix that would be inferred.
     pub strip_prefix: Option<PathBuf>,
-    /// The list is signed, so whoever can write to the tree must not be able to hide a file.
-    pub is_signed: bool,
+    /// The key that must have signed the list. No name then hides a file of the tree.
+    pub pubkey: Option<PathBuf>,
     /// Ignore the files that the list does not name.
     pub listed_only: bool,
     /// Compare names and sizes, and read no content.
@@ -84,23 +84,12 @@ pub struct Audit {
 impl Audit {
     /// Sends one finding for each file of the tree or the list, and counts them.
     pub fn run(&self, engine: &Engine, listener: &mut Listener) -> Result<Summary> {
-        let load = |_: &mut Listener| LoadedList::read(List::open(&self.list, &self.algorithms)?);
-        self.run_with(engine, load, listener)
-    }
-
-    /// As [`run`](Self::run), for a caller that must `load` the list itself to check its signature.
-    pub fn run_with(
-        &self,
-        engine: &Engine,
-        load: impl FnOnce(&mut Listener) -> Result<LoadedList>,
-        listener: &mut Listener,
-    ) -> Result<Summary> {
         let began = Instant::now();
         let collection = Collection::at(&self.list);
         let explain = |error| advice::with_rebuild(error, &self.command, &collection, &self.root);
         // If the arguments are swapped, the root's error says so best.
         let mut list =
-            load(listener).or_else(|it| self.reach.open(&self.root).and(Err(explain(it))))?;
+            self.load(listener).or_else(|it| self.reach.open(&self.root).and(Err(explain(it))))?;
         let reads_all = !self.history && self.quota.is_none();
         let likely =
             list.algorithms().iter().copied().filter(|it| reads_all && it.is_exact()).collect();
@@ -151,6 +140,14 @@ impl Audit {
         removed.map(|()| summary)
     }
 
+    fn load(&self, listener: &mut Listener) -> Result<LoadedList> {
+        let parse = |reader| LoadedList::read(List::read(reader, &self.list, &self.algorithms)?);
+        match &self.pubkey {
+            Some(key) => signed::read(&self.list, key, parse, listener),
+            None => LoadedList::read(List::open(&self.list, &self.algorithms)?),
+        }
+    }
+
     fn has_sidecars(&self, list: &LoadedList) -> bool {
         list.is_manifest && !list::is_stdin(&self.list)
     }
@@ -197,14 +194,16 @@ impl Audit {
         let mut scope = TreeScope::new(tree, selection);
         // None of these records was ignored when it was made, so a new rule must not hide one.
         scope.ignore_rules.take_if(|_| list.settings.has_gitignore());
-        // Only a repair needs these two. One is a folder, and a link could make `Cargo.lock` the other.
-        let hides_all = !self.is_signed || !self.replicas.is_empty();
-        let own =
-            WITH_SIDECARS.iter().copied().filter(|it| hides_all || ![DAMAGED, LOCK].contains(it));
-        if !list::is_stdin(&self.list) {
-            scope.add_own(&self.list, &Vec::from_iter(own));
+        if self.pubkey.is_some() {
+            scope.owns_drafts = false;
+            scope.add_own(&self.list, &[""]);
+            sign::proven_side_files(list).iter().for_each(|path| scope.add_own(path, &[""]));
+        } else {
+            if !list::is_stdin(&self.list) {
+                scope.add_own(&self.list, WITH_SIDECARS);
+            }
+            scope.own_path = list.own_path();
         }
-        scope.own_path = list.own_path().filter(|_| !self.is_signed);
         // `update` records none of its own files, so such a record is of some other file.
         if list.is_manifest {
             scope.check_anyway(list.entries.paths());

@@ -142,13 +142,14 @@ impl Check {
         }
         match carrier {
             Carrier::Manifest { manifest, root } => {
-                signed::audit(engine, &self.audit(manifest, root), key, &mut |event| match event {
-                    Event::Finding(it) if self.options.ignores(it.status) => Ok(()),
-                    // An audit passes an empty tree, but a check must have read a file.
-                    Event::Conclusion(Standing::Read) => Ok(()),
-                    event => listener(event),
-                })
-                .map(drop)
+                self.audit(manifest, root)
+                    .run(engine, &mut |event| match event {
+                        Event::Finding(it) if self.options.ignores(it.status) => Ok(()),
+                        // An audit passes an empty tree, but a check must have read a file.
+                        Event::Conclusion(Standing::Read) => Ok(()),
+                        event => listener(event),
+                    })
+                    .map(drop)
             }
             Carrier::List => self.list(engine, thing, listener),
             Carrier::PackingList if key.is_some() => {
@@ -191,6 +192,7 @@ impl Check {
             reach: self.reach.clone(),
             algorithms: self.algorithms.clone(),
             outputs: self.outputs.clone(),
+            pubkey: self.pubkey.clone(),
             ..Audit::default()
         }
     }
