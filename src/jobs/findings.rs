@@ -32,16 +32,6 @@ pub(super) fn remark(
     remarks.into_iter().try_for_each(|text| listener(Event::remark(&text)))
 }
 
-/// The remark on what a scan met and the list could not have named.
-pub(super) fn passed_over(verdicts: &Verdicts) -> Option<String> {
-    not_described(verdicts.passed_over)
-}
-
-pub(super) fn not_described(count: usize) -> Option<String> {
-    let reason = "that the list has no way to describe (links, devices, pipes or sockets)";
-    (count > 0).then(|| format!("passed over {} {reason}", counted(count, "name")))
-}
-
 /// The remark on files whose tracked attributes could not be compared.
 pub(super) fn uncompared(tracking: &Tracking, verdicts: &Verdicts) -> Option<String> {
     let count = tracking.uncompared(verdicts);

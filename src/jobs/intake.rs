@@ -1,6 +1,9 @@
 //! Tells the tally of everything that a walk meets, before a job sees it.
 
-use super::event::{Event, Listener, NoticeKind, Standing};
+use std::path::Path;
+
+use super::event::{Event, Listener, Notice, NoticeKind, Standing};
+use super::findings::counted;
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::engine::{Outcome, Taken};
@@ -46,6 +49,22 @@ impl<'a, 'l> Intake<'a, 'l> {
     pub fn finish(&mut self) -> Result<()> {
         send_log(self.log, self.listener)?;
         (self.listener)(Event::LeftOut(self.left_out))
+    }
+
+    /// As [`finish`](Self::finish), for a job that compares the walk with a list, so that each
+    /// entry has a finding. `undescribed` counts those that the list could not have named.
+    pub fn finish_scan(mut self, undescribed: usize, root: Option<&Path>) -> Result<()> {
+        self.left_out += undescribed as u64;
+        self.finish()?;
+        if undescribed == 0 {
+            return Ok(());
+        }
+        let text = format!(
+            "passed over {} that the list has no way to describe (links, devices, pipes or sockets)",
+            counted(undescribed, "name")
+        );
+        let (name, kind) = (root.map(names::bytes), NoticeKind::Remark(&text));
+        (self.listener)(Event::Notice(Notice { name, kind }))
     }
 
     /// For a job to which a tree without files is a mistake.

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::event::{Event, Listener};
-use super::{findings, intake};
+use super::findings;
+use super::intake::Intake;
 use crate::core::error::{Error, Result, describe};
 use crate::core::names;
 use crate::core::record::unpack;
@@ -45,11 +46,15 @@ impl PackageAudit<'_> {
         };
         let known = files.paths().chain(claims.files.keys().map(Vec::as_slice));
         scope::require_matches(&filter, known, |_| false, |path| filter.excludes(path))?;
+        // The walk took everything, since a package's own lists are needed whatever is selected.
+        let claimed = claims.files.len() + claims.unlisted.len();
         claims.files.retain(|path, _| filter.selects(path));
         claims.unlisted.retain(|path| filter.selects(path) && !self.listed_only);
+        let mut intake = Intake::new(&log, listener);
+        intake.left_out = (claimed - claims.files.len() - claims.unlisted.len()) as u64;
+        intake.finish()?;
 
         let summary = check(engine, &claims, listener)?;
-        intake::send_log(&log, listener)?;
         claims.remarks.iter().try_for_each(|text| listener(Event::remark(text)))?;
         claims.problems.iter().try_for_each(|text| listener(Event::fault(text)))?;
         claims.gaps.iter().try_for_each(|text| listener(Event::incomplete(text)))?;

@@ -8,15 +8,15 @@ use crate::core::names;
 use crate::core::record::{Algorithm, Algorithms, Digests, Exact};
 use crate::engine::{Engine, Input, Outcome, Plan};
 use crate::jobs::event::image::{DigestCheck, Examined, FileCheck, ImageReport};
-use crate::jobs::event::{Event, Listener, NoticeKind};
+use crate::jobs::event::{Event, Listener};
 use crate::jobs::expected::ExpectedDigest;
-use crate::jobs::intake;
+use crate::jobs::intake::Intake;
 use crate::source::image;
 use crate::source::image::ewf::{self, Evidence, StoredDigest};
 use crate::source::kit::is_damage;
 use crate::source::{Origin, Source};
 use crate::sys::{FileId, Kind};
-use crate::tree::{Entry, Failure, SegmentSets, Selection, disk_kind};
+use crate::tree::{Entry, Failure, FolderTree, Name, SegmentSets, Selection, disk_kind};
 
 /// Reports on each of `paths`, and on the EWF images that the walk finds beneath them. `extra`
 /// names digests to compute besides those that each image stores, and each must have `expected`.
@@ -29,8 +29,9 @@ pub fn run(
     listener: &mut Listener,
 ) -> Result<()> {
     let (mut has_found, mut sets) = (false, SegmentSets::default());
+    let mut intake = Intake::new(&selection.log, listener);
     for walked in selection.in_paths(paths) {
-        let (path, opened) = match walked {
+        let (path, opened) = match walked.and_then(identify) {
             // Whatever the walk's error, it is not damage to an image.
             Err(Failure { name, error, .. }) => {
                 let problem = match error.kind() {
@@ -39,24 +40,21 @@ pub fn run(
                 };
                 (name.path.to_path_buf(), Err(io::Error::other(problem)))
             }
-            Ok(entry) if is_evidence(&entry) => {
+            Ok(Found::Evidence(path)) => {
                 // An image is verified once, for whichever of its segments comes first.
-                let open = |first: &Path| open(first, engine);
-                let Some(image) = sets.open(&entry.name.path, open) else { continue };
+                let Some(image) = sets.open(&path, |first| open(first, engine)) else { continue };
                 image
             }
-            Ok(entry) => {
-                let path = &*entry.name.path;
-                match path.is_file().then(|| kind_of_set(path)).flatten() {
-                    Some(kind) => {
-                        let remark = format!(
-                            "not verified: a {kind} image stores no digest that can be checked; \
-                             hash it with --image"
-                        );
-                        listener(Event::about(names::bytes(path), NoticeKind::Remark(&remark)))?;
-                    }
-                    None => listener(Event::LeftOut(1))?,
-                }
+            Ok(Found::OtherImage(name, kind)) => {
+                let remark = format!(
+                    "not verified: a {kind} image stores no digest that can be checked; \
+                     hash it with --image"
+                );
+                selection.log.notice(&name, &remark);
+                continue;
+            }
+            Ok(Found::NoImage) => {
+                intake.left_out += 1;
                 continue;
             }
         };
@@ -68,6 +66,7 @@ pub fn run(
             Err(Error::Io { source, .. }) => ImageReport { path, outcome: Err(source) },
             Err(error) => return Err(error),
         };
+        let listener = &mut *intake.listener;
         listener(Event::Image(&report))?;
         // The next image may take hours.
         listener(Event::Idle)?;
@@ -76,16 +75,32 @@ pub fn run(
         }
         has_found = true;
     }
-    intake::send_log(&selection.log, listener)?;
+    intake.finish()?;
     has_found.then_some(()).ok_or_else(|| Error::Refused("found no EWF image to verify".into()))
+}
+
+/// What an entry of the walk is.
+enum Found {
+    /// A segment, by the path beside which the others lie.
+    Evidence(PathBuf),
+    OtherImage(Name, &'static str),
+    NoImage,
 }
 
 /// A file that was named is taken for evidence. So is one met in a walk, or a link to one, unless
 /// its first bytes show that it is not.
-fn is_evidence(entry: &Entry) -> bool {
-    let (name, path) = (&entry.name, &entry.name.path);
-    let is_file = entry.kind == Kind::File || path.is_file();
-    name.is_root() || (is_file && image::is_evidence(path).unwrap_or(true))
+fn identify(entry: Entry) -> std::result::Result<Found, Failure> {
+    let Some(path) = entry.local_path() else {
+        let problem = "it lies within an image or archive; take it out to verify it";
+        return Err(Failure::new(entry.name, io::Error::other(problem)));
+    };
+    let target = || FolderTree::at(path).find(b"", true).map(|it| it.kind);
+    let is_file = entry.kind == Kind::File || target() == Some(Kind::File);
+    if entry.name.is_root() || (is_file && image::is_evidence(path).unwrap_or(true)) {
+        return Ok(Found::Evidence(path.into()));
+    }
+    let kind = is_file.then(|| kind_of_set(path)).flatten();
+    Ok(kind.map_or(Found::NoImage, |kind| Found::OtherImage(entry.name, kind)))
 }
 
 fn origin(source: io::Result<Box<dyn Source>>) -> Origin {

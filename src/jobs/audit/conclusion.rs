@@ -27,7 +27,7 @@ use crate::fixity::verdict::{
 use crate::jobs::advice;
 use crate::jobs::event::{Event, Listener, Standing};
 use crate::jobs::findings::{self, remark};
-use crate::jobs::intake;
+use crate::jobs::intake::Intake;
 use crate::jobs::repair::{Repair, Repairs};
 
 impl Audit {
@@ -127,8 +127,7 @@ impl Audit {
         };
         notes.date_findings(refined(), is_unsure)?;
 
-        intake::send_log(&scope.selection.log, listener)?;
-        remark(listener, findings::passed_over(&verdicts))?;
+        Intake::new(&scope.selection.log, listener).finish_scan(verdicts.passed_over, None)?;
         let converted = match self.quick {
             true => Default::default(),
             false => line_endings::find(engine, tree, &list.entries, &verdicts, &mut resolver)?,

@@ -6,9 +6,9 @@ use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::event::{Event, Listener, NoticeKind, Standing};
+use super::event::{Event, Listener, Standing};
 use super::findings::{self, counted, remark};
-use super::intake;
+use super::intake::Intake;
 use super::root::{self, Reach};
 use crate::core::error::{Error, Result};
 use crate::core::names;
@@ -324,9 +324,7 @@ impl Diff {
 }
 
 fn tell_of_walk(scope: &TreeScope, passed_over: usize, listener: &mut Listener) -> Result<()> {
-    intake::send_log(&scope.selection.log, listener)?;
-    let Some(text) = findings::not_described(passed_over) else { return Ok(()) };
-    listener(Event::about(names::bytes(scope.tree.root()), NoticeKind::Remark(&text)))
+    Intake::new(&scope.selection.log, listener).finish_scan(passed_over, Some(scope.tree.root()))
 }
 
 /// If `other` cannot describe links, gives `own` the files that its links lead to.

@@ -14,7 +14,7 @@ use unrecorded::Unrecorded;
 use super::advice::{self, CommandLine};
 use super::event::{Event, Listener, Standing};
 use super::findings::{self, counted, remark};
-use super::intake;
+use super::intake::Intake;
 use super::root::{self, Reach};
 use crate::core::error::{Error, Result};
 use crate::core::names;
@@ -213,8 +213,7 @@ impl Update {
         // Windows cannot replace the state while it is open.
         drop(resume);
         context.observed.save_suspects()?;
-        intake::send_log(&scope.selection.log, listener)?;
-        remark(listener, findings::passed_over(&verdicts))?;
+        Intake::new(&scope.selection.log, listener).finish_scan(verdicts.passed_over, None)?;
         if verdicts.selected().next().is_none() && !(entries.is_empty() && self.only.is_empty()) {
             return Err(Error::Refused("nothing was updated: no file is selected".into()));
         }
