@@ -1,8 +1,4 @@
 #![doc = include_str!("../docs/library.md")]
-#![cfg_attr(
-    not(feature = "cli"),
-    allow(dead_code, unused_imports, reason = "only the program has every job")
-)]
 
 #[allow(unsafe_code, reason = "platform calls")]
 mod sys;
@@ -14,17 +10,25 @@ mod engine;
 mod fixity;
 mod jobs;
 mod known;
+mod library;
 mod list;
 mod report;
 mod source;
 mod tree;
+#[cfg(feature = "cli")]
 mod tuning;
 
 pub use crate::core::error::{Error, Result};
 pub use crate::engine::Cancel;
-pub use crate::fixity::verdict::{Action, Finding, Note, Status, Summary};
+pub use crate::fixity::verdict::{Action, Finding, Note, Status};
+pub use crate::jobs::copy::Packaging;
+pub use crate::jobs::event::copy::{CopyResult as CopiedFile, CopyStatus};
+pub use crate::jobs::event::triage::{Class, Classified as ClassifiedFile, Match};
 pub use crate::jobs::event::{Notice, NoticeKind};
-pub use crate::jobs::library::{Contents, HashedFile, TreeJobs as Tree};
+pub use crate::jobs::tally::Exit as Outcome;
+pub use crate::library::{
+    Contents, Digests, HashedFile, List, ListedFile, Summary, Tree, TriageOptions, UpdateOptions,
+};
 
 /// The binary's entry point. Not part of the promised API.
 #[cfg(feature = "cli")]

@@ -12,6 +12,7 @@ use crate::core::names;
 use crate::jobs::check::Check;
 use crate::jobs::check::lines::CheckOptions;
 use crate::jobs::event::{Event, Listener};
+use crate::jobs::root::FileChoice;
 use crate::jobs::tally::Exit;
 use crate::report::{Printer, Show};
 
@@ -105,10 +106,10 @@ impl CheckFlags {
                 expected: self.expect.clone(),
                 pubkey: self.pubkey.clone(),
                 options: CheckOptions { strict: true, is_verb: !self.takes_only_lists, ..options },
-                exclude: self.selecting.exclude.clone(),
-                only: self.selecting.only.clone(),
-                reach: self.selecting.reach(&self.tuning)?,
-                outputs: printer.own_files(),
+                files: FileChoice {
+                    outputs: printer.own_files(),
+                    ..self.selecting.files(&self.tuning)?
+                },
             };
             let listener: &mut Listener = &mut |event| printer.print(event);
             self.tuning.with_engine(|engine| {

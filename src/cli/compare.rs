@@ -81,11 +81,7 @@ pub struct CompareFlags {
 
 pub fn run(arguments: CompareFlags) -> Result<Exit> {
     arguments.format.report(|printer| {
-        let selection = arguments.selecting.selection(
-            &arguments.selecting.only,
-            &arguments.paths,
-            &arguments.tuning,
-        )?;
+        let selection = arguments.selecting.selection(&arguments.paths, &arguments.tuning)?;
         let algorithm = arguments.algorithms.named().iter().copied().at_most_one().ok();
         let problem = || Error::Refused("compare goes by one algorithm at a time".into());
         let algorithm = algorithm.ok_or_else(problem)?;

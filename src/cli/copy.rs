@@ -10,7 +10,6 @@ use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::jobs::copy::{self, CopyRequest, Packaging};
 use crate::jobs::tally::Exit;
-use crate::tree::Selection;
 
 const ALGORITHM_HELP: &str =
     "The digests to record [default: md5,sha256; for a bag sha512; for MHL xxh64]";
@@ -77,13 +76,9 @@ pub fn run(flags: CopyFlags) -> Result<Exit> {
                 "copy takes one SOURCE; did you mean `--to {stray}`?"
             )));
         }
-        let selection = flags.selecting.selection(
-            &flags.selecting.only()?,
-            std::slice::from_ref(&flags.source),
-            &flags.tuning,
-        )?;
+        let files = flags.selecting.beneath_root(&flags.tuning, printer)?;
+        let selection = files.selection(&[&flags.source], flags.selecting.is_inside())?;
         printer.show = flags.format.show(flags.verbose);
-        let selection = Selection { skip: printer.own_files(), ..selection };
         let request = CopyRequest {
             destinations: &flags.to,
             packaging: match flags.package.as_deref() {

@@ -8,10 +8,11 @@ use std::{fs, io};
 use super::tuning::Tuning;
 use crate::core::error::{Error, Result};
 use crate::core::text::screen;
-use crate::jobs::root::Reach;
+use crate::jobs::root::{FileChoice, Reach};
+use crate::report::Printer;
 use crate::source::image::ImageOptions;
 use crate::source::volume::Keys;
-use crate::tree::{Filter, InsideOptions, NameList, Selection};
+use crate::tree::{InsideOptions, NameList, Selection};
 
 #[derive(Debug, clap::Args)]
 pub struct Selecting {
@@ -23,7 +24,7 @@ pub struct Selecting {
 
     /// Take only this file or folder, below each root
     #[arg(long, value_name = "PATH")]
-    pub only: Vec<PathBuf>,
+    only: Vec<PathBuf>,
 
     /// Take the names in FILE, each ended by NUL; - is standard input
     ///
@@ -95,7 +96,7 @@ impl Selecting {
     }
 
     /// For a command with one root, where `--files0-from` adds to `--only`.
-    pub fn only(&self) -> Result<Vec<PathBuf>> {
+    fn only(&self) -> Result<Vec<PathBuf>> {
         self.paths(&self.only)
     }
 
@@ -117,7 +118,7 @@ impl Selecting {
         Ok(self.keys.get_or_init(|| keys).clone())
     }
 
-    pub fn reach(&self, tuning: &Tuning) -> Result<Reach> {
+    fn reach(&self, tuning: &Tuning) -> Result<Reach> {
         let Self { follow: follow_links, one_file_system, gitignore, nested, deleted, .. } = *self;
         let allow_backing = self.allow_backing.iter().map(|folder| {
             let real = fs::canonicalize(folder).map_err(Error::at(folder))?;
@@ -136,20 +137,20 @@ impl Selecting {
         Ok(Reach { follow_links, one_file_system, gitignore, inside })
     }
 
+    /// For a command with one root.
+    pub fn beneath_root(&self, tuning: &Tuning, printer: &Printer) -> Result<FileChoice> {
+        let (only, outputs) = (self.only()?, printer.own_files());
+        Ok(FileChoice { only, outputs, ..self.files(tuning)? })
+    }
+
+    /// For a command with several PATHs.
+    pub fn files(&self, tuning: &Tuning) -> Result<FileChoice> {
+        let (exclude, only) = (self.exclude.clone(), self.only.clone());
+        Ok(FileChoice { exclude, only, reach: self.reach(tuning)?, outputs: Vec::new() })
+    }
+
     /// For a command whose PATHs are plain files unless it is told otherwise.
-    pub fn selection(
-        &self,
-        only: &[PathBuf],
-        roots: &[PathBuf],
-        tuning: &Tuning,
-    ) -> Result<Selection> {
-        let reach = self.reach(tuning)?;
-        let filter = Filter::from_flags(&self.exclude, only, roots)?;
-        let filter = if self.is_inside() { filter.with_streams() } else { filter };
-        Ok(Selection {
-            filter: if self.deleted { filter.with_deleted() } else { filter },
-            inside: self.is_inside().then(|| reach.inside.clone()),
-            ..reach.selection()
-        })
+    pub fn selection(&self, roots: &[PathBuf], tuning: &Tuning) -> Result<Selection> {
+        self.files(tuning)?.selection(roots, self.inside)
     }
 }

@@ -11,7 +11,6 @@ use crate::cli::tuning::Tuning;
 use crate::core::error::Result;
 use crate::core::names;
 use crate::jobs::copy::Export;
-use crate::jobs::event::Standing;
 use crate::jobs::event::triage::Class;
 use crate::jobs::tally::Exit;
 use crate::jobs::triage::{self, Exporting, Lists, References};
@@ -101,22 +100,21 @@ pub fn run(arguments: TriageFlags) -> Result<Exit> {
     let TriageFlags { paths, good, bad, show, format, threshold, selecting, .. } = arguments;
     format.report(|printer| {
         let paths = selecting.paths(&paths)?;
-        let is_exported = |class: &Class| match show.is_empty() {
-            true => class.standing() == Standing::Fault,
-            false => show.iter().any(|name| name == class.into_str()),
-        };
-        let classes = Class::ALL.into_iter().filter(is_exported).collect();
         let export =
             arguments.export.as_ref().map(|folder| Export::new(folder, &paths)).transpose()?;
-        let export = export.map(|export| Exporting { export, classes });
+        let mut export = export.map(Exporting::flagged);
         if !show.is_empty() {
+            let is_shown = |class: &Class| show.iter().any(|name| name == class.into_str());
+            export
+                .iter_mut()
+                .for_each(|it| it.classes = Class::ALL.into_iter().filter(is_shown).collect());
             printer.show = Show::Statuses(show);
         } else if format.is_for_failures() {
             printer.show = Show::Failures;
         }
         let images = (arguments.image.then_some(ImageUse::LogicalEvidence))
             .or(arguments.as_files.then_some(ImageUse::AsFile));
-        let mut selection = selecting.selection(&selecting.only, &paths, &arguments.tuning)?;
+        let mut selection = selecting.selection(&paths, &arguments.tuning)?;
         selection.skip = printer.own_files();
         if selection.inside.is_none() {
             paths.iter().try_for_each(|path| triage::refuse_disk(path, images.as_ref()))?;

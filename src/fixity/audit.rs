@@ -29,6 +29,8 @@ pub struct AuditNotes<'a> {
     pub read: usize,
     /// The rows whose files the medium failed to give.
     pub bad_media: HashSet<usize>,
+    /// Whether to keep what was read of the files that are not as listed.
+    pub keeps_digests: bool,
     /// What `--restore` selects.
     pub restore: Option<Filter>,
 }
@@ -158,7 +160,7 @@ impl ScanVisitor for AuditVisitor<'_, '_> {
         if let (Status::Changed, RowMatch::Listed(row)) = (status, place) {
             self.differs(now, row)?;
         }
-        if status != Status::Ok && self.notes.observed.list.is_manifest {
+        if status != Status::Ok && self.notes.keeps_digests {
             self.notes.observed.add(now, status);
         }
         self.announce_if_due()

@@ -6,11 +6,14 @@ use std::path::Path;
 use super::event::{Event, Listener};
 use crate::core::error::Result;
 use crate::core::names;
+use crate::core::record::Algorithms;
+use crate::fixity::collection::Observations;
 use crate::fixity::columns::ColumnResolver;
 use crate::fixity::loaded::LoadedList;
 use crate::fixity::manifest::signatures;
 use crate::fixity::tracking::Tracking;
-use crate::fixity::verdict::{Status, Summary, Verdict, Verdicts};
+use crate::fixity::verdict::{Inventory, Recorded, Status, Summary, Verdict, Verdicts};
+use crate::list::DigestColumn;
 
 /// Sends the finding of every selected verdict, and counts them.
 pub(super) fn send<'a>(
@@ -23,6 +26,33 @@ pub(super) fn send<'a>(
         listener(Event::Finding(&verdict.finding))?;
     }
     Ok(summary)
+}
+
+/// Gives a finding the record that it was compared with, whose columns are `algorithms`, and for a
+/// file that is not just as recorded, what was `found` at its path.
+pub(super) fn add_digests<'a>(
+    verdict: &mut Verdict<'a>,
+    listed: &'a Inventory,
+    algorithms: Option<&'a Algorithms>,
+    found: impl FnOnce(&[u8]) -> Option<Recorded<'a>>,
+) {
+    let Verdict { finding, row, .. } = verdict;
+    finding.record =
+        row.zip(algorithms).and_then(|(row, it)| Recorded::of(listed.content(row), it));
+    if finding.status.is_difference() {
+        finding.found = found(finding.path);
+    }
+}
+
+/// A list's algorithms, one for each column. `None` if two columns have the same.
+pub(super) fn of_columns(columns: &[DigestColumn]) -> Option<Algorithms> {
+    let algorithms: Algorithms = columns.iter().map(DigestColumn::likeliest).collect();
+    (algorithms.len() == columns.len()).then_some(algorithms)
+}
+
+/// What a scan read at a path.
+pub(super) fn as_read<'a>(observed: &'a Observations, path: &[u8]) -> Option<Recorded<'a>> {
+    observed.found(path).map(|(stamp, digests)| Recorded { size: Some(stamp.size), digests })
 }
 
 pub(super) fn remark(

@@ -1,6 +1,7 @@
 //! Hashes files that are named one by one, as `sha256sum` does. `-` is standard input.
 
 use std::io;
+use std::iter::once;
 use std::path::PathBuf;
 
 use super::event::{Event, Listener, NoticeKind, Standing};
@@ -66,6 +67,21 @@ pub(super) fn hash<T>(
         Outcome::NotRead => each(item, Err(error.unwrap_or(io::ErrorKind::InvalidInput.into()))),
     };
     engine.run(&Plan::whole(algorithms.clone()), inputs, &mut consumer)
+}
+
+/// What is read of one file.
+pub(super) fn hash_one(
+    engine: &Engine,
+    algorithms: &Algorithms,
+    name: &[u8],
+) -> Result<io::Result<Record>> {
+    let mut result = None;
+    let keep = |_, read| {
+        result = Some(read);
+        Ok(())
+    };
+    hash(engine, algorithms, once(name), |name| Some(name), keep)?;
+    Ok(result.expect("the engine gives an outcome for each input"))
 }
 
 fn origin(selection: &Selection, name: &[u8]) -> io::Result<Origin> {

@@ -1,10 +1,14 @@
 //! Checks a folder against the digests that it carries: a package whole, or files by their sidecars.
 
+use std::path::Path;
 use std::sync::Arc;
+
+use itertools::Itertools;
 
 use super::event::{Event, Listener};
 use super::findings;
 use super::intake::Intake;
+use super::root::FileChoice;
 use crate::core::error::{Error, Result, describe};
 use crate::core::names;
 use crate::core::record::unpack;
@@ -12,7 +16,9 @@ use crate::engine::{Engine, Input, Outcome, Plan};
 use crate::fixity::package::mhl::PackingList;
 use crate::fixity::package::{Claims, PackageFiles, PackageFormat, sidecars};
 use crate::fixity::scope;
-use crate::fixity::verdict::{Comparison, Content, MatchRules, Seen, Status, Summary};
+use crate::fixity::verdict::{
+    Comparison, Content, Inventory, MatchRules, Recorded, Seen, Status, Summary,
+};
 use crate::source::Origin;
 use crate::sys::Kind;
 use crate::tree::{Selection, Tree};
@@ -32,6 +38,19 @@ pub struct PackageAudit<'a> {
 }
 
 impl PackageAudit<'_> {
+    /// Of the package itself, whole. A path of `files` may begin with `typed`.
+    pub fn new(tree: Arc<dyn Tree>, typed: &Path, files: &FileChoice) -> Result<Self> {
+        let (filter, skip) = (files.filter(&[], &[typed])?, files.outputs.clone());
+        Ok(Self {
+            tree,
+            selection: Selection { filter, skip, ..files.reach.selection() },
+            by_sidecars: false,
+            packing_list: None,
+            listed_only: false,
+            allowed: &[],
+        })
+    }
+
     pub fn run(self, engine: &Engine, listener: &mut Listener) -> Result<()> {
         let name = names::shown(self.tree.root()).to_string();
         let tree = self.tree.sole_folder().map_or(self.tree, |within| within.1);
@@ -110,9 +129,17 @@ fn check(engine: &Engine, claims: &Claims, listener: &mut Listener) -> Result<Su
                 tag: (path, entry.kind),
             })
         });
+    let mut differing = Inventory::default();
     engine.run(&plan, inputs, &mut |(path, kind), outcome| {
         match outcome {
-            Outcome::Hashed(hashed) => comparison.see_record(path, &hashed.record),
+            Outcome::Hashed(hashed) => {
+                let content = Content::file(hashed.record.size, &hashed.record.digests);
+                let status =
+                    comparison.locate(path).map(|it| comparison.see(path, it, Seen::Now(content)));
+                if status != Some(Status::Ok) {
+                    differing.add(path, content, 0);
+                }
+            }
             Outcome::Failed(error) => comparison.fail(path, &describe(&error)),
             Outcome::NotRead => {
                 let seen = match kind {
@@ -130,5 +157,10 @@ fn check(engine: &Engine, claims: &Claims, listener: &mut Listener) -> Result<Su
         unpack(listed.body(row)).flatten().map(<[u8]>::len).sum::<usize>() >= 8
             || names::file_name(listed.path(row)) == names::file_name(path)
     };
-    findings::send(comparison.finish(Some(&is_same_file)).iter(), listener)
+    differing.sort();
+    let (verdicts, algorithms) = (comparison.finish(Some(&is_same_file)), &plan.algorithms);
+    let found = |path: &[u8]| Recorded::of(differing.content(differing.find(path)?), algorithms);
+    let described =
+        verdicts.iter().update(|it| findings::add_digests(it, &listed, Some(algorithms), found));
+    findings::send(described, listener)
 }

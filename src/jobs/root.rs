@@ -1,18 +1,52 @@
 //! Opens the ROOT of an audit, update or diff: a folder, a disk image or an archive.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::event::Listener;
 use super::findings::remark;
 use crate::core::error::{Error, Result};
 use crate::core::names;
+use crate::core::own_file::OwnFile;
 use crate::core::record::Algorithms;
 use crate::engine::Engine;
 use crate::fixity::loaded::LoadedList;
 use crate::fixity::manifest::{ManifestSettings, WalkOption};
-use crate::tree::{self, InsideOptions, Selection, Tree};
+use crate::tree::{self, Filter, InsideOptions, Selection, Tree};
+
+/// Which files a job takes.
+#[derive(Clone, Debug, Default)]
+pub struct FileChoice {
+    /// Globs to leave out. A manifest's own apply as well.
+    pub exclude: Vec<String>,
+    /// Files or folders, beneath a root, to which the job is confined.
+    pub only: Vec<PathBuf>,
+    pub reach: Reach,
+    /// The files that the report is being written to.
+    pub outputs: Vec<OwnFile>,
+}
+
+impl FileChoice {
+    /// `stored` are a manifest's exclusions. A path of `only` may begin with one of `roots`.
+    pub fn filter(&self, stored: &[String], roots: &[impl AsRef<Path>]) -> Result<Filter> {
+        Filter::from_flags(&[&self.exclude, stored].concat(), &self.only, roots)
+    }
+
+    /// For a job whose roots are plain files unless it `is_inside`, or reaches what only a
+    /// container has.
+    pub fn selection(&self, roots: &[impl AsRef<Path>], is_inside: bool) -> Result<Selection> {
+        let (filter, inside) = (self.filter(&[], roots)?, &self.reach.inside);
+        let is_inside = is_inside || inside.nested || inside.deleted || inside.snapshots;
+        let filter = if is_inside { filter.with_streams() } else { filter };
+        Ok(Selection {
+            filter: if inside.deleted { filter.with_deleted() } else { filter },
+            inside: is_inside.then(|| inside.clone()),
+            skip: self.outputs.clone(),
+            ..self.reach.selection()
+        })
+    }
+}
 
 /// How far the walk of a root reaches. A manifest stores this.
 #[derive(Clone, Debug, Default)]

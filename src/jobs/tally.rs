@@ -8,16 +8,17 @@ use crate::fixity::verdict::{Action, Finding, Status};
 /// How a run ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
+    /// Everything that was asked for was done, and nothing is wrong. The program exits with 0.
     Passed,
-    /// Something is wrong with the data.
+    /// Something is wrong with the data. The program exits with 1.
     Findings,
-    /// There is no complete answer.
+    /// There is no complete answer. The program exits with 2.
     Incomplete,
 }
 
 impl Exit {
     /// Of a run that an error has stopped. A bad signature is an answer.
-    pub fn of_error(error: &Error) -> Self {
+    pub(crate) fn of_error(error: &Error) -> Self {
         if matches!(error, Error::Unauthentic { .. }) { Self::Findings } else { Self::Incomplete }
     }
 }

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::modules::{Crate, Dependency, Sources};
 
 /// The folders of `src/`. Each uses only its own layer and those before it.
-const LAYERS: [&str; 12] = [
+const LAYERS: [&str; 13] = [
     "sys core", "digest", "source", "tree", "engine", "list", "known", "fixity", "jobs", "report",
-    "tuning", "cli",
+    "library", "tuning", "cli",
 ];
 
 /// Folders and files that are never built together.

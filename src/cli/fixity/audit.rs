@@ -24,9 +24,10 @@ use crate::jobs::audit::Audit;
 use crate::jobs::event::{Event, Listener};
 use crate::jobs::findings::counted;
 use crate::jobs::package::PackageAudit;
+use crate::jobs::root::{FileChoice, Reach};
 use crate::jobs::tally::Exit;
 use crate::report::{Printer, Show};
-use crate::tree::{Filter, Selection, Tree};
+use crate::tree::Tree;
 
 /// Compare a tree with a list: changed, corrupt, moved, copied, new, missing, unreadable
 ///
@@ -113,8 +114,7 @@ pub struct AuditArgs {
 
 impl AuditArgs {
     /// The tree of LIST, if that is a package or has sidecars, and so is its own list.
-    fn package(&self) -> Result<Option<Arc<dyn Tree>>> {
-        let reach = self.selecting.reach(&self.tuning)?;
+    fn package(&self, reach: &Reach) -> Result<Option<Arc<dyn Tree>>> {
         if self.sidecars || self.list.is_dir() {
             return reach.open(&self.list).map(Some);
         }
@@ -127,6 +127,7 @@ impl AuditArgs {
         &self,
         tree: Arc<dyn Tree>,
         packing_list: Option<PackingList>,
+        files: &FileChoice,
         printer: &mut Printer,
     ) -> Result<()> {
         let for_lists = [
@@ -154,23 +155,14 @@ impl AuditArgs {
         if self.list.is_dir() {
             printer.root(&self.list);
         }
-        let audit = PackageAudit {
-            tree,
-            selection: Selection {
-                filter: Filter::from_flags(
-                    &self.selecting.exclude,
-                    &self.selecting.only()?,
-                    &[&self.list],
-                )?,
-                skip: printer.own_files().into_iter().chain(OwnFile::at(&self.list)).collect(),
-                ..self.selecting.reach(&self.tuning)?.selection()
-            },
+        let mut audit = PackageAudit {
             by_sidecars: self.sidecars,
             packing_list,
             listed_only: self.listed,
             allowed: &self.allowing.allow,
+            ..PackageAudit::new(tree, &self.list, files)?
         };
-
+        audit.selection.skip.extend(OwnFile::at(&self.list));
         self.tuning.with_engine(|engine| audit.run(engine, &mut |it| printer.print(it)))
     }
 
@@ -178,20 +170,19 @@ impl AuditArgs {
         // Here as well as in the job, so that it reaches the files of an image.
         self.tuning.uncached |= self.time.is_some() || self.portion.is_some();
         let root = self.root.as_deref().unwrap_or(".".as_ref());
-        self.reporting.report(root, &self.allowing.allow, |printer| match self.package()? {
-            Some(tree) => self.run_on_package(tree, None, printer),
-            None => match PackingList::open(&self.list)? {
-                None => self.run_on_list(root, printer),
-                list => self.run_on_package(
-                    self.selecting.reach(&self.tuning)?.open(root)?,
-                    list,
-                    printer,
-                ),
-            },
+        self.reporting.report(root, &self.allowing.allow, |printer| {
+            let files = self.selecting.beneath_root(&self.tuning, printer)?;
+            if let Some(tree) = self.package(&files.reach)? {
+                return self.run_on_package(tree, None, &files, printer);
+            }
+            match PackingList::open(&self.list)? {
+                None => self.run_on_list(root, files, printer),
+                list => self.run_on_package(files.reach.open(root)?, list, &files, printer),
+            }
         })
     }
 
-    fn run_on_list(&self, root: &Path, printer: &mut Printer) -> Result<()> {
+    fn run_on_list(&self, root: &Path, files: FileChoice, printer: &mut Printer) -> Result<()> {
         if self.history {
             printer.show = Show::All;
         }
@@ -206,9 +197,7 @@ impl AuditArgs {
         }
         let audit = Audit {
             pubkey: self.pubkey.clone(),
-            only: self.selecting.only()?,
-            reach: self.selecting.reach(&self.tuning)?,
-            exclude: self.selecting.exclude.clone(),
+            files,
             quota: (self.time.is_some() || self.portion.is_some())
                 .then_some(Quota { time: self.time, portion: self.portion }),
             history: self.history,
@@ -217,13 +206,13 @@ impl AuditArgs {
             restore_listed,
             root_name: self.root_name.clone(),
             allowed: self.allowing.allow.clone(),
+            keeps_digests: false,
             command: CommandLine::of_process(),
             algorithms: self.algorithms.named(),
             strip_prefix: self.strip_prefix.clone(),
             listed_only: self.listed,
             quick: self.quick,
             checkpoint: self.resume.clone(),
-            outputs: printer.own_files(),
             list: self.list.clone(),
             is_root_assumed: self.root.is_none(),
             root: root.into(),

@@ -58,14 +58,11 @@ impl DiffArgs {
             let sides = [self.old.clone(), self.new.clone()];
             self.reporting.format.name_evidence(printer, &sides, &sides)?;
             let diff = Diff {
-                only: self.selecting.only()?,
-                reach: self.selecting.reach(&self.tuning)?,
-                exclude: self.selecting.exclude,
+                files: self.selecting.beneath_root(&self.tuning, printer)?,
                 algorithms: self.algorithms.named(),
                 strip_prefixes: self.strip_prefix,
                 track: self.track.into_iter().collect(),
                 as_files: self.as_files,
-                outputs: printer.own_files(),
                 old: self.old,
                 new: self.new.clone(),
             };

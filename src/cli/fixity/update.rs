@@ -126,12 +126,13 @@ pub struct UpdateArgs {
 impl UpdateArgs {
     pub fn run(self) -> Result<Exit> {
         self.reporting.report(&self.root, &[], |printer| {
+            let files = self.selecting.beneath_root(&self.tuning, printer)?;
             if let Some(since) = self.undo {
                 let undo = Undo {
                     manifest: self.manifest,
                     root: self.root.clone(),
                     since,
-                    only: self.selecting.only()?,
+                    only: files.only,
                 };
                 return undo.run(&mut |event| printer.print(event));
             }
@@ -143,9 +144,7 @@ impl UpdateArgs {
                 accept_files.extend(read_names(list)?);
             }
             let update = Update {
-                only: self.selecting.only()?,
-                reach: self.selecting.reach(&self.tuning)?,
-                exclude: self.selecting.exclude,
+                files,
                 unexclude: self.unexclude,
                 algorithms: self.algorithms.named(),
                 track: self.track.into_iter().collect(),
@@ -159,7 +158,6 @@ impl UpdateArgs {
                 prune: self.prune,
                 from: self.from,
                 strip_prefix: self.strip_prefix,
-                outputs: printer.own_files(),
                 manifest: self.manifest,
                 root: self.root.clone(),
             };

@@ -43,11 +43,9 @@ pub fn selection(
         return Err(EarlyExit::BadValue("--key-file needs --image or --inside".into()));
     }
     let selection =
-        selecting.selection(&selecting.only, &flags.paths, &flags.tuning).map_err(|error| {
-            match error {
-                Error::Refused(problem) => EarlyExit::Usage(problem),
-                error => error.into(),
-            }
+        selecting.selection(&flags.paths, &flags.tuning).map_err(|error| match error {
+            Error::Refused(problem) => EarlyExit::Usage(problem),
+            error => error.into(),
         })?;
     Ok(Selection {
         recursive: selecting.recursive || flags.is_tree(),

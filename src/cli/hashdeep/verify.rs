@@ -36,7 +36,7 @@ pub fn run(request: &HashRequest, flags: &SharedFlags) -> Result<Exit, EarlyExit
     let output = Output::to(flags.output.path.as_deref())?;
     let printer = format::printer(output, format.expect("both are in the table"));
     let (recursive, skip) = (selecting.recursive, printer.own_files());
-    let selection = selecting.selection(&selecting.only, &flags.paths, &flags.tuning)?;
+    let selection = selecting.selection(&flags.paths, &flags.tuning)?;
     let selection = Selection { recursive, skip, repeats: true, ..selection };
     let extra = request.algorithms.clone().unwrap_or_default();
     Ok(printer.run(|printer| {

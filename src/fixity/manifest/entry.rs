@@ -5,7 +5,7 @@ use jiff::Timestamp;
 
 use super::log::{LogLines, word};
 use crate::core::record::{Algorithm, Algorithms, Digests, Record};
-use crate::fixity::verdict::PackedDigests;
+use crate::fixity::verdict::{PackedDigests, Recorded};
 
 /// No path holds two slashes in a row, so the first of these ends the path.
 const AFTER_PATH: &[u8] = b" // ";
@@ -51,6 +51,10 @@ impl Fingerprint {
 
     pub fn digests(&self) -> PackedDigests<'_> {
         PackedDigests::of(&self.algorithms, &self.digests)
+    }
+
+    pub fn recorded(&self) -> Recorded<'_> {
+        Recorded { size: self.size, digests: self.digests() }
     }
 
     /// Such as `md5:9f9f,sha1:d046`, or `-` if it has no digest.

@@ -8,7 +8,6 @@ use super::finding::Status;
 use super::inventory::Inventory;
 use super::table::{PathTable, TableCursor};
 use super::verdicts::{Deviation, RowState, SameFileTest, Verdicts};
-use crate::core::record::Record;
 use crate::sys::Kind;
 use crate::tree::composed;
 
@@ -151,12 +150,6 @@ impl<'a> Comparison<'a> {
         deviation.is_trivial = is_link || found.and_then(Content::size) == Some(0);
         self.deviations.push(path, &[], deviation);
         deviation.status
-    }
-
-    /// Takes note of a file that was just read, with the list's columns as the run's algorithms.
-    pub fn see_record(&mut self, path: &[u8], record: &Record) {
-        let content = Content::file(record.size, &record.digests);
-        self.locate(path).map(|place| self.see(path, place, Seen::Now(content)));
     }
 
     /// Takes note of a file that could not be read, or a folder that could not be listed in full.

@@ -77,13 +77,25 @@ pub struct Finding<'a> {
     pub note: Option<Note<'a>>,
     /// What an update did about a changed, corrupt or missing file.
     pub action: Option<Action>,
-    /// What an audit compared the file with.
+    /// What the file was compared with.
     pub(crate) record: Option<Recorded<'a>>,
+    /// What it holds, if it was read and is not simply as recorded.
+    pub(crate) found: Option<Recorded<'a>>,
 }
 
 impl<'a> Finding<'a> {
     pub(crate) fn new(status: Status, path: &'a [u8]) -> Self {
-        Self { status, path, from: None, survives_at: None, note: None, action: None, record: None }
+        let (record, found) = (None, None);
+        Self {
+            status,
+            path,
+            from: None,
+            survives_at: None,
+            note: None,
+            action: None,
+            record,
+            found,
+        }
     }
 }
 
@@ -123,7 +135,7 @@ pub enum Note<'a> {
     FolderGone,
     /// An empty folder is not recorded.
     FolderNew,
-    /// Why the file is unreadable.
+    /// Why the file is unreadable, or has failed a check.
     Error(&'a str),
 }
 
@@ -187,8 +199,6 @@ pub struct Summary {
     counts: [u64; Status::ALL.len()],
     /// Whether repair was asked for. Reports have a count of `repaired` only then.
     pub(crate) is_of_repair: bool,
-    /// Something besides the counted files was asked for and not read.
-    pub(crate) has_gaps: bool,
     /// After a rolling audit.
     pub(crate) dates: Option<VerifiedDates>,
 }
@@ -215,7 +225,7 @@ impl Summary {
 
     /// Whether every file was read and matched.
     pub fn is_verified(&self) -> bool {
-        self.count(Status::Ok) == self.total() && !self.has_gaps
+        self.count(Status::Ok) == self.total()
     }
 }
 

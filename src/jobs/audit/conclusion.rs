@@ -8,7 +8,6 @@ use super::repairing::{self, Replicas};
 use super::resolving::Unresolved;
 use crate::core::error::{Error, Result};
 use crate::core::names;
-use crate::core::record::Algorithms;
 use crate::engine::Engine;
 use crate::fixity::audit::AuditNotes;
 use crate::fixity::collection::{Discrepancies, Observations};
@@ -21,9 +20,7 @@ use crate::fixity::placement::{self, RootFit};
 use crate::fixity::rolling::AuditSchedule;
 use crate::fixity::scope::TreeScope;
 use crate::fixity::tracking::Tracking;
-use crate::fixity::verdict::{
-    Finding, Note, Recorded, Status, Summary, Verdict, Verdicts, VerifiedDates,
-};
+use crate::fixity::verdict::{Finding, Note, Status, Summary, Verdict, Verdicts, VerifiedDates};
 use crate::jobs::advice;
 use crate::jobs::event::{Event, Listener, Standing};
 use crate::jobs::findings::{self, remark};
@@ -132,12 +129,11 @@ impl Audit {
             true => Default::default(),
             false => line_endings::find(engine, tree, &list.entries, &verdicts, &mut resolver)?,
         };
-        let algorithms: Algorithms = resolver.likeliest().collect();
+        let algorithms = findings::of_columns(&resolver.columns);
         let refined = refined().update(|verdict| {
             line_endings::annotate(verdict, &converted);
-            let row = verdict.row.filter(|_| algorithms.len() == list.columns.len());
-            verdict.finding.record =
-                row.and_then(|row| Recorded::of(list.entries.content(row), &algorithms));
+            let found = |path: &[u8]| findings::as_read(&notes.observed, path);
+            findings::add_digests(verdict, &list.entries, algorithms.as_ref(), found);
         });
         left.suspect = notes.observed.suspects.places();
         damage.content.keys().for_each(|path| _ = left.suspect.entry(path).or_insert(path));

@@ -12,12 +12,11 @@ use std::time::Instant;
 use super::advice::{self, CommandLine};
 use super::event::{Event, Listener, Standing};
 use super::findings::{self, counted, remark};
-use super::root::{self, Reach};
+use super::root::{self, FileChoice, Reach};
 use super::signed;
 use crate::core::atomic;
 use crate::core::error::{Error, Result};
 use crate::core::names;
-use crate::core::own_file::OwnFile;
 use crate::core::record::Algorithms;
 use crate::engine::Engine;
 use crate::fixity::audit::{AuditNotes, AuditVisitor};
@@ -44,11 +43,7 @@ pub struct Audit {
     pub root: PathBuf,
     /// The root is only the working folder: nobody has said that it is what the list describes.
     pub is_root_assumed: bool,
-    /// Globs to leave out. A manifest's own apply as well.
-    pub exclude: Vec<String>,
-    /// Files or folders, relative to the root, to which the audit is confined.
-    pub only: Vec<PathBuf>,
-    pub reach: Reach,
+    pub files: FileChoice,
     /// What the list's digests are, if it does not say. If empty, the data decides.
     pub algorithms: Algorithms,
     /// What to take off the list's paths, in place of any prefix that would be inferred.
@@ -75,10 +70,10 @@ pub struct Audit {
     pub root_name: Option<OsString>,
     /// The findings that do not fail the run, and so need no advice.
     pub allowed: Vec<Status>,
+    /// Hold the digests of new and changed files for their findings, whatever the list's format.
+    pub keeps_digests: bool,
     /// What started this run.
     pub command: CommandLine,
-    /// The files that the report is being written to.
-    pub outputs: Vec<OwnFile>,
 }
 
 impl Audit {
@@ -88,12 +83,13 @@ impl Audit {
         let collection = Collection::at(&self.list);
         let explain = |error| advice::with_rebuild(error, &self.command, &collection, &self.root);
         // If the arguments are swapped, the root's error says so best.
-        let mut list =
-            self.load(listener).or_else(|it| self.reach.open(&self.root).and(Err(explain(it))))?;
+        let mut list = self
+            .load(listener)
+            .or_else(|it| self.files.reach.open(&self.root).and(Err(explain(it))))?;
         let reads_all = !self.history && self.quota.is_none();
         let likely =
             list.algorithms().iter().copied().filter(|it| reads_all && it.is_exact()).collect();
-        let reach = self.reach.with_stored(&list.settings).hashing(engine, likely);
+        let reach = self.files.reach.with_stored(&list.settings).hashing(engine, likely);
         let tree = reach.open(&self.root)?;
         let collection = &collection.with_root(&*tree)?.with_root_name(self.root_name.as_deref());
         list.require_one_of(&self.algorithms)?;
@@ -170,7 +166,8 @@ impl Audit {
             listener(Event::message(Some(path), &format!("found {status}")))
         };
         let mut visitor = AuditVisitor::new(notes, self.quick, &mut announce);
-        let scan = TreeScan { engine, scope, list, rules, outputs: &self.outputs, extra: &[] };
+        let scan =
+            TreeScan { engine, scope, list, rules, outputs: &self.files.outputs, extra: &[] };
         links::read_through(scope, list, scope.walk(Some(&enters)), Some(&enters), |walked| {
             scan.run(walked, resume, &mut visitor)
         })
@@ -183,10 +180,10 @@ impl Audit {
         list: &LoadedList,
         listener: &mut Listener,
     ) -> Result<TreeScope> {
-        let exclude = [&self.exclude[..], &list.settings.exclude].concat();
-        let only = match list.is_bag_payload() && self.only.is_empty() {
+        let exclude = [&self.files.exclude[..], &list.settings.exclude].concat();
+        let only = match list.is_bag_payload() && self.files.only.is_empty() {
             true => &["data".into()],
-            false => &self.only[..],
+            false => &self.files.only[..],
         };
         let filter = Filter::from_flags(&exclude, only, &[tree.root()])?;
         let stat = self.quick || self.checkpoint.is_some() || !self.root.is_dir();
@@ -240,8 +237,16 @@ impl Audit {
         let schedule =
             self.quota.map(|quota| AuditSchedule::new(scope, list.entries.len(), quota, began));
         let (restore, bad_media) = (self.restore_filter(list, &*scope.tree)?, Default::default());
-        let mut notes =
-            AuditNotes { observed, checks: None, schedule, read: 0, bad_media, restore };
+        let keeps_digests = self.keeps_digests || list.is_manifest;
+        let mut notes = AuditNotes {
+            observed,
+            checks: None,
+            schedule,
+            read: 0,
+            bad_media,
+            keeps_digests,
+            restore,
+        };
         if self.quick || !self.has_sidecars(list) {
             return Ok(notes);
         }

@@ -37,8 +37,9 @@ impl Audit {
         list: &LoadedList,
         listener: &mut Listener,
     ) -> Result<Replicas> {
-        let inside = InsideOptions { attributes: true, ..self.reach.inside.clone() };
-        let (reach, mut replicas) = (Reach { inside, ..self.reach.clone() }, Replicas::default());
+        let inside = InsideOptions { attributes: true, ..self.files.reach.inside.clone() };
+        let (reach, mut replicas) =
+            (Reach { inside, ..self.files.reach.clone() }, Replicas::default());
         for path in &self.replicas {
             if !self.root.is_dir() {
                 return Err(Error::Refused("only the files of a folder can be repaired".into()));

@@ -139,7 +139,7 @@ impl Audit {
         let needs_name = left.has_missing && collection.root_proof == RootProof::None;
         let update = update
             .option("--root-name", self.root_name.clone().or(needs_name.then(|| "NAME".into())))
-            .option("--only", &self.only)
+            .option("--only", &self.files.only)
             .flag_if(left.has_missing, "--prune")
             .option("--accept-file", (left.has_missing && !left.has_recorded_file).then_some("."));
         let update = files.accepted_by(update);

@@ -13,7 +13,7 @@ use crate::core::record::{Algorithm, Algorithms, Record};
 use crate::engine::Engine;
 use crate::fixity::paths::quoted;
 use crate::fixity::verdict::Status;
-use crate::jobs::event::check::{CheckVerdict, CheckedFile};
+use crate::jobs::event::check::{CheckBasis, CheckVerdict, CheckedFile};
 use crate::jobs::event::{Event, Listener, NoticeKind, Standing};
 use crate::jobs::named::{self, STDIN};
 use crate::list::{self, CheckLine, ClaimedDigest, DigestColumn, ListedFile};
@@ -31,6 +31,15 @@ pub struct CheckOptions {
 }
 
 impl CheckOptions {
+    /// Those of the verb `check`, unless it is told otherwise.
+    pub const VERB: Self = Self {
+        ignore_missing: false,
+        is_verb: true,
+        strict: true,
+        names_malformed_lines: false,
+        warns_at_the_end: true,
+    };
+
     pub(super) fn ignores(self, status: Status) -> bool {
         self.ignore_missing && status == Status::Missing
     }
@@ -56,8 +65,8 @@ pub fn run(
             }
         };
         let Some(algorithms) = settled.of(&file) else {
-            let verdict = settled.try_candidates(engine, &file)?;
-            checker.file(&file, verdict)?;
+            let (algorithms, read) = settled.try_candidates(engine, &file)?;
+            checker.file(&file, &algorithms, read, &settled)?;
             continue;
         };
         // One run of the engine takes all the lines that follow and need no other algorithm.
@@ -71,10 +80,7 @@ pub fn run(
         let run = once(CheckLine::File(file)).chain(lines.peeking_take_while(fits).flatten());
         named::hash(engine, &algorithms, run, name_of, |line, read| match line {
             CheckLine::Malformed(error) => checker.malformed(&error),
-            CheckLine::File(file) => {
-                let holds = |record| settled.match_of(&file, &algorithms, &record).is_some();
-                checker.file(&file, read.map(holds))
-            }
+            CheckLine::File(file) => checker.file(&file, &algorithms, read, &settled),
         })?;
     }
     checker.conclude(path, &settled)
@@ -123,32 +129,29 @@ impl Unlabelled {
 
     /// Reads a file for the likeliest algorithms, and again for the others only if those fail.
     /// What may not be read twice, such as a pipe, is read once for all.
-    fn try_candidates(&mut self, engine: &Engine, file: &ListedFile) -> Result<io::Result<bool>> {
+    fn try_candidates(
+        &mut self,
+        engine: &Engine,
+        file: &ListedFile,
+    ) -> Result<(Algorithms, io::Result<Record>)> {
         for ClaimedDigest { column, .. } in &file.digests {
             self.0.entry(column.index).or_insert_with(|| column.clone());
         }
         let can_be_reread = file.name != STDIN && names::to_path(&file.name).is_file();
-        for most in can_be_reread.then_some(1).into_iter().chain([usize::MAX]) {
+        let mut most = if can_be_reread { 1 } else { usize::MAX };
+        loop {
             let tried = file.digests.iter().flat_map(|it| self.candidates(it).take(most));
-            let (algorithms, mut result) = (tried.collect(), Ok(None));
-            named::hash(
-                engine,
-                &algorithms,
-                once(file),
-                |it| Some(&it.name),
-                |_, read| {
-                    result = read.map(|record| self.match_of(file, &algorithms, &record));
-                    Ok(())
-                },
-            )?;
-            if let Some(result) = result.transpose() {
-                for (digest, &algorithm) in file.digests.iter().zip(result.iter().flatten()) {
-                    self.0.entry(digest.column.index).and_modify(|it| it.settle(algorithm));
-                }
-                return Ok(result.map(|_| true));
+            let algorithms = tried.collect();
+            let read = named::hash_one(engine, &algorithms, &file.name)?;
+            let matched = read.as_ref().ok().and_then(|it| self.match_of(file, &algorithms, it));
+            for (digest, &algorithm) in file.digests.iter().zip(matched.iter().flatten()) {
+                self.0.entry(digest.column.index).and_modify(|it| it.settle(algorithm));
             }
+            if read.is_err() || matched.is_some() || most == usize::MAX {
+                return Ok((algorithms, read));
+            }
+            most = usize::MAX;
         }
-        Ok(Ok(false))
     }
 }
 
@@ -181,8 +184,16 @@ impl Checker<'_, '_> {
         })
     }
 
-    fn file(&mut self, file: &ListedFile, matches: io::Result<bool>) -> Result<()> {
+    /// `read` has the digests by `algorithms`.
+    fn file(
+        &mut self,
+        file: &ListedFile,
+        algorithms: &Algorithms,
+        read: io::Result<Record>,
+        settled: &Unlabelled,
+    ) -> Result<()> {
         self.counts.well_formed += 1;
+        let matches = read.as_ref().map(|it| settled.match_of(file, algorithms, it).is_some());
         let (count, verdict) = match matches {
             Ok(true) => (&mut self.counts.matched, CheckVerdict::Matches),
             Ok(false) => (&mut self.counts.differing, CheckVerdict::Differs),
@@ -195,12 +206,18 @@ impl Checker<'_, '_> {
                 (&mut self.counts.missing, CheckVerdict::Failed(Status::Missing, Standing::Fault))
             }
             Err(error) => {
-                (self.listener)(Event::about(&file.name, NoticeKind::Unread(&error)))?;
+                (self.listener)(Event::about(&file.name, NoticeKind::Unread(error)))?;
                 (&mut self.counts.unread, CheckVerdict::Unread)
             }
         };
         *count += 1;
-        (self.listener)(Event::Checked(&CheckedFile { name: &file.name, verdict, note: None }))
+        let basis = CheckBasis::Read(Some(file), read.as_ref().ok().map(|it| (algorithms, it)));
+        (self.listener)(Event::Checked(&CheckedFile {
+            name: &file.name,
+            verdict,
+            note: None,
+            basis,
+        }))
     }
 
     /// The warnings are worded as in coreutils, since scripts look for them.

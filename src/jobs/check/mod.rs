@@ -16,7 +16,7 @@ use super::audit::Audit;
 use super::event::check::CheckVerdict;
 use super::event::{Event, Listener, NoticeKind, Standing};
 use super::package::{self, PackageAudit};
-use super::root::Reach;
+use super::root::FileChoice;
 use super::tally::{Exit, Tally};
 use super::{signed, triage, verify};
 use crate::core::error::{Error, Result};
@@ -29,7 +29,7 @@ use crate::fixity::package::mhl::PackingList;
 use crate::fixity::verdict::{Status, Summary};
 use crate::list::{CheckLine, List};
 use crate::source::image;
-use crate::tree::{self, Filter, Selection, Tree, UnmatchedOnly};
+use crate::tree::{self, Selection, Tree, UnmatchedOnly};
 use carrier::Carrier;
 use lines::CheckOptions;
 
@@ -41,11 +41,7 @@ pub struct Check {
     /// The key that must have signed it, or the manifest beside it.
     pub pubkey: Option<PathBuf>,
     pub options: CheckOptions,
-    pub exclude: Vec<String>,
-    pub only: Vec<PathBuf>,
-    pub reach: Reach,
-    /// The files that the report is being written to.
-    pub outputs: Vec<OwnFile>,
+    pub files: FileChoice,
 }
 
 impl Check {
@@ -93,7 +89,7 @@ impl Check {
                 rows::send(event, tally.count(event), root, listener)
             });
             let exit = match result.err().or_else(|| tally.shortfall()) {
-                Some(error @ Error::Output(_)) => return Err(error),
+                Some(error @ (Error::Output(_) | Error::Cancelled)) => return Err(error),
                 Some(error) => {
                     let (exit, text) = (Exit::of_error(&error), error.to_string());
                     let event =
@@ -109,7 +105,7 @@ impl Check {
                 Exit::Findings => CheckVerdict::Differs,
                 Exit::Incomplete => CheckVerdict::Failed(Status::Unchecked, Standing::Gap),
             };
-            rows::row(thing, verdict, None, listener)?;
+            rows::whole(thing, verdict, listener)?;
         }
         Ok(counts)
     }
@@ -156,7 +152,8 @@ impl Check {
                 Err(Error::damaged(thing, None, "--pubkey does not apply to a packing list"))
             }
             Carrier::PackingList => {
-                let mut audit = self.package(Path::new("."), self.reach.open(Path::new("."))?)?;
+                let here = Path::new(".");
+                let mut audit = PackageAudit::new(self.files.reach.open(here)?, here, &self.files)?;
                 audit.selection.skip.extend(OwnFile::at(thing));
                 audit.packing_list = PackingList::open(thing)?;
                 audit.run(engine, listener)
@@ -169,14 +166,15 @@ impl Check {
             }
             Carrier::Other if !pins.is_empty() => pinned::run(engine, thing, &pins, listener),
             Carrier::Other if key.is_none() && sidecars.is_empty() => {
-                self.package(thing, self.open_package(thing)?)?.run(engine, listener)
+                PackageAudit::new(self.open_package(thing)?, thing, &self.files)?
+                    .run(engine, listener)
             }
             // The file has been checked whole, so it need not be an archive that deepsum reads.
-            Carrier::Other => match tree::open(thing, &self.reach.inside) {
+            Carrier::Other => match tree::open(thing, &self.files.reach.inside) {
                 Ok(Some(tree)) if package::is_in(&tree) => {
-                    self.package(thing, tree)?.run(engine, listener)
+                    PackageAudit::new(tree, thing, &self.files)?.run(engine, listener)
                 }
-                _ if key.is_some() => rows::row(thing, CheckVerdict::Matches, None, listener),
+                _ if key.is_some() => rows::whole(thing, CheckVerdict::Matches, listener),
                 _ => Ok(()),
             },
         }
@@ -187,11 +185,8 @@ impl Check {
             list: manifest.into(),
             root: root.into(),
             is_root_assumed: root == Path::new("."),
-            exclude: self.exclude.clone(),
-            only: self.only.clone(),
-            reach: self.reach.clone(),
+            files: self.files.clone(),
             algorithms: self.algorithms.clone(),
-            outputs: self.outputs.clone(),
             pubkey: self.pubkey.clone(),
             ..Audit::default()
         }
@@ -199,24 +194,12 @@ impl Check {
 
     fn open_package(&self, path: &Path) -> Result<Arc<dyn Tree>> {
         let advice = "give a digest with --expect, or the signer's key with --pubkey";
-        tree::open(path, &self.reach.inside)?.ok_or_else(|| {
+        tree::open(path, &self.files.reach.inside)?.ok_or_else(|| {
             // The reader of lists may know it for something that it does not read.
             let why = List::open(path, &self.algorithms).err().map(|error| error.to_string());
             let why =
                 why.unwrap_or(format!("{}: it has no digests of named files", names::shown(path)));
             Error::Refused(format!("{why}. To check the file itself, {advice}"))
-        })
-    }
-
-    fn package(&self, path: &Path, tree: Arc<dyn Tree>) -> Result<PackageAudit<'static>> {
-        let filter = Filter::from_flags(&self.exclude, &self.only, &[path])?;
-        Ok(PackageAudit {
-            tree,
-            selection: Selection { filter, skip: self.outputs.clone(), ..self.reach.selection() },
-            by_sidecars: false,
-            packing_list: None,
-            listed_only: false,
-            allowed: &[],
         })
     }
 
@@ -238,7 +221,7 @@ impl Check {
             }
         };
         caveats.into_iter().try_for_each(|it| listener(Event::about(names::bytes(path), it)))?;
-        let filter = Filter::from_flags(&self.exclude, &self.only, &["."])?;
+        let filter = self.files.filter(&[], &["."])?;
         let mut unmatched = UnmatchedOnly::new(&filter);
         let left_out = Cell::new(0);
         let selected = lines.filter_ok(|line| {

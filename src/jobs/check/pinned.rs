@@ -1,15 +1,15 @@
 //! Checks a file against digests that the user has typed.
 
 use std::io::Cursor;
-use std::iter::once;
 use std::path::Path;
 
+use super::rows;
 use crate::core::error::{Error, Result};
 use crate::core::names;
-use crate::core::record::{Algorithms, Record};
+use crate::core::record::Algorithms;
 use crate::engine::Engine;
 use crate::fixity::verdict::Status;
-use crate::jobs::event::check::{CheckVerdict, CheckedFile};
+use crate::jobs::event::check::{CheckBasis, CheckVerdict, CheckedFile};
 use crate::jobs::event::{Event, Listener, Standing};
 use crate::jobs::expected::ExpectedDigest;
 use crate::jobs::named;
@@ -37,28 +37,25 @@ pub fn readings(text: &str, hint: &Algorithms) -> Result<Readings> {
 pub fn run(engine: &Engine, path: &Path, pins: &[Readings], listener: &mut Listener) -> Result<()> {
     let name = names::bytes(path);
     if name != named::STDIN && path.try_exists().is_ok_and(|exists| !exists) {
-        let verdict = CheckVerdict::Failed(Status::Missing, Standing::Fault);
-        return listener(Event::Checked(&CheckedFile { name, verdict, note: None }));
+        return rows::whole(path, CheckVerdict::Failed(Status::Missing, Standing::Fault), listener);
     }
     let rereads = path.is_file() && name != named::STDIN && pins.iter().any(|it| it.len() > 1);
-    let mut mismatch = None;
+    let (mut mismatch, mut found) = (None, None);
     for most in rereads.then_some(1).into_iter().chain([usize::MAX]) {
         let tried = pins.iter().flat_map(|readings| readings.iter().take(most));
-        let algorithms = tried.map(|it| it.algorithm).collect();
-        let each = |_, read: std::io::Result<Record>| {
-            let record = read.map_err(Error::at(path))?;
-            let differs = |it: &ExpectedDigest| {
-                it.mismatch(record.digest(&algorithms, it.algorithm).unwrap_or_default())
-            };
-            let unmet = pins.iter().find(|pin| pin.iter().all(|it| differs(it).is_some()));
-            mismatch = unmet.and_then(|readings| differs(&readings[0]));
-            Ok(())
+        let algorithms: Algorithms = tried.map(|it| it.algorithm).collect();
+        let record = named::hash_one(engine, &algorithms, name)?.map_err(Error::at(path))?;
+        let differs = |it: &ExpectedDigest| {
+            it.mismatch(record.digest(&algorithms, it.algorithm).unwrap_or_default())
         };
-        named::hash(engine, &algorithms, once(name), |name| Some(name), each)?;
+        let unmet = pins.iter().find(|pin| pin.iter().all(|it| differs(it).is_some()));
+        mismatch = unmet.and_then(|readings| differs(&readings[0]));
+        found = Some((algorithms, record));
         if mismatch.is_none() {
             break;
         }
     }
     let verdict = if mismatch.is_some() { CheckVerdict::Differs } else { CheckVerdict::Matches };
-    listener(Event::Checked(&CheckedFile { name, verdict, note: mismatch.as_deref() }))
+    let basis = CheckBasis::Read(None, found.as_ref().map(|(columns, record)| (columns, record)));
+    listener(Event::Checked(&CheckedFile { name, verdict, note: mismatch.as_deref(), basis }))
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::core::error::Result;
 use crate::core::names;
 use crate::fixity::verdict::{Finding, Note, Status};
-use crate::jobs::event::check::{CheckVerdict, CheckedFile};
+use crate::jobs::event::check::{CheckBasis, CheckVerdict, CheckedFile};
 use crate::jobs::event::{Event, Listener, Standing};
 
 /// Passes on an event that has this `standing`. The paths of findings lie beneath `root`.
@@ -15,32 +15,34 @@ pub fn send(event: Event, standing: Standing, root: &Path, listener: &mut Listen
         (Standing::Fault, CheckVerdict::Failed(Status::Changed, _)) => CheckVerdict::Differs,
         _ => failure,
     };
+    let mut row = |path: &Path, verdict, note: Option<&str>, basis| {
+        listener(Event::Checked(&CheckedFile { name: names::bytes(path), verdict, note, basis }))
+    };
     match event {
         Event::Finding(_) if standing == Standing::LeftOut => listener(Event::LeftOut(1)),
-        Event::Finding(&Finding { status, path, from, note, .. }) => {
+        Event::Finding(finding @ &Finding { status, path, from, note, .. }) => {
             let from = from.map(|from| format!("from {}", names::printable(from)));
             let path = root.strip_prefix(".").unwrap_or(root).join(names::to_path(path));
             let verdict = verdict(CheckVerdict::Failed(status, standing));
-            row(&path, verdict, from.as_deref().or(note.map(Note::text)), listener)
+            let note = from.as_deref().or(note.map(Note::text));
+            row(&path, verdict, note, CheckBasis::Finding(finding))
         }
         Event::Image(image) => {
             let (status, reasons) = (image.status().into_str(), image.complaints().join("; "));
             // The row has its status already.
             let note = reasons.strip_prefix(&format!("{status}: ")).unwrap_or(&reasons);
             let verdict = verdict(CheckVerdict::Image(image.status(), standing));
-            row(&image.path, verdict, Some(note).filter(|it| !it.is_empty()), listener)
+            let basis = image.outcome.as_ref().map_or(CheckBasis::None, CheckBasis::Image);
+            row(&image.path, verdict, Some(note).filter(|it| !it.is_empty()), basis)
         }
-        Event::Indexed(path, _) => row(path, CheckVerdict::Matches, None, listener),
+        Event::Indexed(path, _) => whole(path, CheckVerdict::Matches, listener),
         Event::Summary { .. } => Ok(()),
         event => listener(event),
     }
 }
 
-pub fn row(
-    path: &Path,
-    verdict: CheckVerdict,
-    note: Option<&str>,
-    listener: &mut Listener,
-) -> Result<()> {
-    listener(Event::Checked(&CheckedFile { name: names::bytes(path), verdict, note }))
+/// Sends the row of something as a whole.
+pub fn whole(path: &Path, verdict: CheckVerdict, listener: &mut Listener) -> Result<()> {
+    let (name, basis) = (names::bytes(path), CheckBasis::None);
+    listener(Event::Checked(&CheckedFile { name, verdict, note: None, basis }))
 }

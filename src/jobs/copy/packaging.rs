@@ -15,10 +15,15 @@ use crate::fixity::package::{Claims, CopiedTree, PackageFiles, PackageFormat, ba
 use crate::jobs::event::copy::CopyStatus;
 use crate::sys::Kind;
 
+/// How a copy records its digests.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Packaging {
+    /// In `DESTINATION.manifest`, beside the copy.
     Manifest,
+    /// The copy is a BagIt bag.
     Bag,
+    /// The copy has an ASC MHL history.
     Mhl,
 }
 
@@ -32,7 +37,7 @@ impl Packaging {
     }
 
     /// Refuses values of `-c` and `--info` that it cannot hold.
-    pub fn check_request(self, asked: &Algorithms, info: &[(String, String)]) -> Result<()> {
+    pub(super) fn check_request(self, asked: &Algorithms, info: &[(String, String)]) -> Result<()> {
         let allowed = self.digests();
         let problem = match self {
             _ if !asked.iter().all(|&one| allowed.iter().any(|&exact| one == exact.into())) => {
@@ -47,7 +52,7 @@ impl Packaging {
 
     /// The digests to write: those asked for, or the usual ones, and any that are needed to extend
     /// the records of the `source` or of the `destinations`.
-    pub fn algorithms(
+    pub(super) fn algorithms(
         self,
         asked: &Algorithms,
         source: &[EarlierRecord],
@@ -71,12 +76,12 @@ impl Packaging {
         }
     }
 
-    pub fn payload(self, destination: &Path) -> PathBuf {
+    pub(super) fn payload(self, destination: &Path) -> PathBuf {
         if self == Self::Bag { destination.join(bag::PAYLOAD) } else { destination.into() }
     }
 
     /// The file of a destination's record that is written last.
-    pub fn last_list(self, destination: &Path) -> PathBuf {
+    pub(super) fn last_list(self, destination: &Path) -> PathBuf {
         match self {
             Self::Manifest => manifest_beside(destination),
             Self::Bag => destination.join(bag::DECLARATION),
@@ -86,7 +91,7 @@ impl Packaging {
 
     /// Fails if the copy would spoil a package that is in the destination, or could not be recorded.
     /// Gives what the destination has recorded so far, and its manifest, locked.
-    pub fn admit(
+    pub(super) fn admit(
         self,
         destination: &Path,
         tree: &CopiedTree,
@@ -136,7 +141,7 @@ impl Packaging {
     }
 
     /// Why an item cannot be recorded, if it cannot.
-    pub fn objection(self, path: &[u8], kind: Kind) -> Option<&'static str> {
+    pub(super) fn objection(self, path: &[u8], kind: Kind) -> Option<&'static str> {
         match self {
             Self::Manifest | Self::Mhl if path == DRAFTS.as_bytes() => {
                 Some("this name is the copy's own")

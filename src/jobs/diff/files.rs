@@ -7,9 +7,10 @@ use crate::core::names;
 use crate::core::record::{Algorithms, Exact};
 use crate::engine::Engine;
 use crate::fixity::attributes::{Attributes, Tracked};
+use crate::fixity::manifest::Fingerprint;
 use crate::fixity::tracking;
 use crate::fixity::verdict::{Finding, Status, Summary};
-use crate::jobs::event::{Event, Listener, Standing};
+use crate::jobs::event::{Event, Listener};
 use crate::jobs::named;
 use crate::tree::FolderTree;
 
@@ -20,7 +21,9 @@ pub fn compare(
     track: &Tracked,
     listener: &mut Listener,
 ) -> Result<()> {
-    let is_same = are_identical(engine, [old, new])?;
+    let contents = read_unless_unlike(engine, [old, new])?;
+    let is_same = contents.as_ref().is_some_and(|[old, new]| old == new);
+    let [record, found] = [0, 1].map(|side| contents.as_ref().map(|it| it[side].recorded()));
     let attributes = |path: &Path| {
         let found = FolderTree::at(path).find(b"", true).map(|entry| tracking::of_file(&entry));
         found.unwrap_or_default().only(track)
@@ -33,25 +36,37 @@ pub fn compare(
     let status = if is_same && note.is_none() { Status::Ok } else { Status::Changed };
     let mut counts = Summary::default();
     counts.add(status);
-    listener(Event::Finding(&Finding { note, ..Finding::new(status, names::bytes(new)) }))?;
-    listener(Event::Conclusion(Standing::Read))?;
+    listener(Event::Finding(&Finding {
+        note,
+        record,
+        found,
+        ..Finding::new(status, names::bytes(new))
+    }))?;
     listener(Event::Summary { counts: &counts, caveat: None })
 }
 
 pub fn are_identical(engine: &Engine, paths: [&Path; 2]) -> Result<bool> {
+    Ok(read_unless_unlike(engine, paths)?.is_some_and(|[old, new]| old == new))
+}
+
+/// `None` if the sizes show that the files differ.
+fn read_unless_unlike(engine: &Engine, paths: [&Path; 2]) -> Result<Option<[Fingerprint; 2]>> {
     let [old, new] =
         paths.map(|path| path.metadata().ok().filter(|it| it.is_file()).map(|it| it.len()));
     // The files of /proc claim to be empty.
     if old.zip(new).is_some_and(|(old, new)| old != new && old.min(new) > 0) {
-        return Ok(false);
+        return Ok(None);
     }
-    let (algorithms, mut records) = (Algorithms::from_iter([Exact::Blake3]), Vec::new());
+    let (algorithms, mut contents) = (Algorithms::from_iter([Exact::Blake3]), Vec::new());
     named::hash(
         engine,
         &algorithms,
         paths.into_iter(),
         |path| Some(names::bytes(*path)),
-        |path, read| read.map(|record| records.push(record.digests)).map_err(Error::at(path)),
+        |path, read| {
+            contents.push(Fingerprint::of_record(&algorithms, &read.map_err(Error::at(path))?));
+            Ok(())
+        },
     )?;
-    Ok(records[0] == records[1])
+    Ok(contents.try_into().ok())
 }

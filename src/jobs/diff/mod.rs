@@ -6,13 +6,14 @@ use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::event::{Event, Listener, Standing};
 use super::findings::{self, counted, remark};
 use super::intake::Intake;
-use super::root::{self, Reach};
+use super::root::{self, FileChoice, Reach};
 use crate::core::error::{Error, Result};
 use crate::core::names;
-use crate::core::own_file::OwnFile;
 use crate::core::record::{Algorithms, Exact};
 use crate::engine::Engine;
 use crate::fixity::attributes::Tracked;
@@ -21,7 +22,7 @@ use crate::fixity::manifest::WITH_SIDECARS;
 use crate::fixity::scope::{self, TreeScope};
 use crate::fixity::snapshot::{self, SpecialFiles, Unread};
 use crate::fixity::tracking::{Survey, Tracking};
-use crate::fixity::verdict::Status;
+use crate::fixity::verdict::{Recorded, Status};
 use crate::fixity::{diff, links, paths};
 use crate::list::{self, List};
 use crate::sys::{self, Kind};
@@ -35,21 +36,15 @@ pub struct Diff {
     pub old: PathBuf,
     /// The later list.
     pub new: PathBuf,
-    /// Globs to leave out. Those of a manifest given as `old` apply as well.
-    pub exclude: Vec<String>,
-    /// Files or folders to which the comparison is confined.
-    pub only: Vec<PathBuf>,
     /// What the lists' digests are, if they do not say.
     pub algorithms: Algorithms,
     /// Each list loses the first of these that any of its paths begins with.
     pub strip_prefixes: Vec<PathBuf>,
-    pub reach: Reach,
+    pub files: FileChoice,
     /// What to compare besides content, and besides what a manifest tracks.
     pub track: Tracked,
     /// Compare the two files' own bytes, whatever they hold.
     pub as_files: bool,
-    /// The files that the report is being written to.
-    pub outputs: Vec<OwnFile>,
 }
 
 enum DiffOperand {
@@ -114,7 +109,7 @@ impl Diff {
     }
 
     fn compare_files(&self, engine: &Engine, listener: &mut Listener) -> Result<()> {
-        if !self.only.is_empty() || !self.exclude.is_empty() {
+        if !self.files.only.is_empty() || !self.files.exclude.is_empty() {
             return Err(Error::Refused(
                 "--only and --exclude have no files to choose among".into(),
             ));
@@ -155,7 +150,7 @@ impl Diff {
             listener(Event::remark(text))?;
         }
         // As in an audit, a new rule must not hide a record of a manifest that stores --gitignore.
-        let is_asked = self.reach.gitignore && !old.settings.has_gitignore();
+        let is_asked = self.files.reach.gitignore && !old.settings.has_gitignore();
         let folder = [&self.new, &self.old].into_iter().find(|path| is_asked && path.is_dir());
         let rules = folder.map(|folder| RefCell::new(IgnoreRules::beneath(folder)));
         let selects = |path: &[u8]| {
@@ -174,9 +169,15 @@ impl Diff {
                 counted(count, "file")
             )))?,
         }
-        let tracked = tracking.apply(verdicts.iter(), |_, _| None);
+        let [then, now] = [old, new].map(|list| findings::of_columns(&list.columns));
+        let found =
+            |path: &[u8]| Recorded::of(new.entries.content(new.entries.find(path)?), now.as_ref()?);
+        let described = verdicts
+            .iter()
+            .update(|verdict| findings::add_digests(verdict, &old.entries, then.as_ref(), found));
+        let tracked = tracking.apply(described, |_, _| None);
         let summary = findings::send(diff::with_special_files(tracked, sides, &unread), listener)?;
-        let is_narrowed = !self.exclude.is_empty() || !self.only.is_empty();
+        let is_narrowed = !self.files.exclude.is_empty() || !self.files.only.is_empty();
         if summary.total() == 0 {
             if is_narrowed || !old.entries.is_empty() || !new.entries.is_empty() {
                 return Err(Error::Refused("nothing was compared: no file is selected".into()));
@@ -236,7 +237,7 @@ impl Diff {
         };
         let (old, mut new) = paths::both(|| load(&self.old), || load(&self.new))?;
         let list = [&old, &new].into_iter().find_map(|it| it.as_ref()?.as_ref().ok());
-        let reach = &self.reach.hashing(engine, self.algorithms_for(list));
+        let reach = &self.files.reach.hashing(engine, self.algorithms_for(list));
         paths::both(
             || Self::open(&self.old, old, reach),
             || Self::open(&self.new, new.take(), reach),
@@ -276,7 +277,7 @@ impl Diff {
     }
 
     fn filter(&self, stored: &[String]) -> Result<Filter> {
-        Filter::from_flags(&[&self.exclude, stored].concat(), &self.only, &[&self.old, &self.new])
+        self.files.filter(stored, &[&self.old, &self.new])
     }
 
     fn listed(&self, list: LoadedList) -> Result<Side> {
@@ -300,16 +301,16 @@ impl Diff {
     ) -> Result<Side> {
         let (algorithms, mut settings) = (self.algorithms_for(other), Default::default());
         if let Some(list) = other {
-            let reach = self.reach.with_stored(&list.settings);
-            if tree.local_root().is_none() && reach.to_store() != self.reach.to_store() {
+            let reach = self.files.reach.with_stored(&list.settings);
+            if tree.local_root().is_none() && reach.to_store() != self.files.reach.to_store() {
                 tree = reach.open(tree.root())?;
             }
             tree = root::enter_sole_folder(tree, list, listener)?;
             settings = list.settings.clone();
         }
         let filter = self.filter(&settings.exclude)?;
-        let reach = self.reach.with_stored(&settings).hashing(engine, algorithms.clone());
-        let selection = Selection { filter, skip: self.outputs.clone(), ..reach.selection() };
+        let reach = self.files.reach.with_stored(&settings).hashing(engine, algorithms.clone());
+        let selection = Selection { filter, skip: self.files.outputs.clone(), ..reach.selection() };
         let mut scope = TreeScope::new(tree, selection);
         other.inspect(|list| scope.add_own(&list.path, WITH_SIDECARS));
         scope.own_path = other.and_then(LoadedList::own_path);

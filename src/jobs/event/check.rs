@@ -1,8 +1,10 @@
 //! What `check` says of each file.
 
-use super::image::ImageStatus;
+use super::image::{Examined, ImageStatus};
 use super::standing::Standing;
-use crate::fixity::verdict::Status;
+use crate::core::record::{Algorithms, Record};
+use crate::fixity::verdict::{Finding, Status};
+use crate::list::ListedFile;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CheckVerdict {
@@ -38,8 +40,21 @@ impl CheckVerdict {
     }
 }
 
+/// What a verdict rests on.
+#[derive(Clone, Copy)]
+pub enum CheckBasis<'a> {
+    /// The row is for a whole tree, an index or a signature, or for something that was not read.
+    None,
+    /// A file of a manifest or a package.
+    Finding(&'a Finding<'a>),
+    /// A file's line in a list, unless its digest was typed, and what was read of it.
+    Read(Option<&'a ListedFile>, Option<(&'a Algorithms, &'a Record)>),
+    Image(&'a Examined),
+}
+
 pub struct CheckedFile<'a> {
     pub name: &'a [u8],
     pub verdict: CheckVerdict,
     pub note: Option<&'a str>,
+    pub basis: CheckBasis<'a>,
 }

@@ -6,10 +6,22 @@ use super::standing::Standing;
 use crate::core::record::Algorithms;
 use crate::fixity::verdict::PackedDigests;
 
+/// What became of a file in one destination.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::VariantArray, strum::EnumCount,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+    strum::EnumCount,
 )]
 #[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
 pub enum CopyStatus {
     /// Written, and read back from the medium.
     Copied,
@@ -30,7 +42,7 @@ pub enum CopyStatus {
 }
 
 impl CopyStatus {
-    pub fn standing(self) -> Standing {
+    pub(crate) fn standing(self) -> Standing {
         match self {
             Self::Copied | Self::Present => Standing::Matched,
             Self::Conflict | Self::Mismatch => Standing::Fault,
@@ -40,15 +52,18 @@ impl CopyStatus {
 }
 
 /// One name of the source in one destination.
+#[derive(Clone, Copy, Debug)]
 pub struct CopyResult<'a> {
+    /// What became of it.
     pub status: CopyStatus,
-    /// Empty for the destination as a whole.
+    /// Relative to the source. Empty for the destination as a whole.
     pub path: &'a [u8],
     /// `None` if the trouble lies in the source.
     pub destination: Option<&'a Path>,
+    /// What the trouble is.
     pub note: Option<&'a str>,
     /// For a file that was read: its size, its digests, and which of them to show.
-    pub content: Option<(u64, PackedDigests<'a>, &'a Algorithms)>,
+    pub(crate) content: Option<(u64, PackedDigests<'a>, &'a Algorithms)>,
 }
 
 #[derive(Default)]

@@ -7,21 +7,31 @@ use crate::core::record::{Algorithms, Record, Similarity};
 use crate::tree::FileTimes;
 
 /// A file's class. Of the first four, the earlier outranks the later.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::IntoStaticStr,
+)]
 #[strum(serialize_all = "lowercase", const_into_str)]
+#[non_exhaustive]
 pub enum Class {
+    /// It is in a bad list.
     Bad,
+    /// One digest of an entry agrees, but another or its size does not.
     Collision,
+    /// It is near a similarity digest in a bad list.
     Similar,
+    /// It is in a good list.
     Good,
+    /// It is in no list.
     Unknown,
+    /// It could not be read to its end.
     Unreadable,
+    /// It is a link or a special file.
     Skipped,
 }
 
 impl Class {
     /// In the order of a summary.
-    pub const ALL: [Self; 7] = [
+    pub(crate) const ALL: [Self; 7] = [
         Self::Good,
         Self::Bad,
         Self::Similar,
@@ -31,7 +41,7 @@ impl Class {
         Self::Skipped,
     ];
 
-    pub fn standing(self) -> Standing {
+    pub(crate) fn standing(self) -> Standing {
         match self {
             Self::Bad | Self::Similar | Self::Collision => Standing::Fault,
             Self::Good => Standing::Matched,
@@ -73,9 +83,11 @@ pub struct Match<'a> {
     pub list: &'a Path,
     /// If the list is an index, the list that the entry came from.
     pub source: Option<&'a Path>,
-    pub role: Role,
-    pub relation: Relation<'a>,
+    pub(crate) role: Role,
+    pub(crate) relation: Relation<'a>,
+    /// What the list calls the entry.
     pub name: Option<&'a [u8]>,
+    /// The package, category or description that the list gives it.
     pub package: Option<&'a [u8]>,
 }
 
@@ -94,14 +106,16 @@ impl Match<'_> {
 /// One file, with its class and the reasons for it.
 #[derive(Clone, Copy, Debug)]
 pub struct Classified<'a> {
+    /// What the lists make of it.
     pub class: Class,
+    /// The tree's root, followed by the names that lead to the file.
     pub path: &'a Path,
     /// `None` if the file was not read.
-    pub content: Option<FileDigests<'a>>,
+    pub(crate) content: Option<FileDigests<'a>>,
     /// The one that decided the class comes first.
     pub matches: &'a [Match<'a>],
     /// With `--times`.
-    pub times: Option<FileTimes>,
+    pub(crate) times: Option<FileTimes>,
     /// Why the file was not read, or what qualifies its class.
     pub note: Option<&'a str>,
 }

@@ -21,7 +21,7 @@ use crate::core::record::{Algorithm, Algorithms};
 use crate::digest::similarity;
 use crate::engine::{Consumer, Engine, Hashed, Input, Inspection, Inspector, Outcome, Plan, Taken};
 use crate::jobs::event::triage::{Class, ClassCounts, Classified, FileDigests, Match};
-use crate::jobs::event::{Event, Listener};
+use crate::jobs::event::{Event, Listener, Standing};
 use crate::jobs::intake::Intake;
 use crate::known::Hits;
 use crate::sys::{self, Kind};
@@ -37,6 +37,14 @@ const UNREAD_STREAMS: &str = "this and other files lie on NTFS, whose named stre
 pub struct Exporting<'a> {
     pub export: Export<'a>,
     pub classes: Vec<Class>,
+}
+
+impl<'a> Exporting<'a> {
+    /// Of the files that fail a triage.
+    pub fn flagged(export: Export<'a>) -> Self {
+        let classes = Class::ALL.into_iter().filter(|it| it.standing() == Standing::Fault);
+        Self { export, classes: classes.collect() }
+    }
 }
 
 /// Reads each selected file once, and reports its class.

@@ -39,6 +39,9 @@ pub struct References {
 impl References {
     /// Any damage is an error: a lost line could be the one that a bad file matches.
     pub fn load(lists: &Lists) -> Result<Self> {
+        if lists.good.is_empty() && lists.bad.is_empty() {
+            return Err(Error::Refused("a triage needs a good or a bad list".into()));
+        }
         let hint = &lists.algorithms;
         let (mut loaded, mut roles, mut similar) = <(Vec<_>, Vec<_>, SimilarEntries)>::default();
         let mut requested = hint.clone();

@@ -15,10 +15,10 @@ use super::advice::{self, CommandLine};
 use super::event::{Event, Listener, Standing};
 use super::findings::{self, counted, remark};
 use super::intake::Intake;
-use super::root::{self, Reach};
+use super::root::{self, FileChoice, Reach};
 use crate::core::error::{Error, Result};
 use crate::core::names;
-use crate::core::own_file::{OwnFile, is_one_file};
+use crate::core::own_file::is_one_file;
 use crate::core::record::Algorithms;
 use crate::engine::Engine;
 use crate::fixity::attributes::Tracked;
@@ -31,7 +31,7 @@ use crate::fixity::tracking::Tracking;
 use crate::fixity::update::{
     self, Decider, Rewrite, UpdateContext, UpdatePolicy, UpdateTotals, tracked,
 };
-use crate::fixity::verdict::{MatchRules, Note, Status, Summary, Verdicts};
+use crate::fixity::verdict::{MatchRules, Note, Status, Verdicts};
 use crate::fixity::{line_endings, links, paths};
 use crate::list::{self, List};
 use crate::tree::{Filter, Selection};
@@ -43,13 +43,9 @@ pub struct Update {
     pub manifest: PathBuf,
     /// The folder, image or archive that the manifest describes.
     pub root: PathBuf,
-    /// Globs to add to the manifest's exclusions.
-    pub exclude: Vec<String>,
-    /// Files or folders, relative to the root, to refresh this time.
-    pub only: Vec<PathBuf>,
     /// Exclusions to take out of the manifest.
     pub unexclude: Vec<String>,
-    pub reach: Reach,
+    pub files: FileChoice,
     /// Attributes to record from now on, besides the manifest's own.
     pub track: Tracked,
     /// Attributes to record no longer.
@@ -74,22 +70,12 @@ pub struct Update {
     pub from: Option<PathBuf>,
     /// What to take off that list's paths, in place of any prefix that would be inferred.
     pub strip_prefix: Option<PathBuf>,
-    /// The files that the report is being written to.
-    pub outputs: Vec<OwnFile>,
-}
-
-/// How an update ended.
-#[derive(Clone, Debug)]
-pub struct Updated {
-    /// How the tree compared with the manifest as it was.
-    pub summary: Summary,
-    /// Why nothing was written, if writing would have lost something.
-    pub objection: Option<String>,
 }
 
 impl Update {
-    /// Brings the manifest up to date, then sends one finding for each file.
-    pub fn run(&self, engine: &Engine, listener: &mut Listener) -> Result<Updated> {
+    /// Brings the manifest up to date, then sends one finding for each file. Returns why nothing was
+    /// written, if writing would have lost something.
+    pub fn run(&self, engine: &Engine, listener: &mut Listener) -> Result<Option<String>> {
         // First, so that swapped arguments are named as such.
         if self.manifest.metadata().is_ok_and(|found| !found.is_file()) {
             let problem = "it is not a file; the manifest comes before the root";
@@ -104,7 +90,7 @@ impl Update {
         let empty = || Ok(LoadedList::empty(&self.manifest));
         let header = source.as_ref().map_or_else(empty, LoadedList::header_of);
         let mut list = header.map_err(|error| self.explain(error, &collection))?;
-        let reach = self.reach.with_stored(&list.settings);
+        let reach = self.files.reach.with_stored(&list.settings);
         let reach = reach.hashing(engine, self.likely_algorithms(&reach));
         let mut tree = reach.open(&self.root)?;
         let collection = collection.with_root(&*tree)?.with_root_name(self.root_name.as_deref());
@@ -115,7 +101,7 @@ impl Update {
             tree = root::enter_sole_folder(tree, &list, listener)?;
         }
         let settings = self.settings(&list.settings, collection.exists())?;
-        let filter = Filter::from_flags(&settings.exclude, &self.only, &[tree.root()])?;
+        let filter = Filter::from_flags(&settings.exclude, &self.files.only, &[tree.root()])?;
         let selection = Selection { filter, stat: true, ..reach.selection() };
         let mut scope = TreeScope::new(tree.clone(), selection);
         scope.add_own(&self.manifest, WITH_SIDECARS);
@@ -167,12 +153,16 @@ impl Update {
             return Err(Error::Refused(format!("--track and --untrack both name {both}")));
         }
         let tracked = &(&old.tracked | &self.track) - &self.untrack;
-        if has_records && !self.only.is_empty() && !tracked.is_subset(&old.tracked) {
+        if has_records && !self.files.only.is_empty() && !tracked.is_subset(&old.tracked) {
             let problem = "a new --track must see every file; leave out --only this time";
             return Err(Error::Refused(problem.into()));
         }
-        let exclude = update::exclusions(&old.exclude, &self.exclude, &self.unexclude)?;
-        Ok(ManifestSettings { exclude, walk: self.reach.with_stored(old).to_store(), tracked })
+        let exclude = update::exclusions(&old.exclude, &self.files.exclude, &self.unexclude)?;
+        Ok(ManifestSettings {
+            exclude,
+            walk: self.files.reach.with_stored(old).to_store(),
+            tracked,
+        })
     }
 
     /// Scans, decides, writes and reports.
@@ -183,7 +173,7 @@ impl Update {
         walked: impl Iterator<Item = Walked>,
         settings: &ManifestSettings,
         listener: &mut Listener,
-    ) -> Result<Updated> {
+    ) -> Result<Option<String>> {
         let (list, scope) = (context.observed.list, context.scope);
         let (entries, tree) = (&list.entries, &*scope.tree);
         context.is_converting |= self.from.is_some();
@@ -208,13 +198,16 @@ impl Update {
         let rules = MatchRules { lists_links: true, ..list.rules() };
         let mut extra = context.observed.algorithms.clone();
         context.observed.suspects.complete(&mut extra);
-        let scan = TreeScan { engine, scope, list, rules, outputs: &self.outputs, extra: &extra };
+        let scan =
+            TreeScan { engine, scope, list, rules, outputs: &self.files.outputs, extra: &extra };
         let (verdicts, mut resolver) = scan.run(walked, resume.as_mut(), &mut context)?;
         // Windows cannot replace the state while it is open.
         drop(resume);
         context.observed.save_suspects()?;
         Intake::new(&scope.selection.log, listener).finish_scan(verdicts.passed_over, None)?;
-        if verdicts.selected().next().is_none() && !(entries.is_empty() && self.only.is_empty()) {
+        if verdicts.selected().next().is_none()
+            && !(entries.is_empty() && self.files.only.is_empty())
+        {
             return Err(Error::Refused("nothing was updated: no file is selected".into()));
         }
 
@@ -260,7 +253,10 @@ impl Update {
             true => Default::default(),
             false => line_endings::find(engine, tree, entries, &verdicts, &mut resolver)?,
         };
+        let algorithms = findings::of_columns(&resolver.columns);
         let decided = verdicts.selected().update(|verdict| {
+            let found = |path: &[u8]| findings::as_read(&decider.context.observed, path);
+            findings::add_digests(verdict, entries, algorithms.as_ref(), found);
             decider.annotate(verdict);
             line_endings::annotate(verdict, &converted);
         });
@@ -279,7 +275,7 @@ impl Update {
         listener(Event::Summary { counts: &summary, caveat })?;
         listener(Event::Conclusion(Standing::fault_if(totals.held > 0)))?;
         self.advise(&decider.context.observed, cause, left, listener)?;
-        Ok(Updated { summary, objection })
+        Ok(objection)
     }
 
     /// The list to begin from, if there is one.

@@ -130,7 +130,7 @@ impl Update {
         if totals.unwritable == 0 {
             return Ok(None);
         }
-        let advice = match self.only.is_empty() {
+        let advice = match self.files.only.is_empty() {
             true => "restore those files, or settle them with --accept, --accept-file or --prune",
             false => "leave out --only, so that every file is read",
         };

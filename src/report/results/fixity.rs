@@ -23,7 +23,8 @@ impl Describe for Finding<'_> {
     }
 
     fn fixity(&self) -> FixityRecord<'_> {
-        FixityRecord { content: self.record, checks: None }
+        let is_replaced = self.action == Some(Action::Accepted);
+        FixityRecord { content: if is_replaced { self.found } else { self.record }, checks: None }
     }
 
     /// `STATUS (REMARKS) FROM -> PATH`, with only the status and the path on every line.
