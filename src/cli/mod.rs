@@ -30,6 +30,7 @@ use std::process::ExitCode;
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand as _};
 
 use crate::core::error::{Error, Result};
+use crate::core::options;
 use crate::jobs::tally::Exit;
 use console::warn;
 use coreutils::CoreutilsProgram;
@@ -56,6 +57,7 @@ enum Subcommand {
 }
 
 pub fn main() -> ExitCode {
+    options::name_flags();
     let arguments: Vec<OsString> = std::env::args_os().collect();
     let program = arguments.first().cloned().unwrap_or_default();
     ExitCode::from(match (CoreutilsProgram::called(&program), Personality::of(&program)) {

@@ -5,6 +5,7 @@ pub mod error;
 #[cfg(test)]
 pub mod mutation;
 pub mod names;
+pub mod options;
 pub mod own_file;
 pub mod record;
 pub mod text;

@@ -9,6 +9,7 @@ use super::verdict::{
 };
 use crate::core::error::{Error, Result};
 use crate::core::names::{self, file_name};
+use crate::core::options::ALGORITHM;
 use crate::list::DigestColumn;
 
 /// With this many files changed and none alike, two algorithms are likelier than one.
@@ -84,7 +85,7 @@ pub fn compare<'a>(
     {
         return Err(Error::Refused(format!(
             "{} and {} share no digest, and may have no algorithm in common; \
-             if they were made with the same one, name it with -c",
+             if they were made with the same one, name it with {ALGORITHM}",
             old.name(),
             new.name(),
         )));

@@ -16,6 +16,7 @@ use super::snapshot::Unread;
 use super::verdict::{Content, Inventory, MatchRules, RowMatch, Status, Verdict};
 use crate::core::error::Result;
 use crate::core::names;
+use crate::core::options::{EXCLUDE, FOLLOW};
 use crate::engine::Engine;
 use crate::sys::Kind;
 use crate::tree::{Entry, Failure, FolderTest, Selection, WalkLog, Walked};
@@ -39,7 +40,7 @@ pub fn read_through<R>(
         Ok(link) if link.kind == Kind::Symlink && list.is_manifest => {
             let path = link.name.relative().into_owned();
             let hides_files = list.entries.beneath(&path).any(|row| list.entries.path(row) != path);
-            let problem = "it lies behind a link, which only --follow reads through";
+            let problem = format!("it lies behind a link, which only {FOLLOW} reads through");
             Some(if hides_files {
                 Err(Failure::new(link.name, io::Error::other(problem)))
             } else {
@@ -113,9 +114,9 @@ fn follow(scope: &TreeScope, list: &LoadedList, link: Entry) -> Walked {
         // On a mounted system disk, `/usr/bin` means that disk's folder, and not this machine's.
         let written = link.link_target().unwrap_or_default();
         if written.strip_prefix(b"/").is_some_and(|it| scope.tree.find(it, false).is_some()) {
-            return fail(
-                "an absolute link may mean a place within the root or outside it; --follow reads the one outside",
-            );
+            return fail(&format!(
+                "an absolute link may mean a place within the root or outside it; {FOLLOW} reads the one outside"
+            ));
         }
         let text = format!(
             "read through this link, which leads out of the root to {}",
@@ -147,7 +148,7 @@ pub fn verify_and_drop(engine: &Engine, scope: &TreeScope, list: &mut LoadedList
             status => {
                 let path = names::printable(finding.path);
                 let problem = format!(
-                    "{path}, which it has through a link, is {status}; restore it, or leave it out with --exclude"
+                    "{path}, which it has through a link, is {status}; restore it, or leave it out with {EXCLUDE}"
                 );
                 return Err(list.refuse(None, &problem));
             }

@@ -11,6 +11,7 @@ use super::manifest::{Directive, Fingerprint, ManifestSettings, Remark};
 use super::verdict::{Aliases, ColumnSet, Content, Inventory, MatchRules};
 use crate::core::error::{Error, Result};
 use crate::core::names;
+use crate::core::options::{ALGORITHM, either, hint};
 use crate::core::record::{Algorithm, Algorithms, Digests, unpack};
 use crate::list::{About, DigestColumn, Item, List, ListEntry, ListFormat, NameUse, PathOrigin};
 use crate::tree::MAX_DEPTH;
@@ -107,7 +108,10 @@ impl LoadedList {
         let problem = if self.settings != settings {
             "`## exclude` lines and other settings must stand before the records"
         } else if are_all_pieces && !self.entries.is_empty() {
-            "it lists pieces of files; audit it with `deepsum -a -p SIZE -k LIST`"
+            &format!(
+                "it lists pieces of files{}",
+                hint("; audit it with `deepsum -a -p SIZE -k LIST`")
+            )
         } else if self.columns.len() > ColumnSet::BITS as usize {
             "it has too many kinds of digest"
         } else {
@@ -156,8 +160,10 @@ impl LoadedList {
     fn add(&mut self, entry: ListEntry) -> Result<()> {
         let is_exact = |column: &DigestColumn| column.likeliest().is_exact();
         if !entry.digests().any(|digest| is_exact(digest.column)) {
-            let problem = "a similarity digest cannot show that a file is unchanged; \
-                use `deepsum triage` or `deepsum compare --against` with this list";
+            let problem = &format!(
+                "a similarity digest cannot show that a file is unchanged; use {} with this list",
+                either("`deepsum triage` or `deepsum compare --against`", "`triage`")
+            );
             return Err(self.refuse(Some(entry.line), problem));
         }
         if self.entries.len() == Inventory::MAX_ROWS {
@@ -257,7 +263,10 @@ impl LoadedList {
         if hint.is_empty() || self.columns.iter().any(is_hinted) {
             return Ok(());
         }
-        Err(self.refuse(None, &format!("it has {} and nothing that -c names", self.digest_names())))
+        Err(self.refuse(
+            None,
+            &format!("it has {} and nothing that {ALGORITHM} names", self.digest_names()),
+        ))
     }
 
     /// The likeliest algorithm of each column.

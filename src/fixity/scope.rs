@@ -10,6 +10,7 @@ use super::manifest::DAMAGED;
 use crate::core::atomic;
 use crate::core::error::{Error, Result};
 use crate::core::names;
+use crate::core::options::ONLY;
 use crate::core::own_file::ids_agree;
 use crate::sys;
 pub use crate::tree::Walked;
@@ -184,7 +185,7 @@ pub fn require_matches<'a>(
         unmatched.see(path, false);
     }
     let refuse =
-        |path, problem| Err(Error::Refused(format!("--only {} {problem}", names::printable(path))));
+        |path, problem| Err(Error::Refused(format!("{ONLY} {} {problem}", names::printable(path))));
     if let Some(path) = unmatched.find(|path| !exists(path)) {
         return refuse(path, "matches nothing beneath the root");
     }

@@ -11,6 +11,7 @@ use super::event::{Event, Listener};
 use super::findings::counted;
 use crate::core::error::{Error, Result};
 use crate::core::names;
+use crate::core::options::{ACCEPT_FILE, MAX_CHANGES, either, hint};
 use crate::fixity::collection::Collection;
 use crate::fixity::manifest::{HISTORY, PREVIOUS, STATE, SUSPECTS, VERIFIED};
 use crate::fixity::paths::quoted;
@@ -24,10 +25,8 @@ const MOST_NAMED: usize = 8;
 pub struct CommandLine(Vec<Vec<u8>>);
 
 impl CommandLine {
-    /// Advice is for doing, so `--dry-run` is left out.
     #[cfg(feature = "cli")]
-    pub fn of_process() -> Self {
-        let words = std::env::args_os().filter(|word| word != "--dry-run");
+    pub fn of_words(words: impl Iterator<Item: AsRef<OsStr>>) -> Self {
         Self(words.map(|word| names::bytes(&word).into()).collect())
     }
 
@@ -64,14 +63,14 @@ impl CommandLine {
 
     /// With this `--max-changes`, if any, in place of its own.
     pub fn with_limit(mut self, count: Option<usize>) -> Self {
-        const OPTION: &str = "--max-changes";
+        let option = &MAX_CHANGES.to_string();
         while let Some(at) =
-            (0..self.0.len()).find(|&at| count.is_some() && self.value_at(at, OPTION).is_some())
+            (0..self.0.len()).find(|&at| count.is_some() && self.value_at(at, option).is_some())
         {
-            let words = if self.0[at] == OPTION.as_bytes() { 2 } else { 1 };
+            let words = if self.0[at] == option.as_bytes() { 2 } else { 1 };
             self.0.drain(at..at + words);
         }
-        self.option(OPTION, count.map(|count| count.to_string()))
+        self.option(option, count.map(|count| count.to_string()))
     }
 
     /// The value of `option`, if the word at `at` gives it.
@@ -80,6 +79,11 @@ impl CommandLine {
             [] => self.0.get(at + 1).map(Vec::as_slice),
             rest => rest.strip_prefix(b"="),
         }
+    }
+
+    /// Ends a sentence with the command, on a line of its own, or for a library's user with `plain`.
+    pub fn or_else(&self, plain: String) -> String {
+        either(format!(":\n    {self}"), format!(", {plain}"))
     }
 
     /// Renames something to a free name beside it.
@@ -163,7 +167,8 @@ fn as_typed(root: &Path, path: &[u8]) -> PathBuf {
 
 /// Says when a command is the right one, and gives it on a line of its own.
 pub fn advise(listener: &mut Listener, when: &str, command: impl fmt::Display) -> Result<()> {
-    listener(Event::message(None, &format!("{when}:\n    {command}")))
+    let text = hint(Some(format!("{when}:\n    {command}")));
+    text.map_or(Ok(()), |text| listener(Event::message(None, &text)))
 }
 
 pub const TO_RESTORE: &str =
@@ -180,7 +185,7 @@ pub fn out_of_step(collection: &Collection, paths: &[Vec<u8>]) -> String {
     format!(
         "the manifest {} has rotted, lost lines or been replaced by an older one: it lacks {} that \
          {} has, such as that of {}. Nothing was recorded or repaired. If the manifest is right, \
-         give update --accept-file for each such file",
+         give update {ACCEPT_FILE} for each such file",
         names::shown(&collection.path),
         counted(paths.len(), "record"),
         names::shown(&state),
@@ -221,7 +226,8 @@ pub fn with_rebuild(
         return error;
     }
     let rebuild = rebuild_command(command, collection, root);
-    Error::Refused(format!("{error}; to rebuild the manifest from its state:\n    {rebuild}"))
+    let rebuild = rebuild.or_else("use the `deepsum` program".into());
+    Error::Refused(format!("{error}; to rebuild the manifest from its state{rebuild}"))
 }
 
 /// Refuses to begin a manifest whose side files show that there was one, since a new one would
@@ -248,8 +254,8 @@ pub fn require_no_earlier(collection: &Collection) -> Result<()> {
 pub fn needs_root_name(act: &str, command: &CommandLine, root: &Path) -> Error {
     Error::Refused(format!(
         "cannot {act}: the volume of {} does not say which replica this is. Give each replica a \
-         name, and use it every time:\n    {}",
+         name, and use it every time{}",
         names::shown(root),
-        command.clone().option("--root-name", ["NAME"]),
+        command.clone().option("--root-name", ["NAME"]).or_else("with `root_name`".into()),
     ))
 }

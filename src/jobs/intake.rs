@@ -6,6 +6,7 @@ use super::event::{Event, Listener, Notice, NoticeKind, Standing};
 use super::findings::counted;
 use crate::core::error::{Error, Result};
 use crate::core::names;
+use crate::core::options::{EXCLUDE, FOLLOW, ONLY};
 use crate::engine::{Outcome, Taken};
 use crate::tree::{WalkLog, Walked};
 
@@ -72,11 +73,15 @@ impl<'a, 'l> Intake<'a, 'l> {
         let problem = match (self.read + self.unread, self.left_out) {
             (1.., _) => return (self.listener)(Event::Conclusion(Standing::Read)),
             (0, 0) => {
-                "found no files; is the drive mounted, and do --only and --exclude leave any?"
+                format!(
+                    "found no files; is the drive mounted, and do {ONLY} and {EXCLUDE} leave any?"
+                )
             }
-            _ => "found only links and special files, so nothing was read; --follow follows links",
+            _ => format!(
+                "found only links and special files, so nothing was read; {FOLLOW} follows links"
+            ),
         };
-        Err(Error::Refused(problem.into()))
+        Err(Error::Refused(problem))
     }
 }
 

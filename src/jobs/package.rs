@@ -11,6 +11,7 @@ use super::intake::Intake;
 use super::root::FileChoice;
 use crate::core::error::{Error, Result, describe};
 use crate::core::names;
+use crate::core::options::hint;
 use crate::core::record::unpack;
 use crate::engine::{Engine, Input, Outcome, Plan};
 use crate::fixity::package::mhl::PackingList;
@@ -61,7 +62,7 @@ impl PackageAudit<'_> {
             (Some(list), _) => (Some(PackingList::NAME), Claims::by(|it| list.read(it), &files)),
             _ if self.by_sidecars => (None, Claims::by(sidecars::read, &files)),
             (_, Some(format)) => (Some(format.name), Claims::by(format.read, &files)),
-            _ => return Err(Error::Refused(format!("{name} {NO_PACKAGE}"))),
+            _ => return Err(Error::Refused(no_package(&name))),
         };
         let known = files.paths().chain(claims.files.keys().map(Vec::as_slice));
         scope::require_matches(&filter, known, |_| false, |path| filter.excludes(path))?;
@@ -106,8 +107,13 @@ pub fn is_in(tree: &Arc<dyn Tree>) -> bool {
     PackageFormat::of(&PackageFiles::of(tree, Selection::default())).is_some()
 }
 
-const NO_PACKAGE: &str = "is no BagIt bag, OCFL object or ASC MHL history; give `audit LIST FOLDER`, \
-                          or `audit --sidecars FOLDER` for files with their digests beside them";
+fn no_package(name: &str) -> String {
+    let advice = hint(
+        "; give `audit LIST FOLDER`, or `audit --sidecars FOLDER` for files with their digests \
+         beside them",
+    );
+    format!("{name} is no BagIt bag, OCFL object or ASC MHL history{advice}")
+}
 
 /// Sends a finding for each claim and each unlisted file, in the order of the paths.
 fn check(engine: &Engine, claims: &Claims, listener: &mut Listener) -> Result<Summary> {

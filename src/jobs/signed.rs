@@ -6,6 +6,7 @@ use std::path::Path;
 use super::event::{Event, Listener};
 use crate::core::error::{Error, Result};
 use crate::core::names;
+use crate::core::options::PUBKEY;
 use crate::fixity::sign;
 use crate::list;
 
@@ -17,9 +18,9 @@ pub fn read<T>(
     listener: &mut Listener,
 ) -> Result<T> {
     if list::is_stdin(path) {
-        return Err(Error::Refused(
-            "--pubkey needs its subject to be a file, with the signature beside it".into(),
-        ));
+        return Err(Error::Refused(format!(
+            "{PUBKEY} needs its subject to be a file, with the signature beside it"
+        )));
     }
     let (parsed, comment) = sign::read_verified(path, key, |reader| parse(Box::new(reader)))?;
     let comment = comment.replace('\t', " ");

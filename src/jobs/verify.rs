@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::core::error::{Error, Result, describe};
 use crate::core::names;
+use crate::core::options::hint;
 use crate::core::record::{Algorithm, Algorithms, Digests, Exact};
 use crate::engine::{Engine, Input, Outcome, Plan};
 use crate::jobs::event::image::{DigestCheck, Examined, FileCheck, ImageReport};
@@ -35,7 +36,9 @@ pub fn run(
             // Whatever the walk's error, it is not damage to an image.
             Err(Failure { name, error, .. }) => {
                 let problem = match error.kind() {
-                    IsADirectory => "is a folder; add -r to verify the images in it".into(),
+                    IsADirectory => {
+                        format!("is a folder{}", hint("; add -r to verify the images in it"))
+                    }
                     _ => describe(&error),
                 };
                 (name.path.to_path_buf(), Err(io::Error::other(problem)))
@@ -47,8 +50,8 @@ pub fn run(
             }
             Ok(Found::OtherImage(name, kind)) => {
                 let remark = format!(
-                    "not verified: a {kind} image stores no digest that can be checked; \
-                     hash it with --image"
+                    "not verified: a {kind} image stores no digest that can be checked{}",
+                    hint("; hash it with --image")
                 );
                 selection.log.notice(&name, &remark);
                 continue;

@@ -4,6 +4,7 @@ use super::entry::SourceList;
 use super::id::{EntryId, EntryIds};
 use super::list::KnownList;
 use crate::core::error::{Error, Result};
+use crate::core::options::{ALGORITHM, THRESHOLD};
 use crate::core::record::{Algorithm, Algorithms, Record, Similarity};
 use crate::digest::similarity::{Collection, ParsedDigest, is_distance};
 
@@ -21,8 +22,8 @@ impl<Label> SimilarityIndex<Label> {
             (Algorithm::Similarity(similarity), _) => Collection::new(similarity, threshold),
             (_, None) => Ok(Collection::exact()),
             (_, Some(_)) => Err(format!(
-                "--threshold needs a similarity digest, such as -c ssdeep; {algorithm} finds only \
-                 exact duplicates"
+                "{THRESHOLD} needs a similarity digest, such as {ALGORITHM} ssdeep; {algorithm} finds \
+                 only exact duplicates"
             )),
         };
         Ok(Self { collection: collection.map_err(Error::Refused)?, labels: Vec::new() })

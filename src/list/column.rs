@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use super::algorithm_names::{foreign_in_file_name, mentioned};
 use crate::core::names;
+use crate::core::options::ALGORITHM;
 use crate::core::record::{Algorithm, Exact};
 
 /// Why a column is taken to hold its likely algorithms. The stronger reason is the greater.
@@ -131,7 +132,7 @@ impl DigestColumn {
             _ if all_differ && self.is_unlabelled => ", which it does not state",
             _ => return None,
         };
-        let advice = "if its digests are of another algorithm, name that with -c";
+        let advice = format!("if its digests are of another algorithm, name that with {ALGORITHM}");
         Some(format!("no file matched it as {}{reason}; {advice}", tried.iter().join(" or ")))
     }
 }

@@ -9,6 +9,7 @@ use super::column::{Columns, DigestColumn};
 use super::fields::{self, bad_digest, is_digest};
 use crate::core::error::Error;
 use crate::core::names;
+use crate::core::options::ALGORITHM;
 use crate::core::record::{Algorithm, Similarity};
 use crate::digest::similarity;
 
@@ -169,7 +170,7 @@ impl EntryBuffer {
             None if is_digest(text) => match self.columns.foreign(text.len() / 2) {
                 Some(name) => {
                     let problem = not_computed(name.as_bytes());
-                    return Err(format!("{problem}, or if its name is wrong, give -c"));
+                    return Err(format!("{problem}, or if its name is wrong, give {ALGORITHM}"));
                 }
                 None => self.columns.of_length(text.len() / 2),
             },

@@ -3,6 +3,7 @@
 use data_encoding::BASE64;
 
 use crate::core::names;
+use crate::core::options::hint;
 use crate::core::record::{Algorithm, Exact, parse_size};
 pub use crate::core::text::split_once;
 
@@ -197,7 +198,10 @@ pub fn bad_digest(stated: Option<Algorithm>, text: &[u8]) -> String {
     if text.is_empty() {
         format!("the {what} is missing")
     } else if text.iter().all(|&byte| byte == b'*') {
-        "the file was listed without being hashed (-I); hash it, or remove the line".into()
+        format!(
+            "the file was listed without being hashed{}; hash it, or remove the line",
+            hint(" (-I)")
+        )
     } else if is_scientific(text) {
         format!(
             "a spreadsheet has turned the {what} into the number {quoted}; import the original list with that column as text"

@@ -4,6 +4,7 @@ use super::formats::{Opener, mhl};
 use super::head::{Head, mostly};
 use super::input::Stop;
 use super::{algorithm_names, fields};
+use crate::core::options::either;
 
 const UNPACK: &str = "unpack it first";
 const NO_ADVICE: &str = "docs/lists.md names the formats that it does";
@@ -82,7 +83,10 @@ pub fn detect_log(head: &Head) -> Option<Opener> {
                 && algorithm_names::mentioned(label).iter().any(fits)
         })
     };
-    let advice = "copy a digest from it, and give that to `deepsum compare --digest` or `--expect`";
+    let advice = either(
+        "copy a digest from it, and give that to `deepsum compare --digest` or `--expect`",
+        "copy a digest from it, and give that to `expect_digest`",
+    );
     mostly(&head.records, is_labelled)
-        .then(|| Box::new(|_| Err(refusal("a log of an acquisition", advice))) as Opener)
+        .then(|| Box::new(move |_| Err(refusal("a log of an acquisition", advice))) as Opener)
 }

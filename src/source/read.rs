@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io;
 use std::sync::Arc;
 
+use crate::core::options::either;
 use crate::sys::{self, Stat};
 
 /// Bytes to hash. Several workers may read one source at once if it [is seekable](Self::is_seekable).
@@ -120,8 +121,12 @@ pub fn require_same(before: &Stat, now: &Stat, access: ReadOptions) -> io::Resul
     Err(match sys::has_true_sizes(now.id.device) {
         true => changed_while_read(),
         false => io::Error::other(format!(
-            "{}, or, if its file system always gives the present time, add --unstable-times",
-            changed_while_read()
+            "{}, or{}",
+            changed_while_read(),
+            either(
+                ", if its file system always gives the present time, add --unstable-times",
+                " its file system always gives the present time"
+            )
         )),
     })
 }
@@ -137,7 +142,7 @@ mod tests {
         let lenient = ReadOptions { unstable_times: true, ..strict };
         let later = Stat { changed: Timestamp { seconds: 1, nanoseconds: 0 }, ..before };
         let error = require_same(&before, &later, strict).unwrap_err();
-        assert!(error.to_string().contains("--unstable-times"));
+        assert!(error.to_string().contains("present time"));
         assert!(require_same(&before, &later, lenient).is_ok());
         assert!(require_same(&before, &Stat { size: 1, ..before }, lenient).is_err());
     }

@@ -9,6 +9,7 @@ use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use crate::core::error::{Error, Result};
 use crate::core::names::{self, lineage};
+use crate::core::options::{EXCLUDE, ONLY, OptionName};
 
 /// Selects paths that are relative to a root and use `/`. The default selects everything.
 ///
@@ -31,7 +32,7 @@ impl Filter {
     /// `only` holds files or folders, without `./`; if it is empty, it holds the root.
     pub fn new(exclude: &[String], only: Vec<Vec<u8>>) -> Result<Self> {
         let refuse = |error: globset::Error| {
-            Error::Refused(format!("--exclude: {}", names::shown(&error.to_string())))
+            Error::Refused(format!("{EXCLUDE}: {}", names::shown(&error.to_string())))
         };
         let mut globs = GlobSetBuilder::new();
         for pattern in exclude {
@@ -42,9 +43,9 @@ impl Filter {
                 None => format!("**/{pattern}"),
             };
             if pattern.is_empty() {
-                return Err(Error::Refused(
-                    "--exclude needs a glob, such as '*.tmp' or /.git".into(),
-                ));
+                return Err(Error::Refused(format!(
+                    "{EXCLUDE} needs a glob, such as '*.tmp' or /.git"
+                )));
             }
             for spelling in BTreeSet::from([anchored.nfc().collect(), anchored]) {
                 let mut glob = GlobBuilder::new(&spelling);
@@ -71,7 +72,7 @@ impl Filter {
     ) -> Result<Self> {
         Self::new(
             exclude,
-            only.iter().map(|it| typed_path("--only", it, roots)).collect::<Result<_>>()?,
+            only.iter().map(|it| typed_path(ONLY, it, roots)).collect::<Result<_>>()?,
         )
     }
 
@@ -200,7 +201,7 @@ pub fn spellings(path: &[u8]) -> impl Iterator<Item = Cow<'_, [u8]>> {
 /// The path that an option gives, as a walk names it. It is relative to a root. But a shell
 /// completes paths from the working folder, so with the root `photos`, `photos/a` is taken for `a`
 /// unless the root holds a `photos/a`.
-pub fn typed_path(option: &str, path: &Path, roots: &[impl AsRef<Path>]) -> Result<Vec<u8>> {
+pub fn typed_path(option: OptionName, path: &Path, roots: &[impl AsRef<Path>]) -> Result<Vec<u8>> {
     let mut roots = roots.iter().map(AsRef::as_ref);
     let holds = |root: &Path, rest: &Path| root.join(rest).symlink_metadata().is_ok();
     if relative(option, path).is_ok() && roots.clone().any(|root| holds(root, path)) {
@@ -215,7 +216,7 @@ pub fn typed_path(option: &str, path: &Path, roots: &[impl AsRef<Path>]) -> Resu
     relative(option, within.unwrap_or(path))
 }
 
-fn relative(option: &str, path: &Path) -> Result<Vec<u8>> {
+fn relative(option: OptionName, path: &Path) -> Result<Vec<u8>> {
     let name = |part| match part {
         Component::Normal(name) => Ok(names::bytes(name)),
         _ => {

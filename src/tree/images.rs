@@ -9,6 +9,7 @@ use super::interface::Entries;
 use super::segment_sets::SegmentSets;
 use super::selection::{ImageUse, Selection};
 use crate::core::names;
+use crate::core::options::{INSIDE, KEY_FILE};
 use crate::source::image::{self, DiskOrFiles, ImageOptions};
 use crate::source::kit::require;
 use crate::source::volume::{self, Unlocked};
@@ -55,9 +56,9 @@ pub(super) fn open(
             return Some((name, files));
         }
         Err(error) => Err(error),
-        Ok(_) if selection.images == ImageUse::LogicalEvidence => {
-            Err(io::Error::other(HOLDS_A_DISK))
-        }
+        Ok(_) if selection.images == ImageUse::LogicalEvidence => Err(io::Error::other(format!(
+            "this image holds a disk; {INSIDE} reads the files on it"
+        ))),
         Ok(DiskOrFiles::Raw) => Ok(Entry { name: name.clone(), ..entry }),
         Ok(DiskOrFiles::Disk { size, open, .. }) => {
             Ok(Entry::read_once(name.clone(), size, Origin::Custom { size, open }))
@@ -87,20 +88,20 @@ fn unlocked(
         files @ DiskOrFiles::Files(_) => return Ok(files),
     };
     let size = source.size().filter(|_| source.is_seekable());
-    let size =
-        size.ok_or_else(|| io::Error::other("--key-file cannot unlock a stream; unpack it first"))?;
+    let size = size.ok_or_else(|| {
+        io::Error::other(format!("{KEY_FILE} cannot unlock a stream; unpack it first"))
+    })?;
     let medium = Medium::new(source, size);
     if !volume::is_encrypted(&medium.up_to(0, 512)?) {
-        return Err(io::Error::other(NOT_ENCRYPTED));
+        return Err(io::Error::other(format!(
+            "it is not a LUKS or BitLocker volume; leave out {KEY_FILE}, or reach its partitions with {INSIDE}"
+        )));
     }
     let Unlocked { plain, soundness } =
         volume::unlock(&medium, &options.keys, &names::shown(&*entry.name.path))?;
     soundness?;
     Ok(DiskOrFiles::disk(plain, unacquired, 0))
 }
-
-const NOT_ENCRYPTED: &str = "it is not a LUKS or BitLocker volume; leave out --key-file, or reach its partitions with --inside";
-const HOLDS_A_DISK: &str = "this image holds a disk; --inside reads the files on it";
 
 fn is_ewf(entry: &Entry) -> bool {
     entry.kind == Kind::File && image::recognise(&entry.name.path) == Some("EWF")

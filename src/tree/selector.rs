@@ -15,6 +15,7 @@ use super::interface::{Entries, Tree};
 use super::segment_sets::SegmentSets;
 use super::selection::{FolderTest, ImageUse, InsideOptions, Selection};
 use crate::core::names;
+use crate::core::options::ONLY;
 use crate::core::own_file::OwnFile;
 use crate::source::CacheWatch;
 use crate::sys::{self, Kind};
@@ -304,7 +305,7 @@ impl<'a, T: Iterator<Item = NextTree>> Selector<'a, T> {
     /// A mistyped `--only` is an input that was not read, as a mistyped PATH is.
     fn unmatched(&mut self) -> Option<Failure> {
         let name = Name::root(&names::to_path(self.unmatched.next()?));
-        Some(Failure::new(name, io::Error::other("--only matches no file below any PATH")))
+        Some(Failure::new(name, io::Error::other(format!("{ONLY} matches no file below any PATH"))))
     }
 }
 

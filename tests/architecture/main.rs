@@ -2,6 +2,7 @@
 //!
 //! It needs no other crate, so `scripts/architecture` runs it at once, even on code that does not compile.
 
+mod flags;
 mod modules;
 mod rules;
 mod samples;
@@ -55,4 +56,9 @@ fn files_do_not_import_each_other_in_a_circle() {
 #[test]
 fn unsafe_code_is_only_in_sys_and_the_kernels() {
     holds(rules::misplaced_unsafe);
+}
+
+#[test]
+fn a_message_names_a_flag_only_for_the_command_line() {
+    holds(flags::flags_in_messages);
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use jiff::{Span, SpanRelativeTo};
 
-use super::flags::{Allowing, Reporting};
+use super::flags::{Allowing, Reporting, command_line};
 use crate::cli::selecting::Selecting;
 use crate::cli::shared::AlgorithmFlag;
 use crate::cli::tuning::Tuning;
@@ -19,7 +19,6 @@ use crate::fixity::collection::read_names;
 use crate::fixity::package::mhl::PackingList;
 use crate::fixity::rolling::Quota;
 use crate::fixity::verdict::{Status, Summary};
-use crate::jobs::advice::CommandLine;
 use crate::jobs::audit::Audit;
 use crate::jobs::event::{Event, Listener};
 use crate::jobs::findings::counted;
@@ -207,7 +206,7 @@ impl AuditArgs {
             root_name: self.root_name.clone(),
             allowed: self.allowing.allow.clone(),
             keeps_digests: false,
-            command: CommandLine::of_process(),
+            command: command_line(),
             algorithms: self.algorithms.named(),
             strip_prefix: self.strip_prefix.clone(),
             listed_only: self.listed,

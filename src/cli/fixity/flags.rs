@@ -9,6 +9,7 @@ use crate::cli::format::FormatFlag;
 use crate::core::error::Result;
 use crate::fixity::attributes::Attribute;
 use crate::fixity::verdict::Status;
+use crate::jobs::advice::CommandLine;
 use crate::jobs::event::Event;
 use crate::jobs::tally::Exit;
 use crate::report::Printer;
@@ -47,6 +48,11 @@ pub struct Allowing {
     /// Findings that are reported but do not fail
     #[arg(long, value_name = "STATUS,...", value_delimiter = ',', value_parser = difference())]
     pub allow: Vec<Status>,
+}
+
+/// What started this run, for advice to add to. Advice is for doing, so `--dry-run` is left out.
+pub fn command_line() -> CommandLine {
+    CommandLine::of_words(std::env::args_os().filter(|word| word != "--dry-run"))
 }
 
 fn difference() -> impl TypedValueParser<Value = Status> {

@@ -5,14 +5,13 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 
-use super::flags::{Reporting, attribute};
+use super::flags::{Reporting, attribute, command_line};
 use crate::cli::selecting::Selecting;
 use crate::cli::shared::AlgorithmFlag;
 use crate::cli::tuning::Tuning;
 use crate::core::error::Result;
 use crate::fixity::attributes::Attribute;
 use crate::fixity::collection::read_names;
-use crate::jobs::advice::CommandLine;
 use crate::jobs::event::Event;
 use crate::jobs::rebuild;
 use crate::jobs::tally::Exit;
@@ -154,7 +153,7 @@ impl UpdateArgs {
                 accept_files,
                 max_changes: self.max_changes,
                 root_name: self.root_name,
-                command: CommandLine::of_process(),
+                command: command_line(),
                 prune: self.prune,
                 from: self.from,
                 strip_prefix: self.strip_prefix,

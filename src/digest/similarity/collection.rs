@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use super::digest::{ParsedDigest, is_distance};
 use super::parse::FULL_SCORE;
 use super::ssdeep;
+use crate::core::options::THRESHOLD;
 use crate::core::record::Similarity;
 
 const DEFAULT_LEAST_SCORE: u32 = 1;
@@ -48,7 +49,7 @@ impl Collection {
             Some(given) if given <= FULL_SCORE || is_distance(algorithm) => given,
             Some(given) => {
                 let name = algorithm.name();
-                return Err(format!("--threshold {given}: {name} scores run from 0 to 100"));
+                return Err(format!("{THRESHOLD} {given}: {name} scores run from 0 to 100"));
             }
         };
         Ok(Self { algorithm: Some(algorithm), threshold, ..Self::exact() })

@@ -14,6 +14,7 @@ use super::root::{self, RootProof};
 use crate::core::atomic::Replacement;
 use crate::core::error::{Error, Result};
 use crate::core::names;
+use crate::core::options::hint;
 use crate::core::own_file::OwnFile;
 use crate::core::record::Algorithms;
 use crate::fixity::attributes::AttributeTable;
@@ -152,9 +153,12 @@ impl Collection {
             Ok(list) if loaded::is_manifest(&list) => Ok(Some(list)),
             Err(error @ (Error::Io { .. } | Error::Damaged { line: Some(_), .. })) => Err(error),
             _ => Err(Error::Refused(format!(
-                "{0} is not a manifest, so it was left alone; if it is a list, update can adopt it \
-                 with --from {0}",
-                names::shown(&self.path)
+                "{} is not a manifest, so it was left alone{}",
+                names::shown(&self.path),
+                hint(format!(
+                    "; if it is a list, update can adopt it with --from {}",
+                    names::shown(&self.path)
+                ))
             ))),
         }
     }

@@ -6,6 +6,7 @@ use super::baselines::Baselines;
 use super::files::Collection;
 use crate::core::error::{Error, Result, describe};
 use crate::core::names;
+use crate::core::options::ACCEPT_FILE;
 use crate::core::record::Algorithms;
 use crate::fixity::loaded::LoadedList;
 use crate::fixity::manifest::{
@@ -128,7 +129,7 @@ impl<'a> Observations<'a> {
         for (suffix, _) in damage.into_iter().filter(|it| it.1) {
             self.warnings.push(format!(
                 "{} is damaged, so part of the state is lost; until a file is found sound again, \
-                 any change to it needs --accept-file",
+                 any change to it needs {ACCEPT_FILE}",
                 names::shown(&source.side_file(suffix))
             ));
             self.baselines.lose(self.suspects.is_damaged);

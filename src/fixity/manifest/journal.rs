@@ -15,6 +15,7 @@ use super::stored::StoredState;
 use crate::core::atomic::{self, Replacement};
 use crate::core::error::{Error, Result};
 use crate::core::names;
+use crate::core::options::RESUME;
 use crate::sys;
 
 /// A kill loses at most this many files, or this many bytes of reading.
@@ -114,7 +115,7 @@ impl Resume {
                 .map_err(&failed)?,
             PriorState::Other | PriorState::Stale | PriorState::Missing => 0,
             PriorState::Damaged | PriorState::Foreign => {
-                let advice = "give --resume the name of a new file";
+                let advice = format!("give {RESUME} the name of a new file");
                 return Err(Error::Refused(format!("{name} is not a checkpoint; {advice}")));
             }
         };

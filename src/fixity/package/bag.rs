@@ -9,6 +9,7 @@ use super::claims::{Claims, stays_within};
 use super::files::PackageFiles;
 use super::record::{CopiedFile, CopiedTree};
 use crate::core::names;
+use crate::core::options;
 use crate::core::record::{Algorithm, Exact};
 use crate::digest::digest_of;
 
@@ -233,7 +234,7 @@ pub fn objection_to_label(label: &str) -> Option<String> {
         }
         _ => return None,
     };
-    Some(format!("--info {} {problem}", names::shown(label)))
+    Some(format!("{} {} {problem}", options::INFO, names::shown(label)))
 }
 
 /// Whether a bag can list a file by this path.

@@ -6,6 +6,7 @@ use std::path::Path;
 use super::prefixes::{self, PathTest, sample};
 use crate::core::error::{Error, Result};
 use crate::core::names;
+use crate::core::options::{ONLY, STRIP_PREFIX, hint};
 use crate::fixity::loaded::LoadedList;
 use crate::fixity::scope;
 use crate::fixity::verdict::Inventory;
@@ -45,12 +46,12 @@ pub fn onto_tree(
 }
 
 pub fn never_remapped(manifest: &LoadedList) -> Error {
-    let advice = "so --strip-prefix does not apply; to audit part of it, use --only";
+    let advice = format!("so {STRIP_PREFIX} does not apply; to audit part of it, use {ONLY}");
     manifest.refuse(None, &format!("a manifest written by update is never remapped, {advice}"))
 }
 
 pub fn matches_nothing(prefix: &Path) -> Error {
-    Error::Refused(format!("--strip-prefix {}: no listed path begins so", names::shown(prefix)))
+    Error::Refused(format!("{STRIP_PREFIX} {}: no listed path begins so", names::shown(prefix)))
 }
 
 impl PathMapping {
@@ -102,8 +103,9 @@ impl PathMapping {
         }
         if let Some(shift) = prefixes::shift(&list.entries, exists) {
             let prefix = quoted(&self.as_listed(&[&self.prefix, shift].concat()));
-            let advice = format!("if the files were not moved, add --strip-prefix {prefix}");
-            notices.push(format!("{name}: its paths have folders that are not here; {advice}"));
+            let advice =
+                hint(format!("; if the files were not moved, add --strip-prefix {prefix}"));
+            notices.push(format!("{name}: its paths have folders that are not here{advice}"));
         }
         notices
     }

@@ -8,6 +8,7 @@ use super::command::common_folder;
 use super::mapping::{self, PathMapping};
 use super::prefixes::{best_prefix, hashed_folder, inferable};
 use crate::core::error::Result;
+use crate::core::options::hint;
 use crate::fixity::loaded::LoadedList;
 
 /// Takes off each list the prefix that leaves them most paths in common, and returns notices of what
@@ -38,8 +39,8 @@ pub fn onto_each_other(
         roots.sort_by_key(|root| std::cmp::Reverse(root.len()));
         let [first, second] = roots.map(|root| mapping::quoted(&root));
         notices.push(format!(
-            "the lists' folders differ as they would after a move; if they are copies of one \
-             tree, add --strip-prefix {first} --strip-prefix {second}"
+            "the lists' folders differ as they would after a move{}",
+            hint(format!("; if they are copies of one tree, add --strip-prefix {first} --strip-prefix {second}"))
         ));
     }
     old_mapping.strip(old, old_prefix)?;

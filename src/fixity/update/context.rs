@@ -7,6 +7,7 @@ use foldhash::HashSet;
 
 use crate::core::error::{Error, Result};
 use crate::core::names;
+use crate::core::options::{ACCEPT_FILE, ALGORITHM, ONLY, UNEXCLUDE};
 use crate::core::record::{Algorithm, Algorithms};
 use crate::fixity::collection::{Collection, Observations};
 use crate::fixity::damage::mark_if_corrupt;
@@ -26,7 +27,9 @@ pub fn check_algorithms(algorithms: &Algorithms) -> Result<()> {
         return Err(Error::Refused(format!("{long} digests are too long for a manifest")));
     }
     if !algorithms.is_empty() && !algorithms.iter().any(|one| one.is_exact()) {
-        return Err(Error::Refused("a manifest needs an exact digest; add sha256 to -c".into()));
+        return Err(Error::Refused(format!(
+            "a manifest needs an exact digest; add sha256 to {ALGORITHM}"
+        )));
     }
     Ok(())
 }
@@ -35,7 +38,7 @@ pub fn check_algorithms(algorithms: &Algorithms) -> Result<()> {
 pub fn exclusions(recorded: &[String], add: &[String], remove: &[String]) -> Result<Vec<String>> {
     if let Some(unknown) = remove.iter().find(|glob| !recorded.contains(glob)) {
         let glob = names::shown(unknown);
-        return Err(Error::Refused(format!("--unexclude {glob}: the manifest has no such line")));
+        return Err(Error::Refused(format!("{UNEXCLUDE} {glob}: the manifest has no such line")));
     }
     let mut exclude = [recorded, add].concat();
     exclude.retain(|glob| !remove.contains(glob));
@@ -90,7 +93,7 @@ impl<'a> UpdateContext<'a> {
     /// Takes a value of `--accept-file`: a file, the root, or a folder whose files are all gone.
     pub fn accept(&mut self, typed: &Path) -> Result<()> {
         let (tree, entries) = (&*self.scope.tree, &self.observed.list.entries);
-        let path = typed_path("--accept-file", typed, &[tree.root()])?;
+        let path = typed_path(ACCEPT_FILE, typed, &[tree.root()])?;
         let is_folder = tree.find(&path, true).is_some_and(|it| it.kind == Kind::Directory);
         let is_file = scope::exists(tree, &path) && !is_folder;
         let mut rows = entries.beneath(&path);
@@ -104,12 +107,12 @@ impl<'a> UpdateContext<'a> {
         let problem = if !path.is_empty() && !is_file && !is_gone && !is_known {
             "names no file beneath the root"
         } else if !path.is_empty() && self.scope.coverage(&path) != Coverage::Checked {
-            "is excluded, or outside --only"
+            &format!("is excluded, or outside {ONLY}")
         } else {
             self.accepted.insert(path);
             return Ok(());
         };
-        Err(Error::Refused(format!("--accept-file {} {problem}", names::shown(typed))))
+        Err(Error::Refused(format!("{ACCEPT_FILE} {} {problem}", names::shown(typed))))
     }
 
     /// Whether `--accept-file` names a path, or a folder above it other than the root.

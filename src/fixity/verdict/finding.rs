@@ -1,6 +1,7 @@
 //! What a comparison says about each file.
 
 use super::content::Recorded;
+use crate::core::options::either;
 
 /// What became of a file.
 #[derive(
@@ -150,7 +151,10 @@ impl<'a> Note<'a> {
     pub fn text(self) -> &'a str {
         match self {
             Self::LineEndings => "differs only in line endings",
-            Self::NowLink => "now a link, which only --follow reads through",
+            Self::NowLink => either(
+                "now a link, which only --follow reads through",
+                "now a link, which only `follow_links` reads through",
+            ),
             Self::NowFile => "was a link",
             Self::NowSpecial => "now a device, pipe or socket",
             Self::WasSpecial => "was a device, pipe or socket",

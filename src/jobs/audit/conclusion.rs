@@ -8,6 +8,7 @@ use super::repairing::{self, Replicas};
 use super::resolving::Unresolved;
 use crate::core::error::{Error, Result};
 use crate::core::names;
+use crate::core::options::QUICK;
 use crate::engine::Engine;
 use crate::fixity::audit::AuditNotes;
 use crate::fixity::collection::{Discrepancies, Observations};
@@ -222,7 +223,7 @@ impl Audit {
         let has_sizes =
             (0..list.entries.len()).any(|row| list.entries.content(row).size().is_some());
         let compared = if has_sizes { "names and sizes" } else { "names (the list has no sizes)" };
-        Some(format!("--quick compared only {compared}: no content was verified"))
+        Some(format!("{QUICK} compared only {compared}: no content was verified"))
     }
 }
 

@@ -17,6 +17,7 @@ use super::signed;
 use crate::core::atomic;
 use crate::core::error::{Error, Result};
 use crate::core::names;
+use crate::core::options::{RESUME, either, hint};
 use crate::core::record::Algorithms;
 use crate::engine::Engine;
 use crate::fixity::audit::{AuditNotes, AuditVisitor};
@@ -99,18 +100,20 @@ impl Audit {
         remark(listener, paths::onto_tree(&mut list, &*tree, strip, self.is_root_assumed)?)?;
         let (list, scope) = (&list, &self.scope(tree, &reach, &list, listener)?);
         if (self.quota.is_some() || self.history) && !self.has_sidecars(list) {
-            let advice = "make one from it with `deepsum update MANIFEST ROOT --from LIST`";
-            return Err(list
-                .refuse(None, &format!("dates are kept only beside a manifest's file; {advice}")));
+            let advice = hint("; make one from it with `deepsum update MANIFEST ROOT --from LIST`");
+            return Err(
+                list.refuse(None, &format!("dates are kept only beside a manifest's file{advice}"))
+            );
         }
         if (self.quota.is_some() || self.history) && collection.root_proof == RootProof::None {
             return Err(advice::needs_root_name("keep dates", &self.command, &self.root));
         }
         let is_random = scope.tree.read_order() == ReadOrder::Any && !reach.inside.nested;
         if self.quota.is_some() && !is_random {
-            let problem = "--for and --portion cannot choose among files that are nested, or that \
-                can only be read in turn";
-            return Err(Error::Refused(problem.into()));
+            return Err(Error::Refused(format!(
+                "{} cannot choose among files that are nested, or that can only be read in turn",
+                either("--for and --portion", "a rolling audit")
+            )));
         }
         if self.history {
             return self
@@ -217,7 +220,7 @@ impl Audit {
             if own_records(&scope) > unchecked {
                 let name = names::shown(checkpoint);
                 return Err(Error::Refused(format!(
-                    "{name} is a listed file, not a checkpoint; give --resume another name"
+                    "{name} is a listed file, not a checkpoint; give {RESUME} another name"
                 )));
             }
         }

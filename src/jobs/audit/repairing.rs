@@ -8,6 +8,7 @@ use super::Audit;
 use crate::core::atomic::DRAFT_SUFFIX;
 use crate::core::error::{Error, Result, describe};
 use crate::core::names;
+use crate::core::options::{REPAIR_FROM, RESTORE};
 use crate::fixity::audit::AuditNotes;
 use crate::fixity::collection::Observations;
 use crate::fixity::damage::is_unwritten;
@@ -44,8 +45,8 @@ impl Audit {
             if !self.root.is_dir() {
                 return Err(Error::Refused("only the files of a folder can be repaired".into()));
             } else if path.canonicalize().ok() == self.root.canonicalize().ok() {
-                let problem = "--repair-from names the root itself; it takes a copy of it";
-                return Err(Error::Refused(problem.into()));
+                let problem = format!("{REPAIR_FROM} names the root itself; it takes a copy of it");
+                return Err(Error::Refused(problem));
             }
             let is_bare = path.read_dir().is_ok_and(|mut entries| entries.next().is_none());
             let problem = match reach.open(path) {
@@ -73,7 +74,7 @@ impl Audit {
         list: &LoadedList,
         tree: &dyn Tree,
     ) -> Result<Option<Filter>> {
-        let path = |typed: &PathBuf| typed_path("--restore", typed, &[tree.root()]);
+        let path = |typed: &PathBuf| typed_path(RESTORE, typed, &[tree.root()]);
         let paths = self
             .restore
             .iter()
@@ -88,7 +89,7 @@ impl Audit {
             self.restore.iter().zip(&paths).find(|it| !is_recorded(it.1) && !is_file(it.1))
         {
             return Err(Error::Refused(format!(
-                "--restore {} names no recorded file",
+                "{RESTORE} {} names no recorded file",
                 names::shown(typed)
             )));
         }

@@ -9,6 +9,7 @@ use itertools::Itertools;
 
 use crate::core::error::{Error, Result};
 use crate::core::names;
+use crate::core::options::either;
 use crate::core::record::{Algorithm, Algorithms, Record};
 use crate::engine::Engine;
 use crate::fixity::paths::quoted;
@@ -245,11 +246,12 @@ impl Checker<'_, '_> {
             let folder = list.parent().filter(|it| !it.as_os_str().is_empty());
             if let Some(folder) = folder.filter(|_| missing == well_formed) {
                 let [list, folder] = [list, folder].map(|it| quoted(&names::shown(it)));
-                let hint = format!(
-                    "names are taken from the current folder; for the files beside the list, use\n  \
-                     deepsum audit --listed {list} {folder}"
+                let audit = either(
+                    format!("\n  deepsum audit --listed {list} {folder}"),
+                    " `audit`".into(),
                 );
-                (self.listener)(Event::message(None, &hint))?;
+                let text = "names are taken from the current folder; for the files beside the list";
+                (self.listener)(Event::message(None, &format!("{text}, use{audit}")))?;
             }
             if self.options.ignore_missing && matched == 0 {
                 (self.listener)(about_list("no file was verified"))?;

@@ -21,6 +21,7 @@ use super::tally::{Exit, Tally};
 use super::{signed, triage, verify};
 use crate::core::error::{Error, Result};
 use crate::core::names;
+use crate::core::options::{EXCLUDE, EXPECT, ONLY, PUBKEY};
 use crate::core::own_file::OwnFile;
 use crate::core::record::Algorithms;
 use crate::engine::Engine;
@@ -131,7 +132,7 @@ impl Check {
                 return Err(Error::damaged(
                     thing,
                     None,
-                    "--pubkey needs a manifest beside a folder",
+                    format!("{PUBKEY} needs a manifest beside a folder"),
                 ));
             }
             signed::read(thing, key, |_| Ok(()), listener)?;
@@ -148,9 +149,11 @@ impl Check {
                     .map(drop)
             }
             Carrier::List => self.list(engine, thing, listener),
-            Carrier::PackingList if key.is_some() => {
-                Err(Error::damaged(thing, None, "--pubkey does not apply to a packing list"))
-            }
+            Carrier::PackingList if key.is_some() => Err(Error::damaged(
+                thing,
+                None,
+                format!("{PUBKEY} does not apply to a packing list"),
+            )),
             Carrier::PackingList => {
                 let here = Path::new(".");
                 let mut audit = PackageAudit::new(self.files.reach.open(here)?, here, &self.files)?;
@@ -193,7 +196,7 @@ impl Check {
     }
 
     fn open_package(&self, path: &Path) -> Result<Arc<dyn Tree>> {
-        let advice = "give a digest with --expect, or the signer's key with --pubkey";
+        let advice = format!("give a digest with {EXPECT}, or the signer's key with {PUBKEY}");
         tree::open(path, &self.files.reach.inside)?.ok_or_else(|| {
             // The reader of lists may know it for something that it does not read.
             let why = List::open(path, &self.algorithms).err().map(|error| error.to_string());
@@ -238,7 +241,7 @@ impl Check {
         let mut selected = selected.peekable();
         if selected.peek().is_none() && left_out.get() > 0 {
             drop(selected);
-            let problem = "--only and --exclude leave none of its files to check";
+            let problem = &format!("{ONLY} and {EXCLUDE} leave none of its files to check");
             listener(Event::about(names::bytes(path), NoticeKind::Incomplete(problem)))?;
         } else {
             lines::run(engine, path, selected, self.options, listener)?;
@@ -246,7 +249,7 @@ impl Check {
         listener(Event::LeftOut(left_out.get()))?;
         unmatched.try_for_each(|only| {
             listener(Event::incomplete(&format!(
-                "--only {} matches nothing in the list",
+                "{ONLY} {} matches nothing in the list",
                 names::printable(only)
             )))
         })

@@ -6,6 +6,7 @@ use std::path::Path;
 use super::rows;
 use crate::core::error::{Error, Result};
 use crate::core::names;
+use crate::core::options::EXPECT;
 use crate::core::record::Algorithms;
 use crate::engine::Engine;
 use crate::fixity::verdict::Status;
@@ -21,7 +22,7 @@ pub type Readings = Vec<ExpectedDigest>;
 /// Reads `ALG:HEX`, or a bare digest, which goes by the rule for a list's unlabelled digests.
 pub fn readings(text: &str, hint: &Algorithms) -> Result<Readings> {
     let refuse =
-        |problem: &str| Error::Refused(format!("--expect {}: {problem}", names::shown(text)));
+        |problem: &str| Error::Refused(format!("{EXPECT} {}: {problem}", names::shown(text)));
     if text.contains(':') {
         return Ok(vec![text.parse().map_err(|problem: String| refuse(&problem))?]);
     }

@@ -9,6 +9,7 @@ use super::earlier::{EarlierRecord, manifest_beside};
 use super::report::{Attempt, Refusal, conflict};
 use crate::core::error::{Error, Result};
 use crate::core::names;
+use crate::core::options::{ALGORITHM, INFO, either};
 use crate::core::record::{Algorithms, Exact};
 use crate::fixity::collection::Collection;
 use crate::fixity::package::{Claims, CopiedTree, PackageFiles, PackageFormat, bag, mhl};
@@ -41,9 +42,13 @@ impl Packaging {
         let allowed = self.digests();
         let problem = match self {
             _ if !asked.iter().all(|&one| allowed.iter().any(|&exact| one == exact.into())) => {
-                Some(format!("-c can name only {}", allowed.iter().map(|it| it.name()).join(", ")))
+                Some(format!(
+                    "{ALGORITHM} can name only {}",
+                    allowed.iter().map(|it| it.name()).join(", ")
+                ))
             }
-            Self::Manifest => (!info.is_empty()).then(|| "--info needs --package".into()),
+            Self::Manifest => (!info.is_empty())
+                .then(|| format!("{INFO} needs {}", either("--package", "a package"))),
             Self::Bag => info.iter().find_map(|(key, _)| bag::objection_to_label(key)),
             Self::Mhl => mhl::objection_to_info(info),
         };
@@ -147,9 +152,10 @@ impl Packaging {
                 Some("this name is the copy's own")
             }
             Self::Manifest => None,
-            _ if kind == Kind::Symlink => {
-                Some("a package holds no links; --follow copies what they lead to")
-            }
+            _ if kind == Kind::Symlink => Some(either(
+                "a package holds no links; --follow copies what they lead to",
+                "a package holds no links; `follow_links` copies what they lead to",
+            )),
             Self::Bag => {
                 (!bag::can_list(path)).then_some("a bag cannot list a name that is not UTF-8")
             }
@@ -163,7 +169,10 @@ fn lock_manifest(destination: &Path) -> Attempt<(EarlierRecord, Option<Collectio
     let collection = Collection::lock(&manifest_beside(destination)).map_err(|error| {
         let advice = match error {
             Error::Refused(_) => "",
-            _ => "; copy into a folder within it, or use --package",
+            _ => either(
+                "; copy into a folder within it, or use --package",
+                "; copy into a folder within it, or make a package",
+            ),
         };
         (CopyStatus::Failed, format!("cannot write its manifest, {error}{advice}"))
     })?;

@@ -18,6 +18,7 @@ use super::verifier::Verifier;
 use super::writer::READ_BACK;
 use crate::core::error::Result;
 use crate::core::names;
+use crate::core::options::{EXCLUDE, either};
 use crate::core::record::Algorithms;
 use crate::engine::Engine;
 use crate::fixity::collection::Collection;
@@ -201,7 +202,7 @@ impl<'a, 'r, 'l> CopyRun<'a, 'r, 'l> {
         {
             destination.drafts.release();
             let name = names::shown(destination.given);
-            self.report.remark(&format!("nothing was copied to {name}; give --to another folder, or --exclude what cannot go there"))?;
+            self.report.remark(&format!("nothing was copied to {name}; {} another folder, or {EXCLUDE} what cannot go there", either("give --to", "choose")))?;
         }
         if self.live().iter().any(|&index| self.progress[index].stages.contains(&Stage::ToWrite)) {
             self.read_files(&[Stage::ToWrite])?;

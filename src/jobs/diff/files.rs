@@ -4,6 +4,7 @@ use std::path::Path;
 
 use crate::core::error::{Error, Result};
 use crate::core::names;
+use crate::core::options::TRACK;
 use crate::core::record::{Algorithms, Exact};
 use crate::engine::Engine;
 use crate::fixity::attributes::{Attributes, Tracked};
@@ -30,7 +31,7 @@ pub fn compare(
     };
     let [then, now]: [Attributes; 2] = [old, new].map(attributes);
     if then.lacks_any(track) || now.lacks_any(track) {
-        listener(Event::incomplete("the files do not have what --track names"))?;
+        listener(Event::incomplete(&format!("the files do not have what {TRACK} names")))?;
     }
     let note = then.difference(now).filter(|_| is_same);
     let status = if is_same && note.is_none() { Status::Ok } else { Status::Changed };

@@ -14,6 +14,7 @@ use super::intake::Intake;
 use super::root::{self, FileChoice, Reach};
 use crate::core::error::{Error, Result};
 use crate::core::names;
+use crate::core::options::{EXCLUDE, ONLY, TRACK, hint};
 use crate::core::record::{Algorithms, Exact};
 use crate::engine::Engine;
 use crate::fixity::attributes::Tracked;
@@ -110,9 +111,9 @@ impl Diff {
 
     fn compare_files(&self, engine: &Engine, listener: &mut Listener) -> Result<()> {
         if !self.files.only.is_empty() || !self.files.exclude.is_empty() {
-            return Err(Error::Refused(
-                "--only and --exclude have no files to choose among".into(),
-            ));
+            return Err(Error::Refused(format!(
+                "{ONLY} and {EXCLUDE} have no files to choose among"
+            )));
         } else if list::is_stdin(&self.old) && list::is_stdin(&self.new) {
             return Err(Error::Refused(list::STDIN_TWICE.into()));
         }
@@ -165,7 +166,7 @@ impl Diff {
         match tracking.lacking(&verdicts, &self.track).filter(|path| is_file(path)).count() {
             0 => remark(listener, findings::uncompared(&tracking, &verdicts))?,
             count => listener(Event::incomplete(&format!(
-                "one side does not store what --track names for {}",
+                "one side does not store what {TRACK} names for {}",
                 counted(count, "file")
             )))?,
         }
@@ -189,9 +190,10 @@ impl Diff {
             remark(listener, [old, new].into_iter().filter_map(diff::doubt))?;
         }
         if summary.count(Status::Unchecked) > 0 {
-            listener(Event::incomplete(
-                "the lists have no digest in common for the unchecked files; -v names them",
-            ))?;
+            listener(Event::incomplete(&format!(
+                "the lists have no digest in common for the unchecked files{}",
+                hint("; -v names them")
+            )))?;
         } else if summary.total() == 0 || summary.count(Status::Changed) > 0 {
             listener(Event::Conclusion(Standing::Read))?;
         }
@@ -212,21 +214,22 @@ impl Diff {
         let text = match (are_lists, are_files) {
             (false, false) => return Ok(()),
             // A pipe cannot be read again.
-            (true, false) => {
-                "both were read as lists, and only their records were compared; --as-files \
-                 compares the bytes"
-            }
+            (true, false) => "both were read as lists, and only their records were compared",
             _ if files::are_identical(engine, [&self.old, &self.new])? => return Ok(()),
             (true, true) => {
                 "both files were read as lists, and their records agree, but their own bytes \
-                 differ; --as-files compares the bytes"
+                 differ"
             }
             (false, true) => {
                 "the files within agree, but the containers' own bytes differ: in order, times, \
-                 modes, owners or compression; --track compares attributes, and --as-files the bytes"
+                 modes, owners or compression"
             }
         };
-        listener(Event::remark(text))
+        let advice = match are_lists {
+            true => hint("; --as-files compares the bytes"),
+            false => hint("; --track compares attributes, and --as-files the bytes"),
+        };
+        listener(Event::remark(&format!("{text}{advice}")))
     }
 
     /// Lists come first, since a compressed tar is hashed with their algorithms as it is opened.
@@ -284,7 +287,7 @@ impl Diff {
         match self.track.difference(&list.settings.tracked).next() {
             Some(lacking) => Err(list.refuse(
                 None,
-                &format!("it does not record `{lacking}`, so --track cannot compare that"),
+                &format!("it does not record `{lacking}`, so {TRACK} cannot compare that"),
             )),
             None => Ok(Side { list, scope: None, special: SpecialFiles::new() }),
         }

@@ -9,6 +9,7 @@ use itertools::Itertools;
 use super::standing::Standing;
 use crate::core::error::describe;
 use crate::core::names;
+use crate::core::options::EXPECT;
 use crate::core::record::Algorithm;
 use crate::source::image::ewf::{BadSectors, Fault};
 use crate::source::kit::is_damage;
@@ -167,13 +168,15 @@ impl ImageReport {
             Err(error) => return vec![describe(error)],
         };
         let lack = match image.files {
-            Some(_) => "no stored digest for some of its files, so they cannot be verified",
+            Some(_) => "no stored digest for some of its files, so they cannot be verified".into(),
             None => {
-                "no stored digest, so it cannot be verified; give the one in your notes with --expect"
+                format!(
+                    "no stored digest, so it cannot be verified; give the one in your notes with {EXPECT}"
+                )
             }
         };
         let damage = image.damage().map(|damage| format!("damaged: {damage}"));
         let unmet = image.unmet().map(|it| format!("its {} is not the expected one", it.algorithm));
-        damage.into_iter().chain(unmet).chain(image.lacks_digest().then(|| lack.into())).collect()
+        damage.into_iter().chain(unmet).chain(image.lacks_digest().then_some(lack)).collect()
     }
 }

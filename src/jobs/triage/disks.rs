@@ -4,14 +4,13 @@ use std::path::Path;
 
 use crate::core::error::{Error, Result};
 use crate::core::names;
-
+use crate::core::options::{INSIDE, NESTED, hint};
 use crate::sys::{self, Kind};
 use crate::tree::{Entry, ImageUse, disk_kind};
 
-const LOOK_INSIDE: &str = "add --inside to sort the files in it";
-
-pub const NOT_ENTERED: &str =
-    "is named as a disk image, and the files in such images were not read; add --nested";
+pub fn not_entered() -> String {
+    format!("is named as a disk image, and the files in such images were not read; add {NESTED}")
+}
 
 /// For a file below a PATH. Looking into each would cost a second read.
 pub fn is_named_as_disk(entry: &Entry) -> bool {
@@ -32,14 +31,16 @@ pub fn refuse_disk(path: &Path, images: Option<&ImageUse>) -> Result<()> {
         Kind::CharacterDevice => cfg!(all(unix, not(target_os = "linux"))),
         _ => false,
     });
+    let advice = format!("add {INSIDE} to sort the files in it");
     let what = match (disk_kind(path), images) {
-        _ if is_drive => format!("this is a drive; {LOOK_INSIDE}"),
+        _ if is_drive => format!("this is a drive; {advice}"),
         (None, _) | (_, Some(ImageUse::AsFile)) | (Some("EWF"), Some(_)) => return Ok(()),
         (Some("EWF"), None) => {
-            format!("this is EWF evidence; {LOOK_INSIDE}")
+            format!("this is EWF evidence; {advice}")
         }
         (Some(format), _) => format!(
-            "this is a disk image ({format}); {LOOK_INSIDE} (--as-files looks up the image itself)"
+            "this is a disk image ({format}); {advice}{}",
+            hint(" (--as-files looks up the image itself)")
         ),
     };
     Err(Error::Refused(format!("{}: {what}", names::shown(path))))

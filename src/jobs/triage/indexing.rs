@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::core::error::{Error, Result};
 use crate::core::names;
+use crate::core::options::{ALGORITHM, hint};
 use crate::core::record::Algorithms;
 use crate::jobs::event::{Event, Listener, NoticeKind};
 use crate::known::index::Index;
@@ -30,8 +31,8 @@ pub fn build_index(
         source.notice().iter().try_for_each(|notice| listener(Event::remark(notice)))?;
         for candidates in source.columns.iter().filter(|column| column.len() > 1) {
             let text = format!(
-                "its digests could be any of {candidates}, so lookups begin by computing each; -c \
-                 names the algorithm"
+                "its digests could be any of {candidates}, so lookups begin by computing each; \
+                 {ALGORITHM} names the algorithm"
             );
             listener(Event::about(names::bytes(&source.name), NoticeKind::Remark(&text)))?;
         }
@@ -43,9 +44,11 @@ pub fn build_index(
 pub fn check_index(path: &Path, listener: &mut Listener) -> Result<()> {
     match list::open(path, &[])? {
         ListFile::Index => listener(Event::Indexed(path, &Index::open(path)?.check()?)),
-        _ => {
-            Err(Error::damaged(path, None, "not an index; `deepsum index -o INDEX LIST` makes one"))
-        }
+        _ => Err(Error::damaged(
+            path,
+            None,
+            format!("not an index{}", hint("; `deepsum index -o INDEX LIST` makes one")),
+        )),
     }
 }
 

@@ -16,6 +16,7 @@ pub use references::{Lists, References};
 use super::copy::Export;
 use super::lookup::{hash_for_lookups, inspector_of};
 use crate::core::error::{Result, describe};
+use crate::core::options::INSIDE;
 use crate::core::own_file::OwnFile;
 use crate::core::record::{Algorithm, Algorithms};
 use crate::digest::similarity;
@@ -29,9 +30,6 @@ use crate::tree::{Entry, FileTimes, Name, Selection, Walked};
 
 /// How many files are tried under every algorithm that an unlabelled digest could have.
 const FILES_TO_GUESS_BY: u64 = 256;
-
-const UNREAD_STREAMS: &str = "this and other files lie on NTFS, whose named streams were not read; \
-                              --inside reads them from the drive or its image";
 
 /// Where to copy files, and those of which classes.
 pub struct Exporting<'a> {
@@ -88,14 +86,18 @@ pub fn run(
             && let Some(disk) = walked.as_ref().ok().filter(|it| disks::is_named_as_disk(it))
         {
             needs_no_hint = true;
-            selection.log.notice(&disk.name, disks::NOT_ENTERED);
+            selection.log.notice(&disk.name, &disks::not_entered());
         }
         if let Ok(entry @ Entry { left_out: None, .. }) = walked
             && let Some(path) = entry.local_path()
             && devices.insert(entry.id.device)
             && sys::lies_on_ntfs(path)
         {
-            selection.log.notice(&entry.name, UNREAD_STREAMS);
+            let text = format!(
+                "this and other files lie on NTFS, whose named streams were not read; {INSIDE} reads \
+                 them from the drive or its image"
+            );
+            selection.log.notice(&entry.name, &text);
         }
     });
     let inputs = walk.map(Input::from);

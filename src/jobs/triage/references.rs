@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::rules;
 use crate::core::error::{Error, Result};
 use crate::core::names;
+use crate::core::options::{ALGORITHM, BAD, THRESHOLD, either};
 use crate::core::record::{Algorithm, Algorithms, Record};
 use crate::jobs::event::triage::{Match, Relation, Role};
 use crate::known::{Hits, KnownList, KnownSet, SimilarEntries, SourceList};
@@ -58,8 +59,9 @@ impl References {
             }
         }
         if lists.threshold.is_some() && similar.algorithms().next().is_none() {
-            let reason = "--threshold needs a --bad list of similarity digests, such as ssdeep's";
-            return Err(Error::Refused(reason.into()));
+            let reason =
+                format!("{THRESHOLD} needs a {BAD} list of similarity digests, such as ssdeep's");
+            return Err(Error::Refused(reason));
         }
         Ok(Self { set: KnownSet::new(loaded).into(), roles, similar, requested })
     }
@@ -104,9 +106,9 @@ impl References {
             let unsearched = Some(list.unsearched()).filter(|it| !it.is_empty())?;
             Some(format!(
                 "{}: not searched by {unsearched}, which it has no index for, so a file that only \
-                 collides with an entry counts as unknown; `-c {unsearched}` reads it through once \
-                 to find those",
-                names::shown(&list.path)
+                 collides with an entry counts as unknown; {} reads it through once to find those",
+                names::shown(&list.path),
+                either(format!("`-c {unsearched}`"), format!("{ALGORITHM} with {unsearched}")),
             ))
         });
         lists().flat_map(KnownList::caveats).chain(unproven).chain(unsearched)
@@ -128,7 +130,7 @@ impl References {
                 }
                 notices.push(format!(
                     "{}: its digests could be any of {}, and {tried} files have not shown which; \
-                     {course} (-c names the algorithm)",
+                     {course} ({ALGORITHM} names the algorithm)",
                     names::shown(&source.name),
                     Algorithms::from_iter(column.possible())
                 ));
@@ -185,9 +187,11 @@ fn despite_hint(source: &SourceList, role: Role, hint: &Algorithms) -> Vec<Algor
 fn require_proof(list: &KnownList) -> Result<()> {
     let (algorithms, name) = (list.algorithms(), names::shown(&list.path));
     let problem = if algorithms.is_empty() {
-        "similarity digests cannot prove a file good; give this list to --bad, or use exact ones"
+        format!(
+            "similarity digests cannot prove a file good; give this list to {BAD}, or use exact ones"
+        )
     } else if !algorithms.iter().any(|it| it.is_cryptographic()) {
-        &format!("{} {NO_PROOF}; make the list again with sha256", algorithms)
+        format!("{algorithms} {NO_PROOF}; make the list again with sha256")
     } else {
         return Ok(());
     };

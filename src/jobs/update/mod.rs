@@ -18,6 +18,7 @@ use super::intake::Intake;
 use super::root::{self, FileChoice, Reach};
 use crate::core::error::{Error, Result};
 use crate::core::names;
+use crate::core::options::{FROM, ONLY, TRACK, UNTRACK};
 use crate::core::own_file::is_one_file;
 use crate::core::record::Algorithms;
 use crate::engine::Engine;
@@ -150,12 +151,12 @@ impl Update {
     /// The settings that the manifest is to store in place of the `old` ones.
     fn settings(&self, old: &ManifestSettings, has_records: bool) -> Result<ManifestSettings> {
         if let Some(both) = self.track.intersection(&self.untrack).next() {
-            return Err(Error::Refused(format!("--track and --untrack both name {both}")));
+            return Err(Error::Refused(format!("{TRACK} and {UNTRACK} both name {both}")));
         }
         let tracked = &(&old.tracked | &self.track) - &self.untrack;
         if has_records && !self.files.only.is_empty() && !tracked.is_subset(&old.tracked) {
-            let problem = "a new --track must see every file; leave out --only this time";
-            return Err(Error::Refused(problem.into()));
+            let problem = format!("a new {TRACK} must see every file; leave out {ONLY} this time");
+            return Err(Error::Refused(problem));
         }
         let exclude = update::exclusions(&old.exclude, &self.files.exclude, &self.unexclude)?;
         Ok(ManifestSettings {
@@ -282,7 +283,7 @@ impl Update {
     fn open_list(&self, collection: &Collection) -> Result<Option<List>> {
         match &self.from {
             Some(list) if collection.exists() && !is_one_file(list, &self.manifest) => {
-                let advice = "leave out --from to update it, or name a new manifest";
+                let advice = format!("leave out {FROM} to update it, or name a new manifest");
                 Err(Error::Refused(format!("{} exists; {advice}", names::shown(&self.manifest))))
             }
             Some(list) => List::open(list, &[]).map(Some),

@@ -4,6 +4,7 @@ use super::Update;
 use super::unrecorded::Unrecorded;
 use crate::core::error::{Error, Result};
 use crate::core::names;
+use crate::core::options::{ACCEPT, ACCEPT_FILE, MAX_CHANGES, ONLY, PRUNE};
 use crate::fixity::collection::{Observations, RootProof};
 use crate::fixity::damage::contradiction;
 use crate::fixity::placement::{self, RootFit};
@@ -92,10 +93,10 @@ impl Update {
             let command = self.command().option("--accept-file", ["."]);
             return refuse(format!(
                 "{absent} {} are in their places beneath {}, so nothing was written. If it is the \
-                 right folder, and it is mounted:\n    {}",
+                 right folder, and it is mounted{}",
                 list.name(),
                 names::shown(&self.root),
-                command.with_limit(too_many),
+                command.with_limit(too_many).or_else(format!("give \".\" to {ACCEPT_FILE}")),
             ));
         }
         let has_strays = unmounted.iter().any(|folder| !observed.fresh.beneath(folder).is_empty());
@@ -105,10 +106,12 @@ impl Update {
             let folders = NamedFiles::new(unmounted.clone(), &self.root, None);
             let text = format!(
                 "{} holds none of its recorded files{}; is a disk not mounted there? If they are \
-                 gone for good:\n    {}",
+                 gone for good{}",
                 names::printable(folder),
                 if is_refused { ", so nothing was written" } else { "" },
-                folders.accepted_by(self.command().flag_if(true, "--prune")),
+                folders
+                    .accepted_by(self.command().flag_if(true, "--prune"))
+                    .or_else(format!("use {PRUNE}, and give the folder to {ACCEPT_FILE}")),
             );
             if is_refused {
                 return refuse(text);
@@ -118,7 +121,7 @@ impl Update {
         if let Some(count) = too_many {
             decider.hold_changes(&changes)?;
             let text = format!(
-                "nothing was written: the files of {} are changed or gone, and --max-changes is {limit}. \
+                "nothing was written: the files of {} are changed or gone, and {MAX_CHANGES} is {limit}. \
                  These files are now held as suspect",
                 counted(count, "record"),
             );
@@ -131,8 +134,10 @@ impl Update {
             return Ok(None);
         }
         let advice = match self.files.only.is_empty() {
-            true => "restore those files, or settle them with --accept, --accept-file or --prune",
-            false => "leave out --only, so that every file is read",
+            true => format!(
+                "restore those files, or settle them with {ACCEPT}, {ACCEPT_FILE} or {PRUNE}"
+            ),
+            false => format!("leave out {ONLY}, so that every file is read"),
         };
         explained(format!(
             "nothing was written: {} of {} must be kept, and cannot be given as size,{}; {advice}",

@@ -2,6 +2,7 @@
 
 use super::Update;
 use crate::core::error::Result;
+use crate::core::options::{ACCEPT_FILE, PRUNE, UNEXCLUDE};
 use crate::fixity::attributes::AttributeTable;
 use crate::fixity::collection::{EachRecord, Observations, Revision};
 use crate::fixity::manifest::ManifestSettings;
@@ -23,8 +24,11 @@ impl Update {
     ) -> Result<()> {
         if totals.excluded > 0 {
             let records = counted(totals.excluded, "record");
-            let option =
-                if self.prune { "--unexclude and --accept-file settle" } else { "--prune drops" };
+            let option = if self.prune {
+                format!("{UNEXCLUDE} and {ACCEPT_FILE} settle")
+            } else {
+                format!("{PRUNE} drops")
+            };
             remark(listener, [format!("kept {records} of excluded files; {option} them")])?;
         }
         let Observations { list, collection, ref algorithms, .. } = decider.context.observed;

@@ -5,6 +5,7 @@ use jiff::Timestamp;
 use smallvec::{SmallVec, smallvec};
 
 use crate::core::error::Result;
+use crate::core::options::either;
 use crate::core::text::{Field, FieldValue, Part, field};
 use crate::fixity::manifest::HistoryLine;
 use crate::fixity::verdict::{Action, Finding, Note, Recorded, Status, Summary, VerifiedDates};
@@ -67,9 +68,12 @@ fn words(action: Action) -> (&'static str, &'static str) {
     match action {
         Action::Accepted => ("accepted", "accepted"),
         Action::Pruned => ("pruned", "pruned"),
-        Action::NeedsAccept => ("needs --accept", "needs-accept"),
-        Action::NeedsAcceptFile => ("may be damage: needs --accept-file", "needs-accept-file"),
-        Action::NeedsPrune => ("needs --prune", "needs-prune"),
+        Action::NeedsAccept => (either("needs --accept", "needs `accept`"), "needs-accept"),
+        Action::NeedsAcceptFile => (
+            either("may be damage: needs --accept-file", "may be damage: needs `accept_file`"),
+            "needs-accept-file",
+        ),
+        Action::NeedsPrune => (either("needs --prune", "needs `prune`"), "needs-prune"),
     }
 }
 

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use super::errors::missing_segment;
 use super::place::Place;
 use crate::core::names;
+use crate::core::options::hint;
 use crate::source::kit::refused;
 
 /// How many parts in a row may be lost, and the set still be noticed.
@@ -111,8 +112,8 @@ impl<'a> NameCounter<'a> {
         let rename = "rename the parts to .001, .002 and so on";
         if self.own != 0 || !self.is_plainly_a_counter() {
             return Err(refused(format!(
-                "it may be the first part of a split disk; if it is, {rename}, and if not, hash \
-                 it without --image"
+                "it may be the first part of a split disk; if it is, {rename}{}",
+                hint(", and if not, hash it without --image")
             )));
         }
         // From here on, `split` makes its counter longer.

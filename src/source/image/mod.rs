@@ -33,6 +33,7 @@ use containers::{DiskContainer, OpenWith};
 use errors::{missing_segment, unsupported};
 use place::Alone;
 
+use crate::core::options::hint;
 use crate::source::kit::refused;
 use crate::source::{Medium, ReadOptions};
 
@@ -125,7 +126,10 @@ pub fn open_evidence(first: &Path, read: ReadOptions) -> io::Result<ewf::Evidenc
         None if ewf::is_damaged_segment(place, first, &file)? => {
             ewf::Evidence::open(place, first, file)
         }
-        _ => Err(refused("not an EWF image, so it stores no digest; hash it with --image")),
+        _ => Err(refused(format!(
+            "not an EWF image, so it stores no digest{}",
+            hint("; hash it with --image")
+        ))),
     }
 }
 

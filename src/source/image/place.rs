@@ -11,6 +11,7 @@ use super::errors::in_file;
 use super::handle::Handle;
 use crate::core::atomic::folder_of;
 use crate::core::names;
+use crate::core::options::hint;
 use crate::source::kit::refused;
 use crate::source::volume::Keys;
 use crate::source::{Medium, ReadOptions};
@@ -72,7 +73,10 @@ impl Place for ImageOptions {
             false => "outside the image's folder",
         };
         let folder = names::shown(folder_of(&real));
-        Err(refused(format!("{problem}; if you trust the image, add --allow-backing {folder}")))
+        Err(refused(format!(
+            "{problem}{}",
+            hint(format!("; if you trust the image, add --allow-backing {folder}"))
+        )))
     }
 }
 

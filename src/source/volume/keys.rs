@@ -9,6 +9,7 @@ use std::{fmt, io};
 use encoding_rs::{Encoding, WINDOWS_1252};
 use zeroize::Zeroizing;
 
+use crate::core::options::KEY_FILE;
 use crate::core::own_file::OwnFile;
 use crate::source::kit::refused;
 
@@ -125,8 +126,8 @@ impl Keys {
             (has_tried, preface) = (true, "That key is wrong. ");
         }
         Err(refused(match has_tried {
-            true => "it is encrypted, and every key that was given is wrong",
-            false => "it is encrypted; give its password or key with --key-file",
+            true => "it is encrypted, and every key that was given is wrong".into(),
+            false => format!("it is encrypted; give its password or key with {KEY_FILE}"),
         }))
     }
 }
@@ -175,7 +176,7 @@ mod tests {
         assert_eq!(tried(&keys, b"b").0, [b"b"]);
         assert!(tried(&keys, b"c").1.unwrap_err().to_string().contains("wrong"));
         assert!(
-            tried(&Keys::asking(|_| None), b"c").1.unwrap_err().to_string().contains("--key-file")
+            tried(&Keys::asking(|_| None), b"c").1.unwrap_err().to_string().contains("key_file")
         );
     }
 }

@@ -24,6 +24,7 @@ use super::spool::Spool;
 use super::streamed::StreamedMember;
 use crate::core::error::describe;
 use crate::core::names;
+use crate::core::options::hint;
 use crate::core::text::Utc;
 use crate::source::image::{self, DiskOrFiles};
 use crate::source::kit::{damaged, filetime, refused};
@@ -191,7 +192,8 @@ impl<'a> MemberLister<'a> {
                 if let Some((first, _)) = unacquired.first() {
                     let count = unacquired.iter().map(|run| run.1).fold(0, u64::saturating_add);
                     let problem = format!(
-                        "{count} sectors, the first being {first}, could not be read when it was acquired, so a file that lay there has a wrong digest; --verify-image lists them"
+                        "{count} sectors, the first being {first}, could not be read when it was acquired, so a file that lay there has a wrong digest{}",
+                        hint("; --verify-image lists them")
                     );
                     self.fail(b"", io::Error::other(problem))?;
                 }
@@ -527,7 +529,10 @@ impl MemberSink for MemberLister<'_> {
         {
             return Ok(());
         } else if !self.options.snapshots {
-            return self.remark(b"", "its shadow copies were not read; add --snapshots");
+            return self.remark(
+                b"",
+                &format!("its shadow copies were not read{}", hint("; add --snapshots")),
+            );
         }
         let copies = match shadow::copies(medium) {
             Ok(copies) => copies,

@@ -9,6 +9,7 @@ use super::history::{self, CHAIN, FOLDER, Generation, Histories, History};
 use super::xml::{branch, can_hold, document, leaf};
 use crate::core::error::{Error, Result};
 use crate::core::names;
+use crate::core::options::INFO;
 use crate::core::record::{Algorithm, Exact, Record};
 use crate::core::text::Utc;
 use crate::digest::digest_of;
@@ -41,7 +42,7 @@ pub fn objection_to_info(info: &[(String, String)]) -> Option<String> {
             "author" => return None,
             _ => info[..index].iter().find(|it| it.0 == *key).map(|_| "can be given only once")?,
         };
-        Some(format!("--info {} {problem}", names::shown(key)))
+        Some(format!("{INFO} {} {problem}", names::shown(key)))
     })
 }
 

@@ -12,6 +12,7 @@ use super::scan::{EwfFormat, Flaw, SectionScan, SegmentEnd, StoredDigest, foreig
 use super::segment::{self, SegmentHeader};
 use super::{v1, v2};
 use crate::core::names;
+use crate::core::options::hint;
 use crate::source::image::errors::{in_file, missing_segment};
 use crate::source::image::files::ImageFiles;
 use crate::source::image::handle::Handle;
@@ -104,7 +105,7 @@ impl Evidence {
         let Some(Flaw { segment, problem }) = self.flaws.first() else { return Ok(()) };
         let place = format!("segment {}: ", names::shown(self.segment(*segment)));
         let place = if *segment == 0 { "" } else { &place };
-        Err(damaged(format!("{place}{problem}; --verify-image lists all the damage")))
+        Err(damaged(format!("{place}{problem}{}", hint("; --verify-image lists all the damage"))))
     }
 
     /// Every chunk that can be found, and the reader that notes the damage that is met in them.

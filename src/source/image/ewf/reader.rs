@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex};
 
 use super::media::{Fault, Media};
 use crate::core::names;
+use crate::core::options::hint;
 use crate::source::image::cache::ChunkCache;
 use crate::source::kit::{damaged, within};
 use crate::source::read::{Source, fill};
@@ -83,8 +84,8 @@ impl MediaReader {
         let (first, last) = bad.sectors.into_inner();
         let (place, fault) = (place.unwrap_or_default(), fault.describe());
         Err(damaged(format!(
-            "sectors {first}-{last}{place} are damaged: {fault}; \
-             --verify-image lists all the damage"
+            "sectors {first}-{last}{place} are damaged: {fault}{}",
+            hint("; --verify-image lists all the damage")
         )))
     }
 }

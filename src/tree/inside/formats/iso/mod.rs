@@ -27,6 +27,7 @@ use super::partitions::{self, gpt};
 use super::recovery::{LARGEST_PADDING, account_for_size, is_blank};
 use super::unix::StructureReader;
 use crate::core::error::describe;
+use crate::core::options::hint;
 use crate::source::Medium;
 use crate::source::kit::{damaged, refused, require};
 use crate::tree::inside::member::MemberSink;
@@ -74,8 +75,10 @@ pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
     }
     disc.account(Rest::new(has_udf), last.start, end)?;
     if let count @ 1.. = disc.ledger.superseded {
-        let remark =
-            format!("files that only earlier sessions have, and that --deleted reads: {count}");
+        let remark = format!(
+            "files that only earlier sessions have{}: {count}",
+            hint(", and that --deleted reads")
+        );
         disc.sink.remark(b"", &remark)?;
     }
     Ok(())
