@@ -3,25 +3,31 @@
 pub mod advice;
 pub mod audit;
 pub mod check;
+#[cfg(feature = "cli")]
 pub mod compare;
 pub mod copy;
 pub mod diff;
 pub mod event;
 pub mod expected;
 pub mod findings;
+#[cfg(feature = "cli")]
 pub mod hash;
 pub mod intake;
 mod lookup;
+#[cfg(feature = "cli")]
 pub mod merge;
 pub mod named;
 pub mod package;
+#[cfg(feature = "cli")]
 pub mod provenance;
+#[cfg(feature = "cli")]
 pub mod rebuild;
 mod repair;
 pub mod root;
 mod signed;
 pub mod tally;
 pub mod triage;
+#[cfg(feature = "cli")]
 pub mod undo;
 pub mod update;
 pub mod verify;

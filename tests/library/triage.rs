@@ -1,0 +1,44 @@
+//! `triage`.
+
+use deepsum::{Class, Error, Outcome, Tree, TriageOptions};
+
+use crate::*;
+
+#[test]
+fn files_are_sorted_by_the_lists_and_the_flagged_ones_exported() {
+    let (scratch, tree) = tree();
+    scratch.write("known.sha256", format!("{SHA256_OF_ABC}  evil.exe\n"));
+    let list = &scratch.path("known.sha256");
+    let summary = tree.triage(&TriageOptions::new().good(list), |_| {}).unwrap();
+    ends(&summary, Outcome::Passed, &scratch, "triage --good known.sha256 tree");
+    assert_eq!([Class::Good, Class::Unknown].map(|it| summary.count(it)), [1, 1]);
+
+    let mut flagged = Vec::new();
+    let options = TriageOptions::new().bad(list).export(scratch.path("out"));
+    let summary = tree.triage(&options, |file| {
+        if let (Class::Bad, [known]) = (file.class, file.matches) {
+            assert_eq!((known.list, known.name), (&**list, Some(&b"evil.exe"[..])));
+            flagged.push((file.path.to_owned(), file.digests().unwrap().hex("sha256").unwrap()));
+        }
+    });
+    ends(&summary.unwrap(), Outcome::Findings, &scratch, "triage --bad known.sha256 tree");
+    assert_eq!(flagged, [(scratch.path("tree/a"), SHA256_OF_ABC.to_owned())]);
+    assert_eq!(scratch.read("out/a"), b"abc");
+    assert!(!scratch.path("out/d").exists());
+}
+
+#[test]
+fn what_was_not_looked_at_does_not_pass() {
+    let (scratch, tree) = tree();
+    scratch.write("bad.sha256", format!("{SHA256_OF_ABC}  evil.exe\n"));
+    let options = TriageOptions::new().bad(scratch.path("bad.sha256"));
+    assert!(matches!(tree.triage(&TriageOptions::new(), |_| {}), Err(Error::Refused(_))));
+    assert!(matches!(tree.exclude("*").triage(&options, |_| {}), Err(Error::Refused(_))));
+
+    let absent = Tree::new(scratch.path("absent")).triage(&options, |_| {}).unwrap();
+    ends(&absent, Outcome::Incomplete, &scratch, "triage --bad bad.sha256 absent");
+
+    scratch.write("packed/x.tar", tar("member", b"abc"));
+    let packed = Tree::new(scratch.path("packed")).nested(true).triage(&options, |_| {}).unwrap();
+    ends(&packed, Outcome::Findings, &scratch, "triage --bad bad.sha256 --nested packed");
+}
