@@ -28,6 +28,7 @@ pub use crate::jobs::event::{Notice, NoticeKind};
 pub use crate::jobs::tally::Exit as Outcome;
 pub use crate::library::{
     Contents, Digests, HashedFile, List, ListedFile, Summary, Tree, TriageOptions, UpdateOptions,
+    build_index,
 };
 
 /// The binary's entry point. Not part of the promised API.

@@ -14,7 +14,7 @@ use crate::jobs::check::lines::CheckOptions;
 use crate::jobs::event::{Event, Listener};
 use crate::jobs::root::FileChoice;
 use crate::jobs::tally::Exit;
-use crate::report::{Printer, Show};
+use crate::report::Printer;
 
 const AFTERWORD: &str = "\
 A THING is one of:
@@ -150,11 +150,8 @@ impl Checking {
     /// Also tells the printer what to show.
     pub fn options(&self, shows_failures: bool, printer: &mut Printer) -> CheckOptions {
         let Self { ignore_missing, status, strict, warn } = *self;
-        if status {
-            printer.show = Show::Statuses(Vec::new());
-        } else if shows_failures {
-            printer.show = Show::Failures;
-        }
+        printer.shows_only = status.then(Vec::new);
+        printer.shows_passes = !shows_failures;
         CheckOptions {
             ignore_missing,
             is_verb: false,

@@ -3,13 +3,11 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use itertools::Itertools;
-
 use super::format::FormatFlag;
 use super::selecting::Selecting;
 use super::shared::AlgorithmFlag;
 use super::tuning::Tuning;
-use crate::core::error::{Error, Result};
+use crate::core::error::Result;
 use crate::jobs::compare::{self, CompareRequest};
 use crate::jobs::tally::Exit;
 use crate::tree::Selection;
@@ -82,13 +80,10 @@ pub struct CompareFlags {
 pub fn run(arguments: CompareFlags) -> Result<Exit> {
     arguments.format.report(|printer| {
         let selection = arguments.selecting.selection(&arguments.paths, &arguments.tuning)?;
-        let algorithm = arguments.algorithms.named().iter().copied().at_most_one().ok();
-        let problem = || Error::Refused("compare goes by one algorithm at a time".into());
-        let algorithm = algorithm.ok_or_else(problem)?;
         arguments.format.name_evidence(printer, &arguments.against, &arguments.paths)?;
         let request = CompareRequest {
             selection: Selection { skip: printer.own_files(), ..selection },
-            algorithm,
+            algorithms: arguments.algorithms.named(),
             paths: arguments.selecting.paths(&arguments.paths)?,
             paths_are_lists: arguments.lists,
             digests: arguments.digest,

@@ -78,7 +78,7 @@ pub fn run(flags: CopyFlags) -> Result<Exit> {
         }
         let files = flags.selecting.beneath_root(&flags.tuning, printer)?;
         let selection = files.selection(&[&flags.source], flags.selecting.is_inside())?;
-        printer.show = flags.format.show(flags.verbose);
+        printer.shows_passes = flags.format.shows_passes(flags.verbose);
         let request = CopyRequest {
             destinations: &flags.to,
             packaging: match flags.package.as_deref() {

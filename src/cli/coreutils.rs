@@ -19,6 +19,7 @@ use crate::core::record::{Algorithm, Exact};
 use crate::core::text::{Output, screen};
 use crate::jobs::check::lines;
 use crate::jobs::event::Notice;
+use crate::jobs::hash::sums;
 use crate::jobs::named;
 use crate::list::CoreutilsGrammar;
 use crate::list::write::{BsdSums, GnuSums, LineStyle, ListWriter, WriterSettings};
@@ -124,7 +125,7 @@ impl CoreutilsProgram {
                 let algorithm = length.unwrap_or(self.digest.into());
                 Printer::listing(out, flags.writer(algorithm, &matches), notices).run(|printer| {
                     Tuning::default().with_engine(|engine| {
-                        named::list(engine, algorithm, &paths, &mut |event| printer.print(event))
+                        sums::list(engine, algorithm, &paths, &mut |event| printer.print(event))
                     })
                 })
             }

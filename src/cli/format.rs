@@ -16,7 +16,7 @@ use crate::core::text::Output;
 use crate::fixity::paths::quoted;
 use crate::jobs::provenance;
 use crate::jobs::tally::Exit;
-use crate::report::{FORMATS, Printer, ReportFormat, Show};
+use crate::report::{FORMATS, Printer, ReportFormat};
 
 #[derive(Debug, clap::Args)]
 pub struct FormatFlag {
@@ -90,12 +90,8 @@ impl FormatFlag {
     }
 
     /// A test report has its passes too, and so has a record of events.
-    pub fn show(&self, is_verbose: bool) -> Show {
-        if is_verbose || ["junit", "premis"].contains(&self.format.name) {
-            Show::All
-        } else {
-            Show::Failures
-        }
+    pub fn shows_passes(&self, is_verbose: bool) -> bool {
+        is_verbose || ["junit", "premis"].contains(&self.format.name)
     }
 
     /// Whether the report shows only what needs attention, even where text would show all.

@@ -9,7 +9,6 @@ use crate::core::error::Result;
 use crate::jobs::event::Listener;
 use crate::jobs::tally::Exit;
 use crate::jobs::triage;
-use crate::known::IndexProgress;
 
 const AFTERWORD: &str = "\
 Examples:
@@ -56,19 +55,8 @@ pub fn run(mut arguments: IndexFlags) -> Result<Exit> {
             return arguments.lists.iter().try_for_each(|path| triage::check_index(path, listener));
         };
         let hint = arguments.algorithms.named();
-        progress::with_reports(arguments.progress.is_set, progress_text, |report| {
+        progress::with_reports(arguments.progress.is_set, |report| {
             triage::build_index(target, &arguments.lists, &hint, report, listener)
         })
     })
-}
-
-fn progress_text(progress: &IndexProgress) -> String {
-    match *progress {
-        IndexProgress::Reading { list, lists, entries } => {
-            format!("reading list {list} of {lists}: {entries} entries")
-        }
-        IndexProgress::Sorting { done, digests } => {
-            format!("sorting {digests} digests: {}%", 100 * done / digests)
-        }
-    }
 }

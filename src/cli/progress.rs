@@ -32,14 +32,13 @@ pub fn with_meter<R>(forced: bool, meter: &Meter, job: impl FnOnce() -> R) -> R 
     show_during(forced, || describe(meter, started.elapsed()), job)
 }
 
-/// Runs a job that reports its own progress, and shows the latest report in the words of `text`.
-pub fn with_reports<T: Send, R>(
+/// Runs a job that reports its own progress, and shows the latest report.
+pub fn with_reports<T: ToString + Send, R>(
     forced: bool,
-    text: impl Fn(&T) -> String + Sync,
     job: impl FnOnce(&mut dyn FnMut(T)) -> R,
 ) -> R {
     let latest = Mutex::new(None);
-    let current = || latest.lock().ok().and_then(|report| report.as_ref().map(&text));
+    let current = || latest.lock().ok().and_then(|report| report.as_ref().map(T::to_string));
     let mut store = |report| _ = latest.lock().map(|mut latest| *latest = Some(report));
     show_during(forced, || (current().unwrap_or("starting".into()), None), || job(&mut store))
 }

@@ -14,7 +14,6 @@ use crate::jobs::copy::Export;
 use crate::jobs::event::triage::Class;
 use crate::jobs::tally::Exit;
 use crate::jobs::triage::{self, Exporting, Lists, References};
-use crate::report::Show;
 use crate::tree::ImageUse;
 
 const ALGORITHM_HELP: &str =
@@ -108,10 +107,9 @@ pub fn run(arguments: TriageFlags) -> Result<Exit> {
             export
                 .iter_mut()
                 .for_each(|it| it.classes = Class::ALL.into_iter().filter(is_shown).collect());
-            printer.show = Show::Statuses(show);
-        } else if format.is_for_failures() {
-            printer.show = Show::Failures;
+            printer.shows_only = Some(show);
         }
+        printer.shows_passes = !format.is_for_failures();
         let images = (arguments.image.then_some(ImageUse::LogicalEvidence))
             .or(arguments.as_files.then_some(ImageUse::AsFile));
         let mut selection = selecting.selection(&paths, &arguments.tuning)?;

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File, Metadata};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
 
 use tempfile::TempPath;
@@ -48,13 +48,6 @@ impl Replacement {
     pub fn of_name(target: &Path, model: Option<&Metadata>) -> Result<Self> {
         let (file, draft) = Draft::begin(target.into(), model).map_err(Error::at(target))?;
         Ok(Self { file, target: target.into(), draft: Some(draft) })
-    }
-
-    /// Replaces `target` with `content`, all at once.
-    pub fn write_whole(target: &Path, content: &[u8]) -> Result<()> {
-        let replacement = Self::begin(target)?;
-        replacement.file().write_all(content).map_err(Error::at(target))?;
-        replacement.commit()
     }
 
     /// Where to write. It is not buffered.
@@ -222,6 +215,8 @@ pub fn folder_of(path: &Path) -> &Path {
 
 #[cfg(test)]
 mod tests {
+    use std::io::Write;
+
     use super::*;
 
     fn draft(target: &Path, content: &str) -> Replacement {

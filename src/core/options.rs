@@ -50,6 +50,7 @@ pub const PUBKEY: OptionName = OptionName("--pubkey", "`signed_by`");
 pub const THRESHOLD: OptionName = OptionName("--threshold", "`threshold`");
 
 // The library has none of these.
+pub const DIGEST: OptionName = OptionName("--digest", "the digest");
 pub const FROM: OptionName = OptionName("--from", "the list to begin from");
 pub const INFO: OptionName = OptionName("--info", "the package's information");
 pub const QUICK: OptionName = OptionName("--quick", "a quick audit");

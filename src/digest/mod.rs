@@ -20,7 +20,6 @@ mod stream;
 #[cfg(test)]
 mod tests;
 
-#[cfg(feature = "cli")]
 pub use exact::ExactHasher;
 pub use hasher::{Hasher, digest_many, digest_of, update_many};
 pub use kernels::Kernels;

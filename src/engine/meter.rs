@@ -34,6 +34,7 @@ impl Stopwatch {
         self.0.add(time.as_nanos() as u64);
     }
 
+    #[cfg(feature = "cli")]
     pub fn total(&self) -> Duration {
         Duration::from_nanos(self.0.get())
     }

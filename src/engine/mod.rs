@@ -34,6 +34,7 @@ mod worker;
 
 pub use cancel::Cancel;
 pub use input::{Consumer, Hashed, Input, Inspection, Inspector, Outcome, Plan};
+#[cfg(feature = "cli")]
 pub use meter::Meter;
 pub use settings::{Engine, Settings};
 pub use sink::Sink;

@@ -8,7 +8,7 @@ use super::dispatcher::Dispatcher;
 use super::input::{Outcome, Plan};
 use super::settings::Engine;
 use crate::core::record::{Algorithms, Digests};
-use crate::tree::{EarlyHasher, FileTypes, OnePass, Selection, Submit};
+use crate::tree::{EarlyHasher, OnePass, Selection, Submit};
 
 #[derive(Debug)]
 struct Early {
@@ -32,7 +32,7 @@ impl Engine {
     pub fn prepare(&self, selection: &mut Selection, plan: &Plan) {
         if let Some(inside) = selection.inside.as_mut().filter(|_| !plan.has_pieces()) {
             // `-o e` looks into each file before it is chosen.
-            let is_enough = !matches!(selection.types, FileTypes::Letters(_));
+            let is_enough = selection.types.letters.is_none();
             let complete =
                 |it| OnePass { filter: selection.filter.clone().into(), is_enough, ..it };
             inside.one_pass = self.one_pass(plan.algorithms.clone()).map(complete);

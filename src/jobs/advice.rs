@@ -226,7 +226,7 @@ pub fn with_rebuild(
         return error;
     }
     let rebuild = rebuild_command(command, collection, root);
-    let rebuild = rebuild.or_else("use the `deepsum` program".into());
+    let rebuild = rebuild.or_else("use `rebuild`".into());
     Error::Refused(format!("{error}; to rebuild the manifest from its state{rebuild}"))
 }
 

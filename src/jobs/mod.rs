@@ -3,7 +3,6 @@
 pub mod advice;
 pub mod audit;
 pub mod check;
-#[cfg(feature = "cli")]
 pub mod compare;
 pub mod copy;
 pub mod diff;
@@ -20,14 +19,12 @@ pub mod named;
 pub mod package;
 #[cfg(feature = "cli")]
 pub mod provenance;
-#[cfg(feature = "cli")]
 pub mod rebuild;
 mod repair;
 pub mod root;
 mod signed;
 pub mod tally;
 pub mod triage;
-#[cfg(feature = "cli")]
 pub mod undo;
 pub mod update;
 pub mod verify;

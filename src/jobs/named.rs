@@ -2,50 +2,15 @@
 
 use std::io;
 use std::iter::once;
-use std::path::PathBuf;
 
-use super::event::{Event, Listener, NoticeKind, Standing};
 use crate::core::error::Result;
 use crate::core::names;
-use crate::core::record::{Algorithm, Algorithms, Record};
+use crate::core::record::{Algorithms, Record};
 use crate::engine::{Engine, Input, Outcome, Plan};
-use crate::list::write::{ListEvent, Row};
 use crate::source::Origin;
 use crate::tree::{FolderTree, Selection};
 
 pub const STDIN: &[u8] = b"-";
-
-/// Lists each file's digest.
-pub fn list(
-    engine: &Engine,
-    algorithm: Algorithm,
-    paths: &[PathBuf],
-    listener: &mut Listener,
-) -> Result<()> {
-    let algorithms = Algorithms::from_iter([algorithm]);
-    for run in paths.chunk_by(|_, next| names::bytes(next) != STDIN) {
-        let files = run.iter().map(names::bytes);
-        hash(
-            engine,
-            &algorithms,
-            files,
-            |name| Some(name),
-            |name, read| match read {
-                Ok(Record { digests, .. }) => {
-                    let row = Row {
-                        name,
-                        is_stdin: name == STDIN,
-                        digests: Some(&digests),
-                        ..Row::default()
-                    };
-                    listener(Event::Listing(ListEvent::Row(&row)))
-                }
-                Err(error) => listener(Event::about(name, NoticeKind::Unread(&error))),
-            },
-        )?;
-    }
-    listener(Event::Conclusion(Standing::Read))
-}
 
 /// Gives `each` every item in turn, with what was read of the file that it names. At most one may
 /// be standard input, since files are read side by side. An item without a name gets an error.

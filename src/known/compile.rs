@@ -1,5 +1,6 @@
 //! Compiles lists of any sort into an index.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 
 use super::entry::KnownEntry;
@@ -74,4 +75,17 @@ pub fn compile(
     });
     let summary = finished.map_err(failed)?;
     draft.commit().map(|_| summary)
+}
+
+impl fmt::Display for IndexProgress {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match *self {
+            Self::Reading { list, lists, entries } => {
+                write!(out, "reading list {list} of {lists}: {entries} entries")
+            }
+            Self::Sorting { done, digests } => {
+                write!(out, "sorting {digests} digests: {}%", 100 * done / digests)
+            }
+        }
+    }
 }

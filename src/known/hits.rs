@@ -69,6 +69,7 @@ impl Hits {
     }
 
     /// In list order, every entry whose name equals `name` but for ASCII case.
+    #[cfg(feature = "cli")]
     pub fn named<'a>(&'a self, name: &'a [u8]) -> impl Iterator<Item = Hit<'a>> + Clone {
         let order = move |member: &StoredHit| folded_order(&self.texts[member.name.clone()], name);
         let start = self.named.partition_point(|member| order(member).is_lt());

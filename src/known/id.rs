@@ -24,6 +24,7 @@ impl EntryIds {
         is_new
     }
 
+    #[cfg(feature = "cli")]
     pub fn contains(&self, id: EntryId) -> bool {
         let (word, bit) = locate(id);
         self.0.get(&word).is_some_and(|word| word & bit != 0)

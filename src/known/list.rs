@@ -1,6 +1,5 @@
 //! One LIST of any sort, ready for lookups.
 
-use std::io::Cursor;
 use std::path::{Path, PathBuf};
 use std::sync::RwLock;
 
@@ -13,7 +12,7 @@ use super::text;
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::{Algorithm, Algorithms, Record};
-use crate::list::{self, Basis, DigestColumn, List, ListFile};
+use crate::list::{self, Basis, DigestColumn, ListFile};
 
 /// Hears of each line that cannot be used, and may stop the reading.
 pub type OnDamage<'a> = &'a mut dyn FnMut(Error) -> Result<()>;
@@ -36,6 +35,7 @@ impl KnownList {
 
     /// As [`load`](Self::load), for a caller that computes one digest only. A line without that
     /// digest cannot be used, and a list without it is refused.
+    #[cfg(feature = "cli")]
     pub fn load_only(path: &Path, algorithm: Algorithm, on_damage: OnDamage<'_>) -> Result<Self> {
         let hint = Algorithms::from_iter([algorithm]);
         let list = Self::read(open(path, &hint)?, path, &hint, Some(algorithm), on_damage)?;
@@ -46,10 +46,11 @@ impl KnownList {
     }
 
     /// A list of one digest, with `name` for both the list and its entry.
+    #[cfg(feature = "cli")]
     pub fn of_digest(algorithm: Algorithm, digest: &[u8], name: &str) -> Result<Self> {
-        let line = Cursor::new(format!("{}  {name}\n", const_hex::encode(digest)));
+        let line = std::io::Cursor::new(format!("{}  {name}\n", const_hex::encode(digest)));
         let (path, hint) = (Path::new(name), Algorithms::from_iter([algorithm]));
-        let file = ListFile::Text(List::read(line, path, &hint)?.into());
+        let file = ListFile::Text(crate::list::List::read(line, path, &hint)?.into());
         Self::read(file, path, &hint, None, &mut Err)
     }
 
@@ -137,6 +138,7 @@ impl KnownList {
         self.store.unsearched()
     }
 
+    #[cfg(feature = "cli")]
     pub(super) fn count(&self) -> Result<u64> {
         let mut stated = self.sources().iter().map(|source| source.entries);
         if let Some(count) = stated.try_fold(0, |sum, entries| Some(entries?.saturating_add(sum))) {

@@ -21,8 +21,12 @@ mod wire;
 
 pub use compile::{IndexProgress, compile};
 pub use entry::{KnownEntry, SourceList};
-pub use hits::{Agreement, Hit, Hits};
-pub use id::{EntryId, EntryIds};
+pub use hits::{Agreement, Hits};
 pub use list::{KnownList, no_entries};
 pub use set::KnownSet;
 pub use similar::{SimilarEntries, SimilarityIndex};
+#[cfg(feature = "cli")]
+pub use {
+    hits::Hit,
+    id::{EntryId, EntryIds},
+};

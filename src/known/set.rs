@@ -5,12 +5,13 @@ use std::sync::{Arc, OnceLock, RwLock};
 
 use hashbrown::HashMap;
 
-use super::entry::KnownEntry;
 use super::hits::Hits;
 use super::id::EntryId;
 use super::list::KnownList;
-use crate::core::error::{Error, Result};
+use crate::core::error::Result;
 use crate::core::record::{Algorithms, Digests, Record};
+#[cfg(feature = "cli")]
+use crate::{core::error::Error, known::entry::KnownEntry};
 
 /// A lookup that reads more entries than this is cached. A list may hold the empty file a million
 /// times, and so may the tree.
@@ -50,11 +51,6 @@ impl KnownSet {
         self.lists.iter().flat_map(KnownList::doubts)
     }
 
-    /// The number of entries. A database is read through to learn it.
-    pub fn count(&self) -> Result<u64> {
-        self.lists.iter().try_fold(0, |sum, list| Ok(list.count()?.saturating_add(sum)))
-    }
-
     /// Whether [`prepare`](Self::prepare) must see every record before any lookup.
     pub fn needs_all_records(&self) -> bool {
         self.lists.iter().any(|list| list.store.needs_all_records())
@@ -86,6 +82,15 @@ impl KnownSet {
             self.cache.get_or_init(RwLock::default).write().unwrap().insert(key(), hits.clone());
         }
         Ok(hits)
+    }
+}
+
+/// What only hashdeep's modes ask.
+#[cfg(feature = "cli")]
+impl KnownSet {
+    /// The number of entries. A database is read through to learn it.
+    pub fn count(&self) -> Result<u64> {
+        self.lists.iter().try_fold(0, |sum, list| Ok(list.count()?.saturating_add(sum)))
     }
 
     /// Visits every entry in list order.

@@ -3,6 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 use std::slice;
+use std::time::SystemTime;
 
 use itertools::Itertools;
 
@@ -11,20 +12,25 @@ use super::options::{TriageOptions, UpdateOptions};
 use super::summary::Summary;
 use super::tree::Tree;
 use crate::core::error::{Error, Result};
+use crate::core::names;
 use crate::core::record::Algorithms;
 use crate::engine::{Engine, Input, Plan, Taken};
 use crate::fixity::verdict::Finding;
 use crate::jobs::audit::Audit;
 use crate::jobs::check::Check;
 use crate::jobs::check::lines::CheckOptions;
+use crate::jobs::compare::{self, CompareRequest};
 use crate::jobs::copy::{self, CopyRequest, Export, Packaging};
 use crate::jobs::diff::Diff;
 use crate::jobs::event::copy::{CopyResult as CopiedFile, CopyStatus};
 use crate::jobs::event::triage::{Class, Classified as ClassifiedFile};
 use crate::jobs::event::{Event, Listener, Standing};
 use crate::jobs::intake::Intake;
+use crate::jobs::rebuild;
 use crate::jobs::root::FileChoice;
+use crate::jobs::tally::Exit as Outcome;
 use crate::jobs::triage::{self, Exporting, Lists, References};
+use crate::jobs::undo::Undo;
 use crate::jobs::update::Update;
 use crate::sys::Kind;
 use crate::tree::LeftOut;
@@ -102,6 +108,22 @@ impl Tree {
             update.run(engine, listener).map(|it| objection = it)
         })?;
         objection.map(Error::Refused).map_or(Ok(summary), Err)
+    }
+
+    /// Puts back the records that updates have replaced or dropped `since` a time, from
+    /// `MANIFEST.history`. It reads no file of the tree, and each record is a notice.
+    pub fn undo(&self, manifest: impl Into<PathBuf>, since: SystemTime) -> Result<Outcome> {
+        self.require_no_proof()?;
+        let since = since.try_into().map_err(|it: jiff::Error| Error::Refused(it.to_string()))?;
+        let (manifest, root) = (manifest.into(), self.root.clone());
+        self.run(|_, files, to| Undo { manifest, root, since, only: files.only }.run(to), |_| {})
+    }
+
+    /// Writes a rotted, outdated or lost `manifest` anew from `MANIFEST.state`, and keeps the old one.
+    /// It reads no file of the tree.
+    pub fn rebuild(&self, manifest: impl AsRef<Path>) -> Result<()> {
+        self.require_no_proof()?;
+        self.run(|_, _, listener| rebuild::run(manifest.as_ref(), listener), |_| {}).map(drop)
     }
 
     /// Reads every byte and compares the tree with `list`, as `deepsum audit` does. `each` is given
@@ -187,6 +209,33 @@ impl Tree {
             }
         })?;
         Ok(summary.ended(outcome))
+    }
+
+    /// Gives `each` the paths of every group of duplicates, as `deepsum compare --groups` does. If the
+    /// one algorithm of [`digests`](Self::digests) is a similarity digest, the groups are of near
+    /// matches, by a `threshold` as in [`TriageOptions::threshold`]. Matches are no failure.
+    pub fn compare(
+        &self,
+        threshold: Option<u32>,
+        mut each: impl FnMut(&[PathBuf]),
+    ) -> Result<Outcome> {
+        self.require_no_proof()?;
+        let job = |engine: &Engine, files: FileChoice, listener: &mut Listener| {
+            let request = CompareRequest {
+                algorithms: self.algorithms.clone(),
+                paths: self.roots().into(),
+                selection: files.selection(self.roots(), self.is_inside)?,
+                threshold,
+                groups: true,
+                ..CompareRequest::default()
+            };
+            compare::run(engine, &request, listener)
+        };
+        self.run(job, |event| {
+            if let Event::Group(labels) = event {
+                each(&labels.iter().map(|it| names::to_path(&it.name)).collect_vec());
+            }
+        })
     }
 
     /// Reads the root once, writes it to every destination and reads each copy back from its medium,

@@ -1,4 +1,4 @@
-//! Reads a hash list in any format.
+//! Reads hash lists in any format, and indexes them.
 
 use std::fmt;
 use std::iter::FusedIterator;
@@ -7,6 +7,8 @@ use std::path::Path;
 use super::digests::Digests;
 use crate::core::error::{Error, Result};
 use crate::core::record::Algorithms;
+use crate::jobs::event::{Event, Notice};
+use crate::jobs::triage;
 use crate::list::{self, Item, ListEntry};
 
 /// The records of a hash list, in its own order. The format is recognised by the content.
@@ -75,6 +77,25 @@ impl fmt::Debug for List {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("List").field("path", &self.reader.path()).finish_non_exhaustive()
     }
+}
+
+/// Compiles hash lists, NSRL databases and other indexes into an `index` that a triage opens at
+/// once, as `deepsum index` does. It replaces only an earlier index, and fails on any damage.
+pub fn build_index(
+    index: impl AsRef<Path>,
+    lists: impl IntoIterator<Item: AsRef<Path>>,
+    mut on_notice: impl FnMut(Notice),
+) -> Result<()> {
+    let lists = Vec::from_iter(lists.into_iter().map(|it| it.as_ref().into()));
+    if lists.is_empty() {
+        return Err(Error::Refused("an index needs a list".into()));
+    }
+    triage::build_index(index.as_ref(), &lists, &Algorithms::default(), &mut |_| {}, &mut |event| {
+        if let Event::Notice(notice) = event {
+            on_notice(notice);
+        }
+        Ok(())
+    })
 }
 
 fn listed(entry: &ListEntry) -> ListedFile {

@@ -9,7 +9,7 @@ mod summary;
 mod tree;
 
 pub use digests::{Contents, Digests, HashedFile};
-pub use list::{List, ListedFile};
+pub use list::{List, ListedFile, build_index};
 pub use options::{TriageOptions, UpdateOptions};
 pub use summary::Summary;
 pub use tree::Tree;

@@ -14,7 +14,7 @@ use crate::engine::{Cancel, Engine, Settings};
 use crate::jobs::event::{Event, Listener, Notice};
 use crate::jobs::root::{FileChoice, Reach};
 use crate::jobs::tally::{Exit, Tally};
-use crate::report::{Printer, ReportFormat, is_marked};
+use crate::report::{FORMATS, Printer, ReportFormat, is_marked};
 use crate::tree::InsideOptions;
 
 /// Enough of a file to tell a report by.
@@ -148,8 +148,11 @@ impl Tree {
     /// `format` is `text`, `json`, `csv`, `html`, `github`, `junit` or `premis`. It replaces no
     /// file but an earlier report in HTML or XML, since only those are marked as reports.
     pub fn report_to(self, path: impl Into<PathBuf>, format: &str) -> Result<Self> {
-        let unknown =
-            || Error::Refused(format!("{} is no format of reports", names::shown(format)));
+        let unknown = || {
+            let known = FORMATS.iter().map(|it| format!("\n  {}: {}", it.name, it.help));
+            let (format, known) = (names::shown(format), String::from_iter(known));
+            Error::Refused(format!("{format} is no format of reports. These are:{known}"))
+        };
         let format = ReportFormat::named(format).ok_or_else(unknown)?;
         Ok(Self { report: Some((path.into(), format)), ..self })
     }
@@ -195,6 +198,8 @@ impl Tree {
         };
         require_replaceable(path)?;
         Printer::new(Output::to(Some(path))?, *format, &|_| {}).run(|printer| {
+            printer.about("Program", concat!("deepsum ", env!("CARGO_PKG_VERSION")).as_bytes());
+            printer.about("Examined", names::bytes(&self.root));
             if self.root.is_dir() {
                 printer.root(&self.root);
             }

@@ -8,6 +8,7 @@ mod about;
 mod algorithm_names;
 mod checklist;
 mod column;
+#[cfg(feature = "cli")]
 mod coreutils;
 mod encoding;
 mod entry;
@@ -18,25 +19,30 @@ mod headings;
 mod input;
 mod loader;
 mod recognise;
+#[cfg(feature = "cli")]
 pub mod share;
 mod spelling;
 #[cfg(test)]
 mod tests;
 mod unsupported;
 mod wrapping;
+#[cfg(feature = "cli")]
 pub mod write;
 
 pub use about::{About, ListFormat, NameUse, PathOrigin};
 pub use checklist::{CheckLine, ClaimedDigest, ListedFile};
 pub use column::{Basis, DigestColumn};
+#[cfg(feature = "cli")]
 pub use coreutils::CoreutilsGrammar;
 pub use entry::ListEntry;
+#[cfg(feature = "cli")]
 pub use fields::INCOMPLETE;
 pub use formats::xml::resolve as resolve_entity;
 #[cfg(any(test, fuzzing))]
 pub use loader::exercise;
+#[cfg(feature = "cli")]
+pub use loader::holds_hashes;
 pub use loader::{
-    INDEX_MAGIC, Item, List, ListFile, STDIN_TWICE, holds_hashes, is_stdin, open, open_unranked,
-    resembles_a_list,
+    INDEX_MAGIC, Item, List, ListFile, STDIN_TWICE, is_stdin, open, open_unranked, resembles_a_list,
 };
 pub use spelling::image_prefix;

@@ -6,9 +6,9 @@ use std::path::Path;
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::list::fields;
-use crate::list::formats::ending::{MISCOUNTED, Trailer};
+use crate::list::formats::ending::{END, MISCOUNTED, OPENING, Trailer};
 use crate::list::spelling::replaced;
-use crate::list::write::share::{EMPTY, END, NUL_SETTING, OPENING, PLACE, SETTINGS, VERSION};
+use crate::list::write::share::{EMPTY, NUL_SETTING, PLACE, SETTINGS, VERSION};
 use crate::tree::Shard;
 
 const LONGEST_LINE: u64 = 16 << 20;

@@ -17,4 +17,4 @@ mod text;
 
 pub use describe::is_marked;
 pub use formats::{FORMATS, ReportFormat};
-pub use printer::{Printer, Show};
+pub use printer::Printer;

@@ -3,31 +3,29 @@
 use std::path::Path;
 
 use super::describe::{Describe, ReportWriter, Totals};
-use super::formats::{FORMATS, ReportFormat};
+use super::formats::ReportFormat;
 use super::results::{check, compare, copy, fixity, image, index, triage};
 use crate::core::error::{Error, Result};
 use crate::core::own_file::OwnFile;
-use crate::core::text::{Output, Spelling};
+use crate::core::text::Output;
 use crate::jobs::event::compare::CompareMode;
 use crate::jobs::event::{Event, Notice, NoticeKind, Standing};
 use crate::jobs::tally::{Exit, Tally};
-use crate::list::write::ListWriter;
-
-/// Which files are printed. The totals count all.
-pub enum Show {
-    All,
-    Failures,
-    Statuses(Vec<String>),
-}
+#[cfg(feature = "cli")]
+use crate::{core::text::Spelling, list::write::ListWriter, report::formats::FORMATS};
 
 /// The listener that prints.
 pub struct Printer<'a> {
-    pub show: Show,
+    /// Whether the files that are in order are printed too. The totals count all.
+    pub shows_passes: bool,
+    /// If present, the files with these statuses are printed, and no others.
+    pub shows_only: Option<Vec<String>>,
     /// Nothing is shown on stdout or stderr. A list, or a report to a file, is still written.
     pub is_quiet: bool,
     tally: Tally,
     out: Output,
     writer: Box<dyn ReportWriter>,
+    #[cfg(feature = "cli")]
     list_writer: Option<Box<dyn ListWriter>>,
     notices: &'a dyn Fn(Notice),
     is_for_list: bool,
@@ -41,11 +39,13 @@ pub struct Printer<'a> {
 impl<'a> Printer<'a> {
     pub fn new(out: Output, format: ReportFormat, notices: &'a dyn Fn(Notice)) -> Self {
         Self {
-            show: Show::All,
+            shows_passes: true,
+            shows_only: None,
             is_quiet: false,
             tally: Tally::default(),
             out,
             writer: (format.writer)(),
+            #[cfg(feature = "cli")]
             list_writer: None,
             notices,
             is_for_list: false,
@@ -54,17 +54,6 @@ impl<'a> Printer<'a> {
             mode: CompareMode::default(),
             groups: 0,
         }
-    }
-
-    /// For a hashing run, whose formats are those of lists.
-    pub fn listing(out: Output, writer: Box<dyn ListWriter>, notices: &'a dyn Fn(Notice)) -> Self {
-        let ending = writer.ends_as().and_then(ReportFormat::named).unwrap_or(FORMATS[0]);
-        Self { list_writer: Some(writer), ..Self::new(out, ending, notices).for_list() }
-    }
-
-    /// The output is a list, so a run that stops must not replace its file.
-    pub fn for_list(self) -> Self {
-        Self { is_for_list: true, ..self }
     }
 
     /// Runs a job, and ends its report whatever becomes of it. This is the only way to a status.
@@ -78,10 +67,6 @@ impl<'a> Printer<'a> {
             _ = self.stop(&error);
         }
         Err(error)
-    }
-
-    pub fn is_passing(&self) -> bool {
-        self.tally.exit() == Exit::Passed
     }
 
     /// The files being written, which a walk must skip.
@@ -116,12 +101,14 @@ impl<'a> Printer<'a> {
                 (self.notices)(notice);
                 Ok(())
             }
+            #[cfg(feature = "cli")]
             Event::Merged(line, terminator) => {
                 let spelling = if self.out.is_terminal() { Spelling::Shown } else { Spelling::Raw };
                 spelling.name(self.out.line(), line);
                 self.out.end_with(terminator)
             }
             Event::Idle => self.out.flush(),
+            #[cfg(feature = "cli")]
             Event::Listing(event) => match &mut self.list_writer {
                 Some(writer) => writer.write(&mut self.out, event),
                 None => Ok(()),
@@ -214,10 +201,9 @@ impl<'a> Printer<'a> {
     }
 
     fn result(&mut self, result: &dyn Describe, standing: Standing) -> Result<()> {
-        let is_shown = result.headline().is_none_or(|headline| match &self.show {
-            Show::All => true,
-            Show::Failures => standing.is_failure() || standing == Standing::Allowed,
-            Show::Statuses(statuses) => statuses.iter().any(|status| status == headline.status),
+        let is_shown = result.headline().is_none_or(|headline| match &self.shows_only {
+            None => self.shows_passes || standing.is_failure() || standing == Standing::Allowed,
+            Some(statuses) => statuses.iter().any(|status| status == headline.status),
         });
         self.has_shown_failure |= is_shown && standing.is_failure();
         if is_shown { self.writer.result(&mut self.out, result, standing) } else { Ok(()) }
@@ -232,6 +218,25 @@ impl<'a> Printer<'a> {
         } else {
             self.print(Event::message(None, &totals.sentence)).map(|()| false)
         }
+    }
+}
+
+/// What only the program prints.
+#[cfg(feature = "cli")]
+impl<'a> Printer<'a> {
+    /// For a hashing run, whose formats are those of lists.
+    pub fn listing(out: Output, writer: Box<dyn ListWriter>, notices: &'a dyn Fn(Notice)) -> Self {
+        let ending = writer.ends_as().and_then(ReportFormat::named).unwrap_or(FORMATS[0]);
+        Self { list_writer: Some(writer), ..Self::new(out, ending, notices).for_list() }
+    }
+
+    /// The output is a list, so a run that stops must not replace its file.
+    pub fn for_list(self) -> Self {
+        Self { is_for_list: true, ..self }
+    }
+
+    pub fn is_passing(&self) -> bool {
+        self.tally.exit() == Exit::Passed
     }
 }
 

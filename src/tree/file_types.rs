@@ -10,13 +10,13 @@ use crate::sys::Kind;
 const DISGUISED: &str = "Is Windows executable but does not have executable extension";
 
 /// Without `-o`, a path that the user names is read whatever it is: a pipe, say.
-#[derive(Clone, Debug)]
-pub enum FileTypes {
-    /// Beneath a root, only regular files.
-    Regular,
+/// By default, only regular files are read beneath a root.
+#[derive(Clone, Debug, Default)]
+pub struct FileTypes {
     /// Disks too, as hashdeep does, but nothing whose reading may never end.
-    Stored,
-    Letters(TypeLetters),
+    pub reads_disks: bool,
+    /// If present, these alone decide.
+    pub letters: Option<TypeLetters>,
 }
 
 pub(super) enum Choice {
@@ -31,25 +31,20 @@ pub(super) enum Choice {
 impl FileTypes {
     /// `-o` without `l` passes over every link, even one that is named or leads nowhere.
     pub fn ignores_links(&self) -> bool {
-        matches!(self, Self::Letters(letters) if !letters.has(Kind::Symlink))
+        self.letters.as_ref().is_some_and(|letters| !letters.has(Kind::Symlink))
     }
 
     pub(super) fn choose(&self, entry: &Entry) -> io::Result<Choice> {
-        Ok(match (self, entry.kind) {
+        Ok(match (&self.letters, entry.kind) {
             (_, Kind::Directory) => {
                 return Err(io::Error::new(io::ErrorKind::IsADirectory, "Is a directory"));
             }
             // A link or device within an image leads to nothing that could be read.
-            (Self::Regular | Self::Stored, kind)
-                if entry.stored.is_some() && kind != Kind::File =>
-            {
-                Choice::Skip
-            }
-            (Self::Letters(_), kind) if entry.stored.is_some() && kind != Kind::File => {
-                Choice::Ignore
-            }
-            (Self::Letters(letters), _) => letters.choose(entry)?,
-            (_, Kind::File) | (Self::Stored, Kind::BlockDevice | Kind::Other) => Choice::Take,
+            (None, kind) if entry.stored.is_some() && kind != Kind::File => Choice::Skip,
+            (Some(_), kind) if entry.stored.is_some() && kind != Kind::File => Choice::Ignore,
+            (Some(letters), _) => letters.choose(entry)?,
+            (_, Kind::File) => Choice::Take,
+            (_, Kind::BlockDevice | Kind::Other) if self.reads_disks => Choice::Take,
             _ if entry.name.is_root() => Choice::Take,
             _ => Choice::Skip,
         })
@@ -63,6 +58,7 @@ pub struct TypeLetters {
     executables: bool,
 }
 
+#[cfg(feature = "cli")]
 impl TypeLetters {
     const LETTERS: [(char, Kind); 7] = [
         ('b', Kind::BlockDevice),
@@ -89,7 +85,9 @@ impl TypeLetters {
         let kinds = Self::LETTERS.iter().filter(|row| self.has(row.1)).map(|row| row.0);
         kinds.chain(self.executables.then_some('e')).collect()
     }
+}
 
+impl TypeLetters {
     fn has(&self, kind: Kind) -> bool {
         self.kinds.contains(&kind)
     }

@@ -12,6 +12,7 @@ mod images;
 pub mod inside;
 mod interface;
 mod log;
+#[cfg(feature = "cli")]
 mod name_list;
 mod one_pass;
 mod root;
@@ -19,23 +20,29 @@ mod segment_sets;
 mod selection;
 mod selector;
 mod shard;
+#[cfg(feature = "cli")]
 mod stdin;
 mod times;
 
-pub use entry::{Entry, Failure, LeftOut, Name, StoredMetadata, Walked};
-pub use file_types::{FileTypes, TypeLetters};
+pub use entry::{Entry, Failure, LeftOut, Name, Walked};
 pub use filter::{Filter, UnmatchedOnly, composed, spellings, typed_path};
 pub use folder::{FolderTree, MAX_DEPTH};
 pub use gitignore::IgnoreRules;
 pub use inside::disk_kind;
 pub use interface::{ReadOrder, Tree};
 pub use log::WalkLog;
-pub use name_list::{ListedNames, NameList};
 pub use one_pass::{EarlyHasher, OnePass, Submit};
 pub use root::open;
 pub use segment_sets::SegmentSets;
-pub use selection::{FolderTest, ImageUse, InsideOptions, Selection, SizeLimit};
-pub use selector::{Selected, Selector, size_or_zero};
-pub use shard::Shard;
-pub use stdin::StdinTree;
+pub use selection::{FolderTest, ImageUse, InsideOptions, Selection};
 pub use times::FileTimes;
+#[cfg(feature = "cli")]
+pub use {
+    entry::StoredMetadata,
+    file_types::{FileTypes, TypeLetters},
+    name_list::{ListedNames, NameList},
+    selection::SizeLimit,
+    selector::{Boundary, Selected, Selector, size_or_zero},
+    shard::Shard,
+    stdin::StdinTree,
+};

@@ -82,7 +82,7 @@ impl Default for Selection {
             folders: false,
             filter: Filter::default(),
             skip: Vec::new(),
-            types: FileTypes::Regular,
+            types: FileTypes::default(),
             size_limit: None,
             shard: None,
             images: ImageUse::AsFile,

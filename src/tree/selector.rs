@@ -23,13 +23,17 @@ use crate::sys::{self, Kind};
 /// An entry or failure, or where in the run it lies. Only a listing needs the places.
 pub enum Selected {
     Found(Walked),
+    At(Boundary, Name),
+}
+
+pub enum Boundary {
     /// What follows lies beneath this root.
-    Root(Name),
+    Root,
     /// What follows lies within an image. A root goes by its first segment here, and any other
     /// image by the name under which the walk met it.
-    Image(Name),
+    Image,
     /// The walk of this root met nothing that the filter admits.
-    Empty(Name),
+    Empty,
 }
 
 /// A tree to walk, or why the next one cannot be named.
@@ -92,7 +96,7 @@ impl Selection {
     fn found(&self, selected: Selected) -> Option<Walked> {
         match selected {
             Selected::Found(walked) => return Some(walked),
-            Selected::Empty(root) if self.finds_nothing_in(&root) => {
+            Selected::At(Boundary::Empty, root) if self.finds_nothing_in(&root) => {
                 self.log.notice(&root, "holds no files; is the drive mounted?");
             }
             _ => {}
@@ -100,7 +104,7 @@ impl Selection {
         None
     }
 
-    /// Whether a root that was [empty](Selected::Empty) would be so without the filter too.
+    /// Whether a root that was [empty](Boundary::Empty) would be so without the filter too.
     fn finds_nothing_in(&self, root: &Name) -> bool {
         let unfiltered = Self { filter: Filter::default(), gitignore: false, ..self.again() };
         root.path.is_dir() && FolderTree::at(&*root.path).walk(&unfiltered, None).next().is_none()
@@ -143,6 +147,7 @@ impl<'a, T: Iterator<Item = NextTree>> Selector<'a, T> {
         }
     }
 
+    #[cfg(feature = "cli")]
     pub fn trees(&self) -> &T {
         &self.trees
     }
@@ -157,7 +162,7 @@ impl<'a, T: Iterator<Item = NextTree>> Selector<'a, T> {
             self.root =
                 Some(OpenRoot { name: name.clone(), entries, inner: None, is_empty: true, shared });
         }
-        Selected::Root(name)
+        Selected::At(Boundary::Root, name)
     }
 
     fn walk(&self, tree: Arc<dyn Tree>) -> Entries<'a> {
@@ -171,7 +176,11 @@ impl<'a, T: Iterator<Item = NextTree>> Selector<'a, T> {
         let inner = root.inner.as_mut().and_then(Iterator::next);
         root.inner.take_if(|_| inner.is_none());
         let Some(found) = inner.or_else(|| root.entries.next()) else {
-            return self.root.take().filter(|it| it.is_empty).map(|it| Selected::Empty(it.name));
+            return self
+                .root
+                .take()
+                .filter(|it| it.is_empty)
+                .map(|it| Selected::At(Boundary::Empty, it.name));
         };
         if let (Some(caches), Ok(entry @ Entry { kind: Kind::File, .. })) =
             (&mut self.caches, &found)
@@ -222,7 +231,9 @@ impl<'a, T: Iterator<Item = NextTree>> Selector<'a, T> {
         }
         match contents {
             ContainerContents::Tree(tree) => {
-                self.ready.extend(is_root.then(|| Selected::Image(Name::root(tree.root()))));
+                self.ready.extend(
+                    is_root.then(|| Selected::At(Boundary::Image, Name::root(tree.root()))),
+                );
                 self.root.as_mut()?.inner = Some(self.walk(tree));
             }
             ContainerContents::Failed(failure) => {
@@ -285,7 +296,8 @@ impl<'a, T: Iterator<Item = NextTree>> Selector<'a, T> {
         let met_as = entry.name.clone();
         let (name, entries) =
             images::open(entry, self.selection, &mut self.segment_sets).filter(|_| is_ours)?;
-        self.ready.push_back(Selected::Image(if met_as.is_root() { name } else { met_as }));
+        self.ready
+            .push_back(Selected::At(Boundary::Image, if met_as.is_root() { name } else { met_as }));
         self.within_image = Some(entries);
         None
     }

@@ -1,7 +1,5 @@
 //! A file's times, and within an image its number and owner, for `--times`.
 
-use itertools::chain;
-
 use super::entry::StoredMetadata;
 use crate::core::text::{Field, Utc, field};
 use crate::sys::{Stat, Timestamp};
@@ -40,8 +38,10 @@ impl FileTimes {
     }
 
     /// A cell for each of the [`columns`](Self::columns).
+    #[cfg(feature = "cli")]
     pub fn cells(self) -> impl Iterator<Item = Option<String>> {
-        chain(self.texts(), self.numbers.map(|number| number.map(|it| it.to_string())))
+        let numbers = self.numbers.map(|number| number.map(|it| it.to_string()));
+        self.texts().into_iter().chain(numbers)
     }
 
     /// Each time in RFC 3339, with a fraction of a second if it has one.

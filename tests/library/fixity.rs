@@ -68,6 +68,25 @@ fn too_many_changes_write_nothing() {
 }
 
 #[test]
+fn records_come_back_from_the_history_and_from_the_state() {
+    let (scratch, tree) = tree();
+    let manifest = &scratch.path("m");
+    tree.update(manifest, |_| {}).unwrap();
+    let records =
+        || Vec::from_iter(deepsum::List::open(manifest).unwrap().map(|it| it.unwrap().digests));
+    let first = records();
+    fs::remove_file(manifest).unwrap();
+    tree.rebuild(manifest).unwrap();
+    assert_eq!(records(), first);
+
+    edit(&scratch);
+    tree.update_with(manifest, &UpdateOptions::new().accept(true), |_| {}).unwrap();
+    assert_ne!(records(), first);
+    assert_eq!(tree.undo(manifest, SystemTime::UNIX_EPOCH).unwrap(), Outcome::Passed);
+    assert_eq!(records(), first);
+}
+
+#[test]
 fn an_audit_of_any_list_has_the_digests_of_both_sides() {
     for make in
         ["update list tree", "hash tree --output list", "hash tree -c md5 --format sum -W list"]
@@ -203,8 +222,10 @@ fn a_report_is_the_program_s_and_replaces_only_a_report() {
     assert_eq!((summary.outcome(), lines(&found)), (Outcome::Findings, vec!["moved c", "ok b"]));
     assert_eq!(String::from_utf8(scratch.read("tree/report")), String::from_utf8(expected));
 
-    assert!(reporting.audit(scratch.path("absent"), |_| {}).is_err());
-    assert!(String::from_utf8(scratch.read("tree/report")).unwrap().contains(r#""error":"#));
+    let reporting = tree.clone().report_to(scratch.path("junit.xml"), "junit").unwrap();
+    let has_error = || String::from_utf8(scratch.read("junit.xml")).unwrap().contains("<error");
+    assert!(reporting.audit(manifest, |_| {}).is_ok() && !has_error());
+    assert!(reporting.audit(scratch.path("absent"), |_| {}).is_err() && has_error());
 
     let before = scratch.read("m");
     let over_manifest = tree.clone().report_to(manifest, "text").unwrap();

@@ -1,4 +1,4 @@
-//! `triage`.
+//! `triage`, indexes and `compare`.
 
 use deepsum::{Class, Error, Outcome, Tree, TriageOptions};
 
@@ -41,4 +41,27 @@ fn what_was_not_looked_at_does_not_pass() {
     scratch.write("packed/x.tar", tar("member", b"abc"));
     let packed = Tree::new(scratch.path("packed")).nested(true).triage(&options, |_| {}).unwrap();
     ends(&packed, Outcome::Findings, &scratch, "triage --bad bad.sha256 --nested packed");
+}
+
+#[test]
+fn an_index_serves_as_its_lists_and_replaces_no_other_file() {
+    let (scratch, tree) = tree();
+    scratch.write("bad.sha256", format!("{SHA256_OF_ABC}  evil.exe\n"));
+    let (list, index) = (&scratch.path("bad.sha256"), &scratch.path("index"));
+    deepsum::build_index(index, [list], |_| {}).unwrap();
+    assert_eq!(tree.triage(&TriageOptions::new().bad(index), |_| {}).unwrap().count(Class::Bad), 1);
+    assert!(matches!(deepsum::build_index(list, [index], |_| {}), Err(Error::Refused(_))));
+}
+
+#[test]
+fn compare_gives_groups_of_duplicates() {
+    let (scratch, tree) = tree();
+    scratch.write("tree/d/twin", "abc");
+    let mut groups = Vec::new();
+    assert_eq!(tree.compare(None, |it| groups.push(it.to_vec())).unwrap(), Outcome::Passed);
+    assert_eq!(groups, [["tree/a", "tree/d/twin"].map(|it| scratch.path(it))]);
+    assert!(matches!(
+        tree.digests("md5,sha1").unwrap().compare(None, |_| {}),
+        Err(Error::Refused(_))
+    ));
 }

@@ -25,7 +25,7 @@ use crate::jobs::findings::counted;
 use crate::jobs::package::PackageAudit;
 use crate::jobs::root::{FileChoice, Reach};
 use crate::jobs::tally::Exit;
-use crate::report::{Printer, Show};
+use crate::report::Printer;
 use crate::tree::Tree;
 
 /// Compare a tree with a list: changed, corrupt, moved, copied, new, missing, unreadable
@@ -182,9 +182,7 @@ impl AuditArgs {
     }
 
     fn run_on_list(&self, root: &Path, files: FileChoice, printer: &mut Printer) -> Result<()> {
-        if self.history {
-            printer.show = Show::All;
-        }
+        printer.shows_passes |= self.history;
         self.reporting.format.name_evidence(
             printer,
             slice::from_ref(&self.list),

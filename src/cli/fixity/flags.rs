@@ -33,7 +33,7 @@ impl Reporting {
         job: impl FnOnce(&mut Printer) -> Result<()>,
     ) -> Result<Exit> {
         self.format.report(|printer| {
-            printer.show = self.format.show(self.verbose > 0);
+            printer.shows_passes = self.format.shows_passes(self.verbose > 0);
             printer.print(Event::Allow(allowed))?;
             if root.is_dir() {
                 printer.root(root);

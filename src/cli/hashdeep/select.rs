@@ -92,7 +92,7 @@ pub fn share_settings(
     ];
     words.extend(switches.iter().filter(|switch| switch.0).map(|switch| switch.1.to_owned()));
     words.extend(piece_size.map(|size| format!("pieces={size}")));
-    if let FileTypes::Letters(types) = &selection.types {
+    if let Some(types) = &selection.types.letters {
         words.push(format!("types={}", types.letters()));
     }
     words.extend(selection.size_limit.map(|SizeLimit { largest, lists_larger }| {
@@ -108,7 +108,7 @@ pub fn share_settings(
 
 fn types(letters: &[String], messages: &Messages) -> Result<FileTypes, EarlyExit> {
     if letters.is_empty() {
-        return Ok(FileTypes::Stored);
+        return Ok(FileTypes { reads_disks: true, letters: None });
     }
     let mut types = TypeLetters::default();
     for letter in letters.iter().flat_map(|letters| letters.chars()) {
@@ -122,7 +122,7 @@ fn types(letters: &[String], messages: &Messages) -> Result<FileTypes, EarlyExit
                 .warn(format_args!("-o: ignoring '{letter}', which is none of b c d e f l p s"));
         }
     }
-    Ok(FileTypes::Letters(types))
+    Ok(FileTypes { reads_disks: true, letters: Some(types) })
 }
 
 /// As in hashdeep, the last size counts, and any `-I` asks for stars.

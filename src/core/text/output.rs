@@ -59,6 +59,7 @@ impl Output {
         }
     }
 
+    #[cfg(feature = "cli")]
     pub fn is_terminal(&self) -> bool {
         self.is_terminal
     }

@@ -1,8 +1,10 @@
 //! Keeps messages and results clear of the progress bar.
 
-use std::io::{self, Write};
 #[cfg(feature = "cli")]
-use std::sync::{Mutex, PoisonError};
+use std::{
+    io::{self, Write},
+    sync::{Mutex, PoisonError},
+};
 
 /// The progress bar that is on the terminal.
 #[cfg(feature = "cli")]
@@ -31,6 +33,7 @@ pub fn without_status<R>(write: impl FnOnce() -> R) -> R {
 }
 
 /// Writes whole lines to stderr. Unlike `eprint!`, it survives a closed stderr.
+#[cfg(feature = "cli")]
 pub fn tell(lines: &[u8]) {
     _ = without_status(|| io::stderr().write_all(lines));
 }

@@ -2,8 +2,6 @@
 
 use std::io::Write;
 
-use data_encoding::BASE64;
-
 use crate::core::names::steers_a_terminal;
 
 pub const DECLARATION: &str = r#"<?xml version="1.0" encoding="UTF-8"?>"#;
@@ -26,11 +24,12 @@ pub fn text(line: &mut Vec<u8>, text: &[u8]) {
 }
 
 /// Appends `<TAG>NAME</TAG>`. Where [`text`] loses something, `attribute` has the bytes in Base64.
+#[cfg(feature = "cli")]
 pub fn name_element(line: &mut Vec<u8>, tag: &str, attribute: &str, name: &[u8]) {
     _ = if str::from_utf8(name).is_ok_and(|name| name.chars().all(is_allowed)) {
         write!(line, "<{tag}>")
     } else {
-        write!(line, "<{tag} {attribute}='{}'>", BASE64.encode_display(name))
+        write!(line, "<{tag} {attribute}='{}'>", data_encoding::BASE64.encode_display(name))
     };
     text(line, name);
     _ = write!(line, "</{tag}>");

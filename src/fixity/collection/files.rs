@@ -15,7 +15,6 @@ use crate::core::atomic::Replacement;
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::options::hint;
-use crate::core::own_file::OwnFile;
 use crate::core::record::Algorithms;
 use crate::fixity::attributes::AttributeTable;
 use crate::fixity::loaded::{self, LoadedList};
@@ -26,7 +25,7 @@ use crate::fixity::manifest::{
 use crate::fixity::verdict::{Baseline, Content, PackedDigests, Stamp};
 use crate::list::List;
 use crate::sys;
-use crate::tree::{FolderTree, Selection, Tree};
+use crate::tree::Tree;
 
 /// How many bytes of history are held before they are written.
 const HISTORY_CHUNK: usize = 4 << 20;
@@ -129,19 +128,6 @@ impl Collection {
 
     pub fn log(&self, suffix: &str) -> LogFile {
         LogFile::beside(&self.path, suffix)
-    }
-
-    /// The files that a walk must leave out. Only a manifest has more than a state and signatures.
-    pub fn own_files(&self) -> Vec<OwnFile> {
-        let is_manifest = self.path.is_file() && self.open_manifest().is_ok();
-        let suffixes = if is_manifest { manifest::WITH_SIDECARS } else { &["", STATE] };
-        let paths = suffixes.iter().map(|suffix| self.side_file(suffix));
-        let (mut files, selection) = (Vec::new(), Selection::default());
-        for path in paths.chain(manifest::signatures(&self.path)) {
-            let entries = FolderTree::at(path).walk(&selection, None).flatten();
-            files.extend(entries.filter_map(|entry| OwnFile::at(entry.local_path()?)));
-        }
-        files
     }
 
     /// `None` if there is none yet. Some other file in its place is refused.

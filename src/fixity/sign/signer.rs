@@ -105,6 +105,9 @@ impl Signer {
             minisign::ErrorKind::Io => Error::at(file)(io::Error::other(error.to_string())),
             _ => Error::damaged(&self.path, None, "the key is damaged"),
         })?;
-        Replacement::write_whole(&signature_of(file), &signature.to_bytes())
+        let target = &signature_of(file);
+        let replacement = Replacement::begin(target)?;
+        replacement.file().write_all(&signature.to_bytes()).map_err(Error::at(target))?;
+        replacement.commit()
     }
 }

@@ -11,6 +11,7 @@ use itertools::Itertools;
 use super::subject::Sink;
 use crate::core::error::{Error, Result};
 use crate::core::names;
+use crate::core::options::{ALGORITHM, DIGEST};
 use crate::core::record::{Algorithm, Algorithms, Exact};
 use crate::digest::similarity;
 use crate::jobs::event::compare::Label;
@@ -49,13 +50,13 @@ impl ComparedList {
             }
             _ => None,
         });
-        let refuse = |problem: &str| Error::Refused(format!("--digest: {problem}"));
+        let refuse = |problem: &str| Error::Refused(format!("{DIGEST}: {problem}"));
         if let Some(kind) = kind {
             let row = similarity::parse_row(kind, line).map_err(|why| refuse(&why.to_string()))?;
             row.digest.ok_or_else(|| refuse(similarity::why_absent(kind)))?;
         }
         let text = Cursor::new([line, b"\n"].concat());
-        match List::read(text, Path::new("--digest"), hint.as_slice()) {
+        match List::read(text, Path::new(&DIGEST.to_string()), hint.as_slice()) {
             Ok(list) if !list.columns().is_empty() => {
                 Ok(Self::Text { list: list.into(), typed: Some(line.into()) })
             }
@@ -132,7 +133,7 @@ pub fn agree<'a>(
         common.retain(|algorithm| offers.contains(algorithm));
         if common.is_empty() {
             let others = match asked {
-                Some(asked) => vec![format!("-c asks for {asked}")],
+                Some(asked) => vec![format!("{ALGORITHM} asks for {asked}")],
                 None => lists[..place].iter().map(|earlier| earlier.describe()).collect(),
             };
             return Err(Error::Refused(format!(

@@ -14,9 +14,9 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 
-use crate::core::error::Result;
+use crate::core::error::{Error, Result};
 use crate::core::own_file::OwnFile;
-use crate::core::record::Algorithm;
+use crate::core::record::{Algorithm, Algorithms};
 use crate::digest::similarity;
 use crate::engine::Engine;
 use crate::jobs::event::compare::CompareMode;
@@ -32,8 +32,8 @@ use workers::Workers;
 /// What to compare. With no `digests` and nothing `against`, the paths are compared with each other.
 #[derive(Clone, Debug, Default)]
 pub struct CompareRequest {
-    /// If absent: one that all the lists and digests hold, and exact if possible.
-    pub algorithm: Option<Algorithm>,
+    /// At most one. With none: one that all the lists and digests hold, and exact if possible.
+    pub algorithms: Algorithms,
     pub paths: Vec<PathBuf>,
     /// The paths are lists, so nothing is hashed.
     pub paths_are_lists: bool,
@@ -53,7 +53,9 @@ pub fn run(engine: &Engine, request: &CompareRequest, listener: &mut Listener) -
         has_matched.update(|it| it || matches!(event, Event::Pair { .. } | Event::Group(_)));
         listener(event)
     };
-    let hint = request.algorithm;
+    let hint = request.algorithms.iter().copied().at_most_one();
+    let hint =
+        hint.map_err(|_| Error::Refused("compare goes by one algorithm at a time".into()))?;
     let digests = request.digests.iter().map(|digest| ComparedList::digest(digest, hint));
     let lists = request.against.iter().map(|path| ComparedList::open(path, hint));
     let known: Vec<_> = digests.chain(lists).collect::<Result<_>>()?;

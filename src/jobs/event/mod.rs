@@ -18,7 +18,6 @@ use crate::core::record::Algorithms;
 use crate::fixity::manifest::HistoryLine;
 use crate::fixity::verdict::{Finding, Status, Summary};
 use crate::known::index::IndexSummary;
-use crate::list::write::ListEvent;
 use check::CheckedFile;
 use compare::{CompareMode, Label};
 use copy::{CopyResult, CopyTotals};
@@ -44,8 +43,10 @@ pub enum Event<'a> {
     Idle,
 
     /// Part of a hashing or matching run.
-    Listing(ListEvent<'a>),
+    #[cfg(feature = "cli")]
+    Listing(crate::list::write::ListEvent<'a>),
     /// One line of a list, as a share has it, and its terminator.
+    #[cfg(feature = "cli")]
     Merged(&'a [u8], u8),
     /// One file of an audit, diff or update.
     Finding(&'a Finding<'a>),

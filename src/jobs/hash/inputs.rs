@@ -11,7 +11,7 @@ use crate::core::names;
 use crate::engine::Input;
 use crate::list::write::{Needs, Row};
 use crate::source::Origin;
-use crate::tree::{Entry, Failure, ImageUse, Name, Selected, Selection, Selector};
+use crate::tree::{Boundary, Entry, Failure, ImageUse, Name, Selected, Selection, Selector};
 
 pub struct NamedInput {
     /// `None` for standard input.
@@ -49,20 +49,20 @@ pub fn of<'a>(
             let printed = |name: &Name| selector.trees().printed(&name.path);
             match &selected {
                 // An argument may be a later segment, while its image is named after the first.
-                Selected::Image(name) => {
+                Selected::At(Boundary::Image, name) => {
                     let root = if name.is_root() { printed(name) } else { place.root.clone() };
                     let is_one_input = selection.images != ImageUse::AsFile;
                     place = place_at(root, is_one_input.then(|| name.relative().into()));
                     continue;
                 }
-                Selected::Root(name) => place = place_at(printed(name), None),
+                Selected::At(Boundary::Root, name) => place = place_at(printed(name), None),
                 Selected::Found(Err(Failure { name, .. })) if name.is_root() => {
                     place = place_at(printed(name), None);
                 }
                 _ => {}
             }
             let (origin, selected) = match selected {
-                Selected::Root(_) if !needs_roots => continue,
+                Selected::At(Boundary::Root, _) if !needs_roots => continue,
                 Selected::Found(walked) => {
                     let Input { origin, tag } = Input::from(walked);
                     (origin, Some(Selected::Found(tag)))

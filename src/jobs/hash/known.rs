@@ -8,9 +8,11 @@ use crate::core::names;
 use crate::core::own_file::OwnFile;
 use crate::core::record::{Algorithms, Record};
 use crate::fixity::collection::Collection;
+use crate::fixity::manifest::{self, STATE};
 use crate::known::{EntryId, EntryIds, KnownEntry, KnownSet, SimilarEntries};
 use crate::list::write::{Matched, Row};
 use crate::list::{self, ListFormat};
+use crate::tree::{FolderTree, Selection};
 
 /// The lists of a run.
 pub struct KnownHashes {
@@ -95,7 +97,7 @@ impl KnownHashes {
     /// The lists with their side files, which an audit does not count as new.
     pub(super) fn files(&self) -> impl Iterator<Item = OwnFile> {
         let lists = self.set.paths().filter(|list| !list::is_stdin(list));
-        lists.flat_map(|list| Collection::at(list).own_files())
+        lists.flat_map(|list| own_files(&Collection::at(list)))
     }
 
     /// md5deep names the entries of an EnCase list after the list.
@@ -107,6 +109,19 @@ impl KnownHashes {
             _ => b"",
         })
     }
+}
+
+/// The files that a walk must leave out. Only a manifest has more than a state and signatures.
+fn own_files(collection: &Collection) -> Vec<OwnFile> {
+    let is_manifest = collection.path.is_file() && collection.open_manifest().is_ok();
+    let suffixes = if is_manifest { manifest::WITH_SIDECARS } else { &["", STATE] };
+    let paths = suffixes.iter().map(|suffix| collection.side_file(suffix));
+    let (mut files, selection) = (Vec::new(), Selection::default());
+    for path in paths.chain(manifest::signatures(&collection.path)) {
+        let entries = FolderTree::at(path).walk(&selection, None).flatten();
+        files.extend(entries.filter_map(|entry| OwnFile::at(entry.local_path()?)));
+    }
+    files
 }
 
 /// A short hash of an entry, so that repeats can be recognised without keeping the entries.

@@ -12,6 +12,7 @@ mod policy;
 mod rows;
 mod rules;
 mod scope;
+pub mod sums;
 
 pub use arguments::PathArguments;
 pub use audit::AuditStyle;

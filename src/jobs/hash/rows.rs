@@ -13,7 +13,7 @@ use crate::jobs::event::{Event, Listener, NoticeKind, Standing};
 use crate::jobs::intake::Intake;
 use crate::list::write::{ListEvent, Row};
 use crate::sys::Kind;
-use crate::tree::{self, Entry, Failure, LeftOut, Name, Selected};
+use crate::tree::{self, Boundary, Entry, Failure, LeftOut, Name, Selected};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct HashTotals {
@@ -136,7 +136,7 @@ impl Consumer<NamedInput> for RowMaker<'_, '_> {
             (Some(Selected::Found(walked)), outcome) => {
                 self.take(place, &Taken::new(walked, outcome))
             }
-            (Some(Selected::Root(name)), _) => {
+            (Some(Selected::At(Boundary::Root, name)), _) => {
                 let name = place.full_name(&name, &mut self.name);
                 self.policy.argument(name);
                 (self.intake.listener)(Event::Listing(ListEvent::Argument(name)))

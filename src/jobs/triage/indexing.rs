@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::core::error::{Error, Result};
 use crate::core::names;
-use crate::core::options::{ALGORITHM, hint};
+use crate::core::options::{ALGORITHM, either, hint};
 use crate::core::record::Algorithms;
 use crate::jobs::event::{Event, Listener, NoticeKind};
 use crate::known::index::Index;
@@ -60,5 +60,9 @@ fn refuse_to_destroy(target: &Path) -> Result<()> {
         }
         _ => return Ok(()),
     };
-    Err(Error::Refused(format!("{}: {problem}; give --output another name", names::shown(target))))
+    Err(Error::Refused(format!(
+        "{}: {problem}; give {} another name",
+        names::shown(target),
+        either("--output", "the index")
+    )))
 }

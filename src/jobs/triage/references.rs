@@ -75,6 +75,7 @@ impl References {
     }
 
     /// Each list's role, and its name with what it holds.
+    #[cfg(feature = "cli")]
     pub fn descriptions(&self) -> impl Iterator<Item = (&'static str, String)> {
         self.roles.iter().zip(&self.set.lists).map(|(role, list)| {
             let entries = list.sources().iter().map(|source| source.entries).sum::<Option<u64>>();

@@ -1,11 +1,13 @@
 //! How deepsum's own hashdeep lists end, which tells a whole one from a part.
 
-use crate::list::write::share;
+/// How the first and last comments of a share begin.
+pub const OPENING: &str = "## deepsum share, version ";
+pub const END: &str = "## end: ";
 
 /// Comments as they begin, less their `## `.
 const MANIFEST: &[u8] = b"deepsum manifest ";
-const SHARE: &[u8] = share::OPENING.as_bytes().split_at("## ".len()).1;
-const TRAILER: &[u8] = share::END.as_bytes().split_at("## ".len()).1;
+const SHARE: &[u8] = OPENING.as_bytes().split_at("## ".len()).1;
+const TRAILER: &[u8] = END.as_bytes().split_at("## ".len()).1;
 
 pub const MISCOUNTED: &str = "records were added or lost; make this share again";
 const NO_TRAILER: &str = "the share stops before its `## end` line; make it again";
@@ -49,8 +51,8 @@ impl Expected {
         } else if let (Self::Trailer(records), Some(text)) = (*self, comment.strip_prefix(TRAILER))
         {
             *self = Self::NoRecords;
-            let trailer = Trailer::parse(text).filter(|trailer| trailer.records == records);
-            let unread = trailer.ok_or(MISCOUNTED)?.unread;
+            let is_whole = |it: &Trailer| it.records == records && !it.arguments.is_empty();
+            let unread = Trailer::parse(text).filter(is_whole).ok_or(MISCOUNTED)?.unread;
             if unread > 0 {
                 return Err(format!(
                     "the share is incomplete: it could not read {unread} input(s); make it again"

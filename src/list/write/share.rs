@@ -15,16 +15,15 @@ use super::{HashdeepWriter, ListEvent, ListWriter, Row, WriterSettings};
 use crate::core::error::Result;
 use crate::core::names;
 use crate::core::text::{self, Output};
+use crate::list::formats::ending::{END, OPENING};
 use crate::tree::Shard;
 
 pub const VERSION: &str = "1";
-pub const OPENING: &str = "## deepsum share, version ";
 pub const SETTINGS: &str = "## settings: ";
 /// The word of the settings which says that the lines after them end in NUL.
 pub const NUL_SETTING: &str = "nul";
 pub const PLACE: &str = "## at ";
 pub const EMPTY: &str = "## empty ";
-pub const END: &str = "## end: ";
 
 /// Writes one share.
 pub struct ShareWriter {

@@ -53,6 +53,7 @@ impl fmt::Debug for Keys {
 }
 
 impl Keys {
+    #[cfg(feature = "cli")]
     pub fn asking(prompt: Prompt) -> Self {
         let state = State { prompt: Some(prompt), ..State::default() };
         Self { state: Arc::new(state.into()), ..Self::default() }

@@ -58,6 +58,7 @@ pub fn describe_host() -> [String; 5] {
 }
 
 /// The numeric user id, where the system has one.
+#[cfg(feature = "cli")]
 pub fn user_id() -> Option<u32> {
     Some(rustix::process::getuid().as_raw())
 }

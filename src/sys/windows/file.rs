@@ -130,6 +130,7 @@ pub fn restrict_like(_model: &Metadata, _: &File) -> io::Result<()> {
 }
 
 /// Creates a file with its folder's access rules. Fails if `path` exists.
+#[cfg(feature = "cli")]
 pub fn create_private(path: &Path) -> io::Result<File> {
     File::create_new(path)
 }

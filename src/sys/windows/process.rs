@@ -25,6 +25,7 @@ pub fn describe_host() -> [String; 5] {
 }
 
 /// Users have no number here.
+#[cfg(feature = "cli")]
 pub fn user_id() -> Option<u32> {
     None
 }
