@@ -38,9 +38,9 @@ pub(super) fn open(
             compressed_disk(&entry, &selection.image_options)
         }
         DiskOrFiles::Disk { size: Some(size), open, .. } if image::is_split_raw(&name.path) => {
-            let disk = Medium::new(open()?.into(), size);
-            require_last_segment(&disk, name.path.metadata()?.len())?;
-            Ok(DiskOrFiles::disk(disk, Vec::new(), 0))
+            require_last_segment(&Medium::new(open()?.into(), size), name.path.metadata()?.len())?;
+            // A medium would hide the holes in its files.
+            image::open(&name.path, &selection.image_options).map(|image| image.content)
         }
         content => Ok(content),
     });

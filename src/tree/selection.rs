@@ -104,6 +104,8 @@ pub struct InsideOptions {
     pub deleted: bool,
     /// Also take the files in shadow copies.
     pub snapshots: bool,
+    /// Take a root that is a program as a file too, besides the archive that it carries.
+    pub programs: bool,
     /// Also read the times that a format keeps apart from its list of files.
     pub times: bool,
     /// Keep each member's extended attributes, which costs reads and memory.

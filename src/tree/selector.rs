@@ -223,8 +223,10 @@ impl<'a, T: Iterator<Item = NextTree>> Selector<'a, T> {
                 failure.map(|it| Selected::Found(Err(Failure::new(entry.name.clone(), it)))),
             );
         }
-        let is_taken =
-            if is_root { is_plain } else { selection.filter.selects(&entry.name.relative()) };
+        let is_taken = match is_root {
+            true => is_plain || options.programs && inside::is_program(&entry),
+            false => selection.filter.selects(&entry.name.relative()),
+        };
         if is_taken {
             let own = self.take(Ok(entry));
             self.ready.extend(own.map(Selected::Found));

@@ -91,9 +91,9 @@ fn ar_has_long_names_in_two_styles_and_holds_debian_packages() {
 }
 
 #[test]
-fn a_7_zip_archive_may_name_none_of_its_files() {
-    // Two stored folders of one byte each, and two entries without any property.
-    let header = b"\x01\x04\x06\0\x02\x09\x01\x01\0\x07\x0b\x02\0\x01\x01\0\x01\x01\0\x0c\x01\x01\0\0\x05\x02\0\0";
+fn a_7_zip_archive_may_have_properties_and_name_none_of_its_files() {
+    // One property, two stored folders of a byte each, and two entries of which nothing is said.
+    let header = b"\x01\x02\x19\x01\0\0\x04\x06\0\x02\x09\x01\x01\0\x07\x0b\x02\0\x01\x01\0\x01\x01\0\x0c\x01\x01\0\0\x05\x02\0\0";
     let place = [2, header.len() as u64].map(u64::to_le_bytes);
     let start = [place.as_flattened(), &crc32fast::hash(header).to_le_bytes()].concat();
     let crc = crc32fast::hash(&start).to_le_bytes();

@@ -72,3 +72,13 @@ fn a_disk_that_is_not_entered_is_refused_or_named() {
     scratch.run(&format!("{TRIAGE} case")).exits(0).mentions("add --nested");
     assert!(!scratch.run(&format!("{TRIAGE} --nested case")).stderr.contains("add --nested"));
 }
+
+#[test]
+fn a_program_that_is_entered_is_looked_up_itself_too() {
+    let program = [b"#!/bin/sh\n", &gzip(&tar([("a", "bad")]))[..]].concat();
+    let scratch = Scratch::new();
+    scratch.write("bad.sha256", format!("{}  a\n{}  b\n", sha256("bad"), sha256(&program)));
+    scratch.write("setup", &program);
+    scratch.run(&format!("{TRIAGE} --inside setup")).exits(1);
+    assert_eq!(Vec::from_iter(exported(&scratch).into_keys()), ["a", "setup"]);
+}

@@ -64,9 +64,10 @@ pub fn run(
     let mut plan = Plan::whole(references.reported());
     plan.algorithms.extend(references.similar.algorithms());
     engine.prepare(&mut selection, &plan);
-    // An export reads its files again, so a pipe must be kept.
-    if let Some(one_pass) = selection.inside.as_mut().and_then(|it| it.one_pass.as_mut()) {
-        one_pass.is_enough &= export.is_none();
+    if let Some(inside) = &mut selection.inside {
+        inside.programs = true;
+        // An export reads its files again, so a pipe must be kept.
+        inside.one_pass.iter_mut().for_each(|it| it.is_enough &= export.is_none());
     }
     let mut classifier = Classifier {
         references,

@@ -27,4 +27,4 @@ pub(super) use evidence::evidence_entries;
 pub use formats::disk_kind;
 pub(super) use formats::partitioned_size;
 pub(super) use open::compressed_disk;
-pub use open::{ContainerContents, contents, empty_tar, require_plain};
+pub use open::{ContainerContents, contents, empty_tar, is_program, require_plain};

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::compression::{StreamCompression, Unpacked};
-use super::formats::{HEAD, ReadWith, TreeFormat, format_of, require_start};
+use super::formats::{HEAD, ReadWith, TreeFormat, begins_program, format_of, require_start};
 use super::limits::Allowance;
 use super::lister::{MemberLister, unpacked_size};
 use super::member::MemberSink;
@@ -66,6 +66,10 @@ pub fn require_plain(entry: &Entry) -> io::Result<()> {
         return Ok(());
     };
     require_start(&Medium::new(opened.source, opened.least_size))
+}
+
+pub fn is_program(entry: &Entry) -> bool {
+    entry.kind == Kind::File && entry.read_start(4).is_ok_and(|it| begins_program(&it))
 }
 
 /// A tar without members is only zeros, so its name must say what it is. This is for a root alone:

@@ -30,6 +30,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use self::ReadWith::Reader;
+pub use self::program::begins_program;
 pub use self::remains::require_start;
 use super::compression::StreamCompression;
 use super::member::MemberSink;

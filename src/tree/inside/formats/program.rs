@@ -9,14 +9,20 @@ use crate::source::kit::{Le, has};
 /// How much of a script, or of an installer's settings, may precede the archive.
 const REACH: usize = 1 << 20;
 
+/// One of Windows, Linux or macOS, or a script.
+pub fn begins_program(head: &[u8]) -> bool {
+    let starts = [&b"MZ"[..], b"\x7fELF", b"\xce\xfa\xed\xfe", b"\xcf\xfa\xed\xfe", b"#!"];
+    starts.iter().any(|start| head.starts_with(start))
+}
+
 /// What a program's headers do not explain. It is all of the file if they say nothing, as in a
 /// script. `None` if that is empty, or if the file is no program.
 pub fn overlay(head: &[u8], size: u64) -> Option<Range<u64>> {
     let range = match head {
-        [b'M', b'Z', ..] => after_windows_program(head, size),
-        [0x7f, b'E', b'L', b'F', ..] => after_elf(head).map(|start| start..size),
-        [b'#', b'!', ..] | [0xce | 0xcf, 0xfa, 0xed, 0xfe, ..] => None,
-        _ => return None,
+        _ if !begins_program(head) => return None,
+        [b'M', ..] => after_windows_program(head, size),
+        [0x7f, ..] => after_elf(head).map(|start| start..size),
+        _ => None,
     };
     Some(range.unwrap_or(0..size)).filter(|range| !range.is_empty())
 }

@@ -165,7 +165,18 @@ impl Disc<'_> {
     fn account(&mut self, mut rest: Rest, mut last_start: u64, end: u64) -> io::Result<()> {
         for _ in 0..MOST_SESSIONS {
             let Some((start, base)) = rest.search(self.medium, &self.ledger, end)? else {
-                rest.hfs_start.map_or(Ok(()), |start| self.explain_hfs(start))?;
+                match rest.hfs_start {
+                    Some(start) => self.explain_hfs(start)?,
+                    None if rest.has_old_hfs
+                        || hfs::is_hfs(self.head.get(1024..).unwrap_or_default()) =>
+                    {
+                        self.sink.remark(
+                            b"",
+                            "the disc also has a side in the HFS of old Macs, which was not read",
+                        )?;
+                    }
+                    None => {}
+                }
                 return rest.report(
                     &self.ledger,
                     &self.boot_images,

@@ -32,6 +32,7 @@ pub struct Rest {
     udf: Option<udf::Structures>,
     /// Where an HFS+ volume begins among the unexplained sectors.
     pub hfs_start: Option<u64>,
+    pub has_old_hfs: bool,
 }
 
 impl Rest {
@@ -71,6 +72,7 @@ impl Rest {
         if self.udf.as_mut().is_some_and(|udf| udf.explains(at, sector)) {
             return;
         }
+        self.has_old_hfs |= sector.chunks(512).any(hfs::is_hfs);
         let hfs_header = sector.chunks(512).position(hfs::is_plus);
         self.hfs_start = self.hfs_start.or(hfs_header.map(|it| at + 512 * it as u64 - 1024));
         let last = self.unexplained.last_mut().filter(|last| last.end == at);

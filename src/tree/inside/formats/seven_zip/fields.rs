@@ -40,6 +40,15 @@ impl<'a> Fields<'a> {
         Some(self.bytes(more.into())?.iter().rfold(high, |it, &byte| it << 8 | u64::from(byte)))
     }
 
+    /// Shows `each` the id and the bytes of every property, up to the id 0.
+    pub fn properties(&mut self, mut each: impl FnMut(u64, &'a [u8])) -> Option<()> {
+        while !self.take(0) {
+            let (id, length) = (self.number()?, self.number()?);
+            each(id, self.bytes(length)?);
+        }
+        Some(())
+    }
+
     /// The number of some things that will each take memory.
     pub fn count(&mut self) -> Option<usize> {
         let count = usize::try_from(self.number()?).ok()?;

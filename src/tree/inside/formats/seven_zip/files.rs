@@ -1,7 +1,6 @@
 //! The names and attributes of an archive's entries. Each property lists its value for them all.
 
 use super::fields::{Fields, bits};
-use super::streams::END;
 use crate::source::kit::{filetime, utf16_le};
 use crate::tree::entry::StoredMetadata;
 
@@ -38,11 +37,9 @@ pub struct Entry {
 pub fn parse<'a>(fields: &mut Fields<'a>) -> Option<impl Iterator<Item = Option<Entry>> + use<'a>> {
     let count = usize::try_from(fields.number()?).ok()?;
     let mut properties = [None; ATTRIBUTES as usize + 1];
-    while !fields.take(END) {
-        let (id, length) = (fields.number()?, fields.number()?);
-        let bytes = fields.bytes(length)?;
+    fields.properties(|id, bytes| {
         properties.get_mut(id as usize).into_iter().for_each(|it| *it = Some(bytes));
-    }
+    })?;
     let property = |id: u64| properties[id as usize];
     let [mut has_no_stream, mut is_empty_file, mut is_anti] =
         [HAS_NO_STREAM, IS_EMPTY_FILE, IS_ANTI].map(|id| bits(property(id).unwrap_or_default()));

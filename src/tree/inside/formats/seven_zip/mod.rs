@@ -23,6 +23,7 @@ use crate::tree::inside::member::{Member, MemberContent, MemberSink};
 
 const SIGNATURE: &[u8] = b"7z\xbc\xaf\x27\x1c";
 const HEADER: u8 = 1;
+const PROPERTIES: u8 = 2;
 const MAIN_STREAMS: u8 = 4;
 const FILES: u8 = 5;
 const ENCODED_HEADER: u8 = 0x17;
@@ -52,6 +53,9 @@ pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
     // An archive of nothing has no header.
     if !header.is_empty() {
         fields.expect(HEADER).ok_or_else(senseless)?;
+    }
+    if fields.take(PROPERTIES) {
+        fields.properties(|_, _| {}).ok_or_else(senseless)?;
     }
     let streams = fields.take(MAIN_STREAMS).then(|| Streams::parse(&mut fields));
     let streams = streams.unwrap_or(Some(Streams::default())).ok_or_else(senseless)?;

@@ -34,7 +34,7 @@ pub fn is_plus(header: &[u8]) -> bool {
 }
 
 /// The older HFS, which may be only a wrapper around HFS+.
-fn is_hfs(header: &[u8]) -> bool {
+pub fn is_hfs(header: &[u8]) -> bool {
     let has_block_size = Be(header).u32(20) > 0 && Be(header).u32(20).is_multiple_of(512);
     header.starts_with(b"BD") && Be(header).u16(14) == 3 && has_block_size
 }
