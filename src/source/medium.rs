@@ -22,6 +22,11 @@ impl Medium {
         Self { source, start: 0, size }
     }
 
+    /// It is empty if the source has no size.
+    pub fn of(source: Arc<dyn Source>) -> Self {
+        Self::new(source.clone(), source.size().unwrap_or(0))
+    }
+
     pub fn of_bytes(bytes: Vec<u8>) -> Self {
         let size = bytes.len() as u64;
         Self::new(Arc::new(InMemory(bytes)), size)

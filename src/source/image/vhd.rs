@@ -6,7 +6,9 @@ use std::path::Path;
 use super::handle::Handle;
 use super::layer::{Backing, BlockMap, Extent, Layer, OpenNamed, Run};
 use super::place::Place;
-use crate::source::kit::{Be, array, checksum, damaged, refused, require, utf16_be, utf16_le};
+use crate::source::kit::{
+    Be, array, checksum, damaged, refused, require, until_nul, utf16_be, utf16_le,
+};
 
 pub const NAME: &str = "VHD";
 pub const SIGNATURE: &[u8] = b"conectix";
@@ -82,7 +84,7 @@ fn parent(file: &Handle, header: &[u8; 1024]) -> io::Result<Backing> {
     }
     paths.push(utf16_be(&header[64..576]));
     for path in &mut paths {
-        path.truncate(memchr::memchr(0, path).unwrap_or(path.len()));
+        path.truncate(until_nul(path).len());
     }
     Backing::identified(NAME, vec![u128::from_be_bytes(array(header, 40))], &paths)
 }

@@ -15,5 +15,5 @@ pub use errors::{damaged, is_damage, refused, require};
 pub use fields::{Be, Le, array, has, slice, within};
 pub use inflate::{Codec, InflateError, is_bzip2};
 pub use runs::{ByteRun, ByteRuns, RunList};
-pub use text::{code_page_437, utf16, utf16_be, utf16_le};
+pub use text::{code_page_437, until_nul, utf16, utf16_be, utf16_le};
 pub use times::{civil_time, dos_time, filetime};

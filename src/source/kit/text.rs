@@ -1,5 +1,10 @@
 //! Names as structures on a medium hold them.
 
+/// What precedes the first NUL.
+pub fn until_nul(field: &[u8]) -> &[u8] {
+    &field[..memchr::memchr(0, field).unwrap_or(field.len())]
+}
+
 /// As UTF-8. An unpaired surrogate is kept, as WTF-8.
 pub fn utf16(units: impl IntoIterator<Item = u16>) -> Vec<u8> {
     let mut text = Vec::new();

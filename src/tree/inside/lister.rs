@@ -197,8 +197,7 @@ impl<'a> MemberLister<'a> {
                     );
                     self.fail(b"", io::Error::other(problem))?;
                 }
-                let disk: Arc<dyn Source> = open()?.into();
-                self.volume(b"", Medium::new(disk.clone(), disk.size().unwrap_or(0)))
+                self.volume(b"", Medium::of(open()?.into()))
             }
             DiskOrFiles::Files(evidence) => self.with_images(|it| evidence::read(*evidence, it)),
             DiskOrFiles::Raw => Ok(()),

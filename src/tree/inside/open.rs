@@ -83,8 +83,7 @@ pub fn empty_tar(entry: &Entry, options: &InsideOptions) -> io::Result<Option<Ar
     if entry.kind != Kind::File || !is_named {
         return Ok(None);
     }
-    let source = entry.origin().open(options.image.read)?.source;
-    let medium = Medium::new(source.clone(), source.size().unwrap_or(0));
+    let medium = Medium::of(entry.origin().open(options.image.read)?.source);
     let mut bytes = medium.up_to(0, SIZES.end() + 1)?;
     if let Some(compression) = StreamCompression::of(&bytes) {
         bytes.clear();
@@ -108,8 +107,7 @@ fn list(
 ) -> io::Result<Option<Arc<dyn Tree>>> {
     let catalogue = match content {
         DiskOrFiles::Raw => {
-            let source = entry.origin().open(options.image.read)?.source;
-            let medium = Medium::new(source.clone(), source.size().unwrap_or(0));
+            let medium = Medium::of(entry.origin().open(options.image.read)?.source);
             match format_to_enter(&medium, options)? {
                 Some(format) => MemberLister::catalogue(name, medium.len(), options, |it| {
                     it.list(Vec::new(), medium, format)
@@ -182,8 +180,7 @@ fn is_image(medium: &Medium) -> bool {
 
 /// For `--image`: the disk in a file that is compressed as a whole, such as `disk.img.xz`.
 pub fn compressed_disk(entry: &Entry, options: &ImageOptions) -> io::Result<DiskOrFiles> {
-    let source = entry.origin().open(options.read)?.source;
-    let packed = Medium::new(source.clone(), source.size().unwrap_or(0));
+    let packed = Medium::of(entry.origin().open(options.read)?.source);
     let Some(compression) = StreamCompression::of(&packed.up_to(0, 16)?) else {
         return Ok(DiskOrFiles::Raw);
     };

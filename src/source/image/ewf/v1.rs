@@ -15,7 +15,7 @@ use crate::core::names;
 use crate::core::record::Exact;
 use crate::source::image::errors::encrypted;
 use crate::source::image::handle::Handle;
-use crate::source::kit::{Le, array, damaged};
+use crate::source::kit::{Le, array, damaged, until_nul};
 
 pub const FIRST_SECTION: u64 = 13;
 const DESCRIPTOR: u64 = 76;
@@ -37,7 +37,7 @@ impl V1Descriptor {
             return Ok(None);
         }
         let raw = file.array::<{ DESCRIPTOR as usize }>(at)?;
-        let name = names::printable(&raw[..memchr::memchr(0, &raw[..16]).unwrap_or(16)]).into();
+        let name = names::printable(until_nul(&raw[..16])).into();
         let (next, size) = (Le(&raw).u64(16), Le(&raw).u64(24));
         Ok(Some(Self { at, name, next, size, is_intact: is_intact(&raw) }))
     }

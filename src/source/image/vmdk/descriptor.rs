@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use crate::core::names;
 use crate::source::image::handle::Handle;
-use crate::source::kit::{refused, require};
+use crate::source::kit::{refused, require, until_nul};
 
 pub const LONGEST_DESCRIPTOR: u64 = 1 << 20;
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
@@ -55,7 +55,7 @@ pub struct Descriptor(Vec<u8>);
 impl Descriptor {
     pub fn read(file: &Handle, at: u64) -> io::Result<Self> {
         let mut text = file.up_to(at, LONGEST_DESCRIPTOR)?;
-        text.truncate(memchr::memchr(0, &text).unwrap_or(text.len()));
+        text.truncate(until_nul(&text).len());
         require((text.len() as u64) < LONGEST_DESCRIPTOR, "the VMDK descriptor is absurdly long")?;
         Ok(Self(text))
     }

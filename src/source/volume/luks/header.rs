@@ -3,6 +3,7 @@
 use std::io;
 
 use super::derive::{Derivation, Hash};
+use crate::source::kit::until_nul;
 
 pub const MAGIC: &[u8] = b"LUKS\xba\xbe";
 pub const SECTOR: u64 = 512;
@@ -35,5 +36,5 @@ pub struct Slot {
 
 /// A field of text that is padded with NULs.
 pub fn text(field: &[u8]) -> String {
-    String::from_utf8_lossy(&field[..memchr::memchr(0, field).unwrap_or(field.len())]).into()
+    String::from_utf8_lossy(until_nul(field)).into()
 }

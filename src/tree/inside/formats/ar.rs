@@ -5,7 +5,7 @@ use std::io;
 use smallvec::smallvec;
 
 use crate::source::Medium;
-use crate::source::kit::{ByteRun, damaged, has, require};
+use crate::source::kit::{ByteRun, damaged, has, require, until_nul};
 use crate::sys::Timestamp;
 use crate::tree::entry::StoredMetadata;
 use crate::tree::inside::member::{Member, MemberContent, MemberSink};
@@ -40,7 +40,7 @@ pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
                 let length = length.ok_or_else(|| damaged("a name is longer than its member"))?;
                 let name = medium.bytes(start, length)?;
                 start += length;
-                name.split(|&byte| byte == 0).next().unwrap_or_default().into()
+                until_nul(&name).into()
             }
             name => name.strip_suffix(b"/").filter(|it| !it.is_empty()).unwrap_or(name).into(),
         };

@@ -252,8 +252,7 @@ pub fn disk_kind(path: &Path) -> Option<&'static str> {
         if let Some(compression) = StreamCompression::of(&head) {
             // bzip2 gives nothing before the end of its first block.
             let packed = Medium::of_bytes(image::head_of(path, 1 << 20).ok()?);
-            head.clear();
-            _ = compression.decoder(&packed).take(HEAD as u64).read_to_end(&mut head);
+            head = decoded_head(compression, &packed);
         }
         let start = Medium::of_bytes(head.clone());
         let is_disk =
@@ -281,11 +280,16 @@ pub fn may_end_as_container(head: &[u8], size: u64) -> bool {
 /// One layer is decoded and no more, since a stream may decode to itself.
 fn is_compressed_container(head: &[u8], medium: &Medium) -> bool {
     StreamCompression::of(head).is_some_and(|compression| {
-        let mut inner = Vec::new();
-        // What precedes any damage is enough to go by.
-        _ = compression.decoder(medium).take(HEAD as u64).read_to_end(&mut inner);
+        let inner = decoded_head(compression, medium);
         StreamCompression::of(&inner).is_none() && begins_container(&inner)
     })
+}
+
+/// What precedes any damage is enough to go by.
+fn decoded_head(compression: StreamCompression, packed: &Medium) -> Vec<u8> {
+    let mut head = Vec::new();
+    _ = compression.decoder(packed).take(HEAD as u64).read_to_end(&mut head);
+    head
 }
 
 const fn archive(name: &'static str, is_in: MagicTest, read: ReadWith) -> TreeFormat {

@@ -3,7 +3,7 @@
 use std::io;
 use std::ops::Range;
 
-use crate::source::kit::{checksum, damaged};
+use crate::source::kit::{checksum, damaged, until_nul};
 use crate::sys::Timestamp;
 use crate::tree::entry::StoredMetadata;
 
@@ -43,14 +43,14 @@ impl TarHeader {
     }
 
     pub fn path(&self) -> Vec<u8> {
-        match (text(&self.0[345..500]), text(&self.0[..100])) {
+        match (until_nul(&self.0[345..500]), until_nul(&self.0[..100])) {
             (prefix @ [_, ..], name) if self.is_posix() => [prefix, b"/", name].concat(),
             (_, name) => name.into(),
         }
     }
 
     pub fn link_target(&self) -> &[u8] {
-        text(&self.0[157..257])
+        until_nul(&self.0[157..257])
     }
 
     pub fn metadata(&self) -> StoredMetadata {
@@ -65,11 +65,6 @@ impl TarHeader {
     }
 }
 
-/// What precedes the first NUL.
-pub fn text(field: &[u8]) -> &[u8] {
-    &field[..memchr::memchr(0, field).unwrap_or(field.len())]
-}
-
 pub fn length(field: &[u8]) -> io::Result<u64> {
     let length = number(field).and_then(|number| number.try_into().ok());
     length.ok_or_else(|| damaged("a header gives a size that is not a number"))
@@ -81,7 +76,7 @@ fn number(field: &[u8]) -> Option<i64> {
         let top = i128::from((first << 1) as i8 >> 1);
         return rest.iter().fold(top, |sum, &byte| sum << 8 | i128::from(byte)).try_into().ok();
     }
-    text(field).trim_ascii().iter().try_fold(0, |sum, digit| {
+    until_nul(field).trim_ascii().iter().try_fold(0, |sum, digit| {
         matches!(digit, b'0'..=b'7').then(|| sum << 3 | i64::from(digit - b'0'))
     })
 }

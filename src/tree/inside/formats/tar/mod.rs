@@ -15,7 +15,7 @@ use self::end::TarEnd;
 use self::header::{BLOCK, TarHeader};
 use self::pax::{PaxAttributes, TarExtensions};
 use super::recovery::is_blank;
-use crate::source::kit::{ByteRun, damaged, refused, require};
+use crate::source::kit::{ByteRun, damaged, refused, require, until_nul};
 use crate::source::{Medium, Source};
 use crate::sys::Kind;
 use crate::tree::inside::compression::StreamCompression;
@@ -129,8 +129,8 @@ impl TarReader<'_> {
         }
         let pending = self.pending.get_or_insert_default();
         match kind {
-            b'L' => pending.path = Some(header::text(&data).into()),
-            b'K' => pending.link_target = Some(header::text(&data).into()),
+            b'L' => pending.path = Some(until_nul(&data).into()),
+            b'K' => pending.link_target = Some(until_nul(&data).into()),
             _ => {
                 // Or a run of such headers could grow them without end.
                 pending.sparse_map.clear();
