@@ -18,8 +18,8 @@ use crate::tree::{
     self, Entry, Failure, Filter, FolderTest, IgnoreRules, Selection, Tree, UnmatchedOnly,
 };
 
-/// While a list loads, a walk may get this many batches of this many entries ahead: about 48 MiB.
-const BATCHES: usize = 384;
+/// While a list loads, a walk may get this many batches of this many entries ahead: about 40 MiB.
+const BATCHES: usize = 288;
 const BATCH: usize = 512;
 /// With nothing to wait for, these are enough to keep the engine fed.
 const FEW_BATCHES: usize = 16;
