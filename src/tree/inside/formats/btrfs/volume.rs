@@ -5,6 +5,8 @@ use std::io;
 
 use sha2::{Digest, Sha256};
 
+use crate::core::record::Algorithm;
+use crate::digest::digest_of;
 use crate::source::Medium;
 use crate::source::kit::{Le, checksum, crc32c, damaged, refused, require, slice};
 use crate::tree::inside::formats::unix::refuse_unknown;
@@ -128,7 +130,7 @@ impl BtrfsVolume {
             0 => is(&(!crc32c(!0, &[bytes])).to_le_bytes()),
             1 => is(&twox_hash::XxHash64::oneshot(0, bytes).to_le_bytes()),
             2 => is(&Sha256::digest(bytes)),
-            _ => is(blake2b_simd::Params::new().hash_length(32).hash(bytes).as_bytes()),
+            _ => is(&digest_of(Algorithm::ShortBlake2b(32), bytes)),
         }
     }
 }
