@@ -24,7 +24,7 @@ pub use parse::Malformed;
 pub use row::exercise;
 pub use row::{SSDEEP_HEADER, canonical, is_ssdeep_header, parse_row, recognise};
 pub use sdhash::with_name as sdhash_with_name;
-pub use tlsh::NO_TLSH;
+pub use tlsh::{LARGEST_FOR_TLSH, NO_TLSH};
 
 use crate::core::record::Similarity;
 

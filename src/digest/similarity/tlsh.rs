@@ -8,6 +8,9 @@ use super::Malformed;
 /// What TLSH's own tools print for an input that has no digest.
 pub const NO_TLSH: &str = "TNULL";
 
+/// The most bytes that TLSH's length code can stand for.
+pub const LARGEST_FOR_TLSH: u64 = 4_224_281_216;
+
 /// The length of a digest before TLSH 4 put `T1` in front.
 pub const HEX_DIGITS: usize = Tlsh::LEN_IN_STR_EXCEPT_PREFIX;
 

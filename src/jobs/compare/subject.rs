@@ -3,8 +3,8 @@
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::record::Algorithm;
-use crate::core::record::Similarity::{Sdhash, Tlsh};
-use crate::digest::similarity::{ParsedDigest, why_absent};
+use crate::core::record::Similarity::{Sdhash, Ssdeep, Tlsh};
+use crate::digest::similarity::{LARGEST_FOR_TLSH, ParsedDigest, why_absent};
 use crate::jobs::event::compare::Label;
 use crate::jobs::event::{Event, Listener, NoticeKind};
 
@@ -37,6 +37,13 @@ impl Sink<'_, '_> {
                 digest
             }
             (_, Some(bytes)) => ParsedDigest::Exact(bytes.into()),
+            // Unlike a tiny or uniform file, one that is too large may well have had a match.
+            (Algorithm::Similarity(kind), None)
+                if label.list.is_none()
+                    && (kind == Ssdeep || (kind == Tlsh && size > Some(LARGEST_FOR_TLSH))) =>
+            {
+                return self.notify(&label, NoticeKind::Incomplete(why_absent(kind)));
+            }
             // A file may be too small to have a digest, and lists of these two have rows for such files.
             (Algorithm::Similarity(kind), None)
                 if label.list.is_none() || matches!(kind, Tlsh | Sdhash) =>
@@ -59,5 +66,31 @@ impl Sink<'_, '_> {
             None => &label.name,
         };
         (self.listener)(Event::about(name, kind))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::jobs::tally::Tally;
+
+    #[test]
+    fn a_file_without_a_digest_is_a_gap_only_if_it_is_too_large() {
+        for (kind, size, is_gap) in [
+            (Tlsh, 20, false),
+            (Tlsh, 1 << 31, false),
+            (Tlsh, 1 << 32, true),
+            (Ssdeep, 1 << 38, true),
+        ] {
+            let mut tally = Tally::default();
+            let listener: &mut Listener = &mut |event| {
+                tally.count(event);
+                Ok(())
+            };
+            let mut sink =
+                Sink { algorithm: kind.into(), listener, take: &mut |_, _| unreachable!() };
+            sink.add(Label { name: b"file".into(), list: None }, Some(size), None).unwrap();
+            assert_eq!(tally.has_gaps(), is_gap, "{size} bytes");
+        }
     }
 }
