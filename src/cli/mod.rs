@@ -44,8 +44,11 @@ use status::Statuses;
 enum Subcommand {
     Hash(Box<hashdeep::HashFlags>),
     Check(Box<check::CheckFlags>),
-    #[command(flatten)]
-    Fixity(Box<fixity::FixityCommand>),
+    Audit(Box<fixity::audit::AuditArgs>),
+    Update(Box<fixity::update::UpdateArgs>),
+    Diff(Box<fixity::diff::DiffArgs>),
+    Keygen(fixity::keys::Keygen),
+    Sign(fixity::keys::Sign),
     Copy(Box<copy::CopyFlags>),
     Triage(Box<triage::TriageFlags>),
     Index(Box<index::IndexFlags>),
@@ -130,7 +133,11 @@ impl Subcommand {
         match self {
             Self::Hash(command) => command.run(matches, words),
             Self::Check(command) => command.run(),
-            Self::Fixity(command) => fixity::run(*command),
+            Self::Audit(command) => command.run(),
+            Self::Update(command) => command.run(),
+            Self::Diff(command) => command.run(),
+            Self::Keygen(command) => command.run().map(|()| Exit::Passed),
+            Self::Sign(command) => command.run().map(|()| Exit::Passed),
             Self::Copy(command) => copy::run(*command),
             Self::Triage(command) => triage::run(*command),
             Self::Index(command) => index::run(*command),

@@ -34,7 +34,7 @@ impl<'a, 'l> Intake<'a, 'l> {
 
     /// For a job that prints names in a way of its own. A failure goes by the name `failed`.
     pub fn count(&mut self, taken: &Taken, failed: &[u8]) -> Result<()> {
-        send_notices(self.log, self.listener)?;
+        self.send_notices()?;
         match taken {
             Taken::Read(..) => self.read += 1,
             Taken::LeftOut(_) => self.left_out += 1,
@@ -48,8 +48,8 @@ impl<'a, 'l> Intake<'a, 'l> {
 
     /// Follows the last file.
     pub fn finish(&mut self) -> Result<()> {
-        send_log(self.log, self.listener)?;
-        (self.listener)(Event::LeftOut(self.left_out))
+        self.send_notices()?;
+        (self.listener)(Event::LeftOut(self.left_out + self.log.take_left_out()))
     }
 
     /// As [`finish`](Self::finish), for a job that compares the walk with a list, so that each
@@ -83,16 +83,10 @@ impl<'a, 'l> Intake<'a, 'l> {
         };
         Err(Error::Refused(problem))
     }
-}
 
-/// Sends what a finished walk has logged. A job that gives every entry a finding needs only this.
-pub fn send_log(log: &WalkLog, listener: &mut Listener) -> Result<()> {
-    send_notices(log, listener)?;
-    listener(Event::LeftOut(log.take_left_out()))
-}
-
-fn send_notices(log: &WalkLog, listener: &mut Listener) -> Result<()> {
-    log.take_notices().try_for_each(|(name, text)| {
-        listener(Event::about(names::bytes(&*name.path), NoticeKind::Remark(&text)))
-    })
+    fn send_notices(&mut self) -> Result<()> {
+        self.log.take_notices().try_for_each(|(name, text)| {
+            (self.listener)(Event::about(names::bytes(&*name.path), NoticeKind::Remark(&text)))
+        })
+    }
 }

@@ -49,20 +49,14 @@ pub fn of_lists(engine: &Engine, paths: &[PathBuf], about: &mut About) -> Result
             &format!("{}: not a file, so it has no digest here", names::shown(pipe)),
         );
     }
-    let lists = files.into_iter().filter(|path| list::holds_hashes(path));
     let algorithms = Algorithms::from_iter([Exact::Sha256]);
-    named::hash(
-        engine,
-        &algorithms,
-        lists,
-        |path| Some(names::bytes(*path)),
-        |path, read| {
-            if let Ok(record) = read {
-                let digest = const_hex::encode(record.digests.get(0).unwrap_or_default());
-                about("List file", &format!("{} (bytes: {})", names::shown(path), record.size));
-                about("", &format!("sha256: {digest}"));
-            }
-            Ok(())
-        },
-    )
+    for path in files.into_iter().filter(|path| list::holds_hashes(path)) {
+        let Ok(record) = named::hash_one(engine, &algorithms, names::bytes(path))? else {
+            continue;
+        };
+        let digest = const_hex::encode(record.digests.get(0).unwrap_or_default());
+        about("List file", &format!("{} (bytes: {})", names::shown(path), record.size));
+        about("", &format!("sha256: {digest}"));
+    }
+    Ok(())
 }

@@ -78,13 +78,13 @@ fn manifest_beside(path: &Path) -> Option<PathBuf> {
         Some(name) => path.with_file_name(name),
         None => path.canonicalize().ok()?,
     };
-    Some(suffixed(&named, MANIFEST)).filter(|manifest| manifest.is_file())
+    Some(named.with_added_extension(&MANIFEST[1..])).filter(|manifest| manifest.is_file())
 }
 
 /// The files such as `NAME.sha256` that lie beside a file.
 pub fn sidecars_of(file: &Path) -> Vec<PathBuf> {
     let endings = SIDECARS.iter().cartesian_product(["", "sum"]);
-    let paths = endings.map(|(name, sum)| suffixed(file, &format!(".{name}{sum}")));
+    let paths = endings.map(|(name, sum)| file.with_added_extension([*name, sum].concat()));
     paths.filter(|path| path.is_file() && !file.is_dir()).collect()
 }
 
@@ -92,10 +92,4 @@ pub fn sidecars_of(file: &Path) -> Vec<PathBuf> {
 pub fn subject_of(list: &Path) -> Option<Vec<u8>> {
     list.extension()?;
     sidecars::subject_of(names::bytes(list)).map(|(subject, _)| subject.into())
-}
-
-fn suffixed(path: &Path, suffix: &str) -> PathBuf {
-    let mut name = path.as_os_str().to_owned();
-    name.push(suffix);
-    name.into()
 }

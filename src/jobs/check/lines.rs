@@ -40,10 +40,6 @@ impl CheckOptions {
         names_malformed_lines: false,
         warns_at_the_end: true,
     };
-
-    pub(super) fn ignores(self, status: Status) -> bool {
-        self.ignore_missing && status == Status::Missing
-    }
 }
 
 /// `path` names the list.

@@ -139,14 +139,26 @@ impl Check {
         }
         match carrier {
             Carrier::Manifest { manifest, root } => {
-                self.audit(manifest, root)
-                    .run(engine, &mut |event| match event {
-                        Event::Finding(it) if self.options.ignores(it.status) => Ok(()),
-                        // An audit passes an empty tree, but a check must have read a file.
-                        Event::Conclusion(Standing::Read) => Ok(()),
-                        event => listener(event),
-                    })
-                    .map(drop)
+                let audit = Audit {
+                    list: manifest.clone(),
+                    root: root.clone(),
+                    is_root_assumed: root == Path::new("."),
+                    files: self.files.clone(),
+                    algorithms: self.algorithms.clone(),
+                    pubkey: self.pubkey.clone(),
+                    ..Audit::default()
+                };
+                let mut relay = |event: Event| match event {
+                    Event::Finding(it)
+                        if self.options.ignore_missing && it.status == Status::Missing =>
+                    {
+                        Ok(())
+                    }
+                    // An audit passes an empty tree, but a check must have read a file.
+                    Event::Conclusion(Standing::Read) => Ok(()),
+                    event => listener(event),
+                };
+                audit.run(engine, &mut relay).map(drop)
             }
             Carrier::List => self.list(engine, thing, listener),
             Carrier::PackingList if key.is_some() => Err(Error::damaged(
@@ -180,18 +192,6 @@ impl Check {
                 _ if key.is_some() => rows::whole(thing, CheckVerdict::Matches, listener),
                 _ => Ok(()),
             },
-        }
-    }
-
-    fn audit(&self, manifest: &Path, root: &Path) -> Audit {
-        Audit {
-            list: manifest.into(),
-            root: root.into(),
-            is_root_assumed: root == Path::new("."),
-            files: self.files.clone(),
-            algorithms: self.algorithms.clone(),
-            pubkey: self.pubkey.clone(),
-            ..Audit::default()
         }
     }
 

@@ -33,28 +33,28 @@ pub fn read(
     sink: &mut Sink,
 ) -> Result<()> {
     let selection = Selection { stat: !matches!(sizes, Sizes::Any), ..selection.clone() };
-    let mut alone = 0;
-    let walk = selection.in_paths(paths);
-    let is_wanted = |walked: &Walked, is_shared: &dyn Fn(u64) -> bool, alone: &mut u64| {
-        let is_alone = size(walked).flatten().is_some_and(|size| !is_shared(size));
-        *alone += u64::from(is_alone);
-        !is_alone
-    };
-    let files: Box<dyn Iterator<Item = Walked>> = match sizes {
-        Sizes::Any => Box::new(walk),
-        Sizes::Among(sizes) => {
-            let alone = &mut alone;
-            Box::new(walk.filter(move |it| is_wanted(it, &|size| sizes.contains(&size), alone)))
-        }
+    let mut walk: Box<dyn Iterator<Item = Walked>> = Box::new(selection.in_paths(paths));
+    let wanted = match sizes {
+        Sizes::Any => None,
+        Sizes::Among(sizes) => Some(sizes),
         Sizes::Repeated => {
-            let mut files = Vec::from_iter(walk);
-            let counts = files.iter().filter_map(size).counts();
+            let files = Vec::from_iter(walk);
+            let repeated = files.iter().filter_map(size).flatten().duplicates().collect();
             // A pipe or device might equal a file of any size.
-            let is_shared = |size| counts.contains_key(&None) || counts[&Some(size)] > 1;
-            files.retain(|it| is_wanted(it, &is_shared, &mut alone));
-            Box::new(files.into_iter())
+            let are_sized = files.iter().filter_map(size).all(|it| it.is_some());
+            walk = Box::new(files.into_iter());
+            are_sized.then_some(repeated)
         }
     };
+    let mut alone = 0;
+    let files = walk.filter(|walked| {
+        let is_alone = size(walked)
+            .flatten()
+            .zip(wanted.as_ref())
+            .is_some_and(|(size, it)| !it.contains(&size));
+        alone += u64::from(is_alone);
+        !is_alone
+    });
     let plan = Plan::whole([sink.algorithm].into_iter().collect());
     let Sink { algorithm, listener, take } = sink;
     let mut intake = Intake::new(&selection.log, listener);

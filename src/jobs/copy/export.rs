@@ -18,7 +18,7 @@ use crate::engine::Engine;
 use crate::jobs::event::copy::CopyStatus;
 use crate::jobs::event::{Event, Listener, NoticeKind};
 use crate::jobs::findings::counted;
-use crate::jobs::intake;
+use crate::jobs::intake::Intake;
 use crate::sys::{self, Kind};
 use crate::tree::{Entry, Selection};
 
@@ -107,7 +107,7 @@ pub fn all_within(
             }
         }
     }
-    intake::send_log(&selection.log, listener)?;
+    Intake::new(&selection.log, listener).finish()?;
     if others > 0 {
         let text = format!("left out {} of links and special files", counted(others, "name"));
         listener(Event::remark(&text))?;

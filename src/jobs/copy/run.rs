@@ -26,7 +26,7 @@ use crate::fixity::package::{CopiedTree, Records};
 use crate::fixity::verdict::Status;
 use crate::jobs::event::copy::{CopyResult, CopyStatus};
 use crate::jobs::event::{Event, NoticeKind};
-use crate::jobs::intake;
+use crate::jobs::intake::Intake;
 use crate::source::cache_notice;
 use crate::sys::{self, Kind, Volume};
 
@@ -110,7 +110,7 @@ impl<'a, 'r, 'l> CopyRun<'a, 'r, 'l> {
         self.tree.records = Records::new(self.tree.items.len(), algorithms, written);
 
         if let Some(selection) = self.source.selection() {
-            intake::send_log(&selection.log, self.report.listener)?;
+            Intake::new(&selection.log, self.report.listener).finish()?;
         }
         match self.source.is_lost_and_found_empty(&self.tree) {
             Some(true) => self.report.remark(

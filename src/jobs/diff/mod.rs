@@ -27,7 +27,7 @@ use crate::fixity::verdict::{Recorded, Status};
 use crate::fixity::{diff, links, paths};
 use crate::list::{self, List};
 use crate::sys::{self, Kind};
-use crate::tree::{self, Filter, IgnoreRules, LeftOut, Selection, Tree};
+use crate::tree::{self, IgnoreRules, LeftOut, Selection, Tree};
 
 /// A comparison of two lists, as if `new` were a tree audited against `old`. Either may be a
 /// folder, image or archive instead, which is read as `update` would read it.
@@ -142,7 +142,7 @@ impl Diff {
         let sides = [(&old.list, &old.special), (&new.list, &new.special)];
         let special = old.special.keys().chain(new.special.keys()).map(Vec::as_slice);
         let (old, new) = (&old.list, &new.list);
-        let filter = self.filter(&old.settings.exclude)?;
+        let filter = self.files.filter(&old.settings.exclude, &[&self.old, &self.new])?;
         let listed =
             old.entries.paths().chain(new.entries.paths()).chain(unread.paths()).chain(special);
         scope::require_matches(&filter, listed, |_| false, |path| filter.excludes(path))?;
@@ -279,10 +279,6 @@ impl Diff {
         }
     }
 
-    fn filter(&self, stored: &[String]) -> Result<Filter> {
-        self.files.filter(stored, &[&self.old, &self.new])
-    }
-
     fn listed(&self, list: LoadedList) -> Result<Side> {
         match self.track.difference(&list.settings.tracked).next() {
             Some(lacking) => Err(list.refuse(
@@ -311,7 +307,7 @@ impl Diff {
             tree = root::enter_sole_folder(tree, list, listener)?;
             settings = list.settings.clone();
         }
-        let filter = self.filter(&settings.exclude)?;
+        let filter = self.files.filter(&settings.exclude, &[&self.old, &self.new])?;
         let reach = self.files.reach.with_stored(&settings).hashing(engine, algorithms.clone());
         let selection = Selection { filter, skip: self.files.outputs.clone(), ..reach.selection() };
         let mut scope = TreeScope::new(tree, selection);
