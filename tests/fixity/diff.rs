@@ -192,3 +192,10 @@ fn what_is_tracked_must_be_known_on_both_sides() {
     scratch.finds("diff tree/a copy", 0, &[]);
     scratch.finds("diff tree/a copy --track exec", 1, &["changed copy"]);
 }
+
+#[test]
+fn an_allowed_change_passes_although_nothing_matches() {
+    let scratch = Scratch::with_files(&[("old/a", "one"), ("new/a", "two")]);
+    scratch.finds("diff old new --allow changed", 0, &["changed a"]);
+    scratch.finds("diff old/a new/a --allow changed", 0, &["changed new/a"]);
+}

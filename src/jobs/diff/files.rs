@@ -11,7 +11,7 @@ use crate::fixity::attributes::{Attributes, Tracked};
 use crate::fixity::manifest::Fingerprint;
 use crate::fixity::tracking;
 use crate::fixity::verdict::{Finding, Status, Summary};
-use crate::jobs::event::{Event, Listener};
+use crate::jobs::event::{Event, Listener, Standing};
 use crate::jobs::named;
 use crate::tree::FolderTree;
 
@@ -43,6 +43,8 @@ pub fn compare(
         found,
         ..Finding::new(status, names::bytes(new))
     }))?;
+    // A change that is allowed proves that both were read, as a match would.
+    listener(Event::Conclusion(Standing::Read))?;
     listener(Event::Summary { counts: &counts, caveat: None })
 }
 
