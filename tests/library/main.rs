@@ -56,8 +56,11 @@ fn lines(found: &[Found]) -> Vec<&str> {
     found.iter().map(|it| it.line.as_str()).collect()
 }
 
-/// The tree, and the notices that its jobs have sent, each with whether it is a gap.
-fn listening(tree: Tree) -> (Tree, Arc<Mutex<Vec<(bool, String)>>>) {
+/// Each with whether it is a gap.
+type Notices = Arc<Mutex<Vec<(bool, String)>>>;
+
+/// The tree, and the notices that its jobs have sent.
+fn listening(tree: Tree) -> (Tree, Notices) {
     let notices = Arc::new(Mutex::new(Vec::new()));
     let heard = notices.clone();
     let tree =
