@@ -248,7 +248,10 @@ impl<'a, T, C: Consumer<T>> Dispatcher<'a, T, C> {
         if !self.tasks.is_empty() {
             let tasks = self.take_tasks();
             let threads = self.threads()?;
-            threads.queue.push_unopened(threads.readers.divert(tasks));
+            let tasks = threads.readers.divert(tasks);
+            // Files that wait for a lane would hold up their disk's readers.
+            threads.queue.set_more_are_coming(threads.readers.is_unused());
+            threads.queue.push_unopened(tasks);
         }
         Ok(())
     }
@@ -286,6 +289,7 @@ impl<'a, T, C: Consumer<T>> Dispatcher<'a, T, C> {
 
     fn await_message(&mut self) -> Result<()> {
         self.threads()?.readers.send_backlogs();
+        self.threads()?.queue.set_more_are_coming(false);
         let mut has_flushed = false;
         loop {
             if let Ok(message) = self.threads()?.messages.recv_timeout(POLL_INTERVAL) {
@@ -315,6 +319,7 @@ impl<'a, T, C: Consumer<T>> Dispatcher<'a, T, C> {
             }
             ThreadMessage::Pieces(index, pieces) => self.window.add_pieces(index, pieces),
             ThreadMessage::Cold(tasks) => {
+                self.threads()?.queue.set_more_are_coming(false);
                 self.threads().map(|threads| threads.readers.take_cold(tasks))
             }
         }

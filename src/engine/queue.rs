@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, VecDeque};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -18,6 +18,9 @@ use crate::source::Origin;
 /// Large inputs start largest first, so that no long one is left to finish alone. That holds only
 /// within a group of this many neighbours, or a smaller one could wait until the window is full.
 const INPUTS_PER_GROUP: u64 = 8192;
+/// A round costs about the same however many lanes are in use. So while more inputs are coming,
+/// large ones wait until they fill the lanes, or have this much left to read between them.
+pub const WORTH_IDLE_LANES: u64 = 24 << 20;
 
 pub enum WorkerJob {
     /// Hash what a reader has read.
@@ -35,12 +38,15 @@ pub enum WorkerJob {
 
 pub struct JobQueue {
     jobs: Mutex<WaitingJobs>,
-    /// Workers wait here for a job, and readers for a buffer.
+    /// Workers wait here for a job or for inputs to fill their lanes, and readers for a buffer.
     job_ready: Condvar,
+    lanes_may_fill: Condvar,
     buffer_free: Condvar,
     /// Bounded, so that readers cannot get far ahead of the workers.
     from_readers: (Sender<WorkerJob>, Receiver<WorkerJob>),
     idle_workers: AtomicUsize,
+    /// The dispatcher is finding inputs, and not waiting for results.
+    more_are_coming: AtomicBool,
     /// Last, so that its channel closes only after the jobs have closed their sources.
     pub context: RunContext,
 }
@@ -51,6 +57,7 @@ struct WaitingJobs {
     large: BTreeMap<StartOrder, InputTask>,
     spare_lanes: Vec<Vec<OpenInput>>,
     waiting_readers: usize,
+    workers_filling_lanes: usize,
 }
 
 impl JobQueue {
@@ -62,11 +69,14 @@ impl JobQueue {
                 large: BTreeMap::new(),
                 spare_lanes: Vec::new(),
                 waiting_readers: 0,
+                workers_filling_lanes: 0,
             }),
             job_ready: Condvar::new(),
+            lanes_may_fill: Condvar::new(),
             buffer_free: Condvar::new(),
             from_readers: crossbeam_channel::bounded(2 * context.budget.threads + 2),
             idle_workers: AtomicUsize::new(0),
+            more_are_coming: AtomicBool::new(false),
             context,
         }
     }
@@ -78,10 +88,45 @@ impl JobQueue {
 
     /// Makes a change and wakes one worker. That worker wakes the next, if there is enough to do.
     fn offer(&self, change: impl FnOnce(&mut WaitingJobs)) {
-        change(&mut self.lock());
+        let mut jobs = self.lock();
+        change(&mut jobs);
+        let is_awaited = jobs.workers_filling_lanes > 0;
+        drop(jobs);
+        if is_awaited {
+            self.lanes_may_fill.notify_all();
+        }
         if self.has_idle_workers() {
             self.job_ready.notify_one();
         }
+    }
+
+    pub fn more_are_coming(&self) -> bool {
+        self.more_are_coming.load(Relaxed)
+    }
+
+    /// The dispatcher must say no before it waits for a result.
+    pub fn set_more_are_coming(&self, are_coming: bool) {
+        if self.more_are_coming.swap(are_coming, Relaxed) && !are_coming {
+            self.wake();
+        }
+    }
+
+    /// For a worker with lanes to spare: waits for more inputs. False if none are to be waited for.
+    pub fn await_inputs(&self) -> bool {
+        let mut jobs = self.lock();
+        let waits = self.more_are_coming() && jobs.large.is_empty() && !self.context.is_stopped();
+        if waits && jobs.unopened.is_empty() {
+            let _waiting = self.context.meter.workers_waiting.start();
+            jobs.workers_filling_lanes += 1;
+            jobs = self.lanes_may_fill.wait(jobs).unwrap_or_else(PoisonError::into_inner);
+            jobs.workers_filling_lanes -= 1;
+        }
+        waits
+    }
+
+    /// How many large inputs are worth starting on.
+    fn fewest_to_start(&self) -> usize {
+        if self.more_are_coming() { self.context.budget.lanes } else { 1 }
     }
 
     /// Tells an idle worker of a change that was made without [`offer`](Self::offer).
@@ -189,8 +234,10 @@ impl JobQueue {
     pub fn next_job(&self) -> Option<WorkerJob> {
         let mut jobs = self.lock();
         while !self.context.is_stopped() {
-            if let Some(job) = self.reader_output().or_else(|| jobs.take()) {
-                if self.has_idle_workers() && (jobs.has_more() || !self.from_readers.1.is_empty()) {
+            let fewest = self.fewest_to_start();
+            if let Some(job) = self.reader_output().or_else(|| jobs.take(fewest)) {
+                let has_more = || jobs.has_more(fewest) || !self.from_readers.1.is_empty();
+                if self.has_idle_workers() && has_more() {
                     drop(jobs);
                     self.job_ready.notify_one();
                 }
@@ -209,29 +256,32 @@ impl JobQueue {
         // Once the lock has been ours, each thread has either seen the flag or is waiting.
         drop(self.lock());
         self.job_ready.notify_all();
+        self.lanes_may_fill.notify_all();
         self.buffer_free.notify_all();
     }
 }
 
 impl WaitingJobs {
     /// Open inputs come before new ones, so that few are open at a time.
-    fn take(&mut self) -> Option<WorkerJob> {
+    fn take(&mut self, fewest: usize) -> Option<WorkerJob> {
         (self.segments.next_step().map(WorkerJob::Step))
             .or_else(|| self.spare_lanes.pop().map(WorkerJob::TakeLanes))
             .or_else(|| self.unopened.pop_front().map(WorkerJob::FirstPass))
             .or_else(|| {
-                self.may_start().then(|| Some(WorkerJob::Start(self.large.pop_first()?.1)))?
+                self.may_start(fewest).then(|| Some(WorkerJob::Start(self.large.pop_first()?.1)))?
             })
     }
 
-    fn may_start(&self) -> bool {
-        !self.large.is_empty() && !self.segments.has_an_input_for_each_worker()
+    fn may_start(&self, fewest: usize) -> bool {
+        let sizes = self.large.values().map(|task| task.size.unwrap_or(u64::MAX));
+        (self.large.len() >= fewest || sizes.fold(0, u64::saturating_add) >= WORTH_IDLE_LANES)
+            && !self.segments.has_an_input_for_each_worker()
     }
 
     /// Whether enough is left to be worth waking another worker.
-    fn has_more(&self) -> bool {
+    fn has_more(&self, fewest: usize) -> bool {
         !(self.spare_lanes.is_empty() && self.unopened.is_empty())
-            || self.may_start()
+            || self.may_start(fewest)
             || self.segments.wants_another_worker()
     }
 }

@@ -8,7 +8,7 @@ use super::budget::DescriptorPermit;
 use super::context::RunContext;
 use super::first_pass::FirstPass;
 use super::lanes::{OpenInput, WorkerLanes, send_head};
-use super::queue::{JobQueue, WorkerJob};
+use super::queue::{JobQueue, WORTH_IDLE_LANES, WorkerJob};
 use super::segments::{CompletedRead, SegmentStep, SegmentedInput, hash_stripe};
 use super::task::{InputTask, TaskResult, ThreadMessage};
 use crate::source::Origin;
@@ -111,14 +111,27 @@ impl<'a> Worker<'a> {
         }
         let is_full = self.fill_lanes();
         // A round costs the same with empty lanes, so first see whether other jobs fill them.
-        if is_full || !was_busy {
+        if is_full || !(was_busy || self.awaits_inputs()) {
             self.lanes.advance(self.context, &mut self.results);
-            if self.queue.has_spare_workers() {
+            if self.queue.has_spare_workers() && !self.is_filling(4 * WORTH_IDLE_LANES) {
                 self.share_work();
             }
         }
         if !self.results.is_empty() && self.last_sent.elapsed() > SEND_INTERVAL {
             self.send_results();
+        }
+    }
+
+    /// Whether more inputs are coming, and those in the lanes have less than `bytes` left.
+    fn is_filling(&self, bytes: u64) -> bool {
+        let left = self.lanes.active.iter().map(OpenInput::remaining);
+        self.queue.more_are_coming() && left.fold(0, u64::saturating_add) < bytes
+    }
+
+    fn awaits_inputs(&mut self) -> bool {
+        self.is_filling(WORTH_IDLE_LANES) && {
+            self.send_results();
+            self.queue.await_inputs()
         }
     }
 
@@ -169,6 +182,7 @@ impl<'a> Worker<'a> {
             && input.remaining() >= least_for_segments(self.context)
             && input.remaining() > left / budget.threads as u64
             && !self.queue.has_unopened()
+            && (input.remaining() >= WORTH_IDLE_LANES || !self.queue.more_are_coming())
     }
 
     fn hash_in_segments(&self, input: OpenInput) {

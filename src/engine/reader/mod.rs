@@ -80,6 +80,10 @@ impl ReaderPool {
         tasks
     }
 
+    pub fn is_unused(&self) -> bool {
+        self.disks.is_empty()
+    }
+
     fn is_known_cold(&self, task: &InputTask) -> bool {
         let place = volume(task).and_then(|volume| self.by_volume.get(&volume));
         place.is_some_and(|&place| self.disks[place].state.is_cold.load(Relaxed))
