@@ -13,6 +13,7 @@ mod packaging;
 mod proofs;
 mod report;
 mod run;
+mod samples;
 mod source;
 mod survey;
 mod transfer;

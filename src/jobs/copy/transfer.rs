@@ -6,6 +6,7 @@ use std::sync::Arc;
 use crossbeam_channel::{Receiver, Sender};
 
 use super::report::{Attempt, Report};
+use super::samples::{self, Samples};
 use super::source::Source;
 use super::survey::Stage;
 use super::verifier::{FILES_PER_ROUND, Verified, Verifier};
@@ -91,6 +92,7 @@ impl Transfer<'_> {
             in_order: VecDeque::new(),
             ready: HashMap::new(),
         };
+        let samples = Arc::new(Samples::default());
         let mut read_all = || {
             while tasks.peek().is_some() {
                 let mut bytes = 0_u64;
@@ -99,7 +101,8 @@ impl Transfer<'_> {
                     bytes = bytes.saturating_add(task.entry.size().unwrap_or(0));
                     let has_drafts = task.copies.iter().any(|copy| copy.draft.is_some());
                     let sink = || {
-                        Box::new(DraftWriter::new(task.clone(), written.clone())) as Box<dyn Sink>
+                        Box::new(DraftWriter::new(task.clone(), written.clone(), samples.clone()))
+                            as Box<dyn Sink>
                     };
                     let sink = has_drafts.then(sink);
                     Some((Input { origin: task.entry.origin(), tag: task }, sink))
@@ -124,7 +127,8 @@ impl Transfer<'_> {
             }
             .and(read)
         })?;
-        results.send_ready()
+        results.send_ready()?;
+        results.check_samples(&samples)
     }
 
     fn tasks<'t>(
@@ -174,6 +178,23 @@ struct Results<'a, 'r, 'l> {
 impl Results<'_, '_, '_> {
     fn unreadable(&mut self, row: usize, why: String) {
         self.ready.insert(row, Verified { row, copies: Err((CopyStatus::Unreadable, why)) });
+    }
+
+    fn check_samples(&mut self, samples: &Samples) -> Result<()> {
+        let samples = samples.take();
+        for (destination, progress) in self.verifier.destinations.iter().zip(&mut *self.progress) {
+            destination.volume.drop_drive_cache();
+            for (&row, samples) in &samples {
+                let path = self.items.path(row);
+                if progress.stages[row] == Stage::Written
+                    && let Err(why) = samples::require(&destination.path_of(path), samples)
+                {
+                    progress.stages[row] = Stage::Lacking;
+                    self.report.trouble(Some(destination.given), path, &why)?;
+                }
+            }
+        }
+        Ok(())
     }
 
     fn send_ready(&mut self) -> Result<()> {

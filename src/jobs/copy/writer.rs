@@ -11,6 +11,7 @@ use crossbeam_channel::Sender;
 use itertools::Itertools;
 
 use super::report::{Refusal, failed};
+use super::samples::Samples;
 use crate::core::record::{Digests, Exact};
 use crate::digest::{Hasher, Kernels};
 use crate::engine::{Hashed, Sink};
@@ -88,6 +89,7 @@ pub enum Written {
 pub struct DraftWriter {
     task: Arc<FileTask>,
     written: Sender<Written>,
+    samples: Arc<Samples>,
     /// Opened at the first call, since thousands of writers wait in the engine.
     open: Option<Vec<OpenDraft>>,
     /// If zeros are to become holes, the file's size.
@@ -105,14 +107,14 @@ struct OpenDraft {
 }
 
 impl DraftWriter {
-    pub fn new(task: Arc<FileTask>, written: Sender<Written>) -> Self {
+    pub fn new(task: Arc<FileTask>, written: Sender<Written>, samples: Arc<Samples>) -> Self {
         let size = task.entry.size().unwrap_or(0);
         // An image does not say which of its files have holes.
         let allocated =
             task.entry.local_path().and(task.entry.stat.as_ref()).map_or(0, |it| it.allocated);
         let sparse_size = (size.saturating_sub(allocated) >= LEAST_HOLES).then_some(size);
         let piece = (size >= 2 * PIECE).then(|| (0, new_hasher()));
-        Self { task, written, open: None, sparse_size, offset: 0, piece }
+        Self { task, written, samples, open: None, sparse_size, offset: 0, piece }
     }
 
     fn create(&self) -> Vec<OpenDraft> {
@@ -179,6 +181,7 @@ impl Sink for DraftWriter {
             Some(_) => self.write_sparsely(bytes),
             None => self.with_each(|open, _| open.file.write_all(bytes)),
         }
+        self.samples.offer(self.task.row, self.offset, bytes);
         self.offset += bytes.len() as u64;
         let Some((start, hasher)) = &mut self.piece else { return Ok(()) };
         hasher.update(bytes);
