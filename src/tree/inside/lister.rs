@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::catalogue::Catalogue;
-use super::compression::{Decoder, StreamCompression, Unpacked, explain};
+use super::compression::{Decoder, StreamCompression, Unpacked, explain, skipped_bytes};
 use super::disk_images::{self, Candidate};
 use super::evidence;
 use super::formats::{
@@ -148,7 +148,7 @@ impl<'a> MemberLister<'a> {
     }
 
     pub fn list(&mut self, folder: Vec<u8>, medium: Medium, format: &TreeFormat) -> io::Result<()> {
-        self.within(folder, |lister| {
+        let read = |lister: &mut Self| {
             lister.add_medium(medium.clone());
             if format.role == Role::Volume {
                 layers::account_for_raid(&medium, lister)?;
@@ -181,7 +181,18 @@ impl<'a> MemberLister<'a> {
             lister.catalogue.resolve_links(listed_before, lister.medium, &mut lister.allowance)?;
             listed
                 .map_err(|error| io::Error::other(format!("{}: {}", format.name, describe(&error))))
-        })
+        };
+        self.within(folder, |lister| read(lister).and_then(|()| lister.account_for_frames(&medium)))
+    }
+
+    /// Comes after the reading, when the medium is cached.
+    fn account_for_frames(&mut self, medium: &Medium) -> io::Result<()> {
+        match if medium.is_seekable() { skipped_bytes(medium) } else { 0 } {
+            0 => Ok(()),
+            bytes => {
+                self.remark(b"", &format!("{bytes} bytes in zstd's skippable frames were not read"))
+            }
+        }
     }
 
     /// Lists what a disk image holds, as the folder in hand.

@@ -1,4 +1,4 @@
-//! Makes a stream of each block of a bzip2 file.
+//! Finds the blocks of a bzip2 file.
 //!
 //! A block has no stated length and may begin at any bit, so it is taken to end where the next magic
 //! number is found. One that occurs by chance gives a part that does not decode.
@@ -7,6 +7,8 @@ use std::io;
 
 use memchr::memmem;
 
+use super::bzip2_decoder;
+use super::decoders::Part;
 use crate::source::Medium;
 use crate::source::kit::{damaged, require};
 
@@ -23,41 +25,42 @@ const UNEXPECTED: &str = "its blocks cannot be told apart";
 struct Blocks {
     packed: Medium,
     next_bit: u64,
-    /// The first four bytes of the stream in hand, or none between streams.
-    header: Vec<u8>,
+    /// The most bytes that a block of the stream in hand may sort. `None` between streams.
+    block_size: Option<usize>,
     crc: u32,
 }
 
-pub fn of(packed: &Medium) -> impl FnMut() -> io::Result<Option<Medium>> + use<> {
-    let mut blocks = Blocks { packed: packed.clone(), next_bit: 0, header: Vec::new(), crc: 0 };
+pub fn of(packed: &Medium) -> impl FnMut() -> io::Result<Option<Part>> + use<> {
+    let mut blocks = Blocks { packed: packed.clone(), next_bit: 0, block_size: None, crc: 0 };
     move || blocks.next()
 }
 
 impl Blocks {
-    fn next(&mut self) -> io::Result<Option<Medium>> {
+    fn next(&mut self) -> io::Result<Option<Part>> {
         loop {
-            if self.header.is_empty() {
-                self.header = self.packed.up_to(self.next_bit / 8, 4)?;
-                match self.header[..] {
+            let Some(most) = self.block_size else {
+                self.block_size = match self.packed.up_to(self.next_bit / 8, 4)?[..] {
                     [] => return Ok(None),
-                    [b'B', b'Z', b'h', b'1'..=b'9'] => {
-                        (self.next_bit, self.crc) = (self.next_bit + 32, 0)
+                    [b'B', b'Z', b'h', level @ b'1'..=b'9'] => {
+                        Some(100_000 * usize::from(level - b'0'))
                     }
                     _ => return Err(damaged(UNEXPECTED)),
-                }
-            }
+                };
+                (self.next_bit, self.crc) = (self.next_bit + 32, 0);
+                continue;
+            };
             let (start, skip) =
                 (self.packed.up_to(self.next_bit / 8, 11)?, self.next_bit as usize % 8);
             match (bits(&start, skip, 48), bits(&start, skip + 48, 32)) {
-                (Some(BLOCK), Some(crc)) => return self.block(crc as u32).map(Some),
-                (Some(END), Some(crc)) if crc == u64::from(self.crc) => self.header.clear(),
+                (Some(BLOCK), Some(crc)) => return self.block(most, crc as u32).map(Some),
+                (Some(END), Some(crc)) if crc == u64::from(self.crc) => self.block_size = None,
                 _ => return Err(damaged(UNEXPECTED)),
             }
             self.next_bit = (self.next_bit + MAGIC_AND_CRC as u64).next_multiple_of(8);
         }
     }
 
-    fn block(&mut self, crc: u32) -> io::Result<Medium> {
+    fn block(&mut self, most: usize, crc: u32) -> io::Result<Part> {
         let (offset, skip, mut bytes) = (self.next_bit / 8, self.next_bit as usize % 8, Vec::new());
         let end = loop {
             // A magic number may lie across two steps.
@@ -69,18 +72,10 @@ impl Blocks {
                 break end;
             }
         };
-        let (whole, odd) = ((end - skip) / 8, (end - skip) % 8);
-        let shifted =
-            bytes.windows(2).map(|it| (u16::from_be_bytes([it[0], it[1]]) << skip >> 8) as u8);
-        let last_bits = bits(&bytes, end - odd, odd).unwrap_or(0);
-        // With one block, a stream's CRC is the block's.
-        let tail = (u128::from(last_bits) << 48 | u128::from(END)) << 32 | u128::from(crc);
-        let tail = (tail << (128 - MAGIC_AND_CRC - odd)).to_be_bytes();
-        let mut stream = self.header.clone();
-        stream.extend(shifted.take(whole));
-        stream.extend(&tail[..(MAGIC_AND_CRC + odd).div_ceil(8)]);
         (self.next_bit, self.crc) = (8 * offset + end as u64, self.crc.rotate_left(1) ^ crc);
-        Ok(Medium::of_bytes(stream))
+        Ok(Box::new(move || {
+            Ok(Box::new(bzip2_decoder::decode(&bytes, (skip + MAGIC_AND_CRC, end), most, crc)?))
+        }))
     }
 }
 

@@ -1,6 +1,6 @@
 //! The libraries' decoders, each of which reads one stream, joined into one that reads a file.
 
-use std::io::{self, BufRead, Cursor, Read};
+use std::io::{self, BufRead, Chain, Cursor, Read};
 
 use bzip2::bufread::BzDecoder;
 use flate2::bufread::GzDecoder;
@@ -14,7 +14,12 @@ use crate::source::kit::{Le, damaged, require};
 /// 128.
 pub const LARGEST_WINDOW: u32 = 256 << 20;
 
+/// The library gives only the names of its errors.
+pub const DAMAGED_LZ4: &str = "an LZ4 block is damaged";
+
 pub type Decoder = Box<dyn Read + Send>;
+/// Opens a part of a stream by itself.
+pub type Part = Box<dyn FnOnce() -> io::Result<Decoder> + Send>;
 
 impl StreamCompression {
     /// Decodes all the streams on a medium as one, on the thread that reads.
@@ -23,7 +28,31 @@ impl StreamCompression {
     }
 }
 
-type Input = Box<dyn BufRead + Send>;
+/// Bytes that were looked at, and the rest.
+type Input = Chain<Cursor<Vec<u8>>, Box<dyn BufRead + Send>>;
+
+/// Enough of what comes next to tell which stream begins there. It stays to be read.
+fn peek(input: &mut Input) -> io::Result<Vec<u8>> {
+    let mut head = Vec::new();
+    input.take(16).read_to_end(&mut head)?;
+    put_back(input, &head);
+    Ok(head)
+}
+
+fn put_back(input: &mut Input, bytes: &[u8]) {
+    let (seen, rest) = std::mem::replace(input, input_from(io::empty())).into_inner();
+    let unread = &seen.get_ref()[seen.position() as usize..];
+    *input = Cursor::new([bytes, unread].concat()).chain(rest);
+}
+
+fn input_from(reader: impl BufRead + Send + 'static) -> Input {
+    Cursor::new(Vec::new()).chain(Box::new(reader))
+}
+
+/// Linux takes an initramfs whose later parts are plain archives, or have another compressor.
+fn is_initramfs_part(head: &[u8]) -> bool {
+    head.starts_with(b"070701") || head.starts_with(b"070702")
+}
 
 trait Stream: Read + Send {
     /// Call at its end. Gives what follows it.
@@ -54,18 +83,21 @@ fn stream<D: Read + Send + 'static>(
 
 /// Zeros may follow each stream, as they do on a tape.
 pub struct Concatenated {
+    /// That of the latest stream.
     compression: StreamCompression,
     threads: usize,
+    has_begun: bool,
     /// `None` once it has ended.
     current: Option<Box<dyn Stream>>,
 }
 
 impl Concatenated {
     pub fn new(compression: StreamCompression, packed: &Medium, threads: usize) -> Self {
-        Self { compression, threads, current: Some(nothing_before(Box::new(packed.reader()))) }
+        let current = Some(nothing_before(input_from(packed.reader())));
+        Self { compression, threads, has_begun: false, current }
     }
 
-    fn begin(&self, mut input: Input) -> io::Result<Option<Box<dyn Stream>>> {
+    fn begin(&mut self, mut input: Input) -> io::Result<Option<Box<dyn Stream>>> {
         loop {
             match input.fill_buf()?.iter().take_while(|&&byte| byte == 0).count() {
                 0 if input.fill_buf()?.is_empty() => return Ok(None),
@@ -73,19 +105,26 @@ impl Concatenated {
                 zeros => input.consume(zeros),
             }
         }
-        let first = input.fill_buf()?[0];
+        let head = peek(&mut input)?;
+        let is_skippable = head[0] & 0xf0 == 0x50;
+        if std::mem::replace(&mut self.has_begun, true) && !is_skippable {
+            if is_initramfs_part(&head) {
+                return Ok(Some(stream(input, Ok)));
+            }
+            self.compression = StreamCompression::of(&head).unwrap_or(self.compression);
+        }
         Ok(Some(match self.compression {
             StreamCompression::Gzip => stream(GzDecoder::new(input), |it| Ok(it.into_inner())),
             StreamCompression::Bzip2 => stream(BzDecoder::new(input), |it| Ok(it.into_inner())),
             StreamCompression::Xz => xz(input, self.threads)?,
-            StreamCompression::Zstd | StreamCompression::Lz4 if first & 0xf0 == 0x50 => {
+            StreamCompression::Zstd | StreamCompression::Lz4 if is_skippable => {
                 skip_frame(&mut input)?;
                 nothing_before(input)
             }
             StreamCompression::Zstd => zstd_frame(input)?,
-            // The legacy form has no end mark.
-            StreamCompression::Lz4 if first == 2 => {
-                stream(lz4_flex::frame::FrameDecoder::new(input), |it| Ok(it.into_inner()))
+            StreamCompression::Lz4 if head.starts_with(&LEGACY_LZ4) => {
+                input.read_exact(&mut [0; LEGACY_LZ4.len()])?;
+                stream(LegacyLz4 { input, block: Cursor::default() }, |it| Ok(it.input))
             }
             StreamCompression::Lz4 => {
                 stream(lz4_flex::frame::FrameDecoder::new(Unending(input)), |it| {
@@ -96,11 +135,9 @@ impl Concatenated {
             StreamCompression::Lzma => {
                 let decoder = LzmaReader::new_mem_limit(input, LARGEST_WINDOW >> 10, None)?;
                 stream(decoder, |decoder| {
-                    let (rest, unused) = decoder.into_parts();
-                    let mut after = Cursor::new(unused).chain(rest).bytes();
-                    let problem = "there is data after its end";
-                    require(after.find(|it| !matches!(it, Ok(0))).transpose()?.is_none(), problem)?;
-                    Ok(Box::new(io::empty()))
+                    let (mut rest, unused) = decoder.into_parts();
+                    put_back(&mut rest, &unused);
+                    Ok(rest)
                 })
             }
         }))
@@ -132,6 +169,37 @@ fn skip_frame(input: &mut Input) -> io::Result<()> {
     let length = Le(&header).u32(4).into();
     let skipped = io::copy(&mut input.take(length), &mut io::sink())?;
     require(header[1..4] == [0x2a, 0x4d, 0x18] && skipped == length, "a frame is damaged")
+}
+
+const LEGACY_LZ4: [u8; 4] = [0x02, 0x21, 0x4c, 0x18];
+
+/// Blocks with no end mark. They end where something else begins, which the library does not see.
+struct LegacyLz4 {
+    input: Input,
+    block: Cursor<Vec<u8>>,
+}
+
+impl Read for LegacyLz4 {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        const BLOCK: usize = 8 << 20;
+        while self.block.fill_buf()?.is_empty() {
+            let head = peek(&mut self.input)?;
+            let length = Le(&head).u32(0) as usize;
+            if head.iter().take(4).all(|&byte| byte == 0)
+                || StreamCompression::of(&head).is_some()
+                || is_initramfs_part(&head)
+            {
+                return Ok(0);
+            }
+            require(length <= lz4_flex::block::get_maximum_output_size(BLOCK), DAMAGED_LZ4)?;
+            let mut packed = vec![0; 4 + length];
+            self.input.read_exact(&mut packed)?;
+            // One byte stands for 255 at most.
+            let block = lz4_flex::block::decompress(&packed[4..], BLOCK.min(255 * length));
+            self.block = Cursor::new(block.map_err(|_| damaged(DAMAGED_LZ4))?);
+        }
+        self.block.read(buffer)
+    }
 }
 
 /// The LZ4 decoder would take an end of input between two blocks for the end of its frame.

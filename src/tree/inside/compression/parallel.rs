@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 use std::io::{self, Cursor, Read};
 use std::thread::{self, JoinHandle};
 
-use super::decoders::{Concatenated, Decoder};
+use super::decoders::{Concatenated, Decoder, Part};
 use super::format::StreamCompression;
 use super::{bzip2_blocks, zstd_frames};
 use crate::source::{Medium, Source};
@@ -15,17 +15,17 @@ use crate::source::{Medium, Source};
 /// How much of a part is decoded ahead of its turn.
 const AHEAD: u64 = 16 << 20;
 
-/// Gives each part in turn, as a stream by itself. Fails if it cannot tell where the next one ends.
-type Splitter = Box<dyn FnMut() -> io::Result<Option<Medium>> + Send>;
+/// Gives each part in turn. Fails if it cannot tell where the next one ends.
+type Splitter = Box<dyn FnMut() -> io::Result<Option<Part>> + Send>;
 
 impl StreamCompression {
     /// As [`decoder`](Self::decoder), on as many threads as the stream has independent parts for.
     pub fn parallel_decoder(self, packed: &Medium, threads: usize) -> Decoder {
-        let can_split = threads > 1 && packed.is_seekable();
+        let can_split = packed.is_seekable();
         let (splitter, most): (Splitter, _) = match self {
             Self::Bzip2 if can_split => (Box::new(bzip2_blocks::of(packed)), 32),
             // Eight decode faster than one thread can hand their bytes on.
-            Self::Zstd if can_split => (Box::new(zstd_frames::of(packed)), 8),
+            Self::Zstd if can_split && threads > 1 => (Box::new(zstd_frames::of(packed)), 8),
             // liblzma finds the blocks of xz by itself.
             _ => return Box::new(Concatenated::new(self, packed, threads)),
         };
@@ -54,12 +54,12 @@ struct Parallel {
 
 impl Parallel {
     fn next_part(&mut self) -> Option<io::Result<Decoder>> {
-        let (compression, splitter) = (self.compression, self.splitter.as_mut()?);
+        let splitter = self.splitter.as_mut()?;
         while self.pending.len() <= self.threads
             && self.pending.back().is_none_or(Result::is_ok)
             && let Some(part) = splitter().transpose()
         {
-            let start = |part| thread::Builder::new().spawn(move || begin(compression, &part));
+            let start = |part| thread::Builder::new().spawn(move || begin(part));
             self.pending.push_back(part.and_then(start));
         }
         let joined = self.pending.pop_front()?.map(JoinHandle::join);
@@ -73,8 +73,8 @@ impl Parallel {
     }
 }
 
-fn begin(compression: StreamCompression, part: &Medium) -> io::Result<Decoder> {
-    let (mut decoder, mut bytes) = (compression.decoder(part), Vec::with_capacity(1 << 20));
+fn begin(part: Part) -> io::Result<Decoder> {
+    let (mut decoder, mut bytes) = (part()?, Vec::with_capacity(1 << 20));
     let length = decoder.by_ref().take(AHEAD).read_to_end(&mut bytes)? as u64;
     let bytes = Cursor::new(bytes);
     Ok(if length < AHEAD { Box::new(bytes) } else { Box::new(bytes.chain(decoder)) })

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crossbeam_channel::{Receiver, Sender};
 
-use super::decoders::Decoder;
+use super::decoders::{DAMAGED_LZ4, Decoder};
 use crate::core::error::describe;
 use crate::source::kit::{damaged, refused};
 use crate::source::{Medium, Source, fill};
@@ -90,6 +90,9 @@ impl Unpacked {
 pub fn explain(error: io::Error) -> String {
     match error.kind() {
         io::ErrorKind::UnexpectedEof => "the compressed stream is cut short".into(),
+        _ if error.get_ref().is_some_and(|it| it.is::<lz4_flex::frame::Error>()) => {
+            explain(damaged(DAMAGED_LZ4))
+        }
         _ => format!("the compressed stream cannot be decoded: {}", describe(&error)),
     }
 }

@@ -2,6 +2,8 @@
 
 use std::io;
 
+use super::decoders::Part;
+use super::format::StreamCompression;
 use crate::source::Medium;
 use crate::source::kit::{Le, require};
 
@@ -10,7 +12,7 @@ const LEAST_PART: u64 = 256 << 10;
 /// A longer frame is most likely the whole file, and its end is not looked for.
 const LONGEST_FRAME: u64 = 32 << 20;
 
-pub fn of(packed: &Medium) -> impl FnMut() -> io::Result<Option<Medium>> + use<> {
+pub fn of(packed: &Medium) -> impl FnMut() -> io::Result<Option<Part>> + use<> {
     let (packed, mut end) = (packed.clone(), 0);
     move || {
         let start = end;
@@ -18,15 +20,33 @@ pub fn of(packed: &Medium) -> impl FnMut() -> io::Result<Option<Medium>> + use<>
             end += frame_length(&packed.part(end, LONGEST_FRAME))?;
         }
         require(end - start < packed.len(), "it has only one part")?;
-        Ok((end > start).then(|| packed.part(start, end - start)))
+        let frames = packed.part(start, end - start);
+        Ok((end > start)
+            .then(|| Box::new(move || Ok(StreamCompression::Zstd.decoder(&frames))) as Part))
     }
+}
+
+/// How many bytes lie in frames that decoders skip, besides the lengths that pzstd puts there.
+pub fn skipped_bytes(packed: &Medium) -> u64 {
+    const OF_PZSTD: u64 = 12;
+    let (mut at, mut skipped) = (0, 0);
+    while let Ok(length) = frame_length(&packed.part(at, u64::MAX)) {
+        let is_skippable = packed.bytes(at, 4).is_ok_and(|it| is_skippable(Le(&it).u32(0)));
+        skipped += if is_skippable && length > OF_PZSTD { length } else { 0 };
+        at += length;
+    }
+    skipped
+}
+
+fn is_skippable(magic: u32) -> bool {
+    magic >> 4 == 0x0184_d2a5
 }
 
 fn frame_length(frame: &Medium) -> io::Result<u64> {
     const REPEATED_BYTE: u32 = 1;
     let header = frame.bytes(0, 8)?;
     let (magic, flags) = (Le(&header).u32(0), usize::from(header[4]));
-    if magic >> 4 == 0x0184_d2a5 {
+    if is_skippable(magic) {
         return Ok(8 + u64::from(Le(&header).u32(4)));
     }
     require(magic == 0xfd2f_b528, "no frame begins here")?;
