@@ -58,8 +58,7 @@ impl RunThreads {
         Ok(Self { readers: ReaderPool::new(queue.clone()), queue, messages, _workers: workers })
     }
 
-    /// Stops the threads and waits until they have closed their sources, some of which own child
-    /// processes.
+    /// Stops the threads and waits until they have closed their sources.
     pub fn stop_and_wait(self) {
         let messages = self.messages.clone();
         drop(self);
