@@ -29,8 +29,10 @@ This program is linked statically with the GNU C Library, from the package {pack
 That library is under the GNU Lesser General Public License, version 2.1 or later, whose text
 follows. You may change the library, link the program with it again, and reverse-engineer the
 program to debug your changes. The release that this program came from has the library's source
-(*-glibc-source.tar) and deepsum's (*.crate), in which `scripts/package` builds the program.
-Whoever passes the program on must offer both too."""
+(*-glibc-source.tar) and deepsum's (*.crate). Whoever passes the program on must offer both too.
+In deepsum's source, this links it again:
+
+    cargo rustc --locked --release --bin deepsum -- -C target-feature=+crt-static"""
 
 
 def output(*command: str) -> str:
