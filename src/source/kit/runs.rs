@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 /// A run of a file's bytes: somewhere on a medium, or zeros that are not stored.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ByteRun {
     pub offset: Option<u64>,
     pub length: u64,

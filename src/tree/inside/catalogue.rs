@@ -1,5 +1,6 @@
 //! Everything that a container holds, sorted by path.
 
+use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::sync::Arc;
 
@@ -137,13 +138,14 @@ impl Catalogue {
     /// Marks the deleted files of `medium` that overlap, among the rows from `first` on. One of them
     /// overwrote the other. Two that lie in just the same runs are names of one file.
     pub fn mark_contested(&mut self, first: usize, medium: u32) {
+        let hasher = RandomState::new();
         let deleted = self.rows.iter().enumerate().skip(first).filter_map(|(number, row)| {
             let Ok(MemberContent::Runs(size, runs)) = &row.content else { return None };
             let is_deleted = row.medium == medium && row.metadata.deletion != Deletion::Live;
-            is_deleted.then_some((number, (*size, runs)))
+            is_deleted.then(|| (number, runs, hasher.hash_one((size, runs))))
         });
-        let mut pieces = Vec::from_iter(deleted.flat_map(|(number, file)| {
-            let stored = file.1.iter().filter_map(|run| run.offset.zip(Some(run.length)));
+        let mut pieces = Vec::from_iter(deleted.flat_map(|(number, runs, file)| {
+            let stored = runs.iter().filter_map(|run| run.offset.zip(Some(run.length)));
             stored.map(move |(at, length)| (at..at.saturating_add(length), number, file))
         }));
         pieces.sort_unstable_by_key(|(range, ..)| range.start);

@@ -6,6 +6,8 @@ use super::header::BLOCK;
 use crate::source::kit::{damaged, refused};
 use crate::source::{Medium, Source};
 
+pub const LARGEST_EXTENSION: u64 = 16 << 20;
+
 pub struct TarBlocks {
     pub medium: Medium,
     pub offset: u64,
@@ -56,7 +58,7 @@ impl TarBlocks {
 
     /// The data of an extended header.
     pub fn bytes(&mut self, length: u64) -> io::Result<Vec<u8>> {
-        if length > Medium::LARGEST_STRUCTURE / 4 {
+        if length > LARGEST_EXTENSION {
             return Err(refused("an extended header is larger than 16 MiB"));
         }
         let mut bytes = Vec::new();

@@ -10,7 +10,7 @@ use std::io::{self, Read};
 
 use smallvec::smallvec;
 
-use self::blocks::TarBlocks;
+use self::blocks::{LARGEST_EXTENSION, TarBlocks};
 use self::end::TarEnd;
 use self::header::{BLOCK, TarHeader};
 use self::pax::{PaxAttributes, TarExtensions};
@@ -160,7 +160,9 @@ impl TarReader<'_> {
             b'3' => Ok(MemberContent::Special(Kind::CharacterDevice)),
             b'4' => Ok(MemberContent::Special(Kind::BlockDevice)),
             b'5' => Ok(MemberContent::Folder),
-            b'D' => folder_of_dump(&self.blocks.bytes(std::mem::take(&mut stored))?),
+            b'D' if stored <= LARGEST_EXTENSION => {
+                folder_of_dump(&self.blocks.bytes(std::mem::take(&mut stored))?)
+            }
             b'6' => Ok(MemberContent::Special(Kind::Fifo)),
             // A volume's label has no data. What stands in their place is taken for a file.
             b'V' if stored == 0 => return Ok(()),
