@@ -102,7 +102,7 @@ impl Destination {
             (Ok(start), _) if start.is_empty() => true,
             (Ok(_), None) => !is_read || list::holds_hashes(file),
             (Ok(start), Some(_)) => {
-                report::is_marked(&start) || !(is_read || is_precious(file, &start))
+                report::is_earlier_report(file, &start) || !(is_read || is_precious(file, &start))
             }
         };
         (!is_replaceable).then_some(match is_read {

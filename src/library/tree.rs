@@ -14,7 +14,7 @@ use crate::engine::{Cancel, Engine, Settings};
 use crate::jobs::event::{Event, Listener, Notice};
 use crate::jobs::root::{FileChoice, Reach};
 use crate::jobs::tally::{Exit, Tally};
-use crate::report::{FORMATS, Printer, ReportFormat, is_marked};
+use crate::report::{FORMATS, Printer, ReportFormat, is_earlier_report};
 use crate::tree::InsideOptions;
 
 /// Enough of a file to tell a report by.
@@ -230,9 +230,9 @@ impl Tree {
 
 fn require_replaceable(path: &Path) -> Result<()> {
     let start = path.is_file().then(|| read_start(path, REPORT_START).map_err(Error::at(path)));
-    if start.transpose()?.is_none_or(|start| start.is_empty() || is_marked(&start)) {
+    if start.transpose()?.is_none_or(|start| start.is_empty() || is_earlier_report(path, &start)) {
         return Ok(());
     }
     let name = names::shown(path);
-    Err(Error::Refused(format!("the report would replace {name}, which is not marked as one")))
+    Err(Error::Refused(format!("the report would replace {name}, which is not known to be one")))
 }

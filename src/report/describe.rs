@@ -8,14 +8,6 @@ use crate::fixity::verdict::{Recorded, Status};
 use crate::jobs::event::{Notice, Standing};
 use crate::jobs::tally::Tally;
 
-/// The second line of every report in HTML or XML. The other formats have no room for a comment.
-pub const MARK: &str = "<!-- A report by deepsum, which a later run may replace. -->";
-
-/// Whether a file that begins with `start` is proved to be a report.
-pub fn is_marked(start: &[u8]) -> bool {
-    start.split(|&byte| byte == b'\n').nth(1) == Some(MARK.as_bytes())
-}
-
 /// What a result says of one file.
 #[derive(Clone, Copy)]
 pub struct Headline<'a> {

@@ -2,7 +2,8 @@
 
 use std::io::Write;
 
-use super::describe::{Describe, MARK, ReportWriter, Totals};
+use super::describe::{Describe, ReportWriter, Totals};
+use super::earlier::MARK;
 use crate::core::error::Result;
 use crate::core::names;
 use crate::core::text::{Field, FieldValue, Output, Utc, xml};

@@ -2,7 +2,8 @@
 
 use std::io::Write;
 
-use super::describe::{Describe, MARK, ReportWriter, in_words};
+use super::describe::{Describe, ReportWriter, in_words};
+use super::earlier::MARK;
 use crate::core::error::Result;
 use crate::core::names;
 use crate::core::text::{Output, xml};

@@ -5,6 +5,7 @@
 
 mod csv;
 mod describe;
+mod earlier;
 mod formats;
 mod github;
 mod html;
@@ -15,6 +16,6 @@ mod printer;
 mod results;
 mod text;
 
-pub use describe::is_marked;
+pub use earlier::is_earlier_report;
 pub use formats::{FORMATS, ReportFormat};
 pub use printer::Printer;

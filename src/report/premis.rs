@@ -5,7 +5,8 @@ use std::path::Path;
 
 use jiff::Timestamp;
 
-use super::describe::{Describe, FixityRecord, MARK, ReportWriter, in_words};
+use super::describe::{Describe, FixityRecord, ReportWriter, in_words};
+use super::earlier::MARK;
 use crate::core::error::Result;
 use crate::core::names;
 use crate::core::text::{Output, xml};

@@ -78,9 +78,9 @@ fn it_replaces_an_earlier_report_of_any_format_outside_the_tree() {
 }
 
 #[test]
-fn within_the_tree_it_replaces_only_a_marked_report_or_a_list() {
+fn within_the_tree_it_replaces_only_a_proved_report_or_a_list() {
     let scratch = recorded();
-    for format in ["html", "junit", "premis", "json"] {
+    for format in ["html", "junit", "premis", "json", "json", "text"] {
         scratch
             .run(&format!("deepsum audit d.manifest d --format {format} --output d/report"))
             .exits(0);
@@ -160,6 +160,8 @@ fn a_file_that_only_looks_like_a_report_is_kept() {
         "Bob: OK",
         "status,path\nok,a",
         r#"{"status":"ok","path":"a"}"#,
+        r#"{"summary":{"words":3}}"#,
+        "{\"summary\":{\"unreadable\":0}}\n{\"summary\":{\"unreadable\":0}}\n",
         "<premis/>",
         "<title>deepsum report</title>",
     ] {
