@@ -146,7 +146,7 @@ impl Tree {
 
     /// Has each job but [`hash`](Self::hash) write the program's report too, with every file in it.
     /// `format` is `text`, `json`, `csv`, `html`, `github`, `junit` or `premis`. It replaces no
-    /// file but an earlier report in HTML or XML, since only those are marked as reports.
+    /// file but an earlier report in HTML, XML or JSON, since only those can be known for one.
     pub fn report_to(self, path: impl Into<PathBuf>, format: &str) -> Result<Self> {
         let unknown = || {
             let known = FORMATS.iter().map(|it| format!("\n  {}: {}", it.name, it.help));
