@@ -155,3 +155,11 @@ fn another_side_of_a_disc_explains_its_own_structures_and_no_more() {
     image[one + 10..one + 18].fill(0);
     inside(&image, "").exits(2).mentions("2048 bytes, the first at byte");
 }
+
+#[test]
+fn zeros_over_the_end_of_a_record_do_not_give_its_file_another_name() {
+    let mut image = fixture("iso-hfs");
+    let at = find(&image, b"NM\x0c\x01\0neither");
+    image[at..at + 12].fill(0);
+    inside(&image, "").exits(2).mentions("its Rock Ridge name is lost");
+}

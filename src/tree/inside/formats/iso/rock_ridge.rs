@@ -27,6 +27,8 @@ pub struct RockRidge {
     pub inflated_size: Option<u64>,
     /// Where the entries that did not fit in the record lie.
     pub continuations: Vec<Range<u64>>,
+    /// Zeros stand where another entry would fit.
+    pub ends_in_zeros: bool,
     /// Whether the target's next component needs a slash before it.
     needs_slash: bool,
 }
@@ -105,6 +107,7 @@ impl RockRidge {
             }
             area = rest;
         }
+        self.ends_in_zeros |= area.starts_with(&[0; 4]);
         Ok(next)
     }
 

@@ -207,8 +207,10 @@ impl IsoWalk<'_> {
         if self.unfinished.take_if(|(identifier, _)| identifier != record.identifier).is_some() {
             self.fail(folder, damaged(UNFINISHED), sink)?;
         }
-        let (mut extra, extra_read) = self.rock_ridge(record);
+        let (mut extra, mut extra_read) = self.rock_ridge(record);
         if extra.name.is_empty() {
+            extra_read =
+                extra_read.and(require(!extra.ends_in_zeros, "its Rock Ridge name is lost"));
             extra.name = record.name(self.tree.naming == IsoNaming::Joliet);
         }
         let mut path = child(folder, &component(&extra.name));
