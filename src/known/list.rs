@@ -25,6 +25,8 @@ pub struct KnownList {
     candidates: Algorithms,
     /// What is known so far of each column of each source. Matches settle them.
     columns: Vec<Vec<RwLock<DigestColumn>>>,
+    /// A match rules no likely algorithm out, since other digests of that length may be of another.
+    pub may_mix_algorithms: bool,
 }
 
 impl KnownList {
@@ -91,7 +93,7 @@ impl KnownList {
         let columns = store.sources().iter().map(ranked).collect();
         let all = store.sources().iter().flat_map(|source| &source.columns);
         let candidates = all.flat_map(|it| it.to_vec()).filter(|it| it.is_exact()).collect();
-        Ok(Self { path: path.into(), store, candidates, columns })
+        Ok(Self { path: path.into(), store, candidates, columns, may_mix_algorithms: false })
     }
 
     /// The list itself or, for an index, the lists that went into it.
@@ -234,7 +236,10 @@ impl KnownList {
                 agreement.agrees.insert(equal);
                 let is_news = ranked.is_some_and(|ranked| !ranked.is_certain_of(equal));
                 if let Some(column) = column.filter(|_| is_news) {
-                    column.write().unwrap().settle(equal);
+                    let mut column = column.write().unwrap();
+                    let is_open = self.may_mix_algorithms && column.basis() == Basis::Length;
+                    let kept = if is_open { column.likely().to_vec() } else { Vec::new() };
+                    kept.into_iter().chain([equal]).for_each(|it| column.settle(it));
                 }
             } else if likely.iter().all(|&it| computed(it).is_some()) {
                 agreement.differs.extend(likely.iter().min().copied());

@@ -32,6 +32,16 @@ fn a_match_ends_the_guessing() {
 }
 
 #[test]
+fn a_bad_list_may_mix_algorithms_of_one_length() {
+    let scratch = long_tree();
+    for list in [[sha256("001"), blake3("z")], [blake3("001"), sha256("z")]] {
+        scratch.write("list", list.join("\n"));
+        let ran = scratch.run("deepsum triage --bad list --show bad tree").exits(1);
+        assert_eq!(classes(&ran), ["bad", "bad"]);
+    }
+}
+
+#[test]
 fn a_name_or_option_spares_the_guessing() {
     let scratch = tree(&["a"]);
     scratch.write("list", sha256("other"));

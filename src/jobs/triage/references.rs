@@ -48,7 +48,9 @@ impl References {
         let mut requested = hint.clone();
         for (role, paths) in [(Role::Bad, &lists.bad), (Role::Good, &lists.good)] {
             for path in paths {
-                let list = KnownList::load(path, hint, &mut Err)?.require_entries()?;
+                let mut list = KnownList::load(path, hint, &mut Err)?.require_entries()?;
+                // Feeds of indicators are put together from many sources.
+                list.may_mix_algorithms = role == Role::Bad;
                 match role {
                     Role::Bad => similar.add((loaded.len(), &list), &[], lists.threshold)?,
                     Role::Good => require_proof(&list)?,
