@@ -17,7 +17,7 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from struct import pack, unpack
+from struct import pack, pack_into, unpack
 from typing import Any
 
 liblzfse, pyfsapfs, pyfshfs = map(importlib.import_module, ("liblzfse", "pyfsapfs", "pyfshfs"))
@@ -476,7 +476,33 @@ def make_with_tools() -> None:
         keep("hfs", Path(scratch, "old").read_bytes())
 
 
+def make_journalled() -> None:
+    """`hfsplus` with a transaction to replay, so that the fuzzer reaches the journal's reader."""
+
+    def with_checksum(header: bytes, at: int) -> bytes:
+        return header[:at] + checksum(header) + header[at + 4 :]
+
+    def checksum(data: bytes) -> bytes:
+        total = 0
+        for byte in data:
+            total = (total << 8 ^ total + byte) & 0xFFFFFFFF
+        return pack("<I", total ^ 0xFFFFFFFF)
+
+    volume = bytearray(gzip.decompress((FIXTURES / "hfsplus.gz").read_bytes()))
+    file, info = volume.index(b"first file\n"), len(volume)
+    block = bytes(volume[file : file + 512]).upper()
+    volume[1030] = 0x20
+    pack_into(">I", volume, 1036, info // 512)
+    header = pack("<IIQQQIII", 0x4A4E4C78, 0x12345678, 3584, 1024, 4096, 512, 0, 512)
+    blocks = with_checksum(pack("<HHIII16x", 31, 2, 1024, 0, 1), 8)
+    blocks += pack("<QI", file // 512, 512) + checksum(block)
+    volume += pack(">I32xQ", 1, info + 512).ljust(512, b"\0")
+    volume += with_checksum(header, 36).ljust(512, b"\0") + block.ljust(3072, b"\0")
+    keep("hfsplus-journal", bytes(volume + blocks.ljust(512, b"\0")))
+
+
 if __name__ == "__main__":
     make_hfs()
+    make_journalled()
     make_apfs()
     make_with_tools()
