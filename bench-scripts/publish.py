@@ -1,103 +1,110 @@
 #!/usr/bin/env python3
-"""Race deepsum against the peers that are installed, and publish the results.
+"""Races deepsum against its peers, and rewrites the figures in docs/performance.md and README.md.
 
-Writes docs/benchmarks/results.json, the charts beside it and the tables of docs/performance.md.
-Sections that are not run keep their results. Installs nothing. Keep the machine idle.
+Run it as root on an idle Linux machine: it mounts images and empties the page cache. $DEEPSUM names
+the binary, if that is not the release build. A row that fails reads "not measured", the others go
+on, and the exit status is 1.
+
+On Debian: apt-get install hashdeep rhash b3sum openssl xxhash ssdeep ewf-tools sleuthkit ntfs-3g
+qemu-utils isal pigz zstd xz-utils lbzip2 zip p7zip-full time
 """
 
 import argparse
-import json
-import platform
-import re
 import shutil
-import subprocess
-from dataclasses import asdict
+import sys
+import tempfile
+import time
+from contextlib import ExitStack
 from pathlib import Path
 
 from harness import REPOSITORY
-from suite import report
-from suite.contestants import CORES, PEERS
+from suite.bench import Bench
 from suite.corpora import Corpora
-from suite.shapes import SECTIONS, Shapes
-from suite.timing import Race, Timing
+from suite.report import PAGES, Report
+from suite.rows import all_rows
+from suite.running import NotMeasured
 
-RESULTS = REPOSITORY / "docs/benchmarks/results.json"
-VERSION_FLAGS = {"openssl": "version", "rhash": "--version", "b2sum": "--version"}
-
-
-def version(program: str) -> str:
-    command = [program, VERSION_FLAGS.get(program, "-V")]
-    said = subprocess.run(command, capture_output=True, text=True, check=False)
-    number = re.search(r"\d+\.[\d.]+|\d{8}", said.stdout + said.stderr)
-    return f"{program} {number[0] if number else ''}".strip()
+TRIAL_DIVISOR = 100
 
 
-def machine() -> dict[str, str]:
-    cpu = dict(re.findall(r"(?m)^(.+?)\s*: (.*)$", Path("/proc/cpuinfo").read_text()))
-    flags = cpu.get("flags", cpu.get("Features", "")).split()
-    features = [flag for flag in ("avx2", "avx512f", "sha_ni", "asimd", "sha2") if flag in flags]
-    model = f"{cpu.get('model name', platform.machine())}, family {cpu.get('cpu family', '?')}"
-    return {
-        "CPU": f"{model} ({', '.join(features)})",
-        "cores": str(CORES),
-        "system": f"Linux {platform.release().partition('-')[0]}"
-        + (", in a virtual machine" if "hypervisor" in flags else ""),
-        "peers": ", ".join(version(peer) for peer in PEERS if shutil.which(peer)),
-    }
+def absolute(path: str) -> Path:
+    return Path(path).absolute()
 
 
-def load() -> dict[str, list[Race]]:
-    saved = json.loads(RESULTS.read_text())["sections"] if RESULTS.exists() else {}
-    return {
-        name: [
-            Race(**race | {"timings": [Timing(**timing) for timing in race["timings"]]})
-            for race in races
-        ]
-        for name, races in saved.items()
-    }
-
-
-def save(sections: dict[str, list[Race]]) -> None:
-    described = machine()
-    plain = {name: [asdict(race) for race in races] for name, races in sections.items()}
-    text = json.dumps({"machine": described, "sections": plain}, indent=1)
-    one_line_a_timing = re.sub(
-        r'(?s)\{\s*"contestant".*?\}', lambda m: " ".join(m[0].split()), text
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    RESULTS.parent.mkdir(exist_ok=True)
-    RESULTS.write_text(one_line_a_timing + "\n")
-    report.write(REPOSITORY / "docs/performance.md", RESULTS.parent, described, sections)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="where to keep about 5 GB of generated data")
-    parser.add_argument("--only", nargs="*", choices=SECTIONS, default=list(SECTIONS))
-    parser.add_argument("--real-tree", type=Path, default=Path("/usr/share"))
+    parser.add_argument("folder", type=absolute, help="where to make and keep 9 GB of data")
+    parser.add_argument(
+        "--only",
+        nargs="+",
+        default=[""],
+        metavar="PREFIX",
+        help="the rows to measure, such as images or files/cold; the others keep their figures",
+    )
+    parser.add_argument(
+        "--scratch", type=absolute, help="a folder with 3 GB free, for copies [default: FOLDER]"
+    )
     parser.add_argument(
         "--disk-model",
-        type=Path,
+        type=absolute,
         help="a program that, called as MODEL DIR -- COMMAND, runs COMMAND in DIR on a cold disk "
-        "and ends its stderr with wall=S bytes=N seeks=N ideal=S",
+        "and ends its stderr with wall=SECONDS and ideal=SECONDS",
     )
-    options = parser.parse_args()
-    if absent := [peer for peer in PEERS if not shutil.which(peer)]:
-        print(f"Not installed, so not raced: {', '.join(absent)}")
-    corpora = Corpora(options.folder.absolute(), options.real_tree)
-    shapes = Shapes(corpora, options.disk_model and options.disk_model.absolute())
-    sections = load()
-    for name in options.only:
-        print(name, flush=True)
-        races = []
-        for race in SECTIONS[name](shapes):
-            races.append(race)
-            means = (f"{timing.contestant} {timing.mean:.4f} s" for timing in race.timings)
-            print(f"  {race.label}: {', '.join(means)}", flush=True)
-        if races:
-            sections[name] = races
-            save(sections)
-    save(sections)
+    parser.add_argument(
+        "--server-model",
+        type=absolute,
+        help="a program that, called as MODEL DIR MOUNT_POINT, mounts DIR as a distant share",
+    )
+    parser.add_argument(
+        "--trial",
+        action="store_true",
+        help="try the script on a hundredth of the data, and write only in FOLDER/trial",
+    )
+    return parser.parse_args()
+
+
+def measure(names: list[str], bench: Bench, report: Report) -> list[str]:
+    """Returns the rows that failed. The pages are whole after each row."""
+    for name in names:
+        report.results.pop(name, None)
+    for name in names:
+        row, started = report.rows[name], time.monotonic()
+        try:
+            report.results[name] = row.measure(bench)
+            outcome = " | ".join(row.cells(report.results[name]))
+        except (NotMeasured, OSError) as error:
+            outcome = f"FAILED: {error}"
+        print(f"{name:21} {time.monotonic() - started:4.0f} s  {outcome}", flush=True)
+        report.write()
+    return [name for name in names if name not in report.results]
+
+
+def main() -> int:
+    options = parse_arguments()
+    top, corpora = REPOSITORY, Corpora(options.folder, 1)
+    if options.trial:
+        top = options.folder / "trial"
+        corpora = Corpora(top, TRIAL_DIVISOR)
+        for page in PAGES:
+            (top / page).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(REPOSITORY / page, top / page)
+    corpora.folder.mkdir(parents=True, exist_ok=True)
+    with (
+        tempfile.TemporaryDirectory(dir=options.scratch or corpora.folder) as scratch,
+        ExitStack() as mounts,
+    ):
+        bench = Bench(corpora, Path(scratch), options.disk_model, options.server_model, mounts)
+        rows = all_rows(bench)
+        names = [name for name in rows if name.startswith(tuple(options.only))]
+        if not names:
+            sys.exit(f"--only matches none of: {' '.join(rows)}")
+        failed = measure(names, bench, Report(top, rows))
+    if failed:
+        print(f"To try again, add: --only {' '.join(failed)}")
+    return int(bool(failed))
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())
