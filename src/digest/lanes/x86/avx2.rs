@@ -2,6 +2,7 @@
 
 use std::arch::asm;
 use std::arch::x86_64::*;
+use std::sync::LazyLock;
 
 use crate::digest::lanes::vector::*;
 use crate::digest::lanes::{Blocks, Function, Kernel, KernelLane};
@@ -23,11 +24,23 @@ pub fn kernels() -> &'static [Kernel] {
         vector_kernel!("avx2"; Avx2<4>, Ripemd160, 1, 2700),
         vector_kernel!("avx2"; Avx2<8>, Blake2b, 1, 2700),
     ];
+    static AT_HALF_WIDTH: LazyLock<Option<Vec<Kernel>>> = LazyLock::new(|| {
+        let halved = |it: &Kernel| Kernel { speed: it.speed / it.width.min(2), ..*it };
+        has_half_width_units().then(|| KERNELS.iter().map(halved).collect())
+    });
+    let kernels = AT_HALF_WIDTH.as_deref().unwrap_or(KERNELS);
     match (is_x86_feature_detected!("avx2"), single::tiger::has_bmi()) {
-        (true, true) => KERNELS,
-        (true, false) => &KERNELS[WITH_BMI..],
+        (true, true) => kernels,
+        (true, false) => &kernels[WITH_BMI..],
         (false, _) => &[],
     }
+}
+
+/// Zen 1 does each vector in two halves, so SHA-1 and SHA-512 are faster without them there.
+fn has_half_width_units() -> bool {
+    // AMD's family 17h, before the models of Zen 2.
+    let signature = __cpuid(1).eax;
+    signature >> 20 & 0xff == 0x17 - 0xf && signature >> 16 & 0xf < 3
 }
 
 #[target_feature(enable = "avx2,bmi1,bmi2")]
