@@ -14,6 +14,7 @@ mod ring;
 #[cfg_attr(not(target_os = "linux"), path = "no_storage.rs")]
 mod storage;
 mod streams;
+mod tweak;
 mod volume;
 mod xattr;
 
@@ -27,6 +28,7 @@ pub use restoring::{set_extended_attribute, set_mode, set_modified, set_owner};
 pub use ring::FileRing;
 pub use storage::*;
 pub use streams::{hides_streams, lies_on_ntfs};
+pub use tweak::Tweak;
 pub use volume::Volume;
 pub use xattr::*;
 

@@ -1,26 +1,17 @@
 //! Decrypts a medium sector by sector, in the modes of AES that disks use.
-//!
-//! AES and CBC are RustCrypto's. The masks of XTS are made here, because the crate xts-mode 0.6 gives
-//! AES one block at a time: on one Zen 3 core, it decrypts 512-byte sectors under AES-256 at 0.55 GB/s,
-//! and whole batches take 2.2 GB/s.
 
 use std::io;
 use std::sync::Arc;
 
-use aes::cipher::{
-    Array, BlockCipherDecrypt, BlockCipherEncrypt, BlockModeDecrypt, InnerIvInit, KeyInit,
-};
+use aes::cipher::{Array, BlockCipherEncrypt, BlockModeDecrypt, InnerIvInit, KeyInit};
 use aes::{Aes128, Aes192, Aes256};
 
+use super::xts::{BATCH, Block, Sectors, xor};
 use crate::source::kit::{refused, within};
 use crate::source::{Medium, Source, fill};
 
 pub const LARGEST_SECTOR: usize = 4096;
 const SMALLEST_SECTOR: usize = 512;
-/// So much is decrypted at a time, which stays in the first cache with its masks.
-const BATCH: usize = 2 * LARGEST_SECTOR;
-
-type Block = [u8; 16];
 
 pub struct Unlocked {
     pub plain: Medium,
@@ -52,12 +43,11 @@ impl Aes {
         }
     }
 
-    fn decrypt(&self, blocks: &mut [Block]) {
-        let blocks = Array::cast_slice_from_core_mut(blocks);
+    fn decrypt_xts(&self, sectors: Sectors) {
         match self {
-            Self::Short(aes) => aes.decrypt_blocks(blocks),
-            Self::Middle(aes) => aes.decrypt_blocks(blocks),
-            Self::Long(aes) => aes.decrypt_blocks(blocks),
+            Self::Short(aes) => sectors.decrypt(aes),
+            Self::Middle(aes) => sectors.decrypt(aes),
+            Self::Long(aes) => sectors.decrypt(aes),
         }
     }
 
@@ -114,7 +104,7 @@ impl SectorCipher {
 
     /// Decrypts whole sectors, the first of which lies at `offset`.
     pub fn decrypt(&self, offset: u64, sectors: &mut [u8]) {
-        let (size, mut masks) = (self.sector_size, [[0; 16]; BATCH / 16]);
+        let size = self.sector_size;
         let mut indices = offset / size as u64..;
         for batch in sectors.chunks_mut(BATCH) {
             let mut numbers = [[0; 16]; BATCH / SMALLEST_SECTOR];
@@ -125,14 +115,10 @@ impl SectorCipher {
             let mut ivs = numbers;
             self.numbers.iter().for_each(|aes| aes.encrypt(&mut ivs));
             let blocks = batch.as_chunks_mut().0;
-            let with_ivs = blocks.chunks_mut(size / 16).zip(ivs);
             if let Mode::Xts = self.mode {
-                for ((sector, iv), masks) in with_ivs.zip(masks.chunks_mut(size / 16)) {
-                    apply_tweaks(sector, masks, iv);
-                }
-                self.data.decrypt(blocks);
-                blocks.iter_mut().zip(&masks).for_each(|(block, mask)| xor(block, *mask));
+                self.data.decrypt_xts(Sectors { blocks, blocks_in_each: size / 16, tweaks: &ivs });
             } else {
+                let with_ivs = blocks.chunks_mut(size / 16).zip(ivs);
                 with_ivs.for_each(|(sector, iv)| self.data.decrypt_cbc(sector, iv));
             }
             if let Mode::Elephant(key) = &self.mode {
@@ -142,21 +128,6 @@ impl SectorCipher {
                     .for_each(|(sector, it)| undiffuse(sector, key, it));
             }
         }
-    }
-}
-
-#[inline(always)]
-fn xor(block: &mut Block, mask: Block) {
-    *block = (u128::from_ne_bytes(*block) ^ u128::from_ne_bytes(mask)).to_ne_bytes();
-}
-
-/// Masks each block with its tweak, and keeps those for masking it again (IEEE 1619).
-fn apply_tweaks(sector: &mut [Block], masks: &mut [Block], first: Block) {
-    let mut tweak = u128::from_le_bytes(first);
-    for (block, mask) in sector.iter_mut().zip(masks) {
-        *mask = tweak.to_le_bytes();
-        xor(block, *mask);
-        tweak = (tweak << 1) ^ ((tweak as i128 >> 127) as u128 & 0x87);
     }
 }
 
@@ -235,7 +206,7 @@ mod tests {
             for block in sector.as_chunks().0.iter().copied().map(u128::from_le_bytes) {
                 let is_xts = matches!(cipher.mode, Mode::Xts);
                 let mut inner = [if is_xts { block ^ mask } else { block }.to_le_bytes()];
-                cipher.data.decrypt(&mut inner);
+                cipher.data.decrypt_cbc(&mut inner, [0; 16]);
                 plain.extend((u128::from_le_bytes(inner[0]) ^ mask).to_le_bytes());
                 mask = if is_xts { (mask << 1) ^ ((mask >> 127) * 0x87) } else { block };
             }

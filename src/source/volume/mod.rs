@@ -10,6 +10,7 @@ pub mod lvm;
 pub mod raid;
 pub mod shadow;
 mod temporary;
+mod xts;
 
 use std::io;
 
