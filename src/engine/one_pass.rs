@@ -19,7 +19,7 @@ struct Early {
 impl Engine {
     /// For a job that is likely to want these digests of every file. `None` if there are none.
     pub fn one_pass(&self, algorithms: Algorithms) -> Option<OnePass> {
-        let early = Early { engine: self.clone(), plan: Plan::whole(algorithms) };
+        let early = Early { engine: self.behind_a_decoder(), plan: Plan::whole(algorithms) };
         let filter = Arc::default();
         (!early.plan.algorithms.is_empty()).then(|| OnePass {
             hasher: Arc::new(early),

@@ -13,16 +13,22 @@ pub struct Engine {
     pub settings: Settings,
     pub meter: Arc<Meter>,
     cancel: Cancel,
+    /// One decoder feeds all the workers, so they must not take its core.
+    pub(super) follows_a_decoder: bool,
 }
 
 impl Engine {
     pub fn new(settings: Settings) -> Self {
-        Self { settings, meter: Arc::default(), cancel: Cancel::new() }
+        Self { settings, meter: Arc::default(), cancel: Cancel::new(), follows_a_decoder: false }
     }
 
     /// Makes every run stop once `cancel` is cancelled.
     pub fn with_cancel(self, cancel: Cancel) -> Self {
         Self { cancel, ..self }
+    }
+
+    pub(super) fn behind_a_decoder(&self) -> Self {
+        Self { follows_a_decoder: true, ..self.clone() }
     }
 
     /// The same engine and counters, for runs that must read the medium.

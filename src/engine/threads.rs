@@ -50,9 +50,10 @@ impl RunThreads {
         };
         context.meter.workers.fetch_max(count as u64, Relaxed);
         let queue = Arc::new(JobQueue::new(context));
-        let jobs = queue.clone();
+        let (jobs, gives_way) = (queue.clone(), engine.follows_a_decoder);
         workers.spawn_broadcast(move |_| {
             sys::unshare_credentials();
+            gives_way.then(sys::give_way);
             jobs.context.failure.raise_on_panic(|| Worker::new(&jobs).work());
         });
         Ok(Self { readers: ReaderPool::new(queue.clone()), queue, messages, _workers: workers })

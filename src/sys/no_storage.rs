@@ -21,6 +21,8 @@ pub fn honours_direct(_: &File) -> Option<bool> {
 
 pub fn unshare_credentials() {}
 
+pub fn give_way() {}
+
 pub fn has_true_sizes(_device: u64) -> bool {
     false
 }

@@ -83,6 +83,12 @@ pub fn unshare_credentials() {
     _ = thread::get_keep_capabilities().and_then(thread::set_keep_capabilities);
 }
 
+/// Lets this process's other threads go before this one when cores are short.
+pub fn give_way() {
+    // On Linux a nice value belongs to a thread.
+    _ = rustix::process::nice(5);
+}
+
 /// The machine's memory, in bytes.
 #[allow(clippy::unnecessary_cast, reason = "the field's type differs between architectures")]
 pub fn memory_size() -> Option<u64> {

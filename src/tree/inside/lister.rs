@@ -99,7 +99,7 @@ impl<'a> MemberLister<'a> {
                 refusals: 0,
             };
             lister.with_volume_groups(|it| fill(it))?;
-            lister.allowance.spend(0, 0).map(|()| lister.catalogue)
+            lister.allowance.spend(0, 0).map(|()| lister.catalogue.finish())
         });
         let (mut listed, mut early) = (None, EarlyDigests::default());
         if let Some(OnePass { hasher, .. }) = &options.one_pass {
@@ -111,7 +111,7 @@ impl<'a> MemberLister<'a> {
         let mut catalogue =
             listed.or(list.map(|list| list(None))).expect("one of them has listed")?;
         catalogue.early = early;
-        Ok(catalogue.finish())
+        Ok(catalogue)
     }
 
     /// Lists the tar in a pipe as it comes.

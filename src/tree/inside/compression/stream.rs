@@ -16,7 +16,8 @@ use crate::source::{Medium, Source, fill};
 use crate::tree::inside::spool::Spool;
 
 const PIECE: usize = 256 << 10;
-const PIECES_AHEAD: usize = 16;
+/// Enough for the decoder to go on while its reader waits for a core.
+const PIECES_AHEAD: usize = 48;
 /// A file's first bytes are read twice, and a small archive is decoded only once.
 const PIECES_KEPT: usize = 16;
 /// Listing, reading some lists within it, and hashing take one each.
