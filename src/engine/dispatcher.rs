@@ -162,8 +162,23 @@ impl<'a, T, C: Consumer<T>> Dispatcher<'a, T, C> {
                 }
                 Ok(())
             }
-            (None, _) => self.push(InputTask::new(pending, origin)),
+            (None, _) => self.push(InputTask::new(pending, origin)).and_then(|()| self.keep_pace()),
         }
+    }
+
+    /// Waits while the workers have plenty of cached files to open. Going further ahead would only
+    /// push the window out of the CPU's cache. Readers do gain from seeing many files.
+    fn keep_pace(&mut self) -> Result<()> {
+        while let Some(threads) = self.threads.as_ref().filter(|_| self.tasks.is_empty())
+            && threads.readers.is_unused()
+            && threads.queue.has_plenty_unopened()
+        {
+            match threads.messages.recv_timeout(POLL_INTERVAL) {
+                Ok(message) => self.take(message)?,
+                Err(_) => self.check().and_then(|()| self.window.consumer.idle())?,
+            }
+        }
+        Ok(())
     }
 
     /// Admits the next file of a stream, and returns once the stream may go on.

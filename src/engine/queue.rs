@@ -219,6 +219,11 @@ impl JobQueue {
         !self.lock().unopened.is_empty()
     }
 
+    pub fn has_plenty_unopened(&self) -> bool {
+        const JOBS_PER_WORKER: usize = 4;
+        self.lock().unopened.len() >= JOBS_PER_WORKER * self.context.budget.threads
+    }
+
     /// For a worker with lanes in use: a job that is short enough to do between two rounds.
     pub fn short_job(&self) -> Option<WorkerJob> {
         self.reader_output().or_else(|| self.lock().unopened.pop_front().map(WorkerJob::FirstPass))

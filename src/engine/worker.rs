@@ -65,7 +65,11 @@ impl<'a> Worker<'a> {
                 let ring = self.ring.get_mut().and_then(|it| it.as_mut()).map(|(ring, _)| ring);
                 let mut pass = FirstPass::run(context, &mut self.batch, ring, tasks);
                 queue.push_large(pass.large);
-                context.send_results(&mut pass.results);
+                match pass.results.is_empty() {
+                    // The dispatcher may be waiting to hand out more.
+                    true => context.send(ThreadMessage::Results(Vec::new())),
+                    false => context.send_results(&mut pass.results),
+                }
                 if !pass.cold.is_empty() {
                     context.send(ThreadMessage::Cold(pass.cold));
                 }
