@@ -173,8 +173,9 @@ impl<'a> FileReader<'a> {
 
     /// Gives the file back if it must be read by itself.
     fn join_group(&mut self, task: InputTask, mut file: OpenFile) -> Option<(InputTask, OpenFile)> {
-        let RunContext { budget, .. } = self.context;
-        let suits = self.scope == ReadScope::SmallFiles
+        let RunContext { budget, settings, .. } = self.context;
+        // Nothing reads ahead of direct reads, so on a disk that seeks each might wait for a turn.
+        let suits = (self.scope == ReadScope::SmallFiles || settings.uncached)
             && self.ring.is_some()
             && sys::has_true_sizes(file.stat.id.device)
             && FileGroup::default().has_room(&file, budget.segment_size);
@@ -287,6 +288,7 @@ impl<'a> FileReader<'a> {
     /// Reads a file to its end, while the workers hash its segments.
     fn read_in_segments(&mut self, task: InputTask, file: OpenFile) {
         let (context, queue, index) = (self.context, self.queue, task.pending.index);
+        self.send_group();
         self.send_batch();
         sys::expect_sequential_reads(&file.file);
         let opened = file.into_source(context.access(task.cache));

@@ -7,6 +7,7 @@
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use crate::core::names;
 use crate::fixity::manifest::open_or_create;
@@ -17,11 +18,17 @@ const LOCK: &str = "lock";
 const RUN: &str = "run-";
 /// Another machine's run is taken to be dead once it has written nothing for this long.
 const SILENT_SECONDS: u64 = 120;
+/// Thousands of drafts in one folder make each name slow to add, and threads wait for its lock.
+const SUBFOLDERS: usize = 128;
+const ROWS_PER_SUBFOLDER: usize = 128;
+const ROWS_WITHOUT_SUBFOLDERS: usize = 1024;
 
 pub struct Drafts {
     shared: PathBuf,
     own: PathBuf,
     lock: Option<File>,
+    /// Whether each could be made, once it has been wanted.
+    subfolders: Vec<OnceLock<bool>>,
 }
 
 impl Drafts {
@@ -34,7 +41,8 @@ impl Drafts {
         let prefix = format!("{RUN}{:08x}-", crc32fast::hash(sys::describe_host()[3].as_bytes()));
         let own = tempfile::Builder::new().prefix(&prefix).tempdir_in(&shared)?.keep();
         let own = shared.join(own.file_name().unwrap_or_default());
-        let drafts = Self { shared, own, lock: Some(lock) };
+        let subfolders = vec![OnceLock::new(); SUBFOLDERS];
+        let drafts = Self { shared, own, lock: Some(lock), subfolders };
         // By the destination's clock, which may not be ours.
         let now = sys::stat(&drafts.own, false)?.modified.seconds;
         for entry in fs::read_dir(&drafts.shared)? {
@@ -60,6 +68,17 @@ impl Drafts {
 
     pub fn path(&self, name: impl ToString) -> PathBuf {
         self.own.join(name.to_string())
+    }
+
+    /// The draft of a small file. A large one must lie where another run sees that it is growing.
+    pub fn path_of_small(&self, row: usize) -> PathBuf {
+        let number = row / ROWS_PER_SUBFOLDER % SUBFOLDERS;
+        let folder = self.path(format!("small-{number}"));
+        let is_made = || *self.subfolders[number].get_or_init(|| fs::create_dir(&folder).is_ok());
+        match row >= ROWS_WITHOUT_SUBFOLDERS && is_made() {
+            true => folder.join(row.to_string()),
+            false => self.path(row),
+        }
     }
 
     /// A place for a file that is to outlive this run, and not the next.

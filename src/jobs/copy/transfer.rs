@@ -24,6 +24,7 @@ use crate::sys::{self, Kind};
 const BYTES_PER_BATCH: u64 = 4 << 30;
 /// With fewer to spare, two runs of the engine at once could want more than there are.
 const DESCRIPTORS_TO_OVERLAP: usize = 512;
+const LARGEST_SMALL_FILE: u64 = 64 << 10;
 
 /// How far one destination has come.
 pub struct Progress {
@@ -78,7 +79,7 @@ impl Transfer<'_> {
             false => crossbeam_channel::unbounded(),
         };
         let (done, verified) = crossbeam_channel::unbounded();
-        let verify = move || self.verifier.run(to_verify, done);
+        let verify = move || self.verifier.run(to_verify, done, overlaps);
         let plan = Plan::whole(tree.records.algorithms.clone());
         let mut tasks = self.tasks(wanted, &tree.items, progress).peekable();
         let mut results = Results {
@@ -150,6 +151,9 @@ impl Transfer<'_> {
             let copies = live.iter().filter_map(|&(destination, ref stages, may_write)| {
                 let to = &destinations[destination];
                 let draft = match stages[row] {
+                    Stage::ToWrite if may_write && items.detail(row).size <= LARGEST_SMALL_FILE => {
+                        Some(Draft::new(to.drafts.path_of_small(row), to.volume))
+                    }
                     Stage::ToWrite if may_write => Some(Draft::new(to.drafts.path(row), to.volume)),
                     Stage::ToCompare => None,
                     _ => return None,

@@ -6,8 +6,8 @@ use std::fs::File;
 use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex};
 
 use crossbeam_channel::{Receiver, Sender};
 
@@ -24,7 +24,7 @@ use crate::jobs::event::copy::CopyStatus;
 use crate::source::{self, Origin, Source};
 use crate::sys::{self, FileId, Kind, Stat, Volume};
 
-/// Each round costs a sync, so it waits for this many files or bytes. Its drafts share one folder.
+/// Each round costs a sync, so it waits for this many files or bytes.
 pub const FILES_PER_ROUND: usize = 4096;
 const BYTES_PER_ROUND: u64 = 64 << 20;
 
@@ -47,6 +47,15 @@ pub struct Verifier<'a> {
     pub caches: &'a Mutex<BTreeMap<PathBuf, &'static str>>,
 }
 
+/// A file whose copies have been read back, and are yet to be judged and named.
+struct ReadBack {
+    task: Arc<FileTask>,
+    size: u64,
+    digest: ReadBackDigest,
+    /// For each of its copies, or why the source cannot be relied on.
+    outcomes: Attempt<Vec<Attempt<Outcome>>>,
+}
+
 /// One reading of a round.
 #[derive(Clone, Copy)]
 enum Reading {
@@ -57,7 +66,25 @@ enum Reading {
 }
 
 impl Verifier<'_> {
-    pub fn run(&self, written: Receiver<Written>, verified: Sender<Verified>) -> Result<()> {
+    /// If it `overlaps`, another thread names one round's files while the drive syncs the next.
+    pub fn run(
+        &self,
+        written: Receiver<Written>,
+        verified: Sender<Verified>,
+        overlaps: bool,
+    ) -> Result<()> {
+        let settle = |file| _ = verified.send(self.settle_all(file));
+        std::thread::scope(|scope| {
+            let (read, to_settle) = crossbeam_channel::bounded(FILES_PER_ROUND);
+            let settle_each = move || to_settle.into_iter().for_each(settle);
+            match overlaps && std::thread::Builder::new().spawn_scoped(scope, settle_each).is_ok() {
+                true => self.read_rounds(written, &|file| _ = read.send(file)),
+                false => self.read_rounds(written, &settle),
+            }
+        })
+    }
+
+    fn read_rounds(&self, written: Receiver<Written>, settle: &dyn Fn(ReadBack)) -> Result<()> {
         let mut is_ended = false;
         while !is_ended {
             let (mut round, mut bytes) = (Vec::new(), 0);
@@ -73,13 +100,13 @@ impl Verifier<'_> {
                 round.extend(next.filter(|_| !is_ended));
             }
             if !round.is_empty() {
-                self.verify(&round, &verified)?;
+                self.read_round(&round, settle)?;
             }
         }
         Ok(())
     }
 
-    fn verify(&self, round: &[Written], verified: &Sender<Verified>) -> Result<()> {
+    fn read_round(&self, round: &[Written], settle: &dyn Fn(ReadBack)) -> Result<()> {
         let synced = self.sync(round);
         // The volumes that may still have a cache beneath them.
         let cached = |volume: Volume| Some(volume).filter(|it| !it.drop_drive_cache());
@@ -103,7 +130,7 @@ impl Verifier<'_> {
                 .into_iter()
                 .map(move |it| Input { origin: self.origin(written, it), tag: (written, it) })
         });
-        let mut copies = Ok(Vec::new());
+        let mut outcomes = Ok(Vec::new());
         let plan = Plan::whole(Algorithms::from_iter([READ_BACK]));
         self.engine.run(&plan, inputs, &mut |(written, reading): (&Written, Reading), outcome| {
             match (written, reading) {
@@ -116,21 +143,20 @@ impl Verifier<'_> {
                 (Written::File { size, digest, .. }, Reading::Source) => {
                     self.note_cache(source, &outcome);
                     if let Err(fault) = reread(outcome, *size, digest) {
-                        copies = Err((CopyStatus::Unreadable, fault));
+                        outcomes = Err((CopyStatus::Unreadable, fault));
                     }
                 }
-                (Written::File { task, size, digest }, Reading::Copy(index)) => {
-                    let (copy, destination) = (&task.copies[index], task.copies[index].destination);
+                (Written::File { task, .. }, Reading::Copy(index)) => {
+                    let destination = task.copies[index].destination;
                     let root = self.destinations[destination].given;
                     self.note_cache(volumes[destination].map(|volume| (root, volume)), &outcome);
-                    let settle = |()| self.settle(task, copy, (*size, digest), outcome);
-                    if let Ok(copies) = &mut copies {
-                        copies.push((destination, synced[destination].clone().and_then(settle)));
+                    if let Ok(outcomes) = &mut outcomes {
+                        outcomes.push(synced[destination].clone().map(|()| outcome));
                     }
                 }
-                (Written::File { task, .. }, Reading::Done) => {
-                    let copies = std::mem::replace(&mut copies, Ok(Vec::new()));
-                    _ = verified.send(Verified { row: task.row, copies });
+                (&Written::File { ref task, size, digest }, Reading::Done) => {
+                    let outcomes = std::mem::replace(&mut outcomes, Ok(Vec::with_capacity(1)));
+                    settle(ReadBack { task: task.clone(), size, digest, outcomes });
                 }
                 (Written::End, _) => {}
             }
@@ -201,6 +227,14 @@ impl Verifier<'_> {
             Ok(())
         });
         ran.map_or_else(|error| Outcome::Failed(io::Error::other(error)), |()| again)
+    }
+
+    fn settle_all(&self, ReadBack { task, size, digest, outcomes }: ReadBack) -> Verified {
+        let settle = |(copy, outcome): (&FileCopy, Attempt<Outcome>)| {
+            (copy.destination, outcome.and_then(|it| self.settle(&task, copy, (size, &digest), it)))
+        };
+        let copies = outcomes.map(|it| task.copies.iter().zip(it).map(settle).collect());
+        Verified { row: task.row, copies }
     }
 
     /// What became of a file in a destination, given what was read back from there.
