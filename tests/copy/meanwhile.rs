@@ -51,6 +51,25 @@ fn a_source_that_changes_is_not_safe_and_the_same_command_then_finishes() {
 }
 
 #[test]
+fn a_copy_that_is_written_to_after_its_verification_is_not_safe() {
+    for (content, keeps_time) in [("rating=5", false), ("", true)] {
+        let scratch = wordy_card();
+        // The first file is among the samples that are read again, and this one is not.
+        scratch.write("card/0.mov", "x".repeat(100));
+        let copy = scratch.path("day/0.xmp");
+        let ran = during(&scratch, "deepsum copy card --to day -j1", || {
+            let then = copy.metadata().unwrap().modified().unwrap();
+            fs::write(&copy, content).unwrap();
+            keeps_time.then(|| File::open(&copy).unwrap().set_modified(then).unwrap());
+        });
+        let ran = ran.exits(1);
+        assert!(ran.text().contains("written to after it was read back"), "{}", ran.text());
+        assert_unsafe(&ran);
+        assert!(!scratch.path("day.manifest").exists());
+    }
+}
+
+#[test]
 fn a_link_that_is_pointed_elsewhere_is_a_change() {
     let (scratch, line) = (wordy_card(), "deepsum copy card --to day");
     let link = scratch.path("card/best");

@@ -116,17 +116,25 @@ impl<'a> Destination<'a> {
 
     /// The rows that `is_placed` and that it does not list. A file system may fold case or drop a
     /// trailing dot, and still find a file by its old name. Accents may be composed otherwise, but
-    /// no name can stand for two.
-    pub fn lost_names(&self, tree: &CopiedTree, is_placed: impl Fn(usize) -> bool) -> Vec<usize> {
+    /// no name can stand for two. `each` is shown the rows that it does list.
+    pub fn lost_names(
+        &self,
+        tree: &CopiedTree,
+        is_placed: impl Fn(usize) -> bool,
+        mut each: impl FnMut(usize, &Stat),
+    ) -> Vec<usize> {
         let (items, mut cursor) = (&tree.items, TableCursor::default());
         let (mut is_listed, mut spare) = (vec![false; items.len()], HashSet::new());
-        let selection = Selection { folders: true, ..Selection::default() };
+        let selection = Selection { folders: true, stat: true, ..Selection::default() };
         let enters =
             |path: &[u8]| path.is_empty() || !path.is_ascii() || items.find(path).is_some();
         for entry in selection.in_tree(FolderTree::at(&self.payload), Some(&enters)).flatten() {
             let path = entry.name.relative();
             match items.seek(&mut cursor, &path) {
-                Some(row) => is_listed[row] = true,
+                Some(row) => {
+                    is_listed[row] = true;
+                    entry.stat.iter().for_each(|stat| each(row, stat));
+                }
                 None => spare.extend((!path.is_ascii()).then(|| composed(&path).into_owned())),
             }
         }

@@ -79,7 +79,7 @@ impl CopyRun<'_, '_, '_> {
         Ok(())
     }
 
-    /// Checks the names, and gives folders and links their attributes.
+    /// Checks the names, sizes and times, and gives folders and links their attributes.
     fn check_destination(&mut self, index: usize, review: &Review) -> Result<()> {
         let (destination, progress) = (&self.destinations[index], &mut self.progress[index]);
         let (items, given) = (&self.tree.items, Some(destination.given));
@@ -93,9 +93,21 @@ impl CopyRun<'_, '_, '_> {
                 progress.stages[row] = Stage::Lacking;
             }
         }
-        for row in destination.lost_names(&self.tree, |row| progress.stages[row].is_placed()) {
-            progress.stages[row] = Stage::Lacking;
-            self.report.trouble(given, items.path(row), &conflict(COLLIDES))?;
+        let (is_placed, mut changed) = (|row: usize| progress.stages[row].is_placed(), Vec::new());
+        let lost = destination.lost_names(&self.tree, is_placed, |row, now| {
+            let is_resized = self.tree.records.get(row).is_some_and(|it| it.0 != now.size);
+            if progress.times.is_noted(row)
+                && (is_resized || progress.times.has_changed(row, now.modified))
+            {
+                changed.extend(is_placed(row).then_some(row));
+            }
+        });
+        let written_to = (CopyStatus::Mismatch, "it was written to after it was read back".into());
+        for (rows, why) in [(lost, conflict(COLLIDES)), (changed, written_to)] {
+            for row in rows {
+                progress.stages[row] = Stage::Lacking;
+                self.report.trouble(given, items.path(row), &why)?;
+            }
         }
         for (row, entry) in review.others.iter().filter(|it| progress.stages[it.0].is_placed()) {
             let (path, stat) = (items.path(*row), items.detail(*row));

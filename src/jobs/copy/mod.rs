@@ -16,6 +16,7 @@ mod run;
 mod samples;
 mod source;
 mod survey;
+mod times;
 mod transfer;
 mod verifier;
 mod writer;

@@ -13,6 +13,7 @@ use super::proofs::Proofs;
 use super::report::{Report, conflict};
 use super::source::{LeftBehind, Source};
 use super::survey::{Stage, Survey};
+use super::times::VerifiedTimes;
 use super::transfer::{Progress, Transfer};
 use super::verifier::Verifier;
 use super::writer::READ_BACK;
@@ -149,6 +150,7 @@ impl<'a, 'r, 'l> CopyRun<'a, 'r, 'l> {
             refusals.iter().try_for_each(|(path, why)| self.report.trouble(given, path, why))?;
             let is_refused = !refusals.is_empty();
             self.progress.push(Progress {
+                times: VerifiedTimes::new(stages.len()),
                 stages,
                 may_write: false,
                 is_refused,

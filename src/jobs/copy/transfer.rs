@@ -9,7 +9,8 @@ use super::report::{Attempt, Report};
 use super::samples::{self, Samples};
 use super::source::Source;
 use super::survey::Stage;
-use super::verifier::{FILES_PER_ROUND, Verified, Verifier};
+use super::times::VerifiedTimes;
+use super::verifier::{FILES_PER_ROUND, Verified, VerifiedCopy, Verifier};
 use super::writer::{Draft, DraftWriter, FileCopy, FileTask, READ_BACK, Written};
 use crate::core::error::{Error, Result, describe};
 use crate::engine::{Consumer, Engine, Hashed, Input, Outcome, Plan, Sink};
@@ -29,6 +30,7 @@ const LARGEST_SMALL_FILE: u64 = 64 << 10;
 /// How far one destination has come.
 pub struct Progress {
     pub stages: Vec<Stage>,
+    pub times: VerifiedTimes,
     /// Nothing is written to it while something in it may still prove to be in the way.
     pub may_write: bool,
     /// Something in it is in the way, so it is left alone.
@@ -216,7 +218,8 @@ impl Results<'_, '_, '_> {
                     continue;
                 }
             };
-            for (index, result) in copies {
+            for VerifiedCopy { destination: index, result, modified } in copies {
+                self.progress[index].times.note(row, modified);
                 let (status, note) = self.progress[index].note(row, &result);
                 let destination = Some(self.verifier.destinations[index].given);
                 let content = self

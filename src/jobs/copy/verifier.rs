@@ -22,7 +22,7 @@ use crate::core::record::Algorithms;
 use crate::engine::{Engine, Hashed, Input, Outcome, Plan};
 use crate::jobs::event::copy::CopyStatus;
 use crate::source::{self, Origin, Source};
-use crate::sys::{self, FileId, Kind, Stat, Volume};
+use crate::sys::{self, FileId, Kind, Stat, Timestamp, Volume};
 
 /// Each round costs a sync, so it waits for this many files or bytes.
 pub const FILES_PER_ROUND: usize = 4096;
@@ -32,7 +32,14 @@ const BYTES_PER_ROUND: u64 = 64 << 20;
 pub struct Verified {
     pub row: usize,
     /// For each of its destinations, or why the source cannot be relied on.
-    pub copies: Attempt<Vec<(usize, Attempt<CopyStatus>)>>,
+    pub copies: Attempt<Vec<VerifiedCopy>>,
+}
+
+pub struct VerifiedCopy {
+    pub destination: usize,
+    pub result: Attempt<CopyStatus>,
+    /// The time that it showed once it had its name, by which a later write is seen.
+    pub modified: Option<Timestamp>,
 }
 
 pub struct Verifier<'a> {
@@ -231,7 +238,11 @@ impl Verifier<'_> {
 
     fn settle_all(&self, ReadBack { task, size, digest, outcomes }: ReadBack) -> Verified {
         let settle = |(copy, outcome): (&FileCopy, Attempt<Outcome>)| {
-            (copy.destination, outcome.and_then(|it| self.settle(&task, copy, (size, &digest), it)))
+            let result = outcome.and_then(|it| self.settle(&task, copy, (size, &digest), it));
+            let path = self.destinations[copy.destination].path_of(&task.path);
+            let stat = result.is_ok().then(|| sys::stat(&path, false).ok()).flatten();
+            let modified = stat.map(|it| it.modified);
+            VerifiedCopy { destination: copy.destination, result, modified }
         };
         let copies = outcomes.map(|it| task.copies.iter().zip(it).map(settle).collect());
         Verified { row: task.row, copies }
