@@ -220,7 +220,7 @@ impl JobQueue {
     }
 
     pub fn has_plenty_unopened(&self) -> bool {
-        const JOBS_PER_WORKER: usize = 4;
+        const JOBS_PER_WORKER: usize = 8;
         self.lock().unopened.len() >= JOBS_PER_WORKER * self.context.budget.threads
     }
 
