@@ -4,12 +4,12 @@ use std::io;
 use std::iter::once;
 
 use super::entry::{Entry, Failure, Name};
-use super::inside::{compressed_disk, evidence_entries, partitioned_size};
+use super::inside::{compressed_disk, evidence_entries, is_archive, packed_disk, partitioned_size};
 use super::interface::Entries;
 use super::segment_sets::SegmentSets;
 use super::selection::{ImageUse, Selection};
 use crate::core::names;
-use crate::core::options::{INSIDE, KEY_FILE};
+use crate::core::options::{INSIDE, KEY_FILE, NESTED};
 use crate::source::image::{self, DiskOrFiles, ImageOptions};
 use crate::source::kit::require;
 use crate::source::volume::{self, Unlocked};
@@ -35,10 +35,20 @@ pub(super) fn open(
     };
     let opened = opened.and_then(|content| match content {
         DiskOrFiles::Raw if entry.kind == Kind::File => {
+            if entry.name.is_root() && is_archive(&name.path) {
+                let text = format!(
+                    "is an archive, and was hashed as a raw disk; {NESTED} reads the disks in it"
+                );
+                selection.log.notice(&name, &text);
+            }
             compressed_disk(&entry, &selection.image_options)
         }
         DiskOrFiles::Disk { size: Some(size), open, .. } if image::is_split_raw(&name.path) => {
-            require_last_segment(&Medium::new(open()?.into(), size), name.path.metadata()?.len())?;
+            let joined = Medium::new(open()?.into(), size);
+            if let disk @ DiskOrFiles::Disk { .. } = packed_disk(joined.clone())? {
+                return Ok(disk);
+            }
+            require_last_segment(&joined, name.path.metadata()?.len())?;
             // A medium would hide the holes in its files.
             image::open(&name.path, &selection.image_options).map(|image| image.content)
         }

@@ -28,7 +28,7 @@ pub use entry::{Entry, Failure, LeftOut, Name, Walked};
 pub use filter::{Filter, UnmatchedOnly, composed, spellings, typed_path};
 pub use folder::{FolderTree, MAX_DEPTH};
 pub use gitignore::IgnoreRules;
-pub use inside::disk_kind;
+pub use inside::{disk_kind, is_archive, is_named_as_disk};
 pub use interface::{ReadOrder, Tree};
 pub use log::WalkLog;
 pub use one_pass::{EarlyHasher, OnePass, Submit};

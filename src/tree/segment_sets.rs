@@ -5,6 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::entry::{Entry, Name};
+use super::inside::open_image;
 use crate::core::names;
 use crate::source::image::{self, DiskOrFiles, ImageOptions};
 use crate::sys::{self, FileId};
@@ -28,7 +29,7 @@ impl SegmentSets {
         entry: &Entry,
         options: &ImageOptions,
     ) -> Option<(Name, io::Result<DiskOrFiles>)> {
-        let open = |first: &Path| image::open(first, options).map(|it| (it.content, it.segments));
+        let open = |first: &Path| open_image(first, options).map(|it| (it.content, it.segments));
         let (first, opened) = self.open(&entry.name.path, open)?;
         Some((entry.name.renamed(&first), opened))
     }

@@ -218,7 +218,7 @@ impl<'a, T: Iterator<Item = NextTree>> Selector<'a, T> {
         if is_root && is_plain && entry.kind == Kind::File {
             let text = "is no image or archive that deepsum reads, so it is taken as one file";
             selection.log.notice(&entry.name, text);
-            let failure = inside::require_plain(&entry).err();
+            let failure = inside::require_plain(&entry, &options).err();
             self.ready.extend(
                 failure.map(|it| Selected::Found(Err(Failure::new(entry.name.clone(), it)))),
             );

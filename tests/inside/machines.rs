@@ -1,6 +1,6 @@
 //! Virtual disks of every kind, on their own and among their neighbours in an archive.
 
-use super::packing::{gzip, tar, zip};
+use super::packing::{gzip, named_tar_part, tar, zip};
 use super::*;
 
 /// Each fixture, with its images that hold `gpt-512`.
@@ -136,4 +136,58 @@ fn the_snapshots_of_a_qcow2_are_named_and_are_a_gap_if_asked_for() {
     image[63] = 2;
     inside(&image, "").exits(0).mentions("its snapshots, of which it has 2, were not read");
     inside(&image, "--snapshots").exits(2);
+}
+
+#[test]
+fn a_raw_backing_file_must_hold_its_own_partitions() {
+    let overlay = include_bytes!("../images/fixtures/overlay.qcow2");
+    let disk = fixture("gpt-512");
+    for (base, status) in
+        [(&b"a short base with no partitions"[..], 0), (&disk[..20 << 10], 2), (b"", 2)]
+    {
+        let scratch = Scratch::new();
+        scratch.write("top", overlay);
+        scratch.write("base.raw", base);
+        let ran = scratch.run("deepsum hash --image top").exits(status);
+        assert_eq!(ran.stderr.contains("base.raw is cut short"), status == 2, "{}", ran.stderr);
+    }
+}
+
+#[test]
+fn no_packing_makes_a_disk_pass_for_one_file() {
+    let (scratch, disk) = (Scratch::with_files(&[("bad", &sha256("evil"))]), fixture("gpt-512"));
+    let stream = tar([("vm.vmdk", &members("vmdk-set")["stream.vmdk"])]);
+    let machine = [named_tar_part("vm.ovf", b'0', b"<Envelope/>"), stream].concat();
+    scratch.write("qcow2", gzip(&fixture("image-qcow2")));
+    scratch.write("ova", &machine);
+    scratch.write("packed-ova", gzip(&machine));
+    for name in ["qcow2", "ova", "packed-ova"] {
+        scratch.run(&format!("deepsum triage --bad bad {name}")).exits(2).mentions("--inside");
+    }
+    scratch.run("deepsum hash --image ova").exits(2).mentions("--nested");
+    scratch.write("zip", zip([("disk", &disk)]));
+    scratch.run("deepsum triage --bad bad zip").exits(0).mentions("is an archive");
+    scratch.run("deepsum hash --image zip").exits(0).mentions("is an archive");
+
+    let packed = gzip(&disk);
+    for (number, part) in packed.chunks(packed.len() / 2 + 1).enumerate() {
+        scratch.write(format!("a.gz.00{number}"), part);
+    }
+    assert!(scratch.run("deepsum hash --image a.gz.000").exits(0).text().contains(&sha256(&disk)));
+    for (number, part) in disk.chunks(disk.len() / 2).enumerate() {
+        scratch.write(format!("b.00{number}.gz"), gzip(part));
+    }
+    scratch.run("deepsum hash --image b.000.gz").exits(2).mentions("one compressed segment");
+}
+
+#[test]
+fn what_is_given_as_a_container_and_is_none_is_a_gap() {
+    let scratch = Scratch::with_files(&[("e.tar.gz", ""), ("d.VHDX", "Zhdxfile"), ("notes", "")]);
+    for name in ["e.tar.gz", "d.VHDX"] {
+        scratch.run(&format!("deepsum hash --inside {name}")).exits(2).mentions("is named as");
+    }
+    scratch.pipe("", "deepsum hash --inside -").exits(2).mentions("nothing came");
+    scratch.write("blank.img", [0; 4096]);
+    scratch.write("empty.tgz", gzip(&[0; 10240]));
+    scratch.run("deepsum hash --inside notes blank.img empty.tgz").exits(0);
 }

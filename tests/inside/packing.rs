@@ -29,7 +29,12 @@ pub fn with_links(
 
 /// A header and its data.
 pub fn tar_part(kind: u8, data: &[u8]) -> Vec<u8> {
-    let mut part = vec![0; 512];
+    named_tar_part("", kind, data)
+}
+
+pub fn named_tar_part(name: &str, kind: u8, data: &[u8]) -> Vec<u8> {
+    let mut part = Vec::from(name);
+    part.resize(512, 0);
     part[124..135].copy_from_slice(format!("{:011o}", data.len()).as_bytes());
     part[156] = kind;
     part[257..264].copy_from_slice(b"ustar  ");

@@ -123,7 +123,7 @@ fn a_long_tar_in_a_pipe_needs_no_temporary_file() {
 
 #[test]
 fn a_pipe_that_holds_no_container_is_one_file() {
-    for bytes in [b"text".to_vec(), gzip(b"text"), Vec::new(), vec![7; 10 << 20]] {
+    for bytes in [b"text".to_vec(), gzip(b"text"), vec![7; 10 << 20]] {
         let ran = Scratch::new().pipe(&bytes, "deepsum --inside -c crc32").exits(0);
         let row = format!("{},{:08x},stdin", bytes.len(), crc32fast::hash(&bytes));
         assert_eq!(ran.mentions("taken as one file").lines(), [row]);

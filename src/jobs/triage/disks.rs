@@ -6,21 +6,21 @@ use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::options::{INSIDE, NESTED, hint};
 use crate::sys::{self, Kind};
-use crate::tree::{Entry, ImageUse, disk_kind};
+use crate::tree::{Entry, ImageUse, disk_kind, is_archive, is_named_as_disk};
 
-pub fn not_entered() -> String {
-    format!("is named as a disk image, and the files in such images were not read; add {NESTED}")
-}
-
-/// For a file below a PATH. Looking into each would cost a second read.
-pub fn is_named_as_disk(entry: &Entry) -> bool {
-    const ENDINGS: [&str; 13] = [
-        "001", "dd", "dmg", "e01", "ex01", "img", "iso", "ova", "qcow2", "vdi", "vhd", "vhdx",
-        "vmdk",
-    ];
-    let ending = entry.name.path.extension().filter(|_| !entry.name.is_root());
-    entry.kind == Kind::File
-        && ending.is_some_and(|it| ENDINGS.iter().any(|known| it.eq_ignore_ascii_case(known)))
+/// A notice for a file that holds others. Below a PATH it goes by names, since looking into each
+/// file would cost a second read.
+pub fn not_entered(entry: &Entry) -> Option<String> {
+    let (path, is_file) = (&entry.name.path, entry.kind == Kind::File);
+    match entry.name.is_root() {
+        true => (is_file && is_archive(path))
+            .then(|| format!("is an archive, and the files in it were not read; add {INSIDE}")),
+        false => (is_file && is_named_as_disk(path)).then(|| {
+            format!(
+                "is named as a disk image, and the files in such images were not read; add {NESTED}"
+            )
+        }),
+    }
 }
 
 /// `images` is what the user asked to be done with images, if anything.

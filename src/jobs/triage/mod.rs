@@ -84,10 +84,12 @@ pub fn run(
     let mut needs_no_hint = selection.inside.as_ref().is_some_and(|it| it.nested);
     let walk = selection.in_paths(paths).inspect(|walked| {
         if !needs_no_hint
-            && let Some(disk) = walked.as_ref().ok().filter(|it| disks::is_named_as_disk(it))
+            && let Ok(entry) = walked
+            && !(entry.name.is_root() && selection.inside.is_some())
+            && let Some(text) = disks::not_entered(entry)
         {
-            needs_no_hint = true;
-            selection.log.notice(&disk.name, &disks::not_entered());
+            needs_no_hint = !entry.name.is_root();
+            selection.log.notice(&entry.name, &text);
         }
         if let Ok(entry @ Entry { left_out: None, .. }) = walked
             && let Some(path) = entry.local_path()

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::Path;
+use std::sync::Arc;
 
 use super::containers::{DiskContainer, OpenWith};
 use super::content::{DiskOrFiles, OpenedImage};
@@ -12,6 +13,7 @@ use super::layer::{Backing, Declared, Extent, Layer, Run};
 use super::place::{NamedFile, Place};
 use crate::core::own_file::ids_agree;
 use crate::source::kit::{damaged, refused, require};
+use crate::source::{Medium, Source};
 
 /// Far more snapshots than any hypervisor advises.
 const MOST_LAYERS: usize = 200;
@@ -27,18 +29,29 @@ pub fn open(
     let mut backing = chain.push(&image, Some(container), &[])?;
     // A backing file is a disk in its own right, and no segment.
     let segments = chain.disk.files.ids().collect();
+    let mut is_raw = false;
     while let Some(Backing { names, declared, ids }) = backing {
         let open = |name: &Vec<u8>| image.open_other(place, path, "backing file", name);
         let opened = open(&names[0]);
         image = opened.or_else(|error| names[1..].iter().flat_map(open).next().ok_or(error))?;
         backing = (chain.check_backing(&image.file, declared))
+            .inspect(|container| is_raw = container.is_none())
             .and_then(|container| chain.push(&image, container, &ids))
             .map_err(in_file("backing file", &image.named))?;
     }
+    let is_short = is_raw && chain.disk.size().is_some_and(|size| image.file.size < size);
     Ok(OpenedImage {
+        short_base: is_short.then(|| medium_of(&image).map(|it| (image.named, it))).transpose()?,
         segments,
         content: DiskOrFiles::disk(chain.disk, Vec::new(), chain.snapshots),
     })
+}
+
+fn medium_of(image: &NamedFile) -> io::Result<Medium> {
+    let mut disk = LayeredDisk::default();
+    let file = disk.files.add(&image.real, &image.file);
+    disk.push(file, vec![Extent::new(image.file.size, Run::Stored(0))])?;
+    Ok(Medium::new(Arc::new(disk), image.file.size))
 }
 
 struct Chain<'a> {

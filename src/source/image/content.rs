@@ -1,7 +1,9 @@
 //! What opening an image gives.
 
+use std::path::PathBuf;
+
 use super::ewf;
-use crate::source::{Opener, Source};
+use crate::source::{Medium, Opener, Source};
 use crate::sys::FileId;
 
 /// An image whose structure has been checked. It keeps no file open until it is read.
@@ -9,6 +11,14 @@ pub struct OpenedImage {
     pub content: DiskOrFiles,
     /// The files that are part of it, and must not be hashed as disks of their own.
     pub segments: Vec<FileId>,
+    /// A raw backing file that is shorter than the disk. It does not say how long it should be.
+    pub short_base: Option<(PathBuf, Medium)>,
+}
+
+impl OpenedImage {
+    pub fn new(content: DiskOrFiles, segments: Vec<FileId>) -> Self {
+        Self { content, segments, short_base: None }
+    }
 }
 
 pub enum DiskOrFiles {

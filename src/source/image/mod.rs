@@ -63,7 +63,7 @@ pub fn open(path: &Path, place: &dyn Place) -> io::Result<OpenedImage> {
         Some(container) => chain::open(place, path, file, container),
         None if ewf::is_damaged_segment(place, path, &file)? => ewf::open(place, path, file),
         None if split::first_segment(place, path).is_some() => split::open(place, path),
-        None => Ok(OpenedImage { segments: Vec::new(), content: DiskOrFiles::Raw }),
+        None => Ok(OpenedImage::new(DiskOrFiles::Raw, Vec::new())),
     }
 }
 

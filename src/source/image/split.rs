@@ -69,8 +69,6 @@ pub fn open(place: &dyn Place, first: &Path) -> io::Result<OpenedImage> {
         return Err(missing_segment(first));
     }
     disk.push(0, extents)?;
-    Ok(OpenedImage {
-        segments: disk.files.ids().collect(),
-        content: DiskOrFiles::disk(disk, Vec::new(), 0),
-    })
+    let segments = disk.files.ids().collect();
+    Ok(OpenedImage::new(DiskOrFiles::disk(disk, Vec::new(), 0), segments))
 }

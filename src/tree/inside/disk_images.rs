@@ -10,6 +10,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::catalogue::Catalogue;
 use super::spool::Spool;
+use super::whole_image::open_image;
 use crate::core::names;
 use crate::source::image::{self, DiskOrFiles, Handle, OpenedImage, Place};
 use crate::source::kit::refused;
@@ -99,9 +100,9 @@ impl Members<'_> {
         // Numbered files that each begin as a volume or an archive are not one disk.
         let second = image::second_segment(&path).and_then(|second| self.find(&second));
         if image::is_container(medium)? || second.is_some_and(|it| !recognised.contains_key(&it)) {
-            return image::open(&path, self);
+            return open_image(&path, self);
         }
-        Ok(OpenedImage { content: DiskOrFiles::Raw, segments: Vec::new() })
+        Ok(OpenedImage::new(DiskOrFiles::Raw, Vec::new()))
     }
 
     /// The files whose paths begin so, in order, and the latest first where several share one.

@@ -11,6 +11,7 @@ mod formats;
 mod limits;
 mod lister;
 mod member;
+mod named;
 mod open;
 mod pipe;
 mod row;
@@ -22,9 +23,12 @@ pub mod testing;
 #[cfg(test)]
 mod tests;
 mod tree;
+mod whole_image;
 
 pub(super) use evidence::evidence_entries;
-pub use formats::disk_kind;
 pub(super) use formats::partitioned_size;
-pub(super) use open::compressed_disk;
+pub use formats::{disk_kind, is_archive};
+pub use named::is_named_as_disk;
 pub use open::{ContainerContents, contents, empty_tar, is_program, require_plain};
+pub(super) use open::{compressed_disk, packed_disk};
+pub(super) use whole_image::open_image;

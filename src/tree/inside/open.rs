@@ -5,15 +5,19 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::compression::{StreamCompression, Unpacked};
-use super::formats::{HEAD, ReadWith, TreeFormat, begins_program, format_of, require_start};
+use super::formats::{
+    HEAD, ReadWith, TreeFormat, begins_program, format_of, is_ova, require_start,
+};
 use super::limits::Allowance;
 use super::lister::{MemberLister, unpacked_size};
 use super::member::MemberSink;
+use super::named;
 use super::pipe::Pipe;
 use super::spool::Spool;
 use super::tree::CatalogueTree;
+use crate::core::options::NESTED;
 use crate::source::image::{self, DiskOrFiles, ImageOptions};
-use crate::source::kit::refused;
+use crate::source::kit::{refused, require};
 use crate::source::{Medium, Origin, ReadOptions, Source};
 use crate::sys::{self, Kind};
 use crate::tree::entry::{Entry, Failure, Name};
@@ -58,14 +62,24 @@ pub fn contents(
     }
 }
 
-/// Fails for a file that was named as a container, and may be one whose first sector is lost.
-pub fn require_plain(entry: &Entry) -> io::Result<()> {
+/// Fails for a file that was given as a container, and may be one that is empty or damaged.
+pub fn require_plain(entry: &Entry, options: &InsideOptions) -> io::Result<()> {
     // If it cannot be opened, hashing it says so. A pipe was looked at as it was opened.
     let Some(Ok(opened)) = entry.local_path().map(|_| entry.origin().open(ReadOptions::default()))
     else {
         return Ok(());
     };
-    require_start(&Medium::new(opened.source, opened.least_size))
+    let medium = Medium::new(opened.source, opened.least_size);
+    require_start(&medium)?;
+    // By now, a first sector of zeros is that of a blank disk.
+    let hides_nothing = || {
+        medium.up_to(0, 512).is_ok_and(|it| it == [0; 512])
+            || empty_tar(entry, options).is_ok_and(|it| it.is_some())
+    };
+    require(
+        !named::is_named_as_container(&entry.name.path) || hides_nothing(),
+        "it is named as an image or archive, but is damaged or of an unknown kind",
+    )
 }
 
 pub fn is_program(entry: &Entry) -> bool {
@@ -156,6 +170,7 @@ fn of_pipe(entry: &Entry, options: &InsideOptions) -> io::Result<ContainerConten
     };
     let (start, is_one_pass) =
         (pipe.start(), options.one_pass.as_ref().is_some_and(|it| it.is_enough));
+    require(start.len() > 0, "nothing came through it; did its writer fail?")?;
     let is_image = is_image(&start);
     let catalogue = match format_of(&start)? {
         None if !is_image => return require_start(&start).and_then(|()| plain(Box::new(pipe))),
@@ -180,8 +195,23 @@ fn is_image(medium: &Medium) -> bool {
 
 /// For `--image`: the disk in a file that is compressed as a whole, such as `disk.img.xz`.
 pub fn compressed_disk(entry: &Entry, options: &ImageOptions) -> io::Result<DiskOrFiles> {
-    let packed = Medium::of(entry.origin().open(options.read)?.source);
-    let Some(compression) = StreamCompression::of(&packed.up_to(0, 16)?) else {
+    let path = &entry.name.path;
+    if let (Some(ending), true) = (path.extension(), named::plain(path) != &**path)
+        && let Some(second) = image::second_segment(&path.with_extension(""))
+        && second.with_added_extension(ending).exists()
+    {
+        return Err(refused("it is one compressed segment of a disk; unpack them all"));
+    }
+    packed_disk(Medium::of(entry.origin().open(options.read)?.source))
+}
+
+/// The same, for any medium. It is [`DiskOrFiles::Raw`] unless it is compressed.
+pub fn packed_disk(packed: Medium) -> io::Result<DiskOrFiles> {
+    let head = packed.up_to(0, 512)?;
+    if is_ova(&head) {
+        return Err(refused(format!("this is an OVA; {NESTED} reads the files on its disks")));
+    }
+    let Some(compression) = StreamCompression::of(&head) else {
         return Ok(DiskOrFiles::Raw);
     };
     let unpacked = move || {

@@ -38,5 +38,5 @@ pub(super) fn open(place: &dyn Place, first: &Path, file: Handle) -> io::Result<
         true => DiskOrFiles::Files(evidence.into()),
         false => DiskOrFiles::disk(evidence.bytes, evidence.acquisition_errors, 0),
     };
-    Ok(OpenedImage { content, segments })
+    Ok(OpenedImage::new(content, segments))
 }

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crossbeam_channel::{Receiver, Sender};
 
-use super::decoders::{DAMAGED_LZ4, Decoder};
+use super::decoders::{DAMAGED_LZ4, Decoder, LARGEST_WINDOW};
 use crate::core::error::describe;
 use crate::source::kit::{damaged, refused};
 use crate::source::{Medium, Source, fill};
@@ -93,6 +93,11 @@ pub fn explain(error: io::Error) -> String {
         io::ErrorKind::UnexpectedEof => "the compressed stream is cut short".into(),
         _ if error.get_ref().is_some_and(|it| it.is::<lz4_flex::frame::Error>()) => {
             explain(damaged(DAMAGED_LZ4))
+        }
+        // libzstd's words.
+        _ if error.to_string().contains("too much memory") => {
+            let limit = LARGEST_WINDOW >> 20;
+            format!("its window is larger than the limit of {limit} MiB; unpack it into a pipe")
         }
         _ => format!("the compressed stream cannot be decoded: {}", describe(&error)),
     }

@@ -34,7 +34,7 @@ pub use self::program::begins_program;
 pub use self::remains::require_start;
 use super::compression::StreamCompression;
 use super::member::MemberSink;
-use crate::source::kit::{damaged, has};
+use crate::source::kit::{damaged, has, until_nul};
 use crate::source::volume::{bitlocker, luks, lvm, raid};
 use crate::source::{Medium, image};
 
@@ -255,10 +255,29 @@ pub fn disk_kind(path: &Path) -> Option<&'static str> {
             head = decoded_head(compression, &packed);
         }
         let start = Medium::of_bytes(head.clone());
+        if is_ova(&head) {
+            return Some("OVA");
+        } else if image::is_container(&start).ok()? {
+            return Some("compressed");
+        }
         let is_disk =
             |format: &TreeFormat| format.role != Role::Archive && (format.is_in)(&head, &start);
         TREE_FORMATS.iter().any(is_disk).then_some("raw")
     })
+}
+
+/// A virtual machine's tar begins with its description.
+pub fn is_ova(head: &[u8]) -> bool {
+    let name = until_nul(&head[..head.len().min(100)]);
+    name.ends_with(b".ovf") && tar::is_in(head, &Medium::of_bytes(head.into()))
+}
+
+/// Whether a file begins as an archive does, compressed or not.
+pub fn is_archive(path: &Path) -> bool {
+    // bzip2 gives nothing before the end of its first block.
+    let Ok(start) = image::head_of(path, 1 << 20).map(Medium::of_bytes) else { return false };
+    let format = format_of(&start).ok().flatten();
+    format.is_some_and(|it| it.role == Role::Archive && !matches!(it.read, ReadWith::SingleFile))
 }
 
 /// Whether these are the first bytes of a disk image, or of any format in the table.
