@@ -173,7 +173,7 @@ fn belongs_to(file: &Path, input: &Path) -> bool {
         || is_one_name(&own, &other)
 }
 
-fn lies_in(file: &Path, folder: &Path) -> bool {
+pub fn lies_in(file: &Path, folder: &Path) -> bool {
     let folder = place(folder);
     place(file).ancestors().any(|it| is_one_name(it, &folder))
 }

@@ -100,7 +100,7 @@ fn require_one_set(shares: &[Share]) -> Result<()> {
     Err(Error::Refused(format!("missing share {absent}{more}; {advice}")))
 }
 
-/// Refuses shares whose runs were given other paths, or plainly saw another tree beneath one.
+/// Refuses shares whose runs were given other paths, or saw other files beneath them.
 fn require_same_trees<'a>(
     endings: impl Iterator<Item = Result<Ending<'a>>>,
 ) -> Result<Vec<Ending<'a>>> {
@@ -119,6 +119,16 @@ fn require_same_trees<'a>(
                  mounted?); make it again"
             )));
         }
+    }
+    // One that could not list a folder has met fewer names, and marks the result as incomplete.
+    let mut whole =
+        endings.iter().filter(|it| it.unread == 0 && it.names.is_some()).tuple_windows();
+    if let Some((one, other)) = whole.find(|(one, other)| one.names != other.names) {
+        let (one, other) = (shown(one.path), shown(other.path));
+        return Err(Error::Refused(format!(
+            "{one} and {other} did not find the same files; make the shares again, outside the \
+             tree and while nothing changes it"
+        )));
     }
     Ok(endings)
 }

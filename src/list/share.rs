@@ -32,6 +32,8 @@ pub struct Ending<'a> {
     pub unread: u64,
     /// A digest of the run's arguments.
     pub arguments: String,
+    /// A digest of the names that its walk met. Version 1 has none.
+    pub names: Option<String>,
     pub folders: Folders,
 }
 
@@ -106,17 +108,17 @@ impl<'a, R: BufRead> Reader<'a, R> {
             (self.place, self.is_place_new) = (place, true);
             return Ok(None);
         }
-        let Trailer { records, unread, arguments } = (line.strip_prefix(END.as_bytes()))
+        let Trailer { records, unread, arguments, names } = (line.strip_prefix(END.as_bytes()))
             .and_then(Trailer::parse)
             .ok_or_else(|| self.lines.damaged(BAD_LINE))?;
-        let arguments = arguments.into();
+        let (arguments, names) = (arguments.into(), names.map(String::from));
         if records != self.records
             || !self.lines.bytes.fill_buf().map_err(Error::at(self.path))?.is_empty()
         {
             return Err(self.lines.damaged(MISCOUNTED));
         }
         let folders = std::mem::take(&mut self.folders);
-        self.ending = Some(Ending { path: self.path, unread, arguments, folders });
+        self.ending = Some(Ending { path: self.path, unread, arguments, names, folders });
         Ok(None)
     }
 
@@ -189,7 +191,7 @@ impl<R: BufRead> Lines<'_, R> {
             self.expect("##")?;
         }
         let text = String::from_utf8_lossy(&self.line[OPENING.len()..]);
-        let Some((VERSION, shard)) = text.split_once(": ") else {
+        let Some(("1" | VERSION, shard)) = text.split_once(": ") else {
             return Err(self.damaged("a later deepsum made this share; merge with that release"));
         };
         let shard = shard.parse().map_err(|problem| self.damaged(problem))?;

@@ -14,11 +14,16 @@ type Notice = (Name, String);
 pub struct WalkLog {
     notices: (Sender<Notice>, Receiver<Notice>),
     left_out: Arc<AtomicU64>,
+    names: Arc<AtomicU64>,
 }
 
 impl Default for WalkLog {
     fn default() -> Self {
-        Self { notices: crossbeam_channel::unbounded(), left_out: Arc::default() }
+        Self {
+            notices: crossbeam_channel::unbounded(),
+            left_out: Arc::default(),
+            names: Arc::default(),
+        }
     }
 }
 
@@ -31,6 +36,16 @@ impl WalkLog {
     pub(super) fn leave_out<T>(&self) -> Option<T> {
         self.left_out.fetch_add(1, Relaxed);
         None
+    }
+
+    pub(super) fn add_name(&self, key: u64) {
+        self.names.fetch_add(key, Relaxed);
+    }
+
+    /// The wrapping sum of the keys of all files that a walk for one share met, whoever they fall to.
+    #[cfg(feature = "cli")]
+    pub fn sum_of_names(&self) -> u64 {
+        self.names.load(Relaxed)
     }
 
     pub fn take_notices(&self) -> impl Iterator<Item = Notice> {

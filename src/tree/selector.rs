@@ -276,7 +276,7 @@ impl<'a, T: Iterator<Item = NextTree>> Selector<'a, T> {
 
     fn choose(&mut self, entry: Entry) -> Option<Walked> {
         let Selection { shard, images, types, log, .. } = self.selection;
-        let is_ours = shard.is_none_or(|shard| shard.holds_name(&entry.name));
+        let is_ours = shard.is_none_or(|shard| shard.takes(&entry.name, log));
         if !is_ours && *images == ImageUse::AsFile {
             return None;
         }

@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::entry::Name;
+use super::log::WalkLog;
 use crate::core::names;
 
 /// One of several disjoint parts of a run.
@@ -15,21 +16,23 @@ pub struct Shard {
 }
 
 impl Shard {
+    /// Whether a file falls to this shard. Either way it counts among the names that `log` has met.
     /// A root goes by its path as given, and anything else by its path below the root.
-    pub(super) fn holds_name(self, name: &Name) -> bool {
-        match name.is_root() {
-            true => self.holds(&names::with_slashes(names::bytes(&*name.path))),
-            false => self.holds(&name.relative()),
-        }
+    pub(super) fn takes(self, name: &Name, log: &WalkLog) -> bool {
+        let key = match name.is_root() {
+            true => key_of(&names::with_slashes(names::bytes(&*name.path))),
+            false => key_of(&name.relative()),
+        };
+        log.add_name(key);
+        key % u64::from(self.count) == u64::from(self.number - 1)
     }
+}
 
-    /// Whether a relative path, with `/` between its components, falls to this shard.
-    /// Shares are stored and mixed between machines, so this must never change.
-    pub fn holds(self, path: &[u8]) -> bool {
-        let digest = blake3::hash(path);
-        let start = digest.as_bytes().first_chunk().expect("a digest has 32 bytes");
-        u64::from_le_bytes(*start) % u64::from(self.count) == u64::from(self.number - 1)
-    }
+/// `path` has `/` between its components. Shares are stored and mixed between machines, so this must
+/// never change.
+fn key_of(path: &[u8]) -> u64 {
+    let digest = blake3::hash(path);
+    u64::from_le_bytes(*digest.as_bytes().first_chunk().expect("a digest has 32 bytes"))
 }
 
 impl FromStr for Shard {

@@ -59,7 +59,7 @@ fn merge_refuses_what_is_not_one_complete_set() {
     scratch.write("cut", &share[..share.rfind("## end").unwrap()]);
     let record = share.lines().find(|line| line.starts_with(char::is_numeric)).unwrap();
     scratch.write("short", share.replace(&format!("{record}\n"), ""));
-    scratch.write("later", share.replace("version 1", "version 2"));
+    scratch.write("later", share.replace("version 2", "version 3"));
     for (shares, problem) in [
         ("1", "missing share 2/2"),
         ("1 2 1", "both share 1/2"),
@@ -80,6 +80,26 @@ fn merge_refuses_what_is_not_one_complete_set() {
 }
 
 #[test]
+fn a_file_that_comes_or_goes_between_shares_is_noticed() {
+    let scratch = tree();
+    let make =
+        |number| save(&scratch, &format!("{number}"), &format!("deepsum --shard {number}/2 -rl t"));
+    let is_refused =
+        || scratch.run("deepsum merge 1 2").exits(2).mentions("the same files").text().is_empty();
+    for name in ["t/w", "t/x", "t/y", "t/a/z"] {
+        make(1);
+        scratch.write(name, "new");
+        make(2);
+        assert!(is_refused());
+        make(1);
+        scratch.run("deepsum merge 1 2").exits(0);
+        std::fs::remove_file(scratch.path(name)).unwrap();
+        make(2);
+        assert!(is_refused());
+    }
+}
+
+#[test]
 fn an_unread_input_reaches_the_status_of_the_merge() {
     let scratch = sample();
     scratch.write("share", scratch.run("deepsum --shard 1/1 -l a missing").exits(1).stdout);
@@ -96,10 +116,11 @@ fn stored_shares_mix_with_new_ones() {
     names.iter().for_each(|name| scratch.write(format!("tree/{name}"), name));
     scratch.write("old1", include_bytes!("fixtures/share-v1-1-of-2"));
     scratch.write("old2", include_bytes!("fixtures/share-v1-2-of-2"));
+    scratch.write("later1", include_bytes!("fixtures/share-v2-1-of-2"));
     save(&scratch, "new2", "deepsum --shard 2/2 -c md5 -rl tree");
     let whole = slashed(&scratch.run("deepsum -c md5 -rl tree"));
     assert_eq!(whole.len(), names.len());
-    for shares in ["old1 old2", "old1 new2"] {
+    for shares in ["old1 old2", "old1 new2", "later1 new2"] {
         assert_eq!(slashed(&scratch.run(&format!("deepsum merge {shares}")).exits(0)), whole);
     }
 }

@@ -45,3 +45,15 @@ fn other_empty_results_replace_their_target() {
     scratch.run("deepsum --shard 1/2 -r -W k mnt").exits(0);
     assert!(String::from_utf8(scratch.read("k")).unwrap().contains("## end: 0 records"));
 }
+
+#[test]
+fn a_list_replaces_only_a_list_within_its_folder() {
+    let scratch = listed();
+    scratch.run("deepsum -r -W t/a t").exits(64).mentions("files to be hashed");
+    assert_eq!(scratch.read("t/a"), b"1");
+    for format in
+        ["hashdeep", "sum", "bsd", "csv", "json", "dfxml", "body", "tree", "ssdeep", "hashdeep"]
+    {
+        scratch.run(&format!("deepsum -r --format {format} -W t/list t")).exits(0);
+    }
+}

@@ -11,6 +11,7 @@ use super::messages::{EarlyExit, Messages, refuse_if};
 use super::request::{HashRequest, HashTask};
 use super::writers::Presentation;
 use super::{Personality, lists, select};
+use crate::cli::destination::lies_in;
 use crate::core::error::{Error, Result as JobResult};
 use crate::core::names;
 use crate::core::own_file::is_one_file;
@@ -59,7 +60,7 @@ impl Call {
         let presentation = Presentation::new(request, flags)?;
         let (known, columns) = lists::load(request, arguments, presentation.chosen(), messages)?;
         let columns = presentation.columns(columns)?;
-        self.check(request, arguments)?;
+        self.check(request, arguments, selection.recursive)?;
 
         let program = messages.personality.name();
         let mode = match request.task {
@@ -90,7 +91,7 @@ impl Call {
         let writer = match flags.shard {
             Some(shard) => {
                 let words = select::share_settings(flags, arguments.style, &selection, piece_size);
-                Box::new(ShareWriter::new(settings, shard, words))
+                Box::new(ShareWriter::new(settings, shard, selection.log.clone(), words))
             }
             None if self.is_verb => presentation.writer_for_verb(settings),
             None => presentation.writer(settings),
@@ -120,7 +121,12 @@ impl Call {
         })?)
     }
 
-    fn check(&self, request: &HashRequest, arguments: &PathArguments) -> Result<(), EarlyExit> {
+    fn check(
+        &self,
+        request: &HashRequest,
+        arguments: &PathArguments,
+        is_recursive: bool,
+    ) -> Result<(), EarlyExit> {
         if matches!(request.task, HashTask::Audit { verbosity: 4.. }) {
             self.messages.warn("-vvv is as verbose as an audit gets");
         }
@@ -144,12 +150,15 @@ impl Call {
             // `deepsum * -W SUMS` names the earlier list among its files.
             let has_content = target.metadata().is_ok_and(|it| it.len() > 0);
             let names = arguments.names_from.as_ref().map(|list| &list.path);
+            // The report of an audit or of matching cannot be told from a user's file.
+            let is_listing = request.task == HashTask::List && is_recursive;
+            let is_input = |path: &Path| is_target(path) || (is_listing && lies_in(target, path));
             refuse_if(
                 self.messages.personality == Personality::Deepsum
                     && has_content
-                    && arguments.paths.iter().chain(names).any(|path| is_target(path))
+                    && arguments.paths.iter().chain(names).any(|path| is_input(path))
                     && !holds_hashes(target),
-                "-W would replace one of the files that were named; name another",
+                "-W would replace one of the files to be hashed; name another",
             )?;
         }
         if arguments.is_stdin() {

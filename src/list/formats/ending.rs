@@ -3,6 +3,7 @@
 /// How the first and last comments of a share begin.
 pub const OPENING: &str = "## deepsum share, version ";
 pub const END: &str = "## end: ";
+pub const NAMES: &str = ", names ";
 
 /// Comments as they begin, less their `## `.
 const MANIFEST: &[u8] = b"deepsum manifest ";
@@ -18,6 +19,8 @@ pub struct Trailer<'a> {
     pub unread: u64,
     /// A digest of the run's arguments.
     pub arguments: &'a str,
+    /// A digest of the names that its walk met. Version 1 has none.
+    pub names: Option<&'a str>,
 }
 
 impl<'a> Trailer<'a> {
@@ -25,7 +28,14 @@ impl<'a> Trailer<'a> {
     pub fn parse(text: &'a [u8]) -> Option<Self> {
         let (records, rest) = str::from_utf8(text).ok()?.split_once(" records, ")?;
         let (unread, arguments) = rest.split_once(" unread, arguments ")?;
-        Some(Self { records: records.parse().ok()?, unread: unread.parse().ok()?, arguments })
+        let (arguments, names) =
+            arguments.split_once(NAMES).map_or((arguments, None), |it| (it.0, Some(it.1)));
+        Some(Self {
+            records: records.parse().ok()?,
+            unread: unread.parse().ok()?,
+            arguments,
+            names,
+        })
     }
 }
 

@@ -2,11 +2,11 @@
 //!
 //! ```text
 //! (hashdeep's header)
-//! ## deepsum share, version 1: I/N
+//! ## deepsum share, version 2: I/N
 //! ## settings: WORDS
 //! ## at ARGUMENT PATH        before the records of each input
 //! ## empty ARGUMENT          for a folder in which the walk met no file at all
-//! ## end: R records, U unread, arguments DIGEST
+//! ## end: R records, U unread, arguments DIGEST, names SUM
 //! ```
 
 use std::io::Write;
@@ -15,10 +15,10 @@ use super::{HashdeepWriter, ListEvent, ListWriter, Row, WriterSettings};
 use crate::core::error::Result;
 use crate::core::names;
 use crate::core::text::{self, Output};
-use crate::list::formats::ending::{END, OPENING};
-use crate::tree::Shard;
+use crate::list::formats::ending::{END, NAMES, OPENING};
+use crate::tree::{Shard, WalkLog};
 
-pub const VERSION: &str = "1";
+pub const VERSION: &str = "2";
 pub const SETTINGS: &str = "## settings: ";
 /// The word of the settings which says that the lines after them end in NUL.
 pub const NUL_SETTING: &str = "nul";
@@ -29,6 +29,7 @@ pub const EMPTY: &str = "## empty ";
 pub struct ShareWriter {
     manifest: HashdeepWriter,
     shard: Shard,
+    log: WalkLog,
     /// Everything but the arguments that decides what a run writes.
     settings: String,
     terminator: u8,
@@ -39,10 +40,21 @@ pub struct ShareWriter {
 }
 
 impl ShareWriter {
-    pub fn new(writing: WriterSettings, shard: Shard, settings: String) -> Self {
+    /// `log` is that of the run's walk.
+    pub fn new(writing: WriterSettings, shard: Shard, log: WalkLog, settings: String) -> Self {
         let (terminator, manifest) = (writing.style.terminator(), HashdeepWriter::new(writing));
         let (arguments, argument_names, records, unread) = Default::default();
-        Self { manifest, shard, settings, terminator, arguments, argument_names, records, unread }
+        Self {
+            manifest,
+            shard,
+            log,
+            settings,
+            terminator,
+            arguments,
+            argument_names,
+            records,
+            unread,
+        }
     }
 }
 
@@ -87,6 +99,7 @@ impl ListWriter for ShareWriter {
                 let Self { records, unread, .. } = self;
                 _ = write!(out.line(), "{END}{records} records, {unread} unread, arguments ");
                 text::hex(out.line(), &self.argument_names.finalize().as_bytes()[..16]);
+                _ = write!(out.line(), "{NAMES}{:016x}", self.log.sum_of_names());
                 out.end_with(self.terminator)
             }
             _ => Ok(()),
