@@ -114,7 +114,7 @@ impl CheckFlags {
             let listener: &mut Listener = &mut |event| printer.print(event);
             self.tuning.with_engine(|engine| {
                 if self.takes_only_lists {
-                    return each_list(&things, listener, |it, to| check.list(engine, it, to));
+                    return each_list(&things, listener, |it, to| check.as_list(engine, it, to));
                 }
                 let counts = &check.run(engine, &things, listener)?;
                 // The other formats keep to sha256sum's lines.

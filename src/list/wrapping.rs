@@ -71,6 +71,8 @@ enum Part {
     Headers,
     Text,
     Signature,
+    /// gpg verifies only one message in a file.
+    After,
     /// A comment and the signature stand on two lines, and the text is all that follows.
     Signify,
 }
@@ -103,10 +105,10 @@ impl Part {
                 return Ok(line.text.strip_prefix(b"- ").unwrap_or(text).trim_ascii_end());
             }
             Self::Outside if text.trim_ascii_start() == BEGIN_TEXT => Self::Headers,
-            Self::Outside if fields::is_blank_or_comment(text) => Self::Outside,
+            Self::Outside | Self::After if fields::is_blank_or_comment(text) => *self,
             Self::Headers if text.is_empty() => Self::Text,
             Self::Headers if is_header() => Self::Headers,
-            Self::Signature if text == END_SIGNATURE => Self::Outside,
+            Self::Signature if text == END_SIGNATURE => Self::After,
             Self::Signature if is_header() || is_base64() => Self::Signature,
             _ => {
                 let problem = "stands outside the signed text, so anyone may have added it";
@@ -121,7 +123,7 @@ impl Part {
 fn signed_text(mut lines: Lines, mut part: Part) -> Bytes {
     let mut next_line = move || match (lines.advance()?, part) {
         (true, _) => Ok([part.pass(lines.current())?, b"\n"].concat()),
-        (false, Part::Outside | Part::Signify) => Ok(Vec::new()),
+        (false, Part::Outside | Part::After | Part::Signify) => Ok(Vec::new()),
         (false, _) => Err(Stop::whole("the list stops before its signature ends; fetch it again")),
     };
     from_chunks(move || next_line().map_err(io::Error::other))

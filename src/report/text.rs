@@ -11,10 +11,11 @@ pub struct TextReport;
 impl ReportWriter for TextReport {
     /// A file is read without the run's stderr.
     fn notice(&mut self, out: &mut Output, notice: Notice) -> Result<()> {
-        if out.target().is_none() || !notice.standing().is_failure() {
+        if out.target().is_none() {
             return Ok(());
         }
-        out.report(&[Part::Text("error: "), Part::Text(&notice.to_string())])
+        let label = if notice.standing().is_failure() { "error: " } else { "notice: " };
+        out.report(&[Part::Text(label), Part::Text(&notice.to_string())])
     }
 
     fn result(

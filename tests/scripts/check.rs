@@ -118,11 +118,25 @@ fn damage_to_a_list_of_another_format_always_fails() {
     scratch.pipe(unread, "deepsum --check").exits(1);
 }
 
+#[cfg(unix)]
 #[test]
-fn what_a_manifest_has_besides_files_is_mentioned() {
+fn a_manifest_s_links_and_attributes_are_checked() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
     let scratch = files();
-    scratch.run("deepsum update m --track folders").exits(0);
-    scratch.run("deepsum --check m").exits(0).mentions("attributes are not checked");
+    symlink("a", scratch.path("link")).unwrap();
+    scratch.run("deepsum update m --track exec").exits(0);
+    scratch.write("unlisted", "");
+    let lines = scratch.run("deepsum --check m").exits(0).lines();
+    assert_eq!(lines, ["./a: OK", "./d/b: OK", "./link: OK"]);
+    scratch.pipe(scratch.read("m"), "deepsum --check").exits(1).mentions("are not checked");
+
+    std::fs::remove_file(scratch.path("link")).unwrap();
+    symlink("d/b", scratch.path("link")).unwrap();
+    std::fs::set_permissions(scratch.path("a"), PermissionsExt::from_mode(0o755)).unwrap();
+    let lines = scratch.run("deepsum --check m --quiet").exits(1).lines();
+    let failed = Vec::from_iter(lines.iter().map(|it| it.split(" (").next().unwrap()));
+    assert_eq!(failed, ["./a: FAILED", "./link: FAILED"]);
 }
 
 #[test]

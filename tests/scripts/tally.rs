@@ -18,13 +18,14 @@ const GAPS: [Case; 8] = [
     ("copy tree --to sums/below", "cannot make"),
     ("--check absent.sums", "absent"),
 ];
-const NOTICES: [Case; 7] = [
+const NOTICES: [Case; 8] = [
     ("audit tree.manifest twice.tar --allow new,copied", "have this name"),
     ("update new.manifest twice.tar", "have this name"),
     ("diff tree twice.tar --allow new,copied", "have this name"),
     ("triage --good sums --inside twice.tar", "have this name"),
     ("compare --inside twice.tar", "have this name"),
-    ("--check tracked.manifest", "attributes are not checked"),
+    ("check signed", "signature was not checked"),
+    ("check file", "signature was not checked"),
     ("index -o index bare", "could be any of"),
 ];
 const ERRORS: [Case; 9] = [
@@ -63,7 +64,10 @@ fn scratch() -> Scratch {
     scratch.write("sums", format!("{}  tree/a\n", crate::MD5_OF_ABC));
     scratch.write("absent.sums", format!("{0}  tree/a\n{0}  absent\n", crate::MD5_OF_ABC));
     scratch.run("deepsum update tree.manifest tree").exits(0);
-    scratch.run("deepsum update tracked.manifest . --track folders --only tree").exits(0);
+    let signed = format!("untrusted comment: c\nRWQAAA==\nMD5 (tree/a) = {}\n", crate::MD5_OF_ABC);
+    scratch.write("signed", &signed);
+    scratch.write("file", "abc");
+    scratch.write("file.md5", signed.replace("tree/a", "file"));
     scratch
 }
 
@@ -157,4 +161,15 @@ fn the_library_does_not_call_a_tree_with_a_gap_verified() {
         |root| deepsum::Tree::new(scratch.path(root)).audit(scratch.path("tree.manifest"), |_| {});
     assert!(audit("tree").unwrap().is_verified());
     assert!(!audit("unread.tar").unwrap().is_verified());
+}
+
+#[test]
+fn a_text_report_in_a_file_has_the_notices() {
+    let scratch = scratch();
+    scratch.run("deepsum check signed --output report").exits(0);
+    assert!(scratch.read("report").starts_with(b"notice: signed: it is signed, but"));
+    scratch
+        .run("deepsum audit --sidecars --listed .")
+        .exits(0)
+        .mentions("signature was not checked");
 }

@@ -38,6 +38,9 @@ fn add(claims: &mut Claims, path: &[u8]) -> Result<()> {
     let Some((subject, algorithm)) = subject_of(path) else { return Ok(()) };
     let Some(bytes) = claims.read(path) else { return Ok(()) };
     let mut list = List::read(Cursor::new(bytes), &names::to_path(path), &[algorithm])?;
+    if let Some(caveat) = list.about().caveat() {
+        claims.remark(path, caveat);
+    }
     let mut entries = Vec::new();
     while let Some(entry) = list.next_entry()? {
         let digests = entry.digests().map(|it| (it.column.likeliest(), it.bytes.to_vec()));

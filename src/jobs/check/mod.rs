@@ -78,6 +78,7 @@ impl Check {
                 Carrier::PackingList => Path::new("."),
                 _ => thing,
             };
+            let root = root.strip_prefix(".").unwrap_or(root);
             let (mut tally, mut is_tree) = (Tally::default(), false);
             let result = self.verify(engine, thing, &carrier, &mut |event| {
                 is_tree |= matches!(event, Event::Summary { .. });
@@ -138,28 +139,7 @@ impl Check {
             signed::read(thing, key, |_| Ok(()), listener)?;
         }
         match carrier {
-            Carrier::Manifest { manifest, root } => {
-                let audit = Audit {
-                    list: manifest.clone(),
-                    root: root.clone(),
-                    is_root_assumed: root == Path::new("."),
-                    files: self.files.clone(),
-                    algorithms: self.algorithms.clone(),
-                    pubkey: self.pubkey.clone(),
-                    ..Audit::default()
-                };
-                let mut relay = |event: Event| match event {
-                    Event::Finding(it)
-                        if self.options.ignore_missing && it.status == Status::Missing =>
-                    {
-                        Ok(())
-                    }
-                    // An audit passes an empty tree, but a check must have read a file.
-                    Event::Conclusion(Standing::Read) => Ok(()),
-                    event => listener(event),
-                };
-                audit.run(engine, &mut relay).map(drop)
-            }
+            Carrier::Manifest { manifest, root } => self.manifest(engine, manifest, root, listener),
             Carrier::List => self.list(engine, thing, listener),
             Carrier::PackingList if key.is_some() => Err(Error::damaged(
                 thing,
@@ -195,6 +175,49 @@ impl Check {
         }
     }
 
+    fn manifest(
+        &self,
+        engine: &Engine,
+        manifest: &Path,
+        root: &Path,
+        listener: &mut Listener,
+    ) -> Result<()> {
+        let audit = Audit {
+            list: manifest.into(),
+            root: root.into(),
+            is_root_assumed: root == Path::new("."),
+            files: self.files.clone(),
+            algorithms: self.algorithms.clone(),
+            pubkey: self.pubkey.clone(),
+            listed_only: !self.options.is_verb,
+            ..Audit::default()
+        };
+        let mut relay = |event: Event| match event {
+            Event::Finding(it) if self.options.ignore_missing && it.status == Status::Missing => {
+                Ok(())
+            }
+            // An audit passes an empty tree, but a check must have read a file.
+            Event::Conclusion(Standing::Read) => Ok(()),
+            event => listener(event),
+        };
+        audit.run(engine, &mut relay).map(drop)
+    }
+
+    /// For `--check`, which takes anything for a list. Only an audit compares links and attributes.
+    #[cfg(feature = "cli")]
+    pub fn as_list(&self, engine: &Engine, path: &Path, listener: &mut Listener) -> Result<()> {
+        let can_be_reread = path.is_file() && !crate::list::is_stdin(path);
+        if !(can_be_reread && loaded::has_more_than_files(&List::open(path, &self.algorithms)?)) {
+            return self.list(engine, path, listener);
+        }
+        let (here, mut tally) = (Path::new("."), Tally::default());
+        self.manifest(engine, path, here, &mut |event| match event {
+            Event::Message(_) => Ok(()),
+            event => rows::send(event, tally.count(event), here, listener),
+        })?;
+        tally.shortfall().map_or(Ok(()), Err)
+    }
+
     fn open_package(&self, path: &Path) -> Result<Arc<dyn Tree>> {
         let advice = format!("give a digest with {EXPECT}, or the signer's key with {PUBKEY}");
         tree::open(path, &self.files.reach.inside)?.ok_or_else(|| {
@@ -207,7 +230,7 @@ impl Check {
     }
 
     /// Checks the files that a list names, from the current folder.
-    pub fn list(&self, engine: &Engine, path: &Path, listener: &mut Listener) -> Result<()> {
+    fn list(&self, engine: &Engine, path: &Path, listener: &mut Listener) -> Result<()> {
         let (caveats, lines): (_, Box<dyn Iterator<Item = _>>) = match &self.pubkey {
             None => {
                 let list = List::open(path, &self.algorithms)?;
@@ -257,10 +280,9 @@ impl Check {
 
     fn caveats(&self, list: &List) -> Vec<NoticeKind<'static>> {
         let more = "its links and attributes are not checked; `deepsum audit` does that";
-        let kind = if self.options.is_verb { NoticeKind::Incomplete } else { NoticeKind::Remark };
         let caveats = [
             list.about().caveat().map(NoticeKind::Remark),
-            loaded::has_more_than_files(list).then(|| kind(more)),
+            loaded::has_more_than_files(list).then_some(NoticeKind::Incomplete(more)),
         ];
         let is_told = |it: &NoticeKind| {
             self.options.warns_at_the_end || matches!(it, NoticeKind::Incomplete(_))
@@ -292,7 +314,10 @@ impl Check {
         listener: &mut Listener,
     ) -> Result<()> {
         let own = names::bytes(file);
-        let lines = self.lines(List::open(sidecar, &self.algorithms)?).filter_map_ok(|mut line| {
+        let list = List::open(sidecar, &self.algorithms)?;
+        let mut caveats = self.caveats(&list).into_iter();
+        caveats.try_for_each(|it| listener(Event::about(names::bytes(sidecar), it)))?;
+        let lines = self.lines(list).filter_map_ok(|mut line| {
             if let CheckLine::File(listed) = &mut line {
                 let name = listed.name.strip_prefix(b"./").unwrap_or(&listed.name);
                 (listed.name == own || name == names::file_name(own)).then_some(())?;

@@ -22,7 +22,7 @@ pub fn send(event: Event, standing: Standing, root: &Path, listener: &mut Listen
         Event::Finding(_) if standing == Standing::LeftOut => listener(Event::LeftOut(1)),
         Event::Finding(finding @ &Finding { status, path, from, note, .. }) => {
             let from = from.map(|from| format!("from {}", names::printable(from)));
-            let path = root.strip_prefix(".").unwrap_or(root).join(names::to_path(path));
+            let path = root.join(names::to_path(path));
             let verdict = verdict(CheckVerdict::Failed(status, standing));
             let note = from.as_deref().or(note.map(Note::text));
             row(&path, verdict, note, CheckBasis::Finding(finding))

@@ -42,6 +42,7 @@ fn only_signed_text_counts() {
         complains(&signed.replace(place, &[forged, place].concat()), "outside the signed text");
     }
     complains(&[&signed, forged].concat(), "line 11: ");
+    complains(&[signed.clone(), clearsigned(forged)].concat(), "line 11: ");
     complains(&signed[..signed.find("=AAAA").unwrap()], "stops before its signature ends");
     complains(&clearsigned("<md5:a>  a\nstray\n"), "line 5: ");
     let signify = open_text("untrusted comment: verify with a.pub\nRWQAAA==\nMD5 (a) = <md5:a>\n");
