@@ -165,3 +165,25 @@ mod linux {
         assert!(scratch.read("day/clip") == scratch.read("card/clip"));
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn a_program_that_has_lost_its_set_id_bits_is_incomplete() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let scratch = card();
+    let chmod =
+        |name, mode| fs::set_permissions(scratch.path(name), PermissionsExt::from_mode(mode));
+    chmod("card/clips/a.mov", 0o4755).unwrap();
+    for _ in 0..2 {
+        let ran = scratch.run("deepsum copy card --to day").exits(2);
+        assert_has_line(&ran, "incomplete", "a.mov");
+        assert_unsafe(&ran);
+    }
+    assert_eq!(
+        scratch.path("day/clips/a.mov").metadata().unwrap().permissions().mode() & 0o7777,
+        0o755
+    );
+    chmod("day/clips/a.mov", 0o4755).unwrap();
+    assert!(scratch.run("deepsum copy card --to day").exits(0).text().contains(SAFE));
+}

@@ -10,7 +10,7 @@ use crate::core::error::describe;
 use crate::core::names;
 use crate::core::text::Utc;
 use crate::jobs::event::copy::CopyStatus;
-use crate::sys::{self, AttributeRole, Kind, Stat, Timestamp, Volume};
+use crate::sys::{self, AttributeRole, ExtendedAttributes, Kind, Stat, Timestamp, Volume};
 use crate::tree::Entry;
 
 /// From the third day of 1980 to the start of 2038, which every file system holds in any time zone.
@@ -25,9 +25,44 @@ pub fn not_kept(what: &str) -> (CopyStatus, String) {
 /// Adds the extended attributes and streams of `entry` to `copy`, and checks them. None is replaced.
 /// Access lists go only on what `is_new`. Returns whether anything was written.
 pub fn keep_attributes(entry: &Entry, copy: &Path, is_new: bool) -> Attempt<bool> {
-    let mut wanted = entry.attributes().map_err(|error| {
+    let wanted = entry.attributes().map_err(|error| {
         not_kept(&format!("its extended attributes could not be read: {}", describe(&error)))
     })?;
+    let privileges = require_privileges(entry, &wanted, copy);
+    let is_written = add_attributes(entry, wanted, copy, is_new)?;
+    privileges.map(|()| is_written)
+}
+
+/// Fails if a program runs with privileges that its copy lacks. They are never granted, since the
+/// source may be a stranger's, but a copy that was given them by hand passes.
+fn require_privileges(entry: &Entry, attributes: &ExtendedAttributes, copy: &Path) -> Attempt {
+    const CAPABILITIES: &[u8] = b"security.capability";
+    let Some(source) = entry.local_path().filter(|_| entry.kind == Kind::File) else {
+        return Ok(());
+    };
+    let set_id = |path: &Path| {
+        let (mode, _) = sys::mode_and_owner(&fs::metadata(path).ok()?)?;
+        // Without the group's execute bit, set-group-ID only asks for mandatory locks.
+        Some(mode & if mode & 0o010 == 0 { 0o4000 } else { 0o6000 }).filter(|&bits| bits != 0)
+    };
+    let is_granted = |wanted| {
+        sys::extended_attributes(copy, true).is_ok_and(|it| it.get(CAPABILITIES) == Some(wanted))
+    };
+    if set_id(source).is_some_and(|bits| set_id(copy) != Some(bits)) {
+        Err(not_kept("its set-ID bits were not kept; set them with chmod, and copy again"))
+    } else if !attributes.get(CAPABILITIES).is_none_or(is_granted) {
+        Err(not_kept("its capabilities were not kept; set them with setcap, and copy again"))
+    } else {
+        Ok(())
+    }
+}
+
+fn add_attributes(
+    entry: &Entry,
+    mut wanted: ExtendedAttributes,
+    copy: &Path,
+    is_new: bool,
+) -> Attempt<bool> {
     wanted.retain(|name, value| match AttributeRole::of(name) {
         AttributeRole::Content => true,
         AttributeRole::Label => false,

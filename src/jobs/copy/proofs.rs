@@ -18,7 +18,7 @@ pub struct Proofs {
     pub is_unchanged: bool,
     /// Every item is in every destination, is not the source's own, and was synced and read back.
     pub is_everywhere: bool,
-    /// With its extended attributes, streams, holes and modification time.
+    /// With its extended attributes, streams, privileges, holes and modification time.
     pub has_metadata: bool,
     /// Every destination has its manifest or package, and was synced after that.
     pub is_recorded: bool,
