@@ -140,11 +140,12 @@ impl Tracking {
         self.pair(verdict).and_then(|(then, now)| then.difference(now))
     }
 
-    /// How many files lack a value that the earlier side has, as all do on Windows.
-    pub fn uncompared(&self, verdicts: &Verdicts) -> usize {
+    /// How many files lack a `tracked` value that the earlier side states, as all do on Windows. A
+    /// file without a mode is not executable, so that much is always compared.
+    pub fn uncompared(&self, verdicts: &Verdicts, tracked: &Tracked) -> usize {
         let all = verdicts.iter().take_while(|_| !self.then.paths.is_empty());
         all.filter_map(|verdict| self.pair(&verdict))
-            .filter(|&(then, now)| now.or(then) != now)
+            .filter(|&(then, now)| then.only(tracked).stored().is_some_and(|it| now.or(it) != now))
             .count()
     }
 

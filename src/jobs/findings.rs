@@ -7,6 +7,7 @@ use super::event::{Event, Listener};
 use crate::core::error::Result;
 use crate::core::names;
 use crate::core::record::Algorithms;
+use crate::fixity::attributes::Tracked;
 use crate::fixity::collection::Observations;
 use crate::fixity::columns::ColumnResolver;
 use crate::fixity::loaded::LoadedList;
@@ -62,9 +63,13 @@ pub(super) fn remark(
     remarks.into_iter().try_for_each(|text| listener(Event::remark(&text)))
 }
 
-/// The remark on files whose tracked attributes could not be compared.
-pub(super) fn uncompared(tracking: &Tracking, verdicts: &Verdicts) -> Option<String> {
-    let count = tracking.uncompared(verdicts);
+/// What to say of files whose `tracked` attributes could not be compared.
+pub(super) fn uncompared(
+    tracking: &Tracking,
+    verdicts: &Verdicts,
+    tracked: &Tracked,
+) -> Option<String> {
+    let count = tracking.uncompared(verdicts, tracked);
     let reason = "no mode or owner is known for them now";
     (count > 0).then(|| {
         format!("did not compare the tracked attributes of {}: {reason}", counted(count, "file"))

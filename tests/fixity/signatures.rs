@@ -133,20 +133,15 @@ fn signed_within() -> Scratch {
 }
 
 #[test]
-fn a_signed_audit_passes_over_a_side_file_only_if_all_of_it_is_in_its_format() {
+fn a_signed_audit_passes_over_nothing_but_the_signature() {
     let scratch = signed_within();
-    let finds = |status, findings: &[&str]| {
-        scratch.finds("audit r/M r --pubkey pub --root-name here", status, findings);
-    };
-    finds(0, &[]);
-    for suffix in ["state", "prev", "history", "verified", "minisig"] {
-        let (name, new) = (format!("r/M.{suffix}"), format!("new M.{suffix}"));
-        let genuine = scratch.read(&name);
-        scratch.write(&name, [&genuine[..], b"import os\n"].concat());
-        finds(1, &[&new]);
-        scratch.write(&name, genuine);
-        finds(0, &[]);
-    }
+    let side_files = ["new M.history", "new M.prev", "new M.state", "new M.verified"];
+    scratch.finds("audit r/M r --pubkey pub", 1, &side_files).mentions("no signature covers");
+    scratch.finds("audit r/M r --pubkey pub --exclude /M.*", 0, &[]);
+    side_files.iter().for_each(|it| scratch.remove(&it.replace("new ", "r/")));
+    scratch.finds("audit r/M r --pubkey pub", 0, &[]);
+    scratch.write("r/M.minisig", [&scratch.read("r/M.minisig")[..], b"import os\n"].concat());
+    scratch.finds("audit r/M r --pubkey pub", 1, &["new M.minisig"]);
 }
 
 #[test]
@@ -155,6 +150,9 @@ fn a_signed_audit_reports_a_file_that_only_has_a_side_file_s_name() {
     let names = ["M.state", "M.prev", "M.history", "M.suspects", "M.pending", "M.lock", draft];
     for name in names.into_iter().chain(["M.damaged/conftest.py"]) {
         let scratch = signed_within();
+        ["r/M.history", "r/M.prev", "r/M.state", "r/M.verified"]
+            .iter()
+            .for_each(|it| scratch.remove(it));
         scratch.write(format!("r/{name}"), "import os\n");
         scratch.finds("audit r/M r", 0, &[]);
         scratch.finds("audit r/M r --pubkey pub", 1, &[&format!("new {name}")]);

@@ -82,6 +82,54 @@ fn attributes_follow_a_move_and_outlast_only_and_undo() {
 }
 
 #[test]
+fn undo_puts_back_every_tracked_attribute() {
+    for what in ["exec", "mode", "exec,mode,owner,folders"] {
+        let scratch = tracked(what);
+        let before = String::from_utf8(scratch.read("m")).unwrap();
+        for (name, mode) in [("tree/a", 0o644), ("tree/d/c", 0o744)] {
+            chmod(&scratch, name, mode);
+        }
+        scratch.run("deepsum update m tree --accept").exits(0);
+        scratch.run("deepsum update m --undo 2020-01-01").exits(0).mentions("attributes are back");
+        assert_eq!(String::from_utf8(scratch.read("m")).unwrap(), before, "{what}");
+        scratch.run("deepsum update m --undo 2020-01-01").exits(2).mentions("nothing");
+
+        // A dropped record and a lost folder come back too, and a moved file keeps its new name.
+        scratch.remove("tree/a");
+        scratch.remove("tree/x/y");
+        scratch.write("tree/x/n", "new");
+        scratch.rename("tree/d/c", "tree/d/z");
+        scratch.run("deepsum update m tree --accept --prune").exits(0);
+        scratch.run("deepsum update m --undo 2020-01-01").exits(0);
+        let after = String::from_utf8(scratch.read("m")).unwrap();
+        let after = Vec::from_iter(after.lines().filter(|it| !it.ends_with("./x/n")));
+        assert_eq!(after, Vec::from_iter(before.replace("./d/c", "./d/z").lines()), "{what}");
+    }
+}
+
+#[test]
+fn undo_keeps_what_was_tracked_only_later() {
+    let scratch = tracked("owner");
+    scratch.run("deepsum update m tree --track exec").exits(0);
+    scratch.run("deepsum update m --undo 2020-01-01").exits(2).mentions("nothing");
+}
+
+#[test]
+fn an_attribute_that_the_tree_lacks_is_a_gap() {
+    let scratch = Scratch::new();
+    scratch.write("disk", include_bytes!("../images/fixtures/files.L01"));
+    scratch.run("deepsum update m disk --track exec,mode").exits(0);
+    scratch.finds("audit m disk", 0, &[]);
+    let manifest = String::from_utf8(scratch.read("m")).unwrap();
+    let path = manifest.lines().last().unwrap().split_once(",./").unwrap().1;
+    for (has, what) in [("exec", "exec"), ("mode=0644", "mode")] {
+        scratch.write("m", format!("{manifest}## has {has} ./{path}\n"));
+        scratch.finds("audit m disk", 2, &[]).mentions("did not compare");
+        scratch.finds(&format!("audit m disk --untrack {what}"), 0, &[]);
+    }
+}
+
+#[test]
 fn empty_folders_come_and_go() {
     let scratch = tracked("folders");
     fs::create_dir(scratch.path("tree/n")).unwrap();

@@ -147,7 +147,9 @@ fn a_link_to_a_manifest_shares_its_sidecars() {
     scratch.run("deepsum keygen -p public -s secret --no-password").exits(0);
     scratch.run("deepsum sign -s secret tree/m").exits(0);
     scratch.rot("tree/a");
-    scratch.finds("audit tree/latest tree --pubkey public", 1, &["corrupt a"]);
+    scratch
+        .finds("audit tree/latest tree --pubkey public", 1, &["corrupt a", "new m.state"])
+        .mentions("no signature covers");
     let accept = "update tree/latest tree --accept-file a";
     scratch.finds(accept, 0, &["corrupt a !accepted"]).mentions("m.minisig is now stale");
     for suffix in ["state", "prev"] {
@@ -157,7 +159,10 @@ fn a_link_to_a_manifest_shares_its_sidecars() {
     scratch.run("deepsum audit tree/latest tree --pubkey public").exits(1).mentions("bad");
     scratch.run("deepsum sign -s secret tree/latest").exits(0);
     assert!(scratch.path("tree/latest.minisig").exists());
-    scratch.finds("audit tree/latest tree --pubkey public", 0, &[]);
+    // The stale signature is as unsigned as any other side file.
+    let stale = "audit tree/latest tree --pubkey public --only a --only m.minisig";
+    scratch.finds(stale, 1, &["new m.minisig"]);
+    scratch.finds("audit tree/latest tree --pubkey public --exclude m.*", 0, &[]);
 }
 
 #[test]

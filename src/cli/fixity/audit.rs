@@ -8,13 +8,14 @@ use std::time::Duration;
 
 use jiff::{Span, SpanRelativeTo};
 
-use super::flags::{Allowing, Reporting, command_line};
+use super::flags::{Allowing, Reporting, attribute, command_line};
 use crate::cli::selecting::Selecting;
 use crate::cli::shared::AlgorithmFlag;
 use crate::cli::tuning::Tuning;
 use crate::core::error::{Error, Result};
 use crate::core::names;
 use crate::core::own_file::OwnFile;
+use crate::fixity::attributes::Attribute;
 use crate::fixity::collection::read_names;
 use crate::fixity::package::mhl::PackingList;
 use crate::fixity::rolling::Quota;
@@ -57,6 +58,10 @@ pub struct AuditArgs {
     /// Compare names and sizes only, and verify no content
     #[arg(long, conflicts_with = "resume")]
     quick: bool,
+
+    /// Do not compare these, though the manifest tracks them
+    #[arg(long, value_name = "WHAT,...", value_delimiter = ',', value_parser = attribute(), hide_short_help = true)]
+    untrack: Vec<Attribute>,
 
     #[command(flatten)]
     allowing: Allowing,
@@ -208,6 +213,7 @@ impl AuditArgs {
             algorithms: self.algorithms.named(),
             strip_prefix: self.strip_prefix.clone(),
             listed_only: self.listed,
+            untracked: self.untrack.iter().copied().collect(),
             quick: self.quick,
             checkpoint: self.resume.clone(),
             list: self.list.clone(),

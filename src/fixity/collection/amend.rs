@@ -57,7 +57,8 @@ impl Collection {
             Ok(())
         })
         .map_err(Error::at(&self.path))?;
-        if !are_listed {
+        // Without baselines it is an undoing, which may change only attributes.
+        if !are_listed || !has_baselines {
             self.write_manifest(&revision, !has_baselines)?;
         }
         match has_baselines {

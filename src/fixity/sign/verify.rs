@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use data_encoding::BASE64;
@@ -131,8 +131,20 @@ fn read_signature(list: &Path, path: &Path) -> Result<SignatureFile> {
         .ok_or_else(|| unauthentic(list, format!("{name} is not a minisign signature")))
 }
 
-/// Whether a file is a signature with nothing after it. minisign ignores what follows.
-pub fn is_only_a_signature(path: &Path) -> bool {
+/// The signatures of `list` that an audit may pass over: those by `key` that have nothing after them.
+pub fn own_signatures(list: &Path, key: &Path) -> Result<Vec<PathBuf>> {
+    let (key, mut found) = (read_public_key(key)?, signatures(list));
+    // Of a link's two, only one need be good for the list to be read.
+    if found.len() > 1 {
+        let open = || File::open(list).map_err(Error::at(list));
+        found.retain(|it| open().and_then(|file| verify(list, file, &key, it)).is_ok());
+    }
+    found.retain(|it| is_only_a_signature(it));
+    Ok(found)
+}
+
+/// minisign ignores what follows a signature.
+fn is_only_a_signature(path: &Path) -> bool {
     let Some(Ok(text)) = path.is_file().then(|| read_start(path, MAX_TEXT)) else { return false };
     SignatureFile::parse(&text).is_some()
         && text.trim_ascii_end().split(|&byte| byte == b'\n').count() == 4

@@ -2,7 +2,7 @@
 
 use super::decide::{Decider, NewRecord};
 use super::rules::Decision;
-use super::tracked;
+use super::{history, tracked};
 use crate::fixity::attributes::AttributeTable;
 use crate::fixity::manifest::PriorState;
 use crate::fixity::verdict::Action;
@@ -78,9 +78,12 @@ impl UpdateTotals {
     }
 
     /// Allows for the attributes that the new manifest is to have in place of the `old` ones.
-    pub fn add_attributes(&mut self, old: &AttributeTable, new: &AttributeTable) {
-        self.require_if(tracked::lacking(new, old).next().is_some(), Rewrite::Manifest);
-        self.require_if(tracked::lacking(old, new).next().is_some(), Rewrite::Previous);
+    pub fn add_attributes(&mut self, decider: &Decider, new: &AttributeTable) {
+        let old = &decider.context.observed.list.attributes;
+        let differ = tracked::lacking(new, old).chain(tracked::lacking(old, new)).next().is_some();
+        self.require_if(differ, Rewrite::Manifest);
+        let loses_any = differ && history::outgoing_attributes(decider, new).next().is_some();
+        self.require_if(loses_any, Rewrite::Previous);
     }
 
     pub fn require_if(&mut self, is_needed: bool, rewrite: Rewrite) {

@@ -1,13 +1,17 @@
 //! Decides which attributes and empty folders the manifest is to have.
 
+use std::collections::BTreeMap;
+
 use foldhash::HashSet;
+use itertools::Itertools;
 
 use super::decide::Decider;
 use super::rules::Decision;
 use crate::fixity::attributes::{Attribute, AttributeTable, Attributes, Tracked};
+use crate::fixity::loaded::LoadedList;
 use crate::fixity::scope::Coverage;
 use crate::fixity::tracking::{Tracking, is_empty_folder};
-use crate::fixity::verdict::{Action, Content, Finding, Note, Status};
+use crate::fixity::verdict::{Action, Content, Finding, Inventory, Note, Status};
 
 /// What an update does about a difference in an attribute. A new folder is only an addition.
 pub fn action(decider: &Decider, path: &[u8], difference: Note) -> Action {
@@ -56,6 +60,35 @@ pub fn plan(decider: &Decider, tracking: &Tracking, tracked: &Tracked) -> (Attri
     }
     table.sort();
     (to_store(&table), held + held_folders.len())
+}
+
+/// The attributes of `list` once the `restored` records are back, and the `lost` attributes of its files
+/// and empty folders. What was not tracked then keeps its present value.
+pub fn with_lost(
+    list: &LoadedList,
+    restored: &Inventory,
+    lost: &BTreeMap<Vec<u8>, Attributes>,
+) -> AttributeTable {
+    let (mut all, tracked) = (AttributeTable::default(), &list.settings.tracked);
+    let kept = list.entries.contents().filter(|it| restored.find(it.0).is_none());
+    for (path, content) in kept.chain(restored.contents()).take_while(|_| !tracked.is_empty()) {
+        let now = list.attributes_of_file(path);
+        let mut then = lost.get(path).copied().filter(|it| !it.is_folder).unwrap_or(now);
+        then.is_executable.get_or_insert(false);
+        then = then.or(now).only(tracked);
+        then.is_folder = false;
+        let is_link = matches!(content, Content::Link(_));
+        all.push(path, &[], if is_link { Attributes::default() } else { then });
+    }
+    let stated = (0..list.attributes.len())
+        .map(|row| (list.attributes.path(row), list.attributes.detail(row)));
+    let folders = stated.chain(lost.iter().map(|(path, it)| (&path[..], it)));
+    let folders = folders.filter(|it| it.1.is_folder && tracked.contains(&Attribute::Folders));
+    for path in folders.map(|it| it.0).unique() {
+        all.push(path, &[], Attributes::FOLDER);
+    }
+    all.sort();
+    to_store(&all)
 }
 
 /// Leaves out the folders that records lie in, and the files of which there is nothing to say.

@@ -6,9 +6,10 @@ use itertools::Itertools;
 use super::Audit;
 use super::repairing::{self, Replicas};
 use super::resolving::Unresolved;
+use crate::core::atomic::behind_links;
 use crate::core::error::{Error, Result};
 use crate::core::names;
-use crate::core::options::QUICK;
+use crate::core::options::{EXCLUDE, QUICK, UNTRACK, hint};
 use crate::engine::Engine;
 use crate::fixity::audit::AuditNotes;
 use crate::fixity::collection::{Discrepancies, Observations};
@@ -16,7 +17,7 @@ use crate::fixity::columns::ColumnResolver;
 use crate::fixity::damage::{Damage, DamageSearch};
 use crate::fixity::line_endings;
 use crate::fixity::loaded::LoadedList;
-use crate::fixity::manifest::PriorState;
+use crate::fixity::manifest::{PriorState, WITH_SIDECARS};
 use crate::fixity::placement::{self, RootFit};
 use crate::fixity::rolling::AuditSchedule;
 use crate::fixity::scope::TreeScope;
@@ -138,9 +139,18 @@ impl Audit {
         });
         left.suspect = notes.observed.suspects.places();
         damage.content.keys().for_each(|path| _ = left.suspect.entry(path).or_insert(path));
-        let mut note = |verdict: &Verdict| left.add(verdict, &notes, scope, &self.allowed);
+        let mut has_side_file = false;
+        let mut note = |verdict: &Verdict| match self.is_unsigned_side_file(&verdict.finding) {
+            true => has_side_file = true,
+            false => left.add(verdict, &notes, scope, &self.allowed),
+        };
         let mut summary =
             self.send_findings(list, scope, &verdicts, refined, &mut note, listener)?;
+        if has_side_file {
+            let advice = format!("delete them, {EXCLUDE} them, or keep it outside the tree");
+            let name = list.name();
+            remark(listener, [format!("no signature covers the side files of {name}; {advice}")])?;
+        }
         remark(listener, self.doubt(list, &resolver, &summary, notes.read))?;
         if let Some(checks) = notes.checks.as_ref().filter(|_| self.quota.is_some()) {
             let rows = verdicts.selected().filter(|it| it.finding.status != Status::Copied);
@@ -167,6 +177,16 @@ impl Audit {
             self.advise(left, &notes, listener)?;
         }
         Ok(summary)
+    }
+
+    fn is_unsigned_side_file(&self, finding: &Finding) -> bool {
+        if self.pubkey.is_none() || finding.status != Status::New {
+            return false;
+        }
+        let list = behind_links(&self.list);
+        let own = names::bytes(list.file_name().unwrap_or_default());
+        let suffix = names::file_name(finding.path).strip_prefix(own);
+        WITH_SIDECARS[1..].iter().any(|it| Some(it.as_bytes()) == suffix)
     }
 
     /// Settles the files that were repaired, and holds those that were written wrong.
@@ -196,9 +216,14 @@ impl Audit {
         note: &mut dyn FnMut(&Verdict),
         listener: &mut Listener,
     ) -> Result<Summary> {
-        let mut tracking = Tracking::of_tree(list, scope, &list.settings.tracked);
+        let tracked = &list.settings.tracked - &self.untracked;
+        let mut tracking = Tracking::of_tree(list, scope, &tracked);
         tracking.folders.retain(|(_, note)| !self.listed_only || *note != Note::FolderNew);
-        remark(listener, findings::uncompared(&tracking, verdicts))?;
+        if let Some(text) = findings::uncompared(&tracking, verdicts, &tracked) {
+            let what = tracked.iter().join(",");
+            let advice = hint(format!("; `audit {UNTRACK} {what}` leaves them out"));
+            listener(Event::incomplete(&format!("{text}{advice}")))?;
+        }
         let summary = findings::send(tracking.apply(refined, |_, _| None).inspect(note), listener)?;
         let is_of_empty_tree = list.is_manifest
             && list.entries.is_empty()

@@ -20,6 +20,7 @@ use crate::core::names;
 use crate::core::options::{RESUME, either, hint};
 use crate::core::record::Algorithms;
 use crate::engine::Engine;
+use crate::fixity::attributes::Tracked;
 use crate::fixity::audit::{AuditNotes, AuditVisitor};
 use crate::fixity::collection::{Collection, Observations, RootProof};
 use crate::fixity::columns::ColumnResolver;
@@ -53,6 +54,8 @@ pub struct Audit {
     pub pubkey: Option<PathBuf>,
     /// Ignore the files that the list does not name.
     pub listed_only: bool,
+    /// What the manifest tracks, and this run is not to compare.
+    pub untracked: Tracked,
     /// Compare names and sizes, and read no content.
     pub quick: bool,
     /// A file that lets an interrupted audit go on. It is removed once everything is read.
@@ -194,10 +197,13 @@ impl Audit {
         let mut scope = TreeScope::new(tree, selection);
         // None of these records was ignored when it was made, so a new rule must not hide one.
         scope.ignore_rules.take_if(|_| list.settings.has_gitignore());
-        if self.pubkey.is_some() {
+        if let Some(key) = &self.pubkey {
+            // No signature covers a side file, and anyone can write one that is well formed.
             scope.owns_drafts = false;
             scope.add_own(&self.list, &[""]);
-            sign::proven_side_files(list).iter().for_each(|path| scope.add_own(path, &[""]));
+            sign::own_signatures(&self.list, key)?
+                .iter()
+                .for_each(|path| scope.add_own(path, &[""]));
         } else {
             if !list::is_stdin(&self.list) {
                 scope.add_own(&self.list, WITH_SIDECARS);

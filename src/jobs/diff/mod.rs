@@ -164,7 +164,9 @@ impl Diff {
             new.entries.find(path).is_some_and(|it| !links::is_link(&new.entries, it))
         };
         match tracking.lacking(&verdicts, &self.track).filter(|path| is_file(path)).count() {
-            0 => remark(listener, findings::uncompared(&tracking, &verdicts))?,
+            0 => {
+                remark(listener, findings::uncompared(&tracking, &verdicts, &old.settings.tracked))?
+            }
             count => listener(Event::incomplete(&format!(
                 "one side does not store what {TRACK} names for {}",
                 counted(count, "file")

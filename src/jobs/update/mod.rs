@@ -223,7 +223,7 @@ impl Update {
         let (attributes, held) = tracked::plan(&decider, &tracking, &settings.tracked);
         let mut totals = UpdateTotals::of(&decider);
         totals.held += held;
-        totals.add_attributes(&list.attributes, &attributes);
+        totals.add_attributes(&decider, &attributes);
         totals.require_if(resumed > 0, Rewrite::State);
         totals.require_if(list.settings != *settings, Rewrite::Manifest);
         let refusal = self.refusal(&totals, &mut decider, listener)?;
@@ -246,9 +246,7 @@ impl Update {
                 ["a dry run does not remember the damage that it finds; an audit does".into()],
             )?;
         }
-        if self.untrack.is_empty() {
-            remark(listener, findings::uncompared(&tracking, &verdicts))?;
-        }
+        remark(listener, findings::uncompared(&tracking, &verdicts, &settings.tracked))?;
 
         let converted = match self.accept {
             true => Default::default(),

@@ -34,7 +34,7 @@ impl Update {
         let Observations { list, collection, ref algorithms, .. } = decider.context.observed;
         let loses_records = totals.rewrite == Rewrite::Previous && collection.exists();
         if loses_records {
-            let lost = history::outgoing_attributes(&list.attributes, attributes);
+            let lost = history::outgoing_attributes(decider, attributes);
             collection.write_history(history::outgoing(decider, columns).chain(lost))?;
             if let Err(error) = history::carry_dates(decider) {
                 remark(listener, [format!("moved files will count as never verified: {error}")])?;
