@@ -1,12 +1,14 @@
 //! Tells the tally of everything that a walk meets, before a job sees it.
 
+use std::io;
 use std::path::Path;
 
 use super::event::{Event, Listener, Notice, NoticeKind, Standing};
 use super::findings::counted;
 use crate::core::error::{Error, Result};
 use crate::core::names;
-use crate::core::options::{EXCLUDE, FOLLOW, ONLY};
+use crate::core::options::{EXCLUDE, FOLLOW, ONLY, hint};
+use crate::core::record::{Algorithm, Algorithms};
 use crate::engine::{Outcome, Taken};
 use crate::tree::{WalkLog, Walked};
 
@@ -89,4 +91,19 @@ impl<'a, 'l> Intake<'a, 'l> {
             (self.listener)(Event::about(names::bytes(&*name.path), NoticeKind::Remark(&text)))
         })
     }
+}
+
+/// Makes a failure of what differs from a digest that its evidence stores. A chunk that was rewritten
+/// with its checksum, or a foreign segment, shows in nothing else.
+pub fn held_to_stored_digests(walked: &Walked, outcome: Outcome, columns: &Algorithms) -> Outcome {
+    let (Ok(entry), Outcome::Hashed(hashed)) = (walked, &outcome) else { return outcome };
+    let differing = entry.stored_digests().iter().find_map(|stored| {
+        let algorithm = Algorithm::from(stored.algorithm);
+        (*hashed.record.digest(columns, algorithm)? != *stored.value).then_some(algorithm)
+    });
+    differing.map_or(outcome, |algorithm| {
+        let advice = hint("; --verify-image shows both");
+        let problem = format!("its {algorithm} is not the one that the image stores{advice}");
+        Outcome::Failed(io::Error::other(problem))
+    })
 }

@@ -9,6 +9,7 @@ use std::{fs, io};
 
 use crate::core::names;
 use crate::core::own_file::OwnFile;
+use crate::source::image::ewf::StoredDigest;
 use crate::source::{Origin, ReadOptions, SourceReader, StoredPlace};
 use crate::sys::{self, ExtendedAttributes, FileId, Kind, Stat, Timestamp};
 
@@ -103,16 +104,25 @@ pub(super) trait StoredEntry: Send + Sync {
     fn attributes(&self) -> io::Result<ExtendedAttributes> {
         Ok(ExtendedAttributes::new())
     }
+
+    fn digests(&self) -> &[StoredDigest] {
+        &[]
+    }
 }
 
 struct ReadOnce {
     size: Option<u64>,
     origin: Mutex<Option<Origin>>,
+    digests: Vec<StoredDigest>,
 }
 
 impl StoredEntry for ReadOnce {
     fn size(&self) -> Option<u64> {
         self.size
+    }
+
+    fn digests(&self) -> &[StoredDigest] {
+        &self.digests
     }
 
     fn origin(self: Arc<Self>) -> Origin {
@@ -142,6 +152,9 @@ pub struct StoredMetadata {
 pub enum Deletion {
     #[default]
     Live,
+    /// Deleted, and its bytes cannot have been overwritten: they lie in its own entry, or on a disc.
+    Intact,
+    /// Deleted. A file that has left no entry may have overwritten it.
     Deleted,
     /// Deleted, and some of its space now belongs to something else.
     Reused,
@@ -157,7 +170,8 @@ impl StoredMetadata {
     /// What must be said beside the file's digest or status.
     pub fn caveat(&self) -> Option<&'static str> {
         Some(match self.deletion {
-            Deletion::Live | Deletion::Deleted => return None,
+            Deletion::Live | Deletion::Intact => return None,
+            Deletion::Deleted => "it was deleted, so these may not be its bytes",
             Deletion::Reused => {
                 "its space has been reused since it was deleted, so these may not be its bytes"
             }
@@ -186,8 +200,13 @@ impl Entry {
     }
 
     /// A disk in an image, or a pipe.
-    pub(super) fn read_once(name: Name, size: Option<u64>, origin: Origin) -> Self {
-        Self::stored(name, ReadOnce { size, origin: Some(origin).into() })
+    pub(super) fn read_once(
+        name: Name,
+        size: Option<u64>,
+        origin: Origin,
+        digests: Vec<StoredDigest>,
+    ) -> Self {
+        Self::stored(name, ReadOnce { size, origin: Some(origin).into(), digests })
     }
 
     /// Where it lies, if that is in a stream whose files are best read in their order there.
@@ -281,6 +300,11 @@ impl Entry {
     /// As [`metadata`](Self::metadata), at no cost. `None` outside images and archives.
     pub fn stored_metadata(&self) -> Option<&StoredMetadata> {
         self.stored.as_ref()?.metadata()
+    }
+
+    /// The digests that its evidence has stored of it, under `--image`.
+    pub fn stored_digests(&self) -> &[StoredDigest] {
+        self.stored.as_ref().map_or(&[], |it| it.digests())
     }
 
     /// Its extended attributes. An image or archive must have been opened with

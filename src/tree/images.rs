@@ -70,8 +70,8 @@ pub(super) fn open(
             "this image holds a disk; {INSIDE} reads the files on it"
         ))),
         Ok(DiskOrFiles::Raw) => Ok(Entry { name: name.clone(), ..entry }),
-        Ok(DiskOrFiles::Disk { size, open, .. }) => {
-            Ok(Entry::read_once(name.clone(), size, Origin::Custom { size, open }))
+        Ok(DiskOrFiles::Disk { size, open, digests, .. }) => {
+            Ok(Entry::read_once(name.clone(), size, Origin::Custom { size, open }, digests))
         }
     };
     Some((name.clone(), Box::new(once(disk.map_err(|error| Failure::new(name, error))))))

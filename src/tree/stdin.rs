@@ -27,7 +27,7 @@ impl Tree for StdinTree {
     }
 
     fn find(&self, path: &[u8], _: bool) -> Option<Entry> {
-        let entry = Entry::read_once(Name::root(self.root()), None, Origin::Stdin);
+        let entry = Entry::read_once(Name::root(self.root()), None, Origin::Stdin, Vec::new());
         path.is_empty().then_some(Entry { kind: Kind::Fifo, ..entry })
     }
 

@@ -55,6 +55,18 @@ fn errors_of_the_original_disk_are_shown_and_do_not_fail() {
 }
 
 #[test]
+fn hashing_fails_on_a_stored_digest_that_differs() {
+    let scratch = with_fixtures(&["smart.s01"]);
+    edit(&scratch, "smart.s01", |bytes| {
+        let digest = section(bytes, "hash") + 76;
+        bytes[digest] ^= 1;
+        seal(bytes, digest, 32);
+    });
+    refuses(&scratch, "smart.s01", "md5 is not the one that the image stores");
+    scratch.run("deepsum hash --image smart.s01").exits(2);
+}
+
+#[test]
 fn an_image_with_no_stored_digest_has_no_complete_answer() {
     let scratch = with_fixtures(&["smart.s01"]);
     edit(&scratch, "smart.s01", |bytes| {

@@ -147,6 +147,18 @@ fn a_deleted_file_whose_pieces_were_guessed_says_so_in_its_row() {
 }
 
 #[test]
+fn every_deleted_file_that_may_have_been_overwritten_says_so() {
+    for name in ["exfat", "ntfs"] {
+        for line in inside(&fixture(name), "--deleted").exits(0).mentions("without a trace").lines()
+        {
+            // `tiny` lies within its NTFS record.
+            let is_unproved = line.contains("$Deleted") && !line.contains("tiny");
+            assert_eq!(line.contains("may not be its bytes"), is_unproved, "{line}");
+        }
+    }
+}
+
+#[test]
 fn only_selects_the_deleted_files_of_a_folder_too() {
     let mut image = fixture("fat16");
     let at = find(&image, b"SMALL   TXT");

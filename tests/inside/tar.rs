@@ -135,3 +135,9 @@ fn a_label_or_a_folder_of_a_dump_hides_no_data() {
     with(b'D', b"Ya\0Dfolder\0\0").exits(0);
     with(b'D', b"hidden").exits(2).mentions("no list of names");
 }
+
+#[test]
+fn bytes_in_skippable_frames_get_a_notice() {
+    let packed = [&fixture("tar-zstd")[..], b"\x50\x2a\x4d\x18\x10\0\0\0", &[b'x'; 16]].concat();
+    inside(&packed, "").exits(0).mentions("24 bytes in zstd's skippable frames");
+}

@@ -10,7 +10,7 @@ use crate::core::record::{Algorithm, Algorithms, Digests, Record};
 use crate::digest::similarity::why_absent;
 use crate::engine::{Consumer, Hashed, Outcome, Plan, Taken};
 use crate::jobs::event::{Event, Listener, NoticeKind, Standing};
-use crate::jobs::intake::Intake;
+use crate::jobs::intake::{Intake, held_to_stored_digests};
 use crate::list::write::{ListEvent, Row};
 use crate::sys::Kind;
 use crate::tree::{self, Boundary, Entry, Failure, LeftOut, Name, Selected};
@@ -134,6 +134,7 @@ impl Consumer<NamedInput> for RowMaker<'_, '_> {
         let place = &*input.place;
         match (input.selected, outcome) {
             (Some(Selected::Found(walked)), outcome) => {
+                let outcome = held_to_stored_digests(&walked, outcome, &self.plan.algorithms);
                 self.take(place, &Taken::new(walked, outcome))
             }
             (Some(Selected::At(Boundary::Root, name)), _) => {

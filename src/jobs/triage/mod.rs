@@ -23,7 +23,7 @@ use crate::digest::similarity;
 use crate::engine::{Consumer, Engine, Hashed, Input, Inspection, Inspector, Outcome, Plan, Taken};
 use crate::jobs::event::triage::{Class, ClassCounts, Classified, FileDigests, Match};
 use crate::jobs::event::{Event, Listener, Standing};
-use crate::jobs::intake::Intake;
+use crate::jobs::intake::{Intake, held_to_stored_digests};
 use crate::known::Hits;
 use crate::sys::{self, Kind};
 use crate::tree::{Entry, FileTimes, Name, Selection, Walked};
@@ -175,6 +175,7 @@ impl Classifier<'_, '_, '_> {
 
 impl Consumer<Walked> for Classifier<'_, '_, '_> {
     fn outcome(&mut self, walked: Walked, outcome: Outcome) -> Result<()> {
+        let outcome = held_to_stored_digests(&walked, outcome, self.columns);
         match self.intake.take(walked, outcome)? {
             Taken::Read(entry, hashed) => self.read(&entry, &hashed)?,
             Taken::Unread(it) => self.unread(Class::Unreadable, &it.name, &describe(&it.error))?,

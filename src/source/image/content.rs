@@ -31,6 +31,8 @@ pub enum DiskOrFiles {
         unacquired: Vec<(u64, u64)>,
         /// How many earlier states of the disk the image holds too.
         snapshots: u64,
+        /// What the image says of the whole disk.
+        digests: Vec<ewf::StoredDigest>,
     },
     /// Logical evidence.
     Files(Box<ewf::Evidence>),
@@ -43,6 +45,12 @@ impl DiskOrFiles {
         snapshots: u64,
     ) -> Self {
         let size = source.size();
-        Self::Disk { size, open: Box::new(|| Ok(Box::new(source))), unacquired, snapshots }
+        Self::Disk {
+            size,
+            open: Box::new(|| Ok(Box::new(source))),
+            unacquired,
+            snapshots,
+            digests: Vec::new(),
+        }
     }
 }

@@ -4,7 +4,7 @@ use std::io;
 use std::sync::Arc;
 
 use super::member::{Member, MemberContent, MemberSink};
-use crate::source::image::ewf::Evidence;
+use crate::source::image::ewf::{Evidence, StoredDigest};
 use crate::source::{Origin, Source};
 use crate::tree::entry::{Entry, Name, StoredEntry};
 use crate::tree::interface::Entries;
@@ -51,6 +51,10 @@ impl LogicalFile {
 impl StoredEntry for LogicalFile {
     fn size(&self) -> Option<u64> {
         Some(self.len())
+    }
+
+    fn digests(&self) -> &[StoredDigest] {
+        &self.evidence.files[self.index].digests
     }
 
     fn origin(self: Arc<Self>) -> Origin {

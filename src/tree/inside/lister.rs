@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::catalogue::Catalogue;
-use super::compression::{Decoder, StreamCompression, Unpacked, explain, skipped_bytes};
+use super::compression::{Decoder, StreamCompression, Unpacked, explain};
 use super::disk_images::{self, Candidate};
 use super::evidence;
 use super::formats::{
@@ -177,21 +177,21 @@ impl<'a> MemberLister<'a> {
             }
             if lister.options.deleted {
                 lister.catalogue.mark_contested(listed_before.rows, lister.medium);
+                lister.remark_on_deleted(listed_before.rows)?;
             }
             lister.catalogue.resolve_links(listed_before, lister.medium, &mut lister.allowance)?;
             listed
                 .map_err(|error| io::Error::other(format!("{}: {}", format.name, describe(&error))))
         };
-        self.within(folder, |lister| read(lister).and_then(|()| lister.account_for_frames(&medium)))
+        self.within(folder, read)
     }
 
-    /// Comes after the reading, when the medium is cached.
-    fn account_for_frames(&mut self, medium: &Medium) -> io::Result<()> {
-        match if medium.is_seekable() { skipped_bytes(medium) } else { 0 } {
-            0 => Ok(()),
-            bytes => {
-                self.remark(b"", &format!("{bytes} bytes in zstd's skippable frames were not read"))
-            }
+    /// For the lists that have no place for a file's note. It looks at the rows from `first` on.
+    fn remark_on_deleted(&mut self, first: usize) -> io::Result<()> {
+        let mut own = self.catalogue.rows[first..].iter().filter(|it| it.medium == self.medium);
+        match own.any(|row| row.metadata.deletion == Deletion::Deleted && !row.is_folder()) {
+            true => self.remark(b"", "any deleted file may have been overwritten without a trace"),
+            false => Ok(()),
         }
     }
 
@@ -319,9 +319,9 @@ impl<'a> MemberLister<'a> {
     }
 
     fn list_unpacked(&mut self, packed: &Medium) -> io::Result<()> {
-        let copy = self.copy(
-            StreamCompression::on(packed)?.parallel_decoder(packed, self.options.threads()),
-        )?;
+        let compression = StreamCompression::on(packed)?;
+        let copy = self.copy(compression.parallel_decoder(packed, self.options.threads()))?;
+        layers::account_for_frames(compression, packed, self)?;
         packed.finish().and_then(|()| self.container(copy))
     }
 
@@ -329,6 +329,7 @@ impl<'a> MemberLister<'a> {
     fn add_unpacked(&mut self, packed: &Medium) -> io::Result<()> {
         let compression = StreamCompression::on(packed)?;
         let size = unpacked_size(packed, self.allowance.largest_file, self.options)?;
+        layers::account_for_frames(compression, packed, self)?;
         let own = self.catalogue.name(&self.folder).path;
         let path = StreamCompression::plain_name(names::bytes(own.file_name().unwrap_or_default()));
         let open = move |packed: &Medium| Ok(Decoded::boxed(compression.decoder(packed)));
@@ -482,7 +483,8 @@ impl MemberSink for MemberLister<'_> {
             *target = self.full_path(&[target]).into();
         }
         self.allowance.spend(size, size_of::<CatalogueRow>() + path.len() + content.memory())?;
-        if let Some(caveat) = metadata.caveat() {
+        // What holds for every deleted file is said once for its volume.
+        if let Some(caveat) = metadata.caveat().filter(|_| metadata.deletion != Deletion::Deleted) {
             self.remark_at(&path, caveat)?;
         }
         let inner = (self.options.nested && content.size() > 0).then(|| self.seekable(&content));

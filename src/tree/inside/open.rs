@@ -166,7 +166,7 @@ fn of_pipe(entry: &Entry, options: &InsideOptions) -> io::Result<ContainerConten
         (entry.name.clone(), Pipe::new(entry.origin().open(options.image.read)?.source)?);
     let plain = |source: Box<dyn Source>| {
         let origin = Origin::Custom { size: None, open: Box::new(|| Ok(source)) };
-        Ok(ContainerContents::Plain(Entry::read_once(entry.name.clone(), None, origin)))
+        Ok(ContainerContents::Plain(Entry::read_once(entry.name.clone(), None, origin, Vec::new())))
     };
     let (start, is_one_pass) =
         (pipe.start(), options.one_pass.as_ref().is_some_and(|it| it.is_enough));
@@ -230,6 +230,7 @@ pub fn packed_disk(packed: Medium) -> io::Result<DiskOrFiles> {
         open: Box::new(move || Ok(Box::new(RawDisk(unpacked())))),
         unacquired: Vec::new(),
         snapshots: 0,
+        digests: Vec::new(),
     })
 }
 

@@ -36,7 +36,13 @@ pub(super) fn open(place: &dyn Place, first: &Path, file: Handle) -> io::Result<
     let segments = evidence.segment_ids().collect();
     let content = match evidence.format.is_logical() {
         true => DiskOrFiles::Files(evidence.into()),
-        false => DiskOrFiles::disk(evidence.bytes, evidence.acquisition_errors, 0),
+        false => DiskOrFiles::Disk {
+            size: Some(evidence.bytes.len()),
+            open: Box::new(move || Ok(Box::new(evidence.bytes))),
+            unacquired: evidence.acquisition_errors,
+            snapshots: 0,
+            digests: evidence.digests,
+        },
     };
     Ok(OpenedImage::new(content, segments))
 }

@@ -17,7 +17,7 @@ pub fn of(packed: &Medium) -> impl FnMut() -> io::Result<Option<Part>> + use<> {
     move || {
         let start = end;
         while end < packed.len() && end - start < LEAST_PART {
-            end += frame_length(&packed.part(end, LONGEST_FRAME))?;
+            end += frame(&packed.part(end, LONGEST_FRAME))?.length;
         }
         require(end - start < packed.len(), "it has only one part")?;
         let frames = packed.part(start, end - start);
@@ -30,24 +30,24 @@ pub fn of(packed: &Medium) -> impl FnMut() -> io::Result<Option<Part>> + use<> {
 pub fn skipped_bytes(packed: &Medium) -> u64 {
     const OF_PZSTD: u64 = 12;
     let (mut at, mut skipped) = (0, 0);
-    while let Ok(length) = frame_length(&packed.part(at, u64::MAX)) {
-        let is_skippable = packed.bytes(at, 4).is_ok_and(|it| is_skippable(Le(&it).u32(0)));
+    while let Ok(Frame { length, is_skippable }) = frame(&packed.part(at, u64::MAX)) {
         skipped += if is_skippable && length > OF_PZSTD { length } else { 0 };
         at += length;
     }
     skipped
 }
 
-fn is_skippable(magic: u32) -> bool {
-    magic >> 4 == 0x0184_d2a5
+struct Frame {
+    length: u64,
+    is_skippable: bool,
 }
 
-fn frame_length(frame: &Medium) -> io::Result<u64> {
+fn frame(frame: &Medium) -> io::Result<Frame> {
     const REPEATED_BYTE: u32 = 1;
     let header = frame.bytes(0, 8)?;
     let (magic, flags) = (Le(&header).u32(0), usize::from(header[4]));
-    if is_skippable(magic) {
-        return Ok(8 + u64::from(Le(&header).u32(4)));
+    if magic >> 4 == 0x0184_d2a5 {
+        return Ok(Frame { length: 8 + u64::from(Le(&header).u32(4)), is_skippable: true });
     }
     require(magic == 0xfd2f_b528, "no frame begins here")?;
     let is_one_segment = u64::from(flags & 0x20 != 0);
@@ -57,7 +57,10 @@ fn frame_length(frame: &Medium) -> io::Result<u64> {
         let block = Le(&[&frame.bytes(at, 3)?[..], &[0]].concat()).u32(0);
         at += 3 + if block >> 1 & 3 == REPEATED_BYTE { 1 } else { u64::from(block >> 3) };
         if block & 1 != 0 {
-            return Ok(at + if flags & 4 != 0 { 4 } else { 0 });
+            return Ok(Frame {
+                length: at + if flags & 4 != 0 { 4 } else { 0 },
+                is_skippable: false,
+            });
         }
     }
 }

@@ -2,10 +2,11 @@
 
 use std::io;
 
-use crate::source::Medium;
 use crate::source::kit::has;
 use crate::source::volume::lvm::{Group, PhysicalVolume};
 use crate::source::volume::{Unlocked, raid};
+use crate::source::{Medium, Source};
+use crate::tree::inside::compression::{StreamCompression, skipped_bytes};
 use crate::tree::inside::formats::recovery::LARGEST_PADDING;
 use crate::tree::inside::member::{MemberSink, component};
 
@@ -53,4 +54,20 @@ pub fn is_swap(medium: &Medium) -> bool {
     let head = medium.up_to(0, 64 << 10).unwrap_or_default();
     let signatures = [&b"SWAPSPACE2"[..], b"S1SUSPEND\0"];
     (12..=16).any(|bits| signatures.iter().any(|it| has(&head, (1 << bits) - 10, it)))
+}
+
+/// Names the bytes of a compressed stream that its decoder skips. Call it after decoding, when
+/// `packed` is cached.
+pub fn account_for_frames(
+    compression: StreamCompression,
+    packed: &Medium,
+    sink: &mut dyn MemberSink,
+) -> io::Result<()> {
+    let has_frames = compression == StreamCompression::Zstd && packed.is_seekable();
+    match if has_frames { skipped_bytes(packed) } else { 0 } {
+        0 => Ok(()),
+        bytes => {
+            sink.remark(b"", &format!("{bytes} bytes in zstd's skippable frames were not read"))
+        }
+    }
 }

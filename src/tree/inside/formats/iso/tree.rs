@@ -180,7 +180,7 @@ impl IsoWalk<'_> {
                 ledger.superseded += 1;
                 return Ok(());
             }
-            Listed::Superseded => member.metadata.deletion = Deletion::Deleted,
+            Listed::Superseded => member.metadata.deletion = Deletion::Intact,
             Listed::All | Listed::Missing => {
                 let is_folder = matches!(member.content, MemberContent::Folder);
                 *if is_folder { &mut ledger.folders } else { &mut ledger.files } += 1;

@@ -214,6 +214,8 @@ impl NtfsListing<'_> {
                     metadata.number = Some(file.number);
                     if !is_live && stream.is_some_and(|stream| self.is_in_use(stream)) {
                         metadata.deletion = Deletion::Reused;
+                    } else if !is_live && stream.is_some_and(|stream| stream.is_resident) {
+                        metadata.deletion = Deletion::Intact;
                     }
                     for path in paths {
                         let mut content = content.clone();

@@ -14,6 +14,7 @@ use self::blocks::{LARGEST_EXTENSION, TarBlocks};
 use self::end::TarEnd;
 use self::header::{BLOCK, TarHeader};
 use self::pax::{PaxAttributes, TarExtensions};
+use super::layers::account_for_frames;
 use super::recovery::is_blank;
 use crate::source::kit::{ByteRun, damaged, refused, require, until_nul};
 use crate::source::{Medium, Source};
@@ -45,13 +46,15 @@ pub fn has_lost_its_start(head: &[u8], _: &Medium) -> bool {
 
 pub fn read(medium: &Medium, sink: &mut dyn MemberSink) -> io::Result<()> {
     let head = medium.up_to(0, BLOCK)?;
-    let archive = match StreamCompression::of(&head).filter(|_| !begins_archive(&head)) {
+    let compression = StreamCompression::of(&head).filter(|_| !begins_archive(&head));
+    let archive = match compression {
         None if medium.is_seekable() => medium.clone(),
         compression => sink.unpack(medium, compression)?,
     };
     let (global, pending, pending_is_damaged) = Default::default();
     let blocks = TarBlocks::new(archive, medium.len());
-    TarReader { blocks, sink, global, pending, pending_is_damaged }.list()
+    TarReader { blocks, sink, global, pending, pending_is_damaged }.list()?;
+    compression.map_or(Ok(()), |it| account_for_frames(it, medium, sink))
 }
 
 /// An incremental archive lists each folder's names, each after a letter and before a NUL.
