@@ -6,14 +6,33 @@ use std::path::Path;
 
 use serde_json::{Map, Value};
 
+use super::results::fixity;
+
 /// The second line of every report in HTML or XML.
 pub const MARK: &str = "<!-- A report by deepsum, which a later run may replace. -->";
 const LONGEST_LINE: u64 = 64 << 20;
 
-/// `start` is how the file at `path` begins. Text and CSV are too plain to be told from a user's own.
+/// `start` is how the file at `path` begins. Text is too plain to be told from a user's own.
 pub fn is_earlier_report(path: &Path, start: &[u8]) -> bool {
     start.split(|&byte| byte == b'\n').nth(1) == Some(MARK.as_bytes())
         || (start.starts_with(b"{\"") && is_json_report(path) == Some(true))
+        || is_csv_report(path, start)
+}
+
+/// It has the heading of an audit, update or diff just once, or is that of a run which could not begin.
+fn is_csv_report(path: &Path, start: &[u8]) -> bool {
+    let heading = format!("{}\n", fixity::columns().join(","));
+    let is_one_run = |file| {
+        let mut rows = BufReader::new(file).split(b'\n').skip(1);
+        rows.all(|row| row.is_ok_and(|row| row != heading.trim_end().as_bytes()))
+    };
+    let has_only_errors = |rows: &[u8]| {
+        let unquoted = Vec::from_iter(rows.split(|&byte| byte == b'"').step_by(2)).concat();
+        unquoted.split_inclusive(|&byte| byte == b'\n').all(|row| row.starts_with(b"error,"))
+            && path.metadata().is_ok_and(|it| it.len() == start.len() as u64)
+    };
+    start.strip_prefix(b"status,path\n").is_some_and(has_only_errors)
+        || (start.starts_with(heading.as_bytes()) && File::open(path).is_ok_and(is_one_run))
 }
 
 /// Results, and then the ending of one run. A log of several runs is no report.

@@ -80,12 +80,20 @@ fn it_replaces_an_earlier_report_of_any_format_outside_the_tree() {
 #[test]
 fn within_the_tree_it_replaces_only_a_proved_report_or_a_list() {
     let scratch = recorded();
-    for format in ["html", "junit", "premis", "json", "json", "text"] {
+    for format in ["html", "junit", "premis", "json", "json", "csv", "csv", "text"] {
         scratch
             .run(&format!("deepsum audit d.manifest d --format {format} --output d/report"))
             .exits(0);
     }
     scratch.run("deepsum audit d.manifest d --output d/report").exits(2).mentions("this run reads");
+    let csv = "deepsum audit d.manifest d --format csv --exclude report --output d/csv";
+    scratch.run(&format!("{csv} --bogus")).exits(2);
+    scratch.run(csv).exits(0);
+    for own in [scratch.read("d/csv").repeat(2), b"status,path\nerror,a\nseen,b\n".into()] {
+        scratch.write("d/csv", &own);
+        scratch.run(csv).exits(2).mentions("this run reads");
+        assert_eq!(scratch.read("d/csv"), own);
+    }
     for _ in 0..2 {
         scratch.run("deepsum hash d/a list --output list").exits(0);
     }
