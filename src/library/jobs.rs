@@ -110,7 +110,7 @@ impl Tree {
         objection.map(Error::Refused).map_or(Ok(summary), Err)
     }
 
-    /// Puts back the records that updates have replaced or dropped `since` a time, from
+    /// Puts back the records and attributes that updates have replaced or dropped `since` a time, from
     /// `MANIFEST.history`. It reads no file of the tree, and each record is a notice.
     pub fn undo(&self, manifest: impl Into<PathBuf>, since: SystemTime) -> Result<Outcome> {
         self.require_no_proof()?;
@@ -162,7 +162,6 @@ impl Tree {
     /// folder. A folder or package gets a last finding of its own, and so does a root that is
     /// [unchecked](crate::Status::Unchecked) or has a bad signature, whose reason is a notice.
     pub fn check(&self, mut each: impl FnMut(&Finding)) -> Result<Summary> {
-        let mut summary = Summary::new();
         let job = |engine: &Engine, files, listener: &mut Listener| {
             let check = Check {
                 algorithms: self.algorithms.clone(),
@@ -173,13 +172,11 @@ impl Tree {
             };
             check.run(engine, self.roots(), listener).map(drop)
         };
-        let outcome = self.run(job, |event| {
-            if let Event::Checked(row) = event {
-                summary.add(row.verdict.status());
-                digests::as_finding(row, &mut each);
-            }
-        })?;
-        Ok(summary.ended(outcome))
+        self.counting(job, |event| {
+            let Event::Checked(row) = event else { return None };
+            digests::as_finding(row, &mut each);
+            Some(row.verdict.status())
+        })
     }
 
     /// Sorts the files into known-good, known-bad and unknown, as `deepsum triage` does. It passes if
@@ -201,14 +198,11 @@ impl Tree {
             let references = References::load(&lists)?;
             triage::run(engine, &references, self.roots(), selection, export, listener)
         };
-        let mut summary = Summary::new();
-        let outcome = self.run(job, |event| {
-            if let Event::Classified(file) = event {
-                summary.add(file.class);
-                each(file);
-            }
-        })?;
-        Ok(summary.ended(outcome))
+        self.counting(job, |event| {
+            let Event::Classified(file) = event else { return None };
+            each(file);
+            Some(file.class)
+        })
     }
 
     /// Gives `each` the paths of every group of duplicates, as `deepsum compare --groups` does. If the
@@ -258,16 +252,11 @@ impl Tree {
             let selection = files.selection(self.roots(), self.is_inside)?;
             copy::run(engine, &self.root, selection, &request, listener)
         };
-        let mut summary = Summary::new();
-        let outcome = self.run(job, |event| match event {
-            Event::Copied(file) => {
-                summary.add(file.status);
-                each(file);
-            }
-            Event::CopyEnded(totals) => summary.objection = totals.objection,
-            _ => {}
-        })?;
-        Ok(summary.ended(outcome))
+        self.counting(job, |event| {
+            let Event::Copied(file) = event else { return None };
+            each(file);
+            Some(file.status)
+        })
     }
 
     /// Runs a job whose results are findings.
@@ -276,12 +265,23 @@ impl Tree {
         mut each: impl FnMut(&Finding),
         job: impl FnOnce(&Engine, FileChoice, &mut Listener) -> Result<()>,
     ) -> Result<Summary> {
+        self.counting(job, |event| {
+            let Event::Finding(finding) = event else { return None };
+            each(finding);
+            Some(finding.status)
+        })
+    }
+
+    /// Runs a job, and counts the statuses that `each` gives for its results.
+    fn counting<S: Copy + Ord>(
+        &self,
+        job: impl FnOnce(&Engine, FileChoice, &mut Listener) -> Result<()>,
+        mut each: impl FnMut(Event) -> Option<S>,
+    ) -> Result<Summary<S>> {
         let mut summary = Summary::new();
-        let outcome = self.run(job, |event| {
-            if let Event::Finding(finding) = event {
-                summary.add(finding.status);
-                each(finding);
-            }
+        let outcome = self.run(job, |event| match event {
+            Event::CopyEnded(totals) => summary.objection = totals.objection,
+            event => each(event).into_iter().for_each(|status| summary.add(status)),
         })?;
         Ok(summary.ended(outcome))
     }
