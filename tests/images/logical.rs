@@ -57,6 +57,10 @@ fn a_file_that_differs_from_its_digest_is_named() {
     assert!(
         lines.iter().any(|line| line.contains("damaged file") && line.ends_with("docs/note.txt"))
     );
+    assert_eq!(hash(&scratch, "files.Lx01").exits(1).mentions("the image stores").lines().len(), 3);
+    scratch.write("good.md5", md5("hello"));
+    let lines = scratch.run("deepsum triage --image --good good.md5 files.Lx01").exits(2).lines();
+    assert_eq!(lines.last().unwrap(), "4 files: 3 unknown, 1 unreadable");
 }
 
 #[test]

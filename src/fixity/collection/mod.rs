@@ -12,6 +12,7 @@ mod root;
 
 pub use files::{Collection, EachRecord, Revision};
 pub use observations::Observations;
+#[cfg(feature = "cli")]
 pub use pending::read_names;
 pub use recover::Discrepancies;
 pub use root::RootProof;

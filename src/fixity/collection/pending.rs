@@ -1,7 +1,7 @@
 //! `MANIFEST.pending`: the files that await a decision, when they are too many for a command line.
 
-use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::files::Collection;
@@ -45,7 +45,11 @@ fn is_ours(path: &Path) -> bool {
 
 /// The names in `MANIFEST.pending`, or in any file that has one a line or ends each with NUL. `-` is
 /// standard input.
+#[cfg(feature = "cli")]
 pub fn read_names(path: &Path) -> Result<Vec<PathBuf>> {
+    use std::fs::File;
+    use std::io::{self, Read};
+
     let mut text = Vec::new();
     let read = match path.as_os_str() == "-" {
         true => io::stdin().read_to_end(&mut text),

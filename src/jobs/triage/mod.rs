@@ -176,6 +176,8 @@ impl Classifier<'_, '_, '_> {
 impl Consumer<Walked> for Classifier<'_, '_, '_> {
     fn outcome(&mut self, walked: Walked, outcome: Outcome) -> Result<()> {
         let outcome = held_to_stored_digests(&walked, outcome, self.columns);
+        // Or it would be taken for that of the next file.
+        self.found.take_if(|_| matches!(outcome, Outcome::Failed(_)));
         match self.intake.take(walked, outcome)? {
             Taken::Read(entry, hashed) => self.read(&entry, &hashed)?,
             Taken::Unread(it) => self.unread(Class::Unreadable, &it.name, &describe(&it.error))?,

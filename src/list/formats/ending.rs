@@ -61,7 +61,9 @@ impl Expected {
         } else if let (Self::Trailer(records), Some(text)) = (*self, comment.strip_prefix(TRAILER))
         {
             *self = Self::NoRecords;
-            let is_whole = |it: &Trailer| it.records == records && !it.arguments.is_empty();
+            let is_whole = |it: &Trailer| {
+                it.records == records && !it.arguments.is_empty() && it.names != Some("")
+            };
             let unread = Trailer::parse(text).filter(is_whole).ok_or(MISCOUNTED)?.unread;
             if unread > 0 {
                 return Err(format!(
