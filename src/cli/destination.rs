@@ -18,6 +18,11 @@ use crate::fixity::collection::read_names;
 use crate::fixity::manifest::WITH_SIDECARS;
 use crate::list::{self, Item, List};
 use crate::report::{self, FORMATS, ReportFormat};
+use crate::source::image;
+use crate::tree::disk_kind;
+
+/// How its keys and signatures begin.
+const MINISIGN: &[u8] = b"untrusted comment:";
 
 #[derive(Default)]
 pub struct Destination {
@@ -79,8 +84,8 @@ impl Destination {
     /// Refuses a file whose loss could matter. A report replaces its file even if the run fails.
     pub fn require_safe(&self) -> Result<()> {
         let Some(file) = &self.file else { return Ok(()) };
-        let Some(objection) = self.objection(file) else { return Ok(()) };
-        Err(Error::Refused(format!("--output would replace {}, {objection}", names::shown(file))))
+        refuse(file, self.objection(file))?;
+        require_expendable(file)
     }
 
     fn objection(&self, file: &Path) -> Option<&'static str> {
@@ -156,6 +161,38 @@ impl Destination {
     }
 }
 
+fn refuse(file: &Path, objection: Option<&str>) -> Result<()> {
+    let Some(objection) = objection else { return Ok(()) };
+    Err(Error::Refused(format!("--output would replace {}, {objection}", names::shown(file))))
+}
+
+/// Refuses what no list or report can have been: a key, a kept manifest, or data that may be a part
+/// of the very image that is read.
+pub fn require_expendable(file: &Path) -> Result<()> {
+    if atomic::resolve(file).is_none() || !file.is_file() {
+        return Ok(());
+    }
+    let start = read_start(file, 8 << 10).unwrap_or_default();
+    // A list may end its lines with single NULs.
+    let is_binary = start.windows(2).any(|it| matches!(it, [0, 0] | [1..=6, _]));
+    let is_data = is_binary || start.starts_with(MINISIGN) || is_part_of_a_disk(file);
+    let objection = match start.is_empty() {
+        true => None,
+        false if file.with_added_extension("state").exists() && list::holds_hashes(file) => {
+            Some("a manifest with a state; change it with `deepsum update`")
+        }
+        false => (is_data && !list::holds_hashes(file) && !report::is_earlier_report(file, &start))
+            .then_some("and it is no earlier list or report; name another file"),
+    };
+    refuse(file, objection)
+}
+
+/// A raw segment or a VMDK's descriptor may begin with any text.
+fn is_part_of_a_disk(file: &Path) -> bool {
+    let is_disk = |first: PathBuf| disk_kind(&first).is_some();
+    image::is_named_as_part(file) && image::first_segment(file).is_ok_and(is_disk)
+}
+
 /// Where a path leads, whether or not it exists yet.
 fn place(path: &Path) -> PathBuf {
     once_created(&std::path::absolute(behind_links(path)).unwrap_or_else(|_| path.into()))
@@ -196,7 +233,5 @@ fn is_precious(file: &Path, start: &[u8]) -> bool {
     let first = start.split(|&byte| byte == b'\n').next().unwrap_or_default();
     let has_status =
         first.split(|byte| b",:{".contains(byte)).any(|it| matches!(it, b"status" | b"\"status\""));
-    start.contains(&0)
-        || start.starts_with(b"untrusted comment:")
-        || (!has_status && list::holds_hashes(file))
+    start.contains(&0) || start.starts_with(MINISIGN) || (!has_status && list::holds_hashes(file))
 }

@@ -47,6 +47,12 @@ fn it_never_replaces_what_the_run_needs() {
         ("compare d", "d/a"),
         ("hash d", "d/a"),
         ("hash d/a absent", "list"),
+        ("hash d", "d.manifest"),
+        ("hash d", "key"),
+        ("hash d", "photo"),
+        ("hash --image list", "photo"),
+        ("--inside list", "photo"),
+        ("--verify-image list", "photo"),
         // The file was meant for the argument that is now lacking.
         ("audit d", "list"),
         ("triage --bad list --format csv", "photo"),
@@ -58,6 +64,18 @@ fn it_never_replaces_what_the_run_needs() {
     scratch.run("deepsum update new d --output new").exits(2);
     scratch.run("deepsum copy d --to c --output c.manifest").exits(2);
     assert!(!scratch.path("new").exists() && !scratch.path("c.manifest").exists());
+}
+
+#[test]
+fn it_spares_a_segment_that_begins_with_text_and_not_a_list_with_nuls() {
+    let scratch = Scratch::with_files(&[("a", "abc"), ("disk.002", "text")]);
+    // The magic number of F2FS.
+    scratch.write("disk.001", [&[0; 1024][..], b"\x10\x20\xf5\xf2", &[0; 4096]].concat());
+    scratch.run("deepsum hash a --output disk.002").exits(2).mentions("no earlier list");
+    scratch.run("deepsum --image a -W disk.002").exits(1).mentions("no earlier list");
+    for _ in 0..2 {
+        scratch.run("deepsum hash a -0 --format sum --output list.002").exits(0);
+    }
 }
 
 #[test]

@@ -23,6 +23,7 @@ use super::console::print;
 use super::getopt::Words;
 use super::status::Statuses;
 use super::{hints, wildcards};
+use crate::cli::destination::require_expendable;
 use crate::core::names;
 use crate::jobs::tally::Exit;
 use crate::list::write::LineStyle;
@@ -68,6 +69,10 @@ pub fn run(personality: Personality, arguments: Vec<OsString>, subcommands: fn()
     let words = [program].into_iter().chain(typed).chain(operands).collect();
     let call = Call::new(personality, flags, matches, words, is_silent);
 
+    let reads_images = family.verify_image || call.flags.image || call.flags.selecting.is_inside();
+    let output = call.flags.output.path.as_deref().filter(|_| reads_images);
+    let request =
+        request.and_then(|it| Ok(output.map_or(Ok(()), require_expendable).map(|()| it)?));
     let ended = match text_asked_for(personality, &family, notice, subcommands) {
         Some(text) => print(text.as_bytes()).map(|()| Exit::Passed).map_err(EarlyExit::Fatal),
         None if family.verify_image => {
