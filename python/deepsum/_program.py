@@ -26,6 +26,8 @@ PASSED, FINDINGS, NO_COMPLETE_ANSWER = range(3)
 
 # These would take the answer away from standard output, or change its form.
 RESERVED = {"format", "output", "quiet", "status", "help"}
+# An unset variable must not turn one of these checks off.
+PROOFS = {"expect", "pubkey"}
 GLOBS = {"exclude", "unexclude"}
 # The keys that hold a file's name. Others have a `_base64` twin only when they need one.
 NAMES = {"path", "from", "survives_at", "destination", "list"}
@@ -58,12 +60,14 @@ def option_words(name: str, value: Option) -> list[str]:
     flag = "--" + name.replace("_", "-")
     if name in RESERVED:
         raise TypeError(f"{name} is an option of the command line only")
+    if name in PROOFS and not value:
+        raise ValueError(f"{name} is empty or None; leave it out to go without that check")
     if value is None or isinstance(value, bool):
         return [flag] if value else []
     if isinstance(value, int):
         return [f"{flag}={value}"]
     values = [value] if isinstance(value, (str, bytes, os.PathLike)) else list(value)
-    if not values and name in ("only", "expect"):
+    if not values and name in ("only", "bad"):
         raise ValueError(f"{name} is empty, and would have no effect")
     spell = os.fsdecode if name in GLOBS else path_word
     return [f"{flag}={spell(one)}" for one in values]

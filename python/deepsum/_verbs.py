@@ -54,8 +54,8 @@ def check(thing: AnyPath, *things: AnyPath, **options: Option) -> Result:
 def triage(
     path: AnyPath,
     *paths: AnyPath,
-    good: AnyPath | Sequence[AnyPath] = (),
-    bad: AnyPath | Sequence[AnyPath] = (),
+    good: AnyPath | Sequence[AnyPath] | None = None,
+    bad: AnyPath | Sequence[AnyPath] | None = None,
     **options: Option,
 ) -> Result:
     """Sorts files by lists of known hashes. `ok` means that all were read and none is flagged."""

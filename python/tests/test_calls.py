@@ -148,6 +148,11 @@ def test_options_that_would_lose_the_answer_are_refused():
         deepsum.update("m", "tree", output="report")
     with pytest.raises(ValueError, match="only"):
         deepsum.update("m", "tree", only=[])
+    with pytest.raises(ValueError, match="bad"):
+        deepsum.triage("tree", good="list", bad=[])
+    for unset in ({"pubkey": None}, {"pubkey": []}, {"expect": None}, {"expect": ""}):
+        with pytest.raises(ValueError, match="empty or None"):
+            deepsum.check("list", **unset)
     assert os.listdir() == ["tree"]
 
 
