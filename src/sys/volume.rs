@@ -14,6 +14,7 @@ enum Driver {
     PacksSmallFiles,
     /// Any other that is known to honour `syncfs`.
     Local,
+    Memory,
     Overlay,
     Zfs,
     Fuse,
@@ -48,7 +49,7 @@ impl Volume {
     /// each. It never reaches a FUSE server.
     pub fn syncs_in_bulk(self) -> bool {
         use Driver::*;
-        matches!(self.driver, Ext | PacksSmallFiles | Local | Overlay)
+        matches!(self.driver, Ext | PacksSmallFiles | Local | Memory | Overlay)
     }
 
     /// `file` is any file on the volume.
@@ -70,6 +71,11 @@ impl Volume {
     /// Whether a program answers for it, which may remember what its medium cannot hold.
     pub fn is_fuse(self) -> bool {
         self.driver == Driver::Fuse
+    }
+
+    /// Whether it is tmpfs, which a restart empties.
+    pub fn is_memory(self) -> bool {
+        self.driver == Driver::Memory
     }
 
     pub fn is_ext(self) -> bool {
@@ -106,8 +112,9 @@ fn driver(path: &Path) -> Driver {
         0xef53 => Driver::Ext,
         // Btrfs, F2FS and ntfs3.
         0x9123_683e | 0xf2f5_2010 | 0x7366_746e => Driver::PacksSmallFiles,
-        // XFS, FAT, exFAT and tmpfs.
-        0x5846_5342 | 0x4d44 | 0x2011_bab0 | 0x0102_1994 => Driver::Local,
+        // XFS, FAT and exFAT.
+        0x5846_5342 | 0x4d44 | 0x2011_bab0 => Driver::Local,
+        0x0102_1994 => Driver::Memory,
         0x794c_7630 => Driver::Overlay,
         0x2fc1_2fc1 => Driver::Zfs,
         0x6573_5546 => Driver::Fuse,

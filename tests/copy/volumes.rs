@@ -171,3 +171,15 @@ fn a_copy_into_a_pool_can_be_repeated_at_once() {
         "mergerfs $PWD/drive pool; $D copy card --to pool/day >&2; $D copy card --to pool/day";
     assert_eq!(mounted(&card(), script).exits(0).lines().last().unwrap(), SAFE);
 }
+
+#[test]
+#[ignore = "needs root, to mount"]
+fn a_bind_mount_of_the_source_is_refused_and_memory_gets_a_notice() {
+    let scratch = card();
+    mounted(&scratch, "mount --bind card pool; $D copy card --to pool/sub")
+        .exits(2)
+        .mentions("overlap");
+    assert!(!scratch.path("card/sub").exists());
+    let script = "mount -t tmpfs none drive; $D copy card --to drive/day";
+    mounted(&card(), script).exits(0).mentions("lies in memory");
+}

@@ -13,6 +13,7 @@ use super::report::{Attempt, cannot, conflict, failed};
 use crate::core::atomic::once_created;
 use crate::core::error::{Error, Result};
 use crate::core::names;
+use crate::core::own_file::ids_agree;
 use crate::fixity::package::CopiedTree;
 use crate::fixity::verdict::TableCursor;
 use crate::jobs::event::copy::CopyStatus;
@@ -194,7 +195,7 @@ pub fn require_apart(source: &Path, destinations: &[PathBuf]) -> Result<()> {
         // A file is copied into the destination, which may hold other files.
         let overlaps = |other: &&(&Path, PathBuf)| match other.1.is_file() {
             true => other.1 == own || other.1.parent() == Some(&own),
-            false => own.starts_with(&other.1) || other.1.starts_with(&own),
+            false => lies_in(&own, &other.1) || lies_in(&other.1, &own),
         };
         if let Some((other, _)) = earlier.iter().find(overlaps) {
             let (path, other) = (names::shown(path), names::shown(other));
@@ -205,4 +206,11 @@ pub fn require_apart(source: &Path, destinations: &[PathBuf]) -> Result<()> {
         earlier.push((path, own));
     }
     Ok(())
+}
+
+/// A bind mount gives a folder a second real path.
+fn lies_in(path: &Path, folder: &Path) -> bool {
+    let id = |path: &Path| sys::stat(path, true).ok().map(|it| it.id);
+    let is_folder = |other| id(other).zip(id(folder)).is_some_and(|(a, b)| ids_agree(a, b));
+    path.starts_with(folder) || path.ancestors().any(is_folder)
 }

@@ -160,6 +160,12 @@ impl<'a, 'r, 'l> CopyRun<'a, 'r, 'l> {
         let disk =
             |it: &Destination| sys::disk_of(it.given).map_or(it.volume.device, |disk| disk.id);
         for (index, one) in self.destinations.iter().enumerate() {
+            if one.volume.is_memory() {
+                let name = names::shown(one.given);
+                self.report.remark(&format!(
+                    "{name} lies in memory, and a restart loses it; is its drive mounted?"
+                ))?;
+            }
             if let Some(other) = self.destinations[..index].iter().find(|it| disk(it) == disk(one))
             {
                 let [one, other] = [one, other].map(|it| names::shown(it.given));
