@@ -110,7 +110,7 @@ pub fn is_in(tree: &Arc<dyn Tree>) -> bool {
 fn no_package(name: &str) -> String {
     let advice = hint(
         "; give `audit LIST FOLDER`, or `audit --sidecars FOLDER` for files with their digests \
-         beside them",
+         beside them; `hash --image --expect` checks a disk that stores no digest",
     );
     format!("{name} is no BagIt bag, OCFL object or ASC MHL history{advice}")
 }

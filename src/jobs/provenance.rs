@@ -32,7 +32,13 @@ pub fn of_images(paths: &[PathBuf], about: &mut About) {
         }
         for stored in &evidence.digests {
             let digest = const_hex::encode(&stored.value);
-            about("", &format!("{} that it stores: {digest}", stored.algorithm.name()));
+            about(
+                "",
+                &format!(
+                    "{} that it stores: {digest} (only `check` verifies it)",
+                    stored.algorithm.name()
+                ),
+            );
         }
         if evidence.digests.is_empty() {
             about("", "it stores no digest");

@@ -257,3 +257,9 @@ fn only_selects_the_streams_of_a_file_too() {
     assert!(found.contains_key(file) && found.contains_key(stream), "{found:?}");
     assert!(found.keys().all(|it| it.split(':').next() == Some(file)));
 }
+
+#[test]
+fn the_backup_boot_sector_gets_no_notice() {
+    let ran = inside(&fixture("ntfs-large-clusters"), "");
+    assert!(!digests(&ran).is_empty() && !ran.stderr.contains("follow the volume"));
+}

@@ -5,7 +5,7 @@ use std::{env, fs, io};
 
 use crate::cli::coreutils::PROGRAMS;
 use crate::cli::hashdeep::Personality;
-use crate::core::error::{Error, Result};
+use crate::core::error::{Error, Result, describe};
 use crate::core::names;
 use crate::sys;
 
@@ -31,7 +31,10 @@ pub fn make(folder: &Path, with_coreutils: bool, force: bool) -> Result<()> {
         if link.symlink_metadata().is_ok() {
             fs::remove_file(link).map_err(Error::at(link))?;
         }
-        point(link, &program, is_beside).map_err(Error::at(link))?;
+        point(link, &program, is_beside).map_err(|error| {
+            let (link, why) = (names::shown(link), describe(&error));
+            Error::Refused(format!("cannot make the link {link}: {why}; FAT and exFAT have none"))
+        })?;
     }
     Ok(())
 }

@@ -48,10 +48,13 @@ pub const LARGEST_PADDING: u64 = 2 << 20;
 /// Holds the size that a volume gives itself to that of its medium.
 pub fn account_for_size(medium: &Medium, size: u64, sink: &mut dyn MemberSink) -> io::Result<()> {
     let here = medium.len();
+    let rest = medium.part(size, u64::MAX);
+    // NTFS keeps a copy of its boot sector there.
+    let is_copy = || rest.len() <= 4096 && rest.up_to(0, 512).ok() == medium.up_to(0, 512).ok();
     if here < size {
         let problem = format!("it is cut short: {here} of the volume's {size} bytes are here");
         sink.fail(b"", damaged(problem))?;
-    } else if here - size > LARGEST_PADDING || sink.recognises(&medium.part(size, u64::MAX)) {
+    } else if here - size > LARGEST_PADDING || (sink.recognises(&rest) && !is_copy()) {
         sink.remark(b"", &format!("{} bytes follow the volume and were not read", here - size))?;
     }
     Ok(())
