@@ -17,7 +17,8 @@ use crate::core::own_file::ids_agree;
 use crate::fixity::package::CopiedTree;
 use crate::fixity::verdict::TableCursor;
 use crate::jobs::event::copy::CopyStatus;
-use crate::sys::{self, Kind, Stat, Timestamp, Volume};
+use crate::source::Origin;
+use crate::sys::{self, FileId, Kind, Stat, Timestamp, Volume};
 use crate::tree::{Entry, FolderTree, Selection, composed};
 
 pub const COLLIDES: &str = "the destination takes its name for another's, or has changed it";
@@ -46,6 +47,13 @@ impl<'a> Destination<'a> {
 
     pub fn path_of(&self, path: &[u8]) -> PathBuf {
         self.payload.join(names::to_path(path))
+    }
+
+    /// How the engine reads a file that lies in it.
+    pub fn origin_of(&self, path: &Path) -> Origin {
+        let id = FileId { device: self.volume.device, inode: 0 };
+        let followed = names::bytes(self.given).len() as u32;
+        Origin::Path { path: path.into(), kind: Kind::File, id, followed }
     }
 
     /// Waits until all that was written is on the medium. Where the volume does not

@@ -9,6 +9,7 @@ mod export;
 mod finish;
 mod lists;
 mod metadata;
+mod naming;
 mod packaging;
 mod proofs;
 mod report;

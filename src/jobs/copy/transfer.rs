@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use crossbeam_channel::{Receiver, Sender};
 
+use super::naming::{Verified, VerifiedCopy};
 use super::report::{Attempt, Report};
 use super::samples::{self, Samples};
 use super::source::Source;
 use super::survey::Stage;
 use super::times::VerifiedTimes;
-use super::verifier::{FILES_PER_ROUND, Verified, VerifiedCopy, Verifier};
+use super::verifier::{FILES_PER_ROUND, Verifier};
 use super::writer::{Draft, DraftWriter, FileCopy, FileTask, READ_BACK, Written};
 use crate::core::error::{Error, Result, describe};
 use crate::engine::{Consumer, Engine, Hashed, Input, Outcome, Plan, Sink};

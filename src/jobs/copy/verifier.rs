@@ -1,46 +1,29 @@
 //! Works behind the writers, in rounds: syncs what they have written, reads it back from the medium,
-//! and names the drafts that prove right.
+//! and passes it on for [naming](super::naming).
 
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
 use crossbeam_channel::{Receiver, Sender};
 
-use super::destination::{COLLIDES, Destination};
-use super::metadata;
-use super::report::{Attempt, Refusal, cannot, conflict, failed};
-use super::writer::{Draft, FileCopy, FileTask, READ_BACK, ReadBackDigest, Written};
-use crate::core::atomic::rename_new;
+use super::destination::Destination;
+use super::naming::{Namer, ReadBack, Verified, read_back};
+use super::report::Attempt;
+use super::writer::{READ_BACK, ReadBackDigest, Written};
 use crate::core::error::{Result, describe};
-use crate::core::names;
 use crate::core::record::Algorithms;
 use crate::engine::{Engine, Hashed, Input, Outcome, Plan};
 use crate::jobs::event::copy::CopyStatus;
 use crate::source::{self, Origin, Source};
-use crate::sys::{self, FileId, Kind, Stat, Timestamp, Volume};
+use crate::sys::{self, Volume};
 
 /// Each round costs a sync, so it waits for this many files or bytes.
 pub const FILES_PER_ROUND: usize = 4096;
 const BYTES_PER_ROUND: u64 = 64 << 20;
-
-/// What became of a file.
-pub struct Verified {
-    pub row: usize,
-    /// For each of its destinations, or why the source cannot be relied on.
-    pub copies: Attempt<Vec<VerifiedCopy>>,
-}
-
-pub struct VerifiedCopy {
-    pub destination: usize,
-    pub result: Attempt<CopyStatus>,
-    /// The time that it showed once it had its name, by which a later write is seen.
-    pub modified: Option<Timestamp>,
-}
 
 pub struct Verifier<'a> {
     /// It reads past the cache.
@@ -52,15 +35,6 @@ pub struct Verifier<'a> {
     pub keeps_metadata: bool,
     /// The roots where a cache may have answered, and why.
     pub caches: &'a Mutex<BTreeMap<PathBuf, &'static str>>,
-}
-
-/// A file whose copies have been read back, and are yet to be judged and named.
-struct ReadBack {
-    task: Arc<FileTask>,
-    size: u64,
-    digest: ReadBackDigest,
-    /// For each of its copies, or why the source cannot be relied on.
-    outcomes: Attempt<Vec<Attempt<Outcome>>>,
 }
 
 /// One reading of a round.
@@ -80,7 +54,9 @@ impl Verifier<'_> {
         verified: Sender<Verified>,
         overlaps: bool,
     ) -> Result<()> {
-        let settle = |file| _ = verified.send(self.settle_all(file));
+        let &Self { ref engine, destinations, keeps_metadata, .. } = self;
+        let namer = Namer { engine, destinations, keeps_metadata };
+        let settle = |file| _ = verified.send(namer.settle_all(file));
         std::thread::scope(|scope| {
             let (read, to_settle) = crossbeam_channel::bounded(FILES_PER_ROUND);
             let settle_each = move || to_settle.into_iter().for_each(settle);
@@ -218,137 +194,13 @@ impl Verifier<'_> {
         };
         let destination = &self.destinations[copy.destination];
         let Some(draft) = &copy.draft else {
-            return whole_file(&destination.path_of(&task.path), destination);
+            return destination.origin_of(&destination.path_of(&task.path));
         };
         match piece.or_else(|| draft.rest.get().map(|rest| rest.0..u64::MAX)) {
             _ if draft.fault.get().is_some() => Origin::Nothing,
             Some(range) => FilePart::origin(&draft.path, range),
-            None => whole_file(&draft.path, destination),
+            None => destination.origin_of(&draft.path),
         }
-    }
-
-    fn read_again(&self, origin: Origin) -> Outcome {
-        let (plan, mut again) = (Plan::whole(Algorithms::from_iter([READ_BACK])), Outcome::NotRead);
-        let ran = self.engine.run(&plan, [Input { origin, tag: () }], &mut |(), outcome| {
-            again = outcome;
-            Ok(())
-        });
-        ran.map_or_else(|error| Outcome::Failed(io::Error::other(error)), |()| again)
-    }
-
-    fn settle_all(&self, ReadBack { task, size, digest, outcomes }: ReadBack) -> Verified {
-        let settle = |(copy, outcome): (&FileCopy, Attempt<Outcome>)| {
-            let result = outcome.and_then(|it| self.settle(&task, copy, (size, &digest), it));
-            let path = self.destinations[copy.destination].path_of(&task.path);
-            let stat = result.is_ok().then(|| sys::stat(&path, false).ok()).flatten();
-            let modified = stat.map(|it| it.modified);
-            VerifiedCopy { destination: copy.destination, result, modified }
-        };
-        let copies = outcomes.map(|it| task.copies.iter().zip(it).map(settle).collect());
-        Verified { row: task.row, copies }
-    }
-
-    /// What became of a file in a destination, given what was read back from there.
-    fn settle(
-        &self,
-        task: &FileTask,
-        copy: &FileCopy,
-        (size, digest): (u64, &ReadBackDigest),
-        outcome: Outcome,
-    ) -> Attempt<CopyStatus> {
-        let destination = &self.destinations[copy.destination];
-        let path = destination.path_of(&task.path);
-        let Some(draft) = &copy.draft else {
-            // FUSE may give a file's old times for a second after a run has named it, and the new
-            // ones once it is read, which looks like a change.
-            let outcome = match outcome {
-                Outcome::Failed(_) => self.read_again(whole_file(&path, destination)),
-                outcome => outcome,
-            };
-            read_back(outcome, size, digest).map_err(|fault| match fault.0 {
-                CopyStatus::Mismatch => conflict("a file with other content has this name"),
-                _ => fault,
-            })?;
-            let kept = self.complete_present(task, destination, &path);
-            return destination.sync_singly(&path).and(kept).map(|()| CopyStatus::Present);
-        };
-        let (start, digest) = draft.rest.get().map_or((0, digest), |rest| (rest.0, &rest.1));
-        let read = draft
-            .fault
-            .get()
-            .cloned()
-            .map_or_else(|| read_back(outcome, size - start, digest), Err);
-        let stat = read.and_then(|it| {
-            it.stat.map_or_else(|| sys::stat(&draft.path, false).map_err(failed), Ok)
-        });
-        let stat = stat
-            .or_else(|fault| destination.drafts.require_held().map_err(failed).and(Err(fault)))?;
-        let kept = self.complete_draft(task, destination, draft, stat);
-        rename_new(&draft.path, &path).map_err(|error| match error.kind() {
-            io::ErrorKind::AlreadyExists => conflict(COLLIDES),
-            _ => destination
-                .drafts
-                .require_held()
-                .map_or_else(failed, |()| cannot("give it this name", error)),
-        })?;
-        draft.is_named.store(true, Relaxed);
-        // Elsewhere, the sync of its folder is sure to take the name to the medium.
-        let synced =
-            if cfg!(target_os = "linux") { destination.sync_singly(&path) } else { Ok(()) };
-        synced.and(kept).map(|()| CopyStatus::Copied)
-    }
-
-    /// A file that was there keeps its own time and permissions, since it may be from another card.
-    fn complete_present(&self, task: &FileTask, destination: &Destination, path: &Path) -> Attempt {
-        let Some(source) = task.entry.stat.as_deref().filter(|_| self.keeps_metadata) else {
-            return Ok(());
-        };
-        metadata::keep_attributes(&task.entry, path, false)?;
-        metadata::require_holes(&task.entry.name.path, &sys::stat(path, false).map_err(failed)?)?;
-        destination.require_time(source.modified, source.modified)
-    }
-
-    fn complete_draft(
-        &self,
-        task: &FileTask,
-        destination: &Destination,
-        draft: &Draft,
-        mut stat: Stat,
-    ) -> Attempt {
-        let Some(source) = task.entry.stat.as_deref().filter(|_| self.keeps_metadata) else {
-            return Ok(());
-        };
-        let attributes = metadata::keep_attributes(&task.entry, &draft.path, true);
-        // On NTFS, writing a stream changes its file's time.
-        if attributes != Ok(false)
-            && let Ok(file) = File::options().write(true).open(&draft.path)
-        {
-            stat =
-                sys::set_times(&file, source).and_then(|()| sys::stat_open(&file)).unwrap_or(stat);
-        }
-        metadata::keep_permissions(&task.entry, &draft.path);
-        attributes?;
-        metadata::require_holes(&task.entry.name.path, &stat)?;
-        destination.require_time(source.modified, stat.modified)
-    }
-}
-
-fn read_back(
-    outcome: Outcome,
-    size: u64,
-    digest: &ReadBackDigest,
-) -> std::result::Result<Hashed, Refusal> {
-    match outcome {
-        Outcome::Hashed(it)
-            if it.record.size == size && it.record.digests.get(0) == Some(digest) =>
-        {
-            Ok(it)
-        }
-        Outcome::Hashed(_) => {
-            Err((CopyStatus::Mismatch, "other bytes were read back than were written".into()))
-        }
-        Outcome::Failed(error) => Err(cannot("read it back", error)),
-        Outcome::NotRead => Err((CopyStatus::Failed, "it was not read back".into())),
     }
 }
 
@@ -358,12 +210,6 @@ fn reread(outcome: Outcome, size: u64, digest: &ReadBackDigest) -> std::result::
     }
     let differs = "a second reading gave other bytes; try another card reader or cable";
     read_back(outcome, size, digest).map(drop).map_err(|_| differs.into())
-}
-
-fn whole_file(path: &Path, destination: &Destination) -> Origin {
-    let id = FileId { device: destination.volume.device, inode: 0 };
-    let followed = names::bytes(destination.given).len() as u32;
-    Origin::Path { path: path.into(), kind: Kind::File, id, followed }
 }
 
 /// A range of a draft, which may still be growing beyond it.
