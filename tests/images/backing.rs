@@ -86,15 +86,7 @@ fn every_command_takes_the_advice_to_allow_a_folder() {
     let table = u64::from_be_bytes(top[40..48].try_into().unwrap());
     put(&mut top, table as usize, &[0; 8]);
     scratch.write("vm/top", top);
-    scratch.write("base/disk", []);
-    Ran::of(std::process::Command::new("tar").current_dir(scratch.root()).args([
-        "cf",
-        "base/disk",
-        "-C",
-        "t",
-        "a",
-    ]))
-    .exits(0);
+    scratch.write("base/disk", packing::tar([("a", "abc")]));
     scratch.run("deepsum update m t").exits(0);
     for command in ["triage --good m", "compare", "audit m", "update m", "diff t"] {
         let line = format!("deepsum {command} vm/top --inside");

@@ -7,6 +7,9 @@ mod backing;
 mod containers;
 mod damage;
 mod logical;
+#[allow(dead_code, reason = "only its tar is needed here")]
+#[path = "../inside/packing.rs"]
+mod packing;
 mod qemu;
 mod segments;
 mod spellings;
