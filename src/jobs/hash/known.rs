@@ -1,6 +1,7 @@
 //! The known entries of a run, and which of them its files have used.
 
 use hashbrown::HashSet;
+use smallvec::SmallVec;
 
 use super::rules::{HashdeepRules, MatchVerdict};
 use crate::core::error::Result;
@@ -55,9 +56,12 @@ impl<'a> UsageTracker<'a> {
         let KnownHashes { set, rules, .. } = self.known;
         let hits = set.find(self.columns, record)?;
         let converted = rules.style.convert(&self.name);
-        let spellings = [&self.name[..], &converted];
-        let spellings = &spellings[..if spellings[0] == spellings[1] { 1 } else { 2 }];
-        let Some((hit, verdict)) = rules.choose(&hits, spellings) else { return Ok(None) };
+        // On Windows, a manifest or a list from Unix has `/` where the walk prints `\`.
+        let slashed = [&self.name[..], &converted].map(names::with_slashes);
+        let mut spellings =
+            SmallVec::from_buf([&self.name[..], &slashed[0], &converted, &slashed[1]]);
+        spellings.dedup();
+        let Some((hit, verdict)) = rules.choose(&hits, &spellings) else { return Ok(None) };
         self.used.insert(hit.id);
         if verdict.is_match() && self.with_namesakes.insert(hit.id) {
             for namesake in rules.namesakes(&hits, hit) {
