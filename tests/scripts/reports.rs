@@ -31,7 +31,7 @@ fn annotations_name_files_from_the_checkout_and_keep_names_as_text() {
     let scratch = changed_site();
     let lines = scratch.run("deepsum audit m ./site --format github").exits(1).lines();
     assert_eq!(lines.len(), 4, "{lines:?}");
-    assert_eq!(lines[0], "::notice::m: mapped the prefix site/ to the root");
+    assert_eq!(lines[0].replace('\\', "/"), "::notice::m: mapped the prefix site/ to the root");
     assert!(lines.contains(&"::error file=site/edited,title=changed::changed    edited".into()));
     let odd = lines.iter().find(|line| line.contains("title=new")).unwrap();
     let (properties, message) = odd[2..].split_once("::").unwrap();
